@@ -1,0 +1,37 @@
+"""qroute, an asyncio network routing emulator.
+
+`run` and `run_async` play a scenario and return its summary. Subclass `Router` to try a routing
+algorithm, and put it through `check_router`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from emulator.api import run, run_async
+    from emulator.conformance import check_router
+    from emulator.errors import InputError, RunError
+    from emulator.network.packet import Packet
+    from emulator.routers.interface import HOLD, Router
+    from emulator.routers.port import Port
+
+__all__ = ["HOLD", "InputError", "Packet", "Port", "Router", "RunError", "check_router", "run", "run_async"]
+
+# Imported on first use, so that `qroute --help` does not wait for numpy and scipy.
+_HOMES = {
+    "HOLD": "routers.interface",
+    "InputError": "errors",
+    "Packet": "network.packet",
+    "Port": "routers.port",
+    "Router": "routers.interface",
+    "RunError": "errors",
+    "check_router": "conformance",
+    "run": "api",
+    "run_async": "api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'emulator' has no attribute {name!r}")
+    return getattr(import_module(f"emulator.{_HOMES[name]}"), name)

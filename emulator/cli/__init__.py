@@ -1,0 +1,17 @@
+"""The `qroute` command. Each command imports the heavy libraries only when it runs."""
+
+import typer
+
+from emulator.cli import check, compare, inspect, listing, run
+
+app = typer.Typer(
+    help="Replay network scenarios, inject link failures and watch routes adapt.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("compare")(compare.compare)
+app.command("inspect")(inspect.inspect)
+app.command("check")(check.check)
+app.command("list")(listing.list_all)

@@ -1,0 +1,19 @@
+"""`qroute check`."""
+
+from typing import Annotated
+
+import typer
+
+from emulator.cli import common
+
+
+def check(router: Annotated[str, typer.Argument(help="A router's name, or my_router.py:ClassName.")]) -> None:
+    """Put a router through the conformance check."""
+    from emulator.conformance import verdicts
+
+    with common.plain_errors():
+        results = list(verdicts(router))
+    for name, problem in results:
+        print(f"FAIL  {name}: {problem}" if problem else f"ok    {name}")
+    if any(problem for _, problem in results):
+        raise typer.Exit(common.CHECK_FAILED)

@@ -1,0 +1,76 @@
+"""Draws one traffic entry's packets: when each is sent, and between which nodes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.network.units import SECOND
+from emulator.scenario.plan import Offer
+from emulator.scenario.traffic import Pairs, Traffic
+
+_FIRST_BLOCK = 16
+_LARGEST_BLOCK = 4_096
+
+Nodes = NDArray[np.int64]
+# Send times, sources and destinations.
+Block = tuple[list[int], list[int], list[int]]
+
+
+def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
+    """Block sizes depend on the entry alone, so nothing else in the run changes what is drawn."""
+    traffic = offer.traffic
+    if traffic.rate < 1e-15:
+        return
+    size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
+    drawn, elapsed = 0, 0.0
+    last_pair = _draw_pairs(offer.pairs, 1, rng)
+    while True:
+        pairs = _draw_pairs(offer.pairs, size, rng)
+        if traffic.arrivals == "constant":
+            seconds = np.arange(drawn, drawn + size) / traffic.rate
+        elif traffic.arrivals == "poisson":
+            seconds = elapsed + rng.exponential(1 / traffic.rate, size).cumsum()
+        else:
+            starts_burst = rng.random(size) < 1 / traffic.burst
+            seconds = elapsed + _bursty_gaps(traffic, starts_burst, rng).cumsum()
+            # A burst stays between the same two nodes.
+            opener = np.maximum.accumulate(np.where(starts_burst, np.arange(1, size + 1), 0))
+            pairs = np.hstack([last_pair, pairs])[:, opener]
+        drawn, elapsed, last_pair = drawn + size, seconds[-1], pairs[:, -1:]
+
+        times = traffic.start + np.rint(seconds * SECOND)
+        count = int(np.searchsorted(times, offer.stop))
+        if count:
+            yield (
+                times[:count].astype(np.int64).tolist(),
+                pairs[0, :count].tolist(),
+                pairs[1, :count].tolist(),
+            )
+        if count < size:
+            return
+
+
+def _bursty_gaps(
+    traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """An interrupted Poisson process: `peak` times the rate within a burst, and pauses that keep the mean."""
+    within = rng.exponential(1 / (traffic.peak * traffic.rate), starts_burst.size)
+    pauses = rng.exponential(traffic.burst * (1 - 1 / traffic.peak) / traffic.rate, starts_burst.size)
+    return within + starts_burst * pauses
+
+
+def _draw_pairs(pairs: Pairs, count: int, rng: np.random.Generator) -> Nodes:
+    """A row of sources over a row of destinations."""
+    if isinstance(pairs, tuple):
+        return np.repeat(np.array(pairs, dtype=np.int64)[:, None], count, axis=1)
+    weights = pairs.source_weights
+    destinations = rng.choice(weights.size, count, p=pairs.destination_shares)
+    # A point on the line of all weights, with the destination's own stretch of it skipped.
+    ends = weights.cumsum()
+    starts = np.concatenate([[0.0], ends[:-1]])
+    points = rng.random(count) * (ends[-1] - weights[destinations])
+    beyond = points - starts[destinations]
+    points = np.where(beyond >= 0, ends[destinations] + beyond, points)
+    sources = np.searchsorted(ends, points, side="right").clip(max=weights.size - 1)
+    return np.array([sources, destinations], dtype=np.int64)

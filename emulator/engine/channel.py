@@ -1,0 +1,146 @@
+"""One direction of a link: a drop-tail queue, a transmitter and a wire."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable
+from functools import cached_property
+from random import Random
+from typing import Protocol
+
+from emulator.engine.calendar import Inbox, origin_of
+from emulator.engine.monitor import NOBODY, Monitor
+from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, Packet
+from emulator.network.streams import stream
+from emulator.network.topology import Link, byte_time
+from emulator.network.units import MS
+from emulator.routers.port import Port
+
+CONTROL_QUEUE = 1_000
+
+# A control message, its time on the wire in ms, and how many frames were sent up to and including it.
+Frame = tuple[object, float, int]
+
+
+class Receiver(Protocol):
+    index: int
+    inbox: Inbox
+
+    def receive_packet(self, packet: Packet, port: Port) -> None: ...
+    def receive_frame(self, frame: Frame, port: Port) -> None: ...
+
+
+class _LossStreams:
+    """Apart for data and control, so that a chattier router does not change which packets are lost."""
+
+    def __init__(self, *name: object, seed: int) -> None:
+        self._stream: Callable[[str], Random] = lambda kind: stream(seed, *name, kind)
+
+    @cached_property
+    def data(self) -> Random:
+        return self._stream("data")
+
+    @cached_property
+    def control(self) -> Random:
+        return self._stream("control")
+
+
+class Channel:
+    """The true state of what a router knows only through its `port`."""
+
+    def __init__(
+        self, link: Link, port: Port, far_port: Port, receiver: Receiver, monitor: Monitor, seed: int
+    ) -> None:
+        self.link = link
+        self.port = port
+        self.source = far_port.neighbour
+        self.target = receiver.index
+        self.latency = link.latency
+        self.byte_time = byte_time(link.bandwidth)
+        self.loss = link.loss
+        self.up = True
+        self.carries_control = True
+        self.down_reason = LINK_DOWN
+        self.blame_for_down = self.blame_for_loss = NOBODY
+        # When each packet that is waiting or being sent will have left.
+        self.backlog: deque[int] = deque()
+        self.messages = 0
+        self.message_bytes = 0
+        self._control_backlog: deque[int] = deque()
+        self._far_port = far_port
+        self._far_inbox = receiver.inbox
+        self._receive_packet = receiver.receive_packet
+        self._receive_frame = receiver.receive_frame
+        self._monitor = monitor
+        self._losses = _LossStreams("link", link.id, self.source == link.source, seed=seed)
+
+    @property
+    def carries_data(self) -> bool:
+        return self.up and self.port.is_exit and self.loss < 1
+
+    def cost(self, size: int) -> int:
+        return self.latency + int(size * self.byte_time + 0.5)
+
+    def send_packet(self, packet: Packet, now: int, order: int) -> None:
+        """The arrival time is fixed here, so a hop is one event."""
+        port, backlog = self.port, self.backlog
+        if not self.up:
+            port.sent += 1
+            self._monitor.drop(packet, self.down_reason, now, self.blame_for_down)
+            return
+        start = port.busy_until_ns
+        if start <= now:
+            start = now
+            backlog.clear()
+        else:
+            while backlog and backlog[0] <= now:
+                backlog.popleft()
+            if len(backlog) > self.link.queue:
+                self._monitor.drop(packet, QUEUE_FULL, now)
+                return
+            port.waited += (start - now) / MS
+        transmit = int(packet.size * self.byte_time + 0.5)
+        port.busy_until_ns = left = start + transmit
+        port.sent += 1
+        backlog.append(left)
+        if self.loss and self._losses.data.random() < self.loss:
+            self._monitor.drop(packet, LINK_LOSS, now, self.blame_for_loss)
+            return
+        packet.cost += transmit + self.latency
+        self._far_inbox.put((left + self.latency, order, self._receive_packet, packet, self._far_port))
+
+    def send_message(self, message: object, size: int, now: int, order: int) -> None:
+        """Control goes ahead of queued data, in order among itself, and delays the data that comes later."""
+        port, queued = self.port, self._control_backlog
+        self.messages += 1
+        self.message_bytes += size
+        while queued and queued[0] <= now:
+            queued.popleft()
+        if not self.carries_control or len(queued) > CONTROL_QUEUE:
+            return
+        transmit = int(size * self.byte_time + 0.5)
+        left = (queued[-1] if queued else now) + transmit
+        queued.append(left)
+        port.busy_until_ns = max(port.busy_until_ns, now) + transmit
+        port.byte_time = self.byte_time / MS
+        if self.loss and self._losses.control.random() < self.loss:
+            return
+        data_behind = len(self.backlog) - bisect_right(self.backlog, left)
+        frame = (message, self.latency / MS, self.messages + port.sent - data_behind)
+        self._far_inbox.put((left + self.latency, order, self._receive_frame, frame, self._far_port))
+
+    def cut(self, now: int) -> None:
+        """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
+        lost = self._far_inbox.remove(
+            lambda event: (
+                event[4] is self._far_port
+                and origin_of(event) == self.source
+                and (isinstance(event[3], Packet) or not self.carries_control)
+            )
+        )
+        for _, _, _, item, _ in lost:
+            if isinstance(item, Packet):
+                self._monitor.drop(item, self.down_reason, now, self.blame_for_down)
+        self.backlog.clear()
+        if not self.carries_control:
+            self._control_backlog.clear()
+        self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now

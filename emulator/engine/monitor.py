@@ -1,0 +1,115 @@
+"""The monitor task, which records how every packet ended."""
+
+import asyncio
+from collections import Counter
+from itertools import chain
+from typing import Final
+
+import numpy as np
+
+from emulator.engine.digest import Digest
+from emulator.engine.histogram import Histogram
+from emulator.network.packet import DELIVERED, FATES, Packet
+
+NOBODY: Final = -1
+_BATCH = 2_048
+# Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
+_STRETCH_PARTS = 10**9
+
+# The packet, its fate, when it met it, and the incident to blame for a drop.
+Record = tuple[Packet, int, int, int]
+
+
+class Monitor:
+    """Figures count the packets sent after the warm-up, but for `hops_total` and the digests."""
+
+    def __init__(self, warmup: int) -> None:
+        self.records: list[Record] = []
+        self.latest_incident = NOBODY
+        self.fates = np.zeros(len(FATES), dtype=np.int64)
+        self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
+        self.hops_total = 0
+        self.reordered = 0
+        self.delivered_by_flow: Counter[int] = Counter()
+        self.lost_by_incident: Counter[int] = Counter()
+        self.digest, self.offered_digest = Digest(), Digest()
+        self._warmup = warmup
+        self._inbox: asyncio.Queue[list[Record]] = asyncio.Queue()
+        self._stretch_parts = self._stretch_count = 0
+        self._newest_delivered: dict[int, int] = {}
+
+    @property
+    def stretch(self) -> float | None:
+        return self._stretch_parts / self._stretch_count / _STRETCH_PARTS if self._stretch_count else None
+
+    def drop(self, packet: Packet, reason: int, now: int, blame: int | None = None) -> None:
+        """A drop that no fault caused directly is put down to the latest incident."""
+        self.records.append((packet, reason, now, self.latest_incident if blame is None else blame))
+
+    def post_if_full(self) -> None:
+        if len(self.records) >= _BATCH:
+            self._post()
+
+    async def catch_up(self) -> None:
+        self._post()
+        await self._inbox.join()
+
+    async def run(self) -> None:
+        while True:
+            self._tally(await self._inbox.get())
+            self._inbox.task_done()
+
+    def _post(self) -> None:
+        self._inbox.put_nowait(self.records)
+        self.records = []
+
+    def _tally(self, records: list[Record]) -> None:
+        rows = [
+            (
+                p.flow,
+                p.number,
+                p.source,
+                p.destination,
+                p.size,
+                p.sent_at,
+                p.best_cost,
+                p.hops,
+                p.cost,
+                fate,
+                at,
+                blame,
+            )
+            for p, fate, at, blame in records
+        ]
+        columns = np.fromiter(chain.from_iterable(rows), np.int64, 12 * len(rows)).reshape(-1, 12).T
+        flow, number, source, destination, size, sent_at, best_cost, hops, cost, fate, ended_at, blame = (
+            columns
+        )
+        self.hops_total += int(hops.sum())
+        self.offered_digest.add(flow, number, source, destination, size, sent_at)
+        self.digest.add(flow, number, source, destination, size, sent_at, hops, cost, fate, ended_at)
+
+        counted = sent_at >= self._warmup
+        self.fates += np.bincount(fate[counted], minlength=len(FATES))
+        self.lost_by_incident.update(blame[counted & (blame != NOBODY)].tolist())
+
+        delivered = counted & (fate == DELIVERED)
+        self.hops.add(hops[delivered])
+        self.cost.add(cost[delivered])
+        self.delay.add((ended_at - sent_at)[delivered])
+        self.delivered_by_flow.update(flow[delivered].tolist())
+        comparable = delivered & (best_cost > 0)
+        stretches = np.rint(cost[comparable] / best_cost[comparable] * _STRETCH_PARTS)
+        self._stretch_parts += sum(map(int, stretches.tolist()))
+        self._stretch_count += stretches.size
+        conversation = flow << 32 | source << 16 | destination
+        self._count_overtaken(conversation[delivered].tolist(), number[delivered].tolist())
+
+    def _count_overtaken(self, conversations: list[int], numbers: list[int]) -> None:
+        """A destination's records come in time order, whatever the windows were."""
+        newest = self._newest_delivered
+        for conversation, number in zip(conversations, numbers, strict=True):
+            if number < newest.get(conversation, 0):
+                self.reordered += 1
+            else:
+                newest[conversation] = number

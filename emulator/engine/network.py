@@ -1,0 +1,75 @@
+"""The nodes and channels of a run, and the best routes through them as they are now."""
+
+from collections.abc import Iterator
+
+from emulator.engine.calendar import NEVER, Calendar
+from emulator.engine.channel import Channel
+from emulator.engine.monitor import Monitor
+from emulator.engine.node import Node
+from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.topology import Direction, Link
+from emulator.routers.port import Port
+from emulator.scenario.plan import Plan
+
+
+class Network:
+    def __init__(self, plan: Plan, calendar: Calendar, monitor: Monitor) -> None:
+        self.calendar = calendar
+        self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
+        self.channels: dict[Direction, Channel] = {}
+        self._plan = plan
+        self._monitor = monitor
+        self._best_routes: dict[int, BestRoutes] = {}
+        for link in plan.topology.links:
+            self.add_link(link)
+        self.refresh()
+
+    def boot(self) -> None:
+        start_up_map = self._start_up_map()
+        for node in self.nodes:
+            node.map = start_up_map
+            node.boot(self.calendar.now)
+
+    def add_link(self, link: Link) -> list[Direction]:
+        index = len(self.channels) // 2
+        ends = {True: self.nodes[link.source], False: self.nodes[link.target]}
+        ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
+        for forward, node in ends.items():
+            far = not forward
+            channel = Channel(
+                link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario.seed
+            )
+            self.channels[index, forward] = channel
+            node.attach(channel, self.calendar.now)
+        return [(index, True), (index, False)]
+
+    def refresh(self) -> None:
+        """Call after any change to a channel."""
+        self._best_routes.clear()
+        lookaheads = [NEVER] * len(self.nodes)
+        for channel in self.channels.values():
+            lookaheads[channel.target] = min(lookaheads[channel.target], channel.latency)
+        self.calendar.set_lookaheads(lookaheads)
+
+    def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
+        """By true cost, in ns, over the channels that can carry data."""
+        if size not in self._best_routes:
+            arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self._carrying_data())
+            self._best_routes[size] = BestRoutes(len(self.nodes), arcs)
+        return self._best_routes[size]
+
+    def _carrying_data(self) -> Iterator[Channel]:
+        return (channel for channel in self.channels.values() if channel.carries_data)
+
+    def _start_up_map(self) -> BestRoutes | None:
+        match self._plan.router.kind.sees:
+            case "neighbours":
+                return None
+            case "live map":
+                return self.best_routes()
+            case "start-up map":
+                exits = (c for c in self.channels.values() if c.port.is_exit)
+                return BestRoutes(
+                    len(self.nodes), (Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
+                )

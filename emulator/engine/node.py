@@ -1,0 +1,252 @@
+"""A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
+
+import math
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from heapq import heappop
+
+from emulator.engine.calendar import Inbox, first_order, origin_of
+from emulator.engine.channel import Channel, Frame
+from emulator.engine.monitor import NOBODY, Monitor
+from emulator.errors import RunError, quoted
+from emulator.network.best_routes import BestRoutes
+from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
+from emulator.network.streams import stream
+from emulator.network.units import SECOND
+from emulator.routers.interface import HOLD, Router
+from emulator.routers.port import Port
+from emulator.scenario.plan import Plan
+
+HOLD_BUFFER = 1_000
+# For this long, released packets wait for room in a queue rather than overflow it.
+RELEASE_PATIENCE = 1 * SECOND
+
+
+class Node:
+    def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor) -> None:
+        spec = plan.topology.nodes[index]
+        self.index = index
+        self.name = spec.name
+        self.inbox = inbox
+        self.now = 0
+        self.ports: list[Port] = []
+        self.exits: list[Port] = []
+        self.map: BestRoutes | None = None
+        self.router: Router
+        self.running = False
+        self.blame_for_crash = NOBODY
+        self._plan = plan
+        self._monitor = monitor
+        self._max_hops = plan.scenario.max_hops
+        self._order = first_order(index)
+        self._boots = 0
+        self._channels: dict[Port, Channel] = {}
+        self._exit_channels: dict[object, Channel] = {}
+        self._watches_packets = plan.router.kind.on_packet is not Router.on_packet
+        self._held: dict[int, deque[tuple[Packet, Port | None]]] = {}
+        self._held_count = 0
+        self._service_gap = round(SECOND / spec.service_rate)
+        self._service_queue = spec.queue
+        self._awaiting_service = 0
+        self._next_service = 0
+
+    async def run(self) -> None:
+        inbox, events = self.inbox, self.inbox.events
+        with self._blaming_router():
+            while True:
+                horizon = await inbox.sleep()
+                while events[0][0] < horizon:
+                    self.now, _, handle, item, port = heappop(events)
+                    handle(item, port)
+
+    # Events from the inbox
+
+    def originate(self, packet: Packet, port: None) -> None:
+        if self.running:
+            self._forward(packet, None)
+        else:
+            self._monitor.drop(packet, NODE_DOWN, self.now, self.blame_for_crash)
+
+    def receive_packet(self, packet: Packet, port: Port) -> None:
+        packet.hops += 1
+        port.received += 1
+        if self._watches_packets:
+            self.router.on_packet(packet, port)
+        if packet.destination == self.index:
+            self._monitor.records.append((packet, DELIVERED, self.now, NOBODY))
+        elif packet.hops >= self._max_hops:
+            self._monitor.drop(packet, MAX_HOPS, self.now)
+        elif self._service_gap:
+            self._queue_for_service(packet, port)
+        else:
+            self._forward(packet, port)
+
+    def receive_frame(self, frame: Frame, port: Port) -> None:
+        message, port.flight_time, port.expected = frame
+        port.received += 1
+        self.router.on_message(port, message)
+
+    def receive_signal(self, up: bool, port: Port) -> None:
+        port.up = up
+        if self.running:
+            self.router.on_signal(port)
+
+    def receive_map(self, routes: BestRoutes, port: None) -> None:
+        self.map = routes
+        if self.running:
+            self.router.on_map()
+
+    # What a router may ask of its node
+
+    def send_message(self, port: Port, message: object, size: int) -> None:
+        if port not in self._channels:
+            raise ValueError(f"send() takes one of this node's ports, not {quoted(port)}")
+        if size < 0:
+            raise ValueError(f"a message cannot have {size} bytes")
+        self._order += 1
+        self._channels[port].send_message(message, size, self.now, self._order)
+
+    def set_timer(self, delay: int, callback: Callable[[], object]) -> None:
+        if delay < 0:
+            raise ValueError("a timer cannot be set in the past")
+        self._order += 1
+        self.inbox.put((self.now + delay, self._order, _call, callback, None))
+
+    def release(self, destination: int | None) -> None:
+        for held_for in list(self._held) if destination is None else [destination]:
+            if held_for in self._held:
+                self._schedule(self.now, self._offer_held, held_for, self.now + RELEASE_PATIENCE)
+
+    # What the engine does between windows
+
+    def attach(self, channel: Channel, now: int) -> None:
+        port = channel.port
+        self.ports.append(port)
+        self._channels[port] = channel
+        if port.is_exit:
+            self.exits.append(port)
+            self._exit_channels[port] = channel
+        if self.running:
+            self.now = now
+            with self._blaming_router():
+                self.router.on_new_port(port)
+
+    def boot(self, now: int) -> None:
+        self.now = now
+        self.running = True
+        self._boots += 1
+        plan = self._plan
+        rng = stream(plan.scenario.seed, "router", self.name, self._boots)
+        with self._blaming_router():
+            self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
+            self.router.start()
+
+    def crash(self, now: int) -> None:
+        """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
+        self.running = False
+        own = [event[3] for event in self.inbox.remove(lambda event: origin_of(event) == self.index)]
+        for packet in [*self._held_packets(), *(item for item in own if isinstance(item, Packet))]:
+            self._monitor.drop(packet, NODE_DOWN, now, self.blame_for_crash)
+        self._held.clear()
+        self._held_count = self._awaiting_service = self._next_service = 0
+
+    def preferred(self, destination: int, now: int) -> Channel | None:
+        if not self.running:
+            return None
+        self.now = now
+        try:
+            port = self.router.next_hop(destination)
+            return None if port is None else self._exit_channel(port)
+        except (Exception, SystemExit) as error:
+            raise self._failure(error) from error
+
+    def packets(self) -> Iterator[Packet]:
+        """Those that are here or on their way here."""
+        yield from self._held_packets()
+        yield from (event[3] for event in self.inbox.events if isinstance(event[3], Packet))
+
+    # Forwarding
+
+    def _forward(self, packet: Packet, came_by: Port | None) -> None:
+        decision = self.router.forward(packet, came_by)
+        channel = self._exit_channels.get(decision)
+        if channel is not None:
+            self._order = order = self._order + 1
+            channel.send_packet(packet, self.now, order)
+        else:
+            self._carry_out(decision, packet, came_by)
+
+    def _carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:
+        if decision is HOLD and self._held_count < HOLD_BUFFER:
+            self._held.setdefault(packet.destination, deque()).append((packet, came_by))
+            self._held_count += 1
+        elif decision is HOLD or decision is None:
+            self._monitor.drop(packet, NO_ROUTE, self.now)
+        else:
+            self._order += 1
+            self._exit_channel(decision).send_packet(packet, self.now, self._order)
+
+    def _offer_held(self, destination: int, patient_until: int) -> None:
+        waiting = self._held.pop(destination, deque())
+        while waiting:
+            decision = self.router.forward(*waiting[0])
+            channel = self._exit_channels.get(decision)
+            if channel and self.now < patient_until and (room_at := _half_empty_at(channel)) > self.now:
+                self._held.setdefault(destination, deque()).extend(waiting)
+                self._schedule(room_at, self._offer_held, destination, patient_until)
+                return
+            self._held_count -= 1
+            self._carry_out(decision, *waiting.popleft())
+
+    def _queue_for_service(self, packet: Packet, came_by: Port) -> None:
+        """Boyan and Littman's node: passing packets leave in order, one service gap apart."""
+        leaves = max(self.now, self._next_service)
+        if leaves > self.now and self._awaiting_service >= self._service_queue:
+            self._monitor.drop(packet, QUEUE_FULL, self.now)
+            return
+        self._next_service = leaves + self._service_gap
+        self._awaiting_service += 1
+        self._schedule(leaves, self._serve, packet, came_by)
+
+    def _serve(self, packet: Packet, came_by: Port) -> None:
+        self._awaiting_service -= 1
+        self._forward(packet, came_by)
+
+    def _schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
+        self._order += 1
+        self.inbox.put((time, self._order, handler, first, second))
+
+    def _held_packets(self) -> list[Packet]:
+        return [packet for waiting in self._held.values() for packet, _ in waiting]
+
+    def _exit_channel(self, port: object) -> Channel:
+        if port not in self._exit_channels:
+            raise ValueError(f"chose {quoted(port)}, which is not one of this node's `exits`")
+        return self._exit_channels[port]
+
+    @contextmanager
+    def _blaming_router(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: BaseException) -> RunError:
+        frames = traceback.extract_tb(error.__traceback__)
+        module_file = getattr(sys.modules.get(self._plan.router.kind.__module__), "__file__", None)
+        own = [f" ({frame.filename}:{frame.lineno})" for frame in frames if frame.filename == module_file]
+        place = f"node {self.name}, {self.now / SECOND:g} s into the run"
+        cause = f"{type(error).__name__}: {error}{own[-1] if own else ''}"
+        return RunError(f"router {self._plan.router.name} failed at {place}: {cause}")
+
+
+def _call(callback: Callable[[], object], port: None) -> None:
+    callback()
+
+
+def _half_empty_at(channel: Channel) -> int:
+    half = channel.link.queue / 2
+    return channel.backlog[-math.floor(half) - 1] if len(channel.backlog) > half else 0

@@ -1,0 +1,78 @@
+"""The figures of a finished run, as plain data."""
+
+from typing import Any
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.routes import Route, share_optimal
+from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
+from emulator.network.units import MS, SECOND
+
+FORMAT = 1
+
+Summary = dict[str, Any]
+
+
+def summarise(emulation: Emulation) -> Summary:
+    plan, monitor = emulation.plan, emulation.monitor
+    sent = sum(source.sent for source in emulation.traffic.sources)
+    dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
+    messages, message_bytes = emulation.control
+    summary = {
+        "format": FORMAT,
+        "router": plan.router.name,
+        "seed": plan.scenario.seed,
+        "nodes": len(plan.topology.nodes),
+        "links": len(plan.topology.links),
+        "duration_s": emulation.calendar.now / SECOND,
+        "warmup_s": plan.scenario.warmup / SECOND,
+        "sent": sent,
+        "delivered": int(monitor.fates[DELIVERED]),
+        "in_flight": int(monitor.fates[IN_FLIGHT]),
+        "dropped": dropped,
+        "loss": sum(dropped.values()) / sent if sent else 0.0,
+        "hops": monitor.hops.figures(),
+        "cost_ms": monitor.cost.figures(MS),
+        "delay_ms": monitor.delay.figures(MS),
+        "stretch": monitor.stretch,
+        "reordered": monitor.reordered,
+        "routes_optimal": share_optimal(emulation.network),
+        "control": {"messages": messages, "bytes": message_bytes},
+        "events": [_event(emulation, index) for index in range(len(plan.incidents))],
+        "flows": [_flow(emulation, flow) for flow in emulation.route_log.pairs],
+        "hops_total": monitor.hops_total,
+        "cpu_s": emulation.cpu_seconds,
+        "digest": monitor.digest.hex(),
+        "offered_digest": monitor.offered_digest.hex(),
+    }
+    return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
+
+
+def _event(emulation: Emulation, index: int) -> dict[str, Any]:
+    incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
+    return {
+        "at_s": incident.at / SECOND,
+        "kind": incident.kind,
+        "target": incident.target,
+        "lost": emulation.monitor.lost_by_incident[index],
+        "recovery_s": None if recovery is None else recovery / SECOND,
+    }
+
+
+def _flow(emulation: Emulation, flow: int) -> dict[str, Any]:
+    nodes, sightings = emulation.plan.topology.nodes, emulation.route_log.sightings[flow]
+
+    def described(route: Route) -> dict[str, Any]:
+        return {"route": route.nodes and [nodes[node].name for node in route.nodes], "works": route.works}
+
+    source, destination = emulation.route_log.pairs[flow]
+    return {
+        "from": nodes[source].name,
+        "to": nodes[destination].name,
+        "sent": emulation.traffic.sources[flow].sent,
+        "delivered": emulation.monitor.delivered_by_flow[flow],
+        **described(sightings[-1].route),
+        "history": [
+            {"seen_at_s": at / SECOND, "after_event": incident, **described(route)}
+            for at, incident, route in sightings
+        ],
+    }

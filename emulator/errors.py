@@ -1,0 +1,56 @@
+"""The two ways a run is refused or stopped, and the wording they share."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_LISTED_NAMES = 12
+_brief = reprlib.Repr()
+_brief.maxstring = 80
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. Nothing has run."""
+
+    def __init__(self, cause: str, where: str = "") -> None:
+        super().__init__(cause, where)
+        self.cause = cause
+        self.where = where
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}" if self.where else self.cause
+
+
+class RunError(RuntimeError):
+    """A router failed while the scenario ran. There is no summary."""
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Give a place to any input error that does not have one yet."""
+    try:
+        yield
+    except InputError as error:
+        if error.where:
+            raise
+        raise InputError(error.cause, where) from None
+
+
+def quoted(value: object) -> str:
+    """A user's value, safe for a terminal and cut to a readable length."""
+    return _brief.repr(value)
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """Say that `name` is no known `kind`, and offer the nearest valid one."""
+    spellings = {choice.casefold(): choice for choice in valid}
+    typed = str(name).casefold()[:200]
+    cause = f"unknown {kind} {quoted(name)}"
+    few = len(spellings) <= _LISTED_NAMES
+    if near := difflib.get_close_matches(typed, spellings, n=1, cutoff=0.6 if few else 0.3):
+        return InputError(f"{cause}; did you mean {spellings[near[0]]!r}?")
+    if spellings:
+        listed = ", ".join(list(spellings.values())[:_LISTED_NAMES])
+        return InputError(f"{cause}; choose from {listed}{'' if few else ', …'}")
+    return InputError(cause)

@@ -1,0 +1,1 @@
+"""Readers for networks kept outside a scenario, one per format."""

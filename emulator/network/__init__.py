@@ -1,0 +1,1 @@
+"""Networks as data: topologies, packets, units and best routes. Nothing here runs."""

@@ -1,0 +1,41 @@
+"""Cheapest routes by Dijkstra's algorithm, worked out one destination at a time as they are asked for."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+
+class Arc(NamedTuple):
+    source: int
+    target: int
+    link: int
+    cost: float
+
+
+class BestRoutes:
+    def __init__(self, node_count: int, arcs: Iterable[Arc]) -> None:
+        # Of parallel links only the cheapest counts; a sparse matrix would add them up.
+        self._cheapest = {(arc.source, arc.target): arc for arc in sorted(arcs, key=lambda arc: -arc.cost)}
+        ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
+        costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
+        # Searching backwards gives one tree per destination, so hop-by-hop forwarding cannot loop on a tie.
+        self._backwards = csr_array((costs, (ends[:, 1], ends[:, 0])), shape=(node_count, node_count))
+        self._costs: dict[int, NDArray[np.float64]] = {}
+        self._next_nodes: dict[int, NDArray[np.int32]] = {}
+
+    def costs_to(self, destination: int) -> NDArray[np.float64]:
+        """Each node's least cost to the destination; infinite where there is no route."""
+        if destination not in self._costs:
+            costs, next_nodes = dijkstra(self._backwards, indices=[destination], return_predecessors=True)
+            self._costs[destination], self._next_nodes[destination] = costs[0], next_nodes[0]
+        return self._costs[destination]
+
+    def first_link(self, source: int, destination: int) -> int | None:
+        """The index of the link on which the best route starts."""
+        self.costs_to(destination)
+        arc = self._cheapest.get((source, self._next_nodes[destination].item(source)))
+        return arc.link if arc else None

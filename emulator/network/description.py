@@ -1,0 +1,41 @@
+"""The facts about a topology that `inspect` reports."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from emulator.network.topology import Topology
+from emulator.network.units import MS
+
+
+def describe(topology: Topology) -> dict[str, Any]:
+    links, count = topology.links, len(topology.nodes)
+    arcs = [(link.source, link.target) for link in links]
+    arcs += [(link.target, link.source) for link in links if not link.one_way]
+    ends = np.array(arcs, dtype=np.int32).reshape(-1, 2)
+    graph = csr_array((np.ones(len(arcs)), (ends[:, 0], ends[:, 1])), shape=(count, count))
+    reached = (breadth_first_order(graph, node, return_predecessors=False) for node in range(count))
+    return {
+        "nodes": count,
+        "links": len(links),
+        "directed": topology.directed,
+        "components": int(connected_components(graph, directed=False)[0]),
+        "pairs_reachable": sum(len(nodes) - 1 for nodes in reached),
+        "total_demand": topology.total_demand,
+        "latency_ms": _span([link.latency / MS for link in links]),
+        "latency_from": dict(Counter(link.latency_origin for link in links)),
+        "bandwidth_bps": _span([link.bandwidth for link in links]),
+        "geographic": topology.geographic,
+        "node_names": [node.name for node in topology.nodes],
+        "notes": topology.notes,
+    }
+
+
+def _span(values: list[float]) -> dict[str, float | None]:
+    """None stands for unlimited, which JSON cannot hold."""
+    ends = {"min": min(values, default=math.inf), "max": max(values, default=math.inf)}
+    return {end: value if math.isfinite(value) else None for end, value in ends.items()}

@@ -1,0 +1,176 @@
+"""A network as its source states it, and the rules that fill in the rest."""
+
+import math
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field
+
+from emulator.errors import InputError, quoted
+from emulator.network.limits import MAX_NAME_LENGTH, check_size
+from emulator.network.topology import DEFAULT_QUEUE, LatencyOrigin, Link, Node, Topology
+from emulator.network.units import MS, US
+
+KM_PER_MS = 200
+EARTH_RADIUS_KM = 6371
+LEAST_LATENCY = 1 * US
+LEAST_LATENCY_BY_DISTANCE = 50 * US
+FALLBACK_LATENCY = 1 * MS
+
+
+@dataclass(frozen=True)
+class Defaults:
+    latency: int | None = None
+    bandwidth: float = math.inf
+    queue: float = DEFAULT_QUEUE
+    loss: float = 0.0
+    service_rate: float = math.inf
+    node_queue: float = DEFAULT_QUEUE
+
+
+@dataclass
+class DraftNode:
+    position: tuple[float, float] | None = None
+    service_rate: float | None = None
+    queue: float | None = None
+
+
+@dataclass(frozen=True)
+class DraftLink:
+    source: str
+    target: str
+    id: str | None = None
+    latency: int | None = None
+    bandwidth: float | None = None
+    queue: float | None = None
+    loss: float | None = None
+    metric: float | None = None
+    one_way: bool | None = None
+    distance_km: float | None = None
+
+
+@dataclass
+class Draft:
+    nodes: dict[str, DraftNode] = field(default_factory=dict)
+    links: list[DraftLink] = field(default_factory=list)
+    directed: bool = False
+    geographic: bool = False
+    total_demand: float = 0.0
+    notes: list[str] = field(default_factory=list)
+    _stated_ids: set[str] = field(default_factory=set)
+
+    def add_node(self, name: str) -> DraftNode:
+        if name not in self.nodes:
+            check_size(len(self.nodes) + 1, len(self.links))
+            self.nodes[name] = DraftNode()
+        return self.nodes[name]
+
+    def add_link(self, link: DraftLink) -> None:
+        self.add_node(link.source)
+        self.add_node(link.target)
+        if link.source == link.target:
+            self.notes.append(f"left out the link from {link.source} to itself")
+            return
+        if link.id in self._stated_ids:
+            raise InputError(f"two links have the id {quoted(link.id)}")
+        if link.id is not None:
+            self._stated_ids.add(link.id)
+        check_size(len(self.nodes), len(self.links) + 1)
+        self.links.append(link)
+
+    def complete(self, defaults: Defaults) -> Topology:
+        if len(self.nodes) < 2:
+            raise InputError("a network needs at least two nodes")
+        nodes = [
+            Node(
+                name,
+                node.position,
+                _stated_or(node.service_rate, defaults.service_rate),
+                _stated_or(node.queue, defaults.node_queue),
+            )
+            for name, node in self.nodes.items()
+        ]
+        topology = Topology(nodes, [], self.directed, self.geographic, self.total_demand, self.notes)
+        finisher = LinkFinisher(topology, defaults, self._stated_ids)
+        topology.links = [finisher.finish(link) for link in self.links]
+        return topology
+
+
+class UniqueNames:
+    """Hands out `name`, then `name#2`, `name#3` and so on, avoiding those already taken."""
+
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = set(taken)
+        self._uses: Counter[str] = Counter()
+
+    def claim(self, stem: str) -> str:
+        while True:
+            self._uses[stem] += 1
+            name = stem if self._uses[stem] == 1 else f"{stem}#{self._uses[stem]}"
+            if name not in self.taken:
+                self.taken.add(name)
+                return name
+
+
+class LinkFinisher:
+    """Gives a link an id and every setting that it does not state."""
+
+    def __init__(self, topology: Topology, defaults: Defaults, taken_ids: set[str]) -> None:
+        self._topology = topology
+        self._defaults = defaults
+        self._ids = UniqueNames(taken_ids)
+        self._index = {node.name: index for index, node in enumerate(topology.nodes)}
+
+    def finish(self, link: DraftLink) -> Link:
+        source, target = self._index[link.source], self._index[link.target]
+        latency, origin = self._latency(link, source, target)
+        link_id = link.id or self._ids.claim(f"{link.source}-{link.target}")
+        self._ids.taken.add(link_id)
+        return Link(
+            link_id,
+            source,
+            target,
+            max(latency, LEAST_LATENCY),
+            _stated_or(link.bandwidth, self._defaults.bandwidth),
+            _stated_or(link.queue, self._defaults.queue),
+            _stated_or(link.loss, self._defaults.loss),
+            link.metric,
+            self._topology.directed if link.one_way is None else link.one_way,
+            origin,
+        )
+
+    def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, LatencyOrigin]:
+        if link.latency is not None:
+            return link.latency, "stated"
+        if self._defaults.latency is not None:
+            return self._defaults.latency, "default"
+        distance = link.distance_km
+        here, there = self._topology.nodes[source].position, self._topology.nodes[target].position
+        if distance is None and self._topology.geographic and here and there:
+            distance = great_circle_km(here, there)
+        if distance is None:
+            return FALLBACK_LATENCY, "default"
+        return max(round(distance / KM_PER_MS * MS), LEAST_LATENCY_BY_DISTANCE), "distance"
+
+
+def great_circle_km(here: tuple[float, float], there: tuple[float, float]) -> float:
+    lon1, lat1, lon2, lat2 = map(math.radians, (*here, *there))
+    haversine = (
+        math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
+    )
+    return 2 * EARTH_RADIUS_KM * math.asin(min(1.0, math.sqrt(haversine)))
+
+
+def clean_name(text: str) -> str:
+    """A node's, link's or group's name with its spacing and accents in one form."""
+    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    if not name:
+        raise InputError("a name cannot be empty")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"the name {quoted(name)} is past the limit of {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise InputError(f"the name {quoted(name)} holds a control character")
+    return name
+
+
+def _stated_or(stated: float | None, default: float) -> float:
+    return default if stated is None else stated

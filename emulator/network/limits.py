@@ -1,0 +1,28 @@
+"""Bounds on input, set above real use so that a slip or a hostile file is refused at once."""
+
+from emulator.errors import InputError
+
+MAX_NODES = 5_000
+MAX_LINKS = 50_000
+# A learning router keeps one estimate per link and destination.
+MAX_NODES_TIMES_LINKS = 50_000_000
+MAX_NAME_LENGTH = 200
+
+MAX_SCENARIO_BYTES = 2 * 2**20
+MAX_TABLE_BYTES = 16 * 2**20
+MAX_YAML_DEPTH = 20
+MAX_YAML_VALUES = 500_000
+
+MAX_PACKETS = 1_000_000_000
+MAX_CHANGES = 100_000
+
+
+def check_size(nodes: int, links: int) -> None:
+    check_count(nodes, MAX_NODES, "nodes")
+    check_count(links, MAX_LINKS, "links")
+    check_count(nodes * links, MAX_NODES_TIMES_LINKS, "nodes times links")
+
+
+def check_count(count: float, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"too many {what}: {round(count):,} is past the limit of {limit:,}")

@@ -1,0 +1,54 @@
+"""A data packet, and the ways in which it can end."""
+
+from typing import Any, Final
+
+# Routes are compared, and links are priced, for packets of this many bytes.
+REFERENCE_SIZE: Final = 1000
+
+FATES: Final = (
+    "in_flight",
+    "delivered",
+    "max_hops",
+    "queue_full",
+    "link_down",
+    "node_down",
+    "link_loss",
+    "no_route",
+)
+IN_FLIGHT, DELIVERED, MAX_HOPS, QUEUE_FULL, LINK_DOWN, NODE_DOWN, LINK_LOSS, NO_ROUTE = range(len(FATES))
+DROPS: Final = range(MAX_HOPS, len(FATES))
+
+
+class Packet:
+    """Routers may read `source`, `destination`, `size`, `flow` and `hops`, and keep anything in `tag`.
+
+    The other fields are the monitor's, in nanoseconds. `flow` is the index of the traffic entry,
+    which with `number` identifies the packet. `best_cost` is 0 if there was no route when it was sent.
+    """
+
+    __slots__ = (
+        "best_cost",
+        "cost",
+        "destination",
+        "flow",
+        "hops",
+        "number",
+        "sent_at",
+        "size",
+        "source",
+        "tag",
+    )
+
+    def __init__(
+        self, flow: int, number: int, source: int, destination: int, size: int, sent_at: int, best_cost: int
+    ) -> None:
+        self.flow = flow
+        self.number = number
+        self.source = source
+        self.destination = destination
+        self.size = size
+        self.sent_at = sent_at
+        self.best_cost = best_cost
+        self.hops = 0
+        self.cost = 0
+        self.tag: Any = None

@@ -1,0 +1,57 @@
+"""A complete network: every node and link has all its settings."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from emulator.network.units import SECOND
+
+DEFAULT_QUEUE = 100
+
+LatencyOrigin = Literal["stated", "distance", "default"]
+# A link's index, and whether it is travelled from its source to its target.
+Direction = tuple[int, bool]
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    position: tuple[float, float] | None = None
+    service_rate: float = math.inf
+    queue: float = DEFAULT_QUEUE
+
+
+@dataclass(frozen=True)
+class Link:
+    id: str
+    source: int
+    target: int
+    latency: int
+    bandwidth: float = math.inf
+    queue: float = DEFAULT_QUEUE
+    loss: float = 0.0
+    metric: float | None = None
+    one_way: bool = False
+    latency_origin: LatencyOrigin = "stated"
+
+
+@dataclass
+class Topology:
+    """Links name nodes by index. Positions are longitude and latitude if `geographic`, else a drawing's."""
+
+    nodes: list[Node]
+    links: list[Link]
+    directed: bool = False
+    geographic: bool = False
+    total_demand: float = 0.0
+    notes: list[str] = field(default_factory=list)
+
+    def degrees(self) -> list[int]:
+        ends = Counter(end for link in self.links for end in (link.source, link.target))
+        return [ends[node] for node in range(len(self.nodes))]
+
+
+def byte_time(bandwidth: float) -> float:
+    """Nanoseconds to transmit one byte."""
+    return 8 * SECOND / bandwidth

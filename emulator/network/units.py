@@ -1,0 +1,106 @@
+"""Quantities as people write them. Inside the emulator, time is integer nanoseconds."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from emulator.errors import InputError, quoted, unknown
+
+US = 1_000
+MS = 1_000_000
+SECOND = 1_000_000_000
+
+_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d,.]*)")
+_LONGEST_QUANTITY = 60
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    units: Mapping[str, float]
+    bare_unit: str
+    most: str
+    least: str = "0"
+    whole: bool = False
+    may_be_unlimited: bool = False
+
+    def parse(self, value: object, bare_unit: str = "") -> float:
+        """The value in base units, within bounds. `bare_unit` is the unit of a plain number."""
+        text = str(value).strip()
+        if self.may_be_unlimited and text.casefold() in ("unlimited", "inf", ".inf"):
+            return math.inf
+        amount = self._amount(text, bare_unit or self.bare_unit)
+        if amount < 0:
+            raise InputError(f"{self.name} cannot be negative: {quoted(text)}")
+        if amount < self._amount(self.least, self.bare_unit):
+            raise InputError(f"{self.name} must be at least {self.least}, not {quoted(text)}")
+        if amount > self._amount(self.most, self.bare_unit):
+            raise InputError(f"{self.name} {quoted(text)} is past the limit of {self.most}")
+        if self.whole and abs(amount - round(amount)) > 1e-6:
+            raise InputError(f"{self.name} must be a whole number, not {quoted(text)}")
+        return amount
+
+    def scale(self, unit: str) -> float:
+        # Case is free, but for the one place where it has a meaning: MB/s and MBps are bytes.
+        spelling = re.sub(r"B(/s|ps)$", "byte/s", unit).replace(" ", "").casefold()
+        for known, factor in self.units.items():
+            if known.casefold() == spelling:
+                return factor
+        raise unknown(f"{self.name} unit", unit, filter(None, self.units))
+
+    def _amount(self, text: str, bare_unit: str) -> float:
+        match = _NUMBER_AND_UNIT.fullmatch(text) if len(text) <= _LONGEST_QUANTITY else None
+        if match is None:
+            hint = "; write decimals with a point and no thousands separator" if "," in text else ""
+            raise InputError(f"{self.name} must be a number, not {quoted(text)}{hint}")
+        return float(match[1].replace("_", "")) * self.scale(match[2] or bare_unit)
+
+
+def _prefixed(units: Mapping[str, float]) -> dict[str, float]:
+    prefixes = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+    return {prefix + unit: times * size for unit, size in units.items() for prefix, times in prefixes.items()}
+
+
+_TIME_UNITS = {
+    spelling: nanoseconds
+    for nanoseconds, spellings in {
+        1: "ns",
+        US: "us µs usec microseconds",
+        MS: "ms msec milliseconds",
+        SECOND: "s sec secs second seconds",
+        60 * SECOND: "min minute minutes",
+        3_600 * SECOND: "h hour hours",
+        86_400 * SECOND: "d day days",
+    }.items()
+    for spelling in spellings.split()
+}
+
+TIME = Quantity("time", _TIME_UNITS, "s", most="30 days")
+PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="30 days")
+LATENCY = Quantity("latency", _TIME_UNITS, "ms", most="1 day")
+BANDWIDTH = Quantity(
+    "bandwidth",
+    _prefixed({"bps": 1, "bit/s": 1, "b/s": 1, "bit": 1, "": 1, "byte/s": 8}),
+    "bps",
+    least="1 bps",
+    most="1000 Tbps",
+    may_be_unlimited=True,
+)
+SIZE = Quantity(
+    "size",
+    {"B": 1, "byte": 1, "bytes": 1, "kB": 1e3, "KiB": 2**10, "MB": 1e6, "MiB": 2**20},
+    "B",
+    least="1 B",
+    most="16 MiB",
+    whole=True,
+)
+_RATE_UNITS = {"pps": 1, "/s": 1, "packets/s": 1, "kpps": 1e3, "Mpps": 1e6}
+RATE = Quantity("rate", _RATE_UNITS, "pps", most="10 Mpps")
+SERVICE_RATE = Quantity(
+    "service rate", _RATE_UNITS, "pps", least="0.001 pps", most="1000 Mpps", may_be_unlimited=True
+)
+QUEUE = Quantity("queue", {"": 1, "packets": 1}, "", most="1000000000", whole=True, may_be_unlimited=True)
+LOSS = Quantity("loss", {"": 1, "%": 0.01}, "", most="1")
+SHARE = Quantity("share", {"": 1, "%": 0.01}, "", most="1")
+METRIC = Quantity("metric", {"": 1}, "", least="0.000001", most="1e12")

@@ -1,0 +1,93 @@
+"""Routers by name, and a user's own by `file.py:Class`."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+from emulator.errors import InputError, quoted, unknown
+from emulator.routers.interface import Router
+from emulator.routers.oracle import Oracle
+from emulator.routers.q_multipath import QMultipath
+from emulator.routers.q_routing import QRouting
+from emulator.routers.shortest_path import ShortestPath
+
+DEFAULT_ROUTER = "q-multipath"
+ROUTERS: dict[str, type[Router]] = {
+    "q-multipath": QMultipath,
+    "q-routing": QRouting,
+    "shortest-path": ShortestPath,
+    "oracle": Oracle,
+}
+
+
+@dataclass(frozen=True)
+class NamedRouter:
+    name: str
+    kind: type[Router]
+
+
+def built_in(name: str) -> NamedRouter:
+    if _names_a_file(name):
+        raise InputError(f"a scenario cannot load code; pass {quoted(name)} with --router")
+    spelling = name.strip().casefold().replace("_", "-")
+    if spelling not in ROUTERS:
+        raise unknown("router", name, ROUTERS)
+    return NamedRouter(spelling, ROUTERS[spelling])
+
+
+def find_router(router: str | type[Router]) -> NamedRouter:
+    """A router chosen by the caller, never by a scenario: this may run a user's file."""
+    if not isinstance(router, str):
+        return NamedRouter(_checked(router).__name__, router)
+    if not _names_a_file(router):
+        return built_in(router)
+    file, _, class_name = router.rpartition(".py")
+    kind = _load(Path(f"{file}.py"), class_name.removeprefix(":"))
+    return NamedRouter(kind.__name__, kind)
+
+
+def _names_a_file(name: str) -> bool:
+    return name.endswith(".py") or ".py:" in name
+
+
+def _load(path: Path, class_name: str) -> type[Router]:
+    if not path.is_file():
+        raise InputError(f"no such file: {quoted(str(path))}")
+    spec = importlib.util.spec_from_file_location(f"qroute_router_{path.stem}", path)
+    assert spec and spec.loader, "any .py file has a loader"
+    # Dataclasses and pydantic look a class's module up by name.
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except SyntaxError as error:
+        raise InputError(f"SyntaxError: {error.msg}", f"{error.filename}:{error.lineno}") from error
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == spec.origin
+        ]
+        raise InputError(f"{type(error).__name__}: {error}", f"{path}:{lines[-1] if lines else 1}") from error
+    classes = {
+        name: value
+        for name, value in vars(module).items()
+        if inspect.isclass(value) and issubclass(value, Router) and value.__module__ == spec.name
+    }
+    if not classes:
+        raise InputError("the file defines no subclass of emulator.Router", str(path))
+    if not class_name and len(classes) == 1:
+        (class_name,) = classes
+    if class_name not in classes:
+        raise InputError(unknown("router class", class_name, classes).cause, str(path))
+    return _checked(classes[class_name])
+
+
+def _checked(kind: type[Router]) -> type[Router]:
+    if not (inspect.isclass(kind) and issubclass(kind, Router)):
+        raise InputError(f"{quoted(kind)} is not a subclass of emulator.Router")
+    if inspect.isabstract(kind):
+        raise InputError(f"{kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
+    return kind

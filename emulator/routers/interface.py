@@ -1,0 +1,106 @@
+"""What a routing algorithm implements, and what it may use."""
+
+import enum
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Final, Literal, Protocol
+
+from emulator.network.best_routes import BestRoutes
+from emulator.network.packet import Packet
+from emulator.network.strict import StrictModel
+from emulator.network.units import MS
+from emulator.routers.port import Port
+
+
+class Hold(enum.Enum):
+    HOLD = enum.auto()
+
+
+HOLD: Final = Hold.HOLD
+Decision = Port | Hold | None
+
+
+class Host(Protocol):
+    """The node that a router runs on."""
+
+    index: int
+    now: int
+    ports: list[Port]
+    exits: list[Port]
+    map: BestRoutes | None
+
+    def send_message(self, port: Port, message: object, size: int) -> None: ...
+    def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
+    def release(self, destination: int | None) -> None: ...
+
+
+class Router(ABC):
+    """One instance runs at each node. Nodes are numbered from 0, and times are in ms.
+
+    Only `next_hop` is required. Set up state in `start`, which runs again on a fresh instance after a crash.
+    """
+
+    class Settings(StrictModel):
+        """Subclass this, as `Settings`, to take options from the scenario."""
+
+    # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
+    sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
+
+    def __init__(self, host: Host, node_count: int, settings: Any, rng: random.Random) -> None:
+        self._host = host
+        self.node = host.index
+        self.node_count = node_count
+        self.ports = host.ports
+        self.exits = host.exits
+        self.settings = settings
+        self.random = rng
+
+    @abstractmethod
+    def next_hop(self, destination: int) -> Port | None:
+        """The preferred exit towards another node. The monitor asks too, so this must change nothing."""
+
+    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        """Choose an exit for a packet, `HOLD` it until `release`, or return None to drop it as `no_route`."""
+        return self.next_hop(packet.destination)
+
+    def start(self) -> None:
+        """The node has booted."""
+
+    def on_packet(self, packet: Packet, came_by: Port) -> None:
+        """A data packet has arrived from a neighbour, for this node or another."""
+
+    def on_message(self, port: Port, message: Any) -> None:
+        """A neighbour's control message has arrived."""
+
+    def on_signal(self, port: Port) -> None:
+        """`port.up` has changed."""
+
+    def on_new_port(self, port: Port) -> None:
+        """A link was added during the run. It is already in `ports`, and in `exits` if it is one."""
+
+    def on_map(self) -> None:
+        """`self.map` has changed. Only for a router that sees the live map."""
+
+    @property
+    def now(self) -> float:
+        return self._host.now / MS
+
+    @property
+    def map(self) -> BestRoutes:
+        if self._host.map is None:
+            raise AttributeError("a router that sees only its neighbours has no map")
+        return self._host.map
+
+    def send(self, port: Port, message: object, size: int = 64) -> None:
+        """Send a control message of `size` bytes. It is not copied, so do not change it afterwards."""
+        self._host.send_message(port, message, size)
+
+    def after(self, delay: float, callback: Callable[..., object], *arguments: object) -> None:
+        """Call back once, unless the node crashes first."""
+        self._host.set_timer(round(delay * MS), partial(callback, *arguments) if arguments else callback)
+
+    def release(self, destination: int | None = None) -> None:
+        """Offer the packets held for a destination, or for all, to `forward` again."""
+        self._host.release(destination)

@@ -1,0 +1,81 @@
+"""One end of a link, as the router there sees it."""
+
+from typing import Protocol
+
+from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.topology import Link, byte_time
+from emulator.network.units import MS
+
+
+class Clock(Protocol):
+    now: int
+
+
+class Port:
+    """Times are in ms. Routers read these fields; the engine writes them.
+
+    As configured, whatever has happened to the link since:
+        link, neighbour     the link's index and the far node's
+        latency, bandwidth  bandwidth is in bit/s, and may be infinite
+        cost                latency plus the time to transmit 1000 bytes
+        metric              the link's IGP weight, or its cost if it has none
+        is_exit, is_entry   whether data may leave, and arrive, here; a one-way link allows only one
+
+    As the interface reports them:
+        up                  the link signal, which comes `detect_after` late and never for a silent fault
+        wait                how long a packet sent now would queue
+        sent, waited        data packets sent, and their total wait in the queue
+        received            data packets and control messages that have arrived
+
+    Measured on control messages:
+        byte_time           how long the last message sent took to transmit, per byte
+        flight_time         how long the last message heard was on the wire, by its timestamp
+        expected            what `received` would be had nothing been lost, by the counter in that message
+    """
+
+    __slots__ = (
+        "_clock",
+        "bandwidth",
+        "busy_until_ns",
+        "byte_time",
+        "cost",
+        "expected",
+        "flight_time",
+        "is_entry",
+        "is_exit",
+        "latency",
+        "link",
+        "metric",
+        "neighbour",
+        "received",
+        "sent",
+        "up",
+        "waited",
+    )
+
+    def __init__(self, clock: Clock, index: int, link: Link, at_source: bool) -> None:
+        self._clock = clock
+        self.link = index
+        self.neighbour = link.target if at_source else link.source
+        self.latency = link.latency / MS
+        self.bandwidth = link.bandwidth
+        self.byte_time = byte_time(link.bandwidth) / MS
+        self.cost = self.latency + REFERENCE_SIZE * self.byte_time
+        self.metric = self.cost if link.metric is None else link.metric
+        self.is_exit = at_source or not link.one_way
+        self.is_entry = not at_source or not link.one_way
+        self.up = True
+        self.busy_until_ns = 0
+        self.sent = 0
+        self.waited = 0.0
+        self.received = 0
+        self.expected = 0
+        self.flight_time = self.latency
+
+    @property
+    def wait(self) -> float:
+        backlog = self.busy_until_ns - self._clock.now
+        return backlog / MS if backlog > 0 else 0.0
+
+    def __repr__(self) -> str:
+        return f"<Port to node {self.neighbour}>"

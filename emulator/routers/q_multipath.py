@@ -1,0 +1,316 @@
+"""Q-routing whose echoes are batched and cover every destination, with forwarding over several paths.
+
+With x this node, y a neighbour and d a destination:
+
+    c(x,y)   = latency + transmit time + smoothed queue wait + a penalty for loss, all measured
+    Q(d,y)   = c(x,y) + V_y(d)
+    V_x(d)   = min over y of Q(d,y), and V_d(d) = 0
+
+docs/routers.md explains the rules that keep this free of loops.
+"""
+
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from pydantic import Field
+
+from emulator.network.packet import Packet
+from emulator.routers.adjacency import HELLO_BYTES, Adjacency, Hello
+from emulator.routers.interface import HOLD, Decision, Router
+from emulator.routers.port import Port
+
+ESTIMATE_BYTES = 7
+URGENT_GAP_MS = 1.0
+LONGEST_DOUBT_MS = 400.0
+SHORTEST_LOOP_HOPS = 3
+# Equal routes differ by rounding, which is no reason to switch.
+TIE_MS = 1e-9
+
+# Destination, V, hops, and the next hop's node (which poisons the estimate for that neighbour).
+Estimate = tuple[int, float, int, int]
+
+
+class Echo(NamedTuple):
+    hello: Hello
+    estimates: list[Estimate]
+    urgent: bool
+
+
+class Neighbour(Adjacency):
+    """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
+
+    def __init__(self, port: Port, now: float, node_count: int) -> None:
+        super().__init__(port, now)
+        self.idle_cost = self.cost = port.cost if port.up else inf
+        self.value = [inf] * node_count if port.is_exit else []
+        self.hops = [0] * len(self.value)
+
+
+@dataclass
+class LostRoute:
+    at: float
+    value: float
+    hops: int
+    look_again_at: float = inf
+
+
+class QMultipath(Router):
+    """Q-routing with batched echoes for all destinations, spreading load over loop-free paths."""
+
+    class Settings(Router.Settings):
+        batch_ms: float = Field(20, ge=1, description="time between batches of estimates that load has moved")
+        threshold: float = Field(
+            0.02, ge=0, description="the share by which an estimate must move to join one"
+        )
+        hello_ms: float = Field(100, ge=1, description="time between hellos")
+        dead_ms: float = Field(350, ge=1, description="silence after which a link counts as cut")
+        hold_ms: float = Field(
+            500, ge=0, description="how long after losing a route packets wait for another"
+        )
+        loss_penalty_ms: float = Field(
+            500, ge=0, description="added to the cost of a link that loses everything"
+        )
+        control_share: float = Field(0.02, gt=0, le=1, description="most of a link that batches may take")
+
+    settings: Settings
+
+    def start(self) -> None:
+        destinations = range(self.node_count)
+        self.neighbours = {port: Neighbour(port, self.now, self.node_count) for port in self.ports}
+        self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
+        self.value = [inf for _ in destinations]
+        self.hops = [0 for _ in destinations]
+        self.best: list[Neighbour | None] = [None for _ in destinations]
+        self.choices: list[list[tuple[float, Port]] | None] = [None for _ in destinations]
+        self.lost: dict[int, LostRoute] = {}
+        self.told: list[Estimate] = [(d, inf, 0, -1) for d in destinations]
+        self.urgent: set[int] = {self.node}
+        self.moved: set[int] = set()
+        self.untold: set[int] = set()
+        self.value[self.node] = 0.0
+        self.booted_at = self.next_echo_at = self.next_batch_at = self.now
+        self.echo_is_due = False
+        self._echo_soon()
+        self.after(self.random.uniform(0, self.settings.batch_ms), self._batch)
+        self.after(self.random.uniform(0, self.settings.hello_ms), self._greet)
+        self.after(self.settings.hold_ms, self.release)
+
+    # Forwarding
+
+    def next_hop(self, destination: int) -> Port | None:
+        best = self.best[destination]
+        return best.port if best else None
+
+    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        choices = self.choices[packet.destination] or self._downstream(packet.destination)
+        if not choices:
+            lost = self.lost.get(packet.destination)
+            waited = self.now - (lost.at if lost else self.booted_at)
+            return HOLD if waited < self.settings.hold_ms - 1e-6 else None
+        chosen = choices[0][1]
+        if len(choices) == 1 or (chosen is not came_by and not chosen.wait):
+            return chosen
+        least = inf
+        for idle_delay, port in choices:
+            delay = idle_delay + port.wait
+            if delay < least and port is not came_by:
+                chosen, least = port, delay
+        return chosen
+
+    def _downstream(self, d: int) -> list[tuple[float, Port]]:
+        """Neighbours nearer to d than this node is, by their delay with an empty queue."""
+        own = self.lost[d].value if d in self.lost else self.value[d]
+        choices = [(y.idle_cost + y.value[d], y.port) for y in self.usable if y.value[d] < own]
+        choices.sort(key=lambda choice: choice[0])
+        self.choices[d] = choices
+        return choices
+
+    # Learning
+
+    def on_message(self, port: Port, message: Echo) -> None:
+        y = self.neighbours[port]
+        hello, estimates, urgent = message
+        if y.is_reboot(hello):
+            self._forget(y)
+        if not y.hear(hello, self.now):
+            return
+        self._price(y)
+        if hello.has_everything and port.is_exit:
+            listed = {estimate[0] for estimate in estimates}
+            gone = [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf and d not in listed]
+            estimates, urgent = estimates + gone, True
+        self._learn(y, estimates, urgent)
+        if y.owes_reply:
+            self._echo_soon()
+
+    def _learn(self, y: Neighbour, estimates: list[Estimate], urgent: bool) -> None:
+        for d, value, hops, next_node in estimates:
+            if d == self.node:
+                continue
+            # No route has as many hops as there are nodes, so a loop that forms after all still ends.
+            withdrawn = value == inf or hops + 1 >= self.node_count
+            y.value[d] = inf if withdrawn or next_node == self.node else value
+            y.hops[d] = hops
+            self.choices[d] = None
+            if self.best[d] is y and withdrawn:
+                self._lose(d)
+            elif self.best[d] is y or y.cost + y.value[d] < self.value[d]:
+                self._choose(d, urgent)
+
+    def _price(self, y: Neighbour) -> None:
+        """Bring c(x,y) up to date with what has been measured."""
+        if not y.port.is_exit:
+            return
+        idle_cost = y.latency + y.transmit_time + self.settings.loss_penalty_ms * y.loss if y.usable else inf
+        # Forwarding deals with a wait of one packet. Leaving it out keeps a lightly loaded network quiet.
+        cost = idle_cost + max(y.smoothed_wait - y.transmit_time, 0.0)
+        if cost == y.cost:
+            return
+        urgent = idle_cost != y.idle_cost and not y.loss
+        y.idle_cost, y.cost = idle_cost, cost
+        self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
+        for d, value in enumerate(y.value):
+            if value < inf:
+                self.choices[d] = None
+                if self.best[d] is y and cost == inf:
+                    self._lose(d)
+                elif self.best[d] is y or cost + value < self.value[d]:
+                    self._choose(d, urgent)
+
+    def _choose(self, d: int, urgent: bool) -> None:
+        """V(d) = min Q(d,y)."""
+        best = self.best[d]
+        least = best.cost + best.value[d] if best else inf
+        for y in self.usable:
+            q = y.cost + y.value[d]
+            if q < least - TIE_MS:
+                best, least = y, q
+        if best is None or least == inf:
+            if self.best[d]:
+                self._lose(d)
+        elif d not in self.lost or self._can_trust(d, best):
+            hops = best.hops[d] + 1
+            is_new = self.best[d] is None
+            if least != self.value[d] or hops != self.hops[d] or best is not self.best[d]:
+                may_loop = hops >= self.hops[d] + SHORTEST_LOOP_HOPS
+                self._set_route(d, best, least, hops, urgent or is_new or may_loop)
+            if is_new:
+                self.lost.pop(d, None)
+                self.release(d)
+
+    def _lose(self, d: int) -> None:
+        """Withdraw the route first, even with another at hand: that one may lead back through this node."""
+        self.lost[d] = LostRoute(self.now, self.value[d], self.hops[d])
+        self._set_route(d, None, inf, 0, urgent=True)
+        self.after(self.settings.hold_ms, self.release, d)
+        self._choose(d, urgent=True)
+
+    def _can_trust(self, d: int, y: Neighbour) -> bool:
+        """Whether the withdrawal would have come round by now, if y's route led through this node.
+
+        Costs are delays, so the way round takes Q(d,y) less the old V(d), plus a pause at each extra hop.
+        """
+        lost = self.lost[d]
+        pause = URGENT_GAP_MS + self._whole_echo_time()
+        way_round = max(y.cost + y.value[d] - lost.value, 0) + pause * (2 + max(y.hops[d] - lost.hops, 0))
+        trusted_at = lost.at + min(way_round, LONGEST_DOUBT_MS)
+        if self.now >= trusted_at - 1e-6:
+            return True
+        if trusted_at < lost.look_again_at:
+            lost.look_again_at = trusted_at
+            self.after(trusted_at - self.now, self._look_again, d, lost)
+        return False
+
+    def _look_again(self, d: int, lost: LostRoute) -> None:
+        lost.look_again_at = inf
+        if self.lost.get(d) is lost:
+            self._choose(d, urgent=True)
+
+    def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
+        self.best[d], self.value[d], self.hops[d], self.choices[d] = best, value, hops, None
+        if urgent:
+            self.urgent.add(d)
+            self._echo_soon()
+        else:
+            self.moved.add(d)
+
+    # Links coming and going
+
+    def on_signal(self, port: Port) -> None:
+        y = self.neighbours[port]
+        y.start_over()
+        self._forget(y)
+        self._echo_soon()
+
+    def on_new_port(self, port: Port) -> None:
+        y = self.neighbours[port] = Neighbour(port, self.now, self.node_count)
+        if port.is_exit and y.usable:
+            self.usable.append(y)
+        self._echo_soon()
+
+    def _forget(self, y: Neighbour) -> None:
+        self._learn(y, [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf], urgent=True)
+        self._price(y)
+
+    # Echoes
+
+    def _greet(self) -> None:
+        for y in self.neighbours.values():
+            y.owes_reply = True
+        self._echo_soon()
+        self.after(self.settings.hello_ms, self._greet)
+
+    def _batch(self) -> None:
+        """Measure each link, then tell what load has moved: large moves now, small ones once they settle."""
+        now, settings = self.now, self.settings
+        dead_after = max(settings.dead_ms, 1.5 * settings.hello_ms) + self._whole_echo_time()
+        for y in self.neighbours.values():
+            if y.has_gone_silent(now, dead_after):
+                self._forget(y)
+                self._echo_soon()
+            y.measure_wait()
+            if y.smoothed_wait > y.transmit_time or y.cost != y.idle_cost:
+                self._price(y)
+        if (self.moved or self.untold) and now >= self.next_batch_at and not self.urgent:
+            large = {d for d in self.moved if self._has_moved_far(d)}
+            settled, self.untold, self.moved = self.untold - self.moved, self.moved - large, set()
+            self.next_batch_at = now + self._echo(large | settled, urgent=False) / settings.control_share
+        self.after(settings.batch_ms, self._batch)
+
+    def _has_moved_far(self, d: int) -> bool:
+        told, estimate = self.told[d], self._estimate(d)
+        return estimate[2:] != told[2:] or abs(estimate[1] - told[1]) > self.settings.threshold * told[1]
+
+    def _echo_soon(self) -> None:
+        if not self.echo_is_due:
+            self.echo_is_due = True
+            self.after(max(self.next_echo_at - self.now, 0), self._echo_urgently)
+
+    def _echo_urgently(self) -> None:
+        news, self.urgent, self.echo_is_due = self.urgent, set(), False
+        self.next_echo_at = self.now + max(self._echo(news, urgent=True), URGENT_GAP_MS)
+
+    def _echo(self, destinations: set[int], urgent: bool) -> float:
+        """Send these estimates, and any reply owed. Returns how long the slowest link takes over it."""
+        news = [estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.told[d]]
+        for estimate in news:
+            self.told[estimate[0]] = estimate
+        longest = 0.0
+        for port, y in self.neighbours.items():
+            estimates = news if port.is_entry else []
+            if y.owes_everything and port.is_entry:
+                estimates = [estimate for estimate in self.told if estimate[1] < inf]
+            if estimates or y.owes_reply:
+                size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
+                self.send(port, Echo(y.say_hello(), estimates, urgent), size)
+                longest = max(longest, size * port.byte_time)
+        return longest
+
+    def _estimate(self, d: int) -> Estimate:
+        best = self.best[d]
+        return d, self.value[d], self.hops[d], best.port.neighbour if best else -1
+
+    def _whole_echo_time(self) -> float:
+        slowest = max([port.byte_time for port in self.ports], default=0.0)
+        return (HELLO_BYTES + ESTIMATE_BYTES * self.node_count) * slowest

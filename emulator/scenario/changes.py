@@ -1,0 +1,71 @@
+"""The few changes to a network that every kind of event is made of."""
+
+from dataclasses import dataclass
+
+from emulator.network.topology import Direction, Link
+
+# The scope of a fault put on a link by its own name. Groups and partitions have scopes of their own.
+OWN = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    directions: list[Direction]
+    scope: str = OWN
+    silent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Degrade:
+    directions: list[Direction]
+    scope: str = OWN
+    latency: int | None = None
+    bandwidth: float | None = None
+    loss: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Crash:
+    node: int
+    silent: bool = False
+
+
+Fault = Cut | Degrade | Crash
+
+
+@dataclass(frozen=True)
+class Lift:
+    """Ends one fault, and leaves any other on the same link or node."""
+
+    fault: Fault
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Ends every fault of one scope on these directions."""
+
+    directions: list[Direction]
+    scope: str = OWN
+
+
+@dataclass(frozen=True)
+class Restart:
+    node: int
+
+
+@dataclass(frozen=True)
+class AddLink:
+    link: Link
+
+
+Change = Fault | Lift | Repair | Restart | AddLink
+
+
+@dataclass(frozen=True)
+class Incident:
+    """One row of the summary's `events`: a name, and the changes behind it with their times."""
+
+    at: int
+    kind: str
+    target: str | list[str]
+    changes: list[tuple[int, Change]]

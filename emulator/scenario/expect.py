@@ -1,0 +1,68 @@
+"""The `expect` section: conditions on the summary that decide the exit status."""
+
+import operator
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from emulator.errors import InputError, quoted, unknown
+from emulator.network.packet import DROPS, FATES
+
+_COMPARISONS: dict[str, Callable[[float, float], bool]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+    "": operator.eq,
+}
+_CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
+_SHARES = ("loss", "routes_optimal")
+_FIGURES = (
+    *_SHARES,
+    *("nodes", "links", "sent", "delivered", "in_flight", "stretch", "reordered", "hops_total", "cpu_s"),
+    *(f"dropped.{FATES[reason]}" for reason in DROPS),
+    *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in ("mean", "p50", "p99", "max")),
+    *("control.messages", "control.bytes"),
+)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    figure: str
+    condition: str
+    comparison: str
+    bound: float
+
+    def check(self, summary: Mapping[str, Any]) -> dict[str, Any]:
+        """A figure that is null, such as a recovery that never came, meets no condition."""
+        actual: Any = summary
+        for key in self.figure.split("."):
+            actual = actual[int(key) if key.isdecimal() else key]
+        met = actual is not None and _COMPARISONS[self.comparison](actual, self.bound)
+        return {"figure": self.figure, "condition": self.condition, "actual": actual, "ok": met}
+
+
+def figures(events: int, flows: int) -> set[str]:
+    """Every number in a summary with this many events and flows."""
+    return {
+        *_FIGURES,
+        *(f"events.{index}.{part}" for index in range(events) for part in ("lost", "recovery_s")),
+        *(f"flows.{index}.{part}" for index in range(flows) for part in ("sent", "delivered")),
+    }
+
+
+def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
+    if figure.casefold() not in valid:
+        raise unknown("figure", figure, sorted(valid))
+    figure, text = figure.casefold(), str(condition).strip()
+    match = _CONDITION.fullmatch(text.replace("≤", "<=").replace("≥", ">="))
+    if match is None:
+        raise InputError(f'expected a condition such as "<= 0.01", with no unit, not {quoted(condition)}')
+    if match[3] and figure not in _SHARES:
+        raise InputError(f"{figure} is not a share, so it cannot be compared with a percentage")
+    bound = float(match[2]) / (100 if match[3] else 1)
+    return Expectation(figure, text if match[1] else f"== {text}", match[1], bound)

@@ -1,0 +1,90 @@
+"""The kinds of value that a scenario holds."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, PlainValidator
+
+from emulator.errors import InputError, quoted, unknown
+from emulator.network import units
+from emulator.network.draft import clean_name
+from emulator.network.strict import StrictModel, error_at
+
+Variant = TypeVar("Variant", bound=StrictModel)
+
+
+def _amount(quantity: units.Quantity) -> PlainValidator:
+    return PlainValidator(lambda value: quantity.parse(value), json_schema_input_type=float | str)
+
+
+def _whole(quantity: units.Quantity) -> PlainValidator:
+    return PlainValidator(lambda value: round(quantity.parse(value)), json_schema_input_type=float | str)
+
+
+def _name(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InputError(f"expected a name, not {quoted(value)}")
+    return clean_name(str(value))
+
+
+def _links(value: object) -> str | tuple[str, str]:
+    if not isinstance(value, list | tuple):
+        return _name(value)
+    if len(value) != 2:
+        raise InputError(
+            f"expected a pair of nodes such as [A, B], a link id or a group, not {quoted(value)}"
+        )
+    return _name(value[0]), _name(value[1])
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Time = Annotated[int, _whole(units.TIME)]
+Period = Annotated[int, _whole(units.PERIOD)]
+Latency = Annotated[int, _whole(units.LATENCY)]
+Size = Annotated[int, _whole(units.SIZE)]
+Bandwidth = Annotated[float, _amount(units.BANDWIDTH)]
+Rate = Annotated[float, _amount(units.RATE)]
+ServiceRate = Annotated[float, _amount(units.SERVICE_RATE)]
+Queue = Annotated[float, _amount(units.QUEUE)]
+Loss = Annotated[float, _amount(units.LOSS)]
+Share = Annotated[float, _amount(units.SHARE)]
+Metric = Annotated[float, _amount(units.METRIC)]
+Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | float)]
+Names = Annotated[list[Name], BeforeValidator(_listed)]
+LinkRef = Annotated[str | tuple[str, str], PlainValidator(_links)]
+
+
+def word(kind: str, *choices: str) -> BeforeValidator:
+    """One of a few words, in any letter case."""
+    return BeforeValidator(lambda value: _word(kind, value, choices))
+
+
+def _word(kind: str, value: object, choices: tuple[str, ...]) -> str:
+    spelling = str(value).strip().casefold().replace("_", "-")
+    if spelling not in choices:
+        raise unknown(kind, value, choices)
+    return spelling
+
+
+def variant_by(
+    key: str, variants: Mapping[str, type[Variant]], default: str = ""
+) -> Callable[[Any], Variant]:
+    """Validate as the model that one key's value names."""
+
+    def validate(given: Any) -> Variant:
+        if not isinstance(given, dict):
+            raise InputError(f"expected keys and values, not {quoted(given)}")
+        rest = {name: value for name, value in given.items() if str(name).casefold() != key}
+        chosen = next((value for name, value in given.items() if name not in rest), default)
+        if not chosen:
+            raise InputError(f"{key!r} is missing; choose from {', '.join(variants)}")
+        try:
+            chosen = _word(key, chosen, tuple(variants))
+        except InputError as error:
+            raise error_at(key, error.cause) from None
+        return variants[chosen].model_validate({**rest, key: chosen})
+
+    return validate

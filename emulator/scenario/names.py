@@ -1,0 +1,103 @@
+"""Finding nodes, links and groups by the names that a scenario uses."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from emulator.errors import InputError, quoted, unknown
+from emulator.network.draft import Defaults, DraftLink, LinkFinisher
+from emulator.network.limits import check_size
+from emulator.network.topology import Direction, Link, Topology
+from emulator.scenario.changes import OWN
+
+LinkName = str | tuple[str, str]
+
+
+class NetworkNames:
+    """Knows the links that exist so far, so events must be looked up in time order."""
+
+    def __init__(self, topology: Topology, defaults: Defaults) -> None:
+        self.topology = topology
+        self.links: list[Link] = []
+        self.groups: dict[str, list[Direction]] = {}
+        self._nodes = {node.name: index for index, node in enumerate(topology.nodes)}
+        self._link_ids: dict[str, int] = {}
+        self._between: defaultdict[int, dict[int, list[Direction]]] = defaultdict(dict)
+        self._finisher = LinkFinisher(topology, defaults, {link.id for link in topology.links})
+        for link in topology.links:
+            self._register(link)
+
+    def node(self, name: str) -> int:
+        return self._nodes[_spelling("node", name, self._nodes)]
+
+    def node_name(self, index: int) -> str:
+        return self.topology.nodes[index].name
+
+    def group(self, name: LinkName) -> str | None:
+        """The group that this name means, if it means one."""
+        if isinstance(name, tuple) or name in self._link_ids:
+            return None
+        if name not in self.groups:
+            name = _spelling("link or group", name, [*self.groups, *self._link_ids])
+        return name if name in self.groups else None
+
+    def scope(self, name: LinkName) -> str:
+        """A group's faults are apart from its links' own, so that repairing one leaves the other."""
+        group = self.group(name)
+        return f"group {group}" if group else OWN
+
+    def directions(self, name: LinkName, one_way: bool = False) -> list[Direction]:
+        """Both directions of the named links or, if `one_way`, the one in which they are written."""
+        as_written = self.members(name)
+        if not one_way:
+            return [(link, forward) for link, _ in as_written for forward in (True, False)]
+        with_data = [
+            (link, forward) for link, forward in as_written if forward or not self.links[link].one_way
+        ]
+        if not with_data:
+            raise InputError("no link runs in this direction")
+        # A one-way link's control messages come back along the same link, and share its fate.
+        return with_data + [(link, False) for link, _ in with_data if self.links[link].one_way]
+
+    def add_group(self, name: str, members: list[Direction]) -> None:
+        if name in self._link_ids:
+            raise InputError(f"{quoted(name)} is already the id of a link")
+        self.groups[name] = list(dict.fromkeys(members))
+
+    def add_link(self, draft: DraftLink) -> Link:
+        source, target = (self.node_name(self.node(end)) for end in (draft.source, draft.target))
+        if source == target:
+            raise InputError("a link must join two different nodes")
+        if draft.id in self._link_ids or draft.id in self.groups:
+            raise InputError(f"the id {quoted(draft.id)} is taken")
+        check_size(len(self._nodes), len(self.links) + 1)
+        link = self._finisher.finish(replace(draft, source=source, target=target))
+        self._register(link)
+        return link
+
+    def members(self, name: LinkName) -> list[Direction]:
+        """Each named link once, in the direction in which it is written."""
+        if group := self.group(name):
+            return self.groups[group]
+        if isinstance(name, str):
+            return [(self._link_ids[_spelling("link", name, self._link_ids)], True)]
+        here, there = self.node(name[0]), self.node(name[1])
+        if there not in self._between[here]:
+            neighbours = ", ".join([self.node_name(node) for node in self._between[here]][:20]) or "nothing"
+            raise InputError(f"no link joins {name[0]} and {name[1]}; {name[0]} is linked to {neighbours}")
+        return self._between[here][there]
+
+    def _register(self, link: Link) -> None:
+        index = self._link_ids[link.id] = len(self.links)
+        self.links.append(link)
+        self._between[link.source].setdefault(link.target, []).append((index, True))
+        self._between[link.target].setdefault(link.source, []).append((index, False))
+
+
+def _spelling(kind: str, name: str, known: Collection[str]) -> str:
+    if name in known:
+        return name
+    matches = [candidate for candidate in known if candidate.casefold() == name.casefold()]
+    if len(matches) != 1:
+        raise unknown(kind, name, known)
+    return matches[0]

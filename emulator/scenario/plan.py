@@ -1,0 +1,115 @@
+"""A scenario with every name looked up and every check passed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from emulator.errors import InputError
+from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
+from emulator.network.streams import stream
+from emulator.network.topology import Topology
+from emulator.network.units import SECOND
+from emulator.routers.interface import Router
+from emulator.scenario.changes import Incident
+from emulator.scenario.document import Document, KeyPath
+from emulator.scenario.events import Setting
+from emulator.scenario.expect import Expectation, expectation, figures
+from emulator.scenario.names import NetworkNames
+from emulator.scenario.schema import Scenario
+from emulator.scenario.topology_spec import build_topology
+from emulator.scenario.traffic import Pairs, Traffic
+
+
+@dataclass(frozen=True)
+class RouterChoice:
+    name: str
+    kind: type[Router]
+    settings: Router.Settings
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One traffic entry on this network."""
+
+    traffic: Traffic
+    pairs: Pairs
+    stop: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: Scenario
+    topology: Topology
+    router: RouterChoice
+    offers: list[Offer]
+    incidents: list[Incident]
+    expectations: list[Expectation]
+
+
+def make_plan(scenario: Scenario, router: RouterChoice, folder: Path, document: Document) -> Plan:
+    topology = build_topology(scenario.topology, scenario.seed, folder, document)
+    names = NetworkNames(topology, scenario.topology.defaults.defaults())
+    for group, members in scenario.topology.groups.items():
+        with document.at("topology", "groups", group):
+            names.add_group(group, [direction for member in members for direction in names.members(member)])
+    offers = list(_offers(scenario, names, document))
+    incidents = _incidents(scenario, names, document)
+    valid = figures(len(incidents), sum(isinstance(offer.pairs, tuple) for offer in offers))
+    expectations = []
+    for path, condition in _conditions(scenario.expect, ()):
+        with document.at("expect", *path):
+            expectations.append(expectation(".".join(map(str, path)), condition, valid))
+    return Plan(scenario, topology, router, offers, incidents, expectations)
+
+
+def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Offer]:
+    packets = 0.0
+    for index, traffic in enumerate(scenario.traffic):
+        with document.at("traffic", index, "start"):
+            _check_within(traffic.start, scenario)
+        with document.at("traffic", index):
+            stop = min(traffic.stop or scenario.duration, scenario.duration)
+            packets += traffic.rate * (stop - traffic.start) / SECOND
+            check_count(packets, MAX_PACKETS, "packets")
+            offer = Offer(traffic, traffic.pairs(names), stop)
+        yield offer
+
+
+def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:
+    incidents = []
+    changes = 0
+    for index, event in sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at):
+        with document.at("events", index, "at"):
+            _check_within(event.at, scenario)
+        with document.at("events", index):
+            setting = Setting(names, scenario.duration, stream(scenario.seed, "event", index))
+            for incident in event.incidents(setting):
+                # What would undo a fault at or after the end of the run simply never comes.
+                in_time = [
+                    (at, change)
+                    for at, change in incident.changes
+                    if at < scenario.duration or at == event.at
+                ]
+                if incident.at < scenario.duration or incident.at == event.at:
+                    incidents.append(replace(incident, changes=in_time))
+                changes += len(in_time)
+            check_count(changes, MAX_CHANGES, "changes to the network")
+    return sorted(incidents, key=lambda incident: incident.at)
+
+
+def _check_within(time: int, scenario: Scenario) -> None:
+    if time > scenario.duration:
+        raise InputError(
+            f"{time / SECOND:g}s is past the end of the run (`duration` is {scenario.duration / SECOND:g}s)"
+        )
+
+
+def _conditions(expect: Mapping[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, object]]:
+    for key, value in expect.items():
+        if isinstance(value, Mapping):
+            yield from _conditions(value, (*path, key))
+        else:
+            yield from (
+                ((*path, key), condition) for condition in (value if isinstance(value, list) else [value])
+            )

@@ -1,6 +1,7 @@
 """Running a scenario from Python."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, TypeVar
@@ -14,6 +15,8 @@ from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.plan import Plan
 
 Result = TypeVar("Result")
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run(
@@ -62,8 +65,15 @@ def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
         pass
     else:
         raise RuntimeError("an event loop is already running here; use `await emulator.run_async(...)`")
-    if sys.platform == "win32":
-        return asyncio.run(main())
-    import uvloop
+    # Packets and events are many, short-lived and free of cycles. At its usual threshold the garbage
+    # collector spends a tenth of the run looking at them.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        if sys.platform == "win32":
+            return asyncio.run(main())
+        import uvloop
 
-    return uvloop.run(main())
+        return uvloop.run(main())
+    finally:
+        gc.set_threshold(*thresholds)

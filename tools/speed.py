@@ -38,8 +38,11 @@ def main() -> None:
     parser.add_argument("--network", default="sndlib/germany50")
     parser.add_argument("--rate", type=float, default=20_000)
     parser.add_argument("--seconds", type=float, default=5)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--brief", action="store_true", help="one short round, to see that this works")
     options = parser.parse_args()
+    if options.brief:
+        options.seconds, options.rounds = 0.2, 1
 
     with tempfile.TemporaryDirectory() as folder:
         edges, scenario = write_workload(options.network, options.rate, options.seconds, Path(folder))
@@ -58,7 +61,8 @@ def main() -> None:
     print("| Engine | Hops | Thousand hops per CPU second: median (range) | Times SimPy |\n|---|---|---|---|")
     for name, runs in speeds.items():
         median = statistics.median(runs)
-        ratio = median / statistics.median(speeds["SimPy"])
+        # Within a round the runs are seconds apart, so their ratio is steadier than either speed.
+        ratio = statistics.median(speed / peer for speed, peer in zip(runs, speeds["SimPy"], strict=True))
         print(
             f"| {name} | {rounds[0][name][0]:,} | {median:.0f} ({min(runs):.0f} to {max(runs):.0f}) | {ratio:.2f} |"
         )

@@ -54,7 +54,7 @@ def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
 def _bursty_gaps(
     traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.random.Generator
 ) -> NDArray[np.float64]:
-    """An interrupted Poisson process: `peak` times the rate within a burst, and pauses that keep the mean."""
+    """On and off: `peak` times the rate within a burst, and pauses that keep the mean."""
     within = rng.exponential(1 / (traffic.peak * traffic.rate), starts_burst.size)
     pauses = rng.exponential(traffic.burst * (1 - 1 / traffic.peak) / traffic.rate, starts_burst.size)
     return within + starts_burst * pauses

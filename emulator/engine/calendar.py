@@ -9,14 +9,16 @@ That order decides results: changing it changes every digest.
 """
 
 import asyncio
-import statistics
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
+from operator import attrgetter
 from typing import Any, Final
 
 NEVER: Final = 2**62
 _AWAKE: Final = -1
+_due = attrgetter("due")
 _COUNTER_BITS: Final = 40
+_WIDEST_SLOT: Final = 10_000_000
 # Origins are FAULTS, then the nodes by index, then the traffic entries.
 FAULTS: Final = -1
 
@@ -36,14 +38,26 @@ def _unreachable(item: object, port: object) -> None:
     raise AssertionError("no horizon lies past NEVER")
 
 
+class _Agenda(dict[int, list["Inbox"]]):
+    """The sleeping inboxes by the slot of time in which they are due. Some may have moved on since."""
+
+    def __init__(self) -> None:
+        self.slots = [NEVER]
+
+    def __missing__(self, slot: int) -> list["Inbox"]:
+        heappush(self.slots, slot)
+        booked = self[slot] = []
+        return booked
+
+
 class Inbox:
     """One task's events, earliest first, and the future on which the task sleeps."""
 
-    __slots__ = ("_agenda", "_index", "_new_future", "due", "events", "lookahead", "waiter")
+    __slots__ = ("_agenda", "_new_future", "_slot_width", "due", "events", "lookahead", "waiter")
 
-    def __init__(self, index: int, agenda: list[tuple[int, int]]) -> None:
-        self._index = index
+    def __init__(self, agenda: _Agenda, slot_width: int) -> None:
         self._agenda = agenda
+        self._slot_width = slot_width
         self._new_future = asyncio.get_running_loop().create_future
         # The last event never runs; it saves the hot loop a test for an empty heap.
         self.events: list[Event] = [(NEVER, 0, _unreachable, None, None)]
@@ -53,15 +67,15 @@ class Inbox:
 
     def put(self, event: Event) -> None:
         heappush(self.events, event)
-        if event[0] < self.due:
-            self.due = event[0]
-            heappush(self._agenda, (event[0], self._index))
+        if (time := event[0]) < self.due:
+            self.due = time
+            self._agenda[time // self._slot_width].append(self)
 
     def sleep(self) -> asyncio.Future[int]:
         """Resolves to a horizon: the events before it are safe to run."""
         self.due = due = self.events[0][0]
         if due != NEVER:
-            heappush(self._agenda, (due, self._index))
+            self._agenda[due // self._slot_width].append(self)
         self.waiter = waiter = self._new_future()
         return waiter
 
@@ -74,43 +88,46 @@ class Inbox:
 
 
 class Calendar:
-    def __init__(self, inboxes: int, widest_window: int = NEVER) -> None:
+    def __init__(self, lookaheads: list[int], widest_window: int = NEVER) -> None:
         self.now = 0
-        # When each sleeping inbox is due. An entry that no longer matches its inbox is skipped.
-        self._agenda: list[tuple[int, int]] = [(NEVER, 0)]
+        self._agenda = _Agenda()
         self._widest_window = widest_window
-        self._window = 1
-        self.inboxes = [Inbox(index, self._agenda) for index in range(inboxes)]
+        # Any width is correct. The lower quartile keeps a few short links from shrinking every window.
+        self._slot_width = min(sorted(lookaheads)[len(lookaheads) // 4], widest_window, _WIDEST_SLOT)
+        self.inboxes = [Inbox(self._agenda, self._slot_width) for _ in lookaheads]
+        self.set_lookaheads(lookaheads)
 
     @property
     def next_due(self) -> int:
         """No event is earlier than this."""
-        return self._agenda[0][0]
+        return self._agenda.slots[0] * self._slot_width
 
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
             inbox.lookahead = min(lookahead, self._widest_window)
-        # Any width is correct. The median keeps a few short links from shrinking every window.
-        self._window = statistics.median_low(inbox.lookahead for inbox in self.inboxes)
 
     async def run_until(self, stop: int) -> None:
         """Run every event before `stop`."""
-        agenda, inboxes, window = self._agenda, self.inboxes, self._window
-        while (start := agenda[0][0]) < stop:
-            end = min(start + window, stop)
-            too_early = []
-            while agenda[0][0] < end:
-                due, index = entry = heappop(agenda)
-                inbox = inboxes[index]
-                if due == inbox.due:
+        agenda, slots, width = self._agenda, self._agenda.slots, self._slot_width
+        while (slot := slots[0]) * width < stop:
+            slot_end = (slot + 1) * width
+            start = min(map(_due, agenda[slot]))
+            if stop <= start < slot_end:
+                break
+            heappop(slots)
+            booked = agenda.pop(slot)
+            if start >= slot_end:
+                continue
+            for inbox in booked:
+                if _AWAKE < (due := inbox.due) < slot_end:
                     horizon = start + inbox.lookahead
+                    if horizon > stop:
+                        horizon = stop
                     if due < horizon:
                         inbox.due = _AWAKE
-                        inbox.waiter.set_result(horizon if horizon < stop else stop)
+                        inbox.waiter.set_result(horizon)
                     else:
-                        too_early.append(entry)
-            for entry in too_early:
-                heappush(agenda, entry)
+                        agenda[slot].append(inbox)
             # The loop runs callbacks in the order they were scheduled, and a node awaits only its
             # inbox, so every woken node is asleep again when this resumes.
             await asyncio.sleep(0)

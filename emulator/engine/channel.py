@@ -54,9 +54,7 @@ class Channel:
         self.port = port
         self.source = far_port.neighbour
         self.target = receiver.index
-        self.latency = link.latency
-        self.byte_time = byte_time(link.bandwidth)
-        self.loss = link.loss
+        self.set_quality(link.latency, link.bandwidth, link.loss)
         self.up = True
         self.carries_control = True
         self.down_reason = LINK_DOWN
@@ -77,8 +75,16 @@ class Channel:
     def carries_data(self) -> bool:
         return self.up and self.port.is_exit and self.loss < 1
 
+    def set_quality(self, latency: int, bandwidth: float, loss: float) -> None:
+        self.latency, self.byte_time, self.loss = latency, byte_time(bandwidth), loss
+        # The last packet's size and transmit time, as the next is nearly always alike.
+        self._size = self._transmit = 0
+
+    def transmit_time(self, size: int) -> int:
+        return round(size * self.byte_time)
+
     def cost(self, size: int) -> int:
-        return self.latency + int(size * self.byte_time + 0.5)
+        return self.latency + self.transmit_time(size)
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:
         """The arrival time is fixed here, so a hop is one event."""
@@ -98,14 +104,15 @@ class Channel:
                 self._monitor.drop(packet, QUEUE_FULL, now)
                 return
             port.waited += (start - now) / MS
-        transmit = int(packet.size * self.byte_time + 0.5)
-        port.busy_until_ns = left = start + transmit
+        if packet.size != self._size:
+            self._size, self._transmit = packet.size, self.transmit_time(packet.size)
+        port.busy_until_ns = left = start + self._transmit
         port.sent += 1
         backlog.append(left)
         if self.loss and self._losses.data.random() < self.loss:
             self._monitor.drop(packet, LINK_LOSS, now, self.blame_for_loss)
             return
-        packet.cost += transmit + self.latency
+        packet.cost += self._transmit + self.latency
         self._far_inbox.put((left + self.latency, order, self._receive_packet, packet, self._far_port))
 
     def send_message(self, message: object, size: int, now: int, order: int) -> None:
@@ -117,7 +124,7 @@ class Channel:
             queued.popleft()
         if not self.carries_control or len(queued) > CONTROL_QUEUE:
             return
-        transmit = int(size * self.byte_time + 0.5)
+        transmit = self.transmit_time(size)
         left = (queued[-1] if queued else now) + transmit
         queued.append(left)
         port.busy_until_ns = max(port.busy_until_ns, now) + transmit

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 
 from emulator.engine.aftermath import Recovery, RouteLog
-from emulator.engine.calendar import NEVER, Calendar
+from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import Clock, VirtualClock
 from emulator.engine.faults import Faults
 from emulator.engine.monitor import NOBODY, Monitor
@@ -23,9 +23,9 @@ class Emulation:
 
     def __init__(self, plan: Plan, clock: Clock | None = None, widest_window: int = NEVER) -> None:
         self.plan = plan
-        self.calendar = Calendar(len(plan.topology.nodes), widest_window)
         self.monitor = Monitor(plan.scenario.warmup)
-        self.network = Network(plan, self.calendar, self.monitor)
+        self.network = Network(plan, self.monitor, widest_window)
+        self.calendar = self.network.calendar
         self.traffic = Traffic(plan, self.network)
         self.recovery = Recovery(self.network)
         named = {

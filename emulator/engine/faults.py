@@ -8,7 +8,7 @@ from emulator.engine.monitor import NOBODY
 from emulator.engine.network import Network
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
-from emulator.network.topology import Direction, byte_time
+from emulator.network.topology import Direction
 from emulator.scenario.changes import AddLink, Change, Crash, Cut, Degrade, Lift, Repair, Restart
 from emulator.scenario.plan import Plan
 
@@ -113,14 +113,14 @@ class Faults:
     def _set_quality(self, direction: Direction) -> None:
         """The link as configured, overlaid by each degrade in force."""
         channel = self._network.channels[direction]
-        link = channel.link
-        channel.latency, channel.byte_time = link.latency, byte_time(link.bandwidth)
-        channel.loss, channel.blame_for_loss = link.loss, NOBODY
+        latency, bandwidth, loss = channel.link.latency, channel.link.bandwidth, channel.link.loss
+        channel.blame_for_loss = NOBODY
         for fault, incident in self._on_link[direction].items():
             if isinstance(fault, Degrade):
                 if fault.latency is not None:
-                    channel.latency = max(fault.latency, LEAST_LATENCY)
+                    latency = max(fault.latency, LEAST_LATENCY)
                 if fault.bandwidth is not None:
-                    channel.byte_time = byte_time(fault.bandwidth)
+                    bandwidth = fault.bandwidth
                 if fault.loss is not None:
-                    channel.loss, channel.blame_for_loss = fault.loss, incident
+                    loss, channel.blame_for_loss = fault.loss, incident
+        channel.set_quality(latency, bandwidth, loss)

@@ -1,12 +1,12 @@
 """The nodes and channels of a run, and the best routes through them as they are now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from emulator.engine.calendar import NEVER, Calendar
 from emulator.engine.channel import Channel
 from emulator.engine.monitor import Monitor
 from emulator.engine.node import Node
-from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Direction, Link
 from emulator.routers.port import Port
@@ -14,16 +14,17 @@ from emulator.scenario.plan import Plan
 
 
 class Network:
-    def __init__(self, plan: Plan, calendar: Calendar, monitor: Monitor) -> None:
-        self.calendar = calendar
+    def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
+        ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
+        self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
         self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
         self.channels: dict[Direction, Channel] = {}
         self._plan = plan
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
+        self._best_costs: dict[int, CostTable] = {}
         for link in plan.topology.links:
             self.add_link(link)
-        self.refresh()
 
     def boot(self) -> None:
         start_up_map = self._start_up_map()
@@ -47,10 +48,9 @@ class Network:
     def refresh(self) -> None:
         """Call after any change to a channel."""
         self._best_routes.clear()
-        lookaheads = [NEVER] * len(self.nodes)
-        for channel in self.channels.values():
-            lookaheads[channel.target] = min(lookaheads[channel.target], channel.latency)
-        self.calendar.set_lookaheads(lookaheads)
+        self._best_costs.clear()
+        ends = ((channel.target, channel.latency) for channel in self.channels.values())
+        self.calendar.set_lookaheads(_lookaheads(len(self.nodes), ends))
 
     def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
         """By true cost, in ns, over the channels that can carry data."""
@@ -58,6 +58,11 @@ class Network:
             arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self._carrying_data())
             self._best_routes[size] = BestRoutes(len(self.nodes), arcs)
         return self._best_routes[size]
+
+    def best_costs(self, size: int) -> CostTable:
+        if size not in self._best_costs:
+            self._best_costs[size] = CostTable(self.best_routes(size))
+        return self._best_costs[size]
 
     def _carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)
@@ -73,3 +78,10 @@ class Network:
                 return BestRoutes(
                     len(self.nodes), (Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
                 )
+
+
+def _lookaheads(node_count: int, latencies_into: Iterable[tuple[int, int]]) -> list[int]:
+    least = [NEVER] * node_count
+    for node, latency in latencies_into:
+        least[node] = min(least[node], latency)
+    return least

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from heapq import heapify, heappop, heappush
-from math import inf
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Source:
         self._size = offer.traffic.size
         self._warmup = plan.scenario.warmup
         self._network = network
-        self._number = 0
+        self._number = self._used = 0
         self._blocks = draw_blocks(
             offer, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
         )
@@ -38,19 +37,14 @@ class Source:
 
     def feed(self, until: int) -> None:
         nodes, flow, size = self._network.nodes, self._flow, self._size
-        costs_to = self._network.best_routes(size).costs_to
+        costs_to = self._network.best_costs(size)
         order = first_order(len(nodes) + flow)
         while self.next_at < until:
             times, sources, destinations = self._block
             first, last = self._used, bisect_left(times, until, self._used)
-            for number, (time, source, destination) in enumerate(
-                zip(times[first:last], sources[first:last], destinations[first:last], strict=True),
-                self._number,
-            ):
-                best = costs_to(destination).item(source)
-                packet = Packet(
-                    flow, number, source, destination, size, time, 0 if best == inf else int(best)
-                )
+            drawn = zip(times[first:last], sources[first:last], destinations[first:last], strict=True)
+            for number, (time, source, destination) in enumerate(drawn, self._number):
+                packet = Packet(flow, number, source, destination, size, time, costs_to[destination][source])
                 node = nodes[source]
                 node.inbox.put((time, order + number, node.originate, packet, None))
             self._number += last - first
@@ -61,7 +55,7 @@ class Source:
 
     def _next_block(self) -> None:
         self._block: Block = next(self._blocks, ([NEVER], [], []))
-        self._used: int = 0
+        self._used = 0
 
 
 class Traffic:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -77,12 +78,8 @@ def _split(heading: str) -> tuple[str, str]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    names = [_split(cell)[0] for cell in cells]
-    ends = [[name for name in names if name in _HEADINGS[end]] for end in ("source", "target")]
-    # "Links from A to B" is a title: in a header, the ends come first or have the usual names.
-    return all(ends) and (
-        "from" not in names or "to" not in names or names.index("to") - names.index("from") == 1
-    )
+    names = {name for name, rest in map(_split, cells) if " " not in rest}
+    return all(names.intersection(_HEADINGS[end]) for end in ("source", "target"))
 
 
 def _columns(headings: list[str], notes: list[str]) -> dict[str, _Column]:
@@ -137,10 +134,10 @@ def _link(row: Row, columns: dict[str, _Column], style: NumberStyle) -> DraftLin
 
 
 def _check_spelling(name: str, spellings: dict[str, str]) -> None:
-    earlier = spellings.setdefault(name.casefold(), name)
+    earlier = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(".,;"), name)
     if earlier != name:
         raise InputError(
-            f"{quoted(name)} and {quoted(earlier)} differ only in letter case; "
+            f"{quoted(name)} and {quoted(earlier)} differ only in letter case or the like; "
             "spell them alike if they are one node, or rename one"
         )
 

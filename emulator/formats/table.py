@@ -12,7 +12,7 @@ from emulator.errors import InputError, quoted
 from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
 
-_SEPARATORS = ",;\t| "
+_SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
 
 
@@ -43,13 +43,24 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
 def _find_header(
     text: str, path: Path, is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[Row, str]:
-    for number, line in enumerate(islice(io.StringIO(text), _LINES_ABOVE_HEADER), start=1):
-        # A sentence could pass for a header split at spaces, so a comment is only tried with real separators.
-        for separator in _SEPARATORS.strip(" ") if line.startswith("#") else _SEPARATORS:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-            cells = [cell.strip() for cell in cells]
-            if is_header(cells):
-                return Row(number, cells), separator
+    lines = enumerate(islice(io.StringIO(text), _LINES_ABOVE_HEADER), start=1)
+    filled = [(number, line[:10_000].rstrip()) for number, line in lines if line.strip(_SEPARATORS + " \n")]
+    # A title can pass for a header, above all when split at spaces. So spaces are tried last,
+    # and of several candidates in a row the lowest wins.
+    for separators in (_SEPARATORS, " "):
+        found = None
+        for number, line in filled:
+            splits = (
+                (Row(number, cells), separator)
+                for separator in separators
+                for _, cells in _rows([line], separator, path, number - 1)
+            )
+            candidate = next((split for split in splits if is_header(split[0].cells)), None)
+            if found and not candidate:
+                break
+            found = candidate
+        if found:
+            return found
     raise InputError(f"found no header row; the table must start with one such as {wanted!r}", f"{path}:1")
 
 

@@ -39,3 +39,15 @@ class BestRoutes:
         self.costs_to(destination)
         arc = self._cheapest.get((source, self._next_nodes[destination].item(source)))
         return arc.link if arc else None
+
+
+class CostTable(dict[int, memoryview]):
+    """`[destination][source]` as an int, 0 where there is no route: quick enough to read per packet."""
+
+    def __init__(self, routes: BestRoutes) -> None:
+        self._routes = routes
+
+    def __missing__(self, destination: int) -> memoryview:
+        costs = self._routes.costs_to(destination)
+        row = self[destination] = np.where(np.isfinite(costs), costs, 0).astype(np.int64).data
+        return row

@@ -9,4 +9,4 @@ class Oracle(ShortestPath):
     sees = "live map"
 
     def on_map(self) -> None:
-        self._route.cache_clear()
+        self.start()

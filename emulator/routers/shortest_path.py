@@ -1,6 +1,5 @@
 """Static shortest paths: the baseline that never adapts."""
 
-from functools import cache
 from typing import ClassVar, Literal
 
 from emulator.network.packet import Packet
@@ -14,14 +13,13 @@ class ShortestPath(Router):
     sees: ClassVar[Literal["start-up map", "live map"]] = "start-up map"
 
     def start(self) -> None:
-        self._route = cache(self._look_up)
+        self.routes: list[Port | None] = [None] * self.node_count
 
     def next_hop(self, destination: int) -> Port | None:
-        return self._route(destination)
+        if self.routes[destination] is None:
+            link = self.map.first_link(self.node, destination)
+            self.routes[destination] = next((port for port in self.exits if port.link == link), None)
+        return self.routes[destination]
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        return self._route(packet.destination)
-
-    def _look_up(self, destination: int) -> Port | None:
-        link = self.map.first_link(self.node, destination)
-        return next((port for port in self.exits if port.link == link), None)
+        return self.routes[packet.destination] or self.next_hop(packet.destination)

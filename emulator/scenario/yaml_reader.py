@@ -52,7 +52,8 @@ class _Reader:
         yaml.max_depth = MAX_YAML_DEPTH
         yaml.composer.warn_double_anchors = False
         try:
-            root = yaml.compose(text)
+            # Text copied from a web page has no-break spaces, which YAML takes for letters.
+            root = yaml.compose(text.replace("\xa0", " "))
         except MarkedYAMLError as error:
             raise InputError(_cause(error, text), f"{self.file}:{error.problem_mark.line + 1}") from None
         except ReaderError as error:

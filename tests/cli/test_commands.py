@@ -1,0 +1,135 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import TRIANGLE, scenario, steady
+
+CUT = scenario(TRIANGLE, {"at": 0.5, "fail": ["A", "B"]}, traffic=[steady("A", "C")])
+ROUTER = """\
+from emulator import Router
+print("loading")
+class Mine(Router):
+    class Settings(Router.Settings):
+        exit: int = 0
+    def next_hop(self, destination):
+        print("thinking")
+        return self.exits[self.settings.exit]
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(qroute):
+    Path("cut.yaml").write_text(json.dumps(CUT))
+    Path("mine.py").write_text(ROUTER)
+
+
+def test_the_summary_shows_drops_events_and_routes(qroute):
+    lines = [
+        " ".join(line.split()) for line in qroute("run", "cut.yaml", "--router", "oracle").stdout.splitlines()
+    ]
+    for line in (
+        "link_down 11",
+        "0.5 s fail A-B lost 11, recovery 11 ms",
+        "route before A B C",
+        "after 0.5 s fail A C",
+    ):
+        assert line in lines
+
+
+def test_names_stay_text_in_the_summary(qroute):
+    Path("odd.yaml").write_text(
+        json.dumps(scenario("[/b] :smile: 1", traffic=[steady("[/b]", ":smile:", 1)]))
+    )
+    assert "Flow [/b] to :smile:" in qroute("run", "odd.yaml").stdout
+
+
+def test_an_unmet_expectation_is_status_1_with_the_summary(qroute):
+    result = qroute("run", "cut.yaml", "--json", "--set", "expect.loss=<0.001")
+    assert (result.exit_code, json.loads(result.stdout)["expect"][0]["ok"]) == (1, False)
+    assert "expected loss <0.001" in result.stderr
+    assert qroute("run", "cut.yaml", "--set", "expect.loss=>0.001").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run gone.yaml", "no such file: 'gone.yaml'"),
+        ("run gone.csv", "no such file: 'gone.csv'"),
+        ("run geant-fiber-cut", "did you mean 'geant-fibre-cut'"),
+        ("run cut.yaml --router orcale", "did you mean 'oracle'"),
+        ("run cut.yaml --router mine.py:Mien", "did you mean 'Mine'"),
+        ("run cut.yaml --router gone.py:Mine", "no such file"),
+        ("run cut.yaml --set duration", "expected KEY=VALUE"),
+        ("run cut.yaml --set duration=0.1", "cut.yaml:1: events.0.at: 0.5s is past the end"),
+        ("compare cut.yaml --routers oracle,nope", "unknown router 'nope'"),
+        ("inspect topozoo/Abiline", "did you mean 'topozoo/Abilene'"),
+        ("check nope", "unknown router"),
+    ],
+)
+def test_bad_input_is_status_2_and_no_summary(qroute, arguments, message):
+    result = qroute(*arguments.split())
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_a_users_router_runs_with_its_settings_and_cannot_spoil_the_json(qroute):
+    summary = json.loads(
+        qroute("run", "cut.yaml", "--router", "mine.py:Mine", "--set", "router.exit=1", "--json").stdout
+    )
+    assert (summary["router"], summary["flows"][0]["route"]) == ("Mine", ["A", "C"])
+
+
+def test_a_router_that_fails_is_status_3_with_its_line_and_no_summary(qroute):
+    result = qroute("run", "cut.yaml", "--router", "mine.py", "--set", "router.exit=9")
+    assert (result.exit_code, result.stdout) == (3, "")
+    assert "router Mine failed at node A" in result.stderr
+    assert "mine.py:8" in result.stderr
+
+
+def test_a_router_file_that_does_not_load_is_bad_input(qroute):
+    Path("mine.py").write_text("\nimport nowhere\n")
+    result = qroute("run", "cut.yaml", "--router", "mine.py:Mine")
+    assert result.exit_code == 2
+    assert "mine.py:2: ModuleNotFoundError" in result.stderr
+
+
+def test_check_fails_a_router_that_does_not_deliver(qroute):
+    Path("mine.py").write_text(ROUTER.replace('print("thinking")', "pass"))
+    result = qroute("check", "mine.py")
+    assert (result.exit_code, "FAIL  delivers on a quiet network" in result.stdout) == (1, True)
+
+
+def test_compare_runs_each_router_on_the_same_packets(qroute):
+    runs = json.loads(qroute("compare", "cut.yaml", "--routers", "oracle, shortest-path", "--json").stdout)[
+        "runs"
+    ]
+    assert [(run["router"], run["sent"], run["dropped"]["link_down"]) for run in runs] == [
+        ("oracle", 1000, 11),
+        ("shortest-path", 1000, 501),
+    ]
+
+
+def test_inspect_counts_what_the_article_and_sndlib_publish(qroute):
+    facts = json.loads(qroute("inspect", "small-world", "--json").stdout)
+    assert [facts[key] for key in ("nodes", "links", "directed", "components", "pairs_reachable")] == [
+        12,
+        24,
+        True,
+        1,
+        112,
+    ]
+    facts = json.loads(qroute("inspect", "sndlib/germany50", "--json").stdout)
+    assert [facts[key] for key in ("nodes", "links", "total_demand")] == [50, 88, 2365]
+
+
+def test_list_names_scenarios_routers_and_networks(qroute):
+    assert all(name in qroute("list").stdout for name in ("geant-fibre-cut", "q-multipath", "topozoo/"))
+    assert qroute("list", "GEANT2012").stdout == "topozoo/Geant2012\n"
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, emulator.cli; print({'numpy', 'scipy', 'pydantic', 'networkx'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

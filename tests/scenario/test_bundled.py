@@ -1,0 +1,21 @@
+import pytest
+
+import emulator
+from emulator.scenario.bundled import bundled_scenarios
+from tests.helpers import drops
+
+
+@pytest.mark.parametrize("name", bundled_scenarios())
+def test_meets_its_expectations(name):
+    checks = emulator.run(name, seed=7)["expect"]
+    assert checks
+    assert [check for check in checks if not check["ok"]] == []
+
+
+def test_small_world_loses_only_packets_for_nodes_1_and_7():
+    to_each = [{"from": 0, "to": node, "rate": 100} for node in range(1, 12)]
+    for router, reason in (("q-routing", "max_hops"), ("q-multipath", "no_route")):
+        summary = emulator.run("small-world", router=router, set={"traffic": to_each, "duration": 3})
+        assert {flow["to"] for flow in summary["flows"] if not flow["delivered"]} == {"1", "7"}
+        assert list(drops(summary)) == [reason]
+        assert summary["flows"][7]["route"] == ["0", "4", "10", "2", "9", "8"]

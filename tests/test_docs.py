@@ -1,0 +1,93 @@
+"""Every command and example in the docs is run as written."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import emulator
+from emulator.routers.catalogue import ROUTERS
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [
+        block
+        for page in PAGES
+        for block in re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+    ]
+
+
+def commands(program):
+    lines = (shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines())
+    return [words[1:] for words in lines if words[0] == program]
+
+
+def test_no_command_in_the_docs_is_left_out():
+    programs = {line.split()[0] for block in blocks("sh") for line in block.splitlines()}
+    assert programs == {"qroute", "make", "python"}
+    assert commands("make") == [["demo"], ["test"]]
+
+
+@pytest.mark.parametrize("arguments", commands("qroute"), ids=" ".join)
+def test_qroute_commands(qroute, arguments):
+    for folder in ("examples", "scenarios"):
+        shutil.copytree(ROOT / folder, folder)
+    result = qroute(*arguments)
+    assert result.exit_code == 0, result.stderr
+    assert result.stdout
+
+
+def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
+    (recipe,) = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
+    shown = " ".join(qroute(*shlex.split(recipe)).stdout.split())
+    assert "q-multipath q-routing" in shown
+    assert re.search(
+        "route before NL DE AT SK HU .*after 6 s fail NL DE CZ SK HU .*repair NL DE AT SK HU", shown
+    )
+
+
+@pytest.mark.parametrize("arguments", commands("python"), ids=" ".join)
+def test_tools_run_in_brief(arguments):
+    output = subprocess.check_output([sys.executable, *arguments, "--brief"], cwd=ROOT, text=True)
+    assert re.search(r"^\|.*\d.*\|$", output, re.M)
+
+
+@pytest.mark.parametrize("block", blocks("yaml"), ids=range(len(blocks("yaml"))))
+def test_scenarios(qroute, block):
+    Path("example.yaml").write_text(block, "utf-8")
+    result = qroute("run", "example.yaml")
+    assert result.exit_code == 0, result.stderr
+
+
+def test_edge_lists(tmp_path):
+    for block in blocks("csv"):
+        (tmp_path / "example.csv").write_text(block, "utf-8")
+        assert emulator.run(tmp_path / "example.csv")["links"] == block.count("\n") - 1
+
+
+def test_python_examples():
+    assert (ROOT / "examples/distance_vector.py").read_text() in blocks("python")
+    for block in blocks("python"):
+        exec(block, {})
+
+
+def test_every_router_setting_and_summary_key_is_documented():
+    routers, summary = ((ROOT / "docs" / page).read_text("utf-8") for page in ("routers.md", "summary.md"))
+    settings = [name for kind in ROUTERS.values() for name in kind.Settings.known_keys()]
+    assert [name for name in [*ROUTERS, *settings] if f"`{name}`" not in routers] == []
+    assert [key for key in emulator.run("small-world") if f"`{key}`" not in summary] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (page.parent / file).exists(), f"{page.name}: {file}"
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}" in (page.parent / file).read_text("utf-8").lower()

@@ -6,8 +6,8 @@ topology:
 
 traffic:
   - {pattern: uniform, rate: 4000}
-  - {from: NL, to: HU, rate: 100}     # its best route crosses the link that is cut
-  - {from: UK, to: GR, rate: 100}     # and this one's does not
+  - {from: DE, to: AT, rate: 100}     # between the two ends of the link that is cut
+  - {from: NL, to: HU, rate: 100}     # only passes over it
 
 events:
   # More than a quarter of all best routes use this link.
@@ -15,7 +15,9 @@ events:
   - {at: 11s, repair: [DE, AT]}
 
 duration: 15s
-warmup: 3s                            # lets classic Q-routing learn before it is measured
+# Classic Q-routing starts from nothing, so its first packets wander and fill the queues. The warm-up
+# leaves that out of the figures, but some detours learned then stay: it never retries a link it has left.
+warmup: 3s
 
 expect:
   loss: "<= 0.002"

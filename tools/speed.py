@@ -63,9 +63,8 @@ def main() -> None:
         median = statistics.median(runs)
         # Within a round the runs are seconds apart, so their ratio is steadier than either speed.
         ratio = statistics.median(speed / peer for speed, peer in zip(runs, speeds["SimPy"], strict=True))
-        print(
-            f"| {name} | {rounds[0][name][0]:,} | {median:.0f} ({min(runs):.0f} to {max(runs):.0f}) | {ratio:.2f} |"
-        )
+        spread = f"{median:.0f} ({min(runs):.0f} to {max(runs):.0f})"
+        print(f"| {name} | {rounds[0][name][0]:,} | {spread} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

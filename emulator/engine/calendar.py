@@ -34,10 +34,6 @@ def origin_of(event: Event) -> int:
     return event[1] >> _COUNTER_BITS
 
 
-def _unreachable(item: object, port: object) -> None:
-    raise AssertionError("no horizon lies past NEVER")
-
-
 class _Agenda(dict[int, list["Inbox"]]):
     """The sleeping inboxes by the slot of time in which they are due. Some may have moved on since."""
 
@@ -59,8 +55,7 @@ class Inbox:
         self._agenda = agenda
         self._slot_width = slot_width
         self._new_future = asyncio.get_running_loop().create_future
-        # The last event never runs; it saves the hot loop a test for an empty heap.
-        self.events: list[Event] = [(NEVER, 0, _unreachable, None, None)]
+        self.events: list[Event] = []
         self.due = _AWAKE
         self.lookahead = NEVER
         self.waiter: asyncio.Future[int]
@@ -73,16 +68,18 @@ class Inbox:
 
     def sleep(self) -> asyncio.Future[int]:
         """Resolves to a horizon: the events before it are safe to run."""
-        self.due = due = self.events[0][0]
-        if due != NEVER:
+        if self.events:
+            self.due = due = self.events[0][0]
             self._agenda[due // self._slot_width].append(self)
+        else:
+            self.due = NEVER
         self.waiter = waiter = self._new_future()
         return waiter
 
     def remove(self, unwanted: Callable[[Event], bool]) -> list[Event]:
         """Only between windows."""
-        removed = [event for event in self.events if event[0] != NEVER and unwanted(event)]
-        self.events[:] = [event for event in self.events if event[0] == NEVER or not unwanted(event)]
+        removed = [event for event in self.events if unwanted(event)]
+        self.events[:] = [event for event in self.events if not unwanted(event)]
         heapify(self.events)
         return removed
 
@@ -119,7 +116,8 @@ class Calendar:
             if start >= slot_end:
                 continue
             for inbox in booked:
-                if _AWAKE < (due := inbox.due) < slot_end:
+                due = inbox.due
+                if due != _AWAKE and due < slot_end:
                     horizon = start + inbox.lookahead
                     if horizon > stop:
                         horizon = stop

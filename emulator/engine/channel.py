@@ -59,8 +59,9 @@ class Channel:
         self.carries_control = True
         self.down_reason = LINK_DOWN
         self.blame_for_down = self.blame_for_loss = NOBODY
-        # When each packet that is waiting or being sent will have left.
-        self.backlog: deque[int] = deque()
+        # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
+        self._latest_leaves = 0
+        self._ahead: deque[int] = deque()
         self.messages = 0
         self.message_bytes = 0
         self._control_backlog: deque[int] = deque()
@@ -77,8 +78,8 @@ class Channel:
 
     def set_quality(self, latency: int, bandwidth: float, loss: float) -> None:
         self.latency, self.byte_time, self.loss = latency, byte_time(bandwidth), loss
-        # The last packet's size and transmit time, as the next is nearly always alike.
-        self._size = self._transmit = 0
+        # The last packet's size, transmit time and cost, as the next is nearly always alike.
+        self._size = self._transmit = self._cost = 0
 
     def transmit_time(self, size: int) -> int:
         return round(size * self.byte_time)
@@ -88,7 +89,7 @@ class Channel:
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:
         """The arrival time is fixed here, so a hop is one event."""
-        port, backlog = self.port, self.backlog
+        port = self.port
         if not self.up:
             port.sent += 1
             self._monitor.drop(packet, self.down_reason, now, self.blame_for_down)
@@ -96,24 +97,44 @@ class Channel:
         start = port.busy_until_ns
         if start <= now:
             start = now
-            backlog.clear()
-        else:
-            while backlog and backlog[0] <= now:
-                backlog.popleft()
-            if len(backlog) > self.link.queue:
-                self._monitor.drop(packet, QUEUE_FULL, now)
-                return
+        elif self._join_queue(now):
             port.waited += (start - now) / MS
+        else:
+            self._monitor.drop(packet, QUEUE_FULL, now)
+            return
         if packet.size != self._size:
-            self._size, self._transmit = packet.size, self.transmit_time(packet.size)
-        port.busy_until_ns = left = start + self._transmit
+            self._size, self._transmit, self._cost = (
+                packet.size,
+                self.transmit_time(packet.size),
+                self.cost(packet.size),
+            )
+        port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
-        backlog.append(left)
         if self.loss and self._losses.data.random() < self.loss:
             self._monitor.drop(packet, LINK_LOSS, now, self.blame_for_loss)
             return
-        packet.cost += self._transmit + self.latency
-        self._far_inbox.put((left + self.latency, order, self._receive_packet, packet, self._far_port))
+        packet.cost += self._cost
+        self._far_inbox.put((start + self._cost, order, self._receive_packet, packet, self._far_port))
+
+    def backlog(self, at: int) -> int:
+        """Packets that will still be waiting or being sent at this time."""
+        return len(self._ahead) - bisect_right(self._ahead, at) + 1 if self._latest_leaves > at else 0
+
+    def half_empty_at(self, now: int) -> int:
+        half = self.link.queue / 2
+        if self.backlog(now) <= half:
+            return now
+        return self._ahead[-int(half)] if half >= 1 else self._latest_leaves
+
+    def _join_queue(self, now: int) -> bool:
+        ahead = self._ahead
+        while ahead and ahead[0] <= now:
+            ahead.popleft()
+        if self._latest_leaves > now:
+            if len(ahead) >= self.link.queue:
+                return False
+            ahead.append(self._latest_leaves)
+        return True
 
     def send_message(self, message: object, size: int, now: int, order: int) -> None:
         """Control goes ahead of queued data, in order among itself, and delays the data that comes later."""
@@ -131,8 +152,7 @@ class Channel:
         port.byte_time = self.byte_time / MS
         if self.loss and self._losses.control.random() < self.loss:
             return
-        data_behind = len(self.backlog) - bisect_right(self.backlog, left)
-        frame = (message, self.latency / MS, self.messages + port.sent - data_behind)
+        frame = (message, self.latency / MS, self.messages + port.sent - self.backlog(left))
         self._far_inbox.put((left + self.latency, order, self._receive_frame, frame, self._far_port))
 
     def cut(self, now: int) -> None:
@@ -147,7 +167,8 @@ class Channel:
         for _, _, _, item, _ in lost:
             if isinstance(item, Packet):
                 self._monitor.drop(item, self.down_reason, now, self.blame_for_down)
-        self.backlog.clear()
+        self._ahead.clear()
+        self._latest_leaves = 0
         if not self.carries_control:
             self._control_backlog.clear()
         self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now

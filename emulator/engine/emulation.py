@@ -53,7 +53,7 @@ class Emulation:
         )
 
     async def run(self, on_progress: Callable[[float], None] | None = None) -> None:
-        started = time.process_time()
+        started = time.thread_time()
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [
@@ -67,7 +67,7 @@ class Emulation:
         except ExceptionGroup as failures:
             first = failures.exceptions[0]
             raise first from first.__cause__
-        self.cpu_seconds = time.process_time() - started
+        self.cpu_seconds = time.thread_time() - started
 
     async def _play(self, on_progress: Callable[[float], None] | None) -> None:
         calendar, end = self.calendar, self.plan.scenario.duration

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from itertools import chain
+from struct import Struct
 from typing import Final
 
 import numpy as np
@@ -12,7 +12,8 @@ from emulator.engine.histogram import Histogram
 from emulator.network.packet import DELIVERED, FATES, Packet
 
 NOBODY: Final = -1
-_BATCH = 2_048
+_BATCH = 1_024
+_ROW = Struct("12q")
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
 
@@ -64,8 +65,9 @@ class Monitor:
         self.records = []
 
     def _tally(self, records: list[Record]) -> None:
+        pack = _ROW.pack
         rows = [
-            (
+            pack(
                 p.flow,
                 p.number,
                 p.source,
@@ -77,11 +79,11 @@ class Monitor:
                 p.cost,
                 fate,
                 at,
-                blame,
+                by,
             )
-            for p, fate, at, blame in records
+            for p, fate, at, by in records
         ]
-        columns = np.fromiter(chain.from_iterable(rows), np.int64, 12 * len(rows)).reshape(-1, 12).T
+        columns = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 12).T
         flow, number, source, destination, size, sent_at, best_cost, hops, cost, fate, ended_at, blame = (
             columns
         )

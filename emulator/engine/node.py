@@ -1,6 +1,5 @@
 """A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
 
-import math
 import sys
 import traceback
 from collections import deque
@@ -58,7 +57,7 @@ class Node:
         with self._blaming_router():
             while True:
                 horizon = await inbox.sleep()
-                while events[0][0] < horizon:
+                while events and events[0][0] < horizon:
                     self.now, _, handle, item, port = heappop(events)
                     handle(item, port)
 
@@ -66,7 +65,7 @@ class Node:
 
     def originate(self, packet: Packet, port: None) -> None:
         if self.running:
-            self._forward(packet, None)
+            self._carry_out(self.router.forward(packet, None), packet, None)
         else:
             self._monitor.drop(packet, NODE_DOWN, self.now, self.blame_for_crash)
 
@@ -81,8 +80,12 @@ class Node:
             self._monitor.drop(packet, MAX_HOPS, self.now)
         elif self._service_gap:
             self._queue_for_service(packet, port)
+        # The usual case is spelled out, as a call to `_carry_out` would cost a few percent of the run.
+        elif channel := self._exit_channels.get(decision := self.router.forward(packet, port)):
+            self._order = order = self._order + 1
+            channel.send_packet(packet, self.now, order)
         else:
-            self._forward(packet, port)
+            self._carry_out(decision, packet, port)
 
     def receive_frame(self, frame: Frame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
@@ -159,7 +162,9 @@ class Node:
         self.now = now
         try:
             port = self.router.next_hop(destination)
-            return None if port is None else self._exit_channel(port)
+            if port is not None and port not in self._exit_channels:
+                raise _not_an_exit(port)
+            return self._exit_channels.get(port)
         except (Exception, SystemExit) as error:
             raise self._failure(error) from error
 
@@ -170,31 +175,28 @@ class Node:
 
     # Forwarding
 
-    def _forward(self, packet: Packet, came_by: Port | None) -> None:
-        decision = self.router.forward(packet, came_by)
-        channel = self._exit_channels.get(decision)
-        if channel is not None:
-            self._order = order = self._order + 1
-            channel.send_packet(packet, self.now, order)
-        else:
-            self._carry_out(decision, packet, came_by)
-
     def _carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:
-        if decision is HOLD and self._held_count < HOLD_BUFFER:
+        if channel := self._exit_channels.get(decision):
+            self._order += 1
+            channel.send_packet(packet, self.now, self._order)
+        elif decision is HOLD and self._held_count < HOLD_BUFFER:
             self._held.setdefault(packet.destination, deque()).append((packet, came_by))
             self._held_count += 1
         elif decision is HOLD or decision is None:
             self._monitor.drop(packet, NO_ROUTE, self.now)
         else:
-            self._order += 1
-            self._exit_channel(decision).send_packet(packet, self.now, self._order)
+            raise _not_an_exit(decision)
 
     def _offer_held(self, destination: int, patient_until: int) -> None:
         waiting = self._held.pop(destination, deque())
         while waiting:
             decision = self.router.forward(*waiting[0])
             channel = self._exit_channels.get(decision)
-            if channel and self.now < patient_until and (room_at := _half_empty_at(channel)) > self.now:
+            if (
+                channel
+                and self.now < patient_until
+                and (room_at := channel.half_empty_at(self.now)) > self.now
+            ):
                 self._held.setdefault(destination, deque()).extend(waiting)
                 self._schedule(room_at, self._offer_held, destination, patient_until)
                 return
@@ -213,7 +215,7 @@ class Node:
 
     def _serve(self, packet: Packet, came_by: Port) -> None:
         self._awaiting_service -= 1
-        self._forward(packet, came_by)
+        self._carry_out(self.router.forward(packet, came_by), packet, came_by)
 
     def _schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1
@@ -221,11 +223,6 @@ class Node:
 
     def _held_packets(self) -> list[Packet]:
         return [packet for waiting in self._held.values() for packet, _ in waiting]
-
-    def _exit_channel(self, port: object) -> Channel:
-        if port not in self._exit_channels:
-            raise ValueError(f"chose {quoted(port)}, which is not one of this node's `exits`")
-        return self._exit_channels[port]
 
     @contextmanager
     def _blaming_router(self) -> Iterator[None]:
@@ -247,6 +244,5 @@ def _call(callback: Callable[[], object], port: None) -> None:
     callback()
 
 
-def _half_empty_at(channel: Channel) -> int:
-    half = channel.link.queue / 2
-    return channel.backlog[-math.floor(half) - 1] if len(channel.backlog) > half else 0
+def _not_an_exit(choice: object) -> ValueError:
+    return ValueError(f"chose {quoted(choice)}, which is not one of this node's `exits`")

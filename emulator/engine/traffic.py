@@ -13,7 +13,7 @@ from emulator.network.streams import stream_seed
 from emulator.network.units import SECOND
 from emulator.scenario.plan import Offer, Plan
 
-_PACKETS_PER_SLICE = 500
+_PACKETS_PER_SLICE = 200
 
 
 class Source:

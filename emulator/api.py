@@ -2,37 +2,38 @@
 
 import asyncio
 import gc
+import os
 import sys
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar, Unpack
 
-from emulator.engine.clocks import Clock, PacedClock, VirtualClock
-from emulator.engine.emulation import Emulation
-from emulator.engine.summary import Summary, summarise
-from emulator.errors import InputError, quoted
+from emulator.engine.clocks import PacedClock, checked_speed
+from emulator.engine.summary import Summary
+from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
-from emulator.scenario.plan import Plan
 
 Result = TypeVar("Result")
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
-def run(
-    scenario: ScenarioSource,
-    *,
-    router: str | type[Router] | None = None,
-    seed: int | None = None,
-    set: Mapping[str, object] | None = None,
-    speed: float | None = None,
-) -> Summary:
+class Options(TypedDict, total=False):
+    router: str | type[Router] | None
+    seed: int | None
+    set: Mapping[str, object] | None
+    speed: float | None
+    out: str | os.PathLike[str] | None
+    packets: bool
+
+
+def run(scenario: ScenarioSource, **options: Unpack[Options]) -> Summary:
     """Run a scenario file, a bundled scenario, a bare topology or a dict, and return the summary.
 
-    `set` overrides values by dotted key, as in `{"traffic.0.rate": 500}`. With `speed`, the run is paced
-    to the wall clock (1 is real time), which does not change its result.
+    The keywords are those of `run_async`.
     """
-    return on_new_loop(lambda: run_async(scenario, router=router, seed=seed, set=set, speed=speed))
+    return on_new_loop(lambda: run_async(scenario, **options))
 
 
 async def run_async(
@@ -42,20 +43,19 @@ async def run_async(
     seed: int | None = None,
     set: Mapping[str, object] | None = None,
     speed: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+    packets: bool = False,
 ) -> Summary:
-    """`run`, inside an event loop that is already running, such as a notebook's."""
-    if speed is not None and not 1e-6 <= speed <= 1e9:
-        raise InputError(f"speed must be a positive number, such as 1 for real time, not {quoted(speed)}")
-    clock = VirtualClock() if speed is None else PacedClock(speed)
-    return await play(load(scenario, router, seed, set), clock)
+    """`run`, inside an event loop that is already running, such as a notebook's.
 
-
-async def play(
-    plan: Plan, clock: Clock | None = None, on_progress: Callable[[float], None] | None = None
-) -> Summary:
-    emulation = Emulation(plan, clock)
-    await emulation.run(on_progress)
-    return summarise(emulation)
+    `set` overrides values by dotted key, as in `{"traffic.0.rate": 500}`. With `speed`, the run is paced
+    to the wall clock (1 is real time), which does not change its result. `out` names a run folder to
+    write, which with `packets` has a row for every packet.
+    """
+    clock = None if speed is None else PacedClock(checked_speed(speed))
+    plan = load(scenario, router, seed, set)
+    with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
+        return await one.play(clock)
 
 
 def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:

@@ -23,7 +23,7 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """A router failed while the scenario ran. There is no summary."""
+    """A router failed while the scenario ran, or its record could not be written."""
 
 
 @contextmanager

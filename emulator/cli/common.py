@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,10 +20,26 @@ if TYPE_CHECKING:
 CHECK_FAILED = 1
 BAD_INPUT = 2
 RUN_FAILED = 3
+INTERRUPTED = 130
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, a bundled scenario, or a bare topology.")
 ]
+RecordArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder, as written by --out.")]
+RouterOption = Annotated[
+    str | None, typer.Option("--router", help="A router's name, or my_router.py:ClassName.")
+]
+OutOption = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Record the run in this new folder.")
+]
+PacketsOption = Annotated[bool, typer.Option("--packets", help="Add a row per packet to the record.")]
+TablesOption = Annotated[
+    Path | None, typer.Option("--tables", metavar="DIR", help="Start from the tables learned in this record.")
+]
+PortOption = Annotated[
+    int, typer.Option("--port", min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")
+]
+BrowserOption = Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page in a browser.")]
 SeedOption = Annotated[int | None, typer.Option("--seed", help="Replace the scenario's seed.")]
 SetOption = Annotated[
     list[str] | None,
@@ -59,8 +76,12 @@ def plain_errors() -> Iterator[None]:
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else RUN_FAILED) from None
 
 
-def overrides(assignments: list[str] | None, directed: bool | None) -> dict[str, object]:
+def overrides(
+    assignments: list[str] | None, directed: bool | None, tables: Path | None = None
+) -> dict[str, object]:
     values: dict[str, object] = {} if directed is None else {"topology.directed": directed}
+    if tables is not None:
+        values["tables"] = tables
     for assignment in assignments or []:
         key, equals, value = assignment.partition("=")
         if not (equals and key.strip() and value.strip()):
@@ -74,12 +95,11 @@ def print_notes(plan: "Plan") -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def play_with_progress(plan: "Plan") -> "Summary":
-    from rich.progress import Progress
-
-    from emulator.api import on_new_loop, play
-
-    errors = console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task(plan.router.name, total=1)
-        return on_new_loop(lambda: play(plan, on_progress=lambda done: bar.update(task, completed=done)))
+def require_expectations(summary: "Summary") -> None:
+    unmet = [check for check in summary["expect"] if not check["ok"]]
+    for check in unmet:
+        print(
+            f"expected {check['figure']} {check['condition']}, but it is {check['actual']}", file=sys.stderr
+        )
+    if unmet:
+        raise typer.Exit(CHECK_FAILED)

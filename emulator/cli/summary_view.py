@@ -1,149 +1,23 @@
-"""Summaries for a person to read: one column per run, so that one run and a comparison look alike."""
-
-from collections.abc import Callable, Iterable
-from typing import Any
+"""Summaries on a terminal."""
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from emulator.engine.summary import Summary
-
-_MOST_ROWS = 20
+from emulator.record.sheet import MISSED, caption, summary_sheet
 
 
 def show(console: Console, title: str, runs: list[Summary]) -> None:
-    first = runs[0]
-    warmup = f" (figures leave out the first {first['warmup_s']:g} s)" if first["warmup_s"] else ""
+    (_, routers), *lines = summary_sheet(runs)
+    table = Table(box=None, pad_edge=False)
+    table.add_column(no_wrap=True, max_width=40)
+    for router in routers:
+        table.add_column(router, overflow="fold")
+    for label, cells in lines:
+        if not cells:
+            table.add_row()
+        styled = (Text(cell, "bold red" if cell.startswith(MISSED) else "") for cell in cells)
+        table.add_row(Text(label, "" if cells else "bold"), *styled)
     console.print(title, style="bold")
-    size = f"{first['nodes']:,} nodes, {first['links']:,} links"
-    console.print(f"{size}, seed {first['seed']}, {first['duration_s']:g} s{warmup}\n")
-    sheet = _Sheet(runs)
-    for section in (_totals, _events, _flows, _expectations):
-        section(sheet)
-    console.print(sheet.table)
-
-
-class _Sheet:
-    def __init__(self, runs: list[Summary]) -> None:
-        self.runs = runs
-        self.table = Table(box=None, pad_edge=False)
-        self.table.add_column(no_wrap=True, max_width=40)
-        for run in runs:
-            self.table.add_column(run["router"], overflow="fold")
-
-    def heading(self, text: str) -> None:
-        self.table.add_row()
-        self.table.add_row(Text(text, style="bold"))
-
-    def row(self, label: str, cell: Callable[[Summary], str | Text]) -> None:
-        self.add(label, map(cell, self.runs))
-
-    def add(self, label: str, cells: Iterable[str | Text]) -> None:
-        self.table.add_row(label, *cells)
-
-    def first_few(self, key: str) -> Iterable[tuple[dict[str, Any], ...]]:
-        """The entries of one of the summary's lists, each across all the runs."""
-        entries = list(zip(*(run[key] for run in self.runs), strict=True))
-        yield from entries[:_MOST_ROWS]
-        if len(entries) > _MOST_ROWS:
-            self.table.add_row(f"  {len(entries) - _MOST_ROWS:,} more in --json")
-
-
-def _totals(sheet: _Sheet) -> None:
-    sheet.row("Sent", lambda run: f"{run['sent']:,}")
-    sheet.row("Delivered", lambda run: f"{run['delivered']:,}")
-    sheet.row("Still in flight", lambda run: f"{run['in_flight']:,}")
-    sheet.row("Dropped", lambda run: f"{sum(run['dropped'].values()):,} ({_percent(run['loss'])})")
-    for reason in sheet.runs[0]["dropped"]:
-        if any(counts := [run["dropped"][reason] for run in sheet.runs]):
-            sheet.add(f"  {reason}", (f"{count:,}" for count in counts))
-    sheet.row("Delay, ms", lambda run: _spread(run["delay_ms"], "p99"))
-    sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
-    sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
-    sheet.row("Stretch", lambda run: "-" if run["stretch"] is None else f"{run['stretch']:.3f}")
-    sheet.row("Reordered", lambda run: f"{run['reordered']:,}")
-    sheet.row("Optimal routes", lambda run: _percent(run["routes_optimal"]))
-    sheet.row(
-        "Control messages",
-        lambda run: f"{run['control']['messages']:,} ({run['control']['bytes'] / 1e3:,.0f} kB)",
-    )
-    sheet.row("Digest", lambda run: run["digest"])
-
-
-def _events(sheet: _Sheet) -> None:
-    if sheet.runs[0]["events"]:
-        sheet.heading("Events")
-    for events in sheet.first_few("events"):
-        sheet.add(f"  {events[0]['at_s']:g} s {_action(events[0])}", map(_outcome, events))
-
-
-def _flows(sheet: _Sheet) -> None:
-    events = sheet.runs[0]["events"]
-    for flows in sheet.first_few("flows"):
-        sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}")
-        sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
-        histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
-        sightings = sorted(
-            {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()
-        )
-        labels = {None: "route before" if events else "route"}
-        for at, index in sightings[:_MOST_ROWS]:
-            label = (
-                labels[index]
-                if index in labels
-                else f"after {events[index]['at_s']:g} s {events[index]['kind']}"
-            )
-            labels[index] = "later"
-            sheet.add(
-                f"  {label}", (_route(steps[at]) if at in steps else "unchanged" for steps in histories)
-            )
-        if events and len(sightings) == 1:
-            sheet.add("  after", ("unchanged" for _ in flows))
-
-
-def _expectations(sheet: _Sheet) -> None:
-    if sheet.runs[0]["expect"]:
-        sheet.heading("Expect")
-    for checks in sheet.first_few("expect"):
-        sheet.add(f"  {checks[0]['figure']} {checks[0]['condition']}", map(_verdict, checks))
-
-
-def _action(event: dict[str, Any]) -> str:
-    target, between = event["target"], ", " if event["kind"] in ("partition", "heal") else "-"
-    return f"{event['kind']} {target if isinstance(target, str) else between.join(target)}"
-
-
-def _outcome(event: dict[str, Any]) -> str:
-    seconds = event["recovery_s"]
-    if not seconds:
-        return f"lost {event['lost']:,}, {'never recovered' if seconds is None else 'none broke'}"
-    return (
-        f"lost {event['lost']:,}, recovery {f'{seconds * 1e3:.0f} ms' if seconds < 1 else f'{seconds:.2f} s'}"
-    )
-
-
-def _route(step: dict[str, Any]) -> str:
-    if step["route"] is None:
-        return "none"
-    between = " > " if any(" " in name for name in step["route"]) else " "
-    return between.join(step["route"]) + ("" if step["works"] else " (broken)")
-
-
-def _verdict(check: dict[str, Any]) -> Text:
-    actual = check["actual"]
-    shown = "none" if actual is None else f"{actual:,}" if isinstance(actual, int) else f"{actual:.4g}"
-    return Text.assemble(("met", "green") if check["ok"] else ("MISSED", "bold red"), f" ({shown})")
-
-
-def _spread(figures: dict[str, float | None], upper: str) -> str:
-    if figures["mean"] is None:
-        return "-"
-    return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
-
-
-def _percent(share: float) -> str:
-    # Never rounded to all or nothing unless it is.
-    if 0 < share < 0.0001 or 0.9999 < share < 1:
-        return "<0.01%" if share < 0.5 else ">99.99%"
-    return f"{share:.2%}".replace(".00%", "%")
+    console.print(f"{caption(runs[0])}\n", table, sep="\n")

@@ -1,12 +1,14 @@
 """What each incident did to the routes: how long they were broken, and where the named flows went."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from emulator.engine.calendar import NEVER
 from emulator.engine.monitor import NOBODY
 from emulator.engine.network import Network
-from emulator.engine.routes import Route, broken_source, preferred_route
+from emulator.engine.routes import Route, broken_pair, preferred_route
 from emulator.network.units import MS
+from emulator.scenario.plan import Offer
 
 RESOLUTION = 1 * MS
 
@@ -46,15 +48,11 @@ class Recovery:
             self._broken_since.clear()
 
     def _all_work(self) -> bool:
-        network, count = self._network, len(self._network.nodes)
+        network = self._network
         if self._witness and not preferred_route(network, *self._witness).works:
             return False
-        first = self._witness[1] if self._witness else 0
-        for destination in (*range(first, count), *range(first)):
-            if (source := broken_source(network, destination)) is not None:
-                self._witness = source, destination
-                return False
-        return True
+        self._witness = broken_pair(network, self._witness[1] if self._witness else 0)
+        return self._witness is None
 
 
 class Sighting(NamedTuple):
@@ -66,14 +64,14 @@ class Sighting(NamedTuple):
 class RouteLog:
     """Each named flow's route, whenever a look finds that it has changed."""
 
-    def __init__(self, network: Network, pairs: dict[int, tuple[int, int]]) -> None:
-        self.pairs = pairs
-        self.sightings: dict[int, list[Sighting]] = {flow: [] for flow in pairs}
+    def __init__(self, network: Network) -> None:
+        self.sightings: defaultdict[int, list[Sighting]] = defaultdict(list)
         self._network = network
 
-    def look(self, latest_incident: int) -> None:
-        after = None if latest_incident == NOBODY else latest_incident
-        for flow, pair in self.pairs.items():
-            route, seen = preferred_route(self._network, *pair), self.sightings[flow]
-            if not seen or seen[-1].route != route:
-                seen.append(Sighting(self._network.calendar.now, after, route))
+    def look(self, offers: list[Offer], latest_incident: int) -> None:
+        now, after = self._network.calendar.now, None if latest_incident == NOBODY else latest_incident
+        for flow, offer in enumerate(offers):
+            if isinstance(offer.pairs, tuple) and offer.traffic.start <= now:
+                route, seen = preferred_route(self._network, *offer.pairs), self.sightings[flow]
+                if not seen or seen[-1].route != route:
+                    seen.append(Sighting(now, after, route))

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.network.units import SECOND
 from emulator.scenario.plan import Offer
 from emulator.scenario.traffic import Pairs, Traffic
 
@@ -13,15 +12,13 @@ _FIRST_BLOCK = 16
 _LARGEST_BLOCK = 4_096
 
 Nodes = NDArray[np.int64]
-# Send times, sources and destinations.
-Block = tuple[list[int], list[int], list[int]]
+# Seconds from the entry's start at its own rate, then a row of sources over a row of destinations.
+Block = tuple[NDArray[np.float64], Nodes]
 
 
 def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
-    """Block sizes depend on the entry alone, so nothing else in the run changes what is drawn."""
+    """Endless. Block sizes depend on the entry alone, so nothing else in the run changes what is drawn."""
     traffic = offer.traffic
-    if traffic.rate < 1e-15:
-        return
     size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
     drawn, elapsed = 0, 0.0
     last_pair = _draw_pairs(offer.pairs, 1, rng)
@@ -38,17 +35,7 @@ def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
             opener = np.maximum.accumulate(np.where(starts_burst, np.arange(1, size + 1), 0))
             pairs = np.hstack([last_pair, pairs])[:, opener]
         drawn, elapsed, last_pair = drawn + size, seconds[-1], pairs[:, -1:]
-
-        times = traffic.start + np.rint(seconds * SECOND)
-        count = int(np.searchsorted(times, offer.stop))
-        if count:
-            yield (
-                times[:count].astype(np.int64).tolist(),
-                pairs[0, :count].tolist(),
-                pairs[1, :count].tolist(),
-            )
-        if count < size:
-            return
+        yield seconds, pairs
 
 
 def _bursty_gaps(

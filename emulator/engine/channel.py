@@ -54,14 +54,18 @@ class Channel:
         self.port = port
         self.source = far_port.neighbour
         self.target = receiver.index
+        self.index = 2 * port.link + (self.source != link.source)
         self.set_quality(link.latency, link.bandwidth, link.loss)
-        self.up = True
+        self.up = self.signal_up = True
         self.carries_control = True
         self.down_reason = LINK_DOWN
         self.blame_for_down = self.blame_for_loss = NOBODY
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
         self._latest_leaves = 0
         self._ahead: deque[int] = deque()
+        # Kept only while the run is recorded: where each packet was bound, and their total size.
+        self.destinations: list[int] | None = None
+        self.sent_bytes = 0
         self.messages = 0
         self.message_bytes = 0
         self._control_backlog: deque[int] = deque()
@@ -77,7 +81,8 @@ class Channel:
         return self.up and self.port.is_exit and self.loss < 1
 
     def set_quality(self, latency: int, bandwidth: float, loss: float) -> None:
-        self.latency, self.byte_time, self.loss = latency, byte_time(bandwidth), loss
+        self.latency, self.bandwidth, self.loss = latency, bandwidth, loss
+        self.byte_time = byte_time(bandwidth)
         # The last packet's size, transmit time and cost, as the next is nearly always alike.
         self._size = self._transmit = self._cost = 0
 
@@ -92,7 +97,7 @@ class Channel:
         port = self.port
         if not self.up:
             port.sent += 1
-            self._monitor.drop(packet, self.down_reason, now, self.blame_for_down)
+            self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
             return
         start = port.busy_until_ns
         if start <= now:
@@ -100,7 +105,7 @@ class Channel:
         elif self._join_queue(now):
             port.waited += (start - now) / MS
         else:
-            self._monitor.drop(packet, QUEUE_FULL, now)
+            self._monitor.drop(packet, QUEUE_FULL, now, ~self.index)
             return
         if packet.size != self._size:
             self._size, self._transmit, self._cost = (
@@ -110,8 +115,13 @@ class Channel:
             )
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
+        if self.destinations is not None:
+            self.destinations.append(packet.destination)
+            self.sent_bytes += packet.size
+            if packet.trace:
+                packet.trace(packet, self.index, start, start + self._cost)
         if self.loss and self._losses.data.random() < self.loss:
-            self._monitor.drop(packet, LINK_LOSS, now, self.blame_for_loss)
+            self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
             return
         packet.cost += self._cost
         self._far_inbox.put((start + self._cost, order, self._receive_packet, packet, self._far_port))
@@ -166,7 +176,7 @@ class Channel:
         )
         for _, _, _, item, _ in lost:
             if isinstance(item, Packet):
-                self._monitor.drop(item, self.down_reason, now, self.blame_for_down)
+                self._monitor.drop(item, self.down_reason, now, ~self.index, self.blame_for_down)
         self._ahead.clear()
         self._latest_leaves = 0
         if not self.carries_control:

@@ -3,56 +3,61 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from typing import Protocol
 
 from emulator.engine.aftermath import Recovery, RouteLog
 from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import Clock, VirtualClock
 from emulator.engine.faults import Faults
-from emulator.engine.monitor import NOBODY, Monitor
+from emulator.engine.monitor import NOBODY, Monitor, Record
 from emulator.engine.network import Network
 from emulator.engine.traffic import Traffic
-from emulator.network.packet import IN_FLIGHT
+from emulator.network.packet import IN_FLIGHT, Packet
+from emulator.network.units import US
+from emulator.scenario.amend import with_duration
+from emulator.scenario.changes import ScaleTraffic
 from emulator.scenario.plan import Plan
 
-_PROGRESS_STEPS = 200
+_LEAST_PAUSES = 200
+
+
+class Observer(Protocol):
+    """Reads a run as it goes, and cannot change its result."""
+
+    def next_pause(self) -> int: ...
+    def on_offered(self, packets: list[Packet]) -> None: ...
+    def on_pause(self, ended: list[Record], changed: bool) -> None: ...
 
 
 class Emulation:
     """Create it inside a running event loop. `widest_window`, in ns, changes only the speed."""
 
-    def __init__(self, plan: Plan, clock: Clock | None = None, widest_window: int = NEVER) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, widest_window: int = NEVER) -> None:
         self.monitor = Monitor(plan.scenario.warmup)
         self.network = Network(plan, self.monitor, widest_window)
         self.calendar = self.network.calendar
         self.traffic = Traffic(plan, self.network)
+        self.faults = Faults(plan, self.network)
         self.recovery = Recovery(self.network)
-        named = {
-            flow: offer.pairs for flow, offer in enumerate(plan.offers) if isinstance(offer.pairs, tuple)
-        }
-        self.route_log = RouteLog(self.network, named)
+        self.route_log = RouteLog(self.network)
         self.cpu_seconds = 0.0
-        self._clock = clock or VirtualClock()
-        self._faults = Faults(plan, self.network)
-        changes = [
-            (at, index, change) for index, one in enumerate(plan.incidents) for at, change in one.changes
-        ]
-        self._changes = deque(sorted(changes, key=lambda timed: timed[0]))
-        # Routes are noted as each incident begins, and once while a repeating one has a link down.
-        self._looks_at = {at for one in plan.incidents for at, _ in one.changes[:2]}
+        self.stop_requested = False
+        self.was_cut_short = False
         self._control_in_warmup = (0, 0)
+        self._schedule(plan, start=0)
 
     @property
     def control(self) -> tuple[int, int]:
         """Messages and bytes sent since the warm-up."""
-        channels = self.network.channels.values()
-        return (
-            sum(channel.messages for channel in channels) - self._control_in_warmup[0],
-            sum(channel.message_bytes for channel in channels) - self._control_in_warmup[1],
-        )
+        messages, size = self._all_control()
+        return messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
 
-    async def run(self, on_progress: Callable[[float], None] | None = None) -> None:
+    def replan(self, plan: Plan) -> None:
+        """Go on with a plan that has the same past. Only at a pause, that is, from the clock."""
+        self._schedule(plan, start=self.calendar.now + 1)
+        self.traffic.replan(plan)
+
+    async def run(self, clock: Clock | None = None, observer: Observer | None = None) -> None:
         started = time.thread_time()
         try:
             async with asyncio.TaskGroup() as group:
@@ -61,7 +66,7 @@ class Emulation:
                 ]
                 tasks.append(group.create_task(self.monitor.run(), name="monitor"))
                 await asyncio.sleep(0)
-                await self._play(on_progress)
+                await self._play(clock or VirtualClock(), observer)
                 for task in tasks:
                     task.cancel()
         except ExceptionGroup as failures:
@@ -69,51 +74,86 @@ class Emulation:
             raise first from first.__cause__
         self.cpu_seconds = time.thread_time() - started
 
-    async def _play(self, on_progress: Callable[[float], None] | None) -> None:
-        calendar, end = self.calendar, self.plan.scenario.duration
+    async def _play(self, clock: Clock, observer: Observer | None) -> None:
+        calendar = self.calendar
         self.network.boot()
-        self._apply_changes()
-        while calendar.now < end:
+        self._pause(observer)
+        while calendar.now < self.plan.scenario.duration:
+            limit = await clock.allow(calendar.now)
+            if self.stop_requested:
+                self._cut_short()
+            if 0 < calendar.now == self.plan.scenario.warmup:
+                self._control_in_warmup = self._all_control()
             check_at = self.recovery.next_check(min(calendar.next_due, self.traffic.next_at))
-            stop = min(self._next_pause(), check_at)
-            await self._clock.wait_for(stop)
-            self.traffic.feed(stop)
+            stop = min(limit, check_at, self._next_pause(), observer.next_pause() if observer else NEVER)
+            offered = self.traffic.feed(stop)
+            if observer:
+                observer.on_offered(offered)
             await calendar.run_until(stop)
-            self.monitor.post_if_full()
-            if stop == self.plan.scenario.warmup:
-                self._control_in_warmup = self.control
-            if stop in (check_at, end):
+            if stop in (check_at, self.plan.scenario.duration):
                 self.recovery.check()
-            self._apply_changes()
-            if on_progress:
-                on_progress(stop / end)
-
-        self.route_log.look(self.monitor.latest_incident)
-        for node in self.network.nodes:
-            self.monitor.records += [(packet, IN_FLIGHT, end, NOBODY) for packet in node.packets()]
+            self._pause(observer)
         await self.monitor.catch_up()
 
     def _next_pause(self) -> int:
-        """At a pause every node has reached the same time, so the network can be read and changed."""
         now, scenario = self.calendar.now, self.plan.scenario
         return min(
             scenario.duration,
             scenario.warmup if now < scenario.warmup else NEVER,
             self._changes[0][0] if self._changes else NEVER,
             self.traffic.slice_end,
-            now + min(self._clock.step, scenario.duration // _PROGRESS_STEPS),
+            now + scenario.duration // _LEAST_PAUSES,
         )
 
-    def _apply_changes(self) -> None:
-        now = self.calendar.now
+    def _pause(self, observer: Observer | None) -> None:
+        """Every node has reached the same time, so the network can be read and changed."""
+        now, monitor = self.calendar.now, self.monitor
         if now in self._looks_at:
-            self.route_log.look(self.monitor.latest_incident)
+            self.route_log.look(self.plan.offers, monitor.latest_incident)
+        changed = self._apply_changes()
+        if now == self.plan.scenario.duration:
+            self.route_log.look(self.plan.offers, monitor.latest_incident)
+            for node in self.network.nodes:
+                monitor.records += [(packet, IN_FLIGHT, now, NOBODY, node.index) for packet in node.packets()]
+        ended = monitor.end_step()
+        if observer:
+            observer.on_pause(ended, changed)
+
+    def _apply_changes(self) -> bool:
         changed = set()
-        while self._changes and self._changes[0][0] == now:
+        while self._changes and self._changes[0][0] == self.calendar.now:
             _, incident, change = self._changes.popleft()
             self.monitor.latest_incident = incident
-            self._faults.apply(change, incident)
+            if isinstance(change, ScaleTraffic):
+                self.traffic.scale(change.factor)
+            else:
+                self.faults.apply(change, incident)
             changed.add(incident)
         if changed:
-            self._faults.finish_instant()
+            self.faults.finish_instant()
             self.recovery.changed(changed)
+        return bool(changed)
+
+    def _schedule(self, plan: Plan, start: int) -> None:
+        self.plan = plan
+        changes = [
+            (at, index, change) for index, one in enumerate(plan.incidents) for at, change in one.changes
+        ]
+        self._changes = deque(
+            sorted((timed for timed in changes if timed[0] >= start), key=lambda timed: timed[0])
+        )
+        # Routes are noted as each incident begins, and once while a repeating one has a link down.
+        self._looks_at = {at for one in plan.incidents for at, _ in one.changes[:2]}
+
+    def _cut_short(self) -> None:
+        """End as a scenario this long would have, so that the record can be run again."""
+        end = max(self.calendar.now + 1, US)
+        if end < self.plan.scenario.duration:
+            self.replan(with_duration(self.plan, end))
+            self.was_cut_short = True
+
+    def _all_control(self) -> tuple[int, int]:
+        channels = self.network.channel_list
+        return sum(channel.messages for channel in channels), sum(
+            channel.message_bytes for channel in channels
+        )

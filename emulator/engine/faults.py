@@ -21,16 +21,17 @@ class Faults:
         # The faults in force, oldest first, each with the incident that it came from.
         self._on_link: defaultdict[Direction, dict[Cut | Degrade, int]] = defaultdict(dict)
         self._on_node: defaultdict[int, dict[Crash, int]] = defaultdict(dict)
-        self._signalled_down: set[Direction] = set()
+        # The directions that changes have touched, for a recorder to take.
+        self.touched: set[Direction] = set()
         self._orders = count(first_order(FAULTS))
 
     def apply(self, change: Change, incident: int) -> None:
         match change:
-            case Cut(directions) | Degrade(directions):
+            case Cut(_, directions) | Degrade(_, directions):
                 for direction in directions:
                     self._on_link[direction][change] = incident
                 self._settle(directions)
-            case Lift(Cut(directions) | Degrade(directions) as fault):
+            case Lift(Cut(_, directions) | Degrade(_, directions) as fault):
                 for direction in directions:
                     self._on_link[direction].pop(fault, None)
                 self._settle(directions)
@@ -41,15 +42,15 @@ class Faults:
                         fault: faults[fault] for fault in faults if fault.scope != scope
                     }
                 self._settle(directions)
-            case Crash(node):
+            case Crash(_, node):
                 self._on_node[node][change] = incident
                 self._settle_node(node)
-            case Lift(Crash(node) as crash):
+            case Lift(Crash(_, node) as crash):
                 self._on_node[node].pop(crash, None)
                 self._settle_node(node)
             case Restart(node):
                 if not self._on_node[node]:
-                    self.apply(Crash(node), incident)
+                    self.apply(Crash(NOBODY, node), incident)
                 self._on_node[node].clear()
                 self._settle_node(node)
             case AddLink(link):
@@ -64,6 +65,10 @@ class Faults:
                 node.inbox.put(
                     (self._detected_at(), next(self._orders), node.receive_map, network.best_routes(), None)
                 )
+
+    def in_force(self, direction: Direction) -> set[int]:
+        """The incidents whose faults now hold on a channel."""
+        return {*self._causes(direction).values(), *self._on_link[direction].values()}
 
     def _detected_at(self) -> int:
         return self._network.calendar.now + self._detect_after
@@ -81,6 +86,7 @@ class Faults:
         for link in sorted({link for link, _ in directions}):
             causes = {forward: self._causes((link, forward)) for forward in (True, False)}
             for forward in (True, False):
+                self.touched.add((link, forward))
                 self._set_quality((link, forward))
                 self._set_state((link, forward), causes[forward], way_back_is_up=not causes[not forward])
 
@@ -103,8 +109,8 @@ class Faults:
                 channel.cut(self._network.calendar.now)
 
         signal_up = all(cause.silent for cause in causes)
-        if signal_up == (direction in self._signalled_down):
-            self._signalled_down ^= {direction}
+        if signal_up != channel.signal_up:
+            channel.signal_up = signal_up
             node = self._network.nodes[channel.source]
             node.inbox.put(
                 (self._detected_at(), next(self._orders), node.receive_signal, signal_up, channel.port)

@@ -17,8 +17,9 @@ _ROW = Struct("12q")
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
 
-# The packet, its fate, when it met it, and the incident to blame for a drop.
-Record = tuple[Packet, int, int, int]
+# The packet, its fate, when it met it, the incident to blame for a drop, and the place:
+# a node's index, or the complement (~) of a channel's.
+Record = tuple[Packet, int, int, int, int]
 
 
 class Monitor:
@@ -35,6 +36,7 @@ class Monitor:
         self.lost_by_incident: Counter[int] = Counter()
         self.digest, self.offered_digest = Digest(), Digest()
         self._warmup = warmup
+        self._batch: list[Record] = []
         self._inbox: asyncio.Queue[list[Record]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
         self._newest_delivered: dict[int, int] = {}
@@ -43,13 +45,17 @@ class Monitor:
     def stretch(self) -> float | None:
         return self._stretch_parts / self._stretch_count / _STRETCH_PARTS if self._stretch_count else None
 
-    def drop(self, packet: Packet, reason: int, now: int, blame: int | None = None) -> None:
+    def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
-        self.records.append((packet, reason, now, self.latest_incident if blame is None else blame))
+        self.records.append((packet, reason, now, self.latest_incident if blame is None else blame, place))
 
-    def post_if_full(self) -> None:
-        if len(self.records) >= _BATCH:
+    def end_step(self) -> list[Record]:
+        """The records since the last call. They go to the task once there is a batch of them."""
+        latest, self.records = self.records, []
+        self._batch += latest
+        if len(self._batch) >= _BATCH:
             self._post()
+        return latest
 
     async def catch_up(self) -> None:
         self._post()
@@ -61,8 +67,8 @@ class Monitor:
             self._inbox.task_done()
 
     def _post(self) -> None:
-        self._inbox.put_nowait(self.records)
-        self.records = []
+        self._inbox.put_nowait(self._batch)
+        self._batch = []
 
     def _tally(self, records: list[Record]) -> None:
         pack = _ROW.pack
@@ -81,7 +87,7 @@ class Monitor:
                 at,
                 by,
             )
-            for p, fate, at, by in records
+            for p, fate, at, by, _ in records
         ]
         columns = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 12).T
         flow, number, source, destination, size, sent_at, best_cost, hops, cost, fate, ended_at, blame = (

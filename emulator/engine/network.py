@@ -19,6 +19,8 @@ class Network:
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
         self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
         self.channels: dict[Direction, Channel] = {}
+        # By `Channel.index`: each link forwards, then backwards.
+        self.channel_list: list[Channel] = []
         self._plan = plan
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
@@ -42,6 +44,7 @@ class Network:
                 link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario.seed
             )
             self.channels[index, forward] = channel
+            self.channel_list.append(channel)
             node.attach(channel, self.calendar.now)
         return [(index, True), (index, False)]
 

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from heapq import heappop
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emulator.engine.calendar import Inbox, first_order, origin_of
 from emulator.engine.channel import Channel, Frame
 from emulator.engine.monitor import NOBODY, Monitor
@@ -67,7 +70,7 @@ class Node:
         if self.running:
             self._carry_out(self.router.forward(packet, None), packet, None)
         else:
-            self._monitor.drop(packet, NODE_DOWN, self.now, self.blame_for_crash)
+            self._monitor.drop(packet, NODE_DOWN, self.now, self.index, self.blame_for_crash)
 
     def receive_packet(self, packet: Packet, port: Port) -> None:
         packet.hops += 1
@@ -75,9 +78,9 @@ class Node:
         if self._watches_packets:
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
-            self._monitor.records.append((packet, DELIVERED, self.now, NOBODY))
+            self._monitor.records.append((packet, DELIVERED, self.now, NOBODY, self.index))
         elif packet.hops >= self._max_hops:
-            self._monitor.drop(packet, MAX_HOPS, self.now)
+            self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
         # The usual case is spelled out, as a call to `_carry_out` would cost a few percent of the run.
@@ -146,27 +149,49 @@ class Node:
         with self._blaming_router():
             self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
             self.router.start()
+            if plan.router.tables and self._boots == 1:
+                for port in self.exits:
+                    if row := plan.router.tables.row(self._channels[port].link.id, self.name):
+                        self.router.restore(port, row)
 
     def crash(self, now: int) -> None:
         """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
         self.running = False
         own = [event[3] for event in self.inbox.remove(lambda event: origin_of(event) == self.index)]
         for packet in [*self._held_packets(), *(item for item in own if isinstance(item, Packet))]:
-            self._monitor.drop(packet, NODE_DOWN, now, self.blame_for_crash)
+            self._monitor.drop(packet, NODE_DOWN, now, self.index, self.blame_for_crash)
         self._held.clear()
         self._held_count = self._awaiting_service = self._next_service = 0
 
-    def preferred(self, destination: int, now: int) -> Channel | None:
+    def next_channels(self, destinations: range, now: int) -> list[int]:
+        """The index of the preferred channel towards each destination, or -1."""
         if not self.running:
-            return None
+            return [-1] * len(destinations)
         self.now = now
-        try:
-            port = self.router.next_hop(destination)
-            if port is not None and port not in self._exit_channels:
-                raise _not_an_exit(port)
-            return self._exit_channels.get(port)
-        except (Exception, SystemExit) as error:
-            raise self._failure(error) from error
+        indexes = {None: -1, **{port: channel.index for port, channel in self._exit_channels.items()}}
+        with self._blaming_router():
+            next_hop = self.router.next_hop
+            ports = [
+                None if destination == self.index else next_hop(destination) for destination in destinations
+            ]
+            try:
+                return [indexes[port] for port in ports]
+            except KeyError as error:
+                raise _not_an_exit(error.args[0]) from None
+
+    def estimates(self, now: int) -> dict[int, NDArray[np.float64]]:
+        """The router's table, by exit channel; empty if it keeps none or has crashed."""
+        if not self.running:
+            return {}
+        self.now = now
+        with self._blaming_router():
+            rows = {self._channels[port].index: self.router.estimates(port) for port in self.exits}
+            shape = len(self._plan.topology.nodes)
+            return {
+                index: np.array(row, np.float64).reshape(shape)
+                for index, row in rows.items()
+                if row is not None
+            }
 
     def packets(self) -> Iterator[Packet]:
         """Those that are here or on their way here."""
@@ -183,7 +208,7 @@ class Node:
             self._held.setdefault(packet.destination, deque()).append((packet, came_by))
             self._held_count += 1
         elif decision is HOLD or decision is None:
-            self._monitor.drop(packet, NO_ROUTE, self.now)
+            self._monitor.drop(packet, NO_ROUTE, self.now, self.index)
         else:
             raise _not_an_exit(decision)
 
@@ -207,7 +232,7 @@ class Node:
         """Boyan and Littman's node: passing packets leave in order, one service gap apart."""
         leaves = max(self.now, self._next_service)
         if leaves > self.now and self._awaiting_service >= self._service_queue:
-            self._monitor.drop(packet, QUEUE_FULL, self.now)
+            self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
             return
         self._next_service = leaves + self._service_gap
         self._awaiting_service += 1

@@ -1,14 +1,19 @@
 """Follows the routers' preferred next hops, to see where a packet would go now."""
 
-from math import inf
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emulator.engine.network import Network
 from emulator.network.packet import REFERENCE_SIZE
 
 _TOLERANCE = 1e-6
+_DESTINATIONS_AT_ONCE = 64
+
+# For each node and destination, the index of the preferred channel, or -1.
+NextChannels = NDArray[np.int32]
 
 
 class Route(NamedTuple):
@@ -22,8 +27,10 @@ def preferred_route(network: Network, source: int, destination: int) -> Route:
     visited = {source: None}
     here, works = source, True
     while here != destination:
-        channel = network.nodes[here].preferred(destination, network.calendar.now)
-        if channel is None or channel.target in visited:
+        (index,) = network.nodes[here].next_channels(
+            range(destination, destination + 1), network.calendar.now
+        )
+        if index < 0 or (channel := network.channel_list[index]).target in visited:
             return Route(None, works=False)
         here = channel.target
         visited[here] = None
@@ -31,38 +38,55 @@ def preferred_route(network: Network, source: int, destination: int) -> Route:
     return Route(list(visited), works)
 
 
-def preferred_costs(network: Network, destination: int) -> list[float]:
-    """Each node's cost to the destination by its preferred route; infinite where that does not work."""
-    nodes, now = network.nodes, network.calendar.now
-    costs: dict[int, float] = {destination: 0.0}
-    for here in range(len(nodes)):
-        trail = []
-        while here not in costs:
-            # Infinite until proved otherwise, which is also the right answer if the walk comes back here.
-            costs[here] = inf
-            channel = nodes[here].preferred(destination, now)
-            if channel is not None and channel.carries_data:
-                trail.append(channel)
-                here = channel.target
-        for channel in reversed(trail):
-            costs[channel.source] = channel.cost(REFERENCE_SIZE) + costs[channel.target]
-    return [costs[node] for node in range(len(nodes))]
-
-
-def share_optimal(network: Network) -> float:
+def share_optimal(network: Network, known: NextChannels | None = None) -> float:
     """Of the reachable pairs, the share whose preferred route costs what Dijkstra's does."""
     reachable = optimal = 0
-    for destination in range(len(network.nodes)):
-        best = network.best_routes().costs_to(destination)
-        counted = np.isfinite(best)
-        counted[destination] = False
-        reachable += int(counted.sum())
-        optimal += int((counted & (preferred_costs(network, destination) <= best * (1 + _TOLERANCE))).sum())
+    for destinations, preferred, best in _costs(network, 0, known):
+        finite = np.isfinite(best)
+        reachable += int(finite.sum()) - len(destinations)
+        optimal += int((finite & (preferred <= best * (1 + _TOLERANCE))).sum()) - len(destinations)
     return optimal / reachable if reachable else 1.0
 
 
-def broken_source(network: Network, destination: int) -> int | None:
-    """A node that could reach the destination, but not by its preferred route."""
-    reachable = np.isfinite(network.best_routes().costs_to(destination))
-    broken = np.flatnonzero(reachable & np.isinf(preferred_costs(network, destination)))
-    return int(broken[0]) if broken.size else None
+def broken_pair(network: Network, look_first_at: int) -> tuple[int, int] | None:
+    """A source that could reach a destination, but not by its preferred route."""
+    for destinations, preferred, best in _costs(network, look_first_at):
+        for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
+            return int(source), destinations[column]
+    return None
+
+
+def _costs(
+    network: Network, first: int, known: NextChannels | None = None
+) -> Iterator[tuple[range, NDArray[np.float64], NDArray[np.float64]]]:
+    """A few destinations at a time: each node's cost by its preferred route, and its best possible."""
+    count, now = len(network.nodes), network.calendar.now
+    # The extra last entry is what an index of -1 finds.
+    costs = np.array(
+        [*(c.cost(REFERENCE_SIZE) if c.carries_data else np.inf for c in network.channel_list), np.inf]
+    )
+    targets = np.array([*(channel.target for channel in network.channel_list), 0])
+    starts = range(0, count, _DESTINATIONS_AT_ONCE)
+    for start in np.roll(starts, -(first // _DESTINATIONS_AT_ONCE)).tolist():
+        destinations = range(start, min(start + _DESTINATIONS_AT_ONCE, count))
+        if known is None:
+            channels = np.array([node.next_channels(destinations, now) for node in network.nodes])
+        else:
+            channels = known[:, destinations.start : destinations.stop]
+        best = np.array([network.best_routes().costs_to(destination) for destination in destinations]).T
+        yield destinations, _follow(costs[channels], targets[channels], destinations), best
+
+
+def _follow(
+    cost: NDArray[np.float64], reached: NDArray[np.int64], destinations: range
+) -> NDArray[np.float64]:
+    """Whole routes from single hops, doubling the hops covered in each round. Infinite where one loops."""
+    columns = np.arange(len(destinations))
+    cost[destinations, columns], reached[destinations, columns] = 0, destinations
+    # As positions in the flattened table, which is several times quicker to index.
+    onward, ends = reached * len(columns) + columns, np.array(destinations) * len(columns) + columns
+    for _ in range(len(cost).bit_length()):
+        if (onward == ends).all():
+            break
+        cost, onward = cost + cost.take(onward), onward.take(onward)
+    return np.where(onward == ends, cost, np.inf)

@@ -37,8 +37,12 @@ def summarise(emulation: Emulation) -> Summary:
         "reordered": monitor.reordered,
         "routes_optimal": share_optimal(emulation.network),
         "control": {"messages": messages, "bytes": message_bytes},
-        "events": [_event(emulation, index) for index in range(len(plan.incidents))],
-        "flows": [_flow(emulation, flow) for flow in emulation.route_log.pairs],
+        "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
+        "flows": [
+            _flow(emulation, flow, offer.pairs)
+            for flow, offer in enumerate(plan.offers)
+            if isinstance(offer.pairs, tuple)
+        ],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,
         "digest": monitor.digest.hex(),
@@ -47,7 +51,7 @@ def summarise(emulation: Emulation) -> Summary:
     return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
 
 
-def _event(emulation: Emulation, index: int) -> dict[str, Any]:
+def event_outcome(emulation: Emulation, index: int) -> dict[str, Any]:
     incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
     return {
         "at_s": incident.at / SECOND,
@@ -58,13 +62,13 @@ def _event(emulation: Emulation, index: int) -> dict[str, Any]:
     }
 
 
-def _flow(emulation: Emulation, flow: int) -> dict[str, Any]:
+def _flow(emulation: Emulation, flow: int, pair: tuple[int, int]) -> dict[str, Any]:
     nodes, sightings = emulation.plan.topology.nodes, emulation.route_log.sightings[flow]
 
     def described(route: Route) -> dict[str, Any]:
         return {"route": route.nodes and [nodes[node].name for node in route.nodes], "works": route.works}
 
-    source, destination = emulation.route_log.pairs[flow]
+    source, destination = pair
     return {
         "from": nodes[source].name,
         "to": nodes[destination].name,

@@ -1,5 +1,6 @@
 """A data packet, and the ways in which it can end."""
 
+from collections.abc import Callable
 from typing import Any, Final
 
 # Routes are compared, and links are priced, for packets of this many bytes.
@@ -24,6 +25,7 @@ class Packet:
 
     The other fields are the monitor's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet. `best_cost` is 0 if there was no route when it was sent.
+    `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
     """
 
     __slots__ = (
@@ -37,6 +39,7 @@ class Packet:
         "size",
         "source",
         "tag",
+        "trace",
     )
 
     def __init__(
@@ -52,3 +55,4 @@ class Packet:
         self.hops = 0
         self.cost = 0
         self.tag: Any = None
+        self.trace: Callable[[Packet, int, int, int], None] | None = None

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 
 from emulator.errors import InputError, quoted, unknown
 
@@ -104,3 +105,16 @@ QUEUE = Quantity("queue", {"": 1, "packets": 1}, "", most="1000000000", whole=Tr
 LOSS = Quantity("loss", {"": 1, "%": 0.01}, "", most="1")
 SHARE = Quantity("share", {"": 1, "%": 0.01}, "", most="1")
 METRIC = Quantity("metric", {"": 1}, "", least="0.000001", most="1e12")
+FACTOR = Quantity("factor", {"": 1, "x": 1, "%": 0.01}, "", most="1000")
+
+
+def time_text(nanoseconds: int) -> str:
+    """The shortest text that reads back as exactly this time."""
+    units = (("s", SECOND), ("ms", MS), ("us", US)) if nanoseconds < 1_000 * SECOND else ()
+    spellings = [f"{Decimal(nanoseconds) / size:f}{unit}" for unit, size in units]
+    whole = f"{nanoseconds // SECOND}s" if nanoseconds % SECOND == 0 else f"{nanoseconds}ns"
+    return min([*spellings, whole], key=len)
+
+
+def amount_text(amount: float) -> float | str:
+    return "unlimited" if amount == math.inf else int(amount) if amount == int(amount) else amount

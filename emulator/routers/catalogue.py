@@ -1,5 +1,6 @@
 """Routers by name, and a user's own by `file.py:Class`."""
 
+import hashlib
 import importlib.util
 import inspect
 import sys
@@ -27,6 +28,7 @@ ROUTERS: dict[str, type[Router]] = {
 class NamedRouter:
     name: str
     kind: type[Router]
+    sha256: str | None = None
 
 
 def built_in(name: str) -> NamedRouter:
@@ -41,12 +43,22 @@ def built_in(name: str) -> NamedRouter:
 def find_router(router: str | type[Router]) -> NamedRouter:
     """A router chosen by the caller, never by a scenario: this may run a user's file."""
     if not isinstance(router, str):
-        return NamedRouter(_checked(router).__name__, router)
+        return _named(_checked(router))
     if not _names_a_file(router):
         return built_in(router)
     file, _, class_name = router.rpartition(".py")
-    kind = _load(Path(f"{file}.py"), class_name.removeprefix(":"))
-    return NamedRouter(kind.__name__, kind)
+    return _named(_load(Path(f"{file}.py"), class_name.removeprefix(":")))
+
+
+def _named(kind: type[Router]) -> NamedRouter:
+    for name, known in ROUTERS.items():
+        if kind is known:
+            return NamedRouter(name, kind)
+    # A class typed into a notebook has no file.
+    file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+    return NamedRouter(
+        kind.__name__, kind, hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
+    )
 
 
 def _names_a_file(name: str) -> bool:

@@ -3,7 +3,7 @@
 import enum
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Final, Literal, Protocol
 
@@ -47,6 +47,8 @@ class Router(ABC):
 
     # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
     sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
+    # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
+    revision: int | None = None
 
     def __init__(self, host: Host, node_count: int, settings: Any, rng: random.Random) -> None:
         self._host = host
@@ -82,6 +84,13 @@ class Router(ABC):
 
     def on_map(self) -> None:
         """`self.map` has changed. Only for a router that sees the live map."""
+
+    def estimates(self, port: Port) -> Sequence[float] | None:
+        """Q for each destination by way of this exit, in ms, for the view and the record. Changes nothing."""
+        return None
+
+    def restore(self, port: Port, estimates: list[float]) -> None:
+        """Take over an earlier run's `estimates`. Called just after the first `start`."""
 
     @property
     def now(self) -> float:

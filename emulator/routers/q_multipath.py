@@ -74,6 +74,7 @@ class QMultipath(Router):
         control_share: float = Field(0.02, gt=0, le=1, description="most of a link that batches may take")
 
     settings: Settings
+    revision: int = 0
 
     def start(self) -> None:
         destinations = range(self.node_count)
@@ -145,6 +146,7 @@ class QMultipath(Router):
             self._echo_soon()
 
     def _learn(self, y: Neighbour, estimates: list[Estimate], urgent: bool) -> None:
+        self.revision += bool(estimates)
         for d, value, hops, next_node in estimates:
             if d == self.node:
                 continue
@@ -169,6 +171,7 @@ class QMultipath(Router):
             return
         urgent = idle_cost != y.idle_cost and not y.loss
         y.idle_cost, y.cost = idle_cost, cost
+        self.revision += 1
         self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
         for d, value in enumerate(y.value):
             if value < inf:
@@ -229,11 +232,20 @@ class QMultipath(Router):
 
     def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
         self.best[d], self.value[d], self.hops[d], self.choices[d] = best, value, hops, None
+        self.revision += 1
         if urgent:
             self.urgent.add(d)
             self._echo_soon()
         else:
             self.moved.add(d)
+
+    def estimates(self, port: Port) -> list[float]:
+        y = self.neighbours[port]
+        return [y.cost + value for value in y.value]
+
+    def restore(self, port: Port, estimates: list[float]) -> None:
+        heard = [(d, max(q - port.cost, 0.0), 0, -1) for d, q in enumerate(estimates) if q < inf]
+        self._learn(self.neighbours[port], heard, urgent=True)
 
     # Links coming and going
 

@@ -1,5 +1,6 @@
 """Q-routing, from Boyan and Littman, "Packet Routing in Dynamically Changing Networks" (NIPS 6, 1994)."""
 
+from math import inf
 from typing import NamedTuple
 
 from pydantic import Field
@@ -58,6 +59,12 @@ class QRouting(Router):
         d, hop_time, remaining = message
         q = self.q[port]
         q[d] += self.settings.eta * (hop_time + remaining - q[d])
+
+    def estimates(self, port: Port) -> list[float]:
+        return self.q[port]
+
+    def restore(self, port: Port, estimates: list[float]) -> None:
+        self.q[port] = [DEAD_END_MS if estimate == inf else estimate for estimate in estimates]
 
     def _best(self, destination: int) -> tuple[list[Port], float]:
         best: list[Port] = []

@@ -11,8 +11,10 @@ class ShortestPath(Router):
     """Fixed shortest paths on the start-up map; never adapts."""
 
     sees: ClassVar[Literal["start-up map", "live map"]] = "start-up map"
+    revision: int = 0
 
     def start(self) -> None:
+        self.revision += 1
         self.routes: list[Port | None] = [None] * self.node_count
 
     def next_hop(self, destination: int) -> Port | None:

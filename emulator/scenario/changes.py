@@ -1,6 +1,6 @@
 """The few changes to a network that every kind of event is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from emulator.network.topology import Direction, Link
 
@@ -8,24 +8,29 @@ from emulator.network.topology import Direction, Link
 OWN = ""
 
 
-@dataclass(frozen=True, eq=False)
+# A fault's `event` is its event's rank in time. It tells equal faults apart, and stays the same when a
+# live action makes a new plan.
+@dataclass(frozen=True)
 class Cut:
-    directions: list[Direction]
+    event: int
+    directions: list[Direction] = field(hash=False)
     scope: str = OWN
     silent: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Degrade:
-    directions: list[Direction]
+    event: int
+    directions: list[Direction] = field(hash=False)
     scope: str = OWN
     latency: int | None = None
     bandwidth: float | None = None
     loss: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Crash:
+    event: int
     node: int
     silent: bool = False
 
@@ -58,7 +63,12 @@ class AddLink:
     link: Link
 
 
-Change = Fault | Lift | Repair | Restart | AddLink
+@dataclass(frozen=True)
+class ScaleTraffic:
+    factor: float
+
+
+Change = Fault | Lift | Repair | Restart | AddLink | ScaleTraffic
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """A scenario's raw values, each with the place it came from, so that errors can point there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticCustomError
 
 from emulator.errors import InputError, located, quoted
 
@@ -50,12 +50,17 @@ class Document:
             yield
 
     def validate(self, model: type[Model], data: object, *path: Key) -> Model:
+        return self.check(model.model_validate, data, *path)
+
+    def check(self, validate: Callable[[Any], Model], data: object, *path: Key) -> Model:
         try:
-            return model.model_validate(data)
+            return validate(data)
         except ValidationError as errors:
             first = errors.errors()[0]
             keys, cause = _explain(first)
             raise InputError(cause, self.where((*path, *keys))) from None
+        except PydanticCustomError as error:
+            raise InputError(str((error.context or {})["cause"]), self.where(path)) from None
 
     def set(self, keys: list[str], value: object, option: str) -> None:
         """Replace one value, making the mappings on the way to it. One past a list's end appends."""

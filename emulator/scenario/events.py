@@ -27,6 +27,7 @@ class Setting:
 
     names: NetworkNames
     end: int
+    rank: int
     rng: random.Random
 
 
@@ -59,7 +60,10 @@ class Fail(PassingEvent):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = Cut(
-            setting.names.directions(self.fail, self.one_way), setting.names.scope(self.fail), self.silent
+            setting.rank,
+            setting.names.directions(self.fail, self.one_way),
+            setting.names.scope(self.fail),
+            self.silent,
         )
         yield from self._and_undo(("fail", "repair"), self.fail, cut)
 
@@ -91,7 +95,7 @@ class Degrade(PassingEvent):
             setting.names.directions(self.degrade, self.one_way),
             setting.names.scope(self.degrade),
         )
-        fault = changes.Degrade(directions, scope, self.latency, self.bandwidth, self.loss)
+        fault = changes.Degrade(setting.rank, directions, scope, self.latency, self.bandwidth, self.loss)
         yield from self._and_undo(("degrade", "repair"), self.degrade, fault)
 
 
@@ -105,7 +109,10 @@ class Flap(Event):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = Cut(
-            setting.names.directions(self.flap, self.one_way), setting.names.scope(self.flap), self.silent
+            setting.rank,
+            setting.names.directions(self.flap, self.one_way),
+            setting.names.scope(self.flap),
+            self.silent,
         )
         starts = range(self.at, max(setting.end, self.at + 1), self.down + self.up)[: self.count]
         check_count(2 * len(starts), MAX_CHANGES, "changes to the network")
@@ -120,7 +127,7 @@ class Crash(PassingEvent):
     silent: bool = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        crash = changes.Crash(setting.names.node(self.crash), self.silent)
+        crash = changes.Crash(setting.rank, setting.names.node(self.crash), self.silent)
         yield from self._and_undo(("crash", "restart"), self.crash, crash)
 
 
@@ -136,7 +143,7 @@ class Partition(PassingEvent):
     silent: bool = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        cut = Cut(_border(self.partition, setting.names), _PARTITION, self.silent)
+        cut = Cut(setting.rank, _border(self.partition, setting.names), _PARTITION, self.silent)
         yield from self._and_undo(("partition", "heal"), self.partition, cut)
 
 
@@ -171,7 +178,7 @@ class RandomFailures(Event):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         until = min(self.until or setting.end, setting.end)
-        faults = self._faults(setting.names)
+        faults = self._faults(setting)
         expected = 2 * len(faults) * (until - self.at) / (self.mtbf + self.mttr)
         check_count(expected, MAX_CHANGES, "changes to the network")
         steps: list[tuple[int, Change]] = []
@@ -185,13 +192,35 @@ class RandomFailures(Event):
                 steps.append((now, Lift(fault)))
         yield Incident(self.at, "random_failures", _shown(self.random_failures), steps)
 
-    def _faults(self, names: NetworkNames) -> list[Fault]:
+    def _faults(self, setting: Setting) -> list[Fault]:
+        names = setting.names
         everything = str(self.random_failures).casefold()
         if everything == "nodes":
-            return [changes.Crash(node, self.silent) for node in range(len(names.topology.nodes))]
+            return [
+                changes.Crash(setting.rank, node, self.silent) for node in range(len(names.topology.nodes))
+            ]
         if everything == "links":
-            return [Cut([(link, True), (link, False)], OWN, self.silent) for link in range(len(names.links))]
-        return [Cut(names.directions(self.random_failures), names.scope(self.random_failures), self.silent)]
+            return [
+                Cut(setting.rank, [(link, True), (link, False)], OWN, self.silent)
+                for link in range(len(names.links))
+            ]
+        return [
+            Cut(
+                setting.rank,
+                names.directions(self.random_failures),
+                names.scope(self.random_failures),
+                self.silent,
+            )
+        ]
+
+
+class ScaleTraffic(Event):
+    scale_traffic: fields.Factor
+
+    def incidents(self, setting: Setting) -> Iterator[Incident]:
+        yield self._once(
+            "scale_traffic", f"{self.scale_traffic:g}x", changes.ScaleTraffic(self.scale_traffic)
+        )
 
 
 VERBS: dict[str, type[Event]] = {
@@ -205,6 +234,7 @@ VERBS: dict[str, type[Event]] = {
     "heal": Heal,
     "add_link": AddLink,
     "random_failures": RandomFailures,
+    "scale_traffic": ScaleTraffic,
 }
 
 

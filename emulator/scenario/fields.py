@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, PlainValidator
+from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network import units
@@ -41,20 +41,24 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Time = Annotated[int, _whole(units.TIME)]
-Period = Annotated[int, _whole(units.PERIOD)]
-Latency = Annotated[int, _whole(units.LATENCY)]
+_AS_TIME = PlainSerializer(units.time_text)
+_AS_AMOUNT = PlainSerializer(units.amount_text, return_type=Any)
+
+Time = Annotated[int, _whole(units.TIME), _AS_TIME]
+Period = Annotated[int, _whole(units.PERIOD), _AS_TIME]
+Latency = Annotated[int, _whole(units.LATENCY), _AS_TIME]
 Size = Annotated[int, _whole(units.SIZE)]
-Bandwidth = Annotated[float, _amount(units.BANDWIDTH)]
-Rate = Annotated[float, _amount(units.RATE)]
-ServiceRate = Annotated[float, _amount(units.SERVICE_RATE)]
-Queue = Annotated[float, _amount(units.QUEUE)]
-Loss = Annotated[float, _amount(units.LOSS)]
-Share = Annotated[float, _amount(units.SHARE)]
-Metric = Annotated[float, _amount(units.METRIC)]
+Bandwidth = Annotated[float, _amount(units.BANDWIDTH), _AS_AMOUNT]
+Rate = Annotated[float, _amount(units.RATE), _AS_AMOUNT]
+ServiceRate = Annotated[float, _amount(units.SERVICE_RATE), _AS_AMOUNT]
+Queue = Annotated[float, _amount(units.QUEUE), _AS_AMOUNT]
+Loss = Annotated[float, _amount(units.LOSS), _AS_AMOUNT]
+Share = Annotated[float, _amount(units.SHARE), _AS_AMOUNT]
+Metric = Annotated[float, _amount(units.METRIC), _AS_AMOUNT]
+Factor = Annotated[float, _amount(units.FACTOR), _AS_AMOUNT]
 Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | float)]
 Names = Annotated[list[Name], BeforeValidator(_listed)]
-LinkRef = Annotated[str | tuple[str, str], PlainValidator(_links)]
+LinkRef = Annotated[str | tuple[str, str], PlainValidator(_links), PlainSerializer(lambda links: links)]
 
 
 def word(kind: str, *choices: str) -> BeforeValidator:

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Mapping
-from os.path import isfile
+from dataclasses import replace
+from os.path import exists, isdir
 from pathlib import Path
 from typing import Any
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.sources import is_source, not_found
+from emulator.formats.tables import read_tables
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.routers.catalogue import DEFAULT_ROUTER, built_in, find_router
+from emulator.network.topology import Topology
+from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.schema import Scenario
+from emulator.scenario.topology_spec import build_topology
 from emulator.scenario.yaml_reader import read_document, read_value
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -29,7 +33,7 @@ def load(
     seed: int | None = None,
     overrides: Mapping[str, object] | None = None,
 ) -> Plan:
-    """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does."""
+    """`overrides` maps dotted keys to new values; text is read as YAML, and a Path is the caller's."""
     document, folder, is_bare = _open(source)
     _expand_shorthand(document)
     with located("--router"):
@@ -42,16 +46,36 @@ def load(
         document.set(["seed"], seed, "--seed")
 
     scenario = document.validate(Scenario, document.data)
-    settings = {key: value for key, value in scenario.router.items() if key.casefold() != "name"}
-    with document.at("router", "name"):
-        chosen = chosen or built_in(str(_get(scenario.router, "name") or DEFAULT_ROUTER))
-    choice = RouterChoice(
-        chosen.name, chosen.kind, document.validate(chosen.kind.Settings, settings, "router")
-    )
-    plan = make_plan(scenario, choice, folder, document)
+    topology = build_topology(scenario.topology, scenario.seed, folder, document)
+    choice = _choose_router(scenario, chosen, topology, document)
+    if scenario.tables:
+        with document.at("tables"):
+            choice = _with_tables(choice, folder / scenario.tables, topology)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
-        return make_plan(_lightened(plan), choice, folder, document)
-    return plan
+        scenario = _lightened(scenario, topology)
+    return make_plan(scenario, topology, choice, document)
+
+
+def _choose_router(
+    scenario: Scenario, chosen: NamedRouter | None, topology: Topology, document: Document
+) -> RouterChoice:
+    name, recorded = str(_get(scenario.router, "name") or DEFAULT_ROUTER), _get(scenario.router, "sha256")
+    with document.at("router", "name"):
+        if recorded and not chosen:
+            raise InputError(f"this ran with your own router {quoted(name)}; pass its file with --router")
+        chosen = chosen or built_in(name)
+    if recorded and recorded != chosen.sha256:
+        topology.notes.append(f"the file of the router {chosen.name} has changed since this was recorded")
+    given = {key: value for key, value in scenario.router.items() if key.casefold() not in ("name", "sha256")}
+    return RouterChoice(
+        chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256
+    )
+
+
+def _with_tables(router: RouterChoice, path: Path, topology: Topology) -> RouterChoice:
+    if router.kind.restore is Router.restore:
+        raise InputError(f"the router {router.name} learns no tables, so it cannot start from any")
+    return replace(router, tables=read_tables(path).fitted_to(topology))
 
 
 def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
@@ -63,7 +87,9 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
         traffic = [{"pattern": "uniform", "rate": LIGHT_RATE}]
         data = {"topology": {"source": name}, "traffic": traffic}
         return Document(data, name, {("topology",): ""}), Path(), True
-    path = Path(name) if isfile(name) else bundled_scenarios().get(name.casefold())
+    if exists(Path(name, "scenario.yaml")):
+        name = str(Path(name, "scenario.yaml"))
+    path = Path(name) if exists(name) and not isdir(name) else bundled_scenarios().get(name.casefold())
     if path is None:
         raise not_found(name, Path(), bundled_scenarios())
     if path.suffix.casefold() not in ("", ".yaml", ".yml", ".json"):
@@ -71,12 +97,10 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
     return read_document(path), path.parent, False
 
 
-def _lightened(plan: Plan) -> Scenario:
-    slowest = min((link.bandwidth for link in plan.topology.links), default=float("inf"))
+def _lightened(scenario: Scenario, topology: Topology) -> Scenario:
+    slowest = min((link.bandwidth for link in topology.links), default=float("inf"))
     rate = min(LIGHT_RATE, LIGHT_SHARE_OF_SLOWEST_LINK * slowest / (8 * REFERENCE_SIZE))
-    return plan.scenario.model_copy(
-        update={"traffic": [plan.scenario.traffic[0].model_copy(update={"rate": rate})]}
-    )
+    return scenario.model_copy(update={"traffic": [scenario.traffic[0].model_copy(update={"rate": rate})]})
 
 
 def _expand_shorthand(document: Document) -> None:
@@ -88,14 +112,19 @@ def _expand_shorthand(document: Document) -> None:
 
 def _is_same_router(document: Document, name: str) -> bool:
     section = _get(document.data, "router")
-    return isinstance(section, Mapping) and str(_get(section, "name") or DEFAULT_ROUTER).casefold() == name
+    return (
+        isinstance(section, Mapping)
+        and str(_get(section, "name") or DEFAULT_ROUTER).casefold() == name.casefold()
+    )
 
 
 def _override(document: Document, key: str, value: object) -> None:
     option = f"--set {key if key.isprintable() else quoted(key)}"
     is_condition = key.casefold().startswith("expect.")
     with located(option):
-        if isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):
+        if isinstance(value, os.PathLike):
+            value = os.path.abspath(value)
+        elif isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):
             value = read_value(value)
         document.set(key.split(".", 1 if is_condition else -1), value, option)
     _expand_shorthand(document)

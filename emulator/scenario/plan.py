@@ -1,11 +1,12 @@
 """A scenario with every name looked up and every check passed."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from emulator.errors import InputError
+from emulator.formats.tables import Tables
 from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
@@ -13,11 +14,10 @@ from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.changes import Incident
 from emulator.scenario.document import Document, KeyPath
-from emulator.scenario.events import Setting
+from emulator.scenario.events import ScaleTraffic, Setting
 from emulator.scenario.expect import Expectation, expectation, figures
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology_spec import build_topology
 from emulator.scenario.traffic import Pairs, Traffic
 
 
@@ -26,6 +26,9 @@ class RouterChoice:
     name: str
     kind: type[Router]
     settings: Router.Settings
+    # The hash of a user's router, which a record cannot hold but can recognise. None for a built-in one.
+    sha256: str | None = None
+    tables: Tables | None = None
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,7 @@ class Plan:
     expectations: list[Expectation]
 
 
-def make_plan(scenario: Scenario, router: RouterChoice, folder: Path, document: Document) -> Plan:
-    topology = build_topology(scenario.topology, scenario.seed, folder, document)
+def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, document: Document) -> Plan:
     names = NetworkNames(topology, scenario.topology.defaults.defaults())
     for group, members in scenario.topology.groups.items():
         with document.at("topology", "groups", group):
@@ -65,12 +67,13 @@ def make_plan(scenario: Scenario, router: RouterChoice, folder: Path, document: 
 
 def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Offer]:
     packets = 0.0
+    scale = max([1, *(event.scale_traffic for event in scenario.events if isinstance(event, ScaleTraffic))])
     for index, traffic in enumerate(scenario.traffic):
         with document.at("traffic", index, "start"):
             _check_within(traffic.start, scenario)
         with document.at("traffic", index):
             stop = min(traffic.stop or scenario.duration, scenario.duration)
-            packets += traffic.rate * (stop - traffic.start) / SECOND
+            packets += scale * traffic.rate * (stop - traffic.start) / SECOND
             check_count(packets, MAX_PACKETS, "packets")
             offer = Offer(traffic, traffic.pairs(names), stop)
         yield offer
@@ -79,11 +82,17 @@ def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iter
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:
     incidents = []
     changes = 0
-    for index, event in sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at):
+    seen: Counter[type] = Counter()
+    in_order = sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at)
+    for rank, (index, event) in enumerate(in_order):
         with document.at("events", index, "at"):
             _check_within(event.at, scenario)
         with document.at("events", index):
-            setting = Setting(names, scenario.duration, stream(scenario.seed, "event", index))
+            # Numbered within its kind, so that adding a cut does not redraw the random failures.
+            seen[type(event)] += 1
+            setting = Setting(
+                names, scenario.duration, rank, stream(scenario.seed, "event", seen[type(event)])
+            )
             for incident in event.incidents(setting):
                 # What would undo a fault at or after the end of the run simply never comes.
                 in_time = [

@@ -20,6 +20,7 @@ class Scenario(StrictModel):
     description: str = ""
     topology: TopologySpec
     router: dict[str, Any] = Field(default_factory=dict)
+    tables: str | None = Field(None, min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
     traffic: list[Annotated[Traffic, BeforeValidator(variant_by("pattern", PATTERNS, default="flow"))]] = (
         Field(default_factory=list)
     )

@@ -3,21 +3,31 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from emulator.engine.arrivals import draw_blocks
-from emulator.scenario.loader import load
+import emulator
 from tests.helpers import scenario
 
 STAR = "A B 1, A C 1, A D 1"
 
 
-def draw(duration=50, **entry):
-    (offer,) = load(scenario(STAR, traffic=[entry], duration=duration)).offers
-    times, sources, destinations = map(
-        np.concatenate, zip(*draw_blocks(offer, np.random.default_rng(1)), strict=True)
-    )
-    return times / 1e9, [
-        "ABCD"[source] + "ABCD"[end] for source, end in zip(sources, destinations, strict=True)
-    ]
+def draw(*events, duration=50, **entry):
+    sent = []
+
+    class Sink(emulator.Router):
+        def next_hop(self, destination):
+            return None
+
+        def forward(self, packet, came_by):
+            sent.append((self.now / 1e3, "ABCD"[packet.source] + "ABCD"[packet.destination]))
+
+    emulator.run(scenario(STAR, *events, traffic=[entry], duration=duration), router=Sink)
+    times, pairs = zip(*sorted(sent), strict=True)
+    return np.array(times), pairs
+
+
+def test_scaling_changes_the_rate_from_then_on():
+    events = [{"at": at, "scale_traffic": factor} for at, factor in ((1, 2), (2, 0), (3, "50%"))]
+    times, _ = draw(*events, pattern="uniform", arrivals="constant", rate=100, duration=4)
+    assert list(np.bincount(times.astype(int))) == [100, 200, 0, 50]
 
 
 def shares(pairs):

@@ -71,7 +71,7 @@ def load_text(tmp_path):
         ("events:\n\t- {at: 1}", 6, "use spaces"),
         ("seed: &self [*self]", 5, "nested past the limit"),
         pytest.param("seed: " + "[" * 5000, 5, "nested past the limit", id="deep"),
-        pytest.param(BOMB, 10, "aliases expanded", id="bomb"),
+        pytest.param(BOMB, 11, "aliases expanded", id="bomb"),
     ],
 )
 def test_refuses_with_file_line_and_cause(load_text, rest, line, cause):
@@ -90,7 +90,7 @@ def test_refuses_with_file_line_and_cause(load_text, rest, line, cause):
         ("topology: {source: gone.csv}", r"s.yaml:1: topology.source: no such file"),
         ("topology: {generate: {kind: ring, nodes: 1000000}}", "less than or equal to 5000"),
         ("topology: {generate: {kind: sparse, nodes: 5000, out_degree: 4000}}", "too many links"),
-        pytest.param("#" * 3_000_000, "past the size limit", id="huge"),
+        pytest.param("#" * 9_000_000, "past the size limit", id="huge"),
     ],
 )
 def test_refuses_whole_files(load_text, text, cause):

@@ -1,0 +1,81 @@
+"""Learned tables on disk: an .npz of plain arrays, matched to a network by names."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import isdir
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.errors import InputError, quoted
+from emulator.network.limits import MAX_NODES_TIMES_LINKS
+from emulator.network.topology import Topology
+
+FILE_NAME = "tables.npz"
+FORMAT = 1
+_MOST_BYTES = 20 * MAX_NODES_TIMES_LINKS
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """`q[row, column]` is in ms, for leaving `nodes[row]` by `links[row]` towards `destinations[column]`."""
+
+    links: list[str]
+    nodes: list[str]
+    destinations: list[str]
+    q: NDArray[np.float64]
+
+    def row(self, link: str, node: str) -> list[float]:
+        """Empty for an exit that the tables do not have."""
+        index = self._rows.get((link, node))
+        return [] if index is None else list(self.q[index].tolist())
+
+    def fitted_to(self, topology: Topology) -> "Tables":
+        """With the columns in the topology's order. Links may have come and gone, but not nodes."""
+        names = [node.name for node in topology.nodes]
+        if odd := sorted(set(names) ^ set(self.destinations)):
+            raise InputError(
+                f"the tables are for another network: only one of the two has the node {quoted(odd[0])}"
+            )
+        if not {link.id for link in topology.links}.intersection(self.links):
+            raise InputError("the tables are for another network: the two have no link id in common")
+        columns = {name: column for column, name in enumerate(self.destinations)}
+        return Tables(self.links, self.nodes, names, self.q[:, [columns[name] for name in names]])
+
+    def write(self, path: Path) -> None:
+        names = [np.array(names, dtype=np.str_) for names in (self.links, self.nodes, self.destinations)]
+        np.savez(path, format=FORMAT, links=names[0], nodes=names[1], destinations=names[2], q=self.q)
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str], int]:
+        return {exit_: row for row, exit_ in enumerate(zip(self.links, self.nodes, strict=True))}
+
+
+def read_tables(path: Path) -> Tables:
+    """From a run folder, or the file itself."""
+    path = path / FILE_NAME if isdir(path) else path
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+                raise InputError(f"{quoted(str(path))} unpacks to more than {_MOST_BYTES:,} bytes")
+        with np.load(path, allow_pickle=False) as arrays:
+            if int(arrays["format"]) > FORMAT:
+                raise InputError(
+                    f"{quoted(str(path))} has format {int(arrays['format'])}; upgrade qroute to read it"
+                )
+            links, nodes, destinations = (
+                [str(name) for name in arrays[key]] for key in ("links", "nodes", "destinations")
+            )
+            q = arrays["q"].astype(np.float64)
+        if q.shape != (len(links), len(destinations)) or len(nodes) != len(links) or np.isnan(q).any():
+            raise ValueError("its arrays do not fit together")
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read learned tables from {quoted(str(path))}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError, MemoryError) as error:
+        raise InputError(f"{quoted(str(path))} is damaged or holds no tables: {error}") from None
+    return Tables(links, nodes, destinations, q)

@@ -1,0 +1,1 @@
+"""A run as it is kept: its timeline, and the run folder."""

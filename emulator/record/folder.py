@@ -1,0 +1,164 @@
+"""The run folder. It is built under another name and renamed, so it appears whole or not at all."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os.path import isdir, lexists
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, ValidationError
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.summary import Summary
+from emulator.errors import InputError, RunError, quoted
+from emulator.formats import tables
+from emulator.formats.text import read_text
+from emulator.network.limits import MAX_TABLE_BYTES
+from emulator.record.frames import PARTS
+from emulator.record.outline import Outline
+from emulator.record.parquet import read_timeline, write_timeline
+from emulator.record.sheet import summary_sheet
+from emulator.record.timeline import Timeline
+from emulator.scenario.resolved import resolved_yaml
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+PACKETS = "packets.parquet"
+_STARTING_TABLES = "starting-tables.npz"
+_REQUIRED = {"summary.json", "scenario.yaml", "outline.json", *(f"{name}.parquet" for name in PARTS)}
+
+
+class Manifest(BaseModel):
+    format: int
+    cut_short: bool = False
+    sha256: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    outline: Outline
+    timeline: Timeline
+    summary: Summary
+
+
+class FolderWriter:
+    """Claim the place before the run, so that a bad one costs no time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._target = Path(os.path.realpath(folder))
+        try:
+            if lexists(self._target) and (not isdir(self._target) or any(self._target.iterdir())):
+                raise InputError(
+                    f"{quoted(str(folder))} already exists; a record never replaces other files", "--out"
+                )
+            if self._target == Path.cwd():
+                raise InputError("name a new folder, not the current one", "--out")
+            self.partial = self._target.with_name(
+                f".{self._target.name[:100]}.partial-{secrets.token_hex(4)}"
+            )
+            self.partial.mkdir(parents=True)
+        except OSError as error:
+            raise InputError(f"cannot create {quoted(str(folder))}: {error.strerror}", "--out") from None
+
+    @contextmanager
+    def guarding(self) -> Iterator[None]:
+        """Whatever goes wrong inside, leave nothing half written."""
+        try:
+            yield
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise RunError(f"could not write the record {quoted(str(self.folder))}: {error}") from error
+        finally:
+            shutil.rmtree(self.partial, ignore_errors=True)
+
+    def finish(self, emulation: Emulation, record: RunRecord) -> None:
+        folder, plan = self.partial, emulation.plan
+        write_timeline(record.timeline, record.outline, folder)
+        if learned := _learned_tables(emulation):
+            learned.write(folder / tables.FILE_NAME)
+        if plan.router.tables:
+            plan.router.tables.write(folder / _STARTING_TABLES)
+        (folder / "scenario.yaml").write_text(
+            resolved_yaml(plan, _STARTING_TABLES if plan.router.tables else None), "utf-8"
+        )
+        (folder / "outline.json").write_text(record.outline.model_dump_json(), "utf-8")
+        (folder / "summary.json").write_text(json.dumps(record.summary, indent=2), "utf-8")
+        hashes = {path.name: _sha256(path) for path in sorted(folder.iterdir())}
+        manifest = Manifest(format=FORMAT, cut_short=emulation.was_cut_short, sha256=hashes)
+        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
+        for path in folder.iterdir():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        self._publish()
+
+    def _publish(self) -> None:
+        try:
+            if isdir(self._target):
+                self._target.rmdir()
+            self.partial.rename(self._target)
+        except OSError:
+            # Something took the name while the run went on. Keep both.
+            self.folder = self.partial.rename(
+                self.partial.with_name(self.partial.name[1:].replace(".partial", ""))
+            )
+
+
+def read_record(folder: Path) -> RunRecord:
+    if not isdir(folder):
+        raise InputError(f"no such folder: {quoted(str(folder))}")
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{quoted(str(folder))} is not a whole run folder: it has no {MANIFEST}")
+    try:
+        text = read_text(folder / MANIFEST, MAX_TABLE_BYTES)
+        # Whatever else a later format changes, it keeps this key.
+        if (found := json.loads(text)["format"]) > FORMAT:
+            raise InputError(
+                f"the record has format {found}, but this qroute reads up to {FORMAT}; upgrade it",
+                str(folder),
+            )
+        hashes = Manifest.model_validate_json(text).sha256
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError(f"the record is damaged: {MANIFEST} cannot be read", str(folder)) from None
+    try:
+        for name in sorted(_REQUIRED | set(hashes)):
+            if Path(name).name != name or not (folder / name).is_file():
+                raise ValueError(f"{quoted(name)} is missing")
+            if _sha256(folder / name) != hashes.get(name):
+                raise ValueError(f"{quoted(name)} has changed since it was written")
+        outline = Outline.model_validate_json(read_text(folder / "outline.json", 4 * MAX_TABLE_BYTES))
+        summary = json.loads(read_text(folder / "summary.json", 4 * MAX_TABLE_BYTES))
+        summary_sheet([summary])
+        return RunRecord(outline, read_timeline(folder, outline), summary)
+    except ValidationError:
+        raise InputError("the record is damaged: outline.json cannot be read", str(folder)) from None
+    except (ValueError, LookupError, TypeError, OSError, RecursionError) as error:
+        raise InputError(f"the record is damaged: {error}", str(folder)) from None
+
+
+def _learned_tables(emulation: Emulation) -> tables.Tables | None:
+    network = emulation.network
+    rows = {
+        network.channel_list[index]: np.where(np.isnan(row), np.inf, row)
+        for node in network.nodes
+        for index, row in node.estimates(emulation.calendar.now).items()
+    }
+    if not rows:
+        return None
+    names = [node.name for node in network.nodes]
+    return tables.Tables(
+        [c.link.id for c in rows], [names[c.source] for c in rows], names, np.array(list(rows.values()))
+    )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

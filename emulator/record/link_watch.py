@@ -1,0 +1,80 @@
+"""Looks at the links and nodes: their state, their use, and how traffic splits over them."""
+
+from itertools import chain
+
+import numpy as np
+
+from emulator.engine.emulation import Emulation
+from emulator.network.units import MS
+from emulator.record.frames import PARTS, Rows
+
+SPLIT_WINDOW = 250 * MS
+
+
+class LinkWatch:
+    def __init__(self, emulation: Emulation) -> None:
+        self._emulation = emulation
+        self._channels = emulation.network.channel_list
+        self._running = [False] * len(emulation.network.nodes)
+        self._faults: dict[int, set[int]] = {}
+        self._counted: list[int] = []
+        self._split_since = 0
+        self._splits = np.empty(0, PARTS["splits"].dtype)
+        emulation.faults.touched.update(emulation.network.channels)
+
+    def look(self, network_changed: bool) -> dict[str, Rows]:
+        parts = self._state_changes() if network_changed else {}
+        parts["links"] = self._use()
+        now = self._emulation.calendar.now
+        if network_changed or now - self._split_since >= SPLIT_WINDOW:
+            # Shares from before a change say nothing of the network after it.
+            self._splits = self._take_splits()[: 0 if network_changed else None]
+            self._split_since = now
+        return {**parts, "splits": self._splits}
+
+    def _state_changes(self) -> dict[str, Rows]:
+        network, faults = self._emulation.network, self._emulation.faults
+        states, fault_rows = [], []
+        for direction in sorted(faults.touched):
+            c = network.channels[direction]
+            if c.destinations is None:
+                c.destinations = []
+            states.append((c.index, c.up, c.signal_up, c.latency / MS, c.bandwidth, c.loss))
+            before, in_force = self._faults.get(c.index, set()), faults.in_force(direction)
+            fault_rows += [(c.index, event, event in in_force) for event in sorted(before ^ in_force)]
+            self._faults[c.index] = in_force
+        faults.touched.clear()
+        self._counted += [0] * (len(self._channels) - len(self._counted))
+        nodes = [
+            (node.index, node.running) for node in network.nodes if node.running != self._running[node.index]
+        ]
+        self._running = [node.running for node in network.nodes]
+        tables = {"link_states": states, "faults": fault_rows, "node_states": nodes}
+        return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items()}
+
+    def _use(self) -> Rows:
+        now, counted, rows = self._emulation.calendar.now, self._counted, []
+        for channel in self._channels:
+            busy = channel.port.busy_until_ns > now
+            if channel.sent_bytes or busy:
+                index, total = channel.index, len(channel.destinations or ())
+                waiting = max(channel.backlog(now) - 1, 0) if busy else 0
+                rows.append((index, total - counted[index], channel.sent_bytes, waiting))
+                counted[index], channel.sent_bytes = total, 0
+        return np.array(rows, PARTS["links"].dtype)
+
+    def _take_splits(self) -> Rows:
+        """Each exit's share of a node's packets for one destination, where more than one exit had any."""
+        logs = [channel.destinations or [] for channel in self._channels]
+        destinations = np.fromiter(chain.from_iterable(logs), np.int64)
+        keys, packets = np.unique(
+            np.repeat(np.arange(len(logs)) << 16, self._counted) | destinations, return_counts=True
+        )
+        for log in logs:
+            log.clear()
+        self._counted = [0] * len(logs)
+        channels, destinations = keys >> 16, keys & 0xFFFF
+        sources = np.array([channel.source for channel in self._channels], np.int64)[channels]
+        _, group = np.unique(sources << 16 | destinations, return_inverse=True)
+        shares = packets / np.bincount(group, packets)[group]
+        return PARTS["splits"].rows(channels, destinations, shares)[shares < 1]

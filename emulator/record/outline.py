@@ -1,0 +1,90 @@
+"""What a timeline's indexes stand for: the nodes, links, events and flows of its run."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.summary import event_outcome
+from emulator.network.limits import check_size
+from emulator.network.units import MS, SECOND, amount_text
+from emulator.record.recorder import Recorder
+
+
+class NodeOutline(BaseModel):
+    name: str
+    position: tuple[float, float] | None
+
+
+class LinkOutline(BaseModel):
+    """As configured. Bandwidth and queue may be "unlimited"."""
+
+    id: str
+    source: int = Field(ge=0)
+    target: int = Field(ge=0)
+    one_way: bool
+    latency_ms: float
+    bandwidth: float | str
+    queue: float | str
+    loss: float
+
+
+class EventOutline(BaseModel):
+    at_s: float
+    kind: str
+    target: str | list[str]
+    lost: int
+    recovery_s: float | None
+
+
+class Outline(BaseModel):
+    title: str
+    description: str
+    router: str
+    duration_s: float
+    geographic: bool
+    keeps_routes: bool
+    keeps_estimates: bool
+    nodes: list[NodeOutline]
+    links: list[LinkOutline]
+    groups: list[str]
+    flows: list[tuple[int, int]]
+    events: list[EventOutline]
+
+    @model_validator(mode="after")
+    def _names_only_its_own_nodes(self) -> Self:
+        check_size(len(self.nodes), len(self.links))
+        pairs = [*self.flows, *((link.source, link.target) for link in self.links)]
+        if not self.nodes or not all(0 <= end < len(self.nodes) for pair in pairs for end in pair):
+            raise ValueError("a link or flow names a node that is not there")
+        return self
+
+
+def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
+    plan = emulation.plan
+    return Outline(
+        title=title,
+        description=plan.scenario.description,
+        router=plan.router.name,
+        duration_s=plan.scenario.duration / SECOND,
+        geographic=plan.topology.geographic,
+        keeps_routes=recorder.routes.keeps_routes,
+        keeps_estimates=recorder.routes.keeps_estimates,
+        nodes=[NodeOutline(name=node.name, position=node.position) for node in plan.topology.nodes],
+        links=[
+            LinkOutline(
+                id=link.id,
+                source=link.source,
+                target=link.target,
+                one_way=link.one_way,
+                latency_ms=link.latency / MS,
+                bandwidth=amount_text(link.bandwidth),
+                queue=amount_text(link.queue),
+                loss=link.loss,
+            )
+            for link in (channel.link for channel in emulation.network.channel_list[::2])
+        ],
+        groups=list(plan.scenario.topology.groups),
+        flows=[offer.pairs for offer in plan.offers if isinstance(offer.pairs, tuple)],
+        events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
+    )

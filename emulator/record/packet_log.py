@@ -1,0 +1,71 @@
+"""One row per packet, with its path and fate, streamed to disk."""
+
+from pathlib import Path
+from typing import Any
+
+from emulator.engine.monitor import Record
+from emulator.engine.network import Network
+from emulator.network.packet import FATES, Packet
+from emulator.network.units import MS, SECOND
+
+_ROWS_A_FILE = 50_000
+
+
+class PacketLog:
+    def __init__(self, network: Network, path: Path) -> None:
+        self._network = network
+        self._path = path
+        self._pieces: list[Path] = []
+        self._paths: dict[Packet, list[int]] = {}
+        self._rows: list[tuple[Any, ...]] = []
+
+    def follow(self, packets: list[Packet]) -> None:
+        trace = self.trace
+        for packet in packets:
+            self._paths[packet] = []
+            packet.trace = trace
+
+    def trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
+        self._paths[packet].append(channel)
+
+    def write(self, ended: list[Record]) -> None:
+        names, channels = [node.name for node in self._network.nodes], self._network.channel_list
+        for p, fate, at, _, place in ended:
+            taken = [channels[index] for index in self._paths.pop(p)[: p.hops]]
+            self._rows.append(
+                (
+                    *(p.flow, p.number, names[p.source], names[p.destination], p.size, p.sent_at / SECOND),
+                    *(at / SECOND, FATES[fate], p.hops, p.cost / MS),
+                    [names[p.source], *(names[channel.target] for channel in taken)],
+                    [channel.link.id for channel in taken],
+                    channels[~place].link.id if place < 0 else None,
+                )
+            )
+        if len(self._rows) >= _ROWS_A_FILE:
+            self._flush()
+
+    def close(self) -> None:
+        import polars as pl
+
+        self._flush()
+        pl.scan_parquet(self._pieces, glob=False, hive_partitioning=False).sink_parquet(self._path)
+        for piece in self._pieces:
+            piece.unlink()
+
+    def _flush(self) -> None:
+        import polars as pl
+
+        schema: dict[str, Any] = {
+            "flow": pl.Int32, "number": pl.Int64, "source": pl.String, "destination": pl.String,
+            "size": pl.Int32, "sent_s": pl.Float64, "ended_s": pl.Float64, "fate": pl.String,
+
+                "hops": pl.Int32,
+                "cost_ms": pl.Float64,
+                "path": pl.List(pl.String),
+                "links": pl.List(pl.String)
+            ,
+            "lost_on": pl.String,
+        }
+        self._pieces.append(self._path.with_suffix(f".{len(self._pieces)}"))
+        pl.DataFrame(self._rows, schema, orient="row").write_parquet(self._pieces[-1])
+        self._rows = []

@@ -1,0 +1,93 @@
+"""A timeline as Parquet files, one per part, with names beside the indexes for whoever analyses them."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from emulator.network.units import SECOND
+from emulator.record.frames import DROP_REASONS, PARTS, Frame, Rows
+from emulator.record.outline import Outline
+from emulator.record.timeline import MOST_FRAMES, Timeline
+
+# Several times what a timeline holds.
+_MOST_ROWS = 100_000_000
+
+
+def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
+    frames = timeline.frames
+    starts, ends = np.array([(frame.start, frame.end) for frame in frames]).T
+    for name, part in PARTS.items():
+        pieces = [frame.part(name) for frame in frames]
+        numbers = np.repeat(np.arange(len(frames), dtype=np.int32), [len(piece) for piece in pieces])
+        rows = np.frombuffer(b"".join(piece.tobytes() for piece in pieces), part.dtype)
+        columns = {column: rows[column].copy() for column in part.dtype.names or ()}
+        table = pl.DataFrame({"frame": numbers, "time_s": ends[numbers] / SECOND, **columns})
+        if name == "series":
+            means = {
+                key: pl.col(f"{key}_sum") / pl.col("delivered") for key in ("delay_ms", "cost_ms", "hops")
+            }
+            table = table.with_columns(
+                **{key: mean.fill_nan(None) for key, mean in means.items()}, start_ns=starts, end_ns=ends
+            )
+        _with_names(table, outline).write_parquet(folder / f"{name}.parquet")
+
+
+def read_timeline(folder: Path, outline: Outline) -> Timeline:
+    """Raises ValueError if the tables do not fit together."""
+    bounds = _read(folder / "series.parquet", ["start_ns", "end_ns"], 2 * MOST_FRAMES).rows()
+    if not bounds:
+        raise ValueError("series.parquet has no rows")
+    frames = [Frame(int(start), int(end), {}) for start, end in bounds]
+    for name, part in PARTS.items():
+        columns = list(part.dtype.names or ())
+        table = _read(folder / f"{name}.parquet", ["frame", *columns], _MOST_ROWS)
+        rows = part.rows(*(table[column].to_numpy() for column in columns))
+        _check_indexes(name, rows, outline)
+        cuts = np.searchsorted(table["frame"].to_numpy(), range(1, len(frames)))
+        for frame, piece in zip(frames, np.split(rows, cuts), strict=True):
+            if len(piece):
+                frame.parts[name] = piece
+    if any(len(frame.part("series")) != 1 for frame in frames):
+        raise ValueError("series.parquet must have one row a frame")
+    return Timeline(frames)
+
+
+def _read(path: Path, columns: list[str], most_rows: int) -> pl.DataFrame:
+    try:
+        table = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        if table.select(pl.len()).collect().item() > most_rows:
+            raise ValueError(f"{path.name} is past the limit of {most_rows:,} rows")
+        return table.select(columns).collect()
+    except pl.exceptions.PolarsError as error:
+        raise ValueError(f"{path.name}: {str(error).splitlines()[0]}") from None
+
+
+def _check_indexes(name: str, rows: Rows, outline: Outline) -> None:
+    counts = {
+        "node": len(outline.nodes),
+        "destination": len(outline.nodes),
+        "channel": 2 * len(outline.links),
+    }
+    for column, count in counts.items():
+        if column in (rows.dtype.names or ()) and (rows[column] >= count).any():
+            raise ValueError(f"{name}.parquet names a {column} that is not there")
+
+
+def _with_names(table: pl.DataFrame, outline: Outline) -> pl.DataFrame:
+    nodes = [node.name for node in outline.nodes]
+    ends = [nodes[end] for link in outline.links for end in (link.source, link.target)]
+    lookups = {
+        "node_name": ("node", nodes),
+        "destination_name": ("destination", nodes),
+        "link": ("channel", [link.id for link in outline.links for _ in range(2)]),
+        "from": ("channel", ends),
+        "to": ("channel", [ends[channel ^ 1] for channel in range(len(ends))]),
+        "reason_name": ("reason", DROP_REASONS),
+    }
+    # The extra last entry is what an index of -1 finds.
+    return table.with_columns(
+        pl.Series(name, [*names, None], pl.String).gather(table[column].cast(pl.Int64))
+        for name, (column, names) in lookups.items()
+        if column in table.columns
+    )

@@ -1,0 +1,152 @@
+"""Watches a run and keeps its timeline."""
+
+import numpy as np
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.monitor import Record
+from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
+from emulator.network.units import MS, SECOND
+from emulator.record.frames import PARTS, Frame, Rows
+from emulator.record.link_watch import LinkWatch
+from emulator.record.packet_log import PacketLog
+from emulator.record.route_watch import RouteWatch
+from emulator.record.timeline import Timeline
+
+FRAMES_PER_RUN = 120
+# Routes converge within milliseconds of a change being noticed, so frames come thick then and thin out.
+_FIRST_STEP = 2 * MS
+_STEP_GROWTH = 0.25
+_MOST_PACKETS_A_FRAME = 100_000
+_SAMPLED_PACKETS_A_FRAME = 5
+_SAMPLED_DROPS_A_FRAME = 20
+# Reading the routers' tables is the dear part. The run's own work earns the right to read this many entries.
+_ENTRIES_PER_PACKET = 8
+_ENTRIES_PER_MESSAGE = 2
+_ENTRIES_TO_START_WITH = 200_000
+
+
+class Recorder:
+    def __init__(self, emulation: Emulation, packet_log: PacketLog | None = None) -> None:
+        self.timeline = Timeline()
+        self.routes = RouteWatch(emulation.network)
+        # A live view asks for frames of its own, and says here how far apart they are.
+        self.live_spacing: int | None = None
+        self._emulation = emulation
+        self._packet_log = packet_log
+        self._links = LinkWatch(emulation)
+        self._frame_start = self._next_frame = self._changed_at = 0
+        self._credit = _ENTRIES_TO_START_WITH
+        self._messages = 0
+        self._until_sample = 0
+        self._hops: list[tuple[int, float, float, float]] = []
+        self._start_frame()
+
+    def next_pause(self) -> int:
+        return self._next_frame
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        self._sent += len(packets)
+        if self._packet_log:
+            self._packet_log.follow(packets)
+        width = min(self._next_frame - self._frame_start, self.live_spacing or self._next_frame)
+        stride = 1 + int(self._emulation.traffic.rate * width / SECOND / _SAMPLED_PACKETS_A_FRAME)
+        first = min(self._until_sample, stride - 1)
+        for packet in packets[first::stride]:
+            packet.trace = self._trace
+        self._until_sample = (first - len(packets)) % stride
+
+    def on_pause(self, ended: list[Record], changed: bool) -> None:
+        self._tally(ended)
+        if self._packet_log:
+            self._packet_log.write(ended)
+        emulation = self._emulation
+        now = emulation.calendar.now
+        if changed or now == 0:
+            self._changed_at = now
+            self.capture(must_see_routes=True, network_changed=True)
+        elif now == emulation.plan.scenario.duration:
+            self.capture(must_see_routes=True)
+        elif now >= self._next_frame or self._sent >= _MOST_PACKETS_A_FRAME:
+            self.capture()
+
+    def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
+        """End the frame now. Only at a pause."""
+        emulation, now = self._emulation, self._emulation.calendar.now
+        parts = self._links.look(network_changed)
+        messages = sum([channel.messages for channel in emulation.network.channel_list])
+        self._credit += _ENTRIES_PER_PACKET * self._sent + _ENTRIES_PER_MESSAGE * (messages - self._messages)
+        self._messages = messages
+        work = self.routes.work()
+        if must_see_routes or work <= self._credit:
+            self._credit = max(self._credit - work, 0)
+            parts |= self.routes.look(network_changed)
+        parts |= self._traffic()
+        self.timeline.append(
+            Frame(self._frame_start, now, {name: rows for name, rows in parts.items() if len(rows)})
+        )
+        self._frame_start = now
+        self._next_frame = self._frame_after(now)
+        self._start_frame()
+
+    def _frame_after(self, now: int) -> int:
+        scenario = self._emulation.plan.scenario
+        regular = scenario.duration // FRAMES_PER_RUN
+        noticed_at = self._changed_at + (scenario.detect_after if self._changed_at else 0)
+        step = (
+            noticed_at - now + _FIRST_STEP // 2
+            if now < noticed_at
+            else _FIRST_STEP + int(_STEP_GROWTH * (now - noticed_at))
+        )
+        return now + min(step, regular)
+
+    def _start_frame(self) -> None:
+        self._sent = self._bytes = self._delay = self._cost = self._hop_count = 0
+        self._fates = [0] * len(FATES)
+        self._drops: list[Record] = []
+
+    def _trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
+        self._hops.append((channel, packet.sent_at / SECOND, leaves / SECOND, arrives / SECOND))
+        if self._packet_log:
+            self._packet_log.trace(packet, channel, leaves, arrives)
+
+    def _tally(self, ended: list[Record]) -> None:
+        size = delay = cost = hops = others = 0
+        for record in ended:
+            packet, fate, at, _, _ = record
+            if fate == DELIVERED:
+                size += packet.size
+                delay += at - packet.sent_at
+                cost += packet.cost
+                hops += packet.hops
+            else:
+                others += 1
+                self._fates[fate] += 1
+                if fate != IN_FLIGHT:
+                    self._drops.append(record)
+        self._fates[DELIVERED] += len(ended) - others
+        self._bytes += size
+        self._delay += delay
+        self._cost += cost
+        self._hop_count += hops
+
+    def _traffic(self) -> dict[str, Rows]:
+        totals = (
+            self._sent,
+            self._fates[DELIVERED],
+            self._bytes,
+            self._delay / MS,
+            self._cost / MS,
+            self._hop_count,
+        )
+        gauges = (self.routes.share_optimal, self.routes.looked_at / SECOND, self._emulation.traffic.factor)
+        drops = [
+            (at / SECOND, max(place, -1), max(~place, -1), fate - DROPS.start)
+            for _, fate, at, _, place in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
+        ]
+        tables = {
+            "series": [(*totals, *self._fates[DROPS.start :], *gauges)],
+            "hops": self._hops,
+            "drops": drops,
+        }
+        self._hops = []
+        return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items() if rows}

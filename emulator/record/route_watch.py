@@ -1,0 +1,86 @@
+"""Looks at the routers' next hops and estimates, and reports what has changed since the last look."""
+
+import numpy as np
+
+from emulator.engine.network import Network
+from emulator.engine.node import Node
+from emulator.engine.routes import share_optimal
+from emulator.record.frames import PARTS, Rows
+
+MOST_NODES_WITH_ROUTES = 1_500
+MOST_ESTIMATES = 2_000_000
+# A smaller move does not show on a heat map, and a learner makes one with every packet.
+_LEAST_MOVE = 0.01
+# The fixed work of looking at a node, in table entries.
+_ENTRIES_PER_NODE = 150
+
+
+class RouteWatch:
+    def __init__(self, network: Network) -> None:
+        count = len(network.nodes)
+        self.keeps_routes = count <= MOST_NODES_WITH_ROUTES
+        self.keeps_estimates = self.keeps_routes and count * len(network.channel_list) <= MOST_ESTIMATES
+        self.share_optimal = np.nan
+        self.looked_at = 0
+        self._network = network
+        self._next_channels = np.full((count, count) if self.keeps_routes else (0, 0), -1, np.int32)
+        self._estimates = np.empty((0, count), np.float32)
+        self._revisions: list[object] = [None] * count
+
+    def work(self) -> int:
+        """How many table entries a look would read now."""
+        count = len(self._network.nodes)
+        return sum(_ENTRIES_PER_NODE + count * (1 + len(node.exits)) for node in self._stale())
+
+    def look(self, network_changed: bool) -> dict[str, Rows]:
+        self.looked_at = self._network.calendar.now
+        parts = {}
+        if stale := self._stale():
+            parts["routes"] = self._route_changes(stale)
+            if self.keeps_estimates:
+                parts["estimates"] = self._estimate_changes(stale)
+            for node in stale:
+                self._revisions[node.index] = _revision(node)
+        if self.keeps_routes and (network_changed or len(parts.get("routes", ()))):
+            self.share_optimal = share_optimal(self._network, self._next_channels)
+        return parts
+
+    def _stale(self) -> list[Node]:
+        nodes = self._network.nodes if self.keeps_routes else []
+        return [
+            node
+            for node in nodes
+            if node.router.revision is None or _revision(node) != self._revisions[node.index]
+        ]
+
+    def _route_changes(self, stale: list[Node]) -> Rows:
+        indexes, everywhere = np.array([node.index for node in stale]), range(len(self._network.nodes))
+        channels = np.array([node.next_channels(everywhere, self.looked_at) for node in stale], np.int32)
+        rows, destinations = np.nonzero(channels != self._next_channels[indexes])
+        self._next_channels[indexes] = channels
+        return PARTS["routes"].rows(indexes[rows], destinations, channels[rows, destinations])
+
+    def _estimate_changes(self, stale: list[Node]) -> Rows:
+        """NaN stands for no estimate: the router keeps none, or has crashed."""
+        count, channel_count = len(self._network.nodes), len(self._network.channel_list)
+        if added := channel_count - len(self._estimates):
+            self._estimates = np.vstack([self._estimates, np.full((added, count), np.nan, np.float32)])
+        tables = {channel: row for node in stale for channel, row in node.estimates(self.looked_at).items()}
+        if crashed := {node.index for node in stale if not node.running}:
+            tables |= {
+                c.index: np.full(count, np.nan) for c in self._network.channel_list if c.source in crashed
+            }
+        channels = np.array(list(tables), np.int32)
+        with np.errstate(invalid="ignore", over="ignore"):
+            new, old = (
+                np.array(list(tables.values()), np.float32).reshape(-1, count),
+                self._estimates[channels],
+            )
+            close = np.abs(new - old) <= _LEAST_MOVE * np.minimum(np.abs(new), np.abs(old))
+        rows, destinations = np.nonzero(~(close | (new == old) | (np.isnan(new) & np.isnan(old))))
+        self._estimates[channels[rows], destinations] = moved = new[rows, destinations]
+        return PARTS["estimates"].rows(channels[rows], destinations, moved)
+
+
+def _revision(node: Node) -> object:
+    return node.router, node.router.revision, node.running, len(node.ports)

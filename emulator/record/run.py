@@ -1,0 +1,67 @@
+"""A run with whatever is kept of it."""
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from emulator.engine.clocks import Clock
+from emulator.engine.emulation import Emulation
+from emulator.engine.summary import Summary, summarise
+from emulator.errors import InputError
+from emulator.record.outline import Outline, outline_of
+from emulator.record.packet_log import PacketLog
+from emulator.record.recorder import Recorder
+from emulator.scenario.loader import ScenarioSource
+from emulator.scenario.plan import Plan
+
+if TYPE_CHECKING:
+    from emulator.record.folder import FolderWriter
+
+
+class Run(ExitStack):
+    """Use it in a `with`, inside a running event loop. Only a run that is written or watched is recorded."""
+
+    def __init__(
+        self, plan: Plan, title: str, out: Path | None = None, packets: bool = False, watched: bool = False
+    ) -> None:
+        super().__init__()
+        if packets and out is None:
+            raise InputError("the rows need a run folder to go in; name one with --out", "--packets")
+        self.title = title
+        self.emulation = Emulation(plan)
+        self.writer: FolderWriter | None = None
+        self._packet_log = None
+        if out is not None:
+            # Imported late, as polars takes a while to load.
+            from emulator.record import folder
+
+            self.writer = folder.FolderWriter(out)
+            self.enter_context(self.writer.guarding())
+            if packets:
+                self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
+        self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
+
+    def outline(self) -> Outline:
+        assert self.recorder
+        return outline_of(self.title, self.emulation, self.recorder)
+
+    async def play(self, clock: Clock | None = None) -> Summary:
+        await self.emulation.run(clock, self.recorder)
+        summary = summarise(self.emulation)
+        if self.writer and self.recorder:
+            from emulator.record.folder import RunRecord
+
+            if self._packet_log:
+                self._packet_log.close()
+            self.writer.finish(self.emulation, RunRecord(self.outline(), self.recorder.timeline, summary))
+        return summary
+
+
+def title_of(scenario: ScenarioSource) -> str:
+    """A name for the run that gives away no folder of the user's."""
+    if isinstance(scenario, Mapping):
+        return "scenario"
+    path = Path(scenario)
+    return path.name if os.path.exists(path) else str(scenario)

@@ -1,0 +1,57 @@
+"""Changes to a running plan. Each is made to its scenario, so running that again gives the same result."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from emulator.scenario.document import Document
+from emulator.scenario.events import event_by_verb
+from emulator.scenario.plan import Plan, make_plan
+from emulator.scenario.traffic import Flow
+
+_NOWHERE = Document({}, "")
+
+
+def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
+    checked = _NOWHERE.check(event_by_verb, {**event, "at": f"{at}ns"})
+    return _amended(plan, events=[*plan.scenario.events, checked])
+
+
+def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
+    checked = _NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": f"{start}ns"})
+    return _amended(plan, traffic=[*plan.scenario.traffic, checked])
+
+
+def with_duration(plan: Plan, duration: int) -> Plan:
+    scenario = plan.scenario
+    # An entry that never began keeps its place, since entries draw their packets by position.
+    unsent = {"rate": 0.0, "start": 0}
+    return _amended(
+        plan,
+        duration=duration,
+        warmup=min(scenario.warmup, duration - 1),
+        events=[event for event in scenario.events if event.at <= duration],
+        traffic=[one if one.start <= duration else one.model_copy(update=unsent) for one in scenario.traffic],
+    )
+
+
+def _amended(plan: Plan, **changes: Any) -> Plan:
+    scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
+    amended = make_plan(scenario, plan.topology, plan.router, _NOWHERE)
+
+    # An expectation on an event follows it to its new place in the list, or goes with it.
+    names = [(one.at, one.kind, one.target) for one in amended.incidents]
+    expectations, conditions = [], defaultdict(list)
+    for expectation in plan.expectations:
+        section, *rest = expectation.figure.split(".")
+        if section == "events":
+            incident = plan.incidents[int(rest[0])]
+            if (name := (incident.at, incident.kind, incident.target)) not in names:
+                continue
+            expectation = replace(expectation, figure=f"events.{names.index(name)}.{rest[1]}")
+        expectations.append(expectation)
+        conditions[expectation.figure].append(expectation.condition)
+    expect = {figure: listed if len(listed) > 1 else listed[0] for figure, listed in conditions.items()}
+    return replace(
+        amended, scenario=scenario.model_copy(update={"expect": expect}), expectations=expectations
+    )

@@ -1,0 +1,1 @@
+"""The live server, the report, and the page that both show."""

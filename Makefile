@@ -4,16 +4,23 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/has-qroute
-	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing
+	rm -rf build/demo
+	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing --out build/demo
+	$(BIN)/qroute report build/demo/q-multipath --out build/demo/report.html
 
 test: .venv/has-test
 	$(BIN)/pytest -q
 
-lint: .venv/has-lint
+lint: .venv/has-lint node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
+
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

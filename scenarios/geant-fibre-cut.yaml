@@ -11,10 +11,10 @@ traffic:
 
 events:
   # More than a quarter of all best routes use this link.
-  - {at: 6s, fail: [DE, AT]}
-  - {at: 11s, repair: [DE, AT]}
+  - {at: 5s, fail: [DE, AT]}
+  - {at: 9s, repair: [DE, AT]}
 
-duration: 15s
+duration: 12s
 # Classic Q-routing starts from nothing, so its first packets wander and fill the queues. The warm-up
 # leaves that out of the figures, but some detours learned then stay: it never retries a link it has left.
 warmup: 3s

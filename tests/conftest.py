@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from emulator.cli import app
 from tests.helpers import ROOT
+from tools import driving
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -17,6 +18,12 @@ def qroute(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "120")
     return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def needs_chromium():
+    if not driving.CHROMIUM:
+        pytest.skip("Chromium is not installed; CHROMIUM names its path")
 
 
 @pytest.fixture

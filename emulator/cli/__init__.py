@@ -2,7 +2,7 @@
 
 import typer
 
-from emulator.cli import check, compare, inspect, listing, run
+from emulator.cli import check, compare, inspect, listing, replay, report, run, watch
 
 app = typer.Typer(
     help="Replay network scenarios, inject link failures and watch routes adapt.",
@@ -11,6 +11,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.run)
+app.command("watch")(watch.watch)
+app.command("replay")(replay.replay)
+app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("inspect")(inspect.inspect)
 app.command("check")(check.check)

@@ -58,7 +58,7 @@ def report_ending(run: Run, summary: Summary) -> None:
 
 
 @contextmanager
-def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
     """The first Ctrl-C, or a polite kill, asks for an orderly end. A second Ctrl-C gives up at once."""
 
     def handle(number: int, frame: object) -> None:

@@ -7,7 +7,6 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from os.path import isdir, lexists
 from pathlib import Path
 
@@ -16,16 +15,14 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import Summary
 from emulator.errors import InputError, RunError, quoted
 from emulator.formats import tables
 from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
 from emulator.record.frames import PARTS
-from emulator.record.outline import Outline
+from emulator.record.outline import Outline, RunRecord
 from emulator.record.parquet import read_timeline, write_timeline
 from emulator.record.sheet import summary_sheet
-from emulator.record.timeline import Timeline
 from emulator.scenario.resolved import resolved_yaml
 
 FORMAT = 1
@@ -39,13 +36,6 @@ class Manifest(BaseModel):
     format: int
     cut_short: bool = False
     sha256: dict[str, str] = {}
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    outline: Outline
-    timeline: Timeline
-    summary: Summary
 
 
 class FolderWriter:

@@ -1,14 +1,16 @@
 """What a timeline's indexes stand for: the nodes, links, events and flows of its run."""
 
+from dataclasses import dataclass
 from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import event_outcome
+from emulator.engine.summary import Summary, event_outcome
 from emulator.network.limits import check_size
 from emulator.network.units import MS, SECOND, amount_text
 from emulator.record.recorder import Recorder
+from emulator.record.timeline import Timeline
 
 
 class NodeOutline(BaseModel):
@@ -58,6 +60,13 @@ class Outline(BaseModel):
         if not self.nodes or not all(0 <= end < len(self.nodes) for pair in pairs for end in pair):
             raise ValueError("a link or flow names a node that is not there")
         return self
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    outline: Outline
+    timeline: Timeline
+    summary: Summary
 
 
 def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:

@@ -56,14 +56,18 @@ class PacketLog:
         import polars as pl
 
         schema: dict[str, Any] = {
-            "flow": pl.Int32, "number": pl.Int64, "source": pl.String, "destination": pl.String,
-            "size": pl.Int32, "sent_s": pl.Float64, "ended_s": pl.Float64, "fate": pl.String,
-
-                "hops": pl.Int32,
-                "cost_ms": pl.Float64,
-                "path": pl.List(pl.String),
-                "links": pl.List(pl.String)
-            ,
+            "flow": pl.Int32,
+            "number": pl.Int64,
+            "source": pl.String,
+            "destination": pl.String,
+            "size": pl.Int32,
+            "sent_s": pl.Float64,
+            "ended_s": pl.Float64,
+            "fate": pl.String,
+            "hops": pl.Int32,
+            "cost_ms": pl.Float64,
+            "path": pl.List(pl.String),
+            "links": pl.List(pl.String),
             "lost_on": pl.String,
         }
         self._pieces.append(self._path.with_suffix(f".{len(self._pieces)}"))

@@ -10,7 +10,7 @@ from emulator.engine.clocks import Clock
 from emulator.engine.emulation import Emulation
 from emulator.engine.summary import Summary, summarise
 from emulator.errors import InputError
-from emulator.record.outline import Outline, outline_of
+from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog
 from emulator.record.recorder import Recorder
 from emulator.scenario.loader import ScenarioSource
@@ -51,8 +51,6 @@ class Run(ExitStack):
         await self.emulation.run(clock, self.recorder)
         summary = summarise(self.emulation)
         if self.writer and self.recorder:
-            from emulator.record.folder import RunRecord
-
             if self._packet_log:
                 self._packet_log.close()
             self.writer.finish(self.emulation, RunRecord(self.outline(), self.recorder.timeline, summary))

@@ -1,0 +1,90 @@
+"""Live figures and events in the terminal, for when there is no browser."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import count
+
+from rich.console import Console
+from rich.live import Live
+
+from emulator.engine.summary import event_outcome
+from emulator.network.packet import DROPS
+from emulator.network.units import SECOND
+from emulator.record.sheet import action
+from emulator.web.live import LiveRun
+
+_TICK_S = 0.2
+_TICKS_A_LOG_LINE = 5
+_STATES = {"paused": "paused", "at_end": "at the end: run on from the page, or press Ctrl-C for the summary"}
+
+
+class Ticker:
+    """On a terminal the figures are one line that changes; in a log, a line a second."""
+
+    def __init__(self, live: LiveRun, console: Console) -> None:
+        self._live = live
+        self._emulation = live.run.emulation
+        self._console = console
+        self._events_told = 0
+        self._unrecovered: list[int] = []
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        with Live(console=self._console, transient=True, auto_refresh=False) as line:
+            task = asyncio.create_task(self._tick(line))
+            try:
+                yield
+            finally:
+                task.cancel()
+        self._tell_events()
+
+    async def _tick(self, line: Live) -> None:
+        logged = ""
+        for tick in count(1):
+            await asyncio.sleep(_TICK_S)
+            self._tell_events()
+            figures = self._figures()
+            if self._console.is_terminal:
+                line.update(figures, refresh=True)
+            elif tick % _TICKS_A_LOG_LINE == 0 and figures != logged:
+                self._console.print(logged := figures, soft_wrap=True)
+
+    def _tell_events(self) -> None:
+        incidents, now = self._emulation.plan.incidents, self._emulation.calendar.now
+        while self._events_told < len(incidents) and incidents[self._events_told].at < now:
+            event = event_outcome(self._emulation, self._events_told)
+            self._console.print(f"{event['at_s']:8.3f} s  {action(event)}", style="bold", soft_wrap=True)
+            self._unrecovered.append(self._events_told)
+            self._events_told += 1
+        for index in [
+            index for index in self._unrecovered if self._emulation.recovery.time(index) is not None
+        ]:
+            self._unrecovered.remove(index)
+            event = event_outcome(self._emulation, index)
+            if seconds := event["recovery_s"]:
+                news = f"every route works again, {seconds * 1e3:,.0f} ms after {action(event)}"
+                self._console.print(f"{event['at_s'] + seconds:8.3f} s  {news}", soft_wrap=True)
+
+    def _figures(self) -> str:
+        pilot, frames = self._live.pilot, self._live.timeline.frames
+        if not frames:
+            return "starting"
+        recent = [frame for frame in frames[-200:] if frame.end > frames[-1].end - SECOND]
+        rows = [frame.part("series")[0] for frame in recent]
+        delivered, seconds = (
+            sum(row["delivered"] for row in rows),
+            (recent[-1].end - recent[0].start) / SECOND,
+        )
+        figures = [f"{frames[-1].end / SECOND:8.3f} s", f"{delivered / (seconds or 1):,.0f} delivered/s"]
+        if delivered:
+            figures.append(f"delay {sum(row['delay_ms_sum'] for row in rows) / delivered:.1f} ms")
+        figures.append(f"dropped {self._emulation.monitor.fates[DROPS].sum():,}")
+        if (optimal := rows[-1]["routes_optimal"]) >= 0:
+            figures.append(f"optimal routes {optimal:.1%}")
+        state = (
+            f"cannot keep pace: {pilot.actual_speed:.2g}x"
+            if pilot.is_behind
+            else _STATES.get(pilot.state, "")
+        )
+        return "  ".join([*figures, state]).rstrip()

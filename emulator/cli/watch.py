@@ -1,0 +1,40 @@
+"""`qroute watch`."""
+
+from typing import Annotated
+
+import typer
+
+from emulator.cli import common
+
+
+def watch(
+    scenario: common.ScenarioArgument,
+    speed: Annotated[
+        float, typer.Option("--speed", help="Emulated seconds to a real one; inf is flat out.")
+    ] = 1.0,
+    port: common.PortOption = 0,
+    browser: common.BrowserOption = True,
+    router: common.RouterOption = None,
+    seed: common.SeedOption = None,
+    assignments: common.SetOption = None,
+    directed: common.DirectedOption = None,
+    tables: common.TablesOption = None,
+    out: common.OutOption = None,
+    packets: common.PacketsOption = False,
+) -> None:
+    """Run a scenario against the wall clock, with a live view in which you can break things."""
+    from emulator.api import on_new_loop
+    from emulator.cli.watching import watch_until_done
+    from emulator.engine.clocks import checked_speed
+    from emulator.record.run import Run, title_of
+    from emulator.scenario.loader import load
+
+    async def main() -> None:
+        with Run(plan, title_of(scenario), out, packets, watched=True) as run:
+            await watch_until_done(run, speed, port, browser)
+
+    with common.plain_errors():
+        checked_speed(speed)
+        plan = load(scenario, router, seed, common.overrides(assignments, directed, tables))
+        common.print_notes(plan)
+        on_new_loop(main)

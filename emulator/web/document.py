@@ -1,0 +1,58 @@
+"""The page as one self-contained HTML document, for the live view and the report alike."""
+
+import base64
+import gzip
+import json
+import re
+import secrets
+from importlib.util import find_spec
+from pathlib import Path
+from string import Template
+
+from emulator.record.outline import RunRecord
+from emulator.web import wire
+from emulator.web.layout import lay_out
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def live_page() -> str:
+    return _document(recording="", may_connect_to="'self'")
+
+
+def report_page(record: RunRecord) -> str:
+    update = {
+        "setup": wire.setup(lay_out(record.outline, record.timeline)),
+        "outline": record.outline.model_dump(),
+        "frames": [wire.packed(frame) for frame in record.timeline.frames],
+        "summary": wire.summary(record.summary),
+    }
+    # Everything that a user wrote is in here, as base64, so none of it can be taken for markup.
+    recording = base64.b64encode(gzip.compress(json.dumps(update).encode(), 6, mtime=0)).decode()
+    return _document(recording, may_connect_to="'none'")
+
+
+def _document(recording: str, may_connect_to: str) -> str:
+    # A browser will not load modules from beside a file:// page, so the import map holds them whole.
+    modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.glob("*.js"))}
+    return Template((_PAGE / "index.html").read_text("utf-8")).substitute(
+        nonce=secrets.token_urlsafe(),
+        may_connect_to=may_connect_to,
+        style=(_PAGE / "style.css").read_text("utf-8"),
+        import_map=json.dumps({"imports": modules}),
+        plotly=_plotly_js(),
+        recording=recording,
+    )
+
+
+def _data_url(module: Path) -> str:
+    source = re.sub(r'from "\./', 'from "qroute/', module.read_text("utf-8"))
+    named = f"{source}\n//# sourceURL={module.name}"
+    return "data:text/javascript;base64," + base64.b64encode(named.encode()).decode()
+
+
+def _plotly_js() -> str:
+    # Found without importing the package, which is slow.
+    spec = find_spec("plotly")
+    assert spec and spec.origin, "plotly is a dependency"
+    return (Path(spec.origin).parent / "package_data/plotly.min.js").read_text("utf-8")

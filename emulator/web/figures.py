@@ -1,0 +1,169 @@
+"""A record as figures for a paper: vector text, one or two columns wide, legible in grey."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from emulator.network.units import SECOND
+from emulator.record.frames import DROP_REASONS, Frame
+from emulator.record.outline import RunRecord
+from emulator.record.sheet import action
+from emulator.web.layout import lay_out
+
+_PANELS = {
+    "delay": "Mean delay (ms)",
+    "hops": "Mean hops",
+    "cost": "Mean cost (ms)",
+    "throughput": "Throughput (Mbit/s)",
+    "drops": "Drops per second",
+    "optimal": "Optimal routes (%)",
+}
+# Okabe and Ito's colour-blind safe set.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_DASHES = ["-", "--", ":", "-."]
+_BINS = 120
+_MOST_EVENT_LABELS = 6
+_MOST_NODE_LABELS = 60
+
+
+def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Path]:
+    written = []
+    with mpl.rc_context({"font.size": 8, "pdf.fonttype": 42, "savefig.dpi": 300, "text.parse_math": False}):
+        for name, figure in _figures(record):
+            for ending in formats:
+                written.append(stem.with_name(f"{stem.name}-{name}.{ending}"))
+                figure.savefig(written[-1])
+    return written
+
+
+def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
+    edges, curves = _curves(record.timeline.frames)
+    overview = Figure((7, 4.8), layout="constrained")
+    for number, panel in enumerate(_PANELS, start=1):
+        _draw_panel(overview.add_subplot(3, 2, number), panel, edges, curves[panel], record)
+        single = Figure((3.4, 2.2), layout="constrained")
+        _draw_panel(single.add_subplot(), panel, edges, curves[panel], record)
+        yield panel, single
+    yield "overview", overview
+    yield "map", _map(record)
+
+
+def _curves(frames: list[Frame]) -> tuple[NDArray[np.float64], dict[str, dict[str, NDArray[np.float64]]]]:
+    """Frames are short just after a fault, so they are gathered into bins of about one width."""
+    series = np.concatenate([frame.part("series") for frame in frames])
+    ends = np.array([frame.end for frame in frames]) / SECOND
+    firsts, edges = [0], [0.0]
+    for index, end in enumerate(ends):
+        if end - edges[-1] >= ends[-1] / _BINS * 0.99 and end < ends[-1] * (1 - 0.5 / _BINS):
+            firsts.append(index + 1)
+            edges.append(end)
+    widths = np.diff([*edges, ends[-1]])
+
+    def total(column: str) -> NDArray[np.float64]:
+        return np.add.reduceat(series[column].astype(np.float64), firsts)
+
+    delivered = np.where(total("delivered") > 0, total("delivered"), np.nan)
+    curves = {
+        "delay": {"": total("delay_ms_sum") / delivered},
+        "hops": {"": total("hops_sum") / delivered},
+        "cost": {"": total("cost_ms_sum") / delivered},
+        "throughput": {"": total("delivered_bytes") * 8e-6 / widths},
+        "drops": {reason: total(reason) / widths for reason in DROP_REASONS if total(reason).any()},
+        "optimal": {"": 100 * series["routes_optimal"].astype(np.float64)[:-1]},
+    }
+    return np.array([*edges, ends[-1]]), curves
+
+
+def _draw_panel(
+    axes: Axes,
+    panel: str,
+    edges: NDArray[np.float64],
+    curves: dict[str, NDArray[np.float64]],
+    record: RunRecord,
+) -> None:
+    if panel == "optimal":
+        edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
+    for index, (label, values) in enumerate(curves.items()):
+        style = _DASHES[index % len(_DASHES)]
+        axes.stairs(
+            values, edges, baseline=None, label=label, color=_COLOURS[index], linestyle=style, linewidth=1
+        )
+    events = record.outline.events
+    axes.vlines(
+        [event.at_s for event in events],
+        0,
+        1,
+        "0.6",
+        ":",
+        linewidth=0.7,
+        transform=axes.get_xaxis_transform(),
+    )
+    labelled_until = -np.inf
+    for event in events if len(events) <= _MOST_EVENT_LABELS else []:
+        if event.at_s > labelled_until:
+            label = action(event.model_dump())[:24]
+            axes.text(
+                event.at_s,
+                1.02,
+                label,
+                size=6,
+                color="0.3",
+                ha="center",
+                transform=axes.get_xaxis_transform(),
+            )
+            labelled_until = event.at_s + edges[-1] * 0.015 * len(label)
+    axes.set(
+        xlabel="Time (s)",
+        ylabel=_PANELS[panel],
+        xlim=(0, edges[-1]),
+        ylim=(0, 1.08 * max(axes.get_ylim()[1], 1e-3)),
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    if panel == "drops" and curves:
+        axes.legend(frameon=False, fontsize=6)
+
+
+def _map(record: RunRecord) -> Figure:
+    outline, layout = record.outline, lay_out(record.outline, record.timeline)
+    use = np.concatenate([frame.part("links") for frame in record.timeline.frames])
+    sent = np.bincount(use["channel"], use["bytes"], 2 * len(outline.links))
+    rates = sent.reshape(-1, 2).max(axis=1) * 8e-6 / outline.duration_s
+
+    figure = Figure((7, 5.5), layout="constrained")
+    axes = figure.add_subplot(aspect="equal")
+    axes.add_collection(PolyCollection(layout.land, facecolors="0.96", edgecolors="0.85", linewidths=0.3))
+    colours = LinearSegmentedColormap.from_list("use", ["#b4bdc8", "#e0a21c", "#d2521a", "#6e0c3c"])
+    segments = [layout.nodes[[link.source, link.target]] for link in outline.links]
+    lines = LineCollection(
+        segments, array=rates, cmap=colours, linewidths=0.6 + 2.4 * rates / (rates.max(initial=0) or 1)
+    )
+    axes.add_collection(lines)
+    axes.scatter(layout.nodes[:, 0], layout.nodes[:, 1], 10, "0.15", zorder=3, linewidths=0)
+    if len(outline.nodes) <= _MOST_NODE_LABELS:
+        _label(axes, [node.name[:24] for node in outline.nodes], layout.nodes)
+    margin = 0.06 * np.ptp(layout.nodes, axis=0).max()
+    low, high = layout.nodes.min(axis=0) - margin, layout.nodes.max(axis=0) + margin
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.set_axis_off()
+    figure.colorbar(lines, shrink=0.6, label="Mean traffic in the busier direction (Mbit/s)")
+    return figure
+
+
+def _label(axes: Axes, names: list[str], points: NDArray[np.float64]) -> None:
+    """Each name goes at the corner of its node that is farthest from other nodes and names."""
+    corners = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)])
+    reach, taken = 0.02 * np.ptp(points, axis=0).max(), points
+    for index, (name, point) in enumerate(zip(names, points, strict=True)):
+        others = np.delete(taken, index, axis=0)
+        room = [min(np.hypot(*(others - spot).T).min(), 2 * reach) for spot in point + reach * corners]
+        dx, dy = corners[np.argmax(room)]
+        taken = np.vstack([taken, point + reach * np.array([dx, dy])])
+        across, up = "left" if dx > 0 else "right", "bottom" if dy > 0 else "top"
+        axes.annotate(name, tuple(point), (2 * dx, dy), textcoords="offset points", size=6, ha=across, va=up)

@@ -1,0 +1,146 @@
+"""A watched run and its viewers. Each reads the one timeline at its own pace, so a slow one costs nothing."""
+
+import asyncio
+import json
+import math
+from bisect import bisect_right
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from aiohttp import WSMessage, WSMsgType, web
+
+from emulator.engine.summary import Summary, event_outcome
+from emulator.errors import InputError
+from emulator.record.run import Run
+from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
+from emulator.scenario.document import Document
+from emulator.web import wire
+from emulator.web.layout import lay_out
+from emulator.web.pilot import Pilot, Request
+
+MOST_VIEWERS = 32
+MOST_MESSAGE_BYTES = 8_192
+MOST_REQUESTS_A_SECOND = 50
+_BYTES_AN_UPDATE = 256_000
+_EVENTS_KEPT_FRESH = 30
+_HEARTBEAT_S = 60
+
+
+class LiveRun:
+    def __init__(self, run: Run, speed: float) -> None:
+        assert run.recorder
+        self.run = run
+        self.timeline = run.recorder.timeline
+        self.pilot = Pilot(run, speed, self._announce)
+        self.viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
+        self.summary: Summary | None = None
+
+    async def play(self) -> Summary:
+        try:
+            self.summary = await self.run.play(self.pilot)
+            return self.summary
+        finally:
+            self.pilot.close()
+            self._announce()
+
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        if len(self.viewers) >= MOST_VIEWERS:
+            raise web.HTTPServiceUnavailable(text=f"A run takes at most {MOST_VIEWERS} viewers.")
+        socket = web.WebSocketResponse(
+            max_msg_size=MOST_MESSAGE_BYTES, compress=False, heartbeat=_HEARTBEAT_S, timeout=1
+        )
+        news = self.viewers[socket] = asyncio.Event()
+        sender = None
+        try:
+            await socket.prepare(request)
+            self._viewers_changed()
+            sender = asyncio.create_task(self._keep_informed(socket, news))
+            with suppress(ConnectionError):
+                async for message in socket:
+                    await self._obey(message, socket)
+                    await asyncio.sleep(1 / MOST_REQUESTS_A_SECOND)
+        finally:
+            if sender:
+                sender.cancel()
+            del self.viewers[socket]
+            self._viewers_changed()
+        return socket
+
+    def _viewers_changed(self) -> None:
+        # A record is written the moment its run ends, so that run does not wait.
+        self.pilot.holds_at_end = bool(self.viewers) and not self.run.writer
+        self.pilot.nudge()
+
+    def _announce(self) -> None:
+        for news in self.viewers.values():
+            news.set()
+
+    async def _obey(self, message: WSMessage, socket: web.WebSocketResponse) -> None:
+        try:
+            await self.pilot.ask(Document({}, "").validate(Request, _parsed(message)))
+        except InputError as error:
+            await socket.send_json({"refused": error.cause})
+
+    async def _keep_informed(self, socket: web.WebSocketResponse, news: asyncio.Event) -> None:
+        cursor = _Cursor()
+        with suppress(ConnectionError):
+            while True:
+                news.clear()
+                if self.timeline.frames:
+                    # The page keeps all it is sent, so now and then it starts over from the thinned timeline.
+                    if cursor.frames > 3 * MOST_FRAMES or cursor.size > 3 * MOST_BYTES:
+                        cursor = _Cursor()
+                    await socket.send_json(self._update(cursor))
+                if self.timeline.after(cursor.time):
+                    await asyncio.sleep(0)
+                else:
+                    await news.wait()
+
+    def _update(self, cursor: "_Cursor") -> dict[str, Any]:
+        emulation, pilot = self.run.emulation, self.pilot
+        update: dict[str, Any] = {"frames": []}
+        if cursor.time < 0:
+            update["setup"] = self._setup
+        version = (pilot.actions, len(emulation.network.channel_list), pilot.finished)
+        if version != cursor.outline_version:
+            update["outline"], cursor.outline_version = self.run.outline().model_dump(), version
+        enough = cursor.size + _BYTES_AN_UPDATE
+        while cursor.size < enough and (frame := self.timeline.after(cursor.time)):
+            update["frames"].append(wire.packed(frame))
+            cursor.time, cursor.frames, cursor.size = frame.end, cursor.frames + 1, cursor.size + frame.size
+        begun = bisect_right(
+            emulation.plan.incidents, emulation.calendar.now, key=lambda incident: incident.at
+        )
+        update["status"] = {
+            "state": pilot.state,
+            "speed": None if pilot.speed == math.inf else pilot.speed,
+            "actual_speed": pilot.actual_speed,
+            "behind": pilot.is_behind,
+            "events": [
+                (index, event_outcome(emulation, index)) for index in range(begun)[-_EVENTS_KEPT_FRESH:]
+            ],
+        }
+        if self.summary:
+            update["summary"] = wire.summary(self.summary)
+        return update
+
+    @cached_property
+    def _setup(self) -> dict[str, Any]:
+        return wire.setup(lay_out(self.run.outline(), self.timeline))
+
+
+class _Cursor:
+    """How much one viewer has been sent."""
+
+    def __init__(self) -> None:
+        self.time = -1
+        self.frames = self.size = 0
+        self.outline_version: object = None
+
+
+def _parsed(message: WSMessage) -> object:
+    if message.type is WSMsgType.TEXT:
+        with suppress(ValueError, RecursionError):
+            return json.loads(message.data)
+    raise InputError("a request is one JSON object")

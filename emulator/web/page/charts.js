@@ -1,0 +1,190 @@
+// The charts. plotly draws the curves; the cursor and the event marks lie on top, as they change more often.
+
+import { byId, fill, make } from "./dom.js";
+import { action, number } from "./format.js";
+
+/**
+ * @typedef {{end: number, seconds: number, sums: import("./store.js").Row}} Bin
+ * @typedef {{title: string, unit: string, value: (bin: Bin) => number}} Chart
+ */
+
+/** @type {{react: (element: HTMLElement, traces: object[], layout: object, config: object) => void}} */
+const Plotly = Reflect.get(window, "Plotly");
+
+const BINS = 120;
+const MOST_MARKS = 100;
+const REDRAW_GAP_MS = 120;
+const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73"];
+const REASON_DASHES = ["dot", "dash", "solid", "dashdot", "longdash", "dot"];
+
+export class Charts {
+  /** @param {import("./view.js").View} view */
+  constructor(view) {
+    this.view = view;
+    const { reasons } = view.store.setup;
+    /** @type {Chart[]} */
+    const charts = [
+      { title: "Delay", unit: " ms", value: ({ sums }) => sums.delay_ms_sum / sums.delivered },
+      { title: "Hops", unit: "", value: ({ sums }) => sums.hops_sum / sums.delivered },
+      { title: "Cost", unit: " ms", value: ({ sums }) => sums.cost_ms_sum / sums.delivered },
+      {
+        title: "Throughput",
+        unit: " Mbit/s",
+        value: ({ sums, seconds }) => (sums.delivered_bytes * 8e-6) / seconds,
+      },
+      {
+        title: "Drops",
+        unit: "/s",
+        value: ({ sums, seconds }) => reasons.reduce((all, reason) => all + sums[reason], 0) / seconds,
+      },
+      { title: "Optimal routes", unit: "%", value: ({ sums }) => 100 * sums.routes_optimal },
+    ];
+    this.panes = charts.map((chart) => {
+      const [plot, marks, cursor, reading] = ["div.plot", "div.over-plot", "div.cursor", "span"].map((tag) =>
+        make(tag),
+      );
+      const body = make("div.chart", plot, marks, make("div.over-plot", cursor));
+      byId("charts").append(make("div", make("h3", make("span.faint", chart.title), reading), body));
+      body.onclick = ({ clientX }) => {
+        const { left, width } = marks.getBoundingClientRect();
+        view.transport.seek(((clientX - left) / width) * view.store.outline.duration_s);
+      };
+      return { chart, plot, marks, cursor, reading, isStale: true };
+    });
+    /** @type {Bin[]} */
+    this.bins = [];
+    this.isStale = true;
+    this.drawnAt = -Infinity;
+    this.turn = 0;
+    new ResizeObserver(() => this.invalidate()).observe(byId("charts"));
+  }
+
+  invalidate() {
+    this.isStale = true;
+    for (const pane of this.panes) pane.isStale = true;
+  }
+
+  /** @param {number} wall In ms. */
+  draw(wall) {
+    const { store, transport, moment } = this.view;
+    // One chart at a time, so that the map keeps its frame rate.
+    if (wall - this.drawnAt > REDRAW_GAP_MS && this.panes.some((pane) => pane.isStale)) {
+      if (this.isStale) this.#gather();
+      const pane = this.panes[this.turn++ % this.panes.length];
+      this.#plot(pane.chart, pane.plot);
+      [pane.isStale, this.drawnAt] = [false, wall];
+    }
+    const bin = this.bins.find(({ end }) => end >= transport.time) ?? this.bins.at(-1);
+    const now = bin && {
+      ...bin,
+      sums: { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN },
+    };
+    for (const { chart, cursor, reading } of this.panes) {
+      cursor.style.left = `${(100 * transport.time) / store.outline.duration_s}%`;
+      if (now) fill(reading, number(chart.value(now)) + chart.unit);
+    }
+  }
+
+  /** Frames are short just after a fault, so they are gathered into bins of about one width. */
+  #gather() {
+    const { frames, outline, latest } = this.view.store;
+    const width = (0.99 * Math.min(outline.duration_s, 4 * latest)) / BINS;
+    this.bins = [];
+    for (const { start, end, series } of frames) {
+      const last = this.bins.at(-1);
+      if (last && (last.seconds < width || latest - start < width / 2)) {
+        for (const column in series) last.sums[column] += series[column];
+        [last.end, last.seconds] = [end, last.seconds + end - start];
+      } else this.bins.push({ end, seconds: end - start, sums: { ...series } });
+    }
+    const every = Math.ceil(outline.events.length / MOST_MARKS);
+    for (const holder of [byId("track-marks"), ...this.panes.map((pane) => pane.marks)]) {
+      const marks = outline.events
+        .filter((_, index) => index % every === 0)
+        .map((event) => {
+          const mark = Object.assign(make("div.mark"), { title: action(event) });
+          mark.style.left = `${(100 * event.at_s) / outline.duration_s}%`;
+          return mark;
+        });
+      fill(holder, ...marks);
+    }
+    this.isStale = false;
+  }
+
+  /** @param {Chart} chart */
+  #traces(chart) {
+    const { store, colours } = this.view;
+    /** @type {(value: (bin: Bin) => number, line: object, name?: string) => object} */
+    const binned = (value, line, name = "") => ({
+      x: [0, ...this.bins.map((bin) => bin.end)],
+      y: [...this.bins.slice(0, 1), ...this.bins].map(value),
+      line: { width: 1.5, shape: "vh", ...line },
+      name,
+    });
+    if (chart.title === "Drops") {
+      const seen = [...store.setup.reasons.entries()].filter(([, reason]) =>
+        this.bins.some((bin) => bin.sums[reason]),
+      );
+      const traces = seen.map(([index, reason]) =>
+        binned(
+          (bin) => bin.sums[reason] / bin.seconds,
+          { color: REASON_COLOURS[index], dash: REASON_DASHES[index] },
+          reason,
+        ),
+      );
+      if (traces.length) return traces;
+    }
+    if (chart.title !== "Optimal routes") return [binned(chart.value, { color: colours.route })];
+    // A dip can last a few milliseconds, so this one is drawn from every frame at which it moves.
+    const share = (/** @type {number} */ index) => store.frames[index]?.series.routes_optimal;
+    const moves = store.frames.filter(
+      (_, index) => share(index) !== share(index - 1) || index === store.frames.length - 1,
+    );
+    const line = { width: 1.5, shape: "hv", color: colours.route };
+    return [
+      {
+        x: moves.map((frame) => frame.end),
+        y: moves.map((frame) => 100 * frame.series.routes_optimal),
+        line,
+        name: "",
+      },
+    ];
+  }
+
+  /**
+   * @param {Chart} chart
+   * @param {HTMLElement} element
+   */
+  #plot(chart, element) {
+    const { store, colours } = this.view;
+    const traces = this.#traces(chart).map((trace) => ({
+      ...trace,
+      mode: "lines",
+      hovertemplate: `%{y:.3~r}${chart.unit} at %{x:.3f} s`,
+    }));
+    const axis = { fixedrange: true, automargin: false, zeroline: false, gridcolor: colours.rule };
+    const layout = {
+      width: element.clientWidth,
+      height: element.clientHeight,
+      margin: { t: 6, r: 8, b: 20, l: 36 },
+      font: { size: 10, color: colours.faint, family: "system-ui, sans-serif" },
+      paper_bgcolor: colours.paper,
+      plot_bgcolor: colours.paper,
+      showlegend: traces.some((trace) => Reflect.get(trace, "name")),
+      legend: { x: 1, xanchor: "right", y: 1, bgcolor: "#0000", itemclick: false, itemdoubleclick: false },
+      xaxis: { ...axis, range: [0, store.outline.duration_s], showgrid: false, nticks: 5, ticksuffix: " s" },
+      yaxis: { ...axis, nticks: 4, range: roomyRange(traces.flatMap((trace) => Reflect.get(trace, "y"))) },
+    };
+    Plotly.react(element, traces, layout, { displayModeBar: false });
+  }
+}
+
+/**
+ * Close round the data, so that a reroute shows, but never so close that noise looks like one.
+ * @param {number[]} values
+ */
+function roomyRange(values) {
+  const finite = values.filter(Number.isFinite);
+  const most = Math.max(0, ...finite) || 1;
+  return [Math.min(...finite, 0.8 * most) - 0.03 * most, 1.06 * most];
+}

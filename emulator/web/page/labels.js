@@ -1,0 +1,61 @@
+// Node labels that do not collide: each takes the first free place round its node, or waits for a closer zoom.
+
+/** @typedef {import("./geometry.js").Point} Point */
+
+const HEIGHT = 14;
+const CELL = 3;
+const LONGEST = 24;
+
+/**
+ * @param {Point[]} nodes
+ * @param {number[]} order The most deserving first.
+ * @param {(node: number) => string} nameOf
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} radius Of a node.
+ */
+export function placeLabels(nodes, order, nameOf, context, radius) {
+  const [columns, rows] = [context.canvas.clientWidth, context.canvas.clientHeight].map((side) =>
+    Math.ceil(side / CELL),
+  );
+  const taken = new Uint8Array(columns * rows);
+  /** @type {(left: number, top: number, width: number, height: number) => number[]} -1 is off the canvas. */
+  const cells = (left, top, width, height) => {
+    const found = [];
+    for (let row = Math.floor(top / CELL); row * CELL < top + height; row++) {
+      for (let column = Math.floor(left / CELL); column * CELL < left + width; column++) {
+        found.push(row < 0 || column < 0 || row >= rows || column >= columns ? -1 : row * columns + column);
+      }
+    }
+    return found;
+  };
+  for (const [x, y] of nodes) {
+    for (const cell of cells(x - radius, y - radius, 2 * radius, 2 * radius)) taken[cell] = 1;
+  }
+
+  context.font = "12px system-ui, sans-serif";
+  const labels = [];
+  for (const node of order) {
+    const [x, y] = nodes[node];
+    if (x < 0 || y < 0 || x > columns * CELL || y > rows * CELL) continue;
+    const name = nameOf(node);
+    const text = name.length > LONGEST ? `${name.slice(0, LONGEST - 1)}…` : name;
+    const { width } = context.measureText(text);
+    const [gap, rise] = [radius + CELL, radius + CELL + HEIGHT / 2];
+    const places = [
+      [gap, 0],
+      [-gap - width, 0],
+      [-width / 2, -rise],
+      [-width / 2, rise],
+      [gap, -rise],
+      [-gap - width, rise],
+    ];
+    for (const [dx, dy] of places) {
+      const box = cells(x + dx, y + dy - HEIGHT / 2, width, HEIGHT);
+      if (box.some((cell) => cell < 0 || taken[cell])) continue;
+      for (const cell of box) taken[cell] = 1;
+      labels.push({ text, x: x + dx, y: y + dy, width });
+      break;
+    }
+  }
+  return labels;
+}

@@ -1,0 +1,113 @@
+// Starts the page on the recording inside it or, if there is none, on the live run that served it.
+
+import { attachActions } from "./actions.js";
+import { Charts } from "./charts.js";
+import { byId, fill, find } from "./dom.js";
+import { number } from "./format.js";
+import { attachGestures } from "./gestures.js";
+import { NetworkMap } from "./map.js";
+import { showPanels, showSummary } from "./panels.js";
+import { bytesOf, Store } from "./store.js";
+import { offerThemes, readColours } from "./theme.js";
+import { Transport } from "./transport.js";
+import { View } from "./view.js";
+
+/** @typedef {import("./store.js").Update} Update */
+
+const REFUSAL_SHOWN_MS = 6000;
+
+class Page {
+  /**
+   * @param {Store} store
+   * @param {((request: object) => void) | undefined} send
+   */
+  constructor(store, send) {
+    this.view = new View(store, new Transport(store, send));
+    this.map = new NetworkMap(this.view);
+    this.charts = new Charts(this.view);
+    this.refusal = { text: "", until: 0 };
+    this.isCutOff = false;
+    this.drawnAt = performance.now();
+    attachGestures(this.map, send ? attachActions(this.view, send) : () => {});
+    this.map.fit();
+    byId("show-summary").onclick = () => find("summary", HTMLDialogElement).showModal();
+    byId("events").onclick = ({ target }) => {
+      const time = target instanceof Element && target.closest("button")?.dataset.time;
+      if (time) this.view.transport.seek(Number(time));
+    };
+    requestAnimationFrame((wall) => this.draw(wall));
+  }
+
+  /** @param {Update} update */
+  take(update) {
+    const { view } = this;
+    view.store.take(update);
+    if (update.outline) view.showOutline();
+    if (update.status) view.transport.hear(update.status);
+    if (update.summary) showSummary(update.summary);
+    if (update.refused)
+      this.refusal = { text: `Not done: ${update.refused}`, until: performance.now() + REFUSAL_SHOWN_MS };
+    view.isStale = true;
+    this.charts.invalidate();
+  }
+
+  recolour() {
+    this.view.colours = readColours();
+    this.map.isPlaced = false;
+    this.charts.invalidate();
+  }
+
+  cutOff() {
+    this.isCutOff = this.view.transport.isLive;
+    this.view.transport.send = undefined;
+  }
+
+  /** @param {number} wall In ms. */
+  draw(wall) {
+    const { view } = this;
+    requestAnimationFrame((next) => this.draw(next));
+    view.transport.advance(Math.max(0, Math.min(wall - this.drawnAt, 250)) / 1000);
+    this.drawnAt = wall;
+    const changed = view.refresh();
+    this.map.draw(changed);
+    if (changed) showPanels(view);
+    this.charts.draw(wall);
+    document.body.toggleAttribute("data-acts", view.transport.isLive);
+    fill(byId("notice"), this.#notice(wall));
+  }
+
+  /** @param {number} wall */
+  #notice(wall) {
+    const { status } = this.view.transport;
+    if (wall < this.refusal.until) return this.refusal.text;
+    if (this.isCutOff) return "The connection to qroute is lost. What was received can still be replayed.";
+    if (status?.behind)
+      return `The engine cannot keep pace: ${number(status.actual_speed)}× of ${status.speed}×`;
+    return status?.state === "at_end" ? "The scenario has ended. Break something to run on." : "";
+  }
+}
+
+/** @type {Page | undefined} Exported for tests and benchmarks to look at. */
+export let page;
+
+/**
+ * @param {Update} update
+ * @param {(request: object) => void} [send]
+ */
+function receive(update, send) {
+  if (!page && update.setup && update.outline) page = new Page(new Store(update.setup, update.outline), send);
+  page?.take(update);
+}
+
+offerThemes(byId("theme"), () => page?.recolour());
+const recording = byId("recording").textContent;
+if (recording) {
+  const json = new Blob([bytesOf(recording)]).stream().pipeThrough(new DecompressionStream("gzip"));
+  receive(await new Response(json).json());
+} else {
+  const socket = new WebSocket(`ws://${location.host}/live${location.search}`);
+  socket.onmessage = ({ data }) =>
+    receive(JSON.parse(data), (request) => socket.send(JSON.stringify(request)));
+  socket.onclose = () =>
+    page ? page.cutOff() : fill(byId("notice"), "Cannot reach qroute. Is it still running?");
+}

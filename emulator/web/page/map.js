@@ -1,0 +1,174 @@
+// The map, in layers that are redrawn at different rates: land and names, the network, and what moves.
+
+import { byId, fill, find } from "./dom.js";
+import { number, percent } from "./format.js";
+import { Geometry } from "./geometry.js";
+import { placeLabels } from "./labels.js";
+import { drawKey } from "./legend.js";
+import { Pen } from "./pen.js";
+
+// In real time a hop is over before the screen can show it, so each packet's trip is drawn out.
+const HOP_WALL_S = 0.35;
+const FLASH_WALL_S = 0.7;
+const MOST_PACKETS = 120;
+const MOST_FLASHES = 40;
+const LONGEST_TRIP_WALL_S = 8;
+
+/** @param {string} id */
+const canvas = (id) => find(id, HTMLCanvasElement);
+
+export class NetworkMap {
+  /** @param {import("./view.js").View} view */
+  constructor(view) {
+    this.view = view;
+    this.geometry = new Geometry(view.store);
+    this.isPlaced = false;
+    /** @type {ReturnType<typeof placeLabels>} */
+    this.labels = [];
+    this.weight = 1;
+    this.land = new Path2D();
+    for (const ring of view.store.setup.land) {
+      this.land.moveTo(ring[0], ring[1]);
+      for (let at = 2; at < ring.length; at += 2) this.land.lineTo(ring[at], ring[at + 1]);
+      this.land.closePath();
+    }
+    const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
+    this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
+  }
+
+  fit() {
+    const { clientWidth, clientHeight } = byId("map");
+    this.geometry.fit(clientWidth, clientHeight, clientWidth > 700 ? byId("legend").offsetWidth : 0);
+    this.isPlaced = false;
+  }
+
+  /** @param {boolean} changed Whether anything but the time has. */
+  draw(changed) {
+    const stale = !this.isPlaced || this.geometry.curves.length !== this.view.moment.channels.length;
+    if (stale) this.#place();
+    if (stale || changed) this.#drawNetwork();
+    this.#drawMotion();
+  }
+
+  #place() {
+    const { geometry } = this;
+    const { store, moment, colours, source, destination } = this.view;
+    geometry.place(moment.channels.length / 2);
+    this.weight = Math.max(
+      0.5,
+      Math.min(1, (geometry.scale / geometry.fittedScale) * Math.sqrt(100 / moment.count)),
+    );
+    this.isPlaced = true;
+
+    const { context } = new Pen(canvas("land"), colours);
+    const degrees = new Array(moment.count).fill(0);
+    for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
+    for (const node of [source, destination].filter((chosen) => chosen >= 0)) degrees[node] = 1e9;
+    const order = [...degrees.keys()].sort((a, b) => degrees[b] - degrees[a]);
+    const radius = this.weight < 1 ? 9 : 6;
+    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), context, radius);
+
+    const names = new Pen(canvas("names"), colours);
+    for (const { text, x, y } of this.labels) names.text(text, [x, y]);
+
+    context.transform(geometry.scale, 0, 0, -geometry.scale, geometry.x, geometry.y);
+    Object.assign(context, {
+      fillStyle: colours.land,
+      strokeStyle: colours.coast,
+      lineWidth: 1 / geometry.scale,
+    });
+    context.fill(this.land);
+    context.stroke(this.land);
+    drawKey(
+      canvas("key"),
+      colours,
+      moment.channels.some((channel) => channel.bandwidth < Infinity),
+    );
+  }
+
+  #drawNetwork() {
+    const { moment, routes, colours, selected, source, destination } = this.view;
+    const { curves, nodes } = this.geometry;
+    const pen = new Pen(canvas("network"), colours, this.weight);
+    if (selected.kind === "link" && curves[2 * selected.index]) {
+      pen.context.lineCap = "round";
+      pen.stroke(colours.ink, 18, (path) => curves[2 * selected.index].trace(path));
+      pen.stroke(colours.paper, 16, (path) => curves[2 * selected.index].trace(path));
+      pen.context.lineCap = "butt";
+    }
+    for (const [channel, share] of routes.shares) pen.learned(curves[channel], share);
+    for (const channel of routes.tree) pen.learned(curves[channel], 0.2);
+    this.#drawLinks(pen);
+    if (!routes.best?.fault) for (const channel of routes.best?.channels ?? []) pen.best(curves[channel]);
+    for (const channel of routes.tree)
+      pen.arrow(curves[channel], colours.route, Math.min(0.4, 22 / curves[channel].length), 9 * this.weight);
+
+    for (const node of [source, destination])
+      if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
+    for (const [node, point] of nodes.entries()) pen.node(point, !!moment.running[node]);
+    if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
+    for (const [channel, share] of routes.shares) {
+      if (share < 0.995 && curves[channel].length > 45)
+        pen.text(percent(share), curves[channel].at(0.45, -10), colours.route);
+    }
+  }
+
+  /**
+   * Each half of a link shows the traffic leaving the node at its end.
+   * @param {Pen} pen
+   */
+  #drawLinks(pen) {
+    const { moment, colours } = this.view;
+    const { channels } = moment;
+    const { curves } = this.geometry;
+    const busiest = channels.reduce((most, channel) => Math.max(most, channel.bits), 1);
+    /** @type {Parameters<Pen["badge"]>[]} */
+    const badges = [];
+    for (let forth = 0; forth < channels.length; forth += 2) {
+      const ways = moment.isExit(forth + 1) ? [forth, forth + 1] : [forth];
+      for (const way of ways) {
+        const { up, signalUp, bits, bandwidth } = channels[way];
+        const use = Math.min(1, bits / (bandwidth < Infinity ? bandwidth : busiest));
+        if (up) pen.working(curves[way], use, 0, 1 / ways.length);
+        else pen.dead(curves[way], signalUp, 0, 1 / ways.length);
+      }
+      if (ways.length === 1) pen.arrow(curves[forth], colours.faint, 0.72);
+      const working = ways.filter((way) => channels[way].up);
+      if (
+        !ways.every(
+          (way) => moment.running[moment.store.sourceOf(way)] && moment.running[moment.store.targetOf(way)],
+        )
+      )
+        continue;
+      if (!working.length) badges.push([curves[forth], channels[forth].signalUp ? "silent" : "down"]);
+      else if (working.length < ways.length) badges.push([curves[working[0]], "one-way"]);
+      else if (ways.some((way) => moment.isDegraded(way))) badges.push([curves[forth], "degraded"]);
+    }
+    for (const badge of badges) pen.badge(...badge);
+  }
+
+  #drawMotion() {
+    const { store, moment, colours, transport } = this.view;
+    const { curves, nodes } = this.geometry;
+    const { smoothTime: time, pace } = transport;
+    const pen = new Pen(canvas("motion"), colours, this.weight);
+    const slowed = Math.max(1, (pace * HOP_WALL_S) / this.typicalHop);
+    fill(byId("slowed"), slowed > 1.5 ? `Packets slowed ${number(Math.round(slowed))} times` : "");
+
+    let [packets, flashes] = [0, 0];
+    const frames = store.frames.slice(store.indexAt(time - LONGEST_TRIP_WALL_S * pace), moment.index + 2);
+    for (const frame of frames.reverse()) {
+      for (const hop of frame.hops) {
+        const own = hop.sent_s + (time - hop.sent_s) / slowed;
+        if (own < hop.leaves_s || own >= hop.arrives_s || !moment.channels[hop.channel]?.up) continue;
+        if (packets++ < MOST_PACKETS)
+          pen.packet(curves[hop.channel].at((own - hop.leaves_s) / (hop.arrives_s - hop.leaves_s)));
+      }
+      for (const drop of frame.drops) {
+        const age = (time - drop.at_s) / (FLASH_WALL_S * pace);
+        const place = drop.node >= 0 ? nodes[drop.node] : curves[drop.channel]?.at(0.25);
+        if (age >= 0 && age < 1 && place && flashes++ < MOST_FLASHES) pen.drop(place, age);
+      }
+    }
+  }
+}

@@ -1,0 +1,124 @@
+// The state of the network at one time, found by playing the frames' changes up to it.
+
+/**
+ * @typedef {{up: boolean, signalUp: boolean, latency: number, bandwidth: number, loss: number,
+ *   faults: Set<number>, bits: number, packets: number, queue: number}} ChannelState
+ */
+
+const USE_WINDOW_S = 0.25;
+
+export class Moment {
+  /** @param {import("./store.js").Store} store */
+  constructor(store) {
+    this.store = store;
+    this.count = store.outline.nodes.length;
+    this.index = -1;
+    /** @type {import("./store.js").Frame | undefined} */
+    this.frame = undefined;
+    /** @type {ChannelState[]} Only the channels that exist by now. */
+    this.channels = [];
+    this.running = new Uint8Array(this.count);
+    this.nextChannels = new Int32Array(store.outline.keeps_routes ? this.count ** 2 : 0);
+    /** @type {Float32Array[]} By channel, then destination. */
+    this.estimates = [];
+  }
+
+  /**
+   * @param {number} time
+   * @returns {boolean} Whether the state may have changed.
+   */
+  seek(time) {
+    const { frames } = this.store;
+    const wanted = this.store.indexAt(time);
+    if (frames[wanted] === this.frame) return false;
+    if (wanted < this.index || frames[this.index] !== this.frame || !this.frame) {
+      this.index = -1;
+      this.channels = [];
+      this.estimates = [];
+      this.nextChannels.fill(-1);
+    }
+    while (this.index < wanted) this.#apply(frames[++this.index]);
+    this.frame = frames[wanted];
+    this.#measureUse();
+    return true;
+  }
+
+  /**
+   * @param {number} node
+   * @param {number} destination
+   */
+  nextChannel(node, destination) {
+    return this.nextChannels[node * this.count + destination] ?? -1;
+  }
+
+  /** @param {number} channel */
+  isExit(channel) {
+    return !(channel & 1 && this.store.outline.links[channel >> 1].one_way);
+  }
+
+  /** @param {number} channel */
+  carriesData(channel) {
+    return this.isExit(channel) && this.channels[channel].up && this.channels[channel].loss < 1;
+  }
+
+  /**
+   * In ms, for a 1000-byte packet.
+   * @param {number} channel
+   */
+  cost(channel) {
+    const { latency, bandwidth } = this.channels[channel];
+    return this.carriesData(channel) ? latency + 8e6 / bandwidth : Infinity;
+  }
+
+  /** @param {number} channel */
+  isDegraded(channel) {
+    const [link, now] = [this.store.outline.links[channel >> 1], this.channels[channel]];
+    const bandwidth = typeof link.bandwidth === "number" ? link.bandwidth : Infinity;
+    return now.latency !== link.latency_ms || now.loss !== link.loss || now.bandwidth !== bandwidth;
+  }
+
+  /** @param {import("./store.js").Frame} frame */
+  #apply(frame) {
+    frame.each("link_states", ([channel, up, signalUp, latency, bandwidth, loss]) => {
+      const faults = this.channels[channel]?.faults ?? new Set();
+      const idle = { bits: 0, packets: 0, queue: 0 };
+      this.channels[channel] = { up: !!up, signalUp: !!signalUp, latency, bandwidth, loss, faults, ...idle };
+    });
+    frame.each("faults", ([channel, event, inForce]) =>
+      this.channels[channel].faults[inForce ? "add" : "delete"](event),
+    );
+    frame.each("node_states", ([node, running]) => {
+      this.running[node] = running;
+    });
+    frame.each("routes", (row) => {
+      this.nextChannels[row[0] * this.count + row[1]] = row[2];
+    });
+    frame.each("estimates", (row) => {
+      this.estimates[row[0]] ??= new Float32Array(this.count).fill(Number.NaN);
+      this.estimates[row[0]][row[1]] = row[2];
+    });
+  }
+
+  /** Rates over the last quarter second, or since the network last changed. */
+  #measureUse() {
+    const { frames } = this.store;
+    const { end } = frames[this.index];
+    let first = this.index;
+    while (
+      first > 0 &&
+      end - frames[first].start < USE_WINDOW_S &&
+      !frames[first - 1].parts.has("link_states")
+    )
+      first--;
+    const seconds = end - frames[first].start;
+    for (const channel of this.channels) channel.bits = channel.packets = channel.queue = 0;
+    for (let index = first; index <= this.index && seconds > 0; index++) {
+      frames[index].each("links", (row) => {
+        const channel = this.channels[row[0]];
+        channel.packets += row[1] / seconds;
+        channel.bits += (8 * row[2]) / seconds;
+        if (index === this.index) channel.queue = row[3];
+      });
+    }
+  }
+}

@@ -1,0 +1,141 @@
+// Everything known of the run. record/frames.py defines the parts of a frame.
+
+/**
+ * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
+ *   bandwidth: number | string, queue: number | string, loss: number}} Link
+ * @typedef {{at_s: number, kind: string, target: string | string[], lost: number, recovery_s: number | null}} RunEvent
+ * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
+ *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
+ *   flows: [number, number][], events: RunEvent[]}} Outline
+ * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
+ *   reasons: string[]}} Setup
+ * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
+ *   events: [number, RunEvent][]}} Status
+ * @typedef {{caption: string, lines: [string, string[]][]}} Summary
+ * @typedef {{start: number, end: number, parts: Record<string, string>}} PackedFrame
+ * @typedef {{setup?: Setup, outline?: Outline, frames?: PackedFrame[], status?: Status, summary?: Summary,
+ *   refused?: string}} Update
+ * @typedef {Record<string, number>} Row
+ */
+
+/** @type {Record<string, (data: DataView, at: number) => number>} */
+const READERS = {
+  u1: (data, at) => data.getUint8(at),
+  u2: (data, at) => data.getUint16(at, true),
+  i4: (data, at) => data.getInt32(at, true),
+  f4: (data, at) => data.getFloat32(at, true),
+  f8: (data, at) => data.getFloat64(at, true),
+};
+
+/** @param {string} base64 */
+export function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
+export class Frame {
+  /**
+   * @param {PackedFrame} packed
+   * @param {Setup["columns"]} columns
+   */
+  constructor({ start, end, parts }, columns) {
+    this.start = start;
+    this.end = end;
+    this.columns = columns;
+    this.parts = new Map(
+      Object.entries(parts).map(([name, text]) => [name, new DataView(bytesOf(text).buffer)]),
+    );
+    this.series = this.rows("series")[0];
+    this.hops = this.rows("hops");
+    this.drops = this.rows("drops");
+  }
+
+  /**
+   * Calls back with each row's values in column order. The array is reused: a part can have a million rows.
+   * @param {string} name
+   * @param {(values: number[]) => void} visit
+   */
+  each(name, visit) {
+    const data = this.parts.get(name);
+    if (!data) return;
+    const readers = this.columns[name].map(([, kind]) => READERS[kind]);
+    const widths = this.columns[name].map(([, kind]) => Number(kind[1]));
+    const values = widths.map(() => 0.5);
+    for (let at = 0; at < data.byteLength; ) {
+      for (let column = 0; column < widths.length; at += widths[column++])
+        values[column] = readers[column](data, at);
+      visit(values);
+    }
+  }
+
+  /** @param {string} name */
+  rows(name) {
+    /** @type {Row[]} */
+    const rows = [];
+    this.each(name, (values) =>
+      rows.push(Object.fromEntries(this.columns[name].map(([column], at) => [column, values[at]]))),
+    );
+    return rows;
+  }
+}
+
+export class Store {
+  /**
+   * @param {Setup} setup
+   * @param {Outline} outline
+   */
+  constructor(setup, outline) {
+    this.setup = setup;
+    this.outline = outline;
+    /** @type {Frame[]} */
+    this.frames = [];
+  }
+
+  get latest() {
+    return this.frames.at(-1)?.end ?? 0;
+  }
+
+  /** @param {Update} update */
+  take({ setup, outline, frames = [], status }) {
+    if (setup) this.frames = [];
+    if (outline) this.outline = outline;
+    for (const [index, event] of status?.events ?? []) this.outline.events[index] = event;
+    for (const packed of frames) {
+      // The server may have merged frames that are here already with some that are not.
+      while (this.latest > packed.start) this.frames.pop();
+      this.frames.push(new Frame(packed, this.setup.columns));
+    }
+  }
+
+  /**
+   * The last frame that ends at or before this time.
+   * @param {number} time
+   */
+  indexAt(time) {
+    let [low, high] = [0, this.frames.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (this.frames[middle].end <= time) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  /** @param {number} node */
+  name(node) {
+    return this.outline.nodes[node].name;
+  }
+
+  /** @param {number} channel */
+  sourceOf(channel) {
+    return this.targetOf(channel ^ 1);
+  }
+
+  /** @param {number} channel */
+  targetOf(channel) {
+    const link = this.outline.links[channel >> 1];
+    return channel & 1 ? link.source : link.target;
+  }
+}

@@ -1,0 +1,89 @@
+// What the person has chosen to look at, shared by the map, the panels and the charts.
+
+import { byId, fill, find } from "./dom.js";
+import { Moment } from "./moment.js";
+import { routesFor } from "./routes.js";
+import { readColours } from "./theme.js";
+
+/** @typedef {{kind: "link" | "node" | "", index: number}} Selected */
+
+export class View {
+  /**
+   * @param {import("./store.js").Store} store
+   * @param {import("./transport.js").Transport} transport
+   */
+  constructor(store, transport) {
+    this.store = store;
+    this.transport = transport;
+    this.moment = new Moment(store);
+    this.colours = readColours();
+    this.source = store.outline.flows[0]?.[0] ?? -1;
+    this.destination = store.outline.flows[0]?.[1] ?? -1;
+    /** @type {Selected} */
+    this.selected = { kind: "", index: -1 };
+    /** @type {import("./routes.js").Routes} */
+    this.routes = { shares: new Map(), tree: [] };
+    this.isStale = true;
+    this.list = find("selection", HTMLSelectElement);
+    this.list.onchange = () => {
+      const [kind, index] = this.list.value.split(" ");
+      this.select({ kind: kind === "link" || kind === "node" ? kind : "", index: Number(index) });
+    };
+    this.#offerEnd("source", "everyone");
+    this.#offerEnd("destination", "nobody");
+    this.showOutline();
+  }
+
+  /** @returns {boolean} Whether anything on show has changed. */
+  refresh() {
+    const changed = this.moment.seek(this.transport.time) || this.isStale;
+    if (changed) this.routes = routesFor(this.moment, this.source, this.destination);
+    this.isStale = false;
+    return changed;
+  }
+
+  /** @param {Selected} selected */
+  select(selected) {
+    this.selected = selected;
+    this.list.value = `${selected.kind} ${selected.index}`;
+    document.body.dataset.selected = selected.kind;
+    this.isStale = true;
+  }
+
+  /** @param {(node: number) => string} value */
+  nodeOptions(value) {
+    const byName = new Intl.Collator("en", { numeric: true }).compare;
+    const options = this.store.outline.nodes.map(({ name }, node) => new Option(name, value(node)));
+    return options.sort((a, b) => byName(a.text, b.text));
+  }
+
+  showOutline() {
+    const { title, description, router, nodes, links } = this.store.outline;
+    document.title = `${title} · qroute`;
+    fill(byId("title"), title);
+    fill(
+      byId("subtitle"),
+      [router, `${nodes.length} nodes`, `${links.length} links`, description].filter(Boolean).join(" · "),
+    );
+    const linkOptions = links.map(({ id }, link) => new Option(`Link ${id}`, `link ${link}`));
+    const nodeOptions = this.nodeOptions((node) => `node ${node}`);
+    for (const option of nodeOptions) option.text = `Node ${option.text}`;
+    linkOptions.sort((a, b) => a.text.localeCompare(b.text));
+    fill(this.list, new Option("Click a link or node, or choose one", " -1"), ...linkOptions, ...nodeOptions);
+    this.select(this.selected);
+  }
+
+  /**
+   * @param {"source" | "destination"} end
+   * @param {string} none
+   */
+  #offerEnd(end, none) {
+    const list = find(end, HTMLSelectElement);
+    list.append(new Option(none, "-1"), ...this.nodeOptions(String));
+    list.value = String(this[end]);
+    list.onchange = () => {
+      this[end] = Number(list.value);
+      this.isStale = true;
+    };
+  }
+}

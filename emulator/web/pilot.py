@@ -1,0 +1,186 @@
+"""The clock of a watched run: it paces, pauses and steps, and carries out what viewers ask."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from emulator.engine.calendar import NEVER
+from emulator.engine.clocks import PacedClock
+from emulator.errors import InputError
+from emulator.network.strict import StrictModel
+from emulator.network.units import SECOND, TIME, US
+from emulator.record.recorder import Recorder
+from emulator.record.run import Run
+from emulator.scenario.amend import with_duration, with_event, with_flow
+
+MOST_ACTIONS = 10_000
+EXTENSION = 60 * SECOND
+_FRAME_WALL_S = 0.08
+_STEP_WALL_S = 0.1
+_ROUTES_SHARE_OF_WALL = 0.1
+_BEHIND_FOR_S = 1.0
+
+
+class Request(StrictModel):
+    """`event` and `flow` are written as in a scenario, without their times. A speed of null is flat out."""
+
+    do: Literal["pause", "resume", "step", "speed", "event", "flow", "extend", "finish"]
+    speed: float | None = Field(None, ge=1e-6, le=1e6)
+    details: dict[str, Any] = Field(default_factory=dict)
+
+
+class Pilot:
+    def __init__(self, run: Run, speed: float, on_news: Callable[[], None]) -> None:
+        assert run.recorder
+        self.speed = speed
+        self.actual_speed = 0.0
+        self.paused = False
+        self.finished = False
+        self.actions = 0
+        # Whether to wait just short of the end, so that the run can be made longer.
+        self.holds_at_end = False
+        self._emulation = run.emulation
+        self._recorder: Recorder = run.recorder
+        self._on_news = on_news
+        self._clock = PacedClock(speed)
+        self._requests: asyncio.Queue[tuple[Request, asyncio.Future[None]]] = asyncio.Queue()
+        self._nudged = asyncio.Event()
+        self._hurry_until = 0
+        self._shown_at = self._routes_due_at = -math.inf
+        self._measured = (time.monotonic(), 0)
+
+    @property
+    def state(self) -> str:
+        return (
+            "finished"
+            if self.finished
+            else "at_end"
+            if self._is_held()
+            else "paused"
+            if self.paused
+            else "running"
+        )
+
+    @property
+    def is_behind(self) -> bool:
+        return self.state == "running" and time.monotonic() - self._clock.fell_behind_at < _BEHIND_FOR_S
+
+    async def ask(self, request: Request) -> None:
+        """Carried out at the run's next pause. Raises InputError if it cannot be."""
+        if self.finished:
+            raise InputError("the run has finished")
+        done = asyncio.get_running_loop().create_future()
+        self._requests.put_nowait((request, done))
+        self.nudge()
+        await done
+
+    def nudge(self) -> None:
+        self._nudged.set()
+
+    def stop(self) -> None:
+        if not self._is_held():
+            self._emulation.stop_requested = True
+        self._finish()
+
+    def close(self) -> None:
+        self.finished = True
+        while not self._requests.empty():
+            if not (done := self._requests.get_nowait()[1]).done():
+                done.set_exception(InputError("the run has finished"))
+
+    async def allow(self, now: int) -> int:
+        while True:
+            if self._emulation.stop_requested:
+                return NEVER
+            if now < self._hurry_until:
+                return min(await self._clock.allow(now), self._hurry_until)
+            if self._hurry_until:
+                self._hurry_until = 0
+                self._clock.set_speed(self.speed)
+                await self._show(now, exactly=self.paused)
+            elif not self._requests.empty():
+                self._take_request(now)
+                self._on_news()
+            elif self.paused or self._is_held():
+                self._nudged.clear()
+                await self._show(now, exactly=True)
+                await self._nudged.wait()
+                self._clock.set_speed(self.speed)
+                self._measured = (time.monotonic(), now)
+            else:
+                if time.monotonic() - self._shown_at >= _FRAME_WALL_S:
+                    await self._show(now, exactly=False)
+                return min(await self._clock.allow(now), max(self._hold_time(), now + 1))
+
+    def _hold_time(self) -> int:
+        return self._emulation.plan.scenario.duration - 1 if self.holds_at_end else NEVER
+
+    def _is_held(self) -> bool:
+        return self._emulation.calendar.now >= self._hold_time()
+
+    def _finish(self) -> None:
+        self._hurry(NEVER)
+        self.nudge()
+
+    def _hurry(self, until: int) -> None:
+        self._hurry_until = until
+        self._clock.set_speed(math.inf)
+
+    async def _show(self, now: int, exactly: bool) -> None:
+        started = self._shown_at = time.monotonic()
+        self._recorder.live_spacing = round(min(self.speed * _FRAME_WALL_S * SECOND, NEVER))
+        if now > self._recorder.timeline.frames[-1].end:
+            see_routes = exactly or started >= self._routes_due_at
+            self._recorder.capture(must_see_routes=see_routes)
+            if see_routes:
+                self._routes_due_at = started + (time.monotonic() - started) / _ROUTES_SHARE_OF_WALL
+        if started - self._measured[0] >= 0.5:
+            self.actual_speed = (now - self._measured[1]) / SECOND / (started - self._measured[0])
+            self._measured = (started, now)
+        await self._emulation.monitor.catch_up()
+        self._on_news()
+
+    def _take_request(self, now: int) -> None:
+        request, done = self._requests.get_nowait()
+        if done.cancelled():
+            return
+        try:
+            self._carry_out(request, now)
+            done.set_result(None)
+        except InputError as error:
+            done.set_exception(error)
+
+    def _carry_out(self, request: Request, now: int) -> None:
+        match request.do:
+            case "pause" | "resume":
+                self.paused = request.do == "pause"
+            case "step":
+                self.paused = True
+                self._hurry(
+                    min(now + max(round(min(self.speed, 10) * _STEP_WALL_S * SECOND), US), self._hold_time())
+                )
+            case "speed":
+                self.speed = request.speed or math.inf
+                self._clock.set_speed(self.speed)
+            case "finish":
+                self.stop()
+            case "extend" | "event" | "flow":
+                self._act(request, now)
+
+    def _act(self, request: Request, now: int) -> None:
+        if self.actions >= MOST_ACTIONS:
+            raise InputError(f"a run takes at most {MOST_ACTIONS:,} actions")
+        # Just ahead of now, so that the engine meets the action exactly as it would in a scenario.
+        at, plan = (now // US + 1) * US, self._emulation.plan
+        if request.do == "extend" or at >= plan.scenario.duration:
+            plan = with_duration(plan, round(TIME.parse(f"{plan.scenario.duration + EXTENSION}ns")))
+        if request.do != "extend":
+            plan = (with_event if request.do == "event" else with_flow)(plan, request.details, at)
+        self._emulation.replan(plan)
+        self.actions += 1
+        self._clock.expect_work()
+        self._hurry(at)

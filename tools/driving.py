@@ -1,0 +1,63 @@
+"""Driving the real view in the system's Chromium, for the tests, the benchmarks and the README's picture."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+# The page needs no network, so the browser gets none.
+_OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic", "--no-proxy-server"]
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def serving(*arguments: object) -> Iterator[tuple[str, subprocess.Popen]]:
+    """Run `qroute watch` or `qroute replay`, yield its URL and process, then press Ctrl-C."""
+    command = [sys.executable, "-m", "emulator", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:"), process.stderr.read()
+            yield url, process
+        finally:
+            if process.poll() is None:
+                process.send_signal(signal.SIGINT)
+                try:
+                    process.communicate(timeout=60)
+                finally:
+                    process.kill()
+
+
+def open_view(page: Page, url: str) -> None:
+    page.goto(url)
+    page.wait_for_selector("#clock:has-text(' of ')")
+
+
+def inside(page: Page, expression: str):
+    """Evaluate JavaScript in which `page` is the view's own top object."""
+    return page.evaluate(f"import('qroute/main.js').then(({{page}}) => {expression})")
+
+
+def click_link(page: Page, link: str, clicks: int = 1) -> None:
+    curve = (
+        f"page.map.geometry.curves[2 * page.view.store.outline.links.findIndex(link => link.id === {link!r})]"
+    )
+    x, y = inside(page, f"{curve}.at(0.5)")
+    page.locator("#motion").click(position={"x": x, "y": y}, click_count=clicks)
+
+
+def scrub(page: Page, seconds: float) -> None:
+    page.locator("#scrubber").fill(f"{round(seconds, 3):g}")

@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
 import emulator
 from emulator.routers.catalogue import ROUTERS
 from tests.helpers import ROOT
+from tools.driving import serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,26 +37,37 @@ def test_no_command_in_the_docs_is_left_out():
     assert commands("make") == [["demo"], ["test"]]
 
 
-@pytest.mark.parametrize("arguments", commands("qroute"), ids=" ".join)
-def test_qroute_commands(qroute, arguments):
+@pytest.mark.parametrize(
+    "block", [block for block in blocks("sh") if "qroute " in block], ids=lambda block: block[:40]
+)
+def test_qroute_commands(qroute, block):
     for folder in ("examples", "scenarios"):
         shutil.copytree(ROOT / folder, folder)
-    result = qroute(*arguments)
-    assert result.exit_code == 0, result.stderr
-    assert result.stdout
+    for _, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+        if arguments[0] in ("watch", "replay"):
+            with serving(*arguments) as (url, process), urlopen(url) as page:
+                assert b"<canvas" in page.read()
+            assert process.returncode == 0
+        else:
+            result = qroute(*arguments)
+            assert result.exit_code == 0, result.stderr
+            assert result.stdout
 
 
 def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
-    (recipe,) = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
-    shown = " ".join(qroute(*shlex.split(recipe)).stdout.split())
+    recipes = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
+    shown = " ".join(word for recipe in recipes for word in qroute(*shlex.split(recipe)).stdout.split())
+    assert Path(re.search(r"Open (\S+) in a browser to replay the run.$", shown)[1]).stat().st_size < 8e6
     assert "q-multipath q-routing" in shown
     assert re.search(
-        "route before NL DE AT SK HU .*after 6 s fail NL DE CZ SK HU .*repair NL DE AT SK HU", shown
+        "route before NL DE AT SK HU .*after 5 s fail NL DE CZ SK HU .*repair NL DE AT SK HU", shown
     )
 
 
 @pytest.mark.parametrize("arguments", commands("python"), ids=" ".join)
-def test_tools_run_in_brief(arguments):
+def test_tools_run_in_brief(arguments, request):
+    if "chromium" in (ROOT / arguments[0]).read_text("utf-8"):
+        request.getfixturevalue("needs_chromium")
     output = subprocess.check_output([sys.executable, *arguments, "--brief"], cwd=ROOT, text=True)
     assert re.search(r"^\|.*\d.*\|$", output, re.M)
 
@@ -72,7 +85,7 @@ def test_edge_lists(tmp_path):
         assert emulator.run(tmp_path / "example.csv")["links"] == block.count("\n") - 1
 
 
-def test_python_examples():
+def test_python_examples(qroute):
     assert (ROOT / "examples/distance_vector.py").read_text() in blocks("python")
     for block in blocks("python"):
         exec(block, {})

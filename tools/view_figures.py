@@ -105,9 +105,10 @@ def long_watch(seconds: int) -> None:
     light = ["--set", f"duration={seconds}", "--set", "topology.defaults.bandwidth=10Mbps", "--speed", "10"]
     with serving("watch", "topozoo/Abilene", *light) as (url, process), stall(url):
         started, megabytes = time.monotonic(), []
+        reached = 0.0
         for quarter in range(1, 5):
-            while process.poll() is None and float(next_time(process)) < 0.99 * seconds * quarter / 4:
-                pass
+            while reached < seconds * quarter / 4:
+                reached = float(next_time(process))
             megabytes.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * 4096 / 1e6)
         took = time.monotonic() - started
     memory = ", ".join(f"{size:.0f}" for size in megabytes)

@@ -55,6 +55,7 @@ class Channel:
         self.source = far_port.neighbour
         self.target = receiver.index
         self.index = 2 * port.link + (self.source != link.source)
+        self._size = self._bytes_counted = self._packets_counted = 0
         self.set_quality(link.latency, link.bandwidth, link.loss)
         self.up = self.signal_up = True
         self.carries_control = True
@@ -63,9 +64,8 @@ class Channel:
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
         self._latest_leaves = 0
         self._ahead: deque[int] = deque()
-        # Kept only while the run is recorded: where each packet was bound, and their total size.
+        # Kept only while the run is recorded: where each packet was bound.
         self.destinations: list[int] | None = None
-        self.sent_bytes = 0
         self.messages = 0
         self.message_bytes = 0
         self._control_backlog: deque[int] = deque()
@@ -83,8 +83,16 @@ class Channel:
     def set_quality(self, latency: int, bandwidth: float, loss: float) -> None:
         self.latency, self.bandwidth, self.loss = latency, bandwidth, loss
         self.byte_time = byte_time(bandwidth)
-        # The last packet's size, transmit time and cost, as the next is nearly always alike.
-        self._size = self._transmit = self._cost = 0
+        self._expect_size(self._size)
+
+    @property
+    def sent_bytes(self) -> int:
+        return self._bytes_counted + self._size * (self.port.sent - self._packets_counted)
+
+    def _expect_size(self, size: int) -> None:
+        """Nearly every packet is the size of the last, so what follows from that is worked out once."""
+        self._bytes_counted, self._packets_counted = self.sent_bytes, self.port.sent
+        self._size, self._transmit, self._cost = size, self.transmit_time(size), self.cost(size)
 
     def transmit_time(self, size: int) -> int:
         return round(size * self.byte_time)
@@ -97,6 +105,7 @@ class Channel:
         port = self.port
         if not self.up:
             port.sent += 1
+            self._packets_counted += 1
             self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
             return
         start = port.busy_until_ns
@@ -108,16 +117,11 @@ class Channel:
             self._monitor.drop(packet, QUEUE_FULL, now, ~self.index)
             return
         if packet.size != self._size:
-            self._size, self._transmit, self._cost = (
-                packet.size,
-                self.transmit_time(packet.size),
-                self.cost(packet.size),
-            )
+            self._expect_size(packet.size)
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
         if self.destinations is not None:
             self.destinations.append(packet.destination)
-            self.sent_bytes += packet.size
             if packet.trace:
                 packet.trace(packet, self.index, start, start + self._cost)
         if self.loss and self._losses.data.random() < self.loss:

@@ -18,6 +18,7 @@ class LinkWatch:
         self._running = [False] * len(emulation.network.nodes)
         self._faults: dict[int, set[int]] = {}
         self._counted: list[int] = []
+        self._bytes: list[int] = []
         self._split_since = 0
         self._splits = np.empty(0, PARTS["splits"].dtype)
         emulation.faults.touched.update(emulation.network.channels)
@@ -45,6 +46,7 @@ class LinkWatch:
             self._faults[c.index] = in_force
         faults.touched.clear()
         self._counted += [0] * (len(self._channels) - len(self._counted))
+        self._bytes += [0] * (len(self._channels) - len(self._bytes))
         nodes = [
             (node.index, node.running) for node in network.nodes if node.running != self._running[node.index]
         ]
@@ -53,14 +55,13 @@ class LinkWatch:
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items()}
 
     def _use(self) -> Rows:
-        now, counted, rows = self._emulation.calendar.now, self._counted, []
-        for channel in self._channels:
-            busy = channel.port.busy_until_ns > now
-            if channel.sent_bytes or busy:
-                index, total = channel.index, len(channel.destinations or ())
-                waiting = max(channel.backlog(now) - 1, 0) if busy else 0
-                rows.append((index, total - counted[index], channel.sent_bytes, waiting))
-                counted[index], channel.sent_bytes = total, 0
+        now, counted, bytes_before, rows = self._emulation.calendar.now, self._counted, self._bytes, []
+        for index, channel in enumerate(self._channels):
+            busy, total = channel.port.busy_until_ns > now, len(channel.destinations or ())
+            if busy or total != counted[index]:
+                size, waiting = channel.sent_bytes, max(channel.backlog(now) - 1, 0) if busy else 0
+                rows.append((index, total - counted[index], size - bytes_before[index], waiting))
+                counted[index], bytes_before[index] = total, size
         return np.array(rows, PARTS["links"].dtype)
 
     def _take_splits(self) -> Rows:

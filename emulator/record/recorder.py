@@ -15,14 +15,15 @@ from emulator.record.timeline import Timeline
 FRAMES_PER_RUN = 120
 # Routes converge within milliseconds of a change being noticed, so frames come thick then and thin out.
 _FIRST_STEP = 2 * MS
-_STEP_GROWTH = 0.25
+_STEP_GROWTH = 0.4
 _MOST_PACKETS_A_FRAME = 100_000
 _SAMPLED_PACKETS_A_FRAME = 5
 _SAMPLED_DROPS_A_FRAME = 20
 # Reading the routers' tables is the dear part. The run's own work earns the right to read this many entries.
 _ENTRIES_PER_PACKET = 8
-_ENTRIES_PER_MESSAGE = 2
+_ENTRIES_PER_MESSAGE = 1
 _ENTRIES_TO_START_WITH = 200_000
+_FRAMES_A_LOOK_LASTS = 6
 
 
 class Recorder:
@@ -77,8 +78,9 @@ class Recorder:
         self._credit += _ENTRIES_PER_PACKET * self._sent + _ENTRIES_PER_MESSAGE * (messages - self._messages)
         self._messages = messages
         work = self.routes.work()
-        if must_see_routes or work <= self._credit:
-            self._credit = max(self._credit - work, 0)
+        # What routers settle on is worth a debt, as it is then right for as long as they stay quiet.
+        if must_see_routes or work <= self._credit or (self.routes.has_settled() and self._credit >= 0):
+            self._credit -= min(work, max(self._credit, 0)) if must_see_routes else work
             parts |= self.routes.look(network_changed)
         parts |= self._traffic()
         self.timeline.append(
@@ -138,7 +140,13 @@ class Recorder:
             self._cost / MS,
             self._hop_count,
         )
-        gauges = (self.routes.share_optimal, self.routes.looked_at / SECOND, self._emulation.traffic.factor)
+        now, duration = self._emulation.calendar.now, self._emulation.plan.scenario.duration
+        is_old = now - self.routes.looked_at > _FRAMES_A_LOOK_LASTS * duration / FRAMES_PER_RUN
+        gauges = (
+            np.nan if is_old else self.routes.share_optimal,
+            self.routes.looked_at / SECOND,
+            self._emulation.traffic.factor,
+        )
         drops = [
             (at / SECOND, max(place, -1), max(~place, -1), fate - DROPS.start)
             for _, fate, at, _, place in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]

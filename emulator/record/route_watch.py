@@ -26,11 +26,17 @@ class RouteWatch:
         self._next_channels = np.full((count, count) if self.keeps_routes else (0, 0), -1, np.int32)
         self._estimates = np.empty((0, count), np.float32)
         self._revisions: list[object] = [None] * count
+        self._lately: list[int | None] = []
 
     def work(self) -> int:
         """How many table entries a look would read now."""
         count = len(self._network.nodes)
         return sum(_ENTRIES_PER_NODE + count * (1 + len(node.exits)) for node in self._stale())
+
+    def has_settled(self) -> bool:
+        """Whether every router vouches that it has not changed since this was last asked."""
+        before, self._lately = self._lately, [node.router.revision for node in self._network.nodes]
+        return before == self._lately and None not in before
 
     def look(self, network_changed: bool) -> dict[str, Rows]:
         self.looked_at = self._network.calendar.now

@@ -35,6 +35,7 @@ class LiveRun:
         self.pilot = Pilot(run, speed, self._announce)
         self.viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self.summary: Summary | None = None
+        self._may_run_on: set[web.WebSocketResponse] = set()
 
     async def play(self) -> Summary:
         try:
@@ -54,6 +55,8 @@ class LiveRun:
         sender = None
         try:
             await socket.prepare(request)
+            if "hold" in request.query:
+                self._may_run_on.add(socket)
             self._viewers_changed()
             sender = asyncio.create_task(self._keep_informed(socket, news))
             with suppress(ConnectionError):
@@ -64,12 +67,13 @@ class LiveRun:
             if sender:
                 sender.cancel()
             del self.viewers[socket]
+            self._may_run_on.discard(socket)
             self._viewers_changed()
         return socket
 
     def _viewers_changed(self) -> None:
         # A record is written the moment its run ends, so that run does not wait.
-        self.pilot.holds_at_end = bool(self.viewers) and not self.run.writer
+        self.pilot.holds_at_end = bool(self._may_run_on) and not self.run.writer
         self.pilot.nudge()
 
     def _announce(self) -> None:

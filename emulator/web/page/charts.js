@@ -13,9 +13,8 @@ const Plotly = Reflect.get(window, "Plotly");
 
 const BINS = 120;
 const MOST_MARKS = 100;
-const REDRAW_GAP_MS = 120;
+const REDRAW_GAP_MS = 200;
 const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73"];
-const REASON_DASHES = ["dot", "dash", "solid", "dashdot", "longdash", "dot"];
 
 export class Charts {
   /** @param {import("./view.js").View} view */
@@ -39,12 +38,14 @@ export class Charts {
       },
       { title: "Optimal routes", unit: "%", value: ({ sums }) => 100 * sums.routes_optimal },
     ];
+    this.key = make("div.over-plot.reasons");
     this.panes = charts.map((chart) => {
       const [plot, marks, cursor, reading] = ["div.plot", "div.over-plot", "div.cursor", "span"].map((tag) =>
         make(tag),
       );
       const body = make("div.chart", plot, marks, make("div.over-plot", cursor));
       byId("charts").append(make("div", make("h3", make("span.faint", chart.title), reading), body));
+      if (chart.title === "Drops") body.append(this.key);
       body.onclick = ({ clientX }) => {
         const { left, width } = marks.getBoundingClientRect();
         view.transport.seek(((clientX - left) / width) * view.store.outline.duration_s);
@@ -68,7 +69,10 @@ export class Charts {
   draw(wall) {
     const { store, transport, moment } = this.view;
     // One chart at a time, so that the map keeps its frame rate.
-    if (wall - this.drawnAt > REDRAW_GAP_MS && this.panes.some((pane) => pane.isStale)) {
+    if (
+      wall - this.drawnAt > (transport.isMoving && this.turn > 6 ? REDRAW_GAP_MS : 0) &&
+      this.panes.some((pane) => pane.isStale)
+    ) {
       if (this.isStale) this.#gather();
       const pane = this.panes[this.turn++ % this.panes.length];
       this.#plot(pane.chart, pane.plot);
@@ -126,19 +130,21 @@ export class Charts {
         this.bins.some((bin) => bin.sums[reason]),
       );
       const traces = seen.map(([index, reason]) =>
-        binned(
-          (bin) => bin.sums[reason] / bin.seconds,
-          { color: REASON_COLOURS[index], dash: REASON_DASHES[index] },
-          reason,
-        ),
+        binned((bin) => bin.sums[reason] / bin.seconds, { color: REASON_COLOURS[index] }, reason),
       );
+      const entries = seen.map(([index, reason]) => {
+        const swatch = make("span", " ■");
+        swatch.style.color = REASON_COLOURS[index];
+        return make("div", make("span", reason), swatch);
+      });
+      fill(this.key, ...entries);
       if (traces.length) return traces;
     }
     if (chart.title !== "Optimal routes") return [binned(chart.value, { color: colours.route })];
     // A dip can last a few milliseconds, so this one is drawn from every frame at which it moves.
     const share = (/** @type {number} */ index) => store.frames[index]?.series.routes_optimal;
     const moves = store.frames.filter(
-      (_, index) => share(index) !== share(index - 1) || index === store.frames.length - 1,
+      (_, index) => share(index) !== share(index - 1) || share(index) !== share(index + 1),
     );
     const line = { width: 1.5, shape: "hv", color: colours.route };
     return [
@@ -170,8 +176,7 @@ export class Charts {
       font: { size: 10, color: colours.faint, family: "system-ui, sans-serif" },
       paper_bgcolor: colours.paper,
       plot_bgcolor: colours.paper,
-      showlegend: traces.some((trace) => Reflect.get(trace, "name")),
-      legend: { x: 1, xanchor: "right", y: 1, bgcolor: "#0000", itemclick: false, itemdoubleclick: false },
+      showlegend: false,
       xaxis: { ...axis, range: [0, store.outline.duration_s], showgrid: false, nticks: 5, ticksuffix: " s" },
       yaxis: { ...axis, nticks: 4, range: roomyRange(traces.flatMap((trace) => Reflect.get(trace, "y"))) },
     };

@@ -5,6 +5,7 @@
 const HEIGHT = 14;
 const CELL = 3;
 const LONGEST = 24;
+const [NODE, LABEL] = [1, 2];
 
 /**
  * @param {Point[]} nodes
@@ -12,8 +13,9 @@ const LONGEST = 24;
  * @param {(node: number) => string} nameOf
  * @param {CanvasRenderingContext2D} context
  * @param {number} radius Of a node.
+ * @param {number[]} urgent Nodes whose labels may cover other nodes, though not other labels.
  */
-export function placeLabels(nodes, order, nameOf, context, radius) {
+export function placeLabels(nodes, order, nameOf, context, radius, urgent) {
   const [columns, rows] = [context.canvas.clientWidth, context.canvas.clientHeight].map((side) =>
     Math.ceil(side / CELL),
   );
@@ -29,7 +31,7 @@ export function placeLabels(nodes, order, nameOf, context, radius) {
     return found;
   };
   for (const [x, y] of nodes) {
-    for (const cell of cells(x - radius, y - radius, 2 * radius, 2 * radius)) taken[cell] = 1;
+    for (const cell of cells(x - radius, y - radius, 2 * radius, 2 * radius)) taken[cell] = NODE;
   }
 
   context.font = "12px system-ui, sans-serif";
@@ -51,8 +53,8 @@ export function placeLabels(nodes, order, nameOf, context, radius) {
     ];
     for (const [dx, dy] of places) {
       const box = cells(x + dx, y + dy - HEIGHT / 2, width, HEIGHT);
-      if (box.some((cell) => cell < 0 || taken[cell])) continue;
-      for (const cell of box) taken[cell] = 1;
+      if (box.some((cell) => cell < 0 || taken[cell] > (urgent.includes(node) ? NODE : 0))) continue;
+      for (const cell of box) taken[cell] = LABEL;
       labels.push({ text, x: x + dx, y: y + dy, width });
       break;
     }

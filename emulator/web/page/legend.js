@@ -30,7 +30,7 @@ export function drawKey(canvas, colours, hasCapacity) {
     ["degraded", (curve) => pen.working(curve, 0), (curve) => pen.badge(curve, "degraded")],
     ["one-way link", (curve) => pen.working(curve, 0), (curve) => pen.arrow(curve, colours.faint)],
     ["crashed node", (curve) => pen.node(curve.at(0.5), false)],
-    ["packet, drop", (curve) => pen.packet(curve.at(0.2)), (curve) => pen.drop(curve.at(0.75), 0.15)],
+    ["packet, drop", (curve) => pen.packet(curve.at(0.2)), (curve) => pen.drop(curve.at(0.75), 0)],
   ];
   entries.forEach(([label, ...strokes], row) => {
     const y = 12 + 21.5 * row;

@@ -69,7 +69,7 @@ class Page {
     view.transport.advance(Math.max(0, Math.min(wall - this.drawnAt, 250)) / 1000);
     this.drawnAt = wall;
     const changed = view.refresh();
-    this.map.draw(changed);
+    this.map.draw(changed, wall);
     if (changed) showPanels(view);
     this.charts.draw(wall);
     document.body.toggleAttribute("data-acts", view.transport.isLive);
@@ -105,7 +105,7 @@ if (recording) {
   const json = new Blob([bytesOf(recording)]).stream().pipeThrough(new DecompressionStream("gzip"));
   receive(await new Response(json).json());
 } else {
-  const socket = new WebSocket(`ws://${location.host}/live${location.search}`);
+  const socket = new WebSocket(`ws://${location.host}/live${location.search}&hold=1`);
   socket.onmessage = ({ data }) =>
     receive(JSON.parse(data), (request) => socket.send(JSON.stringify(request)));
   socket.onclose = () =>

@@ -11,8 +11,9 @@ import { Pen } from "./pen.js";
 const HOP_WALL_S = 0.35;
 const FLASH_WALL_S = 0.7;
 const MOST_PACKETS = 120;
-const MOST_FLASHES = 40;
 const LONGEST_TRIP_WALL_S = 8;
+// A large network is redrawn less often, which leaves time for the packets to move smoothly.
+const REDRAW_MS_PER_CHANNEL = 0.08;
 
 /** @param {string} id */
 const canvas = (id) => find(id, HTMLCanvasElement);
@@ -23,6 +24,9 @@ export class NetworkMap {
     this.view = view;
     this.geometry = new Geometry(view.store);
     this.isPlaced = false;
+    this.isBehind = false;
+    this.labelledEnds = "";
+    this.drawnAt = 0;
     /** @type {ReturnType<typeof placeLabels>} */
     this.labels = [];
     this.weight = 1;
@@ -42,11 +46,24 @@ export class NetworkMap {
     this.isPlaced = false;
   }
 
-  /** @param {boolean} changed Whether anything but the time has. */
-  draw(changed) {
-    const stale = !this.isPlaced || this.geometry.curves.length !== this.view.moment.channels.length;
+  /**
+   * @param {boolean} changed Whether anything but the time has.
+   * @param {number} wall In ms.
+   */
+  draw(changed, wall) {
+    const stale =
+      !this.isPlaced ||
+      this.labelledEnds !== `${this.view.source} ${this.view.destination}` ||
+      this.geometry.curves.length !== this.view.moment.channels.length;
     if (stale) this.#place();
-    if (stale || changed) this.#drawNetwork();
+    this.isBehind ||= changed;
+    if (
+      stale ||
+      (this.isBehind && wall - this.drawnAt > REDRAW_MS_PER_CHANNEL * this.geometry.curves.length)
+    ) {
+      this.#drawNetwork();
+      [this.isBehind, this.drawnAt] = [false, wall];
+    }
     this.#drawMotion();
   }
 
@@ -59,6 +76,7 @@ export class NetworkMap {
       Math.min(1, (geometry.scale / geometry.fittedScale) * Math.sqrt(100 / moment.count)),
     );
     this.isPlaced = true;
+    this.labelledEnds = `${source} ${destination}`;
 
     const { context } = new Pen(canvas("land"), colours);
     const degrees = new Array(moment.count).fill(0);
@@ -66,7 +84,10 @@ export class NetworkMap {
     for (const node of [source, destination].filter((chosen) => chosen >= 0)) degrees[node] = 1e9;
     const order = [...degrees.keys()].sort((a, b) => degrees[b] - degrees[a]);
     const radius = this.weight < 1 ? 9 : 6;
-    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), context, radius);
+    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), context, radius, [
+      source,
+      destination,
+    ]);
 
     const names = new Pen(canvas("names"), colours);
     for (const { text, x, y } of this.labels) names.text(text, [x, y]);
@@ -155,7 +176,9 @@ export class NetworkMap {
     const slowed = Math.max(1, (pace * HOP_WALL_S) / this.typicalHop);
     fill(byId("slowed"), slowed > 1.5 ? `Packets slowed ${number(Math.round(slowed))} times` : "");
 
-    let [packets, flashes] = [0, 0];
+    let packets = 0;
+    /** @type {Map<number, number>} The age of the flash at each node or, complemented, channel. */
+    const flashes = new Map();
     const frames = store.frames.slice(store.indexAt(time - LONGEST_TRIP_WALL_S * pace), moment.index + 2);
     for (const frame of frames.reverse()) {
       for (const hop of frame.hops) {
@@ -166,9 +189,15 @@ export class NetworkMap {
       }
       for (const drop of frame.drops) {
         const age = (time - drop.at_s) / (FLASH_WALL_S * pace);
-        const place = drop.node >= 0 ? nodes[drop.node] : curves[drop.channel]?.at(0.25);
-        if (age >= 0 && age < 1 && place && flashes++ < MOST_FLASHES) pen.drop(place, age);
+        const place = drop.node >= 0 ? drop.node : ~drop.channel;
+        // Steady loss shows as one pulse, not a pile of rings.
+        if (age >= 0 && age < 1)
+          flashes.set(place, flashes.has(place) ? (time / (FLASH_WALL_S * pace)) % 1 : age);
       }
+    }
+    for (const [place, age] of flashes) {
+      const point = place >= 0 ? nodes[place] : curves[~place]?.at(0.25);
+      if (point) pen.drop(point, age);
     }
   }
 }

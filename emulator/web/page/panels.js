@@ -63,7 +63,7 @@ function routePanel({ store, moment, routes, source, destination }) {
     .map(
       ([c, share]) => `${percent(share)} ${store.name(store.sourceOf(c))} → ${store.name(store.targetOf(c))}`,
     );
-  entries.push(["Split", listed.join(", ") || "one path"]);
+  entries.push(["Split", listed.length ? `also ${listed.join(", ")}` : "one path"]);
   return [facts(entries), ...age];
 }
 
@@ -115,17 +115,18 @@ function nodePanel({ store, moment }, node) {
     (channel) => store.sourceOf(channel) === node && moment.estimates[channel],
   );
   if (!exits.length) return [aside(`${store.outline.router} has no Q-table here.`)];
-  const worst = exits.reduce(
-    (most, exit) => moment.estimates[exit].reduce((a, q) => (q < Infinity ? Math.max(a, q) : a), most),
-    1e-9,
+  // On a log scale, or one unreachable destination would flatten the rest.
+  const logs = exits.flatMap((exit) =>
+    [...moment.estimates[exit]].filter((q, to) => to !== node && q > 0 && q < Infinity).map(Math.log),
   );
+  const [least, most] = [Math.min, Math.max].map((pick) => logs.reduce((a, b) => pick(a, b), logs[0] ?? 0));
   /** @type {[string, ...HTMLElement[]][]} */
   const rows = [];
   for (let destination = 0; destination < moment.count; destination++) {
     const cells = exits.map((exit) => {
       const q = moment.estimates[exit][destination];
       const cell = make(exit === moment.nextChannel(node, destination) ? "td.chosen" : "td", number(q));
-      const share = Math.max(0, q / worst);
+      const share = q > 0 ? Math.min(1, Math.max(0, (Math.log(q) - least) / (most - least || 1))) : 0;
       if (q < Infinity)
         cell.style.cssText = `background:${blend(HEAT, share)};color:${share < 0.55 ? "#000" : "#fff"}`;
       return cell;

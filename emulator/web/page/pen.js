@@ -172,7 +172,7 @@ export class Pen {
    */
   drop(centre, age) {
     this.context.globalAlpha = 1 - age;
-    this.ring(centre, 5 + 16 * age, this.colours.bad, 2.5);
+    this.ring(centre, 7 + 14 * age, this.colours.bad, 2.5);
     this.context.globalAlpha = 1;
   }
 

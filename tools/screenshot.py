@@ -13,7 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--brief", action="store_true", help="keep no picture, just see that this works")
     brief = parser.parse_args().brief
-    scenario = ["geant-fibre-cut", "--set", "traffic.0.rate=7000"]
+    scenario = ["geant-fibre-cut", "--set", "traffic.0.rate=7000", "--set", "duration=15"]
     with (
         serving("watch", *scenario) as (url, _),
         chromium() as browser,

@@ -12,6 +12,7 @@ import { action, number } from "./format.js";
 const Plotly = Reflect.get(window, "Plotly");
 
 const BINS = 120;
+const SHORTEST_SPAN_S = 20;
 const MOST_MARKS = 100;
 const REDRAW_GAP_MS = 200;
 const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73"];
@@ -48,7 +49,7 @@ export class Charts {
       if (chart.title === "Drops") body.append(this.key);
       body.onclick = ({ clientX }) => {
         const { left, width } = marks.getBoundingClientRect();
-        view.transport.seek(((clientX - left) / width) * view.store.outline.duration_s);
+        view.transport.seek(((clientX - left) / width) * this.span);
       };
       return { chart, plot, marks, cursor, reading, isStale: true };
     });
@@ -57,6 +58,7 @@ export class Charts {
     this.isStale = true;
     this.drawnAt = -Infinity;
     this.turn = 0;
+    this.span = view.store.outline.duration_s;
     new ResizeObserver(() => this.invalidate()).observe(byId("charts"));
   }
 
@@ -67,7 +69,7 @@ export class Charts {
 
   /** @param {number} wall In ms. */
   draw(wall) {
-    const { store, transport, moment } = this.view;
+    const { transport, moment } = this.view;
     // One chart at a time, so that the map keeps its frame rate.
     if (
       wall - this.drawnAt > (transport.isMoving && this.turn > 6 ? REDRAW_GAP_MS : 0) &&
@@ -84,7 +86,7 @@ export class Charts {
       sums: { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN },
     };
     for (const { chart, cursor, reading } of this.panes) {
-      cursor.style.left = `${(100 * transport.time) / store.outline.duration_s}%`;
+      cursor.style.left = `${(100 * transport.time) / this.span}%`;
       if (now) fill(reading, number(chart.value(now)) + chart.unit);
     }
   }
@@ -92,7 +94,12 @@ export class Charts {
   /** Frames are short just after a fault, so they are gathered into bins of about one width. */
   #gather() {
     const { frames, outline, latest } = this.view.store;
-    const width = (0.99 * Math.min(outline.duration_s, 4 * latest)) / BINS;
+    // The axis doubles as a long run goes on, so that its start is not squeezed into a corner.
+    this.span = Math.min(
+      outline.duration_s,
+      SHORTEST_SPAN_S * 2 ** Math.max(0, Math.ceil(Math.log2(latest / SHORTEST_SPAN_S))),
+    );
+    const width = (0.99 * Math.min(this.span, 4 * latest)) / BINS;
     this.bins = [];
     for (const { start, end, series } of frames) {
       const last = this.bins.at(-1);
@@ -103,11 +110,12 @@ export class Charts {
     }
     const every = Math.ceil(outline.events.length / MOST_MARKS);
     for (const holder of [byId("track-marks"), ...this.panes.map((pane) => pane.marks)]) {
+      const span = holder.id ? outline.duration_s : this.span;
       const marks = outline.events
-        .filter((_, index) => index % every === 0)
+        .filter(({ at_s }, index) => index % every === 0 && at_s <= span)
         .map((event) => {
           const mark = Object.assign(make("div.mark"), { title: action(event) });
-          mark.style.left = `${(100 * event.at_s) / outline.duration_s}%`;
+          mark.style.left = `${(100 * event.at_s) / span}%`;
           return mark;
         });
       fill(holder, ...marks);
@@ -162,7 +170,7 @@ export class Charts {
    * @param {HTMLElement} element
    */
   #plot(chart, element) {
-    const { store, colours } = this.view;
+    const { colours } = this.view;
     const traces = this.#traces(chart).map((trace) => ({
       ...trace,
       mode: "lines",
@@ -177,7 +185,7 @@ export class Charts {
       paper_bgcolor: colours.paper,
       plot_bgcolor: colours.paper,
       showlegend: false,
-      xaxis: { ...axis, range: [0, store.outline.duration_s], showgrid: false, nticks: 5, ticksuffix: " s" },
+      xaxis: { ...axis, range: [0, this.span], showgrid: false, nticks: 5, ticksuffix: " s" },
       yaxis: { ...axis, nticks: 4, range: roomyRange(traces.flatMap((trace) => Reflect.get(trace, "y"))) },
     };
     Plotly.react(element, traces, layout, { displayModeBar: false });

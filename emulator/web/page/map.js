@@ -129,7 +129,7 @@ export class NetworkMap {
     for (const [node, point] of nodes.entries()) pen.node(point, !!moment.running[node]);
     if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
     for (const [channel, share] of routes.shares) {
-      if (share < 0.995 && curves[channel].length > 45)
+      if (share < 0.995 && curves[channel].length > 120)
         pen.text(percent(share), curves[channel].at(0.45, -10), colours.route);
     }
   }

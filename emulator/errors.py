@@ -2,7 +2,8 @@
 
 import difflib
 import reprlib
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 _LISTED_NAMES = 12
@@ -23,7 +24,7 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """A router failed while the scenario ran, or its record could not be written."""
+    """A router failed while the scenario ran, or a result could not be written."""
 
 
 @contextmanager
@@ -40,6 +41,17 @@ def located(where: str) -> Iterator[None]:
 def quoted(value: object) -> str:
     """A user's value, safe for a terminal and cut to a readable length."""
     return _brief.repr(value)
+
+
+def spelling(kind: str, name: str, known: Collection[str]) -> str:
+    """The known name that was meant, in whatever letter case it was typed."""
+    if name in known:
+        return name
+    typed = unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+    matches = [candidate for candidate in known if candidate.casefold() == typed]
+    if len(matches) != 1:
+        raise unknown(kind, name, known)
+    return matches[0]
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:

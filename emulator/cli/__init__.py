@@ -2,7 +2,20 @@
 
 import typer
 
-from emulator.cli import check, compare, inspect, listing, replay, report, run, watch
+from emulator.cli import (
+    check,
+    compare,
+    inspect,
+    listing,
+    mine,
+    path,
+    replay,
+    report,
+    run,
+    solve,
+    train,
+    watch,
+)
 
 app = typer.Typer(
     help="Replay network scenarios, inject link failures and watch routes adapt.",
@@ -15,6 +28,10 @@ app.command("watch")(watch.watch)
 app.command("replay")(replay.replay)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
+app.command("train")(train.train)
+app.command("path")(path.path)
+app.command("solve")(solve.solve)
+app.command("mine")(mine.mine)
 app.command("inspect")(inspect.inspect)
 app.command("check")(check.check)
 app.command("list")(listing.list_all)

@@ -5,22 +5,28 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from emulator.errors import InputError, RunError, quoted
+from emulator.errors import InputError, RunError, quoted, spelling
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
     from rich.console import Console
+    from rich.table import Table
 
     from emulator.engine.summary import Summary
+    from emulator.network.topology import Topology
     from emulator.scenario.plan import Plan
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
 RUN_FAILED = 3
 INTERRUPTED = 130
+FIGURE_FORMATS = ("png", "svg", "pdf")
+
+Options = TypeVar("Options", bound="BaseModel")
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, a bundled scenario, or a bare topology.")
@@ -51,6 +57,17 @@ DirectedOption = Annotated[
     bool | None,
     typer.Option("--directed/--undirected", help="How to read an edge list's rows.", show_default=False),
 ]
+TopologyArgument = Annotated[
+    str, typer.Argument(metavar="TOPOLOGY", help="An edge list, a named network, a generator or a scenario.")
+]
+FromArgument = Annotated[str, typer.Argument(metavar="FROM", help="A node.")]
+ToArgument = Annotated[str, typer.Argument(metavar="TO", help="A node.")]
+FigureOption = Annotated[
+    Path | None, typer.Option("--figure", metavar="FILE", help="Draw it too: .png, .svg or .pdf.")
+]
+FiguresOption = Annotated[
+    str, typer.Option("--figures", help="Also draw figures beside it: png, svg, pdf, or several.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
@@ -59,6 +76,20 @@ def console(stderr: bool = False) -> "Console":
 
     # Names come from users' files, so nothing in them is read as markup.
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def table(headings: list[str], rows: list[list[str]], text_column: int) -> "Table":
+    from rich.table import Table
+
+    built = Table(box=None, pad_edge=False, header_style="dim")
+    for column, heading in enumerate(headings):
+        is_text = column == text_column
+        built.add_column(
+            heading, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+        )
+    for row in rows:
+        built.add_row(*row)
+    return built
 
 
 def print_json(value: object) -> None:
@@ -88,6 +119,29 @@ def overrides(
             raise InputError(f"expected KEY=VALUE, as in duration=20s, not {quoted(assignment)}", "--set")
         values[key.strip()] = value
     return values
+
+
+def checked_options(model: type[Options], given: dict[str, object]) -> Options:
+    from emulator.scenario.document import Document
+
+    return Document({}, "", {(key,): f"--{key.replace('_', '-')}" for key in given}).validate(model, given)
+
+
+def figure_formats(listed: str) -> list[str]:
+    return [spelling("figure format", ending, FIGURE_FORMATS) for ending in listed.replace(",", " ").split()]
+
+
+def check_ending(path: Path | None, option: str, endings: tuple[str, ...]) -> None:
+    if path and path.suffix[1:].casefold() not in endings:
+        raise InputError(f"the file's name must end in .{' or .'.join(endings)}", option)
+
+
+def read_topology(name: str, directed: bool | None, seed: int | None) -> "Topology":
+    from emulator.scenario.loader import load
+
+    plan = load(name, seed=seed, overrides=overrides(None, directed))
+    print_notes(plan)
+    return plan.topology
 
 
 def print_notes(plan: "Plan") -> None:

@@ -1,14 +1,12 @@
 """`qroute inspect`."""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from emulator.cli import common
 
 
 def inspect(
-    topology: Annotated[str, typer.Argument(help="An edge list, a named network, or a scenario.")],
+    topology: common.TopologyArgument,
     directed: common.DirectedOption = None,
     as_json: common.JsonOption = False,
 ) -> None:

@@ -6,9 +6,6 @@ from typing import Annotated
 import typer
 
 from emulator.cli import common
-from emulator.errors import InputError, RunError, unknown
-
-FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
 def report(
@@ -16,39 +13,22 @@ def report(
     out: Annotated[
         Path | None, typer.Option("--out", metavar="FILE.html", help="By default, DIR/report.html.")
     ] = None,
-    figures: Annotated[
-        str, typer.Option("--figures", help="Also draw figures beside it: png, svg, pdf, or several.")
-    ] = "",
+    figures: common.FiguresOption = "",
 ) -> None:
     """Write a recorded run, with its replay and summary, as one HTML file that works offline."""
+    from emulator.formats.writing import replacing
     from emulator.record.folder import read_record
     from emulator.web.document import report_page
 
     page = out or folder / "report.html"
-    formats = figures.casefold().replace(",", " ").split()
     with common.plain_errors():
-        if page.suffix.casefold() not in (".html", ".htm"):
-            raise InputError("the report's name must end in .html", "--out")
-        for ending in formats:
-            if ending not in FIGURE_FORMATS:
-                raise unknown("figure format", ending, FIGURE_FORMATS)
+        common.check_ending(page, "--out", ("html", "htm"))
+        formats = common.figure_formats(figures)
         record, drawn = read_record(folder), []
-        try:
-            _write_whole(page, report_page(record))
-            if formats:
-                from emulator.web.figures import write_figures
+        with replacing(page) as partial:
+            partial.write_text(report_page(record), "utf-8")
+        if formats:
+            from emulator.web.figures import write_figures
 
-                drawn = write_figures(record, page.with_suffix(""), formats)
-        except OSError as error:
-            raise RunError(f"could not write the report {page}: {error.strerror}") from error
+            drawn = write_figures(record, page.with_suffix(""), formats)
     print(*drawn, f"Open {page} in a browser to replay the run.", sep="\n")
-
-
-def _write_whole(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        partial.write_text(text, "utf-8")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.network import Network
+from emulator.network.best_routes import follow_routes
 from emulator.network.packet import REFERENCE_SIZE
 
 _TOLERANCE = 1e-6
@@ -74,19 +75,4 @@ def _costs(
         else:
             channels = known[:, destinations.start : destinations.stop]
         best = np.array([network.best_routes().costs_to(destination) for destination in destinations]).T
-        yield destinations, _follow(costs[channels], targets[channels], destinations), best
-
-
-def _follow(
-    cost: NDArray[np.float64], reached: NDArray[np.int64], destinations: range
-) -> NDArray[np.float64]:
-    """Whole routes from single hops, doubling the hops covered in each round. Infinite where one loops."""
-    columns = np.arange(len(destinations))
-    cost[destinations, columns], reached[destinations, columns] = 0, destinations
-    # As positions in the flattened table, which is several times quicker to index.
-    onward, ends = reached * len(columns) + columns, np.array(destinations) * len(columns) + columns
-    for _ in range(len(cost).bit_length()):
-        if (onward == ends).all():
-            break
-        cost, onward = cost + cost.take(onward), onward.take(onward)
-    return np.where(onward == ends, cost, np.inf)
+        yield destinations, follow_routes(costs[channels], targets[channels], destinations), best

@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from emulator.errors import InputError, located, quoted, unknown
 from emulator.formats.table import NumberStyle, Row, read_table
 from emulator.network import units
-from emulator.network.draft import Draft, DraftLink, clean_name
+from emulator.network.draft import Draft, DraftLink, clean_name, likeness
 from emulator.network.limits import MAX_LINKS, check_count
 
 # Where a table has several headings for one setting, the first listed here wins.
@@ -23,6 +22,7 @@ _HEADINGS = {
     "loss": ("loss",),
     "metric": ("metric",),
     "id": ("id",),
+    "type": ("type",),
 }
 _QUANTITIES = {
     "latency": units.LATENCY,
@@ -65,6 +65,10 @@ def read_edge_list(path: Path, directed: bool | None = None) -> Draft:
         if link.source != link.target:
             first_lines.setdefault((link.source, link.target), row.line)
 
+    # Gephi's tables, which Gilbert's programs write, say how to read their rows.
+    types = {row.cells[columns["type"].index].casefold() for row in rows} if "type" in columns else set()
+    if directed is None and types in ({"directed"}, {"undirected"}):
+        directed = types == {"directed"}
     both_ways = [pair for pair in first_lines if pair[::-1] in first_lines]
     draft.directed = _is_directed(first_lines, both_ways, path) if directed is None else directed
     if both_ways and not draft.directed:
@@ -102,7 +106,7 @@ def _columns(headings: list[str], notes: list[str]) -> dict[str, _Column]:
                 _QUANTITIES[setting].scale(split[index][1])
 
     used = {column.index for column in columns.values()}
-    missing = [names[0] for setting, names in _HEADINGS.items() if setting not in columns]
+    missing = [names[0] for setting, names in _HEADINGS.items() if setting not in (*columns, "type")]
     for index, heading in enumerate(headings):
         if heading and index not in used:
             if difflib.get_close_matches(split[index][0], missing, cutoff=0.8):
@@ -134,7 +138,7 @@ def _link(row: Row, columns: dict[str, _Column], style: NumberStyle) -> DraftLin
 
 
 def _check_spelling(name: str, spellings: dict[str, str]) -> None:
-    earlier = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(".,;"), name)
+    earlier = spellings.setdefault(likeness(name), name)
     if earlier != name:
         raise InputError(
             f"{quoted(name)} and {quoted(earlier)} differ only in letter case or the like; "

@@ -1,4 +1,4 @@
-"""From a topology's name or path to its reader."""
+"""From a file's ending, or a network's name, to its reader."""
 
 from collections.abc import Iterable
 from os.path import exists
@@ -6,7 +6,10 @@ from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.formats.edge_list import read_edge_list
+from emulator.formats.event_log import EventLog, ReadingOptions
+from emulator.formats.log_table import read_log_table
 from emulator.formats.named import find_network, network_names, read_named
+from emulator.formats.xes import read_xes
 from emulator.network.draft import Draft
 
 _READERS = dict.fromkeys((".csv", ".tsv", ".txt", ".edges", ".edgelist"), read_edge_list)
@@ -33,6 +36,14 @@ def read_source(source: str, folder: Path, directed: bool | None) -> Draft:
             raise InputError(f"the links of {name} all go both ways, so it cannot be `directed`")
         return read_named(name)
     raise not_found(source, folder)
+
+
+def read_log(path: Path, options: ReadingOptions) -> EventLog:
+    if path.name.casefold().endswith((".xes", ".xes.gz", ".xml")):
+        return read_xes(path, options)
+    if path.suffix.casefold() in (".gz", ".zip", ".xlsx", ".xls"):
+        raise InputError(f"cannot read {quoted(path.name)}: an event log is a CSV, .xes or .xes.gz file")
+    return read_log_table(path, options)
 
 
 def not_found(source: str, folder: Path, other_names: Iterable[str] = ()) -> InputError:

@@ -1,19 +1,20 @@
 """Delimited tables as people and spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from emulator.errors import InputError, quoted
-from emulator.formats.text import read_text
+from emulator.formats.text import opened_text
 from emulator.network.limits import MAX_TABLE_BYTES
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
+_LONGEST_LINE = 1_000_000
 
 
 class Row(NamedTuple):
@@ -21,30 +22,54 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Iterator[Row]:
+def read_table(
+    path: Path, is_header: Callable[[list[str]], bool], wanted: str, limit: int = MAX_TABLE_BYTES
+) -> Iterator[Row]:
     """The header, then each row below it at the header's width. Titles, comments and blanks are skipped."""
-    text = read_text(path, MAX_TABLE_BYTES)
-    header, separator = _find_header(text, path, is_header, wanted)
-    yield header
-    width = len(header.cells)
-    for line, cells in _rows(islice(io.StringIO(text), header.line, None), separator, path, header.line):
-        filled = [cell for cell in cells if cell]
-        is_comment = (
-            cells[0] == "#" or cells[0].startswith("# ") or (len(filled) == 1 and filled[0][0] == "#")
-        )
-        if is_comment or cells == header.cells:
-            continue
-        if any(cells[width:]):
-            cause = f"the row has {len(cells)} values but the header names {width} columns"
-            raise InputError(cause, f"{path}:{line}")
-        yield Row(line, cells[:width] + [""] * (width - len(cells)))
+    with opened_text(path, limit) as file:
+        lines = _bounded_lines(file, path)
+        top = list(islice(lines, _LINES_ABOVE_HEADER))
+        header, separator = _find_header(top, path, is_header, wanted)
+        yield header
+        width = len(header.cells)
+        for row in _rows(chain(top[header.line :], lines), separator, path, header.line, width):
+            cells = row.cells
+            if cells == header.cells or (cells[0][:1] == "#" and _is_comment(cells, separator)):
+                continue
+            if len(cells) == width:
+                yield row
+            elif any(cells[width:]):
+                raise InputError(
+                    f"the row has {len(cells)} values but the header names {width} columns",
+                    f"{path}:{row.line}",
+                )
+            else:
+                yield Row(row.line, cells[:width] + [""] * (width - len(cells)))
+
+
+def _bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), start=1):
+        if len(line) == _LONGEST_LINE:
+            raise InputError("the line is past the limit of a million characters", f"{path}:{number}")
+        yield line
+
+
+def _is_comment(cells: list[str], separator: str) -> bool:
+    """A ticket may be called #12, or # 12. It takes words after the sign to make a comment."""
+    return bool(re.match(r"#+ \D", cells[0])) or (
+        not cells[0].strip("#") and (separator == " " or not any(cells[1:]))
+    )
 
 
 def _find_header(
-    text: str, path: Path, is_header: Callable[[list[str]], bool], wanted: str
+    top: list[str], path: Path, is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[Row, str]:
-    lines = enumerate(islice(io.StringIO(text), _LINES_ABOVE_HEADER), start=1)
-    filled = [(number, line[:10_000].rstrip()) for number, line in lines if line.strip(_SEPARATORS + " \n")]
+    numbered = enumerate(top, start=1)
+    filled = [
+        (number, line[:100_000].rstrip()) for number, line in numbered if line.strip(_SEPARATORS + " \n")
+    ]
+    if not filled and len(top) < _LINES_ABOVE_HEADER:
+        raise InputError("the file is empty", str(path))
     # A title can pass for a header, above all when split at spaces. So spaces are tried last,
     # and of several candidates in a row the lowest wins.
     for separators in (_SEPARATORS, " "):
@@ -61,19 +86,25 @@ def _find_header(
             found = candidate
         if found:
             return found
-    raise InputError(f"found no header row; the table must start with one such as {wanted!r}", f"{path}:1")
+    raise InputError(f"found no header row; the table must start with one such as {wanted}", f"{path}:1")
 
 
-def _rows(lines: Iterable[str], separator: str, path: Path, lines_above: int) -> Iterator[Row]:
+def _rows(
+    lines: Iterable[str], separator: str, path: Path, lines_above: int, width: int = 0
+) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = lines_above + 1
     try:
         for cells in reader:
-            if any(separator in cell and "\n" in cell for cell in cells):
+            last = lines_above + reader.line_num
+            # A note may run over several lines, but one that holds a whole row has swallowed it.
+            if last != line and any(
+                part.count(separator) >= width - 1 for cell in cells for part in cell.split("\n")[1:]
+            ):
                 raise InputError("a quotation mark is not closed on this line", f"{path}:{line}")
-            if any(stripped := [cell.strip() for cell in cells]):
+            if any(stripped := list(map(str.strip, cells))):
                 yield Row(line, stripped)
-            line = lines_above + reader.line_num + 1
+            line = last + 1
     except csv.Error as error:
         raise InputError(f"cannot read the row: {error}", f"{path}:{line}") from None
 

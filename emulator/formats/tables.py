@@ -2,12 +2,16 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os.path import isdir
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
@@ -45,9 +49,24 @@ class Tables:
         columns = {name: column for column, name in enumerate(self.destinations)}
         return Tables(self.links, self.nodes, names, self.q[:, [columns[name] for name in names]])
 
-    def write(self, path: Path) -> None:
-        names = [np.array(names, dtype=np.str_) for names in (self.links, self.nodes, self.destinations)]
-        np.savez(path, format=FORMAT, links=names[0], nodes=names[1], destinations=names[2], q=self.q)
+    @classmethod
+    def of(cls, arrays: NpzFile) -> "Tables":
+        if (found := int(arrays["format"])) > FORMAT:
+            raise InputError(f"the tables have format {found}; upgrade qroute to read them")
+        links, nodes, destinations = (
+            [str(name) for name in arrays[key]] for key in ("links", "nodes", "destinations")
+        )
+        q = arrays["q"].astype(np.float64)
+        if q.shape != (len(links), len(destinations)) or len(nodes) != len(links) or not (q > -np.inf).all():
+            raise ValueError("its arrays do not fit together")
+        return cls(links, nodes, destinations, q)
+
+    def write(self, path: Path, **more: Any) -> None:
+        names: dict[str, Any] = {
+            key: np.array(getattr(self, key), np.str_) for key in ("links", "nodes", "destinations")
+        }
+        with path.open("wb") as file:
+            np.savez(file, format=FORMAT, q=self.q, **(names | more))
 
     @cached_property
     def _rows(self) -> dict[tuple[str, str], int]:
@@ -55,27 +74,32 @@ class Tables:
 
 
 def read_tables(path: Path) -> Tables:
-    """From a run folder, or the file itself."""
-    path = path / FILE_NAME if isdir(path) else path
+    """From a run folder, its tables file, or a trained model."""
+    with opened_arrays(path / FILE_NAME if isdir(path) else path, "learned tables") as arrays:
+        return Tables.of(arrays)
+
+
+@contextmanager
+def opened_arrays(path: Path, holding: str) -> Iterator[NpzFile]:
+    """Anything amiss in the file, or in what the caller makes of its arrays, is bad input."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
+        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as arrays:
+            if arrays.zip and sum(member.file_size for member in arrays.zip.infolist()) > _MOST_BYTES:
                 raise InputError(f"{quoted(str(path))} unpacks to more than {_MOST_BYTES:,} bytes")
-        with np.load(path, allow_pickle=False) as arrays:
-            if int(arrays["format"]) > FORMAT:
-                raise InputError(
-                    f"{quoted(str(path))} has format {int(arrays['format'])}; upgrade qroute to read it"
-                )
-            links, nodes, destinations = (
-                [str(name) for name in arrays[key]] for key in ("links", "nodes", "destinations")
-            )
-            q = arrays["q"].astype(np.float64)
-        if q.shape != (len(links), len(destinations)) or len(nodes) != len(links) or np.isnan(q).any():
-            raise ValueError("its arrays do not fit together")
+            yield arrays
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"cannot read learned tables from {quoted(str(path))}: {error.strerror}") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError, MemoryError) as error:
-        raise InputError(f"{quoted(str(path))} is damaged or holds no tables: {error}") from None
-    return Tables(links, nodes, destinations, q)
+        raise InputError(f"cannot read {holding} from {quoted(str(path))}: {error.strerror}") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        LookupError,
+        TypeError,
+        ValueError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+    ) as error:
+        cause = str(error).splitlines()[0][:200] if str(error) else type(error).__name__
+        raise InputError(f"{quoted(str(path))} is damaged or holds no {holding}: {cause}") from None

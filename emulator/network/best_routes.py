@@ -51,3 +51,18 @@ class CostTable(dict[int, memoryview]):
         costs = self._routes.costs_to(destination)
         row = self[destination] = np.where(np.isfinite(costs), costs, 0).astype(np.int64).data
         return row
+
+
+def follow_routes(
+    cost: NDArray[np.float64], reached: NDArray[np.int64], destinations: range
+) -> NDArray[np.float64]:
+    """Whole routes from single hops, doubling the hops covered in each round. Infinite where one loops."""
+    columns = np.arange(len(destinations))
+    cost[destinations, columns], reached[destinations, columns] = 0, destinations
+    # As positions in the flattened table, which is several times quicker to index.
+    onward, ends = reached * len(columns) + columns, np.array(destinations) * len(columns) + columns
+    for _ in range(len(cost).bit_length()):
+        if (onward == ends).all():
+            break
+        cost, onward = cost + cost.take(onward), onward.take(onward)
+    return np.where(onward == ends, cost, np.inf)

@@ -56,6 +56,7 @@ class Draft:
     geographic: bool = False
     total_demand: float = 0.0
     notes: list[str] = field(default_factory=list)
+    _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
 
     def add_node(self, name: str) -> DraftNode:
@@ -68,7 +69,8 @@ class Draft:
         self.add_node(link.source)
         self.add_node(link.target)
         if link.source == link.target:
-            self.notes.append(f"left out the link from {link.source} to itself")
+            self.notes.append(f"no packet takes the link from {link.source} to itself")
+            self._self_loops.add(link.source)
             return
         if link.id in self._stated_ids:
             raise InputError(f"two links have the id {quoted(link.id)}")
@@ -90,6 +92,7 @@ class Draft:
             for name, node in self.nodes.items()
         ]
         topology = Topology(nodes, [], self.directed, self.geographic, self.total_demand, self.notes)
+        topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
         topology.links = [finisher.finish(link) for link in self.links]
         return topology
@@ -170,6 +173,11 @@ def clean_name(text: str) -> str:
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         raise InputError(f"the name {quoted(name)} holds a control character")
     return name
+
+
+def likeness(name: str) -> str:
+    """Equal for spellings that a reader would take for one name."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".,;")
 
 
 def _stated_or(stated: float | None, default: float) -> float:

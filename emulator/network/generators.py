@@ -46,13 +46,14 @@ def scale_free(nodes: int, attach: int, rng: random.Random) -> list[Edge]:
     return list(networkx.barabasi_albert_graph(nodes, attach, seed=rng).edges)
 
 
-def draft_of(nodes: int, edges: Iterable[Edge], latency: tuple[int, int] | None, rng: random.Random) -> Draft:
-    """The edges as a network, with latencies uniform in the given range, if there is one."""
+def draft_of(
+    nodes: int, edges: Iterable[Edge], latency: tuple[int, int] | None, step: int, rng: random.Random
+) -> Draft:
+    """The edges as a network, with latencies uniform in the range, if any, and rounded to the step."""
     draft = Draft()
     for node in range(nodes):
         draft.add_node(str(node))
     for source, target in edges:
-        draft.add_link(
-            DraftLink(str(source), str(target), latency=rng.randint(*latency) if latency else None)
-        )
+        rounded = step * max(round(rng.randint(*latency) / step), 1) if latency else None
+        draft.add_link(DraftLink(str(source), str(target), latency=rounded))
     return draft

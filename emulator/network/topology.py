@@ -46,6 +46,8 @@ class Topology:
     geographic: bool = False
     total_demand: float = 0.0
     notes: list[str] = field(default_factory=list)
+    # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
+    self_loops: list[int] = field(default_factory=list)
 
     def degrees(self) -> list[int]:
         ends = Counter(end for link in self.links for end in (link.source, link.target))

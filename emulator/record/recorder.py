@@ -79,7 +79,11 @@ class Recorder:
         self._messages = messages
         work = self.routes.work()
         # What routers settle on is worth a debt, as it is then right for as long as they stay quiet.
-        if must_see_routes or work <= max(self._credit, 0) or (self.routes.has_settled() and self._credit >= 0):
+        if (
+            must_see_routes
+            or work <= max(self._credit, 0)
+            or (self.routes.has_settled() and self._credit >= 0)
+        ):
             self._credit -= min(work, max(self._credit, 0)) if must_see_routes else work
             parts |= self.routes.look(network_changed)
         parts |= self._traffic()

@@ -11,6 +11,7 @@ from pathlib import Path
 from emulator.errors import InputError, quoted, unknown
 from emulator.routers.interface import Router
 from emulator.routers.oracle import Oracle
+from emulator.routers.q_learning import QLearning
 from emulator.routers.q_multipath import QMultipath
 from emulator.routers.q_routing import QRouting
 from emulator.routers.shortest_path import ShortestPath
@@ -19,6 +20,7 @@ DEFAULT_ROUTER = "q-multipath"
 ROUTERS: dict[str, type[Router]] = {
     "q-multipath": QMultipath,
     "q-routing": QRouting,
+    "q-learning": QLearning,
     "shortest-path": ShortestPath,
     "oracle": Oracle,
 }

@@ -18,11 +18,12 @@ from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology_spec import build_topology
+from emulator.scenario.topology_spec import GENERATORS, build_topology
 from emulator.scenario.yaml_reader import read_document, read_value
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
 
+_FILE_KEYS = ("tables", "topology", "topology.source")
 LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
 
@@ -33,7 +34,7 @@ def load(
     seed: int | None = None,
     overrides: Mapping[str, object] | None = None,
 ) -> Plan:
-    """`overrides` maps dotted keys to new values; text is read as YAML, and a Path is the caller's."""
+    """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does."""
     document, folder, is_bare = _open(source)
     _expand_shorthand(document)
     with located("--router"):
@@ -82,9 +83,10 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
     """The document, the folder that its files are relative to, and whether it stands for a bare topology."""
     if isinstance(source, Mapping):
         return Document(dict(source), "scenario"), Path(), False
-    name = os.fspath(source)
+    name, traffic = os.fspath(source), [{"pattern": "uniform", "rate": LIGHT_RATE}]
+    if generated := _generator_named(name):
+        return Document({"topology": {"generate": generated}, "traffic": traffic}, name), Path(), True
     if is_source(name, Path()):
-        traffic = [{"pattern": "uniform", "rate": LIGHT_RATE}]
         data = {"topology": {"source": name}, "traffic": traffic}
         return Document(data, name, {("topology",): ""}), Path(), True
     if exists(Path(name, "scenario.yaml")):
@@ -95,6 +97,17 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
     if path.suffix.casefold() not in ("", ".yaml", ".yml", ".json"):
         raise InputError(f"cannot read {quoted(name)}: scenarios end in .yaml, and edge lists in .csv")
     return read_document(path), path.parent, False
+
+
+def _generator_named(name: str) -> dict[str, str] | None:
+    """As in sparse:nodes=50,out_degree=3."""
+    kind, colon, options = name.partition(":")
+    if not colon or kind.casefold() not in GENERATORS or exists(name):
+        return None
+    pairs = [option.partition("=") for option in options.split(",") if option]
+    if not all(value for _, _, value in pairs):
+        raise InputError(f"expected options such as {kind}:nodes=50,seed=2, not {quoted(options)}")
+    return {"kind": kind, **{key.strip(): value for key, _, value in pairs}}
 
 
 def _lightened(scenario: Scenario, topology: Topology) -> Scenario:
@@ -122,7 +135,10 @@ def _override(document: Document, key: str, value: object) -> None:
     option = f"--set {key if key.isprintable() else quoted(key)}"
     is_condition = key.casefold().startswith("expect.")
     with located(option):
-        if isinstance(value, os.PathLike):
+        # A file that the caller names is relative to the caller, not to the scenario.
+        if isinstance(value, os.PathLike) or (
+            isinstance(value, str) and key.casefold() in _FILE_KEYS and exists(value)
+        ):
             value = os.path.abspath(value)
         elif isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):
             value = read_value(value)

@@ -1,10 +1,9 @@
 """Finding nodes, links and groups by the names that a scenario uses."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import replace
 
-from emulator.errors import InputError, quoted, unknown
+from emulator.errors import InputError, quoted, spelling
 from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
 from emulator.network.topology import Direction, Link, Topology
@@ -28,7 +27,7 @@ class NetworkNames:
             self._register(link)
 
     def node(self, name: str) -> int:
-        return self._nodes[_spelling("node", name, self._nodes)]
+        return self._nodes[spelling("node", name, self._nodes)]
 
     def node_name(self, index: int) -> str:
         return self.topology.nodes[index].name
@@ -38,7 +37,7 @@ class NetworkNames:
         if isinstance(name, tuple) or name in self._link_ids:
             return None
         if name not in self.groups:
-            name = _spelling("link or group", name, [*self.groups, *self._link_ids])
+            name = spelling("link or group", name, [*self.groups, *self._link_ids])
         return name if name in self.groups else None
 
     def scope(self, name: LinkName) -> str:
@@ -80,7 +79,7 @@ class NetworkNames:
         if group := self.group(name):
             return self.groups[group]
         if isinstance(name, str):
-            return [(self._link_ids[_spelling("link", name, self._link_ids)], True)]
+            return [(self._link_ids[spelling("link", name, self._link_ids)], True)]
         here, there = self.node(name[0]), self.node(name[1])
         if there not in self._between[here]:
             neighbours = ", ".join([self.node_name(node) for node in self._between[here]][:20]) or "nothing"
@@ -92,12 +91,3 @@ class NetworkNames:
         self.links.append(link)
         self._between[link.source].setdefault(link.target, []).append((index, True))
         self._between[link.target].setdefault(link.source, []).append((index, False))
-
-
-def _spelling(kind: str, name: str, known: Collection[str]) -> str:
-    if name in known:
-        return name
-    matches = [candidate for candidate in known if candidate.casefold() == name.casefold()]
-    if len(matches) != 1:
-        raise unknown(kind, name, known)
-    return matches[0]

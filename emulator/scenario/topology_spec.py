@@ -74,6 +74,7 @@ class Generator(StrictModel):
     kind: str
     nodes: int = Field(12, ge=3, le=MAX_NODES)
     latency: Annotated[tuple[Latency, Latency], BeforeValidator(_as_range)] | None = None
+    step: Latency = 1
     seed: int | None = None
 
     directed: ClassVar[bool] = False
@@ -208,7 +209,9 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
     rng = stream(seed if generator.seed is None else generator.seed, "topology")
     latency = generator.latency or (generator.usual_latency if spec.defaults.latency is None else None)
-    draft = generators.draft_of(generator.node_count(), generator.edges(rng), latency, rng)
+    draft = generators.draft_of(
+        generator.node_count(), generator.edges(rng), latency, generator.step or 1, rng
+    )
     draft.directed = generator.directed if spec.directed is None else spec.directed
     return draft
 

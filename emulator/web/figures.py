@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
@@ -11,6 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from emulator.learning.drawing import paper_style, save
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, Frame
 from emulator.record.outline import RunRecord
@@ -34,13 +34,12 @@ _MOST_NODE_LABELS = 60
 
 
 def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Path]:
-    written = []
-    with mpl.rc_context({"font.size": 8, "pdf.fonttype": 42, "savefig.dpi": 300, "text.parse_math": False}):
-        for name, figure in _figures(record):
-            for ending in formats:
-                written.append(stem.with_name(f"{stem.name}-{name}.{ending}"))
-                figure.savefig(written[-1])
-    return written
+    with paper_style():
+        return [
+            save(figure, stem.with_name(f"{stem.name}-{name}.{ending}"))
+            for name, figure in _figures(record)
+            for ending in formats
+        ]
 
 
 def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:

@@ -90,7 +90,7 @@ def test_direction_follows_the_rows_unless_stated(read):
 def test_parallel_links_count_and_self_loops_do_not(read):
     topology = read("source,target\nA,B\nA,B\nC,C\n")
     assert (len(topology.nodes), [link.id for link in topology.links]) == (3, ["A-B", "A-B#2"])
-    assert topology.notes == ["left out the link from C to itself"]
+    assert topology.notes == ["no packet takes the link from C to itself"]
 
 
 @pytest.mark.parametrize("name", ["boyan-littman/6x6.csv", "boyan-littman/lata.csv"])

@@ -133,8 +133,8 @@ def test_tables_that_do_not_fit_are_refused(qroute, record):
         ("small-world --tables run", "for another network"),
         ("run --router oracle --tables run", "learns no tables"),
         ("run --tables nowhere", "cannot read learned tables"),
-        ("run --tables run/summary.json", "damaged or holds no tables"),
-        ("run --tables pickled.npz", "damaged or holds no tables"),
+        ("run --tables run/summary.json", "damaged or holds no learned tables"),
+        ("run --tables pickled.npz", "damaged or holds no learned tables"),
     ]:
         result = qroute("run", *arguments.split())
         assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr

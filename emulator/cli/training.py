@@ -1,0 +1,112 @@
+"""The terminal's side of training."""
+
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+from emulator.cli import common
+from emulator.cli.playing import on_interrupt
+from emulator.errors import InputError, quoted
+from emulator.learning.graph import Graph
+from emulator.learning.model import Model, load_model
+from emulator.learning.settings import ARTICLE, FOR_TRAJECTORIES, Phase, Settings
+from emulator.learning.training import train
+
+
+def check_replaceable(out: Path) -> None:
+    if os.path.lexists(out):
+        try:
+            load_model(out)
+        except InputError:
+            raise InputError(
+                f"{quoted(str(out))} exists and is not a model, so it is not replaced", "--out"
+            ) from None
+
+
+def model_to_train(
+    topology: str, directed: bool | None, given: Mapping[str, Any], article: bool, resume: Path | None
+) -> Model:
+    earlier = load_model(resume) if resume else None
+    usual = earlier.settings.model_dump() if earlier else {}
+    preset = (
+        ARTICLE
+        if article
+        else FOR_TRAJECTORIES
+        if given["trajectories"] and not usual.get("trajectories")
+        else {}
+    )
+    chosen = {**usual, **preset, **{key: value for key, value in given.items() if value is not None}}
+    graph = Graph.of(
+        common.read_topology(topology, directed, chosen.get("seed") if earlier else given["seed"])
+    )
+    settings = common.checked_options(Settings, chosen)
+    model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
+    model.settings = settings
+    return model
+
+
+class Drawing:
+    def __init__(self, model: Model, node: str | None, destination: str | None) -> None:
+        from emulator.learning.training_figures import DestinationHistory
+
+        graph = model.graph
+        self._model = model
+        self._node = 0 if node is None else graph.node(node)
+        self.history = DestinationHistory(
+            len(graph.names) - 1 if destination is None else graph.node(destination)
+        )
+
+    def save(self, beside: Path, endings: list[str]) -> list[Path]:
+        from emulator.learning import drawing, training_figures
+
+        with drawing.paper_style():
+            figures = {
+                "curves": training_figures.learning_curves(self._model),
+                "q-matrix": training_figures.q_matrix(self._model, self._node),
+                "heat-map": self.history.heat_maps(self._model),
+            }
+            return [
+                drawing.save(figure, beside.with_name(f"{beside.stem}-{name}.{ending}"))
+                for name, figure in figures.items()
+                for ending in endings
+            ]
+
+
+def run_with_progress(
+    model: Model, phases: Sequence[Phase], pairs: list[tuple[int, int]] | None, drawing: Drawing | None
+) -> bool:
+    """Whether Ctrl-C stopped it early, which leaves a model that can be resumed."""
+    errors, interrupted = common.console(stderr=True), threading.Event()
+    first, planned = model.epochs, sum(phase.epochs or 0 for phase in phases)
+    columns = ("{task.description}", BarColumn(), TimeElapsedColumn())
+    with (
+        on_interrupt(interrupted.set),
+        Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar,
+    ):
+        task = bar.add_task("", total=1)
+        for _ in train(model, phases, pairs):
+            optimal = model.history[-1].optimal if model.history else 0
+            done = (model.epochs - first) / planned if planned else optimal
+            bar.update(task, completed=done, description=f"epoch {model.epochs}, {optimal:.0%} optimal")
+            if drawing:
+                drawing.history.note(model)
+            if interrupted.is_set():
+                break
+    model.settings = model.settings.model_copy(update={"gamma": phases[-1].gamma})
+    return interrupted.is_set()
+
+
+def describe(verdict: dict[str, Any]) -> Iterator[str]:
+    state = "converged" if verdict["converged"] else "not converged"
+    nodes, reachable = verdict["nodes"], verdict["pairs_reachable"]
+    yield f"{nodes:,} nodes, {verdict['epochs']:,} epochs, {state}"
+    yield f"Optimal paths: {verdict['pairs_optimal']:,} of {reachable:,} reachable pairs"
+    if unreachable := nodes * (nodes - 1) - reachable:
+        yield f"Pairs with no path at all: {unreachable:,}"
+    for miss in verdict["misses"]:
+        learned = "does not arrive" if miss["cost"] is None else f"costs {miss['cost']:g}"
+        yield f"  {miss['from']} to {miss['to']} {learned}; the best costs {miss['optimal_cost']:g}"

@@ -1,0 +1,159 @@
+"""An event log as a process: its steps in order, and the directly-follows graph with counts and times."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from emulator.formats.event_log import EventLog
+from emulator.learning.graph import Floats, Indexes
+
+STATISTICS: dict[str, Callable[[Floats], object]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "min": np.min,
+    "max": np.max,
+}
+# XES transitions that neither begin nor end a piece of work.
+_PASSING = ("schedule", "assign", "reassign", "suspend", "resume")
+_MICROSECONDS = 1e6
+
+
+@dataclass(frozen=True)
+class Times:
+    """Seconds from one step's end to the next one's. Where starts are known, the last two split the mean."""
+
+    count: int
+    mean: float
+    median: float
+    total: float
+    waiting: float | None
+    working: float | None
+
+
+@dataclass(frozen=True)
+class Edge:
+    """`duration` and `cost` are by the chosen statistic. They are equal unless a column gives costs."""
+
+    source: int
+    target: int
+    cases: int
+    duration: float
+    cost: float
+    times: Times
+
+
+class Process:
+    """Activities are numbered as in the log. Two more, `start` and `end`, enclose every case."""
+
+    def __init__(self, log: EventLog, statistic: str = "mean") -> None:
+        self.log = log
+        self.start, self.end = len(log.activity_names), len(log.activity_names) + 1
+        self.notes = list(log.notes)
+        self._statistic = STATISTICS[statistic]
+        # lexsort is stable, so equal times keep the order of the file.
+        events = np.lexsort((log.times, log.cases))
+        cases, activities = log.cases[events], log.activities[events]
+        self.pairs_in_log = len(np.unique((activities[:-1] << 32 | activities[1:])[cases[:-1] == cases[1:]]))
+
+        self._steps, began = self._pair_lifecycles(events)
+        self._cases, self._activities, ended = (
+            log.cases[self._steps],
+            log.activities[self._steps],
+            log.times[self._steps],
+        )
+        self._is_first = np.diff(self._cases, prepend=-1) != 0
+        self._since_last = np.where(self._is_first, 0, np.diff(ended, prepend=0) / _MICROSECONDS)
+        self._in_stage = (ended - began) / _MICROSECONDS
+        # Work that overlaps the step before is not counted twice.
+        self._working = np.minimum(self._in_stage, self._since_last)
+        self.knows_starts = bool(self._in_stage.any())
+
+    @cached_property
+    def variants(self) -> Counter[tuple[int, ...]]:
+        """Each sequence of activities, with the number of cases that took it."""
+        activities, firsts = self._activities.tolist(), np.flatnonzero(self._is_first).tolist()
+        return Counter(
+            tuple(activities[first:last]) for first, last in zip(firsts, [*firsts[1:], None], strict=True)
+        )
+
+    @cached_property
+    def median_case_seconds(self) -> float:
+        return float(np.median(np.add.reduceat(self._since_last, np.flatnonzero(self._is_first))))
+
+    @cached_property
+    def edges(self) -> dict[tuple[int, int], Edge]:
+        sources = np.where(self._is_first, self.start, np.roll(self._activities, 1))
+        costs = self._since_last if self.log.costs is None else self.log.costs[self._steps]
+        edges = {}
+        for (source, target), steps in _groups(sources, self._activities):
+            duration, cost = (
+                float(np.asarray(self._statistic(values[steps]))) for values in (self._since_last, costs)
+            )
+            cases = 1 + int(np.count_nonzero(np.diff(self._cases[steps])))
+            edges[source, target] = Edge(source, target, cases, duration, cost, self._times(steps))
+        for last, cases in Counter(self._activities[np.roll(self._is_first, -1)].tolist()).items():
+            edges[last, self.end] = Edge(
+                last, self.end, cases, 0.0, 0.0, Times(cases, 0.0, 0.0, 0.0, None, None)
+            )
+        return edges
+
+    def stages(self) -> dict[int, tuple[Times, float]]:
+        """By activity: the times into it, and its own mean time from start to end."""
+        return {
+            activity: (self._times(steps), float(self._in_stage[steps].mean()))
+            for (activity,), steps in _groups(self._activities)
+        }
+
+    def by_performer(self, and_activity: bool = False) -> dict[tuple[int, ...], Times]:
+        if self.log.performers is None:
+            return {}
+        keys = [self.log.performers[self._steps], *([self._activities] if and_activity else [])]
+        return {key: self._times(steps) for key, steps in _groups(*keys)}
+
+    def _times(self, steps: Indexes) -> Times:
+        # A case's first step has nothing before it to be timed from.
+        timed = steps[~self._is_first[steps]]
+        if not len(timed):
+            return Times(len(steps), 0.0, 0.0, 0.0, None, None)
+        seconds = self._since_last[timed]
+        mean, working = float(seconds.mean()), float(self._working[timed].mean())
+        split = (mean - working, working) if self.knows_starts else (None, None)
+        return Times(len(timed), mean, float(np.median(seconds)), float(seconds.sum()), *split)
+
+    def _pair_lifecycles(self, events: Indexes) -> tuple[Indexes, Indexes]:
+        """The event that ends each step, in order, and when that step began."""
+        log = self.log
+        began = (log.times if log.starts is None else log.starts).copy()
+        kinds = [name.casefold() for name in log.lifecycle_names]
+        if log.lifecycles is None or not set(kinds) & {"start", *_PASSING} or set(kinds) <= set(_PASSING):
+            return events, began[events]
+        is_step = ~np.isin(kinds, _PASSING)[log.lifecycles]
+        if passing := len(is_step) - int(is_step.sum()):
+            self.notes.append(f"lifecycle events that neither start nor end a step: {passing:,}")
+        events = events[is_step[events]]
+        is_start = np.equal(kinds, "start")[log.lifecycles[events]]
+        under_way: defaultdict[int, deque[int]] = defaultdict(deque)
+        stages = (log.cases[events] << 32 | log.activities[events]).tolist()
+        for event, stage, starts in zip(events.tolist(), stages, is_start.tolist(), strict=True):
+            if starts:
+                under_way[stage].append(event)
+            elif stage in under_way:
+                start = under_way[stage].popleft()
+                began[event], is_step[start] = log.times[start], False
+                if not under_way[stage]:
+                    del under_way[stage]
+        if unfinished := sum(map(len, under_way.values())):
+            self.notes.append(f"steps that start but never complete, timed at their start: {unfinished:,}")
+        steps = events[is_step[events]]
+        return steps, began[steps]
+
+
+def _groups(*keys: Indexes) -> Iterator[tuple[tuple[int, ...], Indexes]]:
+    """Each distinct combination of keys, with the positions that have it, in order."""
+    order = np.lexsort(keys[::-1])
+    ordered = np.array([key[order] for key in keys])
+    firsts = np.flatnonzero(np.diff(ordered, prepend=-1).any(axis=0))
+    return zip(map(tuple, ordered[:, firsts].T.tolist()), np.split(order, firsts[1:]), strict=True)

@@ -1,0 +1,66 @@
+"""What the routers that learn from an echo for each packet have in common."""
+
+from math import inf
+from typing import NamedTuple
+
+from emulator.network.packet import Packet
+from emulator.routers.interface import Router
+from emulator.routers.port import Port
+
+ECHO_BYTES = 16
+# The papers have no dead ends. A finite estimate for one can be unlearned; infinity could not.
+DEAD_END_MS = 1_000.0
+
+
+class Echo(NamedTuple):
+    destination: int
+    hop_time: float
+    remaining_time: float
+
+
+class EchoingRouter(Router):
+    """Keeps `q[y][d]`, the papers' Q_x(d, y): the cost in ms of reaching d by way of y, from a start of 0."""
+
+    def start(self) -> None:
+        self.q = {port: [0.0] * self.node_count for port in self.exits}
+
+    def on_new_port(self, port: Port) -> None:
+        if port.is_exit:
+            self.q[port] = [0.0] * self.node_count
+
+    def next_hop(self, destination: int) -> Port | None:
+        best, _ = self.best(destination)
+        return best[0] if best else None
+
+    def greedy(self, destination: int) -> Port | None:
+        """Ties are drawn at random."""
+        best, _ = self.best(destination)
+        if len(best) > 1:
+            return self.random.choice(best)
+        return best[0] if best else None
+
+    def echo(self, packet: Packet, came_by: Port, hop_time: float) -> None:
+        remaining = 0.0 if packet.destination == self.node else self.best(packet.destination)[1]
+        self.send(came_by, Echo(packet.destination, hop_time, remaining), ECHO_BYTES)
+
+    def estimates(self, port: Port) -> list[float]:
+        return self.q[port]
+
+    def restore(self, port: Port, estimates: list[float]) -> None:
+        dead_end = max(
+            DEAD_END_MS, 2 * max((estimate for estimate in estimates if estimate < inf), default=0)
+        )
+        self.q[port] = [dead_end if estimate == inf else estimate for estimate in estimates]
+
+    def best(self, destination: int) -> tuple[list[Port], float]:
+        """The working exits with the lowest estimate, and that estimate."""
+        best: list[Port] = []
+        least = DEAD_END_MS
+        for port, q in self.q.items():
+            if port.up:
+                estimate = q[destination]
+                if estimate < least or not best:
+                    best, least = [port], estimate
+                elif estimate == least:
+                    best.append(port)
+        return best, least

@@ -9,7 +9,7 @@ demo: .venv/has-qroute
 	$(BIN)/qroute report build/demo/q-multipath --out build/demo/report.html
 
 test: .venv/has-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
 
 lint: .venv/has-lint node_modules/.installed
 	$(BIN)/ruff check .

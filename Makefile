@@ -6,7 +6,6 @@ BIN := .venv/bin
 demo: .venv/has-qroute
 	rm -rf build/demo
 	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing --out build/demo
-	$(BIN)/qroute report build/demo/q-multipath --out build/demo/report.html
 
 test: .venv/has-test
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4

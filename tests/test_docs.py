@@ -57,7 +57,10 @@ def test_qroute_commands(qroute, block):
 def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
     recipes = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
     shown = " ".join(word for recipe in recipes for word in qroute(*shlex.split(recipe)).stdout.split())
-    assert Path(re.search(r"Open (\S+) in a browser to replay the run.$", shown)[1]).stat().st_size < 8e6
+    assert (
+        Path(re.search(r"Open (\S+) in a browser to replay the runs side by side.$", shown)[1]).stat().st_size
+        < 8e6
+    )
     assert "q-multipath q-routing" in shown
     assert re.search(
         "route before NL DE AT SK HU .*after 5 s fail NL DE CZ SK HU .*repair NL DE AT SK HU", shown

@@ -15,6 +15,7 @@ from emulator.cli import (
     solve,
     train,
     watch,
+    whatif,
 )
 
 app = typer.Typer(
@@ -28,6 +29,7 @@ app.command("watch")(watch.watch)
 app.command("replay")(replay.replay)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
+app.command("whatif")(whatif.whatif)
 app.command("train")(train.train)
 app.command("path")(path.path)
 app.command("solve")(solve.solve)

@@ -92,6 +92,13 @@ def table(headings: list[str], rows: list[list[str]], text_column: int) -> "Tabl
     return built
 
 
+def print_whole(built: "Table") -> None:
+    """At the table's own width if the terminal is narrower, so that no figure is cut short."""
+    screen = console()
+    screen.width = max(screen.width, screen.measure(built, options=screen.options.update_width(400)).maximum)
+    screen.print(built)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 

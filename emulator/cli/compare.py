@@ -1,42 +1,84 @@
 """`qroute compare`."""
 
+import re
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emulator.cli import common
+from emulator.cli import common, studying
+from emulator.errors import InputError
+
+if TYPE_CHECKING:
+    from emulator.studies.compare import Comparison
+    from emulator.studies.study import Study
+
+_MOST_SIDE_BY_SIDE = 3
 
 
 def compare(
     scenario: common.ScenarioArgument,
-    routers: Annotated[str, typer.Option("--routers", help="Routers, with commas between them.")],
-    seed: common.SeedOption = None,
+    routers: Annotated[str, typer.Option(help="Routers, with commas between them.")],
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, counting up from the scenario's.")] = 1,
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B", help="Try each value. Repeatable.")
+    ] = None,
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Record each run in DIR/ROUTER.")
-    ] = None,
+    out: studying.OutOption = None,
+    figures: common.FiguresOption = "",
+    workers: studying.WorkersOption = None,
+    scheduler: studying.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Run several routers on the same packets and faults, and show them side by side."""
-    from emulator.cli.playing import play
+    """Run several routers on the same packets and faults, over seeds and settings."""
     from emulator.cli.summary_view import show
-    from emulator.network.draft import UniqueNames
     from emulator.record.run import title_of
-    from emulator.scenario.loader import load
+    from emulator.studies import compare as comparing
 
-    with common.plain_errors():
-        overrides = common.overrides(assignments, directed)
-        plans = [load(scenario, router.strip(), seed, overrides) for router in routers.split(",")]
-        common.print_notes(plans[0])
-        summaries, names = [], UniqueNames(set())
-        for plan in plans:
-            summary, cut_short = play(plan, title_of(scenario), out and out / names.claim(plan.router.name))
-            if cut_short:
-                raise typer.Exit(common.INTERRUPTED)
-            summaries.append(summary)
+    with common.plain_errors(), studying.study_with_progress(out, workers, scheduler) as study:
+        formats = common.figure_formats(figures)
+        if formats and not out:
+            raise InputError("figures need a folder to go in; name one with --out", "--figures")
+        # A comma inside brackets belongs to its value.
+        varied = {
+            key: [value.strip() for value in re.split(r",(?![^\[{]*[\]}])", str(values))]
+            for key, values in common.overrides(vary, None).items()
+        }
+        names = [name.strip() for name in routers.split(",")]
+        result = comparing.compare(
+            scenario, names, seeds, varied, common.overrides(assignments, directed), study
+        )
+        report = _write(result, title_of(scenario), study, out, formats) if out and result.runs else None
+
     if as_json:
-        common.print_json({"runs": summaries})
-    else:
-        show(common.console(), scenario, summaries)
+        common.print_json({"runs": result.runs, "failures": result.failures})
+    elif result.runs:
+        console = common.console()
+        if seeds == 1 and not varied and len(names) <= _MOST_SIDE_BY_SIDE:
+            show(console, scenario, result.runs)
+            if (load := result.groups[0].load) is not None:
+                console.print(f"\nThe traffic is {load:.0%} of the capacity bound.")
+        else:
+            console.print(
+                f"{scenario}: means of {seeds} seeds, with 95% intervals\n" if seeds > 1 else f"{scenario}\n"
+            )
+            common.print_whole(common.table(*result.table(), text_column=0))
+        if report:
+            print(f"Open {report} in a browser to replay the runs side by side.")
+    for failure in result.failures:
+        print(f"error: {failure['router']}, seed {failure['seed']}: {failure['error']}", file=sys.stderr)
+    if result.failures:
+        raise typer.Exit(common.RUN_FAILED)
+
+
+def _write(result: "Comparison", title: str, study: "Study", out: Path, formats: list[str]) -> Path:
+    from emulator.record.folder import read_record
+    from emulator.studies.tables import write_tables
+    from emulator.web.comparison import write_report
+
+    write_tables(result.runs, out / "runs")
+    return write_report(
+        result, title, [read_record(study.record_of(job)) for job in result.replayed], out, formats
+    )

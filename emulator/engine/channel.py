@@ -14,6 +14,7 @@ from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import MS
 from emulator.routers.port import Port
+from emulator.scenario.schema import Scenario
 
 CONTROL_QUEUE = 1_000
 
@@ -48,7 +49,7 @@ class Channel:
     """The true state of what a router knows only through its `port`."""
 
     def __init__(
-        self, link: Link, port: Port, far_port: Port, receiver: Receiver, monitor: Monitor, seed: int
+        self, link: Link, port: Port, far_port: Port, receiver: Receiver, monitor: Monitor, scenario: Scenario
     ) -> None:
         self.link = link
         self.port = port
@@ -74,7 +75,8 @@ class Channel:
         self._receive_packet = receiver.receive_packet
         self._receive_frame = receiver.receive_frame
         self._monitor = monitor
-        self._losses = _LossStreams("link", link.id, self.source == link.source, seed=seed)
+        self._losses = _LossStreams("link", link.id, self.source == link.source, seed=scenario.seed)
+        self._control_is_instant = scenario.instant_control
 
     @property
     def carries_data(self) -> bool:
@@ -158,6 +160,10 @@ class Channel:
         while queued and queued[0] <= now:
             queued.popleft()
         if not self.carries_control or len(queued) > CONTROL_QUEUE:
+            return
+        if self._control_is_instant:
+            frame = (message, self.latency / MS, self._far_port.received + 1)
+            self._far_inbox.put((now + 1, order, self._receive_frame, frame, self._far_port))
             return
         transmit = self.transmit_time(size)
         left = (queued[-1] if queued else now) + transmit

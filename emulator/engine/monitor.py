@@ -36,6 +36,7 @@ class Monitor:
         self.lost_by_incident: Counter[int] = Counter()
         self.digest, self.offered_digest = Digest(), Digest()
         self._warmup = warmup
+        self._begun = self._ended = 0
         self._batch: list[Record] = []
         self._inbox: asyncio.Queue[list[Record]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
@@ -45,6 +46,11 @@ class Monitor:
     def stretch(self) -> float | None:
         return self._stretch_parts / self._stretch_count / _STRETCH_PARTS if self._stretch_count else None
 
+    def admits(self, most_packets: int) -> bool:
+        """Count a new packet in, and say whether the network has room for it."""
+        self._begun += 1
+        return self._begun - self._ended - len(self.records) <= most_packets
+
     def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
         self.records.append((packet, reason, now, self.latest_incident if blame is None else blame, place))
@@ -53,6 +59,7 @@ class Monitor:
         """The records since the last call. They go to the task once there is a batch of them."""
         latest, self.records = self.records, []
         self._batch += latest
+        self._ended += len(latest)
         if len(self._batch) >= _BATCH:
             self._post()
         return latest

@@ -15,6 +15,9 @@ from emulator.scenario.plan import Plan
 
 class Network:
     def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
+        if plan.scenario.instant_control or plan.scenario.max_packets:
+            # Both let one node affect another at once, which leaves nothing to look ahead by.
+            widest_window = 1
         ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
         self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
@@ -40,9 +43,7 @@ class Network:
         ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
         for forward, node in ends.items():
             far = not forward
-            channel = Channel(
-                link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario.seed
-            )
+            channel = Channel(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             self.channels[index, forward] = channel
             self.channel_list.append(channel)
             node.attach(channel, self.calendar.now)

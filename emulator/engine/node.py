@@ -43,6 +43,7 @@ class Node:
         self._plan = plan
         self._monitor = monitor
         self._max_hops = plan.scenario.max_hops
+        self._max_packets = plan.scenario.max_packets
         self._order = first_order(index)
         self._boots = 0
         self._channels: dict[Port, Channel] = {}
@@ -67,7 +68,9 @@ class Node:
     # Events from the inbox
 
     def originate(self, packet: Packet, port: None) -> None:
-        if self.running:
+        if self._max_packets and not self._monitor.admits(self._max_packets):
+            self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
+        elif self.running:
             self._carry_out(self.router.forward(packet, None), packet, None)
         else:
             self._monitor.drop(packet, NODE_DOWN, self.now, self.index, self.blame_for_crash)

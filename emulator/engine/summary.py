@@ -17,6 +17,7 @@ def summarise(emulation: Emulation) -> Summary:
     sent = sum(source.sent for source in emulation.traffic.sources)
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control
+    recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
     summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -38,6 +39,7 @@ def summarise(emulation: Emulation) -> Summary:
         "routes_optimal": share_optimal(emulation.network),
         "control": {"messages": messages, "bytes": message_bytes},
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
+        "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
         "flows": [
             _flow(emulation, flow, offer.pairs)
             for flow, offer in enumerate(plan.offers)

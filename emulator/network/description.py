@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,31 @@ from emulator.network.topology import Topology
 from emulator.network.units import MS
 
 
-def describe(topology: Topology) -> dict[str, Any]:
-    links, count = topology.links, len(topology.nodes)
-    arcs = [(link.source, link.target) for link in links]
-    arcs += [(link.target, link.source) for link in links if not link.one_way]
+def pairs_reachable(topology: Topology, ignoring: Collection[int] = ()) -> int:
+    """Ordered pairs with a path, apart from those that start or end at an ignored node."""
+    graph, counted = _graph(topology), np.ones(len(topology.nodes), bool)
+    counted[list(ignoring)] = False
+    reached = (
+        breadth_first_order(graph, int(node), return_predecessors=False) for node in np.flatnonzero(counted)
+    )
+    return sum(int(counted[nodes].sum()) - 1 for nodes in reached)
+
+
+def _graph(topology: Topology) -> "csr_array[np.float64]":
+    arcs = [(link.source, link.target) for link in topology.links]
+    arcs += [(link.target, link.source) for link in topology.links if not link.one_way]
     ends = np.array(arcs, dtype=np.int32).reshape(-1, 2)
-    graph = csr_array((np.ones(len(arcs)), (ends[:, 0], ends[:, 1])), shape=(count, count))
-    reached = (breadth_first_order(graph, node, return_predecessors=False) for node in range(count))
+    return csr_array((np.ones(len(arcs)), (ends[:, 0], ends[:, 1])), shape=(len(topology.nodes),) * 2)
+
+
+def describe(topology: Topology) -> dict[str, Any]:
+    links, count, graph = topology.links, len(topology.nodes), _graph(topology)
     return {
         "nodes": count,
         "links": len(links),
         "directed": topology.directed,
         "components": int(connected_components(graph, directed=False)[0]),
-        "pairs_reachable": sum(len(nodes) - 1 for nodes in reached),
+        "pairs_reachable": pairs_reachable(topology),
         "total_demand": topology.total_demand,
         "latency_ms": _span([link.latency / MS for link in links]),
         "latency_from": dict(Counter(link.latency_origin for link in links)),

@@ -43,7 +43,7 @@ class Adjacency:
         self._missed = 0
         self._neighbour_booted_at: float | None = None
         self._deaf = self._neighbour_deaf = False
-        self._alive_at = now + port.latency
+        self._alive_at = self._active_at = now + port.latency
         self._received = port.received
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
@@ -106,11 +106,11 @@ class Adjacency:
         self._counters.clear()
         self.owes_reply = True
 
-    def has_gone_silent(self, now: float, dead_after: float) -> bool:
-        """True once, when nothing at all has arrived for too long."""
+    def has_gone_silent(self, now: float, hello_gap: float, dead_after: float) -> bool:
+        """True once, when hellos have been missing for too long and nothing else has come of late."""
         if self.port.received != self._received:
-            self._alive_at, self._received = now, self.port.received
-        if self._deaf or now - self._alive_at <= dead_after:
+            self._active_at, self._received = now, self.port.received
+        if self._deaf or now - self._alive_at <= dead_after or now - self._active_at <= hello_gap:
             return False
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
         if self._inbound_loss() and now - self._alive_at <= 2 * dead_after:
@@ -118,6 +118,10 @@ class Adjacency:
         self._deaf = True
         self.start_over()
         return True
+
+    def is_overdue(self, now: float, hello_gap: float, after: float) -> bool:
+        is_quiet = now - self._alive_at > after and now - self._active_at > hello_gap
+        return is_quiet and not self._deaf and not self._inbound_loss()
 
     def measure_wait(self) -> None:
         """Fold the packets sent since the last call into the smoothed queue wait."""

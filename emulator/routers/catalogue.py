@@ -9,8 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
+from emulator.routers.distance_vector import DistanceVector
+from emulator.routers.dual_q import DualQ
+from emulator.routers.full_echo import FullEcho
 from emulator.routers.interface import Router
+from emulator.routers.link_state import LinkState
 from emulator.routers.oracle import Oracle
+from emulator.routers.predictive_q import PredictiveQ
 from emulator.routers.q_learning import QLearning
 from emulator.routers.q_multipath import QMultipath
 from emulator.routers.q_routing import QRouting
@@ -21,7 +26,12 @@ ROUTERS: dict[str, type[Router]] = {
     "q-multipath": QMultipath,
     "q-routing": QRouting,
     "q-learning": QLearning,
+    "full-echo": FullEcho,
+    "predictive-q": PredictiveQ,
+    "dual-q": DualQ,
     "shortest-path": ShortestPath,
+    "link-state": LinkState,
+    "distance-vector": DistanceVector,
     "oracle": Oracle,
 }
 

@@ -4,7 +4,7 @@ from math import inf
 from typing import NamedTuple
 
 from emulator.network.packet import Packet
-from emulator.routers.interface import Router
+from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
 
 ECHO_BYTES = 16
@@ -39,9 +39,9 @@ class EchoingRouter(Router):
             return self.random.choice(best)
         return best[0] if best else None
 
-    def echo(self, packet: Packet, came_by: Port, hop_time: float) -> None:
-        remaining = 0.0 if packet.destination == self.node else self.best(packet.destination)[1]
-        self.send(came_by, Echo(packet.destination, hop_time, remaining), ECHO_BYTES)
+    def echo(self, destination: int, port: Port, hop_time: float) -> None:
+        remaining = 0.0 if destination == self.node else self.best(destination)[1]
+        self.send(port, Echo(destination, hop_time, remaining), ECHO_BYTES)
 
     def estimates(self, port: Port) -> list[float]:
         return self.q[port]
@@ -64,3 +64,21 @@ class EchoingRouter(Router):
                 elif estimate == least:
                     best.append(port)
         return best, least
+
+
+class TimingRouter(EchoingRouter):
+    """Echoes each packet with the time that its hop took: the papers' q + s."""
+
+    def choose(self, packet: Packet) -> Decision:
+        return self.greedy(packet.destination)
+
+    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        if came_by is None:
+            packet.tag = self.now
+        return self.choose(packet)
+
+    def on_packet(self, packet: Packet, came_by: Port) -> None:
+        # The tag is when the packet reached the last node.
+        now = self.now
+        self.echo(packet.destination, came_by, hop_time=now - packet.tag)
+        packet.tag = now

@@ -29,7 +29,7 @@ class QLearning(EchoingRouter):
         return self.greedy(packet.destination)
 
     def on_packet(self, packet: Packet, came_by: Port) -> None:
-        self.echo(packet, came_by, hop_time=came_by.cost)
+        self.echo(packet.destination, came_by, hop_time=came_by.cost)
 
     def on_message(self, port: Port, message: Echo) -> None:
         d, cost, remaining = message

@@ -24,6 +24,7 @@ ESTIMATE_BYTES = 7
 URGENT_GAP_MS = 1.0
 LONGEST_DOUBT_MS = 400.0
 SHORTEST_LOOP_HOPS = 3
+MISSED_HELLOS_TO_SUSPECT = 2.05
 # Equal routes differ by rounding, which is no reason to switch.
 TIE_MS = 1e-9
 
@@ -45,6 +46,7 @@ class Neighbour(Adjacency):
         self.idle_cost = self.cost = port.cost if port.up else inf
         self.value = [inf] * node_count if port.is_exit else []
         self.hops = [0] * len(self.value)
+        self.is_suspect = False
 
 
 @dataclass
@@ -64,14 +66,15 @@ class QMultipath(Router):
             0.02, ge=0, description="the share by which an estimate must move to join one"
         )
         hello_ms: float = Field(100, ge=1, description="time between hellos")
-        dead_ms: float = Field(350, ge=1, description="silence after which a link counts as cut")
+        dead_ms: float = Field(300, ge=1, description="silence after which a link counts as cut")
         hold_ms: float = Field(
             500, ge=0, description="how long after losing a route packets wait for another"
         )
         loss_penalty_ms: float = Field(
             500, ge=0, description="added to the cost of a link that loses everything"
         )
-        control_share: float = Field(0.02, gt=0, le=1, description="most of a link that batches may take")
+        control_share: float = Field(0.015, gt=0, le=1, description="most of a link that batches may take")
+        flowlet_ms: float = Field(0, ge=0, description="a flow changes exit only after a pause this long")
 
     settings: Settings
     revision: int = 0
@@ -82,6 +85,8 @@ class QMultipath(Router):
         self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
         self.value = [inf for _ in destinations]
         self.hops = [0 for _ in destinations]
+        self.usual_hops = [0 for _ in destinations]
+        self.flowlets: dict[tuple[int, int, int], tuple[Port, float, int]] = {}
         self.best: list[Neighbour | None] = [None for _ in destinations]
         self.choices: list[list[tuple[float, Port]] | None] = [None for _ in destinations]
         self.lost: dict[int, LostRoute] = {}
@@ -92,6 +97,7 @@ class QMultipath(Router):
         self.value[self.node] = 0.0
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
         self.echo_is_due = False
+        self.keeps_flowlets = self.settings.flowlet_ms > 0
         self._echo_soon()
         self.after(self.random.uniform(0, self.settings.batch_ms), self._batch)
         self.after(self.random.uniform(0, self.settings.hello_ms), self._greet)
@@ -106,13 +112,42 @@ class QMultipath(Router):
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         choices = self.choices[packet.destination] or self._downstream(packet.destination)
         if not choices:
+            if self.best[packet.destination]:
+                return HOLD
             lost = self.lost.get(packet.destination)
             waited = self.now - (lost.at if lost else self.booted_at)
             return HOLD if waited < self.settings.hold_ms - 1e-6 else None
-        chosen = choices[0][1]
-        if len(choices) == 1 or (chosen is not came_by and not chosen.wait):
-            return chosen
-        least = inf
+        if self.keeps_flowlets:
+            return self._by_flowlet(packet, choices, came_by)
+        first = choices[0][1]
+        return (
+            first
+            if len(choices) == 1 or (first is not came_by and not first.wait)
+            else self._quickest(choices, came_by)
+        )
+
+    def _by_flowlet(self, packet: Packet, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
+        """A flow keeps its exit until it pauses, the exit has no route, or a packet has come round."""
+        d, now = packet.destination, self.now
+        flow = packet.flow, packet.source, d
+        port, last_sent, hops = self.flowlets.get(flow, (choices[0][1], -inf, 0))
+        y = self.neighbours[port]
+        # A poisoned estimate is infinite too, but keeps its hops.
+        has_route = (
+            y.cost < inf and not y.is_suspect and (y.value[d] < inf or y.hops[d] > 0) and d not in self.lost
+        )
+        if (
+            now - last_sent > self.settings.flowlet_ms
+            or not has_route
+            or port is came_by
+            or packet.hops >= hops + SHORTEST_LOOP_HOPS
+        ):
+            port, hops = self._quickest(choices, came_by), packet.hops
+        self.flowlets[flow] = port, now, hops
+        return port
+
+    def _quickest(self, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
+        least, chosen = inf, choices[0][1]
         for idle_delay, port in choices:
             delay = idle_delay + port.wait
             if delay < least and port is not came_by:
@@ -122,7 +157,9 @@ class QMultipath(Router):
     def _downstream(self, d: int) -> list[tuple[float, Port]]:
         """Neighbours nearer to d than this node is, by their delay with an empty queue."""
         own = self.lost[d].value if d in self.lost else self.value[d]
-        choices = [(y.idle_cost + y.value[d], y.port) for y in self.usable if y.value[d] < own]
+        choices = [
+            (y.idle_cost + y.value[d], y.port) for y in self.usable if y.value[d] < own and not y.is_suspect
+        ]
         choices.sort(key=lambda choice: choice[0])
         self.choices[d] = choices
         return choices
@@ -137,6 +174,7 @@ class QMultipath(Router):
         if not y.hear(hello, self.now):
             return
         self._price(y)
+        self._suspect(y, False)
         if hello.has_everything and port.is_exit:
             listed = {estimate[0] for estimate in estimates}
             gone = [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf and d not in listed]
@@ -196,7 +234,10 @@ class QMultipath(Router):
             hops = best.hops[d] + 1
             is_new = self.best[d] is None
             if least != self.value[d] or hops != self.hops[d] or best is not self.best[d]:
-                may_loop = hops >= self.hops[d] + SHORTEST_LOOP_HOPS
+                # Load makes routes somewhat longer. Far longer is a loop, best counted out at once.
+                if urgent or is_new:
+                    self.usual_hops[d] = hops
+                may_loop = hops > 2 * self.usual_hops[d] + SHORTEST_LOOP_HOPS
                 self._set_route(d, best, least, hops, urgent or is_new or may_loop)
             if is_new:
                 self.lost.pop(d, None)
@@ -261,6 +302,13 @@ class QMultipath(Router):
             self.usable.append(y)
         self._echo_soon()
 
+    def _suspect(self, y: Neighbour, is_suspect: bool) -> None:
+        """Packets avoid a link whose hellos are overdue, or wait, until it speaks or is declared cut."""
+        if is_suspect != y.is_suspect:
+            y.is_suspect = is_suspect
+            self.choices = [None] * self.node_count
+            self.release()
+
     def _forget(self, y: Neighbour) -> None:
         self._learn(y, [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf], urgent=True)
         self._price(y)
@@ -268,6 +316,8 @@ class QMultipath(Router):
     # Echoes
 
     def _greet(self) -> None:
+        paused_before = self.now - self.settings.flowlet_ms
+        self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
         for y in self.neighbours.values():
             y.owes_reply = True
         self._echo_soon()
@@ -276,11 +326,14 @@ class QMultipath(Router):
     def _batch(self) -> None:
         """Measure each link, then tell what load has moved: large moves now, small ones once they settle."""
         now, settings = self.now, self.settings
-        dead_after = max(settings.dead_ms, 1.5 * settings.hello_ms) + self._whole_echo_time()
+        echo_time = self._whole_echo_time()
+        dead_after = max(settings.dead_ms, 1.5 * settings.hello_ms) + echo_time
+        suspect_after = MISSED_HELLOS_TO_SUSPECT * settings.hello_ms + echo_time
         for y in self.neighbours.values():
-            if y.has_gone_silent(now, dead_after):
+            if y.has_gone_silent(now, settings.hello_ms, dead_after):
                 self._forget(y)
                 self._echo_soon()
+            self._suspect(y, y.is_overdue(now, settings.hello_ms, suspect_after))
             y.measure_wait()
             if y.smoothed_wait > y.transmit_time or y.cost != y.idle_cost:
                 self._price(y)

@@ -35,6 +35,20 @@ def with_duration(plan: Plan, duration: int) -> Plan:
     )
 
 
+def without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
+    """Expectations on the flows that this silences go too."""
+    if not nodes:
+        return plan
+    amended = _amended(
+        plan,
+        traffic=[one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic],
+    )
+    flows = [offer for offer in amended.offers if isinstance(offer.pairs, tuple)]
+    silent = tuple(f"flows.{index}." for index, offer in enumerate(flows) if not offer.traffic.rate)
+    kept = [one for one in amended.expectations if not one.figure.startswith(silent)]
+    return _amended(replace(amended, expectations=kept))
+
+
 def _amended(plan: Plan, **changes: Any) -> Plan:
     scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
     amended = make_plan(scenario, plan.topology, plan.router, _NOWHERE)

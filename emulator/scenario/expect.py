@@ -23,7 +23,18 @@ _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?
 _SHARES = ("loss", "routes_optimal")
 _FIGURES = (
     *_SHARES,
-    *("nodes", "links", "sent", "delivered", "in_flight", "stretch", "reordered", "hops_total", "cpu_s"),
+    *(
+        "nodes",
+        "links",
+        "sent",
+        "delivered",
+        "in_flight",
+        "stretch",
+        "reordered",
+        "hops_total",
+        "cpu_s",
+        "recovery_s",
+    ),
     *(f"dropped.{FATES[reason]}" for reason in DROPS),
     *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in ("mean", "p50", "p99", "max")),
     *("control.messages", "control.bytes"),

@@ -1,6 +1,7 @@
 """From whatever names a scenario, plus the caller's overrides, to a plan."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from os.path import exists, isdir
@@ -143,6 +144,9 @@ def _override(document: Document, key: str, value: object) -> None:
         elif isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):
             value = read_value(value)
         document.set(key.split(".", 1 if is_condition else -1), value, option)
+        # An entry has a rate or a load, so setting one replaces the other.
+        if match := re.fullmatch(r"(traffic)\.(\d+)\.(rate|load)", key.casefold()):
+            document.set([match[1], match[2], "load" if match[3] == "rate" else "rate"], None, option)
     _expand_shorthand(document)
 
 

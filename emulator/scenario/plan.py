@@ -1,5 +1,6 @@
 """A scenario with every name looked up and every check passed."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,10 +8,11 @@ from typing import Any
 
 from emulator.errors import InputError
 from emulator.formats.tables import Tables
+from emulator.network.capacity import capacity_bound
 from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
-from emulator.network.units import SECOND
+from emulator.network.units import RATE, SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.changes import Incident
 from emulator.scenario.document import Document, KeyPath
@@ -18,7 +20,7 @@ from emulator.scenario.events import ScaleTraffic, Setting
 from emulator.scenario.expect import Expectation, expectation, figures
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.schema import Scenario
-from emulator.scenario.traffic import Pairs, Traffic
+from emulator.scenario.traffic import Pairs, Traffic, leaving_out, pair_shares
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, docu
     for group, members in scenario.topology.groups.items():
         with document.at("topology", "groups", group):
             names.add_group(group, [direction for member in members for direction in names.members(member)])
+    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     offers = list(_offers(scenario, names, document))
     incidents = _incidents(scenario, names, document)
     valid = figures(len(incidents), sum(isinstance(offer.pairs, tuple) for offer in offers))
@@ -63,6 +66,23 @@ def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, docu
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
     return Plan(scenario, topology, router, offers, incidents, expectations)
+
+
+def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
+    """Each `load` as the rate that it stands for, which is what a record keeps."""
+    for index, traffic in enumerate(scenario.traffic):
+        if traffic.load is None:
+            yield traffic
+            continue
+        with document.at("traffic", index, "load"):
+            shares = pair_shares(traffic.pairs(names), len(names.topology.nodes))
+            bound = capacity_bound(names.topology, shares, traffic.size).rate
+            if bound == math.inf:
+                raise InputError(
+                    "nothing limits this traffic, so it has no bound; give the links a bandwidth"
+                )
+            rate = RATE.parse(traffic.load * bound)
+        yield traffic.model_copy(update={"rate": rate, "load": None})
 
 
 def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Offer]:
@@ -75,7 +95,8 @@ def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iter
             stop = min(traffic.stop or scenario.duration, scenario.duration)
             packets += scale * traffic.rate * (stop - traffic.start) / SECOND
             check_count(packets, MAX_PACKETS, "packets")
-            offer = Offer(traffic, traffic.pairs(names), stop)
+            pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
+            offer = Offer(traffic.model_copy(update={"rate": traffic.rate * share}), pairs, stop)
         yield offer
 
 

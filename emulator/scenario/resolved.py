@@ -12,7 +12,7 @@ from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
 
 
-def resolved_yaml(plan: Plan, tables_file: str | None) -> str:
+def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     scenario, router = plan.scenario, plan.router
     topology = {
         "directed": plan.topology.directed,
@@ -21,15 +21,16 @@ def resolved_yaml(plan: Plan, tables_file: str | None) -> str:
         "nodes": [_node(node, plan) for node in plan.topology.nodes],
         "links": [_link(link, plan) for link in plan.topology.links],
     }
-    data = {
+    return {
         "version": VERSION,
         **scenario.model_dump(
             include={"description", "duration", "warmup", "detect_after", "max_hops", "seed"}
         ),
+        **scenario.model_dump(include={"instant_control", "max_packets"}, exclude_defaults=True),
         "router": {
             "name": router.name,
             **({"sha256": router.sha256} if router.sha256 else {}),
-            **router.settings.model_dump(mode="json", by_alias=True),
+            **router.settings.model_dump(mode="json", by_alias=True, exclude_none=True),
         },
         **({"tables": tables_file} if tables_file else {}),
         "traffic": [_as_written(entry) for entry in scenario.traffic],
@@ -37,17 +38,20 @@ def resolved_yaml(plan: Plan, tables_file: str | None) -> str:
         "expect": scenario.expect,
         "topology": topology,
     }
+
+
+def resolved_yaml(plan: Plan, tables_file: str | None) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda data: True
     yaml.width = 4096
     text = io.StringIO()
-    yaml.dump(data, text)
+    yaml.dump(resolved(plan, tables_file), text)
     return text.getvalue()
 
 
 def _as_written(model: BaseModel) -> dict[str, Any]:
-    return model.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    return model.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
 def _node(node: Node, plan: Plan) -> dict[str, Any]:

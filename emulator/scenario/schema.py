@@ -29,6 +29,8 @@ class Scenario(StrictModel):
     warmup: Time = 0
     detect_after: Time = 10 * MS
     max_hops: int = Field(100, ge=1, le=100_000)
+    instant_control: bool = False
+    max_packets: int | None = Field(None, ge=1)
     seed: int = 1
     expect: dict[str, Any] = Field(default_factory=dict)
 

@@ -27,9 +27,36 @@ class Mix:
 Pairs = tuple[int, int] | Mix
 
 
+def pair_shares(pairs: Pairs, nodes: int) -> NDArray[np.float64]:
+    """Each pair's share of the packets, by source and destination."""
+    shares = np.zeros((nodes, nodes))
+    if isinstance(pairs, tuple):
+        shares[pairs] = 1
+        return shares
+    others = pairs.source_weights.sum() - pairs.source_weights
+    shares += np.outer(pairs.source_weights, pairs.destination_shares / np.where(others > 0, others, 1))
+    np.fill_diagonal(shares, 0)
+    return shares
+
+
+def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
+    """The pairs that involve none of these nodes, and their share of the packets."""
+    if not nodes:
+        return pairs, 1.0
+    if isinstance(pairs, tuple):
+        return pairs, float(not set(nodes).intersection(pairs))
+    kept = pair_shares(pairs, len(pairs.source_weights))
+    kept[nodes] = kept[:, nodes] = 0
+    weights = pairs.source_weights.copy()
+    weights[nodes] = 0
+    return (Mix(kept.sum(axis=0) / kept.sum(), weights), float(kept.sum())) if kept.any() else (pairs, 0.0)
+
+
 class Traffic(StrictModel):
     pattern: str
-    rate: fields.Rate
+    rate: fields.Rate = 0.0
+    load: fields.Factor | None = None
+    without: Names = Field(default_factory=list)
     size: fields.Size = REFERENCE_SIZE
     start: Time = 0
     stop: Time | None = None
@@ -44,6 +71,10 @@ class Traffic(StrictModel):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if ("rate" in self.model_fields_set) == (self.load is not None):
+            raise InputError(
+                "give either `rate`, in packets a second, or `load`, a share of the capacity bound"
+            )
         if self.stop is not None and self.stop <= self.start:
             raise error_at("stop", "`stop` must be later than `start`")
         for key in ("burst", "peak"):

@@ -17,10 +17,14 @@ _PAGE = Path(__file__).with_name("page")
 
 
 def live_page() -> str:
-    return _document(recording="", may_connect_to="'self'")
+    return shell(secrets.token_urlsafe(), recording="", may_connect_to="'self'")
 
 
 def report_page(record: RunRecord) -> str:
+    return shell(secrets.token_urlsafe(), recording_of(record), may_connect_to="'none'")
+
+
+def recording_of(record: RunRecord) -> str:
     update = {
         "setup": wire.setup(lay_out(record.outline, record.timeline)),
         "outline": record.outline.model_dump(),
@@ -28,15 +32,18 @@ def report_page(record: RunRecord) -> str:
         "summary": wire.summary(record.summary),
     }
     # Everything that a user wrote is in here, as base64, so none of it can be taken for markup.
-    recording = base64.b64encode(gzip.compress(json.dumps(update).encode(), 6, mtime=0)).decode()
-    return _document(recording, may_connect_to="'none'")
+    return packed_text(json.dumps(update))
 
 
-def _document(recording: str, may_connect_to: str) -> str:
+def packed_text(text: str) -> str:
+    return base64.b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode()
+
+
+def shell(nonce: str, recording: str, may_connect_to: str) -> str:
     # A browser will not load modules from beside a file:// page, so the import map holds them whole.
     modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.glob("*.js"))}
     return Template((_PAGE / "index.html").read_text("utf-8")).substitute(
-        nonce=secrets.token_urlsafe(),
+        nonce=nonce,
         may_connect_to=may_connect_to,
         style=(_PAGE / "style.css").read_text("utf-8"),
         import_map=json.dumps({"imports": modules}),

@@ -151,6 +151,27 @@ def test_the_report_works_from_a_file_and_makes_no_request(page, qroute):
         assert abs(a["y"] - b["y"]) >= 12 or a["x"] + a["width"] <= b["x"] or b["x"] + b["width"] <= a["x"]
 
 
+def test_a_comparison_replays_two_routers_on_one_timeline(page, qroute):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    cut = ["--set", "duration=2", "--set", "events.0={at: 1, fail: [A, B]}"]
+    assert (
+        qroute(
+            "compare", "square.yaml", "--routers", "link-state,shortest-path", "--out", "study", *cut
+        ).exit_code
+        == 0
+    )
+    page.goto(Path("study/report.html").absolute().as_uri())
+    replays = [page.frame_locator("iframe").nth(side) for side in (0, 1)]
+    for seconds, routes in ((1.5, ["A → D → C", "A → B → C"]), (0.5, ["A → B → C"] * 2)):
+        scrub(page, seconds)
+        for replay, learned in zip(replays, routes, strict=True):
+            expect(replay.locator("#route .learned")).to_have_text(learned)
+    replays[0].locator("#destination").select_option(label="D")
+    expect(replays[1].locator("#route .learned")).to_have_text("A → D")
+    assert requests == [page.url]
+
+
 def test_the_split_over_paths_is_shown(page, qroute):
     open_report(
         page, qroute, SQUARE, set={"duration": 1, "traffic.0.rate": 2000, "topology.defaults.bandwidth": "8M"}

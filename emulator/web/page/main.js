@@ -3,6 +3,7 @@
 import { attachActions } from "./actions.js";
 import { Charts } from "./charts.js";
 import { byId, fill, find } from "./dom.js";
+import { followParent } from "./embedded.js";
 import { number } from "./format.js";
 import { attachGestures } from "./gestures.js";
 import { NetworkMap } from "./map.js";
@@ -104,6 +105,7 @@ const recording = byId("recording").textContent;
 if (recording) {
   const json = new Blob([bytesOf(recording)]).stream().pipeThrough(new DecompressionStream("gzip"));
   receive(await new Response(json).json());
+  if (page && "embedded" in document.body.dataset) followParent(page.view);
 } else {
   const socket = new WebSocket(`ws://${location.host}/live${location.search}&hold=1`);
   socket.onmessage = ({ data }) =>

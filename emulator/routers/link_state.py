@@ -1,0 +1,210 @@
+"""Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP."""
+
+import heapq
+from collections import defaultdict
+from math import inf
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import Field
+
+from emulator.network.packet import Packet
+from emulator.routers.hellos import Hello, Hellos
+from emulator.routers.interface import Decision, Router
+from emulator.routers.port import Port
+from emulator.routers.presets import Presets, PresetSettings
+
+HEADER_BYTES, LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 24, 12, 20
+_TIE = 1e-9
+
+# When the origin booted, then its count: a restarted node's first advertisement beats all its old ones.
+Sequence = tuple[float, int]
+
+
+class Advertisement(NamedTuple):
+    """`links` maps each live exit link to its far node, its metric, and whether it is two-way."""
+
+    origin: int
+    sequence: Sequence
+    links: dict[int, tuple[int, float, bool]]
+
+
+class Update(NamedTuple):
+    advertisements: list[Advertisement]
+    acknowledged: list[tuple[int, Sequence]]
+
+
+class LinkState(Router):
+    """OSPF-style flooding and shortest paths, with BFD and per-flow ECMP."""
+
+    class Settings(PresetSettings):
+        presets: ClassVar[Presets] = {
+            "ospf": {
+                "hello_ms": 10_000,
+                "dead_ms": 40_000,
+                "originate_gap_ms": 5_000,
+                "accept_gap_ms": 1_000,
+                "retransmit_ms": 5_000,
+            }
+        }
+        hello_ms: float = Field(300, ge=1)
+        dead_ms: float = Field(900, ge=1)
+        spf_delay_ms: float = Field(0, ge=0)
+        spf_hold_ms: float = Field(50, ge=0)
+        spf_longest_hold_ms: float = Field(5_000, ge=0)
+        originate_gap_ms: float = Field(0, ge=0)
+        accept_gap_ms: float = Field(0, ge=0)
+        retransmit_ms: float = Field(200, ge=1)
+        ecmp: bool = True
+
+    settings: Settings
+    revision: int = 0
+
+    def start(self) -> None:
+        self.database: dict[int, Advertisement] = {}
+        self.accepted_at: dict[int, float] = {}
+        self.routes: dict[int, list[Port]] = {}
+        self.sequence: Sequence = (self.now, 0)
+        self.salt = self.random.getrandbits(32)
+        # By port: what to flood and acknowledge next, and when each unacknowledged origin was last sent.
+        self.to_flood: defaultdict[Port, set[int]] = defaultdict(set)
+        self.to_acknowledge: defaultdict[Port, list[tuple[int, Sequence]]] = defaultdict(list)
+        self.unacknowledged: defaultdict[Port, dict[int, float]] = defaultdict(dict)
+        self.originated_at = self.spf_ran_at = -inf
+        self.spf_hold = self.settings.spf_hold_ms
+        self.pending: set[str] = set()
+        self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, self._on_adjacency)
+        self._soon("_originate", 0)
+
+    def next_hop(self, destination: int) -> Port | None:
+        return next((port for port in self.routes.get(destination, ()) if port.up), None)
+
+    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        equal = self.routes.get(packet.destination)
+        if equal and len(equal) > 1 and self.settings.ecmp:
+            equal = [port for port in equal if port.up] or equal
+            # Salted, or every node would split the flows the same way.
+            return equal[
+                (hash((self.salt, packet.source, packet.destination, packet.flow)) >> 16) % len(equal)
+            ]
+        return self.next_hop(packet.destination)
+
+    def on_signal(self, port: Port) -> None:
+        self.revision += 1
+        self._on_adjacency(port)
+
+    def on_new_port(self, port: Port) -> None:
+        self.hellos.add(port)
+        self._on_adjacency(port)
+
+    def on_message(self, port: Port, message: Any) -> None:
+        if isinstance(message, Hello):
+            self.hellos.hear(port, message)
+            return
+        for origin, sequence in message.acknowledged:
+            if origin in self.database and self.database[origin].sequence == sequence:
+                self.unacknowledged[port].pop(origin, None)
+        for advertisement in message.advertisements:
+            self._receive(advertisement, port)
+
+    def _on_adjacency(self, port: Port) -> None:
+        self.unacknowledged.pop(port, None)
+        if self.hellos.works(port):
+            self.to_flood[port].update(self.database)
+            self._soon("_flush", 0)
+        self._soon("_originate", self.originated_at + self.settings.originate_gap_ms - self.now)
+
+    def _originate(self) -> None:
+        links = {
+            port.link: (port.neighbour, port.metric, port.is_entry)
+            for port in self.exits
+            if self.hellos.works(port)
+        }
+        if self.node not in self.database or links != self.database[self.node].links:
+            self.sequence, self.originated_at = (self.sequence[0], self.sequence[1] + 1), self.now
+            self._install(Advertisement(self.node, self.sequence, links), came_by=None)
+
+    def _receive(self, advertisement: Advertisement, port: Port) -> None:
+        origin, known = advertisement.origin, self.database.get(advertisement.origin)
+        if known is None or advertisement.sequence > known.sequence:
+            if self.now - self.accepted_at.get(origin, -inf) < self.settings.accept_gap_ms:
+                return
+            self._install(advertisement, port)
+        elif advertisement.sequence < known.sequence:
+            self.to_flood[port].add(origin)
+        self.to_acknowledge[port].append((origin, advertisement.sequence))
+        self._soon("_flush", 0)
+
+    def _install(self, advertisement: Advertisement, came_by: Port | None) -> None:
+        origin, settings = advertisement.origin, self.settings
+        self.database[origin], self.accepted_at[origin] = advertisement, self.now
+        for port in self.ports:
+            self.unacknowledged[port].pop(origin, None)
+            if port is not came_by and self.hellos.works(port):
+                self.to_flood[port].add(origin)
+        self._soon("_flush", 0)
+        if "_run_spf" not in self.pending:
+            # A change within the hold time waits it out and lengthens the next; a quiet hold resets it.
+            wait = self.spf_ran_at + self.spf_hold - self.now
+            longer = min(self.spf_hold + settings.spf_hold_ms, settings.spf_longest_hold_ms)
+            self.spf_hold = longer if wait > 0 else settings.spf_hold_ms
+            self._soon("_run_spf", max(wait, settings.spf_delay_ms))
+
+    def _flush(self) -> None:
+        for port in self.ports:
+            flooded = [self.database[origin] for origin in sorted(self.to_flood.pop(port, ()))]
+            acknowledged = self.to_acknowledge.pop(port, [])
+            if flooded or acknowledged:
+                size = sum(LSA_BYTES + LINK_BYTES * len(one.links) for one in flooded) + ACK_BYTES * len(
+                    acknowledged
+                )
+                self.send(port, Update(flooded, acknowledged), HEADER_BYTES + size)
+            if flooded:
+                self.unacknowledged[port].update((one.origin, self.now) for one in flooded)
+                self._soon("_retransmit", self.settings.retransmit_ms)
+
+    def _retransmit(self) -> None:
+        for port, sent in self.unacknowledged.items():
+            # Time for the whole database to cross, so that a slow link is not sent it over and over.
+            patience = self.settings.retransmit_ms + 2 * port.latency + 200 * self.node_count * port.byte_time
+            if self.hellos.works(port) and sent:
+                self.to_flood[port].update(origin for origin, at in sent.items() if self.now - at >= patience)
+                self._soon("_retransmit", self.settings.retransmit_ms)
+        self._flush()
+
+    def _run_spf(self) -> None:
+        """Dijkstra over the links that both ends report, keeping every equal first hop."""
+        self.spf_ran_at = self.now
+        self.revision += 1
+        distances, frontier = {self.node: 0.0}, [(0.0, self.node)]
+        first_links: dict[int, frozenset[int]] = {}
+        while frontier:
+            distance, node = heapq.heappop(frontier)
+            if distance > distances[node] or node not in self.database:
+                continue
+            for link, (neighbour, metric, two_way) in self.database[node].links.items():
+                if neighbour == self.node or (
+                    two_way and (neighbour not in self.database or link not in self.database[neighbour].links)
+                ):
+                    continue
+                total, known = distance + metric, distances.get(neighbour, inf)
+                firsts = first_links.get(node) or frozenset([link])
+                if total < known * (1 - _TIE):
+                    distances[neighbour], first_links[neighbour] = total, firsts
+                    heapq.heappush(frontier, (total, neighbour))
+                elif total <= known * (1 + _TIE):
+                    first_links[neighbour] |= firsts
+        ports = {
+            firsts: [port for port in self.exits if port.link in firsts]
+            for firsts in set(first_links.values())
+        }
+        self.routes = {node: ports[firsts] for node, firsts in first_links.items()}
+
+    def _soon(self, job: str, delay: float) -> None:
+        """Run a method after this delay, unless it is due already."""
+        if job not in self.pending:
+            self.pending.add(job)
+            self.after(max(delay, 0), self._do, job)
+
+    def _do(self, job: str) -> None:
+        self.pending.remove(job)
+        getattr(self, job)()

@@ -1,0 +1,38 @@
+"""A plan's traffic against the capacity bound."""
+
+import math
+
+import numpy as np
+
+from emulator.network.capacity import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
+from emulator.scenario.plan import Plan
+from emulator.scenario.traffic import pair_shares
+
+
+def offered_rate(plan: Plan) -> float:
+    return sum(offer.traffic.rate for offer in plan.offers)
+
+
+def bound_of(plan: Plan, always: bool = False) -> Bound | None:
+    """For all entries at once, or uniform traffic if none. None if slow to find and not `always` wanted."""
+    topology, rate, nodes = plan.topology, offered_rate(plan), len(plan.topology.nodes)
+    if not is_limited(topology):
+        return Bound(math.inf, 0)
+    has_patterns = not rate or not all(isinstance(offer.pairs, tuple) for offer in plan.offers)
+    if (
+        not always
+        and variables(topology, nodes if has_patterns else min(nodes, len(plan.offers))) > QUICK_VARIABLES
+    ):
+        return None
+    if not rate:
+        return capacity_bound(topology, (1 - np.eye(nodes)) / (nodes * (nodes - 1)), 1000)
+    sizes = np.zeros((nodes, nodes))
+    for offer in plan.offers:
+        sizes += offer.traffic.rate / rate * pair_shares(offer.pairs, nodes) * offer.traffic.size
+    # Links fill with bytes, so each pair counts by its share of those.
+    return capacity_bound(topology, sizes / sizes.sum(), float(sizes.sum()))
+
+
+def share_of_bound(plan: Plan) -> float | None:
+    bound = bound_of(plan)
+    return offered_rate(plan) / bound.rate if bound and bound.rate < math.inf else None

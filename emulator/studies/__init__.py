@@ -1,0 +1,1 @@
+"""Many runs: comparisons and what-ifs, on local processes or a cluster."""

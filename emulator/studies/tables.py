@@ -1,0 +1,34 @@
+"""A study's results as CSV and Parquet."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from emulator.formats.writing import as_spreadsheet_text, replacing
+
+
+def write_tables(rows: list[dict[str, Any]], stem: Path) -> None:
+    """Nested figures get dotted names, as in `expect`."""
+    table = pl.DataFrame([dict(_flat(row, "")) for row in rows], infer_schema_length=None)
+    with replacing(stem.with_suffix(".parquet")) as partial:
+        table.write_parquet(partial)
+    texts = [
+        pl.Series(name, [cell and as_spreadsheet_text(cell) for cell in table[name]], pl.String)
+        for name, kind in table.schema.items()
+        if kind == pl.String
+    ]
+    with replacing(stem.with_suffix(".csv")) as partial:
+        table.with_columns(texts).write_csv(partial, include_bom=True)
+
+
+def _flat(value: object, name: str) -> Iterator[tuple[str, object]]:
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            if key != "history":
+                yield from _flat(inner, f"{name}.{key}" if name else key)
+    elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+        yield from _flat(dict(enumerate(value)), name)
+    else:
+        yield name, ", ".join(value) if isinstance(value, list) else value

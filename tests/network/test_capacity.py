@@ -1,0 +1,63 @@
+import json
+import math
+
+import networkx
+import numpy as np
+import pytest
+
+import emulator
+from emulator.network.capacity import capacity_bound
+from emulator.scenario.bound import bound_of, share_of_bound
+from emulator.scenario.loader import load
+from tests.helpers import ROOT, graph_of, scenario, steady
+
+ONE_A_SECOND = {"bandwidth": 8000}
+
+
+@pytest.mark.parametrize(
+    ("given", "bound"),
+    [
+        (scenario("A B 1, B C 1", defaults=ONE_A_SECOND), 3),
+        (scenario("A B 1, B C 1, C D 1, D A 1", defaults=ONE_A_SECOND), 6),
+        (
+            {
+                "topology": {
+                    "source": str(ROOT / "scenarios/irregular-grid-6x6.csv"),
+                    "defaults": ONE_A_SECOND,
+                }
+            },
+            7.778,
+        ),
+        ("boyan-littman", 4360),
+        (scenario("A B 1"), math.inf),
+    ],
+)
+def test_known_bounds(given, bound):
+    assert bound_of(load(given)).rate == pytest.approx(bound, rel=2e-4)
+
+
+def test_one_pairs_bound_is_its_maximum_flow():
+    topology = load({"topology": {"source": "topozoo/Geant2012", "defaults": ONE_A_SECOND}}).topology
+    names, graph = [node.name for node in topology.nodes], networkx.DiGraph(graph_of(topology))
+    networkx.set_edge_attributes(graph, 1, "capacity")
+    shares = np.zeros((len(names),) * 2)
+    shares[names.index("DE"), names.index("UK")] = 1
+    assert capacity_bound(topology, shares, 1000).rate == networkx.maximum_flow_value(graph, "DE", "UK")
+
+
+def test_pairs_with_no_path_are_left_out_and_reported(qroute):
+    facts = json.loads(
+        qroute("inspect", "small-world", "--set", "topology.defaults.bandwidth=1M", "--json").stdout
+    )
+    assert facts["capacity_bound_pps"] > 0
+    assert facts["notes"] == ["pairs with traffic but no path, which the bound leaves out: 20"]
+
+
+def test_load_is_a_share_of_the_bound_and_replaces_a_rate():
+    given = scenario("A B 1, B C 1", traffic=[steady("A", "C", 1, size=500)], defaults={"bandwidth": "8Mbps"})
+    assert emulator.run(given, set={"traffic.0.load": "40%"})["sent"] == 800
+    assert share_of_bound(
+        load(given, overrides={"traffic.0.rate": 500, "traffic.1": steady("B", "C", 500)})
+    ) == pytest.approx(0.75)
+    with pytest.raises(emulator.InputError, match=r"traffic\.0\.load.*give the links a bandwidth"):
+        load(scenario("A B 1", traffic=[{"pattern": "uniform", "load": 0.5}]))

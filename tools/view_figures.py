@@ -53,7 +53,10 @@ def recording_cost(name: str, scenario: object, router: str, rounds: int) -> Non
 def report_size() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         emulator.run("geant-fibre-cut", out=scratch)
-        row("The demo's report", f"{len(report_page(read_record(Path(scratch))).encode()) / 1e6:.1f} MB")
+        row(
+            "`report` on the demo's scenario",
+            f"{len(report_page(read_record(Path(scratch))).encode()) / 1e6:.1f} MB",
+        )
 
 
 def click_delay(clicks: int) -> None:

@@ -52,6 +52,8 @@ def compare(
         )
         report = _write(result, title_of(scenario), study, out, formats) if out and result.runs else None
 
+    for note in result.notes:
+        print(f"note: {note}", file=sys.stderr)
     if as_json:
         common.print_json({"runs": result.runs, "failures": result.failures})
     elif result.runs:

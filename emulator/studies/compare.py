@@ -52,6 +52,7 @@ class Comparison:
     groups: list[Group]
     failures: list[dict[str, Any]]
     replayed: list[Job]
+    notes: list[str]
 
     @property
     def runs(self) -> list[Summary]:
@@ -130,7 +131,7 @@ def compare(
                 }
             )
             replayed = [job for job in replayed if job is not jobs[index]]
-    return Comparison(groups, failures, replayed)
+    return Comparison(groups, failures, replayed, first.topology.notes)
 
 
 def _for_router(changes: Mapping[str, object], settings: list[str]) -> dict[str, object]:

@@ -33,6 +33,8 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     if at >= scenario.duration:
         raise InputError(f"the failures must come before the end, at {scenario.duration / SECOND:g}s", "--at")
     singles = [failure for failure in _failures(plan) if f"{failure.kind}s" in kinds]
+    if not singles:
+        raise InputError(f"the scenario has no {' or '.join(kinds)} to fail", "--only")
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])
     plans = [_with_failures(plan, case, at) for case in cases]

@@ -69,3 +69,8 @@ def test_single_points_are_the_bridges_and_articulation_points(qroute):
     assert set(found["single_points"]) == expected != set()
     losses = [case["loss"] for case in found["cases"]]
     assert losses == sorted(losses, reverse=True)
+
+
+def test_a_gate_with_nothing_to_fail_does_not_pass(qroute):
+    result = qroute("whatif", "topozoo/Abilene", "--only", "groups")
+    assert (result.exit_code, "no groups to fail" in result.stderr) == (2, True)

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import networkx
 
+from emulator.scenario.loader import load
+
 ROOT = Path(__file__).parents[1]
 TRIANGLE = "A B 1, B C 1, A C 5"
 
@@ -33,3 +35,14 @@ def graph_of(topology):
         for here, there in [ends] if link.one_way else [ends, ends[::-1]]:
             graph.add_edge(here, there, weight=link.latency / 1e6, id=link.id)
     return graph
+
+
+def storm(topology, seed, rng, **degrade):
+    """Random failures and heavy loss for about a second, and three cuts that last."""
+    ids = [link.id for link in load({"topology": topology, "seed": seed}).topology.links]
+    failing = rng.choice(["links", "nodes"])
+    return [
+        {"random_failures": failing, "mtbf": 1, "mttr": 0.1, "until": 1, "silent": seed % 2},
+        *({"at": 0, "degrade": link, "loss": 0.5, "for": 1.2, **degrade} for link in rng.sample(ids, 3)),
+        *({"at": rng.random(), "fail": link} for link in rng.sample(ids, 3)),
+    ]

@@ -1,5 +1,6 @@
 """What every figure shares: the style, the colours, and a graph with a path on it."""
 
+import io
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +19,9 @@ from emulator.formats.writing import replacing
 from emulator.learning.graph import Graph
 
 # From Okabe and Ito's colour-blind safe set.
-BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#9aa3ad"
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
+BLUE, ORANGE, GREEN = COLOURS[:3]
+GREY = "#9aa3ad"
 Stroke = tuple[str, float, Literal["-", "--"]]
 _PATH_STROKES: list[Stroke] = [(BLUE, 3.0, "-"), (ORANGE, 1.4, "--")]
 _MOST_LABELLED_ARCS = 60
@@ -40,6 +43,14 @@ def save(figure: Figure, path: Path) -> Path:
     with replacing(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].casefold())
     return path
+
+
+def inline_svg(figure: Figure) -> str:
+    """For a web page: with its text as text, and no XML prologue."""
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file := io.StringIO(), format="svg")
+    svg = file.getvalue()
+    return svg[svg.index("<svg") :]
 
 
 def draw_graph(

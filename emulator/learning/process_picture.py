@@ -4,13 +4,11 @@ written in the box.
 """
 
 import html
-import io
 from collections import Counter
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -18,7 +16,7 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Outline
 
 from emulator.formats.writing import replacing
-from emulator.learning.drawing import BLUE, GREEN, GREY, ORANGE, Stroke, paper_style, save
+from emulator.learning.drawing import BLUE, GREEN, GREY, ORANGE, Stroke, inline_svg, paper_style, save
 from emulator.learning.findings import duration_text, findings, headline, tables
 from emulator.learning.mining import Answer, ProcessPath
 from emulator.learning.process import Process
@@ -49,12 +47,9 @@ def write_picture(process: Process, answer: Answer, title: str, path: Path) -> N
         if path.suffix.casefold() != ".html":
             save(figure, path)
             return
-        drawing = io.StringIO()
-        with mpl.rc_context({"svg.fonttype": "none"}):
-            figure.savefig(drawing, format="svg")
-    svg = drawing.getvalue()
+        svg = inline_svg(figure)
     with replacing(path) as partial:
-        partial.write_text(_page(title, svg[svg.index("<svg") :], findings(process, answer)), "utf-8")
+        partial.write_text(_page(title, svg, findings(process, answer)), "utf-8")
 
 
 def _page(title: str, svg: str, found: dict[str, Any]) -> str:

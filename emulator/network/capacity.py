@@ -27,7 +27,7 @@ class Bound(NamedTuple):
 
 
 def variables(topology: Topology, senders: int) -> int:
-    return senders * sum(1 if link.one_way else 2 for link in topology.links)
+    return senders * len(topology.arcs())
 
 
 def is_limited(topology: Topology) -> bool:
@@ -42,8 +42,7 @@ def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float)
         MOST_VARIABLES,
         "senders times links for the bound",
     )
-    arcs = [(link.source, link.target, link.bandwidth) for link in topology.links]
-    arcs += [(link.target, link.source, link.bandwidth) for link in topology.links if not link.one_way]
+    arcs = [(here, there, link.bandwidth) for here, there, link in topology.arcs()]
     table = np.array(arcs, np.float64).reshape(-1, 3)
     tails, heads = table[:, 0].astype(np.int32), table[:, 1].astype(np.int32)
     # One demand with no path would make the bound zero, so such pairs are left out and counted.

@@ -24,8 +24,7 @@ def pairs_reachable(topology: Topology, ignoring: Collection[int] = ()) -> int:
 
 
 def _graph(topology: Topology) -> "csr_array[np.float64]":
-    arcs = [(link.source, link.target) for link in topology.links]
-    arcs += [(link.target, link.source) for link in topology.links if not link.one_way]
+    arcs = [(here, there) for here, there, _ in topology.arcs()]
     ends = np.array(arcs, dtype=np.int32).reshape(-1, 2)
     return csr_array((np.ones(len(arcs)), (ends[:, 0], ends[:, 1])), shape=(len(topology.nodes),) * 2)
 

@@ -49,6 +49,11 @@ class Topology:
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)
 
+    def arcs(self) -> list[tuple[int, int, Link]]:
+        """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""
+        forward = [(link.source, link.target, link) for link in self.links]
+        return forward + [(there, here, link) for here, there, link in forward if not link.one_way]
+
     def degrees(self) -> list[int]:
         ends = Counter(end for link in self.links for end in (link.source, link.target))
         return [ends[node] for node in range(len(self.nodes))]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from emulator.network.capacity import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
+from emulator.network.packet import REFERENCE_SIZE
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic import pair_shares
 
@@ -25,7 +26,7 @@ def bound_of(plan: Plan, always: bool = False) -> Bound | None:
     ):
         return None
     if not rate:
-        return capacity_bound(topology, (1 - np.eye(nodes)) / (nodes * (nodes - 1)), 1000)
+        return capacity_bound(topology, (1 - np.eye(nodes)) / (nodes * (nodes - 1)), REFERENCE_SIZE)
     sizes = np.zeros((nodes, nodes))
     for offer in plan.offers:
         sizes += offer.traffic.rate / rate * pair_shares(offer.pairs, nodes) * offer.traffic.size

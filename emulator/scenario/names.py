@@ -58,10 +58,11 @@ class NetworkNames:
         # A one-way link's control messages come back along the same link, and share its fate.
         return with_data + [(link, False) for link, _ in with_data if self.links[link].one_way]
 
-    def add_group(self, name: str, members: list[Direction]) -> None:
+    def add_group(self, name: str, members: list[LinkName]) -> None:
+        directions = [direction for member in members for direction in self.members(member)]
         if name in self._link_ids:
             raise InputError(f"{quoted(name)} is already the id of a link")
-        self.groups[name] = list(dict.fromkeys(members))
+        self.groups[name] = list(dict.fromkeys(directions))
 
     def add_link(self, draft: DraftLink) -> Link:
         source, target = (self.node_name(self.node(end)) for end in (draft.source, draft.target))

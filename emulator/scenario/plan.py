@@ -56,7 +56,7 @@ def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, docu
     names = NetworkNames(topology, scenario.topology.defaults.defaults())
     for group, members in scenario.topology.groups.items():
         with document.at("topology", "groups", group):
-            names.add_group(group, [direction for member in members for direction in names.members(member)])
+            names.add_group(group, members)
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     offers = list(_offers(scenario, names, document))
     incidents = _incidents(scenario, names, document)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from emulator.engine.summary import Summary
-from emulator.errors import InputError
+from emulator.errors import InputError, located
 from emulator.network.limits import check_count
 from emulator.record.run import title_of
+from emulator.routers.catalogue import find_router
 from emulator.scenario.bound import share_of_bound
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.studies.intervals import Interval, interval
@@ -99,9 +100,8 @@ def compare(
         varied = dict(zip(vary, values, strict=True))
         for router in routers:
             # A router's setting applies to the routers that have it.
-            known = load(
-                scenario, router, overrides=_for_router({**overrides, **varied}, [])
-            ).router.kind.Settings.known_keys()
+            with located("--router"):
+                known = find_router(router).kind.Settings.known_keys()
             changes = _for_router({**overrides, **varied}, known)
             takers.update(changes)
             first = load(scenario, router, overrides=changes)

@@ -67,7 +67,7 @@ def _failures(plan: Plan) -> list[Failure]:
     failures = [Failure("link", link.id, frozenset([index])) for index, link in enumerate(topology.links)]
     failures += [Failure("node", node.name, frozenset(), index) for index, node in enumerate(topology.nodes)]
     for group, members in plan.scenario.topology.groups.items():
-        names.add_group(group, [direction for member in members for direction in names.members(member)])
+        names.add_group(group, members)
         failures.append(Failure("group", group, frozenset(link for link, _ in names.groups[group])))
     return failures
 

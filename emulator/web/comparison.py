@@ -1,19 +1,17 @@
 """A comparison as figures, and as one offline page on which two routers replay side by side."""
 
 import html
-import io
 import json
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from emulator.formats.writing import replacing
-from emulator.learning.drawing import paper_style, save
+from emulator.learning.drawing import COLOURS, inline_svg, paper_style, save
 from emulator.record.outline import RunRecord
 from emulator.record.sheet import caption, summary_sheet
 from emulator.studies.compare import Comparison, Group
@@ -21,8 +19,6 @@ from emulator.web.document import packed_text, recording_of, shell
 
 _PAGE = Path(__file__).with_name("page")
 _PANELS = {"delay": "Delay ms", "loss": "Loss %", "recovery": "Recovery ms"}
-# Okabe and Ito's colour-blind safe set.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 _MARKERS = "os^vD"
 
 
@@ -34,9 +30,7 @@ def write_report(
         for name, figure in _figures(comparison):
             for ending in formats:
                 save(figure, folder / f"{name}.{ending}")
-            with mpl.rc_context({"svg.fonttype": "none"}):
-                figure.savefig(svg := io.StringIO(), format="svg")
-            drawings.append(svg.getvalue()[svg.getvalue().index("<svg") :])
+            drawings.append(inline_svg(figure))
     headings, rows = comparison.table()
     runs, nonce = [record.summary for record in records], secrets.token_urlsafe()
     # The frames are written by this page, so its policy, and its nonce, are theirs too.
@@ -84,7 +78,7 @@ def _figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
 def _draw_bars(axes: Axes, groups: list[Group], figure: str) -> None:
     for row, group in enumerate(groups):
         if found := group.interval(figure):
-            axes.barh(row, found.mean, 0.6, xerr=found.margin, color=_COLOURS[row % len(_COLOURS)], capsize=2)
+            axes.barh(row, found.mean, 0.6, xerr=found.margin, color=COLOURS[row % len(COLOURS)], capsize=2)
         else:
             axes.text(0, row, " never" if figure.startswith("Recovery") else " none", va="center")
     axes.set_yticks(range(len(groups)), [group.router for group in groups])
@@ -109,7 +103,7 @@ def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> None:
             (x, found.mean if found else float("nan"), (found and found.margin) or 0)
         )
     for number, (label, points) in enumerate(lines.items()):
-        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
         xs, means, margins = zip(*sorted(points), strict=True)
         axes.errorbar(
             xs, means, margins, color=colour, marker=marker, markersize=3, linewidth=1, capsize=2, label=label

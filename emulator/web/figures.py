@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from emulator.learning.drawing import paper_style, save
+from emulator.learning.drawing import COLOURS, paper_style, save
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, Frame
 from emulator.record.outline import RunRecord
@@ -25,8 +25,6 @@ _PANELS = {
     "drops": "Drops per second",
     "optimal": "Optimal routes (%)",
 }
-# Okabe and Ito's colour-blind safe set.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 _DASHES = ["-", "--", ":", "-."]
 _BINS = 120
 _MOST_EVENT_LABELS = 6
@@ -92,7 +90,7 @@ def _draw_panel(
     for index, (label, values) in enumerate(curves.items()):
         style = _DASHES[index % len(_DASHES)]
         axes.stairs(
-            values, edges, baseline=None, label=label, color=_COLOURS[index], linestyle=style, linewidth=1
+            values, edges, baseline=None, label=label, color=COLOURS[index], linestyle=style, linewidth=1
         )
     events = record.outline.events
     axes.vlines(

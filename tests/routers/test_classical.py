@@ -3,8 +3,7 @@ import random
 import pytest
 
 import emulator
-from emulator.scenario.loader import load
-from tests.helpers import TRIANGLE, scenario, steady
+from tests.helpers import TRIANGLE, scenario, steady, storm
 
 CLASSICAL = ["link-state", "distance-vector"]
 SILENT_CUT = {"at": 2, "fail": ["A", "B"], "silent": True}
@@ -18,18 +17,7 @@ def test_after_any_faults_and_lost_messages_routes_are_dijkstras(router, seed):
         "generate": {"kind": "sparse", "nodes": rng.randint(4, 12), "latency": [0.1, 20]},
         "directed": seed % 3 == 0,
     }
-    ids = [link.id for link in load({"topology": topology, "seed": seed}).topology.links]
-    events = [
-        {
-            "random_failures": rng.choice(["links", "nodes"]),
-            "mtbf": 1,
-            "mttr": 0.1,
-            "until": 1,
-            "silent": seed % 2,
-        },
-        *({"at": 0, "degrade": link, "loss": 0.5, "for": 1.2} for link in rng.sample(ids, 3)),
-        *({"at": rng.random(), "fail": link} for link in rng.sample(ids, 3)),
-    ]
+    events = storm(topology, seed, rng)
     given = {"topology": topology, "events": events, "duration": 6, "seed": seed}
     assert emulator.run(given, router=router)["routes_optimal"] == 1
 

@@ -5,7 +5,7 @@ import pytest
 
 import emulator
 from emulator.scenario.loader import load
-from tests.helpers import TRIANGLE, drops, graph_of, scenario, steady
+from tests.helpers import TRIANGLE, drops, graph_of, scenario, steady, storm
 
 TOPOLOGIES = [
     *({"source": name} for name in ("topozoo/Geant2012", "topozoo/Aarnet", "sndlib/france", "gabriel/30/0")),
@@ -118,18 +118,7 @@ def test_after_any_faults_and_lost_messages_it_settles_on_the_best_routes(seed):
     rng = random.Random(seed)
     generator = {"kind": "sparse", "nodes": rng.randint(4, 12), "latency": [0.01, 30]}
     topology = {"generate": generator, "directed": rng.random() < 0.5}
-    ids = [link.id for link in load({"topology": topology, "seed": seed}).topology.links]
-    events = [
-        {
-            "random_failures": rng.choice(["links", "nodes"]),
-            "mtbf": 1,
-            "mttr": 0.1,
-            "until": 1,
-            "silent": seed % 2,
-        },
-        *({"at": 0, "degrade": link, "loss": 0.5, "latency": 60, "for": 1.2} for link in rng.sample(ids, 3)),
-        *({"at": rng.random(), "fail": link} for link in rng.sample(ids, 3)),
-    ]
+    events = storm(topology, seed, rng, latency=60)
     assert (
         emulator.run({"topology": topology, "events": events, "duration": 4, "seed": seed})["routes_optimal"]
         == 1

@@ -77,13 +77,15 @@ def test_tools_run_in_brief(arguments, request):
 
 @pytest.mark.parametrize("block", blocks("yaml"), ids=range(len(blocks("yaml"))))
 def test_scenarios(qroute, block):
+    shutil.copytree(ROOT / "examples/own-network", ".", dirs_exist_ok=True)
     Path("example.yaml").write_text(block, "utf-8")
     result = qroute("run", "example.yaml")
     assert result.exit_code == 0, result.stderr
 
 
 def test_edge_lists(tmp_path):
-    for block in blocks("csv"):
+    examples = [path.read_text("utf-8") for path in (ROOT / "examples").rglob("*.csv")]
+    for block in (block for block in blocks("csv") if not any(text.startswith(block) for text in examples)):
         (tmp_path / "example.csv").write_text(block, "utf-8")
         assert emulator.run(tmp_path / "example.csv")["links"] == block.count("\n") - 1
 

@@ -9,7 +9,7 @@ from collections import Counter
 import networkx
 
 import emulator
-from emulator.formats.named import network_names
+from emulator.formats.networks.named import network_names
 from emulator.scenario.loader import load
 
 GENERATED = [(nodes, degree) for nodes in (12, 30, 60, 120) for degree in (2, 3, 4)]

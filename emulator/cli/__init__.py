@@ -5,6 +5,7 @@ import typer
 from emulator.cli import (
     check,
     compare,
+    export,
     inspect,
     listing,
     mine,
@@ -35,5 +36,6 @@ app.command("path")(path.path)
 app.command("solve")(solve.solve)
 app.command("mine")(mine.mine)
 app.command("inspect")(inspect.inspect)
+app.command("export")(export.export)
 app.command("check")(check.check)
 app.command("list")(listing.list_all)

@@ -55,10 +55,14 @@ SetOption = Annotated[
 ]
 DirectedOption = Annotated[
     bool | None,
-    typer.Option("--directed/--undirected", help="How to read an edge list's rows.", show_default=False),
+    typer.Option(
+        "--directed/--undirected",
+        help="Whether links are one-way, whatever the file says.",
+        show_default=False,
+    ),
 ]
 TopologyArgument = Annotated[
-    str, typer.Argument(metavar="TOPOLOGY", help="An edge list, a named network, a generator or a scenario.")
+    str, typer.Argument(metavar="TOPOLOGY", help="A network's file or name, a generator or a scenario.")
 ]
 FromArgument = Annotated[str, typer.Argument(metavar="FROM", help="A node.")]
 ToArgument = Annotated[str, typer.Argument(metavar="TO", help="A node.")]

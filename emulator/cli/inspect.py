@@ -1,11 +1,14 @@
 """`qroute inspect`."""
 
 import math
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from emulator.cli import common
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 
 def inspect(
@@ -14,6 +17,9 @@ def inspect(
     assignments: common.SetOption = None,
     bound: Annotated[
         bool, typer.Option("--bound", help="Find the capacity bound even if that is slow.")
+    ] = False,
+    links: Annotated[
+        bool, typer.Option("--links", help="List every link, and where its values came from.")
     ] = False,
     as_json: common.JsonOption = False,
 ) -> None:
@@ -39,33 +45,65 @@ def inspect(
     else:
         for label, value in _rows(facts):
             print(f"{label:<16}{value}")
+        if links:
+            common.print_whole(_link_table(facts["link_details"]))
+
+
+def _link_table(links: list[dict[str, Any]]) -> "Table":
+    rows = [
+        [
+            link["id"],
+            f"{link['from']} {'→' if link['one_way'] else '↔'} {link['to']}",
+            _amount(link["latency_ms"], 1, "ms"),
+            link["latency_from"],
+            _amount(link["bandwidth_bps"], 1e6, "Mbit/s"),
+            link["bandwidth_from"],
+            f"{link['metric']:g}" if link["metric"] else "",
+        ]
+        for link in links
+    ]
+    return common.table(
+        ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric"], rows, text_column=1
+    )
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
-    nodes = facts["nodes"]
-    names = ", ".join(facts["node_names"][:60]) + (", …" if nodes > 60 else "")
-    origins = ", ".join(f"{count:,} {origin}" for origin, count in facts["latency_from"].items())
+    nodes, bridges = facts["nodes"], facts["bridges"]
+    one_way = sum(link["one_way"] for link in facts["link_details"])
+    kinds = _counted({"two-way": facts["links"] - one_way, "one-way": one_way})
     rows = [
         ("Nodes", f"{nodes:,}"),
-        ("Links", f"{facts['links']:,} {'one-way' if facts['directed'] else 'two-way'}"),
+        ("Links", kinds or "0"),
         ("Components", f"{facts['components']:,}"),
         ("Reachable", f"{facts['pairs_reachable']:,} of {nodes * (nodes - 1):,} ordered pairs"),
     ]
     if facts["links"]:
         rows += [
+            ("Bridges", f"{len(bridges):,}: {_some(bridges, 12)}" if bridges else "none"),
+            ("Diameter", f"{facts['diameter_hops']:,} hops; {facts['diameter_ms']:,.6g} ms"),
             ("Latency", _span(facts["latency_ms"], 1, "ms")),
-            ("Latency from", origins),
+            ("Latency from", _counted(facts["latency_from"])),
             ("Bandwidth", _span(facts["bandwidth_bps"], 1e6, "Mbit/s")),
+            ("Bandwidth from", _counted(facts["bandwidth_from"])),
         ]
     if facts["capacity_bound_pps"]:
-        rows.append(("Capacity bound", f"{facts['capacity_bound_pps']:,.6g} packets/s of this traffic"))
-    if facts["total_demand"]:
-        rows.append(("Total demand", f"{facts['total_demand']:,.10g}"))
-    return [*rows, ("Names", names), *(("Note", note) for note in facts["notes"])]
+        rows.append(("Capacity bound", f"{facts['capacity_bound_pps']:,.0f} packets/s of this traffic"))
+    if facts["demands"]:
+        rows.append(("Demands", f"{facts['demands']:,}, in all {facts['total_demand']:,.10g}"))
+    return [*rows, ("Names", _some(facts["node_names"], 60)), *(("Note", note) for note in facts["notes"])]
+
+
+def _some(names: list[str], most: int) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
 
 
 def _span(span: dict[str, float | None], scale: float, unit: str) -> str:
-    ends = [
-        "unlimited" if end is None else f"{end / scale:,.6g} {unit}" for end in (span["min"], span["max"])
-    ]
-    return " to ".join(dict.fromkeys(ends))
+    return " to ".join(dict.fromkeys(_amount(span[end], scale, unit) for end in ("min", "max")))
+
+
+def _amount(amount: float | None, scale: float, unit: str) -> str:
+    return "unlimited" if amount is None else f"{amount / scale:,.6g} {unit}"

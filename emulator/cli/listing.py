@@ -17,10 +17,10 @@ def list_all(
     """List the bundled scenarios, the routers and the named networks."""
     from rich.table import Table
 
-    from emulator.formats.named import network_names
+    from emulator.formats.networks.named import network_names
     from emulator.routers.catalogue import ROUTERS
     from emulator.scenario.bundled import bundled_scenarios
-    from emulator.scenario.yaml_reader import read_document
+    from emulator.scenario.document import read_document
 
     networks = [name for name in network_names() if containing.casefold() in name.casefold()]
     scenarios = {name: read_document(path).data["description"] for name, path in bundled_scenarios().items()}

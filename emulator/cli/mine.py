@@ -1,9 +1,7 @@
 """`qroute mine`."""
 
-from datetime import tzinfo
 from pathlib import Path
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo, available_timezones
 
 from typer import Argument, Option
 
@@ -51,8 +49,9 @@ def mine(
     as_json: common.JsonOption = False,
 ) -> None:
     """Find the best, the commonest and the slowest ways through a process, from its event log."""
-    from emulator.formats.event_log import ReadingOptions
-    from emulator.formats.sources import read_log
+    from emulator.formats.logs.event_log import ReadingOptions
+    from emulator.formats.logs.sources import read_log
+    from emulator.formats.timestamps import zone_named
     from emulator.learning import findings, mining
     from emulator.learning.process import STATISTICS, Process
     from emulator.network.units import SHARE
@@ -69,7 +68,7 @@ def mine(
         log = read_log(
             log_file,
             ReadingOptions(
-                {role: name for role, name in named.items() if name}, time_format, _zone(timezone)
+                {role: name for role, name in named.items() if name}, time_format, zone_named(timezone)
             ),
         )
         names = log.activity_names
@@ -98,10 +97,6 @@ def mine(
         console.print(common.table(headings, rows, text_column=len(headings) - 1))
     for written in filter(None, [*(picture or []), export]):
         print(f"Wrote {written}")
-
-
-def _zone(name: str | None) -> tzinfo | None:
-    return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
 
 
 def _slack(text: str | None, is_time: bool) -> tuple[float | None, float | None]:

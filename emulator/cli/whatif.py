@@ -67,7 +67,7 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
     cases = found["cases"]
     rows = [
         row("nothing", found["baseline"]),
-        *(row(f"{one['kind']} {one['failed']}", one) for one in cases[:_MOST_ROWS]),
+        *(row(f"{one['kind']} {one['label']}", one) for one in cases[:_MOST_ROWS]),
     ]
     print(f"{len(cases):,} failures at {found['at_s']:g} s, the worst first\n")
     common.print_whole(

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.network.units import SECOND
+from emulator.scenario.pairs import Listed, Packets, Pairs
 from emulator.scenario.plan import Offer
-from emulator.scenario.traffic import Pairs, Traffic
+from emulator.scenario.traffic import Traffic
 
 _FIRST_BLOCK = 16
 _LARGEST_BLOCK = 4_096
+PICKS = 2**32
+_GOLDEN_STEP = 0x9E3779B9
 
 Nodes = NDArray[np.int64]
 # Seconds from the entry's start at its own rate, then a row of sources over a row of destinations.
@@ -19,12 +23,17 @@ Block = tuple[NDArray[np.float64], Nodes]
 def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
     """Endless. Block sizes depend on the entry alone, so nothing else in the run changes what is drawn."""
     traffic = offer.traffic
+    if isinstance(listed := offer.pairs, Packets):
+        yield from _listed_blocks(listed, traffic.start)
     size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
     drawn, elapsed = 0, 0.0
     last_pair = _draw_pairs(offer.pairs, 1, rng)
     while True:
         pairs = _draw_pairs(offer.pairs, size, rng)
         if traffic.arrivals == "constant":
+            if isinstance(offer.pairs, Listed):
+                # Steps of the golden ratio give each pair its share, to within a few packets.
+                pairs = (np.arange(drawn, drawn + size)[None] * _GOLDEN_STEP) % PICKS
             seconds = np.arange(drawn, drawn + size) / traffic.rate
         elif traffic.arrivals == "poisson":
             seconds = elapsed + rng.exponential(1 / traffic.rate, size).cumsum()
@@ -38,6 +47,16 @@ def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
         yield seconds, pairs
 
 
+def _listed_blocks(packets: Packets, start: int) -> Iterator[Block]:
+    """With a third row, of sizes."""
+    for first in range(0, packets.times.size, _LARGEST_BLOCK):
+        some = slice(first, first + _LARGEST_BLOCK)
+        rows = [packets.sources[some], packets.destinations[some], packets.amounts[some]]
+        yield (packets.times[some] - start) / SECOND, np.array(rows, np.int64)
+    while True:
+        yield np.array([np.inf]), np.ones((3, 1), np.int64)
+
+
 def _bursty_gaps(
     traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.random.Generator
 ) -> NDArray[np.float64]:
@@ -48,7 +67,9 @@ def _bursty_gaps(
 
 
 def _draw_pairs(pairs: Pairs, count: int, rng: np.random.Generator) -> Nodes:
-    """A row of sources over a row of destinations."""
+    """A row of sources over a row of destinations. For a series, picks among whichever matrix will be due."""
+    if isinstance(pairs, Listed):
+        return rng.integers(PICKS, size=(1, count))
     if isinstance(pairs, tuple):
         return np.repeat(np.array(pairs, dtype=np.int64)[:, None], count, axis=1)
     weights = pairs.source_weights

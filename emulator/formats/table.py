@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from emulator.errors import InputError, quoted
-from emulator.formats.text import opened_text
-from emulator.network.limits import MAX_TABLE_BYTES
+from emulator.formats.text import TextSource, opened_text
+from emulator.network.limits import MAX_NETWORK_BYTES, MAX_TABLE_BYTES, MAX_VALUES
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
@@ -22,8 +22,13 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class NoHeaderError(InputError):
+    def __init__(self, wanted: str, path: TextSource) -> None:
+        super().__init__(f"found no header row; the table must start with one such as {wanted}", f"{path}:1")
+
+
 def read_table(
-    path: Path, is_header: Callable[[list[str]], bool], wanted: str, limit: int = MAX_TABLE_BYTES
+    path: TextSource, is_header: Callable[[list[str]], bool], wanted: str, limit: int = MAX_TABLE_BYTES
 ) -> Iterator[Row]:
     """The header, then each row below it at the header's width. Titles, comments and blanks are skipped."""
     with opened_text(path, limit) as file:
@@ -34,7 +39,7 @@ def read_table(
         width = len(header.cells)
         for row in _rows(chain(top[header.line :], lines), separator, path, header.line, width):
             cells = row.cells
-            if cells == header.cells or (cells[0][:1] == "#" and _is_comment(cells, separator)):
+            if cells == header.cells or (cells[0][:1] in "#_-=:" and _is_decoration(cells, separator)):
                 continue
             if len(cells) == width:
                 yield row
@@ -47,7 +52,43 @@ def read_table(
                 yield Row(row.line, cells[:width] + [""] * (width - len(cells)))
 
 
-def _bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
+def read_rows(path: TextSource) -> list[Row]:
+    """Every row of a table that has no known header, without the empty columns round it."""
+    with opened_text(path, MAX_TABLE_BYTES) as file:
+        lines = list(islice(_bounded_lines(file, path), MAX_VALUES + 1))
+    if len(lines) > MAX_VALUES:
+        raise InputError(f"the table is past the limit of {MAX_VALUES:,} rows", f"{path}:{len(lines)}")
+    lines = ["" if line.startswith(("#", "%", "sep=")) else line.strip(" \n") for line in lines]
+    filled = [line for line in lines if line.strip(_SEPARATORS + " ")]
+    if not filled:
+        raise InputError("the file is empty", str(path))
+    # Commas come last but for spaces, as they may be decimal marks. networkx puts them between attributes.
+    sample = [line.partition("{")[0] for line in filled[len(filled) // 2 :][:20]]
+    separator = next(
+        (mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) > len(sample)), " "
+    )
+    rows = [row for row in _rows(lines, separator, path, 0) if not _is_decoration(row.cells, separator)]
+    if not rows:
+        raise InputError("the file is empty", str(path))
+    first = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
+    last = max(next(at for at in range(len(row.cells), 0, -1) if row.cells[at - 1]) for row in rows)
+    return [Row(line, cells[first:last]) for line, cells in rows]
+
+
+def read_words(path: Path) -> Iterator[Row]:
+    """The lines of a format that has only spaces between its values."""
+    with opened_text(path, MAX_NETWORK_BYTES) as file:
+        for number, line in enumerate(_bounded_lines(file, path), start=1):
+            if (words := line.split()) and not words[0].startswith("#"):
+                yield Row(number, words)
+
+
+def _is_decoration(cells: list[str], separator: str) -> bool:
+    is_ruler = any(len(cell) > 2 for cell in cells) and not "".join(cells).strip("_-=:+ ")
+    return is_ruler or (cells[0][:1] == "#" and _is_comment(cells, separator))
+
+
+def _bounded_lines(file: TextIO, path: TextSource) -> Iterator[str]:
     for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), start=1):
         if len(line) == _LONGEST_LINE:
             raise InputError("the line is past the limit of a million characters", f"{path}:{number}")
@@ -62,7 +103,7 @@ def _is_comment(cells: list[str], separator: str) -> bool:
 
 
 def _find_header(
-    top: list[str], path: Path, is_header: Callable[[list[str]], bool], wanted: str
+    top: list[str], path: TextSource, is_header: Callable[[list[str]], bool], wanted: str
 ) -> tuple[Row, str]:
     numbered = enumerate(top, start=1)
     filled = [
@@ -86,11 +127,11 @@ def _find_header(
             found = candidate
         if found:
             return found
-    raise InputError(f"found no header row; the table must start with one such as {wanted}", f"{path}:1")
+    raise NoHeaderError(wanted, path)
 
 
 def _rows(
-    lines: Iterable[str], separator: str, path: Path, lines_above: int, width: int = 0
+    lines: Iterable[str], separator: str, path: TextSource, lines_above: int, width: int = 0
 ) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = lines_above + 1
@@ -121,8 +162,10 @@ class NumberStyle:
     def __init__(self, cells: Iterable[str]) -> None:
         self._marks = {mark for cell in cells if (mark := self._decimal_mark(self._digits(cell)))}
 
-    def plain(self, cell: str) -> str:
+    def plain(self, cell: str, where: str = "") -> str:
         """The cell with a decimal point and no grouping."""
+        if cell.isdigit():
+            return cell
         digits = self._digits(cell)
         mark = self._decimal_mark(digits)
         if self._EITHER.fullmatch(digits):
@@ -130,7 +173,7 @@ class NumberStyle:
                 (mark,) = self._marks
             elif "," in digits:
                 readings = f"{digits.replace(',', '.')} or {digits.replace(',', '')}"
-                raise InputError(f"{quoted(cell)} could be {readings}; write the one you mean")
+                raise InputError(f"{quoted(cell)} could be {readings}; write the one you mean", where)
         if not mark:
             return self._SPACED.sub("", cell)
         plain = digits.replace("." if mark == "," else ",", "").replace(",", ".")

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import InputError, quoted, unknown
+from emulator.errors import InputError, quoted, spelling, unknown
 
 _DAY_FIRST, _MONTH_FIRST = "day-first", "month-first"
 _SECONDS_IN = {
@@ -40,6 +41,10 @@ _CLOCK = re.compile(
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.I)
 _DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
+
+
+def zone_named(name: str | None) -> tzinfo | None:
+    return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
 
 
 def read_times(

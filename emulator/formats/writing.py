@@ -1,11 +1,15 @@
 """Writing a file for the user."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from emulator.errors import RunError, quoted
+
+# A spreadsheet would run a cell that starts like a formula, and a reader skip one that starts like a comment.
+_NEEDS_QUOTE = re.compile(r"'*[-=+@#\t\r]")
 
 
 @contextmanager
@@ -24,5 +28,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def as_spreadsheet_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if _NEEDS_QUOTE.match(cell) else cell
+
+
+def from_spreadsheet_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NEEDS_QUOTE.match(cell) else cell

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.formats.event_log import EventLog
+from emulator.formats.logs.event_log import EventLog
 from emulator.learning.graph import Floats, Indexes
 
 STATISTICS: dict[str, Callable[[Floats], object]] = {

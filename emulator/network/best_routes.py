@@ -23,14 +23,14 @@ class BestRoutes:
         ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
         # Searching backwards gives one tree per destination, so hop-by-hop forwarding cannot loop on a tie.
-        self._backwards = csr_array((costs, (ends[:, 1], ends[:, 0])), shape=(node_count, node_count))
+        self.backwards = csr_array((costs, (ends[:, 1], ends[:, 0])), shape=(node_count, node_count))
         self._costs: dict[int, NDArray[np.float64]] = {}
         self._next_nodes: dict[int, NDArray[np.int32]] = {}
 
     def costs_to(self, destination: int) -> NDArray[np.float64]:
         """Each node's least cost to the destination; infinite where there is no route."""
         if destination not in self._costs:
-            costs, next_nodes = dijkstra(self._backwards, indices=[destination], return_predecessors=True)
+            costs, next_nodes = dijkstra(self.backwards, indices=[destination], return_predecessors=True)
             self._costs[destination], self._next_nodes[destination] = costs[0], next_nodes[0]
         return self._costs[destination]
 

@@ -1,15 +1,16 @@
 """The facts about a topology that `inspect` reports."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
 
-from emulator.network.topology import Topology
+from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.topology import Link, Topology
 from emulator.network.units import MS
 
 
@@ -37,13 +38,60 @@ def describe(topology: Topology) -> dict[str, Any]:
         "directed": topology.directed,
         "components": int(connected_components(graph, directed=False)[0]),
         "pairs_reachable": pairs_reachable(topology),
-        "total_demand": topology.total_demand,
+        "bridges": [topology.label(link) for link in bridges(topology)],
+        "diameter_hops": round(_diameter(topology, by_latency=False)),
+        "diameter_ms": _diameter(topology, by_latency=True) / MS,
+        "demands": len(topology.demands),
+        "total_demand": math.fsum(demand.amount for demand in topology.demands),
         "latency_ms": _span([link.latency / MS for link in links]),
         "latency_from": dict(Counter(link.latency_origin for link in links)),
         "bandwidth_bps": _span([link.bandwidth for link in links]),
+        "bandwidth_from": dict(Counter(link.bandwidth_origin for link in links)),
         "geographic": topology.geographic,
         "node_names": [node.name for node in topology.nodes],
+        "link_details": [_details(link, topology) for link in links],
         "notes": topology.notes,
+    }
+
+
+def bridges(topology: Topology) -> list[Link]:
+    """The links whose loss would split the network. A one-way link and its opposite count as one."""
+    import networkx
+
+    between: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
+    for link in topology.links:
+        between[min(link.source, link.target), max(link.source, link.target)].append(link)
+    lone = (between[min(pair), max(pair)] for pair in networkx.bridges(networkx.Graph(list(between))))
+    return [
+        first
+        for first, *rest in lone
+        if not rest
+        or (len(rest) == 1 and first.one_way and rest[0].one_way and first.source == rest[0].target)
+    ]
+
+
+def _diameter(topology: Topology, by_latency: bool) -> float:
+    """The longest of the shortest paths, among the pairs that have one."""
+    count = len(topology.nodes)
+    graph = BestRoutes(
+        count, (Arc(here, there, 0, link.latency) for here, there, link in topology.arcs())
+    ).backwards
+    starts = np.array_split(np.arange(count), count // 256 + 1)
+    costs = (dijkstra(graph, indices=some, unweighted=not by_latency) for some in starts)
+    return max(float(some[np.isfinite(some)].max()) for some in costs)
+
+
+def _details(link: Link, topology: Topology) -> dict[str, Any]:
+    return {
+        "id": link.id,
+        "from": topology.nodes[link.source].name,
+        "to": topology.nodes[link.target].name,
+        "one_way": link.one_way,
+        "latency_ms": link.latency / MS,
+        "latency_from": link.latency_origin,
+        "bandwidth_bps": link.bandwidth if link.bandwidth < math.inf else None,
+        "bandwidth_from": link.bandwidth_origin,
+        "metric": link.metric,
     }
 
 

@@ -3,15 +3,15 @@
 import math
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from emulator.errors import InputError, quoted
+from emulator.network.globe import among_neighbours, great_circle_km
 from emulator.network.limits import MAX_NAME_LENGTH, check_size
-from emulator.network.topology import DEFAULT_QUEUE, LatencyOrigin, Link, Node, Topology
+from emulator.network.topology import DEFAULT_QUEUE, Demand, Link, Node, Origin, Topology
 from emulator.network.units import MS, US
 
 KM_PER_MS = 200
-EARTH_RADIUS_KM = 6371
 LEAST_LATENCY = 1 * US
 LEAST_LATENCY_BY_DISTANCE = 50 * US
 FALLBACK_LATENCY = 1 * MS
@@ -54,7 +54,7 @@ class Draft:
     links: list[DraftLink] = field(default_factory=list)
     directed: bool = False
     geographic: bool = False
-    total_demand: float = 0.0
+    demands: list[Demand] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
@@ -69,7 +69,6 @@ class Draft:
         self.add_node(link.source)
         self.add_node(link.target)
         if link.source == link.target:
-            self.notes.append(f"no packet takes the link from {link.source} to itself")
             self._self_loops.add(link.source)
             return
         if link.id in self._stated_ids:
@@ -91,11 +90,46 @@ class Draft:
             )
             for name, node in self.nodes.items()
         ]
-        topology = Topology(nodes, [], self.directed, self.geographic, self.total_demand, self.notes)
+        topology = Topology(nodes, [], self.directed, self.geographic, self.demands, self.notes)
         topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]
+        if loops := [nodes[index].name for index in topology.self_loops]:
+            others = f", nor those at {len(loops) - 1:,} more" * (len(loops) > 1)
+            self.notes.append(f"no packet takes the link from {loops[0]} to itself{others}")
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
-        topology.links = [finisher.finish(link) for link in self.links]
+        links = self.links if defaults.latency is not None else self._with_estimated_lengths()
+        topology.links = [finisher.finish(link) for link in links]
+        unstated = sum(link.bandwidth is None for link in links)
+        if 0 < unstated < len(links) and defaults.bandwidth == math.inf:
+            self.notes.append(
+                f"links that state no bandwidth, and so have no limit: {unstated:,} of {len(links):,}; "
+                "`topology.defaults.bandwidth` gives them one"
+            )
         return topology
+
+    def _with_estimated_lengths(self) -> list[DraftLink]:
+        """At the fallback latency, a junction without coordinates would be a short cut across a continent."""
+        unplaced = [name for name, node in self.nodes.items() if not node.position]
+        if not self.geographic or not unplaced:
+            return self.links
+        places = among_neighbours(
+            {name: node.position for name, node in self.nodes.items()},
+            [(link.source, link.target) for link in self.links],
+        )
+        links, estimated = list(self.links), 0
+        for index, link in enumerate(links):
+            here, there = places[link.source], places[link.target]
+            has_length = self.nodes[link.source].position and self.nodes[link.target].position
+            if here and there and not has_length and link.latency is None and link.distance_km is None:
+                distance = great_circle_km(here, there)
+                if distance / KM_PER_MS * MS > FALLBACK_LATENCY:
+                    links[index], estimated = replace(link, distance_km=distance), estimated + 1
+        self.notes.append(
+            f"nodes without coordinates, which are placed among their neighbours: {len(unplaced):,}, "
+            f"such as {unplaced[0]}"
+            + f"; links whose length comes from that: {estimated:,}"
+            * bool(estimated)
+        )
+        return links
 
 
 class UniqueNames:
@@ -139,9 +173,10 @@ class LinkFinisher:
             link.metric,
             self._topology.directed if link.one_way is None else link.one_way,
             origin,
+            "default" if link.bandwidth is None else "stated",
         )
 
-    def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, LatencyOrigin]:
+    def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, Origin]:
         if link.latency is not None:
             return link.latency, "stated"
         if self._defaults.latency is not None:
@@ -153,14 +188,6 @@ class LinkFinisher:
         if distance is None:
             return FALLBACK_LATENCY, "default"
         return max(round(distance / KM_PER_MS * MS), LEAST_LATENCY_BY_DISTANCE), "distance"
-
-
-def great_circle_km(here: tuple[float, float], there: tuple[float, float]) -> float:
-    lon1, lat1, lon2, lat2 = map(math.radians, (*here, *there))
-    haversine = (
-        math.sin((lat2 - lat1) / 2) ** 2 + math.cos(lat1) * math.cos(lat2) * math.sin((lon2 - lon1) / 2) ** 2
-    )
-    return 2 * EARTH_RADIUS_KM * math.asin(min(1.0, math.sqrt(haversine)))
 
 
 def clean_name(text: str) -> str:

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from emulator.network.units import SECOND
 
 DEFAULT_QUEUE = 100
 
-LatencyOrigin = Literal["stated", "distance", "default"]
+Origin = Literal["stated", "distance", "default"]
 # A link's index, and whether it is travelled from its source to its target.
 Direction = tuple[int, bool]
 
@@ -33,7 +33,17 @@ class Link:
     loss: float = 0.0
     metric: float | None = None
     one_way: bool = False
-    latency_origin: LatencyOrigin = "stated"
+    latency_origin: Origin = "stated"
+    bandwidth_origin: Origin = "stated"
+
+
+class Demand(NamedTuple):
+    """One entry of a traffic matrix, in its file's unit."""
+
+    where: str
+    source: str
+    target: str
+    amount: float
 
 
 @dataclass
@@ -44,7 +54,7 @@ class Topology:
     links: list[Link]
     directed: bool = False
     geographic: bool = False
-    total_demand: float = 0.0
+    demands: list[Demand] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)
@@ -53,6 +63,11 @@ class Topology:
         """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""
         forward = [(link.source, link.target, link) for link in self.links]
         return forward + [(there, here, link) for here, there, link in forward if not link.one_way]
+
+    def label(self, link: Link) -> str:
+        """Its id, and its ends if the id does not name them."""
+        ends = self.nodes[link.source].name, self.nodes[link.target].name
+        return link.id if all(end in link.id for end in ends) else f"{link.id} ({'-'.join(ends)})"
 
     def degrees(self) -> list[int]:
         ends = Counter(end for link in self.links for end in (link.source, link.target))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from emulator.errors import InputError, quoted, unknown
 
@@ -26,23 +27,29 @@ class Quantity:
     whole: bool = False
     may_be_unlimited: bool = False
 
+    @cached_property
+    def _bounds(self) -> tuple[float, float]:
+        return self._amount(self.least, self.bare_unit), self._amount(self.most, self.bare_unit)
+
     def parse(self, value: object, bare_unit: str = "") -> float:
         """The value in base units, within bounds. `bare_unit` is the unit of a plain number."""
         text = str(value).strip()
-        if self.may_be_unlimited and text.casefold() in ("unlimited", "inf", ".inf"):
+        if self.may_be_unlimited and text.casefold() in ("unlimited", "inf", ".inf", "infinity"):
             return math.inf
         amount = self._amount(text, bare_unit or self.bare_unit)
         if amount < 0:
             raise InputError(f"{self.name} cannot be negative: {quoted(text)}")
-        if amount < self._amount(self.least, self.bare_unit):
+        if amount < self._bounds[0]:
             raise InputError(f"{self.name} must be at least {self.least}, not {quoted(text)}")
-        if amount > self._amount(self.most, self.bare_unit):
+        if amount > self._bounds[1]:
             raise InputError(f"{self.name} {quoted(text)} is past the limit of {self.most}")
         if self.whole and abs(amount - round(amount)) > 1e-6:
             raise InputError(f"{self.name} must be a whole number, not {quoted(text)}")
         return amount
 
     def scale(self, unit: str) -> float:
+        if unit in self.units:
+            return self.units[unit]
         # Case is free, but for the one place where it has a meaning: MB/s and MBps are bytes.
         spelling = re.sub(r"B(/s|ps)$", "byte/s", unit).replace(" ", "").casefold()
         for known, factor in self.units.items():
@@ -106,6 +113,9 @@ LOSS = Quantity("loss", {"": 1, "%": 0.01}, "", most="1")
 SHARE = Quantity("share", {"": 1, "%": 0.01}, "", most="1")
 METRIC = Quantity("metric", {"": 1}, "", least="0.000001", most="1e12")
 FACTOR = Quantity("factor", {"": 1, "x": 1, "%": 0.01}, "", most="1000")
+SCALE = Quantity("scale", FACTOR.units, "", least="1e-12", most="1e12")
+DISTANCE = Quantity("distance", {"km": 1, "m": 0.001, "mi": 1.609344, "miles": 1.609344}, "km", most="1e9 km")
+DEMAND = Quantity("demand", BANDWIDTH.units, "", most="1e24")
 
 
 def time_text(nanoseconds: int) -> str:

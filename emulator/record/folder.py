@@ -23,7 +23,7 @@ from emulator.record.frames import PARTS
 from emulator.record.outline import Outline, RunRecord
 from emulator.record.parquet import read_timeline, write_timeline
 from emulator.record.sheet import summary_sheet
-from emulator.scenario.resolved import resolved_yaml
+from emulator.scenario.resolved import scenario_files
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -75,9 +75,9 @@ class FolderWriter:
             learned.write(folder / tables.FILE_NAME)
         if plan.router.tables:
             plan.router.tables.write(folder / _STARTING_TABLES)
-        (folder / "scenario.yaml").write_text(
-            resolved_yaml(plan, _STARTING_TABLES if plan.router.tables else None), "utf-8"
-        )
+        starting_tables = _STARTING_TABLES if plan.router.tables else None
+        for path, text in scenario_files(plan, folder / "scenario.yaml", starting_tables).items():
+            path.write_text(text, "utf-8")
         (folder / "outline.json").write_text(record.outline.model_dump_json(), "utf-8")
         (folder / "summary.json").write_text(json.dumps(record.summary, indent=2), "utf-8")
         hashes = {path.name: _sha256(path) for path in sorted(folder.iterdir())}

@@ -1,7 +1,6 @@
 """A run with whatever is kept of it."""
 
 import os
-from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,7 +58,7 @@ class Run(ExitStack):
 
 def title_of(scenario: ScenarioSource) -> str:
     """A name for the run that gives away no folder of the user's."""
-    if isinstance(scenario, Mapping):
+    if not isinstance(scenario, str | os.PathLike):
         return "scenario"
     path = Path(scenario)
     return path.name if os.path.exists(path) else str(scenario)

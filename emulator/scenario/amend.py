@@ -7,7 +7,7 @@ from typing import Any
 from emulator.scenario.document import Document
 from emulator.scenario.events import event_by_verb
 from emulator.scenario.plan import Plan, make_plan
-from emulator.scenario.traffic import Flow
+from emulator.scenario.traffic import Flow, Traffic, Uniform
 
 _NOWHERE = Document({}, "")
 
@@ -24,15 +24,20 @@ def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
 
 def with_duration(plan: Plan, duration: int) -> Plan:
     scenario = plan.scenario
-    # An entry that never began keeps its place, since entries draw their packets by position.
-    unsent = {"rate": 0.0, "start": 0}
     return _amended(
         plan,
         duration=duration,
         warmup=min(scenario.warmup, duration - 1),
         events=[event for event in scenario.events if event.at <= duration],
-        traffic=[one if one.start <= duration else one.model_copy(update=unsent) for one in scenario.traffic],
+        traffic=[one if one.start <= duration else _unsent(one) for one in scenario.traffic],
     )
+
+
+def _unsent(entry: Traffic) -> Traffic:
+    """An entry that never began keeps its place, since entries draw their packets by position."""
+    if isinstance(entry, Flow):
+        return entry.model_copy(update={"rate": 0.0, "start": 0})
+    return Uniform.model_validate({"pattern": "uniform", "rate": 0})
 
 
 def without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:

@@ -6,8 +6,8 @@ import numpy as np
 
 from emulator.network.capacity import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.scenario.pairs import pair_shares
 from emulator.scenario.plan import Plan
-from emulator.scenario.traffic import pair_shares
 
 
 def offered_rate(plan: Plan) -> float:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats.yaml_reader import KeyPath, fold, read_yaml
 
 Key = str | int
-KeyPath = tuple[Key, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 _EXPECTED = {
@@ -86,8 +87,14 @@ class Document:
             parent = child
 
 
-def fold(path: KeyPath) -> KeyPath:
-    return tuple(key.casefold() if isinstance(key, str) else key for key in path)
+def read_document(path: Path) -> Document:
+    data, places = read_yaml(path)
+    if not isinstance(data, dict):
+        cause = (
+            "the file holds no scenario" if data is None else "expected keys and values, such as `topology:`"
+        )
+        raise InputError(cause, f"{path}:1")
+    return Document(data, f"{path}:1", places)
 
 
 def _key_in(parent: object, text: str, path: KeyPath) -> Any:

@@ -1,9 +1,10 @@
 """The kinds of value that a scenario holds."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, PlainSerializer, PlainValidator
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network import units
@@ -37,6 +38,10 @@ def _links(value: object) -> str | tuple[str, str]:
     return _name(value[0]), _name(value[1])
 
 
+def _path_as_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -56,6 +61,14 @@ Loss = Annotated[float, _amount(units.LOSS), _AS_AMOUNT]
 Share = Annotated[float, _amount(units.SHARE), _AS_AMOUNT]
 Metric = Annotated[float, _amount(units.METRIC), _AS_AMOUNT]
 Factor = Annotated[float, _amount(units.FACTOR), _AS_AMOUNT]
+Scale = Annotated[float, _amount(units.SCALE), _AS_AMOUNT]
+FileName = Annotated[
+    str, BeforeValidator(_path_as_text), Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
+]
+FileOrTable = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1, pattern=r"^[^\x00]*$")]
+FilesOrTables = Annotated[list[FileOrTable], BeforeValidator(_listed)]
+# In Python a date or a number may stand where a file has text.
+AS_TEXT = BeforeValidator(str)
 Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | float)]
 Names = Annotated[list[Name], BeforeValidator(_listed)]
 LinkRef = Annotated[str | tuple[str, str], PlainValidator(_links), PlainSerializer(lambda links: links)]

@@ -1,5 +1,6 @@
 """From whatever names a scenario, plus the caller's overrides, to a plan."""
 
+import glob
 import os
 import re
 from collections.abc import Mapping
@@ -9,22 +10,26 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.sources import is_source, not_found
+from emulator.formats.networks.node_link import NetworkxGraph
+from emulator.formats.networks.sources import is_source, not_found, unreadable
 from emulator.formats.tables import read_tables
+from emulator.formats.yaml_reader import read_value
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Topology
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
-from emulator.scenario.document import Document
+from emulator.scenario.document import Document, read_document
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
+from emulator.scenario.recorded import with_history
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology_spec import GENERATORS, build_topology
-from emulator.scenario.yaml_reader import read_document, read_value
 
-ScenarioSource = str | os.PathLike[str] | Mapping[str, Any]
+ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
 
-_FILE_KEYS = ("tables", "topology", "topology.source")
+_FILE_KEY = re.compile(
+    r"tables|topology(\.source|\.node_table)?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace)", re.I
+)
 LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
 
@@ -55,6 +60,7 @@ def load(
             choice = _with_tables(choice, folder / scenario.tables, topology)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
+    scenario = with_history(scenario, topology, folder, document)
     return make_plan(scenario, topology, choice, document)
 
 
@@ -84,10 +90,13 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
     """The document, the folder that its files are relative to, and whether it stands for a bare topology."""
     if isinstance(source, Mapping):
         return Document(dict(source), "scenario"), Path(), False
-    name, traffic = os.fspath(source), [{"pattern": "uniform", "rate": LIGHT_RATE}]
+    traffic = [{"pattern": "uniform", "rate": LIGHT_RATE}]
+    if isinstance(source, NetworkxGraph):
+        return Document({"topology": {"source": source}, "traffic": traffic}, "graph"), Path(), True
+    name = os.fspath(source)
     if generated := _generator_named(name):
         return Document({"topology": {"generate": generated}, "traffic": traffic}, name), Path(), True
-    if is_source(name, Path()):
+    if is_source(name):
         data = {"topology": {"source": name}, "traffic": traffic}
         return Document(data, name, {("topology",): ""}), Path(), True
     if exists(Path(name, "scenario.yaml")):
@@ -96,7 +105,7 @@ def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
     if path is None:
         raise not_found(name, Path(), bundled_scenarios())
     if path.suffix.casefold() not in ("", ".yaml", ".yml", ".json"):
-        raise InputError(f"cannot read {quoted(name)}: scenarios end in .yaml, and edge lists in .csv")
+        raise unreadable(path)
     return read_document(path), path.parent, False
 
 
@@ -120,8 +129,8 @@ def _lightened(scenario: Scenario, topology: Topology) -> Scenario:
 def _expand_shorthand(document: Document) -> None:
     for section, main_key in (("router", "name"), ("topology", "source")):
         for key, value in document.data.items():
-            if str(key).casefold() == section and isinstance(value, str | os.PathLike):
-                document.data[key] = {main_key: os.fspath(value)}
+            if str(key).casefold() == section and isinstance(value, str | os.PathLike | NetworkxGraph):
+                document.data[key] = {main_key: value}
 
 
 def _is_same_router(document: Document, name: str) -> bool:
@@ -138,7 +147,7 @@ def _override(document: Document, key: str, value: object) -> None:
     with located(option):
         # A file that the caller names is relative to the caller, not to the scenario.
         if isinstance(value, os.PathLike) or (
-            isinstance(value, str) and key.casefold() in _FILE_KEYS and exists(value)
+            isinstance(value, str) and _FILE_KEY.fullmatch(key) and (exists(value) or glob.glob(value))
         ):
             value = os.path.abspath(value)
         elif isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):

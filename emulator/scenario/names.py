@@ -8,6 +8,8 @@ from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
 from emulator.network.topology import Direction, Link, Topology
 from emulator.scenario.changes import OWN
+from emulator.scenario.document import Document
+from emulator.scenario.topology_spec import TopologySpec
 
 LinkName = str | tuple[str, str]
 
@@ -20,6 +22,7 @@ class NetworkNames:
         self.links: list[Link] = []
         self.groups: dict[str, list[Direction]] = {}
         self._nodes = {node.name: index for index, node in enumerate(topology.nodes)}
+        self._folded_nodes = {name.casefold(): index for name, index in self._nodes.items()}
         self._link_ids: dict[str, int] = {}
         self._between: defaultdict[int, dict[int, list[Direction]]] = defaultdict(dict)
         self._finisher = LinkFinisher(topology, defaults, {link.id for link in topology.links})
@@ -28,6 +31,12 @@ class NetworkNames:
 
     def node(self, name: str) -> int:
         return self._nodes[spelling("node", name, self._nodes)]
+
+    def find_node(self, name: str) -> int | None:
+        return self._nodes.get(name, self._folded_nodes.get(name.casefold()))
+
+    def has_link_or_group(self, name: str) -> bool:
+        return name in self._link_ids or name.casefold() in map(str.casefold, [*self.groups, *self._link_ids])
 
     def node_name(self, index: int) -> str:
         return self.topology.nodes[index].name
@@ -92,3 +101,11 @@ class NetworkNames:
         self.links.append(link)
         self._between[link.source].setdefault(link.target, []).append((index, True))
         self._between[link.target].setdefault(link.source, []).append((index, False))
+
+
+def network_names(spec: TopologySpec, topology: Topology, document: Document) -> NetworkNames:
+    names = NetworkNames(topology, spec.defaults.defaults())
+    for group, members in spec.groups.items():
+        with document.at("topology", "groups", group):
+            names.add_group(group, members)
+    return names

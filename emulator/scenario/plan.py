@@ -8,6 +8,7 @@ from typing import Any
 
 from emulator.errors import InputError
 from emulator.formats.tables import Tables
+from emulator.formats.yaml_reader import KeyPath
 from emulator.network.capacity import capacity_bound
 from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
 from emulator.network.streams import stream
@@ -15,12 +16,15 @@ from emulator.network.topology import Topology
 from emulator.network.units import RATE, SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.changes import Incident
-from emulator.scenario.document import Document, KeyPath
+from emulator.scenario.document import Document
 from emulator.scenario.events import ScaleTraffic, Setting
 from emulator.scenario.expect import Expectation, expectation, figures
-from emulator.scenario.names import NetworkNames
+from emulator.scenario.names import NetworkNames, network_names
+from emulator.scenario.pairs import Packets, Pairs, leaving_out, pair_shares
 from emulator.scenario.schema import Scenario
-from emulator.scenario.traffic import Pairs, Traffic, leaving_out, pair_shares
+from emulator.scenario.traffic import Traffic
+
+_MANY_PACKETS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,7 @@ class Plan:
 
 
 def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, document: Document) -> Plan:
-    names = NetworkNames(topology, scenario.topology.defaults.defaults())
-    for group, members in scenario.topology.groups.items():
-        with document.at("topology", "groups", group):
-            names.add_group(group, members)
+    names = network_names(scenario.topology, topology, document)
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     offers = list(_offers(scenario, names, document))
     incidents = _incidents(scenario, names, document)
@@ -81,7 +82,14 @@ def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> 
                 raise InputError(
                     "nothing limits this traffic, so it has no bound; give the links a bandwidth"
                 )
-            rate = RATE.parse(traffic.load * bound)
+            rate = traffic.load * bound
+            if rate * scenario.duration / SECOND > _MANY_PACKETS:
+                advice = "`topology.scale_bandwidth` slows the links, so that fewer packets fill them"
+                if rate > RATE.parse(RATE.most):
+                    raise InputError(
+                        f"this load is {rate:,.0f} packets/s, past the limit of {RATE.most}; {advice}"
+                    )
+                names.topology.notes.append(f"this load is {rate:,.0f} packets/s; {advice}")
         yield traffic.model_copy(update={"rate": rate, "load": None})
 
 
@@ -96,7 +104,13 @@ def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iter
             packets += scale * traffic.rate * (stop - traffic.start) / SECOND
             check_count(packets, MAX_PACKETS, "packets")
             pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
-            offer = Offer(traffic.model_copy(update={"rate": traffic.rate * share}), pairs, stop)
+            as_offered = {"rate": traffic.rate * share}
+            if isinstance(pairs, Packets):
+                pairs = pairs.only(pairs.times >= traffic.start)
+                sizes = pairs.amounts[pairs.times < stop]
+                rate = sizes.size * SECOND / max(stop - traffic.start, 1)
+                as_offered = {"rate": rate, "size": round(sizes.mean()) if sizes.size else traffic.size}
+            offer = Offer(traffic.model_copy(update=as_offered), pairs, stop)
         yield offer
 
 

@@ -8,9 +8,10 @@ from emulator.errors import InputError
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.units import MS, SECOND
 from emulator.scenario.events import Event, event_by_verb
-from emulator.scenario.fields import Period, Time, variant_by
+from emulator.scenario.fields import FileName, FilesOrTables, Period, Time
+from emulator.scenario.history import HistorySpec
 from emulator.scenario.topology_spec import TopologySpec
-from emulator.scenario.traffic import PATTERNS, Traffic
+from emulator.scenario.traffic import Traffic, traffic_by_pattern
 
 VERSION = 1
 
@@ -20,11 +21,11 @@ class Scenario(StrictModel):
     description: str = ""
     topology: TopologySpec
     router: dict[str, Any] = Field(default_factory=dict)
-    tables: str | None = Field(None, min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
-    traffic: list[Annotated[Traffic, BeforeValidator(variant_by("pattern", PATTERNS, default="flow"))]] = (
-        Field(default_factory=list)
-    )
+    tables: FileName | None = None
+    traffic: list[Annotated[Traffic, BeforeValidator(traffic_by_pattern)]] = Field(default_factory=list)
     events: list[Annotated[Event, BeforeValidator(event_by_verb)]] = Field(default_factory=list)
+    outages: FilesOrTables = Field(default_factory=list)
+    history: HistorySpec = Field(default_factory=HistorySpec)
     duration: Period = 10 * SECOND
     warmup: Time = 0
     detect_after: Time = 10 * MS

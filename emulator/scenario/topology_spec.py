@@ -3,20 +3,23 @@
 import math
 import random
 from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from emulator.errors import InputError, unknown
-from emulator.formats.sources import read_source
+from emulator.errors import InputError, located, unknown
+from emulator.formats.networks.node_link import NetworkxGraph, networkx_graph
+from emulator.formats.networks.sources import read_source
 from emulator.network import generators
 from emulator.network.draft import Defaults, Draft, DraftLink
 from emulator.network.limits import MAX_NODES, check_size
 from emulator.network.streams import stream
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import DEFAULT_QUEUE, Topology
-from emulator.network.units import US
+from emulator.network.units import BANDWIDTH, US
 from emulator.scenario import fields
 from emulator.scenario.document import Document
 from emulator.scenario.fields import Latency, LinkRef, Name
@@ -164,8 +167,14 @@ def _as_node(value: object) -> object:
     return value if isinstance(value, dict) else {"name": value}
 
 
+def _or_graph(value: object, validate: Callable[[object], object]) -> object:
+    return value if isinstance(value, NetworkxGraph) else validate(value)
+
+
 class TopologySpec(StrictModel):
-    source: str | None = Field(None, min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
+    source: Annotated[fields.FileName | None, WrapValidator(_or_graph)] = None
+    node_table: fields.FileName | None = None
+    scale_bandwidth: fields.Scale = 1.0
     links: list[LinkSpec] | None = None
     generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = None
     directed: bool | None = None
@@ -177,13 +186,17 @@ class TopologySpec(StrictModel):
     def _has_one_origin(self) -> Self:
         if sum(origin is not None for origin in (self.source, self.links, self.generate)) != 1:
             raise InputError("give exactly one of `source`, `links` and `generate`")
+        if self.node_table and not isinstance(self.source, str):
+            raise error_at("node_table", "a node table goes only with an edge list")
         return self
 
 
 def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Document) -> Topology:
-    if spec.source is not None:
+    if isinstance(spec.source, NetworkxGraph):
+        draft = networkx_graph(spec.source).draft(spec.directed)
+    elif spec.source is not None:
         with document.at("topology", "source"):
-            draft = read_source(spec.source, folder, spec.directed)
+            draft = read_source(spec.source, folder, spec.directed, spec.node_table).draft(spec.directed)
     elif spec.generate is not None:
         with document.at("topology", "generate"):
             draft = _generate(spec.generate, spec, seed)
@@ -202,8 +215,16 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
     for index, link in enumerate(spec.links or []):
         with document.at("topology", "links", index):
             draft.add_link(link.draft())
-    with document.at("topology"):
+    with document.at("topology", "scale_bandwidth"):
+        draft.links = [_scaled(link, spec.scale_bandwidth) for link in draft.links]
+    with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
         return draft.complete(spec.defaults.defaults())
+
+
+def _scaled(link: DraftLink, scale: float) -> DraftLink:
+    if link.bandwidth is None or scale == 1:
+        return link
+    return replace(link, bandwidth=BANDWIDTH.parse(f"{link.bandwidth * scale:.12g}"))
 
 
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
@@ -218,7 +239,8 @@ def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
 
 def _describe(spec: NodeSpec, draft: Draft) -> None:
     node = draft.add_node(spec.name)
-    node.service_rate, node.queue = spec.service_rate, spec.queue
+    node.service_rate = spec.service_rate or node.service_rate
+    node.queue = node.queue if spec.queue is None else spec.queue
     for geographic, (across, up) in ((True, (spec.lon, spec.lat)), (False, (spec.x, spec.y))):
         if across is not None and up is not None:
             if geographic != draft.geographic and any(other.position for other in draft.nodes.values()):

@@ -1,12 +1,11 @@
 """The `traffic` section: who sends to whom, and when."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from emulator.errors import InputError
 from emulator.network.packet import REFERENCE_SIZE
@@ -14,42 +13,7 @@ from emulator.network.strict import StrictModel, error_at
 from emulator.scenario import fields
 from emulator.scenario.fields import Name, Names, Time
 from emulator.scenario.names import NetworkNames
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Draw a destination by its share, then a source among the other nodes by its weight."""
-
-    destination_shares: NDArray[np.float64]
-    source_weights: NDArray[np.float64]
-
-
-Pairs = tuple[int, int] | Mix
-
-
-def pair_shares(pairs: Pairs, nodes: int) -> NDArray[np.float64]:
-    """Each pair's share of the packets, by source and destination."""
-    shares = np.zeros((nodes, nodes))
-    if isinstance(pairs, tuple):
-        shares[pairs] = 1
-        return shares
-    others = pairs.source_weights.sum() - pairs.source_weights
-    shares += np.outer(pairs.source_weights, pairs.destination_shares / np.where(others > 0, others, 1))
-    np.fill_diagonal(shares, 0)
-    return shares
-
-
-def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
-    """The pairs that involve none of these nodes, and their share of the packets."""
-    if not nodes:
-        return pairs, 1.0
-    if isinstance(pairs, tuple):
-        return pairs, float(not set(nodes).intersection(pairs))
-    kept = pair_shares(pairs, len(pairs.source_weights))
-    kept[nodes] = kept[:, nodes] = 0
-    weights = pairs.source_weights.copy()
-    weights[nodes] = 0
-    return (Mix(kept.sum(axis=0) / kept.sum(), weights), float(kept.sum())) if kept.any() else (pairs, 0.0)
+from emulator.scenario.pairs import Listed, Mix, Pairs
 
 
 class Traffic(StrictModel):
@@ -69,12 +33,15 @@ class Traffic(StrictModel):
     @abstractmethod
     def pairs(self, names: NetworkNames) -> Pairs: ...
 
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
+    def _check_volume(self) -> None:
         if ("rate" in self.model_fields_set) == (self.load is not None):
             raise InputError(
                 "give either `rate`, in packets a second, or `load`, a share of the capacity bound"
             )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_volume()
         if self.stop is not None and self.stop <= self.start:
             raise error_at("stop", "`stop` must be later than `start`")
         for key in ("burst", "peak"):
@@ -126,12 +93,53 @@ class Gravity(Traffic):
         return _gravity(masses / masses.sum())
 
 
+class Recorded(Traffic):
+    """Traffic from files, which the loader reads and hands to the entry."""
+
+    _rows: Listed = PrivateAttr()
+
+    def holding(self, rows: Listed) -> Self:
+        entry = self.model_copy()
+        entry._rows = rows
+        return entry
+
+    @property
+    def rows(self) -> Listed:
+        return self._rows
+
+    def pairs(self, names: NetworkNames) -> Listed:
+        return self._rows
+
+
+class Matrix(Recorded):
+    matrix: fields.FilesOrTables = Field(default_factory=list)
+    both_ways: bool = False
+
+
+class Trace(Recorded):
+    trace: fields.FileOrTable
+
+    def _check_volume(self) -> None:
+        for key in sorted(self.model_fields_set & {"rate", "load", "arrivals"}):
+            raise error_at(
+                key, f"a trace has its own times, so it takes no `{key}`; `history.compress` speeds it up"
+            )
+
+
 PATTERNS: dict[str, type[Traffic]] = {
     "flow": Flow,
     "uniform": Uniform,
     "hotspot": Hotspot,
     "gravity": Gravity,
+    "matrix": Matrix,
+    "trace": Trace,
 }
+
+
+def traffic_by_pattern(given: Any) -> Traffic:
+    keys = {str(key).casefold() for key in given} if isinstance(given, dict) else set()
+    implied = next((pattern for pattern in ("matrix", "trace") if pattern in keys), "flow")
+    return fields.variant_by("pattern", PATTERNS, implied)(given)
 
 
 def _gravity(masses: NDArray[np.float64]) -> Mix:

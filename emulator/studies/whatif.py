@@ -9,6 +9,7 @@ from typing import Any
 from emulator.errors import InputError
 from emulator.network.description import pairs_reachable
 from emulator.network.limits import check_count
+from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.scenario.amend import with_event, without_traffic_of
 from emulator.scenario.names import NetworkNames
@@ -25,6 +26,9 @@ class Failure:
     name: str
     links: frozenset[int]
     node: int | None = None
+
+    def label(self, topology: Topology) -> str:
+        return topology.label(topology.links[min(self.links)]) if self.kind == "link" else self.name
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
@@ -45,13 +49,14 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     rows = [
         {
             "failed": " + ".join(failure.name for failure in case),
+            "label": " + ".join(failure.label(plan.topology) for failure in case),
             "kind": "+".join(failure.kind for failure in case),
             "pairs_cut": _pairs_cut(plan, case),
             **_damage(outcome, slice(first_event, first_event + len(case))),
         }
         for case, outcome in zip(cases, outcomes, strict=True)
     ]
-    single_points = [f"{row['kind']} {row['failed']}" for row in rows[: len(singles)] if row["pairs_cut"]]
+    single_points = [f"{row['kind']} {row['label']}" for row in rows[: len(singles)] if row["pairs_cut"]]
     rows.sort(key=lambda row: (row["ok"], -(row["loss"] or 0), -row["pairs_cut"], -(row["delay_ms"] or 0)))
     return {
         "at_s": at / SECOND,

@@ -1,9 +1,6 @@
-import json
-
 import pytest
 
 from emulator import InputError
-from emulator.network.description import describe
 from emulator.scenario.loader import load
 
 CLEAN = "source,target,latency,bandwidth\nZürich,New York,1.5,1000000\nNew York,007,20,2Mbps\n"
@@ -53,7 +50,7 @@ def test_however_it_was_saved_it_is_the_same_network(read, text):
     [
         ("\n \n", "links.csv: the file is empty"),
         ("source,target\n", "links.csv:1: the table lists no links"),
-        ("A,B,1\n", "links.csv:1: found no header row"),
+        ("Here,There\nA,B\nB,C\n", "links.csv:1: found no header row"),
         ("source,target,cost\nA,B,1\n\nB,,2\n", "links.csv:4: the row has no target"),
         ("source,target,cost\nA,B,-1\n", "links.csv:2: latency cannot be negative"),
         ("source,target,cost\nA,B,fast\n", "links.csv:2: latency must be a number"),
@@ -91,14 +88,3 @@ def test_parallel_links_count_and_self_loops_do_not(read):
     topology = read("source,target\nA,B\nA,B\nC,C\n")
     assert (len(topology.nodes), [link.id for link in topology.links]) == (3, ["A-B", "A-B#2"])
     assert topology.notes == ["no packet takes the link from C to itself"]
-
-
-@pytest.mark.parametrize("name", ["boyan-littman/6x6.csv", "boyan-littman/lata.csv"])
-def test_published_edge_lists(published_data, name):
-    expected = json.loads((published_data / "expected.json").read_text())[name]
-    facts = describe(load(published_data / name).topology)
-    assert (facts["nodes"], facts["links"], facts["components"]) == (
-        expected["nodes"],
-        expected["edges_in_file"] - expected["self_loops"],
-        expected["connected_components"],
-    )

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from emulator import InputError
-from emulator.formats import xes
-from emulator.formats.event_log import ReadingOptions
-from emulator.formats.sources import read_log
+from emulator.formats.logs import xes
+from emulator.formats.logs.event_log import ReadingOptions
+from emulator.formats.logs.sources import read_log
 from emulator.formats.timestamps import read_times
 
 CLEAN = "case,activity,timestamp\n#1,Open,2024-03-14 09:00\n#1,Close,2024-03-14 15:30\n"

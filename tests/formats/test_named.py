@@ -1,7 +1,7 @@
 import pytest
 
 from emulator import InputError
-from emulator.formats.named import network_names, read_named
+from emulator.formats.networks.named import network_names, read_named
 from emulator.network.draft import Defaults
 from emulator.scenario.loader import load
 
@@ -10,7 +10,7 @@ def test_every_network_loads_with_sane_latencies():
     names = network_names()
     assert len(names) >= 707
     for name in names:
-        links = read_named(name).complete(Defaults()).links
+        links = read_named(name).draft().complete(Defaults()).links
         # Half way round the Earth is 100 ms.
         assert all(50_000 <= link.latency <= 100_000_000 for link in links), name
 

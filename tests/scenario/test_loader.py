@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from emulator import InputError
 from emulator.scenario.bundled import bundled_scenarios
+from emulator.scenario.document import read_document
 from emulator.scenario.loader import load
-from emulator.scenario.yaml_reader import read_document
 from tests.helpers import TRIANGLE, scenario, steady
 
 START = """\

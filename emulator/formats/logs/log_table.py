@@ -6,7 +6,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted, unknown
-from emulator.formats.event_log import EventLog, LogBuilder, ReadingOptions
+from emulator.formats.logs.event_log import EventLog, LogBuilder, ReadingOptions
 from emulator.formats.table import read_table
 from emulator.network.limits import MAX_LOG_BYTES
 

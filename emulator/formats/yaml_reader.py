@@ -11,26 +11,26 @@ from ruamel.yaml.reader import ReaderError
 
 from emulator.errors import InputError, quoted
 from emulator.formats.text import read_text
-from emulator.network.limits import MAX_SCENARIO_BYTES, MAX_YAML_DEPTH, MAX_YAML_VALUES
-from emulator.scenario.document import Document, KeyPath, fold
+from emulator.network.limits import MAX_DEPTH, MAX_SCENARIO_BYTES, MAX_VALUES
+
+KeyPath = tuple[str | int, ...]
 
 _CORE_TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {
     _CORE_TAG + name
     for name in ("str", "int", "float", "bool", "null", "timestamp", "seq", "map", "merge", "value")
 }
-_TOO_DEEP = f"values are nested past the limit of {MAX_YAML_DEPTH} levels"
+_TOO_DEEP = f"values are nested past the limit of {MAX_DEPTH} levels"
 
 
-def read_document(path: Path) -> Document:
+def read_yaml(path: Path) -> tuple[Any, dict[KeyPath, str]]:
+    """The values, and the file and line of each by its folded path."""
     reader = _Reader(str(path))
-    data = reader.read(read_text(path, MAX_SCENARIO_BYTES))
-    if not isinstance(data, dict):
-        cause = (
-            "the file holds no scenario" if data is None else "expected keys and values, such as `topology:`"
-        )
-        raise InputError(cause, f"{path}:1")
-    return Document(data, f"{path}:1", reader.places)
+    return reader.read(read_text(path, MAX_SCENARIO_BYTES)), reader.places
+
+
+def fold(path: KeyPath) -> KeyPath:
+    return tuple(key.casefold() if isinstance(key, str) else key for key in path)
 
 
 def read_value(text: str) -> Any:
@@ -49,7 +49,7 @@ class _Reader:
 
     def read(self, text: str) -> Any:
         yaml = YAML(typ="safe", pure=True)
-        yaml.max_depth = MAX_YAML_DEPTH
+        yaml.max_depth = MAX_DEPTH
         yaml.composer.warn_double_anchors = False
         try:
             # Text copied from a web page has no-break spaces, which YAML takes for letters.
@@ -72,7 +72,7 @@ class _Reader:
 
     def _expanded_size(self, node: Node, depth: int) -> int:
         """Counts through aliases without expanding them, so that a bomb costs nothing."""
-        if depth > MAX_YAML_DEPTH:
+        if depth > MAX_DEPTH:
             raise InputError(_TOO_DEEP, self._place(node))
         if isinstance(node, ScalarNode):
             return 1 + len(node.value) // 100
@@ -83,13 +83,13 @@ class _Reader:
             size = self._sizes[id(node)] = 1 + sum(
                 self._expanded_size(child, depth + 1) for child in children
             )
-            if size > MAX_YAML_VALUES:
-                cause = f"with its aliases expanded, the file is past the limit of {MAX_YAML_VALUES:,} values"
+            if size > MAX_VALUES:
+                cause = f"with its aliases expanded, the file is past the limit of {MAX_VALUES:,} values"
                 raise InputError(cause, self._place(node))
         return self._sizes[id(node)]
 
     def _plain(self, node: Node, path: KeyPath) -> Any:
-        if len(path) > MAX_YAML_DEPTH:
+        if len(path) > MAX_DEPTH:
             raise InputError(_TOO_DEEP, self._place(node))
         if node.tag not in _PLAIN_TAGS:
             raise InputError(f"the YAML tag {quoted(node.tag)} is not allowed", self._place(node))
@@ -103,7 +103,7 @@ class _Reader:
     def _entries(self, node: Node, path: KeyPath, depth: int = 0) -> dict[str, Node]:
         if not isinstance(node, MappingNode):
             raise InputError("`<<` merges only keys and values", self._place(node))
-        if depth > MAX_YAML_DEPTH:
+        if depth > MAX_DEPTH:
             raise InputError(_TOO_DEEP, self._place(node))
         entries: dict[str, Node] = {}
         merged: list[Node] = []

@@ -6,7 +6,8 @@ from pathlib import Path
 from xml.parsers import expat
 
 from emulator.errors import InputError
-from emulator.formats.event_log import EventLog, LogBuilder, ReadingOptions
+from emulator.formats.logs.event_log import EventLog, LogBuilder, ReadingOptions
+from emulator.formats.xml_tree import xml_error
 from emulator.network.limits import MAX_LOG_BYTES
 
 _KEYS = {
@@ -40,9 +41,7 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
         reader.parser.Parse(b"", True)
         reader.end_event()
     except expat.ExpatError as error:
-        raise InputError(
-            f"not valid XML, or cut short: {expat.ErrorString(error.code)}", f"{path}:{error.lineno}"
-        ) from None
+        raise xml_error(error, path) from None
     except InputError:
         raise
     except (OSError, EOFError, zlib.error, LookupError, ValueError) as error:

@@ -1,0 +1,171 @@
+"""One traffic entry's packets, on the run's clock."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.engine.arrivals import PICKS, Nodes, draw_blocks
+from emulator.engine.calendar import NEVER, first_order
+from emulator.engine.network import Network
+from emulator.network.packet import Packet
+from emulator.network.streams import stream_seed
+from emulator.network.units import SECOND
+from emulator.scenario.pairs import Packets, Series
+from emulator.scenario.plan import Offer, Plan
+
+_LEAST_RATE = 1e-15
+
+
+class Source:
+    """Scaling the traffic makes the entry's own time run faster or slower."""
+
+    def __init__(self, flow: int, offer: Offer, plan: Plan, network: Network, factor: float) -> None:
+        self.sent = 0
+        self.stop = offer.stop
+        self._flow = flow
+        self._size = offer.traffic.size
+        self._warmup = plan.scenario.warmup
+        self._network = network
+        self._number = self._used = 0
+        self._factor, self._scaled_at, self._own_seconds_then = factor, offer.traffic.start, 0.0
+        self._blocks = draw_blocks(
+            offer, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
+        )
+        self._is_silent = offer.traffic.rate < _LEAST_RATE and not isinstance(offer.pairs, Packets)
+        self._times = [NEVER]
+        if not self._is_silent:
+            self._next_block()
+
+    @property
+    def next_at(self) -> int:
+        time = self._times[self._used]
+        return time if time < self.stop else NEVER
+
+    def scale(self, factor: float, now: int) -> None:
+        if self._is_silent:
+            return
+        if now > self._scaled_at:
+            self._own_seconds_then += self._seconds_until(now) * self._factor
+            self._scaled_at = now
+        self._factor = factor
+        self._time_block()
+
+    def feed(self, until: int) -> list[Packet]:
+        nodes = self._network.nodes
+        order = first_order(len(nodes) + self._flow)
+        packets: list[Packet] = []
+        while self.next_at < until:
+            times, first = self._times, self._used
+            last = bisect_left(times, min(until, self.stop), first)
+            packets += map(
+                Packet,
+                repeat(self._flow),
+                range(self._number, self._number + last - first),
+                sources := self._rows[0][first:last],
+                destinations := self._rows[1][first:last],
+                sizes := self._sizes(first, last),
+                times[first:last],
+                self._best_costs(sources, destinations, sizes),
+            )
+            self._number += last - first
+            self.sent += last - bisect_left(times, self._warmup, first, last)
+            self._used = last
+            if last == len(times):
+                self._next_block()
+        for packet in packets:
+            node = nodes[packet.source]
+            node.inbox.put((packet.sent_at, order + packet.number, node.originate, packet, None))
+        return packets
+
+    def _sizes(self, first: int, last: int) -> Iterable[int]:
+        return repeat(self._size)
+
+    def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
+        costs_to = self._network.best_costs(self._size)
+        return [
+            costs_to[destination][source] for source, destination in zip(sources, destinations, strict=True)
+        ]
+
+    def _seconds_until(self, now: int) -> float:
+        """Since the latest scaling, were the factor 1."""
+        return (now - self._scaled_at) / SECOND
+
+    def _placed(self, seconds: NDArray[np.float64], drawn: Nodes) -> tuple[NDArray[np.float64], Nodes]:
+        """From packets' own seconds past the latest scaling, their true seconds past it, and their ends."""
+        return seconds, drawn
+
+    def _next_block(self) -> None:
+        self._seconds, self._drawn = next(self._blocks)
+        self._used = 0
+        self._time_block()
+
+    def _time_block(self) -> None:
+        if self._factor < _LEAST_RATE:
+            self._times = [NEVER] * len(self._seconds)
+            return
+        seconds, rows = self._placed((self._seconds - self._own_seconds_then) / self._factor, self._drawn)
+        self._rows: list[list[int]] = rows.tolist()
+        self._times = (self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)).tolist()
+
+
+class SeriesSource(Source):
+    """Its own time runs faster while the matrix is larger than the mean. That matrix picks the pair."""
+
+    def __init__(self, flow: int, offer: Offer, plan: Plan, network: Network, factor: float) -> None:
+        series = offer.pairs
+        assert isinstance(series, Series)
+        times, firsts = np.unique(series.times, return_index=True)
+        self._ends = np.array([series.sources, series.destinations])
+        self._running = series.amounts.cumsum()
+        self._before = np.concatenate([[0.0], self._running])[firsts]
+        self._totals = np.diff(self._before, append=self._running[-1])
+        self._last_rows = np.searchsorted(self._running, self._before + self._totals * (1 - 1e-12))
+        self._levels = self._totals / (self._totals.mean() or 1)
+        # A lone matrix holds throughout.
+        self._starts = times / SECOND * (times.size > 1)
+        self._volumes = np.concatenate([[0.0], (np.diff(self._starts) * self._levels[:-1]).cumsum()])
+        super().__init__(flow, offer, plan, network, factor)
+
+    def _volume_at(self, time: int) -> float:
+        turn = int(np.searchsorted(self._starts, time / SECOND, "right")) - 1
+        return (
+            float(self._volumes[turn] + (time / SECOND - self._starts[turn]) * self._levels[turn])
+            if turn >= 0
+            else 0.0
+        )
+
+    def _seconds_until(self, now: int) -> float:
+        return self._volume_at(now) - self._volume_at(self._scaled_at)
+
+    def _placed(self, seconds: NDArray[np.float64], drawn: Nodes) -> tuple[NDArray[np.float64], Nodes]:
+        volumes = self._volume_at(self._scaled_at) + seconds.clip(0)
+        turns = np.searchsorted(self._volumes, volumes, "right") - 1
+        levels, never = self._levels[turns], np.full(turns.size, np.inf)
+        at = self._starts[turns] + np.divide(
+            volumes - self._volumes[turns], levels, out=never, where=levels > 0
+        )
+        points = self._before[turns] + drawn[0] / PICKS * self._totals[turns]
+        rows = np.minimum(np.searchsorted(self._running, points, "right"), self._last_rows[turns])
+        return at - self._scaled_at / SECOND, self._ends[:, rows]
+
+
+class TraceSource(Source):
+    def _sizes(self, first: int, last: int) -> Iterable[int]:
+        return self._rows[2][first:last]
+
+    def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
+        """Between those of the nearest powers of two, as routes for each of 1,500 sizes would be slow."""
+        costs = []
+        for source, destination, size in zip(sources, destinations, sizes, strict=True):
+            below = 1 << (size.bit_length() - 1)
+            low, high = (self._network.best_costs(near)[destination][source] for near in (below, 2 * below))
+            costs.append(low + (high - low) * (size - below) // below)
+        return costs
+
+
+def source_for(offer: Offer) -> type[Source]:
+    kinds: dict[type, type[Source]] = {Series: SeriesSource, Packets: TraceSource}
+    return kinds.get(type(offer.pairs), Source)

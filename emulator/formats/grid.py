@@ -1,0 +1,119 @@
+"""Square matrices, with or without the nodes' names along their sides."""
+
+import re
+from typing import NamedTuple
+
+from emulator.errors import InputError, quoted
+from emulator.formats.table import NumberStyle, Row
+from emulator.formats.text import TextSource
+
+_NOTHING = {
+    "",
+    "0",
+    "0.0",
+    "-",
+    "\u2013",
+    "\u2014",
+    "x",
+    "inf",
+    "infinity",
+    "∞",
+    "nan",
+    "na",
+    "n/a",
+    "none",
+    "null",
+}
+_NUMBER = re.compile(r"[-+]?[.,]?\d")
+_TOTALS = {"total", "totals", "sum", "grand total"}
+
+
+class Entry(NamedTuple):
+    line: int
+    row: str
+    column: str
+    value: str
+
+
+class Grid(NamedTuple):
+    """The names of a matrix that is not `labelled` are positions from 0. Empty entries are left out."""
+
+    names: list[str]
+    labelled: bool
+    entries: list[Entry]
+
+
+def as_grid(rows: list[Row], source: TextSource) -> Grid | None:
+    """None if these rows do not have the shape of a matrix."""
+    width = max(len(row.cells) for row in rows)
+    titles = next((at for at, row in enumerate(rows) if _filled(row.cells) >= max(width - 1, 2)), None)
+    if titles is None:
+        return None
+    head, *body = rows[titles:]
+    headings = head.cells if len(head.cells) < width else head.cells[1:]
+    sides = [row.cells[0] for row in body]
+    has_corner = not head.cells[0] or not all(map(_is_value, [*head.cells[:1], *sides]))
+    has_values = all(_is_value(cell) for row in body[:1] for cell in row.cells[1:2])
+    if has_corner and has_values and _filled(headings) == width - 1 and _mostly_among(sides, headings):
+        _check_names(headings, [head.line] * len(headings), source)
+        _check_names(sides, [row.line for row in body], source)
+        named = [name for name in headings if name.casefold() not in _TOTALS]
+        if len(sides) < len(named) and sides == named[: len(sides)]:
+            cause = f"the matrix has no row for {quoted(named[len(sides)])}; is the file cut short?"
+            raise InputError(cause, f"{source}:{body[-1].line}")
+        return _grid(sides, headings, [Row(line, cells[1:]) for line, cells in body], True, source)
+    if len(body) == width and _has_empty_diagonal(body) and len(set(head.cells) - {""}) == width:
+        return _grid(head.cells, head.cells, body, True, source)
+    if len(body) == width - 1 and _has_empty_diagonal([head, *body]):
+        positions = list(map(str, range(width)))
+        return _grid(positions, positions, [head, *body], False, source)
+    return None
+
+
+def _grid(sides: list[str], headings: list[str], body: list[Row], labelled: bool, source: TextSource) -> Grid:
+    entries = []
+    # A spreadsheet fills every row to the full width, but a triangle typed by hand ends at the diagonal.
+    is_triangle = all(len(row.cells) <= count for count, row in enumerate(body, start=1))
+    for side, (line, cells) in zip(sides, body, strict=True):
+        if len(cells) < len(headings) and not is_triangle:
+            raise InputError(f"the row has {len(cells)} values, not {len(headings)}", f"{source}:{line}")
+        entries += [
+            Entry(line, side, heading, cell)
+            for heading, cell in zip(headings, cells, strict=False)
+            if cell.casefold() not in _NOTHING and not {side.casefold(), heading.casefold()} & _TOTALS
+        ]
+    style = NumberStyle(entry.value for entry in entries)
+    plain = [entry._replace(value=style.plain(entry.value, f"{source}:{entry.line}")) for entry in entries]
+    names = [name for name in dict.fromkeys([*sides, *headings]) if name.casefold() not in _TOTALS]
+    return Grid(names, labelled, [entry for entry in plain if not _is_nothing(entry.value)])
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_value(cell: str) -> bool:
+    return cell.casefold() in _NOTHING or bool(_NUMBER.match(cell))
+
+
+def _is_nothing(cell: str) -> bool:
+    return cell.casefold() in _NOTHING or bool(re.fullmatch(r"0*[.,]?0*(e[-+]?\d+)?", cell))
+
+
+def _has_empty_diagonal(rows: list[Row]) -> bool:
+    diagonal = (cell for at, row in enumerate(rows) for cell in row.cells[at : at + 1])
+    return all(map(_is_nothing, diagonal)) and all(_is_value(row.cells[0]) for row in rows)
+
+
+def _mostly_among(sides: list[str], headings: list[str]) -> bool:
+    known = {heading.casefold() for heading in headings}
+    return 2 * sum(side.casefold() in known for side in sides) > len(sides) and len(sides) <= 2 * len(known)
+
+
+def _check_names(names: list[str], lines: list[int], source: TextSource) -> None:
+    seen: set[str] = set()
+    for name, line in zip(names, lines, strict=True):
+        if not name or name in seen:
+            cause = f"the matrix names {quoted(name)} twice" if name else "the row has no name"
+            raise InputError(cause, f"{source}:{line}")
+        seen.add(name)

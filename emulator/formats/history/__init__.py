@@ -1,0 +1,1 @@
+"""What a network went through: demand matrices, packet traces and outage logs."""

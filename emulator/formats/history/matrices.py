@@ -1,0 +1,102 @@
+"""Demand matrices: in a network's file, in REPETITA's, or in a table with a row or a cell for each pair."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.columns import ENDS
+from emulator.formats.grid import as_grid
+from emulator.formats.history import times
+from emulator.formats.history.records import read_records
+from emulator.formats.history.times import TimeReading, Times
+from emulator.formats.networks import repetita
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.sources import reader_of
+from emulator.formats.table import NoHeaderError, read_rows
+from emulator.formats.text import TextSource
+from emulator.network import units
+from emulator.network.topology import Demand
+
+_EXAMPLE = "source,target,demand"
+_HEADINGS = {
+    **ENDS,
+    "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
+    "pps,bps,kbps,mbps,gbps,weight,flow",
+    "time": times.HEADINGS,
+    "day": "date",
+}
+_STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
+
+
+@dataclass
+class Matrices:
+    """One file's demands. `times` has a value for each demand, or one for all."""
+
+    where: str
+    demands: list[Demand]
+    times: Times | None = None
+    # Such a file names nodes by their place in the network's list, from 0.
+    by_position: bool = False
+    node_count: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read_matrices(source: TextSource, reading: TimeReading) -> Matrices:
+    reader: Callable[[Path], Graph] | None = reader_of(source) if isinstance(source, Path) else None
+    if isinstance(source, Path) and reader is repetita.read_demands_with_graph:
+        matrices = Matrices(str(source), repetita.read_demands(source), by_position=True)
+    elif isinstance(source, Path) and reader:
+        graph = reader(source)
+        matrices = Matrices(str(source), graph.draft().demands, _stamped(graph.time, source, reading))
+    else:
+        matrices = _read_table(source, reading)
+    if isinstance(source, Path) and not matrices.times:
+        matrices.times = _stamped(source.stem, source, reading)
+    return matrices
+
+
+def _stamped(text: str, path: Path, reading: TimeReading) -> Times | None:
+    """As in 20040301-0005."""
+    if match := _STAMP.search(text):
+        with suppress(InputError):
+            stamp = "{}-{}-{}T{}:{}:{}".format(*match.groups("00"))
+            return times.read_time_column([stamp], lambda row: str(path), "", TimeReading(zone=reading.zone))
+    return None
+
+
+def _read_table(source: TextSource, reading: TimeReading) -> Matrices:
+    try:
+        records = read_records(source, _HEADINGS, [set(ENDS)], _EXAMPLE, "demands")
+    except NoHeaderError:
+        if not (grid := as_grid(read_rows(source), source)):
+            raise
+        demands = []
+        for line, here, there, value in grid.entries:
+            with located(where := f"{source}:{line}"):
+                demands.append(Demand(where, here, there, units.DEMAND.parse(value)))
+        _check_units([entry.value for entry in grid.entries], lambda row: demands[row].where)
+        count = None if grid.labelled else len(grid.names)
+        return Matrices(str(source), demands, by_position=not grid.labelled, node_count=count)
+    records.require("demand", _EXAMPLE)
+    column, unit = records.columns["demand"], ""
+    for stated in (column.heading, column.unit):
+        with suppress(InputError):
+            unit = stated if stated and units.DEMAND.scale(stated) else unit
+    amounts = records.amounts("demand", units.DEMAND, unit)
+    if not unit:
+        _check_units(records.cells["demand"], records.where)
+    rows = enumerate(zip(records.names("source"), records.names("target"), amounts, strict=True))
+    demands = [Demand(records.where(row), *values) for row, values in rows]
+    stamps = records.times("time", reading) if "time" in records.cells else None
+    return Matrices(str(source), demands, stamps, notes=records.notes)
+
+
+def _check_units(cells: list[str], where: times.Where) -> None:
+    """Only proportions matter, so any unit will do, so long as it is the same one."""
+    first = {cell[-1].isalpha(): row for row, cell in reversed(list(enumerate(cells))) if cell.strip("0.,")}
+    if len(first) == 2:
+        cause = f"{quoted(cells[first[True]])} has a unit but {quoted(cells[first[False]])} has none"
+        raise InputError(cause, where(first[False]))

@@ -1,0 +1,33 @@
+"""Packet traces: a table with one packet a row, such as Wireshark exports."""
+
+from typing import NamedTuple
+
+from emulator.formats.columns import ENDS
+from emulator.formats.history import times
+from emulator.formats.history.records import Records, read_records
+from emulator.formats.history.times import TimeReading, Times
+from emulator.formats.text import TextSource
+from emulator.network import units
+
+_EXAMPLE = "time,source,target,size"
+_HEADINGS = {
+    "source": f"{ENDS['source']},ip.src,ipv6.src",
+    "target": f"{ENDS['target']},ip.dst,ipv6.dst",
+    "time": f"{times.HEADINGS},sent at,sent",
+    "day": "date",
+    "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,ip.len",
+}
+
+
+class Trace(NamedTuple):
+    records: Records
+    times: Times
+    sizes: list[float] | None
+
+
+def read_trace(source: TextSource, reading: TimeReading) -> Trace:
+    records = read_records(source, _HEADINGS, [set(ENDS)], _EXAMPLE, "packets")
+    records.require("time", _EXAMPLE)
+    size = records.columns.get("size")
+    sizes = records.amounts("size", units.SIZE, size.unit) if size else None
+    return Trace(records, records.times("time", reading), sizes)

@@ -1,0 +1,1 @@
+"""Topology files: one reader per format, and the exports."""

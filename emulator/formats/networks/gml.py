@@ -1,0 +1,86 @@
+"""GML as it is published, which networkx refuses: UTF-8, repeated labels and undeclared parallel links."""
+
+import html
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from emulator.errors import InputError
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.link_attributes import Edge
+from emulator.formats.networks.named import trust_only_real_distances
+from emulator.formats.tokens import END, Tokens
+from emulator.network.limits import MAX_DEPTH, MAX_VALUES
+
+_TOKEN = re.compile(r'(?P<skip>\s+|#.*)|(?P<mark>[\[\]])|"(?P<string>[^"]*)"|(?P<word>[^\s\[\]"]+)')
+
+
+class _Pair(NamedTuple):
+    key: str
+    where: str
+    value: str
+    inner: list["_Pair"]
+
+
+def read_gml(path: Path) -> Graph:
+    graphs = [pair for pair in _Parser(path).pairs(depth=0) if pair.key.casefold() == "graph"]
+    if len(graphs) != 1:
+        where = graphs[1].where if graphs else f"{path}:1"
+        raise InputError(f"expected one `graph [ ... ]`, but the file has {len(graphs)}", where)
+    graph = Graph(directed=_attributes(graphs[0]).get("directed") == "1")
+    for pair in graphs[0].inner:
+        attributes = _attributes(pair)
+        if pair.key.casefold() == "node":
+            if "id" not in attributes:
+                raise InputError("the node has no id", pair.where)
+            drawn = next((_attributes(inner) for inner in pair.inner if inner.key == "graphics"), {})
+            place = {axis: drawn[axis] for axis in ("x", "y") if axis in drawn}
+            graph.add_node(attributes.pop("id"), pair.where, place | attributes)
+        elif pair.key.casefold() == "edge":
+            graph.add_edge(
+                Edge(pair.where, attributes.pop("source", ""), attributes.pop("target", ""), attributes)
+            )
+    if any(pair.key == "stats" for pair in graphs[0].inner):
+        trust_only_real_distances(graph)
+    return graph
+
+
+def _attributes(pair: _Pair) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for key, _, value, inner in pair.inner:
+        key = key.casefold() if key.casefold() in ("id", "source", "target", "directed") else key
+        if not inner:
+            # A key that repeats is a list, which is how networkx writes `pos`.
+            attributes[key] = f"{attributes[key]} {value}" if key == "pos" and key in attributes else value
+    return attributes
+
+
+class _Parser:
+    def __init__(self, path: Path) -> None:
+        self._tokens = Tokens(path, _TOKEN)
+        self._count = 0
+
+    def pairs(self, depth: int) -> list[_Pair]:
+        tokens, pairs = self._tokens, []
+        if depth > MAX_DEPTH:
+            raise InputError(f"lists are nested past the limit of {MAX_DEPTH} levels", tokens.where)
+        while not (tokens.accept("]") if depth else tokens.kind == END):
+            where = tokens.where
+            self._count += 1
+            if self._count > MAX_VALUES:
+                raise InputError(f"the file is past the limit of {MAX_VALUES:,} values", where)
+            if not tokens.text[:1].isidentifier():
+                raise tokens.unexpected("a key or ']'" if depth else "a key")
+            key = tokens.take("word", expected="a key")
+            if tokens.accept("["):
+                pairs.append(_Pair(key, where, "", self.pairs(depth + 1)))
+            else:
+                pairs.append(
+                    _Pair(key, where, _unescaped(tokens.take("word", "string", expected="a value")), [])
+                )
+        return pairs
+
+
+def _unescaped(text: str) -> str:
+    """Only whole entities, since HTML would also find one in `R&copy`."""
+    return re.sub(r"&#?\w{1,10};", lambda entity: html.unescape(entity[0]), text)

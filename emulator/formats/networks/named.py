@@ -1,0 +1,62 @@
+"""Networks by name, from the TopoHub package (Piotr Jurkiewicz, MIT licence)."""
+
+import json
+import math
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import topohub
+
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.node_link import node_link_graph
+from emulator.network.draft import Draft
+
+_DATA = Path(topohub.__file__).parent / "data"
+
+
+@cache
+def network_names() -> list[str]:
+    return sorted(path.relative_to(_DATA).with_suffix("").as_posix() for path in _DATA.rglob("*.json"))
+
+
+def find_network(name: str) -> str | None:
+    """The name as TopoHub spells it."""
+    return next((known for known in network_names() if known.casefold() == name.casefold()), None)
+
+
+def read_named(name: str) -> Graph:
+    # `topohub.get` leaves its file open and decodes it by the locale, which garbles place names on Windows.
+    graph = node_link_graph(json.loads((_DATA / f"{name}.json").read_bytes()), name)
+    trust_only_real_distances(graph)
+    return graph
+
+
+def trust_only_real_distances(graph: Graph) -> None:
+    """TopoHub's nodes lie on the globe, on a plane in km, or in a drawing, with pixels taken for degrees."""
+    for edge in graph.edges:
+        edge.attributes.pop("type", None)
+    graph.usually_degrees = True
+    placed = Graph(nodes=graph.nodes, usually_degrees=True).draft()
+    if _is_planar(graph, placed):
+        graph.usually_degrees = False
+        for _, attributes in graph.nodes.values():
+            attributes.update(
+                {axis: attributes.pop(key) for axis, key in (["x", "lon"], ["y", "lat"]) if key in attributes}
+            )
+    elif not placed.geographic:
+        for edge in graph.edges:
+            edge.attributes.pop("dist", None)
+
+
+def _is_planar(graph: Graph, placed: Draft) -> bool:
+    positions = {
+        node_id: node.position or () for node_id, node in zip(graph.nodes, placed.nodes.values(), strict=True)
+    }
+    with suppress(KeyError, ValueError):
+        return bool(graph.edges) and all(
+            abs(math.dist(positions[edge.source], positions[edge.target]) - float(edge.attributes["dist"]))
+            < 0.1
+            for edge in graph.edges
+        )
+    return False

@@ -1,0 +1,143 @@
+"""A node's name, place and settings, from whatever attributes its file gives it."""
+
+import math
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.columns import Column, find_columns
+from emulator.formats.table import NumberStyle
+from emulator.network import units
+from emulator.network.draft import Draft, UniqueNames, clean_name
+
+HEADINGS = {
+    "label": "label,name,hostname",
+    "lon": "longitude,lon,lng,long",
+    "lat": "latitude,lat",
+    "x": "x",
+    "y": "y",
+    "pos": "pos",
+    "service_rate": "service rate",
+    "queue": "queue",
+}
+_QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
+_NO_LABEL = {"", "None", "?"}
+_NO_NUMBER = {"", "none", "nan", "null", "na", "n/a"}
+_DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
+
+Position = tuple[float, float]
+
+
+class Item(NamedTuple):
+    where: str
+    attributes: dict[str, str]
+
+
+def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft: Draft) -> dict[str, str]:
+    """Adds the nodes to the draft, and returns their names by id."""
+    headings = list(dict.fromkeys(key for item in items.values() for key in item.attributes))
+    with located(next((item.where for item in items.values() if item.attributes), "")):
+        columns = _columns(headings)
+    rows = {
+        node_id: Item(where, {role: attributes.get(column.heading, "") for role, column in columns.items()})
+        for node_id, (where, attributes) in items.items()
+    }
+    if typed:
+        _make_plain(list(rows.values()))
+    names = _names(rows, "label" in columns, draft.notes)
+    positions = _positions(list(rows.values()), usually_degrees, draft)
+    for name, (where, cells), position in zip(names, rows.values(), positions, strict=True):
+        with located(where):
+            node = draft.add_node(name)
+            node.position = position
+            for setting, quantity in _QUANTITIES.items():
+                if cells.get(setting):
+                    setattr(node, setting, quantity.parse(cells[setting]))
+    return dict(zip(rows, names, strict=True))
+
+
+def _columns(headings: list[str]) -> dict[str, Column]:
+    # `label_color` or `long_name` is something else, but `Latitude (deg)` is the latitude.
+    plain = [re.sub(r"[ _]*\(?(deg(rees)?|°)\)?$", "", heading, flags=re.I) for heading in headings]
+    exact = [heading if not _has_suffix(heading) else "" for heading in plain]
+    columns = find_columns(exact, HEADINGS)
+    return {role: column._replace(heading=headings[column.position]) for role, column in columns.items()}
+
+
+def _has_suffix(heading: str) -> bool:
+    return any(column.unit for column in find_columns([heading], HEADINGS).values())
+
+
+def _make_plain(rows: list[Item]) -> None:
+    for where, cells in rows:
+        for axis in cells.keys() & {"lon", "lat"}:
+            # No degree is in the thousands, so a comma can only be a decimal mark.
+            cells[axis] = cells[axis].replace(",", ".")
+        numeric = cells.keys() - {"label", "pos", "lon", "lat"}
+        style = NumberStyle(cells[role] for role in numeric)
+        cells.update({role: style.plain(cells[role], where) for role in numeric})
+
+
+def _names(rows: dict[str, Item], has_labels: bool, notes: list[str]) -> list[str]:
+    wanted, unlabelled = [], 0
+    for node_id, (where, cells) in rows.items():
+        label = cells.get("label", "").strip()
+        unlabelled += has_labels and label in _NO_LABEL and label != node_id
+        with located(where):
+            wanted.append(clean_name(node_id if label in _NO_LABEL else label))
+    # A name that only one node wants stays that node's, even if it looks like a numbered one.
+    uses = Counter(wanted)
+    unique = UniqueNames({name for name in wanted if uses[name] == 1})
+    names = [name if uses[name] == 1 else unique.claim(name) for name in wanted]
+    if renamed := [name for name, label in zip(names, wanted, strict=True) if name != label]:
+        notes.append(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
+    if unlabelled:
+        notes.append(f"nodes without a name, which go by their id: {unlabelled:,}")
+    return names
+
+
+def _positions(rows: list[Item], usually_degrees: bool, draft: Draft) -> list[Position | None]:
+    positions = [_position(row, "lon", "lat") for row in rows]
+    are_degrees = any(positions)
+    if not are_degrees:
+        positions = [_position(row, "x", "y") for row in rows]
+    known = [position for position in positions if position]
+    if usually_degrees:
+        are_degrees = all(map(_is_on_the_globe, known)) and any(x % 1 or y % 1 for x, y in known)
+    if are_degrees or set(known) == {(0, 0)}:
+        # Files that must give a number put 0, 0 for a place they do not know.
+        positions = [None if position == (0, 0) else position for position in positions]
+    draft.geographic = are_degrees and any(positions)
+    for row, position in zip(rows, positions, strict=True):
+        if draft.geographic and position and not _is_on_the_globe(position):
+            raise InputError(
+                f"longitude {position[0]:g} and latitude {position[1]:g} are off the globe", row.where
+            )
+    if any(positions) and not draft.geographic:
+        draft.notes.append("positions are those of a drawing, not longitudes and latitudes")
+    return positions
+
+
+def _position(row: Item, across: str, up: str) -> Position | None:
+    cells = row.attributes
+    pair = [cells.get(across, ""), cells.get(up, "")]
+    if across == "x" and not any(pair):
+        pair = [*re.findall(r"[-+]?[\d.]+(?:e[-+]?\d+)?", cells.get("pos", "")), "", ""][:2]
+    if any(text.strip().casefold() in _NO_NUMBER for text in pair):
+        return None
+    return _coordinate(pair[0], row.where), _coordinate(pair[1], row.where)
+
+
+def _coordinate(text: str, where: str) -> float:
+    match = _DEGREES.fullmatch(text.strip()[:100].replace("\u2212", "-"))
+    try:
+        if match and abs(value := float(match[1])) < 1e15 and math.isfinite(value):
+            return -value if match[2] in ("S", "W") else value
+    except ValueError:
+        pass
+    raise InputError(f"a coordinate must be a number, not {quoted(text)}", where)
+
+
+def _is_on_the_globe(position: Position) -> bool:
+    return abs(position[0]) <= 180 and abs(position[1]) <= 90

@@ -1,0 +1,141 @@
+"""SNDlib's networks and demand matrices (Orlowski, Wessäly, Pióro and Tomaszewski, 2010), native or XML."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.link_attributes import Edge
+from emulator.formats.tokens import END, Tokens
+from emulator.formats.xml_tree import Element
+from emulator.network import units
+from emulator.network.topology import Demand
+
+NATIVE = re.compile(r"^\s*(\?SNDlib native format|NODES\s*\()", re.M | re.I)
+_TOKEN = re.compile(r"(?P<skip>[\s,]+|[#?].*)|(?P<mark>[()])|(?P<word>[^\s(),#]+)")
+_UNITS = {"BITPERSEC": 1, "KBITPERSEC": 1e3, "MBITPERSEC": 1e6, "GBITPERSEC": 1e9, "TBITPERSEC": 1e12}
+
+
+class _Network:
+    def __init__(self) -> None:
+        self.graph = Graph(usually_degrees=True)
+        self.unit = ""
+        self._planned: Counter[bool] = Counter()
+
+    def add_link(
+        self, where: str, link_id: str, ends: list[str], installed: str, modules: list[str], cost: str
+    ) -> None:
+        with located(where):
+            capacity, *sizes = (units.DEMAND.parse(text or 0) for text in (installed, *modules))
+            metric = units.DEMAND.parse(cost or 0)
+        if chosen := capacity or max(sizes, default=0):
+            self._planned[not capacity] += 1
+        attributes = {"id": link_id, "bandwidth": str(chosen * _UNITS.get(self.unit.upper(), 1e6))}
+        self.graph.add_edge(
+            Edge(where, ends[0], ends[1], attributes | ({"routing cost": cost} if metric else {}))
+        )
+
+    def add_demand(self, where: str, ends: list[str], value: str) -> None:
+        with located(where):
+            self.graph.add_demand(Demand(where, ends[0], ends[1], units.DEMAND.parse(value)))
+
+    def finished(self) -> Graph:
+        if self._planned[True]:
+            self.graph.notes.append(
+                f"links with no capacity installed, which get their largest module: {self._planned[True]:,}"
+            )
+        if self._planned and self.unit.upper() not in _UNITS:
+            self.graph.notes.append("the file states no unit of bandwidth, so capacities are taken as Mbit/s")
+        return self.graph
+
+
+def sndlib_graph(root: Element, path: Path) -> Graph:
+    network = _Network()
+    network.unit, network.graph.time = root.text_of("unit"), root.text_of("time")
+    if any(nodes.attributes.get("coordinatesType") == "pixel" for nodes in root.all("nodes")):
+        network.graph.usually_degrees = False
+    for node in root.all("node"):
+        place = {axis: node.text_of(axis) for axis in "xy"}
+        network.graph.add_node(node.attributes.get("id", ""), f"{path}:{node.line}", place)
+    for link in root.all("link"):
+        network.add_link(
+            f"{path}:{link.line}",
+            link.attributes.get("id", ""),
+            [link.text_of("source"), link.text_of("target")],
+            next((module.text_of("capacity") for module in link.all("preInstalledModule")), ""),
+            [module.text_of("capacity") for module in link.all("addModule")],
+            link.text_of("routingCost"),
+        )
+    for demand in root.all("demand"):
+        ends = [demand.text_of("source"), demand.text_of("target")]
+        network.add_demand(f"{path}:{demand.line}", ends, demand.text_of("demandValue"))
+    return network.finished()
+
+
+def read_native(path: Path) -> Graph:
+    tokens, network, seen = Tokens(path, _TOKEN), _Network(), set()
+    while tokens.kind != END:
+        where, section = tokens.where, tokens.take("word", expected="a section such as NODES").upper()
+        seen.add(section)
+        tokens.expect("(")
+        if section in _RECORDS:
+            while not tokens.accept(")"):
+                _RECORDS[section](tokens, network)
+        elif section == "META":
+            meta = " ".join(_skipped(tokens))
+            network.unit, network.graph.time = (
+                match[1] if (match := re.search(rf"\b{key} ?= ?(\S+)", meta)) else ""
+                for key in ("unit", "time")
+            )
+        elif section == "ADMISSIBLE_PATHS":
+            list(_skipped(tokens))
+        else:
+            raise InputError(f"SNDlib has no section {quoted(section)}", where)
+    if "LINKS" not in seen and "DEMANDS" not in seen:
+        raise tokens.unexpected("LINKS or DEMANDS")
+    return network.finished()
+
+
+def _node(tokens: Tokens, network: _Network) -> None:
+    where, name = tokens.where, tokens.take("word", expected="a node or ')'")
+    place = _pair(tokens, "a coordinate") if tokens.text == "(" else []
+    network.graph.add_node(name, where, dict(zip("xy", place, strict=False)))
+
+
+def _link(tokens: Tokens, network: _Network) -> None:
+    where, link_id = tokens.where, tokens.take("word", expected="a link or ')'")
+    ends = _pair(tokens, "a node")
+    installed, _, routing_cost, _ = (tokens.take("word", expected="a capacity or cost") for _ in range(4))
+    tokens.expect("(")
+    network.add_link(where, link_id, ends, installed, list(_skipped(tokens))[::2], routing_cost)
+
+
+def _demand(tokens: Tokens, network: _Network) -> None:
+    where, _ = tokens.where, tokens.take("word", expected="a demand or ')'")
+    ends = _pair(tokens, "a node")
+    _, value, _ = (
+        tokens.take("word", expected=what) for what in ("a routing unit", "a value", "a path length")
+    )
+    network.add_demand(where, ends, value)
+
+
+_RECORDS = {"NODES": _node, "LINKS": _link, "DEMANDS": _demand}
+
+
+def _pair(tokens: Tokens, expected: str) -> list[str]:
+    tokens.expect("(")
+    pair = [tokens.take("word", expected=expected) for _ in range(2)]
+    tokens.expect(")")
+    return pair
+
+
+def _skipped(tokens: Tokens) -> Iterator[str]:
+    """The words up to the bracket that closes the one just opened."""
+    depth = 1
+    while depth:
+        if mark := tokens.accept("(", ")"):
+            depth += 1 if mark == "(" else -1
+        else:
+            yield tokens.take("word", expected="')'")

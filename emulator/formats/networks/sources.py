@@ -1,0 +1,120 @@
+"""From a file's ending and first lines, or a network's name, to its reader."""
+
+import re
+from collections.abc import Callable, Iterable
+from os.path import exists, isdir
+from pathlib import Path
+
+from emulator.errors import InputError, quoted, unknown
+from emulator.formats.networks import containerlab, repetita, rocketfuel, sndlib
+from emulator.formats.networks.dot import read_dot
+from emulator.formats.networks.gml import read_gml
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graphml import graphml_graph
+from emulator.formats.networks.named import find_network, network_names, read_named, trust_only_real_distances
+from emulator.formats.networks.node_link import node_link_graph, read_json
+from emulator.formats.networks.spreadsheet import read_spreadsheet
+from emulator.formats.text import opening
+from emulator.formats.xml_tree import read_xml
+from emulator.network.limits import MAX_NETWORK_BYTES
+
+TABLES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".dat")
+_SCENARIO_KEY = re.compile(r"""^[\s{]*["']?topology["']?\s*:|[{,]\s*"topology"\s*:""", re.M | re.I)
+
+
+def _read_xml(path: Path) -> Graph:
+    root = read_xml(path)
+    if root.tag not in ("graphml", "network"):
+        cause = f"expected GraphML or SNDlib's XML, but the root is {quoted(root.tag)}"
+        raise InputError(cause, f"{path}:{root.line}")
+    return (graphml_graph if root.tag == "graphml" else sndlib.sndlib_graph)(root, path)
+
+
+def _read_json(path: Path) -> Graph:
+    graph = node_link_graph(data := read_json(path), str(path))
+    if isinstance(data.get("graph"), dict) and "stats" in data["graph"]:
+        trust_only_real_distances(graph)
+    return graph
+
+
+_BY_ENDING: dict[str, Callable[[Path], Graph]] = {
+    ".gml": read_gml,
+    ".graphml": _read_xml,
+    ".xml": _read_xml,
+    ".json": _read_json,
+    ".dot": read_dot,
+    ".gv": read_dot,
+    ".yml": containerlab.read_containerlab,
+    ".yaml": containerlab.read_containerlab,
+    ".graph": repetita.read_graph,
+    ".demands": repetita.read_demands_with_graph,
+    ".intra": rocketfuel.read_intra,
+    ".cch": rocketfuel.read_cch,
+}
+# For files that end as a table does.
+_BY_OPENING = {
+    sndlib.NATIVE: sndlib.read_native,
+    repetita.GRAPH: repetita.read_graph,
+    repetita.DEMANDS: repetita.read_demands_with_graph,
+}
+ENDINGS = (*TABLES, *_BY_ENDING)
+
+
+def is_source(source: str) -> bool:
+    """Whether this names a topology, as opposed to a scenario."""
+    path, ending = Path(source), Path(source).suffix.casefold()
+    if not exists(path) or isdir(path):
+        return bool(find_network(source)) and not exists(path / "scenario.yaml")
+    if ending in (".yml", ".yaml"):
+        return ".clab." in path.name.casefold() or bool(
+            containerlab.LAB.search(opening(path, MAX_NETWORK_BYTES))
+        )
+    if ending == ".json":
+        text = opening(path, MAX_NETWORK_BYTES)
+        return not _SCENARIO_KEY.search(text) and bool(re.search(r'"(nodes|links|edges|graph)"', text, re.I))
+    return ending in ENDINGS
+
+
+def reader_of(path: Path) -> Callable[[Path], Graph] | None:
+    """None for a table."""
+    ending = path.suffix.casefold()
+    if ending in _BY_ENDING:
+        return _BY_ENDING[ending]
+    if ending not in TABLES:
+        raise unreadable(path)
+    text = opening(path, 16 * MAX_NETWORK_BYTES)
+    return next((reader for pattern, reader in _BY_OPENING.items() if pattern.search(text)), None)
+
+
+def read_source(
+    source: str, folder: Path, directed: bool | None = None, node_table: str | None = None
+) -> Graph:
+    """Read a file, relative to `folder`, or a named network."""
+    path = folder / source
+    is_file = exists(path) and not isdir(path)
+    if is_file and not (reader := reader_of(path)):
+        return read_spreadsheet(path, directed, folder / node_table if node_table else None)
+    if node_table:
+        raise InputError("a node table goes only with an edge list")
+    if is_file and reader:
+        return reader(path)
+    if name := find_network(source):
+        if directed:
+            raise InputError(f"the links of {name} all go both ways, so it cannot be `directed`")
+        return read_named(name)
+    raise not_found(source, folder)
+
+
+def unreadable(path: Path) -> InputError:
+    if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".numbers"):
+        return InputError(f"cannot read {quoted(path.name)}; save the sheet as CSV")
+    return InputError(f"cannot read {quoted(path.name)}; scenarios and networks end in {', '.join(ENDINGS)}")
+
+
+def not_found(source: str, folder: Path, other_names: Iterable[str] = ()) -> InputError:
+    path = folder / source
+    if path.suffix[1:].isalpha():
+        return InputError(f"no such file: {quoted(str(path))}")
+    # A network's name without its collection is the likeliest slip, and too short for a fuzzy match.
+    same_name = [name for name in network_names() if name.casefold().endswith(f"/{source.casefold()}")]
+    return unknown("file or name", source, same_name or [*other_names, *network_names()])

@@ -1,0 +1,102 @@
+"""A network in tables: an edge list with or without a node table, or an adjacency matrix."""
+
+import re
+from pathlib import Path
+
+from emulator.errors import InputError, located
+from emulator.formats.columns import find_columns
+from emulator.formats.grid import Grid, as_grid
+from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
+from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.link_attributes import Edge
+from emulator.formats.table import NoHeaderError, read_rows, read_table
+from emulator.formats.writing import from_spreadsheet_text
+from emulator.network.draft import clean_name
+
+_NODE_ID = {"id": "id,node id,node,name,label,hostname,router,site"}
+
+
+def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> Graph:
+    if not node_table and (edge_table := _edge_table_of(path)):
+        path, node_table = edge_table, path
+    graph = Graph(typed=True)
+    if node_table := node_table or next(filter(Path.is_file, node_tables_of(path)), None):
+        _add_nodes(node_table, graph)
+        graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
+    try:
+        return edge_list_graph(headed_edges(path), graph, directed)
+    except NoHeaderError:
+        rows = read_rows(path)
+        if grid := as_grid(rows, path):
+            return _matrix_graph(grid, graph, path)
+        if not (edges := headless_edges(rows, path)):
+            raise
+    graph.notes.append("the table has no header, so its columns are taken as source, target and cost")
+    return edge_list_graph(edges, graph, directed)
+
+
+def node_tables_of(path: Path) -> list[Path]:
+    """`net.nodes.csv` goes with `net.csv`, and Gephi's `net [Nodes].csv` with `net [Edges].csv`."""
+    swapped = _swapped(path, {"edges": "nodes", "links": "nodes"})
+    return [path.with_name(f"{path.stem}.nodes{path.suffix}"), *swapped]
+
+
+def _edge_table_of(path: Path) -> Path | None:
+    candidates = [
+        path.with_name(path.name.replace(".nodes.", ".")),
+        *_swapped(path, {"nodes": "edges"}),
+        *_swapped(path, {"nodes": "links"}),
+    ]
+    # `50-nodes.csv` may well be an edge list.
+    found = next((other for other in candidates if other != path and other.is_file()), None)
+    if found:
+        try:
+            headed_edges(path)
+        except NoHeaderError:
+            return found
+    return None
+
+
+def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
+    def other(match: re.Match[str]) -> str:
+        word = words[match[0].casefold()]
+        return word.upper() if match[0].isupper() else word.title() if match[0].istitle() else word
+
+    name, count = re.subn("|".join(words), other, path.stem, flags=re.I | re.A)
+    return [path.with_stem(name)] * bool(count)
+
+
+def _add_nodes(path: Path, graph: Graph) -> None:
+    def is_header(cells: list[str]) -> bool:
+        return any(not column.unit for cell in cells for column in find_columns([cell], _NODE_ID).values())
+
+    table = read_table(path, is_header, "id,label,longitude,latitude")
+    line, headings = next(table)
+    with located(f"{path}:{line}"):
+        key = find_columns(headings, _NODE_ID)["id"].position
+    for line, cells in table:
+        texts = list(map(from_spreadsheet_text, cells))
+        with located(where := f"{path}:{line}"):
+            graph.add_node(clean_name(texts[key]), where, dict(zip(headings, texts, strict=True)))
+
+
+def _matrix_graph(grid: Grid, graph: Graph, path: Path) -> Graph:
+    """A value is a latency, but a matrix of nothing but ones only says which links there are."""
+    values = {(entry.row, entry.column): entry.value for entry in grid.entries}
+    if not values:
+        raise InputError("the matrix has no links", str(path))
+    order = {name: position for position, name in enumerate(grid.names)}
+    is_symmetric = all(values.get((there, here)) == value for (here, there), value in values.items())
+    is_triangle = len({order[here] < order[there] for here, there in values if here != there}) < 2
+    has_costs = any(not re.fullmatch(r"1(\.0*(e\+00)?)?", value) for value in values.values())
+    graph.directed = not (is_symmetric or is_triangle)
+    shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
+    graph.notes.append(f"read as a {shape} adjacency matrix" + ", with latencies in ms" * has_costs)
+    # Both halves are kept, so that `directed` can ask for them.
+    graph.directed |= is_symmetric
+    graph.joins_opposites = is_symmetric
+    for name in grid.names:
+        graph.mention(name, str(path))
+    for line, here, there, value in grid.entries:
+        graph.add_edge(Edge(f"{path}:{line}", here, there, {"latency": value} if has_costs else {}))
+    return graph

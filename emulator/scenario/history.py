@@ -1,0 +1,113 @@
+"""The `history` section: puts the scenario's matrices, traces and outage logs on the run's clock."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from emulator.errors import InputError
+from emulator.formats.history.times import TimeReading, Times, read_time_column
+from emulator.formats.timestamps import zone_named
+from emulator.network.strict import StrictModel
+from emulator.network.units import SECOND, TIME, US
+from emulator.scenario import fields
+from emulator.scenario.fields import LinkRef, Name
+from emulator.scenario.pairs import Integers
+
+_LONGEST_LEAD = 1 * SECOND
+
+
+class HistorySpec(StrictModel):
+    start: Annotated[str | None, fields.AS_TEXT] = None
+    compress: fields.Scale | None = None
+    time_format: str | None = None
+    timezone: str | None = None
+    names: dict[Name, LinkRef] = Field(default_factory=dict)
+
+    def reading(self) -> TimeReading:
+        return TimeReading(self.time_format, zone_named(self.timezone))
+
+
+@dataclass(frozen=True)
+class Span:
+    """When one file's records begin and end, on its own clock."""
+
+    first: int
+    last: int
+    dated: bool
+    kind: str
+
+
+@dataclass
+class RunClock:
+    """Recorded time as run time. Dates count from `origin`, which falls `lead` into the run."""
+
+    duration: int
+    compress: float = 1.0
+    origin: int = 0
+    lead: int = 0
+    offset: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def run_times(self, times: Times) -> Integers:
+        elapsed = times.values - (self.origin if times.dated else self.offset)
+        scaled = elapsed if self.compress == 1 else np.rint(elapsed / self.compress).clip(-1e17, 1e17)
+        return scaled.astype(np.int64) + self.lead * times.dated
+
+
+def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int) -> RunClock:
+    """`duration` gives way to the records unless it `is_fixed`."""
+    clock, dated = RunClock(duration, spec.compress or 1.0), [span for span in spans if span.dated]
+    traffic = [span for span in dated if span.kind != "outages"]
+    start = _start(spec)
+    if start and start.dated and not dated:
+        raise InputError("`start` is a date, but no record has one")
+    if start and not start.dated:
+        clock.offset = int(start.values[0])
+    if dated:
+        clock.origin = (
+            int(start.values[0])
+            if start and start.dated
+            else min(span.first for span in traffic or dated) + clock.offset
+        )
+        # Routes must settle before the first outage, and after the last.
+        margin = 0 if traffic else min(_LONGEST_LEAD, (duration - warmup) // 10)
+        clock.lead = warmup + margin if margin and not start else 0
+        recorded = max(span.last for span in traffic or dated) - clock.origin
+        # A trace sped up would have other rates, and times from the start mean what they say.
+        if not spec.compress and len(dated) == len(spans) and all(span.kind != "trace" for span in spans):
+            clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
+        clock.notes.append(_described(clock))
+    if not is_fixed and spans:
+        ends = [
+            int(clock.run_times(Times(np.array([span.last]), span.dated))[0])
+            + (span.kind != "matrices") * _LONGEST_LEAD
+            for span in spans
+            if not (traffic and span.dated and span.kind == "outages")
+        ]
+        needed = math.ceil(round(max(ends) / SECOND, 6)) * SECOND
+        if needed > duration or (spec.compress and needed > warmup):
+            clock.duration = round(TIME.parse(needed / SECOND))
+            clock.notes.append(
+                f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that"
+            )
+    return clock
+
+
+def _start(spec: HistorySpec) -> Times | None:
+    if spec.start is None:
+        return None
+    try:
+        return read_time_column([spec.start], lambda row: "", "", TimeReading(zone=spec.reading().zone))
+    except InputError:
+        return read_time_column([spec.start], lambda row: "", "", spec.reading())
+
+
+def _described(clock: RunClock) -> str:
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=clock.origin // US)
+    shown = f"{moment:%H:%M:%S}" if moment.year == 1970 else f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    pace = f", and time runs {clock.compress:,.6g} times as fast" * (clock.compress != 1)
+    return f"the records' {shown} is {clock.lead / SECOND:g} s into the run{pace}"

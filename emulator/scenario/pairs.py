@@ -1,0 +1,75 @@
+"""Who sends to whom in one traffic entry: a pair, a mix, a series of matrices, or listed packets."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Draw a destination by its share, then a source among the other nodes by its weight."""
+
+    destination_shares: NDArray[np.float64]
+    source_weights: NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """Rows in order of time, which is in ns from the start of the run."""
+
+    times: Integers
+    sources: Integers
+    destinations: Integers
+    amounts: NDArray[np.float64]
+
+    def only(self, kept: NDArray[np.bool_]) -> Self:
+        return type(self)(self.times[kept], self.sources[kept], self.destinations[kept], self.amounts[kept])
+
+
+class Series(Listed):
+    """The rows of one time are a matrix, which holds until the next. Amounts are in any unit."""
+
+
+class Packets(Listed):
+    """Amounts are sizes in bytes."""
+
+
+Pairs = tuple[int, int] | Mix | Listed
+
+
+def pair_shares(pairs: Pairs, nodes: int) -> NDArray[np.float64]:
+    """Each pair's share of the traffic, by source and destination."""
+    shares = np.zeros((nodes, nodes))
+    if isinstance(pairs, tuple):
+        shares[pairs] = 1
+    elif isinstance(pairs, Listed):
+        np.add.at(shares, (pairs.sources, pairs.destinations), pairs.amounts / (pairs.amounts.sum() or 1))
+    else:
+        others = pairs.source_weights.sum() - pairs.source_weights
+        shares += np.outer(pairs.source_weights, pairs.destination_shares / np.where(others > 0, others, 1))
+        np.fill_diagonal(shares, 0)
+    return shares
+
+
+def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
+    """The pairs that involve none of these nodes, and their share of the traffic."""
+    if not nodes:
+        return pairs, 1.0
+    if isinstance(pairs, tuple):
+        return pairs, float(not set(nodes).intersection(pairs))
+    if isinstance(pairs, Listed):
+        stays = ~np.isin(pairs.sources, nodes) & ~np.isin(pairs.destinations, nodes)
+        share = float(pairs.amounts[stays].sum() / (pairs.amounts.sum() or 1))
+        # A matrix with nothing left in it still has its turn.
+        return pairs.only(stays) if isinstance(pairs, Packets) else replace(
+            pairs, amounts=pairs.amounts * stays
+        ), share
+    kept = pair_shares(pairs, len(pairs.source_weights))
+    kept[nodes] = kept[:, nodes] = 0
+    weights = pairs.source_weights.copy()
+    weights[nodes] = 0
+    return (Mix(kept.sum(axis=0) / kept.sum(), weights), float(kept.sum())) if kept.any() else (pairs, 0.0)

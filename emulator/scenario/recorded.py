@@ -1,0 +1,119 @@
+"""Reads the files of history that a scenario names, so that the scenario no longer needs them."""
+
+import glob
+import re
+from os.path import exists, isdir
+from pathlib import Path
+
+from emulator.errors import InputError, quoted
+from emulator.formats.history.matrices import Matrices, read_matrices
+from emulator.formats.history.outages import read_outages
+from emulator.formats.history.times import TimeReading
+from emulator.formats.history.trace import Trace as TraceFile
+from emulator.formats.history.trace import read_trace
+from emulator.formats.networks.named import find_network, read_named
+from emulator.formats.networks.sources import ENDINGS, not_found
+from emulator.formats.text import Inline, TextSource
+from emulator.network.limits import MAX_RECORDS, check_count
+from emulator.network.topology import Topology
+from emulator.scenario.document import Document
+from emulator.scenario.history import Span, run_clock
+from emulator.scenario.names import network_names
+from emulator.scenario.recorded_outages import outage_events
+from emulator.scenario.recorded_traffic import RecordedNames, packets_of, series_of, span_of
+from emulator.scenario.schema import Scenario
+from emulator.scenario.traffic import Matrix, Trace
+
+
+def with_history(scenario: Scenario, topology: Topology, folder: Path, document: Document) -> Scenario:
+    with document.at("history", "timezone"):
+        reading = scenario.history.reading()
+    matrices: dict[int, list[Matrices]] = {}
+    traces: dict[int, TraceFile] = {}
+    for index, entry in enumerate(scenario.traffic):
+        if isinstance(entry, Matrix):
+            with document.at("traffic", index, "matrix"):
+                where = document.where(("traffic", index, "matrix"))
+                matrices[index] = _matrices(entry, topology, folder, where, reading)
+        elif isinstance(entry, Trace):
+            with document.at("traffic", index, "trace"):
+                source = _source(entry.trace, folder, document.where(("traffic", index, "trace")))
+                traces[index] = read_trace(source, reading)
+    with document.at("outages"):
+        logs = [
+            read_outages(_source(name, folder, document.where(("outages",))), reading)
+            for name in scenario.outages
+        ]
+
+    spans = [span for files in matrices.values() if (span := span_of(files))]
+    spans += [
+        Span(int(trace.times.values.min()), int(trace.times.values.max()), trace.times.dated, "trace")
+        for trace in traces.values()
+    ]
+    spans += [
+        Span(
+            log.reports[0].at, max(report.until or report.at for report in log.reports), log.dated, "outages"
+        )
+        for log in logs
+    ]
+    if not (matrices or traces or logs):
+        return scenario
+    with document.at("history"):
+        clock = run_clock(
+            scenario.history,
+            spans,
+            scenario.duration,
+            "duration" in scenario.model_fields_set,
+            scenario.warmup,
+        )
+    names = RecordedNames(network_names(scenario.topology, topology, document), scenario.history.names)
+    traffic = list(scenario.traffic)
+    for index, entry in enumerate(traffic):
+        with document.at("traffic", index):
+            if isinstance(entry, Matrix):
+                traffic[index] = entry.holding(series_of(matrices[index], entry, names, clock))
+            elif isinstance(entry, Trace):
+                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock))
+    events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock))]
+    topology.notes += dict.fromkeys(clock.notes)
+    return scenario.model_copy(update={"traffic": traffic, "events": events, "duration": clock.duration})
+
+
+def _matrices(
+    entry: Matrix, topology: Topology, folder: Path, where: str, reading: TimeReading
+) -> list[Matrices]:
+    if not entry.matrix and not topology.demands:
+        raise InputError("the network's file holds no demands; name a file of them with `matrix`")
+    found = [] if entry.matrix else [Matrices(where, topology.demands)]
+    demands = 0
+    for name in entry.matrix:
+        if "\n" not in name and not exists(folder / name) and (network := find_network(name)):
+            found.append(Matrices(network, read_named(network).draft().demands))
+            continue
+        for source in _sources(name, folder, where):
+            found.append(read_matrices(source, reading))
+            demands += len(found[-1].demands) + 1
+            check_count(demands, MAX_RECORDS, "demands")
+    return found
+
+
+def _source(name: str, folder: Path, where: str) -> TextSource:
+    if "\n" in name:
+        return Inline(name, f"{where}, in the table")
+    if not exists(folder / name):
+        raise not_found(name, folder)
+    return folder / name
+
+
+def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
+    """A folder, or a name with a `*`, stands for several files, in the order of their numbers."""
+    if "\n" not in name and isdir(folder / name):
+        paths = [path for path in (folder / name).iterdir() if path.suffix.casefold() in ENDINGS]
+    elif "\n" not in name and re.search(r"[*?]", name) and not exists(folder / name):
+        paths = [folder / found for found in glob.glob(name, root_dir=folder)]
+    else:
+        return [_source(name, folder, where)]
+    paths = [path for path in paths if path.is_file() and not path.name.startswith((".", "~", "README"))]
+    if not paths:
+        raise InputError(f"found no matrices in {quoted(str(folder / name))}")
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))

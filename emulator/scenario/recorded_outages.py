@@ -1,0 +1,144 @@
+"""An outage log's reports, paired into outages and turned into events."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from emulator.errors import InputError, located, quoted, unknown
+from emulator.formats.history.outages import OutageLog, Subject
+from emulator.formats.history.times import Times
+from emulator.formats.networks.containerlab import BETWEEN_INTERFACES
+from emulator.network.limits import MAX_CHANGES, check_count
+from emulator.network.units import US
+from emulator.scenario.events import Event, event_by_verb
+from emulator.scenario.history import RunClock
+from emulator.scenario.names import LinkName
+from emulator.scenario.recorded_traffic import RecordedNames
+
+_BETWEEN_NODES = re.compile(r"\s*(?:<?-+>?|<>|[\u2013\u2014→↔/,;|_~])\s*|\s+to\s+|\s+")
+
+
+class _Part(NamedTuple):
+    """What fails, as an event's verb and its value. `key` is equal however the log spells it."""
+
+    verb: str
+    name: LinkName
+    key: object
+
+
+class _Outage(NamedTuple):
+    where: str
+    part: _Part
+    at: int
+    until: int | None
+
+
+def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock) -> list[Event]:
+    outages, repeats = _paired(log, names)
+    events = []
+    for where, part, at, until in outages:
+        start, end = clock.run_times(
+            Times(np.array([at, at if until is None else until]), log.dated)
+        ).tolist()
+        if start >= clock.duration or (until is not None and end < 0):
+            continue
+        start = max(start, 0)
+        # Past the end of the run any length will do, and the true one could be past the limit.
+        lasts = {} if until is None else {"for": f"{max(min(end, clock.duration) - start, US)}ns"}
+        events.append(event_by_verb({"at": f"{start}ns", part.verb: part.name, **lasts}))
+        with located(where):
+            check_count(2 * len(events), MAX_CHANGES, "changes to the network")
+    left_out = {
+        "reports of what was already down, or already up": repeats,
+        "outages that fall outside the run": len(outages) - len(events),
+    }
+    clock.notes += [*log.notes, *(f"{what}, which are left out: {n:,}" for what, n in left_out.items() if n)]
+    return events
+
+
+def _paired(log: OutageLog, names: RecordedNames) -> tuple[list[_Outage], int]:
+    """The outages, and how many reports changed nothing."""
+    parts: dict[Subject, _Part] = {}
+    outages: list[_Outage] = []
+    still_down: dict[object, int] = {}
+    repeats = 0
+    for where, subject, is_down, at, until in log.reports:
+        if subject not in parts:
+            with located(where):
+                parts[subject] = _part(subject, names)
+        part = parts[subject]
+        if is_down and (until is not None or part.key not in still_down):
+            if until is None:
+                still_down[part.key] = len(outages)
+            outages.append(_Outage(where, part, at, until))
+        elif not is_down and part.key in still_down:
+            index = still_down.pop(part.key)
+            outages[index] = outages[index]._replace(until=at)
+        else:
+            repeats += 1
+    return outages, repeats
+
+
+def _part(subject: Subject, names: RecordedNames) -> _Part:
+    here, there = subject.source or subject.node, subject.target or subject.peer
+    if subject.link and not (here and there and not _is_known_link(subject.link, names)):
+        return _named(subject.link, names, links_first=True)
+    if here and there:
+        return _link((_node_name(here, names), _node_name(there, names)), names)
+    if here and subject.interface:
+        return _at_interface(f"{here}:{subject.interface}", names)
+    if here or there:
+        return _named(here or there, names, links_first=False)
+    raise InputError("the row does not say what went down or up")
+
+
+def _named(text: str, names: RecordedNames, links_first: bool) -> _Part:
+    """A node, a link's id, a group, or two nodes with a dash or the like between."""
+    network, name = names.network, names.meaning(text)
+    if isinstance(name, tuple):
+        return _link(name, names)
+    node = network.find_node(name)
+    if _is_known_link(name, names) and (links_first or node is None):
+        return _link(name, names)
+    if node is not None:
+        return _Part("crash", network.node_name(node), node)
+    splits = ((name[: gap.start()], name[gap.end() :]) for gap in _BETWEEN_NODES.finditer(name[:500]))
+    pairs = [(str(names.meaning(here)), str(names.meaning(there))) for here, there in splits]
+    found = [pair for pair in pairs if all(network.find_node(end) is not None for end in pair)]
+    if len(found) > 1:
+        raise InputError(f"{quoted(name)} could join {' and '.join(found[0])}, or {' and '.join(found[1])}")
+    if not found:
+        known = [
+            *(node.name for node in network.topology.nodes),
+            *network.groups,
+            *(link.id for link in network.links),
+        ]
+        raise unknown("node or link", name, known)
+    return _link(found[0], names)
+
+
+def _at_interface(interface: str, names: RecordedNames) -> _Part:
+    if (name := names.meaning(interface)) != interface:
+        return _link(name, names)
+    for link in names.network.links:
+        if interface.casefold() in link.id.casefold().split(BETWEEN_INTERFACES):
+            return _link(link.id, names)
+    raise InputError(
+        f"the network does not say which link is at {quoted(interface)}; "
+        f"add it to `history.names`, as in {{{quoted(interface)}: [A, B]}}"
+    )
+
+
+def _is_known_link(text: str, names: RecordedNames) -> bool:
+    name = names.meaning(text)
+    return isinstance(name, tuple) or names.network.has_link_or_group(name)
+
+
+def _link(name: LinkName, names: RecordedNames) -> _Part:
+    network = names.network
+    return _Part("fail", name, (network.scope(name), frozenset(network.directions(name))))
+
+
+def _node_name(text: str, names: RecordedNames) -> str:
+    return names.network.node_name(names.node(text))

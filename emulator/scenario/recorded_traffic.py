@@ -1,0 +1,163 @@
+"""Matrices and traces as their files have them, turned into a network's nodes and a run's times."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.history.matrices import Matrices
+from emulator.formats.history.trace import Trace as TraceFile
+from emulator.scenario.history import RunClock, Span
+from emulator.scenario.names import LinkName, NetworkNames
+from emulator.scenario.pairs import Integers, Packets, Series
+from emulator.scenario.traffic import Matrix, Trace
+
+
+class RecordedNames:
+    """The network's names, and the scenario's own table of what its files call them."""
+
+    def __init__(self, network: NetworkNames, aliases: Mapping[str, LinkName]) -> None:
+        self.network = network
+        self._aliases = {alias.casefold(): name for alias, name in aliases.items()}
+
+    def meaning(self, name: str) -> LinkName:
+        return self._aliases.get(name.casefold(), name)
+
+    def node(self, name: str) -> int:
+        if not name:
+            raise InputError("the row does not name both its nodes")
+        if not isinstance(meant := self.meaning(name), str):
+            raise InputError(f"`history.names` makes {quoted(name)} a link, but here it must be a node")
+        return self.network.node(meant)
+
+    def position(self, text: str) -> int:
+        count = len(self.network.topology.nodes)
+        if not (text.isdecimal() and len(text) < 10 and int(text) < count):
+            raise InputError(
+                f"unknown node {quoted(text)}: the network's nodes are numbered 0 to {count - 1}"
+            )
+        return int(text)
+
+
+def span_of(files: list[Matrices]) -> Span | None:
+    """None for one matrix, or for matrices without times."""
+    stamps = [file.times for file in files if file.times]
+    if len(stamps) < len(files) or len({times.dated for times in stamps}) > 1:
+        if stamps:
+            odd = next(file for file in files if not file.times or file.times.dated != stamps[0].dated)
+            raise InputError("the other matrices have times of a kind that this one lacks", odd.where)
+        return None
+    times = np.unique(np.concatenate([stamp.values for stamp in stamps]))
+    if times.size < 2 and len(files) > 1:
+        raise InputError("these matrices all have the same time", files[1].where)
+    if times.size < 2:
+        return None
+    # The last matrix holds as long as most do.
+    return Span(int(times[0]), int(times[-1]) + int(np.median(np.diff(times))), stamps[0].dated, "matrices")
+
+
+def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock) -> Series:
+    is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
+    parts, seen = [], dict[bytes, str]()
+    for turn, file in enumerate(files):
+        clock.notes += file.notes
+        if is_timed and file.times:
+            times = clock.run_times(file.times)
+            if (
+                file.times.values.size == 1
+                and seen.setdefault(file.times.values.tobytes(), file.where) != file.where
+            ):
+                raise InputError(
+                    f"the matrix has the same time as {seen[file.times.values.tobytes()]}", file.where
+                )
+        else:
+            times = np.array([entry.start + (stop - entry.start) * turn // len(files)])
+        parts.append(_rows(file, times, names))
+    times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
+    if looped := np.count_nonzero(amounts[sources == destinations]):
+        clock.notes.append(f"demands from a node to itself, which are left out: {looped:,}")
+    amounts = np.where(sources == destinations, 0.0, amounts)
+    if not amounts.any():
+        raise InputError("the matrix holds no demands", files[0].where)
+    pairs = set(zip(sources[amounts > 0].tolist(), destinations[amounts > 0].tolist(), strict=True))
+    if entry.both_ways:
+        times, amounts = np.tile(times, 2), np.tile(amounts, 2)
+        sources, destinations = (
+            np.concatenate([sources, destinations]),
+            np.concatenate([destinations, sources]),
+        )
+    elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
+        clock.notes.append("no pair of the matrix sends both ways; `both_ways: true` would mirror it")
+    order = np.argsort(times, kind="stable")
+    series = Series(times[order], sources[order], destinations[order], amounts[order])
+    clock.notes += _remarks(series, stop)
+    return series
+
+
+def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock) -> Packets:
+    records = trace.records
+    clock.notes += records.notes
+    sources, destinations = (
+        _nodes(records.names(end), names.node, records.where) for end in ("source", "target")
+    )
+    times = clock.run_times(trace.times)
+    sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
+    order = np.argsort(times, kind="stable")
+    packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
+    looped, outside = (
+        packets.sources == packets.destinations,
+        (packets.times < 0) | (packets.times >= clock.duration),
+    )
+    for left_out, why in ((looped, "go from a node to itself"), (outside, "fall outside the run")):
+        clock.notes += [f"packets of the trace that {why}, and are left out: {left_out.sum():,}"] * bool(
+            left_out.any()
+        )
+    if (looped | (packets.times < 0)).all():
+        raise InputError("no packet of the trace crosses the network during the run", records.where(0))
+    return packets.only(~looped & (packets.times >= 0))
+
+
+def _rows(
+    file: Matrices, times: Integers, names: RecordedNames
+) -> tuple[Integers, Integers, Integers, NDArray[np.float64]]:
+    count, demands = len(names.network.topology.nodes), file.demands
+    if file.node_count not in (None, count):
+        raise InputError(
+            f"the matrix has {file.node_count} unnamed rows, but the network {count} nodes", file.where
+        )
+    if not demands:
+        return times, np.zeros(1, np.int64), np.ones(1, np.int64), np.zeros(1)
+    find = names.position if file.by_position else names.node
+    return (
+        np.broadcast_to(times, len(demands)),
+        _nodes((demand.source for demand in demands), find, lambda row: demands[row].where),
+        _nodes((demand.target for demand in demands), find, lambda row: demands[row].where),
+        np.array([demand.amount for demand in demands]),
+    )
+
+
+def _nodes(texts: Iterable[str], find: Callable[[str], int], where: Callable[[int], str]) -> Integers:
+    known: dict[str, int] = {}
+    nodes = []
+    for row, text in enumerate(texts):
+        if text not in known:
+            with located(where(row)):
+                known[text] = find(text)
+        nodes.append(known[text])
+    return np.array(nodes, np.int64)
+
+
+def _remarks(series: Series, stop: int) -> list[str]:
+    times, turn = np.unique(series.times, return_inverse=True)
+    rows = np.column_stack([turn, series.sources, series.destinations])[series.amounts > 0]
+    counts = {
+        "matrices with no demands, which send nothing": np.count_nonzero(
+            np.bincount(turn, series.amounts) == 0
+        ),
+        "matrices that come after the end of the run": np.count_nonzero(times >= stop),
+    }
+    repeated = len(rows) - len(np.unique(rows, axis=0))
+    return [f"{what}: {count:,} of {times.size:,}" for what, count in counts.items() if count] + [
+        f"demands added to an earlier one of the same pair: {repeated:,}"
+    ] * bool(repeated)

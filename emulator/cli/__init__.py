@@ -1,5 +1,8 @@
 """The `qroute` command. Each command imports the heavy libraries only when it runs."""
 
+import io
+import sys
+
 import typer
 
 from emulator.cli import (
@@ -25,6 +28,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.callback()
+def _any_name_can_be_printed() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 app.command("run")(run.run)
 app.command("watch")(watch.watch)
 app.command("replay")(replay.replay)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -76,7 +77,7 @@ def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tupl
     pattern, in_order = _pattern(tuple(names))
     found: dict[str, list[tuple[tuple[int, int], Column]]] = {}
     for position, heading in enumerate(headings):
-        if len(heading) <= 100 and (match := pattern.fullmatch(heading)):
+        if len(heading) <= 100 and (match := pattern.fullmatch(unicodedata.normalize("NFKC", heading))):
             role, rank = names[next(name for name, hit in zip(in_order, match.groups(), strict=False) if hit)]
             unit = match["unit"] or ""
             is_other = not _NAMING_WORDS.fullmatch(unit)

@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.table import NumberStyle, Row
+from emulator.formats.table import NumberStyle, Row, separator_of
 from emulator.formats.text import TextSource
+from emulator.network.draft import likeness
 
 _NOTHING = {
     "",
@@ -40,6 +41,7 @@ class Grid(NamedTuple):
 
     names: list[str]
     labelled: bool
+    is_square: bool
     entries: list[Entry]
 
 
@@ -53,21 +55,38 @@ def as_grid(rows: list[Row], source: TextSource) -> Grid | None:
     headings = head.cells if len(head.cells) < width else head.cells[1:]
     sides = [row.cells[0] for row in body]
     has_corner = not head.cells[0] or not all(map(_is_value, [*head.cells[:1], *sides]))
-    has_values = all(_is_value(cell) for row in body[:1] for cell in row.cells[1:2])
-    if has_corner and has_values and _filled(headings) == width - 1 and _mostly_among(sides, headings):
+    if has_corner and _filled(headings) == width - 1 and _mostly_among(sides, headings) and _has_values(body):
         _check_names(headings, [head.line] * len(headings), source)
         _check_names(sides, [row.line for row in body], source)
-        named = [name for name in headings if name.casefold() not in _TOTALS]
-        if len(sides) < len(named) and sides == named[: len(sides)]:
-            cause = f"the matrix has no row for {quoted(named[len(sides)])}; is the file cut short?"
-            raise InputError(cause, f"{source}:{body[-1].line}")
-        return _grid(sides, headings, [Row(line, cells[1:]) for line, cells in body], True, source)
+        rows = [Row(line, cells[1:]) for line, cells in body]
+        return _grid(sides, _as_nodes(headings, sides, rows, source), rows, True, source)
     if len(body) == width and _has_empty_diagonal(body) and len(set(head.cells) - {""}) == width:
         return _grid(head.cells, head.cells, body, True, source)
     if len(body) == width - 1 and _has_empty_diagonal([head, *body]):
         positions = list(map(str, range(width)))
         return _grid(positions, positions, [head, *body], False, source)
     return None
+
+
+def _as_nodes(headings: list[str], sides: list[str], rows: list[Row], source: TextSource) -> list[str]:
+    """Spelled as their rows are. A column of remarks gets no name."""
+    spellings = {likeness(side): side for side in sides} | {side: side for side in sides}
+    names = [spellings.get(heading) or spellings.get(likeness(heading), heading) for heading in headings]
+    for at, name in enumerate(names):
+        if name not in spellings and not any(
+            _NUMBER.match(cell) for row in rows for cell in row.cells[at : at + 1]
+        ):
+            names[at] = ""
+    nodes = [name for name in names if name and name.casefold() not in _TOTALS]
+    if len(sides) < len(nodes) and sides == nodes[: len(sides)]:
+        cause = f"the matrix has no row for {quoted(nodes[len(sides)])}; is the file cut short?"
+        raise InputError(cause, f"{source}:{rows[-1].line}")
+    return names
+
+
+def _has_values(body: list[Row]) -> bool:
+    cells = [cell for row in body[:3] for cell in row.cells[1:]]
+    return 2 * sum(map(_is_value, cells)) > len(cells)
 
 
 def _grid(sides: list[str], headings: list[str], body: list[Row], labelled: bool, source: TextSource) -> Grid:
@@ -80,12 +99,19 @@ def _grid(sides: list[str], headings: list[str], body: list[Row], labelled: bool
         entries += [
             Entry(line, side, heading, cell)
             for heading, cell in zip(headings, cells, strict=False)
-            if cell.casefold() not in _NOTHING and not {side.casefold(), heading.casefold()} & _TOTALS
+            if heading
+            and cell.casefold() not in _NOTHING
+            and not {side.casefold(), heading.casefold()} & _TOTALS
         ]
-    style = NumberStyle(entry.value for entry in entries)
+    style = NumberStyle((entry.value for entry in entries), separator_of(source))
     plain = [entry._replace(value=style.plain(entry.value, f"{source}:{entry.line}")) for entry in entries]
-    names = [name for name in dict.fromkeys([*sides, *headings]) if name.casefold() not in _TOTALS]
-    return Grid(names, labelled, [entry for entry in plain if not _is_nothing(entry.value)])
+    names = [name for name in dict.fromkeys([*sides, *headings]) if name and name.casefold() not in _TOTALS]
+    return Grid(
+        names,
+        labelled,
+        set(names) <= set(sides) & set(headings),
+        [entry for entry in plain if not _is_nothing(entry.value)],
+    )
 
 
 def _filled(cells: list[str]) -> int:
@@ -97,7 +123,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_nothing(cell: str) -> bool:
-    return cell.casefold() in _NOTHING or bool(re.fullmatch(r"0*[.,]?0*(e[-+]?\d+)?", cell))
+    return cell.casefold() in _NOTHING or bool(re.fullmatch(r"0*[.,]?0*([eE][-+]?\d+)?", cell))
 
 
 def _has_empty_diagonal(rows: list[Row]) -> bool:

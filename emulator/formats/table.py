@@ -8,9 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from emulator.errors import InputError, quoted
-from emulator.formats.text import TextSource, opened_text
-from emulator.network.limits import MAX_NETWORK_BYTES, MAX_TABLE_BYTES, MAX_VALUES
+from emulator.errors import InputError, located, quoted
+from emulator.formats.text import TextSource, opened_text, opening
+from emulator.network.limits import (
+    MAX_COLUMNS,
+    MAX_HISTORY_BYTES,
+    MAX_NETWORK_BYTES,
+    MAX_TABLE_BYTES,
+    MAX_VALUES,
+    check_count,
+)
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
@@ -35,11 +42,14 @@ def read_table(
         lines = _bounded_lines(file, path)
         top = list(islice(lines, _LINES_ABOVE_HEADER))
         header, separator = _find_header(top, path, is_header, wanted)
-        yield header
         width = len(header.cells)
+        with located(f"{path}:{header.line}"):
+            # A spreadsheet may pad its rows out to its last column.
+            check_count(sum(map(bool, header.cells)), MAX_COLUMNS, "columns")
+        yield header
         for row in _rows(chain(top[header.line :], lines), separator, path, header.line, width):
             cells = row.cells
-            if cells == header.cells or (cells[0][:1] in "#_-=:" and _is_decoration(cells, separator)):
+            if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
                 continue
             if len(cells) == width:
                 yield row
@@ -58,8 +68,8 @@ def read_rows(path: TextSource) -> list[Row]:
         lines = list(islice(_bounded_lines(file, path), MAX_VALUES + 1))
     if len(lines) > MAX_VALUES:
         raise InputError(f"the table is past the limit of {MAX_VALUES:,} rows", f"{path}:{len(lines)}")
-    lines = ["" if line.startswith(("#", "%", "sep=")) else line.strip(" \n") for line in lines]
-    filled = [line for line in lines if line.strip(_SEPARATORS + " ")]
+    lines = ["" if line.startswith(("#", "%", "sep=", "```")) else line.strip(" \n") + "\n" for line in lines]
+    filled = [line for line in lines if line.strip(_SEPARATORS + " \n")]
     if not filled:
         raise InputError("the file is empty", str(path))
     # Commas come last but for spaces, as they may be decimal marks. networkx puts them between attributes.
@@ -75,6 +85,12 @@ def read_rows(path: TextSource) -> list[Row]:
     return [Row(line, cells[first:last]) for line, cells in rows]
 
 
+def separator_of(path: TextSource) -> str:
+    """Only as far as `NumberStyle` cares."""
+    text = opening(path, MAX_HISTORY_BYTES)
+    return ";" if 2 * text.count(";") > text.count("\n") else ","
+
+
 def read_words(path: Path) -> Iterator[Row]:
     """The lines of a format that has only spaces between its values."""
     with opened_text(path, MAX_NETWORK_BYTES) as file:
@@ -84,7 +100,7 @@ def read_words(path: Path) -> Iterator[Row]:
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:
-    is_ruler = any(len(cell) > 2 for cell in cells) and not "".join(cells).strip("_-=:+ ")
+    is_ruler = any(len(cell) > 2 for cell in cells) and not "".join(cells).strip("_-=:+` ")
     return is_ruler or (cells[0][:1] == "#" and _is_comment(cells, separator))
 
 
@@ -159,7 +175,10 @@ class NumberStyle:
     _DECIMAL_POINT = re.compile(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?")
     _DECIMAL_COMMA = re.compile(r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?")
 
-    def __init__(self, cells: Iterable[str]) -> None:
+    def __init__(self, cells: Iterable[str], separator: str = "", whole: bool = False) -> None:
+        # Where a spreadsheet puts semicolons between values, a point may well group thousands.
+        self._doubtful = ",." if separator == ";" else ","
+        self._are_whole = whole
         self._marks = {mark for cell in cells if (mark := self._decimal_mark(self._digits(cell)))}
 
     def plain(self, cell: str, where: str = "") -> str:
@@ -169,11 +188,15 @@ class NumberStyle:
         digits = self._digits(cell)
         mark = self._decimal_mark(digits)
         if self._EITHER.fullmatch(digits):
+            if self._are_whole and digits == cell:
+                return re.sub("[.,]", "", cell)
             if len(self._marks) == 1:
                 (mark,) = self._marks
-            elif "," in digits:
-                readings = f"{digits.replace(',', '.')} or {digits.replace(',', '')}"
-                raise InputError(f"{quoted(cell)} could be {readings}; write the one you mean", where)
+            elif digits[-4] in self._doubtful:
+                readings = f"{digits.replace(',', '.')} or {re.sub('[.,]', '', digits)}"
+                raise InputError(
+                    f"{quoted(cell)} could be {readings}; write the one you mean, or a fourth decimal", where
+                )
         if not mark:
             return self._SPACED.sub("", cell)
         plain = digits.replace("." if mark == "," else ",", "").replace(",", ".")

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from emulator.errors import InputError, quoted
 from emulator.formats.text import read_text
-from emulator.network.limits import MAX_NETWORK_BYTES
+from emulator.network.limits import MAX_NETWORK_BYTES, MAX_TOKENS
 
 END = "end"
+_ROUGH_TOKEN = re.compile(r"[\w.]+|\S")
 
 
 class Tokens:
@@ -44,6 +46,9 @@ class Tokens:
         return InputError(f"expected {expected}, not {quoted(self.text)}", self.where)
 
     def _scan(self, text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, str, int]]:
+        if excess := next(islice(_ROUGH_TOKEN.finditer(text), MAX_TOKENS, None), None):
+            line = text.count("\n", 0, excess.start()) + 1
+            raise InputError(f"the file is past the limit of {MAX_TOKENS:,} words", f"{self.path}:{line}")
         position, line = 0, 1
         while position < len(text):
             if not (match := pattern.match(text, position)):

@@ -98,6 +98,11 @@ class Draft:
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
         links = self.links if defaults.latency is not None else self._with_estimated_lengths()
         topology.links = [finisher.finish(link) for link in links]
+        guessed = sum(link.latency_origin == "default" for link in topology.links)
+        if 0 < guessed < len(links) and defaults.latency is None:
+            self.notes.append(
+                f"links with no latency or length, which get 1 ms: {guessed:,} of {len(links):,}"
+            )
         unstated = sum(link.bandwidth is None for link in links)
         if 0 < unstated < len(links) and defaults.bandwidth == math.inf:
             self.notes.append(

@@ -19,6 +19,10 @@ MAX_EVENTS = 10_000_000
 MAX_ACTIVITIES = 5_000
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
+MAX_TOKENS = 2_000_000
+MAX_COLUMNS = 1_000
+# Defaults for every node or link of a graph, each of which gets its own copy.
+MAX_ATTRIBUTES = 100
 
 MAX_PACKETS = 1_000_000_000
 MAX_CHANGES = 100_000

@@ -56,6 +56,7 @@ def test_however_it_was_saved_it_is_the_same_network(read, text):
         ("source,target,cost\nA,B,fast\n", "links.csv:2: latency must be a number"),
         ("source,target,cost\nA,B,1,5\n", "links.csv:2: the row has 4 values"),
         ("source;target;cost\nA;B;1,500\n", "links.csv:2: '1,500' could be 1.500 or 1500"),
+        ("source;target;cost\nA;B;1.500\nB;C;700\n", "links.csv:2: '1.500' could be 1.500 or 1500"),
         ("source,target,latncy\nA,B,1\n", "links.csv:1: unknown column 'latncy'; did you mean 'latency'"),
         ("source,target,latency_km\nA,B,1\n", "links.csv:1: unknown latency unit 'km'"),
         ("source,target,cost,cost\nA,B,1,2\n", "links.csv:1: both 'cost' and 'cost'"),

@@ -13,7 +13,9 @@ from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, scenario
 
 SERIES = "time,source,target,demand\n0,A,B,3\n0,B,C,1\n1,A,B,0\n2,C,A,8\n"
-TRACE = '"No.","Time","Source","Destination","Length"\n1,0.25,10.0.0.1,C,1500\n2,0.1,B,A,64\n3,0.3,B,B,64\n'
+TRACE = (
+    '"No.","Time","Source","Destination","Length"\n1,0.25,10.0.0.1,C,"1,500"\n2,0.1,B,A,64\n3,0.3,B,B,64\n'
+)
 OUTAGES = "time,event,source,target,node\n2,down,A,B,\n3,down,,,C\n4,up,b,a,\n5,up,,,C\n"
 OUTLINE = [(2, "fail"), (3, "crash"), (4, "repair"), (5, "restart")]
 
@@ -161,6 +163,8 @@ def test_an_outage_from_before_the_start_is_still_in_force():
         ("trace", "source,target\nA,B\n", "t.csv:1: no column gives the time"),
         ("trace", "time,source,target,size\n1,A,B,0\n", "t.csv:2: size must be at least 1 B"),
         ("outages", "time,event,link\n1,dwon,A-B\n", "t.csv:2: unknown event 'dwon'; did you mean 'down'"),
+        ("outages", "time,event,node\n46083.5,down,A\n", "t.csv:2: .* seconds or a spreadsheet's date"),
+        ("outages", "time,event,node\n1,kaputt,A\n2,up,A\n", "t.csv:1: no row says that anything went down"),
         ("outages", "time,link\n1,A-B\n", "t.csv:1: no column says `down` or `up`"),
         ("outages", "start,end,node\n2,1,A\n", "t.csv:2: the outage ends before it starts"),
         ("outages", "time,event,link\n1,down,A-D\n", "t.csv:2: unknown node or link 'A-D'"),

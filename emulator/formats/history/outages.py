@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ _HEADINGS = {
 }
 _SUBJECTS = ("source", "target", "link", "node", "peer", "interface")
 _WORDS = {
-    True: "down fail fails failed failure cut crash crashed outage offline off shutdown shut disable disabled "
-    "lost broken fault false 0",
+    True: "down fail fails failed failure cut crash crashed outage offline off shutdown shut "
+    "disable disabled lost broken fault false 0",
     False: "up repair repaired restore restored restart restarted recover recovered recovery online enable "
     "enabled fixed ok resolved cleared on true 1",
 }
@@ -77,8 +78,13 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     rows = [
         row for row, state in enumerate(states) if state is not None and (starts[row] or any(subjects[row]))
     ]
-    if not rows:
-        raise InputError("no row says that anything went down or up", f"{source}:{records.header_line}")
+    if lone := sum(
+        bool(one.source) != bool(one.target) and not (one.link or one.node or one.peer or one.interface)
+        for one in subjects
+    ):
+        records.notes.append(f"{source}: rows with one end only, taken as outages of that node: {lone:,}")
+    if not any(states[row] for row in rows):
+        raise InputError("no row says that anything went down", f"{source}:{records.header_line}")
     ended = [row for row in rows if ends[row].casefold() not in ("", "-", "ongoing", "open", "n/a")]
     timed = [row for row in rows if spans[row] not in ("", "-")]
     both = rows + ended
@@ -126,7 +132,9 @@ def _states(records: Records) -> list[bool | None]:
 
 
 def _meaning(cell: str, where: str) -> bool | None:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell[:200]).casefold())
+    words = re.findall(
+        r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", cell[:200])).casefold()
+    )
     # The last word wins, as in `from up to down`. In a longer text, `on` or `1` means something else.
     known = [
         word

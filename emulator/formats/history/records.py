@@ -6,7 +6,7 @@ from itertools import islice
 from emulator.errors import InputError, located
 from emulator.formats.columns import Column, Headings, find_columns, ignored_note, roles_in, unused_headings
 from emulator.formats.history.times import TimeReading, Times, read_time_column
-from emulator.formats.table import NumberStyle, read_table
+from emulator.formats.table import NumberStyle, read_table, separator_of
 from emulator.formats.text import TextSource
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
@@ -39,7 +39,10 @@ class Records:
 
     def amounts(self, role: str, quantity: Quantity, unit: str = "") -> list[float]:
         cells = self.cells[role]
-        style, amounts = NumberStyle(set(cells)), dict[str, float]()
+        style, amounts = (
+            NumberStyle(set(cells), separator_of(self.source), whole=quantity.whole and not unit),
+            dict[str, float](),
+        )
         for row, cell in enumerate(cells):
             if cell not in amounts:
                 try:

@@ -21,6 +21,7 @@ HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,
 _EARLIEST_EPOCH = 3e8 * SECOND
 _SPAN = replace(units.TIME, most="1e12 s")
 _RELATIVE = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
+_NUMBER = re.compile(r"[\d.,]+")
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 _HOUR = 3_600 * SECOND
 _EXCEL_1970 = 25_569 * 86_400 * SECOND
@@ -60,6 +61,13 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
         and (unit or not _is_date(texts[0]))
     ):
         amounts = _amounts(texts, where, unit)
+        if (
+            not unit
+            and 25_569 * SECOND < amounts.min() <= amounts.max() < 80_000 * SECOND
+            and _NUMBER.fullmatch(texts[0])
+        ):
+            cause = f"{quoted(texts[0])} could be seconds or a spreadsheet's date"
+            raise InputError(f"{cause}; set `history.time_format` to s or excel", where(0))
         if amounts.min() < _EARLIEST_EPOCH:
             return Times(_whole(amounts, texts, where), dated=False)
         if unit:

@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from emulator.errors import InputError
+from emulator.errors import InputError, located
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
-from emulator.network.limits import MAX_DEPTH
+from emulator.network.limits import MAX_ATTRIBUTES, MAX_DEPTH, check_count
 
 _TOKEN = re.compile(
     r"(?P<skip>\s+|//.*|#.*|/\*[\s\S]*?\*/)"
@@ -35,8 +35,6 @@ _STYLES = {
     "pos",
     "lp",
 }
-# A drawing has a few dozen attributes. Each edge gets its own copy of them.
-_MOST_ATTRIBUTES = 200
 
 Attributes = dict[str, str]
 
@@ -137,8 +135,8 @@ class _Parser:
                 key = self._id()
                 attributes[key] = self._id() if tokens.accept("=") else "true"
                 tokens.accept(",", ";")
-                if len(attributes) > _MOST_ATTRIBUTES:
-                    raise InputError(f"the attributes are past the limit of {_MOST_ATTRIBUTES}", tokens.where)
+                with located(tokens.where):
+                    check_count(len(attributes), MAX_ATTRIBUTES, "attributes")
 
     def _keyword(self, *words: str) -> str | None:
         tokens = self._tokens

@@ -51,7 +51,7 @@ def headed_edges(path: Path) -> list[Edge]:
             f"{path}:{line}",
             from_spreadsheet_text(cells[source]),
             from_spreadsheet_text(cells[target]),
-            {heading: from_spreadsheet_text(cells[at]) for at, heading in others.items()},
+            {heading: from_spreadsheet_text(cells[at]) for at, heading in others.items() if cells[at]},
             _TYPES.get(kind),
         )
         for (line, cells), kind in zip(rows, kinds, strict=True)

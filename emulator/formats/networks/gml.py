@@ -10,7 +10,7 @@ from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.named import trust_only_real_distances
 from emulator.formats.tokens import END, Tokens
-from emulator.network.limits import MAX_DEPTH, MAX_VALUES
+from emulator.network.limits import MAX_DEPTH
 
 _TOKEN = re.compile(r'(?P<skip>\s+|#.*)|(?P<mark>[\[\]])|"(?P<string>[^"]*)"|(?P<word>[^\s\[\]"]+)')
 
@@ -23,7 +23,7 @@ class _Pair(NamedTuple):
 
 
 def read_gml(path: Path) -> Graph:
-    graphs = [pair for pair in _Parser(path).pairs(depth=0) if pair.key.casefold() == "graph"]
+    graphs = [pair for pair in _pairs(Tokens(path, _TOKEN), depth=0) if pair.key.casefold() == "graph"]
     if len(graphs) != 1:
         where = graphs[1].where if graphs else f"{path}:1"
         raise InputError(f"expected one `graph [ ... ]`, but the file has {len(graphs)}", where)
@@ -55,30 +55,19 @@ def _attributes(pair: _Pair) -> dict[str, str]:
     return attributes
 
 
-class _Parser:
-    def __init__(self, path: Path) -> None:
-        self._tokens = Tokens(path, _TOKEN)
-        self._count = 0
-
-    def pairs(self, depth: int) -> list[_Pair]:
-        tokens, pairs = self._tokens, []
-        if depth > MAX_DEPTH:
-            raise InputError(f"lists are nested past the limit of {MAX_DEPTH} levels", tokens.where)
-        while not (tokens.accept("]") if depth else tokens.kind == END):
-            where = tokens.where
-            self._count += 1
-            if self._count > MAX_VALUES:
-                raise InputError(f"the file is past the limit of {MAX_VALUES:,} values", where)
-            if not tokens.text[:1].isidentifier():
-                raise tokens.unexpected("a key or ']'" if depth else "a key")
-            key = tokens.take("word", expected="a key")
-            if tokens.accept("["):
-                pairs.append(_Pair(key, where, "", self.pairs(depth + 1)))
-            else:
-                pairs.append(
-                    _Pair(key, where, _unescaped(tokens.take("word", "string", expected="a value")), [])
-                )
-        return pairs
+def _pairs(tokens: Tokens, depth: int) -> list[_Pair]:
+    if depth > MAX_DEPTH:
+        raise InputError(f"lists are nested past the limit of {MAX_DEPTH} levels", tokens.where)
+    pairs = []
+    while not (tokens.accept("]") if depth else tokens.kind == END):
+        if not tokens.text[:1].isidentifier():
+            raise tokens.unexpected("a key or ']'" if depth else "a key")
+        where, key = tokens.where, tokens.take("word", expected="a key")
+        if tokens.accept("["):
+            pairs.append(_Pair(key, where, "", _pairs(tokens, depth + 1)))
+        else:
+            pairs.append(_Pair(key, where, _unescaped(tokens.take("word", "string", expected="a value")), []))
+    return pairs
 
 
 def _unescaped(text: str) -> str:

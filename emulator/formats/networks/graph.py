@@ -16,14 +16,14 @@ _Record = TypeVar("_Record", Edge, Demand)
 
 @dataclass
 class Graph:
-    """Edges and demands name nodes by id. `typed` is for tables, whose headings and numbers people type."""
+    """Edges and demands name nodes by id. Only a table, which people type, has a `separator`."""
 
     directed: bool = False
     nodes: dict[str, Item] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
     demands: list[Demand] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    typed: bool = False
+    separator: str = ""
     # Whether `x` and `y` are longitude and latitude, unless their values say otherwise.
     usually_degrees: bool = False
     # Whether each two-way link is listed as two edges, as in a symmetric matrix.
@@ -48,7 +48,7 @@ class Graph:
             check_size(0, len(self.edges) + 1)
             for end in ("source", "target"):
                 if not getattr(edge, end):
-                    raise InputError(f"the {'row' if self.typed else 'link'} has no {end}")
+                    raise InputError(f"the {'row' if self.separator else 'link'} has no {end}")
         self.edges.append(edge)
 
     def add_demand(self, demand: Demand) -> None:
@@ -60,9 +60,9 @@ class Graph:
         """`directed` overrides what the file says."""
         as_stated = self.directed and not self.joins_opposites
         draft = Draft(directed=as_stated if directed is None else directed, notes=self.notes)
-        names = read_nodes(self.nodes, self.typed, self.usually_degrees, draft)
+        names = read_nodes(self.nodes, bool(self.separator), self.usually_degrees, draft)
         edges = [_named(edge, names) for edge in self.edges]
-        links = read_links(edges, self.typed, draft)
+        links = read_links(edges, self.separator, draft)
         placed = [_Placed(link, edge.where) for link, edge in zip(links, edges, strict=True)]
         if directed is not None:
             placed = [_Placed(replace(link, one_way=None), where) for link, where in placed]

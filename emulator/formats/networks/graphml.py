@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from emulator.errors import InputError, quoted
+from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.xml_tree import Element
+from emulator.network.limits import MAX_ATTRIBUTES, check_count
 
 
 def graphml_graph(root: Element, path: Path) -> Graph:
@@ -46,6 +47,8 @@ class _Keys:
             for kind, defaults in self._defaults.items():
                 if key.attributes.get("for", "all") in (kind, "all") and (default := key.text_of("default")):
                     defaults[name] = default
+                with located(f"{path}:{key.line}"):
+                    check_count(len(defaults), MAX_ATTRIBUTES, "default attributes")
 
     def values(self, element: Element) -> dict[str, str]:
         values = dict(self._defaults[element.tag])

@@ -52,7 +52,8 @@ class Edge(NamedTuple):
     one_way: bool | None = None
 
 
-def read_links(edges: list[Edge], typed: bool, draft: Draft) -> list[DraftLink]:
+def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLink]:
+    typed = bool(separator)
     headings = list(dict.fromkeys(key for edge in edges for key in edge.attributes))
     with located(edges[0].where if edges else ""):
         columns = link_columns(headings if typed else _usable(headings), typed)
@@ -63,7 +64,7 @@ def read_links(edges: list[Edge], typed: bool, draft: Draft) -> list[DraftLink]:
     _drop_what_says_nothing(columns, edges, typed, draft)
     numeric = [column.heading for setting, column in columns.items() if setting in _QUANTITIES]
     style = (
-        NumberStyle(edge.attributes.get(heading, "") for edge in edges for heading in numeric)
+        NumberStyle((edge.attributes.get(heading, "") for edge in edges for heading in numeric), separator)
         if typed
         else None
     )

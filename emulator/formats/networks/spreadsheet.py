@@ -9,9 +9,10 @@ from emulator.formats.grid import Grid, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.table import NoHeaderError, read_rows, read_table
+from emulator.formats.table import NoHeaderError, read_rows, read_table, separator_of
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.draft import clean_name
+from emulator.network.units import LATENCY, MS
 
 _NODE_ID = {"id": "id,node id,node,name,label,hostname,router,site"}
 
@@ -19,7 +20,7 @@ _NODE_ID = {"id": "id,node id,node,name,label,hostname,router,site"}
 def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> Graph:
     if not node_table and (edge_table := _edge_table_of(path)):
         path, node_table = edge_table, path
-    graph = Graph(typed=True)
+    graph = Graph(separator=separator_of(path))
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(path)), None):
         _add_nodes(node_table, graph)
         graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
@@ -82,13 +83,20 @@ def _add_nodes(path: Path, graph: Graph) -> None:
 
 def _matrix_graph(grid: Grid, graph: Graph, path: Path) -> Graph:
     """A value is a latency, but a matrix of nothing but ones only says which links there are."""
-    values = {(entry.row, entry.column): entry.value for entry in grid.entries}
+    if not grid.is_square:
+        raise InputError("the matrix's rows and columns do not name the same nodes", f"{path}:1")
+    # The grid has made its numbers plain.
+    graph.separator = ","
+    values = {}
+    for line, here, there, value in grid.entries:
+        with located(f"{path}:{line}"):
+            values[here, there] = LATENCY.parse(value)
     if not values:
         raise InputError("the matrix has no links", str(path))
     order = {name: position for position, name in enumerate(grid.names)}
     is_symmetric = all(values.get((there, here)) == value for (here, there), value in values.items())
     is_triangle = len({order[here] < order[there] for here, there in values if here != there}) < 2
-    has_costs = any(not re.fullmatch(r"1(\.0*(e\+00)?)?", value) for value in values.values())
+    has_costs = set(values.values()) != {MS}
     graph.directed = not (is_symmetric or is_triangle)
     shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
     graph.notes.append(f"read as a {shape} adjacency matrix" + ", with latencies in ms" * has_costs)

@@ -10,6 +10,7 @@ That order decides results: changing it changes every digest.
 
 import asyncio
 from collections.abc import Callable
+from contextvars import Context, copy_context
 from heapq import heapify, heappop, heappush
 from operator import attrgetter
 from typing import Any, Final
@@ -47,34 +48,61 @@ class _Agenda(dict[int, list["Inbox"]]):
 
 
 class Inbox:
-    """One task's events, earliest first, and the future on which the task sleeps."""
+    """One task's events, earliest first. The task sleeps on it as on a future that can resolve many times.
 
-    __slots__ = ("_agenda", "_new_future", "_slot_width", "due", "events", "lookahead", "waiter")
+    A new future and a turn of the event loop for each waking cost up to a fifth of the speed.
+    """
+
+    __slots__ = (
+        "_asyncio_future_blocking",
+        "agenda",
+        "due",
+        "events",
+        "get_loop",
+        "horizon",
+        "lookahead",
+        "resume",
+        "slot_width",
+    )
 
     def __init__(self, agenda: _Agenda, slot_width: int) -> None:
-        self._agenda = agenda
-        self._slot_width = slot_width
-        self._new_future = asyncio.get_running_loop().create_future
+        self.agenda = agenda
+        self.slot_width = slot_width
         self.events: list[Event] = []
         self.due = _AWAKE
         self.lookahead = NEVER
-        self.waiter: asyncio.Future[int]
+        # When the task wakes, the events before this are safe to run.
+        self.horizon = 0
+        self.get_loop = asyncio.get_running_loop
+        self._asyncio_future_blocking = True
 
     def put(self, event: Event) -> None:
         heappush(self.events, event)
         if (time := event[0]) < self.due:
             self.due = time
-            self._agenda[time // self._slot_width].append(self)
+            self.agenda[time // self.slot_width].append(self)
 
-    def sleep(self) -> asyncio.Future[int]:
-        """Resolves to a horizon: the events before it are safe to run."""
+    # What asyncio asks of anything that a task waits for
+
+    def add_done_callback(self, resume: Callable[["Inbox"], object], *, context: Context) -> None:
+        """The task has gone to sleep."""
+        self.resume = resume
+        self._asyncio_future_blocking = True
         if self.events:
             self.due = due = self.events[0][0]
-            self._agenda[due // self._slot_width].append(self)
+            self.agenda[due // self.slot_width].append(self)
         else:
             self.due = NEVER
-        self.waiter = waiter = self._new_future()
-        return waiter
+
+    # Any callable of no arguments will do, and one written in C is quicker to call.
+    result = tuple
+
+    def cancel(self, msg: object = None) -> bool:
+        """Declining leaves the task to raise CancelledError itself, as soon as it is woken."""
+        if self.due != _AWAKE:
+            self.due = _AWAKE
+            self.get_loop().call_soon(self.resume, self)
+        return False
 
     def remove(self, unwanted: Callable[[Event], bool]) -> list[Event]:
         """Only between windows."""
@@ -87,6 +115,8 @@ class Inbox:
 class Calendar:
     def __init__(self, lookaheads: list[int], widest_window: int = NEVER) -> None:
         self.now = 0
+        # The one context of the inboxes' tasks.
+        self.context = copy_context()
         self._agenda = _Agenda()
         self._widest_window = widest_window
         # Any width is correct. The lower quartile keeps a few short links from shrinking every window.
@@ -105,6 +135,12 @@ class Calendar:
 
     async def run_until(self, stop: int) -> None:
         """Run every event before `stop`."""
+        loop = asyncio.get_running_loop()
+        # One task cannot resume another, so a callback does. It runs before this task goes on.
+        loop.call_soon(self._wake_until, stop, context=self.context)
+        await asyncio.sleep(0)
+
+    def _wake_until(self, stop: int) -> None:
         agenda, slots, width = self._agenda, self._agenda.slots, self._slot_width
         while (slot := slots[0]) * width < stop:
             slot_end = (slot + 1) * width
@@ -113,20 +149,16 @@ class Calendar:
                 break
             heappop(slots)
             booked = agenda.pop(slot)
-            if start >= slot_end:
-                continue
+            if start == _AWAKE:
+                # Its task has failed or was cancelled, and the run is ending.
+                break
             for inbox in booked:
-                due = inbox.due
-                if due != _AWAKE and due < slot_end:
+                if inbox.due < slot_end:
                     horizon = start + inbox.lookahead
-                    if horizon > stop:
-                        horizon = stop
-                    if due < horizon:
+                    inbox.horizon = horizon = horizon if horizon < stop else stop
+                    if inbox.due < horizon:
                         inbox.due = _AWAKE
-                        inbox.waiter.set_result(horizon)
+                        inbox.resume(inbox)
                     else:
                         agenda[slot].append(inbox)
-            # The loop runs callbacks in the order they were scheduled, and a node awaits only its
-            # inbox, so every woken node is asleep again when this resumes.
-            await asyncio.sleep(0)
         self.now = stop

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 from functools import cached_property
+from heapq import heappush
 from random import Random
 from typing import Protocol
 
@@ -47,6 +48,43 @@ class _LossStreams:
 
 class Channel:
     """The true state of what a router knows only through its `port`."""
+
+    # On a large network a hop waits mostly for memory, and slots keep it close together.
+    __slots__ = (
+        "_ahead",
+        "_bytes_counted",
+        "_control_backlog",
+        "_control_is_instant",
+        "_cost",
+        "_far_inbox",
+        "_far_port",
+        "_latest_leaves",
+        "_losses",
+        "_monitor",
+        "_packets_counted",
+        "_receive_frame",
+        "_receive_packet",
+        "_size",
+        "_transmit",
+        "bandwidth",
+        "blame_for_down",
+        "blame_for_loss",
+        "byte_time",
+        "carries_control",
+        "destinations",
+        "down_reason",
+        "index",
+        "latency",
+        "link",
+        "loss",
+        "message_bytes",
+        "messages",
+        "port",
+        "signal_up",
+        "source",
+        "target",
+        "up",
+    )
 
     def __init__(
         self, link: Link, port: Port, far_port: Port, receiver: Receiver, monitor: Monitor, scenario: Scenario
@@ -130,7 +168,12 @@ class Channel:
             self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
             return
         packet.cost += self._cost
-        self._far_inbox.put((start + self._cost, order, self._receive_packet, packet, self._far_port))
+        # `Inbox.put`, spelled out, as the call would cost a few percent of the run.
+        inbox, arrives = self._far_inbox, start + self._cost
+        heappush(inbox.events, (arrives, order, self._receive_packet, packet, self._far_port))
+        if arrives < inbox.due:
+            inbox.due = arrives
+            inbox.agenda[arrives // inbox.slot_width].append(inbox)
 
     def backlog(self, at: int) -> int:
         """Packets that will still be waiting or being sent at this time."""
@@ -165,14 +208,15 @@ class Channel:
             frame = (message, self.latency / MS, self._far_port.received + 1)
             self._far_inbox.put((now + 1, order, self._receive_frame, frame, self._far_port))
             return
-        transmit = self.transmit_time(size)
+        transmit = round(size * self.byte_time)
         left = (queued[-1] if queued else now) + transmit
         queued.append(left)
-        port.busy_until_ns = max(port.busy_until_ns, now) + transmit
+        port.busy_until_ns = (port.busy_until_ns if port.busy_until_ns > now else now) + transmit
         port.byte_time = self.byte_time / MS
         if self.loss and self._losses.control.random() < self.loss:
             return
-        frame = (message, self.latency / MS, self.messages + port.sent - self.backlog(left))
+        behind = self.backlog(left) if self._latest_leaves > left else 0
+        frame = (message, self.latency / MS, self.messages + port.sent - behind)
         self._far_inbox.put((left + self.latency, order, self._receive_frame, frame, self._far_port))
 
     def cut(self, now: int) -> None:

@@ -62,7 +62,8 @@ class Emulation:
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [
-                    group.create_task(node.run(), name=f"node {node.name}") for node in self.network.nodes
+                    group.create_task(node.run(), name=f"node {node.name}", context=self.calendar.context)
+                    for node in self.network.nodes
                 ]
                 tasks.append(group.create_task(self.monitor.run(), name="monitor"))
                 await asyncio.sleep(0)

@@ -10,6 +10,11 @@ _BUCKETS_PER_E = 1_000
 _BUCKETS = 44 * _BUCKETS_PER_E
 
 
+def exact_sum(values: NDArray[np.int64]) -> int:
+    """In halves, neither of which can overflow."""
+    return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
+
+
 class Histogram:
     """The mean and maximum are exact. A percentile is a value that occurred, at most 0.1% too high."""
 
@@ -24,7 +29,7 @@ class Histogram:
         np.add.at(self._counts, buckets, 1)
         np.maximum.at(self._largest, buckets, values)
         self.count += values.size
-        self.total += sum(values.tolist())
+        self.total += exact_sum(values)
 
     def percentile(self, share: float) -> int:
         rank = max(math.ceil(share * self.count), 1)

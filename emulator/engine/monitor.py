@@ -8,11 +8,11 @@ from typing import Final
 import numpy as np
 
 from emulator.engine.digest import Digest
-from emulator.engine.histogram import Histogram
+from emulator.engine.histogram import Histogram, exact_sum
 from emulator.network.packet import DELIVERED, FATES, Packet
 
 NOBODY: Final = -1
-_BATCH = 1_024
+_BATCH = 4_096
 _ROW = Struct("12q")
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -112,10 +112,10 @@ class Monitor:
         self.hops.add(hops[delivered])
         self.cost.add(cost[delivered])
         self.delay.add((ended_at - sent_at)[delivered])
-        self.delivered_by_flow.update(flow[delivered].tolist())
+        self.delivered_by_flow.update(dict(enumerate(np.bincount(flow[delivered]).tolist())))
         comparable = delivered & (best_cost > 0)
         stretches = np.rint(cost[comparable] / best_cost[comparable] * _STRETCH_PARTS)
-        self._stretch_parts += sum(map(int, stretches.tolist()))
+        self._stretch_parts += exact_sum(stretches.clip(max=2**62).astype(np.int64))
         self._stretch_count += stretches.size
         conversation = flow << 32 | source << 16 | destination
         self._count_overtaken(conversation[delivered].tolist(), number[delivered].tolist())

@@ -21,6 +21,7 @@ class Network:
         ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
         self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
+        self.entrances = [(node.inbox.put, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []

@@ -2,8 +2,9 @@
 
 import sys
 import traceback
+import types
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from heapq import heappop
 
@@ -28,6 +29,35 @@ RELEASE_PATIENCE = 1 * SECOND
 
 
 class Node:
+    # On a large network a hop waits mostly for memory, and slots keep it close together.
+    __slots__ = (
+        "_awaiting_service",
+        "_boots",
+        "_channels",
+        "_exit_channels",
+        "_held",
+        "_held_count",
+        "_max_hops",
+        "_max_packets",
+        "_monitor",
+        "_next_service",
+        "_order",
+        "_plan",
+        "_service_gap",
+        "_service_queue",
+        "_watches_packets",
+        "blame_for_crash",
+        "exits",
+        "inbox",
+        "index",
+        "map",
+        "name",
+        "now",
+        "ports",
+        "router",
+        "running",
+    )
+
     def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor) -> None:
         spec = plan.topology.nodes[index]
         self.index = index
@@ -57,27 +87,34 @@ class Node:
         self._next_service = 0
 
     async def run(self) -> None:
-        inbox, events = self.inbox, self.inbox.events
         with self._blaming_router():
-            while True:
-                horizon = await inbox.sleep()
-                while events and events[0][0] < horizon:
-                    self.now, _, handle, item, port = heappop(events)
-                    handle(item, port)
+            await self._serve_inbox()
+
+    @types.coroutine
+    def _serve_inbox(self) -> Generator[Inbox, None, None]:
+        inbox, events = self.inbox, self.inbox.events
+        while True:
+            # What `await` does with a future, without making an iterator each time.
+            yield inbox
+            horizon = inbox.horizon
+            while events and events[0][0] < horizon:
+                self.now, _, handle, item, port = heappop(events)
+                handle(item, port)
 
     # Events from the inbox
 
     def originate(self, packet: Packet, port: None) -> None:
         if self._max_packets and not self._monitor.admits(self._max_packets):
             self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
-        elif self.running:
-            self._carry_out(self.router.forward(packet, None), packet, None)
-        else:
+        elif not self.running:
             self._monitor.drop(packet, NODE_DOWN, self.now, self.index, self.blame_for_crash)
+        else:
+            self._carry_out(self.router.forward(packet, None), packet, None)
 
     def receive_packet(self, packet: Packet, port: Port) -> None:
         packet.hops += 1
         port.received += 1
+        port.heard_at_ns = self.now
         if self._watches_packets:
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
@@ -87,15 +124,16 @@ class Node:
         elif self._service_gap:
             self._queue_for_service(packet, port)
         # The usual case is spelled out, as a call to `_carry_out` would cost a few percent of the run.
-        elif channel := self._exit_channels.get(decision := self.router.forward(packet, port)):
+        elif type(decision := self.router.forward(packet, port)) is Port and decision._exit_of is self:
             self._order = order = self._order + 1
-            channel.send_packet(packet, self.now, order)
+            decision._channel.send_packet(packet, self.now, order)
         else:
             self._carry_out(decision, packet, port)
 
     def receive_frame(self, frame: Frame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
         port.received += 1
+        port.heard_at_ns = self.now
         self.router.on_message(port, message)
 
     def receive_signal(self, up: bool, port: Port) -> None:
@@ -111,12 +149,12 @@ class Node:
     # What a router may ask of its node
 
     def send_message(self, port: Port, message: object, size: int) -> None:
-        if port not in self._channels:
+        if (channel := self._channels.get(port)) is None:
             raise ValueError(f"send() takes one of this node's ports, not {quoted(port)}")
         if size < 0:
             raise ValueError(f"a message cannot have {size} bytes")
         self._order += 1
-        self._channels[port].send_message(message, size, self.now, self._order)
+        channel.send_message(message, size, self.now, self._order)
 
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None:
         if delay < 0:
@@ -125,6 +163,8 @@ class Node:
         self.inbox.put((self.now + delay, self._order, _call, callback, None))
 
     def release(self, destination: int | None) -> None:
+        if not self._held:
+            return
         for held_for in list(self._held) if destination is None else [destination]:
             if held_for in self._held:
                 self._schedule(self.now, self._offer_held, held_for, self.now + RELEASE_PATIENCE)
@@ -138,6 +178,7 @@ class Node:
         if port.is_exit:
             self.exits.append(port)
             self._exit_channels[port] = channel
+            port._exit_of, port._channel = self, channel
         if self.running:
             self.now = now
             with self._blaming_router():
@@ -204,7 +245,7 @@ class Node:
     # Forwarding
 
     def _carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:
-        if channel := self._exit_channels.get(decision):
+        if (channel := self._exit_channels.get(decision)) is not None:
             self._order += 1
             channel.send_packet(packet, self.now, self._order)
         elif decision is HOLD and self._held_count < HOLD_BUFFER:

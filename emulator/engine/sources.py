@@ -54,8 +54,8 @@ class Source:
         self._time_block()
 
     def feed(self, until: int) -> list[Packet]:
-        nodes = self._network.nodes
-        order = first_order(len(nodes) + self._flow)
+        entrances = self._network.entrances
+        order = first_order(len(entrances) + self._flow)
         packets: list[Packet] = []
         while self.next_at < until:
             times, first = self._times, self._used
@@ -76,8 +76,8 @@ class Source:
             if last == len(times):
                 self._next_block()
         for packet in packets:
-            node = nodes[packet.source]
-            node.inbox.put((packet.sent_at, order + packet.number, node.originate, packet, None))
+            put, originate = entrances[packet.source]
+            put((packet.sent_at, order + packet.number, originate, packet, None))
         return packets
 
     def _sizes(self, first: int, last: int) -> Iterable[int]:

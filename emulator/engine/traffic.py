@@ -17,6 +17,8 @@ class Traffic:
         self.sources: list[Source] = []
         self.factor = 1.0
         self._network = network
+        # A pause cuts every node's window short, so a large network has fewer.
+        self._slice_packets = max(_PACKETS_PER_SLICE, len(network.nodes))
         self.replan(plan)
 
     @property
@@ -31,7 +33,7 @@ class Traffic:
     @property
     def slice_end(self) -> int:
         """Feeding no further than this keeps the inboxes small."""
-        return self.next_at + max(round(_PACKETS_PER_SLICE * SECOND / max(self.rate, 1)), 1)
+        return self.next_at + max(round(self._slice_packets * SECOND / max(self.rate, 1)), 1)
 
     def replan(self, plan: Plan) -> None:
         for flow, offer in enumerate(plan.offers):

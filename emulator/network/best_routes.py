@@ -1,5 +1,6 @@
-"""Cheapest routes by Dijkstra's algorithm, worked out one destination at a time as they are asked for."""
+"""Cheapest routes by Dijkstra's algorithm, worked out a few destinations at a time as they are asked for."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
+
+_BLOCK = 64
 
 
 class Arc(NamedTuple):
@@ -24,21 +27,33 @@ class BestRoutes:
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
         # Searching backwards gives one tree per destination, so hop-by-hop forwarding cannot loop on a tie.
         self.backwards = csr_array((costs, (ends[:, 1], ends[:, 0])), shape=(node_count, node_count))
-        self._costs: dict[int, NDArray[np.float64]] = {}
-        self._next_nodes: dict[int, NDArray[np.int32]] = {}
+        self._blocks: dict[int, tuple[NDArray[np.float64], NDArray[np.int32]]] = {}
 
     def costs_to(self, destination: int) -> NDArray[np.float64]:
         """Each node's least cost to the destination; infinite where there is no route."""
-        if destination not in self._costs:
-            costs, next_nodes = dijkstra(self.backwards, indices=[destination], return_predecessors=True)
-            self._costs[destination], self._next_nodes[destination] = costs[0], next_nodes[0]
-        return self._costs[destination]
+        costs: NDArray[np.float64] = self._block(destination // _BLOCK)[0][destination % _BLOCK]
+        return costs
 
     def first_link(self, source: int, destination: int) -> int | None:
         """The index of the link on which the best route starts."""
-        self.costs_to(destination)
-        arc = self._cheapest.get((source, self._next_nodes[destination].item(source)))
+        next_node = self._block(destination // _BLOCK)[1].item(destination % _BLOCK, source)
+        arc = self._cheapest.get((source, next_node))
         return arc.link if arc else None
+
+    def first_links(self, source: int) -> list[int | None]:
+        """`first_link` to every destination."""
+        blocks = range(math.ceil(self.backwards.shape[0] / _BLOCK))
+        next_nodes = np.concatenate([self._block(block)[1][:, source] for block in blocks]).tolist()
+        links = {node: arc.link for node in set(next_nodes) if (arc := self._cheapest.get((source, node)))}
+        return list(map(links.get, next_nodes))
+
+    def _block(self, block: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+        if block not in self._blocks:
+            destinations = range(self.backwards.shape[0])[block * _BLOCK : (block + 1) * _BLOCK]
+            self._blocks[block] = dijkstra(
+                self.backwards, indices=list(destinations), return_predecessors=True
+            )
+        return self._blocks[block]
 
 
 class CostTable(dict[int, memoryview]):

@@ -43,8 +43,7 @@ class Adjacency:
         self._missed = 0
         self._neighbour_booted_at: float | None = None
         self._deaf = self._neighbour_deaf = False
-        self._alive_at = self._active_at = now + port.latency
-        self._received = port.received
+        self._alive_at = now + port.latency
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
         self._sent, self._waited = port.sent, port.waited
@@ -91,7 +90,7 @@ class Adjacency:
         if self._deaf or port.flight_time != self._flight_time:
             self.owes_reply = True
         self._deaf, self._neighbour_deaf = False, hello.deaf
-        self._alive_at, self._received, self._flight_time = now, port.received, port.flight_time
+        self._alive_at, self._flight_time = now, port.flight_time
         self.latency, self.loss = hello.latency, hello.loss
 
         counters = self._counters
@@ -106,11 +105,13 @@ class Adjacency:
         self._counters.clear()
         self.owes_reply = True
 
+    def is_silent(self, now: float, longer_than: float) -> bool:
+        """Of hellos, on a link not yet given up."""
+        return now - self._alive_at > longer_than and not self._deaf
+
     def has_gone_silent(self, now: float, hello_gap: float, dead_after: float) -> bool:
         """True once, when hellos have been missing for too long and nothing else has come of late."""
-        if self.port.received != self._received:
-            self._active_at, self._received = now, self.port.received
-        if self._deaf or now - self._alive_at <= dead_after or now - self._active_at <= hello_gap:
+        if not self.is_silent(now, dead_after) or self.port.quiet <= hello_gap:
             return False
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
         if self._inbound_loss() and now - self._alive_at <= 2 * dead_after:
@@ -120,8 +121,10 @@ class Adjacency:
         return True
 
     def is_overdue(self, now: float, hello_gap: float, after: float) -> bool:
-        is_quiet = now - self._alive_at > after and now - self._active_at > hello_gap
-        return is_quiet and not self._deaf and not self._inbound_loss()
+        return self.is_silent(now, after) and self.port.quiet > hello_gap and not self._inbound_loss()
+
+    def restart_waits(self) -> None:
+        self.smoothed_wait, self._sent, self._waited = 0.0, self.port.sent, self.port.waited
 
     def measure_wait(self) -> None:
         """Fold the packets sent since the last call into the smoothed queue wait."""

@@ -1,6 +1,6 @@
 """One end of a link, as the router there sees it."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, byte_time
@@ -26,6 +26,7 @@ class Port:
         wait                how long a packet sent now would queue
         sent, waited        data packets sent, and their total wait in the queue
         received            data packets and control messages that have arrived
+        quiet               how long ago the last of them did
 
     Measured on control messages:
         byte_time           how long the last message sent took to transmit, per byte
@@ -34,13 +35,16 @@ class Port:
     """
 
     __slots__ = (
+        "_channel",
         "_clock",
+        "_exit_of",
         "bandwidth",
         "busy_until_ns",
         "byte_time",
         "cost",
         "expected",
         "flight_time",
+        "heard_at_ns",
         "is_entry",
         "is_exit",
         "latency",
@@ -64,11 +68,15 @@ class Port:
         self.metric = self.cost if link.metric is None else link.metric
         self.is_exit = at_source or not link.one_way
         self.is_entry = not at_source or not link.one_way
+        # The engine's: the node that may send data here, and the link's true state.
+        self._exit_of: object = None
+        self._channel: Any = None
         self.up = True
         self.busy_until_ns = 0
         self.sent = 0
         self.waited = 0.0
         self.received = 0
+        self.heard_at_ns = 0
         self.expected = 0
         self.flight_time = self.latency
 
@@ -76,6 +84,10 @@ class Port:
     def wait(self) -> float:
         backlog = self.busy_until_ns - self._clock.now
         return backlog / MS if backlog > 0 else 0.0
+
+    @property
+    def quiet(self) -> float:
+        return (self._clock.now - self.heard_at_ns) / MS
 
     def __repr__(self) -> str:
         return f"<Port to node {self.neighbour}>"

@@ -9,13 +9,15 @@ With x this node, y a neighbour and d a destination:
 docs/routers.md explains the rules that keep this free of loops.
 """
 
+from array import array
 from dataclasses import dataclass
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from pydantic import Field
 
-from emulator.network.packet import Packet
+from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.routers.adjacency import HELLO_BYTES, Adjacency, Hello
 from emulator.routers.interface import HOLD, Decision, Router
 from emulator.routers.port import Port
@@ -24,6 +26,10 @@ ESTIMATE_BYTES = 7
 URGENT_GAP_MS = 1.0
 LONGEST_DOUBT_MS = 400.0
 SHORTEST_LOOP_HOPS = 3
+# In packets' transmit times: a wait that starts the measuring, and the smoothed wait that ends it.
+QUEUE_WORTH_MEASURING = 2
+WAIT_AT_REST = 0.2
+LEAST_HELLOS_TO_GIVE_UP = 1.5
 MISSED_HELLOS_TO_SUSPECT = 2.05
 # Equal routes differ by rounding, which is no reason to switch.
 TIE_MS = 1e-9
@@ -44,9 +50,24 @@ class Neighbour(Adjacency):
     def __init__(self, port: Port, now: float, node_count: int) -> None:
         super().__init__(port, now)
         self.idle_cost = self.cost = port.cost if port.up else inf
-        self.value = [inf] * node_count if port.is_exit else []
-        self.hops = [0] * len(self.value)
+        self.value = array("d", [inf]) * (node_count if port.is_exit else 0)
+        self.hops = array("i", [0]) * len(self.value)
         self.is_suspect = False
+
+
+class Told:
+    """The estimate last sent for each destination."""
+
+    def __init__(self, node_count: int) -> None:
+        self.value = array("d", [inf]) * node_count
+        self._hops, self._next_node = array("i", [0]) * node_count, array("i", [-1]) * node_count
+
+    def __getitem__(self, d: int) -> Estimate:
+        return d, self.value[d], self._hops[d], self._next_node[d]
+
+    def update(self, estimates: list[Estimate]) -> None:
+        for d, value, hops, next_node in estimates:
+            self.value[d], self._hops[d], self._next_node[d] = value, hops, next_node
 
 
 @dataclass
@@ -80,26 +101,28 @@ class QMultipath(Router):
     revision: int = 0
 
     def start(self) -> None:
-        destinations = range(self.node_count)
+        count = self.node_count
         self.neighbours = {port: Neighbour(port, self.now, self.node_count) for port in self.ports}
         self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
-        self.value = [inf for _ in destinations]
-        self.hops = [0 for _ in destinations]
-        self.usual_hops = [0 for _ in destinations]
+        # Arrays, as millions of float objects would scatter the heap and slow everything down.
+        self.value = array("d", [inf]) * count
+        self.hops, self.usual_hops = (array("i", [0]) * count for _ in range(2))
+        self.told = Told(count)
         self.flowlets: dict[tuple[int, int, int], tuple[Port, float, int]] = {}
-        self.best: list[Neighbour | None] = [None for _ in destinations]
-        self.choices: list[list[tuple[float, Port]] | None] = [None for _ in destinations]
+        self.best: list[Neighbour | None] = [None] * count
+        # The first of `_downstream`, and all of it where a queue has called for that. None is not known.
+        self.favourite: list[Port | None] = [None] * count
+        self.choices: dict[int, list[tuple[float, Port]]] = {}
         self.lost: dict[int, LostRoute] = {}
-        self.told: list[Estimate] = [(d, inf, 0, -1) for d in destinations]
         self.urgent: set[int] = {self.node}
         self.moved: set[int] = set()
         self.untold: set[int] = set()
         self.value[self.node] = 0.0
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
-        self.echo_is_due = False
+        self.echo_is_due = self.batch_is_due = False
         self.keeps_flowlets = self.settings.flowlet_ms > 0
         self._echo_soon()
-        self.after(self.random.uniform(0, self.settings.batch_ms), self._batch)
+        self.batch_phase = self.random.uniform(0, self.settings.batch_ms)
         self.after(self.random.uniform(0, self.settings.hello_ms), self._greet)
         self.after(self.settings.hold_ms, self.release)
 
@@ -110,21 +133,29 @@ class QMultipath(Router):
         return best.port if best else None
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        choices = self.choices[packet.destination] or self._downstream(packet.destination)
-        if not choices:
-            if self.best[packet.destination]:
-                return HOLD
-            lost = self.lost.get(packet.destination)
+        d = packet.destination
+        first = self.favourite[d] or self._find_favourite(d)
+        if first is None:
+            lost = self.lost.get(d)
             waited = self.now - (lost.at if lost else self.booted_at)
-            return HOLD if waited < self.settings.hold_ms - 1e-6 else None
+            return HOLD if self.best[d] or waited < self.settings.hold_ms - 1e-6 else None
+        # `not first.wait`, spelled out, as the call would cost a twentieth of the run.
+        if first.busy_until_ns <= self._host.now and first is not came_by and not self.keeps_flowlets:
+            return first
+        choices = self.choices.get(d) or self.choices.setdefault(d, self._downstream(d))
         if self.keeps_flowlets:
-            return self._by_flowlet(packet, choices, came_by)
-        first = choices[0][1]
-        return (
-            first
-            if len(choices) == 1 or (first is not came_by and not first.wait)
-            else self._quickest(choices, came_by)
-        )
+            port = self._by_flowlet(packet, choices, came_by)
+        else:
+            port = first if len(choices) == 1 else self._quickest(choices, came_by)
+        if not self.batch_is_due and port.wait > QUEUE_WORTH_MEASURING * REFERENCE_SIZE * port.byte_time:
+            self._batch_soon()
+        return port
+
+    def _find_favourite(self, d: int) -> Port | None:
+        self.choices.pop(d, None)
+        choices = self._downstream(d)
+        self.favourite[d] = favourite = choices[0][1] if choices else None
+        return favourite
 
     def _by_flowlet(self, packet: Packet, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
         """A flow keeps its exit until it pauses, the exit has no route, or a packet has come round."""
@@ -160,8 +191,7 @@ class QMultipath(Router):
         choices = [
             (y.idle_cost + y.value[d], y.port) for y in self.usable if y.value[d] < own and not y.is_suspect
         ]
-        choices.sort(key=lambda choice: choice[0])
-        self.choices[d] = choices
+        choices.sort(key=itemgetter(0))
         return choices
 
     # Learning
@@ -174,12 +204,14 @@ class QMultipath(Router):
         if not y.hear(hello, self.now):
             return
         self._price(y)
-        self._suspect(y, False)
+        if y.is_suspect:
+            self._suspect(y, False)
         if hello.has_everything and port.is_exit:
             listed = {estimate[0] for estimate in estimates}
             gone = [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf and d not in listed]
             estimates, urgent = estimates + gone, True
-        self._learn(y, estimates, urgent)
+        if estimates:
+            self._learn(y, estimates, urgent)
         if y.owes_reply:
             self._echo_soon()
 
@@ -192,7 +224,7 @@ class QMultipath(Router):
             withdrawn = value == inf or hops + 1 >= self.node_count
             y.value[d] = inf if withdrawn or next_node == self.node else value
             y.hops[d] = hops
-            self.choices[d] = None
+            self.favourite[d] = None
             if self.best[d] is y and withdrawn:
                 self._lose(d)
             elif self.best[d] is y or y.cost + y.value[d] < self.value[d]:
@@ -213,7 +245,7 @@ class QMultipath(Router):
         self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
         for d, value in enumerate(y.value):
             if value < inf:
-                self.choices[d] = None
+                self.favourite[d] = None
                 if self.best[d] is y and cost == inf:
                     self._lose(d)
                 elif self.best[d] is y or cost + value < self.value[d]:
@@ -272,13 +304,14 @@ class QMultipath(Router):
             self._choose(d, urgent=True)
 
     def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
-        self.best[d], self.value[d], self.hops[d], self.choices[d] = best, value, hops, None
+        self.best[d], self.value[d], self.hops[d], self.favourite[d] = best, value, hops, None
         self.revision += 1
         if urgent:
             self.urgent.add(d)
             self._echo_soon()
         else:
             self.moved.add(d)
+            self._batch_soon()
 
     def estimates(self, port: Port) -> list[float]:
         y = self.neighbours[port]
@@ -306,8 +339,15 @@ class QMultipath(Router):
         """Packets avoid a link whose hellos are overdue, or wait, until it speaks or is declared cut."""
         if is_suspect != y.is_suspect:
             y.is_suspect = is_suspect
-            self.choices = [None] * self.node_count
+            self.favourite = [None] * self.node_count
             self.release()
+
+    def _doubt(self, y: Neighbour) -> None:
+        hello_ms, echo_time = self.settings.hello_ms, self._whole_echo_time()
+        if y.has_gone_silent(self.now, hello_ms, self._dead_after() + echo_time):
+            self._forget(y)
+            self._echo_soon()
+        self._suspect(y, y.is_overdue(self.now, hello_ms, MISSED_HELLOS_TO_SUSPECT * hello_ms + echo_time))
 
     def _forget(self, y: Neighbour) -> None:
         self._learn(y, [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf], urgent=True)
@@ -316,32 +356,52 @@ class QMultipath(Router):
     # Echoes
 
     def _greet(self) -> None:
-        paused_before = self.now - self.settings.flowlet_ms
-        self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
+        if self.flowlets:
+            paused_before = self.now - self.settings.flowlet_ms
+            self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
+        now, worrying = self.now, self._worrying_silence()
         for y in self.neighbours.values():
             y.owes_reply = True
+            if y.is_silent(now, worrying):
+                self._batch_soon()
         self._echo_soon()
         self.after(self.settings.hello_ms, self._greet)
+
+    def _worrying_silence(self) -> float:
+        """After this long, a neighbour could be overdue before the next greeting comes to look."""
+        hello_ms = self.settings.hello_ms
+        return min(self._dead_after(), MISSED_HELLOS_TO_SUSPECT * hello_ms) - hello_ms
+
+    def _dead_after(self) -> float:
+        return max(self.settings.dead_ms, LEAST_HELLOS_TO_GIVE_UP * self.settings.hello_ms)
+
+    def _batch_soon(self) -> None:
+        """Batches stop while nothing queues, moves or falls silent, as is usual on a large network."""
+        if not self.batch_is_due:
+            self.batch_is_due = True
+            for y in self.neighbours.values():
+                y.restart_waits()
+            self.after((self.batch_phase - self.now) % self.settings.batch_ms, self._batch)
 
     def _batch(self) -> None:
         """Measure each link, then tell what load has moved: large moves now, small ones once they settle."""
         now, settings = self.now, self.settings
-        echo_time = self._whole_echo_time()
-        dead_after = max(settings.dead_ms, 1.5 * settings.hello_ms) + echo_time
-        suspect_after = MISSED_HELLOS_TO_SUSPECT * settings.hello_ms + echo_time
+        worrying, is_busy = self._worrying_silence(), False
         for y in self.neighbours.values():
-            if y.has_gone_silent(now, settings.hello_ms, dead_after):
-                self._forget(y)
-                self._echo_soon()
-            self._suspect(y, y.is_overdue(now, settings.hello_ms, suspect_after))
+            if y.is_silent(now, worrying) or y.is_suspect:
+                self._doubt(y)
+                is_busy = True
             y.measure_wait()
             if y.smoothed_wait > y.transmit_time or y.cost != y.idle_cost:
                 self._price(y)
+            is_busy |= y.smoothed_wait > WAIT_AT_REST * y.transmit_time
         if (self.moved or self.untold) and now >= self.next_batch_at and not self.urgent:
             large = {d for d in self.moved if self._has_moved_far(d)}
             settled, self.untold, self.moved = self.untold - self.moved, self.moved - large, set()
             self.next_batch_at = now + self._echo(large | settled, urgent=False) / settings.control_share
-        self.after(settings.batch_ms, self._batch)
+        self.batch_is_due = is_busy or bool(self.moved or self.untold)
+        if self.batch_is_due:
+            self.after(settings.batch_ms, self._batch)
 
     def _has_moved_far(self, d: int) -> bool:
         told, estimate = self.told[d], self._estimate(d)
@@ -359,13 +419,12 @@ class QMultipath(Router):
     def _echo(self, destinations: set[int], urgent: bool) -> float:
         """Send these estimates, and any reply owed. Returns how long the slowest link takes over it."""
         news = [estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.told[d]]
-        for estimate in news:
-            self.told[estimate[0]] = estimate
+        self.told.update(news)
         longest = 0.0
         for port, y in self.neighbours.items():
             estimates = news if port.is_entry else []
             if y.owes_everything and port.is_entry:
-                estimates = [estimate for estimate in self.told if estimate[1] < inf]
+                estimates = [self.told[d] for d, value in enumerate(self.told.value) if value < inf]
             if estimates or y.owes_reply:
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
                 self.send(port, Echo(y.say_hello(), estimates, urgent), size)

@@ -15,13 +15,11 @@ class ShortestPath(Router):
 
     def start(self) -> None:
         self.revision += 1
-        self.routes: list[Port | None] = [None] * self.node_count
+        exits: dict[int | None, Port] = {port.link: port for port in self.exits}
+        self.routes = list(map(exits.get, self.map.first_links(self.node)))
 
     def next_hop(self, destination: int) -> Port | None:
-        if self.routes[destination] is None:
-            link = self.map.first_link(self.node, destination)
-            self.routes[destination] = next((port for port in self.exits if port.link == link), None)
         return self.routes[destination]
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        return self.routes[packet.destination] or self.next_hop(packet.destination)
+        return self.routes[packet.destination]

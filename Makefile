@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/has-qroute
 	rm -rf build/demo
@@ -9,6 +9,10 @@ demo: .venv/has-qroute
 
 test: .venv/has-test
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+
+bench: .venv/has-bench
+	$(BIN)/python tools/bench.py
+	$(BIN)/python tools/scaling.py
 
 lint: .venv/has-lint node_modules/.installed
 	$(BIN)/ruff check .

@@ -26,6 +26,8 @@ app = typer.Typer(
     help="Replay network scenarios, inject link failures and watch routes adapt.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    # Drawing the help in boxes would take as long as all the rest of it.
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 

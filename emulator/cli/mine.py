@@ -10,7 +10,7 @@ from emulator.errors import located, spelling
 
 
 def _column(role: str) -> Any:
-    return Option(metavar="COLUMN", help=f"The column of {role}.", rich_help_panel="Reading the log")
+    return Option(metavar="COLUMN", help=f"The column of {role}.")
 
 
 def mine(

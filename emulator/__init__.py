@@ -1,7 +1,7 @@
 """qroute, an asyncio network routing emulator.
 
 `run` and `run_async` play a scenario and return its summary. Subclass `Router` to try a routing
-algorithm, and put it through `check_router`.
+algorithm, and put it through `check_router`. `parallel_env` hands the routing to PettingZoo agents.
 """
 
 from importlib import import_module
@@ -9,13 +9,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from emulator.api import run, run_async
+    from emulator.bridges.agents import parallel_env
     from emulator.conformance import check_router
     from emulator.errors import InputError, RunError
     from emulator.network.packet import Packet
     from emulator.routers.interface import HOLD, Router
     from emulator.routers.port import Port
 
-__all__ = ["HOLD", "InputError", "Packet", "Port", "Router", "RunError", "check_router", "run", "run_async"]
+__all__ = [
+    "HOLD",
+    "InputError",
+    "Packet",
+    "Port",
+    "Router",
+    "RunError",
+    "check_router",
+    "parallel_env",
+    "run",
+    "run_async",
+]
 
 # Imported on first use, so that `qroute --help` does not wait for numpy and scipy.
 _HOMES = {
@@ -26,6 +38,7 @@ _HOMES = {
     "Router": "routers.interface",
     "RunError": "errors",
     "check_router": "conformance",
+    "parallel_env": "bridges.agents",
     "run": "api",
     "run_async": "api",
 }

@@ -58,12 +58,15 @@ async def run_async(
         return await one.play(clock)
 
 
-def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+def is_in_event_loop() -> bool:
     try:
-        asyncio.get_running_loop()
+        return bool(asyncio.get_running_loop())
     except RuntimeError:
-        pass
-    else:
+        return False
+
+
+def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+    if is_in_event_loop():
         raise RuntimeError("an event loop is already running here; use `await emulator.run_async(...)`")
     # Packets and events are many, short-lived and free of cycles. At its usual threshold the garbage
     # collector spends a tenth of the run looking at them.

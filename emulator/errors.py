@@ -5,6 +5,7 @@ import reprlib
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 _LISTED_NAMES = 12
 _brief = reprlib.Repr()
@@ -36,6 +37,13 @@ def located(where: str) -> Iterator[None]:
         if error.where:
             raise
         raise InputError(error.cause, where) from None
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    if not find_spec(module):
+        raise InputError(
+            f"{purpose} needs the `{extra}` extra; in qroute's folder, run: pip install '.[{extra}]'"
+        )
 
 
 def quoted(value: object) -> str:

@@ -8,6 +8,7 @@ import typer
 from emulator.cli import (
     check,
     compare,
+    execute,
     export,
     inspect,
     listing,
@@ -44,6 +45,7 @@ app.command("replay")(replay.replay)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("whatif")(whatif.whatif)
+app.command("exec")(execute.execute)
 app.command("train")(train.train)
 app.command("path")(path.path)
 app.command("solve")(solve.solve)

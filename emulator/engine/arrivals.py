@@ -1,6 +1,7 @@
 """Draws one traffic entry's packets: when each is sent, and between which nodes."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ _LARGEST_BLOCK = 4_096
 PICKS = 2**32
 _GOLDEN_STEP = 0x9E3779B9
 
-Nodes = NDArray[np.int64]
+Nodes: TypeAlias = NDArray[np.int64]
 # Seconds from the entry's start at its own rate, then a row of sources over a row of destinations.
 Block = tuple[NDArray[np.float64], Nodes]
 

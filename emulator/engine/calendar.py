@@ -129,6 +129,11 @@ class Calendar:
         """No event is earlier than this."""
         return self._agenda.slots[0] * self._slot_width
 
+    def next_event_at(self) -> int:
+        """Nearer the truth than `next_due`, and slower."""
+        slot = self._agenda.slots[0]
+        return NEVER if slot == NEVER else min((slot + 1) * self._slot_width, *map(_due, self._agenda[slot]))
+
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
             inbox.lookahead = min(lookahead, self._widest_window)

@@ -2,8 +2,6 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable
-from functools import cached_property
 from heapq import heappush
 from random import Random
 from typing import Protocol
@@ -34,16 +32,14 @@ class Receiver(Protocol):
 class _LossStreams:
     """Apart for data and control, so that a chattier router does not change which packets are lost."""
 
-    def __init__(self, *name: object, seed: int) -> None:
-        self._stream: Callable[[str], Random] = lambda kind: stream(seed, *name, kind)
+    def __init__(self, seed: int, *name: object) -> None:
+        self._seed, self._name = seed, name
+        self._streams: dict[str, Random] = {}
 
-    @cached_property
-    def data(self) -> Random:
-        return self._stream("data")
-
-    @cached_property
-    def control(self) -> Random:
-        return self._stream("control")
+    def draw(self, kind: str) -> float:
+        if kind not in self._streams:
+            self._streams[kind] = stream(self._seed, *self._name, kind)
+        return self._streams[kind].random()
 
 
 class Channel:
@@ -74,6 +70,7 @@ class Channel:
         "destinations",
         "down_reason",
         "index",
+        "is_traced",
         "latency",
         "link",
         "loss",
@@ -103,6 +100,7 @@ class Channel:
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
         self._latest_leaves = 0
         self._ahead: deque[int] = deque()
+        self.is_traced = False
         # Kept only while the run is recorded: where each packet was bound.
         self.destinations: list[int] | None = None
         self.messages = 0
@@ -113,7 +111,7 @@ class Channel:
         self._receive_packet = receiver.receive_packet
         self._receive_frame = receiver.receive_frame
         self._monitor = monitor
-        self._losses = _LossStreams("link", link.id, self.source == link.source, seed=scenario.seed)
+        self._losses = _LossStreams(scenario.seed, "link", link.id, self.source == link.source)
         self._control_is_instant = scenario.instant_control
 
     @property
@@ -160,11 +158,12 @@ class Channel:
             self._expect_size(packet.size)
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
-        if self.destinations is not None:
-            self.destinations.append(packet.destination)
+        if self.is_traced:
+            if self.destinations is not None:
+                self.destinations.append(packet.destination)
             if packet.trace:
                 packet.trace(packet, self.index, start, start + self._cost)
-        if self.loss and self._losses.data.random() < self.loss:
+        if self.loss and self._losses.draw("data") < self.loss:
             self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
             return
         packet.cost += self._cost
@@ -213,7 +212,7 @@ class Channel:
         queued.append(left)
         port.busy_until_ns = (port.busy_until_ns if port.busy_until_ns > now else now) + transmit
         port.byte_time = self.byte_time / MS
-        if self.loss and self._losses.control.random() < self.loss:
+        if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
         frame = (message, self.latency / MS, self.messages + port.sent - behind)

@@ -27,6 +27,16 @@ class Clock(Protocol):
         """Called at each pause. Waits if need be, and returns the time up to which the run may go on."""
 
 
+class WallClock(Clock, Protocol):
+    """One that a viewer may try to pause or hurry."""
+
+    is_adjustable: bool
+    fell_behind_at: float
+
+    def set_speed(self, speed: float) -> None: ...
+    def expect_work(self) -> None: ...
+
+
 class VirtualClock:
     """As fast as the CPU allows."""
 
@@ -37,6 +47,8 @@ class VirtualClock:
 
 class PacedClock:
     """`speed` emulated seconds to each second on the wall. No event runs before its time."""
+
+    is_adjustable = True
 
     def __init__(self, speed: float) -> None:
         self.speed = speed

@@ -22,7 +22,7 @@ _LEAST_PAUSES = 200
 
 
 class Observer(Protocol):
-    """Reads a run as it goes, and cannot change its result."""
+    """Reads a run as it goes."""
 
     def next_pause(self) -> int: ...
     def on_offered(self, packets: list[Packet]) -> None: ...
@@ -52,12 +52,16 @@ class Emulation:
         messages, size = self._all_control()
         return messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
 
+    @property
+    def next_activity(self) -> int:
+        return min(self.calendar.next_event_at(), self.traffic.next_at)
+
     def replan(self, plan: Plan) -> None:
         """Go on with a plan that has the same past. Only at a pause, that is, from the clock."""
         self._schedule(plan, start=self.calendar.now + 1)
         self.traffic.replan(plan)
 
-    async def run(self, clock: Clock | None = None, observer: Observer | None = None) -> None:
+    async def run(self, clock: Clock | None = None, *observers: Observer) -> None:
         started = time.thread_time()
         try:
             async with asyncio.TaskGroup() as group:
@@ -67,7 +71,7 @@ class Emulation:
                 ]
                 tasks.append(group.create_task(self.monitor.run(), name="monitor"))
                 await asyncio.sleep(0)
-                await self._play(clock or VirtualClock(), observer)
+                await self._play(clock or VirtualClock(), observers)
                 for task in tasks:
                     task.cancel()
         except ExceptionGroup as failures:
@@ -75,10 +79,10 @@ class Emulation:
             raise first from first.__cause__
         self.cpu_seconds = time.thread_time() - started
 
-    async def _play(self, clock: Clock, observer: Observer | None) -> None:
+    async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
         calendar = self.calendar
         self.network.boot()
-        self._pause(observer)
+        self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limit = await clock.allow(calendar.now)
             if self.stop_requested:
@@ -86,14 +90,14 @@ class Emulation:
             if 0 < calendar.now == self.plan.scenario.warmup:
                 self._control_in_warmup = self._all_control()
             check_at = self.recovery.next_check(min(calendar.next_due, self.traffic.next_at))
-            stop = min(limit, check_at, self._next_pause(), observer.next_pause() if observer else NEVER)
+            stop = min(limit, check_at, self._next_pause(), *(one.next_pause() for one in observers))
             offered = self.traffic.feed(stop)
-            if observer:
+            for observer in observers:
                 observer.on_offered(offered)
             await calendar.run_until(stop)
             if stop in (check_at, self.plan.scenario.duration):
                 self.recovery.check()
-            self._pause(observer)
+            self._pause(observers)
         await self.monitor.catch_up()
 
     def _next_pause(self) -> int:
@@ -106,7 +110,7 @@ class Emulation:
             now + scenario.duration // _LEAST_PAUSES,
         )
 
-    def _pause(self, observer: Observer | None) -> None:
+    def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
         now, monitor = self.calendar.now, self.monitor
         if now in self._looks_at:
@@ -117,7 +121,7 @@ class Emulation:
             for node in self.network.nodes:
                 monitor.records += [(packet, IN_FLIGHT, now, NOBODY, node.index) for packet in node.packets()]
         ended = monitor.end_step()
-        if observer:
+        for observer in observers:
             observer.on_pause(ended, changed)
 
     def _apply_changes(self) -> bool:

@@ -26,6 +26,7 @@ class Network:
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
         self._plan = plan
+        self._is_traced = False
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
         self._best_costs: dict[int, CostTable] = {}
@@ -47,8 +48,15 @@ class Network:
             channel = Channel(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             self.channels[index, forward] = channel
             self.channel_list.append(channel)
+            channel.is_traced = self._is_traced
             node.attach(channel, self.calendar.now)
         return [(index, True), (index, False)]
+
+    def trace_packets(self) -> None:
+        """From now on, a packet's `trace` is called at each hop."""
+        self._is_traced = True
+        for channel in self.channel_list:
+            channel.is_traced = True
 
     def refresh(self) -> None:
         """Call after any change to a channel."""
@@ -68,6 +76,12 @@ class Network:
         if size not in self._best_costs:
             self._best_costs[size] = CostTable(self.best_routes(size))
         return self._best_costs[size]
+
+    def best_cost(self, source: int, destination: int, size: int) -> int:
+        """Between those of the nearest powers of two, as routes for each of 1,500 sizes would be slow."""
+        below = 1 << (size.bit_length() - 1)
+        low, high = (self.best_costs(near)[destination][source] for near in (below, 2 * below))
+        return low + (high - low) * (size - below) // below
 
     def _carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)

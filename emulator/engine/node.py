@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from heapq import heappop
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,6 @@ class Node:
         "_exit_channels",
         "_held",
         "_held_count",
-        "_max_hops",
         "_max_packets",
         "_monitor",
         "_next_service",
@@ -67,12 +67,12 @@ class Node:
         self.ports: list[Port] = []
         self.exits: list[Port] = []
         self.map: BestRoutes | None = None
-        self.router: Router
+        # Not typed, so that compiled code leaves it to us to say what is wrong with a router's answer.
+        self.router: Any
         self.running = False
         self.blame_for_crash = NOBODY
         self._plan = plan
         self._monitor = monitor
-        self._max_hops = plan.scenario.max_hops
         self._max_packets = plan.scenario.max_packets
         self._order = first_order(index)
         self._boots = 0
@@ -119,14 +119,15 @@ class Node:
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
             self._monitor.records.append((packet, DELIVERED, self.now, NOBODY, self.index))
-        elif packet.hops >= self._max_hops:
+        elif packet.hops >= packet.hop_limit:
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
         # The usual case is spelled out, as a call to `_carry_out` would cost a few percent of the run.
         elif type(decision := self.router.forward(packet, port)) is Port and decision._exit_of is self:
             self._order = order = self._order + 1
-            decision._channel.send_packet(packet, self.now, order)
+            channel: Channel = decision._channel
+            channel.send_packet(packet, self.now, order)
         else:
             self._carry_out(decision, packet, port)
 
@@ -148,7 +149,7 @@ class Node:
 
     # What a router may ask of its node
 
-    def send_message(self, port: Port, message: object, size: int) -> None:
+    def send_message(self, port: Any, message: object, size: int) -> None:
         if (channel := self._channels.get(port)) is None:
             raise ValueError(f"send() takes one of this node's ports, not {quoted(port)}")
         if size < 0:

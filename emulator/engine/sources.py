@@ -28,6 +28,7 @@ class Source:
         self._flow = flow
         self._size = offer.traffic.size
         self._warmup = plan.scenario.warmup
+        self._max_hops = plan.scenario.max_hops
         self._network = network
         self._number = self._used = 0
         self._factor, self._scaled_at, self._own_seconds_then = factor, offer.traffic.start, 0.0
@@ -69,6 +70,7 @@ class Source:
                 sizes := self._sizes(first, last),
                 times[first:last],
                 self._best_costs(sources, destinations, sizes),
+                repeat(self._max_hops),
             )
             self._number += last - first
             self.sent += last - bisect_left(times, self._warmup, first, last)
@@ -157,13 +159,7 @@ class TraceSource(Source):
         return self._rows[2][first:last]
 
     def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
-        """Between those of the nearest powers of two, as routes for each of 1,500 sizes would be slow."""
-        costs = []
-        for source, destination, size in zip(sources, destinations, sizes, strict=True):
-            below = 1 << (size.bit_length() - 1)
-            low, high = (self._network.best_costs(near)[destination][source] for near in (below, 2 * below))
-            costs.append(low + (high - low) * (size - below) // below)
-        return costs
+        return list(map(self._network.best_cost, sources, destinations, sizes))
 
 
 def source_for(offer: Offer) -> type[Source]:

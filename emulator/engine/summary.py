@@ -14,7 +14,7 @@ Summary = dict[str, Any]
 
 def summarise(emulation: Emulation) -> Summary:
     plan, monitor = emulation.plan, emulation.monitor
-    sent = sum(source.sent for source in emulation.traffic.sources)
+    sent = emulation.traffic.sent
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
@@ -47,6 +47,7 @@ def summarise(emulation: Emulation) -> Summary:
         ],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,
+        "repeatable": True,
         "digest": monitor.digest.hex(),
         "offered_digest": monitor.offered_digest.hex(),
     }

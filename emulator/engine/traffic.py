@@ -1,11 +1,12 @@
 """Puts the offered packets into their sources' inboxes, a slice of time ahead."""
 
 from heapq import heapify, heappop, heappush
+from itertools import count
 
-from emulator.engine.calendar import NEVER
+from emulator.engine.calendar import NEVER, first_order
 from emulator.engine.network import Network
 from emulator.engine.sources import Source, source_for
-from emulator.network.packet import Packet
+from emulator.network.packet import REAL_FLOWS, Packet
 from emulator.network.units import SECOND
 from emulator.scenario.plan import Plan
 
@@ -16,6 +17,10 @@ class Traffic:
     def __init__(self, plan: Plan, network: Network) -> None:
         self.sources: list[Source] = []
         self.factor = 1.0
+        self._scenario = plan.scenario
+        self._from_outside: list[Packet] = []
+        self._outside_numbers = count()
+        self._sent_from_outside = 0
         self._network = network
         # A pause cuts every node's window short, so a large network has fewer.
         self._slice_packets = max(_PACKETS_PER_SLICE, len(network.nodes))
@@ -24,6 +29,11 @@ class Traffic:
     @property
     def next_at(self) -> int:
         return self._upcoming[0][0]
+
+    @property
+    def sent(self) -> int:
+        """Since the warm-up."""
+        return sum(source.sent for source in self.sources) + self._sent_from_outside
 
     @property
     def rate(self) -> float:
@@ -49,9 +59,25 @@ class Traffic:
             source.scale(factor, self._network.calendar.now)
         self._reschedule()
 
+    def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
+        """A packet from outside the scenario. Only at a pause, and not before it."""
+        flow, cost = (
+            REAL_FLOWS + conversation % REAL_FLOWS,
+            self._network.best_cost(source, destination, size),
+        )
+        packet = Packet(
+            flow, next(self._outside_numbers), source, destination, size, at, cost, self._scenario.max_hops
+        )
+        self._from_outside.append(packet)
+        return packet
+
     def feed(self, until: int) -> list[Packet]:
         """The network must not change before `until`: each packet is stamped with its best cost as of now."""
-        packets = []
+        packets, self._from_outside = self._from_outside, []
+        for packet in packets:
+            put, originate = self._network.entrances[packet.source]
+            put((packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None))
+            self._sent_from_outside += packet.sent_at >= self._scenario.warmup
         while self.next_at < until:
             _, flow = heappop(self._upcoming)
             packets += self.sources[flow].feed(until)

@@ -6,6 +6,8 @@ from typing import Any, Final
 # Routes are compared, and links are priced, for packets of this many bytes.
 REFERENCE_SIZE: Final = 1000
 
+REAL_FLOWS: Final = 2**24
+
 FATES: Final = (
     "in_flight",
     "delivered",
@@ -24,7 +26,8 @@ class Packet:
     """Routers may read `source`, `destination`, `size`, `flow` and `hops`, and keep anything in `tag`.
 
     The other fields are the monitor's, in nanoseconds. `flow` is the index of the traffic entry,
-    which with `number` identifies the packet. `best_cost` is 0 if there was no route when it was sent.
+    which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
+    `best_cost` is 0 if there was no route when it was sent.
     `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
     """
 
@@ -33,6 +36,7 @@ class Packet:
         "cost",
         "destination",
         "flow",
+        "hop_limit",
         "hops",
         "number",
         "sent_at",
@@ -43,7 +47,15 @@ class Packet:
     )
 
     def __init__(
-        self, flow: int, number: int, source: int, destination: int, size: int, sent_at: int, best_cost: int
+        self,
+        flow: int,
+        number: int,
+        source: int,
+        destination: int,
+        size: int,
+        sent_at: int,
+        best_cost: int,
+        hop_limit: int,
     ) -> None:
         self.flow = flow
         self.number = number
@@ -52,6 +64,7 @@ class Packet:
         self.size = size
         self.sent_at = sent_at
         self.best_cost = best_cost
+        self.hop_limit = hop_limit
         self.hops = 0
         self.cost = 0
         self.tag: Any = None

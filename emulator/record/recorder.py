@@ -32,6 +32,7 @@ class Recorder:
         self.routes = RouteWatch(emulation.network)
         # A live view asks for frames of its own, and says here how far apart they are.
         self.live_spacing: int | None = None
+        emulation.network.trace_packets()
         self._emulation = emulation
         self._packet_log = packet_log
         self._links = LinkWatch(emulation)

@@ -1,12 +1,13 @@
 """A run with whatever is kept of it."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emulator.engine.clocks import Clock
-from emulator.engine.emulation import Emulation
+from emulator.engine.emulation import Emulation, Observer
 from emulator.engine.summary import Summary, summarise
 from emulator.errors import InputError
 from emulator.record.outline import Outline, RunRecord, outline_of
@@ -41,14 +42,17 @@ class Run(ExitStack):
             if packets:
                 self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
         self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
+        self.observers: list[Observer] = [self.recorder] if self.recorder else []
+        # More for the summary.
+        self.remarks: Callable[[], Summary] = dict
 
     def outline(self) -> Outline:
         assert self.recorder
         return outline_of(self.title, self.emulation, self.recorder)
 
     async def play(self, clock: Clock | None = None) -> Summary:
-        await self.emulation.run(clock, self.recorder)
-        summary = summarise(self.emulation)
+        await self.emulation.run(clock, *self.observers)
+        summary = summarise(self.emulation) | self.remarks()
         if self.writer and self.recorder:
             if self._packet_log:
                 self._packet_log.close()

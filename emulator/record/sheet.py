@@ -71,7 +71,14 @@ def _totals(sheet: _Sheet) -> None:
         "Control messages",
         lambda run: f"{run['control']['messages']:,} ({run['control']['bytes'] / 1e3:,.0f} kB)",
     )
-    sheet.row("Digest", lambda run: run["digest"])
+    if "real" in sheet.runs[0]:
+        sheet.row(
+            "Programs' packets", lambda run: "{delivered:,} of {sent:,} delivered".format(**run["real"])
+        )
+    sheet.row(
+        "Digest",
+        lambda run: run["digest"] if run["repeatable"] else "not repeatable: real programs took part",
+    )
 
 
 def _events(sheet: _Sheet) -> None:

@@ -102,9 +102,9 @@ class Router(ABC):
             raise AttributeError("a router that sees only its neighbours has no map")
         return self._host.map
 
-    def send(self, port: Port, message: object, size: int = 64) -> None:
+    def send(self, port: Port, message: object, size: float = 64) -> None:
         """Send a control message of `size` bytes. It is not copied, so do not change it afterwards."""
-        self._host.send_message(port, message, size)
+        self._host.send_message(port, message, round(size))
 
     def after(self, delay: float, callback: Callable[..., object], *arguments: object) -> None:
         """Call back once, unless the node crashes first."""
@@ -112,4 +112,4 @@ class Router(ABC):
 
     def release(self, destination: int | None = None) -> None:
         """Offer the packets held for a destination, or for all, to `forward` again."""
-        self._host.release(destination)
+        self._host.release(None if destination is None else int(destination))

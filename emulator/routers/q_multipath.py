@@ -147,9 +147,12 @@ class QMultipath(Router):
             port = self._by_flowlet(packet, choices, came_by)
         else:
             port = first if len(choices) == 1 else self._quickest(choices, came_by)
+        self.mind_the_queue(port)
+        return port
+
+    def mind_the_queue(self, port: Port) -> None:
         if not self.batch_is_due and port.wait > QUEUE_WORTH_MEASURING * REFERENCE_SIZE * port.byte_time:
             self._batch_soon()
-        return port
 
     def _find_favourite(self, d: int) -> Port | None:
         self.choices.pop(d, None)

@@ -4,22 +4,25 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from emulator.scenario.document import Document
+from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.traffic import Flow, Traffic, Uniform
 
-_NOWHERE = Document({}, "")
-
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
-    checked = _NOWHERE.check(event_by_verb, {**event, "at": f"{at}ns"})
+    checked = NOWHERE.check(event_by_verb, {**event, "at": f"{at}ns"})
     return _amended(plan, events=[*plan.scenario.events, checked])
 
 
 def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
-    checked = _NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": f"{start}ns"})
+    checked = NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": f"{start}ns"})
     return _amended(plan, traffic=[*plan.scenario.traffic, checked])
+
+
+def with_seed(plan: Plan, seed: int) -> Plan:
+    """On the same network, even if that was generated."""
+    return _amended(plan, seed=seed)
 
 
 def with_duration(plan: Plan, duration: int) -> Plan:
@@ -56,7 +59,7 @@ def without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
 
 def _amended(plan: Plan, **changes: Any) -> Plan:
     scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
-    amended = make_plan(scenario, plan.topology, plan.router, _NOWHERE)
+    amended = make_plan(scenario, plan.topology, plan.router, NOWHERE)
 
     # An expectation on an event follows it to its new place in the list, or goes with it.
     names = [(one.at, one.kind, one.target) for one in amended.incidents]

@@ -87,6 +87,10 @@ class Document:
             parent = child
 
 
+# For what a program makes, which has no file to point to.
+NOWHERE = Document({}, "")
+
+
 def read_document(path: Path) -> Document:
     data, places = read_yaml(path)
     if not isinstance(data, dict):

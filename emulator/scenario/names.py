@@ -1,17 +1,20 @@
 """Finding nodes, links and groups by the names that a scenario uses."""
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
-from emulator.errors import InputError, quoted, spelling
+from emulator.errors import InputError, quoted, spelling, unknown
 from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
 from emulator.network.topology import Direction, Link, Topology
 from emulator.scenario.changes import OWN
-from emulator.scenario.document import Document
+from emulator.scenario.document import NOWHERE, Document
 from emulator.scenario.topology_spec import TopologySpec
 
 LinkName = str | tuple[str, str]
+_BETWEEN_NODES = re.compile(r"\s*(?:<?-+>?|<>|[\u2013\u2014→↔/,;|_~])\s*|\s+to\s+|\s+")
 
 
 class NetworkNames:
@@ -37,6 +40,21 @@ class NetworkNames:
 
     def has_link_or_group(self, name: str) -> bool:
         return name in self._link_ids or name.casefold() in map(str.casefold, [*self.groups, *self._link_ids])
+
+    def link_named(self, text: str, meaning: Callable[[str], object] = str) -> LinkName:
+        """A link's id, a group, or two nodes with a dash or the like between."""
+        if self.has_link_or_group(text):
+            return text
+        splits = ((text[: gap.start()], text[gap.end() :]) for gap in _BETWEEN_NODES.finditer(text[:500]))
+        pairs = [(str(meaning(here)), str(meaning(there))) for here, there in splits]
+        found = [pair for pair in pairs if all(self.find_node(end) is not None for end in pair)]
+        if len(found) > 1:
+            raise InputError(
+                f"{quoted(text)} could join {' and '.join(found[0])}, or {' and '.join(found[1])}"
+            )
+        if not found:
+            raise unknown("node or link", text, [*self._nodes, *self.groups, *self._link_ids])
+        return found[0]
 
     def node_name(self, index: int) -> str:
         return self.topology.nodes[index].name
@@ -103,7 +121,7 @@ class NetworkNames:
         self._between[link.target].setdefault(link.source, []).append((index, False))
 
 
-def network_names(spec: TopologySpec, topology: Topology, document: Document) -> NetworkNames:
+def network_names(spec: TopologySpec, topology: Topology, document: Document = NOWHERE) -> NetworkNames:
     names = NetworkNames(topology, spec.defaults.defaults())
     for group, members in spec.groups.items():
         with document.at("topology", "groups", group):

@@ -1,11 +1,10 @@
 """An outage log's reports, paired into outages and turned into events."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
-from emulator.errors import InputError, located, quoted, unknown
+from emulator.errors import InputError, located, quoted
 from emulator.formats.history.outages import OutageLog, Subject
 from emulator.formats.history.times import Times
 from emulator.formats.networks.containerlab import BETWEEN_INTERFACES
@@ -15,8 +14,6 @@ from emulator.scenario.events import Event, event_by_verb
 from emulator.scenario.history import RunClock
 from emulator.scenario.names import LinkName
 from emulator.scenario.recorded_traffic import RecordedNames
-
-_BETWEEN_NODES = re.compile(r"\s*(?:<?-+>?|<>|[\u2013\u2014→↔/,;|_~])\s*|\s+to\s+|\s+")
 
 
 class _Part(NamedTuple):
@@ -103,19 +100,7 @@ def _named(text: str, names: RecordedNames, links_first: bool) -> _Part:
         return _link(name, names)
     if node is not None:
         return _Part("crash", network.node_name(node), node)
-    splits = ((name[: gap.start()], name[gap.end() :]) for gap in _BETWEEN_NODES.finditer(name[:500]))
-    pairs = [(str(names.meaning(here)), str(names.meaning(there))) for here, there in splits]
-    found = [pair for pair in pairs if all(network.find_node(end) is not None for end in pair)]
-    if len(found) > 1:
-        raise InputError(f"{quoted(name)} could join {' and '.join(found[0])}, or {' and '.join(found[1])}")
-    if not found:
-        known = [
-            *(node.name for node in network.topology.nodes),
-            *network.groups,
-            *(link.id for link in network.links),
-        ]
-        raise unknown("node or link", name, known)
-    return _link(found[0], names)
+    return _link(network.link_named(name, names.meaning), names)
 
 
 def _at_interface(interface: str, names: RecordedNames) -> _Part:

@@ -12,7 +12,7 @@ from emulator.network.limits import check_count
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.scenario.amend import with_event, without_traffic_of
-from emulator.scenario.names import NetworkNames
+from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
 from emulator.studies.job import Job, Outcome
 from emulator.studies.study import MOST_RUNS, Study
@@ -68,11 +68,10 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
 
 def _failures(plan: Plan) -> list[Failure]:
     topology = plan.topology
-    names = NetworkNames(topology, plan.scenario.topology.defaults.defaults())
+    names = network_names(plan.scenario.topology, topology)
     failures = [Failure("link", link.id, frozenset([index])) for index, link in enumerate(topology.links)]
     failures += [Failure("node", node.name, frozenset(), index) for index, node in enumerate(topology.nodes)]
-    for group, members in plan.scenario.topology.groups.items():
-        names.add_group(group, members)
+    for group in names.groups:
         failures.append(Failure("group", group, frozenset(link for link, _ in names.groups[group])))
     return failures
 

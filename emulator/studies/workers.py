@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from emulator.errors import InputError, quoted
+from emulator.errors import InputError, quoted, require_extra
 from emulator.studies.job import Job, Outcome, carry_out
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
@@ -56,12 +56,9 @@ def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
 
 
 def on_cluster(jobs: list[Job], scheduler: str) -> Outcomes:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError(
-            "a cluster needs an extra: pip install '.[cluster]' in qroute's folder", "--scheduler"
-        ) from None
+    require_extra("distributed", "cluster", "a cluster")
+    import distributed
+
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -10,11 +10,12 @@ from typing import Any
 
 from aiohttp import WSMessage, WSMsgType, web
 
+from emulator.engine.clocks import WallClock
 from emulator.engine.summary import Summary, event_outcome
 from emulator.errors import InputError
 from emulator.record.run import Run
 from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
-from emulator.scenario.document import Document
+from emulator.scenario.document import NOWHERE
 from emulator.web import wire
 from emulator.web.layout import lay_out
 from emulator.web.pilot import Pilot, Request
@@ -28,11 +29,11 @@ _HEARTBEAT_S = 60
 
 
 class LiveRun:
-    def __init__(self, run: Run, speed: float) -> None:
+    def __init__(self, run: Run, speed: float, clock: WallClock | None = None) -> None:
         assert run.recorder
         self.run = run
         self.timeline = run.recorder.timeline
-        self.pilot = Pilot(run, speed, self._announce)
+        self.pilot = Pilot(run, speed, self._announce, clock)
         self.viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self.summary: Summary | None = None
         self._may_run_on: set[web.WebSocketResponse] = set()
@@ -82,7 +83,7 @@ class LiveRun:
 
     async def _obey(self, message: WSMessage, socket: web.WebSocketResponse) -> None:
         try:
-            await self.pilot.ask(Document({}, "").validate(Request, _parsed(message)))
+            await self.pilot.ask(NOWHERE.validate(Request, _parsed(message)))
         except InputError as error:
             await socket.send_json({"refused": error.cause})
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from emulator.engine.calendar import NEVER
-from emulator.engine.clocks import PacedClock
+from emulator.engine.clocks import PacedClock, WallClock
 from emulator.errors import InputError
 from emulator.network.strict import StrictModel
 from emulator.network.units import SECOND, TIME, US
@@ -34,7 +34,7 @@ class Request(StrictModel):
 
 
 class Pilot:
-    def __init__(self, run: Run, speed: float, on_news: Callable[[], None]) -> None:
+    def __init__(self, run: Run, speed: float, on_news: Callable[[], None], clock: WallClock | None) -> None:
         assert run.recorder
         self.speed = speed
         self.actual_speed = 0.0
@@ -46,7 +46,7 @@ class Pilot:
         self._emulation = run.emulation
         self._recorder: Recorder = run.recorder
         self._on_news = on_news
-        self._clock = PacedClock(speed)
+        self._clock = clock or PacedClock(speed)
         self._requests: asyncio.Queue[tuple[Request, asyncio.Future[None]]] = asyncio.Queue()
         self._nudged = asyncio.Event()
         self._hurry_until = 0
@@ -117,7 +117,11 @@ class Pilot:
                 return min(await self._clock.allow(now), max(self._hold_time(), now + 1))
 
     def _hold_time(self) -> int:
-        return self._emulation.plan.scenario.duration - 1 if self.holds_at_end else NEVER
+        return (
+            self._emulation.plan.scenario.duration - 1
+            if self.holds_at_end and self._clock.is_adjustable
+            else NEVER
+        )
 
     def _is_held(self) -> bool:
         return self._emulation.calendar.now >= self._hold_time()
@@ -155,6 +159,8 @@ class Pilot:
             done.set_exception(error)
 
     def _carry_out(self, request: Request, now: int) -> None:
+        if not self._clock.is_adjustable and request.do in ("pause", "step", "speed"):
+            raise InputError("real programs keep real time, so this run cannot be paused, slowed or hurried")
         match request.do:
             case "pause" | "resume":
                 self.paused = request.do == "pause"

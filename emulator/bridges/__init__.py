@@ -1,0 +1,1 @@
+"""Real programs and outside learners on the emulated network."""

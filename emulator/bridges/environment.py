@@ -1,0 +1,172 @@
+"""The emulator as a PettingZoo parallel environment, with an agent at each node."""
+
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import EzPickle
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from emulator.bridges.episode import Episode
+from emulator.bridges.steered import Steered
+from emulator.engine.node import Node
+from emulator.engine.summary import summarise
+from emulator.errors import InputError, located, unknown
+from emulator.network.packet import DELIVERED, DROPS
+from emulator.network.units import PERIOD, SECOND, TIME
+from emulator.scenario.amend import with_seed
+from emulator.scenario.loader import ScenarioSource, load
+
+# An estimate in ms that stands for no route, as learners cannot take infinity.
+NO_ROUTE = 100_000.0
+
+Observation = dict[str, NDArray[np.float32]]
+Action = NDArray[np.floating[Any]]
+Infos = dict[str, dict[str, Any]]
+
+
+class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: ignore[misc]
+    """docs/agents.md gives the observations, actions and rewards. `parallel_env` makes one."""
+
+    def __init__(
+        self,
+        scenario: ScenarioSource,
+        step: float | str,
+        loss_penalty: float | str,
+        seed: int | None,
+        set: Mapping[str, object] | None,
+    ) -> None:
+        EzPickle.__init__(self, scenario, step, loss_penalty, seed, set)
+        # The number rises with any change that could alter what a learner achieves.
+        self.metadata = {"name": "qroute_v0", "render_modes": []}
+        self.render_mode = None
+        with located("step"):
+            self._step = round(PERIOD.parse(step))
+        with located("loss_penalty"):
+            self._loss_penalty = TIME.parse(loss_penalty)
+        plan = load(scenario, "q-multipath", seed, set)
+        self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
+        self._next_seed = plan.scenario.seed
+        self._episode: Episode | None = None
+        self._closing: Callable[[], object] = lambda: None
+
+        self.possible_agents = [node.name for node in plan.topology.nodes]
+        self.agents: list[str] = []
+        self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
+        # For each agent, the neighbour and the link behind each column of its observations and actions.
+        self.exits: dict[str, list[tuple[str, str]]] = {agent: [] for agent in self.possible_agents}
+        for link in plan.topology.links:
+            here, there = self.possible_agents[link.source], self.possible_agents[link.target]
+            self.exits[here].append((there, link.id))
+            self.exits[there] += [(here, link.id)] * (not link.one_way)
+        nodes = len(self.possible_agents)
+        self.observation_spaces = {
+            agent: _observation_space(nodes, len(exits)) for agent, exits in self.exits.items()
+        }
+        self.action_spaces = {
+            agent: spaces.Box(0, 1, (nodes, len(exits))) for agent, exits in self.exits.items()
+        }
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Box:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], Infos]:
+        """Plays the scenario's warm-up. Without a seed, the episode takes the one after the last."""
+        self.close()
+        seed = self._next_seed if seed is None else int(seed)
+        self._next_seed = seed + 1
+        self._episode = Episode(with_seed(self._plan, seed))
+        self._closing = weakref.finalize(self, self._episode.close)
+        self._episode.advance(self._plan.scenario.warmup)
+        self.agents = list(self.possible_agents)
+        return self._observe(self._episode), {agent: {} for agent in self.agents}
+
+    def step(
+        self, actions: dict[str, Action]
+    ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        if not (self.agents and (episode := self._episode)):
+            raise InputError("no episode is under way; call reset() first")
+        emulation, agents = episode.emulation, self.agents
+        for agent, split in {
+            agent: self._checked(agent, action) for agent, action in actions.items()
+        }.items():
+            emulation.network.nodes[self._index[agent]].router.split = split
+        delay = delivered = dropped = 0
+        for packet, fate, at, _, _ in episode.advance(emulation.calendar.now + self._step):
+            if packet.sent_at >= self._plan.scenario.warmup:
+                delivered += fate == DELIVERED
+                dropped += fate in DROPS
+                delay += 0 if fate in DROPS else at - packet.sent_at
+        reward = -(delay + dropped * self._loss_penalty) / SECOND
+        info: dict[str, Any] = {
+            "time_s": emulation.calendar.now / SECOND,
+            "delivered": delivered,
+            "dropped": dropped,
+        }
+        if episode.is_over:
+            # The run's CPU time is the one figure that two equal episodes would not share.
+            info["summary"] = {key: value for key, value in summarise(emulation).items() if key != "cpu_s"}
+            self.agents = []
+        return (
+            self._observe(episode),
+            dict.fromkeys(agents, reward),
+            dict.fromkeys(agents, False),
+            dict.fromkeys(agents, episode.is_over),
+            {agent: dict(info) for agent in agents},
+        )
+
+    def render(self) -> None:
+        """There is nothing to draw. `qroute watch` shows a policy that is written as a Router."""
+
+    def close(self) -> None:
+        self._closing()
+        self._episode, self.agents = None, []
+
+    def _checked(self, agent: str, action: Action) -> list[list[float]]:
+        if agent not in self._index:
+            raise unknown("agent", agent, self._index)
+        split, shape = np.asarray(action, np.float64), self.action_spaces[agent].shape
+        if split.shape != shape:
+            raise InputError(
+                f"{agent}'s action must have the shape {shape}, destinations by exits, not {split.shape}"
+            )
+        if split.size and not 0 <= split.min() <= split.max() < 1e30:
+            raise InputError(f"{agent}'s action must hold weights of 0 or more")
+        rows: list[list[float]] = split.tolist()
+        return rows
+
+    def _observe(self, episode: Episode) -> dict[str, Observation]:
+        now, nodes = episode.emulation.calendar.now, episode.emulation.network.nodes
+        return {node.name: _observation(node, len(self.exits[node.name]), len(nodes), now) for node in nodes}
+
+
+def _observation_space(nodes: int, exits: int) -> spaces.Dict:
+    return spaces.Dict(
+        wait=spaces.Box(0, NO_ROUTE, (exits,)),
+        up=spaces.Box(0, 1, (exits,)),
+        estimates=spaces.Box(0, NO_ROUTE, (nodes, exits)),
+        forwarded=spaces.Box(0, np.finfo(np.float32).max, (nodes,)),
+    )
+
+
+def _observation(node: Node, exits: int, nodes: int, now: int) -> Observation:
+    router: Steered = node.router
+    node.now = now
+    ports = node.exits[:exits] * node.running
+    estimates = np.full((nodes, exits), NO_ROUTE, np.float32)
+    wait, up = np.zeros(exits, np.float32), np.zeros(exits, np.float32)
+    for column, port in enumerate(ports):
+        neighbour = router.neighbours[port]
+        estimates[:, column] = np.minimum(np.frombuffer(neighbour.value) + neighbour.cost, NO_ROUTE)
+        wait[column], up[column] = min(port.wait, NO_ROUTE), neighbour.usable and not neighbour.is_suspect
+    forwarded, router.forwarded = np.array(router.forwarded, np.float32), [0] * nodes
+    return {"wait": wait, "up": up, "estimates": estimates, "forwarded": forwarded}

@@ -1,0 +1,85 @@
+"""A run that is played a step at a time, from code that is not async."""
+
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from emulator.api import is_in_event_loop
+from emulator.engine.calendar import NEVER
+from emulator.engine.emulation import Emulation
+from emulator.engine.monitor import Record
+from emulator.network.packet import Packet
+from emulator.scenario.plan import Plan
+
+
+class Episode:
+    """Has an event loop of its own, which runs only during `advance`. It is the run's clock and observer."""
+
+    emulation: Emulation
+
+    def __init__(self, plan: Plan) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._ended: list[Record] = []
+        self._until = 0
+        self._arrived, self._may_go_on = asyncio.Event(), asyncio.Event()
+        self._task = self._loop.create_task(self._play(plan))
+        self._task.add_done_callback(lambda task: self._arrived.set())
+
+    @property
+    def is_over(self) -> bool:
+        return self._task.done()
+
+    def advance(self, until: int) -> list[Record]:
+        """The packets that ended on the way."""
+        self._until = until
+        self._run(self._step())
+        ended, self._ended = self._ended, []
+        return ended
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            self._run(self._abandon())
+            self._loop.close()
+
+    async def allow(self, now: int) -> int:
+        while now >= self._until:
+            self._may_go_on.clear()
+            self._arrived.set()
+            await self._may_go_on.wait()
+        return self._until
+
+    def next_pause(self) -> int:
+        return NEVER
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        """Packets count when they end."""
+
+    def on_pause(self, ended: list[Record], changed: bool) -> None:
+        self._ended += ended
+
+    async def _play(self, plan: Plan) -> None:
+        self.emulation = Emulation(plan)
+        await self.emulation.run(self, self)
+
+    async def _step(self) -> None:
+        self._arrived.clear()
+        self._may_go_on.set()
+        if not self._task.done():
+            await self._arrived.wait()
+        if self._task.done():
+            self._task.result()
+
+    async def _abandon(self) -> None:
+        if self._task.cancel():
+            with suppress(asyncio.CancelledError):
+                await self._task
+
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        if is_in_event_loop():
+            # A thread runs one loop at a time, and a notebook's is running in this one.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(self._loop.run_until_complete, work).result()
+        else:
+            self._loop.run_until_complete(work)

@@ -1,0 +1,88 @@
+"""The little of IPv4 (RFC 791) and ICMP (RFC 792) that an emulated router needs."""
+
+import struct
+import zlib
+from ipaddress import IPv4Address, IPv4Network
+from typing import NamedTuple
+
+# Set aside for benchmarks by RFC 2544, so no real host has these addresses.
+NETWORK = IPv4Network("198.18.0.0/15")
+_FIRST = int(NETWORK.network_address) + 1
+_HEADER = struct.Struct("!BBHHHBBHII")
+_ICMP, _TCP, _UDP = 1, 6, 17
+_ECHO_REPLY, _UNREACHABLE, _ECHO, _TIME_EXCEEDED = 0, 3, 8, 11
+_NO_SUCH_PORT = 3
+_TTL, _CHECKSUM = 8, 10
+_USUAL_TTL = 64
+_QUOTED_BYTES = 128
+
+
+class Header(NamedTuple):
+    """The ends are nodes' indexes, which may be out of range. `conversation` is equal within a connection."""
+
+    source: int
+    destination: int
+    ttl: int
+    conversation: int
+
+
+def address_of(node: int) -> str:
+    return str(IPv4Address(_FIRST + node))
+
+
+def header_of(datagram: bytes) -> Header | None:
+    if len(datagram) < _HEADER.size or datagram[0] >> 4 != 4:
+        return None
+    *_, fragment, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
+    has_ports = protocol in (_TCP, _UDP) and not fragment & 0x3FFF
+    ports = _payload(datagram)[:4] if has_ports else b""
+    return Header(source - _FIRST, destination - _FIRST, ttl, zlib.crc32(ports, protocol))
+
+
+def aged(datagram: bytes, routers: int) -> bytes:
+    """As it is after passing through this many routers."""
+    header = bytearray(datagram[: 4 * (datagram[0] & 15)])
+    header[_TTL] = max(header[_TTL] - routers, 1)
+    return _with_checksum(header, _CHECKSUM) + datagram[len(header) :]
+
+
+def time_exceeded(datagram: bytes, node: int) -> bytes | None:
+    return _error(datagram, node, _TIME_EXCEEDED, 0)
+
+
+def answer(datagram: bytes, node: int) -> bytes | None:
+    """What a node with no program says: it answers a ping, and refuses all else."""
+    payload = _payload(datagram)
+    if datagram[9] == _ICMP and payload[:1] == bytes([_ECHO]) and not _fragment(datagram):
+        return _reply(datagram, node, bytes([_ECHO_REPLY]) + payload[1:])
+    return _error(datagram, node, _UNREACHABLE, _NO_SUCH_PORT)
+
+
+def _error(datagram: bytes, node: int, kind: int, code: int) -> bytes | None:
+    """None about another error or a later fragment, as RFC 1122 has it."""
+    if _fragment(datagram) & 0x1FFF or (datagram[9] == _ICMP and _payload(datagram)[:1] != bytes([_ECHO])):
+        return None
+    return _reply(datagram, node, bytes([kind, code]) + bytes(6) + datagram[:_QUOTED_BYTES])
+
+
+def _reply(datagram: bytes, node: int, message: bytes) -> bytes:
+    sender = int.from_bytes(datagram[12:16])
+    header = _HEADER.pack(
+        0x45, 0, _HEADER.size + len(message), 0, 0, _USUAL_TTL, _ICMP, 0, _FIRST + node, sender
+    )
+    return _with_checksum(bytearray(header), _CHECKSUM) + _with_checksum(bytearray(message), 2)
+
+
+def _fragment(datagram: bytes) -> int:
+    return int.from_bytes(datagram[6:8]) & 0x3FFF
+
+
+def _payload(datagram: bytes) -> bytes:
+    return datagram[4 * (datagram[0] & 15) :]
+
+
+def _with_checksum(data: bytearray, at: int) -> bytes:
+    """The ones' complement sum of 16-bit words (RFC 1071) is the whole number modulo 65,535."""
+    data[at : at + 2] = bytes(2)
+    data[at : at + 2] = (-int.from_bytes(data + bytes(len(data) % 2)) % 0xFFFF).to_bytes(2)
+    return bytes(data)

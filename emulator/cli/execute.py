@@ -1,0 +1,64 @@
+"""`qroute exec`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emulator.cli import common
+
+
+def execute(
+    scenario: common.ScenarioArgument,
+    at: Annotated[
+        list[str],
+        typer.Option(
+            "--at", metavar="NODE=COMMAND", help="A shell command; {NODE} is an address. Repeatable."
+        ),
+    ],
+    view: Annotated[bool, typer.Option("--watch", help="Serve the live view too.")] = False,
+    port: common.PortOption = 0,
+    browser: common.BrowserOption = True,
+    pcap: Annotated[
+        Path | None,
+        typer.Option("--pcap", metavar="FILE", help="Capture the programs' packets in a new file."),
+    ] = None,
+    pcap_links: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--pcap-link", metavar="LINK", help="Capture only on this link or group, as in A-B. Repeatable."
+        ),
+    ] = None,
+    router: common.RouterOption = None,
+    seed: common.SeedOption = None,
+    assignments: common.SetOption = None,
+    directed: common.DirectedOption = None,
+    tables: common.TablesOption = None,
+    out: common.OutOption = None,
+    packets: common.PacketsOption = False,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Run real programs at nodes, until the last one ends."""
+    from emulator.api import on_new_loop
+    from emulator.cli.executing import Extras, execute_until_done
+    from emulator.cli.summary_view import show
+    from emulator.record.run import Run, title_of
+    from emulator.scenario.loader import load
+
+    async def main() -> tuple[dict[str, object], int]:
+        with Run(plan, title_of(scenario), out, packets, watched=view) as run:
+            return await execute_until_done(
+                run, at, Extras(view, port, browser, pcap, pcap_links or [], as_json)
+            )
+
+    with common.plain_errors():
+        # The programs start at once and decide when the run ends, so neither of these applies.
+        changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables)
+        plan = load(scenario, router, seed, changes)
+        common.print_notes(plan)
+        summary, status = on_new_loop(main)
+    if as_json:
+        common.print_json(summary)
+    else:
+        show(common.console(stderr=True), scenario, [summary])
+    raise typer.Exit(status)

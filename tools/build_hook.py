@@ -1,0 +1,52 @@
+"""Compiles the per-hop modules into the wheel with mypyc. If that fails, the wheel is plain Python."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+PER_HOP = [
+    "emulator/engine/calendar.py",
+    "emulator/engine/channel.py",
+    "emulator/engine/monitor.py",
+    "emulator/engine/node.py",
+    "emulator/engine/sources.py",
+    "emulator/network/packet.py",
+    "emulator/routers/port.py",
+]
+# The build has none of qroute's libraries, so their types are unknown, and it is not the place to check ours.
+_OPTIONS = ["--ignore-missing-imports", "--follow-imports=silent", "--no-site-packages", "--config-file="]
+_SETUP = f"""
+from mypyc.build import mypycify
+from setuptools import setup
+modules = mypycify({[*_OPTIONS, *PER_HOP]!r}, opt_level="2", debug_level="0", group_name="emulator.per_hop")
+setup(ext_modules=modules, packages=[], script_args=["build_ext", "--inplace"])
+"""
+
+
+class CompilingHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        # In an editable install, a compiled module would hide every later change to its source.
+        if version == "editable" or os.environ.get("QROUTE_COMPILE") == "0":
+            return
+        folder = Path(self._scratch.name)
+        shutil.copytree(Path(self.root, "emulator"), folder / "emulator")
+        built = subprocess.run([sys.executable, "-c", _SETUP], cwd=folder, capture_output=True, text=True)
+        if built.returncode:
+            self.app.display_warning(
+                f"qroute runs uncompiled, about a third slower:\n{built.stdout}{built.stderr}"
+            )
+            return
+        for module in (folder / "emulator").rglob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}"):
+            build_data["force_include"][str(module)] = module.relative_to(folder).as_posix()
+        build_data.update(pure_python=False, infer_tag=True)
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()

@@ -8,7 +8,8 @@ demo: .venv/has-qroute
 	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing --out build/demo
 
 test: .venv/has-test
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not real_time'
+	$(BIN)/pytest -q -m real_time
 
 bench: .venv/has-bench
 	$(BIN)/python tools/bench.py

@@ -45,14 +45,11 @@ def real_programs(seconds: int, rounds: int, controls: list[str], folder: Path) 
     print("| What | Result |\n|---|---|")
     output = execute(network(LINE, folder), f"A=ping -i 0.05 -c {20 * seconds} {{D}}", options=idle)
     extra = [float(ms) - 30 for ms in re.findall(r"time=([\d.]+)", output)]
-    print(
-        f"| Round trips over twice the path's 15 ms | median {statistics.median(extra):.1f} ms, worst {max(extra):.1f} ms |"
-    )
+    typical, rare = np.percentile(extra, [50, 95])
+    print(f"| Round trip over twice the path's 15 ms | median {typical:.1f} ms; 95% within {rare:.1f} ms |")
     fast = network("A B 1 10000, B C 1 10000, C D 1 10000", folder)
     rates = [transfer(fast, "A D", f"-t {seconds}", idle)[0] for _ in range(rounds)]
-    print(
-        f"| The most that TCP gets through three links of 10 Gbit/s | {statistics.median(rates):,.0f} Mbit/s |"
-    )
+    print(f"| TCP through three links of 10 Gbit/s | {statistics.median(rates):,.0f} Mbit/s |")
 
     print(f"\n| Network | Routing | {' | '.join(controls)} |\n|---|---|{'---|' * len(controls)}")
     routings = {
@@ -72,8 +69,9 @@ def real_programs(seconds: int, rounds: int, controls: list[str], folder: Path) 
                 transfer(scenario, ends, f"-t {seconds} -C {control}", options + routings[routing])
                 for control in controls
             ]
+            cells = " | ".join(f"{rate:.1f} ({again:,})" for rate, again in results)
             print(
-                f"| {name} | {routing} | {' | '.join(f'{rate:.1f} ({again:,})' for rate, again in results)} |",
+                f"| {name} | {routing} | {cells} |",
                 flush=True,
             )
 
@@ -87,9 +85,7 @@ def environment(steps: int) -> None:
         actions = {agent: np.float32(q == q.min(axis=1, keepdims=True)) for agent, q in estimates.items()}
         observations, *_ = env.step(actions)
     speed = steps / (time.perf_counter() - started)
-    print(
-        f"\n| What | Result |\n|---|---|\n| Steps a second on Abilene at 500 packets/s, a greedy policy included | {speed:,.0f} |"
-    )
+    print(f"\nSteps a second, a greedy policy included:\n\n| Abilene at 500 packets/s | {speed:,.0f} |")
 
 
 def main() -> None:

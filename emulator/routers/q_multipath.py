@@ -82,7 +82,7 @@ class QMultipath(Router):
     """Q-routing with batched echoes for all destinations, spreading load over loop-free paths."""
 
     class Settings(Router.Settings):
-        batch_ms: float = Field(20, ge=1, description="time between batches of estimates that load has moved")
+        batch_ms: float = Field(10, ge=1, description="time between batches of estimates that load has moved")
         threshold: float = Field(
             0.02, ge=0, description="the share by which an estimate must move to join one"
         )

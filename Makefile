@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint wheel-test bench
 
 demo: .venv/has-qroute
 	rm -rf build/demo
@@ -11,9 +11,15 @@ test: .venv/has-test
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not real_time'
 	$(BIN)/pytest -q -m real_time
 
-bench: .venv/has-bench
-	$(BIN)/python tools/bench.py
-	$(BIN)/python tools/scaling.py
+wheel-test: .venv/has-qroute
+	$(BIN)/python tools/check_wheel.py
+
+# In an environment of its own, with qroute installed as a user would have it.
+bench:
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/pip install --quiet --disable-pip-version-check '.[bench]'
+	build/bench/bin/python tools/bench.py
+	build/bench/bin/python tools/scaling.py
 
 lint: .venv/has-lint node_modules/.installed
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable, Coroutine, Mapping
@@ -13,6 +14,7 @@ from emulator.engine.summary import Summary
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.plan import Plan
 
 Result = TypeVar("Result")
 
@@ -54,8 +56,14 @@ async def run_async(
     """
     clock = None if speed is None else PacedClock(checked_speed(speed))
     plan = load(scenario, router, seed, set)
+    log_notes(plan)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
         return await one.play(clock)
+
+
+def log_notes(plan: Plan) -> None:
+    for note in plan.topology.notes:
+        logging.getLogger("qroute").warning("note: %s", note)
 
 
 def is_in_event_loop() -> bool:

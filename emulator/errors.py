@@ -2,6 +2,7 @@
 
 import difflib
 import reprlib
+import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -41,9 +42,8 @@ def located(where: str) -> Iterator[None]:
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
     if not find_spec(module):
-        raise InputError(
-            f"{purpose} needs the `{extra}` extra; in qroute's folder, run: pip install '.[{extra}]'"
-        )
+        # With qroute installed, pip fetches only what the extra adds.
+        raise InputError(f"{purpose} needs an extra: {sys.executable} -m pip install 'qroute[{extra}]'")
 
 
 def quoted(value: object) -> str:

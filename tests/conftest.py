@@ -6,7 +6,6 @@ from typer.testing import CliRunner
 
 from emulator.cli import app
 from tests.helpers import ROOT
-from tools import driving
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -22,6 +21,8 @@ def qroute(tmp_path, monkeypatch):
 
 @pytest.fixture
 def needs_chromium():
+    from tools import driving
+
     if not driving.CHROMIUM:
         pytest.skip("Chromium is not installed; CHROMIUM names its path")
 

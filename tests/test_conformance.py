@@ -7,10 +7,10 @@ from emulator.routers.catalogue import ROUTERS
 from emulator.routers.q_routing import QRouting
 from tests.helpers import ROOT
 
-EXAMPLE = ROOT / "examples/distance_vector.py"
+EXAMPLE = ROOT / "examples/tutorial.py"
 
 
-@pytest.mark.parametrize("router", [*ROUTERS, f"{EXAMPLE}:DistanceVector"])
+@pytest.mark.parametrize("router", [*ROUTERS, f"{EXAMPLE}:Watchful"])
 def test_our_routers_pass(router):
     assert emulator.check_router(router) is None
 

@@ -1,7 +1,6 @@
 """How qroute's cost grows with the network, the duration and the rate, and how soon it answers."""
 
 import argparse
-import compileall
 import json
 import os
 import resource
@@ -119,8 +118,6 @@ def paced(seconds: float) -> None:
 
 
 def start_up(rounds: int) -> None:
-    # As pip does on installing. An editable install leaves it to the first run, or to none.
-    compileall.compile_dir(Path(__file__).parents[1] / "emulator", quiet=1)
     for arguments in (["--help"], ["run", "ring:nodes=3"]):
         times = [cost(*arguments).wall_s for _ in range(rounds)]
         row(f"`qroute {' '.join(arguments)}`, in seconds", bench.spread(times, 2))

@@ -11,6 +11,7 @@ from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
+from emulator.api import log_notes
 from emulator.bridges.episode import Episode
 from emulator.bridges.steered import Steered
 from emulator.engine.node import Node
@@ -49,6 +50,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         with located("loss_penalty"):
             self._loss_penalty = TIME.parse(loss_penalty)
         plan = load(scenario, "q-multipath", seed, set)
+        log_notes(plan)
         self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
         self._next_seed = plan.scenario.seed
         self._episode: Episode | None = None
@@ -93,7 +95,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
     def step(
         self, actions: dict[str, Action]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        if not (self.agents and (episode := self._episode)):
+        if not (self.agents and (episode := self._episode)) or episode.is_closed:
             raise InputError("no episode is under way; call reset() first")
         emulation, agents = episode.emulation, self.agents
         for agent, split in {

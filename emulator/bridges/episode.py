@@ -28,19 +28,33 @@ class Episode:
         self._task.add_done_callback(lambda task: self._arrived.set())
 
     @property
+    def is_closed(self) -> bool:
+        return self._loop.is_closed()
+
+    @property
     def is_over(self) -> bool:
         return self._task.done()
 
     def advance(self, until: int) -> list[Record]:
         """The packets that ended on the way."""
         self._until = until
-        self._run(self._step())
+        try:
+            self._run(self._step())
+        except BaseException:
+            # A step cut short, as by Ctrl-C in a notebook, leaves nodes at different times.
+            self.close()
+            raise
         ended, self._ended = self._ended, []
         return ended
 
     def close(self) -> None:
         if not self._loop.is_closed():
-            self._run(self._abandon())
+            while pending := asyncio.all_tasks(self._loop):
+                # The run's task group raises an interrupt again as it unwinds.
+                with suppress(KeyboardInterrupt):
+                    self._run(_cancelled(pending))
+            if not self._task.cancelled():
+                self._task.exception()
             self._loop.close()
 
     async def allow(self, now: int) -> int:
@@ -71,11 +85,6 @@ class Episode:
         if self._task.done():
             self._task.result()
 
-    async def _abandon(self) -> None:
-        if self._task.cancel():
-            with suppress(asyncio.CancelledError):
-                await self._task
-
     def _run(self, work: Coroutine[Any, Any, None]) -> None:
         if is_in_event_loop():
             # A thread runs one loop at a time, and a notebook's is running in this one.
@@ -83,3 +92,9 @@ class Episode:
                 thread.submit(self._loop.run_until_complete, work).result()
         else:
             self._loop.run_until_complete(work)
+
+
+async def _cancelled(tasks: set[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

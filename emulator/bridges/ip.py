@@ -13,6 +13,7 @@ _ICMP, _TCP, _UDP = 1, 6, 17
 _ECHO_REPLY, _UNREACHABLE, _ECHO, _TIME_EXCEEDED = 0, 3, 8, 11
 _NO_SUCH_PORT = 3
 _TTL, _CHECKSUM = 8, 10
+_OFFSET = 0x1FFF
 _USUAL_TTL = 64
 _QUOTED_BYTES = 128
 
@@ -52,20 +53,23 @@ def time_exceeded(datagram: bytes, node: int) -> bytes | None:
 
 def answer(datagram: bytes, node: int) -> bytes | None:
     """What a node with no program says: it answers a ping, and refuses all else."""
-    payload = _payload(datagram)
-    if datagram[9] == _ICMP and payload[:1] == bytes([_ECHO]) and not _fragment(datagram):
-        return _reply(datagram, node, bytes([_ECHO_REPLY]) + payload[1:])
+    size, is_first = 4 * (datagram[0] & 15), not _fragment(datagram) & _OFFSET
+    if datagram[9] == _ICMP and (datagram[size : size + 1] == bytes([_ECHO]) or not is_first):
+        # The same bytes with the ends swapped, so that a ping in fragments is answered in fragments.
+        header, message = bytearray(datagram[:size]), bytearray(datagram[size:])
+        header[_TTL], header[12:20] = _USUAL_TTL, datagram[16:20] + datagram[12:16]
+        if is_first:
+            checksum = (int.from_bytes(message[2:4]) + (_ECHO << 8)) % 0xFFFF or 0xFFFF
+            message[:4] = bytes([_ECHO_REPLY, 0]) + checksum.to_bytes(2)
+        return _with_checksum(header, _CHECKSUM) + message
     return _error(datagram, node, _UNREACHABLE, _NO_SUCH_PORT)
 
 
 def _error(datagram: bytes, node: int, kind: int, code: int) -> bytes | None:
     """None about another error or a later fragment, as RFC 1122 has it."""
-    if _fragment(datagram) & 0x1FFF or (datagram[9] == _ICMP and _payload(datagram)[:1] != bytes([_ECHO])):
+    if _fragment(datagram) & _OFFSET or (datagram[9] == _ICMP and _payload(datagram)[:1] != bytes([_ECHO])):
         return None
-    return _reply(datagram, node, bytes([kind, code]) + bytes(6) + datagram[:_QUOTED_BYTES])
-
-
-def _reply(datagram: bytes, node: int, message: bytes) -> bytes:
+    message = bytes([kind, code]) + bytes(6) + datagram[:_QUOTED_BYTES]
     sender = int.from_bytes(datagram[12:16])
     header = _HEADER.pack(
         0x45, 0, _HEADER.size + len(message), 0, 0, _USUAL_TTL, _ICMP, 0, _FIRST + node, sender

@@ -105,40 +105,62 @@ def _new_network(address: str, prefix: int, link: socket.socket) -> int:
 
 
 def _supervise(link: socket.socket, commands: list[tuple[int, str]]) -> None:
+    children = _Children()
     for network, command in commands[:-1]:
-        _check(_libc.setns(network, _NEW_NETWORK))
+        _enter(network)
         sockets_before = _sockets()
-        server = _start(command, subprocess.DEVNULL)
-        _wait(link, partial(_has_started, server, sockets_before), _LONGEST_START_S)
-    _check(_libc.setns(commands[-1][0], _NEW_NETWORK))
-    last = _start(commands[-1][1], None)
-    _wait(link, lambda: last.poll() is not None)
-    _tell(link, status=128 - last.returncode if last.returncode < 0 else last.returncode)
-    _wait(link, _are_all_gone)
+        server = children.start(command, subprocess.DEVNULL)
+        # A client must not come before its server listens.
+        _wait(link, partial(_has_started, children, server, sockets_before), _LONGEST_START_S)
+    _enter(commands[-1][0])
+    last = children.start(commands[-1][1], None)
+    _wait(link, lambda: children.status(last) is not None)
+    _tell(link, status=children.status(last))
+    _wait(link, lambda: not children.reap())
     _tell(link, finished=True)
 
 
-def _start(command: str, stdin: int | None) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(command, shell=True, stdin=stdin)
+class _Children:
+    """The first process of a PID namespace inherits every orphan, and must reap them all."""
+
+    def __init__(self) -> None:
+        self._started: dict[int, subprocess.Popen[bytes]] = {}
+
+    def start(self, command: str, stdin: int | None) -> "subprocess.Popen[bytes]":
+        process = subprocess.Popen(command, shell=True, stdin=stdin)
+        return self._started.setdefault(process.pid, process)
+
+    def status(self, process: "subprocess.Popen[bytes]") -> int | None:
+        """As a shell gives it."""
+        self.reap()
+        code = process.returncode
+        return 128 - code if code and code < 0 else code
+
+    def reap(self) -> bool:
+        """Whether any are left."""
+        try:
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if process := self._started.pop(ended[0], None):
+                    process.returncode = os.waitstatus_to_exitcode(ended[1])
+        except ChildProcessError:
+            return False
+        return True
 
 
-def _has_started(server: "subprocess.Popen[bytes]", sockets_before: int) -> bool:
-    """A client must not come before its server listens."""
-    return server.poll() is not None or _sockets() > sockets_before
+def _enter(network: int) -> None:
+    _check(_libc.setns(network, _NEW_NETWORK))
+    # /sys shows the devices of whoever mounted it.
+    _check(_libc.unshare(_NEW_MOUNTS))
+    _libc.mount(b"sysfs", b"/sys", b"sysfs", _NO_SUID_DEV_OR_EXEC, None)
+
+
+def _has_started(children: _Children, server: "subprocess.Popen[bytes]", sockets_before: int) -> bool:
+    return children.status(server) is not None or _sockets() > sockets_before
 
 
 def _sockets() -> int:
     tables = (Path("/proc/thread-self/net", name) for name in ("tcp", "tcp6", "udp", "udp6", "raw", "icmp"))
     return sum(table.read_text().count("\n") for table in tables if table.exists())
-
-
-def _are_all_gone() -> bool:
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return True
-    return False
 
 
 def _wait(link: socket.socket, is_done: Callable[[], bool], longest: float = float("inf")) -> None:

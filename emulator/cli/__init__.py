@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,7 @@ from emulator.cli import (
     replay,
     report,
     run,
+    schema,
     solve,
     train,
     watch,
@@ -33,8 +35,25 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        from emulator.engine import calendar
+
+        print(
+            f"qroute {version('qroute')}, {'uncompiled' if calendar.__file__.endswith('.py') else 'compiled'}"
+        )
+        raise typer.Exit
+
+
 @app.callback()
-def _any_name_can_be_printed() -> None:
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    # Any node's name can then be printed, whatever the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -53,4 +72,5 @@ app.command("mine")(mine.mine)
 app.command("inspect")(inspect.inspect)
 app.command("export")(export.export)
 app.command("check")(check.check)
+app.command("schema")(schema.schema)
 app.command("list")(listing.list_all)

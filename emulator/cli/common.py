@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from emulator.cli import completion
 from emulator.errors import InputError, RunError, quoted, spelling
 
 if TYPE_CHECKING:
@@ -29,11 +30,19 @@ FIGURE_FORMATS = ("png", "svg", "pdf")
 Options = TypeVar("Options", bound="BaseModel")
 
 ScenarioArgument = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A YAML file, a bundled scenario, or a bare topology.")
+    str,
+    typer.Argument(
+        metavar="SCENARIO",
+        help="A YAML file, a bundled scenario, or a bare topology.",
+        autocompletion=completion.scenarios,
+    ),
 ]
 RecordArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder, as written by --out.")]
 RouterOption = Annotated[
-    str | None, typer.Option("--router", help="A router's name, or my_router.py:ClassName.")
+    str | None,
+    typer.Option(
+        "--router", help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers
+    ),
 ]
 OutOption = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Record the run in this new folder.")
@@ -62,7 +71,12 @@ DirectedOption = Annotated[
     ),
 ]
 TopologyArgument = Annotated[
-    str, typer.Argument(metavar="TOPOLOGY", help="A network's file or name, a generator or a scenario.")
+    str,
+    typer.Argument(
+        metavar="TOPOLOGY",
+        help="A network's file or name, a generator or a scenario.",
+        autocompletion=completion.scenarios,
+    ),
 ]
 FromArgument = Annotated[str, typer.Argument(metavar="FROM", help="A node.")]
 ToArgument = Annotated[str, typer.Argument(metavar="TO", help="A node.")]

@@ -34,7 +34,12 @@ class Quantity:
     def parse(self, value: object, bare_unit: str = "") -> float:
         """The value in base units, within bounds. `bare_unit` is the unit of a plain number."""
         text = str(value).strip()
-        if self.may_be_unlimited and text.casefold() in ("unlimited", "inf", ".inf", "infinity"):
+        if self.may_be_unlimited and text.casefold().removeprefix("+") in (
+            "unlimited",
+            "inf",
+            ".inf",
+            "infinity",
+        ):
             return math.inf
         amount = self._amount(text, bare_unit or self.bare_unit)
         if amount < 0:

@@ -31,12 +31,14 @@ class DistanceVector(Router):
                 "count_hops": True,
             }
         }
-        update_ms: float = Field(1_000, ge=1)
-        hello_ms: float = Field(300, ge=1)
-        dead_ms: float = Field(900, ge=1)
-        pause_ms: float = Field(5, ge=0.001)
-        infinity: int | None = Field(None, ge=2)
-        count_hops: bool = False
+        update_ms: float = Field(1_000, ge=1, description="time between whole tables, with jitter")
+        hello_ms: float = Field(300, ge=1, description="time between hellos")
+        dead_ms: float = Field(900, ge=1, description="silence after which a link counts as cut")
+        pause_ms: float = Field(
+            5, ge=0.001, description="after a triggered update it waits from a fifth of this up to this"
+        )
+        infinity: int | None = Field(None, ge=2, description="in hops. By default the number of nodes")
+        count_hops: bool = Field(False, description="every link costs 1")
 
     settings: Settings
     revision: int = 0

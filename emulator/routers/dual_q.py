@@ -23,9 +23,11 @@ class DualQ(EchoingRouter):
     """Q-routing that also learns the way back to each packet's source; optionally with confidences."""
 
     class Settings(Router.Settings):
-        eta_forward: float = Field(0.7, gt=0, le=1)
-        eta_backward: float = Field(0.9, gt=0, le=1)
-        confidence: bool = False
+        eta_forward: float = Field(0.7, gt=0, le=1, description="learning rate towards the destination")
+        eta_backward: float = Field(0.9, gt=0, le=1, description="learning rate back to the source")
+        confidence: bool = Field(
+            False, description="the rates follow confidences instead (Kumar and Miikkulainen, 1999)"
+        )
         decay: float = Field(0.95, gt=0, le=1, description="what a confidence keeps each ms")
 
     settings: Settings

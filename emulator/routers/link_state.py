@@ -46,15 +46,21 @@ class LinkState(Router):
                 "retransmit_ms": 5_000,
             }
         }
-        hello_ms: float = Field(300, ge=1)
-        dead_ms: float = Field(900, ge=1)
-        spf_delay_ms: float = Field(0, ge=0)
-        spf_hold_ms: float = Field(50, ge=0)
-        spf_longest_hold_ms: float = Field(5_000, ge=0)
-        originate_gap_ms: float = Field(0, ge=0)
-        accept_gap_ms: float = Field(0, ge=0)
-        retransmit_ms: float = Field(200, ge=1)
-        ecmp: bool = True
+        hello_ms: float = Field(300, ge=1, description="time between hellos")
+        dead_ms: float = Field(900, ge=1, description="silence after which a link counts as cut")
+        spf_delay_ms: float = Field(0, ge=0, description="from a change to running Dijkstra")
+        spf_hold_ms: float = Field(
+            50, ge=0, description="a change within this of the last run waits, and lengthens the next hold"
+        )
+        spf_longest_hold_ms: float = Field(5_000, ge=0, description="the most that the hold grows to")
+        originate_gap_ms: float = Field(
+            0, ge=0, description="the least time between a node's own advertisements"
+        )
+        accept_gap_ms: float = Field(0, ge=0, description="the least time between accepted versions of one")
+        retransmit_ms: float = Field(
+            200, ge=1, description="until an unacknowledged advertisement is sent again"
+        )
+        ecmp: bool = Field(True, description="equal next hops share flows, by a hash that is salted per node")
 
     settings: Settings
     revision: int = 0

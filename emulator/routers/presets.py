@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from emulator.errors import InputError, spelling
 from emulator.network.strict import error_at
@@ -15,7 +15,9 @@ class PresetSettings(Router.Settings):
     """`preset` changes the defaults. A setting that is given as well wins."""
 
     presets: ClassVar[Presets] = {}
-    preset: str | None = None
+    preset: str | None = Field(
+        None, description="the protocol's plain timers. A setting given beside it wins"
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -87,7 +87,9 @@ class QMultipath(Router):
             0.02, ge=0, description="the share by which an estimate must move to join one"
         )
         hello_ms: float = Field(100, ge=1, description="time between hellos")
-        dead_ms: float = Field(300, ge=1, description="silence after which a link counts as cut")
+        dead_ms: float = Field(
+            300, ge=1, description="silence after which a link counts as cut; at least 1.5 hellos"
+        )
         hold_ms: float = Field(
             500, ge=0, description="how long after losing a route packets wait for another"
         )

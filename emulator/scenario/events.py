@@ -32,7 +32,9 @@ class Setting:
 
 
 class Event(StrictModel):
-    at: Time
+    """Every event has a time and one verb. LINKS is a pair such as `[A, B]`, a link's id or a group."""
+
+    at: Time = Field(description="when it happens")
 
     @abstractmethod
     def incidents(self, setting: Setting) -> Iterator[Incident]: ...
@@ -42,7 +44,7 @@ class Event(StrictModel):
 
 
 class PassingEvent(Event):
-    lasts: Period | None = Field(None, alias="for")
+    lasts: Period | None = Field(None, alias="for", description="undoes this one fault after that time")
 
     def _and_undo(
         self, kinds: tuple[str, str], target: LinkName | list[str], fault: Fault
@@ -54,9 +56,13 @@ class PassingEvent(Event):
 
 
 class Fail(PassingEvent):
-    fail: LinkRef
-    one_way: bool = False
-    silent: bool = False
+    """Takes links down."""
+
+    fail: LinkRef = Field(description="LINKS")
+    one_way: bool = Field(
+        False, description="affects only the direction in which the pair or link is written"
+    )
+    silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = Cut(
@@ -69,8 +75,12 @@ class Fail(PassingEvent):
 
 
 class Repair(Event):
-    repair: LinkRef
-    one_way: bool = False
+    """Ends every fail and degrade of these links, or of this group."""
+
+    repair: LinkRef = Field(description="LINKS")
+    one_way: bool = Field(
+        False, description="affects only the direction in which the pair or link is written"
+    )
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         directions = setting.names.directions(self.repair, self.one_way)
@@ -78,11 +88,15 @@ class Repair(Event):
 
 
 class Degrade(PassingEvent):
-    degrade: LinkRef
-    one_way: bool = False
-    latency: fields.Latency | None = None
-    bandwidth: fields.Bandwidth | None = None
-    loss: fields.Loss | None = None
+    """Replaces links' settings, with no signal."""
+
+    degrade: LinkRef = Field(description="LINKS")
+    one_way: bool = Field(
+        False, description="affects only the direction in which the pair or link is written"
+    )
+    latency: fields.Latency | None = Field(None, description="the new one")
+    bandwidth: fields.Bandwidth | None = Field(None, description="the new one")
+    loss: fields.Loss | None = Field(None, description="the new one")
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -100,12 +114,16 @@ class Degrade(PassingEvent):
 
 
 class Flap(Event):
-    flap: LinkRef
-    down: Period
-    up: Period
-    count: int | None = Field(None, ge=1)
-    one_way: bool = False
-    silent: bool = False
+    """Fails and repairs links over and over."""
+
+    flap: LinkRef = Field(description="LINKS")
+    down: Period = Field(description="how long each outage lasts")
+    up: Period = Field(description="the time between them")
+    count: int | None = Field(None, ge=1, description="of outages. By default until the end")
+    one_way: bool = Field(
+        False, description="affects only the direction in which the pair or link is written"
+    )
+    silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = Cut(
@@ -123,8 +141,10 @@ class Flap(Event):
 
 
 class Crash(PassingEvent):
-    crash: Name
-    silent: bool = False
+    """Stops a node and its links. It loses its queues and its router's memory."""
+
+    crash: Name = Field(description="a node")
+    silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         crash = changes.Crash(setting.rank, setting.names.node(self.crash), self.silent)
@@ -132,15 +152,19 @@ class Crash(PassingEvent):
 
 
 class Restart(Event):
-    restart: Name
+    """Starts a crashed node, or reboots a running one."""
+
+    restart: Name = Field(description="a node")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         yield self._once("restart", self.restart, changes.Restart(setting.names.node(self.restart)))
 
 
 class Partition(PassingEvent):
-    partition: Names
-    silent: bool = False
+    """Fails the links that join some nodes to the rest."""
+
+    partition: Names = Field(description="a node or a list")
+    silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = Cut(setting.rank, _border(self.partition, setting.names), _PARTITION, self.silent)
@@ -148,14 +172,18 @@ class Partition(PassingEvent):
 
 
 class Heal(Event):
-    heal: Names
+    """Ends a partition."""
+
+    heal: Names = Field(description="its nodes")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         yield self._once("heal", self.heal, changes.Repair(_border(self.heal, setting.names), _PARTITION))
 
 
 class AddLink(Event):
-    add_link: LinkSpec
+    """Adds a link, which later events can name."""
+
+    add_link: LinkSpec = Field(description="as under `topology.links`")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         link = setting.names.add_link(self.add_link.draft())
@@ -163,12 +191,14 @@ class AddLink(Event):
 
 
 class RandomFailures(Event):
-    at: Time = 0
-    random_failures: LinkRef
-    mtbf: Period
-    mttr: Period
-    until: Time | None = None
-    silent: bool = False
+    """Alternates up and down times that are drawn from exponential distributions."""
+
+    at: Time = Field(0, description="when they begin")
+    random_failures: LinkRef = Field(description="LINKS; or `links` or `nodes`, for each to fail on its own")
+    mtbf: Period = Field(description="the mean time up")
+    mttr: Period = Field(description="the mean time down")
+    until: Time | None = Field(None, description="no failure begins after this")
+    silent: bool = Field(False, description="sends the routers no signal")
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
@@ -215,7 +245,9 @@ class RandomFailures(Event):
 
 
 class ScaleTraffic(Event):
-    scale_traffic: fields.Factor
+    """Changes the load from now on."""
+
+    scale_traffic: fields.Factor = Field(description="every entry sends at this multiple of its rate")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         yield self._once(

@@ -14,12 +14,11 @@ from emulator.network.strict import StrictModel, error_at
 Variant = TypeVar("Variant", bound=StrictModel)
 
 
-def _amount(quantity: units.Quantity) -> PlainValidator:
-    return PlainValidator(lambda value: quantity.parse(value), json_schema_input_type=float | str)
+def _quantity(quantity: units.Quantity, whole: bool = False) -> PlainValidator:
+    def parse(value: object) -> float:
+        return round(quantity.parse(value)) if whole else quantity.parse(value)
 
-
-def _whole(quantity: units.Quantity) -> PlainValidator:
-    return PlainValidator(lambda value: round(quantity.parse(value)), json_schema_input_type=float | str)
+    return PlainValidator(parse, json_schema_input_type=Annotated[float | str, Field(title=quantity.name)])
 
 
 def _name(value: object) -> str:
@@ -49,29 +48,33 @@ def _listed(value: object) -> object:
 _AS_TIME = PlainSerializer(units.time_text)
 _AS_AMOUNT = PlainSerializer(units.amount_text, return_type=Any)
 
-Time = Annotated[int, _whole(units.TIME), _AS_TIME]
-Period = Annotated[int, _whole(units.PERIOD), _AS_TIME]
-Latency = Annotated[int, _whole(units.LATENCY), _AS_TIME]
-Size = Annotated[int, _whole(units.SIZE)]
-Bandwidth = Annotated[float, _amount(units.BANDWIDTH), _AS_AMOUNT]
-Rate = Annotated[float, _amount(units.RATE), _AS_AMOUNT]
-ServiceRate = Annotated[float, _amount(units.SERVICE_RATE), _AS_AMOUNT]
-Queue = Annotated[float, _amount(units.QUEUE), _AS_AMOUNT]
-Loss = Annotated[float, _amount(units.LOSS), _AS_AMOUNT]
-Share = Annotated[float, _amount(units.SHARE), _AS_AMOUNT]
-Metric = Annotated[float, _amount(units.METRIC), _AS_AMOUNT]
-Factor = Annotated[float, _amount(units.FACTOR), _AS_AMOUNT]
-Scale = Annotated[float, _amount(units.SCALE), _AS_AMOUNT]
+Time = Annotated[int, _quantity(units.TIME, whole=True), _AS_TIME]
+Period = Annotated[int, _quantity(units.PERIOD, whole=True), _AS_TIME]
+Latency = Annotated[int, _quantity(units.LATENCY, whole=True), _AS_TIME]
+Size = Annotated[int, _quantity(units.SIZE, whole=True)]
+Bandwidth = Annotated[float, _quantity(units.BANDWIDTH), _AS_AMOUNT]
+Rate = Annotated[float, _quantity(units.RATE), _AS_AMOUNT]
+ServiceRate = Annotated[float, _quantity(units.SERVICE_RATE), _AS_AMOUNT]
+Queue = Annotated[float, _quantity(units.QUEUE), _AS_AMOUNT]
+Loss = Annotated[float, _quantity(units.LOSS), _AS_AMOUNT]
+Share = Annotated[float, _quantity(units.SHARE), _AS_AMOUNT]
+Metric = Annotated[float, _quantity(units.METRIC), _AS_AMOUNT]
+Factor = Annotated[float, _quantity(units.FACTOR), _AS_AMOUNT]
+Scale = Annotated[float, _quantity(units.SCALE), _AS_AMOUNT]
 FileName = Annotated[
     str, BeforeValidator(_path_as_text), Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
 ]
 FileOrTable = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1, pattern=r"^[^\x00]*$")]
-FilesOrTables = Annotated[list[FileOrTable], BeforeValidator(_listed)]
+FilesOrTables = Annotated[list[FileOrTable], BeforeValidator(_listed, str | list[str])]
 # In Python a date or a number may stand where a file has text.
-AS_TEXT = BeforeValidator(str)
+AS_TEXT = BeforeValidator(str, str | float)
 Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | float)]
-Names = Annotated[list[Name], BeforeValidator(_listed)]
-LinkRef = Annotated[str | tuple[str, str], PlainValidator(_links), PlainSerializer(lambda links: links)]
+Names = Annotated[list[Name], BeforeValidator(_listed, Name | list[Name])]
+LinkRef = Annotated[
+    str | tuple[str, str],
+    PlainValidator(_links, Name | tuple[Name, Name]),
+    PlainSerializer(lambda links: links),
+]
 
 
 def word(kind: str, *choices: str) -> BeforeValidator:

@@ -21,11 +21,23 @@ _LONGEST_LEAD = 1 * SECOND
 
 
 class HistorySpec(StrictModel):
-    start: Annotated[str | None, fields.AS_TEXT] = None
-    compress: fields.Scale | None = None
-    time_format: str | None = None
-    timezone: str | None = None
-    names: dict[Name, LinkRef] = Field(default_factory=dict)
+    """How matrices, traces and outage logs are put on the run's clock."""
+
+    start: Annotated[str | None, fields.AS_TEXT] = Field(
+        default=None, description="the recorded time at which the run starts"
+    )
+    compress: fields.Scale | None = Field(
+        default=None, description="recorded seconds to each second of the run"
+    )
+    time_format: str | None = Field(
+        default=None, description="`day-first`, `month-first`, `excel`, a unit, or a strptime pattern"
+    )
+    timezone: str | None = Field(
+        default=None, description="of dates that state none, as in `Europe/Oslo`. By default UTC"
+    )
+    names: dict[Name, LinkRef] = Field(
+        default_factory=dict, description="for each name in the files, the node or link that it means"
+    )
 
     def reading(self) -> TimeReading:
         return TimeReading(self.time_format, zone_named(self.timezone))

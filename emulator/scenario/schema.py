@@ -17,23 +17,43 @@ VERSION = 1
 
 
 class Scenario(StrictModel):
-    version: int = VERSION
-    description: str = ""
-    topology: TopologySpec
-    router: dict[str, Any] = Field(default_factory=dict)
-    tables: FileName | None = None
-    traffic: list[Annotated[Traffic, BeforeValidator(traffic_by_pattern)]] = Field(default_factory=list)
-    events: list[Annotated[Event, BeforeValidator(event_by_verb)]] = Field(default_factory=list)
-    outages: FilesOrTables = Field(default_factory=list)
-    history: HistorySpec = Field(default_factory=HistorySpec)
-    duration: Period = 10 * SECOND
-    warmup: Time = 0
-    detect_after: Time = 10 * MS
-    max_hops: int = Field(100, ge=1, le=100_000)
-    instant_control: bool = False
-    max_packets: int | None = Field(None, ge=1)
-    seed: int = 1
-    expect: dict[str, Any] = Field(default_factory=dict)
+    """The top level of the file."""
+
+    version: int = Field(VERSION, description="the format of this file")
+    description: str = Field("", description="a line for people")
+    topology: TopologySpec = Field(description="a source's name, or the keys below")
+    router: dict[str, Any] = Field(
+        default_factory=dict, description="a router's name (`q-multipath`), or `name` with its settings"
+    )
+    tables: FileName | None = Field(
+        None, description="a run folder or trained model for the routers to start from"
+    )
+    traffic: list[Annotated[Traffic, BeforeValidator(traffic_by_pattern)]] = Field(
+        default_factory=list, description="a list of traffic entries"
+    )
+    events: list[Annotated[Event, BeforeValidator(event_by_verb)]] = Field(
+        default_factory=list, description="a list of events"
+    )
+    outages: FilesOrTables = Field(default_factory=list, description="an outage log, or a list of them")
+    history: HistorySpec = Field(
+        default_factory=HistorySpec, description="how recorded times and names are read"
+    )
+    duration: Period = Field(10 * SECOND, description="includes the warm-up")
+    warmup: Time = Field(0, description="packets sent before this are left out of the figures")
+    detect_after: Time = Field(10 * MS, description="how late a link's up or down signal reaches its router")
+    max_hops: int = Field(
+        100, ge=1, le=100_000, description="a packet that has not arrived after this many hops is dropped"
+    )
+    instant_control: bool = Field(
+        False, description="control messages take no time or bandwidth and are never lost. Slows the run"
+    )
+    max_packets: int | None = Field(
+        None, ge=1, description="a new packet is dropped while this many are under way. Slows the run"
+    )
+    seed: int = Field(1, description="fixes every random choice")
+    expect: dict[str, Any] = Field(
+        default_factory=dict, description="conditions on the summary, which decide the exit status"
+    )
 
     @field_validator("version")
     @classmethod

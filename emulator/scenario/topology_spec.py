@@ -26,28 +26,36 @@ from emulator.scenario.fields import Latency, LinkRef, Name
 
 
 class LinkSpec(StrictModel):
-    source: Name = Field(alias="from")
-    target: Name = Field(alias="to")
-    id: Name | None = None
-    latency: Latency | None = None
-    bandwidth: fields.Bandwidth | None = None
-    queue: fields.Queue | None = None
-    loss: fields.Loss | None = None
-    metric: fields.Metric | None = None
-    one_way: bool | None = None
+    """A link. What it does not state comes from `defaults`."""
+
+    source: Name = Field(alias="from", description="a node")
+    target: Name = Field(alias="to", description="a node")
+    id: Name | None = Field(None, description="how events name it. By default `A-B`, then `A-B#2`")
+    latency: Latency | None = Field(None, description="one way")
+    bandwidth: fields.Bandwidth | None = Field(None, description="in each direction")
+    queue: fields.Queue | None = Field(None, description="in each direction")
+    loss: fields.Loss | None = Field(None, description="the chance that a packet or control message is lost")
+    metric: fields.Metric | None = Field(
+        None, description="an IGP weight, which the classical routers follow in place of cost"
+    )
+    one_way: bool | None = Field(None, description="by default as `directed`")
 
     def draft(self) -> DraftLink:
         return DraftLink(**dict(self))
 
 
 class NodeSpec(StrictModel):
-    name: Name
-    lon: float | None = Field(None, ge=-180, le=180)
-    lat: float | None = Field(None, ge=-90, le=90)
-    x: float | None = None
-    y: float | None = None
-    service_rate: fields.ServiceRate | None = None
-    queue: fields.Queue | None = None
+    """A node, or just its name. With `links` it may be one that no link mentions."""
+
+    name: Name = Field(description="always text")
+    lon: float | None = Field(None, ge=-180, le=180, description="its longitude")
+    lat: float | None = Field(None, ge=-90, le=90, description="its latitude")
+    x: float | None = Field(None, description="its place in a drawing")
+    y: float | None = Field(None, description="upwards")
+    service_rate: fields.ServiceRate | None = Field(
+        None, description="the most passing packets that it forwards a second"
+    )
+    queue: fields.Queue | None = Field(None, description="of packets that wait for that service")
 
     @model_validator(mode="after")
     def _has_one_whole_position(self) -> Self:
@@ -58,12 +66,14 @@ class NodeSpec(StrictModel):
 
 
 class DefaultsSpec(StrictModel):
-    latency: Latency | None = None
-    bandwidth: fields.Bandwidth = math.inf
-    queue: fields.Queue = DEFAULT_QUEUE
-    loss: fields.Loss = 0.0
-    service_rate: fields.ServiceRate = math.inf
-    node_queue: fields.Queue = DEFAULT_QUEUE
+    """For the links and nodes that do not state their own."""
+
+    latency: Latency | None = Field(default=None, description="takes the place of latency by distance")
+    bandwidth: fields.Bandwidth = Field(default=math.inf, description="of a link")
+    queue: fields.Queue = Field(default=DEFAULT_QUEUE, description="of a link")
+    loss: fields.Loss = Field(default=0.0, description="of a link")
+    service_rate: fields.ServiceRate = Field(default=math.inf, description="of a node")
+    node_queue: fields.Queue = Field(default=DEFAULT_QUEUE, description="of a node")
 
     def defaults(self) -> Defaults:
         return Defaults(**dict(self))
@@ -74,11 +84,16 @@ def _as_range(value: object) -> object:
 
 
 class Generator(StrictModel):
-    kind: str
-    nodes: int = Field(12, ge=3, le=MAX_NODES)
-    latency: Annotated[tuple[Latency, Latency], BeforeValidator(_as_range)] | None = None
-    step: Latency = 1
-    seed: int | None = None
+    """Every generator takes these. Nodes are named from 0."""
+
+    kind: str = Field(description="one of those below")
+    nodes: int = Field(12, ge=3, le=MAX_NODES, description="how many")
+    latency: (
+        Annotated[tuple[Latency, Latency], BeforeValidator(_as_range, Latency | tuple[Latency, Latency])]
+        | None
+    ) = Field(None, description="a value, or `[lowest, highest]` to draw from")
+    step: Latency = Field(1, description="latencies are rounded to a multiple of this")
+    seed: int | None = Field(None, description="by default the scenario's")
 
     directed: ClassVar[bool] = False
     usual_latency: ClassVar[tuple[int, int] | None] = None
@@ -97,8 +112,12 @@ class Generator(StrictModel):
 
 
 class Sparse(Generator):
-    out_degree: float = Field(2, ge=2, le=MAX_NODES)
-    spread: float = Field(0, ge=0, le=MAX_NODES)
+    """Gilbert's directed graph, with latencies of 0.05 to 0.95 ms. It need not be connected."""
+
+    out_degree: float = Field(
+        2, ge=2, le=MAX_NODES, description="the mean of a normal draw, which is at least 2"
+    )
+    spread: float = Field(0, ge=0, le=MAX_NODES, description="its deviation")
 
     directed = True
     usual_latency = (50 * US, 950 * US)
@@ -108,9 +127,13 @@ class Sparse(Generator):
 
 
 class Grid(Generator):
-    nodes: int = Field(36, ge=2, le=MAX_NODES)
-    rows: int | None = Field(None, ge=1, le=MAX_NODES)
-    columns: int | None = Field(None, ge=1, le=MAX_NODES)
+    """A rectangle."""
+
+    nodes: int = Field(
+        36, ge=2, le=MAX_NODES, description="without `rows` and `columns`, the squarest grid of this many"
+    )
+    rows: int | None = Field(None, ge=1, le=MAX_NODES, description="how many")
+    columns: int | None = Field(None, ge=1, le=MAX_NODES, description="how many")
 
     def shape(self) -> tuple[int, int]:
         if "nodes" not in self.model_fields_set and (side := self.rows or self.columns):
@@ -131,13 +154,17 @@ class Grid(Generator):
 
 
 class Ring(Generator):
+    """A ring."""
+
     def edges(self, rng: random.Random) -> list[generators.Edge]:
         return generators.ring(self.nodes)
 
 
 class SmallWorld(Generator):
-    neighbours: int = Field(4, ge=2, multiple_of=2)
-    rewire: fields.Share = 0.1
+    """Watts and Strogatz's rewired ring."""
+
+    neighbours: int = Field(4, ge=2, multiple_of=2, description="each node's, before rewiring")
+    rewire: fields.Share = Field(0.1, description="the share of links that move")
 
     def edges(self, rng: random.Random) -> list[generators.Edge]:
         if self.neighbours >= self.nodes:
@@ -146,7 +173,9 @@ class SmallWorld(Generator):
 
 
 class ScaleFree(Generator):
-    attach: int = Field(2, ge=1)
+    """Barabási and Albert's growth by preferential attachment."""
+
+    attach: int = Field(2, ge=1, description="the links that each new node makes")
 
     def edges(self, rng: random.Random) -> list[generators.Edge]:
         if self.attach >= self.nodes:
@@ -172,15 +201,29 @@ def _or_graph(value: object, validate: Callable[[object], object]) -> object:
 
 
 class TopologySpec(StrictModel):
-    source: Annotated[fields.FileName | None, WrapValidator(_or_graph)] = None
-    node_table: fields.FileName | None = None
-    scale_bandwidth: fields.Scale = 1.0
-    links: list[LinkSpec] | None = None
-    generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = None
-    directed: bool | None = None
-    nodes: list[Annotated[NodeSpec, BeforeValidator(_as_node)]] = Field(default_factory=list)
-    defaults: DefaultsSpec = Field(default_factory=DefaultsSpec)
-    groups: dict[Name, Annotated[list[LinkRef], Field(min_length=1)]] = Field(default_factory=dict)
+    """Give exactly one of `source`, `links` and `generate`."""
+
+    source: Annotated[fields.FileName | None, WrapValidator(_or_graph)] = Field(
+        None, description="a file, relative to this one, or a named network"
+    )
+    node_table: fields.FileName | None = Field(None, description="a table of nodes, for an edge list")
+    scale_bandwidth: fields.Scale = Field(
+        1.0, description="multiplies every bandwidth that the source or a link states"
+    )
+    links: list[LinkSpec] | None = Field(None, description="a list of links")
+    generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = Field(
+        None, description="a generator and its settings"
+    )
+    directed: bool | None = Field(None, description="whether links carry data only from `from` to `to`")
+    nodes: list[Annotated[NodeSpec, BeforeValidator(_as_node, Name | NodeSpec)]] = Field(
+        default_factory=list, description="a list of nodes, for their places and settings"
+    )
+    defaults: DefaultsSpec = Field(
+        default_factory=DefaultsSpec, description="settings for links and nodes that state none"
+    )
+    groups: dict[Name, Annotated[list[LinkRef], Field(min_length=1)]] = Field(
+        default_factory=dict, description="by name, lists of links that share a risk: pairs or ids"
+    )
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:

@@ -17,18 +17,24 @@ from emulator.scenario.pairs import Listed, Mix, Pairs
 
 
 class Traffic(StrictModel):
-    pattern: str
-    rate: fields.Rate = 0.0
-    load: fields.Factor | None = None
-    without: Names = Field(default_factory=list)
-    size: fields.Size = REFERENCE_SIZE
-    start: Time = 0
-    stop: Time | None = None
+    """Every entry takes these. It needs a `rate` or a `load`, unless it is a trace."""
+
+    pattern: str = Field(description="one of those below. `from`, `matrix` or `trace` implies it")
+    rate: fields.Rate = Field(0.0, description="for a pattern, the total over the network")
+    load: fields.Factor | None = Field(None, description="a share of the capacity bound")
+    without: Names = Field(
+        default_factory=list, description="nodes whose packets, sent or received, are left out"
+    )
+    size: fields.Size = Field(REFERENCE_SIZE, description="of each packet")
+    start: Time = Field(0, description="when it begins")
+    stop: Time | None = Field(None, description="by default the end of the run")
     arrivals: Annotated[
         Literal["poisson", "constant", "bursty"], fields.word("arrivals", "poisson", "constant", "bursty")
-    ] = "poisson"
-    burst: float = Field(20, ge=1, le=1e9)
-    peak: float = Field(10, ge=1, le=1e9)
+    ] = Field("poisson", description="`poisson`; `constant`, with the first packet at `start`; or `bursty`")
+    burst: float = Field(
+        20, ge=1, le=1e9, description="the mean packets in a burst, which stays between one pair"
+    )
+    peak: float = Field(10, ge=1, le=1e9, description="a burst's rate as a multiple of `rate`")
 
     @abstractmethod
     def pairs(self, names: NetworkNames) -> Pairs: ...
@@ -51,8 +57,10 @@ class Traffic(StrictModel):
 
 
 class Flow(Traffic):
-    source: Name = Field(alias="from")
-    destination: Name = Field(alias="to")
+    """Between one pair. The summary lists it with its route."""
+
+    source: Name = Field(alias="from", description="a node")
+    destination: Name = Field(alias="to", description="a node")
 
     def pairs(self, names: NetworkNames) -> Pairs:
         source, destination = names.node(self.source), names.node(self.destination)
@@ -62,13 +70,19 @@ class Flow(Traffic):
 
 
 class Uniform(Traffic):
+    """Equally between all pairs."""
+
     def pairs(self, names: NetworkNames) -> Pairs:
         return _gravity(np.ones(len(names.topology.nodes)))
 
 
 class Hotspot(Traffic):
-    hotspot: Names = Field(default_factory=list)
-    share: fields.Share = 0.5
+    """Much of it towards a few nodes."""
+
+    hotspot: Names = Field(
+        default_factory=list, description="a node or a list. By default the node with most links"
+    )
+    share: fields.Share = Field(0.5, description="of the packets that go there")
 
     def pairs(self, names: NetworkNames) -> Pairs:
         degrees = names.topology.degrees()
@@ -80,7 +94,11 @@ class Hotspot(Traffic):
 
 
 class Gravity(Traffic):
-    weights: dict[Name, Annotated[float, Field(ge=0, le=1e15)]] | None = None
+    """Each pair sends in proportion to the product of its nodes' weights."""
+
+    weights: dict[Name, Annotated[float, Field(ge=0, le=1e15)]] | None = Field(
+        None, description="by node; one left out weighs 0. By default its number of links"
+    )
 
     def pairs(self, names: NetworkNames) -> Pairs:
         masses = np.array(names.topology.degrees(), dtype=np.float64)
@@ -112,12 +130,19 @@ class Recorded(Traffic):
 
 
 class Matrix(Recorded):
-    matrix: fields.FilesOrTables = Field(default_factory=list)
-    both_ways: bool = False
+    """As a demand matrix has it, or a series of them."""
+
+    matrix: fields.FilesOrTables = Field(
+        default_factory=list,
+        description="files, a folder or a network's name. By default the topology's own demands",
+    )
+    both_ways: bool = Field(False, description="mirrors a matrix that lists each pair once")
 
 
 class Trace(Recorded):
-    trace: fields.FileOrTable
+    """Packet by packet."""
+
+    trace: fields.FileOrTable = Field(description="a table's file, or the table itself")
 
     def _check_volume(self) -> None:
         for key in sorted(self.model_fields_set & {"rate", "load", "arrivals"}):
@@ -134,11 +159,13 @@ PATTERNS: dict[str, type[Traffic]] = {
     "matrix": Matrix,
     "trace": Trace,
 }
+# Those that an entry need not name, as its other keys give them away.
+IMPLIED_PATTERNS = ("flow", "matrix", "trace")
 
 
 def traffic_by_pattern(given: Any) -> Traffic:
     keys = {str(key).casefold() for key in given} if isinstance(given, dict) else set()
-    implied = next((pattern for pattern in ("matrix", "trace") if pattern in keys), "flow")
+    implied = next((pattern for pattern in IMPLIED_PATTERNS if pattern in keys), "flow")
     return fields.variant_by("pattern", PATTERNS, implied)(given)
 
 

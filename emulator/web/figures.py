@@ -12,19 +12,12 @@ from numpy.typing import NDArray
 
 from emulator.learning.drawing import COLOURS, paper_style, save
 from emulator.network.units import SECOND
-from emulator.record.frames import DROP_REASONS, Frame
+from emulator.record.frames import Frame
 from emulator.record.outline import RunRecord
 from emulator.record.sheet import action
+from emulator.web.charts import CHARTS, Chart
 from emulator.web.layout import lay_out
 
-_PANELS = {
-    "delay": "Mean delay (ms)",
-    "hops": "Mean hops",
-    "cost": "Mean cost (ms)",
-    "throughput": "Throughput (Mbit/s)",
-    "drops": "Drops per second",
-    "optimal": "Optimal routes (%)",
-}
 _DASHES = ["-", "--", ":", "-."]
 _BINS = 120
 _MOST_EVENT_LABELS = 6
@@ -43,8 +36,10 @@ def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Pat
 def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
     edges, curves = _curves(record.timeline.frames)
     overview = Figure((7, 4.8), layout="constrained")
-    for number, panel in enumerate(_PANELS, start=1):
-        _draw_panel(overview.add_subplot(3, 2, number), panel, edges, curves[panel], record)
+    for number, panel in enumerate(CHARTS, start=1):
+        _draw_panel(
+            overview.add_subplot((len(CHARTS) + 1) // 2, 2, number), panel, edges, curves[panel], record
+        )
         single = Figure((3.4, 2.2), layout="constrained")
         _draw_panel(single.add_subplot(), panel, edges, curves[panel], record)
         yield panel, single
@@ -67,15 +62,19 @@ def _curves(frames: list[Frame]) -> tuple[NDArray[np.float64], dict[str, dict[st
         return np.add.reduceat(series[column].astype(np.float64), firsts)
 
     delivered = np.where(total("delivered") > 0, total("delivered"), np.nan)
-    curves = {
-        "delay": {"": total("delay_ms_sum") / delivered},
-        "hops": {"": total("hops_sum") / delivered},
-        "cost": {"": total("cost_ms_sum") / delivered},
-        "throughput": {"": total("delivered_bytes") * 8e-6 / widths},
-        "drops": {reason: total(reason) / widths for reason in DROP_REASONS if total(reason).any()},
-        "optimal": {"": 100 * series["routes_optimal"].astype(np.float64)[:-1]},
-    }
-    return np.array([*edges, ends[-1]]), curves
+    divisors = {"delivered": delivered, "second": widths}
+
+    def curves(chart: Chart) -> dict[str, NDArray[np.float64]]:
+        if chart.per is None:
+            return {"": chart.scale * series[chart.columns[0]].astype(np.float64)[:-1]}
+        lines = {column: chart.scale * total(column) / divisors[chart.per] for column in chart.columns}
+        return (
+            {"": lines[chart.columns[0]]}
+            if len(lines) == 1
+            else {name: line for name, line in lines.items() if line.any()}
+        )
+
+    return np.array([*edges, ends[-1]]), {name: curves(chart) for name, chart in CHARTS.items()}
 
 
 def _draw_panel(
@@ -85,7 +84,7 @@ def _draw_panel(
     curves: dict[str, NDArray[np.float64]],
     record: RunRecord,
 ) -> None:
-    if panel == "optimal":
+    if (chart := CHARTS[panel]).per is None:
         edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
     for index, (label, values) in enumerate(curves.items()):
         style = _DASHES[index % len(_DASHES)]
@@ -118,7 +117,7 @@ def _draw_panel(
             labelled_until = event.at_s + edges[-1] * 0.015 * len(label)
     axes.set(
         xlabel="Time (s)",
-        ylabel=_PANELS[panel],
+        ylabel=chart.label,
         xlim=(0, edges[-1]),
         ylim=(0, 1.08 * max(axes.get_ylim()[1], 1e-3)),
     )

@@ -7,6 +7,7 @@ from emulator.engine.summary import Summary
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, PARTS, Frame
 from emulator.record.sheet import caption, summary_sheet
+from emulator.web.charts import CHARTS
 from emulator.web.layout import Layout
 
 
@@ -18,6 +19,7 @@ def setup(layout: Layout) -> dict[str, Any]:
             name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
         },
         "reasons": DROP_REASONS,
+        "charts": [chart._asdict() for chart in CHARTS.values()],
     }
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import multiprocessing
+import signal
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from operator import methodcaller
@@ -108,6 +109,17 @@ def test_it_is_the_same_in_a_running_loop_and_in_other_processes():
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         for observations, _ in pool.map(methodcaller("reset", seed=3), [env, env]):
             assert (observations["A"]["forwarded"] == env.reset(seed=3)[0]["A"]["forwarded"]).all()
+
+
+def test_a_step_that_is_interrupted_does_not_spoil_the_next_episode(monkeypatch):
+    env = emulator.parallel_env(EVENTFUL)
+    expected = play(env, evenly(env), seed=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(
+            "emulator.bridges.steered.Steered.forward", lambda *_: signal.raise_signal(signal.SIGINT)
+        )
+        play(env, evenly(env))
+    assert play(env, evenly(env), seed=1) == expected
 
 
 @pytest.mark.parametrize(

@@ -89,11 +89,13 @@ def test_tcp_fills_a_bottleneck_and_survives_its_cut(command):
 def test_traceroute_names_the_route_and_the_capture_has_what_crossed(command):
     options = "--pcap", "c.pcapng", "--pcap-link", "z-b", "--out", "run", "--packets", "--json"
     result = finished(
-        command("A=ping -c 2 -i 0.1 {Z}; ping -c 1 {C}; traceroute -q 1 -N 1 {Z}", options=options)
+        command(
+            "A=ping -c 2 -i 0.1 {Z}; ping -c 1 -s 2000 {C} || exit; traceroute -q 1 -N 1 {Z}", options=options
+        )
     )
     assert re.findall(r"(?m)^ \d  (\w+)", result.stderr) == ["B", "Z"]
     summary = json.loads(result.stdout)
-    assert (summary["repeatable"], summary["sent"], summary["dropped"]["max_hops"]) == (False, 10, 1)
+    assert (summary["repeatable"], summary["sent"], summary["dropped"]["max_hops"]) == (False, 12, 1)
     assert json.loads(Path("run/summary.json").read_text()) == summary
     fields = "frame.interface_name", "icmp.type", "ip.ttl", "ip.checksum.status", "icmp.checksum.status"
     reading = ["tshark", "-n", "-r", "c.pcapng", "-o", "ip.check_checksum:TRUE", "-Y", "!udp", "-Tfields"]
@@ -104,11 +106,11 @@ def test_traceroute_names_the_route_and_the_capture_has_what_crossed(command):
 def test_programs_see_only_the_emulated_network_and_the_last_gives_the_status(command):
     before = Path("/proc/net/dev").read_text().count(":"), Path("/proc/net/route").read_text()
     result = finished(
-        command("B=echo first", "A=cat /proc/net/dev /proc/net/route; echo '{{B}} {print}'; exit 7")
+        command("B=echo first", "A=ls /sys/class/net; cat /proc/net/route; echo '{{B}} {print}'; exit 7")
     )
     assert (
         result.returncode == 7
-        and result.stdout.startswith("first\n")
+        and result.stdout.startswith("first\nlo\nqroute0\n")
         and result.stdout.endswith("{B} {print}\n")
     )
     # One route, to 198.18.0.0, and no default.

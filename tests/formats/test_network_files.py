@@ -27,6 +27,8 @@ graph [ node [ id 7 label "Z&#252;rich" graphics [ x 1.0 y 2 ] ] node [ id 8 lab
 <edge source="0" target="B"><data key="k">1.5</data></edge><edge source="B" target="C"/></graph></graphml>""",
     "a.json": """{"nodes": [{"name": "Zürich"}, {"name": "B"}, {"name": "C"}], "links": [
 {"source": 0, "target": 1, "weight": 1.5, "cost_usd": 9}, {"source": 1, "target": 2, "weight": 20}]}""",
+    "d3.json": """{"nodes": [{"id": "Zürich"}, {"id": "B"}, {"id": "C"}], "links": [
+{"source": 0, "target": 1, "delay": 1.5}, {"source": 1, "target": 2, "delay": 20}]}""",
     "a.dot": """/* two links */ strict Graph "a b" { rankdir=LR; node [shape=box]
   "Zür" + "ich":e -- B [label="eth0\\n1.5 ms"]  // the short one
   subgraph cluster { edge [label=20]; B -- {C} } C -- B }""",
@@ -46,7 +48,7 @@ graph [ node [ id 7 label "Z&#252;rich" graphics [ x 1.0 y 2 ] ] node [ id 8 lab
     "triangle.txt": "Zürich B C\nZürich 0\nB 1.5 0\nC 0 20 0\n",
     "pandas.csv": "Zürich,B,C\n0,1.5,0\n1.5,0,20\n0,20,0\n",
     "bare.edges": "# no header\nZürich B 1.5\nB C 20\n",
-    "data.edgelist": "Zürich B {'weight': 1.5, 'color': 'red'}\nB C {'weight': 20}\n",
+    "data.edgelist": "Zürich B {'weight': 1.5, 'color': 'red'}\nB C {'weight': np.float64(20.0)}\n",
     "sheet.csv": "Circuit,Site A,Site B,Delay (ms)\nx,Zürich,B,1.5\ny,B,C,20\n",
     "table.txt": "| A end | Z end | Latency |\n|---|---|---|\n| Zürich | B | 1.5 |\n| B | C | 20 |\n",
 }
@@ -103,6 +105,34 @@ def test_igp_weights_are_never_latencies(read):
         (7, 1e6),
         (9, 1e6),
     ]
+
+
+def test_repetitas_synthetic_networks_are_in_ms(read):
+    text = "NODES 2\nlabel x y\nA 1.5 2\nB 50 3\nEDGES 1\nlabel src dest weight bw delay\n{}_0 0 1 1 9 29\n"
+    assert [read("a.graph", text.format(edge)).links[0].latency for edge in ("Link", "edge")] == [29e6, 29e3]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "yed.graphml",
+            """<graphml xmlns:y="y"><key id="d" for="edge"/><graph edgedefault="directed"><node id="A"/>
+            <node id="B"/><edge source="A" target="B"><data key="d"><y:Arrows source="none" target="none"/>
+            <y:EdgeLabel>1Gbps 5 ms</y:EdgeLabel></data></edge></graph></graphml>""",
+        ),
+        (
+            "yed.gml",
+            """Creator "yFiles" graph [ directed 1 node [ id 0 label "A" ] node [ id 1 label "B" ]
+            edge [ source 0 target 1 label "5ms, 1G" graphics [ fill "#000000" ] ] ]""",
+        ),
+        ("a.dot", 'digraph { subgraph s { B } A -> subgraph s {} [dir=none label="Gi0/1\\n5\\n1 Gbit/s"] }'),
+    ],
+)
+def test_a_line_without_arrowheads_goes_both_ways(read, name, text):
+    topology = read(name, text)
+    assert [(link.one_way, link.latency, link.bandwidth) for link in topology.links] == [(False, 5e6, 1e9)]
+    assert not topology.directed
 
 
 def test_rocketfuel_router_maps(read):

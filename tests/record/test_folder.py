@@ -101,7 +101,7 @@ def test_the_recorded_split_is_that_of_the_packets(qroute):
 
 
 def test_a_users_router_is_recorded_by_hash_and_never_loaded(qroute):
-    source = (ROOT / "examples/distance_vector.py").read_bytes()
+    source = (ROOT / "examples/linear_q.py").read_bytes()
     Path("mine.py").write_bytes(source)
     digest = emulator.run(CUT, router="mine.py", out="run")["digest"]
     assert hashlib.sha256(source).hexdigest() in Path("run/scenario.yaml").read_text()

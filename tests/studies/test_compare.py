@@ -89,7 +89,7 @@ def test_a_real_local_cluster_gives_the_same_digests(qroute):
         "compare",
         "cut.yaml",
         "--routers",
-        f"q-multipath,{ROOT / 'examples/distance_vector.py'}",
+        f"q-multipath,{ROOT / 'examples/linear_q.py'}",
         "--seeds",
         2,
         "--json",

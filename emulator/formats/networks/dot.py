@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from emulator.errors import InputError, located
+from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
@@ -17,12 +18,7 @@ _TOKEN = re.compile(
     r"|(?P<html><(?:[^<>]|<[^<>]*+>)*+>)"
     r"|(?P<word>-?[\w.\x80-\U0010ffff]+)"
 )
-_MEASURES = {
-    "latency": re.compile(r"(\d+(?:\.\d+)? ?(?:[nuµm]?s)?)"),
-    "bandwidth": re.compile(r"(\d+(?:\.\d+)? ?[kKMGT](?:bps|bit/s|b/s|bit)?)"),
-}
 _STYLES = {
-    "label",
     "style",
     "color",
     "fontcolor",
@@ -48,6 +44,7 @@ class _Parser:
         self._tokens = Tokens(path, _TOKEN)
         self._graph = Graph()
         self._is_strict = False
+        self._subgraphs: dict[str, dict[str, None]] = {}
         self._drawn: dict[tuple[str, str], Attributes] = {}
 
     def graph(self) -> Graph:
@@ -61,13 +58,10 @@ class _Parser:
         if tokens.kind != END:
             raise tokens.unexpected("the end of the file")
         _name_by_labels(graph)
-        graph.edges = [_interpreted(edge) for edge in graph.edges]
-        if costs := sum("label" in edge.attributes for edge in graph.edges):
-            graph.notes.append(
-                f"links whose label was read as their latency, in ms if bare, or bandwidth: {costs:,}"
-            )
-        for edge in graph.edges:
-            edge.attributes.pop("label", None)
+        has_weights = all("weight" in edge.attributes for edge in graph.edges)
+        graph.edges = [_interpreted(edge, has_weights) for edge in graph.edges]
+        read_labels(graph)
+        follow_the_arrows(graph)
         return graph
 
     def _block(self, for_nodes: Attributes, for_edges: Attributes, depth: int) -> list[str]:
@@ -75,10 +69,9 @@ class _Parser:
         tokens = self._tokens
         if depth > MAX_DEPTH:
             raise InputError(f"subgraphs are nested past the limit of {MAX_DEPTH} levels", tokens.where)
-        if tokens.kind != "mark":
-            self._id()
+        members = self._subgraphs.setdefault(self._id(), {}) if tokens.kind != "mark" else {}
         tokens.expect("{")
-        defaults, members = {"node": dict(for_nodes), "edge": dict(for_edges), "graph": {}}, {}
+        defaults = {"node": dict(for_nodes), "edge": dict(for_edges), "graph": {}}
         while not tokens.accept("}"):
             if kind := self._keyword(*defaults):
                 self._add_attributes(defaults[kind])
@@ -160,21 +153,16 @@ def _name_by_labels(graph: Graph) -> None:
             attributes["label"] = first_line
 
 
-def _interpreted(edge: Edge) -> Edge:
-    """Keeps the label only if it gave a setting."""
+def _interpreted(edge: Edge, has_weights: bool) -> Edge:
     attributes = {key: value for key, value in edge.attributes.items() if key not in _STYLES}
-    label = edge.attributes.get("label", "")
-    for part in re.split(r"\\[nlr]|\n|, | / ", label):
-        for setting, measure in _MEASURES.items():
-            if (match := measure.fullmatch(part.strip())) and not {
-                setting,
-                "delay",
-                "cost",
-            } & attributes.keys():
-                attributes |= {setting: match[1], "label": label}
-    direction = edge.attributes.get("dir")
-    if direction == "back":
-        return Edge(edge.where, edge.target, edge.source, attributes, True)
-    return edge._replace(
-        attributes=attributes, one_way={"both": False, "none": False, "forward": True}.get(direction or "")
+    if "label" in attributes:
+        attributes["label"] = re.sub(r"\\[nlr]", "\n", attributes["label"])
+    if "weight" in attributes and not has_weights:
+        # To Graphviz it is a hint for the layout. A program that writes costs gives one to every edge.
+        attributes["layout weight"] = attributes.pop("weight")
+    direction, edge = edge.attributes.get("dir"), edge._replace(attributes=attributes)
+    return (
+        with_arrows(edge, direction in ("back", "both"), direction in ("forward", "both"))
+        if direction
+        else edge
     )

@@ -16,7 +16,7 @@ from emulator.network.limits import MAX_LINKS
 
 _TYPES = {"directed": True, "undirected": False}
 # How networkx writes an edge's data, as in {'weight': 3}.
-_KEY_AND_VALUE = re.compile(r"'([^']+)': '?([^',}]*)")
+_KEY_AND_VALUE = re.compile(r"'([^']+)': (?:np\.\w+\()?'?([^',})]*)")
 
 
 def headed_edges(path: Path) -> list[Edge]:

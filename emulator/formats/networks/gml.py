@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError
+from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.named import trust_only_real_distances
@@ -23,23 +24,27 @@ class _Pair(NamedTuple):
 
 
 def read_gml(path: Path) -> Graph:
-    graphs = [pair for pair in _pairs(Tokens(path, _TOKEN), depth=0) if pair.key.casefold() == "graph"]
+    top = _pairs(Tokens(path, _TOKEN), depth=0)
+    is_yeds = any(pair.key == "Creator" and pair.value == "yFiles" for pair in top)
+    graphs = [pair for pair in top if pair.key.casefold() == "graph"]
     if len(graphs) != 1:
         where = graphs[1].where if graphs else f"{path}:1"
         raise InputError(f"expected one `graph [ ... ]`, but the file has {len(graphs)}", where)
     graph = Graph(directed=_attributes(graphs[0]).get("directed") == "1")
     for pair in graphs[0].inner:
         attributes = _attributes(pair)
+        drawn = next((_attributes(inner) for inner in pair.inner if inner.key == "graphics"), {})
         if pair.key.casefold() == "node":
             if "id" not in attributes:
                 raise InputError("the node has no id", pair.where)
-            drawn = next((_attributes(inner) for inner in pair.inner if inner.key == "graphics"), {})
             place = {axis: drawn[axis] for axis in ("x", "y") if axis in drawn}
             graph.add_node(attributes.pop("id"), pair.where, place | attributes)
         elif pair.key.casefold() == "edge":
-            graph.add_edge(
-                Edge(pair.where, attributes.pop("source", ""), attributes.pop("target", ""), attributes)
-            )
+            edge = Edge(pair.where, attributes.pop("source", ""), attributes.pop("target", ""), attributes)
+            arrows = (drawn.get(f"{end}Arrow", "none") != "none" for end in ("source", "target"))
+            graph.add_edge(with_arrows(edge, *arrows) if is_yeds and drawn else edge)
+    read_labels(graph)
+    follow_the_arrows(graph)
     if any(pair.key == "stats" for pair in graphs[0].inner):
         trust_only_real_distances(graph)
     return graph

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.xml_tree import Element
@@ -28,11 +29,18 @@ def graphml_graph(root: Element, path: Path) -> Graph:
         attributes = ({"id": stated["id"]} if "id" in stated else {}) | keys.values(edge)
         one_way = stated["directed"] in ("true", "1") if "directed" in stated else None
         where = f"{path}:{edge.line}"
-        graph.add_edge(Edge(where, stated.get("source", ""), stated.get("target", ""), attributes, one_way))
+        if label := edge.text_of("EdgeLabel"):
+            attributes["label"] = label
+        link = Edge(where, stated.get("source", ""), stated.get("target", ""), attributes, one_way)
+        for arrows in edge.all("Arrows")[:1]:
+            link = with_arrows(link, *(arrows.attributes.get(end) != "none" for end in ("source", "target")))
+        graph.add_edge(link)
     if hyperedges := graphs[0].all("hyperedge"):
         raise InputError(
             "a link has two ends, so a <hyperedge> cannot be read", f"{path}:{hyperedges[0].line}"
         )
+    read_labels(graph)
+    follow_the_arrows(graph)
     return graph
 
 

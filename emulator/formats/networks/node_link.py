@@ -46,12 +46,17 @@ def node_link_graph(data: Any, name: str) -> Graph:
         node = _lowered(given, where) if isinstance(given, dict) else {"id": given}
         node_id = node.pop("id", index if by_position else node.get("name", node.get("label", index)))
         graph.add_node(_text(node_id), where, _texts(node))
+    # D3 lets links count their way into a list of nodes that have names for ids.
+    ids = list(graph.nodes)
+    are_ids = any(node_id.isdecimal() for node_id in ids)
     for index, edge in enumerate(edges):
         where = f"{name}: {edges_key}.{index}"
         ends = [
             _text(edge.pop(end, edge.pop(other, None)))
             for end, other in (("source", "from"), ("target", "to"))
         ]
+        if by_position and not are_ids:
+            ends = [ids[int(end)] if end.isdecimal() and int(end) < len(ids) else end for end in ends]
         graph.add_edge(Edge(where, ends[0], ends[1], _texts(edge)))
         for end in ends * ("nodes" not in data):
             graph.mention(end, where)
@@ -98,6 +103,9 @@ def _texts(attributes: Mapping[Any, Any]) -> dict[str, str]:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, dict):
+        # After a layout, D3 has put the nodes themselves at a link's ends.
+        value = value.get("id", value.get("name"))
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):

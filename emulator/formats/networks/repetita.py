@@ -23,9 +23,11 @@ def read_graph(path: Path) -> Graph:
         graph.add_node(str(position), f"{path}:{line}", {"label": label, "x": x, "y": y})
     edges = list(_section(rows, "EDGES", "label src dest weight bw delay", path))
     _check_end(rows, path)
-    # The Rocketfuel networks, which have no coordinates, keep their delays in ms.
+    # The Zoo's networks have delays in µs. Rocketfuel's, which lack coordinates, and the synthetic ones,
+    # which like them call an edge `Link_0`, have them in ms.
     is_unplaced = all(not (place["x"] + place["y"]).strip("0.") for _, place in graph.nodes.values())
-    unit = "ms" if is_unplaced and all(len(row.cells[5].partition(".")[0]) < 4 for row in edges) else "µs"
+    is_from_defo = is_unplaced or all(row.cells[0].startswith("Link_") for row in edges)
+    unit = "ms" if is_from_defo and all(len(row.cells[5].partition(".")[0]) < 4 for row in edges) else "µs"
     graph.notes.append(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
     for line, (_, source, target, weight, bandwidth, delay) in edges:
         attributes = {"metric": weight, "bandwidth kbps": bandwidth, f"latency {unit}": delay}

@@ -21,24 +21,14 @@ export class Charts {
   /** @param {import("./view.js").View} view */
   constructor(view) {
     this.view = view;
-    const { reasons } = view.store.setup;
     /** @type {Chart[]} */
-    const charts = [
-      { title: "Delay", unit: " ms", value: ({ sums }) => sums.delay_ms_sum / sums.delivered },
-      { title: "Hops", unit: "", value: ({ sums }) => sums.hops_sum / sums.delivered },
-      { title: "Cost", unit: " ms", value: ({ sums }) => sums.cost_ms_sum / sums.delivered },
-      {
-        title: "Throughput",
-        unit: " Mbit/s",
-        value: ({ sums, seconds }) => (sums.delivered_bytes * 8e-6) / seconds,
-      },
-      {
-        title: "Drops",
-        unit: "/s",
-        value: ({ sums, seconds }) => reasons.reduce((all, reason) => all + sums[reason], 0) / seconds,
-      },
-      { title: "Optimal routes", unit: "%", value: ({ sums }) => 100 * sums.routes_optimal },
-    ];
+    const charts = view.store.setup.charts.map(({ title, unit, columns, per, scale }) => ({
+      title,
+      unit: /^\w/.test(unit) ? ` ${unit}` : unit,
+      value: ({ sums, seconds }) =>
+        (scale * columns.reduce((all, column) => all + sums[column], 0)) /
+        (per === "second" ? seconds : per ? sums[per] : 1),
+    }));
     this.key = make("div.over-plot.reasons");
     this.panes = charts.map((chart) => {
       const [plot, marks, cursor, reading] = ["div.plot", "div.over-plot", "div.cursor", "span"].map((tag) =>

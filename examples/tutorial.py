@@ -1,17 +1,25 @@
+"""The routers of docs/tutorial.md, each a step beyond the last."""
+
 from math import inf
 
 from emulator import Router
 
 
-class DistanceVector(Router):
-    """Ten times a second, tell each neighbour how far away every node is."""
+class Wanderer(Router):
+    def next_hop(self, destination):
+        return None
 
+    def forward(self, packet, came_by):
+        return self.random.choice(self.exits)
+
+
+class Gossip(Router):
     def start(self):
         self.heard = {}
         self.advertise()
 
     def cost(self, port, destination):
-        return port.cost + self.heard[port][destination] if port.up and port in self.heard else inf
+        return port.cost + self.heard[port][destination] if port in self.heard else inf
 
     def next_hop(self, destination):
         best = min(self.exits, key=lambda port: self.cost(port, destination), default=None)
@@ -27,3 +35,18 @@ class DistanceVector(Router):
 
     def on_message(self, port, costs):
         self.heard[port] = costs
+
+
+class Forgetful(Gossip):
+    def on_signal(self, port):
+        self.heard.pop(port, None)
+
+
+class Watchful(Forgetful):
+    def on_message(self, port, costs):
+        super().on_message(port, costs)
+        self.after(250, self.expire, port, costs)
+
+    def expire(self, port, costs):
+        if self.heard.get(port) is costs:
+            del self.heard[port]

@@ -1,0 +1,94 @@
+"""Install qroute as a user would, in a new environment, and try it from outside the checkout."""
+
+import argparse
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+ROOT = Path(__file__).parents[1]
+# These hold the compiled engine to the same truths as the plain one.
+ENGINE_TESTS = ["tests/engine", "tests/test_api.py", "tests/test_stored.py", "tests/record/test_timeline.py"]
+
+
+def output(*command: object, folder: Path) -> str:
+    return subprocess.run(
+        list(map(str, command)), cwd=folder, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def require(condition: object, complaint: str) -> None:
+    if not condition:
+        sys.exit(f"the installed qroute {complaint}")
+
+
+def same_as_checkout(qroute: Path, folder: Path) -> None:
+    for name in json.loads(output(qroute, "list", "--json", folder=folder))["scenarios"]:
+        plain = subprocess.Popen(
+            [sys.executable, "-m", "emulator", "run", name, "--json"], cwd=ROOT, stdout=subprocess.PIPE
+        )
+        digest = json.loads(output(qroute, "run", name, "--json", folder=folder))["digest"]
+        require(digest == json.loads(plain.communicate()[0])["digest"], f"gives another result for {name}")
+        print(name, digest, flush=True)
+
+
+def serves_the_view(qroute: Path, folder: Path) -> None:
+    command = [qroute, "watch", "small-world", "--no-browser", "--out", "watched"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with build_opener(ProxyHandler({})).open(process.stdout.readline().strip()) as page:
+                require(b"<canvas" in page.read(), "serves no view")
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate()
+    output(qroute, "report", "watched", folder=folder)
+
+
+def names_its_extras(programs: Path, folder: Path) -> None:
+    attempts = {
+        "rl": ["python", "-c", "import emulator; emulator.parallel_env('small-world')"],
+        "tun": ["qroute", "exec", "small-world", "--at", "1=true"],
+        "cluster": ["qroute", "compare", "small-world", "--routers", "oracle", "--scheduler", "127.0.0.1:1"],
+    }
+    for extra, (program, *arguments) in attempts.items():
+        said = subprocess.run(
+            [programs / program, *arguments], cwd=folder, capture_output=True, text=True
+        ).stderr
+        require(f"[{extra}]" in said and "pip install" in said, f"does not say how to add `{extra}`: {said}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--python", default=sys.executable, help="the interpreter to install it for")
+    parser.add_argument(
+        "--git", action="store_true", help="from the repository's last commit, not from a wheel"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, programs = Path(scratch), Path(scratch, "venv/bin")
+        output(options.python, "-m", "venv", "venv", folder=folder)
+        pip = [programs / "pip", "--quiet", "--disable-pip-version-check"]
+        if not options.git:
+            output(*pip, "wheel", "--no-deps", ROOT, folder=folder)
+        source = f"git+{ROOT.as_uri()}" if options.git else next(folder.glob("*.whl"))
+        output(
+            *pip, "install", source, "hypothesis", "pytest", "pytest-asyncio", "pytest-xdist", folder=folder
+        )
+
+        print(version := output(programs / "qroute", "--version", folder=folder), end="")
+        require("uncompiled" not in version or not shutil.which("cc"), "is not compiled, though it could be")
+        require(list(folder.glob("venv/lib/*/site-packages/emulator/py.typed")), "has no py.typed")
+        same_as_checkout(programs / "qroute", folder)
+        serves_the_view(programs / "qroute", folder)
+        names_its_extras(programs, folder)
+        shutil.copytree(ROOT / "tests", folder / "tests")
+        shutil.copy(ROOT / "pyproject.toml", folder)
+        subprocess.run([programs / "pytest", "-q", "--numprocesses=2", *ENGINE_TESTS], cwd=folder, check=True)
+
+
+if __name__ == "__main__":
+    main()

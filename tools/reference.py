@@ -1,0 +1,86 @@
+"""Rewrite docs/reference.md and docs/scenario.schema.json from the models that check a scenario."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from emulator.routers.catalogue import ROUTERS
+from emulator.scenario.events import VERBS, Event
+from emulator.scenario.history import HistorySpec
+from emulator.scenario.json_schema import scenario_schema, written_default
+from emulator.scenario.schema import Scenario
+from emulator.scenario.topology_spec import (
+    GENERATORS,
+    DefaultsSpec,
+    Generator,
+    LinkSpec,
+    NodeSpec,
+    TopologySpec,
+)
+from emulator.scenario.traffic import PATTERNS, Traffic
+
+DOCS = Path(__file__).parents[1] / "docs"
+INTRODUCTION = """# Scenario reference
+
+Every key of a [scenario](scenarios.md), which also gives the units. `tools/reference.py` writes this page
+from the models that check a scenario, so change those."""
+
+
+def section(
+    heading: str, model: type[BaseModel], beyond: type[BaseModel] = BaseModel, about: str = ""
+) -> str:
+    """Keys that are as in `beyond` are left out."""
+    rows = []
+    for name, field in model.model_fields.items():
+        if name not in beyond.model_fields or beyond.model_fields[name].description != field.description:
+            default = written_default(field)
+            shown = (
+                ""
+                if default in (None, "") or name == "rate"
+                else json.dumps(default).strip('"').removesuffix(".0")
+            )
+            needed = field.is_required() and name != "pattern"
+            rows.append(
+                f"| `{field.alias or name}` | {'required' if needed else shown} | {field.description} |"
+            )
+    presets = [
+        f"`preset: {name}` sets {', '.join(f'`{key}` {json.dumps(value)}' for key, value in values.items())}."
+        for name, values in getattr(model, "presets", {}).items()
+    ]
+    table = ["\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])] if rows else []
+    return "\n\n".join([heading, about or model.__doc__, *table, *presets])
+
+
+def reference() -> str:
+    sections = [
+        INTRODUCTION,
+        section("## Scenario", Scenario),
+        section("## topology", TopologySpec),
+        section("### topology.links", LinkSpec),
+        section("### topology.nodes", NodeSpec),
+        section("### topology.defaults", DefaultsSpec),
+        section("### topology.generate", Generator),
+        *(section(f"#### kind: {name}", model, Generator) for name, model in GENERATORS.items()),
+        section("## traffic", Traffic),
+        *(section(f"### pattern: {name}", model, Traffic) for name, model in PATTERNS.items()),
+        section("## events", Event),
+        *(section(f"### {name}", model, Event) for name, model in VERBS.items()),
+        section("## history", HistorySpec),
+        "## router\n\n[Routers](routers.md) explains each. Times here are plain numbers, of ms.",
+        *(
+            section(f"### {name}", kind.Settings, about=kind.__doc__.splitlines()[0])
+            for name, kind in ROUTERS.items()
+        ),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def pages() -> dict[Path, str]:
+    schema = json.dumps(scenario_schema(), indent=1, ensure_ascii=False)
+    return {DOCS / "reference.md": reference(), DOCS / "scenario.schema.json": f"{schema}\n"}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Coroutine, Mapping
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar
 
 from emulator.engine.clocks import PacedClock, checked_speed
 from emulator.engine.summary import Summary
@@ -21,21 +21,25 @@ Result = TypeVar("Result")
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
-class Options(TypedDict, total=False):
-    router: str | type[Router] | None
-    seed: int | None
-    set: Mapping[str, object] | None
-    speed: float | None
-    out: str | os.PathLike[str] | None
-    packets: bool
-
-
-def run(scenario: ScenarioSource, **options: Unpack[Options]) -> Summary:
+def run(
+    scenario: ScenarioSource,
+    *,
+    router: str | type[Router] | None = None,
+    seed: int | None = None,
+    set: Mapping[str, object] | None = None,
+    speed: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+    packets: bool = False,
+) -> Summary:
     """Run a scenario file, a bundled scenario, a bare topology or a dict, and return the summary.
 
-    The keywords are those of `run_async`.
+    `set` overrides values by dotted key, as in `{"traffic.0.rate": 500}`. With `speed`, the run is paced
+    to the wall clock (1 is real time), which does not change its result. `out` names a run folder to
+    write, which with `packets` has a row for every packet.
     """
-    return on_new_loop(lambda: run_async(scenario, **options))
+    return on_new_loop(
+        lambda: run_async(scenario, router=router, seed=seed, set=set, speed=speed, out=out, packets=packets)
+    )
 
 
 async def run_async(
@@ -48,12 +52,7 @@ async def run_async(
     out: str | os.PathLike[str] | None = None,
     packets: bool = False,
 ) -> Summary:
-    """`run`, inside an event loop that is already running, such as a notebook's.
-
-    `set` overrides values by dotted key, as in `{"traffic.0.rate": 500}`. With `speed`, the run is paced
-    to the wall clock (1 is real time), which does not change its result. `out` names a run folder to
-    write, which with `packets` has a row for every packet.
-    """
+    """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
     plan = load(scenario, router, seed, set)
     log_notes(plan)

@@ -1,10 +1,13 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from emulator.bridges.programs import Command, Programs
 from emulator.cli import app
+from emulator.errors import InputError
 from tests.helpers import ROOT
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -25,6 +28,16 @@ def needs_chromium():
 
     if not driving.CHROMIUM:
         pytest.skip("Chromium is not installed; CHROMIUM names its path")
+
+
+@pytest.fixture(scope="session")
+def needs_real_programs():
+    if missing := [tool for tool in ("ping", "iperf3", "traceroute", "tshark") if not shutil.which(tool)]:
+        pytest.skip(f"not installed: {', '.join(missing)}")
+    try:
+        Programs([Command(0, "true", [])], ["A"]).close()
+    except InputError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -5,14 +5,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
 import emulator
+from emulator.cli import app
 from emulator.routers.catalogue import ROUTERS
 from tests.helpers import ROOT
+from tools import reference
 from tools.driving import serving
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,25 +36,44 @@ def commands(program):
 
 def test_no_command_in_the_docs_is_left_out():
     programs = {line.split()[0] for block in blocks("sh") for line in block.splitlines()}
-    assert programs == {"qroute", "make", "python"}
-    assert commands("make") == [["demo"], ["test"]]
+    assert programs == {"qroute", "make", "pip", "python"}
+    # `make bench` is its two tools, which run below. `make wheel-test` installs with pip.
+    assert commands("make") == [["demo"], ["test"], ["bench"]]
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    for verb, wanted in commands("pip"):
+        assert verb == "install" and wanted[0] == "." and set(re.findall(r"\w+", wanted)) <= extras.keys()
 
 
-@pytest.mark.parametrize(
-    "block", [block for block in blocks("sh") if "qroute " in block], ids=lambda block: block[:40]
-)
-def test_qroute_commands(qroute, block):
+def sessions():
+    """Each block of qroute commands, and the output that the page shows after it."""
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        for block, shown in re.findall(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", text, re.S):
+            if lines := [line for line in block.splitlines() if line.startswith("qroute ")]:
+                marks = [pytest.mark.real_time] if "qroute exec" in block else []
+                yield pytest.param(lines, shown, id=f"{page.stem}: {lines[0][7:40]}", marks=marks)
+
+
+@pytest.mark.parametrize(("lines", "shown"), list(sessions()))
+def test_qroute_commands(qroute, lines, shown, request):
     for folder in ("examples", "scenarios"):
         shutil.copytree(ROOT / folder, folder)
-    for _, *arguments in (shlex.split(line, comments=True) for line in block.splitlines()):
+    printed = ""
+    for _, *arguments in (shlex.split(line, comments=True) for line in lines):
         if arguments[0] in ("watch", "replay"):
             with serving(*arguments) as (url, process), urlopen(url) as page:
                 assert b"<canvas" in page.read()
             assert process.returncode == 0
+        elif arguments[0] == "exec":
+            request.getfixturevalue("needs_real_programs")
+            assert subprocess.check_output([sys.executable, "-m", "emulator", *arguments])
         else:
             result = qroute(*arguments)
             assert result.exit_code == 0, result.stderr
-            assert result.stdout
+            printed = result.stdout
+            assert printed
+    rows = [line.split() for line in printed.splitlines()]
+    assert [line for line in shown.splitlines() if line.split() not in rows] == []
 
 
 def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
@@ -71,7 +93,9 @@ def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
 def test_tools_run_in_brief(arguments, request):
     if "chromium" in (ROOT / arguments[0]).read_text("utf-8"):
         request.getfixturevalue("needs_chromium")
-    output = subprocess.check_output([sys.executable, *arguments, "--brief"], cwd=ROOT, text=True)
+    output = subprocess.check_output(
+        [sys.executable, *arguments, "--brief"], cwd=ROOT, text=True, timeout=120
+    )
     assert re.search(r"^\|.*\d.*\|$", output, re.M)
 
 
@@ -90,16 +114,28 @@ def test_edge_lists(tmp_path):
         assert emulator.run(tmp_path / "example.csv")["links"] == block.count("\n") - 1
 
 
-def test_python_examples(qroute):
-    assert (ROOT / "examples/distance_vector.py").read_text() in blocks("python")
-    for block in blocks("python"):
-        exec(block, {})
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda page: page.stem
+)
+def test_python_examples(qroute, page):
+    names = {}
+    for block in re.findall("```python\n(.*?)```", page.read_text("utf-8"), re.S):
+        exec(block, names)
+        assert page.stem != "tutorial" or block in (ROOT / "examples/tutorial.py").read_text()
 
 
-def test_every_router_setting_and_summary_key_is_documented():
-    routers, summary = ((ROOT / "docs" / page).read_text("utf-8") for page in ("routers.md", "summary.md"))
-    settings = [name for kind in ROUTERS.values() for name in kind.Settings.known_keys()]
-    assert [name for name in [*ROUTERS, *settings] if f"`{name}`" not in routers] == []
+def test_the_reference_is_current_and_describes_every_key():
+    for path, text in reference.pages().items():
+        assert path.read_text("utf-8") == text, "run tools/reference.py"
+    assert "| None |" not in reference.reference()
+
+
+def test_every_command_router_and_summary_key_is_documented():
+    listed, routers, summary = (
+        (ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "routers.md", "summary.md")
+    )
+    assert [command.name for command in app.registered_commands if f"`{command.name}" not in listed] == []
+    assert [name for name in ROUTERS if f"`{name}`" not in routers] == []
     assert [key for key in emulator.run("small-world") if f"`{key}`" not in summary] == []
 
 
@@ -108,4 +144,5 @@ def test_links_between_pages_lead_somewhere():
         for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
             assert (page.parent / file).exists(), f"{page.name}: {file}"
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}" in (page.parent / file).read_text("utf-8").lower()
+                headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text("utf-8").lower())
+                assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]

@@ -9,7 +9,7 @@ from pathlib import Path
 import networkx
 from matplotlib.figure import Figure
 
-from emulator.learning.drawing import BLUE, GREEN, ORANGE, paper_style, save
+from emulator.formats.figures import BLUE, GREEN, ORANGE, paper_style, save
 from emulator.scenario.loader import load
 from emulator.studies.intervals import interval
 from emulator.studies.job import Job

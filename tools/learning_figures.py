@@ -102,7 +102,7 @@ def redraw(scratch: Path, docs: Path) -> None:
         "--figure",
         docs / "solve.png",
     )
-    qroute("mine", ROOT / "examples/orders.csv", "--picture", docs / "process.png")
+    qroute("mine", ROOT / "examples/orders.csv", "--figure", docs / "process.png")
 
 
 def measure(scratch: Path, graphs: int, nodes: int, events: int) -> None:

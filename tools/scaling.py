@@ -3,12 +3,14 @@
 import argparse
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,7 +110,7 @@ def paced(seconds: float) -> None:
     ):
         started = time.monotonic()
         open_view(browser.new_page(), url)
-        lines = list(iter(lambda: "" if "at the end" in (line := process.stderr.readline()) else line, ""))
+        lines = list(takewhile(lambda line: not re.search("at the end|has finished", line), process.stderr))
         behind = sum("cannot keep pace" in line for line in lines)
         # The terminal's log has a line a second, so the end shows up to a second late.
         return row(

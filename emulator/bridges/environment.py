@@ -61,10 +61,8 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
         # For each agent, the neighbour and the link behind each column of its observations and actions.
         self.exits: dict[str, list[tuple[str, str]]] = {agent: [] for agent in self.possible_agents}
-        for link in plan.topology.links:
-            here, there = self.possible_agents[link.source], self.possible_agents[link.target]
-            self.exits[here].append((there, link.id))
-            self.exits[there] += [(here, link.id)] * (not link.one_way)
+        for here, there, link in plan.topology.exits():
+            self.exits[self.possible_agents[here]].append((self.possible_agents[there], link.id))
         nodes = len(self.possible_agents)
         self.observation_spaces = {
             agent: _observation_space(nodes, len(exits)) for agent, exits in self.exits.items()
@@ -163,7 +161,7 @@ def _observation_space(nodes: int, exits: int) -> spaces.Dict:
 def _observation(node: Node, exits: int, nodes: int, now: int) -> Observation:
     router: Steered = node.router
     node.now = now
-    ports = node.exits[:exits] * node.running
+    ports = node.exits[:exits] if node.running else []
     estimates = np.full((nodes, exits), NO_ROUTE, np.float32)
     wait, up = np.zeros(exits, np.float32), np.zeros(exits, np.float32)
     for column, port in enumerate(ports):

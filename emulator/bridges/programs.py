@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 from emulator.bridges import ip
 from emulator.errors import InputError, RunError, located, quoted, require_extra, unknown
-from emulator.network.draft import UniqueNames
 from emulator.network.limits import check_count
+from emulator.network.names import UniqueNames
 from emulator.scenario.names import NetworkNames
 
 MOST_COMMANDS = 200

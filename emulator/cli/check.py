@@ -4,10 +4,15 @@ from typing import Annotated
 
 import typer
 
-from emulator.cli import common
+from emulator.cli import common, completion
 
 
-def check(router: Annotated[str, typer.Argument(help="A router's name, or my_router.py:ClassName.")]) -> None:
+def check(
+    router: Annotated[
+        str,
+        typer.Argument(help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers),
+    ],
+) -> None:
     """Put a router through the conformance check."""
     from emulator.conformance import verdicts
 

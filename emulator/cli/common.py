@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from os.path import lexists
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from emulator.engine.summary import Summary
-    from emulator.network.topology import Topology
     from emulator.scenario.plan import Plan
 
 CHECK_FAILED = 1
@@ -161,17 +161,24 @@ def check_ending(path: Path | None, option: str, endings: tuple[str, ...]) -> No
         raise InputError(f"the file's name must end in .{' or .'.join(endings)}", option)
 
 
-def read_topology(name: str, directed: bool | None, seed: int | None) -> "Topology":
+def require_new(path: Path | None, option: str) -> None:
+    if path and lexists(path):
+        raise InputError(f"{quoted(str(path))} already exists, and is not replaced", option)
+
+
+def require_beside(given: dict[str, object], needed: str, is_there: object) -> None:
+    """For options that mean nothing without another."""
+    if not is_there and (idle := [name for name, value in given.items() if value is not None]):
+        raise InputError(f"it has no effect without {needed}", f"--{idle[0]}")
+
+
+def noted_plan(scenario: str, router: str | None, seed: int | None, changes: dict[str, object]) -> "Plan":
     from emulator.scenario.loader import load
 
-    plan = load(name, seed=seed, overrides=overrides(None, directed))
-    print_notes(plan)
-    return plan.topology
-
-
-def print_notes(plan: "Plan") -> None:
+    plan = load(scenario, router, seed, changes)
     for note in plan.topology.notes:
         print(f"note: {note}", file=sys.stderr)
+    return plan
 
 
 def require_expectations(summary: "Summary") -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emulator.cli import common, studying
+from emulator.cli import common, completion, studying
 from emulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,11 +19,14 @@ _MOST_SIDE_BY_SIDE = 3
 
 def compare(
     scenario: common.ScenarioArgument,
-    routers: Annotated[str, typer.Option(help="Routers, with commas between them.")],
+    routers: Annotated[
+        str, typer.Option(help="Routers, with commas between them.", autocompletion=completion.routers)
+    ],
     seeds: Annotated[int, typer.Option(min=1, help="How many seeds, counting up from the scenario's.")] = 1,
     vary: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B", help="Try each value. Repeatable.")
     ] = None,
+    seed: common.SeedOption = None,
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     out: studying.OutOption = None,
@@ -47,9 +50,8 @@ def compare(
             for key, values in common.overrides(vary, None).items()
         }
         names = [name.strip() for name in routers.split(",")]
-        result = comparing.compare(
-            scenario, names, seeds, varied, common.overrides(assignments, directed), study
-        )
+        changes = common.overrides(assignments, directed) | ({} if seed is None else {"seed": seed})
+        result = comparing.compare(scenario, names, seeds, varied, changes, study)
         report = _write(result, title_of(scenario), study, out, formats) if out and result.runs else None
 
     for note in result.notes:

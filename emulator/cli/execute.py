@@ -43,7 +43,6 @@ def execute(
     from emulator.cli.executing import Extras, execute_until_done
     from emulator.cli.summary_view import show
     from emulator.record.run import Run, title_of
-    from emulator.scenario.loader import load
 
     async def main() -> tuple[dict[str, object], int]:
         with Run(plan, title_of(scenario), out, packets, watched=view) as run:
@@ -54,8 +53,7 @@ def execute(
     with common.plain_errors():
         # The programs start at once and decide when the run ends, so neither of these applies.
         changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables)
-        plan = load(scenario, router, seed, changes)
-        common.print_notes(plan)
+        plan = common.noted_plan(scenario, router, seed, changes)
         summary, status = on_new_loop(main)
     if as_json:
         common.print_json(summary)

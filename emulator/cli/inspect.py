@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 def inspect(
     topology: common.TopologyArgument,
     directed: common.DirectedOption = None,
+    seed: common.SeedOption = None,
     assignments: common.SetOption = None,
     bound: Annotated[
         bool, typer.Option("--bound", help="Find the capacity bound even if that is slow.")
@@ -29,7 +30,7 @@ def inspect(
     from emulator.scenario.loader import load
 
     with common.plain_errors():
-        plan = load(topology, overrides=common.overrides(assignments, directed))
+        plan = load(topology, seed=seed, overrides=common.overrides(assignments, directed))
         facts, found = describe(plan.topology), bound_of(plan, always=bound)
     facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
     if found is None:

@@ -28,7 +28,7 @@ def mine(
         str | None, Option(help="How much worse a near-optimal path may be: 10%, or 2h.")
     ] = None,
     alternatives: Annotated[int, Option(min=0, max=1000, help="The most near-optimal paths to list.")] = 10,
-    picture: Annotated[
+    figure: Annotated[
         list[Path] | None, Option(help="Draw the process: .html, .png, .svg or .pdf. Repeatable.")
     ] = None,
     export: Annotated[
@@ -59,9 +59,10 @@ def mine(
     named = {"case": case, "activity": activity, "time": time, "start": start_time}
     named |= {"lifecycle": lifecycle, "performer": performer, "cost": cost}
     with common.plain_errors():
-        for file in picture or []:
-            common.check_ending(file, "--picture", ("html", *common.FIGURE_FORMATS))
+        for file in figure or []:
+            common.check_ending(file, "--figure", ("html", *common.FIGURE_FORMATS))
         common.check_ending(export, "--export", ("yaml", "yml"))
+        common.require_new(export, "--export")
         statistic, slacks = spelling("statistic", statistic, STATISTICS), _slack(slack, is_time=not cost)
         with located("--min-share"):
             share = SHARE.parse(min_share)
@@ -77,7 +78,7 @@ def mine(
         )
         process = Process(log, statistic)
         answer = mining.mine(process, mining.Question(first, last, share, *slacks, alternatives))
-        for file in picture or []:
+        for file in figure or []:
             from emulator.learning.process_picture import write_picture
 
             write_picture(process, answer, log_file.name, file)
@@ -95,7 +96,7 @@ def mine(
     for title, headings, rows in findings.tables(found):
         console.print(f"\n{title}", style="bold")
         console.print(common.table(headings, rows, text_column=len(headings) - 1))
-    for written in filter(None, [*(picture or []), export]):
+    for written in filter(None, [*(figure or []), export]):
         print(f"Wrote {written}")
 
 

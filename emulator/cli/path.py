@@ -26,7 +26,8 @@ def path(
         graph = model.graph
         found = compare_pair(model, graph.node(source), graph.node(destination))
         if figure:
-            from emulator.learning.drawing import draw_graph, paper_style, save
+            from emulator.formats.figures import paper_style, save
+            from emulator.learning.drawing import draw_graph
 
             paths = {
                 f"{label}, {found[f'{prefix}cost']:g} ms": [

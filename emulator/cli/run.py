@@ -20,11 +20,9 @@ def run(
     from emulator.cli.playing import play
     from emulator.cli.summary_view import show
     from emulator.record.run import title_of
-    from emulator.scenario.loader import load
 
     with common.plain_errors():
-        plan = load(scenario, router, seed, common.overrides(assignments, directed, tables))
-        common.print_notes(plan)
+        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
         summary, cut_short = play(plan, title_of(scenario), out, packets)
     if as_json:
         common.print_json(summary)

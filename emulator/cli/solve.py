@@ -1,6 +1,7 @@
 """`qroute solve`."""
 
 import math
+from heapq import nlargest
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -19,6 +20,7 @@ def solve(
         str, Option(help="cost (minus each edge's cost) or article (+15, +999, -60, -999).")
     ] = "cost",
     directed: common.DirectedOption = None,
+    assignments: common.SetOption = None,
     episodes: Annotated[
         int | None, Option(help="Learn from this many walks. Default: sweep until converged.")
     ] = None,
@@ -45,10 +47,11 @@ def solve(
     options = {"episodes": episodes, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "seed": seed}
     with common.plain_errors():
         common.check_ending(figure, "--figure", common.FIGURE_FORMATS)
+        common.require_beside({"alpha": alpha, "epsilon": epsilon}, "--episodes", episodes)
         settings = common.checked_options(
             solver.SolverSettings, {**options, "rewards": rewards.casefold(), "edges_only": edges_only}
         )
-        network = common.read_topology(topology, directed, seed)
+        network = common.noted_plan(topology, None, seed, common.overrides(assignments, directed)).topology
         graph = Graph.of(network)
         start, finish = graph.node(source), graph.node(destination)
         costs, cheapest = np.full((len(graph.names),) * 2, np.inf), graph.cheapest()
@@ -56,7 +59,8 @@ def solve(
             costs[arc] = cost
         solution = solver.solve(costs, start, finish, settings)
         if figure:
-            from emulator.learning.drawing import draw_graph, paper_style, save
+            from emulator.formats.figures import paper_style, save
+            from emulator.learning.drawing import draw_graph
 
             paths, q_by_arc = (
                 {"path": solution.path} if solution.path else {},
@@ -94,18 +98,14 @@ def _show(found: dict[str, Any], path: list[int]) -> None:
             ]
             console.print(common.table([title, *names], rows, text_column=0), "")
     else:
-        moves = [
-            [
-                f"{names[node]} → {names[other]}",
-                f"{found['rewards'][node][other]:.5g}",
-                f"{found['q'][node][other]:.5g}",
+        moves = []
+        for node in path[:-1] or path:
+            rewards, values = found["rewards"][node], found["q"][node]
+            possible = [other for other, q in enumerate(values) if None not in (q, rewards[other])]
+            moves += [
+                [f"{names[node]} → {names[other]}", f"{rewards[other]:.5g}", f"{values[other]:.5g}"]
+                for other in nlargest(3, possible, key=values.__getitem__)
             ]
-            for node in path[:-1] or path
-            for other in sorted(range(len(names)), key=lambda other: -(found["q"][node][other] or -math.inf))[
-                :3
-            ]
-            if found["rewards"][node][other] is not None and found["q"][node][other] is not None
-        ]
         console.print(
             common.table(["Best moves along the way (--json has all)", "Reward", "Q"], moves, text_column=0),
             "",

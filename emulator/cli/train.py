@@ -13,6 +13,7 @@ def train(
     topology: common.TopologyArgument,
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     directed: common.DirectedOption = None,
+    assignments: common.SetOption = None,
     article: Annotated[bool, Option("--article", help="Start from the article's settings.")] = False,
     alpha: Annotated[float | None, Option(help="Learning rate. Default 1.")] = None,
     gamma: Annotated[float | None, Option(help="Discount. Default 1.")] = None,
@@ -21,12 +22,12 @@ def train(
     ] = None,
     epochs: Annotated[int | None, Option(help="Default: until converged.")] = None,
     pairs: Annotated[int | None, Option(help="Pairs drawn in an epoch. Default: every pair.")] = None,
-    start: Annotated[str | None, Option(help="What Q starts as: unknown (default) or zero.")] = None,
+    initial: Annotated[str | None, Option(help="What Q starts as: unknown (default) or zero.")] = None,
     schedule: Annotated[Path | None, Option(help="A CSV of phase,epochs,alpha,gamma,epsilon.")] = None,
     trajectories: Annotated[
         bool, Option("--trajectories", help="Learn from messages, not by the sweep.")
     ] = False,
-    hop_limit: Annotated[int | None, Option(help="Default: 100, or the number of nodes if more.")] = None,
+    max_hops: Annotated[int | None, Option(help="Default: 100, or the number of nodes if more.")] = None,
     penalty: Annotated[
         float | None, Option(help="The cost of each hop of a lost trajectory. Default 1.")
     ] = None,
@@ -54,17 +55,23 @@ def train(
         "epsilon": epsilon,
         "epochs": epochs,
         "pairs": pairs,
-        "start": start,
+        "initial": initial,
         "trajectories": trajectories or None,
-        "hop_limit": hop_limit,
+        "max_hops": max_hops,
         "penalty": penalty,
         "seed": seed,
     }
     with common.plain_errors():
         endings = common.figure_formats(figures)
         common.check_ending(compare, "--compare", ("csv",))
+        common.require_new(compare, "--compare")
         training.check_replaceable(out)
-        model = training.model_to_train(topology, directed, given, article, resume)
+        model = training.model_to_train(
+            topology, common.overrides(assignments, directed), given, article, resume
+        )
+        common.require_beside(
+            {"epsilon": epsilon, "penalty": penalty}, "--trajectories", model.settings.trajectories
+        )
         phases = read_schedule(schedule, model.settings) if schedule else [model.settings]
         validation_pairs = read_pairs(validate, model.graph) if validate else None
         drawing = training.Drawing(model, node, destination) if endings else None

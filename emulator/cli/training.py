@@ -28,21 +28,19 @@ def check_replaceable(out: Path) -> None:
 
 
 def model_to_train(
-    topology: str, directed: bool | None, given: Mapping[str, Any], article: bool, resume: Path | None
+    topology: str, changes: dict[str, object], given: Mapping[str, Any], article: bool, resume: Path | None
 ) -> Model:
     earlier = load_model(resume) if resume else None
     usual = earlier.settings.model_dump() if earlier else {}
-    preset = (
-        ARTICLE
-        if article
-        else FOR_TRAJECTORIES
-        if given["trajectories"] and not usual.get("trajectories")
-        else {}
-    )
-    chosen = {**usual, **preset, **{key: value for key, value in given.items() if value is not None}}
-    graph = Graph.of(
-        common.read_topology(topology, directed, chosen.get("seed") if earlier else given["seed"])
-    )
+    if article:
+        usual |= ARTICLE
+    elif given["trajectories"] and not usual.get("trajectories"):
+        usual |= FOR_TRAJECTORIES
+    chosen = usual | {key: value for key, value in given.items() if value is not None}
+    plan = common.noted_plan(topology, None, chosen.get("seed"), changes)
+    # Kept with the model, so that a generated network is the same one when training resumes.
+    chosen["seed"] = plan.scenario.seed
+    graph = Graph.of(plan.topology)
     settings = common.checked_options(Settings, chosen)
     model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
     model.settings = settings
@@ -61,16 +59,17 @@ class Drawing:
         )
 
     def save(self, beside: Path, endings: list[str]) -> list[Path]:
-        from emulator.learning import drawing, training_figures
+        from emulator.formats.figures import paper_style, save
+        from emulator.learning import training_figures
 
-        with drawing.paper_style():
+        with paper_style():
             figures = {
                 "curves": training_figures.learning_curves(self._model),
                 "q-matrix": training_figures.q_matrix(self._model, self._node),
                 "heat-map": self.history.heat_maps(self._model),
             }
             return [
-                drawing.save(figure, beside.with_name(f"{beside.stem}-{name}.{ending}"))
+                save(figure, beside.with_name(f"{beside.stem}-{name}.{ending}"))
                 for name, figure in figures.items()
                 for ending in endings
             ]

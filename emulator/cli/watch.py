@@ -27,7 +27,6 @@ def watch(
     from emulator.cli.watching import watch_until_done
     from emulator.engine.clocks import checked_speed
     from emulator.record.run import Run, title_of
-    from emulator.scenario.loader import load
 
     async def main() -> None:
         with Run(plan, title_of(scenario), out, packets, watched=True) as run:
@@ -35,6 +34,5 @@ def watch(
 
     with common.plain_errors():
         checked_speed(speed)
-        plan = load(scenario, router, seed, common.overrides(assignments, directed, tables))
-        common.print_notes(plan)
+        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
         on_new_loop(main)

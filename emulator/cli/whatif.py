@@ -19,6 +19,7 @@ def whatif(
     seed: common.SeedOption = None,
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
+    tables: common.TablesOption = None,
     out: studying.OutOption = None,
     workers: studying.WorkersOption = None,
     scheduler: studying.SchedulerOption = None,
@@ -26,15 +27,13 @@ def whatif(
 ) -> None:
     """Fail each link, node and risk group in turn, and rank the damage."""
     from emulator.network.units import TIME
-    from emulator.scenario.loader import load
     from emulator.studies.whatif import KINDS, what_if
 
     with common.plain_errors(), studying.study_with_progress(out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
         with located("--at"):
             time = None if at is None else round(TIME.parse(at))
-        plan = load(scenario, router, seed, common.overrides(assignments, directed))
-        common.print_notes(plan)
+        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
         found = what_if(plan, kinds, pairs, time, study)
         if out:
             from emulator.studies.tables import write_tables

@@ -55,6 +55,8 @@ class Faults:
                 self._settle_node(node)
             case AddLink(link):
                 self._settle(self._network.add_link(link))
+            case _:
+                raise NotImplementedError(f"no rule applies {change}")
 
     def finish_instant(self) -> None:
         """Call once all the changes of one instant are applied."""

@@ -4,27 +4,12 @@ import re
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.table import NumberStyle, Row, separator_of
+from emulator.formats.numbers import BLANKS, NumberStyle, separator_of
+from emulator.formats.table import Row
 from emulator.formats.text import TextSource
-from emulator.network.draft import likeness
+from emulator.network.names import likeness
 
-_NOTHING = {
-    "",
-    "0",
-    "0.0",
-    "-",
-    "\u2013",
-    "\u2014",
-    "x",
-    "inf",
-    "infinity",
-    "∞",
-    "nan",
-    "na",
-    "n/a",
-    "none",
-    "null",
-}
+_NOTHING = BLANKS | {"0", "0.0", "x", "inf", "infinity", "∞"}
 _NUMBER = re.compile(r"[-+]?[.,]?\d")
 _TOTALS = {"total", "totals", "sum", "grand total"}
 

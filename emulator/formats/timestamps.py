@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -33,7 +34,7 @@ _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=
 _NAIVE_EPOCH = datetime(1970, 1, 1)
 
 _NUMBER = re.compile(r"-?\d{1,19}([.,]\d+)?")
-_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?")
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?")
 _CLOCK = re.compile(
     r"[\sT,](\d\d?):(\d\d)(?::(\d\d)(?:[.,:](\d+))?)?\s*(?:([AP])\.?M\.?)?\s*(Z|UTC|GMT)?(?:([-+])(\d\d?):?(\d\d)?)?",
     re.I,
@@ -43,23 +44,37 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+", re.I)
 _DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
 
+class OptionNames(NamedTuple):
+    """What the user's settings are called, for a message that points to one."""
+
+    form: str
+    zone: str
+
+
+FLAGS = OptionNames("--time-format", "--timezone")
+
+
 def zone_named(name: str | None) -> tzinfo | None:
     return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
 
 
 def read_times(
-    texts: list[str], where: Callable[[int], str], form: str | None, zone: tzinfo | None
+    texts: list[str],
+    where: Callable[[int], str],
+    form: str | None,
+    zone: tzinfo | None,
+    options: OptionNames = FLAGS,
 ) -> NDArray[np.int64]:
     """`where` gives a row's place. `form` is a unit, day-first, month-first or a strptime pattern."""
     if form and "%" not in form and form not in (*_SECONDS_IN, _DAY_FIRST, _MONTH_FIRST):
         raise InputError(
-            unknown("time format", form, [_DAY_FIRST, _MONTH_FIRST, *_SECONDS_IN]).cause, "--time-format"
+            unknown("time format", form, [_DAY_FIRST, _MONTH_FIRST, *_SECONDS_IN]).cause, options.form
         )
     if form in _SECONDS_IN or (
-        not form and _NUMBER.fullmatch(texts[0]) and not _COMPACT_DATE.fullmatch(texts[0])
+        not form and _NUMBER.fullmatch(texts[0]) and not COMPACT_DATE.fullmatch(texts[0])
     ):
-        return _read_numbers(texts, where, form)
-    read = _reader(texts, where, form)
+        return _read_numbers(texts, where, form, options.form)
+    read = _reader(form or _order_of_day_and_month(texts, where, options.form))
     times = np.empty(len(texts), np.int64)
     first_of_kind: dict[bool, int] = {}
     for row, text in enumerate(texts):
@@ -68,7 +83,7 @@ def read_times(
             if moment.tzinfo is None and zone:
                 moment = moment.replace(tzinfo=zone)
         except (ValueError, OverflowError, re.error):
-            hint = "" if form else "; --time-format takes a pattern such as '%d.%m.%Y %H:%M'"
+            hint = "" if form else f"; {options.form} takes a pattern such as '%d.%m.%Y %H:%M'"
             raise InputError(f"cannot read the time {quoted(text)}{hint}", where(row)) from None
         is_naive = moment.tzinfo is None
         first_of_kind.setdefault(is_naive, row)
@@ -76,18 +91,15 @@ def read_times(
     if len(first_of_kind) == 2:
         naive, aware = (quoted(texts[first_of_kind[kind]]) for kind in (True, False))
         raise InputError(
-            f"{naive} has no time zone but {aware} has; give its zone with --timezone",
+            f"{naive} has no time zone but {aware} has; give its zone with {options.zone}",
             where(first_of_kind[True]),
         )
     return times
 
 
-def _reader(texts: list[str], where: Callable[[int], str], form: str | None) -> Callable[[str], datetime]:
-    if form and "%" in form:
-        pattern = form
-        return lambda text: datetime.strptime(text, pattern)
-    if not form:
-        form = _order_of_day_and_month(texts, where)
+def _reader(form: str) -> Callable[[str], datetime]:
+    if "%" in form:
+        return lambda text: datetime.strptime(text, form)
     read_date = cache(lambda text: _date(text, day_first=form == _DAY_FIRST))
 
     def read(text: str) -> datetime:
@@ -126,7 +138,7 @@ def _time_of_day(text: str) -> time:
     )
 
 
-def _order_of_day_and_month(texts: list[str], where: Callable[[int], str]) -> str:
+def _order_of_day_and_month(texts: list[str], where: Callable[[int], str], option: str) -> str:
     proofs: dict[str, int] = {}
     first_rows: dict[str, int] = {}
     for row, text in enumerate(texts):
@@ -144,9 +156,7 @@ def _order_of_day_and_month(texts: list[str], where: Callable[[int], str]) -> st
         raise InputError(cause, where(later))
     if proofs and not orders:
         cause = f"cannot tell the day from the month in {quoted(texts[proofs['either']])}"
-        raise InputError(
-            f"{cause}; give --time-format {_DAY_FIRST} or {_MONTH_FIRST}", where(proofs["either"])
-        )
+        raise InputError(f"{cause}; give {option} {_DAY_FIRST} or {_MONTH_FIRST}", where(proofs["either"]))
     return orders.pop() if orders else _DAY_FIRST
 
 
@@ -171,7 +181,9 @@ def _date(text: str, day_first: bool) -> date:
     return date(int(year) if len(year) == 4 else 1969 + (int(year) - 69) % 100, month, day)
 
 
-def _read_numbers(texts: list[str], where: Callable[[int], str], unit: str | None) -> NDArray[np.int64]:
+def _read_numbers(
+    texts: list[str], where: Callable[[int], str], unit: str | None, option: str
+) -> NDArray[np.int64]:
     for row, text in enumerate(texts):
         if not _NUMBER.fullmatch(text):
             raise InputError(f"cannot read the time {quoted(text)}: the column holds numbers", where(row))
@@ -184,7 +196,7 @@ def _read_numbers(texts: list[str], where: Callable[[int], str], unit: str | Non
             if 3e8 <= numbers.min() * _SECONDS_IN[unit] <= numbers.max() * _SECONDS_IN[unit] < 1e10
         ]
         if not units:
-            cause = f"the time {quoted(texts[0])} has no unit; give --time-format s, min, h, d or excel"
+            cause = f"the time {quoted(texts[0])} has no unit; give {option} s, min, h, d or excel"
             raise InputError(cause, where(0))
         (unit,) = units
     seconds = numbers * _SECONDS_IN[unit]

@@ -23,7 +23,12 @@ class Element:
 
     def all(self, tag: str) -> list["Element"]:
         """Those below, at any depth."""
-        return [found for child in self.children for found in ([child] * (child.tag == tag) + child.all(tag))]
+        found = []
+        for child in self.children:
+            if child.tag == tag:
+                found.append(child)
+            found += child.all(tag)
+        return found
 
     def text_of(self, tag: str) -> str:
         return next((found.text for found in self.all(tag)), "")

@@ -1,56 +1,24 @@
-"""What every figure shares: the style, the colours, and a graph with a path on it."""
+"""A graph with paths on it."""
 
-import io
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import pairwise
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from emulator.formats.writing import replacing
+from emulator.formats.figures import BLUE, GREY, ORANGE
 from emulator.learning.graph import Graph
 
-# From Okabe and Ito's colour-blind safe set.
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
-BLUE, ORANGE, GREEN = COLOURS[:3]
-GREY = "#9aa3ad"
 Stroke = tuple[str, float, Literal["-", "--"]]
 _PATH_STROKES: list[Stroke] = [(BLUE, 3.0, "-"), (ORANGE, 1.4, "--")]
 _MOST_LABELLED_ARCS = 60
 _MOST_LABELLED_NODES = 60
 _MOST_ARROWS = 400
 _BOW = 0.14
-
-
-@contextmanager
-def paper_style() -> Iterator[None]:
-    """Names are users' text, so a dollar sign in one starts no formula."""
-    style: Any = {"font.size": 8, "pdf.fonttype": 42, "savefig.dpi": 300, "text.parse_math": False}
-    with mpl.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        yield
-
-
-def save(figure: Figure, path: Path) -> Path:
-    with replacing(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].casefold())
-    return path
-
-
-def inline_svg(figure: Figure) -> str:
-    """For a web page: with its text as text, and no XML prologue."""
-    with mpl.rc_context({"svg.fonttype": "none"}):
-        figure.savefig(file := io.StringIO(), format="svg")
-    svg = file.getvalue()
-    return svg[svg.index("<svg") :]
 
 
 def draw_graph(

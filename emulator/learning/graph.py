@@ -31,12 +31,8 @@ class Graph:
     def of(cls, topology: Topology) -> "Graph":
         arcs = [
             (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)
-            for link in topology.links
-            for here, there in [(link.source, link.target), (link.target, link.source)][
-                : 1 if link.one_way else 2
-            ]
+            for here, there, link in topology.exits()
         ]
-        arcs.sort(key=lambda arc: arc[0])
         return cls(
             [node.name for node in topology.nodes],
             [arc[2] for arc in arcs],

@@ -31,7 +31,7 @@ def compare_pair(model: Model, source: int, destination: int) -> dict[str, Any]:
 def judge(model: Model) -> dict[str, Any]:
     graph, best = model.graph, model.graph.best_costs
     reachable = np.isfinite(best) & ~np.eye(len(best), dtype=bool)
-    optimal = reachable & is_optimal(model.table.greedy_costs(model.hop_limit), best)
+    optimal = reachable & is_optimal(model.table.greedy_costs(model.max_hops), best)
     return {
         "nodes": len(graph.names),
         "epochs": model.epochs,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.errors import InputError, quoted
-from emulator.formats.tables import Tables, opened_arrays
+from emulator.formats.learned_tables import Tables, opened_arrays
 from emulator.formats.writing import replacing
 from emulator.learning.graph import Graph
 from emulator.learning.q_table import UNKNOWN, QTable
@@ -41,7 +41,7 @@ class Model:
     def untrained(cls, graph: Graph, settings: Settings) -> "Model":
         if not graph.links:
             raise InputError("the network has no links to learn")
-        start = 0.0 if settings.start == "zero" else UNKNOWN
+        start = 0.0 if settings.initial == "zero" else UNKNOWN
         return cls(QTable(graph, np.full((len(graph.links), len(graph.names)), start)), settings)
 
     @property
@@ -49,8 +49,8 @@ class Model:
         return self.table.graph
 
     @property
-    def hop_limit(self) -> int:
-        return self.settings.hop_limit or max(100, len(self.graph.names))
+    def max_hops(self) -> int:
+        return self.settings.max_hops or max(100, len(self.graph.names))
 
     def learned_path(self, source: int, destination: int) -> tuple[list[int], float]:
         """The greedy path and its cost, as far as it gets. Of tied arcs it takes the first."""
@@ -58,7 +58,7 @@ class Model:
         path, cost = [source], 0.0
         while (
             path[-1] != destination
-            and len(path) <= self.hop_limit
+            and len(path) <= self.max_hops
             and table.values[path[-1], destination] > UNKNOWN
         ):
             first, last = graph.first_arcs[path[-1] : path[-1] + 2]

@@ -9,7 +9,8 @@ from emulator.errors import InputError
 from emulator.formats.writing import replacing
 from emulator.learning.mining import Answer
 from emulator.learning.process import Process
-from emulator.network.draft import LEAST_LATENCY, UniqueNames
+from emulator.network.draft import LEAST_LATENCY
+from emulator.network.names import UniqueNames
 from emulator.network.units import MS, time_text
 
 _LONGEST_LATENCY_MS = 20

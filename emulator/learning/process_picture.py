@@ -15,8 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Outline
 
-from emulator.formats.writing import replacing
-from emulator.learning.drawing import BLUE, GREEN, GREY, ORANGE, Stroke, inline_svg, paper_style, save
+from emulator.formats.figures import BLUE, GREEN, GREY, ORANGE, inline_svg, paper_style, save
+from emulator.formats.writing import html_table, replacing
+from emulator.learning.drawing import Stroke
 from emulator.learning.findings import duration_text, findings, headline, tables
 from emulator.learning.mining import Answer, ProcessPath
 from emulator.learning.process import Process
@@ -57,10 +58,7 @@ def _page(title: str, svg: str, found: dict[str, Any]) -> str:
         return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
     sections = "".join(
-        f"{tagged('h2', name)}<table><tr>{tagged('th', *headings)}</tr>"
-        + "".join(f"<tr>{tagged('td', *row)}</tr>" for row in rows)
-        + "</table>"
-        for name, headings, rows in tables(found)
+        tagged("h2", name) + html_table([headings, *rows]) for name, headings, rows in tables(found)
     )
     policy = "default-src 'none'; style-src 'unsafe-inline'"
     return f"""<!doctype html><html lang="en"><meta charset="utf-8">

@@ -70,7 +70,7 @@ class QTable:
         self,
         sources: Indexes,
         destinations: Indexes,
-        hop_limit: int,
+        max_hops: int,
         rng: np.random.Generator,
         epsilon: float | None = None,
     ) -> Trajectories:
@@ -78,7 +78,7 @@ class QTable:
         graph, here = self.graph, sources.copy()
         steps, costs, hops = [], np.zeros(len(here)), np.zeros(len(here), np.int64)
         moving = np.arange(len(here))
-        for _ in range(hop_limit):
+        for _ in range(max_hops):
             nodes, bound_for = here[moving], destinations[moving]
             can_move = (
                 self.values[nodes, bound_for] > UNKNOWN if epsilon is None else graph.degrees[nodes] > 0
@@ -128,7 +128,7 @@ class QTable:
         choices[self.values == UNKNOWN] = -1
         return choices
 
-    def greedy_costs(self, hop_limit: int) -> Floats:
+    def greedy_costs(self, max_hops: int) -> Floats:
         """The undiscounted cost of each pair's greedy path; infinite if it does not arrive in time."""
         graph, choices, count = self.graph, self.greedy_arcs(), len(self.graph.names)
         # The extra last entries are what an arc of -1 finds.
@@ -139,7 +139,7 @@ class QTable:
             arcs = choices[:, destinations]
             hops = follow_routes(np.ones(arcs.shape), targets[arcs], destinations)
             totals[:, destinations] = np.where(
-                hops <= hop_limit, follow_routes(costs[arcs], targets[arcs], destinations), np.inf
+                hops <= max_hops, follow_routes(costs[arcs], targets[arcs], destinations), np.inf
             )
         return totals
 

@@ -8,7 +8,10 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from emulator.errors import InputError, located, quoted, unknown
-from emulator.formats.table import NumberStyle, read_table
+from emulator.formats.columns import ENDS
+from emulator.formats.history.records import read_records
+from emulator.formats.numbers import NumberStyle
+from emulator.formats.table import read_table
 from emulator.learning.graph import Graph
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
@@ -28,12 +31,12 @@ class Phase(StrictModel):
 
 
 class Settings(Phase):
-    """With no `pairs`, an epoch covers every pair. With no `hop_limit`, it is 100 or the number of nodes."""
+    """With no `pairs`, an epoch covers every pair. With no `max_hops`, it is 100 or the number of nodes."""
 
     pairs: int | None = Field(None, ge=1, le=MOST_PAIRS)
-    start: Literal["unknown", "zero"] = "unknown"
+    initial: Literal["unknown", "zero"] = "unknown"
     trajectories: bool = False
-    hop_limit: int | None = Field(None, ge=1, le=10_000)
+    max_hops: int | None = Field(None, ge=1, le=10_000)
     penalty: float = Field(1.0, ge=0, le=1e12)
     seed: int = 1
 
@@ -44,11 +47,11 @@ ARTICLE = {
     "gamma": 0.95,
     "epsilon": 1.0,
     "pairs": 1000,
-    "start": "zero",
-    "hop_limit": 100,
+    "initial": "zero",
+    "max_hops": 100,
 }
 # Trajectories find routes by trying them, which takes optimism, and their noise never dies away.
-FOR_TRAJECTORIES = {"epochs": 100, "alpha": 0.5, "pairs": 1000, "start": "zero"}
+FOR_TRAJECTORIES = {"epochs": 100, "alpha": 0.5, "pairs": 1000, "initial": "zero"}
 
 
 def read_schedule(path: Path, usual: Settings) -> list[Phase]:
@@ -91,15 +94,10 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
 
 
 def read_pairs(path: Path, graph: Graph) -> list[tuple[int, int]]:
-    table = read_table(
-        path, lambda cells: {"source", "target"} <= set(map(str.casefold, cells)), "source,target"
-    )
-    columns = [cell.casefold() for cell in next(table).cells]
+    records = read_records(path, ENDS, [set(ENDS)], "source,target", "pairs")
     pairs: list[tuple[int, int]] = []
-    for line, cells in table:
-        with located(f"{path}:{line}"):
-            check_count(len(pairs) + 1, MOST_PAIRS, "pairs")
-            pairs.append(
-                (graph.node(cells[columns.index("source")]), graph.node(cells[columns.index("target")]))
-            )
+    for row, (source, target) in enumerate(zip(*map(records.names, ENDS), strict=True)):
+        with located(records.where(row)):
+            check_count(row + 1, MOST_PAIRS, "pairs")
+            pairs.append((graph.node(source), graph.node(target)))
     return pairs

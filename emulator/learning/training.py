@@ -52,7 +52,7 @@ def _run_epoch(model: Model, phase: Phase) -> None:
     for first in range(0, pairs.shape[1], batch):
         sources, destinations = pairs[:, first : first + batch]
         if settings.trajectories:
-            walks = table.travel(sources, destinations, model.hop_limit, rng, phase.epsilon)
+            walks = table.travel(sources, destinations, model.max_hops, rng, phase.epsilon)
             table.learn_from(walks, destinations, phase.alpha, phase.gamma, settings.penalty)
         else:
             table.sweep(sources, destinations, phase.alpha, phase.gamma)
@@ -61,7 +61,7 @@ def _run_epoch(model: Model, phase: Phase) -> None:
 def _validate(model: Model, pairs: Indexes) -> None:
     if not pairs.size or (model.history and model.history[-1].epoch == model.epochs):
         return
-    walks = model.table.travel(pairs[0], pairs[1], model.hop_limit, _rng(model, "ties", model.epochs))
+    walks = model.table.travel(pairs[0], pairs[1], model.max_hops, _rng(model, "ties", model.epochs))
     optimal = walks.arrived & is_optimal(walks.costs, model.graph.best_costs[pairs[0], pairs[1]])
     moved = walks.hops > 0
     spreads = [

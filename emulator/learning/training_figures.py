@@ -1,16 +1,15 @@
 """Figures of a model: its learning curves, one node's table, and one destination's values."""
 
-import re
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
-from emulator.learning.drawing import BLUE, ORANGE
+from emulator.formats.figures import BLUE, ORANGE
 from emulator.learning.graph import Floats, Graph
 from emulator.learning.model import Model, Validation
+from emulator.network.names import natural_order
 
 _MOST_TICKS = 40
 _MOST_WRITTEN_CELLS = 150
@@ -103,9 +102,7 @@ def _by_origin_and_next_hop(graph: Graph, column: Floats) -> Floats:
 
 
 def _by_name(graph: Graph) -> list[int]:
-    """With 2 before 10."""
-    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in graph.names]
-    return sorted(range(len(padded)), key=padded.__getitem__)
+    return sorted(range(len(graph.names)), key=lambda node: natural_order(graph.names[node]))
 
 
 def _least(tables: list[Floats]) -> float:

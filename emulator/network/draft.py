@@ -1,13 +1,12 @@
 """A network as its source states it, and the rules that fill in the rest."""
 
 import math
-import unicodedata
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from emulator.errors import InputError, quoted
 from emulator.network.globe import among_neighbours, great_circle_km
-from emulator.network.limits import MAX_NAME_LENGTH, check_size
+from emulator.network.limits import check_size
+from emulator.network.names import UniqueNames
 from emulator.network.topology import DEFAULT_QUEUE, Demand, Link, Node, Origin, Topology
 from emulator.network.units import MS, US
 
@@ -93,7 +92,7 @@ class Draft:
         topology = Topology(nodes, [], self.directed, self.geographic, self.demands, self.notes)
         topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]
         if loops := [nodes[index].name for index in topology.self_loops]:
-            others = f", nor those at {len(loops) - 1:,} more" * (len(loops) > 1)
+            others = f", nor those at {len(loops) - 1:,} more" if len(loops) > 1 else ""
             self.notes.append(f"no packet takes the link from {loops[0]} to itself{others}")
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
         links = self.links if defaults.latency is not None else self._with_estimated_lengths()
@@ -131,26 +130,10 @@ class Draft:
         self.notes.append(
             f"nodes without coordinates, which are placed among their neighbours: {len(unplaced):,}, "
             f"such as {unplaced[0]}"
-            + f"; links whose length comes from that: {estimated:,}"
-            * bool(estimated)
         )
+        if estimated:
+            self.notes.append(f"links whose length comes from such a place: {estimated:,}")
         return links
-
-
-class UniqueNames:
-    """Hands out `name`, then `name#2`, `name#3` and so on, avoiding those already taken."""
-
-    def __init__(self, taken: set[str]) -> None:
-        self.taken = set(taken)
-        self._uses: Counter[str] = Counter()
-
-    def claim(self, stem: str) -> str:
-        while True:
-            self._uses[stem] += 1
-            name = stem if self._uses[stem] == 1 else f"{stem}#{self._uses[stem]}"
-            if name not in self.taken:
-                self.taken.add(name)
-                return name
 
 
 class LinkFinisher:
@@ -193,23 +176,6 @@ class LinkFinisher:
         if distance is None:
             return FALLBACK_LATENCY, "default"
         return max(round(distance / KM_PER_MS * MS), LEAST_LATENCY_BY_DISTANCE), "distance"
-
-
-def clean_name(text: str) -> str:
-    """A node's, link's or group's name with its spacing and accents in one form."""
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
-    if not name:
-        raise InputError("a name cannot be empty")
-    if len(name) > MAX_NAME_LENGTH:
-        raise InputError(f"the name {quoted(name)} is past the limit of {MAX_NAME_LENGTH} characters")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise InputError(f"the name {quoted(name)} holds a control character")
-    return name
-
-
-def likeness(name: str) -> str:
-    """Equal for spellings that a reader would take for one name."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".,;")
 
 
 def _stated_or(stated: float | None, default: float) -> float:

@@ -64,6 +64,11 @@ class Topology:
         forward = [(link.source, link.target, link) for link in self.links]
         return forward + [(there, here, link) for here, there, link in forward if not link.one_way]
 
+    def exits(self) -> list[tuple[int, int, Link]]:
+        """The arcs by node, and each node's in the order of the links, as its router has them."""
+        order = {link.id: index for index, link in enumerate(self.links)}
+        return sorted(self.arcs(), key=lambda arc: (arc[0], order[arc[2].id]))
+
     def label(self, link: Link) -> str:
         """Its id, and its ends if the id does not name them."""
         ends = self.nodes[link.source].name, self.nodes[link.target].name

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from emulator.engine.emulation import Emulation
 from emulator.errors import InputError, RunError, quoted
-from emulator.formats import tables
+from emulator.formats import learned_tables
 from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
 from emulator.record.frames import PARTS
@@ -72,7 +72,7 @@ class FolderWriter:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         if learned := _learned_tables(emulation):
-            learned.write(folder / tables.FILE_NAME)
+            learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:
             plan.router.tables.write(folder / _STARTING_TABLES)
         starting_tables = _STARTING_TABLES if plan.router.tables else None
@@ -134,7 +134,7 @@ def read_record(folder: Path) -> RunRecord:
         raise InputError(f"the record is damaged: {error}", str(folder)) from None
 
 
-def _learned_tables(emulation: Emulation) -> tables.Tables | None:
+def _learned_tables(emulation: Emulation) -> learned_tables.Tables | None:
     network = emulation.network
     rows = {
         network.channel_list[index]: np.where(np.isnan(row), np.inf, row)
@@ -144,7 +144,7 @@ def _learned_tables(emulation: Emulation) -> tables.Tables | None:
     if not rows:
         return None
     names = [node.name for node in network.nodes]
-    return tables.Tables(
+    return learned_tables.Tables(
         [c.link.id for c in rows], [names[c.source] for c in rows], names, np.array(list(rows.values()))
     )
 

@@ -28,7 +28,7 @@ class Run(ExitStack):
     ) -> None:
         super().__init__()
         if packets and out is None:
-            raise InputError("the rows need a run folder to go in; name one with --out", "--packets")
+            raise InputError("`packets` needs `out`, a run folder for the rows to go in")
         self.title = title
         self.emulation = Emulation(plan)
         self.writer: FolderWriter | None = None

@@ -43,10 +43,14 @@ class NamedRouter:
     sha256: str | None = None
 
 
+def canonical(name: str) -> str:
+    return name.strip().casefold().replace("_", "-")
+
+
 def built_in(name: str) -> NamedRouter:
     if _names_a_file(name):
         raise InputError(f"a scenario cannot load code; pass {quoted(name)} with --router")
-    spelling = name.strip().casefold().replace("_", "-")
+    spelling = canonical(name)
     if spelling not in ROUTERS:
         raise unknown("router", name, ROUTERS)
     return NamedRouter(spelling, ROUTERS[spelling])

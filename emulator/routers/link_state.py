@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
@@ -77,9 +78,9 @@ class LinkState(Router):
         self.unacknowledged: defaultdict[Port, dict[int, float]] = defaultdict(dict)
         self.originated_at = self.spf_ran_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
-        self.pending: set[str] = set()
+        self.pending: set[Callable[[], None]] = set()
         self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, self._on_adjacency)
-        self._soon("_originate", 0)
+        self._soon(self._originate, 0)
 
     def next_hop(self, destination: int) -> Port | None:
         return next((port for port in self.routes.get(destination, ()) if port.up), None)
@@ -116,8 +117,8 @@ class LinkState(Router):
         self.unacknowledged.pop(port, None)
         if self.hellos.works(port):
             self.to_flood[port].update(self.database)
-            self._soon("_flush", 0)
-        self._soon("_originate", self.originated_at + self.settings.originate_gap_ms - self.now)
+            self._soon(self._flush, 0)
+        self._soon(self._originate, self.originated_at + self.settings.originate_gap_ms - self.now)
 
     def _originate(self) -> None:
         links = {
@@ -138,7 +139,7 @@ class LinkState(Router):
         elif advertisement.sequence < known.sequence:
             self.to_flood[port].add(origin)
         self.to_acknowledge[port].append((origin, advertisement.sequence))
-        self._soon("_flush", 0)
+        self._soon(self._flush, 0)
 
     def _install(self, advertisement: Advertisement, came_by: Port | None) -> None:
         origin, settings = advertisement.origin, self.settings
@@ -147,13 +148,13 @@ class LinkState(Router):
             self.unacknowledged[port].pop(origin, None)
             if port is not came_by and self.hellos.works(port):
                 self.to_flood[port].add(origin)
-        self._soon("_flush", 0)
-        if "_run_spf" not in self.pending:
+        self._soon(self._flush, 0)
+        if self._run_spf not in self.pending:
             # A change within the hold time waits it out and lengthens the next; a quiet hold resets it.
             wait = self.spf_ran_at + self.spf_hold - self.now
             longer = min(self.spf_hold + settings.spf_hold_ms, settings.spf_longest_hold_ms)
             self.spf_hold = longer if wait > 0 else settings.spf_hold_ms
-            self._soon("_run_spf", max(wait, settings.spf_delay_ms))
+            self._soon(self._run_spf, max(wait, settings.spf_delay_ms))
 
     def _flush(self) -> None:
         for port in self.ports:
@@ -166,7 +167,7 @@ class LinkState(Router):
                 self.send(port, Update(flooded, acknowledged), HEADER_BYTES + size)
             if flooded:
                 self.unacknowledged[port].update((one.origin, self.now) for one in flooded)
-                self._soon("_retransmit", self.settings.retransmit_ms)
+                self._soon(self._retransmit, self.settings.retransmit_ms)
 
     def _retransmit(self) -> None:
         for port, sent in self.unacknowledged.items():
@@ -174,7 +175,7 @@ class LinkState(Router):
             patience = self.settings.retransmit_ms + 2 * port.latency + 200 * self.node_count * port.byte_time
             if self.hellos.works(port) and sent:
                 self.to_flood[port].update(origin for origin, at in sent.items() if self.now - at >= patience)
-                self._soon("_retransmit", self.settings.retransmit_ms)
+                self._soon(self._retransmit, self.settings.retransmit_ms)
         self._flush()
 
     def _run_spf(self) -> None:
@@ -205,12 +206,12 @@ class LinkState(Router):
         }
         self.routes = {node: ports[firsts] for node, firsts in first_links.items()}
 
-    def _soon(self, job: str, delay: float) -> None:
+    def _soon(self, job: Callable[[], None], delay: float) -> None:
         """Run a method after this delay, unless it is due already."""
         if job not in self.pending:
             self.pending.add(job)
             self.after(max(delay, 0), self._do, job)
 
-    def _do(self, job: str) -> None:
+    def _do(self, job: Callable[[], None]) -> None:
         self.pending.remove(job)
-        getattr(self, job)()
+        job()

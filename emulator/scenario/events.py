@@ -18,8 +18,6 @@ from emulator.scenario.fields import LinkRef, Name, Names, Period, Time
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.topology_spec import LinkSpec
 
-_PARTITION = "partition"
-
 
 @dataclass(frozen=True)
 class Setting:
@@ -29,6 +27,11 @@ class Setting:
     end: int
     rank: int
     rng: random.Random
+    # The scopes of the partitions so far.
+    partitions: set[str]
+
+    def cut(self, links: LinkName, one_way: bool, silent: bool) -> Cut:
+        return Cut(self.rank, self.names.directions(links, one_way), self.names.scope(links), silent)
 
 
 class Event(StrictModel):
@@ -65,12 +68,7 @@ class Fail(PassingEvent):
     silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        cut = Cut(
-            setting.rank,
-            setting.names.directions(self.fail, self.one_way),
-            setting.names.scope(self.fail),
-            self.silent,
-        )
+        cut = setting.cut(self.fail, self.one_way, self.silent)
         yield from self._and_undo(("fail", "repair"), self.fail, cut)
 
 
@@ -126,12 +124,7 @@ class Flap(Event):
     silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        cut = Cut(
-            setting.rank,
-            setting.names.directions(self.flap, self.one_way),
-            setting.names.scope(self.flap),
-            self.silent,
-        )
+        cut = setting.cut(self.flap, self.one_way, self.silent)
         starts = range(self.at, max(setting.end, self.at + 1), self.down + self.up)[: self.count]
         check_count(2 * len(starts), MAX_CHANGES, "changes to the network")
         steps: list[tuple[int, Change]] = []
@@ -167,7 +160,9 @@ class Partition(PassingEvent):
     silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        cut = Cut(setting.rank, _border(self.partition, setting.names), _PARTITION, self.silent)
+        border, scope = _border(self.partition, setting.names)
+        setting.partitions.add(scope)
+        cut = Cut(setting.rank, border, scope, self.silent)
         yield from self._and_undo(("partition", "heal"), self.partition, cut)
 
 
@@ -177,7 +172,10 @@ class Heal(Event):
     heal: Names = Field(description="its nodes")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        yield self._once("heal", self.heal, changes.Repair(_border(self.heal, setting.names), _PARTITION))
+        border, scope = _border(self.heal, setting.names)
+        if scope not in setting.partitions:
+            raise InputError("no earlier partition has just these nodes on one side")
+        yield self._once("heal", self.heal, changes.Repair(border, scope))
 
 
 class AddLink(Event):
@@ -234,14 +232,7 @@ class RandomFailures(Event):
                 Cut(setting.rank, [(link, True), (link, False)], OWN, self.silent)
                 for link in range(len(names.links))
             ]
-        return [
-            Cut(
-                setting.rank,
-                names.directions(self.random_failures),
-                names.scope(self.random_failures),
-                self.silent,
-            )
-        ]
+        return [setting.cut(self.random_failures, False, self.silent)]
 
 
 class ScaleTraffic(Event):
@@ -285,12 +276,16 @@ def event_by_verb(given: Any) -> Event:
     raise InputError(f"the event needs one of {', '.join(VERBS)}")
 
 
-def _border(side: list[str], names: NetworkNames) -> list[Direction]:
+def _border(side: list[str], names: NetworkNames) -> tuple[list[Direction], str]:
+    """The links out of these nodes, and a scope that is the same whichever side is named."""
     inside = {names.node(name) for name in side}
     crossing = [i for i, link in enumerate(names.links) if (link.source in inside) != (link.target in inside)]
     if not crossing:
         raise InputError("no link joins these nodes to the rest of the network")
-    return [(link, forward) for link in crossing for forward in (True, False)]
+    smaller = min(
+        sorted(inside), sorted(set(range(len(names.topology.nodes))) - inside), key=lambda s: (len(s), s)
+    )
+    return [(link, forward) for link in crossing for forward in (True, False)], f"partition {smaller}"
 
 
 def _shown(target: LinkName | list[str]) -> str | list[str]:

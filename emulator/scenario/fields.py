@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network import units
-from emulator.network.draft import clean_name
+from emulator.network.names import clean_name
 from emulator.network.strict import StrictModel, error_at
 
 Variant = TypeVar("Variant", bound=StrictModel)

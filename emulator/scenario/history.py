@@ -67,7 +67,7 @@ class RunClock:
     def run_times(self, times: Times) -> Integers:
         elapsed = times.values - (self.origin if times.dated else self.offset)
         scaled = elapsed if self.compress == 1 else np.rint(elapsed / self.compress).clip(-1e17, 1e17)
-        return scaled.astype(np.int64) + self.lead * times.dated
+        return scaled.astype(np.int64) + (self.lead if times.dated else 0)
 
 
 def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int) -> RunClock:
@@ -96,7 +96,7 @@ def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: boo
     if not is_fixed and spans:
         ends = [
             int(clock.run_times(Times(np.array([span.last]), span.dated))[0])
-            + (span.kind != "matrices") * _LONGEST_LEAD
+            + (0 if span.kind == "matrices" else _LONGEST_LEAD)
             for span in spans
             if not (traffic and span.dated and span.kind == "outages")
         ]
@@ -121,5 +121,5 @@ def _start(spec: HistorySpec) -> Times | None:
 def _described(clock: RunClock) -> str:
     moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=clock.origin // US)
     shown = f"{moment:%H:%M:%S}" if moment.year == 1970 else f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-    pace = f", and time runs {clock.compress:,.6g} times as fast" * (clock.compress != 1)
+    pace = f", and time runs {clock.compress:,.6g} times as fast" if clock.compress != 1 else ""
     return f"the records' {shown} is {clock.lead / SECOND:g} s into the run{pace}"

@@ -54,6 +54,8 @@ def scenario_schema() -> dict[str, Any]:
                 variant["properties"][key] = {"const": name}
                 required = set(variant.get("required", ())) - {key}
                 variant["required"] = sorted(required if name in implied else {key, *required})
+                if name in implied and name in variant["properties"]:
+                    variant["anyOf"] = [{"required": [key]}, {"required": [name]}]
             variants.append(variant)
         return {"anyOf": variants}
 

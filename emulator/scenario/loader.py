@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
-from emulator.formats.tables import read_tables
 from emulator.formats.yaml_reader import read_value
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Topology
-from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, find_router
+from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
@@ -130,15 +130,16 @@ def _expand_shorthand(document: Document) -> None:
     for section, main_key in (("router", "name"), ("topology", "source")):
         for key, value in document.data.items():
             if str(key).casefold() == section and isinstance(value, str | os.PathLike | NetworkxGraph):
-                document.data[key] = {main_key: value}
+                with document.at(key):
+                    generated = section == "topology" and isinstance(value, str) and _generator_named(value)
+                document.data[key] = {"generate": generated} if generated else {main_key: value}
 
 
 def _is_same_router(document: Document, name: str) -> bool:
     section = _get(document.data, "router")
-    return (
-        isinstance(section, Mapping)
-        and str(_get(section, "name") or DEFAULT_ROUTER).casefold() == name.casefold()
-    )
+    return isinstance(section, Mapping) and canonical(
+        str(_get(section, "name") or DEFAULT_ROUTER)
+    ) == canonical(name)
 
 
 def _override(document: Document, key: str, value: object) -> None:

@@ -122,7 +122,7 @@ class NetworkNames:
 
 
 def network_names(spec: TopologySpec, topology: Topology, document: Document = NOWHERE) -> NetworkNames:
-    names = NetworkNames(topology, spec.defaults.defaults())
+    names = NetworkNames(topology, spec.scaled_defaults.defaults())
     for group, members in spec.groups.items():
         with document.at("topology", "groups", group):
             names.add_group(group, members)

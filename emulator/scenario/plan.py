@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from emulator.errors import InputError
-from emulator.formats.tables import Tables
+from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.capacity import capacity_bound
 from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
@@ -117,6 +117,7 @@ def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iter
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:
     incidents = []
     changes = 0
+    partitions: set[str] = set()
     seen: Counter[type] = Counter()
     in_order = sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at)
     for rank, (index, event) in enumerate(in_order):
@@ -126,7 +127,7 @@ def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> l
             # Numbered within its kind, so that adding a cut does not redraw the random failures.
             seen[type(event)] += 1
             setting = Setting(
-                names, scenario.duration, rank, stream(scenario.seed, "event", seen[type(event)])
+                names, scenario.duration, rank, stream(scenario.seed, "event", seen[type(event)]), partitions
             )
             for incident in event.incidents(setting):
                 # What would undo a fault at or after the end of the run simply never comes.

@@ -15,6 +15,7 @@ from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS, not_found
 from emulator.formats.text import Inline, TextSource
 from emulator.network.limits import MAX_RECORDS, check_count
+from emulator.network.names import natural_order
 from emulator.network.topology import Topology
 from emulator.scenario.document import Document
 from emulator.scenario.history import Span, run_clock
@@ -116,4 +117,4 @@ def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
     paths = [path for path in paths if path.is_file() and not path.name.startswith((".", "~", "README"))]
     if not paths:
         raise InputError(f"found no matrices in {quoted(str(folder / name))}")
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
+    return sorted(paths, key=lambda path: natural_order(str(path)))

@@ -110,9 +110,8 @@ def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunC
         (packets.times < 0) | (packets.times >= clock.duration),
     )
     for left_out, why in ((looped, "go from a node to itself"), (outside, "fall outside the run")):
-        clock.notes += [f"packets of the trace that {why}, and are left out: {left_out.sum():,}"] * bool(
-            left_out.any()
-        )
+        if left_out.any():
+            clock.notes.append(f"packets of the trace that {why}, and are left out: {left_out.sum():,}")
     if (looped | (packets.times < 0)).all():
         raise InputError("no packet of the trace crosses the network during the run", records.where(0))
     return packets.only(~looped & (packets.times >= 0))
@@ -157,7 +156,7 @@ def _remarks(series: Series, stop: int) -> list[str]:
         ),
         "matrices that come after the end of the run": np.count_nonzero(times >= stop),
     }
-    repeated = len(rows) - len(np.unique(rows, axis=0))
-    return [f"{what}: {count:,} of {times.size:,}" for what, count in counts.items() if count] + [
-        f"demands added to an earlier one of the same pair: {repeated:,}"
-    ] * bool(repeated)
+    notes = [f"{what}: {count:,} of {times.size:,}" for what, count in counts.items() if count]
+    if repeated := len(rows) - len(np.unique(rows, axis=0)):
+        notes.append(f"demands added to an earlier one of the same pair: {repeated:,}")
+    return notes

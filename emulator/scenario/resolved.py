@@ -23,7 +23,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     scenario, router = plan.scenario, plan.router
     topology = {
         "directed": plan.topology.directed,
-        "defaults": scenario.topology.defaults.model_dump(exclude_none=True),
+        "defaults": scenario.topology.scaled_defaults.model_dump(exclude_none=True),
         **scenario.topology.model_dump(mode="json", include={"groups"}, exclude_defaults=True),
         "nodes": [_node(node, plan) for node in plan.topology.nodes],
         "links": [_link(link, plan) for link in plan.topology.links],
@@ -105,7 +105,7 @@ def _as_written(model: BaseModel) -> dict[str, Any]:
 
 
 def _node(node: Node, plan: Plan) -> dict[str, Any]:
-    defaults = plan.scenario.topology.defaults
+    defaults = plan.scenario.topology.scaled_defaults
     axes = ("lon", "lat") if plan.topology.geographic else ("x", "y")
     settings = {
         "service_rate": (node.service_rate, defaults.service_rate),
@@ -119,7 +119,7 @@ def _node(node: Node, plan: Plan) -> dict[str, Any]:
 
 
 def _link(link: Link, plan: Plan) -> dict[str, Any]:
-    defaults, nodes = plan.scenario.topology.defaults, plan.topology.nodes
+    defaults, nodes = plan.scenario.topology.scaled_defaults, plan.topology.nodes
     settings = {
         key: (getattr(link, key), getattr(defaults, key, None))
         for key in ("bandwidth", "queue", "loss", "metric")

@@ -208,7 +208,7 @@ class TopologySpec(StrictModel):
     )
     node_table: fields.FileName | None = Field(None, description="a table of nodes, for an edge list")
     scale_bandwidth: fields.Scale = Field(
-        1.0, description="multiplies every bandwidth that the source or a link states"
+        1.0, description="multiplies the bandwidth of every link, and the default"
     )
     links: list[LinkSpec] | None = Field(None, description="a list of links")
     generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = Field(
@@ -224,6 +224,12 @@ class TopologySpec(StrictModel):
     groups: dict[Name, Annotated[list[LinkRef], Field(min_length=1)]] = Field(
         default_factory=dict, description="by name, lists of links that share a risk: pairs or ids"
     )
+
+    @property
+    def scaled_defaults(self) -> DefaultsSpec:
+        return self.defaults.model_copy(
+            update={"bandwidth": _scaled(self.defaults.bandwidth, self.scale_bandwidth)}
+        )
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -259,15 +265,17 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
         with document.at("topology", "links", index):
             draft.add_link(link.draft())
     with document.at("topology", "scale_bandwidth"):
-        draft.links = [_scaled(link, spec.scale_bandwidth) for link in draft.links]
+        draft.links = [
+            replace(link, bandwidth=link.bandwidth and _scaled(link.bandwidth, spec.scale_bandwidth))
+            for link in draft.links
+        ]
+        defaults = spec.scaled_defaults.defaults()
     with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
-        return draft.complete(spec.defaults.defaults())
+        return draft.complete(defaults)
 
 
-def _scaled(link: DraftLink, scale: float) -> DraftLink:
-    if link.bandwidth is None or scale == 1:
-        return link
-    return replace(link, bandwidth=BANDWIDTH.parse(f"{link.bandwidth * scale:.12g}"))
+def _scaled(bandwidth: float, scale: float) -> float:
+    return bandwidth if scale == 1 else BANDWIDTH.parse(f"{bandwidth * scale:.12g}")
 
 
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:

@@ -145,7 +145,7 @@ class Trace(Recorded):
     trace: fields.FileOrTable = Field(description="a table's file, or the table itself")
 
     def _check_volume(self) -> None:
-        for key in sorted(self.model_fields_set & {"rate", "load", "arrivals"}):
+        if key := min(self.model_fields_set & {"rate", "load", "arrivals"}, default=None):
             raise error_at(
                 key, f"a trace has its own times, so it takes no `{key}`; `history.compress` speeds it up"
             )

@@ -100,7 +100,7 @@ def compare(
         varied = dict(zip(vary, values, strict=True))
         for router in routers:
             # A router's setting applies to the routers that have it.
-            with located("--router"):
+            with located("--routers"):
                 known = find_router(router).kind.Settings.known_keys()
             changes = _for_router({**overrides, **varied}, known)
             takers.update(changes)
@@ -113,8 +113,8 @@ def compare(
                 Job.of(load(scenario, router, first.scenario.seed + more, changes))
                 for more in range(1, seeds)
             ]
-    for key in {*overrides, *vary} - takers:
-        raise InputError("none of these routers has that setting", key)
+    if idle := sorted({*overrides, *vary} - takers):
+        raise InputError("none of these routers has that setting", idle[0])
 
     failures = []
     for index, outcome in enumerate(study.run(jobs)):

@@ -31,10 +31,6 @@ def interval(values: Sequence[float | None]) -> Interval | None:
 def _short(value: float, digits: int = 4) -> str:
     if value < 0:
         return "-" + _short(-value, digits)
-    return (
-        f"{value:,.0f}"
-        if value >= 10 ** (digits - 1)
-        else f"{value:.{digits}g}"
-        if value >= 1e-4 or not value
-        else "<0.0001"
-    )
+    if value >= 10 ** (digits - 1):
+        return f"{value:,.0f}"
+    return f"{value:.{digits}g}" if value >= 1e-4 or not value else "<0.0001"

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-import emulator
 from emulator.api import on_new_loop
 from emulator.engine.summary import Summary
 from emulator.errors import InputError, RunError
-from emulator.formats.tables import Tables
+from emulator.formats.learned_tables import Tables
 from emulator.record.run import Run
 from emulator.scenario.loader import load
 from emulator.scenario.plan import Plan
@@ -81,5 +80,5 @@ def carry_out(job: Job) -> Outcome:
 
 @cache
 def _own_code() -> bytes:
-    files = sorted(Path(emulator.__file__).parent.rglob("*.py"))
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()

@@ -10,8 +10,8 @@ from string import Template
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from emulator.formats.writing import replacing
-from emulator.learning.drawing import COLOURS, inline_svg, paper_style, save
+from emulator.formats.figures import COLOURS, inline_svg, paper_style, save
+from emulator.formats.writing import html_table, replacing
 from emulator.record.outline import RunRecord
 from emulator.record.sheet import caption, summary_sheet
 from emulator.studies.compare import Comparison, Group
@@ -42,10 +42,10 @@ def write_report(
         nonce=nonce,
         title=html.escape(title),
         seeds=max(len(group.runs) for group in comparison.groups),
-        table=_table([headings, *rows]),
+        table=html_table([headings, *rows]),
         figures="".join(drawings),
         caption=html.escape(caption(runs[0])) if runs else "",
-        summary=_table([[label, *cells] for label, cells in summary_sheet(runs)]) if runs else "",
+        summary=html_table([[label, *cells] for label, cells in summary_sheet(runs)]) if runs else "",
         duration=runs[0]["duration_s"] if runs else 0,
         replays=packed_text(json.dumps(replays)),
         script=(_PAGE / "comparison.js").read_text("utf-8"),
@@ -53,14 +53,6 @@ def write_report(
     with replacing(folder / "report.html") as partial:
         partial.write_text(page, "utf-8")
     return folder / "report.html"
-
-
-def _table(rows: list[list[str]]) -> str:
-    def line(cells: list[str], is_heading: bool) -> str:
-        tag = "th" if is_heading or len(cells) == 1 else "td"
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    return "<table>" + "".join(line(cells, number == 0) for number, cells in enumerate(rows)) + "</table>"
 
 
 def _figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:

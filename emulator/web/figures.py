@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from emulator.learning.drawing import COLOURS, paper_style, save
+from emulator.formats.figures import COLOURS, paper_style, save
 from emulator.network.units import SECOND
 from emulator.record.frames import Frame
 from emulator.record.outline import RunRecord

@@ -55,15 +55,11 @@ class Pilot:
 
     @property
     def state(self) -> str:
-        return (
-            "finished"
-            if self.finished
-            else "at_end"
-            if self._is_held()
-            else "paused"
-            if self.paused
-            else "running"
-        )
+        if self.finished:
+            return "finished"
+        if self._is_held():
+            return "at_end"
+        return "paused" if self.paused else "running"
 
     @property
     def is_behind(self) -> bool:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import statistics
 import subprocess
@@ -13,25 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from emulator.bridges.programs import Command, Programs
-from emulator.errors import InputError
 from tests.helpers import scenario
 from tools import driving
 
-pytestmark = pytest.mark.real_time
+pytestmark = [pytest.mark.real_time, pytest.mark.usefixtures("needs_real_programs")]
 # The way by B takes 10 ms, and the detour by C and D 21.
 NETWORK = "A B 4, B Z 6, A C 7, C D 7, D Z 7"
 CUT = {"at": 1.5, "fail": ["B", "Z"]}
-
-
-@pytest.fixture(autouse=True, scope="module")
-def tools_and_namespaces():
-    if missing := [tool for tool in ("ping", "iperf3", "traceroute", "tshark") if not shutil.which(tool)]:
-        pytest.skip(f"not installed: {', '.join(missing)}")
-    try:
-        Programs([Command(0, "true", [])], ["A"]).close()
-    except InputError as error:
-        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -1,11 +1,12 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import TRIANGLE, scenario, steady
+from tests.helpers import ROOT, TRIANGLE, scenario, steady
 
 CUT = scenario(TRIANGLE, {"at": 0.5, "fail": ["A", "B"]}, traffic=[steady("A", "C")])
 ROUTER = """\
@@ -133,3 +134,40 @@ def test_list_names_scenarios_routers_and_networks(qroute):
 def test_help_loads_no_heavy_library():
     code = "import sys, emulator.cli; print({'numpy', 'scipy', 'pydantic', 'networkx'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("train", "mine.csv", "--out", "m.npz", "--compare", "mine.csv"),
+        ("mine", ROOT / "examples/orders.csv", "--export", "mine.yaml"),
+    ],
+)
+def test_a_users_file_is_never_replaced(qroute, arguments):
+    Path(arguments[-1]).write_text("source,target\nA,B\n")
+    assert qroute(*arguments).exit_code == 2
+    assert Path(arguments[-1]).read_text() == "source,target\nA,B\n"
+
+
+def test_training_resumes_on_the_same_generated_network_and_export_keeps_its_tables(qroute):
+    Path("s.yaml").write_text("topology: sparse:nodes=8\nseed: 7\nduration: 0.1s\n")
+    first = qroute("train", "s.yaml", "--out", "m.npz", "--json").stdout
+    again = qroute("train", "s.yaml", "--out", "m.npz", "--resume", "m.npz", "--json").stdout
+    assert json.loads(first)["mean_optimal_cost"] == json.loads(again)["mean_optimal_cost"]
+    qroute("export", "s.yaml", "--set", "tables=m.npz", "--set", "router=q-learning", "--out", "e.yaml")
+    assert json.loads(qroute("run", "e.yaml", "--json").stdout)["routes_optimal"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("qroute run gea", "geant-fibre-cut"),
+        ("qroute inspect sndlib/ger", "sndlib/germany50"),
+        ("qroute compare x --routers oracle,link", "oracle,link-state"),
+        ("qroute wha", "whatif"),
+    ],
+)
+def test_the_shell_completes(line, offered):
+    asked = {"_QROUTE_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+    program = Path(sys.executable).with_name("qroute")
+    assert subprocess.check_output([program], env=os.environ | asked, text=True).split() == [offered]

@@ -153,6 +153,8 @@ STEPS = {
 
 @given(st.lists(st.sampled_from(list(STEPS)), min_size=1, max_size=8))
 def test_a_direction_is_down_while_any_cause_holds(steps):
+    if "heal" in steps:
+        steps = ["partition", *steps]
     causes, events, probes, expected = set(), [], [], []
     for second, step in enumerate(steps):
         event, adds, removes = STEPS[step]
@@ -163,3 +165,12 @@ def test_a_direction_is_down_while_any_cause_holds(steps):
     given = scenario("A B 1", *events, traffic=probes, duration=len(steps), router="shortest-path")
     summary = emulator.run(given, set={"topology.groups": {"duct": [AB]}})
     assert [flow["delivered"] for flow in summary["flows"]] == expected
+
+
+def test_a_heal_ends_its_own_partition_and_no_other():
+    events = {"at": 0.1, "partition": "B"}, {"at": 0.2, "partition": "A"}, {"at": 0.3, "heal": ["B", "C"]}
+    flows = [steady("A", end, 100, start=0.5, stop=0.9) for end in "BC"]
+    summary = emulator.run(scenario(TRIANGLE, *events, traffic=flows))
+    assert [flow["delivered"] for flow in summary["flows"]] == [0, 40]
+    with pytest.raises(emulator.InputError, match="no earlier partition"):
+        emulator.run(scenario(TRIANGLE, events[0], events[2]))

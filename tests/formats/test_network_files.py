@@ -154,7 +154,7 @@ def test_zoo_habits(read):
     # The way through the junction is no short cut.
     first, second, direct, _ = (link.latency for link in topology.links)
     assert first + second == pytest.approx(direct, rel=1e-4)
-    assert len(topology.notes) == 6
+    assert len(topology.notes) == 7
 
 
 @pytest.mark.parametrize("opened", ["net [Edges].csv", "net [Nodes].csv"])

@@ -141,7 +141,7 @@ def test_a_log_in_which_nothing_takes_time_still_gets_an_answer(mine):
 
 @pytest.mark.parametrize("cases", [["<b>$x{@0 </svg><script>@5"], ["<b>$x{@0"]])
 def test_the_picture_keeps_names_as_text(mine, cases):
-    mine(cases, "--picture", "p.html", "--picture", "p.png")
+    mine(cases, "--figure", "p.html", "--figure", "p.png")
     page = Path("p.html").read_text("utf-8")
     assert ("<b>" in page, "<script>" in page, page.count("</svg>")) == (False, False, 1)
     assert page.count("&lt;b&gt;$x{") >= 2

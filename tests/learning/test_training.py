@@ -74,7 +74,7 @@ def test_from_zero_the_unreachable_fall_as_in_the_article(gamma, value):
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("settings", [{}, {"start": "zero"}, {"alpha": 0.6, "pairs": 3000}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"initial": "zero"}, {"alpha": 0.6, "pairs": 3000}], ids=str)
 def test_on_random_graphs_it_agrees_with_networkx(seed, settings):
     rng = random.Random(seed)
     names = list(map(str, range(rng.randint(3, 30))))
@@ -87,16 +87,16 @@ def test_on_random_graphs_it_agrees_with_networkx(seed, settings):
     expected = np.full((len(names),) * 2, np.inf)
     for source, costs in networkx.all_pairs_dijkstra_path_length(graph_of(load(given).topology)):
         expected[int(source), list(map(int, costs))] = list(costs.values())
-    assert model.table.greedy_costs(model.hop_limit) == pytest.approx(expected)
+    assert model.table.greedy_costs(model.max_hops) == pytest.approx(expected)
 
 
 def test_a_path_may_be_longer_than_a_hundred_hops_unless_the_limit_says_not():
     assert judge(trained("ring:nodes=240"))["pairs_optimal"] == 240 * 239
-    assert judge(trained("ring:nodes=30", hop_limit=5))["pairs_optimal"] == 30 * 10
+    assert judge(trained("ring:nodes=30", max_hops=5))["pairs_optimal"] == 30 * 10
 
 
 def test_a_trajectory_updates_hop_by_hop_and_a_lost_one_pays_the_penalty():
-    model = trained(scenario("A B 4, B C 8", directed=True), start="zero", epochs=0)
+    model = trained(scenario("A B 4, B C 8", directed=True), initial="zero", epochs=0)
     table, rng, a, c = model.table, np.random.default_rng(1), np.array([0]), np.array([2])
     for expected in ([-2, -4], [-5, -6]):
         table.learn_from(table.travel(a, c, 100, rng, epsilon=1), c, alpha=0.5, gamma=1, penalty=100)

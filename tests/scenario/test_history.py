@@ -142,6 +142,11 @@ def test_epoch_times_are_fitted_into_the_run(per_second):
     assert outline(log, duration=11) == [(1, "fail"), (4, "crash"), (7, "repair"), (10, "restart")]
 
 
+def test_a_date_column_serves_the_end_too():
+    log = "date,start,end,link\n2026-03-14,23:58,00:01,A-B\n"
+    assert outline(log, start="2026-03-14 23:56", compress=60) == [(2, "fail"), (5, "repair")]
+
+
 def test_a_run_without_a_duration_lasts_as_long_as_its_records():
     given = scenario(TRIANGLE, outages="time,event,node\n5,down,A\n1 min,up,A\n", duration=None)
     assert load(given).scenario.duration == 61e9

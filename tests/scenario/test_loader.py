@@ -181,3 +181,14 @@ def test_junk_anywhere_loads_or_is_refused_with_a_place(name, data, junk):
         assert load(document).topology.nodes
     except InputError as error:
         assert error.where and error.cause
+
+
+def test_naming_the_same_router_again_keeps_its_settings():
+    given = {"topology": "ring:nodes=3", "router": {"name": "Q_routing", "eta": 0.1}}
+    assert load(given, "q-routing").router.settings.eta == 0.1
+
+
+def test_every_bandwidth_is_scaled_alike():
+    links = [{"from": "A", "to": "B", "bandwidth": "10G"}, {"from": "B", "to": "C"}]
+    topology = {"links": links, "defaults": {"bandwidth": "1G"}, "scale_bandwidth": 0.001}
+    assert [link.bandwidth for link in load({"topology": topology}).topology.links] == [10e6, 1e6]

@@ -106,8 +106,8 @@ def test_every_other_action_and_the_keyboard(page):
         page.click("text=Add link")
         route(page).to_have_text("A → C")
         page.click("text=Start flow")
-        page.click("text=Set load")
-        expect(page.locator("#events")).to_contain_text("scale traffic 2x")
+        page.click("button:text('Scale traffic')")
+        expect(page.locator("#events")).to_contain_text("scale_traffic 2x")
         assert inside(page, "page.view.store.outline.flows") == [[0, 2], [0, 1]]
 
         page.select_option("#speed", "0.01")

@@ -12,6 +12,7 @@ from emulator.formats.history import times
 from emulator.formats.history.records import Records, read_records
 from emulator.formats.history.times import TimeReading
 from emulator.formats.text import TextSource
+from emulator.network.units import SECOND
 
 _EXAMPLE = "time,event,source,target"
 _HEADINGS = {
@@ -26,6 +27,8 @@ _HEADINGS = {
     "peer": "remote device,remote node,remote,peer,neighbour,neighbor",
     "interface": "interface,port,if name",
 }
+_TIME_OF_DAY = re.compile(r"\d\d?:[\d:.]+ ?([AP]M)?", re.I)
+_DAY = 86_400 * SECOND
 _SUBJECTS = ("source", "target", "link", "node", "peer", "interface")
 _WORDS = {
     True: "down fail fails failed failure cut crash crashed outage offline off shutdown shut "
@@ -88,6 +91,10 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     ended = [row for row in rows if ends[row].casefold() not in ("", "-", "ongoing", "open", "n/a")]
     timed = [row for row in rows if spans[row] not in ("", "-")]
     both = rows + ended
+    # Beside a column of dates, an end may be a bare time of day.
+    days = records.cells.get("day", blank)
+    bare = {row for row in ended if days[row] and ":" not in days[row] and _TIME_OF_DAY.fullmatch(ends[row])}
+    ends = [f"{days[row]} {end}" if row in bare else end for row, end in enumerate(ends)]
     moments = times.read_time_column(
         [starts[row] for row in rows] + [ends[row] for row in ended],
         lambda index: records.where(both[index]),
@@ -96,14 +103,15 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     )
     values = moments.values.tolist()
     at, until = dict(zip(rows, values, strict=False)), dict(zip(ended, values[len(rows) :], strict=True))
+    until |= {row: until[row] + _DAY for row in bare if until[row] < at[row]}
     if timed:
         unit = records.columns["duration"].unit
         lengths = times.read_spans(
             [spans[row] for row in timed], lambda index: records.where(timed[index]), unit
         )
         until = {row: at[row] + length for row, length in zip(timed, lengths.tolist(), strict=True)} | until
-    for row in (row for row in until if until[row] < at[row]):
-        raise InputError("the outage ends before it starts", records.where(row))
+    if backwards := [row for row in until if until[row] < at[row]]:
+        raise InputError("the outage ends before it starts", records.where(backwards[0]))
     reports = [
         Report(records.where(row), subjects[row], bool(states[row]), at[row], until.get(row)) for row in rows
     ]

@@ -6,7 +6,8 @@ from itertools import islice
 from emulator.errors import InputError, located
 from emulator.formats.columns import Column, Headings, find_columns, ignored_note, roles_in, unused_headings
 from emulator.formats.history.times import TimeReading, Times, read_time_column
-from emulator.formats.table import NumberStyle, read_table, separator_of
+from emulator.formats.numbers import NumberStyle, separator_of
+from emulator.formats.table import read_table
 from emulator.formats.text import TextSource
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
-from emulator.formats.table import NumberStyle
-from emulator.formats.timestamps import read_times
+from emulator.formats.numbers import NumberStyle
+from emulator.formats.timestamps import COMPACT_DATE, OptionNames, read_times
 from emulator.network import units
 from emulator.network.units import SECOND, US
 
@@ -23,6 +23,7 @@ _SPAN = replace(units.TIME, most="1e12 s")
 _RELATIVE = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
 _NUMBER = re.compile(r"[\d.,]+")
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_OPTIONS = OptionNames("`history.time_format`", "`history.timezone`")
 _HOUR = 3_600 * SECOND
 _EXCEL_1970 = 25_569 * 86_400 * SECOND
 
@@ -46,8 +47,8 @@ class Times(NamedTuple):
 
 def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeReading) -> Times:
     """`unit` is what follows the column's name, which may be no unit at all."""
-    for row in (row for row, text in enumerate(texts) if not text):
-        raise InputError("the row has no time", where(row))
+    if "" in texts:
+        raise InputError("the row has no time", where(texts.index("")))
     if _CLOCK.fullmatch(texts[0]):
         values = read_spans(texts, where, "")
         # 00:00:05 is five seconds in, but 14:30 is a time of day.
@@ -75,11 +76,7 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
         form = ""
     elif _is_unit(form):
         form = ""
-    try:
-        microseconds = read_times(texts, where, form or None, reading.zone)
-    except InputError as error:
-        cause = error.cause.replace("--time-format", "`history.time_format`")
-        raise InputError(cause.replace("--timezone", "`history.timezone`"), error.where) from None
+    microseconds = read_times(texts, where, form or None, reading.zone, _OPTIONS)
     _whole(microseconds.astype(np.float64) * US, texts, where)
     return Times(microseconds * US - (_EXCEL_1970 if form == "excel" else 0), dated=True)
 
@@ -96,9 +93,7 @@ def _is_unit(text: str) -> bool:
 
 
 def _is_date(text: str) -> bool:
-    return bool(
-        re.fullmatch(r"\d\d?\. ?\d\d?\. ?\d{2}(\d\d)?|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?", text)
-    )
+    return bool(COMPACT_DATE.fullmatch(text) or re.fullmatch(r"\d\d?\. ?\d\d?\. ?\d{2}(\d\d)?", text))
 
 
 def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.table import NumberStyle
+from emulator.formats.numbers import NumberStyle
 from emulator.formats.timestamps import read_times
-from emulator.network.draft import clean_name, likeness
 from emulator.network.limits import MAX_ACTIVITIES, MAX_EVENTS, check_count
+from emulator.network.names import clean_name, likeness
 
 Codes = NDArray[np.int64]
 NOBODY = "(none)"
@@ -121,7 +121,8 @@ class LogBuilder:
             else []
         )
         moments = read_times(self._times + starts, where, self._options.time_format, self._options.zone)
-        for row in np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
+        if backwards := np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
+            row = backwards[0]
             raise InputError(
                 f"the event ends at {quoted(self._times[row])}, before its start at {quoted(starts[row])}",
                 where(row),

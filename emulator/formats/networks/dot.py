@@ -86,8 +86,8 @@ class _Parser:
             sides.append(self._side(for_nodes, for_edges, depth))
         stated: Attributes = {}
         self._add_attributes(stated)
-        if len(sides) == 1:
-            for node in sides[0] * bool(stated):
+        if len(sides) == 1 and stated:
+            for node in sides[0]:
                 self._graph.nodes[node].attributes.update(stated)
         for sources, targets in pairwise(sides):
             for source in sources:

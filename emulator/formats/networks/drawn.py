@@ -23,7 +23,7 @@ def with_arrows(edge: Edge, at_source: bool, at_target: bool) -> Edge:
 
 def read_labels(graph: Graph) -> None:
     """A label counts if it is a number, or holds a latency or a bandwidth."""
-    read, unread = 0, []
+    read, unread = 0, ""
     for edge in graph.edges:
         if not (label := edge.attributes.pop("label", "")):
             continue
@@ -33,11 +33,11 @@ def read_labels(graph: Graph) -> None:
             if not _STATED[setting] & edge.attributes.keys() and (match := measure.search(label[:500]))
         }
         edge.attributes.update(found)
-        read, unread = read + bool(found), unread if found else [*unread[:1], label]
+        read, unread = read + bool(found), unread or ("" if found else label)
     if read:
         graph.notes.append(f"links whose label gave their latency, in ms if bare, or bandwidth: {read:,}")
     if unread:
-        graph.notes.append(f"ignored labels of links, such as {quoted(unread[0])}")
+        graph.notes.append(f"ignored labels of links, such as {quoted(unread)}")
 
 
 def follow_the_arrows(graph: Graph) -> None:

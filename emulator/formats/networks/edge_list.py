@@ -11,8 +11,8 @@ from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge, link_columns
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
-from emulator.network.draft import clean_name, likeness
 from emulator.network.limits import MAX_LINKS
+from emulator.network.names import clean_name, likeness
 
 _TYPES = {"directed": True, "undirected": False}
 # How networkx writes an edge's data, as in {'weight': 3}.

@@ -100,8 +100,7 @@ def _joined(placed: list[_Placed], notes: list[str]) -> list[_Placed]:
             waiting[link.source, link.target].append(link)
             kept.append(_Placed(link, where))
     if pairs:
-        unlike = f"; {pairs[False]:,} differ by direction, and take the first one's settings" * bool(
-            pairs[False]
-        )
-        notes.append(f"pairs of opposite links joined into one: {pairs.total():,}{unlike}")
+        notes.append(f"pairs of opposite links joined into one: {pairs.total():,}")
+    if pairs[False]:
+        notes.append(f"of those, pairs that differ, and take the first one's settings: {pairs[False]:,}")
     return kept

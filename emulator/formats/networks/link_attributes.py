@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import Column, find_columns, ignored_note, unused_headings
-from emulator.formats.table import NumberStyle
+from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
-from emulator.network.draft import Draft, DraftLink, clean_name
+from emulator.network.draft import Draft, DraftLink
+from emulator.network.names import clean_name
 
 HEADINGS = {
     "latency": "latency,delay,cost,weight",
@@ -28,7 +29,6 @@ _QUANTITIES = {
     "loss": units.LOSS,
     "metric": units.METRIC,
 }
-_NO_VALUE = {"", "-", "none", "nan", "null", "na", "n/a"}
 # The Topology Zoo's free text, and the parts of its `LinkSpeedRaw`.
 _ZOO_LABEL, _ZOO_PARTS = "LinkLabel", ("LinkSpeed", "LinkSpeedUnits")
 _CARRIER = re.compile(r"\b(OC|STM|DS|T|E)[- ]?(\d{1,3})c?\b|\b(\d{0,3}) ?(GE|GbE|GigE)\b")
@@ -95,7 +95,8 @@ def _usable(headings: list[str]) -> list[str]:
     usable = []
     for heading in headings:
         with suppress(InputError):
-            usable += [heading] * bool(link_columns([heading], False))
+            if link_columns([heading], typed=False):
+                usable.append(heading)
     return usable
 
 
@@ -118,7 +119,7 @@ def _link(edge: Edge, columns: dict[str, Column], style: NumberStyle | None) -> 
     amounts = {
         setting: quantity.parse(style.plain(cell) if style else cell, columns[setting].unit)
         for setting, quantity in _QUANTITIES.items()
-        if (cell := cells.get(setting, "")).casefold() not in _NO_VALUE
+        if (cell := cells.get(setting, "")).casefold() not in BLANKS
         and not (setting == "bandwidth" and not style and cell in ("0", "0.0"))
     }
     return DraftLink(

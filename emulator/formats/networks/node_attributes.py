@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import Column, find_columns
-from emulator.formats.table import NumberStyle
+from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
-from emulator.network.draft import Draft, UniqueNames, clean_name
+from emulator.network.draft import Draft
+from emulator.network.names import UniqueNames, clean_name
 
 HEADINGS = {
     "label": "label,name,hostname",
@@ -23,7 +24,6 @@ HEADINGS = {
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _NO_LABEL = {"", "None", "?"}
-_NO_NUMBER = {"", "none", "nan", "null", "na", "n/a"}
 _DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
 
 Position = tuple[float, float]
@@ -124,7 +124,7 @@ def _position(row: Item, across: str, up: str) -> Position | None:
     pair = [cells.get(across, ""), cells.get(up, "")]
     if across == "x" and not any(pair):
         pair = [*re.findall(r"[-+]?[\d.]+(?:e[-+]?\d+)?", cells.get("pos", "")), "", ""][:2]
-    if any(text.strip().casefold() in _NO_NUMBER for text in pair):
+    if any(text.strip().casefold() in BLANKS for text in pair):
         return None
     return _coordinate(pair[0], row.where), _coordinate(pair[1], row.where)
 

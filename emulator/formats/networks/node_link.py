@@ -58,8 +58,9 @@ def node_link_graph(data: Any, name: str) -> Graph:
         if by_position and not are_ids:
             ends = [ids[int(end)] if end.isdecimal() and int(end) < len(ids) else end for end in ends]
         graph.add_edge(Edge(where, ends[0], ends[1], _texts(edge)))
-        for end in ends * ("nodes" not in data):
-            graph.mention(end, where)
+        if "nodes" not in data:
+            for end in ends:
+                graph.mention(end, where)
     for demand in _demands(data.get("graph"), f"{name}: graph.demands"):
         graph.add_demand(demand)
     return graph

@@ -49,11 +49,13 @@ def read_demands_with_graph(path: Path) -> Graph:
     beside = path.with_name(re.sub(r"(\.\d+)?\.\w+$", ".graph", path.name))
     has_graph = beside != path and beside.is_file()
     graph = read_graph(beside) if has_graph else Graph()
-    graph.notes += [f"the network is that of {beside.name}"] * has_graph
+    if has_graph:
+        graph.notes.append(f"the network is that of {beside.name}")
     for demand in read_demands(path):
         graph.add_demand(demand)
-        for end in (demand.source, demand.target) * (not has_graph):
-            graph.mention(end, demand.where)
+        if not has_graph:
+            graph.mention(demand.source, demand.where)
+            graph.mention(demand.target, demand.where)
     return graph
 
 

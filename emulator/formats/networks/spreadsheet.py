@@ -9,9 +9,10 @@ from emulator.formats.grid import Grid, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.table import NoHeaderError, read_rows, read_table, separator_of
+from emulator.formats.numbers import separator_of
+from emulator.formats.table import NoHeaderError, read_rows, read_table
 from emulator.formats.writing import from_spreadsheet_text
-from emulator.network.draft import clean_name
+from emulator.network.names import clean_name
 from emulator.network.units import LATENCY, MS
 
 _NODE_ID = {"id": "id,node id,node,name,label,hostname,router,site"}
@@ -64,7 +65,7 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
         return word.upper() if match[0].isupper() else word.title() if match[0].istitle() else word
 
     name, count = re.subn("|".join(words), other, path.stem, flags=re.I | re.A)
-    return [path.with_stem(name)] * bool(count)
+    return [path.with_stem(name)] if count else []
 
 
 def _add_nodes(path: Path, graph: Graph) -> None:
@@ -99,7 +100,9 @@ def _matrix_graph(grid: Grid, graph: Graph, path: Path) -> Graph:
     has_costs = set(values.values()) != {MS}
     graph.directed = not (is_symmetric or is_triangle)
     shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
-    graph.notes.append(f"read as a {shape} adjacency matrix" + ", with latencies in ms" * has_costs)
+    graph.notes.append(
+        f"read as a {shape} {'matrix of latencies in ms' if has_costs else 'adjacency matrix'}"
+    )
     # Both halves are kept, so that `directed` can ask for them.
     graph.directed |= is_symmetric
     graph.joins_opposites = is_symmetric

@@ -5,7 +5,7 @@ import { action, number } from "./format.js";
 
 /**
  * @typedef {{end: number, seconds: number, sums: import("./store.js").Row}} Bin
- * @typedef {{title: string, unit: string, value: (bin: Bin) => number}} Chart
+ * @typedef {import("./store.js").ChartSpec & {value: (bin: Bin) => number}} Chart
  */
 
 /** @type {{react: (element: HTMLElement, traces: object[], layout: object, config: object) => void}} */
@@ -24,6 +24,9 @@ export class Charts {
     /** @type {Chart[]} */
     const charts = view.store.setup.charts.map(({ title, unit, columns, per, scale }) => ({
       title,
+      columns,
+      per,
+      scale,
       unit: /^\w/.test(unit) ? ` ${unit}` : unit,
       value: ({ sums, seconds }) =>
         (scale * columns.reduce((all, column) => all + sums[column], 0)) /
@@ -36,7 +39,7 @@ export class Charts {
       );
       const body = make("div.chart", plot, marks, make("div.over-plot", cursor));
       byId("charts").append(make("div", make("h3", make("span.faint", chart.title), reading), body));
-      if (chart.title === "Drops") body.append(this.key);
+      if (chart.columns.length > 1) body.append(this.key);
       body.onclick = ({ clientX }) => {
         const { left, width } = marks.getBoundingClientRect();
         view.transport.seek(((clientX - left) / width) * this.span);
@@ -62,7 +65,7 @@ export class Charts {
     const { transport, moment } = this.view;
     // One chart at a time, so that the map keeps its frame rate.
     if (
-      wall - this.drawnAt > (transport.isMoving && this.turn > 6 ? REDRAW_GAP_MS : 0) &&
+      wall - this.drawnAt > (transport.isMoving && this.turn > this.panes.length ? REDRAW_GAP_MS : 0) &&
       this.panes.some((pane) => pane.isStale)
     ) {
       if (this.isStale) this.#gather();
@@ -123,8 +126,8 @@ export class Charts {
       line: { width: 1.5, shape: "vh", ...line },
       name,
     });
-    if (chart.title === "Drops") {
-      const seen = [...store.setup.reasons.entries()].filter(([, reason]) =>
+    if (chart.columns.length > 1) {
+      const seen = [...chart.columns.entries()].filter(([, reason]) =>
         this.bins.some((bin) => bin.sums[reason]),
       );
       const traces = seen.map(([index, reason]) =>
@@ -138,9 +141,9 @@ export class Charts {
       fill(this.key, ...entries);
       if (traces.length) return traces;
     }
-    if (chart.title !== "Optimal routes") return [binned(chart.value, { color: colours.route })];
-    // A dip can last a few milliseconds, so this one is drawn from every frame at which it moves.
-    const share = (/** @type {number} */ index) => store.frames[index]?.series.routes_optimal;
+    if (chart.per) return [binned(chart.value, { color: colours.route })];
+    // A dip can last a few milliseconds, so a level is drawn from every frame at which it moves.
+    const share = (/** @type {number} */ index) => store.frames[index]?.series[chart.columns[0]];
     const moves = store.frames.filter(
       (_, index) => share(index) !== share(index - 1) || share(index) !== share(index + 1),
     );
@@ -148,7 +151,7 @@ export class Charts {
     return [
       {
         x: moves.map((frame) => frame.end),
-        y: moves.map((frame) => 100 * frame.series.routes_optimal),
+        y: moves.map((frame) => chart.scale * frame.series[chart.columns[0]]),
         line,
         name: "",
       },

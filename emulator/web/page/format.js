@@ -23,5 +23,5 @@ export function rate(bits) {
 /** @param {import("./store.js").RunEvent} event */
 export function action({ kind, target }) {
   const between = kind === "partition" || kind === "heal" ? ", " : "-";
-  return `${kind.replace("_", " ")} ${typeof target === "string" ? target : target.join(between)}`;
+  return `${kind} ${typeof target === "string" ? target : target.join(between)}`;
 }

@@ -8,7 +8,8 @@
  *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
  *   flows: [number, number][], events: RunEvent[]}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
- *   reasons: string[]}} Setup
+ *   reasons: string[], charts: ChartSpec[]}} Setup
+ * @typedef {{title: string, unit: string, columns: string[], per: string | null, scale: number}} ChartSpec
  * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
  *   events: [number, RunEvent][]}} Status
  * @typedef {{caption: string, lines: [string, string[]][]}} Summary

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import logging
 import random
 import statistics
 from collections import Counter
@@ -127,6 +128,7 @@ def row(case: str, result: str) -> None:
 
 
 def main() -> None:
+    logging.getLogger("qroute").setLevel(logging.ERROR)  # Notes on each network would break up the table.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
     brief = parser.parse_args().brief

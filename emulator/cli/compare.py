@@ -69,6 +69,8 @@ def compare(
                 f"{scenario}: means of {seeds} seeds, with 95% intervals\n" if seeds > 1 else f"{scenario}\n"
             )
             common.print_whole(common.table(*result.table(), text_column=0))
+        if not any(run["warmup_s"] for run in result.runs):
+            print("The figures include the routers' start-up. To leave it out, set a `warmup`.")
         if report:
             print(f"Open {report} in a browser to replay the runs side by side.")
     for failure in result.failures:

@@ -97,9 +97,10 @@ def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> None:
     for number, (label, points) in enumerate(lines.items()):
         colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
         xs, means, margins = zip(*sorted(points), strict=True)
-        axes.errorbar(
+        line, *_ = axes.errorbar(
             xs, means, margins, color=colour, marker=marker, markersize=3, linewidth=1, capsize=2, label=label
         )
+        line.set(clip_on=False, zorder=3)  # A router that loses nothing lies on the axis.
     if not by_load:
         axes.set_xticks(range(len(values)), values)
     axes.set(xlabel="Load, % of the capacity bound" if by_load else key, ylabel=figure, ylim=(0, None))

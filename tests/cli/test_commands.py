@@ -171,3 +171,10 @@ def test_the_shell_completes(line, offered):
     asked = {"_QROUTE_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
     program = Path(sys.executable).with_name("qroute")
     assert subprocess.check_output([program], env=os.environ | asked, text=True).split() == [offered]
+
+
+def test_compare_says_when_start_up_is_in_its_figures(qroute):
+    study = ["compare", "ring:nodes=4", "--routers", "link-state", "--set", "duration=1s", "--workers", "1"]
+    assert "start-up" in qroute(*study).stdout
+    warm = qroute(*study, "--set", "warmup=0.5s").stdout
+    assert "Delivered" in warm and "start-up" not in warm and "no_route" not in warm

@@ -11,6 +11,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+# These must not await uncompiled code: mypyc passes a cancellation on with a form of `throw` that Python 3.12
+# warns of.
 PER_HOP = [
     "emulator/engine/calendar.py",
     "emulator/engine/channel.py",

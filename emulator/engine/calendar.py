@@ -9,7 +9,7 @@ That order decides results: changing it changes every digest.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import Context, copy_context
 from heapq import heapify, heappop, heappush
 from operator import attrgetter
@@ -138,12 +138,12 @@ class Calendar:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
             inbox.lookahead = min(lookahead, self._widest_window)
 
-    async def run_until(self, stop: int) -> None:
+    def run_until(self, stop: int) -> Awaitable[None]:
         """Run every event before `stop`."""
         loop = asyncio.get_running_loop()
         # One task cannot resume another, so a callback does. It runs before this task goes on.
         loop.call_soon(self._wake_until, stop, context=self.context)
-        await asyncio.sleep(0)
+        return asyncio.sleep(0)
 
     def _wake_until(self, stop: int) -> None:
         agenda, slots, width = self._agenda, self._agenda.slots, self._slot_width

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Coroutine
 from struct import Struct
 from typing import Final
 
 import numpy as np
 
+from emulator.engine.consumer import consume
 from emulator.engine.digest import Digest
 from emulator.engine.histogram import Histogram, exact_sum
 from emulator.network.packet import DELIVERED, FATES, Packet
@@ -64,14 +66,12 @@ class Monitor:
             self._post()
         return latest
 
-    async def catch_up(self) -> None:
+    def catch_up(self) -> Awaitable[None]:
         self._post()
-        await self._inbox.join()
+        return self._inbox.join()
 
-    async def run(self) -> None:
-        while True:
-            self._tally(await self._inbox.get())
-            self._inbox.task_done()
+    def run(self) -> Coroutine[None, None, None]:
+        return consume(self._inbox, self._tally)
 
     def _post(self) -> None:
         self._inbox.put_nowait(self._batch)

@@ -38,10 +38,11 @@ def write_report(
         "shell": shell(nonce, "@recording@", "'none'"),
         "recordings": [recording_of(record) for record in records],
     }
+    seeds = max(len(group.runs) for group in comparison.groups)
     page = Template((_PAGE / "comparison.html").read_text("utf-8")).substitute(
         nonce=nonce,
         title=html.escape(title),
-        seeds=max(len(group.runs) for group in comparison.groups),
+        seeds=f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed.",
         table=html_table([headings, *rows]),
         figures="".join(drawings),
         caption=html.escape(caption(runs[0])) if runs else "",

@@ -5,7 +5,9 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+import threading
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -75,15 +77,21 @@ def is_in_event_loop() -> bool:
 def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
     if is_in_event_loop():
         raise RuntimeError("an event loop is already running here; use `await emulator.run_async(...)`")
-    # Packets and events are many, short-lived and free of cycles. At its usual threshold the garbage
-    # collector spends a tenth of the run looking at them.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    try:
+    # The thresholds are the whole process's, so a thread among others leaves them alone.
+    with _collecting_seldom() if threading.current_thread() is threading.main_thread() else nullcontext():
         if sys.platform == "win32":
             return asyncio.run(main())
         import uvloop
 
         return uvloop.run(main())
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Packets and events are many, short-lived and free of cycles. Looking at them takes a tenth of a run."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    try:
+        yield
     finally:
         gc.set_threshold(*thresholds)

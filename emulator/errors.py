@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from typing import Any
 
 _LISTED_NAMES = 12
 _brief = reprlib.Repr()
@@ -26,7 +27,12 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """A router failed while the scenario ran, or a result could not be written."""
+    """A router failed while the scenario ran, or a result could not be written.
+
+    `summary` is that of a run which finished, but could not be written.
+    """
+
+    summary: dict[str, Any] | None = None
 
 
 @contextmanager

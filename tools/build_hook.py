@@ -16,6 +16,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PER_HOP = [
     "emulator/engine/calendar.py",
     "emulator/engine/channel.py",
+    "emulator/engine/control_budget.py",
     "emulator/engine/monitor.py",
     "emulator/engine/node.py",
     "emulator/engine/sources.py",

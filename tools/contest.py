@@ -261,7 +261,7 @@ def main() -> None:
                 sep="\n",
             )
             return
-        contest = Contest(Study(ROOT / "build/contest"), NETWORKS, seeds=3, fault_seeds=10)
+        contest = Contest(Study(), NETWORKS, seeds=3, fault_seeds=10)
         tables = contest.loaded() | contest.faults() | {"returns": contest.returns()}
         tables["grid"] = contest.grid(ROOT / "docs/contest-grid.png", seeds=5)
     page = Path(__file__).with_name("contest.md").read_text("utf-8")

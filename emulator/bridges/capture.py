@@ -1,7 +1,7 @@
 """The real datagrams that cross chosen links, as a pcapng file with an interface for each direction."""
 
 import struct
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from heapq import heappop, heappush
 from itertools import count
 from typing import BinaryIO
@@ -19,6 +19,8 @@ class Capture:
     """A datagram is written as it arrives, so one that was lost on the link is not. No `links` means all."""
 
     def __init__(self, file: BinaryIO, network: Network, links: Collection[int]) -> None:
+        # A failed write waits for the end, so that the run still has its summary.
+        self.failure: OSError | None = None
         self._file = file
         self._network = network
         self._links = links
@@ -65,7 +67,17 @@ class Capture:
 
     def _write(self, kind: int, body: bytes) -> None:
         length = struct.pack("<I", len(body) + 12)
-        self._file.write(struct.pack("<I", kind) + length + body + length)
+        if not self.failure:
+            self._attempt(lambda: self._file.write(struct.pack("<I", kind) + length + body + length))
+
+    def close(self) -> None:
+        self._attempt(self._file.close)
+
+    def _attempt(self, write: Callable[[], object]) -> None:
+        try:
+            write()
+        except OSError as error:
+            self.failure = self.failure or error
 
 
 def _padded(data: bytes) -> bytes:

@@ -17,7 +17,7 @@ from emulator.bridges.steered import Steered
 from emulator.engine.node import Node
 from emulator.engine.summary import summarise
 from emulator.errors import InputError, located, unknown
-from emulator.network.packet import DELIVERED, DROPS
+from emulator.network.packet import DELIVERED
 from emulator.network.units import PERIOD, SECOND, TIME
 from emulator.scenario.amend import with_seed
 from emulator.scenario.loader import ScenarioSource, load
@@ -43,7 +43,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
     ) -> None:
         EzPickle.__init__(self, scenario, step, loss_penalty, seed, set)
         # The number rises with any change that could alter what a learner achieves.
-        self.metadata = {"name": "qroute_v0", "render_modes": []}
+        self.metadata = {"name": "qroute_v1", "render_modes": []}
         self.render_mode = None
         with located("step"):
             self._step = round(PERIOD.parse(step))
@@ -104,11 +104,11 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         for packet, fate, at, _, _ in episode.advance(emulation.calendar.now + self._step):
             if packet.sent_at >= self._plan.scenario.warmup:
                 delivered += fate == DELIVERED
-                dropped += fate in DROPS
-                delay += 0 if fate in DROPS else at - packet.sent_at
+                dropped += fate != DELIVERED
+                delay += at - packet.sent_at if fate == DELIVERED else 0
         reward = -(delay + dropped * self._loss_penalty) / SECOND
         info: dict[str, Any] = {
-            "time_s": emulation.calendar.now / SECOND,
+            "time_s": emulation.now / SECOND,
             "delivered": delivered,
             "dropped": dropped,
         }

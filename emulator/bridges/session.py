@@ -81,9 +81,9 @@ class Session:
         ends = list(self._programs.ends)[:_NODES_TO_CHECK]
         routes, changed_at = None, 0
         while (now := network.calendar.now) < _LONGEST_SETTLING:
-            latest = [preferred_route(network, *pair) for pair in permutations(ends, 2)] if now else None
+            latest = [preferred_route(network, *pair) for pair in permutations(ends, 2)] if now > 0 else None
             if latest != routes or not (latest is not None and all(route.works for route in latest)):
-                routes, changed_at = latest, now
+                routes, changed_at = latest, max(now, 0)
             elif now - changed_at >= _SETTLED_AFTER:
                 return
             await asyncio.sleep(0.02)

@@ -53,7 +53,7 @@ class Wire:
         self.greatest_lag = max(self.greatest_lag, lag := wall - now)
         if lag > _NOTICEABLE_LAG:
             self.fell_behind_at = time.monotonic()
-        wait = min(max(emulation.next_activity, now + _SHORTEST_WAIT) - wall, _LONGEST_WAIT)
+        wait = min(max(emulation.next_activity(), now + _SHORTEST_WAIT) - wall, _LONGEST_WAIT)
         readable, _, _ = select.select(self._nodes, [], [], max(wait, 0) / SECOND)
         wall = max(time.monotonic_ns() - self._started, now)
         # Behind the wall, datagrams are left to queue and drop in the kernel, which slows their senders.

@@ -2,9 +2,11 @@
 
 import io
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from emulator.cli import (
     check,
@@ -24,8 +26,28 @@ from emulator.cli import (
     watch,
     whatif,
 )
+from emulator.cli.common import RUN_FAILED
+from emulator.cli.interrupts import discard
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Files have messages of their own. This is for the output itself, which may be on a full disk."""
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except OSError as error:
+            with suppress(OSError):
+                print(f"error: {error}", file=sys.stderr)
+                # Python flushes once more as it exits.
+                discard(sys.stdout.fileno())
+            raise typer.Exit(RUN_FAILED) from None
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Replay network scenarios, inject link failures and watch routes adapt.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from os.path import lexists
 from pathlib import Path
@@ -122,12 +122,17 @@ def print_json(value: object) -> None:
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turn errors into a message and an exit status, and keep a router's own prints out of the result."""
+def plain_errors(show_summary: Callable[["Summary"], None] | None = None) -> Iterator[None]:
+    """Turn errors into a message and an exit status, and keep a router's own prints out of the result.
+
+    `show_summary` is for a run that finished, but could not be written.
+    """
     try:
         with redirect_stdout(sys.stderr):
             yield
     except (InputError, RunError) as error:
+        if show_summary and isinstance(error, RunError) and error.summary:
+            show_summary(error.summary)
         print(f"error: {error}", file=sys.stderr)
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else RUN_FAILED) from None
 
@@ -172,10 +177,12 @@ def require_beside(given: dict[str, object], needed: str, is_there: object) -> N
         raise InputError(f"it has no effect without {needed}", f"--{idle[0]}")
 
 
-def noted_plan(scenario: str, router: str | None, seed: int | None, changes: dict[str, object]) -> "Plan":
+def noted_plan(
+    scenario: str, router: str | None, seed: int | None, changes: dict[str, object], **options: str
+) -> "Plan":
     from emulator.scenario.loader import load
 
-    plan = load(scenario, router, seed, changes)
+    plan = load(scenario, router, seed, changes, **options)
     for note in plan.topology.notes:
         print(f"note: {note}", file=sys.stderr)
     return plan
@@ -184,8 +191,7 @@ def noted_plan(scenario: str, router: str | None, seed: int | None, changes: dic
 def require_expectations(summary: "Summary") -> None:
     unmet = [check for check in summary["expect"] if not check["ok"]]
     for check in unmet:
-        print(
-            f"expected {check['figure']} {check['condition']}, but it is {check['actual']}", file=sys.stderr
-        )
+        found = "it has no value" if check["actual"] is None else f"it is {check['actual']}"
+        print(f"expected {check['figure']} {check['condition']}, but {found}", file=sys.stderr)
     if unmet:
         raise typer.Exit(CHECK_FAILED)

@@ -12,7 +12,7 @@ from emulator.errors import InputError
 
 if TYPE_CHECKING:
     from emulator.studies.compare import Comparison
-    from emulator.studies.study import Study
+    from emulator.studies.folder import StudyFolder
 
 _MOST_SIDE_BY_SIDE = 3
 
@@ -39,8 +39,11 @@ def compare(
     from emulator.cli.summary_view import show
     from emulator.record.run import title_of
     from emulator.studies import compare as comparing
+    from emulator.studies.folder import Question
 
-    with common.plain_errors(), studying.study_with_progress(out, workers, scheduler) as study:
+    question = Question("compare", scenario, (routers, vary, seed, assignments, directed))
+    report = None
+    with common.plain_errors(), studying.study_with_progress(question, out, workers, scheduler) as study:
         formats = common.figure_formats(figures)
         if formats and not out:
             raise InputError("figures need a folder to go in; name one with --out", "--figures")
@@ -52,7 +55,9 @@ def compare(
         names = [name.strip() for name in routers.split(",")]
         changes = common.overrides(assignments, directed) | ({} if seed is None else {"seed": seed})
         result = comparing.compare(scenario, names, seeds, varied, changes, study)
-        report = _write(result, title_of(scenario), study, out, formats) if out and result.runs else None
+        if study.folder and result.runs:
+            with study.noting_write_errors():
+                report = _write(result, title_of(scenario), study.folder, formats)
 
     for note in result.notes:
         print(f"note: {note}", file=sys.stderr)
@@ -69,22 +74,21 @@ def compare(
                 f"{scenario}: means of {seeds} seeds, with 95% intervals\n" if seeds > 1 else f"{scenario}\n"
             )
             common.print_whole(common.table(*result.table(), text_column=0))
-        if not any(run["warmup_s"] for run in result.runs):
-            print("The figures include the routers' start-up. To leave it out, set a `warmup`.")
         if report:
             print(f"Open {report} in a browser to replay the runs side by side.")
     for failure in result.failures:
         print(f"error: {failure['router']}, seed {failure['seed']}: {failure['error']}", file=sys.stderr)
+    studying.require_written(study)
     if result.failures:
         raise typer.Exit(common.RUN_FAILED)
 
 
-def _write(result: "Comparison", title: str, study: "Study", out: Path, formats: list[str]) -> Path:
+def _write(result: "Comparison", title: str, folder: "StudyFolder", formats: list[str]) -> Path:
     from emulator.record.folder import read_record
     from emulator.studies.tables import write_tables
     from emulator.web.comparison import write_report
 
-    write_tables(result.runs, out / "runs")
+    write_tables(result.runs, folder.path / "runs")
     return write_report(
-        result, title, [read_record(study.record_of(job)) for job in result.replayed], out, formats
+        result, title, [read_record(folder.record_of(job)) for job in result.replayed], folder.path, formats
     )

@@ -41,7 +41,7 @@ def execute(
     """Run real programs at nodes, until the last one ends."""
     from emulator.api import on_new_loop
     from emulator.cli.executing import Extras, execute_until_done
-    from emulator.cli.summary_view import show
+    from emulator.cli.summary_view import printer
     from emulator.record.run import Run, title_of
 
     async def main() -> tuple[dict[str, object], int]:
@@ -50,13 +50,11 @@ def execute(
                 run, at, Extras(view, port, browser, pcap, pcap_links or [], as_json)
             )
 
-    with common.plain_errors():
+    show = printer(scenario, as_json, stderr=True)
+    with common.plain_errors(show):
         # The programs start at once and decide when the run ends, so neither of these applies.
         changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables)
         plan = common.noted_plan(scenario, router, seed, changes)
         summary, status = on_new_loop(main)
-    if as_json:
-        common.print_json(summary)
-    else:
-        show(common.console(stderr=True), scenario, [summary])
+    show(summary)
     raise typer.Exit(status)

@@ -12,7 +12,7 @@ from emulator.bridges.session import Session
 from emulator.bridges.wire import Wire
 from emulator.cli import common
 from emulator.cli.browser import announce
-from emulator.cli.playing import on_interrupt
+from emulator.cli.interrupts import on_interrupt
 from emulator.engine.summary import Summary
 from emulator.errors import InputError, RunError, located, quoted
 from emulator.record.run import Run
@@ -46,11 +46,9 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         programs = stack.enter_context(
             Programs(commands, node_names, _STDERR if extras.keeps_stdout else None)
         )
-        capture = (
-            Capture(stack.enter_context(_new_file(extras.pcap)), emulation.network, links)
-            if extras.pcap
-            else None
-        )
+        capture = Capture(_new_file(extras.pcap), emulation.network, links) if extras.pcap else None
+        if capture:
+            stack.callback(capture.close)
         wire = Wire(emulation, programs.devices, capture)
         session, loop = Session(emulation, programs, wire), asyncio.get_running_loop()
         run.observers.append(wire)
@@ -68,11 +66,12 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
                 extras.browser,
                 not extras.keeps_stdout,
             )
-        try:
-            summary = await session.play(live.play() if live else run.play(wire))
-        except OSError as error:
-            raise RunError(f"could not write the capture: {error.strerror}") from error
+        summary = await session.play(live.play() if live else run.play(wire))
 
+    if capture and capture.failure:
+        error = RunError(f"could not write the capture: {capture.failure.strerror}")
+        error.summary = summary
+        raise error
     if (lag := summary["real"]["greatest_lag_ms"]) > _NOTICEABLE_LAG_MS:
         print(
             f"note: the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs",

@@ -1,15 +1,15 @@
 """Running a plan from a terminal: a progress bar, and Ctrl-C that keeps the run so far."""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from rich.progress import Progress
 
 from emulator.api import on_new_loop
 from emulator.cli.common import console
+from emulator.cli.interrupts import on_interrupt
 from emulator.engine.clocks import VirtualClock
 from emulator.engine.summary import Summary
 from emulator.record.run import Run
@@ -55,19 +55,3 @@ def report_ending(run: Run, summary: Summary) -> None:
         print(f"Stopped after {summary['duration_s']:g} s.", file=sys.stderr)
     if run.writer:
         print(f"Recorded in {run.writer.folder}", file=sys.stderr)
-
-
-@contextmanager
-def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
-    """The first Ctrl-C, or a polite kill, asks for an orderly end. A second Ctrl-C gives up at once."""
-
-    def handle(number: int, frame: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        stop()
-
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

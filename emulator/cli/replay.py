@@ -11,7 +11,7 @@ def replay(
 
     from emulator.api import on_new_loop
     from emulator.cli.browser import announce
-    from emulator.cli.playing import on_interrupt
+    from emulator.cli.interrupts import on_interrupt
     from emulator.record.folder import read_record
     from emulator.web.document import report_page
     from emulator.web.server import serving

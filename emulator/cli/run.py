@@ -18,16 +18,14 @@ def run(
 ) -> None:
     """Run a scenario as fast as possible and print its summary."""
     from emulator.cli.playing import play
-    from emulator.cli.summary_view import show
+    from emulator.cli.summary_view import printer
     from emulator.record.run import title_of
 
-    with common.plain_errors():
+    show = printer(scenario, as_json)
+    with common.plain_errors(show):
         plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
         summary, cut_short = play(plan, title_of(scenario), out, packets)
-    if as_json:
-        common.print_json(summary)
-    else:
-        show(common.console(), scenario, [summary])
+    show(summary)
     if cut_short:
         raise typer.Exit(common.INTERRUPTED)
     common.require_expectations(summary)

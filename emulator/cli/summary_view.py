@@ -1,11 +1,21 @@
 """Summaries on a terminal."""
 
+from collections.abc import Callable
+
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from emulator.cli import common
 from emulator.engine.summary import Summary
 from emulator.record.sheet import MISSED, caption, summary_sheet
+
+
+def printer(title: str, as_json: bool, stderr: bool = False) -> Callable[[Summary], None]:
+    """`stderr` is for the table alone. JSON always goes to stdout."""
+    if as_json:
+        return common.print_json
+    return lambda summary: show(common.console(stderr), title, [summary])
 
 
 def show(console: Console, title: str, runs: list[Summary]) -> None:

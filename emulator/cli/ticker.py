@@ -54,7 +54,8 @@ class Ticker:
         incidents, now = self._emulation.plan.incidents, self._emulation.calendar.now
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
-            self._console.print(f"{event['at_s']:8.3f} s  {action(event)}", style="bold", soft_wrap=True)
+            cut = f": {event['pairs_cut']:,} pairs cut off" if event["pairs_cut"] else ""
+            self._console.print(f"{event['at_s']:8.3f} s  {action(event)}{cut}", style="bold", soft_wrap=True)
             self._unrecovered.append(self._events_told)
             self._events_told += 1
         for index in [
@@ -63,13 +64,13 @@ class Ticker:
             self._unrecovered.remove(index)
             event = event_outcome(self._emulation, index)
             if seconds := event["recovery_s"]:
-                news = f"every route works again, {seconds * 1e3:,.0f} ms after {action(event)}"
+                news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {action(event)}"
                 self._console.print(f"{event['at_s'] + seconds:8.3f} s  {news}", soft_wrap=True)
 
     def _figures(self) -> str:
         pilot, frames = self._live.pilot, self._live.timeline.frames
         if not frames:
-            return "starting"
+            return "the routers are settling"
         recent = [frame for frame in frames[-200:] if frame.end > frames[-1].end - SECOND]
         rows = [frame.part("series")[0] for frame in recent]
         delivered, seconds = (

@@ -9,7 +9,7 @@ from typing import Any
 from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
 from emulator.cli import common
-from emulator.cli.playing import on_interrupt
+from emulator.cli.interrupts import on_interrupt
 from emulator.errors import InputError, quoted
 from emulator.learning.graph import Graph
 from emulator.learning.model import Model, load_model

@@ -24,6 +24,7 @@ def watch(
 ) -> None:
     """Run a scenario against the wall clock, with a live view in which you can break things."""
     from emulator.api import on_new_loop
+    from emulator.cli.summary_view import printer
     from emulator.cli.watching import watch_until_done
     from emulator.engine.clocks import checked_speed
     from emulator.record.run import Run, title_of
@@ -32,7 +33,7 @@ def watch(
         with Run(plan, title_of(scenario), out, packets, watched=True) as run:
             await watch_until_done(run, speed, port, browser)
 
-    with common.plain_errors():
+    with common.plain_errors(printer(scenario, as_json=False)):
         checked_speed(speed)
         plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
         on_new_loop(main)

@@ -7,7 +7,8 @@ from contextlib import redirect_stdout
 
 from emulator.cli import common
 from emulator.cli.browser import announce
-from emulator.cli.playing import on_interrupt, report_ending
+from emulator.cli.interrupts import on_interrupt
+from emulator.cli.playing import report_ending
 from emulator.cli.summary_view import show
 from emulator.cli.ticker import Ticker
 from emulator.record.run import Run

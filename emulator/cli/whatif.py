@@ -25,30 +25,42 @@ def whatif(
     scheduler: studying.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Fail each link, node and risk group in turn, and rank the damage."""
-    from emulator.network.units import TIME
-    from emulator.studies.whatif import KINDS, what_if
+    """Fail each link, node and risk group in turn, and rank the damage.
 
-    with common.plain_errors(), studying.study_with_progress(out, workers, scheduler) as study:
+    The router is link-state, unless --router or the scenario names another.
+    """
+    from emulator.network.units import TIME
+    from emulator.studies.folder import Question
+    from emulator.studies.whatif import DEFAULT_ROUTER, KINDS, what_if
+
+    question = Question(
+        "whatif", scenario, (only, pairs, at, router, seed, assignments, directed, str(tables))
+    )
+    with common.plain_errors(), studying.study_with_progress(question, out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
         with located("--at"):
             time = None if at is None else round(TIME.parse(at))
-        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
+        changes = common.overrides(assignments, directed, tables)
+        plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
         found = what_if(plan, kinds, pairs, time, study)
         if out:
             from emulator.studies.tables import write_tables
 
-            write_tables(found["cases"], out / "cases")
+            with study.noting_write_errors():
+                write_tables([{**case, "router": found["router"]} for case in found["cases"]], out / "cases")
     if as_json:
         common.print_json(found)
     else:
         _show(found, has_expectations=bool(plan.expectations))
+    studying.require_written(study)
     every = [found["baseline"], *found["cases"]]
     if not all(case["ok"] for case in every):
         raise typer.Exit(common.RUN_FAILED if any(case["error"] for case in every) else common.CHECK_FAILED)
 
 
 def _show(found: dict[str, Any], has_expectations: bool) -> None:
+    from emulator.record.sheet import percent
+
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
             return [name, "-", "-", "-", "-", case["error"]]
@@ -56,10 +68,10 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
         delay = "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}"
         return [
             name,
-            f"{case['loss']:.2%}",
+            percent(case["loss"]),
             recovery,
             delay,
-            f"{case.get('pairs_cut', 0):,}",
+            f"{case['pairs_cut']:,}",
             "; ".join(case["missed"]),
         ]
 
@@ -68,7 +80,8 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
         row("nothing", found["baseline"]),
         *(row(f"{one['kind']} {one['label']}", one) for one in cases[:_MOST_ROWS]),
     ]
-    print(f"{len(cases):,} failures at {found['at_s']:g} s, the worst first\n")
+    print(f"{len(cases):,} failures at {found['at_s']:g} s, routed by {found['router']}, the worst first.")
+    print("Each one's loss and delay count from that time on.\n")
     common.print_whole(
         common.table(
             ["Failed", "Loss", "Recovery ms", "Delay ms", "Pairs cut", "Misses"], rows, text_column=0
@@ -79,3 +92,5 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
     print(f"\nSingle points of failure: {', '.join(found['single_points']) or 'none'}")
     if has_expectations:
         print(f"Cases that break an expectation: {sum(not case['ok'] for case in cases):,}")
+    if found["baseline"]["missed"]:
+        print("The scenario breaks an expectation even when nothing more fails.")

@@ -1,12 +1,13 @@
 """What each incident did to the routes: how long they were broken, and where the named flows went."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from emulator.engine.calendar import NEVER
 from emulator.engine.monitor import NOBODY
 from emulator.engine.network import Network
-from emulator.engine.routes import Route, broken_pair, preferred_route
+from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route
 from emulator.network.units import MS
 from emulator.scenario.plan import Offer
 
@@ -21,6 +22,7 @@ class Recovery:
         self._longest: dict[int, int] = {}
         self._broken_since: dict[int, int] = {}
         self._checked_at = 0
+        self._check_at = NEVER
         # One pair known to be broken. While it stays so, there is no need to look at the others.
         self._witness: tuple[int, int] | None = None
 
@@ -28,11 +30,15 @@ class Recovery:
         """For an incident of many changes, the longest. None if the run ended first."""
         return None if incident in self._broken_since else self._longest.get(incident, 0)
 
-    def next_check(self, next_activity: int) -> int:
-        """Routes change only when something happens, so quiet stretches are skipped."""
-        if not self._broken_since:
-            return NEVER
-        return self._checked_at + RESOLUTION * (max(next_activity - self._checked_at, 0) // RESOLUTION + 1)
+    def next_check(self, next_activity: Callable[[], int]) -> int:
+        """Routes change only when something happens, so quiet stretches are skipped.
+
+        A check that is due stays due, or an observer's pause just after that activity would put it off.
+        """
+        if self._broken_since:
+            steps = max(next_activity() - self._checked_at, 0) // RESOLUTION + 1
+            self._check_at = min(self._check_at, self._checked_at + RESOLUTION * steps)
+        return self._check_at
 
     def changed(self, incidents: set[int]) -> None:
         for incident in incidents:
@@ -42,6 +48,7 @@ class Recovery:
 
     def check(self) -> None:
         now = self._checked_at = self._network.calendar.now
+        self._check_at = NEVER
         if self._broken_since and self._all_work():
             for incident, since in self._broken_since.items():
                 self._longest[incident] = max(self._longest.get(incident, 0), now - since)
@@ -49,7 +56,7 @@ class Recovery:
 
     def _all_work(self) -> bool:
         network = self._network
-        if self._witness and not preferred_route(network, *self._witness).works:
+        if self._witness and is_broken(network, *self._witness):
             return False
         self._witness = broken_pair(network, self._witness[1] if self._witness else 0)
         return self._witness is None

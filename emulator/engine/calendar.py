@@ -16,7 +16,7 @@ from operator import attrgetter
 from typing import Any, Final
 
 NEVER: Final = 2**62
-_AWAKE: Final = -1
+_AWAKE: Final = -(2**61)
 _due = attrgetter("due")
 _COUNTER_BITS: Final = 40
 _WIDEST_SLOT: Final = 10_000_000
@@ -124,15 +124,17 @@ class Calendar:
         self.inboxes = [Inbox(self._agenda, self._slot_width) for _ in lookaheads]
         self.set_lookaheads(lookaheads)
 
-    @property
-    def next_due(self) -> int:
-        """No event is earlier than this."""
-        return self._agenda.slots[0] * self._slot_width
-
     def next_event_at(self) -> int:
-        """Nearer the truth than `next_due`, and slower."""
-        slot = self._agenda.slots[0]
-        return NEVER if slot == NEVER else min((slot + 1) * self._slot_width, *map(_due, self._agenda[slot]))
+        return min([inbox.events[0][0] for inbox in self.inboxes if inbox.events], default=NEVER)
+
+    def start_over(self, now: int) -> None:
+        """Forget every event. Only while all the tasks sleep."""
+        self.now = now
+        self._agenda.clear()
+        self._agenda.slots[:] = [NEVER]
+        for inbox in self.inboxes:
+            inbox.events.clear()
+            inbox.due = NEVER
 
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):

@@ -6,12 +6,12 @@ from heapq import heappush
 from random import Random
 from typing import Protocol
 
-from emulator.engine.calendar import Inbox, origin_of
+from emulator.engine.calendar import Event, Inbox, origin_of
 from emulator.engine.monitor import NOBODY, Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
-from emulator.network.units import MS
+from emulator.network.units import LONG_AGO, MS
 from emulator.routers.port import Port
 from emulator.scenario.schema import Scenario
 
@@ -52,6 +52,7 @@ class Channel:
         "_control_backlog",
         "_control_is_instant",
         "_cost",
+        "_departed",
         "_far_inbox",
         "_far_port",
         "_latest_leaves",
@@ -92,14 +93,16 @@ class Channel:
         self.target = receiver.index
         self.index = 2 * port.link + (self.source != link.source)
         self._size = self._bytes_counted = self._packets_counted = 0
-        self.set_quality(link.latency, link.bandwidth, link.loss)
+        self._configure(link.latency, link.bandwidth, link.loss)
         self.up = self.signal_up = True
         self.carries_control = True
         self.down_reason = LINK_DOWN
         self.blame_for_down = self.blame_for_loss = NOBODY
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
-        self._latest_leaves = 0
+        self._latest_leaves = LONG_AGO
         self._ahead: deque[int] = deque()
+        # The orders of what was on the wire when the latency last changed.
+        self._departed: set[int] = set()
         self.is_traced = False
         # Kept only while the run is recorded: where each packet was bound.
         self.destinations: list[int] | None = None
@@ -118,10 +121,43 @@ class Channel:
     def carries_data(self) -> bool:
         return self.up and self.port.is_exit and self.loss < 1
 
-    def set_quality(self, latency: int, bandwidth: float, loss: float) -> None:
+    def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
+        if latency != self.latency or bandwidth != self.bandwidth:
+            self._retime_queue(latency, byte_time(bandwidth) / self.byte_time if self.byte_time else 1.0, now)
+        self._configure(latency, bandwidth, loss)
+
+    def _configure(self, latency: int, bandwidth: float, loss: float) -> None:
         self.latency, self.bandwidth, self.loss = latency, bandwidth, loss
         self.byte_time = byte_time(bandwidth)
+        self.port.byte_time = self.byte_time / MS
         self._expect_size(self._size)
+
+    def _retime_queue(self, latency: int, slowdown: float, now: int) -> None:
+        """What has not yet left goes at the new speed and with the new latency. The rest is on the wire."""
+
+        def retimed(leaves: int) -> int:
+            return now + round((leaves - now) * slowdown) if leaves > now else leaves
+
+        departed, self._departed = self._departed, set()
+        for arrives, order, handle, item, port in self._far_inbox.remove(self._is_own):
+            leaves = arrives - self.latency
+            if leaves <= now or order in departed:
+                self._departed.add(order)
+            else:
+                arrives = retimed(leaves) + latency
+                if isinstance(item, Packet):
+                    unsent = min(leaves - now, self.transmit_time(item.size))
+                    item.cost += round(unsent * (slowdown - 1)) + latency - self.latency
+                else:
+                    item = (item[0], latency / MS, item[2])
+            self._far_inbox.put((arrives, order, handle, item, port))
+        self._ahead = deque([retimed(leaves) for leaves in self._ahead])
+        self._control_backlog = deque([retimed(leaves) for leaves in self._control_backlog])
+        self._latest_leaves = retimed(self._latest_leaves)
+        self.port.busy_until_ns = retimed(self.port.busy_until_ns)
+
+    def _is_own(self, event: Event) -> bool:
+        return event[4] is self._far_port and origin_of(event) == self.source
 
     @property
     def sent_bytes(self) -> int:
@@ -139,7 +175,7 @@ class Channel:
         return self.latency + self.transmit_time(size)
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:
-        """The arrival time is fixed here, so a hop is one event."""
+        """The arrival time is worked out here, so a hop is one event."""
         port = self.port
         if not self.up:
             port.sent += 1
@@ -211,7 +247,6 @@ class Channel:
         left = (queued[-1] if queued else now) + transmit
         queued.append(left)
         port.busy_until_ns = (port.busy_until_ns if port.busy_until_ns > now else now) + transmit
-        port.byte_time = self.byte_time / MS
         if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
@@ -221,17 +256,13 @@ class Channel:
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
         lost = self._far_inbox.remove(
-            lambda event: (
-                event[4] is self._far_port
-                and origin_of(event) == self.source
-                and (isinstance(event[3], Packet) or not self.carries_control)
-            )
+            lambda event: self._is_own(event) and (isinstance(event[3], Packet) or not self.carries_control)
         )
         for _, _, _, item, _ in lost:
             if isinstance(item, Packet):
                 self._monitor.drop(item, self.down_reason, now, ~self.index, self.blame_for_down)
         self._ahead.clear()
-        self._latest_leaves = 0
+        self._latest_leaves = LONG_AGO
         if not self.carries_control:
             self._control_backlog.clear()
         self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now

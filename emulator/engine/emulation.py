@@ -1,20 +1,27 @@
-"""One run: starts the tasks, then steps time from one pause to the next."""
+"""One run: the routers settle, time steps from one pause to the next, and the network drains."""
 
 import asyncio
 import time
 from collections import deque
+from itertools import groupby
+from operator import itemgetter
 from typing import Protocol
 
 from emulator.engine.aftermath import Recovery, RouteLog
 from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import Clock, VirtualClock
+from emulator.engine.draining import drain
 from emulator.engine.faults import Faults
-from emulator.engine.monitor import NOBODY, Monitor, Record
+from emulator.engine.monitor import Monitor, Record
 from emulator.engine.network import Network
+from emulator.engine.partitions import Partitions
+from emulator.engine.routes import share_optimal
+from emulator.engine.settling import settle
 from emulator.engine.traffic import Traffic
+from emulator.errors import RunError
 from emulator.network.packet import IN_FLIGHT, Packet
 from emulator.network.units import US
-from emulator.scenario.amend import with_duration
+from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.changes import ScaleTraffic
 from emulator.scenario.plan import Plan
 
@@ -22,7 +29,7 @@ _LEAST_PAUSES = 200
 
 
 class Observer(Protocol):
-    """Reads a run as it goes."""
+    """Reads a run as it goes. Its last pause may be past the scenario's end, after the drain."""
 
     def next_pause(self) -> int: ...
     def on_offered(self, packets: list[Packet]) -> None: ...
@@ -33,13 +40,19 @@ class Emulation:
     """Create it inside a running event loop. `widest_window`, in ns, changes only the speed."""
 
     def __init__(self, plan: Plan, widest_window: int = NEVER) -> None:
-        self.monitor = Monitor(plan.scenario.warmup)
+        self.plan = plan
+        self.monitor = Monitor(plan.scenario.warmup, plan.judged_from)
         self.network = Network(plan, self.monitor, widest_window)
         self.calendar = self.network.calendar
         self.traffic = Traffic(plan, self.network)
         self.faults = Faults(plan, self.network)
         self.recovery = Recovery(self.network)
         self.route_log = RouteLog(self.network)
+        self.partitions = Partitions(self.network)
+        self.settling_time = 0
+        # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
+        self.routes_optimal: float | None = None
+        self.control = (0, 0)
         self.cpu_seconds = 0.0
         self.stop_requested = False
         self.was_cut_short = False
@@ -47,12 +60,10 @@ class Emulation:
         self._schedule(plan, start=0)
 
     @property
-    def control(self) -> tuple[int, int]:
-        """Messages and bytes sent since the warm-up."""
-        messages, size = self._all_control()
-        return messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+    def now(self) -> int:
+        """The scenario's time, which stands still while the routers settle and the network drains."""
+        return min(max(self.calendar.now, 0), self.plan.scenario.duration)
 
-    @property
     def next_activity(self) -> int:
         return min(self.calendar.next_event_at(), self.traffic.next_at)
 
@@ -81,7 +92,7 @@ class Emulation:
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
         calendar = self.calendar
-        self.network.boot()
+        await self._start_routers()
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limit = await clock.allow(calendar.now)
@@ -89,7 +100,7 @@ class Emulation:
                 self._cut_short()
             if 0 < calendar.now == self.plan.scenario.warmup:
                 self._control_in_warmup = self._all_control()
-            check_at = self.recovery.next_check(min(calendar.next_due, self.traffic.next_at))
+            check_at = self.recovery.next_check(self.next_activity)
             stop = min(limit, check_at, self._next_pause(), *(one.next_pause() for one in observers))
             offered = self.traffic.feed(stop)
             for observer in observers:
@@ -98,7 +109,40 @@ class Emulation:
             if stop in (check_at, self.plan.scenario.duration):
                 self.recovery.check()
             self._pause(observers)
-        await self.monitor.catch_up()
+        self._take_last_look()
+        await self._drain(observers)
+
+    async def _start_routers(self) -> None:
+        if not self.plan.scenario.cold_start:
+            self.settling_time = await settle(self.network, lambda: self.stop_requested)
+            if self.calendar.now == 0:
+                self._control_in_warmup = self._all_control()
+                return
+            # Stopped while settling. The record must be of a scenario that can be run again.
+            self.plan, self.settling_time = with_cold_start(self.plan), 0
+        self.network.boot(0)
+
+    def _take_last_look(self) -> None:
+        """Before the drain, in which routes would follow the fading load."""
+        self.route_log.look(self.plan.offers, self.monitor.latest_incident)
+        self.routes_optimal = share_optimal(self.network)
+        messages, size = self._all_control()
+        self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+
+    async def _drain(self, observers: tuple[Observer, ...]) -> None:
+        monitor, traffic = self.monitor, self.traffic
+        await drain(self.network, self.plan, lambda: traffic.offered - monitor.ended)
+        for node in self.network.nodes:
+            for packet in node.packets():
+                monitor.drop(packet, IN_FLIGHT, self.calendar.now, node.index)
+        if monitor.records:
+            self._tell(observers, changed=False)
+        await monitor.catch_up()
+        for begun, ended in ((traffic.offered, monitor.ended), (traffic.sent, int(monitor.fates.sum()))):
+            if begun != ended:
+                raise RunError(
+                    f"{begun:,} packets were sent but {ended:,} are accounted for; the run is void"
+                )
 
     def _next_pause(self) -> int:
         now, scenario = self.calendar.now, self.plan.scenario
@@ -116,28 +160,30 @@ class Emulation:
         if now in self._looks_at:
             self.route_log.look(self.plan.offers, monitor.latest_incident)
         changed = self._apply_changes()
-        if now == self.plan.scenario.duration:
-            self.route_log.look(self.plan.offers, monitor.latest_incident)
-            for node in self.network.nodes:
-                monitor.records += [(packet, IN_FLIGHT, now, NOBODY, node.index) for packet in node.packets()]
-        ended = monitor.end_step()
+        self._tell(observers, changed)
+
+    def _tell(self, observers: tuple[Observer, ...], changed: bool) -> None:
+        ended = self.monitor.end_step()
         for observer in observers:
             observer.on_pause(ended, changed)
 
     def _apply_changes(self) -> bool:
-        changed = set()
+        due = []
         while self._changes and self._changes[0][0] == self.calendar.now:
-            _, incident, change = self._changes.popleft()
+            due.append(self._changes.popleft())
+        for incident, changes in groupby(due, itemgetter(1)):
             self.monitor.latest_incident = incident
-            if isinstance(change, ScaleTraffic):
-                self.traffic.scale(change.factor)
-            else:
-                self.faults.apply(change, incident)
-            changed.add(incident)
-        if changed:
+            for _, _, change in changes:
+                if isinstance(change, ScaleTraffic):
+                    self.traffic.scale(change.factor)
+                else:
+                    self.faults.apply(change, incident)
+            self.partitions.note(incident)
+        if due:
             self.faults.finish_instant()
-            self.recovery.changed(changed)
-        return bool(changed)
+            self.partitions.finish_instant()
+            self.recovery.changed({incident for _, incident, _ in due})
+        return bool(due)
 
     def _schedule(self, plan: Plan, start: int) -> None:
         self.plan = plan

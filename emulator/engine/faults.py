@@ -51,7 +51,9 @@ class Faults:
             case Restart(node):
                 if not self._on_node[node]:
                     self.apply(Crash(NOBODY, node), incident)
-                self._on_node[node].clear()
+                self._on_node[node] = {
+                    crash: by for crash, by in self._on_node[node].items() if crash.permanent
+                }
                 self._settle_node(node)
             case AddLink(link):
                 self._settle(self._network.add_link(link))
@@ -91,6 +93,7 @@ class Faults:
                 self.touched.add((link, forward))
                 self._set_quality((link, forward))
                 self._set_state((link, forward), causes[forward], way_back_is_up=not causes[not forward])
+            self._signal(link, causes)
 
     def _causes(self, direction: Direction) -> dict[Cut | Crash, int]:
         channel = self._network.channels[direction]
@@ -110,13 +113,16 @@ class Faults:
             if (channel.up, channel.carries_control) != was:
                 channel.cut(self._network.calendar.now)
 
-        signal_up = all(cause.silent for cause in causes)
-        if signal_up != channel.signal_up:
-            channel.signal_up = signal_up
-            node = self._network.nodes[channel.source]
-            node.inbox.put(
-                (self._detected_at(), next(self._orders), node.receive_signal, signal_up, channel.port)
-            )
+    def _signal(self, link: int, causes: dict[bool, dict[Cut | Crash, int]]) -> None:
+        """Each end is told of both directions."""
+        channels = {forward: self._network.channels[link, forward] for forward in causes}
+        signals = {forward: all(cause.silent for cause in causes[forward]) for forward in causes}
+        if all(channel.signal_up == signals[forward] for forward, channel in channels.items()):
+            return
+        for forward, channel in channels.items():
+            channel.signal_up = signals[forward]
+            node, both = self._network.nodes[channel.source], (signals[forward], signals[not forward])
+            node.inbox.put((self._detected_at(), next(self._orders), node.receive_signal, both, channel.port))
 
     def _set_quality(self, direction: Direction) -> None:
         """The link as configured, overlaid by each degrade in force."""
@@ -131,4 +137,4 @@ class Faults:
                     bandwidth = fault.bandwidth
                 if fault.loss is not None:
                     loss, channel.blame_for_loss = fault.loss, incident
-        channel.set_quality(latency, bandwidth, loss)
+        channel.set_quality(latency, bandwidth, loss, self._network.calendar.now)

@@ -25,9 +25,12 @@ Record = tuple[Packet, int, int, int, int]
 
 
 class Monitor:
-    """Figures count the packets sent after the warm-up, but for `hops_total` and the digests."""
+    """Figures count the packets sent after the warm-up, but for `hops_total` and the digests.
 
-    def __init__(self, warmup: int) -> None:
+    `loss`, `stretch` and the distributions also leave out those that had ended before `judged_from`.
+    """
+
+    def __init__(self, warmup: int, judged_from: int) -> None:
         self.records: list[Record] = []
         self.latest_incident = NOBODY
         self.fates = np.zeros(len(FATES), dtype=np.int64)
@@ -37,12 +40,21 @@ class Monitor:
         self.delivered_by_flow: Counter[int] = Counter()
         self.lost_by_incident: Counter[int] = Counter()
         self.digest, self.offered_digest = Digest(), Digest()
-        self._warmup = warmup
+        self._warmup, self._judged_from = warmup, judged_from
+        self._judged = 0
         self._begun = self._ended = 0
         self._batch: list[Record] = []
         self._inbox: asyncio.Queue[list[Record]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
         self._newest_delivered: dict[int, int] = {}
+
+    @property
+    def ended(self) -> int:
+        return self._ended + len(self.records)
+
+    @property
+    def loss(self) -> float | None:
+        return (self._judged - self.delay.count) / self._judged if self._judged else None
 
     @property
     def stretch(self) -> float | None:
@@ -51,7 +63,7 @@ class Monitor:
     def admits(self, most_packets: int) -> bool:
         """Count a new packet in, and say whether the network has room for it."""
         self._begun += 1
-        return self._begun - self._ended - len(self.records) <= most_packets
+        return self._begun - self.ended <= most_packets
 
     def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
@@ -109,12 +121,15 @@ class Monitor:
         self.lost_by_incident.update(blame[counted & (blame != NOBODY)].tolist())
 
         delivered = counted & (fate == DELIVERED)
-        self.hops.add(hops[delivered])
-        self.cost.add(cost[delivered])
-        self.delay.add((ended_at - sent_at)[delivered])
+        judged = counted & (ended_at >= self._judged_from)
+        self._judged += int(judged.sum())
+        measured = delivered & judged
+        self.hops.add(hops[measured])
+        self.cost.add(cost[measured])
+        self.delay.add((ended_at - sent_at)[measured])
         flows, counts = np.unique(flow[delivered], return_counts=True)
         self.delivered_by_flow.update(dict(zip(flows.tolist(), counts.tolist(), strict=True)))
-        comparable = delivered & (best_cost > 0)
+        comparable = measured & (best_cost > 0)
         stretches = np.rint(cost[comparable] / best_cost[comparable] * _STRETCH_PARTS)
         self._stretch_parts += exact_sum(stretches.clip(max=2**62).astype(np.int64))
         self._stretch_count += stretches.size

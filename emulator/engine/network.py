@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from emulator.engine.calendar import NEVER, Calendar
 from emulator.engine.channel import Channel
+from emulator.engine.control_budget import ControlBudget
 from emulator.engine.monitor import Monitor
 from emulator.engine.node import Node
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
@@ -20,7 +21,11 @@ class Network:
             widest_window = 1
         ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
-        self.nodes = [Node(index, plan, inbox, monitor) for index, inbox in enumerate(calendar.inboxes)]
+        self._budget = budget = ControlBudget()
+        self.nodes = [
+            Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
+        ]
+        self.max_hops = plan.max_hops
         self.entrances = [(node.inbox.put, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
@@ -33,15 +38,26 @@ class Network:
         for link in plan.topology.links:
             self.add_link(link)
 
-    def boot(self) -> None:
+    def boot(self, now: int) -> None:
+        """Start every router at this time, with nothing left of an earlier boot. Only before any traffic."""
+        self.calendar.start_over(now)
+        self.channels.clear()
+        self.channel_list.clear()
+        for node in self.nodes:
+            node.unplug()
+        for link in self._plan.topology.links:
+            self.add_link(link)
+        self._budget.start([node.ports for node in self.nodes], now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
             node.map = start_up_map
-            node.boot(self.calendar.now)
+            node.boot(now)
 
     def add_link(self, link: Link) -> list[Direction]:
         index = len(self.channels) // 2
         ends = {True: self.nodes[link.source], False: self.nodes[link.target]}
+        for node in ends.values():
+            node.now = self.calendar.now
         ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
         for forward, node in ends.items():
             far = not forward
@@ -49,7 +65,7 @@ class Network:
             self.channels[index, forward] = channel
             self.channel_list.append(channel)
             channel.is_traced = self._is_traced
-            node.attach(channel, self.calendar.now)
+            node.attach(channel)
         return [(index, True), (index, False)]
 
     def trace_packets(self) -> None:
@@ -68,7 +84,7 @@ class Network:
     def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
         """By true cost, in ns, over the channels that can carry data."""
         if size not in self._best_routes:
-            arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self._carrying_data())
+            arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self.carrying_data())
             self._best_routes[size] = BestRoutes(len(self.nodes), arcs)
         return self._best_routes[size]
 
@@ -83,7 +99,7 @@ class Network:
         low, high = (self.best_costs(near)[destination][source] for near in (below, 2 * below))
         return low + (high - low) * (size - below) // below
 
-    def _carrying_data(self) -> Iterator[Channel]:
+    def carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)
 
     def _start_up_map(self) -> BestRoutes | None:

@@ -5,21 +5,21 @@ import traceback
 import types
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
 from heapq import heappop
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.calendar import Inbox, first_order, origin_of
 from emulator.engine.channel import Channel, Frame
+from emulator.engine.control_budget import ControlBudget
 from emulator.engine.monitor import NOBODY, Monitor
 from emulator.errors import RunError, quoted
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
-from emulator.network.units import SECOND
+from emulator.network.units import LONG_AGO, SECOND
 from emulator.routers.interface import HOLD, Router
 from emulator.routers.port import Port
 from emulator.scenario.plan import Plan
@@ -34,6 +34,7 @@ class Node:
     __slots__ = (
         "_awaiting_service",
         "_boots",
+        "_budget",
         "_channels",
         "_exit_channels",
         "_held",
@@ -50,6 +51,7 @@ class Node:
         "exits",
         "inbox",
         "index",
+        "longest_timer",
         "map",
         "name",
         "now",
@@ -58,7 +60,7 @@ class Node:
         "running",
     )
 
-    def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor) -> None:
+    def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor, budget: ControlBudget) -> None:
         spec = plan.topology.nodes[index]
         self.index = index
         self.name = spec.name
@@ -71,7 +73,9 @@ class Node:
         self.router: Any
         self.running = False
         self.blame_for_crash = NOBODY
+        self.longest_timer = 0
         self._plan = plan
+        self._budget = budget
         self._monitor = monitor
         self._max_packets = plan.scenario.max_packets
         self._order = first_order(index)
@@ -84,11 +88,10 @@ class Node:
         self._service_gap = round(SECOND / spec.service_rate)
         self._service_queue = spec.queue
         self._awaiting_service = 0
-        self._next_service = 0
+        self._next_service = LONG_AGO
 
     async def run(self) -> None:
-        with self._blaming_router():
-            await self._serve_inbox()
+        await self._serve_inbox()
 
     @types.coroutine
     def _serve_inbox(self) -> Generator[Inbox, None, None]:
@@ -97,9 +100,13 @@ class Node:
             # What `await` does with a future, without making an iterator each time.
             yield inbox
             horizon = inbox.horizon
-            while events and events[0][0] < horizon:
-                self.now, _, handle, item, port = heappop(events)
-                handle(item, port)
+            # Caught here: on its way out, a StopIteration or CancelledError would end the task in silence.
+            try:
+                while events and events[0][0] < horizon:
+                    self.now, _, handle, item, port = heappop(events)
+                    handle(item, port)
+            except BaseException as error:
+                self._fail(error)
 
     # Events from the inbox
 
@@ -137,9 +144,10 @@ class Node:
         port.heard_at_ns = self.now
         self.router.on_message(port, message)
 
-    def receive_signal(self, up: bool, port: Port) -> None:
-        port.up = up
-        if self.running:
+    def receive_signal(self, signals: tuple[bool, bool], port: Port) -> None:
+        was_up = port.up
+        port.up, port.up_inbound = signals
+        if self.running and port.up != was_up:
             self.router.on_signal(port)
 
     def receive_map(self, routes: BestRoutes, port: None) -> None:
@@ -154,12 +162,16 @@ class Node:
             raise ValueError(f"send() takes one of this node's ports, not {quoted(port)}")
         if size < 0:
             raise ValueError(f"a message cannot have {size} bytes")
+        self._budget.spend(self.now)
         self._order += 1
         channel.send_message(message, size, self.now, self._order)
 
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None:
         if delay < 0:
             raise ValueError("a timer cannot be set in the past")
+        self._budget.spend(self.now)
+        if delay > self.longest_timer:
+            self.longest_timer = delay
         self._order += 1
         self.inbox.put((self.now + delay, self._order, _call, callback, None))
 
@@ -168,11 +180,20 @@ class Node:
             return
         for held_for in list(self._held) if destination is None else [destination]:
             if held_for in self._held:
+                self._budget.spend(self.now)
                 self._schedule(self.now, self._offer_held, held_for, self.now + RELEASE_PATIENCE)
 
     # What the engine does between windows
 
-    def attach(self, channel: Channel, now: int) -> None:
+    def unplug(self) -> None:
+        """As it was before it first had a link or a router. No packet has been sent yet."""
+        self.running, self._boots = False, 0
+        self.ports.clear()
+        self.exits.clear()
+        self._channels.clear()
+        self._exit_channels.clear()
+
+    def attach(self, channel: Channel) -> None:
         port = channel.port
         self.ports.append(port)
         self._channels[port] = channel
@@ -181,9 +202,10 @@ class Node:
             self._exit_channels[port] = channel
             port._exit_of, port._channel = self, channel
         if self.running:
-            self.now = now
-            with self._blaming_router():
+            try:
                 self.router.on_new_port(port)
+            except BaseException as error:
+                self._fail(error)
 
     def boot(self, now: int) -> None:
         self.now = now
@@ -191,13 +213,15 @@ class Node:
         self._boots += 1
         plan = self._plan
         rng = stream(plan.scenario.seed, "router", self.name, self._boots)
-        with self._blaming_router():
+        try:
             self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
             self.router.start()
             if plan.router.tables and self._boots == 1:
                 for port in self.exits:
                     if row := plan.router.tables.row(self._channels[port].link.id, self.name):
                         self.router.restore(port, row)
+        except BaseException as error:
+            self._fail(error)
 
     def crash(self, now: int) -> None:
         """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
@@ -214,7 +238,7 @@ class Node:
             return [-1] * len(destinations)
         self.now = now
         indexes = {None: -1, **{port: channel.index for port, channel in self._exit_channels.items()}}
-        with self._blaming_router():
+        try:
             next_hop = self.router.next_hop
             ports = [
                 None if destination == self.index else next_hop(destination) for destination in destinations
@@ -223,13 +247,30 @@ class Node:
                 return [indexes[port] for port in ports]
             except KeyError as error:
                 raise _not_an_exit(error.args[0]) from None
+        except BaseException as error:
+            self._fail(error)
+
+    def other_channels(self, destinations: range, now: int) -> list[tuple[int, Channel]]:
+        """Destinations, with each channel that shares their packets with the preferred one."""
+        if not self.running or self._plan.router.kind.other_next_hops is Router.other_next_hops:
+            return []
+        self.now = now
+        try:
+            others = self.router.other_next_hops
+            shared = [(d, port) for d in destinations if d != self.index for port in others(d)]
+            try:
+                return [(destination, self._exit_channels[port]) for destination, port in shared]
+            except KeyError as error:
+                raise _not_an_exit(error.args[0]) from None
+        except BaseException as error:
+            self._fail(error)
 
     def estimates(self, now: int) -> dict[int, NDArray[np.float64]]:
         """The router's table, by exit channel; empty if it keeps none or has crashed."""
         if not self.running:
             return {}
         self.now = now
-        with self._blaming_router():
+        try:
             rows = {self._channels[port].index: self.router.estimates(port) for port in self.exits}
             shape = len(self._plan.topology.nodes)
             return {
@@ -237,6 +278,8 @@ class Node:
                 for index, row in rows.items()
                 if row is not None
             }
+        except BaseException as error:
+            self._fail(error)
 
     def packets(self) -> Iterator[Packet]:
         """Those that are here or on their way here."""
@@ -268,7 +311,7 @@ class Node:
                 and (room_at := channel.half_empty_at(self.now)) > self.now
             ):
                 self._held.setdefault(destination, deque()).extend(waiting)
-                self._schedule(room_at, self._offer_held, destination, patient_until)
+                self._schedule(min(room_at, patient_until), self._offer_held, destination, patient_until)
                 return
             self._held_count -= 1
             self._carry_out(decision, *waiting.popleft())
@@ -294,20 +337,18 @@ class Node:
     def _held_packets(self) -> list[Packet]:
         return [packet for waiting in self._held.values() for packet, _ in waiting]
 
-    @contextmanager
-    def _blaming_router(self) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            raise self._failure(error) from error
-
-    def _failure(self, error: BaseException) -> RunError:
+    def _fail(self, error: BaseException) -> NoReturn:
+        """End the run, and say where in the router it went wrong."""
+        if isinstance(error, KeyboardInterrupt):
+            raise error
         frames = traceback.extract_tb(error.__traceback__)
         module_file = getattr(sys.modules.get(self._plan.router.kind.__module__), "__file__", None)
         own = [f" ({frame.filename}:{frame.lineno})" for frame in frames if frame.filename == module_file]
-        place = f"node {self.name}, {self.now / SECOND:g} s into the run"
+        place = (
+            f"node {self.name}, {abs(self.now) / SECOND:g} s {'before' if self.now < 0 else 'into'} the run"
+        )
         cause = f"{type(error).__name__}: {error}{own[-1] if own else ''}"
-        return RunError(f"router {self._plan.router.name} failed at {place}: {cause}")
+        raise RunError(f"router {self._plan.router.name} failed at {place}: {cause}") from error
 
 
 def _call(callback: Callable[[], object], port: None) -> None:

@@ -18,7 +18,10 @@ NextChannels = NDArray[np.int32]
 
 
 class Route(NamedTuple):
-    """`nodes` is None if the next hops loop or stop short. A route over a dead link does not work."""
+    """`nodes` is None if the next hops loop or stop short.
+
+    A route does not work if it crosses a dead link, or has more hops than a packet may make.
+    """
 
     nodes: list[int] | None
     works: bool
@@ -36,25 +39,56 @@ def preferred_route(network: Network, source: int, destination: int) -> Route:
         here = channel.target
         visited[here] = None
         works &= channel.carries_data
-    return Route(list(visited), works)
+    return Route(list(visited), works and len(visited) - 1 <= network.max_hops)
 
 
-def share_optimal(network: Network, known: NextChannels | None = None) -> float:
+def share_optimal(network: Network, known: NextChannels | None = None) -> float | None:
     """Of the reachable pairs, the share whose preferred route costs what Dijkstra's does."""
     reachable = optimal = 0
     for destinations, preferred, best in _costs(network, 0, known):
         finite = np.isfinite(best)
         reachable += int(finite.sum()) - len(destinations)
         optimal += int((finite & (preferred <= best * (1 + _TOLERANCE))).sum()) - len(destinations)
-    return optimal / reachable if reachable else 1.0
+    return optimal / reachable if reachable else None
+
+
+def count_working(network: Network) -> tuple[int, int]:
+    """The pairs whose preferred route works, and the pairs that are reachable."""
+    reachable = working = 0
+    for destinations, preferred, best in _costs(network, 0):
+        reachable += int(np.isfinite(best).sum()) - len(destinations)
+        working += int(np.isfinite(preferred).sum()) - len(destinations)
+    return working, reachable
 
 
 def broken_pair(network: Network, look_first_at: int) -> tuple[int, int] | None:
-    """A source that could reach a destination, but not by its preferred route."""
+    """A source that could reach a destination, but sends at least some packets where they cannot."""
     for destinations, preferred, best in _costs(network, look_first_at):
         for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
             return int(source), destinations[column]
+    everywhere = range(len(network.nodes))
+    for node in everywhere:
+        for destination in _with_a_dead_branch(network, node, everywhere):
+            return node, destination
     return None
+
+
+def is_broken(network: Network, source: int, destination: int) -> bool:
+    """For a pair that is reachable."""
+    return not preferred_route(network, source, destination).works or bool(
+        _with_a_dead_branch(network, source, range(destination, destination + 1))
+    )
+
+
+def _with_a_dead_branch(network: Network, source: int, destinations: range) -> list[int]:
+    """The reachable destinations for which one of several next hops leads nowhere."""
+    costs_to = network.best_routes().costs_to
+    return [
+        destination
+        for destination, channel in network.nodes[source].other_channels(destinations, network.calendar.now)
+        if costs_to(destination)[source] < np.inf
+        and not (channel.carries_data and costs_to(destination)[channel.target] < np.inf)
+    ]
 
 
 def _costs(
@@ -75,4 +109,8 @@ def _costs(
         else:
             channels = known[:, destinations.start : destinations.stop]
         best = np.array([network.best_routes().costs_to(destination) for destination in destinations]).T
-        yield destinations, follow_routes(costs[channels], targets[channels], destinations), best
+        preferred = follow_routes(costs[channels], targets[channels], destinations)
+        if network.max_hops < count - 1:
+            hops = follow_routes(np.ones(channels.shape), targets[channels], destinations)
+            preferred[hops > network.max_hops] = np.inf
+        yield destinations, preferred, best

@@ -28,7 +28,7 @@ class Source:
         self._flow = flow
         self._size = offer.traffic.size
         self._warmup = plan.scenario.warmup
-        self._max_hops = plan.scenario.max_hops
+        self._max_hops = plan.max_hops
         self._network = network
         self._number = self._used = 0
         self._factor, self._scaled_at, self._own_seconds_then = factor, offer.traffic.start, 0.0

@@ -3,7 +3,7 @@
 from typing import Any
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.routes import Route, share_optimal
+from emulator.engine.routes import Route
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
 
@@ -14,7 +14,6 @@ Summary = dict[str, Any]
 
 def summarise(emulation: Emulation) -> Summary:
     plan, monitor = emulation.plan, emulation.monitor
-    sent = emulation.traffic.sent
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
@@ -24,22 +23,24 @@ def summarise(emulation: Emulation) -> Summary:
         "seed": plan.scenario.seed,
         "nodes": len(plan.topology.nodes),
         "links": len(plan.topology.links),
-        "duration_s": emulation.calendar.now / SECOND,
+        "duration_s": emulation.now / SECOND,
         "warmup_s": plan.scenario.warmup / SECOND,
-        "sent": sent,
+        "settling_s": emulation.settling_time / SECOND,
+        "sent": emulation.traffic.sent,
         "delivered": int(monitor.fates[DELIVERED]),
         "in_flight": int(monitor.fates[IN_FLIGHT]),
         "dropped": dropped,
-        "loss": sum(dropped.values()) / sent if sent else 0.0,
+        "loss": monitor.loss,
         "hops": monitor.hops.figures(),
         "cost_ms": monitor.cost.figures(MS),
         "delay_ms": monitor.delay.figures(MS),
         "stretch": monitor.stretch,
         "reordered": monitor.reordered,
-        "routes_optimal": share_optimal(emulation.network),
+        "routes_optimal": emulation.routes_optimal,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
+        "pairs_cut": emulation.partitions.most_pairs_cut,
         "flows": [
             _flow(emulation, flow, offer.pairs)
             for flow, offer in enumerate(plan.offers)
@@ -62,6 +63,7 @@ def event_outcome(emulation: Emulation, index: int) -> dict[str, Any]:
         "target": incident.target,
         "lost": emulation.monitor.lost_by_incident[index],
         "recovery_s": None if recovery is None else recovery / SECOND,
+        "pairs_cut": emulation.partitions.pairs_cut_by[index],
     }
 
 

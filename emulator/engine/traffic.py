@@ -17,6 +17,8 @@ class Traffic:
     def __init__(self, plan: Plan, network: Network) -> None:
         self.sources: list[Source] = []
         self.factor = 1.0
+        # Every packet so far, those of the warm-up too.
+        self.offered = 0
         self._scenario = plan.scenario
         self._from_outside: list[Packet] = []
         self._outside_numbers = count()
@@ -66,7 +68,7 @@ class Traffic:
             self._network.best_cost(source, destination, size),
         )
         packet = Packet(
-            flow, next(self._outside_numbers), source, destination, size, at, cost, self._scenario.max_hops
+            flow, next(self._outside_numbers), source, destination, size, at, cost, self._network.max_hops
         )
         self._from_outside.append(packet)
         return packet
@@ -82,6 +84,7 @@ class Traffic:
             _, flow = heappop(self._upcoming)
             packets += self.sources[flow].feed(until)
             heappush(self._upcoming, (self.sources[flow].next_at, flow))
+        self.offered += len(packets)
         return packets
 
     def _reschedule(self) -> None:

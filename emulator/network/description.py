@@ -2,26 +2,22 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.reachability import pair_count, reachable_sets
 from emulator.network.topology import Link, Topology
 from emulator.network.units import MS
 
 
-def pairs_reachable(topology: Topology, ignoring: Collection[int] = ()) -> int:
-    """Ordered pairs with a path, apart from those that start or end at an ignored node."""
-    graph, counted = _graph(topology), np.ones(len(topology.nodes), bool)
-    counted[list(ignoring)] = False
-    reached = (
-        breadth_first_order(graph, int(node), return_predecessors=False) for node in np.flatnonzero(counted)
-    )
-    return sum(int(counted[nodes].sum()) - 1 for nodes in reached)
+def pairs_reachable(topology: Topology) -> int:
+    """Ordered pairs with a path."""
+    count = len(topology.nodes)
+    return pair_count(reachable_sets(count, ((here, there) for here, there, _ in topology.arcs()))) - count
 
 
 def _graph(topology: Topology) -> "csr_array[np.float64]":

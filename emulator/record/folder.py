@@ -5,8 +5,6 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os.path import isdir, lexists
 from pathlib import Path
 
@@ -21,6 +19,7 @@ from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
 from emulator.record.frames import PARTS
 from emulator.record.outline import Outline, RunRecord
+from emulator.record.packet_log import PacketLog
 from emulator.record.parquet import read_timeline, write_timeline
 from emulator.record.sheet import summary_sheet
 from emulator.scenario.resolved import scenario_files
@@ -58,17 +57,19 @@ class FolderWriter:
         except OSError as error:
             raise InputError(f"cannot create {quoted(str(folder))}: {error.strerror}", "--out") from None
 
-    @contextmanager
-    def guarding(self) -> Iterator[None]:
-        """Whatever goes wrong inside, leave nothing half written."""
+    def clean_up(self) -> None:
+        """However the run ended, leave nothing half written."""
+        shutil.rmtree(self.partial, ignore_errors=True)
+
+    def finish(self, emulation: Emulation, record: RunRecord, packet_log: PacketLog | None) -> None:
         try:
-            yield
+            if packet_log:
+                packet_log.close()
+            self._write(emulation, record)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise RunError(f"could not write the record {quoted(str(self.folder))}: {error}") from error
-        finally:
-            shutil.rmtree(self.partial, ignore_errors=True)
 
-    def finish(self, emulation: Emulation, record: RunRecord) -> None:
+    def _write(self, emulation: Emulation, record: RunRecord) -> None:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         if learned := _learned_tables(emulation):

@@ -37,6 +37,8 @@ class EventOutline(BaseModel):
     target: str | list[str]
     lost: int
     recovery_s: float | None
+    # None in a record from before these were counted.
+    pairs_cut: int | None = None
 
 
 class Outline(BaseModel):

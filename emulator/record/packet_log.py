@@ -18,6 +18,8 @@ class PacketLog:
         self._pieces: list[Path] = []
         self._paths: dict[Packet, list[int]] = {}
         self._rows: list[tuple[Any, ...]] = []
+        # A failed write waits for the end, so that the run still has its summary.
+        self._failure: Exception | None = None
 
     def follow(self, packets: list[Packet]) -> None:
         trace = self.trace
@@ -48,6 +50,8 @@ class PacketLog:
         import polars as pl
 
         self._flush()
+        if self._failure:
+            raise self._failure
         pl.scan_parquet(self._pieces, glob=False, hive_partitioning=False).sink_parquet(self._path)
         for piece in self._pieces:
             piece.unlink()
@@ -71,5 +75,9 @@ class PacketLog:
             "lost_on": pl.String,
         }
         self._pieces.append(self._path.with_suffix(f".{len(self._pieces)}"))
-        pl.DataFrame(self._rows, schema, orient="row").write_parquet(self._pieces[-1])
-        self._rows = []
+        rows, self._rows = self._rows, []
+        try:
+            if not self._failure:
+                pl.DataFrame(rows, schema, orient="row").write_parquet(self._pieces[-1])
+        except (OSError, pl.exceptions.PolarsError) as error:
+            self._failure = error

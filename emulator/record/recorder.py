@@ -63,7 +63,9 @@ class Recorder:
             self._packet_log.write(ended)
         emulation = self._emulation
         now = emulation.calendar.now
-        if changed or now == 0:
+        if now > emulation.plan.scenario.duration:
+            self.timeline.drain = self._frame({"links": self._links.look(False)["links"]})
+        elif changed or now == 0:
             self._changed_at = now
             self.capture(must_see_routes=True, network_changed=True)
         elif now == emulation.plan.scenario.duration:
@@ -87,13 +89,14 @@ class Recorder:
         ):
             self._credit -= min(work, max(self._credit, 0)) if must_see_routes else work
             parts |= self.routes.look(network_changed)
-        parts |= self._traffic()
-        self.timeline.append(
-            Frame(self._frame_start, now, {name: rows for name, rows in parts.items() if len(rows)})
-        )
+        self.timeline.append(self._frame(parts))
         self._frame_start = now
         self._next_frame = self._frame_after(now)
         self._start_frame()
+
+    def _frame(self, parts: dict[str, Rows]) -> Frame:
+        filled = {name: rows for name, rows in (parts | self._traffic()).items() if len(rows)}
+        return Frame(self._frame_start, self._emulation.calendar.now, filled)
 
     def _frame_after(self, now: int) -> int:
         scenario = self._emulation.plan.scenario
@@ -145,7 +148,7 @@ class Recorder:
             self._cost / MS,
             self._hop_count,
         )
-        now, duration = self._emulation.calendar.now, self._emulation.plan.scenario.duration
+        now, duration = self._emulation.now, self._emulation.plan.scenario.duration
         is_old = now - self.routes.looked_at > _FRAMES_A_LOOK_LASTS * duration / FRAMES_PER_RUN
         gauges = (
             np.nan if is_old else self.routes.share_optimal,

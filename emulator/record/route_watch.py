@@ -48,7 +48,8 @@ class RouteWatch:
             for node in stale:
                 self._revisions[node.index] = _revision(node)
         if self.keeps_routes and (network_changed or len(parts.get("routes", ()))):
-            self.share_optimal = share_optimal(self._network, self._next_channels)
+            share = share_optimal(self._network, self._next_channels)
+            self.share_optimal = np.nan if share is None else share
         return parts
 
     def _stale(self) -> list[Node]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from emulator.engine.clocks import Clock
 from emulator.engine.emulation import Emulation, Observer
 from emulator.engine.summary import Summary, summarise
-from emulator.errors import InputError
+from emulator.errors import InputError, RunError
 from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog
 from emulator.record.recorder import Recorder
@@ -38,7 +38,7 @@ class Run(ExitStack):
             from emulator.record import folder
 
             self.writer = folder.FolderWriter(out)
-            self.enter_context(self.writer.guarding())
+            self.callback(self.writer.clean_up)
             if packets:
                 self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
         self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
@@ -54,9 +54,12 @@ class Run(ExitStack):
         await self.emulation.run(clock, *self.observers)
         summary = summarise(self.emulation) | self.remarks()
         if self.writer and self.recorder:
-            if self._packet_log:
-                self._packet_log.close()
-            self.writer.finish(self.emulation, RunRecord(self.outline(), self.recorder.timeline, summary))
+            record = RunRecord(self.outline(), self.recorder.timeline, summary)
+            try:
+                self.writer.finish(self.emulation, record, self._packet_log)
+            except RunError as error:
+                error.summary = summary
+                raise
         return summary
 
 

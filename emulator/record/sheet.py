@@ -56,17 +56,19 @@ class _Sheet:
 def _totals(sheet: _Sheet) -> None:
     sheet.row("Sent", lambda run: f"{run['sent']:,}")
     sheet.row("Delivered", lambda run: f"{run['delivered']:,}")
-    sheet.row("Still in flight", lambda run: f"{run['in_flight']:,}")
-    sheet.row("Dropped", lambda run: f"{sum(run['dropped'].values()):,} ({_percent(run['loss'])})")
+    sheet.row("Dropped", lambda run: _of_sent(sum(run["dropped"].values()), run))
     for reason in sheet.runs[0]["dropped"]:
         if any(counts := [run["dropped"][reason] for run in sheet.runs]):
             sheet.add(f"  {reason}", (f"{count:,}" for count in counts))
+    if any(run["in_flight"] for run in sheet.runs):
+        sheet.row("Still in flight", lambda run: _of_sent(run["in_flight"], run))
+        sheet.row("Loss", lambda run: percent(run["loss"]))
     sheet.row("Delay, ms", lambda run: _spread(run["delay_ms"], "p99"))
     sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
     sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
     sheet.row("Stretch", lambda run: "-" if run["stretch"] is None else f"{run['stretch']:.3f}")
     sheet.row("Reordered", lambda run: f"{run['reordered']:,}")
-    sheet.row("Optimal routes", lambda run: _percent(run["routes_optimal"]))
+    sheet.row("Optimal routes", lambda run: percent(run["routes_optimal"]))
     sheet.row(
         "Control messages",
         lambda run: f"{run['control']['messages']:,} ({run['control']['bytes'] / 1e3:,.0f} kB)",
@@ -125,12 +127,18 @@ def action(event: dict[str, Any]) -> str:
 
 
 def outcome(event: dict[str, Any]) -> str:
-    seconds = event["recovery_s"]
-    if not seconds:
-        return f"lost {event['lost']:,}, {'never recovered' if seconds is None else 'none broke'}"
-    return (
-        f"lost {event['lost']:,}, recovery {f'{seconds * 1e3:.0f} ms' if seconds < 1 else f'{seconds:.2f} s'}"
-    )
+    seconds, cut = event["recovery_s"], event.get("pairs_cut")
+    remarks = [f"lost {event['lost']:,}"]
+    if cut:
+        remarks.append(f"{cut:,} {'pair' if cut == 1 else 'pairs'} cut off")
+    if seconds is None:
+        remarks.append("never recovered")
+    elif seconds:
+        time = f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
+        remarks.append(f"the rest recovered in {time}" if cut else f"recovery {time}")
+    elif not cut:
+        remarks.append("no other node's route broke" if event["kind"] == "crash" else "none broke")
+    return ", ".join(remarks)
 
 
 def _route(step: dict[str, Any]) -> str:
@@ -152,7 +160,13 @@ def _spread(figures: dict[str, float | None], upper: str) -> str:
     return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
 
 
-def _percent(share: float) -> str:
+def _of_sent(packets: int, run: Summary) -> str:
+    return f"{packets:,} ({percent(packets / run['sent'])})" if run["sent"] else "0"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "-"
     # Never rounded to all or nothing unless it is.
     if 0 < share < 0.0001 or 0.9999 < share < 1:
         return "<0.01%" if share < 0.5 else ">99.99%"

@@ -15,6 +15,8 @@ _WORTH = {"routes": 20, "link_states": 1e6}
 class Timeline:
     def __init__(self, frames: list[Frame] | None = None) -> None:
         self.frames = frames or []
+        # What happened after the scenario's end. It completes the totals, and is not replayed.
+        self.drain: Frame | None = None
         self.size = sum(frame.size for frame in self.frames)
 
     def append(self, frame: Frame) -> None:

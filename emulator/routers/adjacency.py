@@ -1,9 +1,11 @@
 """What two neighbours find out about the link between them by exchanging hellos."""
 
 from collections import deque
+from math import ceil
 from typing import NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.routers.pacing import TIMER_SLACK, paced
 from emulator.routers.port import Port
 
 HELLO_BYTES = 32
@@ -15,11 +17,15 @@ WAIT_DECAY_WHILE_IDLE = 0.5
 
 
 class Hello(NamedTuple):
-    """The header of every message. The last four fields describe the direction from its reader."""
+    """The header of every message. The last four fields describe the direction from its reader.
+
+    `slowdown` is how many times the usual interval the sender's hellos are apart, on a slow link.
+    """
 
     booted_at: float
     number: int
     has_everything: bool
+    slowdown: int
     missed: int
     deaf: bool
     latency: float
@@ -29,8 +35,11 @@ class Hello(NamedTuple):
 class Adjacency:
     """Liveness as in BFD, measured latency and loss, and numbering that reveals a lost message."""
 
-    def __init__(self, port: Port, now: float) -> None:
+    def __init__(self, port: Port, now: float, hello_interval: float) -> None:
         self.port = port
+        self._hello_interval = hello_interval
+        self._slowdown = self._neighbour_slowdown = self._needed_slowdown()
+        self._said_at = now
         self.latency = port.latency
         self.loss = 0.0
         self.smoothed_wait = 0.0
@@ -56,15 +65,33 @@ class Adjacency:
     def transmit_time(self) -> float:
         return REFERENCE_SIZE * self.port.byte_time
 
-    def say_hello(self) -> Hello:
+    def is_hello_due(self, now: float) -> bool:
+        """Asked at the usual interval. A new slowdown is announced at once, before it is kept to."""
+        slowdown = self._needed_slowdown()
+        if slowdown == 1 or slowdown != self._slowdown:
+            return True
+        return now - self._said_at >= slowdown * self._hello_interval - TIMER_SLACK
+
+    def _needed_slowdown(self) -> int:
+        return ceil(paced(self._hello_interval, HELLO_BYTES, self.port) / self._hello_interval)
+
+    def say_hello(self, now: float) -> Hello:
         """The next header. If `owes_everything` was set, the message must carry the sender's whole state."""
         self._said += 1
+        self._said_at, self._slowdown = now, self._needed_slowdown()
         everything, self.owes_everything, self.owes_reply = self.owes_everything, False, False
         if everything:
             self._said_everything_in = self._said
         loss = self._inbound_loss()
         return Hello(
-            self._booted_at, self._said, everything, self._missed, self._deaf, self._flight_time, loss
+            self._booted_at,
+            self._said,
+            everything,
+            self._slowdown,
+            self._missed,
+            self._deaf,
+            self._flight_time,
+            loss,
         )
 
     def is_reboot(self, hello: Hello) -> bool:
@@ -91,11 +118,11 @@ class Adjacency:
             self.owes_reply = True
         self._deaf, self._neighbour_deaf = False, hello.deaf
         self._alive_at, self._flight_time = now, port.flight_time
-        self.latency, self.loss = hello.latency, hello.loss
+        self.latency, self.loss, self._neighbour_slowdown = hello.latency, hello.loss, hello.slowdown
 
         counters = self._counters
         counters.append((now, port.expected, port.received))
-        while counters[0][0] < now - LOSS_WINDOW_MS:
+        while counters[0][0] < now - LOSS_WINDOW_MS * hello.slowdown:
             counters.popleft()
         return True
 
@@ -105,23 +132,26 @@ class Adjacency:
         self._counters.clear()
         self.owes_reply = True
 
-    def is_silent(self, now: float, longer_than: float) -> bool:
-        """Of hellos, on a link not yet given up."""
-        return now - self._alive_at > longer_than and not self._deaf
+    def is_silent(self, now: float, longer_than: float, grace: float = 0.0) -> bool:
+        """Of hellos, on a link not yet given up. `longer_than` grows with the neighbour's slowdown."""
+        return now - self._alive_at > longer_than * self._neighbour_slowdown + grace and not self._deaf
 
-    def has_gone_silent(self, now: float, hello_gap: float, dead_after: float) -> bool:
+    def has_gone_silent(self, now: float, dead_after: float, grace: float) -> bool:
         """True once, when hellos have been missing for too long and nothing else has come of late."""
-        if not self.is_silent(now, dead_after) or self.port.quiet <= hello_gap:
+        if not self.is_silent(now, dead_after, grace) or not self._is_quiet():
             return False
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
-        if self._inbound_loss() and now - self._alive_at <= 2 * dead_after:
+        if self._inbound_loss() and not self.is_silent(now, 2 * dead_after, 2 * grace):
             return False
         self._deaf = True
         self.start_over()
         return True
 
-    def is_overdue(self, now: float, hello_gap: float, after: float) -> bool:
-        return self.is_silent(now, after) and self.port.quiet > hello_gap and not self._inbound_loss()
+    def is_overdue(self, now: float, after: float, grace: float) -> bool:
+        return self.is_silent(now, after, grace) and self._is_quiet() and not self._inbound_loss()
+
+    def _is_quiet(self) -> bool:
+        return self.port.quiet > self._hello_interval * self._neighbour_slowdown
 
     def restart_waits(self) -> None:
         self.smoothed_wait, self._sent, self._waited = 0.0, self.port.sent, self.port.waited

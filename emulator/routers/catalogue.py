@@ -1,10 +1,8 @@
 """Routers by name, and a user's own by `file.py:Class`."""
 
 import hashlib
-import importlib.util
 import inspect
 import sys
-import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +18,7 @@ from emulator.routers.q_learning import QLearning
 from emulator.routers.q_multipath import QMultipath
 from emulator.routers.q_routing import QRouting
 from emulator.routers.shortest_path import ShortestPath
+from emulator.routers.user_files import run_file
 
 DEFAULT_ROUTER = "q-multipath"
 ROUTERS: dict[str, type[Router]] = {
@@ -82,27 +81,11 @@ def _names_a_file(name: str) -> bool:
 
 
 def _load(path: Path, class_name: str) -> type[Router]:
-    if not path.is_file():
-        raise InputError(f"no such file: {quoted(str(path))}")
-    spec = importlib.util.spec_from_file_location(f"qroute_router_{path.stem}", path)
-    assert spec and spec.loader, "any .py file has a loader"
-    # Dataclasses and pydantic look a class's module up by name.
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except SyntaxError as error:
-        raise InputError(f"SyntaxError: {error.msg}", f"{error.filename}:{error.lineno}") from error
-    except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename == spec.origin
-        ]
-        raise InputError(f"{type(error).__name__}: {error}", f"{path}:{lines[-1] if lines else 1}") from error
+    module = run_file(path)
     classes = {
         name: value
         for name, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Router) and value.__module__ == spec.name
+        if inspect.isclass(value) and issubclass(value, Router) and value.__module__ == module.__name__
     }
     if not classes:
         raise InputError("the file defines no subclass of emulator.Router", str(path))

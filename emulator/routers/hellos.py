@@ -1,82 +1,133 @@
-"""How the classical routers notice a silent failure: periodic hellos, as in BFD (RFC 5880) or OSPF."""
+"""How the classical routers know that a neighbour is there: a BFD session (RFC 5880) on each link.
 
+OSPF's own hellos (RFC 2328, 10.5) make the same three-way handshake, with other timers.
+"""
+
+import enum
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 from emulator.routers.interface import Router
+from emulator.routers.pacing import TIMER_SLACK, paced
 from emulator.routers.port import Port
 
-HELLO_BYTES = 24
+BFD_BYTES = 24
+# RFC 5880, 6.8.3 and 6.8.7.
+_LEAST_INTERVAL_UNTIL_UP = 1_000.0
+_JITTER = 0.25
+
+
+class State(enum.Enum):
+    DOWN = enum.auto()
+    INIT = enum.auto()
+    UP = enum.auto()
+
+
+# RFC 5880, 6.8.6: by the session's state and the one received. Any other pair changes nothing.
+_NEXT_STATE = {
+    (State.DOWN, State.DOWN): State.INIT,
+    (State.DOWN, State.INIT): State.UP,
+    (State.INIT, State.INIT): State.UP,
+    (State.INIT, State.UP): State.UP,
+    (State.UP, State.DOWN): State.DOWN,
+}
 
 
 class Hello(NamedTuple):
-    booted_at: float
-    hears_you: bool
+    """`interval` is the longest until the sender's next one, from which the reader knows how long to wait."""
+
+    state: State
+    interval: float
 
 
 @dataclass
 class _Session:
-    heard_at: float
-    neighbour_booted_at: float | None = None
-    hears: bool = True
-    is_heard: bool = True
+    state: State = State.DOWN
+    interval: float = 0.0
+    next_hello_at: float = -inf
+    heard_at: float = -inf
+    detection_time: float = 0.0
+    is_watched: bool = False
 
 
 class Hellos:
-    """A link is taken to work at first. `on_change` hears when that changes, or the neighbour reboots."""
+    """`on_change` is called when a port's neighbour becomes adjacent, or stops being so."""
 
     def __init__(
-        self, router: Router, interval: float, dead_after: float, on_change: Callable[[Port], None]
+        self, router: Router, interval: float, dead_after: float, size: int, on_change: Callable[[Port], None]
     ) -> None:
         self._router = router
         self._interval = interval
         self._dead_after = dead_after
+        self._size = size
         self._on_change = on_change
-        self._booted_at = router.now
         self._sessions: dict[Port, _Session] = {}
         for port in router.ports:
             self.add(port)
 
     def add(self, port: Port) -> None:
-        router = self._router
-        self._sessions[port] = _Session(router.now + port.latency)
-        self.greet(port)
-        router.after(router.random.uniform(0, self._interval), self._keep_greeting, port)
-        self._watch(port)
+        session = self._sessions[port] = _Session()
+        if not port.up:
+            # After a restart the signal is about to come. A handshake before it would be advertised twice.
+            self._put_off(session, self._interval_on(port))
+        self._send_periodically(port)
 
-    def works(self, port: Port) -> bool:
+    def is_adjacent(self, port: Port) -> bool:
+        return self._sessions[port].state is State.UP
+
+    def on_signal(self, port: Port) -> None:
+        """A session ends with its link's signal, unless one direction still works."""
+        if not (port.up or port.up_inbound):
+            self._enter(State.DOWN, port)
+        elif not self.is_adjacent(port):
+            self._send(port)
+
+    def on_message(self, port: Port, message: object) -> None:
+        """Any message is a sign of life, since on a slow link hellos can wait behind updates."""
         session = self._sessions[port]
-        return port.up and session.hears and session.is_heard
+        session.heard_at = self._router.now
+        if isinstance(message, Hello):
+            session.detection_time = self._dead_after * message.interval / self._interval
+            if state := _NEXT_STATE.get((session.state, message.state)):
+                self._enter(state, port)
 
-    def greet(self, port: Port) -> None:
-        self._router.send(port, Hello(self._booted_at, self._sessions[port].hears), HELLO_BYTES)
-
-    def hear(self, port: Port, hello: Hello) -> None:
-        session, worked = self._sessions[port], self.works(port)
-        is_news = session.neighbour_booted_at != hello.booted_at and (
-            session.neighbour_booted_at is not None or hello.booted_at > 0
-        )
-        was_deaf = not session.hears
-        session.heard_at, session.neighbour_booted_at = self._router.now, hello.booted_at
-        session.hears, session.is_heard = True, hello.hears_you
-        if was_deaf:
-            self.greet(port)
+    def _enter(self, state: State, port: Port) -> None:
+        session, was_adjacent = self._sessions[port], self.is_adjacent(port)
+        session.state = state
+        self._send(port)
+        if state is not State.DOWN and not session.is_watched:
             self._watch(port)
-        if is_news or worked != self.works(port):
+        if was_adjacent != self.is_adjacent(port):
             self._on_change(port)
 
-    def _keep_greeting(self, port: Port) -> None:
-        self.greet(port)
-        self._router.after(self._interval, self._keep_greeting, port)
+    def _interval_on(self, port: Port) -> float:
+        least = 0.0 if self.is_adjacent(port) else _LEAST_INTERVAL_UNTIL_UP
+        return paced(max(self._interval, least), self._size, port)
+
+    def _send(self, port: Port) -> None:
+        session = self._sessions[port]
+        self._put_off(session, self._interval_on(port))
+        self._router.send(port, Hello(session.state, session.interval), self._size)
+
+    def _put_off(self, session: _Session, interval: float) -> None:
+        session.interval = interval
+        session.next_hello_at = self._router.now + interval * self._router.random.uniform(1 - _JITTER, 1)
+
+    def _send_periodically(self, port: Port) -> None:
+        """This looks in at the usual interval even on a slow link, whose speed may have changed."""
+        session, router = self._sessions[port], self._router
+        if router.now >= session.next_hello_at - TIMER_SLACK or session.interval != self._interval_on(port):
+            self._send(port)
+        router.after(min(session.next_hello_at - router.now, self._interval), self._send_periodically, port)
 
     def _watch(self, port: Port) -> None:
         session, router = self._sessions[port], self._router
-        # The microsecond lets in a hello that is due at the very deadline.
-        left = session.heard_at + self._dead_after - router.now
-        if left > -0.0005:
-            router.after(left + 0.001, self._watch, port)
-        else:
-            session.hears = False
-            self.greet(port)
-            self._on_change(port)
+        left = session.heard_at + session.detection_time - router.now
+        # A hello that is due at the very deadline is still in time.
+        session.is_watched = session.state is not State.DOWN and left > -TIMER_SLACK
+        if session.is_watched:
+            router.after(min(left, self._dead_after) + 2 * TIMER_SLACK, self._watch, port)
+        elif session.state is not State.DOWN:
+            self._enter(State.DOWN, port)

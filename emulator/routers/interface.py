@@ -63,6 +63,10 @@ class Router(ABC):
     def next_hop(self, destination: int) -> Port | None:
         """The preferred exit towards another node. The monitor asks too, so this must change nothing."""
 
+    def other_next_hops(self, destination: int) -> Sequence[Port]:
+        """The exits that share packets with `next_hop`, as in ECMP. A route works only if they all do."""
+        return ()
+
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         """Choose an exit for a packet, `HOLD` it until `release`, or return None to drop it as `no_route`."""
         return self.next_hop(packet.destination)

@@ -2,19 +2,24 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
 from emulator.network.packet import Packet
-from emulator.routers.hellos import Hello, Hellos
+from emulator.routers.hellos import BFD_BYTES, Hellos
 from emulator.routers.interface import Decision, Router
+from emulator.routers.pacing import TIMER_SLACK
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
 
-HEADER_BYTES, LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 24, 12, 20
+# RFC 2328, appendix A. A packet's contents fit an Ethernet frame beside the IP header.
+HEADER_BYTES, UPDATE_HEADER_BYTES, HELLO_BYTES = 24, 28, 48
+LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 12, 20
+MOST_CONTENT_BYTES = 1_480 - UPDATE_HEADER_BYTES
 _TIE = 1e-9
 
 # When the origin booted, then its count: a restarted node's first advertisement beats all its old ones.
@@ -22,14 +27,20 @@ Sequence = tuple[float, int]
 
 
 class Advertisement(NamedTuple):
-    """`links` maps each live exit link to its far node, its metric, and whether it is two-way."""
+    """`links` maps each link with an adjacency to its far node and metric: infinite if data cannot leave."""
 
     origin: int
     sequence: Sequence
-    links: dict[int, tuple[int, float, bool]]
+    links: dict[int, tuple[int, float]]
+
+    @property
+    def size(self) -> int:
+        return LSA_BYTES + LINK_BYTES * len(self.links)
 
 
 class Update(NamedTuple):
+    """A Link State Update packet, a Link State Acknowledgment packet, or one of each."""
+
     advertisements: list[Advertisement]
     acknowledged: list[tuple[int, Sequence]]
 
@@ -40,6 +51,7 @@ class LinkState(Router):
     class Settings(PresetSettings):
         presets: ClassVar[Presets] = {
             "ospf": {
+                "bfd": False,
                 "hello_ms": 10_000,
                 "dead_ms": 40_000,
                 "originate_gap_ms": 5_000,
@@ -47,7 +59,8 @@ class LinkState(Router):
                 "retransmit_ms": 5_000,
             }
         }
-        hello_ms: float = Field(300, ge=1, description="time between hellos")
+        bfd: bool = Field(True, description="hellos are BFD's, of 24 bytes, and not OSPF's, of 48")
+        hello_ms: float = Field(300, ge=1, description="time between hellos, less up to a quarter")
         dead_ms: float = Field(900, ge=1, description="silence after which a link counts as cut")
         spf_delay_ms: float = Field(0, ge=0, description="from a change to running Dijkstra")
         spf_hold_ms: float = Field(
@@ -79,11 +92,18 @@ class LinkState(Router):
         self.originated_at = self.spf_ran_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
         self.pending: set[Callable[[], None]] = set()
-        self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, self._on_adjacency)
-        self._soon(self._originate, 0)
+        size = BFD_BYTES if self.settings.bfd else HELLO_BYTES
+        self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, size, self._on_adjacency)
+        # One advertisement after all the first handshakes, and not one after each.
+        handshakes = (3 * (port.latency + size * port.byte_time) for port in self.ports if port.up)
+        self._soon(self._originate, max(handshakes, default=0))
 
     def next_hop(self, destination: int) -> Port | None:
         return next((port for port in self.routes.get(destination, ()) if port.up), None)
+
+    def other_next_hops(self, destination: int) -> list[Port]:
+        equal = self.routes.get(destination, ())
+        return [port for port in equal if port.up][1:] if len(equal) > 1 and self.settings.ecmp else []
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         equal = self.routes.get(packet.destination)
@@ -97,15 +117,15 @@ class LinkState(Router):
 
     def on_signal(self, port: Port) -> None:
         self.revision += 1
-        self._on_adjacency(port)
+        self.hellos.on_signal(port)
+        self._originate_soon()
 
     def on_new_port(self, port: Port) -> None:
         self.hellos.add(port)
-        self._on_adjacency(port)
 
     def on_message(self, port: Port, message: Any) -> None:
-        if isinstance(message, Hello):
-            self.hellos.hear(port, message)
+        self.hellos.on_message(port, message)
+        if not isinstance(message, Update):
             return
         for origin, sequence in message.acknowledged:
             if origin in self.database and self.database[origin].sequence == sequence:
@@ -115,22 +135,26 @@ class LinkState(Router):
 
     def _on_adjacency(self, port: Port) -> None:
         self.unacknowledged.pop(port, None)
-        if self.hellos.works(port):
+        if self.hellos.is_adjacent(port):
             self.to_flood[port].update(self.database)
             self._soon(self._flush, 0)
+        self._originate_soon()
+
+    def _originate_soon(self) -> None:
         self._soon(self._originate, self.originated_at + self.settings.originate_gap_ms - self.now)
 
     def _originate(self) -> None:
         links = {
-            port.link: (port.neighbour, port.metric, port.is_entry)
-            for port in self.exits
-            if self.hellos.works(port)
+            port.link: (port.neighbour, port.metric if port.is_exit and port.up else inf)
+            for port in self.ports
+            if self.hellos.is_adjacent(port)
         }
         if self.node not in self.database or links != self.database[self.node].links:
             self.sequence, self.originated_at = (self.sequence[0], self.sequence[1] + 1), self.now
             self._install(Advertisement(self.node, self.sequence, links), came_by=None)
 
     def _receive(self, advertisement: Advertisement, port: Port) -> None:
+        """The flooding procedure of section 13."""
         origin, known = advertisement.origin, self.database.get(advertisement.origin)
         if known is None or advertisement.sequence > known.sequence:
             if self.now - self.accepted_at.get(origin, -inf) < self.settings.accept_gap_ms:
@@ -138,6 +162,11 @@ class LinkState(Router):
             self._install(advertisement, port)
         elif advertisement.sequence < known.sequence:
             self.to_flood[port].add(origin)
+            self._soon(self._flush, 0)
+            return
+        elif self.unacknowledged[port].pop(origin, None) is not None:
+            # The two copies crossed, and each is an implied acknowledgment of the other.
+            return
         self.to_acknowledge[port].append((origin, advertisement.sequence))
         self._soon(self._flush, 0)
 
@@ -146,7 +175,7 @@ class LinkState(Router):
         self.database[origin], self.accepted_at[origin] = advertisement, self.now
         for port in self.ports:
             self.unacknowledged[port].pop(origin, None)
-            if port is not came_by and self.hellos.works(port):
+            if port is not came_by and self.hellos.is_adjacent(port):
                 self.to_flood[port].add(origin)
         self._soon(self._flush, 0)
         if self._run_spf not in self.pending:
@@ -161,21 +190,25 @@ class LinkState(Router):
             flooded = [self.database[origin] for origin in sorted(self.to_flood.pop(port, ()))]
             acknowledged = self.to_acknowledge.pop(port, [])
             if flooded or acknowledged:
-                size = sum(LSA_BYTES + LINK_BYTES * len(one.links) for one in flooded) + ACK_BYTES * len(
-                    acknowledged
-                )
-                self.send(port, Update(flooded, acknowledged), HEADER_BYTES + size)
+                for update, size in _packets(flooded, acknowledged):
+                    self.send(port, update, size)
             if flooded:
                 self.unacknowledged[port].update((one.origin, self.now) for one in flooded)
                 self._soon(self._retransmit, self.settings.retransmit_ms)
 
     def _retransmit(self) -> None:
+        waits = []
         for port, sent in self.unacknowledged.items():
-            # Time for the whole database to cross, so that a slow link is not sent it over and over.
-            patience = self.settings.retransmit_ms + 2 * port.latency + 200 * self.node_count * port.byte_time
-            if self.hellos.works(port) and sent:
-                self.to_flood[port].update(origin for origin, at in sent.items() if self.now - at >= patience)
-                self._soon(self._retransmit, self.settings.retransmit_ms)
+            # At least a round trip and the whole database's time, or a slow link would get it over and over.
+            crossing = 3 * port.flight_time + 200 * self.node_count * port.byte_time
+            interval = max(self.settings.retransmit_ms, crossing)
+            for origin, at in sent.items() if self.hellos.is_adjacent(port) else ():
+                if (left := at + interval - self.now) > TIMER_SLACK:
+                    waits.append(left)
+                else:
+                    self.to_flood[port].add(origin)
+        if waits:
+            self._soon(self._retransmit, min(self.settings.retransmit_ms, *waits))
         self._flush()
 
     def _run_spf(self) -> None:
@@ -188,10 +221,9 @@ class LinkState(Router):
             distance, node = heapq.heappop(frontier)
             if distance > distances[node] or node not in self.database:
                 continue
-            for link, (neighbour, metric, two_way) in self.database[node].links.items():
-                if neighbour == self.node or (
-                    two_way and (neighbour not in self.database or link not in self.database[neighbour].links)
-                ):
+            for link, (neighbour, metric) in self.database[node].links.items():
+                far_end = self.database.get(neighbour)
+                if neighbour == self.node or metric == inf or far_end is None or link not in far_end.links:
                     continue
                 total, known = distance + metric, distances.get(neighbour, inf)
                 firsts = first_links.get(node) or frozenset([link])
@@ -215,3 +247,23 @@ class LinkState(Router):
     def _do(self, job: Callable[[], None]) -> None:
         self.pending.remove(job)
         job()
+
+
+def _packets(
+    advertisements: list[Advertisement], acknowledged: list[tuple[int, Sequence]]
+) -> Iterator[tuple[Update, int]]:
+    """As many as it takes, each with its size."""
+    updates: list[list[Advertisement]] = []
+    room = 0
+    for advertisement in advertisements:
+        if advertisement.size > room:
+            updates.append([])
+            room = MOST_CONTENT_BYTES
+        updates[-1].append(advertisement)
+        room -= advertisement.size
+    most = MOST_CONTENT_BYTES // ACK_BYTES
+    acks = [acknowledged[first : first + most] for first in range(0, len(acknowledged), most)]
+    for update, ack in zip_longest(updates, acks):
+        size = UPDATE_HEADER_BYTES + sum(one.size for one in update) if update else 0
+        size += HEADER_BYTES + ACK_BYTES * len(ack) if ack else 0
+        yield Update(update or [], ack or []), size

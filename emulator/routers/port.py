@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, byte_time
-from emulator.network.units import MS
+from emulator.network.units import LONG_AGO, MS
 
 
 class Clock(Protocol):
@@ -23,13 +23,14 @@ class Port:
 
     As the interface reports them:
         up                  the link signal, which comes `detect_after` late and never for a silent fault
+        up_inbound          the same for the other direction
         wait                how long a packet sent now would queue
+        byte_time           how long it now takes to transmit a byte
         sent, waited        data packets sent, and their total wait in the queue
         received            data packets and control messages that have arrived
         quiet               how long ago the last of them did
 
     Measured on control messages:
-        byte_time           how long the last message sent took to transmit, per byte
         flight_time         how long the last message heard was on the wire, by its timestamp
         expected            what `received` would be had nothing been lost, by the counter in that message
     """
@@ -54,6 +55,7 @@ class Port:
         "received",
         "sent",
         "up",
+        "up_inbound",
         "waited",
     )
 
@@ -71,12 +73,12 @@ class Port:
         # The engine's: the node that may send data here, and the link's true state.
         self._exit_of: object = None
         self._channel: Any = None
-        self.up = True
-        self.busy_until_ns = 0
+        self.up = self.up_inbound = True
+        self.busy_until_ns = LONG_AGO
         self.sent = 0
         self.waited = 0.0
         self.received = 0
-        self.heard_at_ns = 0
+        self.heard_at_ns = clock.now
         self.expected = 0
         self.flight_time = self.latency
 

@@ -47,8 +47,8 @@ class Echo(NamedTuple):
 class Neighbour(Adjacency):
     """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
 
-    def __init__(self, port: Port, now: float, node_count: int) -> None:
-        super().__init__(port, now)
+    def __init__(self, port: Port, now: float, hello_interval: float, node_count: int) -> None:
+        super().__init__(port, now, hello_interval)
         self.idle_cost = self.cost = port.cost if port.up else inf
         self.value = array("d", [inf]) * (node_count if port.is_exit else 0)
         self.hops = array("i", [0]) * len(self.value)
@@ -104,7 +104,9 @@ class QMultipath(Router):
 
     def start(self) -> None:
         count = self.node_count
-        self.neighbours = {port: Neighbour(port, self.now, self.node_count) for port in self.ports}
+        self.neighbours = {
+            port: Neighbour(port, self.now, self.settings.hello_ms, count) for port in self.ports
+        }
         self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
         # Arrays, as millions of float objects would scatter the heap and slow everything down.
         self.value = array("d", [inf]) * count
@@ -122,6 +124,7 @@ class QMultipath(Router):
         self.value[self.node] = 0.0
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
         self.echo_is_due = self.batch_is_due = False
+        self.last_echo_time = self._whole_echo_time()
         self.keeps_flowlets = self.settings.flowlet_ms > 0
         self._echo_soon()
         self.batch_phase = self.random.uniform(0, self.settings.batch_ms)
@@ -335,7 +338,7 @@ class QMultipath(Router):
         self._echo_soon()
 
     def on_new_port(self, port: Port) -> None:
-        y = self.neighbours[port] = Neighbour(port, self.now, self.node_count)
+        y = self.neighbours[port] = Neighbour(port, self.now, self.settings.hello_ms, self.node_count)
         if port.is_exit and y.usable:
             self.usable.append(y)
         self._echo_soon()
@@ -349,10 +352,10 @@ class QMultipath(Router):
 
     def _doubt(self, y: Neighbour) -> None:
         hello_ms, echo_time = self.settings.hello_ms, self._whole_echo_time()
-        if y.has_gone_silent(self.now, hello_ms, self._dead_after() + echo_time):
+        if y.has_gone_silent(self.now, self._dead_after(), echo_time):
             self._forget(y)
             self._echo_soon()
-        self._suspect(y, y.is_overdue(self.now, hello_ms, MISSED_HELLOS_TO_SUSPECT * hello_ms + echo_time))
+        self._suspect(y, y.is_overdue(self.now, MISSED_HELLOS_TO_SUSPECT * hello_ms, echo_time))
 
     def _forget(self, y: Neighbour) -> None:
         self._learn(y, [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf], urgent=True)
@@ -366,9 +369,18 @@ class QMultipath(Router):
             self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
         now, worrying = self.now, self._worrying_silence()
         for y in self.neighbours.values():
-            y.owes_reply = True
+            y.owes_reply |= y.is_hello_due(now)
             if y.is_silent(now, worrying):
                 self._batch_soon()
+        echo_time = self._whole_echo_time()
+        if echo_time < self.last_echo_time:
+            # A slow link has sped up, so the pauses that were worked out for it are over.
+            self.next_echo_at = self.next_batch_at = now
+            self.echo_is_due = False
+        self.last_echo_time = echo_time
+        if self.next_echo_at > now + URGENT_GAP_MS:
+            # News waits for the slowest link, but the other links' hellos must not.
+            self._echo(set(), urgent=True)
         self._echo_soon()
         self.after(self.settings.hello_ms, self._greet)
 
@@ -432,7 +444,7 @@ class QMultipath(Router):
                 estimates = [self.told[d] for d, value in enumerate(self.told.value) if value < inf]
             if estimates or y.owes_reply:
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
-                self.send(port, Echo(y.say_hello(), estimates, urgent), size)
+                self.send(port, Echo(y.say_hello(self.now), estimates, urgent), size)
                 longest = max(longest, size * port.byte_time)
         return longest
 

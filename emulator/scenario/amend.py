@@ -1,13 +1,17 @@
 """Changes to a running plan. Each is made to its scenario, so running that again gives the same result."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from emulator.scenario.bound import offered_rate
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.traffic import Flow, Traffic, Uniform
+
+_FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch")
 
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
@@ -23,6 +27,10 @@ def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
 def with_seed(plan: Plan, seed: int) -> Plan:
     """On the same network, even if that was generated."""
     return _amended(plan, seed=seed)
+
+
+def with_cold_start(plan: Plan) -> Plan:
+    return _amended(plan, cold_start=True)
 
 
 def with_duration(plan: Plan, duration: int) -> Plan:
@@ -43,8 +51,17 @@ def _unsent(entry: Traffic) -> Traffic:
     return Uniform.model_validate({"pattern": "uniform", "rate": 0})
 
 
-def without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
-    """Expectations on the flows that this silences go too."""
+def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> Plan:
+    """Each `fail` or `crash` and its target, for good. Loss and delay are judged from then on."""
+    for verb, target in failures:
+        plan = with_event(plan, {verb: target, "permanent": True}, at)
+    # No routing can save a dead node's own traffic, so counting it would fail every node.
+    plan = _without_traffic_of(plan, [target for verb, target in failures if verb == "crash"])
+    return replace(plan, judged_from=at)
+
+
+def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
+    """Expectations on the traffic that this silences go too."""
     if not nodes:
         return plan
     amended = _amended(
@@ -53,6 +70,8 @@ def without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     )
     flows = [offer for offer in amended.offers if isinstance(offer.pairs, tuple)]
     silent = tuple(f"flows.{index}." for index, offer in enumerate(flows) if not offer.traffic.rate)
+    if offered_rate(plan) and not offered_rate(amended):
+        silent += _FIGURES_OF_TRAFFIC
     kept = [one for one in amended.expectations if not one.figure.startswith(silent)]
     return _amended(replace(amended, expectations=kept))
 

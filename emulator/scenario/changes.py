@@ -6,6 +6,8 @@ from emulator.network.topology import Direction, Link
 
 # The scope of a fault put on a link by its own name. Groups and partitions have scopes of their own.
 OWN = ""
+# No repair has this scope.
+PERMANENT = "permanent"
 
 
 # A fault's `event` is its event's rank in time. It tells equal faults apart, and stays the same when a
@@ -33,6 +35,7 @@ class Crash:
     event: int
     node: int
     silent: bool = False
+    permanent: bool = False
 
 
 Fault = Cut | Degrade | Crash

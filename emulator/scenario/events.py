@@ -3,8 +3,8 @@
 import random
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
@@ -13,10 +13,10 @@ from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import Direction
 from emulator.scenario import changes, fields
-from emulator.scenario.changes import OWN, Change, Cut, Fault, Incident, Lift
+from emulator.scenario.changes import OWN, PERMANENT, Change, Cut, Fault, Incident, Lift
 from emulator.scenario.fields import LinkRef, Name, Names, Period, Time
 from emulator.scenario.names import LinkName, NetworkNames
-from emulator.scenario.topology_spec import LinkSpec
+from emulator.scenario.topology_spec import LinkSpec, scaled_bandwidth
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Event(StrictModel):
     @abstractmethod
     def incidents(self, setting: Setting) -> Iterator[Incident]: ...
 
+    def scaled(self, scale: float) -> Self:
+        """With any bandwidth that it states multiplied by `topology.scale_bandwidth`."""
+        return self
+
     def _once(self, kind: str, target: LinkName | list[str], change: Change) -> Incident:
         return Incident(self.at, kind, _shown(target), [(self.at, change)])
 
@@ -58,7 +62,17 @@ class PassingEvent(Event):
             yield Incident(undone_at, kinds[1], _shown(target), [(undone_at, Lift(fault))])
 
 
-class Fail(PassingEvent):
+class Outage(PassingEvent):
+    permanent: bool = Field(False, description="no later `repair` or `restart` ends it")
+
+    @model_validator(mode="after")
+    def _lasts_one_way_or_the_other(self) -> Self:
+        if self.permanent and self.lasts is not None:
+            raise error_at("for", "a permanent fault takes no `for`")
+        return self
+
+
+class Fail(Outage):
     """Takes links down."""
 
     fail: LinkRef = Field(description="LINKS")
@@ -69,6 +83,8 @@ class Fail(PassingEvent):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = setting.cut(self.fail, self.one_way, self.silent)
+        if self.permanent:
+            cut = replace(cut, scope=PERMANENT)
         yield from self._and_undo(("fail", "repair"), self.fail, cut)
 
 
@@ -102,6 +118,9 @@ class Degrade(PassingEvent):
             raise InputError("a degrade needs `latency`, `bandwidth` or `loss`")
         return self
 
+    def scaled(self, scale: float) -> Self:
+        return _with_scaled_bandwidth(self, scale)
+
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         directions, scope = (
             setting.names.directions(self.degrade, self.one_way),
@@ -133,14 +152,14 @@ class Flap(Event):
         yield Incident(self.at, "flap", _shown(self.flap), steps)
 
 
-class Crash(PassingEvent):
+class Crash(Outage):
     """Stops a node and its links. It loses its queues and its router's memory."""
 
     crash: Name = Field(description="a node")
     silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        crash = changes.Crash(setting.rank, setting.names.node(self.crash), self.silent)
+        crash = changes.Crash(setting.rank, setting.names.node(self.crash), self.silent, self.permanent)
         yield from self._and_undo(("crash", "restart"), self.crash, crash)
 
 
@@ -182,6 +201,9 @@ class AddLink(Event):
     """Adds a link, which later events can name."""
 
     add_link: LinkSpec = Field(description="as under `topology.links`")
+
+    def scaled(self, scale: float) -> Self:
+        return self.model_copy(update={"add_link": _with_scaled_bandwidth(self.add_link, scale)})
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         link = setting.names.add_link(self.add_link.draft())
@@ -274,6 +296,14 @@ def event_by_verb(given: Any) -> Event:
         if str(key).casefold() not in known:
             raise error_at(key, unknown("event", key, VERBS).cause)
     raise InputError(f"the event needs one of {', '.join(VERBS)}")
+
+
+_WithBandwidth = TypeVar("_WithBandwidth", bound=Degrade | LinkSpec)
+
+
+def _with_scaled_bandwidth(model: _WithBandwidth, scale: float) -> _WithBandwidth:
+    bandwidth = model.bandwidth and scaled_bandwidth(model.bandwidth, scale)
+    return cast(_WithBandwidth, model.model_copy(update={"bandwidth": bandwidth}))
 
 
 def _border(side: list[str], names: NetworkNames) -> tuple[list[Direction], str]:

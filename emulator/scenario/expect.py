@@ -34,6 +34,7 @@ _FIGURES = (
         "hops_total",
         "cpu_s",
         "recovery_s",
+        "pairs_cut",
     ),
     *(f"dropped.{FATES[reason]}" for reason in DROPS),
     *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in ("mean", "p50", "p99", "max")),
@@ -61,7 +62,11 @@ def figures(events: int, flows: int) -> set[str]:
     """Every number in a summary with this many events and flows."""
     return {
         *_FIGURES,
-        *(f"events.{index}.{part}" for index in range(events) for part in ("lost", "recovery_s")),
+        *(
+            f"events.{index}.{part}"
+            for index in range(events)
+            for part in ("lost", "recovery_s", "pairs_cut")
+        ),
         *(f"flows.{index}.{part}" for index in range(flows) for part in ("sent", "delivered")),
     }
 

@@ -39,14 +39,19 @@ def load(
     router: str | type[Router] | None = None,
     seed: int | None = None,
     overrides: Mapping[str, object] | None = None,
+    default_router: str = DEFAULT_ROUTER,
 ) -> Plan:
-    """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does."""
+    """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
+
+    `default_router` is for a scenario that says nothing of its router, and has no tables for a learner.
+    """
     document, folder, is_bare = _open(source)
     _expand_shorthand(document)
     with located("--router"):
         chosen = None if router is None else find_router(router)
     if chosen and not _is_same_router(document, chosen.name):
         document.set(["router"], {}, "--router")
+    has_router = chosen or _get(document.data, "router")
     for key, value in (overrides or {}).items():
         _override(document, key, value)
     if seed is not None:
@@ -54,14 +59,24 @@ def load(
 
     scenario = document.validate(Scenario, document.data)
     topology = build_topology(scenario.topology, scenario.seed, folder, document)
+    if not (has_router or scenario.tables or _get(scenario.router, "name")):
+        chosen = built_in(default_router)
     choice = _choose_router(scenario, chosen, topology, document)
     if scenario.tables:
         with document.at("tables"):
             choice = _with_tables(choice, folder / scenario.tables, topology)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
-    scenario = with_history(scenario, topology, folder, document)
+    scenario = with_history(_with_scaled_events(scenario, document), topology, folder, document)
     return make_plan(scenario, topology, choice, document)
+
+
+def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
+    events = []
+    for index, event in enumerate(scenario.events):
+        with document.at("events", index):
+            events.append(event.scaled(scenario.topology.scale_bandwidth))
+    return scenario.model_copy(update={"events": events})
 
 
 def _choose_router(

@@ -25,6 +25,7 @@ from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import Traffic
 
 _MANY_PACKETS = 5_000_000
+_LEAST_MAX_HOPS = 100
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ class Plan:
     offers: list[Offer]
     incidents: list[Incident]
     expectations: list[Expectation]
+    # Loss and delay leave out the packets that ended before this, as a what-if's do before its failure.
+    judged_from: int = 0
+
+    @property
+    def max_hops(self) -> int:
+        """By default, enough for a packet that meets a cut at the end of the longest route to turn back."""
+        return self.scenario.max_hops or max(_LEAST_MAX_HOPS, 2 * len(self.topology.nodes))
 
 
 def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, document: Document) -> Plan:

@@ -30,10 +30,11 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     }
     return {
         "version": VERSION,
+        **scenario.model_dump(include={"description", "duration", "warmup", "detect_after", "seed"}),
+        "max_hops": plan.max_hops,
         **scenario.model_dump(
-            include={"description", "duration", "warmup", "detect_after", "max_hops", "seed"}
+            include={"cold_start", "instant_control", "max_packets"}, exclude_defaults=True
         ),
-        **scenario.model_dump(include={"instant_control", "max_packets"}, exclude_defaults=True),
         "router": {
             "name": router.name,
             **({"sha256": router.sha256} if router.sha256 else {}),

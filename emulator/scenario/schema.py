@@ -40,9 +40,16 @@ class Scenario(StrictModel):
     )
     duration: Period = Field(10 * SECOND, description="includes the warm-up")
     warmup: Time = Field(0, description="packets sent before this are left out of the figures")
+    cold_start: bool = Field(
+        False, description="the routers boot as the traffic begins, with no time to settle first"
+    )
     detect_after: Time = Field(10 * MS, description="how late a link's up or down signal reaches its router")
-    max_hops: int = Field(
-        100, ge=1, le=100_000, description="a packet that has not arrived after this many hops is dropped"
+    max_hops: int | None = Field(
+        None,
+        ge=1,
+        le=100_000,
+        description="a packet that has not arrived after this many hops is dropped. "
+        "By default twice the number of nodes, and at least 100",
     )
     instant_control: bool = Field(
         False, description="control messages take no time or bandwidth and are never lost. Slows the run"

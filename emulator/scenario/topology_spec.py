@@ -208,7 +208,7 @@ class TopologySpec(StrictModel):
     )
     node_table: fields.FileName | None = Field(None, description="a table of nodes, for an edge list")
     scale_bandwidth: fields.Scale = Field(
-        1.0, description="multiplies the bandwidth of every link, and the default"
+        1.0, description="multiplies every bandwidth in the scenario: of links, the default and events"
     )
     links: list[LinkSpec] | None = Field(None, description="a list of links")
     generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = Field(
@@ -228,7 +228,7 @@ class TopologySpec(StrictModel):
     @property
     def scaled_defaults(self) -> DefaultsSpec:
         return self.defaults.model_copy(
-            update={"bandwidth": _scaled(self.defaults.bandwidth, self.scale_bandwidth)}
+            update={"bandwidth": scaled_bandwidth(self.defaults.bandwidth, self.scale_bandwidth)}
         )
 
     @model_validator(mode="after")
@@ -266,7 +266,7 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
             draft.add_link(link.draft())
     with document.at("topology", "scale_bandwidth"):
         draft.links = [
-            replace(link, bandwidth=link.bandwidth and _scaled(link.bandwidth, spec.scale_bandwidth))
+            replace(link, bandwidth=link.bandwidth and scaled_bandwidth(link.bandwidth, spec.scale_bandwidth))
             for link in draft.links
         ]
         defaults = spec.scaled_defaults.defaults()
@@ -274,7 +274,7 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
         return draft.complete(defaults)
 
 
-def _scaled(bandwidth: float, scale: float) -> float:
+def scaled_bandwidth(bandwidth: float, scale: float) -> float:
     return bandwidth if scale == 1 else BANDWIDTH.parse(f"{bandwidth * scale:.12g}")
 
 

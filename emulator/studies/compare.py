@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from emulator.engine.summary import Summary
@@ -11,8 +11,10 @@ from emulator.errors import InputError, located
 from emulator.network.limits import check_count
 from emulator.record.run import title_of
 from emulator.routers.catalogue import find_router
+from emulator.routers.interface import Router
 from emulator.scenario.bound import share_of_bound
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.plan import Plan
 from emulator.studies.intervals import Interval, interval
 from emulator.studies.job import Job
 from emulator.studies.study import MOST_RUNS, Study
@@ -25,7 +27,7 @@ def _share(part: float, whole: float) -> float | None:
 
 
 FIGURES: dict[str, Callable[[Summary], float | None]] = {
-    "Loss %": lambda run: 100 * run["loss"],
+    "Loss %": lambda run: None if run["loss"] is None else 100 * run["loss"],
     "Delay ms": lambda run: run["delay_ms"]["mean"],
     "p99 ms": lambda run: run["delay_ms"]["p99"],
     "Stretch": lambda run: run["stretch"],
@@ -96,6 +98,7 @@ def compare(
     jobs: list[Job] = []
     replayed: list[Job] = []
     takers: set[str] = set()
+    learners: dict[str, None] = {}
     for number, values in enumerate(itertools.product(*vary.values())):
         varied = dict(zip(vary, values, strict=True))
         for router in routers:
@@ -106,12 +109,17 @@ def compare(
             takers.update(changes)
             first = load(scenario, router, overrides=changes)
             groups.append(Group(first.router.name, varied, share_of_bound(first), []))
-            is_replayed = study.out and number == 0 and len(replayed) < REPLAYED_ROUTERS
-            jobs.append(Job.of(first, title_of(scenario) if is_replayed else None))
-            replayed += jobs[-1:] if is_replayed else []
+            if _learns_in_the_figures(first):
+                learners[first.router.name] = None
+            jobs.append(job := Job.of(first))
+            if study.folder and number == 0 and len(replayed) < REPLAYED_ROUTERS:
+                jobs[-1] = replace(job, recorded_as=title_of(scenario))
+                replayed.append(jobs[-1])
+            generator = first.scenario.topology.generate
+            draws_network = generator is not None and generator.seed is None
             jobs += [
-                Job.of(load(scenario, router, first.scenario.seed + more, changes))
-                for more in range(1, seeds)
+                Job.of(load(scenario, router, seed, changes)) if draws_network else replace(job, seed=seed)
+                for seed in range(job.seed + 1, job.seed + seeds)
             ]
     if idle := sorted({*overrides, *vary} - takers):
         raise InputError("none of these routers has that setting", idle[0])
@@ -130,8 +138,17 @@ def compare(
                     "error": outcome.error,
                 }
             )
-            replayed = [job for job in replayed if job is not jobs[index]]
-    return Comparison(groups, failures, replayed, first.topology.notes)
+    recorded = [job for job in replayed if study.folder and study.folder.has_record_of(job)]
+    notes = list(first.topology.notes)
+    if learners:
+        notes.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
+    return Comparison(groups, failures, recorded, notes)
+
+
+def _learns_in_the_figures(plan: Plan) -> bool:
+    """A router that learns from packets cannot settle before there are any."""
+    learns_from_packets = plan.router.kind.on_packet is not Router.on_packet and not plan.router.tables
+    return not plan.scenario.warmup and (plan.scenario.cold_start or learns_from_packets)
 
 
 def _for_router(changes: Mapping[str, object], settings: list[str]) -> dict[str, object]:

@@ -1,73 +1,53 @@
-"""Running many jobs, keeping each result as it comes so that an interrupted study can resume."""
+"""Running many jobs, and keeping their results if there is a folder for them."""
 
-import json
-import os
-from collections.abc import Callable
-from contextlib import closing, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 
-from emulator.errors import InputError, quoted
-from emulator.formats.writing import replacing
+from emulator.errors import RunError
 from emulator.network.limits import check_count
+from emulator.studies.cluster import on_cluster
+from emulator.studies.folder import StudyFolder
 from emulator.studies.job import Job, Outcome
-from emulator.studies.workers import on_cluster, on_processes
+from emulator.studies.workers import on_processes
 
 MOST_RUNS = 20_000
-_MARK = "study.json"
 
 
 class Study:
     def __init__(
-        self, out: Path | None = None, workers: int | None = None, scheduler: str | None = None
+        self, folder: StudyFolder | None = None, workers: int | None = None, scheduler: str | None = None
     ) -> None:
-        if (
-            out
-            and os.path.lexists(out)
-            and not (out / _MARK).is_file()
-            and (not out.is_dir() or any(out.iterdir()))
-        ):
-            raise InputError(
-                f"{quoted(str(out))} exists and is not a study's folder, so it is left alone", "--out"
-            )
-        self.out = out
+        self.folder = folder
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
+        # The first write that failed. The study goes on, as its results can still be shown.
+        self.write_error: str | None = None
         self._workers = workers
         self._scheduler = scheduler
 
-    def record_of(self, job: Job) -> Path:
-        assert self.out
-        return self.out / "records" / job.key
-
     def run(self, jobs: list[Job]) -> list[Outcome]:
         check_count(len(jobs), MOST_RUNS, "runs")
-        if self.out:
-            with replacing(self.out / _MARK) as partial:
-                partial.write_text('{"format": 1}\n')
         distinct = {job.key: job for job in sorted(jobs, key=lambda job: bool(job.recorded_as))}
-        done = {key: outcome for key, job in distinct.items() if (outcome := self._stored(job))}
+        done: dict[str, Outcome] = {}
+        if folder := self.folder:
+            folder.claim(distinct)
+            done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
         self.on_progress(len(done), len(distinct))
         with closing(
             on_cluster(left, self._scheduler) if self._scheduler else on_processes(left, self._workers)
         ) as outcomes:
             for job, outcome in outcomes:
-                self._store(job, outcome)
-                done[job.key] = Outcome(outcome.summary, outcome.error)
+                done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
+                if folder and outcome.summary:
+                    self.write_error = self.write_error or outcome.error
+                    with self.noting_write_errors():
+                        folder.store(job, outcome)
                 self.on_progress(len(done), len(distinct))
         return [done[job.key] for job in jobs]
 
-    def _stored(self, job: Job) -> Outcome | None:
-        if self.out and (not job.recorded_as or (self.record_of(job) / "manifest.json").is_file()):
-            with suppress(OSError, ValueError):
-                return Outcome(json.loads((self.out / "runs" / f"{job.key}.json").read_bytes()))
-        return None
-
-    def _store(self, job: Job, outcome: Outcome) -> None:
-        if not (self.out and outcome.summary):
-            return
-        # The manifest goes last, as it is what makes a folder pass for a record.
-        for name in sorted(outcome.record, key=lambda name: name == "manifest.json"):
-            with replacing(self.record_of(job) / Path(name).name) as partial:
-                partial.write_bytes(outcome.record[name])
-        with replacing(self.out / "runs" / f"{job.key}.json") as partial:
-            partial.write_text(json.dumps(outcome.summary), "utf-8")
+    @contextmanager
+    def noting_write_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except RunError as error:
+            self.write_error = self.write_error or str(error)

@@ -1,5 +1,6 @@
 """A study's results as CSV and Parquet."""
 
+import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,15 +13,17 @@ from emulator.formats.writing import as_spreadsheet_text, replacing
 def write_tables(rows: list[dict[str, Any]], stem: Path) -> None:
     """Nested figures get dotted names, as in `expect`."""
     table = pl.DataFrame([dict(_flat(row, "")) for row in rows], infer_schema_length=None)
+    # By way of memory, as polars reports a full disk in errors of its own.
+    table.write_parquet(parquet := io.BytesIO())
     with replacing(stem.with_suffix(".parquet")) as partial:
-        table.write_parquet(partial)
+        partial.write_bytes(parquet.getvalue())
     texts = [
         pl.Series(name, [cell and as_spreadsheet_text(cell) for cell in table[name]], pl.String)
         for name, kind in table.schema.items()
         if kind == pl.String
     ]
     with replacing(stem.with_suffix(".csv")) as partial:
-        table.with_columns(texts).write_csv(partial, include_bom=True)
+        partial.write_bytes(table.with_columns(texts).write_csv().encode("utf-8-sig"))
 
 
 def _flat(value: object, name: str) -> Iterator[tuple[str, object]]:

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from emulator.errors import InputError
-from emulator.network.description import pairs_reachable
 from emulator.network.limits import check_count
+from emulator.network.reachability import cut_sets, node_set, reachable_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
-from emulator.scenario.amend import with_event, without_traffic_of
 from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
 from emulator.studies.job import Job, Outcome
 from emulator.studies.study import MOST_RUNS, Study
 
 KINDS = ("links", "nodes", "groups")
+# What real networks run, and it follows their metrics.
+DEFAULT_ROUTER = "link-state"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Failure:
     name: str
     links: frozenset[int]
     node: int | None = None
+
+    @property
+    def event(self) -> tuple[str, str]:
+        return "crash" if self.kind == "node" else "fail", self.name
 
     def label(self, topology: Topology) -> str:
         return topology.label(topology.links[min(self.links)]) if self.kind == "link" else self.name
@@ -41,8 +46,9 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         raise InputError(f"the scenario has no {' or '.join(kinds)} to fail", "--only")
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])
-    plans = [_with_failures(plan, case, at) for case in cases]
-    baseline, *outcomes = study.run([Job.of(one) for one in (plan, *plans)])
+    intact = Job.of(plan)
+    failing = (replace(intact, failures=tuple(one.event for one in case), fail_at=at) for case in cases)
+    baseline, *outcomes = study.run([intact, *failing])
 
     # Events are listed in time order, and these come last among those at their time.
     first_event = sum(incident.at <= at for incident in plan.incidents)
@@ -51,17 +57,16 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
             "failed": " + ".join(failure.name for failure in case),
             "label": " + ".join(failure.label(plan.topology) for failure in case),
             "kind": "+".join(failure.kind for failure in case),
-            "pairs_cut": _pairs_cut(plan, case),
             **_damage(outcome, slice(first_event, first_event + len(case))),
         }
         for case, outcome in zip(cases, outcomes, strict=True)
     ]
-    single_points = [f"{row['kind']} {row['label']}" for row in rows[: len(singles)] if row["pairs_cut"]]
-    rows.sort(key=lambda row: (row["ok"], -(row["loss"] or 0), -row["pairs_cut"], -(row["delay_ms"] or 0)))
+    rows.sort(key=lambda row: (row["ok"], *(-(row[key] or 0) for key in ("loss", "pairs_cut", "delay_ms"))))
     return {
+        "router": plan.router.name,
         "at_s": at / SECOND,
         "baseline": _damage(baseline, slice(0)),
-        "single_points": single_points,
+        "single_points": _single_points(plan.topology, singles),
         "cases": rows,
     }
 
@@ -76,22 +81,18 @@ def _failures(plan: Plan) -> list[Failure]:
     return failures
 
 
-def _with_failures(plan: Plan, case: tuple[Failure, ...], at: int) -> Plan:
-    for failure in case:
-        plan = with_event(plan, {"crash" if failure.kind == "node" else "fail": failure.name}, at)
-    # No routing can save a dead node's own traffic, so counting it would fail every node.
-    return without_traffic_of(plan, [failure.name for failure in case if failure.kind == "node"])
+def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
+    """Those that, in the intact network, leave some surviving pair with no path."""
+    count, arcs = len(topology.nodes), topology.arcs()
+    intact = reachable_sets(count, ((here, there) for here, there, _ in arcs))
 
+    def cuts_off(failure: Failure) -> bool:
+        down = {topology.links[index].id for index in failure.links}
+        left = ((a, b) for a, b, link in arcs if link.id not in down and failure.node not in (a, b))
+        running = node_set(node for node in range(count) if node != failure.node)
+        return any(cut_sets(intact, reachable_sets(count, left), running))
 
-def _pairs_cut(plan: Plan, case: tuple[Failure, ...]) -> int:
-    """Ordered pairs of surviving nodes that had a path and now have none."""
-    topology, dead = plan.topology, {failure.node for failure in case if failure.node is not None}
-    left = [
-        link
-        for index, link in enumerate(topology.links)
-        if not dead & {link.source, link.target} and not any(index in failure.links for failure in case)
-    ]
-    return pairs_reachable(topology, dead) - pairs_reachable(replace(topology, links=left), dead)
+    return [f"{failure.kind} {failure.label(topology)}" for failure in singles if cuts_off(failure)]
 
 
 def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
@@ -101,7 +102,7 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
             "ok": False,
             "error": outcome.error,
             "missed": [],
-            **dict.fromkeys(("loss", "recovery_s", "delay_ms", "digest")),
+            **dict.fromkeys(("loss", "pairs_cut", "recovery_s", "delay_ms", "digest")),
         }
     recoveries = [event["recovery_s"] for event in run["events"][own_events]]
     missed = [f"{check['figure']} {check['condition']}" for check in run["expect"] if not check["ok"]]
@@ -110,6 +111,7 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
         "error": None,
         "missed": missed,
         "loss": run["loss"],
+        "pairs_cut": run["pairs_cut"],
         "recovery_s": None if None in recoveries else max(recoveries, default=0.0),
         "delay_ms": run["delay_ms"]["mean"],
         "digest": run["digest"],

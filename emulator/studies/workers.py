@@ -1,20 +1,19 @@
-"""Where jobs run: on local processes, or on a Dask cluster. Each yields outcomes as they come."""
+"""Runs jobs on local processes, and yields their outcomes as they come."""
 
 import multiprocessing
 import os
 import signal
+import sys
 from collections import Counter, deque
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from emulator.errors import InputError, quoted, require_extra
 from emulator.studies.job import Job, Outcome, carry_out
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 _TRIES = 2
-_CONNECT_TIMEOUT_S = 10
 
 
 def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
@@ -55,28 +54,12 @@ def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
             _dismiss(pipe, process)
 
 
-def on_cluster(jobs: list[Job], scheduler: str) -> Outcomes:
-    require_extra("distributed", "cluster", "a cluster")
-    import distributed
-
-    try:
-        client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach the scheduler {quoted(scheduler)}: {error}", "--scheduler") from None
-    with client:
-        futures = {client.submit(carry_out, job, pure=False): job for job in jobs}
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = Outcome(error=f"{type(error).__name__}: {error}")
-            yield futures[future], outcome
-
-
 def _work(pipe: Connection) -> None:
-    # Ctrl-C is the parent's to deal with. If that dies, the pipe closes.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(EOFError, BrokenPipeError):
+    # Ctrl-C and a hang-up are the parent's to deal with. If that dies, the pipe closes.
+    for number in {signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGINT)}:
+        signal.signal(number, signal.SIG_IGN)
+    # A router's own prints are kept out of the study's result.
+    with suppress(EOFError, BrokenPipeError), redirect_stdout(sys.stderr):
         while True:
             pipe.send(carry_out(pipe.recv()))
 

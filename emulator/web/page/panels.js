@@ -141,16 +141,23 @@ function nodePanel({ store, moment }, node) {
   ];
 }
 
+/** @param {import("./store.js").RunEvent} event */
+function outcomeOf({ kind, lost, recovery_s: recovery, pairs_cut: cut }) {
+  const remarks = [`lost ${number(lost)}`];
+  if (cut) remarks.push(`${number(cut)} ${cut === 1 ? "pair" : "pairs"} cut off`);
+  if (recovery === null) remarks.push("routes broken");
+  else if (recovery) remarks.push(`${cut ? "the rest recovered in" : "recovery"} ${ms(recovery * 1000)}`);
+  else if (!cut) remarks.push(kind === "crash" ? "no other node's route broke" : "none broke");
+  return remarks.join(", ");
+}
+
 /** @param {View} view */
 function eventList({ store, transport }) {
   const { events } = store.outline;
   const begun = events.findLastIndex((event) => event.at_s <= store.latest) + 1;
   const first = Math.max(0, events.findLastIndex((event) => event.at_s <= transport.time) - MOST_EVENTS / 2);
   const items = events.slice(first, first + MOST_EVENTS).map((event, offset) => {
-    const { lost, recovery_s: recovery } = event;
-    const routes =
-      recovery === null ? "routes broken" : recovery ? `recovery ${ms(recovery * 1000)}` : "none broke";
-    const outcome = first + offset < begun ? `lost ${number(lost)}, ${routes}` : "to come";
+    const outcome = first + offset < begun ? outcomeOf(event) : "to come";
     const button = make("button", `${number(event.at_s)} s  ${action(event)} `, make("span.faint", outcome));
     button.dataset.time = String(event.at_s);
     return make("li", button);

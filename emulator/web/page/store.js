@@ -3,7 +3,8 @@
 /**
  * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
  *   bandwidth: number | string, queue: number | string, loss: number}} Link
- * @typedef {{at_s: number, kind: string, target: string | string[], lost: number, recovery_s: number | null}} RunEvent
+ * @typedef {{at_s: number, kind: string, target: string | string[], lost: number, recovery_s: number | null,
+ *   pairs_cut: number | null}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
  *   flows: [number, number][], events: RunEvent[]}} Outline

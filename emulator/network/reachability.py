@@ -1,0 +1,44 @@
+"""Which nodes have a path to which. A set of nodes is an int with a bit for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from graphlib import TopologicalSorter
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+
+def node_set(nodes: Iterable[int]) -> int:
+    return sum(1 << node for node in nodes)
+
+
+def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]]) -> list[int]:
+    """For each node, the nodes that it can reach, itself among them."""
+    ends = np.array(list(arcs), dtype=np.int32).reshape(-1, 2)
+    graph = csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(node_count, node_count))
+    count, labels = connected_components(graph, connection="strong")
+    components: list[int] = labels.tolist()
+    reached = [0] * count
+    for node, component in enumerate(components):
+        reached[component] |= 1 << node
+    onward: defaultdict[int, set[int]] = defaultdict(set)
+    joined = labels[ends]
+    for here, there in joined[joined[:, 0] != joined[:, 1]].tolist():
+        onward[here].add(there)
+    for component in list(TopologicalSorter(onward).static_order()):
+        for other in onward[component]:
+            reached[component] |= reached[other]
+    return [reached[component] for component in components]
+
+
+def cut_sets(before: list[int], after: list[int], running: int) -> list[int]:
+    """For each running node, the running nodes that it could reach before and no longer can."""
+    return [
+        could & ~can & running if running >> node & 1 else 0
+        for node, (could, can) in enumerate(zip(before, after, strict=True))
+    ]
+
+
+def pair_count(sets: Iterable[int]) -> int:
+    return sum(nodes.bit_count() for nodes in sets)

@@ -1,0 +1,118 @@
+"""A study's folder, which keeps each result as it comes so that an interrupted study can resume."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from emulator.errors import InputError, quoted
+from emulator.formats.writing import replacing, writing
+from emulator.studies.job import Job, Outcome
+
+_MARK = "study.json"
+# What is made from all the results together.
+_OUTPUTS = [
+    *(f"{table}.{ending}" for table in ("runs", "cases") for ending in ("csv", "parquet")),
+    *(f"{name}.{ending}" for name in ("delay", "loss", "recovery") for ending in ("png", "svg", "pdf")),
+    "report.html",
+]
+
+
+class Question(NamedTuple):
+    """What was asked, as against what the files that it names held at the time."""
+
+    command: str
+    scenario: str
+    options: object
+
+
+class _Mark(BaseModel):
+    format: int = 1
+    command: str | None = None
+    question: str | None = None
+    runs: set[str] = set()
+
+
+class StudyFolder:
+    def __init__(self, path: Path, question: Question) -> None:
+        if (
+            os.path.lexists(path)
+            and not (path / _MARK).is_file()
+            and (not path.is_dir() or any(path.iterdir()))
+        ):
+            raise self._refusal(path, "exists and is not a study's folder")
+        self.path = path
+        # Where the results that no longer hold were moved to, if there were any.
+        self.earlier: Path | None = None
+        self._command = question.command
+        # Two files of one name differ by where they are. The hash keeps that from a folder that is shared.
+        scenario = question.scenario
+        place = os.path.relpath(scenario, path) if os.path.exists(scenario) else scenario
+        self._question = hashlib.sha256(repr((place, question.options)).encode()).hexdigest()[:20]
+
+    def claim(self, keys: Collection[str]) -> None:
+        """For the study of these runs, which must be the last one again, or have all of its runs."""
+        last = self._last_mark()
+        is_extended = last.command == self._command and last.runs <= set(keys)
+        if last.question and not (
+            is_extended or (last.command, last.question) == (self._command, self._question)
+        ):
+            raise self._refusal(self.path, f"holds a different study, made by `{last.command}`")
+        if last.runs != set(keys):
+            self._set_aside_all_but(keys)
+        mark = _Mark(command=self._command, question=self._question, runs=set(keys))
+        with replacing(self.path / _MARK) as partial:
+            partial.write_text(json.dumps(mark.model_dump() | {"runs": sorted(keys)}))
+
+    def record_of(self, job: Job) -> Path:
+        return self.path / "records" / job.key
+
+    def has_record_of(self, job: Job) -> bool:
+        return (self.record_of(job) / "manifest.json").is_file()
+
+    def stored(self, job: Job) -> Outcome | None:
+        if not job.recorded_as or self.has_record_of(job):
+            with suppress(OSError, ValueError):
+                return Outcome(json.loads((self.path / "runs" / f"{job.key}.json").read_bytes()))
+        return None
+
+    def store(self, job: Job, outcome: Outcome) -> None:
+        if outcome.is_reusable:
+            with replacing(self.path / "runs" / f"{job.key}.json") as partial:
+                partial.write_text(json.dumps(outcome.summary), "utf-8")
+        # The manifest goes last, as it is what makes a folder pass for a record.
+        for name in sorted(outcome.record, key=lambda name: name == "manifest.json"):
+            with replacing(self.record_of(job) / Path(name).name) as partial:
+                partial.write_bytes(outcome.record[name])
+
+    def _last_mark(self) -> _Mark:
+        try:
+            return _Mark.model_validate_json((self.path / _MARK).read_bytes())
+        except FileNotFoundError:
+            return _Mark()
+        except (OSError, ValueError):
+            raise self._refusal(self.path, f"has a {_MARK} that cannot be read") from None
+
+    def _set_aside_all_but(self, keys: Collection[str]) -> None:
+        results = [*self.path.glob("runs/*.json"), *self.path.glob("records/*")]
+        outdated = [path for path in results if path.stem not in keys]
+        outdated += [path for name in _OUTPUTS if (path := self.path / name).exists()]
+        if not outdated:
+            return
+        places = (self.path / "earlier" / str(number) for number in count(1))
+        self.earlier = next(place for place in places if not place.exists())
+        with writing(self.earlier):
+            for path in outdated:
+                target = self.earlier / path.relative_to(self.path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.rename(target)
+
+    @staticmethod
+    def _refusal(path: Path, why: str) -> InputError:
+        return InputError(f"{quoted(str(path))} {why}, so it is left alone; name another folder", "--out")

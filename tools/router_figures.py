@@ -89,7 +89,7 @@ def cut_off(cases: list[tuple[dict, str, str]]) -> None:
             looped += summary["dropped"]["max_hops"]
             refused += summary["dropped"]["no_route"]
             late += summary["in_flight"]
-        figures = f"{refused:,} `no_route`, {looped:,} `max_hops`, {late:,} left after 1.5 s"
+        figures = f"{refused:,} `no_route`, {looped:,} `max_hops`, {late:,} never ended"
         row(f"{name} isolation of the busiest node: packets", figures)
 
 

@@ -174,7 +174,7 @@ def test_the_shell_completes(line, offered):
 
 
 def test_compare_says_when_start_up_is_in_its_figures(qroute):
-    study = ["compare", "ring:nodes=4", "--routers", "link-state", "--set", "duration=1s", "--workers", "1"]
-    assert "start-up" in qroute(*study).stdout
-    warm = qroute(*study, "--set", "warmup=0.5s").stdout
+    study = ["compare", "ring:nodes=4", "--routers", "link-state,q-routing", "--set", "duration=1s"]
+    assert "the start-up of q-routing;" in qroute(*study).stderr
+    warm = qroute(*study, "--set", "warmup=0.5s").output
     assert "Delivered" in warm and "start-up" not in warm and "no_route" not in warm

@@ -33,11 +33,11 @@ def test_a_cut_empties_the_queue_however_short_it_is():
 
 def test_a_one_way_cut_leaves_the_other_direction():
     summary = run("A B 1", {"at": 0, "fail": ["B", "A"], "one_way": True}, traffic=BOTH_WAYS)
-    assert [flow["delivered"] for flow in summary["flows"]] == [999, 0]
+    assert [flow["delivered"] for flow in summary["flows"]] == [1000, 0]
 
 
 def test_a_pair_means_every_link_between_them_and_an_id_only_one():
-    for target, delivered in ((AB, 0), ("A-B", 988)):
+    for target, delivered in ((AB, 0), ("A-B", 990)):
         summary = run("A B 1, B A 2", {"at": 0, "fail": target}, traffic=[steady("A", "B")], router="oracle")
         assert summary["delivered"] == delivered
 
@@ -107,7 +107,7 @@ def test_a_crash_loses_traffic_timers_and_memory():
             return self.exits[0]
 
     crash = {"at": 0.2, "crash": "B", "for": 0.2}
-    summary = emulator.run(scenario("A B 1", crash, traffic=BOTH_WAYS), router=Diarist)
+    summary = emulator.run(scenario("A B 1", crash, traffic=BOTH_WAYS, cold_start=True), router=Diarist)
     assert log == [("start", 0, False), ("start", 400, False), ("timer", 700)]
     assert drops(summary) == {"node_down": 2 * 201}
 
@@ -115,7 +115,7 @@ def test_a_crash_loses_traffic_timers_and_memory():
 def test_a_partition_cuts_only_the_links_that_cross_it():
     events = {"at": 0, "partition": ["A", "B"]}, {"at": 0.5, "heal": ["C"]}
     summary = run(TRIANGLE, *events, traffic=[steady("A", "B"), steady("B", "C")])
-    assert [flow["delivered"] for flow in summary["flows"]] == [999, 499]
+    assert [flow["delivered"] for flow in summary["flows"]] == [1000, 500]
 
 
 @pytest.mark.parametrize("router", ["oracle", "q-multipath", "q-routing"])

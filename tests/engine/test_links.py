@@ -92,7 +92,7 @@ def test_control_goes_ahead_of_queued_data_and_delays_later_data():
             heard.append((self.now, message, port.expected, port.received))
 
     traffic = [steady("A", "B", 1e6, stop="10us"), steady("A", "B", 1, start="1ms")]
-    summary = emulator.run(scenario("A B 5", traffic=traffic, defaults=SLOW), router=Talker)
+    summary = emulator.run(scenario("A B 5", traffic=traffic, defaults=SLOW, cold_start=True), router=Talker)
     assert heard == [(0.5 + 2 + 5, "hello", 3, 3)]
     assert summary["delay_ms"]["max"] == (10 + 2 + 1 + 5) - 1
     assert summary["control"] == {"messages": 1, "bytes": 2000}

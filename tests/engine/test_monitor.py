@@ -23,16 +23,16 @@ def test_warmup_is_left_out_of_all_but_hops_total():
     summary = emulator.run(scenario("A B 10", traffic=[steady("A", "B")], warmup=0.25, router="oracle"))
     assert (summary["sent"], summary["delivered"], summary["in_flight"], summary["hops_total"]) == (
         750,
-        740,
-        10,
-        990,
+        750,
+        0,
+        1000,
     )
 
 
 def test_with_nothing_delivered_figures_are_null_and_meet_no_expectation():
     summary = emulator.run(scenario("A B 1", expect={"delay_ms": {"p99": "< 5"}, "loss": "<= 1%"}))
-    assert (summary["delay_ms"]["mean"], summary["stretch"], summary["loss"]) == (None, None, 0)
-    assert [check["ok"] for check in summary["expect"]] == [False, True]
+    assert (summary["delay_ms"]["mean"], summary["stretch"], summary["loss"]) == (None, None, None)
+    assert [check["ok"] for check in summary["expect"]] == [False, False]
 
 
 def test_stretch_and_routes_optimal_follow_the_true_costs():

@@ -15,6 +15,8 @@ from hypothesis import HealthCheck, given, settings
 
 import emulator
 from emulator.record.folder import read_record
+from emulator.record.run import Run
+from emulator.scenario.loader import load
 from tests.helpers import ROOT, TRIANGLE, scenario, steady
 from tests.strategies import eventful_scenarios
 
@@ -37,11 +39,12 @@ def record(qroute):
 @given(given=eventful_scenarios())
 def test_recording_changes_nothing_and_the_recorded_scenario_repeats_the_run(given, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    summary = emulator.run(given, out=folder)
+    summary = emulator.run(given, out=folder, packets=True)
     assert same(summary) == same(emulator.run(given)) == same(emulator.run(folder / "scenario.yaml"))
     record = read_record(folder)
     assert record.summary == summary
-    assert record.timeline.frames[-1].part("series")["routes_optimal"] == summary["routes_optimal"]
+    optimal = record.timeline.frames[-1].part("series")["routes_optimal"].item()
+    assert (None if np.isnan(optimal) else optimal) == summary["routes_optimal"]
 
 
 @pytest.mark.parametrize("source", ["topozoo/Arpanet19719", "small-world", "sndlib/atlanta"])
@@ -72,7 +75,6 @@ def test_the_tables_agree_with_the_summary(record):
     assert dict(packets["fate"].value_counts().rows()) == {
         "delivered": summary["delivered"],
         "link_down": 11,
-        "in_flight": summary["in_flight"],
     }
     by_number = packets.sort("number")
     assert [by_number["path"][index].to_list() for index in (100, 505, 900)] == [
@@ -116,15 +118,19 @@ def test_a_users_router_is_recorded_by_hash_and_never_loaded(qroute):
 @pytest.mark.parametrize("router", ["q-routing", "q-multipath"])
 def test_a_run_can_start_from_learned_tables(qroute, router):
     learned = emulator.run("sndlib/polska", router=router, out="first")
-    blink = {"duration": "1us"}
+    blink = {"duration": "1us", "cold_start": True}
     assert emulator.run("sndlib/polska", router=router, set=blink)["routes_optimal"] < 0.5
     warm = emulator.run("sndlib/polska", router=router, set={**blink, "tables": "first"})
     assert warm["routes_optimal"] == learned["routes_optimal"] > 0.5
 
     arguments = ["run", "sndlib/polska", "--router", router, "--tables", "first", "--out", "second", "--json"]
+    arguments += ["--set", "cold_start=true"]
     second = json.loads(qroute(*arguments).stdout)
     Path("first").rename("gone")
-    assert emulator.run("second")["digest"] == second["digest"] != learned["digest"]
+    assert emulator.run("second")["digest"] == second["digest"]
+    assert (
+        second["digest"] != emulator.run("sndlib/polska", router=router, set={"cold_start": True})["digest"]
+    )
 
 
 def test_tables_that_do_not_fit_are_refused(qroute, record):
@@ -209,7 +215,7 @@ def start_long_run(**options):
     return process
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_ctrl_c_keeps_the_run_so_far_and_that_repeats(qroute, stop):
     process = start_long_run()
     process.send_signal(stop)
@@ -229,10 +235,27 @@ def test_a_kill_leaves_nothing_that_passes_for_a_record(qroute):
 
 
 @pytest.mark.parametrize("room", [100, 12_000])
-def test_a_full_disk_leaves_nothing_behind(qroute, room):
+def test_a_full_disk_leaves_the_summary_and_nothing_behind(qroute, room):
     limit = f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     limited = f"import resource, runpy; {limit}; runpy.run_module('emulator')"
     command = [sys.executable, "-B", "-c", limited, "run", "small-world", "--out", "run", "--packets"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, os.listdir()) == (3, [])
     assert result.stderr.startswith("error: could not write the record 'run'")
+    assert "Delivered" in result.stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_output_that_cannot_be_written_is_an_error_without_a_traceback(options):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "emulator", "run", "ring:nodes=3", *options]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (result.returncode, result.stderr) == (3, "error: [Errno 28] No space left on device\n")
+
+
+async def test_a_run_that_is_stopped_while_its_routers_settle_can_be_run_again(qroute):
+    with Run(load(CUT), "", Path("run")) as run:
+        run.emulation.stop_requested = True
+        summary = await run.play()
+    assert same(await emulator.run_async("run")) == same(summary)
+    assert summary["duration_s"] == 1e-6

@@ -55,8 +55,9 @@ def test_on_the_papers_grid_delay_is_hop_count_when_idle_and_shortest_paths_satu
     )
     assert idle["delay_ms"]["mean"] == pytest.approx(4.835, rel=0.04)
     jammed = emulator.run("boyan-littman", router="shortest-path", set={**brief, "traffic.0.rate": 4000})
-    assert jammed["in_flight"] == pytest.approx(1000, abs=15)
-    assert jammed["delivered"] + jammed["in_flight"] < jammed["sent"]
+    # By Little's law, with the 1,000 packets that may be under way.
+    assert jammed["dropped"]["queue_full"] > 0.1 * jammed["sent"]
+    assert 0.8 < jammed["delay_ms"]["mean"] * jammed["delivered"] / 1500 / 1000 < 1.2
 
 
 def test_flowlets_trade_balance_for_order():

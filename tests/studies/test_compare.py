@@ -1,8 +1,6 @@
 import json
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import polars as pl
@@ -124,34 +122,6 @@ def test_a_failed_run_or_a_killed_worker_loses_no_other_result(qroute):
     assert (result.exit_code, [run["router"] for run in found["runs"]]) == (3, ["DiesOnce", "oracle"])
     raised, died = (failure["error"] for failure in found["failures"])
     assert ("KeyError: 'oops' (mortal.py:5)" in raised, "died twice" in died) == (True, True)
-
-
-def test_an_interrupted_sweep_resumes_and_a_changed_one_reuses_nothing_stale(qroute):
-    arguments = [
-        "compare",
-        "cut.yaml",
-        "--routers",
-        "q-routing",
-        "--seeds",
-        "12",
-        "--set",
-        "duration=20",
-        "--out",
-        "study",
-        "--json",
-    ]
-    with subprocess.Popen([sys.executable, "-m", "emulator", *arguments, "--workers", "1"]) as process:
-        while not list(Path("study/runs").glob("*.json")):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    kept = [json.loads(path.read_text()) for path in Path("study/runs").glob("*.json")]
-    assert (process.returncode, 0 < len(kept) < 12) == (130, True)
-    resumed = json.loads(qroute(*arguments).stdout)["runs"]
-    assert len(resumed) == 12
-    assert {run["cpu_s"] for run in kept} < {run["cpu_s"] for run in resumed}
-    changed = json.loads(qroute(*arguments, "--seeds", 1, "--set", "router.eta=0.1").stdout)["runs"]
-    assert changed[0]["digest"] != resumed[0]["digest"]
 
 
 @pytest.mark.parametrize(

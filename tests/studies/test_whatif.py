@@ -74,3 +74,59 @@ def test_single_points_are_the_bridges_and_articulation_points(qroute):
 def test_a_gate_with_nothing_to_fail_does_not_pass(qroute):
     result = qroute("whatif", "topozoo/Abilene", "--only", "groups")
     assert (result.exit_code, "no groups to fail" in result.stderr) == (2, True)
+
+
+def cases_of(qroute, given, *options):
+    Path("net.yaml").write_text(json.dumps(given))
+    result = qroute("whatif", "net.yaml", "--json", "--workers", 1, *options)
+    found = json.loads(result.stdout)
+    return result.exit_code, found["router"], {case["failed"]: case for case in found["cases"]}
+
+
+def test_a_bridge_fails_the_gate_even_while_the_router_holds_the_packets(qroute):
+    given = scenario("A B 1, B C 1", traffic=[steady("A", "C", 100)], duration=0.6, router="q-multipath")
+    status, router, cases = cases_of(qroute, {**given, "expect": {"loss": "<= 0.02", "pairs_cut": 0}})
+    assert (status, router) == (1, "q-multipath")
+    assert {name: (case["loss"], case["pairs_cut"], case["missed"]) for name, case in cases.items()} == {
+        **dict.fromkeys(["A-B", "B-C"], (1, 4, ["loss <= 0.02", "pairs_cut == 0"])),
+        "B": (1, 2, ["loss <= 0.02", "pairs_cut == 0"]),
+        # No traffic is left to lose.
+        **dict.fromkeys("AC", (None, 0, [])),
+    }
+
+
+def test_a_failure_outlasts_the_scenarios_own_repairs(qroute):
+    events = {"at": 0.24, "fail": ["A", "B"]}, {"at": 0.26, "repair": ["A", "B"]}, {"at": 0.3, "restart": "B"}
+    _, _, cases = cases_of(qroute, scenario("A B 1, B C 1", *events, traffic=[steady("A", "C", 100)]))
+    assert [cases[name]["loss"] for name in ("A-B", "B-C", "B")] == [1, 1, 1]
+
+
+def test_loss_and_delay_count_from_the_failure_with_the_packets_that_were_on_the_wire(qroute):
+    given = scenario("A B 99.5, A B 200", traffic=[steady("A", "B")], router="oracle", detect_after=0)
+    for at in (1, 9):
+        case = cases_of(qroute, {**given, "duration": at + 1}, "--at", at, "--only", "links")[2]["A-B"]
+        assert (case["loss"], case["delay_ms"]) == (99 / 1099, 200)
+
+
+def test_by_default_it_follows_the_metrics_onto_a_backup_that_is_too_small(qroute):
+    paths = [
+        ("A", "B", 100, 10),
+        ("A", "C", 10, 10),
+        ("C", "B", 10, 10),
+        ("A", "D", 100, 100),
+        ("D", "B", 100, 100),
+    ]
+    links = [{"from": a, "to": b, "bandwidth": f"{size}G", "metric": metric} for a, b, size, metric in paths]
+    given = {
+        "topology": {"links": links, "scale_bandwidth": 0.001},
+        "traffic": [{"from": "A", "to": "B", "rate": 3750}],
+        "duration": 2,
+        "expect": {"loss": "<= 1%"},
+    }
+    status, router, cases = cases_of(qroute, given, "--only", "links")
+    assert (status, router, [name for name in cases if not cases[name]["ok"]]) == (1, "link-state", ["A-B"])
+    assert cases["A-B"]["loss"] == pytest.approx(2 / 3, abs=0.03)
+    assert (
+        "routed by link-state"
+        in qroute("whatif", "net.yaml", "--only", "links", "--set", "duration=1ms").stdout
+    )

@@ -1,0 +1,52 @@
+import gc
+import sys
+
+from distributed import LocalCluster
+
+from emulator.scenario.loader import load
+from emulator.studies import cluster
+from emulator.studies.job import Job
+from emulator.studies.study import Study
+from tests.helpers import TRIANGLE, scenario, steady
+
+UNTIDY = """\
+import gc, sys
+from emulator.routers.oracle import Oracle
+import beside
+gc.set_threshold(12345)
+print("loaded")
+class Untidy(Oracle):
+    pass
+"""
+
+
+def threaded(workers):
+    address = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=workers, threads_per_worker=2, processes=False, **address)
+
+
+def test_threaded_workers_are_left_as_they_were_found(tmp_path):
+    (tmp_path / "untidy.py").write_text(UNTIDY)
+    (tmp_path / "beside.py").write_text("")
+    given, thresholds = scenario(TRIANGLE, traffic=[steady("A", "C")]), gc.get_threshold()
+    routers = ["oracle", "oracle", "oracle", f"{tmp_path}/untidy.py"]
+    jobs = [Job.of(load(given, router, seed)) for seed, router in enumerate(routers)]
+    gc.set_threshold(*thresholds)
+
+    def state():
+        return gc.get_threshold(), sys.stdout, list(sys.path), sys.modules["beside"]
+
+    before = state()
+    with threaded(1) as workers:
+        outcomes = Study(scheduler=workers.scheduler_address).run(jobs)
+    assert [outcome.summary["delivered"] for outcome in outcomes] == [1000] * 4
+    assert state() == before
+
+
+def test_a_scheduler_with_no_workers_is_reported(qroute, monkeypatch):
+    monkeypatch.setattr(cluster, "_FIRST_PATIENCE_S", 0.5)
+    with threaded(0) as nobody:
+        result = qroute(
+            "compare", "ring:nodes=3", "--routers", "oracle", "--scheduler", nobody.scheduler_address
+        )
+    assert (result.exit_code, "has no workers" in result.stderr) == (2, True)

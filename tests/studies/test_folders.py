@@ -1,0 +1,159 @@
+"""What a study keeps, reuses and leaves alone."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from emulator.scenario.loader import load
+from emulator.studies.compare import compare
+from emulator.studies.job import Outcome
+from emulator.studies.router_files import RouterFiles
+from emulator.studies.study import Study
+from emulator.studies.whatif import what_if
+from tests.helpers import TRIANGLE, scenario, steady
+
+MINE = """\
+import emulator
+{}
+class Mine(emulator.Router):
+    def next_hop(self, destination):
+        return self.exits[PICK]
+"""
+
+
+@pytest.fixture(autouse=True)
+def network(qroute):
+    Path("net.yaml").write_text(json.dumps(scenario(TRIANGLE, traffic=[steady("A", "C", 10)])))
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+def runs_of(qroute, routers, *options):
+    result = qroute("compare", "net.yaml", "--routers", routers, "--workers", 1, "--json", *options)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)["runs"]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_a_result_is_reused_until_a_module_that_the_router_imports_changes(qroute):
+    write({"lab/mine.py": MINE.format("from choice import PICK"), "lab/choice.py": "PICK = 0"})
+    (first,) = runs_of(qroute, "lab/mine.py", "--out", "study")
+    assert runs_of(qroute, "lab/mine.py", "--out", "study") == [first]
+    table = Path("study/runs.csv").read_bytes()
+    write({"lab/choice.py": "PICK = 1"})
+    (second,) = runs_of(qroute, "lab/mine.py", "--out", "study")
+    assert (first["loss"], second["loss"]) == (1, 0)
+    assert Path("study/earlier/1/runs.csv").read_bytes() == table
+    assert [json.loads(path.read_text())["loss"] for path in Path("study/runs").iterdir()] == [0]
+
+
+def test_a_router_that_loads_weights_is_run_again(qroute):
+    loading = "import numpy, pathlib; PICK = int(numpy.load(pathlib.Path(__file__).with_name('weights.npy')))"
+    write({"lab/mine.py": MINE.format(loading)})
+    for pick, loss in ((0, 1), (1, 0)):
+        np.save("lab/weights.npy", pick)
+        assert runs_of(qroute, "lab/mine.py", "--out", "study")[0]["loss"] == loss
+
+
+@pytest.mark.parametrize(
+    ("line", "is_known"),
+    [
+        ("import math, numpy as np; from parts.one import PICK", True),
+        ("load = 1", True),
+        ("import numpy as np; np.load('w')", False),
+        ("from numpy import loadtxt as read", False),
+        ("open('w')", False),
+        ("import os", False),
+        ("import torch", False),
+        ("import reads", False),
+        ("def later():\n    import elsewhere", False),
+    ],
+)
+def test_a_router_is_taken_to_be_its_source_only_if_it_can_read_nothing_else(line, is_known):
+    write({"mine.py": MINE.format(line), "reads.py": "import json", "parts/one.py": "PICK = 1"})
+    assert RouterFiles.of(Path("mine.py").resolve()).is_self_contained == is_known
+
+
+def test_two_routers_keep_their_own_modules_of_one_name(qroute):
+    for pick in (0, 1):
+        write({f"{pick}/mine.py": MINE.format("from parts.choice import PICK")})
+        write({f"{pick}/parts/choice.py": f"PICK = {pick}"})
+    assert [run["loss"] for run in runs_of(qroute, "0/mine.py,1/mine.py")] == [1, 0]
+
+
+def test_a_router_that_is_edited_during_a_study_runs_as_it_was(tmp_path):
+    write({"lab/mine.py": MINE.format("from choice import PICK"), "lab/choice.py": "PICK = 0"})
+    files = RouterFiles.of(Path("lab/mine.py").resolve())
+    write({"lab/choice.py": "PICK = 1"})
+    assert files.path_to_run(tmp_path / "scratch").with_name("choice.py").read_text() == "PICK = 0"
+
+
+def test_a_different_study_is_refused_and_a_larger_one_takes_over_the_runs(qroute):
+    (first,) = runs_of(qroute, "oracle", "--out", "study")
+    before = contents("study")
+    write({"other/net.yaml": Path("net.yaml").read_text().replace('"rate": 10', '"rate": 20')})
+    for command in (
+        "compare net.yaml --routers link-state",
+        "compare net.yaml --routers oracle --set duration=2",
+        "compare other/net.yaml --routers oracle",
+        "whatif net.yaml --router oracle",
+    ):
+        result = qroute(*command.split(), "--out", "study")
+        assert (result.exit_code, "holds a different study" in result.stderr) == (2, True)
+    assert contents("study") == before
+    assert runs_of(qroute, "oracle,link-state", "--out", "study")[0] == first
+
+
+def test_a_studys_jobs_share_one_copy_of_a_trace():
+    class Planned(Study):
+        def run(self, jobs):
+            self.jobs = jobs
+            return [Outcome(error="not run")] * len(jobs)
+
+    trace = "time,source,target\n" + "".join(f"{row / 1000},A,C\n" for row in range(500))
+    given, study = scenario(TRIANGLE, traffic=[{"trace": trace}]), Planned()
+    for plan_jobs, count in (
+        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 22),
+        (lambda: compare(given, ["oracle", "link-state"], 3, {"detect_after": ["0", "1ms"]}, {}, study), 12),
+    ):
+        plan_jobs()
+        assert len({job.key for job in study.jobs}) == count
+        assert len({id(job.setup.settings["traffic"][0]["trace"]) for job in study.jobs}) == 1
+
+
+@pytest.mark.parametrize(("command", "key"), [("compare --routers oracle", "runs"), ("whatif", "cases")])
+def test_a_full_disk_still_leaves_the_results(command, key):
+    limited = "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600)); "
+    limited += "runpy.run_module('emulator')"
+    arguments = [*command.split(), "net.yaml", "--out", "study", "--json", "--workers", "1"]
+    result = subprocess.run([sys.executable, "-B", "-c", limited, *arguments], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (3, 1)
+    assert result.stderr.startswith("error: could not write")
+    assert {one["loss"] for one in json.loads(result.stdout)[key]} >= {0}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_an_interrupted_sweep_resumes(qroute, stop):
+    options = ["--seeds", "8", "--set", "traffic.0.rate=10000", "--out", "study"]
+    command = [sys.executable, "-m", "emulator", "compare", "net.yaml", "--routers", "q-routing", *options]
+    with subprocess.Popen([*command, "--workers", "1"]) as process:
+        while not list(Path("study/runs").glob("*.json")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(stop)
+    kept = [json.loads(path.read_text()) for path in Path("study/runs").glob("*.json")]
+    assert (process.returncode, 0 < len(kept) < 8) == (130, True)
+    assert {run["cpu_s"] for run in kept} < {run["cpu_s"] for run in runs_of(qroute, "q-routing", *options)}

@@ -118,7 +118,9 @@ class Contest:
                 self.each(router, 0.25, events, self.fault_seeds, duration=duration)
                 for router in (OURS, rival)
             ]
-            totals = ([sum(sum(run["dropped"].values()) for run in runs) for runs in side] for side in sides)
+            totals = (
+                [sum(run["sent"] - run["delivered"] for run in runs) for runs in side] for side in sides
+            )
             columns[name] = [
                 f"{ours:,} / {theirs:,} = {ours / max(theirs, 1):.2f}"
                 for ours, theirs in zip(*totals, strict=True)

@@ -347,7 +347,7 @@ class Node:
         place = (
             f"node {self.name}, {abs(self.now) / SECOND:g} s {'before' if self.now < 0 else 'into'} the run"
         )
-        cause = f"{type(error).__name__}: {error}{own[-1] if own else ''}"
+        cause = f"{type(error).__name__}: {error}".removesuffix(": ") + (own[-1] if own else "")
         raise RunError(f"router {self._plan.router.name} failed at {place}: {cause}") from error
 
 

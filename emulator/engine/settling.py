@@ -20,16 +20,17 @@ LONGEST_LEAD = 3_600 * SECOND
 # OSPF's dead interval. Longer timers are for housekeeping, and say nothing of how fast routes spread.
 _LONGEST_TIMER = 40 * SECOND
 _RETRIES, _GROWTH = 3, 4
-# What news is taken to need at each hop, besides the latency.
-_TABLE_BYTES_PER_NODE, _PAUSE = 64, 5 * MS
-_CROSSINGS = 6
+# For the first estimate: a message crosses the network a few times, pausing at each hop, and the slowest
+# link carries a few whole tables.
+_CROSSINGS, _MESSAGE_BYTES, _PAUSE = 6, 200, 5 * MS
+_TABLES, _TABLE_BYTES_PER_NODE = 4, 64
 # Between steps the event loop gets a turn, to serve viewers and hear Ctrl-C.
 _STEPS = 100
 
 
 async def settle(network: Network, is_abandoned: Callable[[], bool]) -> int:
     """Leaves the network at time 0, unless abandoned. Returns how long the routers were at work before it."""
-    lead = min(max(SHORTEST_LEAD, _CROSSINGS * _crossing_time(network)), LONGEST_LEAD)
+    lead = min(max(SHORTEST_LEAD, _estimated_lead(network)), LONGEST_LEAD)
     network.boot(-lead)
     if network.calendar.next_event_at() == NEVER:
         await network.calendar.run_until(0)
@@ -61,11 +62,18 @@ async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], boo
             await network.calendar.run_until(start + (stop - start) * step // _STEPS)
 
 
+def _estimated_lead(network: Network) -> int:
+    table = _TABLE_BYTES_PER_NODE * len(network.nodes)
+    slowest = max((channel.transmit_time(table) for channel in network.channel_list), default=0)
+    return _CROSSINGS * _crossing_time(network) + _TABLES * slowest
+
+
 def _crossing_time(network: Network) -> int:
     """How long news takes from one node of each component to the farthest: at least half the diameter."""
     count = len(network.nodes)
-    table = _TABLE_BYTES_PER_NODE * count
-    arcs = (Arc(c.source, c.target, c.port.link, c.cost(table) + _PAUSE) for c in network.channel_list)
+    arcs = (
+        Arc(c.source, c.target, c.port.link, c.cost(_MESSAGE_BYTES) + _PAUSE) for c in network.channel_list
+    )
     graph = BestRoutes(count, arcs).backwards
     _, starts = np.unique(connected_components(graph, directed=False)[1], return_index=True)
     return int(dijkstra(graph, indices=starts, min_only=True).max())

@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.routers.pacing import TIMER_SLACK, paced
+from emulator.routers.pacing import MOST_SHARE_OF_LINK, TIMER_SLACK
 from emulator.routers.port import Port
 
 HELLO_BYTES = 32
@@ -38,6 +38,7 @@ class Adjacency:
     def __init__(self, port: Port, now: float, hello_interval: float) -> None:
         self.port = port
         self._hello_interval = hello_interval
+        self._slowest_for_usual_hellos = MOST_SHARE_OF_LINK * hello_interval / HELLO_BYTES
         self._slowdown = self._neighbour_slowdown = self._needed_slowdown()
         self._said_at = now
         self.latency = port.latency
@@ -73,7 +74,9 @@ class Adjacency:
         return now - self._said_at >= slowdown * self._hello_interval - TIMER_SLACK
 
     def _needed_slowdown(self) -> int:
-        return ceil(paced(self._hello_interval, HELLO_BYTES, self.port) / self._hello_interval)
+        if self.port.byte_time <= self._slowest_for_usual_hellos:
+            return 1
+        return ceil(self.port.byte_time / self._slowest_for_usual_hellos)
 
     def say_hello(self, now: float) -> Hello:
         """The next header. If `owes_everything` was set, the message must carry the sender's whole state."""

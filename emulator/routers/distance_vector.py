@@ -111,10 +111,12 @@ class DistanceVector(Router):
         if isinstance(message, Request):
             self._advertise(port, self.distances)
         elif isinstance(message, Response) and self._can_forward(port):
-            self.neighbours[port].entries.update(message.entries)
+            known = self.neighbours[port].entries
+            news = {d: distance for d, distance in message.entries.items() if known.get(d) != distance}
+            known.update(news)
             if not self.hellos:
                 self.neighbours[port].heard_at.update(dict.fromkeys(message.entries, self.now))
-            self._choose(message.entries)
+            self._choose(news)
 
     def _is_adjacent(self, port: Port) -> bool:
         return not self.hellos or self.hellos.is_adjacent(port)

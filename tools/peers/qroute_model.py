@@ -31,6 +31,7 @@ async def main(edges: str, rate: str, seconds: str, router: str, settle: str) ->
     scenario = {
         "topology": {"source": edges, "defaults": {"bandwidth": "100Mbps", "queue": 100}},
         "traffic": [{"pattern": "uniform", "rate": rate}],
+        "cold_start": True,
         "warmup": settle,
         "duration": float(settle) + float(seconds),
     }

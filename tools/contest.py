@@ -97,6 +97,9 @@ class Contest:
             "Their loss %": column(flowlets, loss),
             "Their delay ms": column(flowlets, delay),
             "At 20%, without": column(light, reordered),
+            "One flow, without": column(
+                self.run([one_flow(network) for network in self.networks], self.seeds), reordered
+            ),
         }
         return {"loads": self.table(loads), "order": self.table(order)}
 
@@ -200,6 +203,17 @@ class Contest:
             for r in loads
         ]
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def one_flow(network: str) -> dict:
+    """Between the file's first and last nodes, at 95% of what all the paths between them can carry."""
+    first, *_, last = (node.name for node in load(network).topology.nodes)
+    return {
+        "topology": {"source": network, "defaults": {"bandwidth": BANDWIDTH}},
+        "traffic": [{"from": first, "to": last, "load": 0.95}],
+        "warmup": 1.5,
+        "duration": 4,
+    }
 
 
 def weak_points(network: str) -> tuple[str, str]:

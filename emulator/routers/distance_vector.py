@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil, inf
 from typing import Any, ClassVar, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from emulator.routers.hellos import BFD_BYTES, Hellos
 from emulator.routers.interface import Router
@@ -58,7 +58,10 @@ class DistanceVector(Router):
             }
         }
         update_ms: float = Field(1_000, ge=1, description="time between whole tables, with jitter")
-        bfd: bool = Field(True, description="hellos watch each link. Without them, each route times out")
+        bfd: bool = Field(
+            True,
+            description="hellos watch each link, as `hello_ms` implies. Without them, each route times out",
+        )
         hello_ms: float = Field(300, ge=1, description="time between hellos, less up to a quarter")
         dead_ms: float = Field(
             900, ge=1, description="silence after which a link counts as cut, or a route times out"
@@ -71,6 +74,12 @@ class DistanceVector(Router):
         keep_alternatives: bool = Field(
             True, description="remembers every neighbour's offer, and not only the one in use"
         )
+
+        @model_validator(mode="before")
+        @classmethod
+        def _timing_hellos_asks_for_them(cls, given: Any) -> Any:
+            keys = {str(key).casefold() for key in given} if isinstance(given, dict) else set()
+            return {"bfd": True, **given} if "hello_ms" in keys and "bfd" not in keys else given
 
     settings: Settings
     revision: int = 0

@@ -35,6 +35,7 @@ def test_after_any_faults_and_lost_messages_routes_are_dijkstras(router, seed):
         ({"name": "link-state", "preset": "OSPF"}, 30, 40.1),
         ({"name": "link-state", "preset": "ospf", "hello_ms": 1000, "dead_ms": 4000}, 3, 4.1),
         ({"name": "distance-vector", "preset": "rip"}, 145, 215),
+        ({"name": "distance-vector", "preset": "rip", "hello_ms": 1000, "dead_ms": 3000}, 2, 43),
     ],
 )
 def test_a_silent_cut_takes_as_long_as_the_timers_say(router, least, most):

@@ -1,11 +1,17 @@
 """`qroute list`."""
 
+import sys
 from collections import defaultdict
 from typing import Annotated
 
 import typer
 
 from emulator.cli import common
+
+_ZOO_IS_TRIMMED = (
+    "TopoHub drops nodes that have no coordinates, so 129 of its 203 topozoo networks are smaller than "
+    "published. For a whole one, open the Topology Zoo's own file."
+)
 
 
 def list_all(
@@ -30,6 +36,8 @@ def list_all(
         return
     if containing:
         print("\n".join(networks) or f"No network's name contains {containing!r}.")
+        if any(name.startswith("topozoo/") for name in networks):
+            print(f"note: {_ZOO_IS_TRIMMED}", file=sys.stderr)
         return
 
     table = Table(box=None, show_header=False, pad_edge=False)
@@ -40,7 +48,8 @@ def list_all(
         for name, description in entries.items():
             table.add_row(f"  {name}", description)
         table.add_row()
-    common.console().print(table, f"`qroute list geant` searches all {len(networks)} networks by name.")
+    searching = f"`qroute list geant` searches all {len(networks)} networks by name."
+    common.console().print(table, searching, _ZOO_IS_TRIMMED, sep="\n")
 
 
 def _collections(networks: list[str]) -> dict[str, str]:

@@ -14,12 +14,14 @@ def _column(role: str) -> Any:
 
 
 def mine(
-    log_file: Annotated[Path, Argument(metavar="LOG", help="A CSV, XES or XES.gz event log.")],
+    log_file: Annotated[
+        Path, Argument(metavar="LOG", help="An event log: CSV, XLSX or XES, perhaps gzipped.")
+    ],
     start: Annotated[
-        str | None, Option("--from", metavar="ACTIVITY", help="Default: wherever cases start.")
+        str | None, Option("--from", metavar="ACTIVITY", help="Default: where cases usually start.")
     ] = None,
     end: Annotated[
-        str | None, Option("--to", metavar="ACTIVITY", help="Default: wherever cases end.")
+        str | None, Option("--to", metavar="ACTIVITY", help="Default: where cases usually end.")
     ] = None,
     statistic: Annotated[str, Option(help="What an edge costs: its mean, median, min or max.")] = "mean",
     cost: Annotated[str | None, Option(metavar="COLUMN", help="Minimise this column, not time.")] = None,
@@ -41,7 +43,7 @@ def mine(
     lifecycle: Annotated[str | None, _column("start and complete marks")] = None,
     performer: Annotated[str | None, _column("who did each step")] = None,
     time_format: Annotated[
-        str | None, Option(help="day-first, month-first, a unit, or a strptime pattern.")
+        str | None, Option(help="day-first, month-first, year-first, a unit, or a strptime pattern.")
     ] = None,
     timezone: Annotated[
         str | None, Option(help="The zone of times that state none, as in Europe/Oslo.")
@@ -51,7 +53,7 @@ def mine(
     """Find the best, the commonest and the slowest ways through a process, from its event log."""
     from emulator.formats.logs.event_log import ReadingOptions
     from emulator.formats.logs.sources import read_log
-    from emulator.formats.timestamps import zone_named
+    from emulator.formats.times import zone_named
     from emulator.learning import findings, mining
     from emulator.learning.process import STATISTICS, Process
     from emulator.network.units import SHARE

@@ -8,20 +8,26 @@ from functools import cache
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted, unknown
+from emulator.formats.numbers import BLANKS
+from emulator.network import units
 
 # For each role its headings, with commas between. Where a table has several, the first listed wins.
+# After a heading that ends in `$` only a known unit may follow, since `OSPF area` is no metric.
 Headings = Mapping[str, str]
 
 ENDS = {
-    "source": "source,from,src,origin,a end,a side",
-    "target": "target,to,dst,dest,destination,b end,z end,b side,z side",
+    "source": "source,from,src,origin,a end,a side,side a",
+    "target": "target,to,dst,dest,destination,b end,z end,b side,z side,side b,side z",
 }
-_NAMING_WORDS = re.compile(r"(node ?|router ?|device ?|site ?)?(name|id|ip|address|city|host)?", re.I)
+_NAMING_WORDS = re.compile(r"(node|router|device|site)?[ _]?(name|id|ip|address|city|host)?", re.I)
+# The kinds of thing that a link's end may be, the likeliest first.
+_END_WORDS = ("node", "router", "device", "switch", "host", "endpoint", "end", "pop", "site", "city")
+NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
 # `Device Type` is not the device.
 _WITHOUT_UNITS = {"id", "type", "link", "node", "peer", "interface", "state"}
-NUMBERED_END = re.compile(
-    r"#? ?(node|site|router|device|switch|host|city|end|endpoint|pop)[ _-]?([12abz])", re.I
-)
+_MEASURED = {"latency", "round trip", "cost", "bandwidth", "distance", "queue", "loss", "service_rate"}
+_MEASURED |= {"demand", "size", "duration", "time", "start", "end"}
+_UNIT_HEADING = re.compile(r"(?P<of>.*?)[\W_]*(?:units?|uom)(?:[\W_]+of[\W_]+(?P<after>.*))?\W*", re.I)
 
 
 class Column(NamedTuple):
@@ -31,8 +37,14 @@ class Column(NamedTuple):
     heading: str
     unit: str
 
+    def unit_of(self, quantity: units.Quantity) -> str:
+        """The name itself may end in the unit, as `Fibre km` does."""
+        last_word = re.split(r"[\W_]+", self.heading.rstrip(")]"))[-1]
+        return self.unit or (last_word if quantity.has_unit(last_word) else "")
+
 
 def find_columns(headings: Sequence[str], roles: Headings) -> dict[str, Column]:
+    """A column that holds another's units has that one's role with ` unit` after it."""
     columns = {}
     for role, ranked in _candidates(headings, roles).items():
         ranked.sort()
@@ -40,51 +52,73 @@ def find_columns(headings: Sequence[str], roles: Headings) -> dict[str, Column]:
             first, second = (quoted(column.heading) for _, column in ranked[:2])
             raise InputError(f"both {first} and {second} could be the {role}; keep one")
         columns[role] = ranked[0][1]
+    measured = {column.position: role for role, column in columns.items() if role in _MEASURED}
+    for position, heading in enumerate(headings):
+        if not (match := _UNIT_HEADING.fullmatch(heading[:100])):
+            continue
+        if of := match["of"] or match["after"]:
+            alike = [at for at, other in enumerate(headings) if _letters(other) == _letters(of)]
+            owners = alike or [columns[role].position for role in _candidates([of], roles) if role in columns]
+        else:
+            amounts = [at for at, role in measured.items() if role not in ("time", "start", "end")]
+            owners = [position - 1] if position - 1 in measured else amounts
+        if len(owners) > 1:
+            raise InputError(f"cannot tell whose unit {quoted(heading)} holds; name it as in `length unit`")
+        columns |= {f"{measured[at]} unit": Column(position, heading, "") for at in owners if at in measured}
     return columns
 
 
-def roles_in(cells: Sequence[str], roles: Headings) -> set[str]:
-    """What this row would name if it were the header. A title has more words to a cell."""
-    return {
+def with_unit(cell: str, unit: str) -> str:
+    """A cell, and the one that holds its unit."""
+    if not unit and cell.strip("0.,")[-1:].isdigit():
+        raise InputError(f"the unit of {quoted(cell)} is missing")
+    return (
+        cell
+        if cell.casefold() in BLANKS or cell.lstrip("0123456789., ") == unit
+        else f"{cell} {unit}".strip()
+    )
+
+
+def lacking(cells: Sequence[str], roles: Headings, *any_of: Sequence[str]) -> list[str]:
+    """The fewest roles of one such set that this row would lack as the header. A title has longer cells."""
+    found = {
         role
         for role, ranked in _candidates(cells, roles).items()
         if any(" " not in column.unit or _NAMING_WORDS.fullmatch(column.unit) for _, column in ranked)
     }
+    return min(([role for role in needed if role not in found] for needed in any_of), key=len)
 
 
-def unused_headings(
-    headings: Sequence[str], columns: Mapping[str, Column], wanted: Collection[str]
+def ignored_note(
+    what: str, headings: Sequence[str], columns: Mapping[str, Column], wanted: Collection[str] = ()
 ) -> list[str]:
-    """One that is nearly the name of a `wanted` role with no column is taken for a slip, and refused."""
-    used = {column.position for column in columns.values()}
-    missing = [role for role in wanted if role not in columns]
-    unused = [heading for position, heading in enumerate(headings) if heading and position not in used]
+    """A heading that is nearly the name of a `wanted` role that has no column is refused as a slip."""
+    used, missing = {column.heading for column in columns.values()}, sorted({*wanted} - columns.keys())
+    unused = [heading for heading in headings if heading and heading not in used]
     for heading in unused:
         if difflib.get_close_matches(re.split(r"[\W_]", heading.casefold())[0], missing, cutoff=0.8):
             raise unknown("column", heading, missing)
-    return unused
+    return [f"ignored the {what}{'s' * (len(unused) > 1)} {', '.join(map(quoted, unused))}"] if unused else []
 
 
-def ignored_note(what: str, names: Sequence[str]) -> list[str]:
-    shown = ", ".join(map(quoted, names[:8])) + (", …" if len(names) > 8 else "")
-    return [f"ignored the {what}{'s' * (len(names) > 1)} {shown}"] if names else []
+def _letters(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tuple[tuple[int, int], Column]]]:
-    names = {
-        name: (role, rank) for role, listed in roles.items() for rank, name in enumerate(listed.split(","))
-    }
-    pattern, in_order = _pattern(tuple(names))
+    pattern, names = _pattern(tuple(roles.items()))
     found: dict[str, list[tuple[tuple[int, int], Column]]] = {}
     for position, heading in enumerate(headings):
         if len(heading) <= 100 and (match := pattern.fullmatch(unicodedata.normalize("NFKC", heading))):
-            role, rank = names[next(name for name, hit in zip(in_order, match.groups(), strict=False) if hit)]
+            name, role, rank = next(one for one, hit in zip(names, match.groups(), strict=False) if hit)
             unit = match["unit"] or ""
-            is_other = not _NAMING_WORDS.fullmatch(unit)
-            if is_other and role in _WITHOUT_UNITS:
+            naming = _NAMING_WORDS.fullmatch(unit)
+            is_unlike = unit and name.endswith("$") and not (role in _MEASURED and units.is_unit(unit))
+            if is_unlike or (not naming and role in _WITHOUT_UNITS) or _UNIT_HEADING.fullmatch(unit):
                 continue
-            # `source_node` names the end better than `source_port` does.
-            order = (bool(unit) + is_other, rank) if role in ENDS else (rank, bool(unit))
+            # `source_node` names the end better than `source_name` does, and that better than `source_port`.
+            fit = 0 if not unit else 3 if not naming else 1 + ((naming[1] or "site").casefold() == "site")
+            order = (fit, rank) if role in ENDS else (rank, bool(unit))
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
     if "source" in roles and not found.keys() >= ENDS.keys():
         found |= _numbered_ends(headings)
@@ -94,20 +128,22 @@ def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tupl
 def _numbered_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, int], Column]]]:
     """As in `Node A` and `Node B`, or `router1` and `router2`."""
     ends = sorted(
-        (match[1].casefold(), match[2].casefold(), position)
+        (_END_WORDS.index(match[1].casefold()), match[2].casefold(), position)
         for position, heading in enumerate(headings)
-        if (match := NUMBERED_END.fullmatch(heading))
+        if (match := NUMBERED_END.fullmatch(heading)) and match[1].isascii()
     )
-    if len(ends) != 2 or ends[0][0] != ends[1][0] or ends[0][1] + ends[1][1] not in ("12", "ab", "az"):
-        return {}
-    if any(heading[:1].isdigit() for heading in headings):
+    ends = [end for end in ends if end[0] == ends[0][0]]
+    marks = "".join(end[1] for end in ends)
+    if marks not in ("12", "ab", "az") or any(heading[:1].isdigit() for heading in headings):
         return {}
     return {role: [((0, 0), Column(at, headings[at], ""))] for role, (*_, at) in zip(ENDS, ends, strict=True)}
 
 
 @cache
-def _pattern(names: tuple[str, ...]) -> tuple[re.Pattern[str], list[str]]:
-    longest_first = sorted(names, key=len, reverse=True)
-    choices = "|".join(f"({name.replace(' ', '[ _.-]?')})" for name in longest_first)
-    unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)[)\]]?"
-    return re.compile(rf"#?\s*(?i:{choices})(?:{unit})?[:*]?"), longest_first
+def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[tuple[str, str, int]]]:
+    """With a group for each name, whose role and rank are listed in the same order."""
+    names = [(name, role, rank) for role, listed in roles for rank, name in enumerate(listed.split(","))]
+    names.sort(key=lambda one: -len(one[0]))
+    choices = "|".join("(" + name.rstrip("$").replace(" ", r"[\W_]{0,3}") + ")" for name, _, _ in names)
+    unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
+    return re.compile(rf"[#_]?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.]?"), names

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.numbers import BLANKS, NumberStyle, separator_of
+from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.table import Row
 from emulator.formats.text import TextSource
 from emulator.network.names import likeness
 
 _NOTHING = BLANKS | {"0", "0.0", "x", "inf", "infinity", "∞"}
 _NUMBER = re.compile(r"[-+]?[.,]?\d")
+_ZERO = re.compile(r"(0+[.,]?0*|[.,]0+)([eE][-+]?\d+)? ?[a-zA-Zµ/]*")
 _TOTALS = {"total", "totals", "sum", "grand total"}
 
 
@@ -30,27 +31,37 @@ class Grid(NamedTuple):
     entries: list[Entry]
 
 
-def as_grid(rows: list[Row], source: TextSource) -> Grid | None:
-    """None if these rows do not have the shape of a matrix."""
+def grid_series(rows: list[Row], size: int, separator: str, source: TextSource) -> list[Grid]:
+    """Several matrices of this size without names: one a line, or one below the other. Else none."""
+    rows = [row for row in rows if _is_value(row.cells[0]) or len(row.filled) in (size, size + 1)]
+    if {len(row.cells) for row in rows} == {size**2}:
+        rows = [Row(line, cells[at : at + size]) for line, cells in rows for at in range(0, size**2, size)]
+    if len(rows) % size or not all(len(cells) == size and _is_value(cells[0]) for _, cells in rows):
+        return []
+    return [_grid([], [], rows[at : at + size], separator, source) for at in range(0, len(rows), size)]
+
+
+def as_grid(rows: list[Row], separator: str, source: TextSource, any_diagonal: bool = False) -> Grid | None:
+    """None if these rows do not have the shape of a matrix. Only its diagonal may tell it from a list."""
     width = max(len(row.cells) for row in rows)
-    titles = next((at for at, row in enumerate(rows) if _filled(row.cells) >= max(width - 1, 2)), None)
+    titles = next((at for at, row in enumerate(rows) if len(row.filled) >= max(width - 1, 2)), None)
     if titles is None:
         return None
     head, *body = rows[titles:]
     headings = head.cells if len(head.cells) < width else head.cells[1:]
     sides = [row.cells[0] for row in body]
     has_corner = not head.cells[0] or not all(map(_is_value, [*head.cells[:1], *sides]))
-    if has_corner and _filled(headings) == width - 1 and _mostly_among(sides, headings) and _has_values(body):
+    has_corner &= sum(map(bool, headings)) == width - 1
+    if has_corner and _mostly_among(sides, headings) and _has_values(body):
         _check_names(headings, [head.line] * len(headings), source)
         _check_names(sides, [row.line for row in body], source)
         rows = [Row(line, cells[1:]) for line, cells in body]
-        return _grid(sides, _as_nodes(headings, sides, rows, source), rows, True, source)
-    if len(body) == width and _has_empty_diagonal(body) and len(set(head.cells) - {""}) == width:
-        return _grid(head.cells, head.cells, body, True, source)
-    if len(body) == width - 1 and _has_empty_diagonal([head, *body]):
-        positions = list(map(str, range(width)))
-        return _grid(positions, positions, [head, *body], False, source)
-    return None
+        return _grid(sides, _as_nodes(headings, sides, rows, source), rows, separator, source)
+    is_named = len(body) == width == len(set(head.filled))
+    if is_named and _is_square(body, any_diagonal and not _is_value(head.cells[0])):
+        return _grid(head.cells, head.cells, body, separator, source)
+    is_bare = len(body) == width - 1 and _is_square([head, *body], any_diagonal)
+    return _grid([], [], [head, *body], separator, source) if is_bare else None
 
 
 def _as_nodes(headings: list[str], sides: list[str], rows: list[Row], source: TextSource) -> list[str]:
@@ -58,9 +69,8 @@ def _as_nodes(headings: list[str], sides: list[str], rows: list[Row], source: Te
     spellings = {likeness(side): side for side in sides} | {side: side for side in sides}
     names = [spellings.get(heading) or spellings.get(likeness(heading), heading) for heading in headings]
     for at, name in enumerate(names):
-        if name not in spellings and not any(
-            _NUMBER.match(cell) for row in rows for cell in row.cells[at : at + 1]
-        ):
+        column = (cell for row in rows for cell in row.cells[at : at + 1])
+        if name not in spellings and not any(map(_NUMBER.match, column)):
             names[at] = ""
     nodes = [name for name in names if name and name.casefold() not in _TOTALS]
     if len(sides) < len(nodes) and sides == nodes[: len(sides)]:
@@ -74,33 +84,22 @@ def _has_values(body: list[Row]) -> bool:
     return 2 * sum(map(_is_value, cells)) > len(cells)
 
 
-def _grid(sides: list[str], headings: list[str], body: list[Row], labelled: bool, source: TextSource) -> Grid:
-    entries = []
+def _grid(sides: list[str], headings: list[str], body: list[Row], separator: str, source: TextSource) -> Grid:
+    entries, labelled = [], bool(sides)
+    if not labelled:
+        sides = headings = list(map(str, range(len(body))))
     # A spreadsheet fills every row to the full width, but a triangle typed by hand ends at the diagonal.
     is_triangle = all(len(row.cells) <= count for count, row in enumerate(body, start=1))
     for side, (line, cells) in zip(sides, body, strict=True):
         if len(cells) < len(headings) and not is_triangle:
             raise InputError(f"the row has {len(cells)} values, not {len(headings)}", f"{source}:{line}")
-        entries += [
-            Entry(line, side, heading, cell)
-            for heading, cell in zip(headings, cells, strict=False)
-            if heading
-            and cell.casefold() not in _NOTHING
-            and not {side.casefold(), heading.casefold()} & _TOTALS
-        ]
-    style = NumberStyle((entry.value for entry in entries), separator_of(source))
+        for heading, cell in zip(headings, cells, strict=False):
+            if heading and not (_is_nothing(cell) or {side.casefold(), heading.casefold()} & _TOTALS):
+                entries.append(Entry(line, side, heading, cell))
+    style = NumberStyle((entry.value for entry in entries), separator)
     plain = [entry._replace(value=style.plain(entry.value, f"{source}:{entry.line}")) for entry in entries]
     names = [name for name in dict.fromkeys([*sides, *headings]) if name and name.casefold() not in _TOTALS]
-    return Grid(
-        names,
-        labelled,
-        set(names) <= set(sides) & set(headings),
-        [entry for entry in plain if not _is_nothing(entry.value)],
-    )
-
-
-def _filled(cells: list[str]) -> int:
-    return len(cells) - cells.count("")
+    return Grid(names, labelled, set(names) <= set(sides) & set(headings), plain)
 
 
 def _is_value(cell: str) -> bool:
@@ -108,12 +107,14 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_nothing(cell: str) -> bool:
-    return cell.casefold() in _NOTHING or bool(re.fullmatch(r"0*[.,]?0*([eE][-+]?\d+)?", cell))
+    return cell.casefold() in _NOTHING or bool(_ZERO.fullmatch(cell))
 
 
-def _has_empty_diagonal(rows: list[Row]) -> bool:
-    diagonal = (cell for at, row in enumerate(rows) for cell in row.cells[at : at + 1])
-    return all(map(_is_nothing, diagonal)) and all(_is_value(row.cells[0]) for row in rows)
+def _is_square(rows: list[Row], any_diagonal: bool) -> bool:
+    cells = [tuple(row.cells) for row in rows]
+    is_hollow = all(_is_nothing(cell) for at, row in enumerate(cells) for cell in row[at : at + 1])
+    is_symmetric = len(rows) > 3 and cells == list(zip(*cells, strict=False))
+    return all(_is_value(row[0]) for row in cells) and (any_diagonal or is_symmetric or is_hollow)
 
 
 def _mostly_among(sides: list[str], headings: list[str]) -> bool:

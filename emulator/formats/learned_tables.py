@@ -1,7 +1,5 @@
 """Learned tables on disk: an .npz of plain arrays, matched to a network by names."""
 
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -91,15 +89,7 @@ def opened_arrays(path: Path, holding: str) -> Iterator[NpzFile]:
         raise
     except OSError as error:
         raise InputError(f"cannot read {holding} from {quoted(str(path))}: {error.strerror}") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        TypeError,
-        ValueError,
-        EOFError,
-        MemoryError,
-        RuntimeError,
-    ) as error:
+    except Exception as error:
+        # A damaged archive can raise nearly anything, from zipfile, zlib or numpy.
         cause = str(error).splitlines()[0][:200] if str(error) else type(error).__name__
         raise InputError(f"{quoted(str(path))} is damaged or holds no {holding}: {cause}") from None

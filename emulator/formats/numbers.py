@@ -4,17 +4,9 @@ import re
 from collections.abc import Iterable
 
 from emulator.errors import InputError, quoted
-from emulator.formats.text import TextSource, opening
-from emulator.network.limits import MAX_HISTORY_BYTES
 
 # What people and programs write for no value.
 BLANKS = frozenset(["", "-", "\u2013", "\u2014", "none", "nan", "null", "na", "n/a"])
-
-
-def separator_of(path: TextSource) -> str:
-    """Only as far as `NumberStyle` cares."""
-    text = opening(path, MAX_HISTORY_BYTES)
-    return ";" if 2 * text.count(";") > text.count("\n") else ","
 
 
 class NumberStyle:

@@ -3,140 +3,129 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from emulator.errors import InputError, located
-from emulator.formats.text import TextSource, opened_text
-from emulator.network.limits import (
-    MAX_COLUMNS,
-    MAX_NETWORK_BYTES,
-    MAX_TABLE_BYTES,
-    MAX_VALUES,
-    check_count,
-)
+from emulator.errors import InputError, located, quoted
+from emulator.formats.text import TextSource, read_lines
+from emulator.network.limits import MAX_COLUMNS, MAX_NETWORK_BYTES, MAX_TABLE_BYTES, MAX_VALUES, check_count
 
-_SEPARATORS = ",;\t|"
+# Of those that fit equally well, the first wins.
+_SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
-_LONGEST_LINE = 1_000_000
+_REMARKS = ("#", "%", "sep=", "```")
+_DIGIT = re.compile(r"\d")
+_SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
+
+# For a row, the columns that it would lack as the header.
+Lacks = Callable[[list[str]], list[str]]
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    @property
+    def filled(self) -> list[str]:
+        return list(filter(None, self.cells))
+
+
+class Table(NamedTuple):
+    separator: str
+    header: Row
+    rows: Iterator[Row]
+
 
 class NoHeaderError(InputError):
-    def __init__(self, wanted: str, path: TextSource) -> None:
-        super().__init__(f"found no header row; the table must start with one such as {wanted}", f"{path}:1")
+    """No row names the columns that are needed."""
 
 
-def read_table(
-    path: TextSource, is_header: Callable[[list[str]], bool], wanted: str, limit: int = MAX_TABLE_BYTES
-) -> Iterator[Row]:
-    """The header, then each row below it at the header's width. Titles, comments and blanks are skipped."""
-    with opened_text(path, limit) as file:
-        lines = _bounded_lines(file, path)
-        top = list(islice(lines, _LINES_ABOVE_HEADER))
-        header, separator = _find_header(top, path, is_header, wanted)
-        width = len(header.cells)
-        with located(f"{path}:{header.line}"):
-            # A spreadsheet may pad its rows out to its last column.
-            check_count(sum(map(bool, header.cells)), MAX_COLUMNS, "columns")
-        yield header
-        for row in _rows(chain(top[header.line :], lines), separator, path, header.line, width):
-            cells = row.cells
-            if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
-                continue
-            if len(cells) == width:
-                yield row
-            elif any(cells[width:]):
-                raise InputError(
-                    f"the row has {len(cells)} values but the header names {width} columns",
-                    f"{path}:{row.line}",
-                )
-            else:
-                yield Row(row.line, cells[:width] + [""] * (width - len(cells)))
+def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TABLE_BYTES) -> Table:
+    """Its rows have the header's width. Titles, comments and blanks are skipped."""
+    lines = read_lines(path, limit)
+    top = list(islice(lines, _LINES_ABOVE_HEADER))
+    separator, candidates = _split(top, path, lacks)
+    lacked = [lacks(row.cells) for row in candidates]
+    if all(lacked):
+        line, cells = min(candidates, key=lambda row: (len(row.filled) < 2, len(lacks(row.cells))))
+        missing, found = " or the ".join(lacks(cells)), ", ".join(map(quoted, filter(None, cells[:50])))
+        raise NoHeaderError(f"no column gives the {missing}, among {found}; {advice}", f"{path}:{line}")
+    # A title can pass for a header, so of several in a row the lowest wins.
+    at = next(at for at, (this, below) in enumerate(pairwise([*lacked, ["more"]])) if below and not this)
+    header, above = candidates[at], [row.filled for row in candidates[:at] if row.cells[0][:1] != "#"]
+    for one, other in pairwise(above):
+        # Words split at spaces may be a title with a date in it.
+        if len(one) == len(other) > 2 and sum(cell[0].isdigit() for cell in other) > (separator == " "):
+            raise InputError(_SEVERAL_TABLES, f"{path}:{header.line}")
+    with located(f"{path}:{header.line}"):
+        # A spreadsheet may pad its rows out to its last column.
+        check_count(len(header.filled), MAX_COLUMNS, "columns")
+    rows = _rows(chain(top[header.line :], lines), separator, path, header.line, len(header.cells))
+    return Table(separator, header, _body(rows, header, separator, path, lacks))
 
 
-def read_rows(path: TextSource) -> list[Row]:
-    """Every row of a table that has no known header, without the empty columns round it."""
-    with opened_text(path, MAX_TABLE_BYTES) as file:
-        lines = list(islice(_bounded_lines(file, path), MAX_VALUES + 1))
+def read_rows(path: TextSource) -> tuple[str, list[Row]]:
+    """The separator and every row of a table that has no known header, without the empty columns round it."""
+    lines = list(islice(read_lines(path, MAX_TABLE_BYTES), MAX_VALUES + 1))
     if len(lines) > MAX_VALUES:
         raise InputError(f"the table is past the limit of {MAX_VALUES:,} rows", f"{path}:{len(lines)}")
-    lines = ["" if line.startswith(("#", "%", "sep=", "```")) else line.strip(" \n") + "\n" for line in lines]
-    filled = [line for line in lines if line.strip(_SEPARATORS + " \n")]
-    if not filled:
-        raise InputError("the file is empty", str(path))
-    # Commas come last but for spaces, as they may be decimal marks. networkx puts them between attributes.
-    sample = [line.partition("{")[0] for line in filled[len(filled) // 2 :][:20]]
-    separator = next(
-        (mark for mark in "\t;|," if 2 * sum(mark in line for line in sample) > len(sample)), " "
-    )
+    lines = ["" if line.startswith(_REMARKS) else line.strip(" \n") + "\n" for line in lines]
+    separator, _ = _split(list(filter(str.strip, lines))[:_LINES_ABOVE_HEADER], path, None)
     rows = [row for row in _rows(lines, separator, path, 0) if not _is_decoration(row.cells, separator)]
     if not rows:
         raise InputError("the file is empty", str(path))
     first = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
     last = max(next(at for at in range(len(row.cells), 0, -1) if row.cells[at - 1]) for row in rows)
-    return [Row(line, cells[first:last]) for line, cells in rows]
+    return separator, [Row(line, cells[first:last]) for line, cells in rows]
 
 
 def read_words(path: Path) -> Iterator[Row]:
     """The lines of a format that has only spaces between its values."""
-    with opened_text(path, MAX_NETWORK_BYTES) as file:
-        for number, line in enumerate(_bounded_lines(file, path), start=1):
-            if (words := line.split()) and not words[0].startswith("#"):
-                yield Row(number, words)
+    for number, line in enumerate(read_lines(path, MAX_NETWORK_BYTES), start=1):
+        if (words := line.split()) and not words[0].startswith("#"):
+            yield Row(number, words)
+
+
+def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, list[Row]]:
+    """The separator comes nearest to giving a header, and then is in most lines below any titles."""
+    filled = {at: line[:100_000].rstrip() for at, line in enumerate(top) if line.strip(_SEPARATORS + '"\n')}
+    if not filled:
+        raise InputError("the file is empty, or its table starts too far down", str(path))
+    # networkx puts commas between a link's attributes, in braces. Beside spaces, `1,5` is one number.
+    lower = [line.partition("{")[0] for line in filled.values() if not line.startswith(_REMARKS)]
+    lower = [re.sub(r"\d,\d", "", line) if " " in line else line for line in lower[len(lower) // 2 :]]
+
+    def rows(mark: str) -> list[Row]:
+        return [row for at, line in filled.items() for row in _rows([line], mark, path, at)]
+
+    def fit(mark: str) -> tuple[int, bool]:
+        lacked = min((len(lacks(row.cells)) for row in rows(mark)), default=9) if lacks else 0
+        return -lacked, 2 * sum(mark in line for line in lower) > len(lower)
+
+    return (separator := max(_SEPARATORS, key=fit)), rows(separator)
+
+
+def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, lacks: Lacks) -> Iterator[Row]:
+    width = len(header.cells)
+    for row in rows:
+        line, cells = row
+        if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
+            continue
+        is_words = not (cells[0][-1:].isdigit() or _DIGIT.search("".join(cells))) and len(row.filled) > 1
+        if is_words and (cells[0].casefold() in ("id", "name", "label", "node") or not lacks(cells)):
+            raise InputError(_SEVERAL_TABLES, f"{path}:{line}")
+        if len(cells) > width and any(cells[width:]):
+            cause = f"the row has {len(cells)} values but the header names {width} columns"
+            raise InputError(cause, f"{path}:{line}")
+        yield row if len(cells) == width else Row(line, cells[:width] + [""] * (width - len(cells)))
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:
+    """A ruler or a comment. A ticket may be called #12, or # 12, so a comment takes words after the sign."""
     is_ruler = any(len(cell) > 2 for cell in cells) and not "".join(cells).strip("_-=:+` ")
-    return is_ruler or (cells[0][:1] == "#" and _is_comment(cells, separator))
-
-
-def _bounded_lines(file: TextIO, path: TextSource) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), start=1):
-        if len(line) == _LONGEST_LINE:
-            raise InputError("the line is past the limit of a million characters", f"{path}:{number}")
-        yield line
-
-
-def _is_comment(cells: list[str], separator: str) -> bool:
-    """A ticket may be called #12, or # 12. It takes words after the sign to make a comment."""
-    return bool(re.match(r"#+ \D", cells[0])) or (
-        not cells[0].strip("#") and (separator == " " or not any(cells[1:]))
-    )
-
-
-def _find_header(
-    top: list[str], path: TextSource, is_header: Callable[[list[str]], bool], wanted: str
-) -> tuple[Row, str]:
-    numbered = enumerate(top, start=1)
-    filled = [
-        (number, line[:100_000].rstrip()) for number, line in numbered if line.strip(_SEPARATORS + " \n")
-    ]
-    if not filled and len(top) < _LINES_ABOVE_HEADER:
-        raise InputError("the file is empty", str(path))
-    # A title can pass for a header, above all when split at spaces. So spaces are tried last,
-    # and of several candidates in a row the lowest wins.
-    for separators in (_SEPARATORS, " "):
-        found = None
-        for number, line in filled:
-            splits = (
-                (Row(number, cells), separator)
-                for separator in separators
-                for _, cells in _rows([line], separator, path, number - 1)
-            )
-            candidate = next((split for split in splits if is_header(split[0].cells)), None)
-            if found and not candidate:
-                break
-            found = candidate
-        if found:
-            return found
-    raise NoHeaderError(wanted, path)
+    is_sign_alone = set(cells[0]) == {"#"} and (separator == " " or not any(cells[1:]))
+    return is_ruler or is_sign_alone or bool(re.match(r"#+ \D", cells[0]))
 
 
 def _rows(

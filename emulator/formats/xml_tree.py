@@ -1,79 +1,53 @@
 """XML as a tree whose elements know their line. Namespaces are dropped, and entities are never expanded."""
 
-from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from emulator.errors import InputError
-from emulator.formats.text import within_limit
+from emulator.formats.text import opened_bytes
 from emulator.network.limits import MAX_DEPTH, MAX_NETWORK_BYTES, MAX_VALUES
 
+# The attribute that has an element's file and line. No real one has a space in its name.
+WHERE = "read at"
 
-@dataclass(slots=True)
-class Element:
-    tag: str
-    attributes: dict[str, str]
-    line: int
-    children: list["Element"] = field(default_factory=list)
-    pieces: list[str] = field(default_factory=list)
 
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces).strip()
-
-    def all(self, tag: str) -> list["Element"]:
-        """Those below, at any depth."""
-        found = []
-        for child in self.children:
-            if child.tag == tag:
-                found.append(child)
-            found += child.all(tag)
-        return found
-
-    def text_of(self, tag: str) -> str:
-        return next((found.text for found in self.all(tag)), "")
+def text_of(element: Element, tag: str) -> str:
+    """Of the first such element below, at any depth."""
+    return element.findtext(f".//{tag}", "").strip()
 
 
 def read_xml(path: Path) -> Element:
-    parser = expat.ParserCreate()
-    open_elements, count = [Element("", {}, 0)], 0
+    parser, tree, open_tags, numbers = expat.ParserCreate(), TreeBuilder(), list[str](), count(1)
 
     def refusal(cause: str) -> InputError:
         return InputError(cause, f"{path}:{parser.CurrentLineNumber}")
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        if (count := count + 1) > MAX_VALUES:
+        if next(numbers) > MAX_VALUES:
             raise refusal(f"the file is past the limit of {MAX_VALUES:,} elements")
-        if len(open_elements) > MAX_DEPTH:
+        if len(open_tags) == MAX_DEPTH:
             raise refusal(f"tags are nested past the limit of {MAX_DEPTH} levels")
-        element = Element(tag.rpartition(":")[2], attributes, parser.CurrentLineNumber)
-        open_elements[-1].children.append(element)
-        open_elements.append(element)
+        open_tags.append(tag.rpartition(":")[2])
+        tree.start(open_tags[-1], attributes | {WHERE: f"{path}:{parser.CurrentLineNumber}"})
 
     def doctype(name: str, system: str | None, public: str | None, has_definitions: bool) -> None:
         if has_definitions:
             raise refusal("the file defines XML entities or defaults of its own, which are never expanded")
 
-    parser.buffer_text = True
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda tag: open_elements.pop()
-    parser.CharacterDataHandler = lambda text: open_elements[-1].pieces.append(text)
-    parser.StartDoctypeDeclHandler = doctype
-    with within_limit(path, MAX_NETWORK_BYTES), path.open("rb") as file:
-        content = file.read(MAX_NETWORK_BYTES)
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda tag: tree.end(open_tags.pop())
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = tree.data, doctype
     try:
-        parser.Parse(content, True)
-    except expat.ExpatError as error:
+        with opened_bytes(path, MAX_NETWORK_BYTES) as file:
+            parser.Parse(file.read(MAX_NETWORK_BYTES), True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
         raise xml_error(error, path) from None
-    except InputError:
-        raise
-    except (LookupError, ValueError) as error:
-        raise InputError(f"cannot read the file: {error}", f"{path}:1") from None
-    return open_elements[0].children[0]
+    return tree.close()
 
 
-def xml_error(error: expat.ExpatError, path: Path) -> InputError:
-    return InputError(
-        f"not valid XML, or cut short: {expat.ErrorString(error.code)}", f"{path}:{error.lineno}"
-    )
+def xml_error(error: Exception, path: Path) -> InputError:
+    if isinstance(error, expat.ExpatError):
+        cause = f"not valid XML, or cut short: {expat.ErrorString(error.code)}"
+        return InputError(cause, f"{path}:{error.lineno}")
+    return error if isinstance(error, InputError) else InputError(f"cannot read it: {error}", f"{path}:1")

@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
 
@@ -18,6 +18,8 @@ from emulator.network.limits import check_count
 
 MOST_OPTIMA = 1_000
 USUAL_SLACK = 0.25
+# A start or an end is usual if it has this share of the cases that the commonest one has.
+USUAL_SHARE = 0.5
 _MOST_PARTIAL_PATHS = 300_000
 _TIE = 1e-9
 
@@ -92,31 +94,61 @@ def mine(process: Process, question: Question) -> Answer:
             break
 
     by_ending = []
-    for last in (index[source] for source, target in costs if target == process.end):
+    endings = {
+        source: edge.cases for (source, target), edge in process.edges.items() if target == process.end
+    }
+    common = sorted(
+        (one for one in endings if endings[one] >= _least_cases(process, question)),
+        key=lambda one: -endings[one],
+    )
+    for last in (index[one] for one in (common if question.end is None else [question.end]) if one in index):
         backwards = [last]
         while (before := dijkstra.first_link(backwards[-1], start)) is not None:
             backwards.append(before)
-        if backwards[-1] == start:
+        if backwards[-1] == start and len(backwards) > 2:
             by_ending.append(tracer.path(tuple(nodes[place] for place in backwards[-2::-1])))
     optima.sort(key=lambda path: -path.cases)
-    by_ending.sort(
-        key=lambda path: -process.edges[path.activities[-1], process.end].cases if question.end is None else 0
-    )
     return Answer(costs, optima[:MOST_OPTIMA], alternatives, is_complete, tracer.commonest(), by_ending)
 
 
+def _least_cases(process: Process, question: Question) -> float:
+    return question.min_share * process.log.case_count * (1 - _TIE)
+
+
 def _searched_edges(process: Process, question: Question) -> dict[tuple[int, int], float]:
-    least = question.min_share * process.log.case_count * (1 - _TIE)
+    least = _least_cases(process, question)
     costs = {
         ends: edge.cost for ends, edge in process.edges.items() if edge.cases >= least and ends[0] != ends[1]
     }
-    if question.start is not None:
-        costs = {ends: cost for ends, cost in costs.items() if ends[0] != process.start}
-        costs[process.start, question.start] = 0.0
-    if question.end is not None:
-        costs = {ends: cost for ends, cost in costs.items() if ends[1] != process.end}
-        costs[question.end, process.end] = 0.0
-    return costs
+    starts, ends = _usual_ends(process, question)
+    costs = {
+        edge: cost for edge, cost in costs.items() if process.start not in edge and process.end not in edge
+    }
+    for first in starts:
+        costs[process.start, first] = (
+            process.edges[process.start, first].cost if question.start is None else 0.0
+        )
+    return costs | {(last, process.end): 0.0 for last in ends}
+
+
+def _usual_ends(process: Process, question: Question) -> tuple[list[int], list[int]]:
+    """Where paths begin and end. No activity is both, or the best path would be to do nothing more."""
+    firsts, lasts = Counter[int](), Counter[int]()
+    for variant, cases in process.variants.items():
+        # A case that comes back to where it began is taken to end just before.
+        if others := [activity for activity in variant if activity != variant[0]]:
+            firsts[variant[0]] += cases
+            lasts[others[-1]] += cases
+    if not firsts:
+        firsts = lasts = Counter({variant[0]: 1 for variant in process.variants})
+
+    def usual(counts: Counter[int], barred: Collection[int]) -> list[int]:
+        left = {activity: cases for activity, cases in counts.items() if activity not in barred} or counts
+        return [activity for activity, cases in left.items() if cases >= USUAL_SHARE * max(left.values())]
+
+    commonest_start = max(firsts, key=firsts.__getitem__) if question.start is None else question.start
+    ends = usual(lasts, [commonest_start]) if question.end is None else [question.end]
+    return usual(firsts, ends) if question.start is None else [question.start], ends
 
 
 def _slack(process: Process, question: Question, best: float) -> float:
@@ -124,7 +156,7 @@ def _slack(process: Process, question: Question, best: float) -> float:
         return question.slack
     if question.slack_share is not None:
         return question.slack_share * best
-    # The best path can be a case that stops at once, and a share of nothing would leave no alternatives.
+    # The best path can take next to no time, and a share of that would leave no alternatives.
     return USUAL_SLACK * max(best, process.median_case_seconds if process.log.costs is None else 0)
 
 

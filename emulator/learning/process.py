@@ -1,5 +1,6 @@
 """An event log as a process: its steps in order, and the directly-follows graph with counts and times."""
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from emulator.errors import InputError
 from emulator.formats.logs.event_log import EventLog
 from emulator.learning.graph import Floats, Indexes
 
@@ -16,8 +18,16 @@ STATISTICS: dict[str, Callable[[Floats], object]] = {
     "min": np.min,
     "max": np.max,
 }
-# XES transitions that neither begin nor end a piece of work.
-_PASSING = ("schedule", "assign", "reassign", "suspend", "resume")
+# The transitions of XES's standard lifecycle (IEEE 1849), and the states of its BPAF one, by what they do to
+# a piece of work. Any other completes it.
+_TRANSITIONS = {
+    "start": "start|openrunning(inprogress)?",
+    "suspend": "suspend|open.*suspended.*",
+    "resume": "resume",
+    "abort": "(ate|pi)?abort(ed)?|closedcancelled.*",
+    "skip": "withdrawn?|(auto|manual)?skip(ped)?",
+    "prepare": "schedule|(re)?assign|open(notrunning.*)?",
+}
 _MICROSECONDS = 1e6
 
 
@@ -127,28 +137,49 @@ class Process:
         """The event that ends each step, in order, and when that step began."""
         log = self.log
         began = (log.times if log.starts is None else log.starts).copy()
-        kinds = [name.casefold() for name in log.lifecycle_names]
-        if log.lifecycles is None or not set(kinds) & {"start", *_PASSING} or set(kinds) <= set(_PASSING):
+        kinds = list(map(_kind_of, log.lifecycle_names))
+        if log.lifecycles is None or set(kinds) <= {"complete"} or set(kinds) <= {"prepare"}:
             return events, began[events]
-        is_step = ~np.isin(kinds, _PASSING)[log.lifecycles]
-        if passing := len(is_step) - int(is_step.sum()):
-            self.notes.append(f"lifecycle events that neither start nor end a step: {passing:,}")
-        events = events[is_step[events]]
-        is_start = np.equal(kinds, "start")[log.lifecycles[events]]
+        is_step = np.isin(kinds, ["start", "complete"])[log.lifecycles]
+        for what, listed in (
+            ("neither start nor end a step", ["prepare", "suspend", "resume"]),
+            ("withdraw, skip or abort a step", ["skip", "abort"]),
+        ):
+            if count := int(np.isin(kinds, listed)[log.lifecycles].sum()):
+                self.notes.append(f"lifecycle events that {what}: {count:,}")
         under_way: defaultdict[int, deque[int]] = defaultdict(deque)
+        suspended_at: dict[int, int] = {}
         stages = (log.cases[events] << 32 | log.activities[events]).tolist()
-        for event, stage, starts in zip(events.tolist(), stages, is_start.tolist(), strict=True):
-            if starts:
+        for event, stage, code in zip(events.tolist(), stages, log.lifecycles[events].tolist(), strict=True):
+            kind, is_under_way = kinds[code], stage in under_way
+            if kind in ("start", "resume") and stage in suspended_at:
+                # Nobody works on a suspended step, so it counts as begun that much later.
+                began[under_way[stage][0]] += log.times[event] - suspended_at.pop(stage)
+                is_step[event] = False
+            elif kind == "start":
                 under_way[stage].append(event)
-            elif stage in under_way:
+            elif kind == "suspend" and is_under_way:
+                suspended_at.setdefault(stage, log.times[event])
+            elif kind in ("complete", "abort") and is_under_way:
                 start = under_way[stage].popleft()
-                began[event], is_step[start] = log.times[start], False
+                began[event], is_step[start] = began[start], False
+                suspended_at.pop(stage, None)
                 if not under_way[stage]:
                     del under_way[stage]
-        if unfinished := sum(map(len, under_way.values())):
-            self.notes.append(f"steps that start but never complete, timed at their start: {unfinished:,}")
+        if unfinished := [start for starts in under_way.values() for start in starts]:
+            began[unfinished] = log.times[unfinished]
+            self.notes.append(
+                f"steps that start but never complete, timed at their start: {len(unfinished):,}"
+            )
+        if not is_step.any():
+            raise InputError("no step of the log is completed: each is withdrawn, skipped or aborted")
         steps = events[is_step[events]]
         return steps, began[steps]
+
+
+def _kind_of(transition: str) -> str:
+    letters = re.sub(r"[\W_]", "", transition.casefold())
+    return next((kind for kind, names in _TRANSITIONS.items() if re.fullmatch(names, letters)), "complete")
 
 
 def _groups(*keys: Indexes) -> Iterator[tuple[tuple[int, ...], Indexes]]:

@@ -9,8 +9,8 @@ from pydantic import Field, ValidationError
 
 from emulator.errors import InputError, located, quoted, unknown
 from emulator.formats.columns import ENDS
-from emulator.formats.history.records import read_records
 from emulator.formats.numbers import NumberStyle
+from emulator.formats.records import read_records
 from emulator.formats.table import read_table
 from emulator.learning.graph import Graph
 from emulator.network.limits import check_count
@@ -56,10 +56,12 @@ FOR_TRAJECTORIES = {"epochs": 100, "alpha": 0.5, "pairs": 1000, "initial": "zero
 
 def read_schedule(path: Path, usual: Settings) -> list[Phase]:
     """A table of `epochs`, with `alpha`, `gamma` and `epsilon` where they differ from the usual."""
-    table = read_table(
-        path, lambda cells: "epochs" in map(str.casefold, cells), "phase,epochs,alpha,gamma,epsilon"
+    separator, header, table = read_table(
+        path,
+        lambda cells: [] if "epochs" in map(str.casefold, cells) else ["epochs"],
+        "the header should be like phase,epochs,alpha,gamma,epsilon",
     )
-    header, *rows = islice(table, _MOST_PHASES + 2)
+    rows = list(islice(table, _MOST_PHASES + 1))
     columns = [cell.casefold() for cell in header.cells]
     with located(f"{path}:{header.line}"):
         check_count(len(rows), _MOST_PHASES, "phases")
@@ -70,7 +72,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
                 raise InputError(f"the column {quoted(column)} is given twice")
         if not rows:
             raise InputError("the schedule has no phases")
-    style, phases = NumberStyle(cell for row in rows for cell in row.cells), []
+    style, phases = NumberStyle((cell for row in rows for cell in row.cells), separator), []
     for line, cells in rows:
         with located(f"{path}:{line}"):
             given = {
@@ -94,7 +96,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
 
 
 def read_pairs(path: Path, graph: Graph) -> list[tuple[int, int]]:
-    records = read_records(path, ENDS, [set(ENDS)], "source,target", "pairs")
+    records = read_records(path, ENDS, [list(ENDS)], "source,target", "pairs")
     pairs: list[tuple[int, int]] = []
     for row, (source, target) in enumerate(zip(*map(records.names, ENDS), strict=True)):
         with located(records.where(row)):

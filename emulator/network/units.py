@@ -64,6 +64,12 @@ class Quantity:
                 return factor
         raise unknown(f"{self.name} unit", unit, filter(None, self.units))
 
+    def has_unit(self, unit: str) -> bool:
+        try:
+            return bool(unit and self.scale(unit))
+        except InputError:
+            return False
+
     def _amount(self, text: str, bare_unit: str) -> float:
         match = _NUMBER_AND_UNIT.fullmatch(text) if len(text) <= _LONGEST_QUANTITY else None
         if match is None:
@@ -77,26 +83,28 @@ def _prefixed(units: Mapping[str, float]) -> dict[str, float]:
     return {prefix + unit: times * size for unit, size in units.items() for prefix, times in prefixes.items()}
 
 
-_TIME_UNITS = {
-    spelling: nanoseconds
-    for nanoseconds, spellings in {
-        1: "ns",
-        US: "us µs usec microseconds",
-        MS: "ms msec milliseconds",
+def _spelled(sizes: Mapping[float, str]) -> dict[str, float]:
+    return {spelling: size for size, spellings in sizes.items() for spelling in spellings.split()}
+
+
+_TIME_UNITS = _spelled(
+    {
+        1: "ns nsec nanoseconds",
+        US: "us µs usec usecs microsecond microseconds",
+        MS: "ms msec msecs millis millisecond milliseconds",
         SECOND: "s sec secs second seconds",
-        60 * SECOND: "min minute minutes",
-        3_600 * SECOND: "h hour hours",
+        60 * SECOND: "min mins minute minutes",
+        3_600 * SECOND: "h hr hrs hour hours",
         86_400 * SECOND: "d day days",
-    }.items()
-    for spelling in spellings.split()
-}
+    }
+)
 
 TIME = Quantity("time", _TIME_UNITS, "s", most="30 days")
 PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="30 days")
 LATENCY = Quantity("latency", _TIME_UNITS, "ms", most="1 day")
 BANDWIDTH = Quantity(
     "bandwidth",
-    _prefixed({"bps": 1, "bit/s": 1, "b/s": 1, "bit": 1, "": 1, "byte/s": 8}),
+    _prefixed({"bps": 1, "bit/s": 1, "bits/s": 1, "b": 1, "b/s": 1, "bit": 1, "": 1, "byte/s": 8}),
     "bps",
     least="1 bps",
     most="1000 Tbps",
@@ -121,8 +129,24 @@ SHARE = Quantity("share", {"": 1, "%": 0.01}, "", most="1")
 METRIC = Quantity("metric", {"": 1}, "", least="0.000001", most="1e12")
 FACTOR = Quantity("factor", {"": 1, "x": 1, "%": 0.01}, "", most="1000")
 SCALE = Quantity("scale", FACTOR.units, "", least="1e-12", most="1e12")
-DISTANCE = Quantity("distance", {"km": 1, "m": 0.001, "mi": 1.609344, "miles": 1.609344}, "km", most="1e9 km")
+_DISTANCE_UNITS = _spelled(
+    {
+        1: "km kilometres kilometers",
+        0.001: "m metres meters",
+        1e-5: "cm centimetres centimeters",
+        1.609344: "mi mile miles",
+        0.0003048: "ft feet",
+        0.0000254: "in inches",
+    }
+)
+DISTANCE = Quantity("distance", _DISTANCE_UNITS, "km", most="1e9 km")
 DEMAND = Quantity("demand", BANDWIDTH.units, "", most="1e24")
+
+
+def is_unit(text: str) -> bool:
+    """Of any quantity, or UTC."""
+    quantities = (TIME, BANDWIDTH, DISTANCE, RATE, QUEUE)
+    return text.casefold() in ("utc", "gmt") or any(quantity.has_unit(text) for quantity in quantities)
 
 
 def time_text(nanoseconds: int) -> str:

@@ -9,8 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from emulator.errors import InputError
-from emulator.formats.history.times import TimeReading, Times, read_time_column
-from emulator.formats.timestamps import zone_named
+from emulator.formats.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
 from emulator.network.units import SECOND, TIME, US
 from emulator.scenario import fields
@@ -30,7 +29,8 @@ class HistorySpec(StrictModel):
         default=None, description="recorded seconds to each second of the run"
     )
     time_format: str | None = Field(
-        default=None, description="`day-first`, `month-first`, `excel`, a unit, or a strptime pattern"
+        default=None,
+        description="`day-first`, `month-first`, `year-first`, `excel`, a unit, or a strptime pattern",
     )
     timezone: str | None = Field(
         default=None, description="of dates that state none, as in `Europe/Oslo`. By default UTC"

@@ -8,12 +8,12 @@ from pathlib import Path
 from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, read_matrices
 from emulator.formats.history.outages import read_outages
-from emulator.formats.history.times import TimeReading
 from emulator.formats.history.trace import Trace as TraceFile
 from emulator.formats.history.trace import read_trace
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS, not_found
-from emulator.formats.text import Inline, TextSource
+from emulator.formats.text import Inline, TextSource, ending_of
+from emulator.formats.times import TimeReading
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
 from emulator.network.topology import Topology
@@ -92,8 +92,8 @@ def _matrices(
             found.append(Matrices(network, read_named(network).draft().demands))
             continue
         for source in _sources(name, folder, where):
-            found.append(read_matrices(source, reading))
-            demands += len(found[-1].demands) + 1
+            found += (in_file := read_matrices(source, reading, len(topology.nodes)))
+            demands += sum(len(matrices.demands) + 1 for matrices in in_file)
             check_count(demands, MAX_RECORDS, "demands")
     return found
 
@@ -109,7 +109,7 @@ def _source(name: str, folder: Path, where: str) -> TextSource:
 def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
     """A folder, or a name with a `*`, stands for several files, in the order of their numbers."""
     if "\n" not in name and isdir(folder / name):
-        paths = [path for path in (folder / name).iterdir() if path.suffix.casefold() in ENDINGS]
+        paths = [path for path in (folder / name).iterdir() if ending_of(path) in ENDINGS]
     elif "\n" not in name and re.search(r"[*?]", name) and not exists(folder / name):
         paths = [folder / found for found in glob.glob(name, root_dir=folder)]
     else:

@@ -6,8 +6,8 @@ import numpy as np
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.history.outages import OutageLog, Subject
-from emulator.formats.history.times import Times
 from emulator.formats.networks.containerlab import BETWEEN_INTERFACES
+from emulator.formats.times import Times
 from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.units import US
 from emulator.scenario.events import Event, event_by_verb

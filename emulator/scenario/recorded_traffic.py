@@ -1,6 +1,9 @@
 """Matrices and traces as their files have them, turned into a network's nodes and a run's times."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+import string
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +11,18 @@ from numpy.typing import NDArray
 from emulator.errors import InputError, located, quoted
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import Trace as TraceFile
+from emulator.network.names import natural_order
 from emulator.scenario.history import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.pairs import Integers, Packets, Series
 from emulator.scenario.traffic import Matrix, Trace
+
+_NO_HOST = re.compile(
+    r".*(broadcast|multicast|mcast|spanning.tree|cdp/vtp).*|(\S+_|(\w\w:){3})\w\w:\w\w:\w\w"
+    r"|(22[4-9]|23\d)(\.\d+){3}|(\d+\.){3}255|0\.0\.0\.0|ff\w\w:[\w:]+|::",
+    re.I,
+)
+_NO_NODE = -1
 
 
 class RecordedNames:
@@ -31,6 +42,15 @@ class RecordedNames:
             raise InputError(f"`history.names` makes {quoted(name)} a link, but here it must be a node")
         return self.network.node(meant)
 
+    @cached_property
+    def numeric_order(self) -> list[int] | None:
+        """The nodes by their numbers, if all are named alike but for one, as in 7 or r7."""
+        names = [node.name for node in self.network.topology.nodes]
+        stems = {name.rstrip(string.digits) for name in names}
+        if len(stems) > 1 or stems & set(names):
+            return None
+        return sorted(range(len(names)), key=lambda node: natural_order(names[node]))
+
     def position(self, text: str) -> int:
         count = len(self.network.topology.nodes)
         if not (text.isdecimal() and len(text) < 10 and int(text) < count):
@@ -38,6 +58,11 @@ class RecordedNames:
                 f"unknown node {quoted(text)}: the network's nodes are numbered 0 to {count - 1}"
             )
         return int(text)
+
+    def is_no_host(self, name: str) -> bool:
+        """A capture's broadcasts, multicasts and link-layer addresses, unless the scenario names them."""
+        is_known = self.meaning(name) != name or self.network.find_node(name) is not None
+        return not is_known and bool(_NO_HOST.fullmatch(name))
 
 
 def span_of(files: list[Matrices]) -> Span | None:
@@ -61,7 +86,7 @@ def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock:
     is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
     parts, seen = [], dict[bytes, str]()
     for turn, file in enumerate(files):
-        clock.notes += file.notes
+        clock.notes += [*file.notes, *([_order_note(file, names)] if file.node_count else [])]
         if is_timed and file.times:
             times = clock.run_times(file.times)
             if (
@@ -98,13 +123,21 @@ def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock:
 def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock) -> Packets:
     records = trace.records
     clock.notes += records.notes
+
+    def node_or_none(name: str) -> int:
+        return _NO_NODE if names.is_no_host(name) else names.node(name)
+
     sources, destinations = (
-        _nodes(records.names(end), names.node, records.where) for end in ("source", "target")
+        _nodes(records.names(end), node_or_none, records.where) for end in ("source", "target")
     )
     times = clock.run_times(trace.times)
     sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
     order = np.argsort(times, kind="stable")
     packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
+    if (hostless := np.minimum(packets.sources, packets.destinations) == _NO_NODE).any():
+        why = "are broadcast, multicast or between link-layer addresses"
+        clock.notes.append(f"packets of the trace that {why}, and are left out: {hostless.sum():,}")
+        packets = packets.only(~hostless)
     looped, outside = (
         packets.sources == packets.destinations,
         (packets.times < 0) | (packets.times >= clock.duration),
@@ -117,6 +150,23 @@ def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunC
     return packets.only(~looped & (packets.times >= 0))
 
 
+def _order_of(file: Matrices, names: RecordedNames) -> Sequence[int]:
+    """Of the nodes in a file that does not name them. REPETITA's count from 0, as in its network's file."""
+    nodes, numeric = names.network.topology.nodes, names.numeric_order
+    counts_from_0 = numeric and (nodes[numeric[0]].name, nodes[numeric[-1]].name) == (
+        "0",
+        str(len(nodes) - 1),
+    )
+    return numeric if numeric and (file.node_count or counts_from_0) else range(len(nodes))
+
+
+def _order_note(file: Matrices, names: RecordedNames) -> str:
+    order = _order_of(file, names)
+    first = ", ".join(names.network.node_name(node) for node in order[:4]) + ", …" * (len(order) > 4)
+    which = "numeric order" if order is names.numeric_order else "the network's order"
+    return f"a matrix names no nodes, so its rows and columns are taken in {which}: {first}"
+
+
 def _rows(
     file: Matrices, times: Integers, names: RecordedNames
 ) -> tuple[Integers, Integers, Integers, NDArray[np.float64]]:
@@ -127,7 +177,11 @@ def _rows(
         )
     if not demands:
         return times, np.zeros(1, np.int64), np.ones(1, np.int64), np.zeros(1)
-    find = names.position if file.by_position else names.node
+    order = _order_of(file, names)
+
+    def find(name: str) -> int:
+        return order[names.position(name)] if file.by_position else names.node(name)
+
     return (
         np.broadcast_to(times, len(demands)),
         _nodes((demand.source for demand in demands), find, lambda row: demands[row].where),

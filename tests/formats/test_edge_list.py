@@ -50,7 +50,7 @@ def test_however_it_was_saved_it_is_the_same_network(read, text):
     [
         ("\n \n", "links.csv: the file is empty"),
         ("source,target\n", "links.csv:1: the table lists no links"),
-        ("Here,There\nA,B\nB,C\n", "links.csv:1: found no header row"),
+        ("Here,There\nA,B\nB,C\n", "links.csv:1: no column gives the source or the target, among 'Here'"),
         ("source,target,cost\nA,B,1\n\nB,,2\n", "links.csv:4: the row has no target"),
         ("source,target,cost\nA,B,-1\n", "links.csv:2: latency cannot be negative"),
         ("source,target,cost\nA,B,fast\n", "links.csv:2: latency must be a number"),

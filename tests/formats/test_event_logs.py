@@ -8,7 +8,7 @@ from emulator import InputError
 from emulator.formats.logs import xes
 from emulator.formats.logs.event_log import ReadingOptions
 from emulator.formats.logs.sources import read_log
-from emulator.formats.timestamps import read_times
+from emulator.formats.times import TimeReading, read_time_column
 
 CLEAN = "case,activity,timestamp\n#1,Open,2024-03-14 09:00\n#1,Close,2024-03-14 15:30\n"
 XES = """<?xml version="1.0" encoding="ISO-8859-1"?>
@@ -36,8 +36,9 @@ def read(tmp_path):
 
 
 def times(*texts, form=None, zone=None):
-    found = read_times(list(texts), lambda row: f"row {row}", form, zone and ZoneInfo(zone))
-    return [datetime.fromtimestamp(time / 1e6, UTC).strftime("%Y-%m-%d %H:%M:%S") for time in found]
+    reading = TimeReading(form, zone and ZoneInfo(zone), is_event_log=True)
+    found = read_time_column(list(texts), lambda row: f"row {row}", "", reading).values
+    return [datetime.fromtimestamp(time / 1e9, UTC).strftime("%Y-%m-%d %H:%M:%S") for time in found]
 
 
 @pytest.mark.parametrize(
@@ -97,14 +98,14 @@ def test_a_zone_gives_the_hour_that_the_clocks_skip():
     ("texts", "message"),
     [
         (["01/01/2024", "01/02/2024"], "row 1: cannot tell the day from the month .* --time-format"),
-        (["13/01/2024", "01/13/2024"], "row 1: .* different orders"),
+        (["13/01/2024", "01/13/2024"], "row 1: cannot read .* one format"),
         (["2024-01-01 10:00Z", "2024-01-01 11:00"], "row 1: .* no time zone .* --timezone"),
         (["2024-01-01", "2024-02-30"], "row 1: cannot read"),
         (["2024-01-01 10:00 CET"], "row 0: cannot read"),
         (["2024-01-01 13:00 AM"], "row 0: cannot read"),
         (["10:30"], "row 0: cannot read"),
         (["45365.5"], "row 0: .* has no unit"),
-        (["1710428640", "soon"], "row 1: cannot read"),
+        (["1710428640", "soon"], "row 1: time must be a number"),
     ],
 )
 def test_times_that_are_unclear_are_refused(texts, message):
@@ -153,7 +154,7 @@ def test_xes(read, name, pack):
         (CLEAN + "\n2,,2024-03-15\n", "log.csv", "log.csv:5: the event has no activity"),
         (CLEAN + ",Open,2024-03-15\n", "log.csv", "log.csv:4: the event has no case"),
         (CLEAN + "#N/A,Open,2024-03-15\n", "log.csv", "log.csv:4: the event has no case, only '#N/A'"),
-        (CLEAN + "2,Open\n", "log.csv", "log.csv:4: the event has no time"),
+        (CLEAN + "2,Open\n", "log.csv", "log.csv:4: the row has no time"),
         (CLEAN + "#2\n", "log.csv", "log.csv:4: the event has no activity"),
         (CLEAN + "# 2,Open,later\n", "log.csv", "log.csv:4: cannot read the time"),
         (CLEAN + "2,Open,2024-03-15,extra\n", "log.csv", "log.csv:4: the row has 4 values"),
@@ -163,7 +164,7 @@ def test_xes(read, name, pack):
             "log.csv",
             "log.csv:2: the event ends .* before its start",
         ),
-        ("case,activity,when\n1,A,2024-03-15\n", "log.csv", "log.csv:1: which column is the time.*--time"),
+        ("case,activity,when\n1,A,2024-03-15\n", "log.csv", "log.csv:1: no column gives the time.*--time"),
         ("case,activity,time\n", "log.csv", "no events"),
         (XES.replace('"2024-03-14T15', '"x'), "log.xes", "log.xes:8: cannot read the time"),
         (XES.replace('"Close"', '""'), "log.xes", "log.xes:8: the event has no activity"),

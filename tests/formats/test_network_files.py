@@ -107,9 +107,10 @@ def test_igp_weights_are_never_latencies(read):
     ]
 
 
-def test_repetitas_synthetic_networks_are_in_ms(read):
-    text = "NODES 2\nlabel x y\nA 1.5 2\nB 50 3\nEDGES 1\nlabel src dest weight bw delay\n{}_0 0 1 1 9 29\n"
-    assert [read("a.graph", text.format(edge)).links[0].latency for edge in ("Link", "edge")] == [29e6, 29e3]
+def test_repetitas_delays_are_in_ms_unless_they_fit_the_distances_as_microseconds(read):
+    text = "NODES 2\nlabel x y\nA 1 2\nB 1 3\nEDGES 1\nlabel src dest weight bw delay\nedge_0 0 1 1 9 {}\n"
+    # The nodes are 111 km apart.
+    assert [read("a.graph", text.format(delay)).links[0].latency for delay in (8, 185)] == [8e6, 185e3]
 
 
 @pytest.mark.parametrize(
@@ -268,7 +269,8 @@ def test_published_files(published_data):
         ("m.csv", ",A,B,C\nA,0,1,0\nB,1,0,1\nD,0,1,0\n", "m.csv:1: .* do not name the same nodes"),
         ("w.csv", "source,target" + ",c" * 2000 + "\nA,B\n", "w.csv:1: too many columns"),
         ("a.dot", "graph { edge [" + " ".join(f"k{n}=1" for n in range(200)) + "] }", "too many attributes"),
-        ("a.xlsx", "PK", "save the sheet as CSV"),
+        ("a.xlsx", "PK", "cannot read the workbook"),
+        ("a.xls", "PK", "save the sheet as .xlsx or CSV"),
     ],
     ids=lambda value: value[:20],
 )

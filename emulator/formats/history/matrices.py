@@ -1,22 +1,22 @@
 """Demand matrices: in a network's file, in REPETITA's, or in a table with a row or a cell for each pair."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats import times
 from emulator.formats.columns import ENDS
-from emulator.formats.grid import as_grid
-from emulator.formats.history import times
-from emulator.formats.history.records import read_records
-from emulator.formats.history.times import TimeReading, Times
+from emulator.formats.dates import Where
+from emulator.formats.grid import as_grid, grid_series
 from emulator.formats.networks import repetita
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
+from emulator.formats.records import TIME_PARTS, read_records
 from emulator.formats.table import NoHeaderError, read_rows
 from emulator.formats.text import TextSource
+from emulator.formats.times import TimeReading, Times
 from emulator.network import units
 from emulator.network.topology import Demand
 
@@ -26,7 +26,7 @@ _HEADINGS = {
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
     "pps,bps,kbps,mbps,gbps,weight,flow",
     "time": times.HEADINGS,
-    "day": "date",
+    **TIME_PARTS,
 }
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
@@ -44,18 +44,22 @@ class Matrices:
     notes: list[str] = field(default_factory=list)
 
 
-def read_matrices(source: TextSource, reading: TimeReading) -> Matrices:
-    reader: Callable[[Path], Graph] | None = reader_of(source) if isinstance(source, Path) else None
+def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> list[Matrices]:
+    """One, unless the file is a series of matrices that have no names or times."""
+    reader = reader_of(source) if isinstance(source, Path) else None
     if isinstance(source, Path) and reader is repetita.read_demands_with_graph:
-        matrices = Matrices(str(source), repetita.read_demands(source), by_position=True)
-    elif isinstance(source, Path) and reader:
-        graph = reader(source)
-        matrices = Matrices(str(source), graph.draft().demands, _stamped(graph.time, source, reading))
+        found = [Matrices(str(source), repetita.read_demands(source), by_position=True)]
+    elif isinstance(source, Path) and (graph := reader(source) if reader else pyntm_graph(source)):
+        found = [Matrices(str(source), graph.draft().demands, _stamped(graph.time, source, reading))]
     else:
-        matrices = _read_table(source, reading)
-    if isinstance(source, Path) and not matrices.times:
-        matrices.times = _stamped(source.stem, source, reading)
-    return matrices
+        try:
+            found = [_read_list(source, reading)]
+        except NoHeaderError:
+            if not (found := _read_grids(source, node_count)):
+                raise
+    if isinstance(source, Path) and len(found) == 1 and not found[0].times:
+        found[0].times = _stamped(source.stem, source, reading)
+    return found
 
 
 def _stamped(text: str, path: Path, reading: TimeReading) -> Times | None:
@@ -67,24 +71,25 @@ def _stamped(text: str, path: Path, reading: TimeReading) -> Times | None:
     return None
 
 
-def _read_table(source: TextSource, reading: TimeReading) -> Matrices:
-    try:
-        records = read_records(source, _HEADINGS, [set(ENDS)], _EXAMPLE, "demands")
-    except NoHeaderError:
-        if not (grid := as_grid(read_rows(source), source)):
-            raise
+def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
+    separator, rows = read_rows(source)
+    grids = grid_series(rows, nodes, separator, source)
+    found = []
+    for grid in grids or filter(None, [as_grid(rows, separator, source, any_diagonal=True)]):
         demands = []
         for line, here, there, value in grid.entries:
             with located(where := f"{source}:{line}"):
                 demands.append(Demand(where, here, there, units.DEMAND.parse(value)))
-        _check_units([entry.value for entry in grid.entries], lambda row: demands[row].where)
         count = None if grid.labelled else len(grid.names)
-        return Matrices(str(source), demands, by_position=not grid.labelled, node_count=count)
-    records.require("demand", _EXAMPLE)
-    column, unit = records.columns["demand"], ""
-    for stated in (column.heading, column.unit):
-        with suppress(InputError):
-            unit = stated if stated and units.DEMAND.scale(stated) else unit
+        found.append(Matrices(str(source), demands, by_position=not grid.labelled, node_count=count))
+        _check_units([entry.value for entry in grid.entries], [one.where for one in demands].__getitem__)
+    return found
+
+
+def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
+    records = read_records(source, _HEADINGS, [[*ENDS, "demand"]], _EXAMPLE, "demands")
+    unit = records.columns["demand"].unit_of(units.DEMAND)
+    unit = unit if units.DEMAND.has_unit(unit) else ""
     amounts = records.amounts("demand", units.DEMAND, unit)
     if not unit:
         _check_units(records.cells["demand"], records.where)
@@ -94,7 +99,7 @@ def _read_table(source: TextSource, reading: TimeReading) -> Matrices:
     return Matrices(str(source), demands, stamps, notes=records.notes)
 
 
-def _check_units(cells: list[str], where: times.Where) -> None:
+def _check_units(cells: list[str], where: Where) -> None:
     """Only proportions matter, so any unit will do, so long as it is the same one."""
     first = {cell[-1].isalpha(): row for row, cell in reversed(list(enumerate(cells))) if cell.strip("0.,")}
     if len(first) == 2:

@@ -7,17 +7,17 @@ from collections import Counter
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
+from emulator.formats import times
 from emulator.formats.columns import ENDS
-from emulator.formats.history import times
-from emulator.formats.history.records import Records, read_records
-from emulator.formats.history.times import TimeReading
+from emulator.formats.records import TIME_PARTS, Records, read_records
 from emulator.formats.text import TextSource
+from emulator.formats.times import TimeReading
 from emulator.network.units import SECOND
 
 _EXAMPLE = "time,event,source,target"
 _HEADINGS = {
     "time": f"{times.HEADINGS},start,event start,outage start,started,begin,down at,down time,failed at",
-    "day": "date",
+    **TIME_PARTS,
     "end": "end,event end,outage end,ended,stop,until,up at,up time,restored,repaired,resolved",
     "duration": "duration,for,downtime,outage duration",
     "state": "event,state,status,action,new state,oper status,link state,link status,event type,change,type",
@@ -27,7 +27,6 @@ _HEADINGS = {
     "peer": "remote device,remote node,remote,peer,neighbour,neighbor",
     "interface": "interface,port,if name",
 }
-_TIME_OF_DAY = re.compile(r"\d\d?:[\d:.]+ ?([AP]M)?", re.I)
 _DAY = 86_400 * SECOND
 _SUBJECTS = ("source", "target", "link", "node", "peer", "interface")
 _WORDS = {
@@ -67,7 +66,7 @@ class OutageLog(NamedTuple):
 
 
 def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
-    any_of = [{when, what} for when in ("time", "day") for what in _SUBJECTS]
+    any_of = [[when, what] for when in ("time", "day") for what in ("link", *_SUBJECTS)]
     records = read_records(source, _HEADINGS, any_of, _EXAMPLE, "outages")
     blank = [""] * len(records.lines)
     subjects = [
@@ -91,10 +90,6 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     ended = [row for row in rows if ends[row].casefold() not in ("", "-", "ongoing", "open", "n/a")]
     timed = [row for row in rows if spans[row] not in ("", "-")]
     both = rows + ended
-    # Beside a column of dates, an end may be a bare time of day.
-    days = records.cells.get("day", blank)
-    bare = {row for row in ended if days[row] and ":" not in days[row] and _TIME_OF_DAY.fullmatch(ends[row])}
-    ends = [f"{days[row]} {end}" if row in bare else end for row, end in enumerate(ends)]
     moments = times.read_time_column(
         [starts[row] for row in rows] + [ends[row] for row in ended],
         lambda index: records.where(both[index]),
@@ -103,7 +98,9 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     )
     values = moments.values.tolist()
     at, until = dict(zip(rows, values, strict=False)), dict(zip(ended, values[len(rows) :], strict=True))
-    until |= {row: until[row] + _DAY for row in bare if until[row] < at[row]}
+    if "day" in records.cells:
+        # An end that took the row's date may be after midnight.
+        until |= {row: end + _DAY for row, end in until.items() if at[row] - _DAY < end < at[row]}
     if timed:
         unit = records.columns["duration"].unit
         lengths = times.read_spans(

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from emulator.formats import times
 from emulator.formats.columns import ENDS
-from emulator.formats.history import times
-from emulator.formats.history.records import Records, read_records
-from emulator.formats.history.times import TimeReading, Times
+from emulator.formats.records import TIME_PARTS, Records, read_records
 from emulator.formats.text import TextSource
+from emulator.formats.times import TimeReading, Times
 from emulator.network import units
 
 _EXAMPLE = "time,source,target,size"
@@ -14,7 +14,7 @@ _HEADINGS = {
     "source": f"{ENDS['source']},ip.src,ipv6.src",
     "target": f"{ENDS['target']},ip.dst,ipv6.dst",
     "time": f"{times.HEADINGS},sent at,sent",
-    "day": "date",
+    **TIME_PARTS,
     "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,ip.len",
 }
 
@@ -26,8 +26,9 @@ class Trace(NamedTuple):
 
 
 def read_trace(source: TextSource, reading: TimeReading) -> Trace:
-    records = read_records(source, _HEADINGS, [set(ENDS)], _EXAMPLE, "packets")
-    records.require("time", _EXAMPLE)
+    records = read_records(
+        source, _HEADINGS, [[*ENDS, when] for when in ("time", "day")], _EXAMPLE, "packets"
+    )
     size = records.columns.get("size")
     sizes = records.amounts("size", units.SIZE, size.unit) if size else None
     return Trace(records, records.times("time", reading), sizes)

@@ -1,23 +1,25 @@
 """An event log in memory, and the checks that every reader's events go through."""
 
-import math
-from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import InputError, quoted
 from emulator.formats.numbers import NumberStyle
-from emulator.formats.timestamps import read_times
-from emulator.network.limits import MAX_ACTIVITIES, MAX_EVENTS, check_count
+from emulator.formats.records import Records
+from emulator.formats.times import TimeReading, read_time_column
+from emulator.network.limits import MAX_ACTIVITIES, check_count
 from emulator.network.names import clean_name, likeness
+from emulator.network.units import US, Quantity
 
 Codes = NDArray[np.int64]
+_COST = Quantity("cost", {"": 1}, "", most="1e18")
 NOBODY = "(none)"
+_NAMED_ROLES = ("activity", "lifecycle", "performer")
+_ROLES = ("case", "activity", "time", "start", "lifecycle", "performer", "cost")
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,24 @@ class EventLog:
     notes: list[str]
 
 
-class _Names(dict[str, int]):
+class _Names:
     """Numbers each name as it is first met. Spellings that differ only in case or the like share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, records: Records, role: str) -> None:
         self.names: list[str] = []
         self.merged: list[str] = []
+        self._role = role
         self._by_likeness: dict[str, int] = {}
+        is_needed = role == "activity" or any(records.cells.get(role, ()))
+        self.codes = np.array(records.converted(self._code, role), np.int64) if is_needed else None
 
-    def __missing__(self, text: str) -> int:
+    def _code(self, text: str) -> int:
         name = clean_name(text or NOBODY)
-        code = self[text] = self._by_likeness.setdefault(likeness(name), len(self.names))
+        code = self._by_likeness.setdefault(likeness(name), len(self.names))
+        if self._role == "activity":
+            check_count(code + 1, MAX_ACTIVITIES, "activities (is this the right column?)")
+            if not text:
+                raise InputError("the event has no activity")
         if code == len(self.names):
             self.names.append(name)
         elif name != self.names[code]:
@@ -66,108 +75,45 @@ class _Names(dict[str, int]):
         return code
 
 
-class LogBuilder:
-    def __init__(self, path: Path, options: ReadingOptions) -> None:
-        self._path = path
-        self._options = options
-        # Five numbers an event: line, case, activity, lifecycle and performer.
-        self._codes = array("q")
-        self._times: list[str] = []
-        self._starts: list[str] = []
-        self._costs: list[str] = []
-        self._activities, self._lifecycles, self._performers = _Names(), _Names(), _Names()
+def event_log(records: Records, cases: Sequence[int], case_count: int, options: ReadingOptions) -> EventLog:
+    activities, lifecycles, performers = (_Names(records, role) for role in _NAMED_ROLES)
+    assert activities.codes is not None
+    merged = [*activities.merged, *performers.merged]
+    notes = [f"other spellings read as one name: {len(merged):,}, such as {merged[0]}"] if merged else []
+    costs = None
+    if "cost" in records.cells:
+        heading, style = records.columns["cost"].heading, NumberStyle(set(records.cells["cost"]))
+        costs = records.converted(lambda cell: _COST.parse(style.plain(cell.strip("$€£¥ ")) or 0), "cost")
+        if (empty := records.cells["cost"].count("")) == len(cases):
+            raise InputError(f"no event has a value for {quoted(heading)}", str(records.source))
+        notes += [f"events with no {heading}, which cost 0: {empty:,}"] if empty else []
+    return EventLog(
+        case_count,
+        np.array(cases, np.int64),
+        activities.codes,
+        activities.names,
+        *_ends_and_starts(records, options),
+        lifecycles.codes,
+        lifecycles.names,
+        performers.codes,
+        performers.names,
+        None if costs is None else np.array(costs),
+        {role: records.columns[role].heading for role in _ROLES if any(records.cells.get(role, ()))},
+        notes,
+    )
 
-    def add(
-        self,
-        line: int,
-        case: int,
-        activity: str,
-        time: str,
-        start: str,
-        lifecycle: str,
-        performer: str,
-        cost: str,
-    ) -> None:
-        try:
-            if not (activity and (time or start)):
-                raise InputError(f"the event has no {'time' if activity else 'activity'}")
-            code = self._activities[activity]
-            if code >= MAX_ACTIVITIES or len(self._times) >= MAX_EVENTS:
-                check_count(code + 1, MAX_ACTIVITIES, "activities (is this the right column?)")
-                check_count(len(self._times) + 1, MAX_EVENTS, "events")
-            self._codes.extend((line, case, code, self._lifecycles[lifecycle], self._performers[performer]))
-        except InputError as error:
-            raise InputError(error.cause, f"{self._path}:{line}") from None
+
+def _ends_and_starts(records: Records, options: ReadingOptions) -> tuple[Codes, Codes | None]:
+    ends, starts, count = records.cells["time"], [], len(records.lines)
+    if any(records.cells.get("start", ())):
         # With only one of its two times, an event is an instant.
-        self._times.append(time or start)
-        self._starts.append(start)
-        self._costs.append(cost)
-
-    def finish(self, case_count: int, columns: dict[str, str]) -> EventLog:
-        if not self._times:
-            raise InputError("the log has no events", str(self._path))
-        lines, cases, activities, lifecycles, performers = (
-            np.frombuffer(self._codes, np.int64).reshape(-1, 5).T
-        )
-        count = len(lines)
-
-        def where(row: int) -> str:
-            return f"{self._path}:{lines[row % count]}"
-
-        # Read as one column, so that either can settle the order of day and month for both.
-        starts = (
-            [start or time for start, time in zip(self._starts, self._times, strict=True)]
-            if any(self._starts)
-            else []
-        )
-        moments = read_times(self._times + starts, where, self._options.time_format, self._options.zone)
-        if backwards := np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
-            row = backwards[0]
-            raise InputError(
-                f"the event ends at {quoted(self._times[row])}, before its start at {quoted(starts[row])}",
-                where(row),
-            )
-
-        has = {
-            "lifecycle": self._lifecycles.keys() != {""},
-            "performer": self._performers.keys() != {""},
-            "start": bool(starts),
-        }
-        merged = [*self._activities.merged, *self._performers.merged]
-        notes = [f"other spellings read as one name: {len(merged):,}, such as {merged[0]}"] if merged else []
-        costs = None
-        if "cost" in columns:
-            style = NumberStyle(set(self._costs))
-            amounts = {}
-            for cell, row in {cell: row for row, cell in reversed(list(enumerate(self._costs)))}.items():
-                with located(where(row)):
-                    amounts[cell] = _cost(style.plain(cell))
-            costs = np.array([amounts[cell] for cell in self._costs])
-            if (empty := self._costs.count("")) == count:
-                raise InputError(f"no event has a value for {quoted(columns['cost'])}", str(self._path))
-            notes += [f"events with no {columns['cost']}, which cost 0: {empty:,}"] if empty else []
-        return EventLog(
-            case_count,
-            cases,
-            activities,
-            self._activities.names,
-            moments[:count],
-            moments[count:] if starts else None,
-            lifecycles if has["lifecycle"] else None,
-            self._lifecycles.names,
-            performers if has["performer"] else None,
-            self._performers.names,
-            costs,
-            {role: column for role, column in columns.items() if has.get(role, True)},
-            notes,
-        )
-
-
-def _cost(text: str) -> float:
-    try:
-        amount = float(text.strip("$€£¥ ") or 0)
-    except ValueError:
-        amount = math.nan
-    if not 0 <= amount < 1e18:
-        raise InputError(f"a cost must be a number from 0 up, not {quoted(text)}")
-    return amount
+        ends = [end or start for start, end in zip(records.cells["start"], ends, strict=True)]
+        starts = [start or end for start, end in zip(records.cells["start"], ends, strict=True)]
+    # Read as one column, so that either can settle the order of day and month for both.
+    reading, unit = TimeReading(options.time_format, options.zone, True), records.columns["time"].unit
+    times = read_time_column(ends + starts, lambda row: records.where(row % count), unit, reading)
+    moments = (times.values + US // 2) // US
+    for row in np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
+        cause = f"the event ends at {quoted(ends[row])}, before its start at {quoted(starts[row])}"
+        raise InputError(cause, records.where(row))
+    return moments[:count], moments[count:] if starts else None

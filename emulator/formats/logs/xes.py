@@ -1,14 +1,17 @@
 """Event logs in XES (IEEE 1849), plain or gzipped, read as a stream."""
 
-import gzip
-import zlib
+from array import array
 from pathlib import Path
+from sys import intern
 from xml.parsers import expat
 
 from emulator.errors import InputError
-from emulator.formats.logs.event_log import EventLog, LogBuilder, ReadingOptions
+from emulator.formats.columns import Column
+from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
+from emulator.formats.records import Records
+from emulator.formats.text import opened_bytes
 from emulator.formats.xml_tree import xml_error
-from emulator.network.limits import MAX_LOG_BYTES
+from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
 _KEYS = {
     "activity": "concept:name",
@@ -21,7 +24,6 @@ _CHUNK = 2**20
 _LONGEST_TAG = 8 * 2**20
 _DEEPEST = 50
 _TRACE, _EVENT, _EVENT_ATTRIBUTE = 2, 3, 4
-_TOO_LARGE = f"the log is past the size limit of {MAX_LOG_BYTES // 2**20:,} MiB, unpacked"
 
 
 def read_xes(path: Path, options: ReadingOptions) -> EventLog:
@@ -29,57 +31,35 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
         raise InputError("in XES each trace is a case, so there is no column to name", "--case")
     reader = _Reader(path, options)
     try:
-        _check_stated_size(path)
-        with gzip.open(path) if _is_packed(path) else path.open("rb") as file:
+        with opened_bytes(path, MAX_LOG_BYTES) as file:
             size = 0
             while chunk := file.read(_CHUNK):
-                if (size := size + len(chunk)) > MAX_LOG_BYTES:
-                    raise InputError(_TOO_LARGE, str(path))
                 reader.parser.Parse(chunk)
-                if size - reader.parser.CurrentByteIndex > _LONGEST_TAG:
+                reader.store(len(reader.events) - 1)
+                if (size := size + len(chunk)) - reader.parser.CurrentByteIndex > _LONGEST_TAG:
                     raise reader.refusal(f"one tag is past the limit of {_LONGEST_TAG // 2**20} MiB")
         reader.parser.Parse(b"", True)
-        reader.end_event()
-    except expat.ExpatError as error:
+    except (expat.ExpatError, LookupError, ValueError) as error:
         raise xml_error(error, path) from None
-    except InputError:
-        raise
-    except (OSError, EOFError, zlib.error, LookupError, ValueError) as error:
-        raise InputError(
-            f"cannot read the file: {getattr(error, 'strerror', None) or error}", str(path)
-        ) from None
-    return reader.builder.finish(reader.traces, reader.keys)
-
-
-def _is_packed(path: Path) -> bool:
-    return path.suffix.casefold() == ".gz"
-
-
-def _check_stated_size(path: Path) -> None:
-    """A gzip file ends with its unpacked size. That can lie, so the bytes are counted as well."""
-    size = path.stat().st_size
-    if _is_packed(path) and size > 4:
-        with path.open("rb") as file:
-            is_gzip = file.read(2) == b"\x1f\x8b"
-            file.seek(-4, 2)
-            stated = int.from_bytes(file.read(), "little")
-        # Deflate packs at most 1032 to 1. Beyond that, these bytes are the end of a file cut short.
-        size = stated if is_gzip and stated <= 1032 * size else size
-    if size > MAX_LOG_BYTES:
-        raise InputError(_TOO_LARGE, str(path))
+    reader.store(len(reader.events))
+    if not reader.lines:
+        raise InputError("the log has no events", str(path))
+    columns = {role: Column(0, key, "") for role, key in reader.keys.items()}
+    records = Records(path, "", 1, columns, reader.lines, reader.cells, [])
+    return event_log(records, reader.cases, reader.traces, options)
 
 
 class _Reader:
     def __init__(self, path: Path, options: ReadingOptions) -> None:
         self.keys = {**_KEYS, **options.columns}
-        self.builder = LogBuilder(path, options)
+        self.lines, self.cases = array("q"), array("q")
+        self.cells = {role: list[str]() for role in self.keys}
         self.traces = 0
         self._path = path
-        self._wanted = [self.keys.get(role) for role in (*_KEYS, "cost")]
+        self.events: list[dict[str, str]] = []
         self._open_tags: list[str] = []
-        self._line = 0
         self._in_trace = False
-        self._event: dict[str | None, str] | None = None
+        self._event: dict[str, str] | None = None
         self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self._open
         # Only the depth matters, and a list's own method is far quicker to call than one of ours.
@@ -97,23 +77,27 @@ class _Reader:
         depth = len(self._open_tags)
         if depth == _EVENT_ATTRIBUTE and self._event is not None:
             self._event[attributes.get("key", "")] = attributes.get("value", "")
-            return
-        if depth <= _EVENT:
-            self.end_event()
-        name = tag.rpartition(":")[2]
-        if name == "event":
+        elif tag == "event" or tag.endswith(":event"):
             if depth != _EVENT or not self._in_trace:
                 raise self.refusal("the event is not directly inside a trace, so it has no case")
-            self._event, self._line = {}, self.parser.CurrentLineNumber
-        elif depth == _TRACE:
-            self._in_trace = name == "trace"
-            self.traces += self._in_trace
-        elif depth == 1 and name != "log":
+            self._event = {}
+            self.events.append(self._event)
+            self.lines.append(self.parser.CurrentLineNumber)
+            self.cases.append(self.traces)
+        elif depth == 1 and tag.rpartition(":")[2] != "log":
             raise self.refusal("this is not an XES log: its root is not <log>")
+        elif depth == _TRACE:
+            self._event, self._in_trace = None, tag.rpartition(":")[2] == "trace"
+            self.traces += self._in_trace
+        elif depth == _EVENT:
+            self._event = None
         elif depth > _DEEPEST:
             raise self.refusal(f"tags are nested past the limit of {_DEEPEST} levels")
 
-    def end_event(self) -> None:
-        if (event := self._event) is not None:
-            self.builder.add(self._line, self.traces, *[event.get(key, "").strip() for key in self._wanted])
-            self._event = None
+    def store(self, count: int) -> None:
+        """Moves the first events into the columns, which is quicker for many at once."""
+        if len(self.lines) > MAX_EVENTS:
+            raise self.refusal(f"the log is past the limit of {MAX_EVENTS:,} events")
+        done, self.events = self.events[:count], self.events[count:]
+        for role, key in self.keys.items():
+            self.cells[role] += [intern(event[key].strip()) if key in event else "" for event in done]

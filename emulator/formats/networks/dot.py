@@ -5,7 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from emulator.errors import InputError, located
-from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
+from emulator.formats.networks.drawn import interpret_drawing
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
@@ -18,19 +18,6 @@ _TOKEN = re.compile(
     r"|(?P<html><(?:[^<>]|<[^<>]*+>)*+>)"
     r"|(?P<word>-?[\w.\x80-\U0010ffff]+)"
 )
-_STYLES = {
-    "style",
-    "color",
-    "fontcolor",
-    "fontsize",
-    "fontname",
-    "penwidth",
-    "arrowhead",
-    "arrowtail",
-    "dir",
-    "pos",
-    "lp",
-}
 
 Attributes = dict[str, str]
 
@@ -58,10 +45,13 @@ class _Parser:
         if tokens.kind != END:
             raise tokens.unexpected("the end of the file")
         _name_by_labels(graph)
-        has_weights = all("weight" in edge.attributes for edge in graph.edges)
-        graph.edges = [_interpreted(edge, has_weights) for edge in graph.edges]
-        read_labels(graph)
-        follow_the_arrows(graph)
+        for edge in graph.edges:
+            edge.attributes["label"] = re.sub(r"\\[nlr]", "\n", edge.attributes.get("label", ""))
+        interpret_drawing(graph, set())
+        # To Graphviz a weight is a hint for the layout. A program that writes costs gives one to every edge.
+        weighted = [edge.attributes for edge in graph.edges if "weight" in edge.attributes]
+        for attributes in weighted if len(weighted) < len(graph.edges) else ():
+            attributes["layout weight"] = attributes.pop("weight")
         return graph
 
     def _block(self, for_nodes: Attributes, for_edges: Attributes, depth: int) -> list[str]:
@@ -151,18 +141,3 @@ def _name_by_labels(graph: Graph) -> None:
         attributes.pop("name", None)
         if are_numbers and first_line and not first_line.startswith("<"):
             attributes["label"] = first_line
-
-
-def _interpreted(edge: Edge, has_weights: bool) -> Edge:
-    attributes = {key: value for key, value in edge.attributes.items() if key not in _STYLES}
-    if "label" in attributes:
-        attributes["label"] = re.sub(r"\\[nlr]", "\n", attributes["label"])
-    if "weight" in attributes and not has_weights:
-        # To Graphviz it is a hint for the layout. A program that writes costs gives one to every edge.
-        attributes["layout weight"] = attributes.pop("weight")
-    direction, edge = edge.attributes.get("dir"), edge._replace(attributes=attributes)
-    return (
-        with_arrows(edge, direction in ("back", "both"), direction in ("forward", "both"))
-        if direction
-        else edge
-    )

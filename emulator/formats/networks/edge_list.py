@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, roles_in
+from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge, link_columns
 from emulator.formats.table import NoHeaderError, Row, read_table
@@ -14,63 +14,66 @@ from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
 from emulator.network.names import clean_name, likeness
 
-_TYPES = {"directed": True, "undirected": False}
+_ADVICE = "the header should be like source,target,latency"
+# Columns that say which rows are one-way, as Gephi's `Type` does. Each has the words for that, and for not.
+_DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+_KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
+_WORDS = {"type": _KINDS, "one_way": (_YES, (*_NO, "")), "two_way": (_NO, _YES)}
+_COUNT = re.compile(r"[0-9]{1,8}")
 # How networkx writes an edge's data, as in {'weight': 3}.
 _KEY_AND_VALUE = re.compile(r"'([^']+)': (?:np\.\w+\()?'?([^',})]*)")
 
 
-def headed_edges(path: Path) -> list[Edge]:
-    table = read_table(path, lambda cells: roles_in(cells, ENDS) == ENDS.keys(), "source,target,latency")
-    line, headings = next(table)
+def headed_edges(path: Path) -> tuple[str, list[Edge]]:
+    """With the table's separator."""
+    table = read_table(path, lambda cells: lacking(cells, ENDS, list(ENDS)), _ADVICE)
+    line, headings = table.header
     with located(f"{path}:{line}"):
-        columns = find_columns(headings, {**ENDS, "type": "type"})
-        others = {
-            at: heading
-            for at, heading in enumerate(headings)
-            if heading and at not in (columns[end].position for end in ENDS)
-        }
+        columns = find_columns(headings, ENDS | _DIRECTIONS)
+        source, target = (columns[end].position for end in ENDS)
+        others = {at: one for at, one in enumerate(headings) if one and at not in (source, target)}
         link_columns(list(others.values()))
-    rows = list(islice(table, MAX_LINKS + 1))
+    rows = list(islice(table.rows, MAX_LINKS + 1))
     if not rows:
         raise InputError("the table lists no links", f"{path}:{line}")
-    source, target = (columns[end].position for end in ENDS)
-    if any(
-        headings[source] == row.cells[target] or headings[target] == row.cells[source]
-        for row in rows
-        if NUMBERED_END.fullmatch(headings[source])
-    ):
-        raise NoHeaderError("source,target,latency", path)
-    # Gephi's tables say how to read each row.
-    kinds = [row.cells[columns["type"].position].casefold() if "type" in columns else "" for row in rows]
-    if set(kinds) <= _TYPES.keys():
-        del others[columns["type"].position]
-    else:
-        kinds = [""] * len(rows)
-    return [
-        Edge(
-            f"{path}:{line}",
-            from_spreadsheet_text(cells[source]),
-            from_spreadsheet_text(cells[target]),
-            {heading: from_spreadsheet_text(cells[at]) for at, heading in others.items() if cells[at]},
-            _TYPES.get(kind),
-        )
-        for (line, cells), kind in zip(rows, kinds, strict=True)
-    ]
-
-
-def headless_edges(rows: list[Row], path: Path) -> list[Edge] | None:
-    """Two nodes and perhaps a cost. None unless the first row is plainly a link, and no title or header."""
+    is_linked = any(headings[source] == row[target] or headings[target] == row[source] for _, row in rows)
+    if is_linked and NUMBERED_END.fullmatch(headings[source]):
+        raise NoHeaderError(f"the first row is a link, and no header; {_ADVICE}", f"{path}:{line}")
+    one_way: list[bool | None] = [None] * len(rows)
+    for role in sorted(columns.keys() & _WORDS.keys()):
+        (at, heading, _), (yes, no) = columns[role], _WORDS[role]
+        if not (unclear := [row.line for row in rows if row.cells[at].casefold() not in (*yes, *no)]):
+            one_way = [row.cells[at].casefold() in yes for row in rows]
+            del others[at]
+        elif role != "type" or len(unclear) < len(rows):
+            raise InputError(f"cannot tell the direction from {quoted(heading)}", f"{path}:{unclear[0]}")
     edges = []
+    for (line, cells), is_one_way in zip(rows, one_way, strict=True):
+        texts = list(map(from_spreadsheet_text, cells))
+        attributes = {heading: texts[at] for at, heading in others.items() if texts[at]}
+        edges.append(Edge(f"{path}:{line}", texts[source], texts[target], attributes, is_one_way))
+    return table.separator, edges
+
+
+def headless_edges(rows: list[Row], path: Path) -> list[Edge]:
+    """Two nodes and perhaps a cost. Empty unless the first row is plainly a link, and no title or header."""
+    edges, counts, links = [], rows[0].filled, [row.filled[:2] for row in rows[1:] if len(row.filled) > 1]
+    nodes = len({end for link in links for end in link})
+    counts_nodes = all(map(_COUNT.fullmatch, counts)) and nodes <= int(counts[0]) <= 2 * nodes
+    if counts_nodes and (len(counts) == 1 or str(len(links)) in counts[1:]):
+        cause = "this line seems to count the nodes and links; put a header such as source,target there"
+        raise InputError(cause, f"{path}:{rows[0].line}")
     for line, (source, *rest) in rows[: MAX_LINKS + 1]:
         data = " ".join(rest[1:]).strip()
         if not rest or not re.fullmatch(r"\{.*\}|[-+]?[\d.,]+(e[-+]?\d+)? ?(ms|us|s)?|", data):
-            return None
+            return []
         attributes = dict(_KEY_AND_VALUE.findall(data)) if data.startswith("{") else {"cost": data}
         edges.append(Edge(f"{path}:{line}", source, rest[0], attributes))
     uses = Counter(end for edge in edges for end in (edge.source, edge.target))
     first = edges[0]
     is_link = any(rows[0].cells[2:]) or uses[first.source] + uses[first.target] > 2 or first.source.isdigit()
-    return edges if is_link else None
+    return edges if is_link else []
 
 
 def edge_list_graph(edges: list[Edge], graph: Graph, directed: bool | None) -> Graph:
@@ -88,22 +91,19 @@ def edge_list_graph(edges: list[Edge], graph: Graph, directed: bool | None) -> G
         missing = list(graph.nodes)[listed:]
         graph.notes.append(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}")
 
-    first_places = {
-        (edge.source, edge.target): edge.where for edge in graph.edges[::-1] if edge.source != edge.target
-    }
-    pairs = list(
-        dict.fromkeys((edge.source, edge.target) for edge in graph.edges if edge.source != edge.target)
-    )
-    both_ways = [pair for pair in pairs if pair[::-1] in first_places]
+    pairs: dict[tuple[str, str], str] = {}
+    for edge in (edge for edge in graph.edges if edge.source != edge.target):
+        pairs.setdefault((edge.source, edge.target), edge.where)
+    both_ways = [pair for pair in pairs if pair[::-1] in pairs]
     if directed is None and edges[0].one_way is not None:
         graph.directed = all(edge.one_way for edge in edges)
     elif directed is None and 0 < len(both_ways) < len(pairs):
-        lone = next(pair for pair in pairs if pair[::-1] not in first_places)
+        lone = next(pair for pair in pairs if pair[::-1] not in pairs)
         raise InputError(
             f"{' to '.join(both_ways[0])} is listed both ways but {' to '.join(lone)} only one way, so the "
             "links could be directed or not; pass --directed or --undirected, "
             "or set `directed` under `topology`",
-            first_places[both_ways[0][::-1]],
+            pairs[both_ways[0][::-1]],
         )
     else:
         graph.directed = bool(both_ways) if directed is None else directed

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError
-from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
+from emulator.formats.networks.drawn import arrows, interpret_drawing
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.named import trust_only_real_distances
@@ -31,20 +31,24 @@ def read_gml(path: Path) -> Graph:
         where = graphs[1].where if graphs else f"{path}:1"
         raise InputError(f"expected one `graph [ ... ]`, but the file has {len(graphs)}", where)
     graph = Graph(directed=_attributes(graphs[0]).get("directed") == "1")
+    groups = set()
     for pair in graphs[0].inner:
         attributes = _attributes(pair)
         drawn = next((_attributes(inner) for inner in pair.inner if inner.key == "graphics"), {})
+        shown: dict[str, str] = {key: drawn[key] for key in ("x", "y", "style", "visible") if key in drawn}
         if pair.key.casefold() == "node":
-            if "id" not in attributes:
-                raise InputError("the node has no id", pair.where)
-            place = {axis: drawn[axis] for axis in ("x", "y") if axis in drawn}
-            graph.add_node(attributes.pop("id"), pair.where, place | attributes)
+            node = attributes.pop("id", "")
+            groups |= {attributes.get("gid", ""), node if attributes.get("isGroup") == "1" else ""}
+            graph.add_node(node, pair.where, shown | attributes)
         elif pair.key.casefold() == "edge":
-            edge = Edge(pair.where, attributes.pop("source", ""), attributes.pop("target", ""), attributes)
-            arrows = (drawn.get(f"{end}Arrow", "none") != "none" for end in ("source", "target"))
-            graph.add_edge(with_arrows(edge, *arrows) if is_yeds and drawn else edge)
-    read_labels(graph)
-    follow_the_arrows(graph)
+            if "arrow" in drawn:
+                shown |= arrows(drawn["arrow"] in ("first", "both"), drawn["arrow"] in ("last", "both"))
+            # yEd writes only the arrowheads that there are.
+            elif drawn.keys() & {"sourceArrow", "targetArrow"} or (is_yeds and drawn):
+                shown |= arrows(*(drawn.get(f"{end}Arrow", "none") != "none" for end in ("source", "target")))
+            ends = attributes.pop("source", ""), attributes.pop("target", "")
+            graph.add_edge(Edge(pair.where, *ends, {"color": drawn.get("fill", "")} | shown | attributes))
+    interpret_drawing(graph, groups & graph.nodes.keys())
     if any(pair.key == "stats" for pair in graphs[0].inner):
         trust_only_real_distances(graph)
     return graph

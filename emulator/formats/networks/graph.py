@@ -1,6 +1,6 @@
 """What most topology files come down to: nodes by id, and edges, each with attributes as text."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
@@ -33,6 +33,8 @@ class Graph:
 
     def add_node(self, node_id: str, where: str, attributes: dict[str, str] | None = None) -> None:
         with located(where):
+            if not node_id:
+                raise InputError("the node has no id")
             if node_id in self.nodes:
                 raise InputError(f"two nodes have the id {quoted(node_id)}")
             check_size(len(self.nodes) + 1, 0)
@@ -67,7 +69,7 @@ class Graph:
         if directed is not None:
             placed = [_Placed(replace(link, one_way=None), where) for link, where in placed]
         if self.directed and not draft.directed:
-            placed = _joined(placed, [] if self.joins_opposites else draft.notes)
+            placed = _joined(placed, draft.notes, keeps_unlike=directed is None)
         for link, where in placed:
             with located(where):
                 draft.add_link(link)
@@ -87,20 +89,25 @@ def _named(record: _Record, names: dict[str, str]) -> _Record:
     return record._replace(source=names[record.source], target=names[record.target])
 
 
-def _joined(placed: list[_Placed], notes: list[str]) -> list[_Placed]:
-    """Each link and the one that runs against it, as one."""
-    kept: list[_Placed] = []
-    waiting: defaultdict[tuple[str, str], list[DraftLink]] = defaultdict(list)
-    pairs: Counter[bool] = Counter()
-    for link, where in placed:
-        if opposite := waiting[link.target, link.source]:
-            first = opposite.pop(0)
-            pairs[first == replace(link, source=first.source, target=first.target, id=first.id)] += 1
-        else:
-            waiting[link.source, link.target].append(link)
-            kept.append(_Placed(link, where))
-    if pairs:
-        notes.append(f"pairs of opposite links joined into one: {pairs.total():,}")
+def _joined(placed: list[_Placed], notes: list[str], keeps_unlike: bool) -> list[_Placed]:
+    """Each link and the one that runs against it, as one. Two that differ can be kept, as one-way links."""
+    kept, pairs = dict(enumerate(placed)), Counter[bool]()
+    unpaired = dict(kept)
+    for are_alike in (True, False):
+        waiting: dict[DraftLink, list[int]] = {}
+        for index, (link, where) in list(unpaired.items()):
+            key = replace(link, id=None) if are_alike else DraftLink(link.source, link.target)
+            if not (opposite := waiting.get(replace(key, source=link.target, target=link.source))):
+                waiting.setdefault(key, []).append(index)
+                continue
+            pairs[are_alike] += 1
+            del unpaired[index], unpaired[first := opposite.pop(0)], kept[index]
+            if keeps_unlike and not are_alike:
+                kept[first] = _Placed(replace(kept[first].link, one_way=True), where)
+                kept[index] = _Placed(replace(link, one_way=True), where)
+    if pairs[True]:
+        notes.append(f"pairs of opposite links joined into one: {pairs[True]:,}")
     if pairs[False]:
-        notes.append(f"of those, pairs that differ, and take the first one's settings: {pairs[False]:,}")
-    return kept
+        fate = "stay one-way links" if keeps_unlike else "are joined with the first one's settings"
+        notes.append(f"pairs of opposite links that differ, and {fate}: {pairs[False]:,}")
+    return [kept[index] for index in sorted(kept)]

@@ -1,78 +1,63 @@
 """GraphML, as the Topology Zoo, networkx, Gephi and yEd write it."""
 
-from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.drawn import follow_the_arrows, read_labels, with_arrows
+from emulator.formats.networks.drawn import arrows, interpret_drawing
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.xml_tree import Element
+from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network.limits import MAX_ATTRIBUTES, check_count
 
 
-def graphml_graph(root: Element, path: Path) -> Graph:
-    graphs = [child for child in root.children if child.tag == "graph"]
-    if len(graphs) != 1:
-        line = graphs[1].line if graphs else root.line
-        raise InputError(f"expected one <graph>, but the file has {len(graphs)}", f"{path}:{line}")
-    keys = _Keys(root, path)
-    graph = Graph(directed=graphs[0].attributes.get("edgedefault") == "directed")
-    ends = {edge.attributes.get(end) for edge in graphs[0].all("edge") for end in ("source", "target")}
-    for node in graphs[0].all("node"):
-        if "id" not in node.attributes:
-            raise InputError("the node has no id", f"{path}:{node.line}")
-        # A node that holds a graph is a frame drawn round other nodes, unless a link ends at it.
-        if node.attributes["id"] in ends or not node.all("graph"):
-            graph.add_node(node.attributes["id"], f"{path}:{node.line}", _drawn(node) | keys.values(node))
-    for edge in graphs[0].all("edge"):
-        stated = edge.attributes
-        attributes = ({"id": stated["id"]} if "id" in stated else {}) | keys.values(edge)
+def graphml_graph(root: Element) -> Graph:
+    if len(graphs := root.findall("graph")) != 1:
+        where = (graphs[1] if graphs else root).attrib[WHERE]
+        raise InputError(f"expected one <graph>, but the file has {len(graphs)}", where)
+    for hyperedge in root.iter("hyperedge"):
+        raise InputError("a link has two ends, so a <hyperedge> cannot be read", hyperedge.attrib[WHERE])
+    keys, graph = _Keys(root), Graph(directed=graphs[0].get("edgedefault") == "directed")
+    for node in graphs[0].iter("node"):
+        graph.add_node(node.get("id", ""), node.attrib[WHERE], _drawn(node) | keys.values(node))
+    for edge in graphs[0].iter("edge"):
+        stated = edge.attrib
+        attributes = ({"id": stated["id"]} if "id" in stated else {}) | keys.values(edge) | _drawn(edge)
+        ends = stated.get("source", ""), stated.get("target", "")
         one_way = stated["directed"] in ("true", "1") if "directed" in stated else None
-        where = f"{path}:{edge.line}"
-        if label := edge.text_of("EdgeLabel"):
-            attributes["label"] = label
-        link = Edge(where, stated.get("source", ""), stated.get("target", ""), attributes, one_way)
-        for arrows in edge.all("Arrows")[:1]:
-            link = with_arrows(link, *(arrows.attributes.get(end) != "none" for end in ("source", "target")))
-        graph.add_edge(link)
-    if hyperedges := graphs[0].all("hyperedge"):
-        raise InputError(
-            "a link has two ends, so a <hyperedge> cannot be read", f"{path}:{hyperedges[0].line}"
-        )
-    read_labels(graph)
-    follow_the_arrows(graph)
-    return graph
+        graph.add_edge(Edge(stated[WHERE], *ends, attributes, one_way))
+    return interpret_drawing(graph, {node.attrib["id"] for node in graphs[0].iterfind(".//node[graph]")})
 
 
 class _Keys:
-    def __init__(self, root: Element, path: Path) -> None:
-        self._path = path
+    def __init__(self, root: Element) -> None:
         self._names: dict[str, str] = {}
         self._defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-        for key in (child for child in root.children if child.tag == "key"):
-            key_id = key.attributes.get("id", "")
-            name = self._names[key_id] = key.attributes.get("attr.name", key_id)
+        for key in root.iterfind("key"):
+            name = self._names[key.get("id", "")] = key.get("attr.name", key.get("id", ""))
             for kind, defaults in self._defaults.items():
-                if key.attributes.get("for", "all") in (kind, "all") and (default := key.text_of("default")):
+                if key.get("for", "all") in (kind, "all") and (default := text_of(key, "default")):
                     defaults[name] = default
-                with located(f"{path}:{key.line}"):
+                with located(key.attrib[WHERE]):
                     check_count(len(defaults), MAX_ATTRIBUTES, "default attributes")
 
     def values(self, element: Element) -> dict[str, str]:
         values = dict(self._defaults[element.tag])
-        for data in (child for child in element.children if child.tag == "data"):
-            if (key := data.attributes.get("key", "")) not in self._names:
-                raise InputError(f"no <key> has the id {quoted(key)}", f"{self._path}:{data.line}")
-            if data.text:
-                values[self._names[key]] = data.text
+        for data in element.iterfind("data"):
+            if (key := data.get("key", "")) not in self._names:
+                raise InputError(f"no <key> has the id {quoted(key)}", data.attrib[WHERE])
+            if text := (data.text or "").strip():
+                values[self._names[key]] = text
         return values
 
 
-def _drawn(node: Element) -> dict[str, str]:
-    """yEd keeps a node's name and place in its drawing."""
-    drawn = {"label": label} if (label := node.text_of("NodeLabel")) else {}
-    for geometry in node.all("Geometry")[:1]:
+def _drawn(element: Element) -> dict[str, str]:
+    """yEd keeps names, places and arrowheads in its drawing."""
+    drawn = {"label": label} if (label := text_of(element, f"{element.tag.title()}Label")) else {}
+    for box in element.findall("data//Geometry")[:1]:
         # Its y runs down the page.
-        down = geometry.attributes.get("y", "")
-        drawn |= {"x": geometry.attributes.get("x", ""), "y": down and f"-{down}".removeprefix("--")}
+        drawn |= {"x": box.get("x", ""), "y": box.get("y", "") and f"-{box.get('y')}".removeprefix("--")}
+    for heads in element.iterfind("data//Arrows"):
+        drawn |= arrows(heads.get("source", "none") != "none", heads.get("target", "none") != "none")
+    for line in element.iterfind("data//LineStyle"):
+        drawn |= {"visible": line.get("hasColor", ""), "color": line.get("color", "")}
     return drawn

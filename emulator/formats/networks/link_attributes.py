@@ -1,46 +1,46 @@
 """A link's settings, from whatever attributes or columns its file gives it."""
 
 import re
-from collections import Counter
-from contextlib import suppress
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import Column, find_columns, ignored_note, unused_headings
+from emulator.formats.columns import Column, find_columns, ignored_note, with_unit
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.names import clean_name
 
 HEADINGS = {
-    "latency": "latency,delay,cost,weight",
-    "bandwidth": "bandwidth,capacity,link speed raw,speed,bw",
-    "distance": "distance,dist,length",
+    "latency": "latency,delay,one way delay,one way latency,propagation delay,link latency,link delay,ms$",
+    "round trip": "rtt$,round trip time$,round trip delay$,round trip$,ping$",
+    "cost": "cost,weight",
+    "bandwidth": "bandwidth,capacity,link speed raw,speed,bw,link speed$,link capacity$,port speed$,"
+    "line rate$,data rate$,bit rate$,kbps$,mbps$,gbps$",
+    "distance": "distance,dist,length,fibre length$,fiber length$,cable length$,route length$,"
+    "fibre km$,fiber km$,route km$,km$,miles$",
     "queue": "queue,max queue size",
     "loss": "loss,packet loss",
-    "metric": "metric,igp metric,igp weight,igp cost,ospf cost,ospf weight,isis metric",
-    "id": "id,link id",
+    "metric": "metric,igp metric,igp weight,igp cost,ospf cost,ospf weight,is is metric,ospf metric,"
+    "is is cost,ospf$,is is$,igp$",
+    "id": "id,link id,circuit id$,circuit$",
+    "members": "members$,member count$,link count$,quantity$,qty$,multiplier$",
 }
 _QUANTITIES = {
-    "latency": units.LATENCY,
+    **dict.fromkeys(["latency", "round trip", "cost"], units.LATENCY),
     "bandwidth": units.BANDWIDTH,
     "distance": units.DISTANCE,
     "queue": units.QUEUE,
     "loss": units.LOSS,
     "metric": units.METRIC,
 }
-# The Topology Zoo's free text, and the parts of its `LinkSpeedRaw`.
-_ZOO_LABEL, _ZOO_PARTS = "LinkLabel", ("LinkSpeed", "LinkSpeedUnits")
+# The Topology Zoo's free text. That, the parts of its `LinkSpeedRaw` and networkx's key need no note.
+_ZOO_LABEL = "LinkLabel"
+_ACCOUNTED_FOR = (_ZOO_LABEL, "LinkSpeed", "LinkSpeedUnits", "key")
 _CARRIER = re.compile(r"\b(OC|STM|DS|T|E)[- ]?(\d{1,3})c?\b|\b(\d{0,3}) ?(GE|GbE|GigE)\b")
 _CARRIER_STEP = {"OC": 51.84e6, "STM": 155.52e6}
-_CARRIER_RATE = {
-    "T1": 1.544e6,
-    "DS1": 1.544e6,
-    "T3": 44.736e6,
-    "DS3": 44.736e6,
-    "E1": 2.048e6,
-    "E3": 34.368e6,
-}
+_CARRIER_RATE = {"T1": 1.544e6, "T3": 44.736e6, "E1": 2.048e6, "E3": 34.368e6}
+_MININET_UNITS = {"bandwidth": "Mbps", "loss": "%"}
+_NO_METRIC = re.compile(r"^-\d|^[0.,]+$|[$€£¥]|[A-Z]{3}$|^[A-Z]{3} ")
 _SLOWEST_LIKELY = 9_600
 
 
@@ -56,77 +56,88 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
     typed = bool(separator)
     headings = list(dict.fromkeys(key for edge in edges for key in edge.attributes))
     with located(edges[0].where if edges else ""):
-        columns = link_columns(headings if typed else _usable(headings), typed)
-    read = {column.heading for column in columns.values()} | {"key", _ZOO_LABEL, *_ZOO_PARTS}
-    draft.notes += ignored_note(
-        "column" if typed else "link attribute", [heading for heading in headings if heading not in read]
-    )
-    _drop_what_says_nothing(columns, edges, typed, draft)
+        columns = link_columns(headings, typed)
+    _settle_meanings(columns, edges, typed, draft)
+    others = [heading for heading in headings if heading not in _ACCOUNTED_FOR]
+    draft.notes += ignored_note("column" if typed else "link attribute", others, columns)
     numeric = [column.heading for setting, column in columns.items() if setting in _QUANTITIES]
-    style = (
-        NumberStyle((edge.attributes.get(heading, "") for edge in edges for heading in numeric), separator)
-        if typed
-        else None
-    )
-    links = []
+    cells = (edge.attributes.get(heading, "") for edge in edges for heading in numeric)
+    style, links = NumberStyle(cells, separator) if typed else None, []
     for edge in edges:
         with located(edge.where):
             links.append(_link(edge, columns, style))
-    draft.notes += _doubts(columns, edges, links, typed)
+    draft.notes += _doubts(columns, edges, links)
     return links
 
 
 def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
     """A table's unknown unit or misspelt heading is an error."""
-    columns = find_columns(headings, HEADINGS)
-    for setting, column in columns.items():
-        if setting in _QUANTITIES and column.unit:
-            _QUANTITIES[setting].scale(column.unit)
-    if typed:
-        unused_headings(headings, columns, HEADINGS)
-    if "bandwidth" in columns and columns["bandwidth"].heading == "bw":
-        # Mininet's name, and its unit.
-        columns["bandwidth"] = columns["bandwidth"]._replace(unit="Mbps")
+    columns = find_columns(["" if _is_stray(heading, typed) else heading for heading in headings], HEADINGS)
+    for setting in columns.keys() & _QUANTITIES.keys():
+        if unit := columns[setting].unit_of(_QUANTITIES[setting]):
+            _QUANTITIES[setting].scale(unit)
+            columns[setting] = columns[setting]._replace(unit=unit)
+    ignored_note("column", headings, columns, _QUANTITIES.keys() - {"round trip", "cost"} if typed else ())
+    if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
+        for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
+            columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])
     return columns
 
 
-def _usable(headings: list[str]) -> list[str]:
-    """A program's `cost_usd` or `delay_jitter` is not a slip but something else."""
-    usable = []
-    for heading in headings:
-        with suppress(InputError):
-            if link_columns([heading], typed=False):
-                usable.append(heading)
-    return usable
+def _is_stray(heading: str, typed: bool) -> bool:
+    """A price, or a program's `delay_jitter`, is not a slip but something else."""
+    for setting, (_, _, unit) in find_columns([heading], HEADINGS).items():
+        if unit and setting in _QUANTITIES and (setting == "cost" or not typed):
+            return not _QUANTITIES[setting].has_unit(unit)
+    return False
 
 
-def _drop_what_says_nothing(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
-    def values(setting: str) -> list[str]:
-        return [edge.attributes.get(columns[setting].heading, "") for edge in edges]
-
-    if "id" in columns and not typed and max(Counter(filter(None, values("id"))).values(), default=0) > 1:
+def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
+    """What some columns mean depends on the others, and on their values."""
+    ids = [one for edge in edges if "id" in columns and (one := edge.attributes.get(columns["id"].heading))]
+    if len(set(ids)) < len(ids) and (not typed or "circuit" in columns["id"].heading.casefold()):
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
-    if "latency" in columns and columns["latency"].heading.casefold() == "weight":
-        has_lengths = draft.geographic or "distance" in columns
-        if has_lengths and set(values("latency")) <= {"", "1", "1.0", "1,0"}:
-            draft.notes.append("every weight is 1, so latencies come from distance")
-            del columns["latency"]
+    if round_trip := columns.get("round trip"):
+        draft.notes.append(f"a link that states no latency has half its {quoted(round_trip.heading)}")
+    if not (cost := columns.get("cost")):
+        return
+    costs = {edge.attributes.get(cost.heading, "") for edge in edges}
+    costs = {cell for cell in costs if cell.casefold() not in BLANKS}
+    is_time = cost.unit or "cost unit" in columns or any(cell.endswith("s") for cell in costs)
+    rivals = columns.keys() & {"latency", "round trip", *([] if is_time else ["distance"])}
+    if (rivals or draft.geographic) and cost.heading.casefold() == "weight" and costs <= {"1", "1.0", "1,0"}:
+        del columns["cost"]
+    elif rivals:
+        del columns["cost"]
+        # Prices, and weights that may be 0, are something else.
+        if not is_time and "metric" not in columns and not any(map(_NO_METRIC.search, costs)):
+            columns["metric"] = cost
+            draft.notes.append(f"read {quoted(cost.heading)} as the metric, beside a latency or a length")
+    elif not is_time and (draft.geographic or not typed):
+        draft.notes.append(f"read {quoted(cost.heading)} as latency in ms")
 
 
 def _link(edge: Edge, columns: dict[str, Column], style: NumberStyle | None) -> DraftLink:
     cells = {setting: edge.attributes.get(column.heading, "").strip() for setting, column in columns.items()}
+    if cells.get("members", "") not in ("", "1") and cells.get("bandwidth"):
+        heading = quoted(columns["members"].heading)
+        raise InputError(f"the bandwidth could be for one of the {heading} or for all; give only the total")
+    for setting in [setting for setting in cells if f"{setting} unit" in cells]:
+        cells[setting] = with_unit(cells[setting], cells[f"{setting} unit"] or columns[setting].unit)
     amounts = {
         setting: quantity.parse(style.plain(cell) if style else cell, columns[setting].unit)
         for setting, quantity in _QUANTITIES.items()
         if (cell := cells.get(setting, "")).casefold() not in BLANKS
         and not (setting == "bandwidth" and not style and cell in ("0", "0.0"))
     }
+    half_trip = amounts["round trip"] / 2 if "round trip" in amounts else None
+    latency = amounts.get("latency", amounts.get("cost", half_trip))
     return DraftLink(
         edge.source,
         edge.target,
         id=clean_name(cells["id"]) if cells.get("id") else None,
-        latency=round(amounts["latency"]) if "latency" in amounts else None,
+        latency=None if latency is None else round(latency),
         bandwidth=amounts.get("bandwidth") or _carrier_rate(edge.attributes.get(_ZOO_LABEL, "")),
         queue=amounts.get("queue"),
         loss=amounts.get("loss"),
@@ -140,24 +151,20 @@ def _carrier_rate(label: str) -> float | None:
     """The line rate of OC-192c, STM16, DS-3, 10GE and the like."""
     if not (match := _CARRIER.search(label)):
         return None
-    if match[4]:
-        return int(match[3] or 1) * 1e9 or None
-    return _CARRIER_STEP.get(match[1], 0) * int(match[2]) or _CARRIER_RATE.get(match[1] + match[2])
+    kind, number, gigabits, ethernet = match.groups()
+    if ethernet:
+        return int(gigabits or 1) * 1e9 or None
+    return _CARRIER_STEP.get(kind, 0) * int(number) or _CARRIER_RATE.get(kind.replace("DS", "T") + number)
 
 
-def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink], typed: bool) -> list[str]:
-    notes = []
-    latency, bandwidth = columns.get("latency"), columns.get("bandwidth")
-    if latency and not typed and latency.heading.casefold() in ("cost", "weight"):
-        notes.append(f"read {quoted(latency.heading)} as latency in ms")
+def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink]) -> list[str]:
+    notes, bandwidth = [], columns.get("bandwidth")
     labelled = sum(
         bool(link.bandwidth and not (bandwidth and edge.attributes.get(bandwidth.heading)))
         for link, edge in zip(links, edges, strict=True)
     )
     if labelled:
-        notes.append(
-            f"links whose bandwidth comes from a carrier in their label, such as OC-192: {labelled:,}"
-        )
+        notes.append(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}")
     fastest = max((link.bandwidth or 0 for link in links), default=0)
     if bandwidth and not bandwidth.unit and 0 < fastest < _SLOWEST_LIKELY:
         notes.append(

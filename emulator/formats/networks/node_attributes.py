@@ -6,24 +6,25 @@ from collections import Counter
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import Column, find_columns
+from emulator.formats.columns import find_columns, ignored_note, with_unit
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
 from emulator.network.draft import Draft
 from emulator.network.names import UniqueNames, clean_name
 
 HEADINGS = {
-    "label": "label,name,hostname",
-    "lon": "longitude,lon,lng,long",
-    "lat": "latitude,lat",
-    "x": "x",
-    "y": "y",
-    "pos": "pos",
-    "service_rate": "service rate",
-    "queue": "queue",
+    "label": "label$,name$,hostname$",
+    "lon": "longitude$,lon$,lng$,long$",
+    "lat": "latitude$,lat$",
+    "x": "x$",
+    "y": "y$",
+    "pos": "pos$",
+    "service_rate": "service rate$",
+    "queue": "queue$",
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _NO_LABEL = {"", "None", "?"}
+_IN_DEGREES = re.compile(r"[ _]*\(?(deg(rees)?|°)\)?$", re.I)
 _DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
 
 Position = tuple[float, float]
@@ -38,13 +39,18 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
     """Adds the nodes to the draft, and returns their names by id."""
     headings = list(dict.fromkeys(key for item in items.values() for key in item.attributes))
     with located(next((item.where for item in items.values() if item.attributes), "")):
-        columns = _columns(headings)
+        columns = find_columns(plain := [_IN_DEGREES.sub("", heading) for heading in headings], HEADINGS)
     rows = {
-        node_id: Item(where, {role: attributes.get(column.heading, "") for role, column in columns.items()})
+        node_id: Item(
+            where, {role: attributes.get(headings[column.position], "") for role, column in columns.items()}
+        )
         for node_id, (where, attributes) in items.items()
     }
     if typed:
         _make_plain(list(rows.values()))
+        # The column that the ids came from has been read too.
+        keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
+        draft.notes += ignored_note("node table's column", [one for one in plain if one not in keys], columns)
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (where, cells), position in zip(names, rows.values(), positions, strict=True):
@@ -52,21 +58,10 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
             node = draft.add_node(name)
             node.position = position
             for setting, quantity in _QUANTITIES.items():
-                if cells.get(setting):
-                    setattr(node, setting, quantity.parse(cells[setting]))
+                if cell := cells.get(setting):
+                    cell = with_unit(cell, cells[f"{setting} unit"]) if f"{setting} unit" in cells else cell
+                    setattr(node, setting, quantity.parse(cell, columns[setting].unit))
     return dict(zip(rows, names, strict=True))
-
-
-def _columns(headings: list[str]) -> dict[str, Column]:
-    # `label_color` or `long_name` is something else, but `Latitude (deg)` is the latitude.
-    plain = [re.sub(r"[ _]*\(?(deg(rees)?|°)\)?$", "", heading, flags=re.I) for heading in headings]
-    exact = [heading if not _has_suffix(heading) else "" for heading in plain]
-    columns = find_columns(exact, HEADINGS)
-    return {role: column._replace(heading=headings[column.position]) for role, column in columns.items()}
-
-
-def _has_suffix(heading: str) -> bool:
-    return any(column.unit for column in find_columns([heading], HEADINGS).values())
 
 
 def _make_plain(rows: list[Item]) -> None:

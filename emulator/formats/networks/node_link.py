@@ -13,6 +13,9 @@ from emulator.network import units
 from emulator.network.limits import MAX_NETWORK_BYTES
 from emulator.network.topology import Demand
 
+_KEYS = ("id", "source", "target", "from", "to", "nodes", "links", "edges")
+_END_KEYS = ("source", "from"), ("target", "to")
+
 
 @runtime_checkable
 class NetworkxGraph(Protocol):
@@ -51,10 +54,7 @@ def node_link_graph(data: Any, name: str) -> Graph:
     are_ids = any(node_id.isdecimal() for node_id in ids)
     for index, edge in enumerate(edges):
         where = f"{name}: {edges_key}.{index}"
-        ends = [
-            _text(edge.pop(end, edge.pop(other, None)))
-            for end, other in (("source", "from"), ("target", "to"))
-        ]
+        ends = [_text(edge.pop(end, edge.pop(other, None))) for end, other in _END_KEYS]
         if by_position and not are_ids:
             ends = [ids[int(end)] if end.isdecimal() and int(end) < len(ids) else end for end in ends]
         graph.add_edge(Edge(where, ends[0], ends[1], _texts(edge)))
@@ -89,11 +89,7 @@ def _demands(facts: object, where: str) -> Iterable[Demand]:
             yield demand
 
 
-def _lowered(
-    given: object,
-    where: str,
-    keys: Iterable[str] = ("id", "source", "target", "from", "to", "nodes", "links", "edges"),
-) -> dict[str, Any]:
+def _lowered(given: object, where: str, keys: Iterable[str] = _KEYS) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise InputError(f"expected keys and values, not {quoted(given)}", where)
     return {key.casefold() if key.casefold() in keys else key: value for key, value in given.items()}

@@ -10,6 +10,7 @@ from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import Row, read_words
 from emulator.network import units
+from emulator.network.globe import great_circle_km
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.topology import Demand
 
@@ -23,16 +24,24 @@ def read_graph(path: Path) -> Graph:
         graph.add_node(str(position), f"{path}:{line}", {"label": label, "x": x, "y": y})
     edges = list(_section(rows, "EDGES", "label src dest weight bw delay", path))
     _check_end(rows, path)
-    # The Zoo's networks have delays in µs. Rocketfuel's, which lack coordinates, and the synthetic ones,
-    # which like them call an edge `Link_0`, have them in ms.
-    is_unplaced = all(not (place["x"] + place["y"]).strip("0.") for _, place in graph.nodes.values())
-    is_from_defo = is_unplaced or all(row.cells[0].startswith("Link_") for row in edges)
-    unit = "ms" if is_from_defo and all(len(row.cells[5].partition(".")[0]) < 4 for row in edges) else "µs"
+    unit = _unit_of_delays(edges, graph)
     graph.notes.append(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
     for line, (_, source, target, weight, bandwidth, delay) in edges:
         attributes = {"metric": weight, "bandwidth kbps": bandwidth, f"latency {unit}": delay}
         graph.add_edge(Edge(f"{path}:{line}", source, target, attributes))
     return graph
+
+
+def _unit_of_delays(edges: list[Row], graph: Graph) -> str:
+    """The Zoo's networks have µs, at about 1.7 a km. Rocketfuel's and the synthetic ones have ms."""
+    nodes = zip(graph.nodes, graph.draft().nodes.values(), strict=True)
+    places = {name: node.position for name, node in nodes if node.position}
+    delays, km = [0.0], 0.0
+    for _, (_, source, target, _, _, delay) in edges:
+        if re.fullmatch(r"\d+(\.\d*)?", delay):
+            delays.append(float(delay))
+            km += great_circle_km(places[source], places[target]) if {source, target} <= places.keys() else 0
+    return "µs" if max(delays) >= 1_000 or sum(delays) > km / 2 > 0 else "ms"
 
 
 def read_demands(path: Path) -> list[Demand]:

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
-from emulator.formats.xml_tree import Element
+from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network import units
 from emulator.network.topology import Demand
 
@@ -20,7 +21,7 @@ _UNITS = {"BITPERSEC": 1, "KBITPERSEC": 1e3, "MBITPERSEC": 1e6, "GBITPERSEC": 1e
 
 class _Network:
     def __init__(self) -> None:
-        self.graph = Graph(usually_degrees=True)
+        self.graph = Graph(usually_degrees=True, directed=True, joins_opposites=True)
         self.unit = ""
         self._planned: Counter[bool] = Counter()
 
@@ -33,44 +34,41 @@ class _Network:
         if chosen := capacity or max(sizes, default=0):
             self._planned[not capacity] += 1
         attributes = {"id": link_id, "bandwidth": str(chosen * _UNITS.get(self.unit.upper(), 1e6))}
-        self.graph.add_edge(
-            Edge(where, ends[0], ends[1], attributes | ({"routing cost": cost} if metric else {}))
-        )
+        attributes |= {"routing cost": cost} if metric else {}
+        self.graph.add_edge(Edge(where, ends[0], ends[1], attributes))
 
-    def add_demand(self, where: str, ends: list[str], value: str) -> None:
+    def add_demand(self, where: str, ends: list[str], value: str, routing_unit: str) -> None:
         with located(where):
-            self.graph.add_demand(Demand(where, ends[0], ends[1], units.DEMAND.parse(value)))
+            amount = units.DEMAND.parse(value) * units.DEMAND.parse(routing_unit or 1)
+            self.graph.add_demand(Demand(where, ends[0], ends[1], amount))
 
     def finished(self) -> Graph:
-        if self._planned[True]:
-            self.graph.notes.append(
-                f"links with no capacity installed, which get their largest module: {self._planned[True]:,}"
-            )
+        if unbuilt := self._planned[True]:
+            note = f"links with no capacity installed, which get their largest module: {unbuilt:,}"
+            self.graph.notes.append(note)
         if self._planned and self.unit.upper() not in _UNITS:
-            self.graph.notes.append("the file states no unit of bandwidth, so capacities are taken as Mbit/s")
+            self.graph.notes.append("the file states no known unit, so capacities are taken as Mbit/s")
         return self.graph
 
 
-def sndlib_graph(root: Element, path: Path) -> Graph:
+def sndlib_graph(root: Element) -> Graph:
     network = _Network()
-    network.unit, network.graph.time = root.text_of("unit"), root.text_of("time")
-    if any(nodes.attributes.get("coordinatesType") == "pixel" for nodes in root.all("nodes")):
-        network.graph.usually_degrees = False
-    for node in root.all("node"):
-        place = {axis: node.text_of(axis) for axis in "xy"}
-        network.graph.add_node(node.attributes.get("id", ""), f"{path}:{node.line}", place)
-    for link in root.all("link"):
-        network.add_link(
-            f"{path}:{link.line}",
-            link.attributes.get("id", ""),
-            [link.text_of("source"), link.text_of("target")],
-            next((module.text_of("capacity") for module in link.all("preInstalledModule")), ""),
-            [module.text_of("capacity") for module in link.all("addModule")],
-            link.text_of("routingCost"),
-        )
-    for demand in root.all("demand"):
-        ends = [demand.text_of("source"), demand.text_of("target")]
-        network.add_demand(f"{path}:{demand.line}", ends, demand.text_of("demandValue"))
+    network.unit, network.graph.time = text_of(root, "unit"), text_of(root, "time")
+    declared = next((nodes.get("coordinatesType") for nodes in root.iter("nodes")), None)
+    network.graph.usually_degrees = not declared
+    axes = {"lon": "x", "lat": "y"} if declared == "geographical" else {"x": "x", "y": "y"}
+    for node in root.iter("node"):
+        place = {axis: text_of(node, tag) for axis, tag in axes.items()}
+        network.graph.add_node(node.get("id", ""), node.attrib[WHERE], place)
+    for link in root.iter("link"):
+        tags = ("source", "target", "preInstalledModule/capacity", "routingCost")
+        *ends, installed, cost = (text_of(link, tag) for tag in tags)
+        modules = [text_of(module, "capacity") for module in link.iter("addModule")]
+        network.add_link(link.attrib[WHERE], link.get("id", ""), ends, installed, modules, cost)
+    for demand in root.iter("demand"):
+        tags = ("source", "target", "demandValue", "routingUnit")
+        *ends, value, routing_unit = (text_of(demand, tag) for tag in tags)
+        network.add_demand(demand.attrib[WHERE], ends, value, routing_unit)
     return network.finished()
 
 
@@ -115,10 +113,8 @@ def _link(tokens: Tokens, network: _Network) -> None:
 def _demand(tokens: Tokens, network: _Network) -> None:
     where, _ = tokens.where, tokens.take("word", expected="a demand or ')'")
     ends = _pair(tokens, "a node")
-    _, value, _ = (
-        tokens.take("word", expected=what) for what in ("a routing unit", "a value", "a path length")
-    )
-    network.add_demand(where, ends, value)
+    routing_unit, value, _ = (tokens.take("word", expected="a number") for _ in range(3))
+    network.add_demand(where, ends, value, routing_unit)
 
 
 _RECORDS = {"NODES": _node, "LINKS": _link, "DEMANDS": _demand}

@@ -14,11 +14,10 @@ from emulator.formats.networks.graphml import graphml_graph
 from emulator.formats.networks.named import find_network, network_names, read_named, trust_only_real_distances
 from emulator.formats.networks.node_link import node_link_graph, read_json
 from emulator.formats.networks.spreadsheet import read_spreadsheet
-from emulator.formats.text import opening
-from emulator.formats.xml_tree import read_xml
-from emulator.network.limits import MAX_NETWORK_BYTES
+from emulator.formats.text import ending_of, opening
+from emulator.formats.xml_tree import WHERE, read_xml
 
-TABLES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".dat")
+TABLES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".dat", ".xlsx")
 _SCENARIO_KEY = re.compile(r"""^[\s{]*["']?topology["']?\s*:|[{,]\s*"topology"\s*:""", re.M | re.I)
 
 
@@ -26,8 +25,8 @@ def _read_xml(path: Path) -> Graph:
     root = read_xml(path)
     if root.tag not in ("graphml", "network"):
         cause = f"expected GraphML or SNDlib's XML, but the root is {quoted(root.tag)}"
-        raise InputError(cause, f"{path}:{root.line}")
-    return (graphml_graph if root.tag == "graphml" else sndlib.sndlib_graph)(root, path)
+        raise InputError(cause, root.attrib[WHERE])
+    return (graphml_graph if root.tag == "graphml" else sndlib.sndlib_graph)(root)
 
 
 def _read_json(path: Path) -> Graph:
@@ -62,27 +61,25 @@ ENDINGS = (*TABLES, *_BY_ENDING)
 
 def is_source(source: str) -> bool:
     """Whether this names a topology, as opposed to a scenario."""
-    path, ending = Path(source), Path(source).suffix.casefold()
+    path, ending = Path(source), ending_of(Path(source))
     if not exists(path) or isdir(path):
         return bool(find_network(source)) and not exists(path / "scenario.yaml")
     if ending in (".yml", ".yaml"):
-        return ".clab." in path.name.casefold() or bool(
-            containerlab.LAB.search(opening(path, MAX_NETWORK_BYTES))
-        )
+        return ".clab." in path.name.casefold() or bool(containerlab.LAB.search(opening(path)))
     if ending == ".json":
-        text = opening(path, MAX_NETWORK_BYTES)
+        text = opening(path)
         return not _SCENARIO_KEY.search(text) and bool(re.search(r'"(nodes|links|edges|graph)"', text, re.I))
     return ending in ENDINGS
 
 
 def reader_of(path: Path) -> Callable[[Path], Graph] | None:
     """None for a table."""
-    ending = path.suffix.casefold()
+    ending = ending_of(path)
     if ending in _BY_ENDING:
         return _BY_ENDING[ending]
     if ending not in TABLES:
         raise unreadable(path)
-    text = opening(path, 16 * MAX_NETWORK_BYTES)
+    text = "" if ending == ".xlsx" else opening(path)
     return next((reader for pattern, reader in _BY_OPENING.items() if pattern.search(text)), None)
 
 
@@ -106,8 +103,8 @@ def read_source(
 
 
 def unreadable(path: Path) -> InputError:
-    if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".numbers"):
-        return InputError(f"cannot read {quoted(path.name)}; save the sheet as CSV")
+    if path.suffix.casefold() in (".xls", ".ods", ".numbers"):
+        return InputError(f"cannot read {quoted(path.name)}; save the sheet as .xlsx or CSV")
     return InputError(f"cannot read {quoted(path.name)}; scenarios and networks end in {', '.join(ENDINGS)}")
 
 

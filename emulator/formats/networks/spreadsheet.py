@@ -4,51 +4,53 @@ import re
 from pathlib import Path
 
 from emulator.errors import InputError, located
-from emulator.formats.columns import find_columns
+from emulator.formats.columns import find_columns, lacking
 from emulator.formats.grid import Grid, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
 from emulator.formats.networks.graph import Graph
 from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.numbers import separator_of
+from emulator.formats.networks.node_attributes import HEADINGS
+from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.table import NoHeaderError, read_rows, read_table
+from emulator.formats.text import ending_of
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.names import clean_name
 from emulator.network.units import LATENCY, MS
 
-_NODE_ID = {"id": "id,node id,node,name,label,hostname,router,site"}
+_NODE_ID = {"id": "id$,node id$,node$,name$,label$,hostname$,router$,site$"}
 
 
 def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> Graph:
+    if model := pyntm_graph(path):
+        return model
     if not node_table and (edge_table := _edge_table_of(path)):
         path, node_table = edge_table, path
-    graph = Graph(separator=separator_of(path))
+    graph = Graph()
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(path)), None):
         _add_nodes(node_table, graph)
         graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
     try:
-        return edge_list_graph(headed_edges(path), graph, directed)
+        graph.separator, edges = headed_edges(path)
     except NoHeaderError:
-        rows = read_rows(path)
-        if grid := as_grid(rows, path):
+        graph.separator, rows = read_rows(path)
+        if grid := as_grid(rows, graph.separator, path):
             return _matrix_graph(grid, graph, path)
         if not (edges := headless_edges(rows, path)):
             raise
-    graph.notes.append("the table has no header, so its columns are taken as source, target and cost")
+        graph.notes.append("the table has no header, so its columns are taken as source, target and cost")
     return edge_list_graph(edges, graph, directed)
 
 
 def node_tables_of(path: Path) -> list[Path]:
     """`net.nodes.csv` goes with `net.csv`, and Gephi's `net [Nodes].csv` with `net [Edges].csv`."""
     swapped = _swapped(path, {"edges": "nodes", "links": "nodes"})
-    return [path.with_name(f"{path.stem}.nodes{path.suffix}"), *swapped]
+    at = path.name.casefold().rindex(ending_of(path))
+    return [path.with_name(f"{path.name[:at]}.nodes{path.name[at:]}"), *swapped]
 
 
 def _edge_table_of(path: Path) -> Path | None:
-    candidates = [
-        path.with_name(path.name.replace(".nodes.", ".")),
-        *_swapped(path, {"nodes": "edges"}),
-        *_swapped(path, {"nodes": "links"}),
-    ]
+    candidates = [path.with_name(path.name.replace(".nodes.", "."))]
+    candidates += _swapped(path, {"nodes": "edges"}) + _swapped(path, {"nodes": "links"})
     # `50-nodes.csv` may well be an edge list.
     found = next((other for other in candidates if other != path and other.is_file()), None)
     if found:
@@ -69,11 +71,12 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
 
 
 def _add_nodes(path: Path, graph: Graph) -> None:
-    def is_header(cells: list[str]) -> bool:
-        return any(not column.unit for cell in cells for column in find_columns([cell], _NODE_ID).values())
+    def lacks(cells: list[str]) -> list[str]:
+        # A node of the kind `router` is no header, so the id must come first unless other settings are named.
+        has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
+        return lacking(cells if has_others else list(filter(None, cells))[:1], _NODE_ID, ["id"])
 
-    table = read_table(path, is_header, "id,label,longitude,latitude")
-    line, headings = next(table)
+    _, (line, headings), table = read_table(path, lacks, "the header should be like id,longitude,latitude")
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
     for line, cells in table:
@@ -100,9 +103,7 @@ def _matrix_graph(grid: Grid, graph: Graph, path: Path) -> Graph:
     has_costs = set(values.values()) != {MS}
     graph.directed = not (is_symmetric or is_triangle)
     shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
-    graph.notes.append(
-        f"read as a {shape} {'matrix of latencies in ms' if has_costs else 'adjacency matrix'}"
-    )
+    graph.notes.append(f"read as a {shape} matrix of {'latencies in ms' if has_costs else 'adjacencies'}")
     # Both halves are kept, so that `directed` can ask for them.
     graph.directed |= is_symmetric
     graph.joins_opposites = is_symmetric

@@ -1,0 +1,124 @@
+"""A column of times: counted from a start, or dated."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.errors import InputError, located, quoted, spelling, unknown
+from emulator.formats.dates import ORDERS, Where, read_dates
+from emulator.formats.numbers import NumberStyle
+from emulator.network import units
+from emulator.network.units import SECOND, US
+
+HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,ts,epoch,elapsed,seconds"
+_CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_SPAN = replace(units.TIME, most="1e20 s")
+_AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
+_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
+_FLAGS, _KEYS = ("--time-format", "--timezone"), ("`history.time_format`", "`history.timezone`")
+_FORMS = [*ORDERS, "excel", "s", "ms", "us", "min", "h", "d"]
+_HOUR, _DAY = 3_600 * SECOND, 86_400 * SECOND
+# In seconds, 1979 and 2286. A count this large is a date since 1970, and its size gives its unit away.
+_RECENT = 3e8, 1e10
+# In a spreadsheet's days, 1970 and 2119.
+_SERIALS = 25_569, 80_000
+
+
+@dataclass(frozen=True)
+class TimeReading:
+    """`form` is a unit, an order of day and month, `excel` or a strptime pattern."""
+
+    form: str | None = None
+    zone: tzinfo | None = None
+    # An event log's times may be of any scale, so there a bare number is not taken for seconds.
+    is_event_log: bool = False
+
+
+class Times(NamedTuple):
+    """In ns: since 1970 in UTC if `dated`, else since the start."""
+
+    values: NDArray[np.int64]
+    dated: bool
+
+
+def zone_named(name: str | None) -> tzinfo | None:
+    return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
+
+
+def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeReading) -> Times:
+    """`unit` is what follows the column's name, which may be no unit at all."""
+    form, is_log = reading.form or "", reading.is_event_log
+    option, zone_option = _FLAGS if is_log else _KEYS
+    if form and "%" not in form and form not in _FORMS and not _SPAN.has_unit(form):
+        raise InputError(unknown("time format", form, _FORMS).cause, option)
+    if "" in texts:
+        raise InputError("the row has no time", where(texts.index("")))
+    if _CLOCK.fullmatch(texts[0]) and not is_log:
+        values = read_spans(texts, where, "")
+        # 00:00:05 is five seconds in, but 14:30 is a time of day.
+        return Times(values, dated=bool(values.min() >= _HOUR))
+    zone = UTC if unit.casefold() in ("utc", "gmt") else reading.zone
+    unit = "d" if form == "excel" else next(filter(_SPAN.has_unit, (form, unit)), "")
+    if "%" in form or not _AMOUNT.fullmatch(texts[0]) or (_DATE.fullmatch(texts[0]) and not unit):
+        moments = read_dates(texts, where, form, option)
+        return Times(_since_1970(moments, texts, where, zone, zone_option), dated=True)
+    amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
+    if not unit and not texts[0][-1].isalpha():
+        least, most = amounts.min() / SECOND, amounts.max() / SECOND
+        if fits := [n for n in (1, 1e3, 1e6, 1e9) if _RECENT[0] <= least / n <= most / n < _RECENT[1]]:
+            amounts /= fits[0]
+        elif is_log:
+            raise InputError(f"{quoted(texts[0])} has no unit; give {option} s, min, h, d or excel", where(0))
+        elif _SERIALS[0] < least <= most < _SERIALS[1]:
+            cause = f"{quoted(texts[0])} could be seconds or a spreadsheet's date"
+            raise InputError(f"{cause}; set {option} to s or excel", where(0))
+    return Times(_whole(amounts, texts, where), form == "excel" or bool(amounts.min() >= _RECENT[0] * SECOND))
+
+
+def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
+    """Lengths of time, as in 90, 1.5 min or 0:01:30."""
+    return _whole(_amounts(texts, where, unit if _SPAN.has_unit(unit) else ""), texts, where)
+
+
+def _since_1970(
+    moments: list[datetime], texts: list[str], where: Where, zone: tzinfo | None, option: str
+) -> NDArray[np.int64]:
+    are_naive = [moment.tzinfo is None for moment in moments]
+    if zone:
+        moments = [moment if moment.tzinfo else moment.replace(tzinfo=zone) for moment in moments]
+    elif any(are_naive) and not all(are_naive):
+        naive, aware = (are_naive.index(kind) for kind in (True, False))
+        cause = f"{quoted(texts[naive])} has no time zone but {quoted(texts[aware])} has"
+        raise InputError(f"{cause}; give its zone with {option}", where(naive))
+    epoch, tick = datetime(1970, 1, 1, tzinfo=UTC if moments[0].tzinfo else None), timedelta(microseconds=1)
+    microseconds = np.array([(moment - epoch) // tick for moment in moments], np.int64)
+    _whole(microseconds.astype(np.float64) * US, texts, where)
+    return microseconds * US
+
+
+def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:
+    with suppress(ValueError):
+        # Nearly every long column is plain numbers.
+        if np.isfinite(numbers := np.array(texts, np.float64)).all() and np.abs(numbers).max() < 1e20:
+            return numbers * _SPAN.scale(unit or "s")
+    style, amounts = NumberStyle(texts), np.empty(len(texts))
+    for row, text in enumerate(texts):
+        if clock := _CLOCK.fullmatch(text):
+            hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+            amounts[row] = hours * _HOUR + (minutes * 60 + seconds) * SECOND
+        else:
+            with located(where(row)):
+                amounts[row] = _SPAN.parse(style.plain(text), unit)
+    return amounts
+
+
+def _whole(amounts: NDArray[np.float64], texts: list[str], where: Where) -> NDArray[np.int64]:
+    if abs(amounts[row := int(np.abs(amounts).argmax())]) > 4.5e18:
+        raise InputError(f"the time {quoted(texts[row])} is out of range", where(row))
+    return np.rint(amounts).astype(np.int64)

@@ -75,7 +75,7 @@ def click_delay(clicks: int) -> None:
 
 
 def frame_rate(network: str, seconds: float) -> None:
-    busy = ["--set", "duration=1h", "--set", "traffic.0.rate=2000"]
+    busy = ["--set", "duration=1h", "--set", "traffic.0.rate=2000", "--set", "cold_start=true"]
     with serving("watch", network, *busy) as (url, _), chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         open_view(page, url)

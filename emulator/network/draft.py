@@ -45,6 +45,7 @@ class DraftLink:
     metric: float | None = None
     one_way: bool | None = None
     distance_km: float | None = None
+    reverse_id: str | None = None
 
 
 @dataclass
@@ -162,6 +163,7 @@ class LinkFinisher:
             self._topology.directed if link.one_way is None else link.one_way,
             origin,
             "default" if link.bandwidth is None else "stated",
+            link.reverse_id,
         )
 
     def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, Origin]:

@@ -35,6 +35,7 @@ class Link:
     one_way: bool = False
     latency_origin: Origin = "stated"
     bandwidth_origin: Origin = "stated"
+    reverse_id: str | None = None
 
 
 class Demand(NamedTuple):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from emulator.errors import InputError, quoted, spelling, unknown
 from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
+from emulator.network.names import UniqueNames
 from emulator.network.topology import Direction, Link, Topology
 from emulator.scenario.changes import OWN
 from emulator.scenario.document import NOWHERE, Document
@@ -27,6 +28,10 @@ class NetworkNames:
         self._nodes = {node.name: index for index, node in enumerate(topology.nodes)}
         self._folded_nodes = {name.casefold(): index for name, index in self._nodes.items()}
         self._link_ids: dict[str, int] = {}
+        self._reverse_ids: dict[str, int] = {}
+        # A link that has an id still answers to its ends, as in `A-B` and `B-A#2`.
+        self._by_ends: dict[str, Direction] = {}
+        self._end_names = UniqueNames(set()), UniqueNames(set())
         self._between: defaultdict[int, dict[int, list[Direction]]] = defaultdict(dict)
         self._finisher = LinkFinisher(topology, defaults, {link.id for link in topology.links})
         for link in topology.links:
@@ -39,7 +44,8 @@ class NetworkNames:
         return self._nodes.get(name, self._folded_nodes.get(name.casefold()))
 
     def has_link_or_group(self, name: str) -> bool:
-        return name in self._link_ids or name.casefold() in map(str.casefold, [*self.groups, *self._link_ids])
+        is_id = name in self._link_ids or name in self._reverse_ids
+        return is_id or name.casefold() in map(str.casefold, [*self.groups, *self._link_ids])
 
     def link_named(self, text: str, meaning: Callable[[str], object] = str) -> LinkName:
         """A link's id, a group, or two nodes with a dash or the like between."""
@@ -64,6 +70,8 @@ class NetworkNames:
         if isinstance(name, tuple) or name in self._link_ids:
             return None
         if name not in self.groups:
+            if self._by_other_name(name):
+                return None
             name = spelling("link or group", name, [*self.groups, *self._link_ids])
         return name if name in self.groups else None
 
@@ -107,15 +115,27 @@ class NetworkNames:
         if group := self.group(name):
             return self.groups[group]
         if isinstance(name, str):
-            return [(self._link_ids[spelling("link", name, self._link_ids)], True)]
+            return [
+                self._by_other_name(name) or (self._link_ids[spelling("link", name, self._link_ids)], True)
+            ]
         here, there = self.node(name[0]), self.node(name[1])
         if there not in self._between[here]:
             neighbours = ", ".join([self.node_name(node) for node in self._between[here]][:20]) or "nothing"
             raise InputError(f"no link joins {name[0]} and {name[1]}; {name[0]} is linked to {neighbours}")
         return self._between[here][there]
 
+    def _by_other_name(self, name: str) -> Direction | None:
+        if name in self._link_ids:
+            return None
+        return (self._reverse_ids[name], False) if name in self._reverse_ids else self._by_ends.get(name)
+
     def _register(self, link: Link) -> None:
         index = self._link_ids[link.id] = len(self.links)
+        if link.reverse_id:
+            self._reverse_ids[link.reverse_id] = index
+        here, there = self.node_name(link.source), self.node_name(link.target)
+        self._by_ends[self._end_names[0].claim(f"{here}-{there}")] = index, True
+        self._by_ends.setdefault(self._end_names[1].claim(f"{there}-{here}"), (index, False))
         self.links.append(link)
         self._between[link.source].setdefault(link.target, []).append((index, True))
         self._between[link.target].setdefault(link.source, []).append((index, False))

@@ -129,6 +129,7 @@ def _link(link: Link, plan: Plan) -> dict[str, Any]:
         "from": nodes[link.source].name,
         "to": nodes[link.target].name,
         "id": link.id,
+        **({"reverse_id": link.reverse_id} if link.reverse_id else {}),
         "latency": time_text(link.latency),
         **_unlike_defaults(settings),
         **({"one_way": link.one_way} if link.one_way != plan.topology.directed else {}),

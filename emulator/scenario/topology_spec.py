@@ -31,6 +31,7 @@ class LinkSpec(StrictModel):
     source: Name = Field(alias="from", description="a node")
     target: Name = Field(alias="to", description="a node")
     id: Name | None = Field(None, description="how events name it. By default `A-B`, then `A-B#2`")
+    reverse_id: Name | None = Field(None, description="a second id, which means the link from `to` to `from`")
     latency: Latency | None = Field(None, description="one way")
     bandwidth: fields.Bandwidth | None = Field(None, description="in each direction")
     queue: fields.Queue | None = Field(None, description="in each direction")

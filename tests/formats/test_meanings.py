@@ -15,6 +15,7 @@ import emulator
 from emulator import InputError
 from emulator.formats.text import read_lines
 from emulator.scenario.loader import load
+from tests.helpers import steady
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -148,6 +149,29 @@ def test_a_sample_logs_best_path(qroute, name, path, seconds):
 def test_operators_headings(read, headings, cells, setting, value):
     [link] = read(f"Side A,Side B,{headings}\nA,B,{cells}\n").links
     assert getattr(link, setting) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "lost"),
+    [
+        ("from,to,Circuit ID\nA,B,DF-1\nB,C,DF-2\n", "A-B", [1, 0]),
+        ("from,to,Circuit ID\nA,B,DF-1\nB,C,DF-2\n", "B-A", [0, 1]),
+        ((SAMPLES / "snd-opposite.txt").read_text(), "L1", [1, 0]),
+        ((SAMPLES / "snd-opposite.txt").read_text(), "L2", [0, 1]),
+    ],
+)
+def test_a_circuit_answers_to_its_ends_and_to_the_id_of_each_direction(tmp_path, text, name, lost):
+    (tmp_path / "a.txt").write_text(text)
+    given = {
+        "topology": str(tmp_path / "a.txt"),
+        "traffic": [steady("A", "B", 10), steady("B", "A", 10)],
+        "events": [{"at": 0, "fail": name, "one_way": True}],
+        "router": "oracle",
+        "duration": 1,
+    }
+    emulator.run(given, out=tmp_path / "run")
+    flows = emulator.run(tmp_path / "run")["flows"]
+    assert [1 - flow["delivered"] / flow["sent"] for flow in flows] == lost
 
 
 def test_every_ignored_column_is_listed(read):

@@ -105,6 +105,8 @@ def _joined(placed: list[_Placed], notes: list[str], keeps_unlike: bool) -> list
             if keeps_unlike and not are_alike:
                 kept[first] = _Placed(replace(kept[first].link, one_way=True), where)
                 kept[index] = _Placed(replace(link, one_way=True), where)
+            else:
+                kept[first] = _Placed(replace(kept[first].link, reverse_id=link.id), where)
     if pairs[True]:
         notes.append(f"pairs of opposite links joined into one: {pairs[True]:,}")
     if pairs[False]:

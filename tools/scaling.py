@@ -48,7 +48,7 @@ def cost(*arguments: object, cpu_limit: int | None = None) -> Cost:
 
 
 def run(network: str, rate: float, seconds: float, *options: object, cpu_limit: int | None = None) -> Cost:
-    settings = ["--set", f"traffic.0.rate={rate}", "--set", f"duration={seconds}"]
+    settings = ["--set", f"traffic.0.rate={rate}", "--set", f"duration={seconds}", "--set", "cold_start=true"]
     return cost("run", network, *settings, *options, "--json", cpu_limit=cpu_limit)
 
 

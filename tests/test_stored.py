@@ -26,7 +26,7 @@ def test_a_scenario_means_what_it_did(stored, name):
     ]
     kinds = "fail repair degrade crash restart flap add_link"
     assert " ".join(incident.kind for incident in plan.incidents) == kinds
-    assert (plan.router.settings.hello_ms, len(plan.offers), plan.scenario.duration) == (50, 4, 5e8)
+    assert (plan.router.settings.hello_ms, len(plan.demands), plan.scenario.duration) == (50, 4, 5e8)
     assert emulator.run(stored / name)["flows"][0]["sent"] == 40
 
 

@@ -97,14 +97,14 @@ class Programs(ExitStack):
                 script = [
                     sys.executable,
                     "-P",
-                    str(Path(__file__).with_name("warden.py")),
+                    str(Path(__file__).with_name("namespace_init.py")),
                     str(far_end.fileno()),
                 ]
                 # In a session of its own, so that Ctrl-C reaches the programs once, by way of `signal`.
-                warden = subprocess.Popen(
+                namespace_init = subprocess.Popen(
                     script, pass_fds=[far_end.fileno()], stdout=stdout, start_new_session=True
                 )
-            opened.callback(warden.wait)
+            opened.callback(namespace_init.wait)
             opened.enter_context(self._link)
             self._link.sendall(json.dumps(orders).encode() + b"\n")
             for node in nodes:

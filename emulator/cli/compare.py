@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from emulator.cli import common, completion, studying
+from emulator.cli import common, completion, study_options
 from emulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,21 +29,21 @@ def compare(
     seed: common.SeedOption = None,
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
-    out: studying.OutOption = None,
+    out: study_options.OutOption = None,
     figures: common.FiguresOption = "",
-    workers: studying.WorkersOption = None,
-    scheduler: studying.SchedulerOption = None,
+    workers: study_options.WorkersOption = None,
+    scheduler: study_options.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Run several routers on the same packets and faults, over seeds and settings."""
     from emulator.cli.summary_view import show
     from emulator.record.run import title_of
     from emulator.studies import compare as comparing
-    from emulator.studies.folder import Question
+    from emulator.studies.folder import StudyIdentity
 
-    question = Question("compare", scenario, (routers, vary, seed, assignments, directed))
+    question = StudyIdentity("compare", scenario, (routers, vary, seed, assignments, directed))
     report = None
-    with common.plain_errors(), studying.study_with_progress(question, out, workers, scheduler) as study:
+    with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         formats = common.figure_formats(figures)
         if formats and not out:
             raise InputError("figures need a folder to go in; name one with --out", "--figures")
@@ -78,7 +78,7 @@ def compare(
             print(f"Open {report} in a browser to replay the runs side by side.")
     for failure in result.failures:
         print(f"error: {failure['router']}, seed {failure['seed']}: {failure['error']}", file=sys.stderr)
-    studying.require_written(study)
+    study_options.require_written(study)
     if result.failures:
         raise typer.Exit(common.RUN_FAILED)
 

@@ -40,7 +40,7 @@ def execute(
 ) -> None:
     """Run real programs at nodes, until the last one ends."""
     from emulator.api import on_new_loop
-    from emulator.cli.executing import Extras, execute_until_done
+    from emulator.cli.program_session import Extras, execute_until_done
     from emulator.cli.summary_view import printer
     from emulator.record.run import Run, title_of
 

@@ -54,9 +54,10 @@ def mine(
     from emulator.formats.logs.event_log import ReadingOptions
     from emulator.formats.logs.sources import read_log
     from emulator.formats.times import zone_named
-    from emulator.learning import findings, mining
-    from emulator.learning.process import STATISTICS, Process
+    from emulator.mining import paths
+    from emulator.mining.process import STATISTICS, Process
     from emulator.network.units import SHARE
+    from emulator.presentation import findings
 
     named = {"case": case, "activity": activity, "time": time, "start": start_time}
     named |= {"lifecycle": lifecycle, "performer": performer, "cost": cost}
@@ -79,13 +80,13 @@ def mine(
             None if name is None else names.index(spelling("activity", name, names)) for name in (start, end)
         )
         process = Process(log, statistic)
-        answer = mining.mine(process, mining.Question(first, last, share, *slacks, alternatives))
+        answer = paths.mine(process, paths.PathQuery(first, last, share, *slacks, alternatives))
         for file in figure or []:
-            from emulator.learning.process_picture import write_picture
+            from emulator.presentation.process_picture import write_picture
 
             write_picture(process, answer, log_file.name, file)
         if export:
-            from emulator.learning.process_export import write_scenario
+            from emulator.mining.export import write_scenario
 
             write_scenario(process, answer, log_file.name, export)
 

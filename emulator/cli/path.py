@@ -17,8 +17,8 @@ def path(
     as_json: common.JsonOption = False,
 ) -> None:
     """Show a model's path between two nodes beside Dijkstra's."""
-    from emulator.learning.judging import compare_pair
-    from emulator.learning.model import load_model
+    from emulator.training.judging import compare_pair
+    from emulator.training.model import load_model
 
     with common.plain_errors():
         common.check_ending(figure, "--figure", common.FIGURE_FORMATS)
@@ -27,7 +27,7 @@ def path(
         found = compare_pair(model, graph.node(source), graph.node(destination))
         if figure:
             from emulator.formats.figures import paper_style, save
-            from emulator.learning.drawing import draw_graph
+            from emulator.presentation.drawing import draw_graph
 
             paths = {
                 f"{label}, {found[f'{prefix}cost']:g} ms": [

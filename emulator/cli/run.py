@@ -17,7 +17,7 @@ def run(
     as_json: common.JsonOption = False,
 ) -> None:
     """Run a scenario as fast as possible and print its summary."""
-    from emulator.cli.playing import play
+    from emulator.cli.run_progress import play
     from emulator.cli.summary_view import printer
     from emulator.record.run import title_of
 

@@ -41,8 +41,8 @@ def solve(
     """Find one path with a central reward matrix and Q-table."""
     import numpy as np
 
-    from emulator.learning import solver
-    from emulator.learning.graph import Graph
+    from emulator.training import solver
+    from emulator.training.graph import ArcGraph
 
     options = {"episodes": episodes, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "seed": seed}
     with common.plain_errors():
@@ -52,7 +52,7 @@ def solve(
             solver.SolverSettings, {**options, "rewards": rewards.casefold(), "edges_only": edges_only}
         )
         network = common.noted_plan(topology, None, seed, common.overrides(assignments, directed)).topology
-        graph = Graph.of(network)
+        graph = ArcGraph.of(network)
         start, finish = graph.node(source), graph.node(destination)
         costs, cheapest = np.full((len(graph.names),) * 2, np.inf), graph.cheapest()
         for arc, cost in {**cheapest, **{(node, node): 0 for node in network.self_loops}}.items():
@@ -60,7 +60,7 @@ def solve(
         solution = solver.solve(costs, start, finish, settings)
         if figure:
             from emulator.formats.figures import paper_style, save
-            from emulator.learning.drawing import draw_graph
+            from emulator.presentation.drawing import draw_graph
 
             paths, q_by_arc = (
                 {"path": solution.path} if solution.path else {},

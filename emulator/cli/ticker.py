@@ -68,7 +68,7 @@ class Ticker:
                 self._console.print(f"{event['at_s'] + seconds:8.3f} s  {news}", soft_wrap=True)
 
     def _figures(self) -> str:
-        pilot, frames = self._live.pilot, self._live.timeline.frames
+        playback, frames = self._live.playback, self._live.timeline.frames
         if not frames:
             return "the routers are settling"
         recent = [frame for frame in frames[-200:] if frame.end > frames[-1].end - SECOND]
@@ -84,8 +84,8 @@ class Ticker:
         if (optimal := rows[-1]["routes_optimal"]) >= 0:
             figures.append(f"optimal routes {optimal:.1%}")
         state = (
-            f"cannot keep pace: {pilot.actual_speed:.2g}x"
-            if pilot.is_behind
-            else _STATES.get(pilot.state, "")
+            f"cannot keep pace: {playback.actual_speed:.2g}x"
+            if playback.is_behind
+            else _STATES.get(playback.state, "")
         )
         return "  ".join([*figures, state]).rstrip()

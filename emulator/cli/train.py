@@ -45,9 +45,9 @@ def train(
     as_json: common.JsonOption = False,
 ) -> None:
     """Learn every node's Q-table without packets, and check its paths against Dijkstra's."""
-    from emulator.cli import training
-    from emulator.learning.judging import judge, write_comparison
-    from emulator.learning.settings import read_pairs, read_schedule
+    from emulator.cli import epoch_progress
+    from emulator.training.judging import judge, write_comparison
+    from emulator.training.settings import read_pairs, read_schedule
 
     given = {
         "alpha": alpha,
@@ -65,8 +65,8 @@ def train(
         endings = common.figure_formats(figures)
         common.check_ending(compare, "--compare", ("csv",))
         common.require_new(compare, "--compare")
-        training.check_replaceable(out)
-        model = training.model_to_train(
+        epoch_progress.check_replaceable(out)
+        model = epoch_progress.model_to_train(
             topology, common.overrides(assignments, directed), given, article, resume
         )
         common.require_beside(
@@ -74,8 +74,8 @@ def train(
         )
         phases = read_schedule(schedule, model.settings) if schedule else [model.settings]
         validation_pairs = read_pairs(validate, model.graph) if validate else None
-        drawing = training.Drawing(model, node, destination) if endings else None
-        interrupted = training.run_with_progress(model, phases, validation_pairs, drawing)
+        drawing = epoch_progress.Drawing(model, node, destination) if endings else None
+        interrupted = epoch_progress.run_with_progress(model, phases, validation_pairs, drawing)
         model.save(out)
         written = [out, *(drawing.save(out, endings) if drawing else [])]
         if compare:
@@ -85,7 +85,9 @@ def train(
         common.print_json(verdict)
     else:
         print(
-            *training.describe(verdict), *(f"Wrote {path}" for path in [*written, compare] if path), sep="\n"
+            *epoch_progress.describe(verdict),
+            *(f"Wrote {path}" for path in [*written, compare] if path),
+            sep="\n",
         )
     if interrupted:
         raise typer.Exit(common.INTERRUPTED)

@@ -24,8 +24,8 @@ def watch(
 ) -> None:
     """Run a scenario against the wall clock, with a live view in which you can break things."""
     from emulator.api import on_new_loop
+    from emulator.cli.live_session import watch_until_done
     from emulator.cli.summary_view import printer
-    from emulator.cli.watching import watch_until_done
     from emulator.engine.clocks import checked_speed
     from emulator.record.run import Run, title_of
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from emulator.cli import common, studying
+from emulator.cli import common, study_options
 from emulator.errors import located, spelling
 
 _MOST_ROWS = 20
@@ -20,9 +20,9 @@ def whatif(
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     tables: common.TablesOption = None,
-    out: studying.OutOption = None,
-    workers: studying.WorkersOption = None,
-    scheduler: studying.SchedulerOption = None,
+    out: study_options.OutOption = None,
+    workers: study_options.WorkersOption = None,
+    scheduler: study_options.SchedulerOption = None,
     as_json: common.JsonOption = False,
 ) -> None:
     """Fail each link, node and risk group in turn, and rank the damage.
@@ -30,13 +30,13 @@ def whatif(
     The router is link-state, unless --router or the scenario names another.
     """
     from emulator.network.units import TIME
-    from emulator.studies.folder import Question
+    from emulator.studies.folder import StudyIdentity
     from emulator.studies.whatif import DEFAULT_ROUTER, KINDS, what_if
 
-    question = Question(
+    question = StudyIdentity(
         "whatif", scenario, (only, pairs, at, router, seed, assignments, directed, str(tables))
     )
-    with common.plain_errors(), studying.study_with_progress(question, out, workers, scheduler) as study:
+    with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
         with located("--at"):
             time = None if at is None else round(TIME.parse(at))
@@ -52,7 +52,7 @@ def whatif(
         common.print_json(found)
     else:
         _show(found, has_expectations=bool(plan.expectations))
-    studying.require_written(study)
+    study_options.require_written(study)
     every = [found["baseline"], *found["cases"]]
     if not all(case["ok"] for case in every):
         raise typer.Exit(common.RUN_FAILED if any(case["error"] for case in every) else common.CHECK_FAILED)

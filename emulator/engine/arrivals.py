@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from emulator.network.units import SECOND
 from emulator.scenario.pairs import Listed, Packets, Pairs
-from emulator.scenario.plan import Offer
+from emulator.scenario.plan import Demand
 from emulator.scenario.traffic import Traffic
 
 _FIRST_BLOCK = 16
@@ -21,18 +21,18 @@ Nodes: TypeAlias = NDArray[np.int64]
 Block = tuple[NDArray[np.float64], Nodes]
 
 
-def draw_blocks(offer: Offer, rng: np.random.Generator) -> Iterator[Block]:
+def draw_blocks(demand: Demand, rng: np.random.Generator) -> Iterator[Block]:
     """Endless. Block sizes depend on the entry alone, so nothing else in the run changes what is drawn."""
-    traffic = offer.traffic
-    if isinstance(listed := offer.pairs, Packets):
+    traffic = demand.traffic
+    if isinstance(listed := demand.pairs, Packets):
         yield from _listed_blocks(listed, traffic.start)
     size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
     drawn, elapsed = 0, 0.0
-    last_pair = _draw_pairs(offer.pairs, 1, rng)
+    last_pair = _draw_pairs(demand.pairs, 1, rng)
     while True:
-        pairs = _draw_pairs(offer.pairs, size, rng)
+        pairs = _draw_pairs(demand.pairs, size, rng)
         if traffic.arrivals == "constant":
-            if isinstance(offer.pairs, Listed):
+            if isinstance(demand.pairs, Listed):
                 # Steps of the golden ratio give each pair its share, to within a few packets.
                 pairs = (np.arange(drawn, drawn + size)[None] * _GOLDEN_STEP) % PICKS
             seconds = np.arange(drawn, drawn + size) / traffic.rate

@@ -18,7 +18,7 @@ from emulator.scenario.schema import Scenario
 CONTROL_QUEUE = 1_000
 
 # A control message, its time on the wire in ms, and how many frames were sent up to and including it.
-Frame = tuple[object, float, int]
+ControlFrame = tuple[object, float, int]
 
 
 class Receiver(Protocol):
@@ -26,7 +26,7 @@ class Receiver(Protocol):
     inbox: Inbox
 
     def receive_packet(self, packet: Packet, port: Port) -> None: ...
-    def receive_frame(self, frame: Frame, port: Port) -> None: ...
+    def receive_frame(self, frame: ControlFrame, port: Port) -> None: ...
 
 
 class _LossStreams:

@@ -29,7 +29,7 @@ def _slowest_route(network: Network, plan: Plan, size: int) -> int:
     A backlog that only an unlimited queue or a degraded link allows is not waited for.
     """
     slowest_exit: defaultdict[int, float] = defaultdict(float)
-    size = max([size, *(offer.traffic.size for offer in plan.offers)])
+    size = max([size, *(demand.traffic.size for demand in plan.demands)])
     for channel in network.carrying_data():
         wait = _places(channel.link.queue) * size * byte_time(channel.link.bandwidth)
         slowest_exit[channel.source] = max(slowest_exit[channel.source], wait + channel.cost(size))

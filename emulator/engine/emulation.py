@@ -7,9 +7,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Protocol
 
-from emulator.engine.aftermath import Recovery, RouteLog
 from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import Clock, VirtualClock
+from emulator.engine.convergence import Recovery, RouteLog
 from emulator.engine.draining import drain
 from emulator.engine.faults import Faults
 from emulator.engine.monitor import Monitor, Record
@@ -17,12 +17,12 @@ from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
 from emulator.engine.routes import share_optimal
 from emulator.engine.settling import settle
-from emulator.engine.traffic import Traffic
+from emulator.engine.traffic import TrafficGenerator
 from emulator.errors import RunError
 from emulator.network.packet import IN_FLIGHT, Packet
 from emulator.network.units import US
 from emulator.scenario.amend import with_cold_start, with_duration
-from emulator.scenario.changes import ScaleTraffic
+from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.plan import Plan
 
 _LEAST_PAUSES = 200
@@ -44,7 +44,7 @@ class Emulation:
         self.monitor = Monitor(plan.scenario.warmup, plan.judged_from)
         self.network = Network(plan, self.monitor, widest_window)
         self.calendar = self.network.calendar
-        self.traffic = Traffic(plan, self.network)
+        self.traffic = TrafficGenerator(plan, self.network)
         self.faults = Faults(plan, self.network)
         self.recovery = Recovery(self.network)
         self.route_log = RouteLog(self.network)
@@ -124,7 +124,7 @@ class Emulation:
 
     def _take_last_look(self) -> None:
         """Before the drain, in which routes would follow the fading load."""
-        self.route_log.look(self.plan.offers, self.monitor.latest_incident)
+        self.route_log.look(self.plan.demands, self.monitor.latest_incident)
         self.routes_optimal = share_optimal(self.network)
         messages, size = self._all_control()
         self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
@@ -158,7 +158,7 @@ class Emulation:
         """Every node has reached the same time, so the network can be read and changed."""
         now, monitor = self.calendar.now, self.monitor
         if now in self._looks_at:
-            self.route_log.look(self.plan.offers, monitor.latest_incident)
+            self.route_log.look(self.plan.demands, monitor.latest_incident)
         changed = self._apply_changes()
         self._tell(observers, changed)
 
@@ -174,7 +174,7 @@ class Emulation:
         for incident, changes in groupby(due, itemgetter(1)):
             self.monitor.latest_incident = incident
             for _, _, change in changes:
-                if isinstance(change, ScaleTraffic):
+                if isinstance(change, TrafficScaling):
                     self.traffic.scale(change.factor)
                 else:
                     self.faults.apply(change, incident)

@@ -9,7 +9,16 @@ from emulator.engine.network import Network
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
 from emulator.network.topology import Direction
-from emulator.scenario.changes import AddLink, Change, Crash, Cut, Degrade, Lift, Repair, Restart
+from emulator.scenario.changes import (
+    Change,
+    Degradation,
+    Lift,
+    LinkAdded,
+    LinkFailure,
+    LinkRepair,
+    NodeFailure,
+    NodeRestart,
+)
 from emulator.scenario.plan import Plan
 
 
@@ -19,43 +28,43 @@ class Faults:
         self._detect_after = plan.scenario.detect_after
         self._router_sees_live_map = plan.router.kind.sees == "live map"
         # The faults in force, oldest first, each with the incident that it came from.
-        self._on_link: defaultdict[Direction, dict[Cut | Degrade, int]] = defaultdict(dict)
-        self._on_node: defaultdict[int, dict[Crash, int]] = defaultdict(dict)
+        self._on_link: defaultdict[Direction, dict[LinkFailure | Degradation, int]] = defaultdict(dict)
+        self._on_node: defaultdict[int, dict[NodeFailure, int]] = defaultdict(dict)
         # The directions that changes have touched, for a recorder to take.
         self.touched: set[Direction] = set()
         self._orders = count(first_order(FAULTS))
 
     def apply(self, change: Change, incident: int) -> None:
         match change:
-            case Cut(_, directions) | Degrade(_, directions):
+            case LinkFailure(_, directions) | Degradation(_, directions):
                 for direction in directions:
                     self._on_link[direction][change] = incident
                 self._settle(directions)
-            case Lift(Cut(_, directions) | Degrade(_, directions) as fault):
+            case Lift(LinkFailure(_, directions) | Degradation(_, directions) as fault):
                 for direction in directions:
                     self._on_link[direction].pop(fault, None)
                 self._settle(directions)
-            case Repair(directions, scope):
+            case LinkRepair(directions, scope):
                 for direction in directions:
                     faults = self._on_link[direction]
                     self._on_link[direction] = {
                         fault: faults[fault] for fault in faults if fault.scope != scope
                     }
                 self._settle(directions)
-            case Crash(_, node):
+            case NodeFailure(_, node):
                 self._on_node[node][change] = incident
                 self._settle_node(node)
-            case Lift(Crash(_, node) as crash):
+            case Lift(NodeFailure(_, node) as crash):
                 self._on_node[node].pop(crash, None)
                 self._settle_node(node)
-            case Restart(node):
+            case NodeRestart(node):
                 if not self._on_node[node]:
-                    self.apply(Crash(NOBODY, node), incident)
+                    self.apply(NodeFailure(NOBODY, node), incident)
                 self._on_node[node] = {
                     crash: by for crash, by in self._on_node[node].items() if crash.permanent
                 }
                 self._settle_node(node)
-            case AddLink(link):
+            case LinkAdded(link):
                 self._settle(self._network.add_link(link))
             case _:
                 raise NotImplementedError(f"no rule applies {change}")
@@ -95,13 +104,17 @@ class Faults:
                 self._set_state((link, forward), causes[forward], way_back_is_up=not causes[not forward])
             self._signal(link, causes)
 
-    def _causes(self, direction: Direction) -> dict[Cut | Crash, int]:
+    def _causes(self, direction: Direction) -> dict[LinkFailure | NodeFailure, int]:
         channel = self._network.channels[direction]
         crashes = [*self._on_node[channel.source].items(), *self._on_node[channel.target].items()]
-        cuts = [(fault, by) for fault, by in self._on_link[direction].items() if isinstance(fault, Cut)]
+        cuts = [
+            (fault, by) for fault, by in self._on_link[direction].items() if isinstance(fault, LinkFailure)
+        ]
         return dict([*crashes, *cuts])
 
-    def _set_state(self, direction: Direction, causes: dict[Cut | Crash, int], way_back_is_up: bool) -> None:
+    def _set_state(
+        self, direction: Direction, causes: dict[LinkFailure | NodeFailure, int], way_back_is_up: bool
+    ) -> None:
         channel = self._network.channels[direction]
         was = channel.up, channel.carries_control
         channel.up = not causes
@@ -109,11 +122,11 @@ class Faults:
         channel.carries_control = channel.up or (way_back_is_up and not any(cause.silent for cause in causes))
         if causes:
             cause, channel.blame_for_down = next(iter(causes.items()))
-            channel.down_reason = NODE_DOWN if isinstance(cause, Crash) else LINK_DOWN
+            channel.down_reason = NODE_DOWN if isinstance(cause, NodeFailure) else LINK_DOWN
             if (channel.up, channel.carries_control) != was:
                 channel.cut(self._network.calendar.now)
 
-    def _signal(self, link: int, causes: dict[bool, dict[Cut | Crash, int]]) -> None:
+    def _signal(self, link: int, causes: dict[bool, dict[LinkFailure | NodeFailure, int]]) -> None:
         """Each end is told of both directions."""
         channels = {forward: self._network.channels[link, forward] for forward in causes}
         signals = {forward: all(cause.silent for cause in causes[forward]) for forward in causes}
@@ -130,7 +143,7 @@ class Faults:
         latency, bandwidth, loss = channel.link.latency, channel.link.bandwidth, channel.link.loss
         channel.blame_for_loss = NOBODY
         for fault, incident in self._on_link[direction].items():
-            if isinstance(fault, Degrade):
+            if isinstance(fault, Degradation):
                 if fault.latency is not None:
                     latency = max(fault.latency, LEAST_LATENCY)
                 if fault.bandwidth is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.calendar import Inbox, first_order, origin_of
-from emulator.engine.channel import Channel, Frame
+from emulator.engine.channel import Channel, ControlFrame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.monitor import NOBODY, Monitor
 from emulator.errors import RunError, quoted
@@ -138,7 +138,7 @@ class Node:
         else:
             self._carry_out(decision, packet, port)
 
-    def receive_frame(self, frame: Frame, port: Port) -> None:
+    def receive_frame(self, frame: ControlFrame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
         port.received += 1
         port.heard_at_ns = self.now

@@ -14,7 +14,7 @@ from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import SECOND
 from emulator.scenario.pairs import Packets, Series
-from emulator.scenario.plan import Offer, Plan
+from emulator.scenario.plan import Demand, Plan
 
 _LEAST_RATE = 1e-15
 
@@ -22,20 +22,20 @@ _LEAST_RATE = 1e-15
 class Source:
     """Scaling the traffic makes the entry's own time run faster or slower."""
 
-    def __init__(self, flow: int, offer: Offer, plan: Plan, network: Network, factor: float) -> None:
+    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
         self.sent = 0
-        self.stop = offer.stop
+        self.stop = demand.stop
         self._flow = flow
-        self._size = offer.traffic.size
+        self._size = demand.traffic.size
         self._warmup = plan.scenario.warmup
         self._max_hops = plan.max_hops
         self._network = network
         self._number = self._used = 0
-        self._factor, self._scaled_at, self._own_seconds_then = factor, offer.traffic.start, 0.0
+        self._factor, self._scaled_at, self._own_seconds_then = factor, demand.traffic.start, 0.0
         self._blocks = draw_blocks(
-            offer, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
+            demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
         )
-        self._is_silent = offer.traffic.rate < _LEAST_RATE and not isinstance(offer.pairs, Packets)
+        self._is_silent = demand.traffic.rate < _LEAST_RATE and not isinstance(demand.pairs, Packets)
         self._times = [NEVER]
         if not self._is_silent:
             self._next_block()
@@ -116,8 +116,8 @@ class Source:
 class SeriesSource(Source):
     """Its own time runs faster while the matrix is larger than the mean. That matrix picks the pair."""
 
-    def __init__(self, flow: int, offer: Offer, plan: Plan, network: Network, factor: float) -> None:
-        series = offer.pairs
+    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
+        series = demand.pairs
         assert isinstance(series, Series)
         times, firsts = np.unique(series.times, return_index=True)
         self._ends = np.array([series.sources, series.destinations])
@@ -129,7 +129,7 @@ class SeriesSource(Source):
         # A lone matrix holds throughout.
         self._starts = times / SECOND * (times.size > 1)
         self._volumes = np.concatenate([[0.0], (np.diff(self._starts) * self._levels[:-1]).cumsum()])
-        super().__init__(flow, offer, plan, network, factor)
+        super().__init__(flow, demand, plan, network, factor)
 
     def _volume_at(self, time: int) -> float:
         turn = int(np.searchsorted(self._starts, time / SECOND, "right")) - 1
@@ -162,6 +162,6 @@ class TraceSource(Source):
         return list(map(self._network.best_cost, sources, destinations, sizes))
 
 
-def source_for(offer: Offer) -> type[Source]:
+def source_for(demand: Demand) -> type[Source]:
     kinds: dict[type, type[Source]] = {Series: SeriesSource, Packets: TraceSource}
-    return kinds.get(type(offer.pairs), Source)
+    return kinds.get(type(demand.pairs), Source)

@@ -42,9 +42,9 @@ def summarise(emulation: Emulation) -> Summary:
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
         "pairs_cut": emulation.partitions.most_pairs_cut,
         "flows": [
-            _flow(emulation, flow, offer.pairs)
-            for flow, offer in enumerate(plan.offers)
-            if isinstance(offer.pairs, tuple)
+            _flow(emulation, flow, demand.pairs)
+            for flow, demand in enumerate(plan.demands)
+            if isinstance(demand.pairs, tuple)
         ],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,

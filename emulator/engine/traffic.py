@@ -13,7 +13,7 @@ from emulator.scenario.plan import Plan
 _PACKETS_PER_SLICE = 200
 
 
-class Traffic:
+class TrafficGenerator:
     def __init__(self, plan: Plan, network: Network) -> None:
         self.sources: list[Source] = []
         self.factor = 1.0
@@ -48,11 +48,11 @@ class Traffic:
         return self.next_at + max(round(self._slice_packets * SECOND / max(self.rate, 1)), 1)
 
     def replan(self, plan: Plan) -> None:
-        for flow, offer in enumerate(plan.offers):
+        for flow, demand in enumerate(plan.demands):
             if flow == len(self.sources):
-                self.sources.append(source_for(offer)(flow, offer, plan, self._network, self.factor))
-            self.sources[flow].stop = offer.stop
-        self._own_rate = sum(offer.traffic.rate for offer in plan.offers)
+                self.sources.append(source_for(demand)(flow, demand, plan, self._network, self.factor))
+            self.sources[flow].stop = demand.stop
+        self._own_rate = sum(demand.traffic.rate for demand in plan.demands)
         self._reschedule()
 
     def scale(self, factor: float) -> None:

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     value: str
 
 
-class Grid(NamedTuple):
+class SquareMatrix(NamedTuple):
     """The names of a matrix that is not `labelled` are positions from 0. Empty entries are left out."""
 
     names: list[str]
@@ -31,7 +31,7 @@ class Grid(NamedTuple):
     entries: list[Entry]
 
 
-def grid_series(rows: list[Row], size: int, separator: str, source: TextSource) -> list[Grid]:
+def grid_series(rows: list[Row], size: int, separator: str, source: TextSource) -> list[SquareMatrix]:
     """Several matrices of this size without names: one a line, or one below the other. Else none."""
     rows = [row for row in rows if _is_value(row.cells[0]) or len(row.filled) in (size, size + 1)]
     if {len(row.cells) for row in rows} == {size**2}:
@@ -41,7 +41,9 @@ def grid_series(rows: list[Row], size: int, separator: str, source: TextSource) 
     return [_grid([], [], rows[at : at + size], separator, source) for at in range(0, len(rows), size)]
 
 
-def as_grid(rows: list[Row], separator: str, source: TextSource, any_diagonal: bool = False) -> Grid | None:
+def as_grid(
+    rows: list[Row], separator: str, source: TextSource, any_diagonal: bool = False
+) -> SquareMatrix | None:
     """None if these rows do not have the shape of a matrix. Only its diagonal may tell it from a list."""
     width = max(len(row.cells) for row in rows)
     titles = next((at for at, row in enumerate(rows) if len(row.filled) >= max(width - 1, 2)), None)
@@ -84,7 +86,9 @@ def _has_values(body: list[Row]) -> bool:
     return 2 * sum(map(_is_value, cells)) > len(cells)
 
 
-def _grid(sides: list[str], headings: list[str], body: list[Row], separator: str, source: TextSource) -> Grid:
+def _grid(
+    sides: list[str], headings: list[str], body: list[Row], separator: str, source: TextSource
+) -> SquareMatrix:
     entries, labelled = [], bool(sides)
     if not labelled:
         sides = headings = list(map(str, range(len(body))))
@@ -99,7 +103,7 @@ def _grid(sides: list[str], headings: list[str], body: list[Row], separator: str
     style = NumberStyle((entry.value for entry in entries), separator)
     plain = [entry._replace(value=style.plain(entry.value, f"{source}:{entry.line}")) for entry in entries]
     names = [name for name in dict.fromkeys([*sides, *headings]) if name and name.casefold() not in _TOTALS]
-    return Grid(names, labelled, set(names) <= set(sides) & set(headings), plain)
+    return SquareMatrix(names, labelled, set(names) <= set(sides) & set(headings), plain)
 
 
 def _is_value(cell: str) -> bool:

@@ -7,7 +7,7 @@ from emulator.errors import InputError, quoted
 from emulator.network.globe import among_neighbours, great_circle_km
 from emulator.network.limits import check_size
 from emulator.network.names import UniqueNames
-from emulator.network.topology import DEFAULT_QUEUE, Demand, Link, Node, Origin, Topology
+from emulator.network.topology import DEFAULT_QUEUE, Link, MatrixEntry, NodeConfig, Origin, Topology
 from emulator.network.units import MS, US
 
 KM_PER_MS = 200
@@ -54,7 +54,7 @@ class Draft:
     links: list[DraftLink] = field(default_factory=list)
     directed: bool = False
     geographic: bool = False
-    demands: list[Demand] = field(default_factory=list)
+    demands: list[MatrixEntry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
@@ -82,7 +82,7 @@ class Draft:
         if len(self.nodes) < 2:
             raise InputError("a network needs at least two nodes")
         nodes = [
-            Node(
+            NodeConfig(
                 name,
                 node.position,
                 _stated_or(node.service_rate, defaults.service_rate),

@@ -15,7 +15,7 @@ Direction = tuple[int, bool]
 
 
 @dataclass(frozen=True)
-class Node:
+class NodeConfig:
     name: str
     position: tuple[float, float] | None = None
     service_rate: float = math.inf
@@ -38,7 +38,7 @@ class Link:
     reverse_id: str | None = None
 
 
-class Demand(NamedTuple):
+class MatrixEntry(NamedTuple):
     """One entry of a traffic matrix, in its file's unit."""
 
     where: str
@@ -51,11 +51,11 @@ class Demand(NamedTuple):
 class Topology:
     """Links name nodes by index. Positions are longitude and latitude if `geographic`, else a drawing's."""
 
-    nodes: list[Node]
+    nodes: list[NodeConfig]
     links: list[Link]
     directed: bool = False
     geographic: bool = False
-    demands: list[Demand] = field(default_factory=list)
+    demands: list[MatrixEntry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)

@@ -96,6 +96,6 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
             for link in (channel.link for channel in emulation.network.channel_list[::2])
         ],
         groups=list(plan.scenario.topology.groups),
-        flows=[offer.pairs for offer in plan.offers if isinstance(offer.pairs, tuple)],
+        flows=[demand.pairs for demand in plan.demands if isinstance(demand.pairs, tuple)],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
     )

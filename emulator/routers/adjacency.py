@@ -24,10 +24,10 @@ class Hello(NamedTuple):
 
     booted_at: float
     number: int
-    has_everything: bool
+    is_full_update: bool
     slowdown: int
     missed: int
-    deaf: bool
+    is_down: bool
     latency: float
     loss: float
 
@@ -40,19 +40,19 @@ class Adjacency:
         self._hello_interval = hello_interval
         self._slowest_for_usual_hellos = MOST_SHARE_OF_LINK * hello_interval / HELLO_BYTES
         self._slowdown = self._neighbour_slowdown = self._needed_slowdown()
-        self._said_at = now
+        self._sent_at = now
         self.latency = port.latency
         self.loss = 0.0
         self.smoothed_wait = 0.0
-        self.owes_everything = True
+        self.owes_full_update = True
         self.owes_reply = True
         self._booted_at = now
-        self._said = 0
-        self._said_everything_in = 0
-        self._heard = 0
+        self._last_sent = 0
+        self._last_full_update = 0
+        self._last_received = 0
         self._missed = 0
         self._neighbour_booted_at: float | None = None
-        self._deaf = self._neighbour_deaf = False
+        self._is_down = self._is_down_at_neighbour = False
         self._alive_at = now + port.latency
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
@@ -60,7 +60,7 @@ class Adjacency:
 
     @property
     def usable(self) -> bool:
-        return self.port.up and not self._deaf and not self._neighbour_deaf
+        return self.port.up and not self._is_down and not self._is_down_at_neighbour
 
     @property
     def transmit_time(self) -> float:
@@ -71,28 +71,28 @@ class Adjacency:
         slowdown = self._needed_slowdown()
         if slowdown == 1 or slowdown != self._slowdown:
             return True
-        return now - self._said_at >= slowdown * self._hello_interval - TIMER_SLACK
+        return now - self._sent_at >= slowdown * self._hello_interval - TIMER_SLACK
 
     def _needed_slowdown(self) -> int:
         if self.port.byte_time <= self._slowest_for_usual_hellos:
             return 1
         return ceil(self.port.byte_time / self._slowest_for_usual_hellos)
 
-    def say_hello(self, now: float) -> Hello:
-        """The next header. If `owes_everything` was set, the message must carry the sender's whole state."""
-        self._said += 1
-        self._said_at, self._slowdown = now, self._needed_slowdown()
-        everything, self.owes_everything, self.owes_reply = self.owes_everything, False, False
+    def next_hello(self, now: float) -> Hello:
+        """The next header. If `owes_full_update` was set, the message must carry the sender's whole state."""
+        self._last_sent += 1
+        self._sent_at, self._slowdown = now, self._needed_slowdown()
+        everything, self.owes_full_update, self.owes_reply = self.owes_full_update, False, False
         if everything:
-            self._said_everything_in = self._said
+            self._last_full_update = self._last_sent
         loss = self._inbound_loss()
         return Hello(
             self._booted_at,
-            self._said,
+            self._last_sent,
             everything,
             self._slowdown,
             self._missed,
-            self._deaf,
+            self._is_down,
             self._flight_time,
             loss,
         )
@@ -100,26 +100,26 @@ class Adjacency:
     def is_reboot(self, hello: Hello) -> bool:
         return self._neighbour_booted_at not in (None, hello.booted_at)
 
-    def hear(self, hello: Hello, now: float) -> bool:
+    def receive_hello(self, hello: Hello, now: float) -> bool:
         """Take in a header. False if a later message has overtaken this one."""
         port = self.port
         if hello.booted_at != self._neighbour_booted_at:
             if self.is_reboot(hello):
-                self.owes_everything = self.owes_reply = True
+                self.owes_full_update = self.owes_reply = True
                 self._counters.clear()
-            self._neighbour_booted_at, self._heard, self._missed = hello.booted_at, 0, 0
-        if hello.number <= self._heard:
+            self._neighbour_booted_at, self._last_received, self._missed = hello.booted_at, 0, 0
+        if hello.number <= self._last_received:
             return False
-        if hello.has_everything:
+        if hello.is_full_update:
             self._missed = 0
-        elif hello.number > self._heard + 1:
+        elif hello.number > self._last_received + 1:
             self._missed, self.owes_reply = hello.number - 1, True
-        self._heard = hello.number
-        if hello.missed and hello.missed >= self._said_everything_in:
-            self.owes_everything = self.owes_reply = True
-        if self._deaf or port.flight_time != self._flight_time:
+        self._last_received = hello.number
+        if hello.missed and hello.missed >= self._last_full_update:
+            self.owes_full_update = self.owes_reply = True
+        if self._is_down or port.flight_time != self._flight_time:
             self.owes_reply = True
-        self._deaf, self._neighbour_deaf = False, hello.deaf
+        self._is_down, self._is_down_at_neighbour = False, hello.is_down
         self._alive_at, self._flight_time = now, port.flight_time
         self.latency, self.loss, self._neighbour_slowdown = hello.latency, hello.loss, hello.slowdown
 
@@ -131,13 +131,13 @@ class Adjacency:
 
     def start_over(self) -> None:
         """Forget the link's past, and ask the neighbour to say everything again."""
-        self._missed = self._heard
+        self._missed = self._last_received
         self._counters.clear()
         self.owes_reply = True
 
     def is_silent(self, now: float, longer_than: float, grace: float = 0.0) -> bool:
         """Of hellos, on a link not yet given up. `longer_than` grows with the neighbour's slowdown."""
-        return now - self._alive_at > longer_than * self._neighbour_slowdown + grace and not self._deaf
+        return now - self._alive_at > longer_than * self._neighbour_slowdown + grace and not self._is_down
 
     def has_gone_silent(self, now: float, dead_after: float, grace: float) -> bool:
         """True once, when hellos have been missing for too long and nothing else has come of late."""
@@ -146,7 +146,7 @@ class Adjacency:
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
         if self._inbound_loss() and not self.is_silent(now, 2 * dead_after, 2 * grace):
             return False
-        self._deaf = True
+        self._is_down = True
         self.start_over()
         return True
 

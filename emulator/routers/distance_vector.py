@@ -31,7 +31,7 @@ class Response(NamedTuple):
 
 
 @dataclass
-class Neighbour:
+class NeighbourTable:
     """What has been heard on one port, and what is owed to it."""
 
     entries: dict[int, Distance] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class DistanceVector(Router):
 
     def start(self) -> None:
         settings = self.settings
-        self.neighbours = {port: Neighbour() for port in self.ports}
+        self.neighbours = {port: NeighbourTable() for port in self.ports}
         self.distances: dict[int, Distance] = {self.node: (0.0, 0)}
         self.routes: dict[int, Port] = {}
         self.changed_at: dict[int, float] = {}
@@ -104,7 +104,7 @@ class DistanceVector(Router):
         return self.routes.get(destination)
 
     def on_new_port(self, port: Port) -> None:
-        self.neighbours[port] = Neighbour()
+        self.neighbours[port] = NeighbourTable()
         if self.hellos:
             self.hellos.add(port)
         self._start_over(port)

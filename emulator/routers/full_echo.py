@@ -10,7 +10,7 @@ from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
 
 
-class Question(NamedTuple):
+class EstimateRequest(NamedTuple):
     destination: int
     hop_time: float
 
@@ -31,11 +31,13 @@ class FullEcho(EchoingRouter):
         waited = self.now - packet.tag if came_by else 0.0
         for port in self.exits:
             if port.up:
-                self.send(port, Question(packet.destination, waited + port.wait + port.cost), ECHO_BYTES)
+                self.send(
+                    port, EstimateRequest(packet.destination, waited + port.wait + port.cost), ECHO_BYTES
+                )
         return self.greedy(packet.destination)
 
-    def on_message(self, port: Port, message: Question | Echo) -> None:
-        if isinstance(message, Question):
+    def on_message(self, port: Port, message: EstimateRequest | Echo) -> None:
+        if isinstance(message, EstimateRequest):
             self.echo(message.destination, port, message.hop_time)
         else:
             d, hop_time, remaining = message

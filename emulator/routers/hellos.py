@@ -35,7 +35,7 @@ _NEXT_STATE = {
 }
 
 
-class Hello(NamedTuple):
+class BfdControl(NamedTuple):
     """`interval` is the longest until the sender's next one, from which the reader knows how long to wait."""
 
     state: State
@@ -88,7 +88,7 @@ class Hellos:
         """Any message is a sign of life, since on a slow link hellos can wait behind updates."""
         session = self._sessions[port]
         session.heard_at = self._router.now
-        if isinstance(message, Hello):
+        if isinstance(message, BfdControl):
             session.detection_time = self._dead_after * message.interval / self._interval
             if state := _NEXT_STATE.get((session.state, message.state)):
                 self._enter(state, port)
@@ -109,7 +109,7 @@ class Hellos:
     def _send(self, port: Port) -> None:
         session = self._sessions[port]
         self._put_off(session, self._interval_on(port))
-        self._router.send(port, Hello(session.state, session.interval), self._size)
+        self._router.send(port, BfdControl(session.state, session.interval), self._size)
 
     def _put_off(self, session: _Session, interval: float) -> None:
         session.interval = interval

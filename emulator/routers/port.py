@@ -7,7 +7,7 @@ from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS
 
 
-class Clock(Protocol):
+class NodeTime(Protocol):
     now: int
 
 
@@ -59,7 +59,7 @@ class Port:
         "waited",
     )
 
-    def __init__(self, clock: Clock, index: int, link: Link, at_source: bool) -> None:
+    def __init__(self, clock: NodeTime, index: int, link: Link, at_source: bool) -> None:
         self._clock = clock
         self.link = index
         self.neighbour = link.target if at_source else link.source

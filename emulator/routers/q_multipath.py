@@ -38,7 +38,7 @@ TIE_MS = 1e-9
 Estimate = tuple[int, float, int, int]
 
 
-class Echo(NamedTuple):
+class Advertisement(NamedTuple):
     hello: Hello
     estimates: list[Estimate]
     urgent: bool
@@ -55,7 +55,7 @@ class Neighbour(Adjacency):
         self.is_suspect = False
 
 
-class Told:
+class Advertised:
     """The estimate last sent for each destination."""
 
     def __init__(self, node_count: int) -> None:
@@ -111,7 +111,7 @@ class QMultipath(Router):
         # Arrays, as millions of float objects would scatter the heap and slow everything down.
         self.value = array("d", [inf]) * count
         self.hops, self.usual_hops = (array("i", [0]) * count for _ in range(2))
-        self.told = Told(count)
+        self.advertised = Advertised(count)
         self.flowlets: dict[tuple[int, int, int], tuple[Port, float, int]] = {}
         self.best: list[Neighbour | None] = [None] * count
         # The first of `_downstream`, and all of it where a queue has called for that. None is not known.
@@ -120,7 +120,7 @@ class QMultipath(Router):
         self.lost: dict[int, LostRoute] = {}
         self.urgent: set[int] = {self.node}
         self.moved: set[int] = set()
-        self.untold: set[int] = set()
+        self.unadvertised: set[int] = set()
         self.value[self.node] = 0.0
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
         self.echo_is_due = self.batch_is_due = False
@@ -128,7 +128,7 @@ class QMultipath(Router):
         self.keeps_flowlets = self.settings.flowlet_ms > 0
         self._echo_soon()
         self.batch_phase = self.random.uniform(0, self.settings.batch_ms)
-        self.after(self.random.uniform(0, self.settings.hello_ms), self._greet)
+        self.after(self.random.uniform(0, self.settings.hello_ms), self._hello_timer)
         self.after(self.settings.hold_ms, self.release)
 
     # Forwarding
@@ -204,17 +204,17 @@ class QMultipath(Router):
 
     # Learning
 
-    def on_message(self, port: Port, message: Echo) -> None:
+    def on_message(self, port: Port, message: Advertisement) -> None:
         y = self.neighbours[port]
         hello, estimates, urgent = message
         if y.is_reboot(hello):
             self._forget(y)
-        if not y.hear(hello, self.now):
+        if not y.receive_hello(hello, self.now):
             return
         self._price(y)
         if y.is_suspect:
             self._suspect(y, False)
-        if hello.has_everything and port.is_exit:
+        if hello.is_full_update and port.is_exit:
             listed = {estimate[0] for estimate in estimates}
             gone = [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf and d not in listed]
             estimates, urgent = estimates + gone, True
@@ -350,7 +350,7 @@ class QMultipath(Router):
             self.favourite = [None] * self.node_count
             self.release()
 
-    def _doubt(self, y: Neighbour) -> None:
+    def _check_liveness(self, y: Neighbour) -> None:
         hello_ms, echo_time = self.settings.hello_ms, self._whole_echo_time()
         if y.has_gone_silent(self.now, self._dead_after(), echo_time):
             self._forget(y)
@@ -363,14 +363,14 @@ class QMultipath(Router):
 
     # Echoes
 
-    def _greet(self) -> None:
+    def _hello_timer(self) -> None:
         if self.flowlets:
             paused_before = self.now - self.settings.flowlet_ms
             self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
-        now, worrying = self.now, self._worrying_silence()
+        now, silence_to_check = self.now, self._silence_to_check()
         for y in self.neighbours.values():
             y.owes_reply |= y.is_hello_due(now)
-            if y.is_silent(now, worrying):
+            if y.is_silent(now, silence_to_check):
                 self._batch_soon()
         echo_time = self._whole_echo_time()
         if echo_time < self.last_echo_time:
@@ -382,10 +382,10 @@ class QMultipath(Router):
             # News waits for the slowest link, but the other links' hellos must not.
             self._echo(set(), urgent=True)
         self._echo_soon()
-        self.after(self.settings.hello_ms, self._greet)
+        self.after(self.settings.hello_ms, self._hello_timer)
 
-    def _worrying_silence(self) -> float:
-        """After this long, a neighbour could be overdue before the next greeting comes to look."""
+    def _silence_to_check(self) -> float:
+        """After this long, a neighbour could be overdue before the hello timer next fires."""
         hello_ms = self.settings.hello_ms
         return min(self._dead_after(), MISSED_HELLOS_TO_SUSPECT * hello_ms) - hello_ms
 
@@ -403,26 +403,29 @@ class QMultipath(Router):
     def _batch(self) -> None:
         """Measure each link, then tell what load has moved: large moves now, small ones once they settle."""
         now, settings = self.now, self.settings
-        worrying, is_busy = self._worrying_silence(), False
+        silence_to_check, is_busy = self._silence_to_check(), False
         for y in self.neighbours.values():
-            if y.is_silent(now, worrying) or y.is_suspect:
-                self._doubt(y)
+            if y.is_silent(now, silence_to_check) or y.is_suspect:
+                self._check_liveness(y)
                 is_busy = True
             y.measure_wait()
             if y.smoothed_wait > y.transmit_time or y.cost != y.idle_cost:
                 self._price(y)
             is_busy |= y.smoothed_wait > WAIT_AT_REST * y.transmit_time
-        if (self.moved or self.untold) and now >= self.next_batch_at and not self.urgent:
+        if (self.moved or self.unadvertised) and now >= self.next_batch_at and not self.urgent:
             large = {d for d in self.moved if self._has_moved_far(d)}
-            settled, self.untold, self.moved = self.untold - self.moved, self.moved - large, set()
+            settled, self.unadvertised, self.moved = self.unadvertised - self.moved, self.moved - large, set()
             self.next_batch_at = now + self._echo(large | settled, urgent=False) / settings.control_share
-        self.batch_is_due = is_busy or bool(self.moved or self.untold)
+        self.batch_is_due = is_busy or bool(self.moved or self.unadvertised)
         if self.batch_is_due:
             self.after(settings.batch_ms, self._batch)
 
     def _has_moved_far(self, d: int) -> bool:
-        told, estimate = self.told[d], self._estimate(d)
-        return estimate[2:] != told[2:] or abs(estimate[1] - told[1]) > self.settings.threshold * told[1]
+        advertised, estimate = self.advertised[d], self._estimate(d)
+        return (
+            estimate[2:] != advertised[2:]
+            or abs(estimate[1] - advertised[1]) > self.settings.threshold * advertised[1]
+        )
 
     def _echo_soon(self) -> None:
         if not self.echo_is_due:
@@ -435,16 +438,20 @@ class QMultipath(Router):
 
     def _echo(self, destinations: set[int], urgent: bool) -> float:
         """Send these estimates, and any reply owed. Returns how long the slowest link takes over it."""
-        news = [estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.told[d]]
-        self.told.update(news)
+        news = [
+            estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.advertised[d]
+        ]
+        self.advertised.update(news)
         longest = 0.0
         for port, y in self.neighbours.items():
             estimates = news if port.is_entry else []
-            if y.owes_everything and port.is_entry:
-                estimates = [self.told[d] for d, value in enumerate(self.told.value) if value < inf]
+            if y.owes_full_update and port.is_entry:
+                estimates = [
+                    self.advertised[d] for d, value in enumerate(self.advertised.value) if value < inf
+                ]
             if estimates or y.owes_reply:
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
-                self.send(port, Echo(y.say_hello(self.now), estimates, urgent), size)
+                self.send(port, Advertisement(y.next_hello(self.now), estimates, urgent), size)
                 longest = max(longest, size * port.byte_time)
         return longest
 

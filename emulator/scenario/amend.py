@@ -68,8 +68,8 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
         plan,
         traffic=[one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic],
     )
-    flows = [offer for offer in amended.offers if isinstance(offer.pairs, tuple)]
-    silent = tuple(f"flows.{index}." for index, offer in enumerate(flows) if not offer.traffic.rate)
+    flows = [demand for demand in amended.demands if isinstance(demand.pairs, tuple)]
+    silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.traffic.rate)
     if offered_rate(plan) and not offered_rate(amended):
         silent += _FIGURES_OF_TRAFFIC
     kept = [one for one in amended.expectations if not one.figure.startswith(silent)]

@@ -11,7 +11,7 @@ from emulator.scenario.plan import Plan
 
 
 def offered_rate(plan: Plan) -> float:
-    return sum(offer.traffic.rate for offer in plan.offers)
+    return sum(demand.traffic.rate for demand in plan.demands)
 
 
 def bound_of(plan: Plan, always: bool = False) -> Bound | None:
@@ -19,17 +19,17 @@ def bound_of(plan: Plan, always: bool = False) -> Bound | None:
     topology, rate, nodes = plan.topology, offered_rate(plan), len(plan.topology.nodes)
     if not is_limited(topology):
         return Bound(math.inf, 0)
-    has_patterns = not rate or not all(isinstance(offer.pairs, tuple) for offer in plan.offers)
+    has_patterns = not rate or not all(isinstance(demand.pairs, tuple) for demand in plan.demands)
     if (
         not always
-        and variables(topology, nodes if has_patterns else min(nodes, len(plan.offers))) > QUICK_VARIABLES
+        and variables(topology, nodes if has_patterns else min(nodes, len(plan.demands))) > QUICK_VARIABLES
     ):
         return None
     if not rate:
         return capacity_bound(topology, (1 - np.eye(nodes)) / (nodes * (nodes - 1)), REFERENCE_SIZE)
     sizes = np.zeros((nodes, nodes))
-    for offer in plan.offers:
-        sizes += offer.traffic.rate / rate * pair_shares(offer.pairs, nodes) * offer.traffic.size
+    for demand in plan.demands:
+        sizes += demand.traffic.rate / rate * pair_shares(demand.pairs, nodes) * demand.traffic.size
     # Links fill with bytes, so each pair counts by its share of those.
     return capacity_bound(topology, sizes / sizes.sum(), float(sizes.sum()))
 

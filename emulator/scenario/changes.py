@@ -13,7 +13,7 @@ PERMANENT = "permanent"
 # A fault's `event` is its event's rank in time. It tells equal faults apart, and stays the same when a
 # live action makes a new plan.
 @dataclass(frozen=True)
-class Cut:
+class LinkFailure:
     event: int
     directions: list[Direction] = field(hash=False)
     scope: str = OWN
@@ -21,7 +21,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Degrade:
+class Degradation:
     event: int
     directions: list[Direction] = field(hash=False)
     scope: str = OWN
@@ -31,14 +31,14 @@ class Degrade:
 
 
 @dataclass(frozen=True)
-class Crash:
+class NodeFailure:
     event: int
     node: int
     silent: bool = False
     permanent: bool = False
 
 
-Fault = Cut | Degrade | Crash
+Fault = LinkFailure | Degradation | NodeFailure
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Lift:
 
 
 @dataclass(frozen=True)
-class Repair:
+class LinkRepair:
     """Ends every fault of one scope on these directions."""
 
     directions: list[Direction]
@@ -57,21 +57,21 @@ class Repair:
 
 
 @dataclass(frozen=True)
-class Restart:
+class NodeRestart:
     node: int
 
 
 @dataclass(frozen=True)
-class AddLink:
+class LinkAdded:
     link: Link
 
 
 @dataclass(frozen=True)
-class ScaleTraffic:
+class TrafficScaling:
     factor: float
 
 
-Change = Fault | Lift | Repair | Restart | AddLink | ScaleTraffic
+Change = Fault | Lift | LinkRepair | NodeRestart | LinkAdded | TrafficScaling
 
 
 @dataclass(frozen=True)

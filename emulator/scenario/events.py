@@ -13,7 +13,7 @@ from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import Direction
 from emulator.scenario import changes, fields
-from emulator.scenario.changes import OWN, PERMANENT, Change, Cut, Fault, Incident, Lift
+from emulator.scenario.changes import OWN, PERMANENT, Change, Fault, Incident, Lift, LinkFailure
 from emulator.scenario.fields import LinkRef, Name, Names, Period, Time
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.topology_spec import LinkSpec, scaled_bandwidth
@@ -30,8 +30,8 @@ class Setting:
     # The scopes of the partitions so far.
     partitions: set[str]
 
-    def cut(self, links: LinkName, one_way: bool, silent: bool) -> Cut:
-        return Cut(self.rank, self.names.directions(links, one_way), self.names.scope(links), silent)
+    def cut(self, links: LinkName, one_way: bool, silent: bool) -> LinkFailure:
+        return LinkFailure(self.rank, self.names.directions(links, one_way), self.names.scope(links), silent)
 
 
 class Event(StrictModel):
@@ -98,7 +98,9 @@ class Repair(Event):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         directions = setting.names.directions(self.repair, self.one_way)
-        yield self._once("repair", self.repair, changes.Repair(directions, setting.names.scope(self.repair)))
+        yield self._once(
+            "repair", self.repair, changes.LinkRepair(directions, setting.names.scope(self.repair))
+        )
 
 
 class Degrade(PassingEvent):
@@ -126,7 +128,7 @@ class Degrade(PassingEvent):
             setting.names.directions(self.degrade, self.one_way),
             setting.names.scope(self.degrade),
         )
-        fault = changes.Degrade(setting.rank, directions, scope, self.latency, self.bandwidth, self.loss)
+        fault = changes.Degradation(setting.rank, directions, scope, self.latency, self.bandwidth, self.loss)
         yield from self._and_undo(("degrade", "repair"), self.degrade, fault)
 
 
@@ -159,7 +161,7 @@ class Crash(Outage):
     silent: bool = Field(False, description="sends the routers no signal")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        crash = changes.Crash(setting.rank, setting.names.node(self.crash), self.silent, self.permanent)
+        crash = changes.NodeFailure(setting.rank, setting.names.node(self.crash), self.silent, self.permanent)
         yield from self._and_undo(("crash", "restart"), self.crash, crash)
 
 
@@ -169,7 +171,7 @@ class Restart(Event):
     restart: Name = Field(description="a node")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        yield self._once("restart", self.restart, changes.Restart(setting.names.node(self.restart)))
+        yield self._once("restart", self.restart, changes.NodeRestart(setting.names.node(self.restart)))
 
 
 class Partition(PassingEvent):
@@ -181,7 +183,7 @@ class Partition(PassingEvent):
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         border, scope = _border(self.partition, setting.names)
         setting.partitions.add(scope)
-        cut = Cut(setting.rank, border, scope, self.silent)
+        cut = LinkFailure(setting.rank, border, scope, self.silent)
         yield from self._and_undo(("partition", "heal"), self.partition, cut)
 
 
@@ -194,7 +196,7 @@ class Heal(Event):
         border, scope = _border(self.heal, setting.names)
         if scope not in setting.partitions:
             raise InputError("no earlier partition has just these nodes on one side")
-        yield self._once("heal", self.heal, changes.Repair(border, scope))
+        yield self._once("heal", self.heal, changes.LinkRepair(border, scope))
 
 
 class AddLink(Event):
@@ -207,7 +209,7 @@ class AddLink(Event):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         link = setting.names.add_link(self.add_link.draft())
-        yield self._once("add_link", (self.add_link.source, self.add_link.target), changes.AddLink(link))
+        yield self._once("add_link", (self.add_link.source, self.add_link.target), changes.LinkAdded(link))
 
 
 class RandomFailures(Event):
@@ -247,11 +249,12 @@ class RandomFailures(Event):
         everything = str(self.random_failures).casefold()
         if everything == "nodes":
             return [
-                changes.Crash(setting.rank, node, self.silent) for node in range(len(names.topology.nodes))
+                changes.NodeFailure(setting.rank, node, self.silent)
+                for node in range(len(names.topology.nodes))
             ]
         if everything == "links":
             return [
-                Cut(setting.rank, [(link, True), (link, False)], OWN, self.silent)
+                LinkFailure(setting.rank, [(link, True), (link, False)], OWN, self.silent)
                 for link in range(len(names.links))
             ]
         return [setting.cut(self.random_failures, False, self.silent)]
@@ -264,7 +267,7 @@ class ScaleTraffic(Event):
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         yield self._once(
-            "scale_traffic", f"{self.scale_traffic:g}x", changes.ScaleTraffic(self.scale_traffic)
+            "scale_traffic", f"{self.scale_traffic:g}x", changes.TrafficScaling(self.scale_traffic)
         )
 
 

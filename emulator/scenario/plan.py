@@ -39,7 +39,7 @@ class RouterChoice:
 
 
 @dataclass(frozen=True)
-class Offer:
+class Demand:
     """One traffic entry on this network."""
 
     traffic: Traffic
@@ -52,7 +52,7 @@ class Plan:
     scenario: Scenario
     topology: Topology
     router: RouterChoice
-    offers: list[Offer]
+    demands: list[Demand]
     incidents: list[Incident]
     expectations: list[Expectation]
     # Loss and delay leave out the packets that ended before this, as a what-if's do before its failure.
@@ -67,14 +67,14 @@ class Plan:
 def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, document: Document) -> Plan:
     names = network_names(scenario.topology, topology, document)
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
-    offers = list(_offers(scenario, names, document))
+    demands = list(_demands(scenario, names, document))
     incidents = _incidents(scenario, names, document)
-    valid = figures(len(incidents), sum(isinstance(offer.pairs, tuple) for offer in offers))
+    valid = figures(len(incidents), sum(isinstance(demand.pairs, tuple) for demand in demands))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
-    return Plan(scenario, topology, router, offers, incidents, expectations)
+    return Plan(scenario, topology, router, demands, incidents, expectations)
 
 
 def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
@@ -101,7 +101,7 @@ def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> 
         yield traffic.model_copy(update={"rate": rate, "load": None})
 
 
-def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Offer]:
+def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
     packets = 0.0
     scale = max([1, *(event.scale_traffic for event in scenario.events if isinstance(event, ScaleTraffic))])
     for index, traffic in enumerate(scenario.traffic):
@@ -118,8 +118,8 @@ def _offers(scenario: Scenario, names: NetworkNames, document: Document) -> Iter
                 sizes = pairs.amounts[pairs.times < stop]
                 rate = sizes.size * SECOND / max(stop - traffic.start, 1)
                 as_offered = {"rate": rate, "size": round(sizes.mean()) if sizes.size else traffic.size}
-            offer = Offer(traffic.model_copy(update=as_offered), pairs, stop)
-        yield offer
+            demand = Demand(traffic.model_copy(update=as_offered), pairs, stop)
+        yield demand
 
 
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:

@@ -8,8 +8,7 @@ from pathlib import Path
 from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, read_matrices
 from emulator.formats.history.outages import read_outages
-from emulator.formats.history.trace import Trace as TraceFile
-from emulator.formats.history.trace import read_trace
+from emulator.formats.history.trace import TraceFile, read_trace
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS, not_found
 from emulator.formats.text import Inline, TextSource, ending_of

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.history.matrices import Matrices
-from emulator.formats.history.trace import Trace as TraceFile
+from emulator.formats.history.trace import TraceFile
 from emulator.network.names import natural_order
 from emulator.scenario.history import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames

@@ -12,7 +12,7 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_SCENARIO_BYTES
-from emulator.network.topology import Link, Node
+from emulator.network.topology import Link, NodeConfig
 from emulator.network.units import amount_text, time_text
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
@@ -105,7 +105,7 @@ def _as_written(model: BaseModel) -> dict[str, Any]:
     return model.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
-def _node(node: Node, plan: Plan) -> dict[str, Any]:
+def _node(node: NodeConfig, plan: Plan) -> dict[str, Any]:
     defaults = plan.scenario.topology.scaled_defaults
     axes = ("lon", "lat") if plan.topology.geographic else ("x", "y")
     settings = {

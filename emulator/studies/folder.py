@@ -24,7 +24,7 @@ _OUTPUTS = [
 ]
 
 
-class Question(NamedTuple):
+class StudyIdentity(NamedTuple):
     """What was asked, as against what the files that it names held at the time."""
 
     command: str
@@ -40,7 +40,7 @@ class _Mark(BaseModel):
 
 
 class StudyFolder:
-    def __init__(self, path: Path, question: Question) -> None:
+    def __init__(self, path: Path, question: StudyIdentity) -> None:
         if (
             os.path.lexists(path)
             and not (path / _MARK).is_file()

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 
 from emulator.record.outline import RunRecord
-from emulator.web import wire
+from emulator.web import messages
 from emulator.web.layout import lay_out
 
 _PAGE = Path(__file__).with_name("page")
@@ -26,10 +26,10 @@ def report_page(record: RunRecord) -> str:
 
 def recording_of(record: RunRecord) -> str:
     update = {
-        "setup": wire.setup(lay_out(record.outline, record.timeline)),
+        "setup": messages.setup(lay_out(record.outline, record.timeline)),
         "outline": record.outline.model_dump(),
-        "frames": [wire.packed(frame) for frame in record.timeline.frames],
-        "summary": wire.summary(record.summary),
+        "frames": [messages.packed(frame) for frame in record.timeline.frames],
+        "summary": messages.summary(record.summary),
     }
     # Everything that a user wrote is in here, as base64, so none of it can be taken for markup.
     return packed_text(json.dumps(update))

@@ -16,9 +16,9 @@ from emulator.errors import InputError
 from emulator.record.run import Run
 from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
 from emulator.scenario.document import NOWHERE
-from emulator.web import wire
+from emulator.web import messages
 from emulator.web.layout import lay_out
-from emulator.web.pilot import Pilot, Request
+from emulator.web.playback import Playback, ViewerRequest
 
 MOST_VIEWERS = 32
 MOST_MESSAGE_BYTES = 8_192
@@ -33,17 +33,17 @@ class LiveRun:
         assert run.recorder
         self.run = run
         self.timeline = run.recorder.timeline
-        self.pilot = Pilot(run, speed, self._announce, clock)
+        self.playback = Playback(run, speed, self._announce, clock)
         self.viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self.summary: Summary | None = None
         self._may_run_on: set[web.WebSocketResponse] = set()
 
     async def play(self) -> Summary:
         try:
-            self.summary = await self.run.play(self.pilot)
+            self.summary = await self.run.play(self.playback)
             return self.summary
         finally:
-            self.pilot.close()
+            self.playback.close()
             self._announce()
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
@@ -74,8 +74,8 @@ class LiveRun:
 
     def _viewers_changed(self) -> None:
         # A record is written the moment its run ends, so that run does not wait.
-        self.pilot.holds_at_end = bool(self._may_run_on) and not self.run.writer
-        self.pilot.nudge()
+        self.playback.holds_at_end = bool(self._may_run_on) and not self.run.writer
+        self.playback.nudge()
 
     def _announce(self) -> None:
         for news in self.viewers.values():
@@ -83,7 +83,7 @@ class LiveRun:
 
     async def _obey(self, message: WSMessage, socket: web.WebSocketResponse) -> None:
         try:
-            await self.pilot.ask(NOWHERE.validate(Request, _parsed(message)))
+            await self.playback.ask(NOWHERE.validate(ViewerRequest, _parsed(message)))
         except InputError as error:
             await socket.send_json({"refused": error.cause})
 
@@ -103,36 +103,36 @@ class LiveRun:
                     await news.wait()
 
     def _update(self, cursor: "_Cursor") -> dict[str, Any]:
-        emulation, pilot = self.run.emulation, self.pilot
+        emulation, playback = self.run.emulation, self.playback
         update: dict[str, Any] = {"frames": []}
         if cursor.time < 0:
             update["setup"] = self._setup
-        version = (pilot.actions, len(emulation.network.channel_list), pilot.finished)
+        version = (playback.actions, len(emulation.network.channel_list), playback.finished)
         if version != cursor.outline_version:
             update["outline"], cursor.outline_version = self.run.outline().model_dump(), version
         enough = cursor.size + _BYTES_AN_UPDATE
         while cursor.size < enough and (frame := self.timeline.after(cursor.time)):
-            update["frames"].append(wire.packed(frame))
+            update["frames"].append(messages.packed(frame))
             cursor.time, cursor.frames, cursor.size = frame.end, cursor.frames + 1, cursor.size + frame.size
         begun = bisect_right(
             emulation.plan.incidents, emulation.calendar.now, key=lambda incident: incident.at
         )
         update["status"] = {
-            "state": pilot.state,
-            "speed": None if pilot.speed == math.inf else pilot.speed,
-            "actual_speed": pilot.actual_speed,
-            "behind": pilot.is_behind,
+            "state": playback.state,
+            "speed": None if playback.speed == math.inf else playback.speed,
+            "actual_speed": playback.actual_speed,
+            "behind": playback.is_behind,
             "events": [
                 (index, event_outcome(emulation, index)) for index in range(begun)[-_EVENTS_KEPT_FRESH:]
             ],
         }
         if self.summary:
-            update["summary"] = wire.summary(self.summary)
+            update["summary"] = messages.summary(self.summary)
         return update
 
     @cached_property
     def _setup(self) -> dict[str, Any]:
-        return wire.setup(lay_out(self.run.outline(), self.timeline))
+        return messages.setup(lay_out(self.run.outline(), self.timeline))
 
 
 class _Cursor:

@@ -6,7 +6,7 @@ import pytest
 import emulator
 from emulator.routers.catalogue import ROUTERS
 from emulator.routers.distance_vector import DistanceVector, Request, Response
-from emulator.routers.hellos import Hello, State
+from emulator.routers.hellos import BfdControl, State
 from emulator.routers.link_state import LinkState, Update
 from tests.helpers import TRIANGLE, scenario, steady, storm
 
@@ -137,7 +137,7 @@ def test_an_unacknowledged_advertisement_is_sent_again_after_the_retransmit_inte
 
 def test_bfd_shakes_hands_jitters_its_hellos_and_slows_them_while_down():
     log = messages_of(LinkState, scenario("0 1 1", {"at": 30, "fail": [0, 1], "silent": True}, duration=60))
-    hellos = [(at, message.state) for at, message, _ in log if isinstance(message, Hello)]
+    hellos = [(at, message.state) for at, message, _ in log if isinstance(message, BfdControl)]
     assert hellos[:3] == [(0, State.DOWN), (1, State.INIT), (2, State.UP)]
     for state, interval in ((State.UP, 300), (State.DOWN, 1000)):
         gaps = np.diff([at for at, sent in hellos[2:] if sent is state]) / interval

@@ -64,7 +64,7 @@ def test_scaling_a_series_changes_its_volume_and_not_its_pace(tmp_path):
     ],
 )
 def test_a_matrix_however_it_is_written(table):
-    rows = load(scenario(TRIANGLE, traffic=[{"matrix": table, "rate": 1}])).offers[0].pairs
+    rows = load(scenario(TRIANGLE, traffic=[{"matrix": table, "rate": 1}])).demands[0].pairs
     shares = Counter()
     for source, destination, amount in zip(rows.sources, rows.destinations, rows.amounts, strict=True):
         shares[source, destination] += amount / rows.amounts.sum()
@@ -75,7 +75,7 @@ def test_load_is_a_share_of_what_the_matrix_allows():
     # A's two links carry 1,000 packets/s each, and three packets in four leave A.
     traffic = [{"matrix": "source,target,demand\nA,B,3\nB,A,1\n", "load": 0.6}]
     plan = load(scenario(TRIANGLE, traffic=traffic, defaults={"bandwidth": "8Mbps"}))
-    assert plan.offers[0].traffic.rate == pytest.approx(0.6 * 2000 / 0.75)
+    assert plan.demands[0].traffic.rate == pytest.approx(0.6 * 2000 / 0.75)
 
 
 def test_files_without_times_take_turns_in_the_order_of_their_numbers(tmp_path):

@@ -108,7 +108,7 @@ def test_letter_case_anchors_and_empty_sections_are_fine(load_text):
         START + "Traffic:\n  - &one {From: OSLO, to: molde, rate: 5, arrivals: Constant}\n"
         "  - {<<: *one, rate: 6}\nevents:\nROUTER:\xa0Q_Routing\n"
     )
-    assert [(offer.pairs, offer.traffic.rate) for offer in plan.offers] == [((0, 2), 5), ((0, 2), 6)]
+    assert [(demand.pairs, demand.traffic.rate) for demand in plan.demands] == [((0, 2), 5), ((0, 2), 6)]
     assert plan.router.name == "q-routing"
 
 
@@ -127,7 +127,7 @@ def test_overrides_reach_into_lists_and_leave_the_callers_dict_alone():
         "expect.delay_ms.p99": ">= 1",
     }
     plan = load(given, seed=9, overrides=overrides)
-    assert (plan.offers[0].traffic.rate, plan.router.settings.eta, plan.scenario.seed) == (7, 0.25, 9)
+    assert (plan.demands[0].traffic.rate, plan.router.settings.eta, plan.scenario.seed) == (7, 0.25, 9)
     assert (plan.incidents[0].kind, plan.expectations[0].figure) == ("crash", "delay_ms.p99")
     assert given == before
 
@@ -149,7 +149,7 @@ def test_another_router_drops_the_scenarios_router_settings():
 
 def test_a_bare_topologys_traffic_is_light_for_its_slowest_link(tmp_path):
     (tmp_path / "slow.csv").write_text("source,target,bandwidth\nA,B,64kbps\nB,C,1Gbps\n")
-    assert load(tmp_path / "slow.csv").offers[0].traffic.rate == 2
+    assert load(tmp_path / "slow.csv").demands[0].traffic.rate == 2
 
 
 def paths(value, path=()):

@@ -51,7 +51,7 @@ async def watching(given=LONG, speed=1.0, out=None):
             live.url, live.client = url, client
             live.playing = asyncio.create_task(live.play())
             yield live
-            live.pilot.stop()
+            live.playback.stop()
             await live.playing
 
 
@@ -114,7 +114,7 @@ async def test_malformed_requests_are_refused_and_the_run_goes_on():
         async for _ in viewer.socket:
             pass
         await (await join(live)).state("running")
-        assert live.pilot.actions == 0
+        assert live.playback.actions == 0
 
 
 async def test_what_is_done_by_hand_is_in_the_record_and_repeats(tmp_path):
@@ -134,7 +134,7 @@ async def test_what_is_done_by_hand_is_in_the_record_and_repeats(tmp_path):
         for number, (do, details) in enumerate(actions, start=1):
             await viewer.ask("pause" if number % 3 == 0 else "resume")
             await viewer.ask(do, **details)
-            await viewer.until(lambda update, number=number: live.pilot.actions == number)
+            await viewer.until(lambda update, number=number: live.playback.actions == number)
         await viewer.ask("resume")
         await viewer.until(lambda update: live.timeline.frames[-1].end > 4e9)
         await viewer.ask("finish")

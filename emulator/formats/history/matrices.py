@@ -18,7 +18,7 @@ from emulator.formats.table import NoHeaderError, read_rows
 from emulator.formats.text import TextSource
 from emulator.formats.times import TimeReading, Times
 from emulator.network import units
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
 _EXAMPLE = "source,target,demand"
 _HEADINGS = {
@@ -36,7 +36,7 @@ class Matrices:
     """One file's demands. `times` has a value for each demand, or one for all."""
 
     where: str
-    demands: list[Demand]
+    demands: list[MatrixEntry]
     times: Times | None = None
     # Such a file names nodes by their place in the network's list, from 0.
     by_position: bool = False
@@ -79,7 +79,7 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
         demands = []
         for line, here, there, value in grid.entries:
             with located(where := f"{source}:{line}"):
-                demands.append(Demand(where, here, there, units.DEMAND.parse(value)))
+                demands.append(MatrixEntry(where, here, there, units.DEMAND.parse(value)))
         count = None if grid.labelled else len(grid.names)
         found.append(Matrices(str(source), demands, by_position=not grid.labelled, node_count=count))
         _check_units([entry.value for entry in grid.entries], [one.where for one in demands].__getitem__)
@@ -94,7 +94,7 @@ def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     if not unit:
         _check_units(records.cells["demand"], records.where)
     rows = enumerate(zip(records.names("source"), records.names("target"), amounts, strict=True))
-    demands = [Demand(records.where(row), *values) for row, values in rows]
+    demands = [MatrixEntry(records.where(row), *values) for row, values in rows]
     stamps = records.times("time", reading) if "time" in records.cells else None
     return Matrices(str(source), demands, stamps, notes=records.notes)
 

@@ -19,16 +19,16 @@ _HEADINGS = {
 }
 
 
-class Trace(NamedTuple):
+class TraceFile(NamedTuple):
     records: Records
     times: Times
     sizes: list[float] | None
 
 
-def read_trace(source: TextSource, reading: TimeReading) -> Trace:
+def read_trace(source: TextSource, reading: TimeReading) -> TraceFile:
     records = read_records(
         source, _HEADINGS, [[*ENDS, when] for when in ("time", "day")], _EXAMPLE, "packets"
     )
     size = records.columns.get("size")
     sizes = records.amounts("size", units.SIZE, size.unit) if size else None
-    return Trace(records, records.times("time", reading), sizes)
+    return TraceFile(records, records.times("time", reading), sizes)

@@ -29,7 +29,7 @@ _TRACE, _EVENT, _EVENT_ATTRIBUTE = 2, 3, 4
 def read_xes(path: Path, options: ReadingOptions) -> EventLog:
     if "case" in options.columns:
         raise InputError("in XES each trace is a case, so there is no column to name", "--case")
-    reader = _Reader(path, options)
+    reader = _XesReader(path, options)
     try:
         with opened_bytes(path, MAX_LOG_BYTES) as file:
             size = 0
@@ -49,7 +49,7 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
     return event_log(records, reader.cases, reader.traces, options)
 
 
-class _Reader:
+class _XesReader:
     def __init__(self, path: Path, options: ReadingOptions) -> None:
         self.keys = {**_KEYS, **options.columns}
         self.lines, self.cases = array("q"), array("q")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import InputError, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.yaml_reader import read_yaml
 
@@ -14,7 +14,7 @@ BETWEEN_INTERFACES = " - "
 _OUTSIDE = ("host", "mgmt-net", "macvlan")
 
 
-def read_containerlab(path: Path) -> Graph:
+def read_containerlab(path: Path) -> FileGraph:
     data, places = read_yaml(path)
     topology = data.get("topology") if isinstance(data, dict) else None
     nodes, links = (
@@ -22,7 +22,7 @@ def read_containerlab(path: Path) -> Graph:
     )
     if not isinstance(nodes, dict) or not isinstance(links, list):
         raise InputError("expected containerlab's `topology`, with `nodes` by name and `links`", f"{path}:1")
-    graph, outside = Graph(), 0
+    graph, outside = FileGraph(), 0
     for name in nodes:
         graph.add_node(name, places.get(("topology", "nodes", name.casefold()), str(path)))
     for index, link in enumerate(links):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from emulator.errors import InputError, located
 from emulator.formats.networks.drawn import interpret_drawing
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
 from emulator.network.limits import MAX_ATTRIBUTES, MAX_DEPTH, check_count
@@ -22,19 +22,19 @@ _TOKEN = re.compile(
 Attributes = dict[str, str]
 
 
-def read_dot(path: Path) -> Graph:
+def read_dot(path: Path) -> FileGraph:
     return _Parser(path).graph()
 
 
 class _Parser:
     def __init__(self, path: Path) -> None:
         self._tokens = Tokens(path, _TOKEN)
-        self._graph = Graph()
+        self._graph = FileGraph()
         self._is_strict = False
         self._subgraphs: dict[str, dict[str, None]] = {}
         self._drawn: dict[tuple[str, str], Attributes] = {}
 
-    def graph(self) -> Graph:
+    def graph(self) -> FileGraph:
         tokens, graph = self._tokens, self._graph
         self._is_strict = bool(self._keyword("strict"))
         if not (kind := self._keyword("graph", "digraph")):
@@ -133,7 +133,7 @@ class _Parser:
         return "".join(pieces).replace('\\"', '"').replace("\\\n", "")
 
 
-def _name_by_labels(graph: Graph) -> None:
+def _name_by_labels(graph: FileGraph) -> None:
     """A label is mostly decoration, unless the ids are mere numbers."""
     are_numbers = all(re.fullmatch(r"(n|node)?\d+", node) for node in graph.nodes)
     for node, (_, attributes) in graph.nodes.items():

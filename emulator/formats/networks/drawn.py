@@ -3,7 +3,7 @@
 import re
 
 from emulator.errors import quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge, link_columns
 from emulator.formats.numbers import NumberStyle
 
@@ -23,7 +23,7 @@ def arrows(at_source: bool, at_target: bool) -> dict[str, str]:
     return {"dir": ["none", "forward", "back", "both"][2 * at_source + at_target]}
 
 
-def interpret_drawing(graph: Graph, groups: set[str]) -> Graph:
+def interpret_drawing(graph: FileGraph, groups: set[str]) -> FileGraph:
     """Invisible edges only help the layout. So do groups and invisible nodes, unless a link ends at one."""
     edges = [edge for edge in graph.edges if not _is_invisible(edge.attributes)]
     aids = groups | {name for name, node in graph.nodes.items() if _is_invisible(node.attributes)}
@@ -58,7 +58,7 @@ def _with_direction(edge: Edge, is_directed: bool) -> Edge:
     return edge._replace(one_way=at_source != at_target)
 
 
-def _read_labels(graph: Graph) -> None:
+def _read_labels(graph: FileGraph) -> None:
     """A label counts if it is a number, or holds a latency, a bandwidth or a length that is not stated."""
     read, unread = 0, ""
     for edge in graph.edges:

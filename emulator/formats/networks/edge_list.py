@@ -7,7 +7,7 @@ from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge, link_columns
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
@@ -76,7 +76,7 @@ def headless_edges(rows: list[Row], path: Path) -> list[Edge]:
     return edges if is_link else []
 
 
-def edge_list_graph(edges: list[Edge], graph: Graph, directed: bool | None) -> Graph:
+def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) -> FileGraph:
     """`graph` holds the nodes of a node table, if there is one."""
     spellings, listed = {likeness(node): node for node in graph.nodes}, len(graph.nodes)
     for edge in edges:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 from emulator.formats.writing import as_spreadsheet_text
-from emulator.network.topology import Link, Node, Topology
+from emulator.network.topology import Link, NodeConfig, Topology
 from emulator.network.units import MS, amount_text
 
 
@@ -62,7 +62,7 @@ def as_tables(topology: Topology) -> tuple[str, str]:
     return _table(links), _table(nodes)
 
 
-def _node_settings(node: Node, topology: Topology) -> dict[str, str]:
+def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
     axes = ("longitude", "latitude") if topology.geographic else ("x", "y")
     return {
         **dict(zip(axes, map(repr, node.position) if node.position else ("", ""), strict=True)),

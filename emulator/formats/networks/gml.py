@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from emulator.errors import InputError
 from emulator.formats.networks.drawn import arrows, interpret_drawing
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.named import trust_only_real_distances
 from emulator.formats.tokens import END, Tokens
@@ -23,14 +23,14 @@ class _Pair(NamedTuple):
     inner: list["_Pair"]
 
 
-def read_gml(path: Path) -> Graph:
+def read_gml(path: Path) -> FileGraph:
     top = _pairs(Tokens(path, _TOKEN), depth=0)
     is_yeds = any(pair.key == "Creator" and pair.value == "yFiles" for pair in top)
     graphs = [pair for pair in top if pair.key.casefold() == "graph"]
     if len(graphs) != 1:
         where = graphs[1].where if graphs else f"{path}:1"
         raise InputError(f"expected one `graph [ ... ]`, but the file has {len(graphs)}", where)
-    graph = Graph(directed=_attributes(graphs[0]).get("directed") == "1")
+    graph = FileGraph(directed=_attributes(graphs[0]).get("directed") == "1")
     groups = set()
     for pair in graphs[0].inner:
         attributes = _attributes(pair)

@@ -9,19 +9,19 @@ from emulator.formats.networks.link_attributes import Edge, read_links
 from emulator.formats.networks.node_attributes import Item, read_nodes
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import MAX_RECORDS, check_count, check_size
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
-_Record = TypeVar("_Record", Edge, Demand)
+_Record = TypeVar("_Record", Edge, MatrixEntry)
 
 
 @dataclass
-class Graph:
+class FileGraph:
     """Edges and demands name nodes by id. Only a table, which people type, has a `separator`."""
 
     directed: bool = False
     nodes: dict[str, Item] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
-    demands: list[Demand] = field(default_factory=list)
+    demands: list[MatrixEntry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     separator: str = ""
     # Whether `x` and `y` are longitude and latitude, unless their values say otherwise.
@@ -53,7 +53,7 @@ class Graph:
                     raise InputError(f"the {'row' if self.separator else 'link'} has no {end}")
         self.edges.append(edge)
 
-    def add_demand(self, demand: Demand) -> None:
+    def add_demand(self, demand: MatrixEntry) -> None:
         with located(demand.where):
             check_count(len(self.demands) + 1, MAX_RECORDS, "demands")
         self.demands.append(demand)

@@ -4,19 +4,19 @@ from xml.etree.ElementTree import Element
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.drawn import arrows, interpret_drawing
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network.limits import MAX_ATTRIBUTES, check_count
 
 
-def graphml_graph(root: Element) -> Graph:
+def graphml_graph(root: Element) -> FileGraph:
     if len(graphs := root.findall("graph")) != 1:
         where = (graphs[1] if graphs else root).attrib[WHERE]
         raise InputError(f"expected one <graph>, but the file has {len(graphs)}", where)
     for hyperedge in root.iter("hyperedge"):
         raise InputError("a link has two ends, so a <hyperedge> cannot be read", hyperedge.attrib[WHERE])
-    keys, graph = _Keys(root), Graph(directed=graphs[0].get("edgedefault") == "directed")
+    keys, graph = _Keys(root), FileGraph(directed=graphs[0].get("edgedefault") == "directed")
     for node in graphs[0].iter("node"):
         graph.add_node(node.get("id", ""), node.attrib[WHERE], _drawn(node) | keys.values(node))
     for edge in graphs[0].iter("edge"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import topohub
 
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.node_link import node_link_graph
 from emulator.network.draft import Draft
 
@@ -25,19 +25,19 @@ def find_network(name: str) -> str | None:
     return next((known for known in network_names() if known.casefold() == name.casefold()), None)
 
 
-def read_named(name: str) -> Graph:
+def read_named(name: str) -> FileGraph:
     # `topohub.get` leaves its file open and decodes it by the locale, which garbles place names on Windows.
     graph = node_link_graph(json.loads((_DATA / f"{name}.json").read_bytes()), name)
     trust_only_real_distances(graph)
     return graph
 
 
-def trust_only_real_distances(graph: Graph) -> None:
+def trust_only_real_distances(graph: FileGraph) -> None:
     """TopoHub's nodes lie on the globe, on a plane in km, or in a drawing, with pixels taken for degrees."""
     for edge in graph.edges:
         edge.attributes.pop("type", None)
     graph.usually_degrees = True
-    placed = Graph(nodes=graph.nodes, usually_degrees=True).draft()
+    placed = FileGraph(nodes=graph.nodes, usually_degrees=True).draft()
     if _is_planar(graph, placed):
         graph.usually_degrees = False
         for _, attributes in graph.nodes.values():
@@ -49,7 +49,7 @@ def trust_only_real_distances(graph: Graph) -> None:
             edge.attributes.pop("dist", None)
 
 
-def _is_planar(graph: Graph, placed: Draft) -> bool:
+def _is_planar(graph: FileGraph, placed: Draft) -> bool:
     positions = {
         node_id: node.position or () for node_id, node in zip(graph.nodes, placed.nodes.values(), strict=True)
     }

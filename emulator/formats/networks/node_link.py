@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.text import read_text
 from emulator.network import units
 from emulator.network.limits import MAX_NETWORK_BYTES
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
 _KEYS = ("id", "source", "target", "from", "to", "nodes", "links", "edges")
 _END_KEYS = ("source", "from"), ("target", "to")
@@ -35,13 +35,13 @@ def read_json(path: Path) -> Any:
         raise InputError("values are nested too deeply, or a number is too long", f"{path}:1") from None
 
 
-def node_link_graph(data: Any, name: str) -> Graph:
+def node_link_graph(data: Any, name: str) -> FileGraph:
     """JSON values have no lines, so a place is given as in `links.3`."""
     data = _lowered(data, f"{name}:1")
     edges_key = "links" if "links" in data else "edges"
     if not isinstance(data.get(edges_key), list) or not isinstance(data.get("nodes", []), list):
         raise InputError("expected a list of `nodes`, and one of `links` or `edges`", f"{name}:1")
-    graph = Graph(directed=str(data.get("directed")).casefold() in ("true", "1"))
+    graph = FileGraph(directed=str(data.get("directed")).casefold() in ("true", "1"))
     edges = [_lowered(edge, f"{name}: {edges_key}.{index}") for index, edge in enumerate(data[edges_key])]
     by_position = all(type(edge.get("source", edge.get("from"))) is int for edge in edges)
     for index, given in enumerate(data.get("nodes", [])):
@@ -66,8 +66,8 @@ def node_link_graph(data: Any, name: str) -> Graph:
     return graph
 
 
-def networkx_graph(given: NetworkxGraph) -> Graph:
-    graph = Graph(directed=given.is_directed())
+def networkx_graph(given: NetworkxGraph) -> FileGraph:
+    graph = FileGraph(directed=given.is_directed())
     for node, attributes in given.nodes(data=True):
         # In Python a node goes by its key.
         kept = {key: value for key, value in attributes.items() if key not in ("label", "name", "hostname")}
@@ -79,13 +79,13 @@ def networkx_graph(given: NetworkxGraph) -> Graph:
     return graph
 
 
-def _demands(facts: object, where: str) -> Iterable[Demand]:
+def _demands(facts: object, where: str) -> Iterable[MatrixEntry]:
     """TopoHub's, by source and then target."""
     rows = facts.get("demands") if isinstance(facts, dict) else None
     for source, row in rows.items() if isinstance(rows, dict) else ():
         for target, amount in _lowered(row, where, keys=()).items():
             with located(where):
-                demand = Demand(where, source, target, units.DEMAND.parse(amount))
+                demand = MatrixEntry(where, source, target, units.DEMAND.parse(amount))
             yield demand
 
 

@@ -4,13 +4,13 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import read_rows
 from emulator.formats.text import read_lines
 from emulator.network import units
 from emulator.network.limits import MAX_HISTORY_BYTES
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
 _INTERFACES = "interfaces_table"
 _NEEDED = {
@@ -20,12 +20,12 @@ _NEEDED = {
 }
 
 
-def pyntm_graph(path: Path) -> Graph | None:
+def pyntm_graph(path: Path) -> FileGraph | None:
     """None for any other table."""
     if not any(_INTERFACES in line.casefold() for line in islice(read_lines(path, MAX_HISTORY_BYTES), 20)):
         return None
     separator, rows = read_rows(path)
-    graph = Graph(directed=True, joins_opposites=True, usually_degrees=True, separator=separator)
+    graph = FileGraph(directed=True, joins_opposites=True, usually_degrees=True, separator=separator)
     graph.notes.append("read as pyNTM's tables: cost is the metric, and capacity is taken as Mbit/s")
     title, headings = "", list[str]()
     for line, cells in rows:
@@ -45,7 +45,7 @@ def pyntm_graph(path: Path) -> Graph | None:
         elif title == "demands_table":
             with located(where):
                 traffic = units.DEMAND.parse(row["traffic"])
-            graph.add_demand(Demand(where, row["source"], row["dest"], traffic))
+            graph.add_demand(MatrixEntry(where, row["source"], row["dest"], traffic))
     for edge in graph.edges:
         graph.mention(edge.source, edge.where)
     return graph

@@ -6,20 +6,20 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import Row, read_words
 from emulator.network import units
 from emulator.network.globe import great_circle_km
 from emulator.network.limits import MAX_RECORDS, check_count
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
 GRAPH = re.compile(r"^\s*NODES\s+\d", re.M | re.I)
 DEMANDS = re.compile(r"^\s*DEMANDS\s+\d", re.M | re.I)
 
 
-def read_graph(path: Path) -> Graph:
-    rows, graph = read_words(path), Graph(directed=True, usually_degrees=True)
+def read_graph(path: Path) -> FileGraph:
+    rows, graph = read_words(path), FileGraph(directed=True, usually_degrees=True)
     for position, (line, (label, x, y)) in enumerate(_section(rows, "NODES", "label x y", path)):
         graph.add_node(str(position), f"{path}:{line}", {"label": label, "x": x, "y": y})
     edges = list(_section(rows, "EDGES", "label src dest weight bw delay", path))
@@ -32,7 +32,7 @@ def read_graph(path: Path) -> Graph:
     return graph
 
 
-def _unit_of_delays(edges: list[Row], graph: Graph) -> str:
+def _unit_of_delays(edges: list[Row], graph: FileGraph) -> str:
     """The Zoo's networks have µs, at about 1.7 a km. Rocketfuel's and the synthetic ones have ms."""
     nodes = zip(graph.nodes, graph.draft().nodes.values(), strict=True)
     places = {name: node.position for name, node in nodes if node.position}
@@ -44,20 +44,20 @@ def _unit_of_delays(edges: list[Row], graph: Graph) -> str:
     return "µs" if max(delays) >= 1_000 or sum(delays) > km / 2 > 0 else "ms"
 
 
-def read_demands(path: Path) -> list[Demand]:
+def read_demands(path: Path) -> list[MatrixEntry]:
     rows, demands = read_words(path), []
     for line, (_, source, target, amount) in _section(rows, "DEMANDS", "label src dest bw", path):
         with located(where := f"{path}:{line}"):
-            demands.append(Demand(where, source, target, units.DEMAND.parse(amount)))
+            demands.append(MatrixEntry(where, source, target, units.DEMAND.parse(amount)))
     _check_end(rows, path)
     return demands
 
 
-def read_demands_with_graph(path: Path) -> Graph:
+def read_demands_with_graph(path: Path) -> FileGraph:
     """`Abilene.0000.demands` belongs to `Abilene.graph`. Without that, its nodes are just their numbers."""
     beside = path.with_name(re.sub(r"(\.\d+)?\.\w+$", ".graph", path.name))
     has_graph = beside != path and beside.is_file()
-    graph = read_graph(beside) if has_graph else Graph()
+    graph = read_graph(beside) if has_graph else FileGraph()
     if has_graph:
         graph.notes.append(f"the network is that of {beside.name}")
     for demand in read_demands(path):

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from emulator.errors import InputError, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import read_words
 
 
-def read_intra(path: Path) -> Graph:
+def read_intra(path: Path) -> FileGraph:
     """Only the file's name says whether its third column is a latency or an IGP weight."""
     is_weights, is_latencies = (word in path.name.casefold() for word in ("weight", "latenc"))
     if is_weights == is_latencies:
@@ -25,8 +25,8 @@ def read_intra(path: Path) -> Graph:
     return graph
 
 
-def _listed(path: Path, setting: str) -> Graph:
-    graph = Graph(directed=True)
+def _listed(path: Path, setting: str) -> FileGraph:
+    graph = FileGraph(directed=True)
     for line, words in read_words(path):
         where = f"{path}:{line}"
         if len(words) != 3:
@@ -38,9 +38,9 @@ def _listed(path: Path, setting: str) -> Graph:
     return graph
 
 
-def read_cch(path: Path) -> Graph:
+def read_cch(path: Path) -> FileGraph:
     """A router a line, as in `12 @Perth (2) -> <13> <14> {-7} =name r0`. Outside routers are negative."""
-    graph = Graph(directed=True)
+    graph = FileGraph(directed=True)
     for line, words in read_words(path):
         where = f"{path}:{line}"
         if words[0].startswith("-"):
@@ -53,7 +53,7 @@ def read_cch(path: Path) -> Graph:
     return graph
 
 
-def _check_both_ways(graph: Graph) -> None:
+def _check_both_ways(graph: FileGraph) -> None:
     pairs = {(edge.source, edge.target) for edge in graph.edges}
     lone = [edge for edge in graph.edges if (edge.target, edge.source) not in pairs]
     if len(lone) == len(graph.edges):

@@ -7,12 +7,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
 from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network import units
-from emulator.network.topology import Demand
+from emulator.network.topology import MatrixEntry
 
 NATIVE = re.compile(r"^\s*(\?SNDlib native format|NODES\s*\()", re.M | re.I)
 _TOKEN = re.compile(r"(?P<skip>[\s,]+|[#?].*)|(?P<mark>[()])|(?P<word>[^\s(),#]+)")
@@ -21,7 +21,7 @@ _UNITS = {"BITPERSEC": 1, "KBITPERSEC": 1e3, "MBITPERSEC": 1e6, "GBITPERSEC": 1e
 
 class _Network:
     def __init__(self) -> None:
-        self.graph = Graph(usually_degrees=True, directed=True, joins_opposites=True)
+        self.graph = FileGraph(usually_degrees=True, directed=True, joins_opposites=True)
         self.unit = ""
         self._planned: Counter[bool] = Counter()
 
@@ -40,9 +40,9 @@ class _Network:
     def add_demand(self, where: str, ends: list[str], value: str, routing_unit: str) -> None:
         with located(where):
             amount = units.DEMAND.parse(value) * units.DEMAND.parse(routing_unit or 1)
-            self.graph.add_demand(Demand(where, ends[0], ends[1], amount))
+            self.graph.add_demand(MatrixEntry(where, ends[0], ends[1], amount))
 
-    def finished(self) -> Graph:
+    def finished(self) -> FileGraph:
         if unbuilt := self._planned[True]:
             note = f"links with no capacity installed, which get their largest module: {unbuilt:,}"
             self.graph.notes.append(note)
@@ -51,7 +51,7 @@ class _Network:
         return self.graph
 
 
-def sndlib_graph(root: Element) -> Graph:
+def sndlib_graph(root: Element) -> FileGraph:
     network = _Network()
     network.unit, network.graph.time = text_of(root, "unit"), text_of(root, "time")
     declared = next((nodes.get("coordinatesType") for nodes in root.iter("nodes")), None)
@@ -72,7 +72,7 @@ def sndlib_graph(root: Element) -> Graph:
     return network.finished()
 
 
-def read_native(path: Path) -> Graph:
+def read_native(path: Path) -> FileGraph:
     tokens, network, seen = Tokens(path, _TOKEN), _Network(), set()
     while tokens.kind != END:
         where, section = tokens.where, tokens.take("word", expected="a section such as NODES").upper()

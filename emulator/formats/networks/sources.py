@@ -9,7 +9,7 @@ from emulator.errors import InputError, quoted, unknown
 from emulator.formats.networks import containerlab, repetita, rocketfuel, sndlib
 from emulator.formats.networks.dot import read_dot
 from emulator.formats.networks.gml import read_gml
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.graphml import graphml_graph
 from emulator.formats.networks.named import find_network, network_names, read_named, trust_only_real_distances
 from emulator.formats.networks.node_link import node_link_graph, read_json
@@ -21,7 +21,7 @@ TABLES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".dat", ".xlsx")
 _SCENARIO_KEY = re.compile(r"""^[\s{]*["']?topology["']?\s*:|[{,]\s*"topology"\s*:""", re.M | re.I)
 
 
-def _read_xml(path: Path) -> Graph:
+def _read_xml(path: Path) -> FileGraph:
     root = read_xml(path)
     if root.tag not in ("graphml", "network"):
         cause = f"expected GraphML or SNDlib's XML, but the root is {quoted(root.tag)}"
@@ -29,14 +29,14 @@ def _read_xml(path: Path) -> Graph:
     return (graphml_graph if root.tag == "graphml" else sndlib.sndlib_graph)(root)
 
 
-def _read_json(path: Path) -> Graph:
+def _read_json(path: Path) -> FileGraph:
     graph = node_link_graph(data := read_json(path), str(path))
     if isinstance(data.get("graph"), dict) and "stats" in data["graph"]:
         trust_only_real_distances(graph)
     return graph
 
 
-_BY_ENDING: dict[str, Callable[[Path], Graph]] = {
+_BY_ENDING: dict[str, Callable[[Path], FileGraph]] = {
     ".gml": read_gml,
     ".graphml": _read_xml,
     ".xml": _read_xml,
@@ -72,7 +72,7 @@ def is_source(source: str) -> bool:
     return ending in ENDINGS
 
 
-def reader_of(path: Path) -> Callable[[Path], Graph] | None:
+def reader_of(path: Path) -> Callable[[Path], FileGraph] | None:
     """None for a table."""
     ending = ending_of(path)
     if ending in _BY_ENDING:
@@ -85,7 +85,7 @@ def reader_of(path: Path) -> Callable[[Path], Graph] | None:
 
 def read_source(
     source: str, folder: Path, directed: bool | None = None, node_table: str | None = None
-) -> Graph:
+) -> FileGraph:
     """Read a file, relative to `folder`, or a named network."""
     path = folder / source
     is_file = exists(path) and not isdir(path)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from emulator.errors import InputError, located
 from emulator.formats.columns import find_columns, lacking
-from emulator.formats.grid import Grid, as_grid
+from emulator.formats.grid import SquareMatrix, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
-from emulator.formats.networks.graph import Graph
+from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.node_attributes import HEADINGS
 from emulator.formats.networks.pyntm import pyntm_graph
@@ -20,12 +20,12 @@ from emulator.network.units import LATENCY, MS
 _NODE_ID = {"id": "id$,node id$,node$,name$,label$,hostname$,router$,site$"}
 
 
-def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> Graph:
+def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> FileGraph:
     if model := pyntm_graph(path):
         return model
     if not node_table and (edge_table := _edge_table_of(path)):
         path, node_table = edge_table, path
-    graph = Graph()
+    graph = FileGraph()
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(path)), None):
         _add_nodes(node_table, graph)
         graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
@@ -70,7 +70,7 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
     return [path.with_stem(name)] if count else []
 
 
-def _add_nodes(path: Path, graph: Graph) -> None:
+def _add_nodes(path: Path, graph: FileGraph) -> None:
     def lacks(cells: list[str]) -> list[str]:
         # A node of the kind `router` is no header, so the id must come first unless other settings are named.
         has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
@@ -85,7 +85,7 @@ def _add_nodes(path: Path, graph: Graph) -> None:
             graph.add_node(clean_name(texts[key]), where, dict(zip(headings, texts, strict=True)))
 
 
-def _matrix_graph(grid: Grid, graph: Graph, path: Path) -> Graph:
+def _matrix_graph(grid: SquareMatrix, graph: FileGraph, path: Path) -> FileGraph:
     """A value is a latency, but a matrix of nothing but ones only says which links there are."""
     if not grid.is_square:
         raise InputError("the matrix's rows and columns do not name the same nodes", f"{path}:1")

@@ -25,7 +25,7 @@ _ROUTES_SHARE_OF_WALL = 0.1
 _BEHIND_FOR_S = 1.0
 
 
-class Request(StrictModel):
+class ViewerRequest(StrictModel):
     """`event` and `flow` are written as in a scenario, without their times. A speed of null is flat out."""
 
     do: Literal["pause", "resume", "step", "speed", "event", "flow", "extend", "finish"]
@@ -33,7 +33,7 @@ class Request(StrictModel):
     details: dict[str, Any] = Field(default_factory=dict)
 
 
-class Pilot:
+class Playback:
     def __init__(self, run: Run, speed: float, on_news: Callable[[], None], clock: WallClock | None) -> None:
         assert run.recorder
         self.speed = speed
@@ -47,7 +47,7 @@ class Pilot:
         self._recorder: Recorder = run.recorder
         self._on_news = on_news
         self._clock = clock or PacedClock(speed)
-        self._requests: asyncio.Queue[tuple[Request, asyncio.Future[None]]] = asyncio.Queue()
+        self._requests: asyncio.Queue[tuple[ViewerRequest, asyncio.Future[None]]] = asyncio.Queue()
         self._nudged = asyncio.Event()
         self._hurry_until = 0
         self._shown_at = self._routes_due_at = -math.inf
@@ -65,7 +65,7 @@ class Pilot:
     def is_behind(self) -> bool:
         return self.state == "running" and time.monotonic() - self._clock.fell_behind_at < _BEHIND_FOR_S
 
-    async def ask(self, request: Request) -> None:
+    async def ask(self, request: ViewerRequest) -> None:
         """Carried out at the run's next pause. Raises InputError if it cannot be."""
         if self.finished:
             raise InputError("the run has finished")
@@ -154,7 +154,7 @@ class Pilot:
         except InputError as error:
             done.set_exception(error)
 
-    def _carry_out(self, request: Request, now: int) -> None:
+    def _carry_out(self, request: ViewerRequest, now: int) -> None:
         if not self._clock.is_adjustable and request.do in ("pause", "step", "speed"):
             raise InputError("real programs keep real time, so this run cannot be paused, slowed or hurried")
         match request.do:
@@ -173,7 +173,7 @@ class Pilot:
             case "extend" | "event" | "flow":
                 self._act(request, now)
 
-    def _act(self, request: Request, now: int) -> None:
+    def _act(self, request: ViewerRequest, now: int) -> None:
         if self.actions >= MOST_ACTIONS:
             raise InputError(f"a run takes at most {MOST_ACTIONS:,} actions")
         # Just ahead of now, so that the engine meets the action exactly as it would in a scenario.

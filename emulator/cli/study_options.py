@@ -12,7 +12,7 @@ from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
 
 if TYPE_CHECKING:
-    from emulator.studies.folder import Question
+    from emulator.studies.folder import StudyIdentity
     from emulator.studies.study import Study
 
 OutOption = Annotated[
@@ -28,7 +28,7 @@ SchedulerOption = Annotated[
 
 @contextmanager
 def study_with_progress(
-    question: "Question", out: Path | None, workers: int | None, scheduler: str | None
+    question: "StudyIdentity", out: Path | None, workers: int | None, scheduler: str | None
 ) -> Iterator["Study"]:
     from rich.progress import MofNCompleteColumn, Progress
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from emulator.learning.graph import Indexes
-from emulator.learning.model import Model, Validation
-from emulator.learning.q_table import is_optimal
-from emulator.learning.settings import MOST_EPOCHS, Phase
 from emulator.network.streams import stream_seed
+from emulator.training.graph import Indexes
+from emulator.training.model import Model, Validation
+from emulator.training.q_table import is_optimal
+from emulator.training.settings import MOST_EPOCHS, Phase
 
 VALIDATION_PAIRS = 2_000
 _EPOCHS_ALL_VALIDATED = 100

@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 from emulator.cli import common
 from emulator.cli.browser import announce
 from emulator.cli.interrupts import on_interrupt
-from emulator.cli.playing import report_ending
+from emulator.cli.run_progress import report_ending
 from emulator.cli.summary_view import show
 from emulator.cli.ticker import Ticker
 from emulator.record.run import Run
@@ -25,7 +25,7 @@ async def watch_until_done(run: Run, speed: float, port: int, browser: bool) -> 
 
     def interrupt() -> None:
         interrupted.set()
-        live.pilot.stop()
+        live.playback.stop()
 
     async with serving(live_page(), port, live.serve) as url:
         with on_interrupt(lambda: loop.call_soon_threadsafe(interrupt)):
@@ -37,7 +37,7 @@ async def watch_until_done(run: Run, speed: float, port: int, browser: bool) -> 
             report_ending(run, summary)
             await _linger(live, interrupted)
     # A scenario's expectations do not speak of a run that was changed or stopped by hand.
-    if not (live.pilot.actions or run.emulation.was_cut_short):
+    if not (live.playback.actions or run.emulation.was_cut_short):
         common.require_expectations(summary)
 
 

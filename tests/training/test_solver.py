@@ -4,8 +4,8 @@ import networkx
 import numpy as np
 import pytest
 
-from emulator.learning.solver import SolverSettings, solve
 from emulator.scenario.loader import load
+from emulator.training.solver import SolverSettings, solve
 from tests.helpers import ROOT, graph_of
 
 CONVERGED = [[739.2, 814.2, 814.2, 999], [-199.8] * 3 + [999], [-199.8] * 3 + [999], [0] * 4]

@@ -7,8 +7,8 @@ from ruamel.yaml import YAML
 
 from emulator.errors import InputError
 from emulator.formats.writing import replacing
-from emulator.learning.mining import Answer
-from emulator.learning.process import Process
+from emulator.mining.paths import Answer
+from emulator.mining.process import Process
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.names import UniqueNames
 from emulator.network.units import MS, time_text

@@ -18,7 +18,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class ArcGraph:
     """Costs are in ms."""
 
     names: list[str]
@@ -28,7 +28,7 @@ class Graph:
     costs: Floats
 
     @classmethod
-    def of(cls, topology: Topology) -> "Graph":
+    def of(cls, topology: Topology) -> "ArcGraph":
         arcs = [
             (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)
             for here, there, link in topology.exits()

@@ -10,17 +10,17 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.learning.graph import Graph
-from emulator.learning.judging import compare_pair, judge
-from emulator.learning.model import Model, load_model
-from emulator.learning.settings import ARTICLE, Settings
-from emulator.learning.training import train
 from emulator.scenario.loader import load
+from emulator.training.epochs import train
+from emulator.training.graph import ArcGraph
+from emulator.training.judging import compare_pair, judge
+from emulator.training.model import Model, load_model
+from emulator.training.settings import ARTICLE, Settings
 from tests.helpers import graph_of, scenario
 
 
 def trained(source="small-world", **settings):
-    model = Model.untrained(Graph.of(load(source).topology), Settings(**settings))
+    model = Model.untrained(ArcGraph.of(load(source).topology), Settings(**settings))
     for _ in train(model, [model.settings]):
         pass
     return model

@@ -9,7 +9,7 @@ from emulator.engine.monitor import NOBODY
 from emulator.engine.network import Network
 from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route
 from emulator.network.units import MS
-from emulator.scenario.plan import Offer
+from emulator.scenario.plan import Demand
 
 RESOLUTION = 1 * MS
 
@@ -75,10 +75,10 @@ class RouteLog:
         self.sightings: defaultdict[int, list[Sighting]] = defaultdict(list)
         self._network = network
 
-    def look(self, offers: list[Offer], latest_incident: int) -> None:
+    def look(self, demands: list[Demand], latest_incident: int) -> None:
         now, after = self._network.calendar.now, None if latest_incident == NOBODY else latest_incident
-        for flow, offer in enumerate(offers):
-            if isinstance(offer.pairs, tuple) and offer.traffic.start <= now:
-                route, seen = preferred_route(self._network, *offer.pairs), self.sightings[flow]
+        for flow, demand in enumerate(demands):
+            if isinstance(demand.pairs, tuple) and demand.traffic.start <= now:
+                route, seen = preferred_route(self._network, *demand.pairs), self.sightings[flow]
                 if not seen or seen[-1].route != route:
                     seen.append(Sighting(now, after, route))

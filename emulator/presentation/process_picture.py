@@ -17,10 +17,10 @@ from matplotlib.path import Path as Outline
 
 from emulator.formats.figures import BLUE, GREEN, GREY, ORANGE, inline_svg, paper_style, save
 from emulator.formats.writing import html_table, replacing
-from emulator.learning.drawing import Stroke
-from emulator.learning.findings import duration_text, findings, headline, tables
-from emulator.learning.mining import Answer, ProcessPath
-from emulator.learning.process import Process
+from emulator.mining.paths import Answer, ProcessPath
+from emulator.mining.process import Process
+from emulator.presentation.drawing import Stroke
+from emulator.presentation.findings import duration_text, findings, headline, tables
 
 Ends = tuple[int, int]
 

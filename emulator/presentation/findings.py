@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from emulator.learning.mining import Answer, ProcessPath
-from emulator.learning.process import Process, Times
+from emulator.mining.paths import Answer, ProcessPath
+from emulator.mining.process import Process, StepTimes
 
 _BOTTLENECKS = 10
 _MOST_ROWS = 10
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 
 
-class Table(NamedTuple):
+class FindingsTable(NamedTuple):
     """The last column holds names, and the others figures."""
 
     title: str
@@ -95,11 +95,11 @@ def headline(found: dict[str, Any]) -> list[str]:
     return [*lines, *(f"Note: {note}" for note in found["notes"])]
 
 
-def tables(found: dict[str, Any]) -> list[Table]:
+def tables(found: dict[str, Any]) -> list[FindingsTable]:
     cost = found["cost_column"]
     amount = (lambda value: f"{value:,.6g}") if cost else duration_text
 
-    def paths(title: str, listed: list[dict[str, Any]]) -> Table:
+    def paths(title: str, listed: list[dict[str, Any]]) -> FindingsTable:
         rows = [
             [
                 *([amount(path["cost"])] if cost else []),
@@ -114,7 +114,7 @@ def tables(found: dict[str, Any]) -> list[Table]:
         ]
         return _table(title, [*([cost] if cost else []), "Time", "Regret", "Cases", "Path"], rows)
 
-    def timed(title: str, listed: list[dict[str, Any]], *keys: str) -> Table:
+    def timed(title: str, listed: list[dict[str, Any]], *keys: str) -> FindingsTable:
         columns = {
             "Total": "total_s",
             "Mean": "mean_s",
@@ -160,15 +160,15 @@ def duration_text(seconds: float | None) -> str:
     return f"{seconds / size:,.0f} {unit}" if seconds >= 100 * size else f"{seconds / size:.3g} {unit}"
 
 
-def _table(title: str, headings: list[str], rows: list[list[str]]) -> Table:
-    return Table(
+def _table(title: str, headings: list[str], rows: list[list[str]]) -> FindingsTable:
+    return FindingsTable(
         f"{title} ({_MOST_ROWS} of {len(rows):,})" if len(rows) > _MOST_ROWS else title,
         headings,
         rows[:_MOST_ROWS],
     )
 
 
-def _times(times: Times) -> dict[str, Any]:
+def _times(times: StepTimes) -> dict[str, Any]:
     return {
         "count": times.count,
         "mean_s": times.mean,

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from emulator.formats.figures import BLUE, GREY, ORANGE
-from emulator.learning.graph import Graph
+from emulator.training.graph import ArcGraph
 
 Stroke = tuple[str, float, Literal["-", "--"]]
 _PATH_STROKES: list[Stroke] = [(BLUE, 3.0, "-"), (ORANGE, 1.4, "--")]
@@ -22,7 +22,7 @@ _BOW = 0.14
 
 
 def draw_graph(
-    graph: Graph, title: str, paths: Mapping[str, list[int]], labels: Mapping[tuple[int, int], float]
+    graph: ArcGraph, title: str, paths: Mapping[str, list[int]], labels: Mapping[tuple[int, int], float]
 ) -> Figure:
     """The first path is drawn solid and the second dashed. A large graph has labels only along them."""
     points, figure = graph.layout(), Figure((7, 5.6), layout="constrained")

@@ -10,11 +10,11 @@ from itertools import count, pairwise
 import numpy as np
 
 from emulator.errors import RunError
-from emulator.learning.graph import Floats
-from emulator.learning.process import Process
-from emulator.learning.solver import BARRED, MOST_NODES, SolverSettings, solve
+from emulator.mining.process import Process
 from emulator.network.best_routes import Arc, BestRoutes
 from emulator.network.limits import check_count
+from emulator.training.graph import Floats
+from emulator.training.solver import BARRED, MOST_NODES, SolverSettings, solve
 
 MOST_OPTIMA = 1_000
 USUAL_SLACK = 0.25
@@ -27,7 +27,7 @@ Activities = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Question:
+class PathQuery:
     """`slack` is in the cost's unit, and `slack_share` a share of the best cost."""
 
     start: int | None = None
@@ -58,7 +58,7 @@ class Answer:
     best_by_ending: list[ProcessPath]
 
 
-def mine(process: Process, question: Question) -> Answer:
+def mine(process: Process, question: PathQuery) -> Answer:
     costs, tracer = _searched_edges(process, question), _Tracer(process, question)
     nodes = sorted({process.start, process.end, *(node for edge in costs for node in edge)})
     check_count(len(nodes), MOST_NODES, "activities in the search; raise --min-share")
@@ -111,11 +111,11 @@ def mine(process: Process, question: Question) -> Answer:
     return Answer(costs, optima[:MOST_OPTIMA], alternatives, is_complete, tracer.commonest(), by_ending)
 
 
-def _least_cases(process: Process, question: Question) -> float:
+def _least_cases(process: Process, question: PathQuery) -> float:
     return question.min_share * process.log.case_count * (1 - _TIE)
 
 
-def _searched_edges(process: Process, question: Question) -> dict[tuple[int, int], float]:
+def _searched_edges(process: Process, question: PathQuery) -> dict[tuple[int, int], float]:
     least = _least_cases(process, question)
     costs = {
         ends: edge.cost for ends, edge in process.edges.items() if edge.cases >= least and ends[0] != ends[1]
@@ -131,7 +131,7 @@ def _searched_edges(process: Process, question: Question) -> dict[tuple[int, int
     return costs | {(last, process.end): 0.0 for last in ends}
 
 
-def _usual_ends(process: Process, question: Question) -> tuple[list[int], list[int]]:
+def _usual_ends(process: Process, question: PathQuery) -> tuple[list[int], list[int]]:
     """Where paths begin and end. No activity is both, or the best path would be to do nothing more."""
     firsts, lasts = Counter[int](), Counter[int]()
     for variant, cases in process.variants.items():
@@ -151,7 +151,7 @@ def _usual_ends(process: Process, question: Question) -> tuple[list[int], list[i
     return usual(firsts, ends) if question.start is None else [question.start], ends
 
 
-def _slack(process: Process, question: Question, best: float) -> float:
+def _slack(process: Process, question: PathQuery, best: float) -> float:
     if question.slack is not None:
         return question.slack
     if question.slack_share is not None:
@@ -187,7 +187,7 @@ def _by_regret(q: Floats, start: int, end: int, slack: float) -> Iterator[Activi
 class _Tracer:
     """Prices a path, and counts the real cases that took it: one joined from edges may have none."""
 
-    def __init__(self, process: Process, question: Question) -> None:
+    def __init__(self, process: Process, question: PathQuery) -> None:
         self._process = process
         self._question = question
         self._stretches: Counter[Activities] = Counter()

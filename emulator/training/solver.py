@@ -15,9 +15,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from emulator.errors import InputError
-from emulator.learning.graph import Floats
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
+from emulator.training.graph import Floats
 
 MOST_NODES = 2_000
 BARRED = -np.inf

@@ -10,10 +10,10 @@ import numpy as np
 from emulator.errors import InputError, quoted
 from emulator.formats.learned_tables import Tables, opened_arrays
 from emulator.formats.writing import replacing
-from emulator.learning.graph import Graph
-from emulator.learning.q_table import UNKNOWN, QTable
-from emulator.learning.settings import Settings
 from emulator.network.limits import check_size
+from emulator.training.graph import ArcGraph
+from emulator.training.q_table import UNKNOWN, QTable
+from emulator.training.settings import Settings
 
 FORMAT = 1
 
@@ -38,14 +38,14 @@ class Model:
     history: list[Validation] = field(default_factory=list)
 
     @classmethod
-    def untrained(cls, graph: Graph, settings: Settings) -> "Model":
+    def untrained(cls, graph: ArcGraph, settings: Settings) -> "Model":
         if not graph.links:
             raise InputError("the network has no links to learn")
         start = 0.0 if settings.initial == "zero" else UNKNOWN
         return cls(QTable(graph, np.full((len(graph.links), len(graph.names)), start)), settings)
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> ArcGraph:
         return self.table.graph
 
     @property
@@ -67,7 +67,7 @@ class Model:
             cost += float(graph.costs[arc])
         return path, cost
 
-    def moved_to(self, graph: Graph) -> "Model":
+    def moved_to(self, graph: ArcGraph) -> "Model":
         """The same table on a graph that may differ only in its costs."""
         old = self.graph
         if (old.names, old.links) != (graph.names, graph.links) or not np.array_equal(
@@ -118,7 +118,7 @@ def load_model(path: Path) -> Model:
             or not ((targets >= 0) & (targets < len(names)) & (costs > 0)).all()
         ):
             raise ValueError("its graph is not valid")
-        graph = Graph(names, tables.links, sources, targets, costs)
+        graph = ArcGraph(names, tables.links, sources, targets, costs)
         history = [Validation(*row) for row in arrays["history"].astype(np.float64).tolist()]
         return Model(
             QTable(graph, -tables.q),

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.learning.graph import Floats, Graph, Indexes
 from emulator.network.best_routes import follow_routes
+from emulator.training.graph import ArcGraph, Floats, Indexes
 
 UNKNOWN = -np.inf
 _ENTRIES_AT_ONCE = 200_000
@@ -30,7 +30,7 @@ class Trajectories:
 
 
 class QTable:
-    def __init__(self, graph: Graph, q: Floats) -> None:
+    def __init__(self, graph: ArcGraph, q: Floats) -> None:
         self.graph = graph
         self.q = q
         count = len(graph.names)

@@ -11,10 +11,10 @@ from rich.progress import BarColumn, Progress, TimeElapsedColumn
 from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
 from emulator.errors import InputError, quoted
-from emulator.learning.graph import Graph
-from emulator.learning.model import Model, load_model
-from emulator.learning.settings import ARTICLE, FOR_TRAJECTORIES, Phase, Settings
-from emulator.learning.training import train
+from emulator.training.epochs import train
+from emulator.training.graph import ArcGraph
+from emulator.training.model import Model, load_model
+from emulator.training.settings import ARTICLE, FOR_TRAJECTORIES, Phase, Settings
 
 
 def check_replaceable(out: Path) -> None:
@@ -40,7 +40,7 @@ def model_to_train(
     plan = common.noted_plan(topology, None, chosen.get("seed"), changes)
     # Kept with the model, so that a generated network is the same one when training resumes.
     chosen["seed"] = plan.scenario.seed
-    graph = Graph.of(plan.topology)
+    graph = ArcGraph.of(plan.topology)
     settings = common.checked_options(Settings, chosen)
     model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
     model.settings = settings
@@ -49,7 +49,7 @@ def model_to_train(
 
 class Drawing:
     def __init__(self, model: Model, node: str | None, destination: str | None) -> None:
-        from emulator.learning.training_figures import DestinationHistory
+        from emulator.presentation.training_figures import DestinationHistory
 
         graph = model.graph
         self._model = model
@@ -60,7 +60,7 @@ class Drawing:
 
     def save(self, beside: Path, endings: list[str]) -> list[Path]:
         from emulator.formats.figures import paper_style, save
-        from emulator.learning import training_figures
+        from emulator.presentation import training_figures
 
         with paper_style():
             figures = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.formats.logs.event_log import EventLog
-from emulator.learning.graph import Floats, Indexes
+from emulator.training.graph import Floats, Indexes
 
 STATISTICS: dict[str, Callable[[Floats], object]] = {
     "mean": np.mean,
@@ -32,7 +32,7 @@ _MICROSECONDS = 1e6
 
 
 @dataclass(frozen=True)
-class Times:
+class StepTimes:
     """Seconds from one step's end to the next one's. Where starts are known, the last two split the mean."""
 
     count: int
@@ -44,7 +44,7 @@ class Times:
 
 
 @dataclass(frozen=True)
-class Edge:
+class DirectlyFollows:
     """`duration` and `cost` are by the chosen statistic. They are equal unless a column gives costs."""
 
     source: int
@@ -52,7 +52,7 @@ class Edge:
     cases: int
     duration: float
     cost: float
-    times: Times
+    times: StepTimes
 
 
 class Process:
@@ -94,7 +94,7 @@ class Process:
         return float(np.median(np.add.reduceat(self._since_last, np.flatnonzero(self._is_first))))
 
     @cached_property
-    def edges(self) -> dict[tuple[int, int], Edge]:
+    def edges(self) -> dict[tuple[int, int], DirectlyFollows]:
         sources = np.where(self._is_first, self.start, np.roll(self._activities, 1))
         costs = self._since_last if self.log.costs is None else self.log.costs[self._steps]
         edges = {}
@@ -103,35 +103,35 @@ class Process:
                 float(np.asarray(self._statistic(values[steps]))) for values in (self._since_last, costs)
             )
             cases = 1 + int(np.count_nonzero(np.diff(self._cases[steps])))
-            edges[source, target] = Edge(source, target, cases, duration, cost, self._times(steps))
+            edges[source, target] = DirectlyFollows(source, target, cases, duration, cost, self._times(steps))
         for last, cases in Counter(self._activities[np.roll(self._is_first, -1)].tolist()).items():
-            edges[last, self.end] = Edge(
-                last, self.end, cases, 0.0, 0.0, Times(cases, 0.0, 0.0, 0.0, None, None)
+            edges[last, self.end] = DirectlyFollows(
+                last, self.end, cases, 0.0, 0.0, StepTimes(cases, 0.0, 0.0, 0.0, None, None)
             )
         return edges
 
-    def stages(self) -> dict[int, tuple[Times, float]]:
+    def stages(self) -> dict[int, tuple[StepTimes, float]]:
         """By activity: the times into it, and its own mean time from start to end."""
         return {
             activity: (self._times(steps), float(self._in_stage[steps].mean()))
             for (activity,), steps in _groups(self._activities)
         }
 
-    def by_performer(self, and_activity: bool = False) -> dict[tuple[int, ...], Times]:
+    def by_performer(self, and_activity: bool = False) -> dict[tuple[int, ...], StepTimes]:
         if self.log.performers is None:
             return {}
         keys = [self.log.performers[self._steps], *([self._activities] if and_activity else [])]
         return {key: self._times(steps) for key, steps in _groups(*keys)}
 
-    def _times(self, steps: Indexes) -> Times:
+    def _times(self, steps: Indexes) -> StepTimes:
         # A case's first step has nothing before it to be timed from.
         timed = steps[~self._is_first[steps]]
         if not len(timed):
-            return Times(len(steps), 0.0, 0.0, 0.0, None, None)
+            return StepTimes(len(steps), 0.0, 0.0, 0.0, None, None)
         seconds = self._since_last[timed]
         mean, working = float(seconds.mean()), float(self._working[timed].mean())
         split = (mean - working, working) if self.knows_starts else (None, None)
-        return Times(len(timed), mean, float(np.median(seconds)), float(seconds.sum()), *split)
+        return StepTimes(len(timed), mean, float(np.median(seconds)), float(seconds.sum()), *split)
 
     def _pair_lifecycles(self, events: Indexes) -> tuple[Indexes, Indexes]:
         """The event that ends each step, in order, and when that step began."""

@@ -12,9 +12,9 @@ from emulator.formats.columns import ENDS
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import read_records
 from emulator.formats.table import read_table
-from emulator.learning.graph import Graph
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
+from emulator.training.graph import ArcGraph
 
 MOST_EPOCHS = 100_000
 MOST_PAIRS = 1_000_000
@@ -95,7 +95,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
     return phases
 
 
-def read_pairs(path: Path, graph: Graph) -> list[tuple[int, int]]:
+def read_pairs(path: Path, graph: ArcGraph) -> list[tuple[int, int]]:
     records = read_records(path, ENDS, [list(ENDS)], "source,target", "pairs")
     pairs: list[tuple[int, int]] = []
     for row, (source, target) in enumerate(zip(*map(records.names, ENDS), strict=True)):

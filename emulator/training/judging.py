@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from emulator.formats.writing import as_spreadsheet_text, replacing
-from emulator.learning.model import Model
-from emulator.learning.q_table import is_optimal
+from emulator.training.model import Model
+from emulator.training.q_table import is_optimal
 
 _MOST_MISSES = 10
 

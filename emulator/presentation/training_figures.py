@@ -7,9 +7,9 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from emulator.formats.figures import BLUE, ORANGE
-from emulator.learning.graph import Floats, Graph
-from emulator.learning.model import Model, Validation
 from emulator.network.names import natural_order
+from emulator.training.graph import ArcGraph, Floats
+from emulator.training.model import Model, Validation
 
 _MOST_TICKS = 40
 _MOST_WRITTEN_CELLS = 150
@@ -95,13 +95,13 @@ class DestinationHistory:
         return figure
 
 
-def _by_origin_and_next_hop(graph: Graph, column: Floats) -> Floats:
+def _by_origin_and_next_hop(graph: ArcGraph, column: Floats) -> Floats:
     grid = np.full((len(graph.names),) * 2, -np.inf)
     np.maximum.at(grid, (graph.sources, graph.targets), column)
     return grid
 
 
-def _by_name(graph: Graph) -> list[int]:
+def _by_name(graph: ArcGraph) -> list[int]:
     return sorted(range(len(graph.names)), key=lambda node: natural_order(graph.names[node]))
 
 

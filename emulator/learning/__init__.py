@@ -1,1 +1,0 @@
-"""Learning paths without packets: distributed Q-learning, the central solver, and process mining."""

@@ -1,0 +1,1 @@
+"""Process mining: from an event log to a process, and the best paths through it."""

@@ -1,0 +1,1 @@
+"""Q-learning without packets: distributed training, and the reward-matrix solver."""

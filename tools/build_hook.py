@@ -14,8 +14,9 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 # These must not await uncompiled code: mypyc passes a cancellation on with a form of `throw` that Python 3.12
 # warns of.
 PER_HOP = [
-    "emulator/engine/calendar.py",
-    "emulator/engine/channel.py",
+    "emulator/engine/kernel/calendar.py",
+    "emulator/engine/kernel/channel.py",
+    "emulator/engine/kernel/wakeup.py",
     "emulator/engine/control_budget.py",
     "emulator/engine/monitor.py",
     "emulator/engine/node.py",

@@ -7,7 +7,7 @@ from itertools import count
 from typing import BinaryIO
 
 from emulator.bridges import ip
-from emulator.engine.network import Network
+from emulator.engine.views import NetworkView
 from emulator.network.packet import Packet
 from emulator.network.units import US
 
@@ -18,7 +18,7 @@ _BYTE_ORDER, _RAW_IP, _NAME_OPTION = 0x1A2B3C4D, 101, 2
 class Capture:
     """A datagram is written as it arrives, so one that was lost on the link is not. No `links` means all."""
 
-    def __init__(self, file: BinaryIO, network: Network, links: Collection[int]) -> None:
+    def __init__(self, file: BinaryIO, network: NetworkView, links: Collection[int]) -> None:
         # A failed write waits for the end, so that the run still has its summary.
         self.failure: OSError | None = None
         self._file = file

@@ -14,7 +14,7 @@ from pettingzoo import ParallelEnv
 from emulator.api import log_notes
 from emulator.bridges.episode import Episode
 from emulator.bridges.steered import Steered
-from emulator.engine.node import Node
+from emulator.engine.emulation import Emulation
 from emulator.engine.summary import summarise
 from emulator.errors import InputError, located, unknown
 from emulator.network.packet import DELIVERED
@@ -99,13 +99,14 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         for agent, split in {
             agent: self._checked(agent, action) for agent, action in actions.items()
         }.items():
-            emulation.network.nodes[self._index[agent]].router.split = split
+            _router_at(emulation, self._index[agent]).split = split
         delay = delivered = dropped = 0
-        for packet, fate, at, _, _ in episode.advance(emulation.calendar.now + self._step):
+        for record in episode.advance(emulation.network.now + self._step):
+            packet, fate = record.packet, record.fate
             if packet.sent_at >= self._plan.scenario.warmup:
                 delivered += fate == DELIVERED
                 dropped += fate != DELIVERED
-                delay += at - packet.sent_at if fate == DELIVERED else 0
+                delay += record.at - packet.sent_at if fate == DELIVERED else 0
         reward = -(delay + dropped * self._loss_penalty) / SECOND
         info: dict[str, Any] = {
             "time_s": emulation.now / SECOND,
@@ -145,8 +146,13 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         return rows
 
     def _observe(self, episode: Episode) -> dict[str, Observation]:
-        now, nodes = episode.emulation.calendar.now, episode.emulation.network.nodes
-        return {node.name: _observation(node, len(self.exits[node.name]), len(nodes), now) for node in nodes}
+        emulation = episode.emulation
+        return {
+            node.name: _observation(
+                _router_at(emulation, node.index), node.running, len(self.exits[node.name])
+            )
+            for node in emulation.network.nodes
+        }
 
 
 def _observation_space(nodes: int, exits: int) -> spaces.Dict:
@@ -158,15 +164,17 @@ def _observation_space(nodes: int, exits: int) -> spaces.Dict:
     )
 
 
-def _observation(node: Node, exits: int, nodes: int, now: int) -> Observation:
-    router: Steered = node.router
-    node.now = now
-    ports = node.exits[:exits] if node.running else []
-    estimates = np.full((nodes, exits), NO_ROUTE, np.float32)
+def _router_at(emulation: Emulation, node: int) -> Steered:
+    router = emulation.router_at(node)
+    assert isinstance(router, Steered)
+    return router
+
+
+def _observation(router: Steered, is_running: bool, exits: int) -> Observation:
+    estimates = np.full((router.node_count, exits), NO_ROUTE, np.float32)
     wait, up = np.zeros(exits, np.float32), np.zeros(exits, np.float32)
-    for column, port in enumerate(ports):
-        neighbour = router.neighbours[port]
-        estimates[:, column] = np.minimum(np.frombuffer(neighbour.value) + neighbour.cost, NO_ROUTE)
-        wait[column], up[column] = min(port.wait, NO_ROUTE), neighbour.usable and not neighbour.is_suspect
-    forwarded, router.forwarded = np.array(router.forwarded, np.float32), [0] * nodes
+    for column, port in enumerate(router.exits[:exits] if is_running else []):
+        estimates[:, column] = np.minimum(router.estimates(port), NO_ROUTE)
+        wait[column], up[column] = min(port.wait, NO_ROUTE), router.is_usable(port)
+    forwarded = np.array(router.take_forwarded(), np.float32)
     return {"wait": wait, "up": up, "estimates": estimates, "forwarded": forwarded}

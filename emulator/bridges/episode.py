@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from emulator.api import is_in_event_loop
-from emulator.engine.calendar import NEVER
 from emulator.engine.emulation import Emulation
-from emulator.engine.monitor import Record
+from emulator.engine.monitor import PacketRecord
 from emulator.network.packet import Packet
+from emulator.network.units import NEVER
 from emulator.scenario.plan import Plan
 
 
@@ -21,7 +21,7 @@ class Episode:
 
     def __init__(self, plan: Plan) -> None:
         self._loop = asyncio.new_event_loop()
-        self._ended: list[Record] = []
+        self._ended: list[PacketRecord] = []
         self._until = 0
         self._arrived, self._may_go_on = asyncio.Event(), asyncio.Event()
         self._task = self._loop.create_task(self._play(plan))
@@ -35,7 +35,7 @@ class Episode:
     def is_over(self) -> bool:
         return self._task.done()
 
-    def advance(self, until: int) -> list[Record]:
+    def advance(self, until: int) -> list[PacketRecord]:
         """The packets that ended on the way."""
         self._until = until
         try:
@@ -70,7 +70,7 @@ class Episode:
     def on_offered(self, packets: list[Packet]) -> None:
         """Packets count when they end."""
 
-    def on_pause(self, ended: list[Record], changed: bool) -> None:
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         self._ended += ended
 
     async def _play(self, plan: Plan) -> None:

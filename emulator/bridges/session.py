@@ -80,7 +80,7 @@ class Session:
         network = self._emulation.network
         ends = list(self._programs.ends)[:_NODES_TO_CHECK]
         routes, changed_at = None, 0
-        while (now := network.calendar.now) < _LONGEST_SETTLING:
+        while (now := network.now) < _LONGEST_SETTLING:
             latest = [preferred_route(network, *pair) for pair in permutations(ends, 2)] if now > 0 else None
             if latest != routes or not (latest is not None and all(route.works for route in latest)):
                 routes, changed_at = latest, max(now, 0)

@@ -13,7 +13,12 @@ class Steered(QMultipath):
         super().start()
         # By destination, a weight for each exit that the node began with.
         self.split: list[list[float]] = []
-        self.forwarded = [0] * self.node_count
+        self._forwarded = [0] * self.node_count
+
+    def take_forwarded(self) -> list[int]:
+        """The packets for each destination since the last call."""
+        forwarded, self._forwarded = self._forwarded, [0] * self.node_count
+        return forwarded
 
     def next_hop(self, destination: int) -> Port | None:
         if self.split and any(weights := self.split[destination]):
@@ -21,9 +26,9 @@ class Steered(QMultipath):
         return super().next_hop(destination)
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        self.forwarded[packet.destination] += 1
+        self._forwarded[packet.destination] += 1
         if self.split and any(weights := self.split[packet.destination]):
             (port,) = self.random.choices(self.exits[: len(weights)], weights)
-            self.mind_the_queue(port)
+            self.measure_if_queued(port)
             return port
         return super().forward(packet, came_by)

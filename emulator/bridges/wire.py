@@ -9,11 +9,10 @@ from contextlib import suppress
 
 from emulator.bridges import ip
 from emulator.bridges.capture import Capture
-from emulator.engine.calendar import NEVER
 from emulator.engine.emulation import Emulation
-from emulator.engine.monitor import Record
+from emulator.engine.monitor import PacketRecord
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
-from emulator.network.units import MS, SECOND, US
+from emulator.network.units import MS, NEVER, SECOND, US
 from emulator.scenario.amend import with_duration
 
 # The event loop's timers are good to a millisecond at best, so the clock waits by itself, in short spells.
@@ -78,9 +77,10 @@ class Wire:
                 if packet in self._datagrams:
                     self._capture.follow(packet, self._datagrams[packet])
 
-    def on_pause(self, ended: list[Record], changed: bool) -> None:
-        now = self._emulation.calendar.now
-        for packet, fate, _, _, node in ended:
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
+        now = self._emulation.network.now
+        for record in ended:
+            packet, fate, node = record.packet, record.fate, record.place
             if (datagram := self._datagrams.pop(packet, None)) is None:
                 continue
             self.delivered += fate == DELIVERED

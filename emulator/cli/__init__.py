@@ -61,10 +61,10 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        from emulator.engine import calendar
+        from emulator.network import packet
 
         print(
-            f"qroute {version('qroute')}, {'uncompiled' if calendar.__file__.endswith('.py') else 'compiled'}"
+            f"qroute {version('qroute')}, {'uncompiled' if packet.__file__.endswith('.py') else 'compiled'}"
         )
         raise typer.Exit
 

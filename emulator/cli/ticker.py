@@ -51,7 +51,7 @@ class Ticker:
                 self._console.print(logged := figures, soft_wrap=True)
 
     def _tell_events(self) -> None:
-        incidents, now = self._emulation.plan.incidents, self._emulation.calendar.now
+        incidents, now = self._emulation.plan.incidents, self._emulation.network.now
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
             cut = f": {event['pairs_cut']:,} pairs cut off" if event["pairs_cut"] else ""

@@ -5,9 +5,8 @@ import math
 import time
 from typing import Protocol
 
-from emulator.engine.calendar import NEVER
 from emulator.errors import InputError, quoted
-from emulator.network.units import MS, SECOND, US
+from emulator.network.units import MS, NEVER, SECOND, US
 
 _WALL_STEP_S = 0.01
 # Work done between pauses is kept to about this, so that the run answers promptly however busy it is.

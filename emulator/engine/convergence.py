@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from emulator.engine.calendar import NEVER
-from emulator.engine.monitor import NOBODY
-from emulator.engine.network import Network
 from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route
-from emulator.network.units import MS
+from emulator.engine.views import NetworkView
+from emulator.network.units import MS, NEVER
+from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Demand
 
 RESOLUTION = 1 * MS
@@ -17,7 +16,7 @@ RESOLUTION = 1 * MS
 class Recovery:
     """Times how long it takes, after each change, until every reachable pair's preferred route works."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkView) -> None:
         self._network = network
         self._longest: dict[int, int] = {}
         self._broken_since: dict[int, int] = {}
@@ -42,12 +41,12 @@ class Recovery:
 
     def changed(self, incidents: set[int]) -> None:
         for incident in incidents:
-            self._broken_since.setdefault(incident, self._network.calendar.now)
+            self._broken_since.setdefault(incident, self._network.now)
         self._witness = None
         self.check()
 
     def check(self) -> None:
-        now = self._checked_at = self._network.calendar.now
+        now = self._checked_at = self._network.now
         self._check_at = NEVER
         if self._broken_since and self._all_work():
             for incident, since in self._broken_since.items():
@@ -71,12 +70,12 @@ class Sighting(NamedTuple):
 class RouteLog:
     """Each named flow's route, whenever a look finds that it has changed."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkView) -> None:
         self.sightings: defaultdict[int, list[Sighting]] = defaultdict(list)
         self._network = network
 
     def look(self, demands: list[Demand], latest_incident: int) -> None:
-        now, after = self._network.calendar.now, None if latest_incident == NOBODY else latest_incident
+        now, after = self._network.now, None if latest_incident == NOBODY else latest_incident
         for flow, demand in enumerate(demands):
             if isinstance(demand.pairs, tuple) and demand.traffic.start <= now:
                 route, seen = preferred_route(self._network, *demand.pairs), self.sightings[flow]

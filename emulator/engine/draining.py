@@ -14,7 +14,7 @@ LONGEST_LIMIT = 3_600 * SECOND
 
 
 async def drain(network: Network, plan: Plan, under_way: Callable[[], int]) -> None:
-    calendar, end = network.calendar, network.calendar.now
+    calendar, end = network.calendar, network.now
     largest = max((packet.size for node in network.nodes for packet in node.packets()), default=0)
     limit = _slowest_route(network, plan, largest)
     deadline = end + min(max(limit, SHORTEST_LIMIT), max(LONGEST_LIMIT, end))

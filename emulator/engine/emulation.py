@@ -7,22 +7,25 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Protocol
 
-from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import Clock, VirtualClock
 from emulator.engine.convergence import Recovery, RouteLog
 from emulator.engine.draining import drain
 from emulator.engine.faults import Faults
-from emulator.engine.monitor import Monitor, Record
+from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
 from emulator.engine.routes import share_optimal
 from emulator.engine.settling import settle
 from emulator.engine.traffic import TrafficGenerator
+from emulator.engine.views import NetworkView
 from emulator.errors import RunError
 from emulator.network.packet import IN_FLIGHT, Packet
-from emulator.network.units import US
+from emulator.network.topology import Direction
+from emulator.network.units import NEVER, US
+from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.changes import TrafficScaling
+from emulator.scenario.fault_state import in_time_order
 from emulator.scenario.plan import Plan
 
 _LEAST_PAUSES = 200
@@ -33,7 +36,7 @@ class Observer(Protocol):
 
     def next_pause(self) -> int: ...
     def on_offered(self, packets: list[Packet]) -> None: ...
-    def on_pause(self, ended: list[Record], changed: bool) -> None: ...
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
 
 
 class Emulation:
@@ -42,13 +45,13 @@ class Emulation:
     def __init__(self, plan: Plan, widest_window: int = NEVER) -> None:
         self.plan = plan
         self.monitor = Monitor(plan.scenario.warmup, plan.judged_from)
-        self.network = Network(plan, self.monitor, widest_window)
-        self.calendar = self.network.calendar
-        self.traffic = TrafficGenerator(plan, self.network)
-        self.faults = Faults(plan, self.network)
-        self.recovery = Recovery(self.network)
-        self.route_log = RouteLog(self.network)
-        self.partitions = Partitions(self.network)
+        self._network = Network(plan, self.monitor, widest_window)
+        self._calendar = self._network.calendar
+        self.traffic = TrafficGenerator(plan, self._network)
+        self._faults = Faults(plan, self._network)
+        self.recovery = Recovery(self._network)
+        self.route_log = RouteLog(self._network)
+        self.partitions = Partitions(self._faults.state)
         self.settling_time = 0
         # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
         self.routes_optimal: float | None = None
@@ -62,14 +65,34 @@ class Emulation:
     @property
     def now(self) -> int:
         """The scenario's time, which stands still while the routers settle and the network drains."""
-        return min(max(self.calendar.now, 0), self.plan.scenario.duration)
+        return min(max(self._calendar.now, 0), self.plan.scenario.duration)
+
+    @property
+    def network(self) -> NetworkView:
+        return self._network
+
+    @property
+    def changed_directions(self) -> frozenset[Direction]:
+        """Those that the latest changes to the network have touched."""
+        return self._faults.touched
+
+    def faults_on(self, direction: Direction) -> set[int]:
+        """The incidents whose faults are in force there."""
+        return self._faults.state.in_force(direction)
+
+    def router_at(self, index: int) -> Router:
+        """For an outside agent that steers it. Only at a pause."""
+        node = self._network.nodes[index]
+        node.now = self._network.now
+        router: Router = node.router
+        return router
 
     def next_activity(self) -> int:
-        return min(self.calendar.next_event_at(), self.traffic.next_at)
+        return min(self._calendar.next_event_at(), self.traffic.next_at)
 
     def replan(self, plan: Plan) -> None:
         """Go on with a plan that has the same past. Only at a pause, that is, from the clock."""
-        self._schedule(plan, start=self.calendar.now + 1)
+        self._schedule(plan, start=self._calendar.now + 1)
         self.traffic.replan(plan)
 
     async def run(self, clock: Clock | None = None, *observers: Observer) -> None:
@@ -77,8 +100,8 @@ class Emulation:
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [
-                    group.create_task(node.run(), name=f"node {node.name}", context=self.calendar.context)
-                    for node in self.network.nodes
+                    group.create_task(node.run(), name=f"node {node.name}", context=self._calendar.context)
+                    for node in self._network.nodes
                 ]
                 tasks.append(group.create_task(self.monitor.run(), name="monitor"))
                 await asyncio.sleep(0)
@@ -91,7 +114,7 @@ class Emulation:
         self.cpu_seconds = time.thread_time() - started
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
-        calendar = self.calendar
+        calendar = self._calendar
         await self._start_routers()
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
@@ -114,27 +137,27 @@ class Emulation:
 
     async def _start_routers(self) -> None:
         if not self.plan.scenario.cold_start:
-            self.settling_time = await settle(self.network, lambda: self.stop_requested)
-            if self.calendar.now == 0:
+            self.settling_time = await settle(self._network, lambda: self.stop_requested)
+            if self._calendar.now == 0:
                 self._control_in_warmup = self._all_control()
                 return
             # Stopped while settling. The record must be of a scenario that can be run again.
             self.plan, self.settling_time = with_cold_start(self.plan), 0
-        self.network.boot(0)
+        self._network.boot(0)
 
     def _take_last_look(self) -> None:
         """Before the drain, in which routes would follow the fading load."""
         self.route_log.look(self.plan.demands, self.monitor.latest_incident)
-        self.routes_optimal = share_optimal(self.network)
+        self.routes_optimal = share_optimal(self._network)
         messages, size = self._all_control()
         self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
 
     async def _drain(self, observers: tuple[Observer, ...]) -> None:
         monitor, traffic = self.monitor, self.traffic
-        await drain(self.network, self.plan, lambda: traffic.offered - monitor.ended)
-        for node in self.network.nodes:
+        await drain(self._network, self.plan, lambda: traffic.offered - monitor.ended)
+        for node in self._network.nodes:
             for packet in node.packets():
-                monitor.drop(packet, IN_FLIGHT, self.calendar.now, node.index)
+                monitor.drop(packet, IN_FLIGHT, self._calendar.now, node.index)
         if monitor.records:
             self._tell(observers, changed=False)
         await monitor.catch_up()
@@ -145,7 +168,7 @@ class Emulation:
                 )
 
     def _next_pause(self) -> int:
-        now, scenario = self.calendar.now, self.plan.scenario
+        now, scenario = self._calendar.now, self.plan.scenario
         return min(
             scenario.duration,
             scenario.warmup if now < scenario.warmup else NEVER,
@@ -156,7 +179,7 @@ class Emulation:
 
     def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
-        now, monitor = self.calendar.now, self.monitor
+        now, monitor = self._calendar.now, self.monitor
         if now in self._looks_at:
             self.route_log.look(self.plan.demands, monitor.latest_incident)
         changed = self._apply_changes()
@@ -169,7 +192,7 @@ class Emulation:
 
     def _apply_changes(self) -> bool:
         due = []
-        while self._changes and self._changes[0][0] == self.calendar.now:
+        while self._changes and self._changes[0][0] == self._calendar.now:
             due.append(self._changes.popleft())
         for incident, changes in groupby(due, itemgetter(1)):
             self.monitor.latest_incident = incident
@@ -177,34 +200,29 @@ class Emulation:
                 if isinstance(change, TrafficScaling):
                     self.traffic.scale(change.factor)
                 else:
-                    self.faults.apply(change, incident)
+                    self._faults.apply(change, incident)
             self.partitions.note(incident)
         if due:
-            self.faults.finish_instant()
+            self._faults.finish_instant()
             self.partitions.finish_instant()
             self.recovery.changed({incident for _, incident, _ in due})
         return bool(due)
 
     def _schedule(self, plan: Plan, start: int) -> None:
         self.plan = plan
-        changes = [
-            (at, index, change) for index, one in enumerate(plan.incidents) for at, change in one.changes
-        ]
-        self._changes = deque(
-            sorted((timed for timed in changes if timed[0] >= start), key=lambda timed: timed[0])
-        )
+        self._changes = deque(timed for timed in in_time_order(plan.incidents) if timed[0] >= start)
         # Routes are noted as each incident begins, and once while a repeating one has a link down.
         self._looks_at = {at for one in plan.incidents for at, _ in one.changes[:2]}
 
     def _cut_short(self) -> None:
         """End as a scenario this long would have, so that the record can be run again."""
-        end = max(self.calendar.now + 1, US)
+        end = max(self._calendar.now + 1, US)
         if end < self.plan.scenario.duration:
             self.replan(with_duration(self.plan, end))
             self.was_cut_short = True
 
     def _all_control(self) -> tuple[int, int]:
-        channels = self.network.channel_list
+        channels = self._network.channel_list
         return sum(channel.messages for channel in channels), sum(
             channel.message_bytes for channel in channels
         )

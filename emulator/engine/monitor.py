@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Coroutine
 from struct import Struct
-from typing import Final
 
 import numpy as np
 
@@ -12,16 +11,28 @@ from emulator.engine.consumer import consume
 from emulator.engine.digest import Digest
 from emulator.engine.histogram import Histogram, exact_sum
 from emulator.network.packet import DELIVERED, FATES, Packet
+from emulator.scenario.fault_state import NOBODY
 
-NOBODY: Final = -1
 _BATCH = 4_096
 _ROW = Struct("12q")
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
 
-# The packet, its fate, when it met it, the incident to blame for a drop, and the place:
-# a node's index, or the complement (~) of a channel's.
-Record = tuple[Packet, int, int, int, int]
+
+class PacketRecord:
+    """How a packet ended. `blame` is the incident that caused a drop.
+
+    `place` is a node's index, or the complement (~) of a channel's.
+    """
+
+    __slots__ = ("at", "blame", "fate", "packet", "place")
+
+    def __init__(self, packet: Packet, fate: int, at: int, blame: int, place: int) -> None:
+        self.packet = packet
+        self.fate = fate
+        self.at = at
+        self.blame = blame
+        self.place = place
 
 
 class Monitor:
@@ -31,7 +42,7 @@ class Monitor:
     """
 
     def __init__(self, warmup: int, judged_from: int) -> None:
-        self.records: list[Record] = []
+        self.records: list[PacketRecord] = []
         self.latest_incident = NOBODY
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
@@ -43,8 +54,8 @@ class Monitor:
         self._warmup, self._judged_from = warmup, judged_from
         self._judged = 0
         self._begun = self._ended = 0
-        self._batch: list[Record] = []
-        self._inbox: asyncio.Queue[list[Record]] = asyncio.Queue()
+        self._batch: list[PacketRecord] = []
+        self._inbox: asyncio.Queue[list[PacketRecord]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
         self._newest_delivered: dict[int, int] = {}
 
@@ -67,9 +78,10 @@ class Monitor:
 
     def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
-        self.records.append((packet, reason, now, self.latest_incident if blame is None else blame, place))
+        incident = self.latest_incident if blame is None else blame
+        self.records.append(PacketRecord(packet, reason, now, incident, place))
 
-    def end_step(self) -> list[Record]:
+    def end_step(self) -> list[PacketRecord]:
         """The records since the last call. They go to the task once there is a batch of them."""
         latest, self.records = self.records, []
         self._batch += latest
@@ -89,11 +101,11 @@ class Monitor:
         self._inbox.put_nowait(self._batch)
         self._batch = []
 
-    def _tally(self, records: list[Record]) -> None:
+    def _tally(self, records: list[PacketRecord]) -> None:
         pack = _ROW.pack
         rows = [
             pack(
-                p.flow,
+                (p := record.packet).flow,
                 p.number,
                 p.source,
                 p.destination,
@@ -102,11 +114,11 @@ class Monitor:
                 p.best_cost,
                 p.hops,
                 p.cost,
-                fate,
-                at,
-                by,
+                record.fate,
+                record.at,
+                record.blame,
             )
-            for p, fate, at, by, _ in records
+            for record in records
         ]
         columns = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 12).T
         flow, number, source, destination, size, sent_at, best_cost, hops, cost, fate, ended_at, blame = (

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from emulator.engine.calendar import NEVER, Calendar
-from emulator.engine.channel import Channel
 from emulator.engine.control_budget import ControlBudget
+from emulator.engine.kernel.calendar import Calendar
+from emulator.engine.kernel.channel import Channel
 from emulator.engine.monitor import Monitor
 from emulator.engine.node import Node
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Direction, Link
+from emulator.network.units import NEVER
 from emulator.routers.port import Port
 from emulator.scenario.plan import Plan
 
@@ -26,7 +27,7 @@ class Network:
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
         self.max_hops = plan.max_hops
-        self.entrances = [(node.inbox.put, node.originate) for node in self.nodes]
+        self.entrances = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
@@ -37,6 +38,11 @@ class Network:
         self._best_costs: dict[int, CostTable] = {}
         for link in plan.topology.links:
             self.add_link(link)
+
+    @property
+    def now(self) -> int:
+        """The time that every node has reached. It is negative while the routers settle."""
+        return self.calendar.now
 
     def boot(self, now: int) -> None:
         """Start every router at this time, with nothing left of an earlier boot. Only before any traffic."""
@@ -53,7 +59,7 @@ class Network:
             node.map = start_up_map
             node.boot(now)
 
-    def add_link(self, link: Link) -> list[Direction]:
+    def add_link(self, link: Link) -> int:
         index = len(self.channels) // 2
         ends = {True: self.nodes[link.source], False: self.nodes[link.target]}
         for node in ends.values():
@@ -66,13 +72,20 @@ class Network:
             self.channel_list.append(channel)
             channel.is_traced = self._is_traced
             node.attach(channel)
-        return [(index, True), (index, False)]
+        return index
 
     def trace_packets(self) -> None:
         """From now on, a packet's `trace` is called at each hop."""
         self._is_traced = True
         for channel in self.channel_list:
             channel.is_traced = True
+
+    def take_destinations(self) -> list[list[int]]:
+        """For each channel, where the traced packets since the last call were bound."""
+        taken = [channel.destinations for channel in self.channel_list]
+        for channel in self.channel_list:
+            channel.destinations = []
+        return taken
 
     def refresh(self) -> None:
         """Call after any change to a channel."""

@@ -2,19 +2,17 @@
 
 import sys
 import traceback
-import types
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from heapq import heappop
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.engine.calendar import Inbox, first_order, origin_of
-from emulator.engine.channel import Channel, ControlFrame
 from emulator.engine.control_budget import ControlBudget
-from emulator.engine.monitor import NOBODY, Monitor
+from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
+from emulator.engine.kernel.channel import Channel, ControlFrame
+from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.errors import RunError, quoted
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
@@ -22,6 +20,7 @@ from emulator.network.streams import stream
 from emulator.network.units import LONG_AGO, SECOND
 from emulator.routers.interface import HOLD, Router
 from emulator.routers.port import Port
+from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
 HOLD_BUFFER = 1_000
@@ -29,7 +28,7 @@ HOLD_BUFFER = 1_000
 RELEASE_PATIENCE = 1 * SECOND
 
 
-class Node:
+class Node(LocalTime):
     # On a large network a hop waits mostly for memory, and slots keep it close together.
     __slots__ = (
         "_awaiting_service",
@@ -54,18 +53,17 @@ class Node:
         "longest_timer",
         "map",
         "name",
-        "now",
         "ports",
         "router",
         "running",
     )
 
     def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor, budget: ControlBudget) -> None:
+        super().__init__()
         spec = plan.topology.nodes[index]
         self.index = index
         self.name = spec.name
         self.inbox = inbox
-        self.now = 0
         self.ports: list[Port] = []
         self.exits: list[Port] = []
         self.map: BestRoutes | None = None
@@ -91,20 +89,12 @@ class Node:
         self._next_service = LONG_AGO
 
     async def run(self) -> None:
-        await self._serve_inbox()
-
-    @types.coroutine
-    def _serve_inbox(self) -> Generator[Inbox, None, None]:
-        inbox, events = self.inbox, self.inbox.events
+        inbox = self.inbox
         while True:
-            # What `await` does with a future, without making an iterator each time.
-            yield inbox
-            horizon = inbox.horizon
+            await inbox
             # Caught here: on its way out, a StopIteration or CancelledError would end the task in silence.
             try:
-                while events and events[0][0] < horizon:
-                    self.now, _, handle, item, port = heappop(events)
-                    handle(item, port)
+                inbox.handle_due(self)
             except BaseException as error:
                 self._fail(error)
 
@@ -125,18 +115,13 @@ class Node:
         if self._watches_packets:
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
-            self._monitor.records.append((packet, DELIVERED, self.now, NOBODY, self.index))
+            self._monitor.records.append(PacketRecord(packet, DELIVERED, self.now, NOBODY, self.index))
         elif packet.hops >= packet.hop_limit:
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
-        # The usual case is spelled out, as a call to `_carry_out` would cost a few percent of the run.
-        elif type(decision := self.router.forward(packet, port)) is Port and decision._exit_of is self:
-            self._order = order = self._order + 1
-            channel: Channel = decision._channel
-            channel.send_packet(packet, self.now, order)
         else:
-            self._carry_out(decision, packet, port)
+            self._carry_out(self.router.forward(packet, port), packet, port)
 
     def receive_frame(self, frame: ControlFrame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
@@ -173,7 +158,7 @@ class Node:
         if delay > self.longest_timer:
             self.longest_timer = delay
         self._order += 1
-        self.inbox.put((self.now + delay, self._order, _call, callback, None))
+        self.inbox.put(self.now + delay, self._order, _call, callback, None)
 
     def release(self, destination: int | None) -> None:
         if not self._held:
@@ -200,7 +185,6 @@ class Node:
         if port.is_exit:
             self.exits.append(port)
             self._exit_channels[port] = channel
-            port._exit_of, port._channel = self, channel
         if self.running:
             try:
                 self.router.on_new_port(port)
@@ -226,11 +210,21 @@ class Node:
     def crash(self, now: int) -> None:
         """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
         self.running = False
-        own = [event[3] for event in self.inbox.remove(lambda event: origin_of(event) == self.index)]
+        own = [event.item for event in self.inbox.withdraw(self.index)]
         for packet in [*self._held_packets(), *(item for item in own if isinstance(item, Packet))]:
             self._monitor.drop(packet, NODE_DOWN, now, self.index, self.blame_for_crash)
         self._held.clear()
         self._held_count = self._awaiting_service = self._next_service = 0
+
+    @property
+    def revision(self) -> tuple[int, ...] | None:
+        """Equal for as long as the next hops and estimates are. None if the router does not keep count."""
+        revision = self.router.revision
+        return None if revision is None else (self._boots, revision, self.running, len(self.ports))
+
+    @property
+    def exit_count(self) -> int:
+        return len(self.exits)
 
     def next_channels(self, destinations: range, now: int) -> list[int]:
         """The index of the preferred channel towards each destination, or -1."""
@@ -284,7 +278,7 @@ class Node:
     def packets(self) -> Iterator[Packet]:
         """Those that are here or on their way here."""
         yield from self._held_packets()
-        yield from (event[3] for event in self.inbox.events if isinstance(event[3], Packet))
+        yield from (item for item in self.inbox.items() if isinstance(item, Packet))
 
     # Forwarding
 
@@ -332,7 +326,7 @@ class Node:
 
     def _schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1
-        self.inbox.put((time, self._order, handler, first, second))
+        self.inbox.put(time, self._order, handler, first, second)
 
     def _held_packets(self) -> list[Packet]:
         return [packet for waiting in self._held.values() for packet, _ in waiting]

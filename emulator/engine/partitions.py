@@ -2,30 +2,30 @@
 
 from collections import Counter
 
-from emulator.engine.network import Network
-from emulator.network.reachability import cut_sets, node_set, pair_count, reachable_sets
+from emulator.network.reachability import cut_sets, pair_count
+from emulator.scenario.fault_state import FaultState
 
 
 class Partitions:
     """A pair is cut off if it has had a path at some time in the run, and has none now."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, state: FaultState) -> None:
         self.most_pairs_cut = 0
         # For an incident of many changes, the most that one of them cut.
         self.pairs_cut_by: Counter[int] = Counter()
-        self._network = network
-        self._ever_reached = self._reached()
-        self._cut = [0] * len(network.nodes)
+        self._state = state
+        self._ever_reached = self._state.reachable()
+        self._cut = [0] * len(self._ever_reached)
         self._steps: list[tuple[int, list[int]]] = []
 
     def note(self, incident: int) -> None:
         """Call once an incident's changes of this instant are applied."""
-        self._steps.append((incident, self._reached()))
+        self._steps.append((incident, self._state.reachable()))
 
     def finish_instant(self) -> None:
         """Only what outlasts the instant counts. It is put down to the first incident that cut it."""
         reached = self._steps[-1][1]
-        running = node_set(node.index for node in self._network.nodes if node.running)
+        running = self._state.running_nodes()
         cut = cut_sets(self._ever_reached, reached, running)
         unexplained = [now & ~before for now, before in zip(cut, self._cut, strict=True)]
         for incident, reached_then in self._steps:
@@ -35,7 +35,3 @@ class Partitions:
         self.most_pairs_cut = max(self.most_pairs_cut, pair_count(cut))
         self._ever_reached = [ever | now for ever, now in zip(self._ever_reached, reached, strict=True)]
         self._cut, self._steps = cut, []
-
-    def _reached(self) -> list[int]:
-        arcs = ((channel.source, channel.target) for channel in self._network.carrying_data())
-        return reachable_sets(len(self._network.nodes), arcs)

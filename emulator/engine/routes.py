@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.engine.network import Network
+from emulator.engine.views import NetworkView
 from emulator.network.best_routes import follow_routes
 from emulator.network.packet import REFERENCE_SIZE
 
@@ -27,13 +27,11 @@ class Route(NamedTuple):
     works: bool
 
 
-def preferred_route(network: Network, source: int, destination: int) -> Route:
+def preferred_route(network: NetworkView, source: int, destination: int) -> Route:
     visited = {source: None}
     here, works = source, True
     while here != destination:
-        (index,) = network.nodes[here].next_channels(
-            range(destination, destination + 1), network.calendar.now
-        )
+        (index,) = network.nodes[here].next_channels(range(destination, destination + 1), network.now)
         if index < 0 or (channel := network.channel_list[index]).target in visited:
             return Route(None, works=False)
         here = channel.target
@@ -42,7 +40,7 @@ def preferred_route(network: Network, source: int, destination: int) -> Route:
     return Route(list(visited), works and len(visited) - 1 <= network.max_hops)
 
 
-def share_optimal(network: Network, known: NextChannels | None = None) -> float | None:
+def share_optimal(network: NetworkView, known: NextChannels | None = None) -> float | None:
     """Of the reachable pairs, the share whose preferred route costs what Dijkstra's does."""
     reachable = optimal = 0
     for destinations, preferred, best in _costs(network, 0, known):
@@ -52,7 +50,7 @@ def share_optimal(network: Network, known: NextChannels | None = None) -> float 
     return optimal / reachable if reachable else None
 
 
-def count_working(network: Network) -> tuple[int, int]:
+def count_working(network: NetworkView) -> tuple[int, int]:
     """The pairs whose preferred route works, and the pairs that are reachable."""
     reachable = working = 0
     for destinations, preferred, best in _costs(network, 0):
@@ -61,7 +59,7 @@ def count_working(network: Network) -> tuple[int, int]:
     return working, reachable
 
 
-def broken_pair(network: Network, look_first_at: int) -> tuple[int, int] | None:
+def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | None:
     """A source that could reach a destination, but sends at least some packets where they cannot."""
     for destinations, preferred, best in _costs(network, look_first_at):
         for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
@@ -73,29 +71,29 @@ def broken_pair(network: Network, look_first_at: int) -> tuple[int, int] | None:
     return None
 
 
-def is_broken(network: Network, source: int, destination: int) -> bool:
+def is_broken(network: NetworkView, source: int, destination: int) -> bool:
     """For a pair that is reachable."""
     return not preferred_route(network, source, destination).works or bool(
         _with_a_dead_branch(network, source, range(destination, destination + 1))
     )
 
 
-def _with_a_dead_branch(network: Network, source: int, destinations: range) -> list[int]:
+def _with_a_dead_branch(network: NetworkView, source: int, destinations: range) -> list[int]:
     """The reachable destinations for which one of several next hops leads nowhere."""
     costs_to = network.best_routes().costs_to
     return [
         destination
-        for destination, channel in network.nodes[source].other_channels(destinations, network.calendar.now)
+        for destination, channel in network.nodes[source].other_channels(destinations, network.now)
         if costs_to(destination)[source] < np.inf
         and not (channel.carries_data and costs_to(destination)[channel.target] < np.inf)
     ]
 
 
 def _costs(
-    network: Network, first: int, known: NextChannels | None = None
+    network: NetworkView, first: int, known: NextChannels | None = None
 ) -> Iterator[tuple[range, NDArray[np.float64], NDArray[np.float64]]]:
     """A few destinations at a time: each node's cost by its preferred route, and its best possible."""
-    count, now = len(network.nodes), network.calendar.now
+    count, now = len(network.nodes), network.now
     # The extra last entry is what an index of -1 finds.
     costs = np.array(
         [*(c.cost(REFERENCE_SIZE) if c.carries_data else np.inf for c in network.channel_list), np.inf]

@@ -9,11 +9,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from emulator.engine.calendar import NEVER
 from emulator.engine.network import Network
 from emulator.engine.routes import count_working
 from emulator.network.best_routes import Arc, BestRoutes
-from emulator.network.units import MS, SECOND
+from emulator.network.units import MS, NEVER, SECOND
 
 SHORTEST_LEAD = 2_500 * MS
 LONGEST_LEAD = 3_600 * SECOND
@@ -56,7 +55,7 @@ async def _settles(network: Network, lead: int, is_abandoned: Callable[[], bool]
 
 
 async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool]) -> None:
-    start = network.calendar.now
+    start = network.now
     for step in range(1, _STEPS + 1):
         if not is_abandoned():
             await network.calendar.run_until(start + (stop - start) * step // _STEPS)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.arrivals import PICKS, Nodes, draw_blocks
-from emulator.engine.calendar import NEVER, first_order
+from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
-from emulator.network.units import SECOND
+from emulator.network.units import NEVER, SECOND
 from emulator.scenario.pairs import Packets, Series
 from emulator.scenario.plan import Demand, Plan
 
@@ -78,8 +78,8 @@ class Source:
             if last == len(times):
                 self._next_block()
         for packet in packets:
-            put, originate = entrances[packet.source]
-            put((packet.sent_at, order + packet.number, originate, packet, None))
+            inbox, originate = entrances[packet.source]
+            inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
         return packets
 
     def _sizes(self, first: int, last: int) -> Iterable[int]:

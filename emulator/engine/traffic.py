@@ -3,11 +3,11 @@
 from heapq import heapify, heappop, heappush
 from itertools import count
 
-from emulator.engine.calendar import NEVER, first_order
+from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.engine.sources import Source, source_for
 from emulator.network.packet import REAL_FLOWS, Packet
-from emulator.network.units import SECOND
+from emulator.network.units import NEVER, SECOND
 from emulator.scenario.plan import Plan
 
 _PACKETS_PER_SLICE = 200
@@ -58,7 +58,7 @@ class TrafficGenerator:
     def scale(self, factor: float) -> None:
         self.factor = factor
         for source in self.sources:
-            source.scale(factor, self._network.calendar.now)
+            source.scale(factor, self._network.now)
         self._reschedule()
 
     def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
@@ -77,8 +77,8 @@ class TrafficGenerator:
         """The network must not change before `until`: each packet is stamped with its best cost as of now."""
         packets, self._from_outside = self._from_outside, []
         for packet in packets:
-            put, originate = self._network.entrances[packet.source]
-            put((packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None))
+            inbox, originate = self._network.entrances[packet.source]
+            inbox.put(packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None)
             self._sent_from_outside += packet.sent_at >= self._scenario.warmup
         while self.next_at < until:
             _, flow = heappop(self._upcoming)

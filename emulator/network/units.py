@@ -14,6 +14,7 @@ MS = 1_000_000
 SECOND = 1_000_000_000
 # Earlier than any event. Routers boot before time 0, so 0 will not do.
 LONG_AGO = -(2**60)
+NEVER = 2**62
 
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d,.]*)")
 _LONGEST_QUANTITY = 60

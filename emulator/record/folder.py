@@ -140,7 +140,7 @@ def _learned_tables(emulation: Emulation) -> learned_tables.Tables | None:
     rows = {
         network.channel_list[index]: np.where(np.isnan(row), np.inf, row)
         for node in network.nodes
-        for index, row in node.estimates(emulation.calendar.now).items()
+        for index, row in node.estimates(emulation.network.now).items()
     }
     if not rows:
         return None

@@ -1,6 +1,6 @@
 """Looks at the links and nodes: their state, their use, and how traffic splits over them."""
 
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -21,12 +21,11 @@ class LinkWatch:
         self._bytes: list[int] = []
         self._split_since = 0
         self._splits = np.empty(0, PARTS["splits"].dtype)
-        emulation.faults.touched.update(emulation.network.channels)
 
     def look(self, network_changed: bool) -> dict[str, Rows]:
         parts = self._state_changes() if network_changed else {}
         parts["links"] = self._use()
-        now = self._emulation.calendar.now
+        now = self._emulation.network.now
         if network_changed or now - self._split_since >= SPLIT_WINDOW:
             # Shares from before a change say nothing of the network after it.
             self._splits = self._take_splits()[: 0 if network_changed else None]
@@ -34,17 +33,15 @@ class LinkWatch:
         return {**parts, "splits": self._splits}
 
     def _state_changes(self) -> dict[str, Rows]:
-        network, faults = self._emulation.network, self._emulation.faults
+        emulation, network = self._emulation, self._emulation.network
         states, fault_rows = [], []
-        for direction in sorted(faults.touched):
-            c = network.channels[direction]
-            if c.destinations is None:
-                c.destinations = []
+        everything = product(range(len(self._channels) // 2), (False, True))
+        for link, forward in sorted(emulation.changed_directions) if self._counted else everything:
+            c, direction = self._channels[2 * link + (not forward)], (link, forward)
             states.append((c.index, c.up, c.signal_up, c.latency / MS, c.bandwidth, c.loss))
-            before, in_force = self._faults.get(c.index, set()), faults.in_force(direction)
+            before, in_force = self._faults.get(c.index, set()), emulation.faults_on(direction)
             fault_rows += [(c.index, event, event in in_force) for event in sorted(before ^ in_force)]
             self._faults[c.index] = in_force
-        faults.touched.clear()
         self._counted += [0] * (len(self._channels) - len(self._counted))
         self._bytes += [0] * (len(self._channels) - len(self._bytes))
         nodes = [
@@ -55,9 +52,9 @@ class LinkWatch:
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items()}
 
     def _use(self) -> Rows:
-        now, counted, bytes_before, rows = self._emulation.calendar.now, self._counted, self._bytes, []
+        now, counted, bytes_before, rows = self._emulation.network.now, self._counted, self._bytes, []
         for index, channel in enumerate(self._channels):
-            busy, total = channel.port.busy_until_ns > now, len(channel.destinations or ())
+            busy, total = channel.is_busy(now), len(channel.destinations)
             if busy or total != counted[index]:
                 size, waiting = channel.sent_bytes, max(channel.backlog(now) - 1, 0) if busy else 0
                 rows.append((index, total - counted[index], size - bytes_before[index], waiting))
@@ -66,13 +63,11 @@ class LinkWatch:
 
     def _take_splits(self) -> Rows:
         """Each exit's share of a node's packets for one destination, where more than one exit had any."""
-        logs = [channel.destinations or [] for channel in self._channels]
+        logs = self._emulation.network.take_destinations()
         destinations = np.fromiter(chain.from_iterable(logs), np.int64)
         keys, packets = np.unique(
             np.repeat(np.arange(len(logs)) << 16, self._counted) | destinations, return_counts=True
         )
-        for log in logs:
-            log.clear()
         self._counted = [0] * len(logs)
         channels, destinations = keys >> 16, keys & 0xFFFF
         sources = np.array([channel.source for channel in self._channels], np.int64)[channels]

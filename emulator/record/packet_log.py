@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from emulator.engine.monitor import Record
-from emulator.engine.network import Network
+from emulator.engine.monitor import PacketRecord
+from emulator.engine.views import NetworkView
 from emulator.network.packet import FATES, Packet
 from emulator.network.units import MS, SECOND
 
@@ -12,7 +12,7 @@ _ROWS_A_FILE = 50_000
 
 
 class PacketLog:
-    def __init__(self, network: Network, path: Path) -> None:
+    def __init__(self, network: NetworkView, path: Path) -> None:
         self._network = network
         self._path = path
         self._pieces: list[Path] = []
@@ -30,14 +30,15 @@ class PacketLog:
     def trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
         self._paths[packet].append(channel)
 
-    def write(self, ended: list[Record]) -> None:
+    def write(self, ended: list[PacketRecord]) -> None:
         names, channels = [node.name for node in self._network.nodes], self._network.channel_list
-        for p, fate, at, _, place in ended:
+        for record in ended:
+            p, place = record.packet, record.place
             taken = [channels[index] for index in self._paths.pop(p)[: p.hops]]
             self._rows.append(
                 (
                     *(p.flow, p.number, names[p.source], names[p.destination], p.size, p.sent_at / SECOND),
-                    *(at / SECOND, FATES[fate], p.hops, p.cost / MS),
+                    *(record.at / SECOND, FATES[record.fate], p.hops, p.cost / MS),
                     [names[p.source], *(names[channel.target] for channel in taken)],
                     [channel.link.id for channel in taken],
                     channels[~place].link.id if place < 0 else None,

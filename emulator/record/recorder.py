@@ -3,7 +3,7 @@
 import numpy as np
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.monitor import Record
+from emulator.engine.monitor import PacketRecord
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
@@ -19,7 +19,8 @@ _STEP_GROWTH = 0.4
 _MOST_PACKETS_A_FRAME = 100_000
 _SAMPLED_PACKETS_A_FRAME = 5
 _SAMPLED_DROPS_A_FRAME = 20
-# Reading the routers' tables is the dear part. The run's own work earns the right to read this many entries.
+# Reading the routers' tables is the costly part of recording. To keep that a small share of the run, each
+# packet and message earns a credit of this many table entries.
 _ENTRIES_PER_PACKET = 8
 _ENTRIES_PER_MESSAGE = 1
 _ENTRIES_TO_START_WITH = 200_000
@@ -57,12 +58,12 @@ class Recorder:
             packet.trace = self._trace
         self._until_sample = (first - len(packets)) % stride
 
-    def on_pause(self, ended: list[Record], changed: bool) -> None:
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         self._tally(ended)
         if self._packet_log:
             self._packet_log.write(ended)
         emulation = self._emulation
-        now = emulation.calendar.now
+        now = emulation.network.now
         if now > emulation.plan.scenario.duration:
             self.timeline.drain = self._frame({"links": self._links.look(False)["links"]})
         elif changed or now == 0:
@@ -75,13 +76,14 @@ class Recorder:
 
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""
-        emulation, now = self._emulation, self._emulation.calendar.now
+        emulation, now = self._emulation, self._emulation.network.now
         parts = self._links.look(network_changed)
         messages = sum([channel.messages for channel in emulation.network.channel_list])
         self._credit += _ENTRIES_PER_PACKET * self._sent + _ENTRIES_PER_MESSAGE * (messages - self._messages)
         self._messages = messages
         work = self.routes.work()
-        # What routers settle on is worth a debt, as it is then right for as long as they stay quiet.
+        # Once the routers have converged, their tables are read even if that overdraws the credit, because
+        # the reading stays true for as long as they are quiet.
         if (
             must_see_routes
             or work <= max(self._credit, 0)
@@ -96,7 +98,7 @@ class Recorder:
 
     def _frame(self, parts: dict[str, Rows]) -> Frame:
         filled = {name: rows for name, rows in (parts | self._traffic()).items() if len(rows)}
-        return Frame(self._frame_start, self._emulation.calendar.now, filled)
+        return Frame(self._frame_start, self._emulation.network.now, filled)
 
     def _frame_after(self, now: int) -> int:
         scenario = self._emulation.plan.scenario
@@ -112,20 +114,20 @@ class Recorder:
     def _start_frame(self) -> None:
         self._sent = self._bytes = self._delay = self._cost = self._hop_count = 0
         self._fates = [0] * len(FATES)
-        self._drops: list[Record] = []
+        self._drops: list[PacketRecord] = []
 
     def _trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
         self._hops.append((channel, packet.sent_at / SECOND, leaves / SECOND, arrives / SECOND))
         if self._packet_log:
             self._packet_log.trace(packet, channel, leaves, arrives)
 
-    def _tally(self, ended: list[Record]) -> None:
+    def _tally(self, ended: list[PacketRecord]) -> None:
         size = delay = cost = hops = others = 0
         for record in ended:
-            packet, fate, at, _, _ = record
+            packet, fate = record.packet, record.fate
             if fate == DELIVERED:
                 size += packet.size
-                delay += at - packet.sent_at
+                delay += record.at - packet.sent_at
                 cost += packet.cost
                 hops += packet.hops
             else:
@@ -156,8 +158,8 @@ class Recorder:
             self._emulation.traffic.factor,
         )
         drops = [
-            (at / SECOND, max(place, -1), max(~place, -1), fate - DROPS.start)
-            for _, fate, at, _, place in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
+            (drop.at / SECOND, max(drop.place, -1), max(~drop.place, -1), drop.fate - DROPS.start)
+            for drop in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
         ]
         tables = {
             "series": [(*totals, *self._fates[DROPS.start :], *gauges)],

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from emulator.engine.network import Network
-from emulator.engine.node import Node
 from emulator.engine.routes import share_optimal
+from emulator.engine.views import NetworkView, NodeView
 from emulator.record.frames import PARTS, Rows
 
 MOST_NODES_WITH_ROUTES = 1_500
@@ -16,7 +15,7 @@ _ENTRIES_PER_NODE = 150
 
 
 class RouteWatch:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: NetworkView) -> None:
         count = len(network.nodes)
         self.keeps_routes = count <= MOST_NODES_WITH_ROUTES
         self.keeps_estimates = self.keeps_routes and count * len(network.channel_list) <= MOST_ESTIMATES
@@ -26,48 +25,46 @@ class RouteWatch:
         self._next_channels = np.full((count, count) if self.keeps_routes else (0, 0), -1, np.int32)
         self._estimates = np.empty((0, count), np.float32)
         self._revisions: list[object] = [None] * count
-        self._lately: list[int | None] = []
+        self._lately: list[object] = []
 
     def work(self) -> int:
         """How many table entries a look would read now."""
         count = len(self._network.nodes)
-        return sum(_ENTRIES_PER_NODE + count * (1 + len(node.exits)) for node in self._stale())
+        return sum(_ENTRIES_PER_NODE + count * (1 + node.exit_count) for node in self._stale())
 
     def has_settled(self) -> bool:
         """Whether every router vouches that it has not changed since this was last asked."""
-        before, self._lately = self._lately, [node.router.revision for node in self._network.nodes]
+        before, self._lately = self._lately, [node.revision for node in self._network.nodes]
         return before == self._lately and None not in before
 
     def look(self, network_changed: bool) -> dict[str, Rows]:
-        self.looked_at = self._network.calendar.now
+        self.looked_at = self._network.now
         parts = {}
         if stale := self._stale():
             parts["routes"] = self._route_changes(stale)
             if self.keeps_estimates:
                 parts["estimates"] = self._estimate_changes(stale)
             for node in stale:
-                self._revisions[node.index] = _revision(node)
+                self._revisions[node.index] = node.revision
         if self.keeps_routes and (network_changed or len(parts.get("routes", ()))):
             share = share_optimal(self._network, self._next_channels)
             self.share_optimal = np.nan if share is None else share
         return parts
 
-    def _stale(self) -> list[Node]:
+    def _stale(self) -> list[NodeView]:
         nodes = self._network.nodes if self.keeps_routes else []
         return [
-            node
-            for node in nodes
-            if node.router.revision is None or _revision(node) != self._revisions[node.index]
+            node for node in nodes if node.revision is None or node.revision != self._revisions[node.index]
         ]
 
-    def _route_changes(self, stale: list[Node]) -> Rows:
+    def _route_changes(self, stale: list[NodeView]) -> Rows:
         indexes, everywhere = np.array([node.index for node in stale]), range(len(self._network.nodes))
         channels = np.array([node.next_channels(everywhere, self.looked_at) for node in stale], np.int32)
         rows, destinations = np.nonzero(channels != self._next_channels[indexes])
         self._next_channels[indexes] = channels
         return PARTS["routes"].rows(indexes[rows], destinations, channels[rows, destinations])
 
-    def _estimate_changes(self, stale: list[Node]) -> Rows:
+    def _estimate_changes(self, stale: list[NodeView]) -> Rows:
         """NaN stands for no estimate: the router keeps none, or has crashed."""
         count, channel_count = len(self._network.nodes), len(self._network.channel_list)
         if added := channel_count - len(self._estimates):
@@ -87,7 +84,3 @@ class RouteWatch:
         rows, destinations = np.nonzero(~(close | (new == old) | (np.isnan(new) & np.isnan(old))))
         self._estimates[channels[rows], destinations] = moved = new[rows, destinations]
         return PARTS["estimates"].rows(channels[rows], destinations, moved)
-
-
-def _revision(node: Node) -> object:
-    return node.router, node.router.revision, node.running, len(node.ports)

@@ -1,6 +1,6 @@
 """One end of a link, as the router there sees it."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, byte_time
@@ -36,9 +36,7 @@ class Port:
     """
 
     __slots__ = (
-        "_channel",
         "_clock",
-        "_exit_of",
         "bandwidth",
         "busy_until_ns",
         "byte_time",
@@ -70,9 +68,6 @@ class Port:
         self.metric = self.cost if link.metric is None else link.metric
         self.is_exit = at_source or not link.one_way
         self.is_entry = not at_source or not link.one_way
-        # The engine's: the node that may send data here, and the link's true state.
-        self._exit_of: object = None
-        self._channel: Any = None
         self.up = self.up_inbound = True
         self.busy_until_ns = LONG_AGO
         self.sent = 0

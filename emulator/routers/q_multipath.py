@@ -144,18 +144,21 @@ class QMultipath(Router):
             lost = self.lost.get(d)
             waited = self.now - (lost.at if lost else self.booted_at)
             return HOLD if self.best[d] or waited < self.settings.hold_ms - 1e-6 else None
-        # `not first.wait`, spelled out, as the call would cost a twentieth of the run.
-        if first.busy_until_ns <= self._host.now and first is not came_by and not self.keeps_flowlets:
+        if not first.wait and first is not came_by and not self.keeps_flowlets:
             return first
         choices = self.choices.get(d) or self.choices.setdefault(d, self._downstream(d))
         if self.keeps_flowlets:
             port = self._by_flowlet(packet, choices, came_by)
         else:
             port = first if len(choices) == 1 else self._quickest(choices, came_by)
-        self.mind_the_queue(port)
+        self.measure_if_queued(port)
         return port
 
-    def mind_the_queue(self, port: Port) -> None:
+    def is_usable(self, port: Port) -> bool:
+        """Whether packets may take this exit, as far as signals and hellos tell."""
+        return self.neighbours[port].usable and not self.neighbours[port].is_suspect
+
+    def measure_if_queued(self, port: Port) -> None:
         if not self.batch_is_due and port.wait > QUEUE_WORTH_MEASURING * REFERENCE_SIZE * port.byte_time:
             self._batch_soon()
 

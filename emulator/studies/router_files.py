@@ -16,7 +16,7 @@ _PURE_MODULES = {
 }
 _BUILT_IN_READERS = {"open", "input", "eval", "exec", "__import__", "__builtins__", "__loader__", "__spec__"}
 _NUMPY_READERS = {"load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "lib", "ctypeslib"}
-_OWN_READERS = {"formats", "scenario", "record", "learning"}
+_OWN_READERS = {"formats", "scenario", "record", "training", "mining", "presentation"}
 
 
 @dataclass(frozen=True)

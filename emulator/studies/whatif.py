@@ -8,9 +8,11 @@ from typing import Any
 
 from emulator.errors import InputError
 from emulator.network.limits import check_count
-from emulator.network.reachability import cut_sets, node_set, reachable_sets
+from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
+from emulator.scenario.changes import Fault, LinkFailure, NodeFailure
+from emulator.scenario.fault_state import FaultState
 from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
 from emulator.studies.job import Job, Outcome
@@ -31,6 +33,11 @@ class Failure:
     @property
     def event(self) -> tuple[str, str]:
         return "crash" if self.kind == "node" else "fail", self.name
+
+    @property
+    def fault(self) -> Fault:
+        directions = [(link, forward) for link in self.links for forward in (True, False)]
+        return LinkFailure(0, directions) if self.node is None else NodeFailure(0, self.node)
 
     def label(self, topology: Topology) -> str:
         return topology.label(topology.links[min(self.links)]) if self.kind == "link" else self.name
@@ -83,14 +90,12 @@ def _failures(plan: Plan) -> list[Failure]:
 
 def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
     """Those that, in the intact network, leave some surviving pair with no path."""
-    count, arcs = len(topology.nodes), topology.arcs()
-    intact = reachable_sets(count, ((here, there) for here, there, _ in arcs))
+    intact = FaultState(topology).reachable()
 
     def cuts_off(failure: Failure) -> bool:
-        down = {topology.links[index].id for index in failure.links}
-        left = ((a, b) for a, b, link in arcs if link.id not in down and failure.node not in (a, b))
-        running = node_set(node for node in range(count) if node != failure.node)
-        return any(cut_sets(intact, reachable_sets(count, left), running))
+        state = FaultState(topology)
+        state.apply(failure.fault)
+        return any(cut_sets(intact, state.reachable(), state.running_nodes()))
 
     return [f"{failure.kind} {failure.label(topology)}" for failure in singles if cuts_off(failure)]
 

@@ -115,7 +115,7 @@ class LiveRun:
             update["frames"].append(messages.packed(frame))
             cursor.time, cursor.frames, cursor.size = frame.end, cursor.frames + 1, cursor.size + frame.size
         begun = bisect_right(
-            emulation.plan.incidents, emulation.calendar.now, key=lambda incident: incident.at
+            emulation.plan.incidents, emulation.network.now, key=lambda incident: incident.at
         )
         update["status"] = {
             "state": playback.state,

@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from emulator.engine.calendar import NEVER
 from emulator.engine.clocks import PacedClock, WallClock
 from emulator.errors import InputError
 from emulator.network.strict import StrictModel
-from emulator.network.units import SECOND, TIME, US
+from emulator.network.units import NEVER, SECOND, TIME, US
 from emulator.record.recorder import Recorder
 from emulator.record.run import Run
 from emulator.scenario.amend import with_duration, with_event, with_flow
@@ -120,7 +119,7 @@ class Playback:
         )
 
     def _is_held(self) -> bool:
-        return self._emulation.calendar.now >= self._hold_time()
+        return self._emulation.network.now >= self._hold_time()
 
     def _finish(self) -> None:
         self._hurry(NEVER)

@@ -148,7 +148,7 @@ async def test_what_is_done_by_hand_is_in_the_record_and_repeats(tmp_path):
 
 async def test_pause_holds_time_and_a_step_moves_it_by_the_speed():
     async with watching(speed=0.01) as live:
-        viewer, calendar = await join(live), live.run.emulation.calendar
+        viewer, calendar = await join(live), live.run.emulation.network
         await viewer.ask("pause")
         await viewer.state("paused")
         paused_at = calendar.now

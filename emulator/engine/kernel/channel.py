@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections import deque
-from heapq import heappush
 from random import Random
 from typing import Protocol
 
-from emulator.engine.calendar import Event, Inbox, origin_of
-from emulator.engine.monitor import NOBODY, Monitor
+from emulator.engine.kernel.calendar import Inbox, Pending
+from emulator.engine.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS
 from emulator.routers.port import Port
+from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.schema import Scenario
 
 CONTROL_QUEUE = 1_000
@@ -104,8 +104,8 @@ class Channel:
         # The orders of what was on the wire when the latency last changed.
         self._departed: set[int] = set()
         self.is_traced = False
-        # Kept only while the run is recorded: where each packet was bound.
-        self.destinations: list[int] | None = None
+        # While packets are traced: where each one that was sent here is bound.
+        self.destinations: list[int] = []
         self.messages = 0
         self.message_bytes = 0
         self._control_backlog: deque[int] = deque()
@@ -139,7 +139,7 @@ class Channel:
             return now + round((leaves - now) * slowdown) if leaves > now else leaves
 
         departed, self._departed = self._departed, set()
-        for arrives, order, handle, item, port in self._far_inbox.remove(self._is_own):
+        for arrives, order, handle, item, port in self._far_inbox.withdraw(self.source, self._is_own):
             leaves = arrives - self.latency
             if leaves <= now or order in departed:
                 self._departed.add(order)
@@ -150,14 +150,14 @@ class Channel:
                     item.cost += round(unsent * (slowdown - 1)) + latency - self.latency
                 else:
                     item = (item[0], latency / MS, item[2])
-            self._far_inbox.put((arrives, order, handle, item, port))
+            self._far_inbox.put(arrives, order, handle, item, port)
         self._ahead = deque([retimed(leaves) for leaves in self._ahead])
         self._control_backlog = deque([retimed(leaves) for leaves in self._control_backlog])
         self._latest_leaves = retimed(self._latest_leaves)
         self.port.busy_until_ns = retimed(self.port.busy_until_ns)
 
-    def _is_own(self, event: Event) -> bool:
-        return event[4] is self._far_port and origin_of(event) == self.source
+    def _is_own(self, event: Pending) -> bool:
+        return event.port is self._far_port
 
     @property
     def sent_bytes(self) -> int:
@@ -195,20 +195,17 @@ class Channel:
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
         if self.is_traced:
-            if self.destinations is not None:
-                self.destinations.append(packet.destination)
+            self.destinations.append(packet.destination)
             if packet.trace:
                 packet.trace(packet, self.index, start, start + self._cost)
         if self.loss and self._losses.draw("data") < self.loss:
             self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
             return
         packet.cost += self._cost
-        # `Inbox.put`, spelled out, as the call would cost a few percent of the run.
-        inbox, arrives = self._far_inbox, start + self._cost
-        heappush(inbox.events, (arrives, order, self._receive_packet, packet, self._far_port))
-        if arrives < inbox.due:
-            inbox.due = arrives
-            inbox.agenda[arrives // inbox.slot_width].append(inbox)
+        self._far_inbox.put(start + self._cost, order, self._receive_packet, packet, self._far_port)
+
+    def is_busy(self, now: int) -> bool:
+        return self.port.busy_until_ns > now
 
     def backlog(self, at: int) -> int:
         """Packets that will still be waiting or being sent at this time."""
@@ -241,7 +238,7 @@ class Channel:
             return
         if self._control_is_instant:
             frame = (message, self.latency / MS, self._far_port.received + 1)
-            self._far_inbox.put((now + 1, order, self._receive_frame, frame, self._far_port))
+            self._far_inbox.put(now + 1, order, self._receive_frame, frame, self._far_port)
             return
         transmit = round(size * self.byte_time)
         left = (queued[-1] if queued else now) + transmit
@@ -251,16 +248,17 @@ class Channel:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
         frame = (message, self.latency / MS, self.messages + port.sent - behind)
-        self._far_inbox.put((left + self.latency, order, self._receive_frame, frame, self._far_port))
+        self._far_inbox.put(left + self.latency, order, self._receive_frame, frame, self._far_port)
 
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
-        lost = self._far_inbox.remove(
-            lambda event: self._is_own(event) and (isinstance(event[3], Packet) or not self.carries_control)
-        )
-        for _, _, _, item, _ in lost:
-            if isinstance(item, Packet):
-                self._monitor.drop(item, self.down_reason, now, ~self.index, self.blame_for_down)
+
+        def is_lost(event: Pending) -> bool:
+            return self._is_own(event) and (isinstance(event.item, Packet) or not self.carries_control)
+
+        for event in self._far_inbox.withdraw(self.source, is_lost):
+            if isinstance(event.item, Packet):
+                self._monitor.drop(event.item, self.down_reason, now, ~self.index, self.blame_for_down)
         self._ahead.clear()
         self._latest_leaves = LONG_AGO
         if not self.carries_control:

@@ -1,0 +1,1 @@
+"""Events, inboxes and channels. Only this package knows how an event is stored."""

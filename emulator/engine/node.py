@@ -36,6 +36,7 @@ class Node(LocalTime):
         "_budget",
         "_channels",
         "_exit_channels",
+        "_forward",
         "_held",
         "_held_count",
         "_max_packets",
@@ -69,6 +70,7 @@ class Node(LocalTime):
         self.map: BestRoutes | None = None
         # Not typed, so that compiled code leaves it to us to say what is wrong with a router's answer.
         self.router: Any
+        self._forward: Any
         self.running = False
         self.blame_for_crash = NOBODY
         self.longest_timer = 0
@@ -106,7 +108,7 @@ class Node(LocalTime):
         elif not self.running:
             self._monitor.drop(packet, NODE_DOWN, self.now, self.index, self.blame_for_crash)
         else:
-            self._carry_out(self.router.forward(packet, None), packet, None)
+            self._carry_out(self._forward(packet, None), packet, None)
 
     def receive_packet(self, packet: Packet, port: Port) -> None:
         packet.hops += 1
@@ -120,8 +122,12 @@ class Node(LocalTime):
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
+        # The usual case of `_carry_out` is repeated here, as the call would cost a few percent of the run.
+        elif (channel := self._exit_channels.get(decision := self._forward(packet, port))) is not None:
+            self._order = order = self._order + 1
+            channel.send_packet(packet, self.now, order)
         else:
-            self._carry_out(self.router.forward(packet, port), packet, port)
+            self._carry_out(decision, packet, port)
 
     def receive_frame(self, frame: ControlFrame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
@@ -200,6 +206,7 @@ class Node(LocalTime):
         try:
             self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
             self.router.start()
+            self._forward = self.router.forward
             if plan.router.tables and self._boots == 1:
                 for port in self.exits:
                     if row := plan.router.tables.row(self._channels[port].link.id, self.name):
@@ -297,7 +304,7 @@ class Node(LocalTime):
     def _offer_held(self, destination: int, patient_until: int) -> None:
         waiting = self._held.pop(destination, deque())
         while waiting:
-            decision = self.router.forward(*waiting[0])
+            decision = self._forward(*waiting[0])
             channel = self._exit_channels.get(decision)
             if (
                 channel
@@ -322,7 +329,7 @@ class Node(LocalTime):
 
     def _serve(self, packet: Packet, came_by: Port) -> None:
         self._awaiting_service -= 1
-        self._carry_out(self.router.forward(packet, came_by), packet, came_by)
+        self._carry_out(self._forward(packet, came_by), packet, came_by)
 
     def _schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1

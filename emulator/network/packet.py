@@ -18,7 +18,15 @@ FATES: Final = (
     "link_loss",
     "no_route",
 )
-IN_FLIGHT, DELIVERED, MAX_HOPS, QUEUE_FULL, LINK_DOWN, NODE_DOWN, LINK_LOSS, NO_ROUTE = range(len(FATES))
+# Their positions in `FATES`.
+IN_FLIGHT: Final = 0
+DELIVERED: Final = 1
+MAX_HOPS: Final = 2
+QUEUE_FULL: Final = 3
+LINK_DOWN: Final = 4
+NODE_DOWN: Final = 5
+LINK_LOSS: Final = 6
+NO_ROUTE: Final = 7
 DROPS: Final = range(MAX_HOPS, len(FATES))
 
 

@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from typing import Final
 
 from emulator.errors import InputError, quoted, unknown
 
-US = 1_000
-MS = 1_000_000
-SECOND = 1_000_000_000
+US: Final = 1_000
+MS: Final = 1_000_000
+SECOND: Final = 1_000_000_000
 # Earlier than any event. Routers boot before time 0, so 0 will not do.
-LONG_AGO = -(2**60)
-NEVER = 2**62
+LONG_AGO: Final = -(2**60)
+# Later than any event, yet small enough for compiled code to hold in a machine word.
+NEVER: Final = 2**61
 
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d,.]*)")
 _LONGEST_QUANTITY = 60

@@ -12,14 +12,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from heapq import heapify, heappop, heappush
-from operator import attrgetter
 from typing import Any, Final, NamedTuple
 
 from emulator.engine.kernel.wakeup import Wakeup
 from emulator.network.units import NEVER
 
 _AWAKE: Final = -(2**61)
-_due = attrgetter("_due")
+# Compiled code finds a `Final` name without a look-up.
+_push: Final = heappush
+_pop: Final = heappop
 _COUNTER_BITS: Final = 40
 _WIDEST_SLOT: Final = 10_000_000
 # Origins are FAULTS, then the nodes by index, then the traffic entries.
@@ -27,7 +28,7 @@ FAULTS: Final = -1
 
 Handler = Callable[[Any, Any], None]
 # The fields of `Pending`, as a plain tuple because millions are made.
-_Event = tuple[int, int, Handler, Any, Any]
+_Event = tuple[Any, ...]
 
 
 class Pending(NamedTuple):
@@ -81,23 +82,26 @@ class Inbox(Wakeup):
         self._horizon = 0
 
     def put(self, time: int, order: int, handler: Handler, item: Any, port: Any) -> None:
-        heappush(self._events, (time, order, handler, item, port))
+        _push(self._events, (time, order, handler, item, port))
         if time < self._due:
             self._due = time
             self._agenda[time // self._slot_width].append(self)
 
     def handle_due(self, clock: LocalTime) -> None:
         events, horizon = self._events, self._horizon
-        while events and events[0][0] < horizon:
-            clock.now, _, handler, item, port = heappop(events)
-            handler(item, port)
+        time: int
+        while events and (time := events[0][0]) < horizon:
+            event = _pop(events)
+            clock.now = time
+            event[2](event[3], event[4])
 
-    def on_sleep(self) -> None:
+    def __await__(self) -> Any:
         if self._events:
             self._due = due = self._events[0][0]
             self._agenda[due // self._slot_width].append(self)
         else:
             self._due = NEVER
+        return iter(self.yielded)
 
     def items(self) -> list[object]:
         return [item for _, _, _, item, _ in self._events]
@@ -155,21 +159,24 @@ class Calendar:
         agenda, slots, width = self._agenda, self._agenda.slots, self._slot_width
         while (slot := slots[0]) * width < stop:
             slot_end = (slot + 1) * width
-            start = min(map(_due, agenda[slot]))
+            start = NEVER
+            for inbox in agenda[slot]:
+                if inbox._due < start:
+                    start = inbox._due
             if stop <= start < slot_end:
                 break
-            heappop(slots)
+            _pop(slots)
             booked = agenda.pop(slot)
             if start == _AWAKE:
                 # Its task has failed, and the run is ending.
                 break
             for inbox in booked:
-                if inbox._due < slot_end and inbox.is_asleep:
+                if inbox._due < slot_end and not inbox.is_cancelled:
                     horizon = start + inbox._lookahead
                     inbox._horizon = horizon = horizon if horizon < stop else stop
                     if inbox._due < horizon:
                         inbox._due = _AWAKE
-                        inbox.wake()
+                        inbox.resume(inbox)
                     else:
                         agenda[slot].append(inbox)
         self.now = stop

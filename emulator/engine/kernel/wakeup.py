@@ -18,38 +18,29 @@ from typing import Any
 
 
 class Wakeup:
-    __slots__ = ("_asyncio_future_blocking", "_itself", "_resume", "get_loop", "is_asleep")
+    """To wake the task, call `resume(wakeup)` from a callback of the loop. It runs until it next sleeps."""
+
+    __slots__ = ("_asyncio_future_blocking", "get_loop", "is_cancelled", "resume", "yielded")
 
     def __init__(self) -> None:
-        self.is_asleep = False
+        self.is_cancelled = False
         self.get_loop = asyncio.get_running_loop
         self._asyncio_future_blocking = True
-        self._itself: Any = (self,)
+        # What `__await__` yields to the Task. A tuple's iterator is much cheaper to make than a generator.
+        self.yielded: Any = (self,)
 
     def __await__(self) -> Any:
-        self.on_sleep()
-        # A tuple's iterator is much cheaper to make than a generator.
-        return iter(self._itself)
-
-    def on_sleep(self) -> None:
-        """The task is about to sleep."""
-
-    def wake(self) -> None:
-        """Runs the task until it next sleeps. Only from a callback of the loop, never from another task."""
-        self.is_asleep = False
-        self._resume(self)
-
-    # What a Task asks of a future
+        return iter(self.yielded)
 
     def add_done_callback(self, resume: Callable[["Wakeup"], object], *, context: Context) -> None:
-        self._resume = resume
-        self._asyncio_future_blocking = self.is_asleep = True
+        self.resume = resume
+        self._asyncio_future_blocking = True
 
     # Any callable of no arguments will do, and one written in C is quicker to call.
     result = tuple
 
     def cancel(self, msg: object = None) -> bool:
-        if self.is_asleep:
-            self.is_asleep = False
-            self.get_loop().call_soon(self._resume, self)
+        if not self.is_cancelled:
+            self.is_cancelled = True
+            self.get_loop().call_soon(self.resume, self)
         return False

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel-test bench
+.PHONY: demo test lint wheel-test kernel-test bench
 
 demo: .venv/has-qroute
 	rm -rf build/demo
@@ -13,6 +13,14 @@ test: .venv/has-test
 
 wheel-test: .venv/has-qroute
 	$(BIN)/python tools/check_wheel.py
+
+# On the oldest and the newest Python that qroute supports, as the kernel relies on how CPython runs a task.
+kernel-test: build/python-3.11/bin/pytest build/python-3.15/bin/pytest
+	for pytest in $^; do $$pytest -q -c /dev/null --rootdir . --noconftest -o pythonpath=$(CURDIR) -p no:cacheprovider tests/engine/kernel || exit 1; done
+
+build/python-%/bin/pytest:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/python-$* --channel conda-forge python=$* pip
+	build/python-$*/bin/python -m pip install --quiet --disable-pip-version-check pytest
 
 # In an environment of its own, with qroute installed as a user would have it.
 bench:

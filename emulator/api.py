@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from emulator.engine.clocks import PacedClock, checked_speed
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
@@ -63,7 +63,7 @@ async def run_async(
 
 
 def log_notes(plan: Plan) -> None:
-    for note in plan.topology.notes:
+    for note in plan.notes:
         logging.getLogger("qroute").warning("note: %s", note)
 
 

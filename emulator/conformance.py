@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from emulator.api import on_new_loop
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import Summary, summarise
+from emulator.engine.summary import summarise
+from emulator.engine.summary_types import Summary
 from emulator.errors import RunError
 from emulator.network.packet import Packet
 from emulator.network.units import US

@@ -32,7 +32,7 @@ class RunError(RuntimeError):
     `summary` is that of a run which finished, but could not be written.
     """
 
-    summary: dict[str, Any] | None = None
+    summary: Any = None
 
 
 @contextmanager

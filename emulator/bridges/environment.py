@@ -21,6 +21,7 @@ from emulator.network.packet import DELIVERED
 from emulator.network.units import PERIOD, SECOND, TIME
 from emulator.scenario.amend import with_seed
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.packet_limits import check_packet_limits
 
 # An estimate in ms that stands for no route, as learners cannot take infinity.
 NO_ROUTE = 100_000.0
@@ -50,6 +51,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         with located("loss_penalty"):
             self._loss_penalty = TIME.parse(loss_penalty)
         plan = load(scenario, "q-multipath", seed, set)
+        check_packet_limits(plan)
         log_notes(plan)
         self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
         self._next_seed = plan.scenario.seed

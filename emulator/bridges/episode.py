@@ -15,7 +15,10 @@ from emulator.scenario.plan import Plan
 
 
 class Episode:
-    """Has an event loop of its own, which runs only during `advance`. It is the run's clock and observer."""
+    """Has an event loop of its own, which runs only during `advance`.
+
+    As the run's controller it holds the run between steps, and as an observer it collects the ended packets.
+    """
 
     emulation: Emulation
 
@@ -57,7 +60,7 @@ class Episode:
                 self._task.exception()
             self._loop.close()
 
-    async def allow(self, now: int) -> int:
+    async def hold(self, now: int) -> int:
         while now >= self._until:
             self._may_go_on.clear()
             self._arrived.set()
@@ -75,7 +78,8 @@ class Episode:
 
     async def _play(self, plan: Plan) -> None:
         self.emulation = Emulation(plan)
-        await self.emulation.run(self, self)
+        self.emulation.controllers.append(self)
+        await self.emulation.run(None, self)
 
     async def _step(self) -> None:
         self._arrived.clear()

@@ -7,14 +7,17 @@ from contextlib import suppress
 from itertools import permutations
 
 from emulator.bridges.programs import Programs
+from emulator.bridges.real_time import LONGEST_STEP
 from emulator.bridges.wire import Wire
 from emulator.engine.emulation import Emulation
 from emulator.engine.routes import preferred_route
-from emulator.engine.summary import Summary
-from emulator.network.units import MS, SECOND
+from emulator.engine.summary_types import RealTraffic, Summary
+from emulator.network.units import MS, NEVER, SECOND
+from emulator.scenario.amend import with_duration
 
 _SETTLED_AFTER = 150 * MS
 _LONGEST_SETTLING = 1 * SECOND
+_EXTENSION = 60 * SECOND
 _NODES_TO_CHECK = 6
 # For the last packets to land, and then for the other programs to print their own reports.
 _DRAIN_S, _GRACE_S = 0.25, 1.5
@@ -32,16 +35,18 @@ class Session:
     def interrupt(self) -> None:
         self._interrupted.set()
 
-    def remarks(self) -> Summary:
+    async def hold(self, now: int) -> int:
+        """The programs decide when the run ends, so the scenario is made longer whenever it is about to."""
+        emulation, duration = self._emulation, self._emulation.plan.scenario.duration
+        if now + 2 * LONGEST_STEP >= duration and not emulation.stop_requested:
+            emulation.replan(with_duration(emulation.plan, duration + _EXTENSION))
+        return NEVER
+
+    def with_real_figures(self, summary: Summary) -> Summary:
         wire = self._wire
-        return {
-            "repeatable": False,
-            "real": {
-                "sent": wire.sent,
-                "delivered": wire.delivered,
-                "greatest_lag_ms": wire.greatest_lag / MS,
-            },
-        }
+        lag = wire.clock.greatest_lag / MS
+        real = RealTraffic(sent=wire.sent, delivered=wire.delivered, greatest_lag_ms=lag)
+        return {**summary, "repeatable": False, "real": real}
 
     async def play(self, playing: Awaitable[Summary]) -> Summary:
         supervisor = asyncio.create_task(self._supervise())

@@ -1,72 +1,39 @@
 """Carries IP datagrams between TUN devices and the emulated network, in step with the wall clock."""
 
-import asyncio
-import math
 import os
-import select
 import time
 from contextlib import suppress
 
 from emulator.bridges import ip
 from emulator.bridges.capture import Capture
+from emulator.bridges.real_time import LONGEST_STEP, RealTimeClock
 from emulator.engine.emulation import Emulation
 from emulator.engine.monitor import PacketRecord
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
-from emulator.network.units import MS, NEVER, SECOND, US
-from emulator.scenario.amend import with_duration
+from emulator.network.units import NEVER
 
-# The event loop's timers are good to a millisecond at best, so the clock waits by itself, in short spells.
-_LONGEST_WAIT = 2 * MS
-_SHORTEST_WAIT = 150 * US
-_LONGEST_STEP = 20 * MS
-_NOTICEABLE_LAG = 50 * MS
-_EXTENSION = 60 * SECOND
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
 
 
 class Wire:
-    """The run's clock and one of its observers. No event runs before its time on the wall."""
-
-    is_adjustable = False
+    """An inlet for the programs' datagrams, and an observer that hands them those that are delivered."""
 
     def __init__(self, emulation: Emulation, devices: dict[int, int], capture: Capture | None) -> None:
-        self.sent = self.delivered = self.greatest_lag = 0
-        self.fell_behind_at = -math.inf
+        self.sent = self.delivered = 0
         self._emulation = emulation
         self._devices = devices
         self._nodes = {device: node for node, device in devices.items()}
         self._capture = capture
         self._datagrams: dict[Packet, bytes] = {}
-        self._started: int | None = None
+        self.clock = RealTimeClock(emulation.next_activity, self._nodes)
 
-    async def allow(self, now: int) -> int:
-        await asyncio.sleep(0)
-        emulation = self._emulation
-        if self._started is None:
-            self._started = time.monotonic_ns()
-        # The programs decide when the run ends.
-        if now + 2 * _LONGEST_STEP >= emulation.plan.scenario.duration and not emulation.stop_requested:
-            emulation.replan(with_duration(emulation.plan, emulation.plan.scenario.duration + _EXTENSION))
-        wall = time.monotonic_ns() - self._started
-        self.greatest_lag = max(self.greatest_lag, lag := wall - now)
-        if lag > _NOTICEABLE_LAG:
-            self.fell_behind_at = time.monotonic()
-        wait = min(max(emulation.next_activity(), now + _SHORTEST_WAIT) - wall, _LONGEST_WAIT)
-        readable, _, _ = select.select(self._nodes, [], [], max(wait, 0) / SECOND)
-        wall = max(time.monotonic_ns() - self._started, now)
+    def admit(self) -> None:
         # Behind the wall, datagrams are left to queue and drop in the kernel, which slows their senders.
-        for device in readable if lag < _LONGEST_STEP else ():
+        for device in self.clock.readable if self.clock.lag < LONGEST_STEP else ():
             with suppress(BlockingIOError):
                 for _ in range(_DATAGRAMS_AT_ONCE):
-                    self._send(os.read(device, _LARGEST_DATAGRAM), self._nodes[device], wall)
-        return min(wall + 1, now + _LONGEST_STEP)
-
-    def set_speed(self, speed: float) -> None:
-        """Real programs keep real time."""
-
-    def expect_work(self) -> None:
-        """Steps are short anyway."""
+                    self._send(os.read(device, _LARGEST_DATAGRAM), self._nodes[device], self.clock.wall)
 
     def next_pause(self) -> int:
         return NEVER
@@ -92,8 +59,8 @@ class Wire:
                 reply = (ip.answer if fate == DELIVERED else ip.time_exceeded)(datagram, node)
                 if reply:
                     self._send(reply, node, now)
-        if self._capture and self._started is not None:
-            self._capture.write_until(now, time.time_ns() - time.monotonic_ns() + self._started)
+        if self._capture and self.clock.started_at is not None:
+            self._capture.write_until(now, time.time_ns() - time.monotonic_ns() + self.clock.started_at)
 
     def _send(self, datagram: bytes, node: int, at: int) -> None:
         header = ip.header_of(datagram)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-    from emulator.engine.summary import Summary
+    from emulator.engine.summary_types import Summary
     from emulator.scenario.plan import Plan
 
 CHECK_FAILED = 1
@@ -183,7 +183,7 @@ def noted_plan(
     from emulator.scenario.loader import load
 
     plan = load(scenario, router, seed, changes, **options)
-    for note in plan.topology.notes:
+    for note in plan.notes:
         print(f"note: {note}", file=sys.stderr)
     return plan
 

@@ -66,7 +66,7 @@ def compare(
     elif result.runs:
         console = common.console()
         if seeds == 1 and not varied and len(names) <= _MOST_SIDE_BY_SIDE:
-            show(console, scenario, result.runs)
+            show(console, scenario, [run for group in result.groups for run in group.runs])
             if (load := result.groups[0].load) is not None:
                 console.print(f"\nThe traffic is {load:.0%} of the capacity bound.")
         else:

@@ -42,9 +42,10 @@ def execute(
     from emulator.api import on_new_loop
     from emulator.cli.program_session import Extras, execute_until_done
     from emulator.cli.summary_view import printer
+    from emulator.engine.summary_types import Summary
     from emulator.record.run import Run, title_of
 
-    async def main() -> tuple[dict[str, object], int]:
+    async def main() -> tuple[Summary, int]:
         with Run(plan, title_of(scenario), out, packets, watched=view) as run:
             return await execute_until_done(
                 run, at, Extras(view, port, browser, pcap, pcap_links or [], as_json)

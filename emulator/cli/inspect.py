@@ -32,6 +32,7 @@ def inspect(
     with common.plain_errors():
         plan = load(topology, seed=seed, overrides=common.overrides(assignments, directed))
         facts, found = describe(plan.topology), bound_of(plan, always=bound)
+    facts["notes"] = list(plan.notes)
     facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
     if found is None:
         facts["notes"].append(

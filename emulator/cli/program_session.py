@@ -13,7 +13,7 @@ from emulator.bridges.wire import Wire
 from emulator.cli import common
 from emulator.cli.browser import announce
 from emulator.cli.interrupts import on_interrupt
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError, located, quoted
 from emulator.record.run import Run
 from emulator.scenario.names import network_names
@@ -52,7 +52,9 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         wire = Wire(emulation, programs.devices, capture)
         session, loop = Session(emulation, programs, wire), asyncio.get_running_loop()
         run.observers.append(wire)
-        run.remarks = session.remarks
+        emulation.inlets.append(wire)
+        emulation.controllers.append(session)
+        run.amend_summary = session.with_real_figures
         stack.enter_context(on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
         if extras.view:
@@ -60,13 +62,13 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
             from emulator.web.live import LiveRun
             from emulator.web.server import serving
 
-            live = LiveRun(run, 1.0, wire)
+            live = LiveRun(run, 1.0, wire.clock)
             announce(
                 await stack.enter_async_context(serving(live_page(), extras.port, live.serve)),
                 extras.browser,
                 not extras.keeps_stdout,
             )
-        summary = await session.play(live.play() if live else run.play(wire))
+        summary = await session.play(live.play() if live else run.play(wire.clock))
 
     if capture and capture.failure:
         error = RunError(f"could not write the capture: {capture.failure.strerror}")

@@ -10,19 +10,26 @@ from rich.progress import Progress
 from emulator.api import on_new_loop
 from emulator.cli.common import console
 from emulator.cli.interrupts import on_interrupt
-from emulator.engine.clocks import VirtualClock
-from emulator.engine.summary import Summary
+from emulator.engine.monitor import PacketRecord
+from emulator.engine.summary_types import Summary
+from emulator.network.packet import Packet
+from emulator.network.units import NEVER
 from emulator.record.run import Run
 from emulator.scenario.plan import Plan
 
 
-class _ReportingClock(VirtualClock):
-    def __init__(self, report: Callable[[int], None]) -> None:
+class _ProgressObserver:
+    def __init__(self, report: Callable[[], None]) -> None:
         self._report = report
 
-    async def allow(self, now: int) -> int:
-        self._report(now)
-        return await super().allow(now)
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
+        self._report()
+
+    def next_pause(self) -> int:
+        return NEVER
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        """Progress is measured in time."""
 
 
 def play(plan: Plan, title: str, out: Path | None, packets: bool = False) -> tuple[Summary, bool]:
@@ -38,12 +45,11 @@ def play(plan: Plan, title: str, out: Path | None, packets: bool = False) -> tup
                 Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar,
             ):
                 task = bar.add_task(plan.router.name, total=plan.scenario.duration)
-                clock = (
-                    _ReportingClock(lambda now: bar.update(task, completed=now))
-                    if errors.is_terminal
-                    else None
-                )
-                summary = await run.play(clock)
+                if errors.is_terminal:
+                    run.observers.append(
+                        _ProgressObserver(lambda: bar.update(task, completed=run.emulation.now))
+                    )
+                summary = await run.play()
             report_ending(run, summary)
             return summary, run.emulation.was_cut_short
 

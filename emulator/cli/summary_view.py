@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from emulator.cli import common
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.record.sheet import MISSED, caption, summary_sheet
 
 

@@ -55,7 +55,11 @@ class Ticker:
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
             cut = f": {event['pairs_cut']:,} pairs cut off" if event["pairs_cut"] else ""
-            self._console.print(f"{event['at_s']:8.3f} s  {action(event)}{cut}", style="bold", soft_wrap=True)
+            self._console.print(
+                f"{event['at_s']:8.3f} s  {action(event['kind'], event['target'])}{cut}",
+                style="bold",
+                soft_wrap=True,
+            )
             self._unrecovered.append(self._events_told)
             self._events_told += 1
         for index in [
@@ -64,7 +68,8 @@ class Ticker:
             self._unrecovered.remove(index)
             event = event_outcome(self._emulation, index)
             if seconds := event["recovery_s"]:
-                news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {action(event)}"
+                change = action(event["kind"], event["target"])
+                news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {change}"
                 self._console.print(f"{event['at_s'] + seconds:8.3f} s  {news}", soft_wrap=True)
 
     def _figures(self) -> str:

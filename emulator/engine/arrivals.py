@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.network.units import SECOND
-from emulator.scenario.pairs import Listed, Packets, Pairs
+from emulator.scenario.pairs import Listed, Packets, Pair, Pairs
 from emulator.scenario.plan import Demand
 from emulator.scenario.traffic import Traffic
 
@@ -71,11 +71,11 @@ def _draw_pairs(pairs: Pairs, count: int, rng: np.random.Generator) -> Nodes:
     """A row of sources over a row of destinations. For a series, picks among whichever matrix will be due."""
     if isinstance(pairs, Listed):
         return rng.integers(PICKS, size=(1, count))
-    if isinstance(pairs, tuple):
+    if isinstance(pairs, Pair):
         return np.repeat(np.array(pairs, dtype=np.int64)[:, None], count, axis=1)
     weights = pairs.source_weights
     destinations = rng.choice(weights.size, count, p=pairs.destination_shares)
-    # A point on the line of all weights, with the destination's own stretch of it skipped.
+    # Each source is drawn by weight from all nodes but the destination, whose weight is stepped over.
     ends = weights.cumsum()
     starts = np.concatenate([[0.0], ends[:-1]])
     points = rng.random(count) * (ends[-1] - weights[destinations])

@@ -5,6 +5,7 @@ import math
 import time
 from typing import Protocol
 
+from emulator.engine.seams import Clock
 from emulator.errors import InputError, quoted
 from emulator.network.units import MS, NEVER, SECOND, US
 
@@ -19,11 +20,6 @@ def checked_speed(speed: float) -> float:
     if not speed >= 1e-6:
         raise InputError(f"speed must be a positive number, such as 1 for real time, not {quoted(speed)}")
     return speed
-
-
-class Clock(Protocol):
-    async def allow(self, now: int) -> int:
-        """Called at each pause. Waits if need be, and returns the time up to which the run may go on."""
 
 
 class WallClock(Clock, Protocol):

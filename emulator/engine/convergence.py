@@ -8,7 +8,7 @@ from emulator.engine.routes import Route, broken_pair, is_broken, preferred_rout
 from emulator.engine.views import NetworkView
 from emulator.network.units import MS, NEVER
 from emulator.scenario.fault_state import NOBODY
-from emulator.scenario.plan import Demand
+from emulator.scenario.plan import Plan
 
 RESOLUTION = 1 * MS
 
@@ -74,10 +74,10 @@ class RouteLog:
         self.sightings: defaultdict[int, list[Sighting]] = defaultdict(list)
         self._network = network
 
-    def look(self, demands: list[Demand], latest_incident: int) -> None:
+    def look(self, plan: Plan, latest_incident: int) -> None:
         now, after = self._network.now, None if latest_incident == NOBODY else latest_incident
-        for flow, demand in enumerate(demands):
-            if isinstance(demand.pairs, tuple) and demand.traffic.start <= now:
-                route, seen = preferred_route(self._network, *demand.pairs), self.sightings[flow]
+        for flow, pair in plan.flows.items():
+            if plan.demands[flow].traffic.start <= now:
+                route, seen = preferred_route(self._network, *pair), self.sightings[flow]
                 if not seen or seen[-1].route != route:
                     seen.append(Sighting(now, after, route))

@@ -5,45 +5,41 @@ import time
 from collections import deque
 from itertools import groupby
 from operator import itemgetter
-from typing import Protocol
 
-from emulator.engine.clocks import Clock, VirtualClock
+from emulator.engine.clocks import VirtualClock
 from emulator.engine.convergence import Recovery, RouteLog
 from emulator.engine.draining import drain
 from emulator.engine.faults import Faults
-from emulator.engine.monitor import Monitor, PacketRecord
+from emulator.engine.monitor import Monitor
 from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
 from emulator.engine.routes import share_optimal
+from emulator.engine.seams import Clock, Controller, Inlet, Observer
 from emulator.engine.settling import settle
 from emulator.engine.traffic import TrafficGenerator
 from emulator.engine.views import NetworkView
 from emulator.errors import RunError
-from emulator.network.packet import IN_FLIGHT, Packet
+from emulator.network.packet import IN_FLIGHT
 from emulator.network.topology import Direction
 from emulator.network.units import NEVER, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 
 _LEAST_PAUSES = 200
-
-
-class Observer(Protocol):
-    """Reads a run as it goes. Its last pause may be past the scenario's end, after the drain."""
-
-    def next_pause(self) -> int: ...
-    def on_offered(self, packets: list[Packet]) -> None: ...
-    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
 
 
 class Emulation:
     """Create it inside a running event loop. `widest_window`, in ns, changes only the speed."""
 
     def __init__(self, plan: Plan, widest_window: int = NEVER) -> None:
+        check_packet_limits(plan)
         self.plan = plan
+        self.controllers: list[Controller] = []
+        self.inlets: list[Inlet] = []
         self.monitor = Monitor(plan.scenario.warmup, plan.judged_from)
         self._network = Network(plan, self.monitor, widest_window)
         self._calendar = self._network.calendar
@@ -91,7 +87,8 @@ class Emulation:
         return min(self._calendar.next_event_at(), self.traffic.next_at)
 
     def replan(self, plan: Plan) -> None:
-        """Go on with a plan that has the same past. Only at a pause, that is, from the clock."""
+        """Go on with a plan that has the same past. Only at a pause, that is, from a controller."""
+        check_packet_limits(plan)
         self._schedule(plan, start=self._calendar.now + 1)
         self.traffic.replan(plan)
 
@@ -118,7 +115,10 @@ class Emulation:
         await self._start_routers()
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
-            limit = await clock.allow(calendar.now)
+            limits = [await controller.hold(calendar.now) for controller in self.controllers]
+            limit = min([await clock.allow(calendar.now), *limits])
+            for inlet in self.inlets:
+                inlet.admit()
             if self.stop_requested:
                 self._cut_short()
             if 0 < calendar.now == self.plan.scenario.warmup:
@@ -147,7 +147,7 @@ class Emulation:
 
     def _take_last_look(self) -> None:
         """Before the drain, in which routes would follow the fading load."""
-        self.route_log.look(self.plan.demands, self.monitor.latest_incident)
+        self.route_log.look(self.plan, self.monitor.latest_incident)
         self.routes_optimal = share_optimal(self._network)
         messages, size = self._all_control()
         self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
@@ -159,7 +159,7 @@ class Emulation:
             for packet in node.packets():
                 monitor.drop(packet, IN_FLIGHT, self._calendar.now, node.index)
         if monitor.records:
-            self._tell(observers, changed=False)
+            self._notify(observers, changed=False)
         await monitor.catch_up()
         for begun, ended in ((traffic.offered, monitor.ended), (traffic.sent, int(monitor.fates.sum()))):
             if begun != ended:
@@ -181,11 +181,11 @@ class Emulation:
         """Every node has reached the same time, so the network can be read and changed."""
         now, monitor = self._calendar.now, self.monitor
         if now in self._looks_at:
-            self.route_log.look(self.plan.demands, monitor.latest_incident)
+            self.route_log.look(self.plan, monitor.latest_incident)
         changed = self._apply_changes()
-        self._tell(observers, changed)
+        self._notify(observers, changed)
 
-    def _tell(self, observers: tuple[Observer, ...], changed: bool) -> None:
+    def _notify(self, observers: tuple[Observer, ...], changed: bool) -> None:
         ended = self.monitor.end_step()
         for observer in observers:
             observer.on_pause(ended, changed)
@@ -211,7 +211,8 @@ class Emulation:
     def _schedule(self, plan: Plan, start: int) -> None:
         self.plan = plan
         self._changes = deque(timed for timed in in_time_order(plan.incidents) if timed[0] >= start)
-        # Routes are noted as each incident begins, and once while a repeating one has a link down.
+        # Flows' routes are noted just before an incident's first change. A flap also gets a look before its
+        # second, to show the route while the link is down.
         self._looks_at = {at for one in plan.incidents for at, _ in one.changes[:2]}
 
     def _cut_short(self) -> None:

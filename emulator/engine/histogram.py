@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.engine.summary_types import Distribution
+
 # Buckets 0.1% wide, up to the largest 64-bit value.
 _BUCKETS_PER_E = 1_000
 _BUCKETS = 44 * _BUCKETS_PER_E
@@ -35,13 +37,9 @@ class Histogram:
         rank = max(math.ceil(share * self.count), 1)
         return int(self._largest[np.searchsorted(self._counts.cumsum(), rank)])
 
-    def figures(self, unit: int | None = None) -> dict[str, float | None]:
+    def figures(self, unit: int | None = None) -> Distribution:
         if not self.count:
-            return dict.fromkeys(("mean", "p50", "p99", "max"))
-        figures = {
-            "mean": self.total / self.count,
-            "p50": self.percentile(0.5),
-            "p99": self.percentile(0.99),
-            "max": self.percentile(1),
-        }
-        return {name: value / unit if unit else value for name, value in figures.items()}
+            return Distribution(mean=None, p50=None, p99=None, max=None)
+        values = self.total / self.count, self.percentile(0.5), self.percentile(0.99), self.percentile(1)
+        mean, p50, p99, most = (value / unit if unit else value for value in values)
+        return Distribution(mean=mean, p50=p50, p99=p99, max=most)

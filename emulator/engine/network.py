@@ -18,7 +18,7 @@ from emulator.scenario.plan import Plan
 class Network:
     def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
         if plan.scenario.instant_control or plan.scenario.max_packets:
-            # Both let one node affect another at once, which leaves nothing to look ahead by.
+            # With either, a node can affect another with no delay, so no node may run ahead of the others.
             widest_window = 1
         ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)

@@ -68,7 +68,7 @@ class Node(LocalTime):
         self.ports: list[Port] = []
         self.exits: list[Port] = []
         self.map: BestRoutes | None = None
-        # Not typed, so that compiled code leaves it to us to say what is wrong with a router's answer.
+        # Typed as Any, or compiled code would reject a wrong answer before we could explain the mistake.
         self.router: Any
         self._forward: Any
         self.running = False

@@ -1,15 +1,13 @@
 """The figures of a finished run, as plain data."""
 
-from typing import Any
-
 from emulator.engine.emulation import Emulation
 from emulator.engine.routes import Route
+from emulator.engine.summary_types import EventOutcome, FlowOutcome, Summary
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
+from emulator.scenario.pairs import Pair
 
 FORMAT = 1
-
-Summary = dict[str, Any]
 
 
 def summarise(emulation: Emulation) -> Summary:
@@ -17,7 +15,7 @@ def summarise(emulation: Emulation) -> Summary:
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
-    summary = {
+    summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
         "seed": plan.scenario.seed,
@@ -41,21 +39,18 @@ def summarise(emulation: Emulation) -> Summary:
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
         "pairs_cut": emulation.partitions.most_pairs_cut,
-        "flows": [
-            _flow(emulation, flow, demand.pairs)
-            for flow, demand in enumerate(plan.demands)
-            if isinstance(demand.pairs, tuple)
-        ],
+        "flows": [_flow(emulation, flow, pair) for flow, pair in plan.flows.items()],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,
         "repeatable": True,
         "digest": monitor.digest.hex(),
         "offered_digest": monitor.offered_digest.hex(),
+        "expect": [],
     }
     return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
 
 
-def event_outcome(emulation: Emulation, index: int) -> dict[str, Any]:
+def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
     return {
         "at_s": incident.at / SECOND,
@@ -67,11 +62,11 @@ def event_outcome(emulation: Emulation, index: int) -> dict[str, Any]:
     }
 
 
-def _flow(emulation: Emulation, flow: int, pair: tuple[int, int]) -> dict[str, Any]:
+def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
     nodes, sightings = emulation.plan.topology.nodes, emulation.route_log.sightings[flow]
 
-    def described(route: Route) -> dict[str, Any]:
-        return {"route": route.nodes and [nodes[node].name for node in route.nodes], "works": route.works}
+    def names(route: Route) -> list[str] | None:
+        return [nodes[node].name for node in route.nodes] if route.nodes else None
 
     source, destination = pair
     return {
@@ -79,9 +74,10 @@ def _flow(emulation: Emulation, flow: int, pair: tuple[int, int]) -> dict[str, A
         "to": nodes[destination].name,
         "sent": emulation.traffic.sources[flow].sent,
         "delivered": emulation.monitor.delivered_by_flow[flow],
-        **described(sightings[-1].route),
+        "route": names(sightings[-1].route),
+        "works": sightings[-1].route.works,
         "history": [
-            {"seen_at_s": at / SECOND, "after_event": incident, **described(route)}
+            {"seen_at_s": at / SECOND, "after_event": incident, "route": names(route), "works": route.works}
             for at, incident, route in sightings
         ],
     }

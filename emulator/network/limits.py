@@ -24,6 +24,7 @@ MAX_COLUMNS = 1_000
 # Defaults for every node or link of a graph, each of which gets its own copy.
 MAX_ATTRIBUTES = 100
 
+MAX_RATE = 10_000_000
 MAX_PACKETS = 1_000_000_000
 MAX_CHANGES = 100_000
 

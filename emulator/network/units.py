@@ -122,7 +122,7 @@ SIZE = Quantity(
     whole=True,
 )
 _RATE_UNITS = {"pps": 1, "/s": 1, "packets/s": 1, "kpps": 1e3, "Mpps": 1e6}
-RATE = Quantity("rate", _RATE_UNITS, "pps", most="10 Mpps")
+RATE = Quantity("rate", _RATE_UNITS, "pps", most="1000000 Mpps")
 SERVICE_RATE = Quantity(
     "service rate", _RATE_UNITS, "pps", least="0.001 pps", most="1000 Mpps", may_be_unlimited=True
 )

@@ -6,7 +6,8 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import Summary, event_outcome
+from emulator.engine.summary import event_outcome
+from emulator.engine.summary_types import Summary
 from emulator.network.limits import check_size
 from emulator.network.units import MS, SECOND, amount_text
 from emulator.record.recorder import Recorder
@@ -96,6 +97,6 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
             for link in (channel.link for channel in emulation.network.channel_list[::2])
         ],
         groups=list(plan.scenario.topology.groups),
-        flows=[demand.pairs for demand in plan.demands if isinstance(demand.pairs, tuple)],
+        flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
     )

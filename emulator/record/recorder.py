@@ -13,7 +13,7 @@ from emulator.record.route_watch import RouteWatch
 from emulator.record.timeline import Timeline
 
 FRAMES_PER_RUN = 120
-# Routes converge within milliseconds of a change being noticed, so frames come thick then and thin out.
+# Routes converge within milliseconds of a change being noticed, so frames are short at first and then grow.
 _FIRST_STEP = 2 * MS
 _STEP_GROWTH = 0.4
 _MOST_PACKETS_A_FRAME = 100_000

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emulator.engine.clocks import Clock
-from emulator.engine.emulation import Emulation, Observer
-from emulator.engine.summary import Summary, summarise
+from emulator.engine.emulation import Emulation
+from emulator.engine.seams import Clock, Observer
+from emulator.engine.summary import summarise
+from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError
 from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog
@@ -43,8 +44,7 @@ class Run(ExitStack):
                 self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
         self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
         self.observers: list[Observer] = [self.recorder] if self.recorder else []
-        # More for the summary.
-        self.remarks: Callable[[], Summary] = dict
+        self.amend_summary: Callable[[Summary], Summary] = lambda summary: summary
 
     def outline(self) -> Outline:
         assert self.recorder
@@ -52,7 +52,7 @@ class Run(ExitStack):
 
     async def play(self, clock: Clock | None = None) -> Summary:
         await self.emulation.run(clock, *self.observers)
-        summary = summarise(self.emulation) | self.remarks()
+        summary = self.amend_summary(summarise(self.emulation))
         if self.writer and self.recorder:
             record = RunRecord(self.outline(), self.recorder.timeline, summary)
             try:

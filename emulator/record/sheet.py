@@ -1,9 +1,10 @@
 """Summaries for a person to read: one column per run, so that one run and a comparison look alike."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Distribution, EventOutcome, RouteSeen, Summary
+from emulator.scenario.expect import ExpectationResult
 
 MISSED = "MISSED"
 _MOST_ROWS = 20
@@ -45,7 +46,7 @@ class _Sheet:
     def add(self, label: str, cells: Iterable[str]) -> None:
         self.lines.append(Line(label, list(cells)))
 
-    def first_few(self, key: str) -> Iterable[tuple[dict[str, Any], ...]]:
+    def first_few(self, key: Literal["events", "flows", "expect"]) -> Iterable[tuple[Any, ...]]:
         """The entries of one of the summary's lists, each across all the runs."""
         entries = list(zip(*(run[key] for run in self.runs), strict=True))
         yield from entries[:_MOST_ROWS]
@@ -87,7 +88,8 @@ def _events(sheet: _Sheet) -> None:
     if sheet.runs[0]["events"]:
         sheet.heading("Events")
     for events in sheet.first_few("events"):
-        sheet.add(f"  {events[0]['at_s']:g} s {action(events[0])}", map(outcome, events))
+        first = events[0]
+        sheet.add(f"  {first['at_s']:g} s {action(first['kind'], first['target'])}", map(outcome, events))
 
 
 def _flows(sheet: _Sheet) -> None:
@@ -121,12 +123,12 @@ def _expectations(sheet: _Sheet) -> None:
         sheet.add(f"  {checks[0]['figure']} {checks[0]['condition']}", map(_verdict, checks))
 
 
-def action(event: dict[str, Any]) -> str:
-    target, between = event["target"], ", " if event["kind"] in ("partition", "heal") else "-"
-    return f"{event['kind']} {target if isinstance(target, str) else between.join(target)}"
+def action(kind: str, target: str | list[str]) -> str:
+    between = ", " if kind in ("partition", "heal") else "-"
+    return f"{kind} {target if isinstance(target, str) else between.join(target)}"
 
 
-def outcome(event: dict[str, Any]) -> str:
+def outcome(event: EventOutcome) -> str:
     seconds, cut = event["recovery_s"], event.get("pairs_cut")
     remarks = [f"lost {event['lost']:,}"]
     if cut:
@@ -141,20 +143,20 @@ def outcome(event: dict[str, Any]) -> str:
     return ", ".join(remarks)
 
 
-def _route(step: dict[str, Any]) -> str:
+def _route(step: RouteSeen) -> str:
     if step["route"] is None:
         return "none"
     between = " > " if any(" " in name for name in step["route"]) else " "
     return between.join(step["route"]) + ("" if step["works"] else " (broken)")
 
 
-def _verdict(check: dict[str, Any]) -> str:
+def _verdict(check: ExpectationResult) -> str:
     actual = check["actual"]
     shown = "none" if actual is None else f"{actual:,}" if isinstance(actual, int) else f"{actual:.4g}"
     return f"{'met' if check['ok'] else MISSED} ({shown})"
 
 
-def _spread(figures: dict[str, float | None], upper: str) -> str:
+def _spread(figures: Distribution, upper: Literal["p99", "max"]) -> str:
     if figures["mean"] is None:
         return "-"
     return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
@@ -167,7 +169,7 @@ def _of_sent(packets: int, run: Summary) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return "-"
-    # Never rounded to all or nothing unless it is.
+    # A share is shown as 0% or 100% only if it is exactly that.
     if 0 < share < 0.0001 or 0.9999 < share < 1:
         return "<0.01%" if share < 0.5 else ">99.99%"
     return f"{share:.2%}".replace(".00%", "%")

@@ -1,11 +1,10 @@
 """What two neighbours find out about the link between them by exchanging hellos."""
 
 from collections import deque
-from math import ceil
 from typing import NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.routers.pacing import MOST_SHARE_OF_LINK, TIMER_SLACK
+from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, slowdown
 from emulator.routers.port import Port
 
 HELLO_BYTES = 32
@@ -38,8 +37,7 @@ class Adjacency:
     def __init__(self, port: Port, now: float, hello_interval: float) -> None:
         self.port = port
         self._hello_interval = hello_interval
-        self._slowest_for_usual_hellos = MOST_SHARE_OF_LINK * hello_interval / HELLO_BYTES
-        self._slowdown = self._neighbour_slowdown = self._needed_slowdown()
+        self._slowdown = self._needed_slowdown()
         self._sent_at = now
         self.latency = port.latency
         self.loss = 0.0
@@ -53,7 +51,7 @@ class Adjacency:
         self._missed = 0
         self._neighbour_booted_at: float | None = None
         self._is_down = self._is_down_at_neighbour = False
-        self._alive_at = now + port.latency
+        self._detection = DetectionTimer(now + port.latency, self._slowdown)
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
         self._sent, self._waited = port.sent, port.waited
@@ -68,15 +66,13 @@ class Adjacency:
 
     def is_hello_due(self, now: float) -> bool:
         """Asked at the usual interval. A new slowdown is announced at once, before it is kept to."""
-        slowdown = self._needed_slowdown()
-        if slowdown == 1 or slowdown != self._slowdown:
+        needed = self._needed_slowdown()
+        if needed == 1 or needed != self._slowdown:
             return True
-        return now - self._sent_at >= slowdown * self._hello_interval - TIMER_SLACK
+        return now - self._sent_at >= needed * self._hello_interval - TIMER_SLACK
 
     def _needed_slowdown(self) -> int:
-        if self.port.byte_time <= self._slowest_for_usual_hellos:
-            return 1
-        return ceil(self.port.byte_time / self._slowest_for_usual_hellos)
+        return slowdown(self._hello_interval, HELLO_BYTES, self.port)
 
     def next_hello(self, now: float) -> Hello:
         """The next header. If `owes_full_update` was set, the message must carry the sender's whole state."""
@@ -120,8 +116,8 @@ class Adjacency:
         if self._is_down or port.flight_time != self._flight_time:
             self.owes_reply = True
         self._is_down, self._is_down_at_neighbour = False, hello.is_down
-        self._alive_at, self._flight_time = now, port.flight_time
-        self.latency, self.loss, self._neighbour_slowdown = hello.latency, hello.loss, hello.slowdown
+        self._detection.heard_at, self._flight_time = now, port.flight_time
+        self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, hello.slowdown
 
         counters = self._counters
         counters.append((now, port.expected, port.received))
@@ -137,7 +133,7 @@ class Adjacency:
 
     def is_silent(self, now: float, longer_than: float, grace: float = 0.0) -> bool:
         """Of hellos, on a link not yet given up. `longer_than` grows with the neighbour's slowdown."""
-        return now - self._alive_at > longer_than * self._neighbour_slowdown + grace and not self._is_down
+        return self._detection.time_left(now, longer_than, grace) < 0 and not self._is_down
 
     def has_gone_silent(self, now: float, dead_after: float, grace: float) -> bool:
         """True once, when hellos have been missing for too long and nothing else has come of late."""
@@ -154,7 +150,7 @@ class Adjacency:
         return self.is_silent(now, after, grace) and self._is_quiet() and not self._inbound_loss()
 
     def _is_quiet(self) -> bool:
-        return self.port.quiet > self._hello_interval * self._neighbour_slowdown
+        return self.port.quiet > self._hello_interval * self._detection.slowdown
 
     def restart_waits(self) -> None:
         self.smoothed_wait, self._sent, self._waited = 0.0, self.port.sent, self.port.waited

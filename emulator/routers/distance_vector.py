@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field, model_validator
 
-from emulator.routers.hellos import BFD_BYTES, Hellos
+from emulator.routers.bfd import BFD_BYTES, Hellos
 from emulator.routers.interface import Router
-from emulator.routers.pacing import TIMER_SLACK, paced
+from emulator.routers.liveness import TIMER_SLACK, paced
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
 

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import Field
 
 from emulator.network.packet import Packet
-from emulator.routers.hellos import BFD_BYTES, Hellos
+from emulator.routers.bfd import BFD_BYTES, Hellos
 from emulator.routers.interface import Decision, Router
-from emulator.routers.pacing import TIMER_SLACK
+from emulator.routers.liveness import TIMER_SLACK
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
 

@@ -38,7 +38,7 @@ TIE_MS = 1e-9
 Estimate = tuple[int, float, int, int]
 
 
-class Advertisement(NamedTuple):
+class EstimateUpdate(NamedTuple):
     hello: Hello
     estimates: list[Estimate]
     urgent: bool
@@ -207,7 +207,7 @@ class QMultipath(Router):
 
     # Learning
 
-    def on_message(self, port: Port, message: Advertisement) -> None:
+    def on_message(self, port: Port, message: EstimateUpdate) -> None:
         y = self.neighbours[port]
         hello, estimates, urgent = message
         if y.is_reboot(hello):
@@ -454,7 +454,7 @@ class QMultipath(Router):
                 ]
             if estimates or y.owes_reply:
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
-                self.send(port, Advertisement(y.next_hello(self.now), estimates, urgent), size)
+                self.send(port, EstimateUpdate(y.next_hello(self.now), estimates, urgent), size)
                 longest = max(longest, size * port.byte_time)
         return longest
 

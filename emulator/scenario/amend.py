@@ -8,6 +8,8 @@ from typing import Any
 from emulator.scenario.bound import offered_rate
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
+from emulator.scenario.fields import Nanoseconds
+from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.traffic import Flow, Traffic, Uniform
 
@@ -15,12 +17,12 @@ _FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms
 
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
-    checked = NOWHERE.check(event_by_verb, {**event, "at": f"{at}ns"})
+    checked = NOWHERE.check(event_by_verb, {**event, "at": Nanoseconds(at)})
     return _amended(plan, events=[*plan.scenario.events, checked])
 
 
 def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
-    checked = NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": f"{start}ns"})
+    checked = NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": Nanoseconds(start)})
     return _amended(plan, traffic=[*plan.scenario.traffic, checked])
 
 
@@ -68,7 +70,7 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
         plan,
         traffic=[one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic],
     )
-    flows = [demand for demand in amended.demands if isinstance(demand.pairs, tuple)]
+    flows = [amended.demands[flow] for flow in amended.flows]
     silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.traffic.rate)
     if offered_rate(plan) and not offered_rate(amended):
         silent += _FIGURES_OF_TRAFFIC
@@ -78,7 +80,7 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
 
 def _amended(plan: Plan, **changes: Any) -> Plan:
     scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
-    amended = make_plan(scenario, plan.topology, plan.router, NOWHERE)
+    amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
 
     # An expectation on an event follows it to its new place in the list, or goes with it.
     names = [(one.at, one.kind, one.target) for one in amended.incidents]

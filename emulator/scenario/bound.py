@@ -19,7 +19,7 @@ def bound_of(plan: Plan, always: bool = False) -> Bound | None:
     topology, rate, nodes = plan.topology, offered_rate(plan), len(plan.topology.nodes)
     if not is_limited(topology):
         return Bound(math.inf, 0)
-    has_patterns = not rate or not all(isinstance(demand.pairs, tuple) for demand in plan.demands)
+    has_patterns = not rate or len(plan.flows) < len(plan.demands)
     if (
         not always
         and variables(topology, nodes if has_patterns else min(nodes, len(plan.demands))) > QUICK_VARIABLES

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network.packet import DROPS, FATES
@@ -42,6 +42,13 @@ _FIGURES = (
 )
 
 
+class ExpectationResult(TypedDict):
+    figure: str
+    condition: str
+    actual: float | None
+    ok: bool
+
+
 @dataclass(frozen=True)
 class Expectation:
     figure: str
@@ -49,7 +56,7 @@ class Expectation:
     comparison: str
     bound: float
 
-    def check(self, summary: Mapping[str, Any]) -> dict[str, Any]:
+    def check(self, summary: Mapping[str, Any]) -> ExpectationResult:
         """A figure that is null, such as a recovery that never came, meets no condition."""
         actual: Any = summary
         for key in self.figure.split("."):

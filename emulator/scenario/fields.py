@@ -14,8 +14,14 @@ from emulator.network.strict import StrictModel, error_at
 Variant = TypeVar("Variant", bound=StrictModel)
 
 
+class Nanoseconds(int):
+    """A time that a program gives, which needs no parsing."""
+
+
 def _quantity(quantity: units.Quantity, whole: bool = False) -> PlainValidator:
     def parse(value: object) -> float:
+        if isinstance(value, Nanoseconds):
+            return int(value)
         return round(quantity.parse(value)) if whole else quantity.parse(value)
 
     return PlainValidator(parse, json_schema_input_type=Annotated[float | str, Field(title=quantity.name)])

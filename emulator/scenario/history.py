@@ -1,7 +1,7 @@
 """The `history` section: puts the scenario's matrices, traces and outage logs on the run's clock."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from emulator.network.strict import StrictModel
 from emulator.network.units import SECOND, TIME, US
 from emulator.scenario import fields
 from emulator.scenario.fields import LinkRef, Name
+from emulator.scenario.notes import Notes
 from emulator.scenario.pairs import Integers
 
 _LONGEST_LEAD = 1 * SECOND
@@ -62,7 +63,6 @@ class RunClock:
     origin: int = 0
     lead: int = 0
     offset: int = 0
-    notes: list[str] = field(default_factory=list)
 
     def run_times(self, times: Times) -> Integers:
         elapsed = times.values - (self.origin if times.dated else self.offset)
@@ -70,7 +70,9 @@ class RunClock:
         return scaled.astype(np.int64) + (self.lead if times.dated else 0)
 
 
-def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int) -> RunClock:
+def run_clock(
+    spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int, notes: Notes
+) -> RunClock:
     """`duration` gives way to the records unless it `is_fixed`."""
     clock, dated = RunClock(duration, spec.compress or 1.0), [span for span in spans if span.dated]
     traffic = [span for span in dated if span.kind != "outages"]
@@ -92,7 +94,7 @@ def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: boo
         # A trace sped up would have other rates, and times from the start mean what they say.
         if not spec.compress and len(dated) == len(spans) and all(span.kind != "trace" for span in spans):
             clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
-        clock.notes.append(_described(clock))
+        notes.add(_described(clock))
     if not is_fixed and spans:
         ends = [
             int(clock.run_times(Times(np.array([span.last]), span.dated))[0])
@@ -103,9 +105,7 @@ def run_clock(spec: HistorySpec, spans: list[Span], duration: int, is_fixed: boo
         needed = math.ceil(round(max(ends) / SECOND, 6)) * SECOND
         if needed > duration or (spec.compress and needed > warmup):
             clock.duration = round(TIME.parse(needed / SECOND))
-            clock.notes.append(
-                f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that"
-            )
+            notes.add(f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that")
     return clock
 
 

@@ -20,6 +20,7 @@ from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, ca
 from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
+from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.recorded import with_history
 from emulator.scenario.schema import Scenario
@@ -61,14 +62,15 @@ def load(
     topology = build_topology(scenario.topology, scenario.seed, folder, document)
     if not (has_router or scenario.tables or _get(scenario.router, "name")):
         chosen = built_in(default_router)
-    choice = _choose_router(scenario, chosen, topology, document)
+    notes = Notes(topology.notes)
+    choice = choose_router(scenario, chosen, document, notes)
     if scenario.tables:
         with document.at("tables"):
             choice = _with_tables(choice, folder / scenario.tables, topology)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
-    scenario = with_history(_with_scaled_events(scenario, document), topology, folder, document)
-    return make_plan(scenario, topology, choice, document)
+    scenario = with_history(_with_scaled_events(scenario, document), topology, folder, document, notes)
+    return make_plan(scenario, topology, choice, document, notes)
 
 
 def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
@@ -79,8 +81,8 @@ def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
     return scenario.model_copy(update={"events": events})
 
 
-def _choose_router(
-    scenario: Scenario, chosen: NamedRouter | None, topology: Topology, document: Document
+def choose_router(
+    scenario: Scenario, chosen: NamedRouter | None, document: Document, notes: Notes
 ) -> RouterChoice:
     name, recorded = str(_get(scenario.router, "name") or DEFAULT_ROUTER), _get(scenario.router, "sha256")
     with document.at("router", "name"):
@@ -88,7 +90,7 @@ def _choose_router(
             raise InputError(f"this ran with your own router {quoted(name)}; pass its file with --router")
         chosen = chosen or built_in(name)
     if recorded and recorded != chosen.sha256:
-        topology.notes.append(f"the file of the router {chosen.name} has changed since this was recorded")
+        notes.add(f"the file of the router {chosen.name} has changed since this was recorded")
     given = {key: value for key, value in scenario.router.items() if key.casefold() not in ("name", "sha256")}
     return RouterChoice(
         chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256

@@ -1,12 +1,19 @@
 """Who sends to whom in one traffic entry: a pair, a mix, a series of matrices, or listed packets."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
+
+
+class Pair(NamedTuple):
+    """The two ends of a named flow."""
+
+    source: int
+    destination: int
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,13 @@ class Packets(Listed):
     """Amounts are sizes in bytes."""
 
 
-Pairs = tuple[int, int] | Mix | Listed
+Pairs = Pair | Mix | Listed
 
 
 def pair_shares(pairs: Pairs, nodes: int) -> NDArray[np.float64]:
     """Each pair's share of the traffic, by source and destination."""
     shares = np.zeros((nodes, nodes))
-    if isinstance(pairs, tuple):
+    if isinstance(pairs, Pair):
         shares[pairs] = 1
     elif isinstance(pairs, Listed):
         np.add.at(shares, (pairs.sources, pairs.destinations), pairs.amounts / (pairs.amounts.sum() or 1))
@@ -59,7 +66,7 @@ def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
     """The pairs that involve none of these nodes, and their share of the traffic."""
     if not nodes:
         return pairs, 1.0
-    if isinstance(pairs, tuple):
+    if isinstance(pairs, Pair):
         return pairs, float(not set(nodes).intersection(pairs))
     if isinstance(pairs, Listed):
         stays = ~np.isin(pairs.sources, nodes) & ~np.isin(pairs.destinations, nodes)

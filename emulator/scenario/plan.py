@@ -10,20 +10,22 @@ from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.capacity import capacity_bound
-from emulator.network.limits import MAX_CHANGES, MAX_PACKETS, check_count
+from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
-from emulator.network.units import RATE, SECOND
+from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.changes import Incident
 from emulator.scenario.document import Document
-from emulator.scenario.events import ScaleTraffic, Setting
+from emulator.scenario.events import Setting
 from emulator.scenario.expect import Expectation, expectation, figures
 from emulator.scenario.names import NetworkNames, network_names
-from emulator.scenario.pairs import Packets, Pairs, leaving_out, pair_shares
+from emulator.scenario.notes import Notes
+from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
 from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import Traffic
 
+SCALING_ADVICE = "`topology.scale_bandwidth` slows the links, so that fewer packets fill them"
 _MANY_PACKETS = 5_000_000
 _LEAST_MAX_HOPS = 100
 
@@ -45,6 +47,7 @@ class Demand:
     traffic: Traffic
     pairs: Pairs
     stop: int
+    where: str
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,14 @@ class Plan:
     demands: list[Demand]
     incidents: list[Incident]
     expectations: list[Expectation]
+    notes: tuple[str, ...]
     # Loss and delay leave out the packets that ended before this, as a what-if's do before its failure.
     judged_from: int = 0
+
+    @property
+    def flows(self) -> dict[int, Pair]:
+        """The named flows, by their place among the demands."""
+        return _flows(self.demands)
 
     @property
     def max_hops(self) -> int:
@@ -64,20 +73,28 @@ class Plan:
         return self.scenario.max_hops or max(_LEAST_MAX_HOPS, 2 * len(self.topology.nodes))
 
 
-def make_plan(scenario: Scenario, topology: Topology, router: RouterChoice, document: Document) -> Plan:
+def _flows(demands: list[Demand]) -> dict[int, Pair]:
+    return {index: one.pairs for index, one in enumerate(demands) if isinstance(one.pairs, Pair)}
+
+
+def make_plan(
+    scenario: Scenario, topology: Topology, router: RouterChoice, document: Document, notes: Notes
+) -> Plan:
     names = network_names(scenario.topology, topology, document)
-    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
+    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document, notes))})
     demands = list(_demands(scenario, names, document))
     incidents = _incidents(scenario, names, document)
-    valid = figures(len(incidents), sum(isinstance(demand.pairs, tuple) for demand in demands))
+    valid = figures(len(incidents), len(_flows(demands)))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
-    return Plan(scenario, topology, router, demands, incidents, expectations)
+    return Plan(scenario, topology, router, demands, incidents, expectations, tuple(notes))
 
 
-def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
+def _with_rates(
+    scenario: Scenario, names: NetworkNames, document: Document, notes: Notes
+) -> Iterator[Traffic]:
     """Each `load` as the rate that it stands for, which is what a record keeps."""
     for index, traffic in enumerate(scenario.traffic):
         if traffic.load is None:
@@ -92,25 +109,16 @@ def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> 
                 )
             rate = traffic.load * bound
             if rate * scenario.duration / SECOND > _MANY_PACKETS:
-                advice = "`topology.scale_bandwidth` slows the links, so that fewer packets fill them"
-                if rate > RATE.parse(RATE.most):
-                    raise InputError(
-                        f"this load is {rate:,.0f} packets/s, past the limit of {RATE.most}; {advice}"
-                    )
-                names.topology.notes.append(f"this load is {rate:,.0f} packets/s; {advice}")
+                notes.add(f"this load is {rate:,.0f} packets/s; {SCALING_ADVICE}")
         yield traffic.model_copy(update={"rate": rate, "load": None})
 
 
 def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
-    packets = 0.0
-    scale = max([1, *(event.scale_traffic for event in scenario.events if isinstance(event, ScaleTraffic))])
     for index, traffic in enumerate(scenario.traffic):
         with document.at("traffic", index, "start"):
             _check_within(traffic.start, scenario)
         with document.at("traffic", index):
             stop = min(traffic.stop or scenario.duration, scenario.duration)
-            packets += scale * traffic.rate * (stop - traffic.start) / SECOND
-            check_count(packets, MAX_PACKETS, "packets")
             pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
             as_offered = {"rate": traffic.rate * share}
             if isinstance(pairs, Packets):
@@ -118,7 +126,9 @@ def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Ite
                 sizes = pairs.amounts[pairs.times < stop]
                 rate = sizes.size * SECOND / max(stop - traffic.start, 1)
                 as_offered = {"rate": rate, "size": round(sizes.mean()) if sizes.size else traffic.size}
-            demand = Demand(traffic.model_copy(update=as_offered), pairs, stop)
+            demand = Demand(
+                traffic.model_copy(update=as_offered), pairs, stop, document.where(("traffic", index))
+            )
         yield demand
 
 

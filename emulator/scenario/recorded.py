@@ -19,13 +19,16 @@ from emulator.network.topology import Topology
 from emulator.scenario.document import Document
 from emulator.scenario.history import Span, run_clock
 from emulator.scenario.names import network_names
+from emulator.scenario.notes import Notes
 from emulator.scenario.recorded_outages import outage_events
 from emulator.scenario.recorded_traffic import RecordedNames, packets_of, series_of, span_of
 from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import Matrix, Trace
 
 
-def with_history(scenario: Scenario, topology: Topology, folder: Path, document: Document) -> Scenario:
+def with_history(
+    scenario: Scenario, topology: Topology, folder: Path, document: Document, notes: Notes
+) -> Scenario:
     with document.at("history", "timezone"):
         reading = scenario.history.reading()
     matrices: dict[int, list[Matrices]] = {}
@@ -65,17 +68,17 @@ def with_history(scenario: Scenario, topology: Topology, folder: Path, document:
             scenario.duration,
             "duration" in scenario.model_fields_set,
             scenario.warmup,
+            notes,
         )
     names = RecordedNames(network_names(scenario.topology, topology, document), scenario.history.names)
     traffic = list(scenario.traffic)
     for index, entry in enumerate(traffic):
         with document.at("traffic", index):
             if isinstance(entry, Matrix):
-                traffic[index] = entry.holding(series_of(matrices[index], entry, names, clock))
+                traffic[index] = entry.holding(series_of(matrices[index], entry, names, clock, notes))
             elif isinstance(entry, Trace):
-                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock))
-    events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock))]
-    topology.notes += dict.fromkeys(clock.notes)
+                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, notes))
+    events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock, notes))]
     return scenario.model_copy(update={"traffic": traffic, "events": events, "duration": clock.duration})
 
 

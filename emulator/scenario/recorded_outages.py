@@ -13,6 +13,7 @@ from emulator.network.units import US
 from emulator.scenario.events import Event, event_by_verb
 from emulator.scenario.history import RunClock
 from emulator.scenario.names import LinkName
+from emulator.scenario.notes import Notes
 from emulator.scenario.recorded_traffic import RecordedNames
 
 
@@ -31,7 +32,7 @@ class _Outage(NamedTuple):
     until: int | None
 
 
-def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock) -> list[Event]:
+def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: Notes) -> list[Event]:
     outages, repeats = _paired(log, names)
     events = []
     for where, part, at, until in outages:
@@ -50,7 +51,7 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock) -> list
         "reports of what was already down, or already up": repeats,
         "outages that fall outside the run": len(outages) - len(events),
     }
-    clock.notes += [*log.notes, *(f"{what}, which are left out: {n:,}" for what, n in left_out.items() if n)]
+    notes.add(*log.notes, *(f"{what}, which are left out: {n:,}" for what, n in left_out.items() if n))
     return events
 
 

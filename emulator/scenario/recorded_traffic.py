@@ -14,6 +14,7 @@ from emulator.formats.history.trace import TraceFile
 from emulator.network.names import natural_order
 from emulator.scenario.history import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
+from emulator.scenario.notes import Notes
 from emulator.scenario.pairs import Integers, Packets, Series
 from emulator.scenario.traffic import Matrix, Trace
 
@@ -82,11 +83,13 @@ def span_of(files: list[Matrices]) -> Span | None:
     return Span(int(times[0]), int(times[-1]) + int(np.median(np.diff(times))), stamps[0].dated, "matrices")
 
 
-def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock) -> Series:
+def series_of(
+    files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock, notes: Notes
+) -> Series:
     is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
     parts, seen = [], dict[bytes, str]()
     for turn, file in enumerate(files):
-        clock.notes += [*file.notes, *([_order_note(file, names)] if file.node_count else [])]
+        notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
         if is_timed and file.times:
             times = clock.run_times(file.times)
             if (
@@ -101,7 +104,7 @@ def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock:
         parts.append(_rows(file, times, names))
     times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
     if looped := np.count_nonzero(amounts[sources == destinations]):
-        clock.notes.append(f"demands from a node to itself, which are left out: {looped:,}")
+        notes.add(f"demands from a node to itself, which are left out: {looped:,}")
     amounts = np.where(sources == destinations, 0.0, amounts)
     if not amounts.any():
         raise InputError("the matrix holds no demands", files[0].where)
@@ -113,16 +116,18 @@ def series_of(files: list[Matrices], entry: Matrix, names: RecordedNames, clock:
             np.concatenate([destinations, sources]),
         )
     elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
-        clock.notes.append("no pair of the matrix sends both ways; `both_ways: true` would mirror it")
+        notes.add("no pair of the matrix sends both ways; `both_ways: true` would mirror it")
     order = np.argsort(times, kind="stable")
     series = Series(times[order], sources[order], destinations[order], amounts[order])
-    clock.notes += _remarks(series, stop)
+    notes.add(*_remarks(series, stop))
     return series
 
 
-def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock) -> Packets:
+def packets_of(
+    trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock, notes: Notes
+) -> Packets:
     records = trace.records
-    clock.notes += records.notes
+    notes.add(*records.notes)
 
     def node_or_none(name: str) -> int:
         return _NO_NODE if names.is_no_host(name) else names.node(name)
@@ -136,7 +141,7 @@ def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunC
     packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
     if (hostless := np.minimum(packets.sources, packets.destinations) == _NO_NODE).any():
         why = "are broadcast, multicast or between link-layer addresses"
-        clock.notes.append(f"packets of the trace that {why}, and are left out: {hostless.sum():,}")
+        notes.add(f"packets of the trace that {why}, and are left out: {hostless.sum():,}")
         packets = packets.only(~hostless)
     looped, outside = (
         packets.sources == packets.destinations,
@@ -144,7 +149,7 @@ def packets_of(trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunC
     )
     for left_out, why in ((looped, "go from a node to itself"), (outside, "fall outside the run")):
         if left_out.any():
-            clock.notes.append(f"packets of the trace that {why}, and are left out: {left_out.sum():,}")
+            notes.add(f"packets of the trace that {why}, and are left out: {left_out.sum():,}")
     if (looped | (packets.times < 0)).all():
         raise InputError("no packet of the trace crosses the network during the run", records.where(0))
     return packets.only(~looped & (packets.times >= 0))

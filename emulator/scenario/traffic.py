@@ -13,7 +13,7 @@ from emulator.network.strict import StrictModel, error_at
 from emulator.scenario import fields
 from emulator.scenario.fields import Name, Names, Time
 from emulator.scenario.names import NetworkNames
-from emulator.scenario.pairs import Listed, Mix, Pairs
+from emulator.scenario.pairs import Listed, Mix, Pair, Pairs
 
 
 class Traffic(StrictModel):
@@ -66,7 +66,7 @@ class Flow(Traffic):
         source, destination = names.node(self.source), names.node(self.destination)
         if source == destination:
             raise InputError("`from` and `to` are the same node")
-        return source, destination
+        return Pair(source, destination)
 
 
 class Uniform(Traffic):

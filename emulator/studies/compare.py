@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, located
 from emulator.network.limits import check_count
 from emulator.record.run import title_of
@@ -58,7 +58,7 @@ class Comparison:
     notes: list[str]
 
     @property
-    def runs(self) -> list[Summary]:
+    def runs(self) -> list[dict[str, Any]]:
         return [
             {**run, "varied": group.varied, "load": group.load} for group in self.groups for run in group.runs
         ]
@@ -139,7 +139,7 @@ def compare(
                 }
             )
     recorded = [job for job in replayed if study.folder and study.folder.has_record_of(job)]
-    notes = list(first.topology.notes)
+    notes = list(first.notes)
     if learners:
         notes.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
     return Comparison(groups, failures, recorded, notes)

@@ -1,7 +1,7 @@
 """One run as a parcel that any worker can carry out."""
 
 import hashlib
-import json
+import pickle
 import secrets
 import sys
 import tempfile
@@ -12,17 +12,24 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from emulator.api import on_new_loop
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError
 from emulator.formats.learned_tables import Tables
+from emulator.network.topology import Topology
 from emulator.record.run import Run
+from emulator.routers.catalogue import find_router
 from emulator.scenario.amend import with_failures
-from emulator.scenario.loader import load
-from emulator.scenario.plan import Plan
+from emulator.scenario.document import NOWHERE
+from emulator.scenario.loader import choose_router
+from emulator.scenario.notes import Notes
+from emulator.scenario.packet_limits import check_packet_limits
+from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.resolved import resolved
+from emulator.scenario.schema import Scenario
+from emulator.scenario.topology_spec import TopologySpec
 from emulator.studies.router_files import RouterFiles
 
-Part = TypeVar("Part", str, bytes)
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -39,39 +46,48 @@ class Outcome:
 class Setup:
     """What many jobs have in common. Its large parts are held once, however many setups have them."""
 
-    settings: dict[str, Any]
-    as_json: dict[str, str]
+    scenario: Scenario
+    topology: Topology
+    tables: Tables | None
     router_files: RouterFiles | None
-    tables: bytes
+    # Equal only for setups with the same results. Where that cannot be known, never equal.
+    fingerprint: str
 
     @classmethod
     def of(cls, plan: Plan) -> "Setup":
-        router, settings = plan.router, resolved(plan, None)
-        del settings["seed"]
-        for entry in settings["traffic"]:
-            entry.update({key: _held_once(entry[key]) for key in ("matrix", "trace") if key in entry})
-        as_json = {key: _held_once(json.dumps(settings.pop(key))) for key in ("topology", "events")}
-        file = router.sha256 and sys.modules[router.kind.__module__].__file__
-        tables = _held_once(_as_file(router.tables)) if router.tables else b""
-        return cls(settings, as_json, RouterFiles.of(Path(file)) if file else None, tables)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Equal only for setups with the same results. Where that cannot be known, never equal."""
-        files = self.router_files
-        if files and not files.is_self_contained:
-            return secrets.token_hex()
-        described = (versions(), self.settings, self.as_json, files and files.sources)
-        return hashlib.sha256(repr(described).encode() + self.tables).hexdigest()
+        check_packet_limits(plan)
+        given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
+        del written["seed"]
+        # What was read from files is in the plan by now, so the scenario need not name them.
+        spec = TopologySpec.model_construct(
+            defaults=given.topology.scaled_defaults, groups=given.topology.groups
+        )
+        parts = {
+            "router": written["router"],
+            "topology": spec,
+            "outages": [],
+            "events": _held_once(given.events, written["events"]),
+            "traffic": list(map(_held_once, given.traffic, written["traffic"])),
+        }
+        topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
+        file = plan.router.sha256 and sys.modules[plan.router.kind.__module__].__file__
+        files = RouterFiles.of(Path(file)) if file else None
+        fingerprint = _digest((versions(), written, files and files.sources, pickle.dumps(tables)))
+        return cls(
+            given.model_copy(update=parts),
+            topology,
+            _held_once(tables, pickle.dumps(tables)),
+            files,
+            secrets.token_hex() if files and not files.is_self_contained else fingerprint,
+        )
 
     def plan(self, seed: int, scratch: Path) -> Plan:
-        scenario = self.settings | {key: json.loads(text) for key, text in self.as_json.items()}
-        if self.tables:
-            scenario["tables"] = scratch / "tables.npz"
-            scenario["tables"].write_bytes(self.tables)
-        files = self.router_files
-        router = f"{files.path_to_run(scratch)}:{scenario['router']['name']}" if files else None
-        return load(scenario, router, seed)
+        """A user's router cannot be sent to a worker as a class, so it is loaded there from its file."""
+        name, files = self.scenario.router["name"], self.router_files
+        chosen = find_router(f"{files.path_to_run(scratch)}:{name}") if files else None
+        scenario, notes = self.scenario.model_copy(update={"seed": seed}), Notes()
+        router = replace(choose_router(scenario, chosen, NOWHERE, notes), tables=self.tables)
+        return make_plan(scenario, self.topology, router, NOWHERE, notes)
 
 
 @dataclass(frozen=True)
@@ -91,7 +107,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at)
-        return hashlib.sha256(repr(described).encode()).hexdigest()[:20]
+        return _digest(described)[:20]
 
 
 def carry_out(job: Job) -> Outcome:
@@ -141,13 +157,19 @@ def versions() -> Versions:
     return Versions(code, version("numpy"), version("scipy"), sys.version_info[:2])
 
 
-@lru_cache(maxsize=64)
-def _held_once(part: Part) -> Part:
-    """The cache answers with the first of several equal values."""
-    return part
+def _digest(described: object) -> str:
+    return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
-def _as_file(tables: Tables) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch:
-        tables.write(path := Path(scratch, "tables.npz"))
-        return path.read_bytes()
+def _held_once(part: Part, described: object) -> Part:
+    """The first of several parts that are described alike."""
+    held = _parts_with(_digest(described))
+    if not held:
+        held.append(part)
+    first: Part = held[0]
+    return first
+
+
+@lru_cache(maxsize=256)
+def _parts_with(digest: str) -> list[Any]:
+    return []

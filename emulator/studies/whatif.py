@@ -117,7 +117,7 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
         "missed": missed,
         "loss": run["loss"],
         "pairs_cut": run["pairs_cut"],
-        "recovery_s": None if None in recoveries else max(recoveries, default=0.0),
+        "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
         "delay_ms": run["delay_ms"]["mean"],
         "digest": run["digest"],
     }

@@ -104,7 +104,7 @@ def _draw_panel(
     labelled_until = -np.inf
     for event in events if len(events) <= _MOST_EVENT_LABELS else []:
         if event.at_s > labelled_until:
-            label = action(event.model_dump())[:24]
+            label = action(event.kind, event.target)[:24]
             axes.text(
                 event.at_s,
                 1.02,

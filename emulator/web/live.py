@@ -11,7 +11,8 @@ from typing import Any
 from aiohttp import WSMessage, WSMsgType, web
 
 from emulator.engine.clocks import WallClock
-from emulator.engine.summary import Summary, event_outcome
+from emulator.engine.summary import event_outcome
+from emulator.engine.summary_types import Summary
 from emulator.errors import InputError
 from emulator.record.run import Run
 from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
@@ -39,8 +40,9 @@ class LiveRun:
         self._may_run_on: set[web.WebSocketResponse] = set()
 
     async def play(self) -> Summary:
+        self.run.emulation.controllers.append(self.playback)
         try:
-            self.summary = await self.run.play(self.playback)
+            self.summary = await self.run.play(self.playback.clock)
             return self.summary
         finally:
             self.playback.close()

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from emulator.engine.summary import Summary
+from emulator.engine.summary_types import Summary
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, PARTS, Frame
 from emulator.record.sheet import caption, summary_sheet

@@ -1,4 +1,4 @@
-"""The clock of a watched run: it paces, pauses and steps, and carries out what viewers ask."""
+"""The controller of a watched run: it pauses, steps and sets the speed, and carries out what viewers ask."""
 
 import asyncio
 import math
@@ -45,7 +45,7 @@ class Playback:
         self._emulation = run.emulation
         self._recorder: Recorder = run.recorder
         self._on_news = on_news
-        self._clock = clock or PacedClock(speed)
+        self.clock = clock or PacedClock(speed)
         self._requests: asyncio.Queue[tuple[ViewerRequest, asyncio.Future[None]]] = asyncio.Queue()
         self._nudged = asyncio.Event()
         self._hurry_until = 0
@@ -62,7 +62,7 @@ class Playback:
 
     @property
     def is_behind(self) -> bool:
-        return self.state == "running" and time.monotonic() - self._clock.fell_behind_at < _BEHIND_FOR_S
+        return self.state == "running" and time.monotonic() - self.clock.fell_behind_at < _BEHIND_FOR_S
 
     async def ask(self, request: ViewerRequest) -> None:
         """Carried out at the run's next pause. Raises InputError if it cannot be."""
@@ -87,15 +87,15 @@ class Playback:
             if not (done := self._requests.get_nowait()[1]).done():
                 done.set_exception(InputError("the run has finished"))
 
-    async def allow(self, now: int) -> int:
+    async def hold(self, now: int) -> int:
         while True:
             if self._emulation.stop_requested:
                 return NEVER
             if now < self._hurry_until:
-                return min(await self._clock.allow(now), self._hurry_until)
+                return self._hurry_until
             if self._hurry_until:
                 self._hurry_until = 0
-                self._clock.set_speed(self.speed)
+                self.clock.set_speed(self.speed)
                 await self._show(now, exactly=self.paused)
             elif not self._requests.empty():
                 self._take_request(now)
@@ -104,17 +104,17 @@ class Playback:
                 self._nudged.clear()
                 await self._show(now, exactly=True)
                 await self._nudged.wait()
-                self._clock.set_speed(self.speed)
+                self.clock.set_speed(self.speed)
                 self._measured = (time.monotonic(), now)
             else:
                 if time.monotonic() - self._shown_at >= _FRAME_WALL_S:
                     await self._show(now, exactly=False)
-                return min(await self._clock.allow(now), max(self._hold_time(), now + 1))
+                return max(self._hold_time(), now + 1)
 
     def _hold_time(self) -> int:
         return (
             self._emulation.plan.scenario.duration - 1
-            if self.holds_at_end and self._clock.is_adjustable
+            if self.holds_at_end and self.clock.is_adjustable
             else NEVER
         )
 
@@ -127,7 +127,7 @@ class Playback:
 
     def _hurry(self, until: int) -> None:
         self._hurry_until = until
-        self._clock.set_speed(math.inf)
+        self.clock.set_speed(math.inf)
 
     async def _show(self, now: int, exactly: bool) -> None:
         started = self._shown_at = time.monotonic()
@@ -154,7 +154,7 @@ class Playback:
             done.set_exception(error)
 
     def _carry_out(self, request: ViewerRequest, now: int) -> None:
-        if not self._clock.is_adjustable and request.do in ("pause", "step", "speed"):
+        if not self.clock.is_adjustable and request.do in ("pause", "step", "speed"):
             raise InputError("real programs keep real time, so this run cannot be paused, slowed or hurried")
         match request.do:
             case "pause" | "resume":
@@ -166,7 +166,7 @@ class Playback:
                 )
             case "speed":
                 self.speed = request.speed or math.inf
-                self._clock.set_speed(self.speed)
+                self.clock.set_speed(self.speed)
             case "finish":
                 self.stop()
             case "extend" | "event" | "flow":
@@ -183,5 +183,5 @@ class Playback:
             plan = (with_event if request.do == "event" else with_flow)(plan, request.details, at)
         self._emulation.replan(plan)
         self.actions += 1
-        self._clock.expect_work()
+        self.clock.expect_work()
         self._hurry(at)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import emulator
+from emulator.routers.bfd import BfdControl, State
 from emulator.routers.catalogue import ROUTERS
 from emulator.routers.distance_vector import DistanceVector, Request, Response
-from emulator.routers.hellos import BfdControl, State
 from emulator.routers.link_state import LinkState, Update
 from tests.helpers import TRIANGLE, scenario, steady, storm
 

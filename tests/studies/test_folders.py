@@ -131,7 +131,7 @@ def test_a_studys_jobs_share_one_copy_of_a_trace():
     ):
         plan_jobs()
         assert len({job.key for job in study.jobs}) == count
-        assert len({id(job.setup.settings["traffic"][0]["trace"]) for job in study.jobs}) == 1
+        assert len({id(job.setup.scenario.traffic[0]) for job in study.jobs}) == 1
 
 
 @pytest.mark.parametrize(("command", "key"), [("compare --routers oracle", "runs"), ("whatif", "cases")])

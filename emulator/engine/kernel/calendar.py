@@ -127,7 +127,8 @@ class Calendar:
         self.context = copy_context()
         self._agenda = _Agenda()
         self._widest_window = widest_window
-        # Any width is correct. The lower quartile keeps a few short links from shrinking every window.
+        # The width of a slot affects only speed. The lower quartile of the lookaheads is used, and not the
+        # least, so that a few short links do not make every window short.
         self._slot_width = min(sorted(lookaheads)[len(lookaheads) // 4], widest_window, _WIDEST_SLOT)
         self.inboxes = [Inbox(self._agenda, self._slot_width) for _ in lookaheads]
         self.set_lookaheads(lookaheads)
@@ -168,7 +169,7 @@ class Calendar:
             _pop(slots)
             booked = agenda.pop(slot)
             if start == _AWAKE:
-                # Its task has failed, and the run is ending.
+                # An inbox that never went back to sleep means that its task has failed.
                 break
             for inbox in booked:
                 if inbox._due < slot_end and not inbox.is_cancelled:

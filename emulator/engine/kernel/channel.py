@@ -101,7 +101,7 @@ class Channel:
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
         self._latest_leaves = LONG_AGO
         self._ahead: deque[int] = deque()
-        # The orders of what was on the wire when the latency last changed.
+        # The events that had already left when the link was last retimed. They keep their arrival times.
         self._departed: set[int] = set()
         self.is_traced = False
         # While packets are traced: where each one that was sent here is bound.

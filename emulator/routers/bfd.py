@@ -5,12 +5,12 @@ OSPF's own hellos (RFC 2328, 10.5) make the same three-way handshake, with other
 
 import enum
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
 from emulator.routers.interface import Router
-from emulator.routers.pacing import TIMER_SLACK, paced
+from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, paced
 from emulator.routers.port import Port
 
 BFD_BYTES = 24
@@ -47,8 +47,7 @@ class _Session:
     state: State = State.DOWN
     interval: float = 0.0
     next_hello_at: float = -inf
-    heard_at: float = -inf
-    detection_time: float = 0.0
+    detection: DetectionTimer = field(default_factory=lambda: DetectionTimer(-inf))
     is_watched: bool = False
 
 
@@ -87,9 +86,9 @@ class Hellos:
     def on_message(self, port: Port, message: object) -> None:
         """Any message is a sign of life, since on a slow link hellos can wait behind updates."""
         session = self._sessions[port]
-        session.heard_at = self._router.now
+        session.detection.heard_at = self._router.now
         if isinstance(message, BfdControl):
-            session.detection_time = self._dead_after * message.interval / self._interval
+            session.detection.slowdown = message.interval / self._interval
             if state := _NEXT_STATE.get((session.state, message.state)):
                 self._enter(state, port)
 
@@ -124,7 +123,7 @@ class Hellos:
 
     def _watch(self, port: Port) -> None:
         session, router = self._sessions[port], self._router
-        left = session.heard_at + session.detection_time - router.now
+        left = session.detection.time_left(router.now, self._dead_after)
         # A hello that is due at the very deadline is still in time.
         session.is_watched = session.state is not State.DOWN and left > -TIMER_SLACK
         if session.is_watched:

@@ -1,0 +1,29 @@
+"""The ways to take part in a run from outside. At each pause they are called in this order."""
+
+from typing import Protocol
+
+from emulator.engine.monitor import PacketRecord
+from emulator.network.packet import Packet
+
+
+class Observer(Protocol):
+    """Reads a run as it goes. Its last pause may be past the scenario's end, after the drain."""
+
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
+    def next_pause(self) -> int: ...
+    def on_offered(self, packets: list[Packet]) -> None: ...
+
+
+class Controller(Protocol):
+    async def hold(self, now: int) -> int:
+        """May keep the run waiting, replan it or stop it. Returns the latest time for the next pause."""
+
+
+class Clock(Protocol):
+    async def allow(self, now: int) -> int:
+        """Waits if need be, and returns the time up to which the run may go on."""
+
+
+class Inlet(Protocol):
+    def admit(self) -> None:
+        """Injects the packets that came from outside while the clock waited."""

@@ -1,0 +1,87 @@
+"""The shape of a summary, which to users is a plain dict. docs/summary.md explains each figure."""
+
+from typing import NotRequired, TypedDict
+
+from emulator.scenario.expect import ExpectationResult
+
+
+class Distribution(TypedDict):
+    mean: float | None
+    p50: float | None
+    p99: float | None
+    max: float | None
+
+
+class ControlTraffic(TypedDict):
+    messages: int
+    bytes: int
+
+
+class EventOutcome(TypedDict):
+    at_s: float
+    kind: str
+    target: str | list[str]
+    lost: int
+    recovery_s: float | None
+    pairs_cut: int
+
+
+class RouteSeen(TypedDict):
+    seen_at_s: float
+    after_event: int | None
+    route: list[str] | None
+    works: bool
+
+
+FlowOutcome = TypedDict(
+    "FlowOutcome",
+    {
+        "from": str,
+        "to": str,
+        "sent": int,
+        "delivered": int,
+        "route": list[str] | None,
+        "works": bool,
+        "history": list[RouteSeen],
+    },
+)
+
+
+class RealTraffic(TypedDict):
+    sent: int
+    delivered: int
+    greatest_lag_ms: float
+
+
+class Summary(TypedDict):
+    format: int
+    router: str
+    seed: int
+    nodes: int
+    links: int
+    duration_s: float
+    warmup_s: float
+    settling_s: float
+    sent: int
+    delivered: int
+    in_flight: int
+    dropped: dict[str, int]
+    loss: float | None
+    hops: Distribution
+    cost_ms: Distribution
+    delay_ms: Distribution
+    stretch: float | None
+    reordered: int
+    routes_optimal: float | None
+    control: ControlTraffic
+    events: list[EventOutcome]
+    recovery_s: float | None
+    pairs_cut: int
+    flows: list[FlowOutcome]
+    hops_total: int
+    cpu_s: float
+    repeatable: bool
+    digest: str
+    offered_digest: str
+    expect: list[ExpectationResult]
+    real: NotRequired[RealTraffic]

@@ -1,0 +1,148 @@
+"""These need only pytest, so that `make kernel-test` can run them on other versions of Python."""
+
+import asyncio
+import random
+from contextlib import asynccontextmanager
+
+import pytest
+
+from emulator.engine.kernel.calendar import Calendar, LocalTime, first_order
+from emulator.engine.kernel.wakeup import Wakeup
+from emulator.network.units import NEVER
+
+NODES = 6
+
+
+@asynccontextmanager
+async def running(calendar):
+    clocks = [LocalTime() for _ in calendar.inboxes]
+
+    async def serve(inbox, clock):
+        while True:
+            await inbox
+            inbox.handle_due(clock)
+
+    async with asyncio.TaskGroup() as group:
+        pairs = zip(calendar.inboxes, clocks, strict=True)
+        tasks = [group.create_task(serve(*pair), context=calendar.context) for pair in pairs]
+        await asyncio.sleep(0)
+        yield clocks
+        for task in tasks:
+            task.cancel()
+
+
+class Gossip:
+    """Each event causes others, at its own node or at another, by a rule that depends on it alone."""
+
+    def __init__(self, lookaheads, put):
+        self.lookaheads, self.put = lookaheads, put
+        self.orders = [first_order(node) for node in range(NODES)]
+        self.seen = [[] for _ in range(NODES)]
+
+    def start(self):
+        for node in range(NODES):
+            self.put(node, 0, first_order(-1) + node, (node + 1, 7))
+
+    def handle(self, node, now, item):
+        self.seen[node].append((now, item))
+        name, life = item
+        rng = random.Random(name)
+        for _ in range(rng.choice([1, 2]) if life else 0):
+            there = rng.randrange(NODES)
+            delay = rng.choice([0, 0, 1, 5, 300]) + (0 if there == node else self.lookaheads[there])
+            self.orders[node] += 1
+            self.put(there, now + delay, self.orders[node], (rng.getrandbits(40), life - 1))
+
+
+def by_a_sorted_list(lookaheads, end):
+    events = []
+    gossip = Gossip(lookaheads, lambda node, time, order, item: events.append((time, order, node, item)))
+    gossip.start()
+    while events and min(events)[0] < end:
+        events.sort()
+        time, _, node, item = events.pop(0)
+        gossip.handle(node, time, item)
+    return gossip.seen
+
+
+async def by_the_calendar(lookaheads, stops, widest_window):
+    calendar = Calendar(lookaheads, widest_window)
+    async with running(calendar) as clocks:
+
+        def handle(item, node):
+            gossip.handle(node, clocks[node].now, item)
+
+        gossip = Gossip(
+            lookaheads,
+            lambda node, time, order, item: calendar.inboxes[node].put(time, order, handle, item, node),
+        )
+        gossip.start()
+        for stop in stops:
+            await calendar.run_until(stop)
+            assert max(clock.now for clock in clocks) < stop <= calendar.next_event_at()
+    return gossip.seen
+
+
+@pytest.mark.parametrize("widest_window", [1, 7, NEVER])
+def test_each_node_sees_its_events_in_the_order_of_one_sorted_list(widest_window):
+    for seed in range(40):
+        rng = random.Random(seed)
+        lookaheads = [rng.choice([1, 2, 5, 40, 100]) for _ in range(NODES)]
+        stops = sorted(rng.sample(range(1, 2_000), rng.randint(1, 12)))
+        seen = asyncio.run(by_the_calendar(lookaheads, stops, widest_window))
+        assert seen == by_a_sorted_list(lookaheads, stops[-1])
+
+
+def test_withdrawn_events_never_happen():
+    async def main():
+        calendar, seen = Calendar([5]), []
+        async with running(calendar):
+            [inbox] = calendar.inboxes
+            for time, origin, item in [(1, 3, "a"), (2, 4, "b"), (3, 3, "c"), (4, 3, "d")]:
+                inbox.put(time, first_order(origin) + time, lambda item, port: seen.append(item), item, None)
+            withdrawn = inbox.withdraw(3, lambda event: event.item != "c")
+            await calendar.run_until(10)
+        return sorted((event.time, event.item) for event in withdrawn), seen
+
+    assert asyncio.run(main()) == ([(1, "a"), (4, "d")], ["b", "c"])
+
+
+def test_a_task_is_woken_many_times_in_one_callback_and_can_then_be_cancelled():
+    async def main():
+        wakeup, log = Wakeup(), []
+
+        async def sleeper():
+            try:
+                while True:
+                    await wakeup
+                    log.append(asyncio.current_task().get_name())
+            finally:
+                log.append("ended")
+
+        def wake_twice():
+            wakeup.resume(wakeup)
+            wakeup.resume(wakeup)
+            log.append("callback done")
+
+        task = asyncio.create_task(sleeper(), name="sleeper")
+        await asyncio.sleep(0)
+        asyncio.get_running_loop().call_soon(wake_twice)
+        await asyncio.sleep(0)
+        task.cancel()
+        task.cancel()
+        await asyncio.wait([task], timeout=5)
+        return log, task.cancelled()
+
+    assert asyncio.run(main()) == (["sleeper", "sleeper", "callback done", "ended"], True)
+
+
+def test_a_handler_that_raises_ends_its_task_and_the_run():
+    async def main():
+        calendar = Calendar([5, 5])
+        async with running(calendar):
+            calendar.inboxes[0].put(1, 0, divmod, 1, 0)
+            await calendar.run_until(10)
+
+    with pytest.raises(ExceptionGroup) as raised:
+        asyncio.run(main())
+    assert raised.group_contains(ZeroDivisionError)

@@ -1,0 +1,50 @@
+"""Rules for the source that the linters cannot state."""
+
+import ast
+import re
+from collections import Counter
+
+import pytest
+
+from emulator import Packet, Port, Router
+from tests.helpers import ROOT
+
+SOURCE = ROOT / "emulator"
+NOT_ROUTERS = {"interface.py", "port.py", "catalogue.py", "user_files.py"}
+
+
+def nodes_of(path):
+    return ast.walk(ast.parse(path.read_text("utf-8")))
+
+
+def undocumented_uses(nodes):
+    """The members of a router, a port or a packet that are used, but that the manual does not give."""
+    manual = (ROOT / "docs/router-interface.md").read_text("utf-8")
+    documented = {word for code in re.findall(r"`([^`]+)`", manual) for word in re.findall(r"\w+", code)}
+    members = {*dir(Router), *dir(Port), *dir(Packet), "_host"} - {*dir(object)}
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and node.attr in members - documented:
+            # A router's own messages may have a field of the same name as one of a packet's.
+            is_packets_field = node.attr in dir(Packet) and node.attr not in dir(Port)
+            if not is_packets_field or "packet" in ast.unparse(node.value):
+                yield ast.unparse(node)
+
+
+def test_built_in_routers_use_only_the_documented_interface():
+    paths = [path for path in (SOURCE / "routers").glob("*.py") if path.name not in NOT_ROUTERS]
+    paths += [SOURCE / "bridges/steered.py", SOURCE / "bridges/environment.py"]
+    used = {use for path in paths for use in undocumented_uses(nodes_of(path))}
+    # The environment reads finished packets as the monitor does, to work out rewards.
+    assert used == {"packet.sent_at"}
+
+
+@pytest.mark.parametrize("code", ["self._host.now", "port.busy_until_ns", "packet.best_cost"])
+def test_that_check_catches_a_router_that_reaches_inside(code):
+    assert list(undocumented_uses(ast.walk(ast.parse(code))))
+
+
+def test_no_two_classes_share_a_name():
+    """Each router's inner `Settings` is part of the interface, so only top-level classes count."""
+    modules = [ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")]
+    names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -53,10 +53,8 @@ class Faults:
                 self._on_detection(node, node.receive_map, self._network.best_routes(), None)
 
     def _update_node(self, node: Node) -> None:
-        should_run, node.blame_for_crash = (
-            self.state.is_running(node.index),
-            self.state.crashed_by(node.index),
-        )
+        should_run = self.state.is_running(node.index)
+        node.blame_for_crash = self.state.crashed_by(node.index)
         if node.running and not should_run:
             node.crash(self._network.now)
         self._update_links({port.link for port in node.ports})

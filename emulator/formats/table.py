@@ -48,8 +48,9 @@ def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TAB
     separator, candidates = _split(top, path, lacks)
     lacked = [lacks(row.cells) for row in candidates]
     if all(lacked):
-        line, cells = min(candidates, key=lambda row: (len(row.filled) < 2, len(lacks(row.cells))))
-        missing, found = " or the ".join(lacks(cells)), ", ".join(map(quoted, filter(None, cells[:50])))
+        nearest = min(range(len(lacked)), key=lambda at: (len(candidates[at].filled) < 2, len(lacked[at])))
+        line, cells = candidates[nearest]
+        missing, found = " or the ".join(lacked[nearest]), ", ".join(map(quoted, filter(None, cells[:50])))
         raise NoHeaderError(f"no column gives the {missing}, among {found}; {advice}", f"{path}:{line}")
     # A title can pass for a header, so of several in a row the lowest wins.
     at = next(at for at, (this, below) in enumerate(pairwise([*lacked, ["more"]])) if below and not this)

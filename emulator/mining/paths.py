@@ -94,13 +94,9 @@ def mine(process: Process, question: PathQuery) -> Answer:
             break
 
     by_ending = []
-    endings = {
-        source: edge.cases for (source, target), edge in process.edges.items() if target == process.end
-    }
-    common = sorted(
-        (one for one in endings if endings[one] >= _least_cases(process, question)),
-        key=lambda one: -endings[one],
-    )
+    least = _least_cases(process, question)
+    endings = [edge for edge in process.edges.values() if edge.target == process.end and edge.cases >= least]
+    common = [edge.source for edge in sorted(endings, key=lambda edge: -edge.cases)]
     for last in (index[one] for one in (common if question.end is None else [question.end]) if one in index):
         backwards = [last]
         while (before := dijkstra.first_link(backwards[-1], start)) is not None:
@@ -116,14 +112,13 @@ def _least_cases(process: Process, question: PathQuery) -> float:
 
 
 def _searched_edges(process: Process, question: PathQuery) -> dict[tuple[int, int], float]:
-    least = _least_cases(process, question)
+    least, outer = _least_cases(process, question), {process.start, process.end}
     costs = {
-        ends: edge.cost for ends, edge in process.edges.items() if edge.cases >= least and ends[0] != ends[1]
+        ends: edge.cost
+        for ends, edge in process.edges.items()
+        if edge.cases >= least and ends[0] != ends[1] and outer.isdisjoint(ends)
     }
     starts, ends = _usual_ends(process, question)
-    costs = {
-        edge: cost for edge, cost in costs.items() if process.start not in edge and process.end not in edge
-    }
     for first in starts:
         costs[process.start, first] = (
             process.edges[process.start, first].cost if question.start is None else 0.0
@@ -144,7 +139,8 @@ def _usual_ends(process: Process, question: PathQuery) -> tuple[list[int], list[
 
     def usual(counts: Counter[int], barred: Collection[int]) -> list[int]:
         left = {activity: cases for activity, cases in counts.items() if activity not in barred} or counts
-        return [activity for activity, cases in left.items() if cases >= USUAL_SHARE * max(left.values())]
+        enough = USUAL_SHARE * max(left.values())
+        return [activity for activity, cases in left.items() if cases >= enough]
 
     commonest_start = max(firsts, key=firsts.__getitem__) if question.start is None else question.start
     ends = usual(lasts, [commonest_start]) if question.end is None else [question.end]

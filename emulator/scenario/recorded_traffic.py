@@ -158,11 +158,10 @@ def packets_of(
 def _order_of(file: Matrices, names: RecordedNames) -> Sequence[int]:
     """Of the nodes in a file that does not name them. REPETITA's count from 0, as in its network's file."""
     nodes, numeric = names.network.topology.nodes, names.numeric_order
-    counts_from_0 = numeric and (nodes[numeric[0]].name, nodes[numeric[-1]].name) == (
-        "0",
-        str(len(nodes) - 1),
-    )
-    return numeric if numeric and (file.node_count or counts_from_0) else range(len(nodes))
+    if not numeric:
+        return range(len(nodes))
+    counts_from_0 = nodes[numeric[0]].name == "0" and nodes[numeric[-1]].name == str(len(nodes) - 1)
+    return numeric if file.node_count or counts_from_0 else range(len(nodes))
 
 
 def _order_note(file: Matrices, names: RecordedNames) -> str:

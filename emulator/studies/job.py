@@ -72,11 +72,12 @@ class Setup:
         topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
         file = plan.router.sha256 and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None
-        fingerprint = _digest((versions(), written, files and files.sources, pickle.dumps(tables)))
+        tables_digest = hashlib.sha256(pickle.dumps(tables)).hexdigest()
+        fingerprint = _digest((versions(), written, files and files.sources, tables_digest))
         return cls(
             given.model_copy(update=parts),
             topology,
-            _held_once(tables, pickle.dumps(tables)),
+            _held_once(tables, tables_digest),
             files,
             secrets.token_hex() if files and not files.is_self_contained else fingerprint,
         )

@@ -1,6 +1,7 @@
 """What a drawing says with its arrowheads, styles and labels. Readers give these in Graphviz's terms."""
 
 import re
+from functools import cache
 
 from emulator.errors import quoted
 from emulator.formats.networks.graph import FileGraph
@@ -58,14 +59,18 @@ def _with_direction(edge: Edge, is_directed: bool) -> Edge:
     return edge._replace(one_way=at_source != at_target)
 
 
+def _settings_among(keys: tuple[str, ...]) -> set[str]:
+    return {"latency" if setting == "cost" else setting for setting in link_columns(list(keys), typed=False)}
+
+
 def _read_labels(graph: FileGraph) -> None:
     """A label counts if it is a number, or holds a latency, a bandwidth or a length that is not stated."""
-    read, unread = 0, ""
+    # Most edges have the same attributes.
+    read, unread, stated_by = 0, "", cache(_settings_among)
     for edge in graph.edges:
         if not (label := edge.attributes.pop("label", "")):
             continue
-        columns = link_columns([key for key in edge.attributes if key != "weight"], typed=False)
-        stated = {"latency" if setting == "cost" else setting for setting in columns}
+        stated = stated_by(tuple(key for key in edge.attributes if key != "weight"))
         matches = {setting: measure.search(label[:500]) for setting, measure in _MEASURES.items()}
         texts = {setting: match[match.lastindex or 0] for setting, match in matches.items() if match}
         found = {key: NumberStyle([]).plain(texts[key], edge.where) for key in texts if key not in stated}

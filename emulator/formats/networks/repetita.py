@@ -34,7 +34,8 @@ def read_graph(path: Path) -> FileGraph:
 
 def _unit_of_delays(edges: list[Row], graph: FileGraph) -> str:
     """The Zoo's networks have µs, at about 1.7 a km. Rocketfuel's and the synthetic ones have ms."""
-    nodes = zip(graph.nodes, graph.draft().nodes.values(), strict=True)
+    placed = FileGraph(nodes=graph.nodes, usually_degrees=True).draft()
+    nodes = zip(graph.nodes, placed.nodes.values(), strict=True)
     places = {name: node.position for name, node in nodes if node.position}
     delays, km = [0.0], 0.0
     for _, (_, source, target, _, _, delay) in edges:

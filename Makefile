@@ -7,7 +7,7 @@ demo: .venv/has-qroute
 	rm -rf build/demo
 	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing --out build/demo
 
-test: .venv/has-test
+test: .venv/has-pyntm
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not real_time'
 	$(BIN)/pytest -q -m real_time
 
@@ -45,6 +45,11 @@ $(BIN)/pip:
 
 .venv/has-qroute: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+# pyNTM pins a networkx that is too old for qroute, but works with a new one.
+.venv/has-pyntm: .venv/has-test
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps pyNTM==5.0.0
 	touch $@
 
 .venv/has-%: pyproject.toml | $(BIN)/pip

@@ -16,10 +16,12 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PER_HOP = [
     "emulator/engine/kernel/calendar.py",
     "emulator/engine/kernel/channel.py",
+    "emulator/engine/kernel/sampled_channel.py",
     "emulator/engine/kernel/wakeup.py",
     "emulator/engine/control_budget.py",
     "emulator/engine/monitor.py",
     "emulator/engine/node.py",
+    "emulator/engine/reordering.py",
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
     "emulator/routers/port.py",

@@ -43,7 +43,7 @@ def serving(*arguments: object) -> Iterator[tuple[str, subprocess.Popen]]:
 
 def open_view(page: Page, url: str) -> None:
     page.goto(url)
-    page.wait_for_selector("#clock:has-text(' of ')")
+    page.wait_for_selector("#clock:not(:empty)")
 
 
 def inside(page: Page, expression: str):

@@ -19,7 +19,7 @@ from emulator.engine.summary import summarise
 from emulator.errors import InputError, located, unknown
 from emulator.network.packet import DELIVERED
 from emulator.network.units import PERIOD, SECOND, TIME
-from emulator.scenario.amend import with_seed
+from emulator.scenario.amend import with_seed, without_skipping
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.packet_limits import check_packet_limits
 
@@ -50,7 +50,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
             self._step = round(PERIOD.parse(step))
         with located("loss_penalty"):
             self._loss_penalty = TIME.parse(loss_penalty)
-        plan = load(scenario, "q-multipath", seed, set)
+        plan = without_skipping(load(scenario, "q-multipath", seed, set))
         check_packet_limits(plan)
         log_notes(plan)
         self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
@@ -106,9 +106,9 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         for record in episode.advance(emulation.network.now + self._step):
             packet, fate = record.packet, record.fate
             if packet.sent_at >= self._plan.scenario.warmup:
-                delivered += fate == DELIVERED
-                dropped += fate != DELIVERED
-                delay += record.at - packet.sent_at if fate == DELIVERED else 0
+                delivered += packet.weight * (fate == DELIVERED)
+                dropped += packet.weight * (fate != DELIVERED)
+                delay += packet.weight * (record.at - packet.sent_at) if fate == DELIVERED else 0
         reward = -(delay + dropped * self._loss_penalty) / SECOND
         info: dict[str, Any] = {
             "time_s": emulation.now / SECOND,

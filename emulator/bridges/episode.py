@@ -9,12 +9,13 @@ from typing import Any
 from emulator.api import is_in_event_loop
 from emulator.engine.emulation import Emulation
 from emulator.engine.monitor import PacketRecord
+from emulator.engine.seams import Observer
 from emulator.network.packet import Packet
 from emulator.network.units import NEVER
 from emulator.scenario.plan import Plan
 
 
-class Episode:
+class Episode(Observer):
     """Has an event loop of its own, which runs only during `advance`.
 
     As the run's controller it holds the run between steps, and as an observer it collects the ended packets.

@@ -9,6 +9,7 @@ from emulator.bridges.capture import Capture
 from emulator.bridges.real_time import LONGEST_STEP, RealTimeClock
 from emulator.engine.emulation import Emulation
 from emulator.engine.monitor import PacketRecord
+from emulator.engine.seams import Observer
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
 from emulator.network.units import NEVER
 
@@ -16,7 +17,7 @@ _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
 
 
-class Wire:
+class Wire(Observer):
     """An inlet for the programs' datagrams, and an observer that hands them those that are delivered."""
 
     def __init__(self, emulation: Emulation, devices: dict[int, int], capture: Capture | None) -> None:

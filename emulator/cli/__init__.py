@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from emulator.cli import (
+    capacity,
     check,
     compare,
     execute,
@@ -86,6 +87,7 @@ app.command("replay")(replay.replay)
 app.command("report")(report.report)
 app.command("compare")(compare.compare)
 app.command("whatif")(whatif.whatif)
+app.command("capacity")(capacity.capacity)
 app.command("exec")(execute.execute)
 app.command("train")(train.train)
 app.command("path")(path.path)

@@ -86,6 +86,7 @@ FigureOption = Annotated[
 FiguresOption = Annotated[
     str, typer.Option("--figures", help="Also draw figures beside it: png, svg, pdf, or several.")
 ]
+OnlyOption = Annotated[str, typer.Option("--only", help="What to fail.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 

@@ -84,8 +84,8 @@ def compare(
 
 
 def _write(result: "Comparison", title: str, folder: "StudyFolder", formats: list[str]) -> Path:
+    from emulator.formats.result_tables import write_tables
     from emulator.record.folder import read_record
-    from emulator.studies.tables import write_tables
     from emulator.web.comparison import write_report
 
     write_tables(result.runs, folder.path / "runs")

@@ -44,6 +44,7 @@ def execute(
     from emulator.cli.summary_view import printer
     from emulator.engine.summary_types import Summary
     from emulator.record.run import Run, title_of
+    from emulator.scenario.amend import without_skipping
 
     async def main() -> tuple[Summary, int]:
         with Run(plan, title_of(scenario), out, packets, watched=view) as run:
@@ -55,7 +56,7 @@ def execute(
     with common.plain_errors(show):
         # The programs start at once and decide when the run ends, so neither of these applies.
         changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables)
-        plan = common.noted_plan(scenario, router, seed, changes)
+        plan = without_skipping(common.noted_plan(scenario, router, seed, changes))
         summary, status = on_new_loop(main)
     show(summary)
     raise typer.Exit(status)

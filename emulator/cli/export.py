@@ -16,9 +16,8 @@ def export(
     assignments: common.SetOption = None,
 ) -> None:
     """Write a network as GraphML, as CSV tables, or as a scenario to edit."""
-    from emulator.formats.networks.export import as_graphml, as_tables
-    from emulator.formats.networks.spreadsheet import node_tables_of
-    from emulator.formats.writing import replacing
+    from emulator.formats.networks.export import as_graphml, table_files
+    from emulator.formats.writing import replacing, write_texts
     from emulator.scenario.resolved import scenario_files
 
     with common.plain_errors():
@@ -29,16 +28,14 @@ def export(
             case ".graphml":
                 files = {out: as_graphml(plan.topology)}
             case ".csv":
-                files = dict(zip((out, node_tables_of(out)[0]), as_tables(plan.topology), strict=True))
+                files = table_files(plan.topology, out)
             case _:
                 tables = plan.router.tables
                 files = scenario_files(plan, out, tables_file.name if tables else None)
         written = [*files, tables_file] if tables else list(files)
         for path in written:
             common.require_new(path, "--out")
-        for path, text in files.items():
-            with replacing(path) as partial:
-                partial.write_text(text, "utf-8")
+        write_texts(files)
         if tables:
             with replacing(tables_file) as partial:
                 tables.write(partial)

@@ -33,6 +33,7 @@ def inspect(
         plan = load(topology, seed=seed, overrides=common.overrides(assignments, directed))
         facts, found = describe(plan.topology), bound_of(plan, always=bound)
     facts["notes"] = list(plan.notes)
+    facts["groups"] = list({**plan.topology.groups, **plan.scenario.topology.groups})
     facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
     if found is None:
         facts["notes"].append(
@@ -60,12 +61,13 @@ def _link_table(links: list[dict[str, Any]]) -> "Table":
             link["latency_from"],
             _amount(link["bandwidth_bps"], 1e6, "Mbit/s"),
             link["bandwidth_from"],
-            f"{link['metric']:g}" if link["metric"] else "",
+            " / ".join(f"{link[key]:g}" for key in ("metric", "reverse_metric") if link[key]),
+            ", ".join(link["groups"]),
         ]
         for link in links
     ]
     return common.table(
-        ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric"], rows, text_column=1
+        ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric", "Groups"], rows, text_column=1
     )
 
 
@@ -90,6 +92,8 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         ]
     if facts["capacity_bound_pps"]:
         rows.append(("Capacity bound", f"{facts['capacity_bound_pps']:,.0f} packets/s of this traffic"))
+    if facts["groups"]:
+        rows.append(("Risk groups", _some(facts["groups"], 12)))
     if facts["demands"]:
         rows.append(("Demands", f"{facts['demands']:,}, in all {facts['total_demand']:,.10g}"))
     return [*rows, ("Names", _some(facts["node_names"], 60)), *(("Note", note) for note in facts["notes"])]

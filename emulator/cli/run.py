@@ -1,5 +1,7 @@
 """`qroute run`."""
 
+from typing import Annotated
+
 import typer
 
 from emulator.cli import common
@@ -14,6 +16,7 @@ def run(
     tables: common.TablesOption = None,
     out: common.OutOption = None,
     packets: common.PacketsOption = False,
+    by_pair: Annotated[bool, typer.Option("--by-pair", help="List each pair's delay too.")] = False,
     as_json: common.JsonOption = False,
 ) -> None:
     """Run a scenario as fast as possible and print its summary."""
@@ -23,7 +26,8 @@ def run(
 
     show = printer(scenario, as_json)
     with common.plain_errors(show):
-        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
+        changes = common.overrides(assignments, directed, tables) | ({"by_pair": True} if by_pair else {})
+        plan = common.noted_plan(scenario, router, seed, changes)
         summary, cut_short = play(plan, title_of(scenario), out, packets)
     show(summary)
     if cut_short:

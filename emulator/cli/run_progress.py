@@ -11,6 +11,7 @@ from emulator.api import on_new_loop
 from emulator.cli.common import console
 from emulator.cli.interrupts import on_interrupt
 from emulator.engine.monitor import PacketRecord
+from emulator.engine.seams import Observer
 from emulator.engine.summary_types import Summary
 from emulator.network.packet import Packet
 from emulator.network.units import NEVER
@@ -18,7 +19,7 @@ from emulator.record.run import Run
 from emulator.scenario.plan import Plan
 
 
-class _ProgressObserver:
+class _ProgressObserver(Observer):
     def __init__(self, report: Callable[[], None]) -> None:
         self._report = report
 

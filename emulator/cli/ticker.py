@@ -50,16 +50,20 @@ class Ticker:
             elif tick % _TICKS_A_LOG_LINE == 0 and figures != logged:
                 self._console.print(logged := figures, soft_wrap=True)
 
+    def _clock(self, time: int) -> str:
+        calendar = self._emulation.plan.scenario.calendar
+        return calendar.time_at(time).replace("T", " ") if calendar else f"{time / SECOND:8.3f} s"
+
     def _tell_events(self) -> None:
         incidents, now = self._emulation.plan.incidents, self._emulation.network.now
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
             cut = f": {event['pairs_cut']:,} pairs cut off" if event["pairs_cut"] else ""
-            self._console.print(
-                f"{event['at_s']:8.3f} s  {action(event['kind'], event['target'])}{cut}",
-                style="bold",
-                soft_wrap=True,
+            time, change = (
+                self._clock(incidents[self._events_told].at),
+                action(event["kind"], event["target"]),
             )
+            self._console.print(f"{time}  {change}{cut}", style="bold", soft_wrap=True)
             self._unrecovered.append(self._events_told)
             self._events_told += 1
         for index in [
@@ -70,7 +74,9 @@ class Ticker:
             if seconds := event["recovery_s"]:
                 change = action(event["kind"], event["target"])
                 news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {change}"
-                self._console.print(f"{event['at_s'] + seconds:8.3f} s  {news}", soft_wrap=True)
+                self._console.print(
+                    f"{self._clock(round((event['at_s'] + seconds) * SECOND))}  {news}", soft_wrap=True
+                )
 
     def _figures(self) -> str:
         playback, frames = self._live.playback, self._live.timeline.frames
@@ -82,7 +88,7 @@ class Ticker:
             sum(row["delivered"] for row in rows),
             (recent[-1].end - recent[0].start) / SECOND,
         )
-        figures = [f"{frames[-1].end / SECOND:8.3f} s", f"{delivered / (seconds or 1):,.0f} delivered/s"]
+        figures = [self._clock(frames[-1].end), f"{delivered / (seconds or 1):,.0f} delivered/s"]
         if delivered:
             figures.append(f"delay {sum(row['delay_ms_sum'] for row in rows) / delivered:.1f} ms")
         figures.append(f"dropped {self._emulation.monitor.fates[DROPS].sum():,}")

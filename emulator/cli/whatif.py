@@ -12,7 +12,7 @@ _MOST_ROWS = 20
 
 def whatif(
     scenario: common.ScenarioArgument,
-    only: Annotated[str, typer.Option(help="What to fail.")] = "links,nodes,groups",
+    only: common.OnlyOption = "links,nodes,groups",
     pairs: Annotated[bool, typer.Option("--pairs", help="Also fail every two at once.")] = False,
     at: Annotated[str | None, typer.Option(help="When. Default: a quarter into the measured time.")] = None,
     router: common.RouterOption = None,
@@ -30,8 +30,9 @@ def whatif(
     The router is link-state, unless --router or the scenario names another.
     """
     from emulator.network.units import TIME
+    from emulator.studies.failures import KINDS
     from emulator.studies.folder import StudyIdentity
-    from emulator.studies.whatif import DEFAULT_ROUTER, KINDS, what_if
+    from emulator.studies.whatif import DEFAULT_ROUTER, what_if
 
     question = StudyIdentity(
         "whatif", scenario, (only, pairs, at, router, seed, assignments, directed, str(tables))
@@ -44,7 +45,7 @@ def whatif(
         plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
         found = what_if(plan, kinds, pairs, time, study)
         if out:
-            from emulator.studies.tables import write_tables
+            from emulator.formats.result_tables import write_tables
 
             with study.noting_write_errors():
                 write_tables([{**case, "router": found["router"]} for case in found["cases"]], out / "cases")
@@ -59,11 +60,22 @@ def whatif(
 
 
 def _show(found: dict[str, Any], has_expectations: bool) -> None:
-    from emulator.record.sheet import percent
+    from emulator.record.sheet import busiest, percent
+
+    has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
+    headings = [
+        "Failed",
+        "Loss",
+        "Recovery ms",
+        "Delay ms",
+        "Pairs cut",
+        *["Utilisation"] * has_bandwidths,
+        "Misses",
+    ]
 
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
-            return [name, "-", "-", "-", "-", case["error"]]
+            return [name, *["-"] * (len(headings) - 2), case["error"]]
         recovery = "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}"
         delay = "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}"
         return [
@@ -72,6 +84,7 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
             recovery,
             delay,
             f"{case['pairs_cut']:,}",
+            *([busiest(case["utilisation"])] if has_bandwidths else []),
             "; ".join(case["missed"]),
         ]
 
@@ -81,12 +94,9 @@ def _show(found: dict[str, Any], has_expectations: bool) -> None:
         *(row(f"{one['kind']} {one['label']}", one) for one in cases[:_MOST_ROWS]),
     ]
     print(f"{len(cases):,} failures at {found['at_s']:g} s, routed by {found['router']}, the worst first.")
-    print("Each one's loss and delay count from that time on.\n")
-    common.print_whole(
-        common.table(
-            ["Failed", "Loss", "Recovery ms", "Delay ms", "Pairs cut", "Misses"], rows, text_column=0
-        )
-    )
+    sampled = f" Sampling is 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
+    print(f"Each one's figures count from that time on.{sampled}\n")
+    common.print_whole(common.table(headings, rows, text_column=0))
     if len(cases) > _MOST_ROWS:
         print(f"{len(cases) - _MOST_ROWS:,} more in --json or --out")
     print(f"\nSingle points of failure: {', '.join(found['single_points']) or 'none'}")

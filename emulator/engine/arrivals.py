@@ -1,14 +1,17 @@
 """Draws one traffic entry's packets: when each is sent, and between which nodes."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.engine.digest import mix
+from emulator.network.packet import HASHES
 from emulator.network.units import SECOND
-from emulator.scenario.pairs import Listed, Packets, Pair, Pairs
-from emulator.scenario.plan import Demand
+from emulator.scenario.demand import Demand
+from emulator.scenario.pairs import Listed, Mix, Packets, Pair, Pairs
 from emulator.scenario.traffic import Traffic
 
 _FIRST_BLOCK = 16
@@ -17,8 +20,10 @@ PICKS = 2**32
 _GOLDEN_STEP = 0x9E3779B9
 
 Nodes: TypeAlias = NDArray[np.int64]
-# Seconds from the entry's start at its own rate, then a row of sources over a row of destinations.
-Block = tuple[NDArray[np.float64], Nodes]
+Floats: TypeAlias = NDArray[np.float64]
+# Seconds from the entry's start at its own rate. Then rows of sources, destinations, and places among the
+# pair's conversations, out of PICKS. A series has only a row of picks, as its pairs depend on the time.
+Block = tuple[Floats, Nodes]
 
 
 def draw_blocks(demand: Demand, rng: np.random.Generator) -> Iterator[Block]:
@@ -26,36 +31,77 @@ def draw_blocks(demand: Demand, rng: np.random.Generator) -> Iterator[Block]:
     traffic = demand.traffic
     if isinstance(listed := demand.pairs, Packets):
         yield from _listed_blocks(listed, traffic.start)
-    size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
+    size = int(min(max(traffic.rate / demand.weight / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
+    if demand.weight > 1:
+        yield from _sampled_blocks(demand, size, rng)
     drawn, elapsed = 0, 0.0
-    last_pair = _draw_pairs(demand.pairs, 1, rng)
+    last_pair = _draw_pairs(demand, 1, rng)
     while True:
-        pairs = _draw_pairs(demand.pairs, size, rng)
+        pairs = _draw_pairs(demand, size, rng)
         if traffic.arrivals == "constant":
-            if isinstance(demand.pairs, Listed):
-                # Steps of the golden ratio give each pair its share, to within a few packets.
-                pairs = (np.arange(drawn, drawn + size)[None] * _GOLDEN_STEP) % PICKS
+            if not isinstance(demand.pairs, Mix):
+                pairs = _in_turn(demand.pairs, drawn, size)
             seconds = np.arange(drawn, drawn + size) / traffic.rate
         elif traffic.arrivals == "poisson":
             seconds = elapsed + rng.exponential(1 / traffic.rate, size).cumsum()
         else:
             starts_burst = rng.random(size) < 1 / traffic.burst
             seconds = elapsed + _bursty_gaps(traffic, starts_burst, rng).cumsum()
-            # A burst stays between the same two nodes.
+            # A burst stays in one conversation.
             opener = np.maximum.accumulate(np.where(starts_burst, np.arange(1, size + 1), 0))
             pairs = np.hstack([last_pair, pairs])[:, opener]
         drawn, elapsed, last_pair = drawn + size, seconds[-1], pairs[:, -1:]
         yield seconds, pairs
 
 
+def conversation_hashes(salt: int, rows: Nodes, conversations: int) -> Nodes:
+    """A pair's conversations are evenly spread over all hashes, as very many real ones would be."""
+    sources, destinations, places = rows[:3]
+    first = mix(np.uint64(salt % 2**64) ^ (sources << 16 | destinations).astype(np.uint64)) % np.uint64(
+        HASHES
+    )
+    numbers: Nodes = places * conversations // PICKS
+    return (first.astype(np.int64) + numbers * HASHES // conversations) % HASHES
+
+
+def _sampled_blocks(demand: Demand, size: int, rng: np.random.Generator) -> Iterator[Block]:
+    """Many real packets add up to a smooth stream, so each object has a slot of time to itself.
+
+    It falls anywhere in its slot. Two entries in step would otherwise leave all of a queue's drops to one.
+    """
+    phase = int(rng.integers(PICKS))
+    for drawn in count(0, size):
+        slots = np.arange(drawn, drawn + size) + rng.random(size)
+        yield slots * demand.weight / demand.traffic.rate, _in_turn(demand.pairs, drawn, size, phase)
+
+
+def _in_turn(pairs: Pairs, drawn: int, size: int, phase: int = 0) -> Nodes:
+    """Steps of the golden ratio give each pair, and each run of conversations, its share to a few packets."""
+    picks = (phase + np.arange(drawn, drawn + size) * _GOLDEN_STEP) % PICKS
+    if not isinstance(pairs, Mix):
+        return _with_places(pairs, picks)
+    destinations, places = picked(pairs.destination_shares.cumsum(), picks / PICKS)
+    return _with_sources(pairs, destinations, places / PICKS)
+
+
+def picked(running: Floats, points: Floats, last: Nodes | None = None) -> tuple[Nodes, Nodes]:
+    """Which of these running totals each point falls under, and its place within that one."""
+    last_filled = np.searchsorted(running, running[-1]) if last is None else last
+    rows = np.minimum(np.searchsorted(running, points, "right"), last_filled)
+    starts = np.where(rows > 0, running[rows - 1], 0)
+    within = (points - starts) / np.maximum(running[rows] - starts, 1e-300)
+    return rows, (within.clip(0, 1) * (PICKS - 1)).astype(np.int64)
+
+
 def _listed_blocks(packets: Packets, start: int) -> Iterator[Block]:
-    """With a third row, of sizes."""
+    """With a fourth row, of sizes."""
     for first in range(0, packets.times.size, _LARGEST_BLOCK):
         some = slice(first, first + _LARGEST_BLOCK)
-        rows = [packets.sources[some], packets.destinations[some], packets.amounts[some]]
+        places = (np.arange(first, first + packets.times[some].size) * _GOLDEN_STEP) % PICKS
+        rows = [packets.sources[some], packets.destinations[some], places, packets.amounts[some]]
         yield (packets.times[some] - start) / SECOND, np.array(rows, np.int64)
     while True:
-        yield np.array([np.inf]), np.ones((3, 1), np.int64)
+        yield np.array([np.inf]), np.ones((4, 1), np.int64)
 
 
 def _bursty_gaps(
@@ -67,19 +113,27 @@ def _bursty_gaps(
     return within + starts_burst * pauses
 
 
-def _draw_pairs(pairs: Pairs, count: int, rng: np.random.Generator) -> Nodes:
-    """A row of sources over a row of destinations. For a series, picks among whichever matrix will be due."""
+def _draw_pairs(demand: Demand, size: int, rng: np.random.Generator) -> Nodes:
+    pairs = demand.pairs
+    if isinstance(pairs, Mix):
+        destinations = rng.choice(pairs.source_weights.size, size, p=pairs.destination_shares)
+        return _with_sources(pairs, destinations, rng.random(size))
+    has_choice = isinstance(pairs, Listed) or demand.traffic.conversations > 1
+    return _with_places(pairs, rng.integers(PICKS, size=size) if has_choice else np.zeros(size, np.int64))
+
+
+def _with_places(pairs: Pair | Listed, picks: Nodes) -> Nodes:
     if isinstance(pairs, Listed):
-        return rng.integers(PICKS, size=(1, count))
-    if isinstance(pairs, Pair):
-        return np.repeat(np.array(pairs, dtype=np.int64)[:, None], count, axis=1)
+        return picks[None]
+    return np.array([np.full(picks.size, pairs.source), np.full(picks.size, pairs.destination), picks])
+
+
+def _with_sources(pairs: Mix, destinations: Nodes, fractions: Floats) -> Nodes:
+    """Each source is picked by weight from all nodes but the destination, whose weight is stepped over."""
     weights = pairs.source_weights
-    destinations = rng.choice(weights.size, count, p=pairs.destination_shares)
-    # Each source is drawn by weight from all nodes but the destination, whose weight is stepped over.
     ends = weights.cumsum()
     starts = np.concatenate([[0.0], ends[:-1]])
-    points = rng.random(count) * (ends[-1] - weights[destinations])
+    points = fractions * (ends[-1] - weights[destinations])
     beyond = points - starts[destinations]
-    points = np.where(beyond >= 0, ends[destinations] + beyond, points)
-    sources = np.searchsorted(ends, points, side="right").clip(max=weights.size - 1)
-    return np.array([sources, destinations], dtype=np.int64)
+    sources, places = picked(ends, np.where(beyond >= 0, ends[destinations] + beyond, points))
+    return np.array([sources, destinations, places], dtype=np.int64)

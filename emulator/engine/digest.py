@@ -16,7 +16,7 @@ class Digest:
     def add(self, *columns: NDArray[np.int64]) -> None:
         hashes = np.zeros(columns[0].size, dtype=np.uint64)
         for column in columns:
-            hashes = _mix(hashes ^ column.astype(np.uint64))
+            hashes = mix(hashes ^ column.astype(np.uint64))
         self._sum = (self._sum + int(hashes.sum())) % 2**64
         self._count += hashes.size
 
@@ -24,7 +24,7 @@ class Digest:
         return hashlib.blake2b(f"{self._count} {self._sum}".encode(), digest_size=8).hexdigest()
 
 
-def _mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """One step of SplitMix64 (Steele, Lea and Flood, 2014)."""
     values = values + np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

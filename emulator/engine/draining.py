@@ -15,7 +15,7 @@ LONGEST_LIMIT = 3_600 * SECOND
 
 async def drain(network: Network, plan: Plan, under_way: Callable[[], int]) -> None:
     calendar, end = network.calendar, network.now
-    largest = max((packet.size for node in network.nodes for packet in node.packets()), default=0)
+    largest = max((packet.size for packet in network.packets()), default=0)
     limit = _slowest_route(network, plan, largest)
     deadline = end + min(max(limit, SHORTEST_LIMIT), max(LONGEST_LIMIT, end))
     while under_way() and calendar.now < deadline:
@@ -31,7 +31,11 @@ def _slowest_route(network: Network, plan: Plan, size: int) -> int:
     slowest_exit: defaultdict[int, float] = defaultdict(float)
     size = max([size, *(demand.traffic.size for demand in plan.demands)])
     for channel in network.carrying_data():
-        wait = _places(channel.link.queue) * size * byte_time(channel.link.bandwidth)
+        link = channel.link.facing(channel.source == channel.link.source)
+        queued = (
+            link.queue_bytes + size if link.queue_bytes < math.inf else _places(link.queue_packets) * size
+        )
+        wait = queued * byte_time(link.bandwidth)
         slowest_exit[channel.source] = max(slowest_exit[channel.source], wait + channel.cost(size))
     service = sum(_places(node.queue) * SECOND / node.service_rate for node in plan.topology.nodes)
     return round(sum(slowest_exit.values()) + service)

@@ -10,9 +10,11 @@ from emulator.engine.clocks import VirtualClock
 from emulator.engine.convergence import Recovery, RouteLog
 from emulator.engine.draining import drain
 from emulator.engine.faults import Faults
+from emulator.engine.link_meter import LinkMeter, Utilisation
 from emulator.engine.monitor import Monitor
 from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
+from emulator.engine.quiet_time import QuietTime
 from emulator.engine.routes import share_optimal
 from emulator.engine.seams import Clock, Controller, Inlet, Observer
 from emulator.engine.settling import settle
@@ -21,7 +23,7 @@ from emulator.engine.views import NetworkView
 from emulator.errors import RunError
 from emulator.network.packet import IN_FLIGHT
 from emulator.network.topology import Direction
-from emulator.network.units import NEVER, US
+from emulator.network.units import MS, NEVER, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.changes import TrafficScaling
@@ -40,7 +42,7 @@ class Emulation:
         self.plan = plan
         self.controllers: list[Controller] = []
         self.inlets: list[Inlet] = []
-        self.monitor = Monitor(plan.scenario.warmup, plan.judged_from)
+        self.monitor = Monitor(plan)
         self._network = Network(plan, self.monitor, widest_window)
         self._calendar = self._network.calendar
         self.traffic = TrafficGenerator(plan, self._network)
@@ -48,6 +50,10 @@ class Emulation:
         self.recovery = Recovery(self._network)
         self.route_log = RouteLog(self._network)
         self.partitions = Partitions(self._faults.state)
+        self.meter = LinkMeter(self._network)
+        self._quiet = QuietTime(plan, self._network, self.monitor, self.traffic, self.meter)
+        # Measured once the figures begin to count.
+        self.utilisation: Utilisation | None = None
         self.settling_time = 0
         # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
         self.routes_optimal: float | None = None
@@ -62,6 +68,11 @@ class Emulation:
     def now(self) -> int:
         """The scenario's time, which stands still while the routers settle and the network drains."""
         return min(max(self._calendar.now, 0), self.plan.scenario.duration)
+
+    @property
+    def skipped(self) -> int:
+        """How much of the time so far was quiet, and not played."""
+        return self._quiet.skipped
 
     @property
     def network(self) -> NetworkView:
@@ -116,13 +127,12 @@ class Emulation:
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limits = [await controller.hold(calendar.now) for controller in self.controllers]
-            limit = min([await clock.allow(calendar.now), *limits])
+            limit = min([await clock.allow(calendar.now - self.skipped) + self.skipped, *limits])
             for inlet in self.inlets:
                 inlet.admit()
             if self.stop_requested:
                 self._cut_short()
-            if 0 < calendar.now == self.plan.scenario.warmup:
-                self._control_in_warmup = self._all_control()
+            self._begin_measuring()
             check_at = self.recovery.next_check(self.next_activity)
             stop = min(limit, check_at, self._next_pause(), *(one.next_pause() for one in observers))
             offered = self.traffic.feed(stop)
@@ -132,8 +142,29 @@ class Emulation:
             if stop in (check_at, self.plan.scenario.duration):
                 self.recovery.check()
             self._pause(observers)
+            if stop == self._quiet.next_pause:
+                await self._skip_if_quiet(observers)
+            if self.monitor.reordering.remembers_much:
+                await self.monitor.catch_up()
+                self.monitor.reordering.forget_all_but(self._network.packets())
         self._take_last_look()
         await self._drain(observers)
+
+    def _begin_measuring(self) -> None:
+        now, warmup = self._calendar.now, self.plan.scenario.warmup
+        if 0 < now == warmup:
+            self._control_in_warmup = self._all_control()
+        if not self.utilisation and now >= max(warmup, self.plan.judged_from):
+            self.utilisation = Utilisation(self._network, self.meter, now - self.skipped)
+
+    async def _skip_if_quiet(self, observers: tuple[Observer, ...]) -> None:
+        await self.monitor.catch_up()
+        # The last moment is played, so that a viewer can still make the run longer.
+        if skip := self._quiet.look(min(self._next_change(), self.plan.scenario.duration - MS)):
+            self.recovery.check()
+            for observer in observers:
+                observer.on_skip(skip)
+            self._pause(observers)
 
     async def _start_routers(self) -> None:
         if not self.plan.scenario.cold_start:
@@ -149,6 +180,8 @@ class Emulation:
         """Before the drain, in which routes would follow the fading load."""
         self.route_log.look(self.plan, self.monitor.latest_incident)
         self.routes_optimal = share_optimal(self._network)
+        if self.utilisation:
+            self.utilisation.finish(self._calendar.now - self.skipped)
         messages, size = self._all_control()
         self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
 
@@ -168,13 +201,15 @@ class Emulation:
                 )
 
     def _next_pause(self) -> int:
-        now, scenario = self._calendar.now, self.plan.scenario
+        regular = self._calendar.now + self.plan.scenario.duration // _LEAST_PAUSES
+        return min(self._next_change(), self._quiet.next_pause, self.traffic.slice_end, regular)
+
+    def _next_change(self) -> int:
+        """To the network, to the traffic, or to whether packets count."""
         return min(
-            scenario.duration,
-            scenario.warmup if now < scenario.warmup else NEVER,
+            self.plan.scenario.duration,
             self._changes[0][0] if self._changes else NEVER,
-            self.traffic.slice_end,
-            now + scenario.duration // _LEAST_PAUSES,
+            self._turning_points[0] if self._turning_points else NEVER,
         )
 
     def _pause(self, observers: tuple[Observer, ...]) -> None:
@@ -184,9 +219,17 @@ class Emulation:
             self.route_log.look(self.plan, monitor.latest_incident)
         changed = self._apply_changes()
         self._notify(observers, changed)
+        is_turning_point = bool(self._turning_points) and self._turning_points[0] == now
+        if is_turning_point:
+            self._turning_points.popleft()
+        if changed or is_turning_point:
+            self._quiet.note_change(changed or now == 0, self._faults.signalled_at == now or not changed)
+            if self.utilisation:
+                self.utilisation.end_stretch(now - self.skipped)
 
     def _notify(self, observers: tuple[Observer, ...], changed: bool) -> None:
         ended = self.monitor.end_step()
+        self._quiet.note_ended(ended)
         for observer in observers:
             observer.on_pause(ended, changed)
 
@@ -211,6 +254,8 @@ class Emulation:
     def _schedule(self, plan: Plan, start: int) -> None:
         self.plan = plan
         self._changes = deque(timed for timed in in_time_order(plan.incidents) if timed[0] >= start)
+        times = {0, plan.scenario.warmup, *(at for demand in plan.demands for at in demand.change_times)}
+        self._turning_points = deque(sorted(at for at in times if at >= start))
         # Flows' routes are noted just before an incident's first change. A flap also gets a look before its
         # second, to show the route while the link is down.
         self._looks_at = {at for one in plan.incidents for at, _ in one.changes[:2]}
@@ -223,7 +268,5 @@ class Emulation:
             self.was_cut_short = True
 
     def _all_control(self) -> tuple[int, int]:
-        channels = self._network.channel_list
-        return sum(channel.messages for channel in channels), sum(
-            channel.message_bytes for channel in channels
-        )
+        readings = self.meter.read()
+        return round(readings.messages.sum()), round(readings.message_bytes.sum())

@@ -7,15 +7,19 @@ from emulator.engine.network import Network
 from emulator.engine.node import Node
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
 from emulator.network.topology import Direction
+from emulator.network.units import LONG_AGO
 from emulator.scenario.changes import (
     Change,
     Degradation,
+    Draining,
     Lift,
     LinkAdded,
     LinkFailure,
     LinkRepair,
+    MetricChange,
     NodeFailure,
     NodeRestart,
+    Undraining,
 )
 from emulator.scenario.fault_state import NOBODY, DirectionState, FaultState
 from emulator.scenario.plan import Plan
@@ -27,6 +31,8 @@ class Faults:
         # The directions that the latest instant's changes have touched.
         self.touched: frozenset[Direction] = frozenset()
         self._touching: set[Direction] = set()
+        # When a router was last told of a change. Of a silent one, none is.
+        self.signalled_at = LONG_AGO
         self._network = network
         self._detect_after = plan.scenario.detect_after
         self._router_sees_live_map = plan.router.kind.sees == "live map"
@@ -37,8 +43,17 @@ class Faults:
             self.apply(NodeFailure(NOBODY, change.node), incident)
         self.state.apply(change, incident)
         match change.fault if isinstance(change, Lift) else change:
-            case LinkFailure(_, directions) | Degradation(_, directions) | LinkRepair(directions):
+            case Degradation(_, directions) | MetricChange(_, directions):
                 self._update_links({link for link, _ in directions})
+            case (
+                LinkFailure(directions=directions, nodes=nodes)
+                | LinkRepair(directions=directions, nodes=nodes)
+                | Draining(directions=directions, nodes=nodes)
+                | Undraining(directions=directions, nodes=nodes)
+            ):
+                self._update_links({link for link, _ in directions})
+                for node in nodes:
+                    self._update_node(self._network.nodes[node])
             case NodeFailure(_, node) | NodeRestart(node):
                 self._update_node(self._network.nodes[node])
             case LinkAdded(link):
@@ -50,7 +65,7 @@ class Faults:
         self._network.refresh()
         if self._router_sees_live_map:
             for node in self._network.nodes:
-                self._on_detection(node, node.receive_map, self._network.best_routes(), None)
+                self._on_detection(node, node.receive_map, self._network.optimal_routes(), None)
 
     def _update_node(self, node: Node) -> None:
         should_run = self.state.is_running(node.index)
@@ -73,6 +88,11 @@ class Faults:
         channel, now = self._network.channels[direction], self._network.now
         channel.blame_for_loss = state.lossy_by
         channel.set_quality(state.latency, state.bandwidth, state.loss, now)
+        if (channel.metric, channel.is_drained) != (setting := (state.metric, state.is_drained)):
+            # Configuration needs no detecting.
+            channel.metric, channel.is_drained = setting
+            node, self.signalled_at = self._network.nodes[channel.source], now
+            node.inbox.put(now, next(self._orders), node.receive_metric, setting, channel.port)
         has_changed = (channel.up, channel.carries_control) != (state.up, state.carries_control)
         channel.up, channel.carries_control = state.up, state.carries_control
         if not state.up:
@@ -87,7 +107,7 @@ class Faults:
         if all(channel.signal_up == signals[forward] for forward, channel in channels.items()):
             return
         for forward, channel in channels.items():
-            channel.signal_up = signals[forward]
+            channel.signal_up, self.signalled_at = signals[forward], self._network.now
             node, both = self._network.nodes[channel.source], (signals[forward], signals[not forward])
             self._on_detection(node, node.receive_signal, both, channel.port)
 

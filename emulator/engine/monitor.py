@@ -4,17 +4,21 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Coroutine
 from struct import Struct
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from emulator.engine.consumer import consume
 from emulator.engine.digest import Digest
-from emulator.engine.histogram import Histogram, exact_sum
+from emulator.engine.histogram import Histogram, exact_products
+from emulator.engine.reordering import Reordering, conversation_key
 from emulator.network.packet import DELIVERED, FATES, Packet
 from emulator.scenario.fault_state import NOBODY
+from emulator.scenario.plan import Plan
 
 _BATCH = 4_096
-_ROW = Struct("12q")
+_ROW = Struct("15q")
+PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
 
@@ -36,28 +40,34 @@ class PacketRecord:
 
 
 class Monitor:
-    """Figures count the packets sent after the warm-up, but for `hops_total` and the digests.
+    """Figures count real packets sent after the warm-up. `hops_total` and the digests include the warm-up.
 
-    `loss`, `stretch` and the distributions also leave out those that had ended before `judged_from`.
+    `loss`, `stretch`, the distributions and the links' drops leave out those that ended before `judged_from`.
     """
 
-    def __init__(self, warmup: int, judged_from: int) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.records: list[PacketRecord] = []
         self.latest_incident = NOBODY
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
+        self.delay_by_flow, self.delay_by_pair = Histogram(), Histogram()
         self.hops_total = 0
         self.reordered = 0
+        self.reordering = Reordering()
         self.delivered_by_flow: Counter[int] = Counter()
         self.lost_by_incident: Counter[int] = Counter()
+        self.dropped_by_channel: Counter[int] = Counter()
+        # By source << PAIR_SHIFT | destination, and only if the scenario asks for them or has SLAs.
+        self.sent_by_pair: Counter[int] = Counter()
+        self.delivered_by_pair: Counter[int] = Counter()
         self.digest, self.offered_digest = Digest(), Digest()
-        self._warmup, self._judged_from = warmup, judged_from
+        self._warmup, self._judged_from = plan.scenario.warmup, plan.judged_from
+        self._follows_pairs = plan.scenario.by_pair or bool(plan.slas)
         self._judged = 0
         self._begun = self._ended = 0
         self._batch: list[PacketRecord] = []
         self._inbox: asyncio.Queue[list[PacketRecord]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
-        self._newest_delivered: dict[int, int] = {}
 
     @property
     def ended(self) -> int:
@@ -101,58 +111,99 @@ class Monitor:
         self._inbox.put_nowait(self._batch)
         self._batch = []
 
+    def repeat(self, records: list[PacketRecord], times: int) -> None:
+        """Count these again, for time that is skipped. They were played once, so the digests stay."""
+        columns = _columns(records)
+        self._count(columns._replace(weight=columns.weight * times))
+
     def _tally(self, records: list[PacketRecord]) -> None:
-        pack = _ROW.pack
-        rows = [
-            pack(
-                (p := record.packet).flow,
-                p.number,
-                p.source,
-                p.destination,
-                p.size,
-                p.sent_at,
-                p.best_cost,
-                p.hops,
-                p.cost,
-                record.fate,
-                record.at,
-                record.blame,
-            )
-            for record in records
-        ]
-        columns = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 12).T
-        flow, number, source, destination, size, sent_at, best_cost, hops, cost, fate, ended_at, blame = (
-            columns
+        c = _columns(records)
+        offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
+        self.offered_digest.add(*offered)
+        self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
+        self._count(c)
+        delivered = (c.sent_at >= self._warmup) & (c.fate == DELIVERED)
+        conversations = conversation_key(c.source, c.destination, c.conversation)
+        overtaken = self.reordering.overtaken(
+            c.flow[delivered].tolist(), conversations[delivered].tolist(), c.number[delivered].tolist()
         )
-        self.hops_total += int(hops.sum())
-        self.offered_digest.add(flow, number, source, destination, size, sent_at)
-        self.digest.add(flow, number, source, destination, size, sent_at, hops, cost, fate, ended_at)
+        self.reordered += int(c.weight[delivered][overtaken].sum())
 
-        counted = sent_at >= self._warmup
-        self.fates += np.bincount(fate[counted], minlength=len(FATES))
-        self.lost_by_incident.update(blame[counted & (blame != NOBODY)].tolist())
+    def _count(self, c: "_Columns") -> None:
+        weight = c.weight
+        self.hops_total += int(exact_products(c.hops, weight).sum())
+        counted = c.sent_at >= self._warmup
+        delivered = counted & (c.fate == DELIVERED)
+        np.add.at(self.fates, c.fate[counted], weight[counted])
+        _add_up(self.lost_by_incident, c.blame, weight, counted & (c.blame != NOBODY))
+        _add_up(self.delivered_by_flow, c.flow, weight, delivered)
 
-        delivered = counted & (fate == DELIVERED)
-        judged = counted & (ended_at >= self._judged_from)
-        self._judged += int(judged.sum())
+        judged = counted & (c.ended_at >= self._judged_from)
+        self._judged += int(weight[judged].sum())
+        _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))
         measured = delivered & judged
-        self.hops.add(hops[measured])
-        self.cost.add(cost[measured])
-        self.delay.add((ended_at - sent_at)[measured])
-        flows, counts = np.unique(flow[delivered], return_counts=True)
-        self.delivered_by_flow.update(dict(zip(flows.tolist(), counts.tolist(), strict=True)))
-        comparable = measured & (best_cost > 0)
-        stretches = np.rint(cost[comparable] / best_cost[comparable] * _STRETCH_PARTS)
-        self._stretch_parts += exact_sum(stretches.clip(max=2**62).astype(np.int64))
-        self._stretch_count += stretches.size
-        conversation = flow << 32 | source << 16 | destination
-        self._count_overtaken(conversation[delivered].tolist(), number[delivered].tolist())
+        delays, counts = (c.ended_at - c.sent_at)[measured], weight[measured]
+        self.hops.add(c.hops[measured], counts)
+        self.cost.add(c.cost[measured], counts)
+        self.delay.add(delays, counts)
+        self.delay_by_flow.add(delays, counts, c.flow[measured])
+        if self._follows_pairs:
+            pairs = c.source << PAIR_SHIFT | c.destination
+            _add_up(self.sent_by_pair, pairs, weight, judged)
+            _add_up(self.delivered_by_pair, pairs, weight, measured)
+            self.delay_by_pair.add(delays, counts, pairs[measured])
+        comparable = measured & (c.best_cost > 0)
+        stretches = np.rint(c.cost[comparable] / c.best_cost[comparable] * _STRETCH_PARTS)
+        parts = exact_products(stretches.clip(max=2**62).astype(np.int64), weight[comparable])
+        self._stretch_parts += int(parts.sum())
+        self._stretch_count += int(weight[comparable].sum())
 
-    def _count_overtaken(self, conversations: list[int], numbers: list[int]) -> None:
-        """A destination's records come in time order, whatever the windows were."""
-        newest = self._newest_delivered
-        for conversation, number in zip(conversations, numbers, strict=True):
-            if number < newest.get(conversation, 0):
-                self.reordered += 1
-            else:
-                newest[conversation] = number
+
+class _Columns(NamedTuple):
+    flow: Any
+    number: Any
+    source: Any
+    destination: Any
+    conversation: Any
+    size: Any
+    weight: Any
+    sent_at: Any
+    best_cost: Any
+    hops: Any
+    cost: Any
+    fate: Any
+    ended_at: Any
+    blame: Any
+    place: Any
+
+
+def _columns(records: list[PacketRecord]) -> _Columns:
+    pack = _ROW.pack
+    rows = [
+        pack(
+            (p := record.packet).flow,
+            p.number,
+            p.source,
+            p.destination,
+            p.conversation,
+            p.size,
+            p.weight,
+            p.sent_at,
+            p.best_cost,
+            p.hops,
+            p.cost,
+            record.fate,
+            record.at,
+            record.blame,
+            record.place,
+        )
+        for record in records
+    ]
+    return _Columns(*np.frombuffer(b"".join(rows), np.int64).reshape(-1, _ROW.size // 8).T.copy())
+
+
+def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:
+    distinct, which = np.unique(keys[chosen], return_inverse=True)
+    sums = np.zeros(distinct.size, np.int64)
+    np.add.at(sums, which, weights[chosen])
+    totals.update(dict(zip(distinct.tolist(), sums.tolist(), strict=True)))

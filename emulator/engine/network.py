@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Calendar
 from emulator.engine.kernel.channel import Channel
+from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.monitor import Monitor
 from emulator.engine.node import Node
+from emulator.engine.views import ChannelView
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
-from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.topology import Direction, Link
-from emulator.network.units import NEVER
+from emulator.network.units import MS, NEVER
 from emulator.routers.port import Port
+from emulator.scenario.fault_state import DRAINED_METRIC
 from emulator.scenario.plan import Plan
 
 
@@ -20,19 +23,28 @@ class Network:
         if plan.scenario.instant_control or plan.scenario.max_packets:
             # With either, a node can affect another with no delay, so no node may run ahead of the others.
             widest_window = 1
-        ends = [(end, link.latency) for link in plan.topology.links for end in (link.source, link.target)]
+        links = plan.topology.links
+        ends = [(link.target, link.latency) for link in links]
+        ends += [(link.source, link.facing(False).latency) for link in links]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
         self._budget = budget = ControlBudget()
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
         self.max_hops = plan.max_hops
+        # Later entries do not count, as one that is added to a live run must not change its past.
+        traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
+        # The most that one packet object stands for.
+        self.object_bytes = plan.sampling * max([REFERENCE_SIZE, *(entry.size for entry in traffic)])
+        self._has_random_arrivals = {entry.arrivals for entry in traffic} != {"constant"}
         self.entrances = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
         self._plan = plan
         self._is_traced = False
+        self._goes_by_metrics = plan.router.kind.follows_metrics and plan.has_metrics
+        self._optimal_routes: BestRoutes | None = None
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
         self._best_costs: dict[int, CostTable] = {}
@@ -67,7 +79,10 @@ class Network:
         ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
         for forward, node in ends.items():
             far = not forward
-            channel = Channel(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
+            kind = SampledChannel if self._plan.sampling > 1 else Channel
+            channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
+            if isinstance(channel, SampledChannel):
+                channel.expect_samples(self.object_bytes, self._has_random_arrivals, self.channel_list)
             self.channels[index, forward] = channel
             self.channel_list.append(channel)
             channel.is_traced = self._is_traced
@@ -91,6 +106,7 @@ class Network:
         """Call after any change to a channel."""
         self._best_routes.clear()
         self._best_costs.clear()
+        self._optimal_routes = None
         ends = ((channel.target, channel.latency) for channel in self.channels.values())
         self.calendar.set_lookaheads(_lookaheads(len(self.nodes), ends))
 
@@ -100,6 +116,36 @@ class Network:
             arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self.carrying_data())
             self._best_routes[size] = BestRoutes(len(self.nodes), arcs)
         return self._best_routes[size]
+
+    def route_cost(self, channel: ChannelView) -> float:
+        """The metric, if the network has them and the router follows them. Otherwise the cost in ns."""
+        if self._goes_by_metrics:
+            return channel.metric
+        return channel.cost(REFERENCE_SIZE) + channel.is_drained * DRAINED_METRIC * MS
+
+    def optimal_routes(self) -> BestRoutes:
+        """By `route_cost`."""
+        if self._optimal_routes is None:
+            if self._goes_by_metrics or any(channel.is_drained for channel in self.channel_list):
+                arcs = (
+                    Arc(c.source, c.target, c.port.link, self.route_cost(c)) for c in self.carrying_data()
+                )
+                self._optimal_routes = BestRoutes(len(self.nodes), arcs)
+            else:
+                self._optimal_routes = self.best_routes()
+        return self._optimal_routes
+
+    def skip(self, length: int) -> None:
+        """Move on in time with everything left as it is, routers' clocks included."""
+        self.calendar.skip(length)
+        for node in self.nodes:
+            node.skip(length)
+        for channel in self.channel_list:
+            channel.skip(length)
+
+    def packets(self) -> Iterator[Packet]:
+        """Those that are under way."""
+        return (packet for node in self.nodes for packet in node.packets())
 
     def best_costs(self, size: int) -> CostTable:
         if size not in self._best_costs:
@@ -120,7 +166,7 @@ class Network:
             case "neighbours":
                 return None
             case "live map":
-                return self.best_routes()
+                return self.optimal_routes()
             case "start-up map":
                 exits = (c for c in self.channels.values() if c.port.is_exit)
                 return BestRoutes(

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
+from emulator.engine.kernel.sampled_channel import BUCKET_OBJECTS
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.errors import RunError, quoted
 from emulator.network.best_routes import BestRoutes
@@ -46,6 +47,7 @@ class Node(LocalTime):
         "_plan",
         "_service_gap",
         "_service_queue",
+        "_service_slack",
         "_watches_packets",
         "blame_for_crash",
         "exits",
@@ -57,6 +59,7 @@ class Node(LocalTime):
         "ports",
         "router",
         "running",
+        "skipped",
     )
 
     def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor, budget: ControlBudget) -> None:
@@ -74,10 +77,12 @@ class Node(LocalTime):
         self.running = False
         self.blame_for_crash = NOBODY
         self.longest_timer = 0
+        # The router's clock stands still while quiet time is skipped, so it is this far behind.
+        self.skipped = 0
         self._plan = plan
         self._budget = budget
         self._monitor = monitor
-        self._max_packets = plan.scenario.max_packets
+        self._max_packets = -(-(plan.scenario.max_packets or 0) // plan.sampling)
         self._order = first_order(index)
         self._boots = 0
         self._channels: dict[Port, Channel] = {}
@@ -85,7 +90,11 @@ class Node(LocalTime):
         self._watches_packets = plan.router.kind.on_packet is not Router.on_packet
         self._held: dict[int, deque[tuple[Packet, Port | None]]] = {}
         self._held_count = 0
-        self._service_gap = round(SECOND / spec.service_rate)
+        self._service_gap = SECOND / spec.service_rate
+        # As on a sampled link, a token bucket absorbs the bunching that sampling causes.
+        self._service_slack = (
+            round(BUCKET_OBJECTS * plan.sampling * self._service_gap) if plan.sampling > 1 else 0
+        )
         self._service_queue = spec.queue
         self._awaiting_service = 0
         self._next_service = LONG_AGO
@@ -140,6 +149,11 @@ class Node(LocalTime):
         port.up, port.up_inbound = signals
         if self.running and port.up != was_up:
             self.router.on_signal(port)
+
+    def receive_metric(self, setting: tuple[float, bool], port: Port) -> None:
+        port.metric, port.is_drained = setting
+        if self.running:
+            self.router.on_metric(port)
 
     def receive_map(self, routes: BestRoutes, port: None) -> None:
         self.map = routes
@@ -221,7 +235,13 @@ class Node(LocalTime):
         for packet in [*self._held_packets(), *(item for item in own if isinstance(item, Packet))]:
             self._monitor.drop(packet, NODE_DOWN, now, self.index, self.blame_for_crash)
         self._held.clear()
-        self._held_count = self._awaiting_service = self._next_service = 0
+        self._held_count, self._awaiting_service, self._next_service = 0, 0, LONG_AGO
+
+    def skip(self, length: int) -> None:
+        self.skipped += length
+        self._next_service += length
+        for packet in self.packets():
+            packet.sent_at += length
 
     @property
     def revision(self) -> tuple[int, ...] | None:
@@ -295,7 +315,7 @@ class Node(LocalTime):
             channel.send_packet(packet, self.now, self._order)
         elif decision is HOLD and self._held_count < HOLD_BUFFER:
             self._held.setdefault(packet.destination, deque()).append((packet, came_by))
-            self._held_count += 1
+            self._held_count += packet.weight
         elif decision is HOLD or decision is None:
             self._monitor.drop(packet, NO_ROUTE, self.now, self.index)
         else:
@@ -314,16 +334,18 @@ class Node(LocalTime):
                 self._held.setdefault(destination, deque()).extend(waiting)
                 self._schedule(min(room_at, patient_until), self._offer_held, destination, patient_until)
                 return
-            self._held_count -= 1
+            self._held_count -= waiting[0][0].weight
             self._carry_out(decision, *waiting.popleft())
 
     def _queue_for_service(self, packet: Packet, came_by: Port) -> None:
         """Boyan and Littman's node: passing packets leave in order, one service gap apart."""
-        leaves = max(self.now, self._next_service)
-        if leaves > self.now and self._awaiting_service >= self._service_queue:
+        start = max(self.now - self._service_slack, self._next_service)
+        leaves = max(self.now, start)
+        waiting = (leaves - self.now) / self._service_gap if self._service_slack else self._awaiting_service
+        if leaves > self.now and waiting >= self._service_queue:
             self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
             return
-        self._next_service = leaves + self._service_gap
+        self._next_service = start + round(self._service_gap * packet.weight)
         self._awaiting_service += 1
         self._schedule(leaves, self._serve, packet, came_by)
 

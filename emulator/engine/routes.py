@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from emulator.engine.views import NetworkView
 from emulator.network.best_routes import follow_routes
-from emulator.network.packet import REFERENCE_SIZE
 
 _TOLERANCE = 1e-6
 _DESTINATIONS_AT_ONCE = 64
@@ -41,7 +40,7 @@ def preferred_route(network: NetworkView, source: int, destination: int) -> Rout
 
 
 def share_optimal(network: NetworkView, known: NextChannels | None = None) -> float | None:
-    """Of the reachable pairs, the share whose preferred route costs what Dijkstra's does."""
+    """Of the reachable pairs, the share whose preferred route is as short as Dijkstra's, by `route_cost`."""
     reachable = optimal = 0
     for destinations, preferred, best in _costs(network, 0, known):
         finite = np.isfinite(best)
@@ -80,7 +79,7 @@ def is_broken(network: NetworkView, source: int, destination: int) -> bool:
 
 def _with_a_dead_branch(network: NetworkView, source: int, destinations: range) -> list[int]:
     """The reachable destinations for which one of several next hops leads nowhere."""
-    costs_to = network.best_routes().costs_to
+    costs_to = network.optimal_routes().costs_to
     return [
         destination
         for destination, channel in network.nodes[source].other_channels(destinations, network.now)
@@ -96,7 +95,7 @@ def _costs(
     count, now = len(network.nodes), network.now
     # The extra last entry is what an index of -1 finds.
     costs = np.array(
-        [*(c.cost(REFERENCE_SIZE) if c.carries_data else np.inf for c in network.channel_list), np.inf]
+        [*(network.route_cost(c) if c.carries_data else np.inf for c in network.channel_list), np.inf]
     )
     targets = np.array([*(channel.target for channel in network.channel_list), 0])
     starts = range(0, count, _DESTINATIONS_AT_ONCE)
@@ -106,7 +105,7 @@ def _costs(
             channels = np.array([node.next_channels(destinations, now) for node in network.nodes])
         else:
             channels = known[:, destinations.start : destinations.stop]
-        best = np.array([network.best_routes().costs_to(destination) for destination in destinations]).T
+        best = np.array([network.optimal_routes().costs_to(destination) for destination in destinations]).T
         preferred = follow_routes(costs[channels], targets[channels], destinations)
         if network.max_hops < count - 1:
             hops = follow_routes(np.ones(channels.shape), targets[channels], destinations)

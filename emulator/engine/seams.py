@@ -1,9 +1,16 @@
 """The ways to take part in a run from outside. At each pause they are called in this order."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from emulator.engine.monitor import PacketRecord
 from emulator.network.packet import Packet
+
+
+class Skip(NamedTuple):
+    """Quiet time that was not played. Each list of records stands in for it the given number of times."""
+
+    length: int
+    stand_ins: list[tuple[list[PacketRecord], int]]
 
 
 class Observer(Protocol):
@@ -12,6 +19,10 @@ class Observer(Protocol):
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
     def next_pause(self) -> int: ...
     def on_offered(self, packets: list[Packet]) -> None: ...
+
+    def on_skip(self, skip: Skip) -> None:
+        """A pause follows, at the end of the skipped time."""
+        return
 
 
 class Controller(Protocol):

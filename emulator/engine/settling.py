@@ -17,7 +17,7 @@ from emulator.network.units import MS, NEVER, SECOND
 SHORTEST_LEAD = 2_500 * MS
 LONGEST_LEAD = 3_600 * SECOND
 # OSPF's dead interval. Longer timers are for housekeeping, and say nothing of how fast routes spread.
-_LONGEST_TIMER = 40 * SECOND
+LONGEST_TIMER = 40 * SECOND
 _RETRIES, _GROWTH = 3, 4
 # For the first estimate: a message crosses the network a few times, pausing at each hop, and the slowest
 # link carries a few whole tables.
@@ -29,12 +29,12 @@ _STEPS = 100
 
 async def settle(network: Network, is_abandoned: Callable[[], bool]) -> int:
     """Leaves the network at time 0, unless abandoned. Returns how long the routers were at work before it."""
-    lead = min(max(SHORTEST_LEAD, _estimated_lead(network)), LONGEST_LEAD)
+    lead = min(max(SHORTEST_LEAD, spreading_time(network)), LONGEST_LEAD)
     network.boot(-lead)
     if network.calendar.next_event_at() == NEVER:
         await network.calendar.run_until(0)
         return 0
-    longest_timer = min(max(node.longest_timer for node in network.nodes), _LONGEST_TIMER)
+    longest_timer = min(max(node.longest_timer for node in network.nodes), LONGEST_TIMER)
     if lead < 2 * longest_timer:
         lead = 2 * longest_timer
         network.boot(-lead)
@@ -61,7 +61,8 @@ async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], boo
             await network.calendar.run_until(start + (stop - start) * step // _STEPS)
 
 
-def _estimated_lead(network: Network) -> int:
+def spreading_time(network: Network) -> int:
+    """An estimate of how long routers take to spread news, were none of their timers slow."""
     table = _TABLE_BYTES_PER_NODE * len(network.nodes)
     slowest = max((channel.transmit_time(table) for channel in network.channel_list), default=0)
     return _CROSSINGS * _crossing_time(network) + _TABLES * slowest

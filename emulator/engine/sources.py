@@ -7,14 +7,15 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.engine.arrivals import PICKS, Nodes, draw_blocks
+from emulator.engine.arrivals import PICKS, Nodes, conversation_hashes, draw_blocks, picked
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND
+from emulator.scenario.demand import Demand
 from emulator.scenario.pairs import Packets, Series
-from emulator.scenario.plan import Demand, Plan
+from emulator.scenario.plan import Plan
 
 _LEAST_RATE = 1e-15
 
@@ -27,6 +28,9 @@ class Source:
         self.stop = demand.stop
         self._flow = flow
         self._size = demand.traffic.size
+        self._weight = demand.weight
+        self._conversations = demand.traffic.conversations
+        self._salt = stream_seed(plan.scenario.seed, "conversations", flow)
         self._warmup = plan.scenario.warmup
         self._max_hops = plan.max_hops
         self._network = network
@@ -35,7 +39,7 @@ class Source:
         self._blocks = draw_blocks(
             demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
         )
-        self._is_silent = demand.traffic.rate < _LEAST_RATE and not isinstance(demand.pairs, Packets)
+        self._is_silent = demand.traffic.rate < _LEAST_RATE and not demand.is_trace
         self._times = [NEVER]
         if not self._is_silent:
             self._next_block()
@@ -45,12 +49,13 @@ class Source:
         time = self._times[self._used]
         return time if time < self.stop else NEVER
 
-    def scale(self, factor: float, now: int) -> None:
+    def scale(self, factor: float, now: int, skipped: int = 0) -> None:
+        """`skipped` is a time from now that passes with no packets."""
         if self._is_silent:
             return
         if now > self._scaled_at:
             self._own_seconds_then += self._seconds_until(now) * self._factor
-            self._scaled_at = now
+        self._scaled_at = max(self._scaled_at, now + skipped)
         self._factor = factor
         self._time_block()
 
@@ -71,9 +76,11 @@ class Source:
                 times[first:last],
                 self._best_costs(sources, destinations, sizes),
                 repeat(self._max_hops),
+                self._rows[2][first:last],
+                repeat(self._weight),
             )
             self._number += last - first
-            self.sent += last - bisect_left(times, self._warmup, first, last)
+            self.sent += (last - bisect_left(times, self._warmup, first, last)) * self._weight
             self._used = last
             if last == len(times):
                 self._next_block()
@@ -109,7 +116,8 @@ class Source:
             self._times = [NEVER] * len(self._seconds)
             return
         seconds, rows = self._placed((self._seconds - self._own_seconds_then) / self._factor, self._drawn)
-        self._rows: list[list[int]] = rows.tolist()
+        hashes = conversation_hashes(self._salt, rows, self._conversations)
+        self._rows: list[list[int]] = [row.tolist() for row in (rows[0], rows[1], hashes, *rows[3:])]
         self._times = (self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)).tolist()
 
 
@@ -119,13 +127,13 @@ class SeriesSource(Source):
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
         series = demand.pairs
         assert isinstance(series, Series)
-        times, firsts = np.unique(series.times, return_index=True)
+        times, firsts, _ = series.matrices
         self._ends = np.array([series.sources, series.destinations])
         self._running = series.amounts.cumsum()
         self._before = np.concatenate([[0.0], self._running])[firsts]
         self._totals = np.diff(self._before, append=self._running[-1])
         self._last_rows = np.searchsorted(self._running, self._before + self._totals * (1 - 1e-12))
-        self._levels = self._totals / (self._totals.mean() or 1)
+        self._levels = series.levels
         # A lone matrix holds throughout.
         self._starts = times / SECOND * (times.size > 1)
         self._volumes = np.concatenate([[0.0], (np.diff(self._starts) * self._levels[:-1]).cumsum()])
@@ -150,13 +158,13 @@ class SeriesSource(Source):
             volumes - self._volumes[turns], levels, out=never, where=levels > 0
         )
         points = self._before[turns] + drawn[0] / PICKS * self._totals[turns]
-        rows = np.minimum(np.searchsorted(self._running, points, "right"), self._last_rows[turns])
-        return at - self._scaled_at / SECOND, self._ends[:, rows]
+        rows, places = picked(self._running, points, self._last_rows[turns])
+        return at - self._scaled_at / SECOND, np.vstack([self._ends[:, rows], places])
 
 
 class TraceSource(Source):
     def _sizes(self, first: int, last: int) -> Iterable[int]:
-        return self._rows[2][first:last]
+        return self._rows[3][first:last]
 
     def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
         return list(map(self._network.best_cost, sources, destinations, sizes))

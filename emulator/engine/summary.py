@@ -1,8 +1,20 @@
 """The figures of a finished run, as plain data."""
 
+import math
+from typing import Any, cast
+
 from emulator.engine.emulation import Emulation
+from emulator.engine.link_meter import Floats, Utilisation
+from emulator.engine.monitor import PAIR_SHIFT
 from emulator.engine.routes import Route
-from emulator.engine.summary_types import EventOutcome, FlowOutcome, Summary
+from emulator.engine.summary_types import (
+    BusiestLink,
+    BusiestMoment,
+    EventOutcome,
+    FlowOutcome,
+    PairOutcome,
+    Summary,
+)
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
 from emulator.scenario.pairs import Pair
@@ -15,6 +27,8 @@ def summarise(emulation: Emulation) -> Summary:
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
+    pairs, utilisation = _pairs(emulation), emulation.utilisation
+    assert utilisation
     summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -24,6 +38,8 @@ def summarise(emulation: Emulation) -> Summary:
         "duration_s": emulation.now / SECOND,
         "warmup_s": plan.scenario.warmup / SECOND,
         "settling_s": emulation.settling_time / SECOND,
+        "skipped_s": emulation.skipped / SECOND,
+        "sampling": plan.sampling,
         "sent": emulation.traffic.sent,
         "delivered": int(monitor.fates[DELIVERED]),
         "in_flight": int(monitor.fates[IN_FLIGHT]),
@@ -35,6 +51,9 @@ def summarise(emulation: Emulation) -> Summary:
         "stretch": monitor.stretch,
         "reordered": monitor.reordered,
         "routes_optimal": emulation.routes_optimal,
+        "utilisation": _busiest(emulation, utilisation.mean)[0],
+        "peak_utilisation": _peak(emulation, utilisation),
+        "sla_broken": sum(map(_breaks_sla, pairs)) if plan.slas else None,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
@@ -47,12 +66,16 @@ def summarise(emulation: Emulation) -> Summary:
         "offered_digest": monitor.offered_digest.hex(),
         "expect": [],
     }
+    if calendar := plan.scenario.calendar:
+        summary["starts_at"] = calendar.time_at(0)
+    if plan.scenario.by_pair:
+        summary["pairs"] = pairs
     return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
 
 
 def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
-    return {
+    outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
         "kind": incident.kind,
         "target": incident.target,
@@ -60,6 +83,77 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
         "recovery_s": None if recovery is None else recovery / SECOND,
         "pairs_cut": emulation.partitions.pairs_cut_by[index],
     }
+    if calendar := emulation.plan.scenario.calendar:
+        outcome["time"] = calendar.time_at(incident.at)
+    return outcome
+
+
+def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
+    """For each direction that can carry data, over the same time as the summary's `utilisation`."""
+    utilisation, nodes = emulation.utilisation, emulation.plan.topology.nodes
+    assert utilisation
+    rows = []
+    for channel in emulation.network.channel_list:
+        index, is_forward = channel.index, channel.index % 2 == 0
+        bandwidth = channel.link.facing(is_forward).bandwidth
+        figures = {
+            "bandwidth_bps": bandwidth,
+            "utilisation": float(utilisation.mean[index]),
+            "peak_utilisation": float(utilisation.peak[index]),
+            "peak_at_s": float(utilisation.peak_at[index]) / SECOND,
+        }
+        if is_forward or not channel.link.one_way:
+            rows.append(
+                {
+                    "link": channel.link.id,
+                    "from": nodes[channel.source].name,
+                    "to": nodes[channel.target].name,
+                    **(figures if bandwidth < math.inf else dict.fromkeys(figures)),
+                    "dropped": emulation.monitor.dropped_by_channel[index],
+                }
+            )
+    return rows
+
+
+def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | None]:
+    """With its channel's index."""
+    channels, nodes = emulation.network.channel_list, emulation.plan.topology.nodes
+    limited = [one.index for one in channels if one.bandwidth < math.inf or levels[one.index]]
+    if not limited:
+        return {"max": None, "link": None, "from": None, "to": None}, None
+    index = max(limited, key=levels.__getitem__)
+    channel = channels[index]
+    source, target = nodes[channel.source].name, nodes[channel.target].name
+    return {"max": float(levels[index]), "link": channel.link.id, "from": source, "to": target}, index
+
+
+def _peak(emulation: Emulation, utilisation: Utilisation) -> BusiestMoment:
+    link, index = _busiest(emulation, utilisation.peak)
+    at = None if index is None else round(utilisation.peak_at[index])
+    peak = cast(BusiestMoment, {**link, "at_s": None if at is None else at / SECOND})
+    if at is not None and (calendar := emulation.plan.scenario.calendar):
+        peak["time"] = calendar.time_at(at)
+    return peak
+
+
+def _pairs(emulation: Emulation) -> list[PairOutcome]:
+    monitor, nodes, slas = emulation.monitor, emulation.plan.topology.nodes, emulation.plan.slas
+    return [
+        {
+            "from": nodes[(pair := Pair(*divmod(key, 1 << PAIR_SHIFT))).source].name,
+            "to": nodes[pair.destination].name,
+            "sent": sent,
+            "delivered": monitor.delivered_by_pair[key],
+            "delay_ms": monitor.delay_by_pair.figures(MS, key),
+            "sla_ms": slas[pair] / MS if pair in slas else None,
+        }
+        for key, sent in sorted(monitor.sent_by_pair.items())
+    ]
+
+
+def _breaks_sla(pair: PairOutcome) -> bool:
+    delay = pair["delay_ms"]["p99"]
+    return pair["sla_ms"] is not None and (delay is None or delay > pair["sla_ms"])
 
 
 def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
@@ -74,6 +168,7 @@ def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
         "to": nodes[destination].name,
         "sent": emulation.traffic.sources[flow].sent,
         "delivered": emulation.monitor.delivered_by_flow[flow],
+        "delay_ms": emulation.monitor.delay_by_flow.figures(MS, flow),
         "route": names(sightings[-1].route),
         "works": sightings[-1].route.works,
         "history": [

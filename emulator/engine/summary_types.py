@@ -24,6 +24,7 @@ class EventOutcome(TypedDict):
     lost: int
     recovery_s: float | None
     pairs_cut: int
+    time: NotRequired[str]
 
 
 class RouteSeen(TypedDict):
@@ -40,11 +41,27 @@ FlowOutcome = TypedDict(
         "to": str,
         "sent": int,
         "delivered": int,
+        "delay_ms": Distribution,
         "route": list[str] | None,
         "works": bool,
         "history": list[RouteSeen],
     },
 )
+
+
+PairOutcome = TypedDict(
+    "PairOutcome",
+    {"from": str, "to": str, "sent": int, "delivered": int, "delay_ms": Distribution, "sla_ms": float | None},
+)
+# All None if no link has a bandwidth.
+BusiestLink = TypedDict(
+    "BusiestLink", {"max": float | None, "link": str | None, "from": str | None, "to": str | None}
+)
+
+
+class BusiestMoment(BusiestLink):
+    at_s: float | None
+    time: NotRequired[str]
 
 
 class RealTraffic(TypedDict):
@@ -62,6 +79,8 @@ class Summary(TypedDict):
     duration_s: float
     warmup_s: float
     settling_s: float
+    skipped_s: float
+    sampling: int
     sent: int
     delivered: int
     in_flight: int
@@ -73,6 +92,9 @@ class Summary(TypedDict):
     stretch: float | None
     reordered: int
     routes_optimal: float | None
+    utilisation: BusiestLink
+    peak_utilisation: BusiestMoment
+    sla_broken: int | None
     control: ControlTraffic
     events: list[EventOutcome]
     recovery_s: float | None
@@ -84,4 +106,6 @@ class Summary(TypedDict):
     digest: str
     offered_digest: str
     expect: list[ExpectationResult]
+    starts_at: NotRequired[str]
+    pairs: NotRequired[list[PairOutcome]]
     real: NotRequired[RealTraffic]

@@ -5,8 +5,9 @@ from itertools import count
 
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
+from emulator.engine.seams import Skip
 from emulator.engine.sources import Source, source_for
-from emulator.network.packet import REAL_FLOWS, Packet
+from emulator.network.packet import HASHES, REAL_FLOWS, Packet
 from emulator.network.units import NEVER, SECOND
 from emulator.scenario.plan import Plan
 
@@ -17,7 +18,7 @@ class TrafficGenerator:
     def __init__(self, plan: Plan, network: Network) -> None:
         self.sources: list[Source] = []
         self.factor = 1.0
-        # Every packet so far, those of the warm-up too.
+        # Every packet object so far, those of the warm-up too.
         self.offered = 0
         self._scenario = plan.scenario
         self._from_outside: list[Packet] = []
@@ -34,13 +35,20 @@ class TrafficGenerator:
 
     @property
     def sent(self) -> int:
-        """Since the warm-up."""
+        """Real packets since the warm-up."""
         return sum(source.sent for source in self.sources) + self._sent_from_outside
 
     @property
     def rate(self) -> float:
-        """Packets a second, were every entry sending."""
+        """Packet objects a second, were every entry sending."""
         return self._own_rate * self.factor
+
+    @property
+    def rate_now(self) -> float:
+        """The same of the entries that are sending."""
+        now = self._network.now
+        sending = (one for one in self._demands if one.traffic.start <= now < one.stop)
+        return self.factor * sum(demand.traffic.rate / demand.weight for demand in sending)
 
     @property
     def slice_end(self) -> int:
@@ -52,7 +60,8 @@ class TrafficGenerator:
             if flow == len(self.sources):
                 self.sources.append(source_for(demand)(flow, demand, plan, self._network, self.factor))
             self.sources[flow].stop = demand.stop
-        self._own_rate = sum(demand.traffic.rate for demand in plan.demands)
+        self._demands = plan.demands
+        self._own_rate = sum(demand.traffic.rate / demand.weight for demand in plan.demands)
         self._reschedule()
 
     def scale(self, factor: float) -> None:
@@ -61,15 +70,24 @@ class TrafficGenerator:
             source.scale(factor, self._network.now)
         self._reschedule()
 
+    def skip(self, skip: Skip) -> None:
+        """Call before the network's time moves on. The packets that stand in for the time count as sent."""
+        for source in self.sources:
+            source.scale(self.factor, self._network.now, skip.length)
+        self._reschedule()
+        for records, times in skip.stand_ins:
+            for packet in (record.packet for record in records):
+                if packet.sent_at >= self._scenario.warmup:
+                    self.sources[packet.flow].sent += packet.weight * times
+
     def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
         """A packet from outside the scenario. Only at a pause, and not before it."""
         flow, cost = (
             REAL_FLOWS + conversation % REAL_FLOWS,
             self._network.best_cost(source, destination, size),
         )
-        packet = Packet(
-            flow, next(self._outside_numbers), source, destination, size, at, cost, self._network.max_hops
-        )
+        number, hashed = next(self._outside_numbers), (hash((flow, source, destination)) >> 16) % HASHES
+        packet = Packet(flow, number, source, destination, size, at, cost, self._network.max_hops, hashed, 1)
         self._from_outside.append(packet)
         return packet
 

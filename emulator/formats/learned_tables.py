@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
 from emulator.network.limits import MAX_NODES_TIMES_LINKS
+from emulator.network.names import UniqueNames
 from emulator.network.topology import Topology
 
 FILE_NAME = "tables.npz"
@@ -45,7 +46,8 @@ class Tables:
         if not {link.id for link in topology.links}.intersection(self.links):
             raise InputError("the tables are for another network: the two have no link id in common")
         columns = {name: column for column, name in enumerate(self.destinations)}
-        return Tables(self.links, self.nodes, names, self.q[:, [columns[name] for name in names]])
+        links = _by_present_ids(self.links, topology)
+        return Tables(links, self.nodes, names, self.q[:, [columns[name] for name in names]])
 
     @classmethod
     def of(cls, arrays: NpzFile) -> "Tables":
@@ -93,3 +95,13 @@ def opened_arrays(path: Path, holding: str) -> Iterator[NpzFile]:
         # A damaged archive can raise nearly anything, from zipfile, zlib or numpy.
         cause = str(error).splitlines()[0][:200] if str(error) else type(error).__name__
         raise InputError(f"{quoted(str(path))} is damaged or holds no {holding}: {cause}") from None
+
+
+def _by_present_ids(links: list[str], topology: Topology) -> list[str]:
+    """Tables may name the way back along a circuit as a link of its own."""
+    backwards, ids = UniqueNames(set()), {}
+    for link in topology.links:
+        ends = backwards.claim(f"{topology.nodes[link.target].name}-{topology.nodes[link.source].name}")
+        ids[link.reverse_id or ends] = link.id
+    ids |= {link.id: link.id for link in topology.links}
+    return [ids.get(link, link) for link in links]

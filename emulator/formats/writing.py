@@ -3,7 +3,7 @@
 import html
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -33,6 +33,12 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_texts(files: Mapping[Path, str]) -> None:
+    for path, text in files.items():
+        with replacing(path) as partial:
+            partial.write_text(text, "utf-8")
 
 
 def as_spreadsheet_text(cell: str) -> str:

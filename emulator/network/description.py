@@ -28,6 +28,7 @@ def _graph(topology: Topology) -> "csr_array[np.float64]":
 
 def describe(topology: Topology) -> dict[str, Any]:
     links, count, graph = topology.links, len(topology.nodes), _graph(topology)
+    groups = topology.groups_by_link()
     return {
         "nodes": count,
         "links": len(links),
@@ -45,7 +46,9 @@ def describe(topology: Topology) -> dict[str, Any]:
         "bandwidth_from": dict(Counter(link.bandwidth_origin for link in links)),
         "geographic": topology.geographic,
         "node_names": [node.name for node in topology.nodes],
-        "link_details": [_details(link, topology) for link in links],
+        "link_details": [
+            {**_details(link, topology), "groups": groups[index]} for index, link in enumerate(links)
+        ],
         "notes": topology.notes,
     }
 
@@ -88,6 +91,11 @@ def _details(link: Link, topology: Topology) -> dict[str, Any]:
         "bandwidth_bps": link.bandwidth if link.bandwidth < math.inf else None,
         "bandwidth_from": link.bandwidth_origin,
         "metric": link.metric,
+        "reverse_latency_ms": link.reverse_latency and link.reverse_latency / MS,
+        "reverse_bandwidth_bps": None if link.reverse_bandwidth == math.inf else link.reverse_bandwidth,
+        "reverse_metric": link.reverse_metric,
+        "from_interface": link.source_interface,
+        "to_interface": link.target_interface,
     }
 
 

@@ -6,9 +6,17 @@ from dataclasses import dataclass, field, replace
 from emulator.errors import InputError, quoted
 from emulator.network.globe import among_neighbours, great_circle_km
 from emulator.network.limits import check_size
-from emulator.network.names import UniqueNames
-from emulator.network.topology import DEFAULT_QUEUE, Link, MatrixEntry, NodeConfig, Origin, Topology
-from emulator.network.units import MS, US
+from emulator.network.names import UniqueNames, likeness
+from emulator.network.topology import (
+    DEFAULT_QUEUE,
+    Link,
+    MatrixEntry,
+    NodeConfig,
+    Origin,
+    RiskGroup,
+    Topology,
+)
+from emulator.network.units import MS, US, QueueLimit
 
 KM_PER_MS = 200
 LEAST_LATENCY = 1 * US
@@ -20,7 +28,7 @@ FALLBACK_LATENCY = 1 * MS
 class Defaults:
     latency: int | None = None
     bandwidth: float = math.inf
-    queue: float = DEFAULT_QUEUE
+    queue: QueueLimit = DEFAULT_QUEUE
     loss: float = 0.0
     service_rate: float = math.inf
     node_queue: float = DEFAULT_QUEUE
@@ -31,6 +39,7 @@ class DraftNode:
     position: tuple[float, float] | None = None
     service_rate: float | None = None
     queue: float | None = None
+    groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,12 +49,18 @@ class DraftLink:
     id: str | None = None
     latency: int | None = None
     bandwidth: float | None = None
-    queue: float | None = None
+    queue: QueueLimit | None = None
     loss: float | None = None
     metric: float | None = None
     one_way: bool | None = None
     distance_km: float | None = None
     reverse_id: str | None = None
+    reverse_latency: int | None = None
+    reverse_bandwidth: float | None = None
+    reverse_metric: float | None = None
+    source_interface: str | None = None
+    target_interface: str | None = None
+    groups: tuple[str, ...] = ()
 
 
 @dataclass
@@ -98,6 +113,7 @@ class Draft:
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
         links = self.links if defaults.latency is not None else self._with_estimated_lengths()
         topology.links = [finisher.finish(link) for link in links]
+        topology.groups = self._groups({likeness(link.id) for link in topology.links})
         guessed = sum(link.latency_origin == "default" for link in topology.links)
         if 0 < guessed < len(links) and defaults.latency is None:
             self.notes.append(
@@ -110,6 +126,24 @@ class Draft:
                 "`topology.defaults.bandwidth` gives them one"
             )
         return topology
+
+    def _groups(self, link_ids: set[str]) -> dict[str, RiskGroup]:
+        """Links and groups are often both numbered, so a group that is named like a link gets a prefix."""
+        spellings: dict[str, str] = {}
+        groups: dict[str, RiskGroup] = {}
+
+        def group(name: str) -> RiskGroup:
+            key = likeness(name)
+            spelling = spellings.setdefault(key, f"SRLG {name}" if key in link_ids else name)
+            return groups.setdefault(spelling, RiskGroup([], []))
+
+        for index, link in enumerate(self.links):
+            for name in link.groups:
+                group(name).links.append(index)
+        for index, node in enumerate(self.nodes.values()):
+            for name in node.groups:
+                group(name).nodes.append(index)
+        return groups
 
     def _with_estimated_lengths(self) -> list[DraftLink]:
         """At the fallback latency, a junction without coordinates would be a short cut across a continent."""
@@ -157,13 +191,18 @@ class LinkFinisher:
             target,
             max(latency, LEAST_LATENCY),
             _stated_or(link.bandwidth, self._defaults.bandwidth),
-            _stated_or(link.queue, self._defaults.queue),
+            self._defaults.queue if link.queue is None else link.queue,
             _stated_or(link.loss, self._defaults.loss),
             link.metric,
             self._topology.directed if link.one_way is None else link.one_way,
             origin,
             "default" if link.bandwidth is None else "stated",
             link.reverse_id,
+            None if link.reverse_latency is None else max(link.reverse_latency, LEAST_LATENCY),
+            link.reverse_bandwidth,
+            link.reverse_metric,
+            link.source_interface,
+            link.target_interface,
         )
 
     def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, Origin]:

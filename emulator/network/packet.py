@@ -7,6 +7,8 @@ from typing import Any, Final
 REFERENCE_SIZE: Final = 1000
 
 REAL_FLOWS: Final = 2**24
+# A conversation's hash is below this. It is a prime, so that multiplying a hash loses none of it.
+HASHES: Final = 999_999_937
 
 FATES: Final = (
     "in_flight",
@@ -31,9 +33,11 @@ DROPS: Final = range(MAX_HOPS, len(FATES))
 
 
 class Packet:
-    """Routers may read `source`, `destination`, `size`, `flow` and `hops`, and keep anything in `tag`.
+    """Routers may read `source`, `destination`, `size`, `flow`, `conversation`, `weight` and `hops`, and
+    keep anything in `tag`. `conversation` is like a hash of addresses and ports. `weight` is how many real
+    packets this object stands for.
 
-    The other fields are the monitor's, in nanoseconds. `flow` is the index of the traffic entry,
+    The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
     `best_cost` is 0 if there was no route when it was sent.
     `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
@@ -41,17 +45,20 @@ class Packet:
 
     __slots__ = (
         "best_cost",
+        "conversation",
         "cost",
         "destination",
         "flow",
         "hop_limit",
         "hops",
+        "last_channel",
         "number",
         "sent_at",
         "size",
         "source",
         "tag",
         "trace",
+        "weight",
     )
 
     def __init__(
@@ -64,6 +71,8 @@ class Packet:
         sent_at: int,
         best_cost: int,
         hop_limit: int,
+        conversation: int,
+        weight: int,
     ) -> None:
         self.flow = flow
         self.number = number
@@ -73,6 +82,9 @@ class Packet:
         self.sent_at = sent_at
         self.best_cost = best_cost
         self.hop_limit = hop_limit
+        self.conversation = conversation
+        self.weight = weight
+        self.last_channel = -1
         self.hops = 0
         self.cost = 0
         self.tag: Any = None

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from emulator.network.units import SECOND
+from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
 
@@ -24,27 +25,73 @@ class NodeConfig:
 
 @dataclass(frozen=True)
 class Link:
+    """Each `reverse_` setting is for the direction from target to source, if that differs."""
+
     id: str
     source: int
     target: int
     latency: int
     bandwidth: float = math.inf
-    queue: float = DEFAULT_QUEUE
+    queue: QueueLimit = DEFAULT_QUEUE
     loss: float = 0.0
     metric: float | None = None
     one_way: bool = False
     latency_origin: Origin = "stated"
     bandwidth_origin: Origin = "stated"
     reverse_id: str | None = None
+    reverse_latency: int | None = None
+    reverse_bandwidth: float | None = None
+    reverse_metric: float | None = None
+    source_interface: str | None = None
+    target_interface: str | None = None
+
+    def facing(self, forward: bool) -> "Link":
+        """With the latency, bandwidth and metric of one direction. Its ends stay as they are written."""
+        if forward or not (self.reverse_latency or self.reverse_bandwidth or self.reverse_metric):
+            return self
+        return replace(
+            self,
+            latency=self.reverse_latency or self.latency,
+            bandwidth=self.reverse_bandwidth or self.bandwidth,
+            metric=self.reverse_metric or self.metric,
+        )
+
+    @property
+    def cost_ms(self) -> float:
+        return self.latency / MS + REFERENCE_SIZE * (byte_time(self.bandwidth) / MS)
+
+    @property
+    def metric_or_cost(self) -> float:
+        return self.cost_ms if self.metric is None else self.metric
+
+    @property
+    def queue_packets(self) -> float:
+        return math.inf if isinstance(self.queue, Buffer) else self.queue
+
+    @property
+    def queue_bytes(self) -> float:
+        """A limit in time is a size at the configured bandwidth, which stays if the link is degraded."""
+        if not isinstance(self.queue, Buffer) or self.bandwidth == math.inf:
+            return math.inf
+        return self.queue.size / (byte_time(self.bandwidth) if self.queue.is_time else 1)
+
+
+class RiskGroup(NamedTuple):
+    """The links and nodes, by index, that the network's file says fail together."""
+
+    links: list[int]
+    nodes: list[int]
 
 
 class MatrixEntry(NamedTuple):
-    """One entry of a traffic matrix, in its file's unit."""
+    """One entry of a traffic matrix. `unit` is the amount's, if known. `sla` is the most delay, in ns."""
 
     where: str
     source: str
     target: str
     amount: float
+    unit: str = ""
+    sla: float = math.inf
 
 
 @dataclass
@@ -59,11 +106,14 @@ class Topology:
     notes: list[str] = field(default_factory=list)
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)
+    groups: dict[str, RiskGroup] = field(default_factory=dict)
 
     def arcs(self) -> list[tuple[int, int, Link]]:
         """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""
         forward = [(link.source, link.target, link) for link in self.links]
-        return forward + [(there, here, link) for here, there, link in forward if not link.one_way]
+        return forward + [
+            (there, here, link.facing(False)) for here, there, link in forward if not link.one_way
+        ]
 
     def exits(self) -> list[tuple[int, int, Link]]:
         """The arcs by node, and each node's in the order of the links, as its router has them."""
@@ -75,9 +125,23 @@ class Topology:
         ends = self.nodes[link.source].name, self.nodes[link.target].name
         return link.id if all(end in link.id for end in ends) else f"{link.id} ({'-'.join(ends)})"
 
+    def groups_by_link(self) -> list[list[str]]:
+        return _by_member({name: group.links for name, group in self.groups.items()}, len(self.links))
+
+    def groups_by_node(self) -> list[list[str]]:
+        return _by_member({name: group.nodes for name, group in self.groups.items()}, len(self.nodes))
+
     def degrees(self) -> list[int]:
         ends = Counter(end for link in self.links for end in (link.source, link.target))
         return [ends[node] for node in range(len(self.nodes))]
+
+
+def _by_member(groups: dict[str, list[int]], count: int) -> list[list[str]]:
+    names: list[list[str]] = [[] for _ in range(count)]
+    for name, members in groups.items():
+        for index in members:
+            names[index].append(name)
+    return names
 
 
 def byte_time(bandwidth: float) -> float:

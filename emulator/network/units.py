@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Final
+from typing import Final, NamedTuple
 
 from emulator.errors import InputError, quoted, unknown
 
@@ -102,8 +102,8 @@ _TIME_UNITS = _spelled(
     }
 )
 
-TIME = Quantity("time", _TIME_UNITS, "s", most="30 days")
-PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="30 days")
+TIME = Quantity("time", _TIME_UNITS, "s", most="400 days")
+PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="400 days")
 LATENCY = Quantity("latency", _TIME_UNITS, "ms", most="1 day")
 BANDWIDTH = Quantity(
     "bandwidth",
@@ -144,11 +144,52 @@ _DISTANCE_UNITS = _spelled(
 )
 DISTANCE = Quantity("distance", _DISTANCE_UNITS, "km", most="1e9 km")
 DEMAND = Quantity("demand", BANDWIDTH.units, "", most="1e24")
+BIT_RATE = Quantity("rate", BANDWIDTH.units, "bps", most="1000 Tbps")
+SLA = Quantity("SLA", _TIME_UNITS, "ms", least="1 ns", most="1 day")
+
+
+_BUFFER_BYTES = Quantity("queue", {**SIZE.units, "GB": 1e9, "GiB": 2**30}, "B", most="1000 GB")
+_BUFFER_TIME = Quantity("queue", _TIME_UNITS, "ms", most="1 day")
+
+
+class Buffer(NamedTuple):
+    """A queue whose limit is in bytes, or in the ns that its link takes to send them."""
+
+    size: int
+    is_time: bool
+
+    def __str__(self) -> str:
+        return time_text(self.size) if self.is_time else f"{self.size}B"
+
+
+# A plain number is a count of packets.
+QueueLimit = float | Buffer
+
+
+def queue_limit(value: object, bare_unit: str = "") -> QueueLimit:
+    unit = unit_in(value) or bare_unit
+    if _BUFFER_TIME.has_unit(unit):
+        return Buffer(round(_BUFFER_TIME.parse(value, unit)), is_time=True)
+    if _BUFFER_BYTES.has_unit(unit):
+        return Buffer(round(_BUFFER_BYTES.parse(value, unit)), is_time=False)
+    if unit and not QUEUE.has_unit(unit):
+        raise unknown("queue unit", unit, ["packets", "B", "kB", "MB", "us", "ms"])
+    return QUEUE.parse(value)
+
+
+def unit_in(value: object) -> str:
+    match = _NUMBER_AND_UNIT.fullmatch(str(value).strip()[:_LONGEST_QUANTITY])
+    return match[2] if match else ""
+
+
+def is_bit_rate(unit: str) -> bool:
+    """`MB` is a volume, and a lone `k` or `M` could as well count packets."""
+    return BANDWIDTH.has_unit(unit) and not unit.endswith("B") and unit.casefold() not in ("k", "m", "b")
 
 
 def is_unit(text: str) -> bool:
     """Of any quantity, or UTC."""
-    quantities = (TIME, BANDWIDTH, DISTANCE, RATE, QUEUE)
+    quantities = (TIME, BANDWIDTH, DISTANCE, RATE, QUEUE, _BUFFER_BYTES)
     return text.casefold() in ("utc", "gmt") or any(quantity.has_unit(text) for quantity in quantities)
 
 
@@ -160,5 +201,13 @@ def time_text(nanoseconds: int) -> str:
     return min([*spellings, whole], key=len)
 
 
-def amount_text(amount: float) -> float | str:
+def bit_rate_text(bits: float) -> str:
+    """For people, as in `2.5 Gbit/s`."""
+    step = min(max(int(math.log10(max(bits, 1)) // 3), 0), 4)
+    return f"{bits / 1000**step:.4g} {['', 'k', 'M', 'G', 'T'][step]}bit/s"
+
+
+def amount_text(amount: float | Buffer) -> float | str:
+    if isinstance(amount, Buffer):
+        return str(amount)
     return "unlimited" if amount == math.inf else int(amount) if amount == int(amount) else amount

@@ -13,8 +13,10 @@ import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from emulator.engine.emulation import Emulation
+from emulator.engine.summary import link_totals
 from emulator.errors import InputError, RunError, quoted
 from emulator.formats import learned_tables
+from emulator.formats.result_tables import write_tables
 from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
 from emulator.record.frames import PARTS
@@ -72,6 +74,7 @@ class FolderWriter:
     def _write(self, emulation: Emulation, record: RunRecord) -> None:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
+        write_tables(link_totals(emulation), folder / "utilisation")
         if learned := _learned_tables(emulation):
             learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:

@@ -65,13 +65,20 @@ PARTS = {
     "series": Part(
         "sent:f8 delivered:f8 delivered_bytes:f8 delay_ms_sum:f8 cost_ms_sum:f8 hops_sum:f8 "
         + " ".join(f"{reason}:f8" for reason in DROP_REASONS)
-        + " routes_optimal:f8 routes_seen_at_s:f8 traffic_scale:f8",
+        + " routes_optimal:f8 routes_seen_at_s:f8 traffic_scale:f8 skipped_s:f8",
         "sum",
         gauges=("routes_optimal", "routes_seen_at_s", "traffic_scale"),
     ),
-    "links": Part("channel:i4 packets:f4 bytes:f4 queue:f4", "sum", ("channel",), gauges=("queue",)),
+    "links": Part(
+        "channel:i4 packets:f4 bytes:f4 queue:f4 offered_s:f4 dropped:f8",
+        "sum",
+        ("channel",),
+        gauges=("queue",),
+    ),
     "link_states": Part(
-        "channel:i4 up:u1 signal_up:u1 latency_ms:f8 bandwidth:f8 loss:f8", "latest", ("channel",)
+        "channel:i4 up:u1 signal_up:u1 latency_ms:f8 bandwidth:f8 loss:f8 route_cost:f8 drained:u1",
+        "latest",
+        ("channel",),
     ),
     "faults": Part("channel:i4 event:i4 in_force:u1", "latest", ("channel", "event")),
     "node_states": Part("node:u2 running:u1", "latest", ("node",)),
@@ -80,6 +87,16 @@ PARTS = {
     "splits": Part("channel:i4 destination:u2 share:f4", "snapshot"),
     "hops": Part("channel:i4 sent_s:f8 leaves_s:f8 arrives_s:f8", "sample"),
     "drops": Part("at_s:f8 node:i4 channel:i4 reason:u1", "sample"),
+}
+
+
+# What these columns are taken to hold in a record that lacks them.
+OPTIONAL_COLUMNS = {
+    "skipped_s": 0,
+    "offered_s": np.nan,
+    "dropped": np.nan,
+    "route_cost": np.nan,
+    "drained": 0,
 }
 
 

@@ -1,11 +1,13 @@
 """Looks at the links and nodes: their state, their use, and how traffic splits over them."""
 
+from collections import Counter
 from itertools import chain, product
 
 import numpy as np
 
 from emulator.engine.emulation import Emulation
-from emulator.network.units import MS
+from emulator.engine.link_meter import Readings
+from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Rows
 
 SPLIT_WINDOW = 250 * MS
@@ -17,14 +19,13 @@ class LinkWatch:
         self._channels = emulation.network.channel_list
         self._running = [False] * len(emulation.network.nodes)
         self._faults: dict[int, set[int]] = {}
-        self._counted: list[int] = []
-        self._bytes: list[int] = []
+        self._readings: Readings | None = None
         self._split_since = 0
         self._splits = np.empty(0, PARTS["splits"].dtype)
 
-    def look(self, network_changed: bool) -> dict[str, Rows]:
+    def look(self, network_changed: bool, dropped: Counter[int]) -> dict[str, Rows]:
         parts = self._state_changes() if network_changed else {}
-        parts["links"] = self._use()
+        parts["links"] = self._use(dropped)
         now = self._emulation.network.now
         if network_changed or now - self._split_since >= SPLIT_WINDOW:
             # Shares from before a change say nothing of the network after it.
@@ -36,14 +37,13 @@ class LinkWatch:
         emulation, network = self._emulation, self._emulation.network
         states, fault_rows = [], []
         everything = product(range(len(self._channels) // 2), (False, True))
-        for link, forward in sorted(emulation.changed_directions) if self._counted else everything:
+        for link, forward in sorted(emulation.changed_directions) if self._readings else everything:
             c, direction = self._channels[2 * link + (not forward)], (link, forward)
-            states.append((c.index, c.up, c.signal_up, c.latency / MS, c.bandwidth, c.loss))
+            quality = c.latency / MS, c.bandwidth, c.loss
+            states.append((c.index, c.up, c.signal_up, *quality, network.route_cost(c), c.is_drained))
             before, in_force = self._faults.get(c.index, set()), emulation.faults_on(direction)
             fault_rows += [(c.index, event, event in in_force) for event in sorted(before ^ in_force)]
             self._faults[c.index] = in_force
-        self._counted += [0] * (len(self._channels) - len(self._counted))
-        self._bytes += [0] * (len(self._channels) - len(self._bytes))
         nodes = [
             (node.index, node.running) for node in network.nodes if node.running != self._running[node.index]
         ]
@@ -51,24 +51,25 @@ class LinkWatch:
         tables = {"link_states": states, "faults": fault_rows, "node_states": nodes}
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items()}
 
-    def _use(self) -> Rows:
-        now, counted, bytes_before, rows = self._emulation.network.now, self._counted, self._bytes, []
-        for index, channel in enumerate(self._channels):
-            busy, total = channel.is_busy(now), len(channel.destinations)
-            if busy or total != counted[index]:
-                size, waiting = channel.sent_bytes, max(channel.backlog(now) - 1, 0) if busy else 0
-                rows.append((index, total - counted[index], size - bytes_before[index], waiting))
-                counted[index], bytes_before[index] = total, size
-        return np.array(rows, PARTS["links"].dtype)
+    def _use(self, dropped: Counter[int]) -> Rows:
+        """Of the directions that had data since the last look."""
+        now, readings = self._emulation.network.now, self._emulation.meter.read()
+        used, self._readings = readings.since(self._readings or readings), readings
+        drops = np.zeros(len(self._channels))
+        drops[list(dropped)] = list(dropped.values())
+        waiting = np.array([channel.waiting(now) for channel in self._channels])
+        rows = PARTS["links"].rows(
+            np.arange(len(drops)), used.packets, used.bytes, waiting, used.busy_time / SECOND, drops
+        )
+        return rows.compress(used.packets + waiting + drops > 0)
 
     def _take_splits(self) -> Rows:
         """Each exit's share of a node's packets for one destination, where more than one exit had any."""
         logs = self._emulation.network.take_destinations()
         destinations = np.fromiter(chain.from_iterable(logs), np.int64)
         keys, packets = np.unique(
-            np.repeat(np.arange(len(logs)) << 16, self._counted) | destinations, return_counts=True
+            np.repeat(np.arange(len(logs)) << 16, list(map(len, logs))) | destinations, return_counts=True
         )
-        self._counted = [0] * len(logs)
         channels, destinations = keys >> 16, keys & 0xFFFF
         sources = np.array([channel.source for channel in self._channels], np.int64)[channels]
         _, group = np.unique(sources << 16 | destinations, return_inverse=True)

@@ -30,6 +30,8 @@ class LinkOutline(BaseModel):
     bandwidth: float | str
     queue: float | str
     loss: float
+    reverse_latency_ms: float | None = None
+    reverse_bandwidth: float | str | None = None
 
 
 class EventOutline(BaseModel):
@@ -40,6 +42,7 @@ class EventOutline(BaseModel):
     recovery_s: float | None
     # None in a record from before these were counted.
     pairs_cut: int | None = None
+    time: str | None = None
 
 
 class Outline(BaseModel):
@@ -55,6 +58,10 @@ class Outline(BaseModel):
     groups: list[str]
     flows: list[tuple[int, int]]
     events: list[EventOutline]
+    sampling: int = 1
+    # The calendar's time at 0 s, and its seconds to each of the run's.
+    starts_at: str | None = None
+    calendar_pace: float = 1
 
     @model_validator(mode="after")
     def _names_only_its_own_nodes(self) -> Self:
@@ -73,7 +80,7 @@ class RunRecord:
 
 
 def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
-    plan = emulation.plan
+    plan, calendar = emulation.plan, emulation.plan.scenario.calendar
     return Outline(
         title=title,
         description=plan.scenario.description,
@@ -93,10 +100,15 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
                 bandwidth=amount_text(link.bandwidth),
                 queue=amount_text(link.queue),
                 loss=link.loss,
+                reverse_latency_ms=link.reverse_latency and link.reverse_latency / MS,
+                reverse_bandwidth=link.reverse_bandwidth and amount_text(link.reverse_bandwidth),
             )
             for link in (channel.link for channel in emulation.network.channel_list[::2])
         ],
-        groups=list(plan.scenario.topology.groups),
+        groups=list({**plan.topology.groups, **plan.scenario.topology.groups}),
         flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
+        sampling=plan.sampling,
+        starts_at=calendar.time_at(0) if calendar else None,
+        calendar_pace=calendar.pace if calendar else 1,
     )

@@ -42,6 +42,7 @@ class PacketLog:
                     [names[p.source], *(names[channel.target] for channel in taken)],
                     [channel.link.id for channel in taken],
                     channels[~place].link.id if place < 0 else None,
+                    p.weight,
                 )
             )
         if len(self._rows) >= _ROWS_A_FILE:
@@ -74,6 +75,7 @@ class PacketLog:
             "path": pl.List(pl.String),
             "links": pl.List(pl.String),
             "lost_on": pl.String,
+            "weight": pl.Int64,
         }
         self._pieces.append(self._path.with_suffix(f".{len(self._pieces)}"))
         rows, self._rows = self._rows, []

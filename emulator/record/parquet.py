@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from emulator.network.units import SECOND
-from emulator.record.frames import DROP_REASONS, PARTS, Frame, Rows
+from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, PARTS, Frame, Rows
 from emulator.record.outline import Outline
 from emulator.record.timeline import MOST_FRAMES, Timeline
 
@@ -30,6 +30,9 @@ def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
             table = table.with_columns(
                 **{key: mean.fill_nan(None) for key, mean in means.items()}, start_ns=starts, end_ns=ends
             )
+        if name == "links":
+            seconds = pl.Series((ends - starts)[numbers] / SECOND)
+            table = table.with_columns(utilisation=pl.when(seconds > 0).then(pl.col("offered_s") / seconds))
         _with_names(table, outline).write_parquet(folder / f"{name}.parquet")
 
 
@@ -61,7 +64,9 @@ def _read(path: Path, columns: list[str], most_rows: int) -> pl.DataFrame:
         table = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         if table.select(pl.len()).collect().item() > most_rows:
             raise ValueError(f"{path.name} is past the limit of {most_rows:,} rows")
-        return table.select(columns).collect()
+        present = table.collect_schema().names()
+        absent = {name: pl.lit(value) for name, value in OPTIONAL_COLUMNS.items() if name not in present}
+        return table.with_columns(**absent).select(columns).collect()
     except pl.exceptions.PolarsError as error:
         raise ValueError(f"{path.name}: {str(error).splitlines()[0]}") from None
 

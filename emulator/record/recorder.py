@@ -1,9 +1,12 @@
 """Watches a run and keeps its timeline."""
 
+from collections import Counter
+
 import numpy as np
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.monitor import PacketRecord
+from emulator.engine.seams import Observer, Skip
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
@@ -27,7 +30,7 @@ _ENTRIES_TO_START_WITH = 200_000
 _FRAMES_A_LOOK_LASTS = 6
 
 
-class Recorder:
+class Recorder(Observer):
     def __init__(self, emulation: Emulation, packet_log: PacketLog | None = None) -> None:
         self.timeline = Timeline()
         self.routes = RouteWatch(emulation.network)
@@ -35,6 +38,7 @@ class Recorder:
         self.live_spacing: int | None = None
         emulation.network.trace_packets()
         self._emulation = emulation
+        self._is_sampled = emulation.plan.sampling > 1
         self._packet_log = packet_log
         self._links = LinkWatch(emulation)
         self._frame_start = self._next_frame = self._changed_at = 0
@@ -48,7 +52,8 @@ class Recorder:
         return self._next_frame
 
     def on_offered(self, packets: list[Packet]) -> None:
-        self._sent += len(packets)
+        self._objects += len(packets)
+        self._sent += sum([packet.weight for packet in packets]) if self._is_sampled else len(packets)
         if self._packet_log:
             self._packet_log.follow(packets)
         width = min(self._next_frame - self._frame_start, self.live_spacing or self._next_frame)
@@ -58,28 +63,37 @@ class Recorder:
             packet.trace = self._trace
         self._until_sample = (first - len(packets)) % stride
 
+    def on_skip(self, skip: Skip) -> None:
+        self._skipped += skip.length
+        self._next_frame = self._emulation.network.now
+        for records, times in skip.stand_ins:
+            self._sent += times * sum(record.packet.weight for record in records)
+            self._tally(records, times)
+
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
-        self._tally(ended)
+        self._tally(ended, 1)
         if self._packet_log:
             self._packet_log.write(ended)
         emulation = self._emulation
         now = emulation.network.now
         if now > emulation.plan.scenario.duration:
-            self.timeline.drain = self._frame({"links": self._links.look(False)["links"]})
+            self.timeline.drain = self._frame({"links": self._links.look(False, self._dropped)["links"]})
         elif changed or now == 0:
             self._changed_at = now
             self.capture(must_see_routes=True, network_changed=True)
         elif now == emulation.plan.scenario.duration:
             self.capture(must_see_routes=True)
-        elif now >= self._next_frame or self._sent >= _MOST_PACKETS_A_FRAME:
+        elif now >= self._next_frame or self._objects >= _MOST_PACKETS_A_FRAME:
             self.capture()
 
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""
         emulation, now = self._emulation, self._emulation.network.now
-        parts = self._links.look(network_changed)
+        parts = self._links.look(network_changed, self._dropped)
         messages = sum([channel.messages for channel in emulation.network.channel_list])
-        self._credit += _ENTRIES_PER_PACKET * self._sent + _ENTRIES_PER_MESSAGE * (messages - self._messages)
+        self._credit += _ENTRIES_PER_PACKET * self._objects + _ENTRIES_PER_MESSAGE * (
+            messages - self._messages
+        )
         self._messages = messages
         work = self.routes.work()
         # Once the routers have converged, their tables are read even if that overdraws the credit, because
@@ -113,6 +127,8 @@ class Recorder:
 
     def _start_frame(self) -> None:
         self._sent = self._bytes = self._delay = self._cost = self._hop_count = 0
+        self._objects = self._skipped = 0
+        self._dropped: Counter[int] = Counter()
         self._fates = [0] * len(FATES)
         self._drops: list[PacketRecord] = []
 
@@ -121,25 +137,28 @@ class Recorder:
         if self._packet_log:
             self._packet_log.trace(packet, channel, leaves, arrives)
 
-    def _tally(self, ended: list[PacketRecord]) -> None:
-        size = delay = cost = hops = others = 0
+    def _tally(self, ended: list[PacketRecord], times: int) -> None:
+        delivered = size = delay = cost = hops = 0
         for record in ended:
             packet, fate = record.packet, record.fate
+            weight = packet.weight
             if fate == DELIVERED:
-                size += packet.size
-                delay += record.at - packet.sent_at
-                cost += packet.cost
-                hops += packet.hops
+                delivered += weight
+                size += packet.size * weight
+                delay += (record.at - packet.sent_at) * weight
+                cost += packet.cost * weight
+                hops += packet.hops * weight
             else:
-                others += 1
-                self._fates[fate] += 1
+                self._fates[fate] += weight * times
+                if record.place < 0:
+                    self._dropped[~record.place] += weight * times
                 if fate != IN_FLIGHT:
                     self._drops.append(record)
-        self._fates[DELIVERED] += len(ended) - others
-        self._bytes += size
-        self._delay += delay
-        self._cost += cost
-        self._hop_count += hops
+        self._fates[DELIVERED] += delivered * times
+        self._bytes += size * times
+        self._delay += delay * times
+        self._cost += cost * times
+        self._hop_count += hops * times
 
     def _traffic(self) -> dict[str, Rows]:
         totals = (
@@ -156,6 +175,7 @@ class Recorder:
             np.nan if is_old else self.routes.share_optimal,
             self.routes.looked_at / SECOND,
             self._emulation.traffic.factor,
+            self._skipped / SECOND,
         )
         drops = [
             (drop.at / SECOND, max(drop.place, -1), max(~drop.place, -1), drop.fate - DROPS.start)

@@ -1,9 +1,18 @@
 """Summaries for a person to read: one column per run, so that one run and a comparison look alike."""
 
-from collections.abc import Callable, Iterable
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from emulator.engine.summary_types import Distribution, EventOutcome, RouteSeen, Summary
+from emulator.engine.summary_types import (
+    BusiestLink,
+    BusiestMoment,
+    Distribution,
+    EventOutcome,
+    RouteSeen,
+    Summary,
+)
 from emulator.scenario.expect import ExpectationResult
 
 MISSED = "MISSED"
@@ -18,16 +27,47 @@ class Line(NamedTuple):
 
 
 def caption(run: Summary) -> str:
-    warmup = f" (figures leave out the first {run['warmup_s']:g} s)" if run["warmup_s"] else ""
-    return (
-        f"{run['nodes']:,} nodes, {run['links']:,} links, seed {run['seed']}, {run['duration_s']:g} s{warmup}"
+    start = (
+        f" from {run['starts_at'].replace('T', ' ').replace('+00:00', ' UTC')}" if "starts_at" in run else ""
     )
+    warmup = f" (figures leave out the first {run['warmup_s']:g} s)" if run["warmup_s"] else ""
+    size = f"{run['nodes']:,} nodes, {run['links']:,} links, seed {run['seed']}"
+    lines = [f"{size}, {run['duration_s']:,.10g} s{start}{warmup}"]
+    if (sampling := run.get("sampling", 1)) > 1:
+        lines.append(f"Sampling 1 in {sampling:,}; counts are of real packets")
+    if skipped := run.get("skipped_s"):
+        lines.append(
+            f"{run['duration_s'] - skipped:,.1f} s were played, and stand for the quiet time between"
+        )
+    return "\n".join(lines)
+
+
+def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
+    """Its calendar time if it has one, with the date only after the run's first day."""
+    if "time" not in moment:
+        return f"{moment['at_s']:g} s"
+    day, time = moment["time"].split("T")
+    time = re.split("[-+]", time)[0]
+    return time if run_starts_at.startswith(day) else f"{day} {time}"
+
+
+def busiest(link: BusiestLink) -> str:
+    if link["max"] is None:
+        return "-"
+    return f"{link['max']:.1%} on {direction(link)}"
+
+
+def direction(link: Mapping[str, Any]) -> str:
+    """With the link's id, unless that only names its ends."""
+    ends = f"{link['from']} > {link['to']}"
+    is_plain = link["link"] in (f"{link['from']}-{link['to']}", f"{link['to']}-{link['from']}")
+    return ends if is_plain else f"{link['link']} ({ends})"
 
 
 def summary_sheet(runs: list[Summary]) -> list[Line]:
     sheet = _Sheet(runs)
     sheet.row("", lambda run: run["router"])
-    for section in (_totals, _events, _flows, _expectations):
+    for section in (_totals, _events, _flows, _pairs, _expectations):
         section(sheet)
     return sheet.lines
 
@@ -64,6 +104,15 @@ def _totals(sheet: _Sheet) -> None:
     if any(run["in_flight"] for run in sheet.runs):
         sheet.row("Still in flight", lambda run: _of_sent(run["in_flight"], run))
         sheet.row("Loss", lambda run: percent(run["loss"]))
+    if sheet.runs[0].get("utilisation", {}).get("max") is not None:
+        sheet.row("Utilisation", lambda run: busiest(run["utilisation"]))
+        if any(
+            (run["peak_utilisation"]["max"] or 0) > (run["utilisation"]["max"] or 0) + 0.005
+            for run in sheet.runs
+        ):
+            sheet.row("  at its peak", _peak)
+    if sheet.runs[0].get("sla_broken") is not None:
+        sheet.row("SLAs broken", lambda run: f"{run['sla_broken']:,}")
     sheet.row("Delay, ms", lambda run: _spread(run["delay_ms"], "p99"))
     sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
     sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
@@ -84,19 +133,29 @@ def _totals(sheet: _Sheet) -> None:
     )
 
 
+def _peak(run: Summary) -> str:
+    peak = run["peak_utilisation"]
+    return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
+
+
 def _events(sheet: _Sheet) -> None:
     if sheet.runs[0]["events"]:
         sheet.heading("Events")
     for events in sheet.first_few("events"):
         first = events[0]
-        sheet.add(f"  {first['at_s']:g} s {action(first['kind'], first['target'])}", map(outcome, events))
+        sheet.add(
+            f"  {when(first, sheet.runs[0].get('starts_at', ''))} {action(first['kind'], first['target'])}",
+            map(outcome, events),
+        )
 
 
 def _flows(sheet: _Sheet) -> None:
-    events = sheet.runs[0]["events"]
+    events, starts_at = sheet.runs[0]["events"], sheet.runs[0].get("starts_at", "")
     for flows in sheet.first_few("flows"):
         sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}")
         sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
+        if "delay_ms" in flows[0]:
+            sheet.add("  delay, ms", (_spread(flow["delay_ms"], "p99") for flow in flows))
         histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
         sightings = sorted(
             {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()
@@ -106,7 +165,7 @@ def _flows(sheet: _Sheet) -> None:
             label = (
                 labels[index]
                 if index in labels
-                else f"after {events[index]['at_s']:g} s {events[index]['kind']}"
+                else f"after {when(events[index], starts_at)} {events[index]['kind']}"
             )
             labels[index] = "later"
             sheet.add(
@@ -114,6 +173,18 @@ def _flows(sheet: _Sheet) -> None:
             )
         if events and len(sightings) == 1:
             sheet.add("  after", ("unchanged" for _ in flows))
+
+
+def _pairs(sheet: _Sheet) -> None:
+    by_run = [{(pair["from"], pair["to"]): pair for pair in run.get("pairs", [])} for run in sheet.runs]
+    slowest = sorted(by_run[0], key=lambda ends: -(by_run[0][ends]["delay_ms"]["mean"] or math.inf))
+    if slowest:
+        sheet.heading("Delay by pair, ms")
+    for ends in slowest[:_MOST_ROWS]:
+        cells = (_spread(pairs[ends]["delay_ms"], "p99") if ends in pairs else "-" for pairs in by_run)
+        sheet.add(f"  {' to '.join(ends)}", cells)
+    if len(slowest) > _MOST_ROWS:
+        sheet.row(f"  {len(slowest) - _MOST_ROWS:,} faster in the JSON", lambda run: "")
 
 
 def _expectations(sheet: _Sheet) -> None:

@@ -82,6 +82,7 @@ class DistanceVector(Router):
             return {"bfd": True, **given} if "hello_ms" in keys and "bfd" not in keys else given
 
     settings: Settings
+    follows_metrics = True
     revision: int = 0
 
     def start(self) -> None:
@@ -113,6 +114,9 @@ class DistanceVector(Router):
         if self.hellos:
             self.hellos.on_signal(port)
         self._start_over(port)
+
+    def on_metric(self, port: Port) -> None:
+        self._choose(list(self.neighbours[port].entries))
 
     def on_message(self, port: Port, message: Any) -> None:
         if self.hellos:
@@ -160,7 +164,7 @@ class DistanceVector(Router):
         distance, hops = self.neighbours[port].entries.get(d, UNREACHABLE)
         if distance == inf or hops + 1 >= (self.settings.infinity or self.node_count):
             return UNREACHABLE
-        return distance + (1 if self.settings.count_hops else port.metric), hops + 1
+        return distance + (1 if self.settings.count_hops and not port.is_drained else port.metric), hops + 1
 
     def _adopt(self, d: int, distance: Distance, route: Port | None) -> None:
         if distance == self.distances.get(d, UNREACHABLE) and route is self.routes.get(d):

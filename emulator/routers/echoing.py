@@ -4,7 +4,7 @@ from math import inf
 from typing import NamedTuple
 
 from emulator.network.packet import Packet
-from emulator.routers.interface import Decision, Router
+from emulator.routers.interface import DRAINED_MS, Decision, Router
 from emulator.routers.port import Port
 
 ECHO_BYTES = 16
@@ -58,7 +58,7 @@ class EchoingRouter(Router):
         least = DEAD_END_MS
         for port, q in self.q.items():
             if port.up:
-                estimate = q[destination]
+                estimate = q[destination] + DRAINED_MS if port.is_drained else q[destination]
                 if estimate < least or not best:
                     best, least = [port], estimate
                 elif estimate == least:

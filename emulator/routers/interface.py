@@ -20,6 +20,8 @@ class Hold(enum.Enum):
 
 HOLD: Final = Hold.HOLD
 Decision = Port | Hold | None
+# What a router that goes by delay adds for a drained exit: more than any way round.
+DRAINED_MS = 10_000.0
 
 
 class Host(Protocol):
@@ -27,6 +29,7 @@ class Host(Protocol):
 
     index: int
     now: int
+    skipped: int
     ports: list[Port]
     exits: list[Port]
     map: BestRoutes | None
@@ -47,6 +50,8 @@ class Router(ABC):
 
     # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
     sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
+    # Whether its routes are meant to be shortest by `port.metric`, and not by cost. They are judged by that.
+    follows_metrics: ClassVar[bool] = False
     # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
     revision: int | None = None
 
@@ -83,6 +88,9 @@ class Router(ABC):
     def on_signal(self, port: Port) -> None:
         """`port.up` has changed."""
 
+    def on_metric(self, port: Port) -> None:
+        """`port.metric` has changed, and perhaps `port.is_drained`."""
+
     def on_new_port(self, port: Port) -> None:
         """A link was added during the run. It is already in `ports`, and in `exits` if it is one."""
 
@@ -98,7 +106,7 @@ class Router(ABC):
 
     @property
     def now(self) -> float:
-        return self._host.now / MS
+        return (self._host.now - self._host.skipped) / MS
 
     @property
     def map(self) -> BestRoutes:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from emulator.network.packet import Packet
 from emulator.routers.bfd import BFD_BYTES, Hellos
+from emulator.routers.ecmp import by_hash
 from emulator.routers.interface import Decision, Router
 from emulator.routers.liveness import TIMER_SLACK
 from emulator.routers.port import Port
@@ -20,7 +21,7 @@ from emulator.routers.presets import Presets, PresetSettings
 HEADER_BYTES, UPDATE_HEADER_BYTES, HELLO_BYTES = 24, 28, 48
 LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 12, 20
 MOST_CONTENT_BYTES = 1_480 - UPDATE_HEADER_BYTES
-_TIE = 1e-9
+_TIE = 1e-12
 
 # When the origin booted, then its count: a restarted node's first advertisement beats all its old ones.
 Sequence = tuple[float, int]
@@ -74,9 +75,10 @@ class LinkState(Router):
         retransmit_ms: float = Field(
             200, ge=1, description="until an unacknowledged advertisement is sent again"
         )
-        ecmp: bool = Field(True, description="equal next hops share flows, by a hash that is salted per node")
+        ecmp: bool = Field(True, description="equal next hops share conversations, by their hash")
 
     settings: Settings
+    follows_metrics = True
     revision: int = 0
 
     def start(self) -> None:
@@ -84,7 +86,6 @@ class LinkState(Router):
         self.accepted_at: dict[int, float] = {}
         self.routes: dict[int, list[Port]] = {}
         self.sequence: Sequence = (self.now, 0)
-        self.salt = self.random.getrandbits(32)
         # By port: what to flood and acknowledge next, and when each unacknowledged origin was last sent.
         self.to_flood: defaultdict[Port, set[int]] = defaultdict(set)
         self.to_acknowledge: defaultdict[Port, list[tuple[int, Sequence]]] = defaultdict(list)
@@ -107,13 +108,14 @@ class LinkState(Router):
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         equal = self.routes.get(packet.destination)
-        if equal and len(equal) > 1 and self.settings.ecmp:
-            equal = [port for port in equal if port.up] or equal
-            # Salted, or every node would split the flows the same way.
-            return equal[
-                (hash((self.salt, packet.source, packet.destination, packet.flow)) >> 16) % len(equal)
-            ]
-        return self.next_hop(packet.destination)
+        if not equal:
+            return None
+        if len(equal) > 1 and self.settings.ecmp:
+            return by_hash([port for port in equal if port.up] or equal, packet)
+        return equal[0] if equal[0].up else self.next_hop(packet.destination)
+
+    def on_metric(self, port: Port) -> None:
+        self._originate_soon()
 
     def on_signal(self, port: Port) -> None:
         self.revision += 1

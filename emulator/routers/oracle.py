@@ -7,6 +7,7 @@ class Oracle(ShortestPath):
     """Shortest paths on the live map, recomputed everywhere the moment a change is detected."""
 
     sees = "live map"
+    follows_metrics = False
 
     def on_map(self) -> None:
         self.start()

@@ -2,7 +2,6 @@
 
 from typing import Protocol
 
-from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS
 
@@ -18,16 +17,19 @@ class Port:
         link, neighbour     the link's index and the far node's
         latency, bandwidth  bandwidth is in bit/s, and may be infinite
         cost                latency plus the time to transmit 1000 bytes
-        metric              the link's IGP weight, or its cost if it has none
         is_exit, is_entry   whether data may leave, and arrive, here; a one-way link allows only one
+
+    As an operator has set them, with `set_metric` or `drain`:
+        metric              the IGP weight, or the cost if there is none. It is very high while drained
+        is_drained          whether this exit is to be used only as a last resort
 
     As the interface reports them:
         up                  the link signal, which comes `detect_after` late and never for a silent fault
         up_inbound          the same for the other direction
         wait                how long a packet sent now would queue
         byte_time           how long it now takes to transmit a byte
-        sent, waited        data packets sent, and their total wait in the queue
-        received            data packets and control messages that have arrived
+        sent, waited        packet objects sent, and their total wait in the queue
+        received            packet objects and control messages that have arrived
         quiet               how long ago the last of them did
 
     Measured on control messages:
@@ -44,6 +46,7 @@ class Port:
         "expected",
         "flight_time",
         "heard_at_ns",
+        "is_drained",
         "is_entry",
         "is_exit",
         "latency",
@@ -58,14 +61,16 @@ class Port:
     )
 
     def __init__(self, clock: NodeTime, index: int, link: Link, at_source: bool) -> None:
+        link = link.facing(at_source)
         self._clock = clock
         self.link = index
         self.neighbour = link.target if at_source else link.source
         self.latency = link.latency / MS
         self.bandwidth = link.bandwidth
         self.byte_time = byte_time(link.bandwidth) / MS
-        self.cost = self.latency + REFERENCE_SIZE * self.byte_time
-        self.metric = self.cost if link.metric is None else link.metric
+        self.cost = link.cost_ms
+        self.metric = link.metric_or_cost
+        self.is_drained = False
         self.is_exit = at_source or not link.one_way
         self.is_entry = not at_source or not link.one_way
         self.up = self.up_inbound = True

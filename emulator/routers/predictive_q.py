@@ -8,7 +8,7 @@ from pydantic import Field
 
 from emulator.network.packet import Packet
 from emulator.routers.echoing import Echo, TimingRouter
-from emulator.routers.interface import Decision, Router
+from emulator.routers.interface import DRAINED_MS, Decision, Router
 from emulator.routers.port import Port
 
 # Echoes can come at one instant, and a rate needs a time to divide by.
@@ -39,7 +39,11 @@ class PredictiveQ(TimingRouter):
         self.memory: defaultdict[tuple[Port, int], Memory] = defaultdict(Memory)
 
     def choose(self, packet: Packet) -> Decision:
-        predicted = {port: self._predicted(port, packet.destination) for port in self.exits if port.up}
+        predicted = {
+            port: self._predicted(port, packet.destination) + DRAINED_MS * port.is_drained
+            for port in self.exits
+            if port.up
+        }
         least = min(predicted.values(), default=inf)
         return (
             self.random.choice([port for port in predicted if predicted[port] == least])

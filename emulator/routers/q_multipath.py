@@ -19,7 +19,7 @@ from pydantic import Field
 
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.routers.adjacency import HELLO_BYTES, Adjacency, Hello
-from emulator.routers.interface import HOLD, Decision, Router
+from emulator.routers.interface import DRAINED_MS, HOLD, Decision, Router
 from emulator.routers.port import Port
 
 ESTIMATE_BYTES = 7
@@ -112,7 +112,7 @@ class QMultipath(Router):
         self.value = array("d", [inf]) * count
         self.hops, self.usual_hops = (array("i", [0]) * count for _ in range(2))
         self.advertised = Advertised(count)
-        self.flowlets: dict[tuple[int, int, int], tuple[Port, float, int]] = {}
+        self.flowlets: dict[tuple[int, int, int, int], tuple[Port, float, int]] = {}
         self.best: list[Neighbour | None] = [None] * count
         # The first of `_downstream`, and all of it where a queue has called for that. None is not known.
         self.favourite: list[Port | None] = [None] * count
@@ -171,7 +171,7 @@ class QMultipath(Router):
     def _by_flowlet(self, packet: Packet, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
         """A flow keeps its exit until it pauses, the exit has no route, or a packet has come round."""
         d, now = packet.destination, self.now
-        flow = packet.flow, packet.source, d
+        flow = packet.flow, packet.source, d, packet.conversation
         port, last_sent, hops = self.flowlets.get(flow, (choices[0][1], -inf, 0))
         y = self.neighbours[port]
         # A poisoned estimate is infinite too, but keeps its hops.
@@ -246,6 +246,7 @@ class QMultipath(Router):
         if not y.port.is_exit:
             return
         idle_cost = y.latency + y.transmit_time + self.settings.loss_penalty_ms * y.loss if y.usable else inf
+        idle_cost += DRAINED_MS * y.port.is_drained
         # Forwarding deals with a wait of one packet. Leaving it out keeps a lightly loaded network quiet.
         cost = idle_cost + max(y.smoothed_wait - y.transmit_time, 0.0)
         if cost == y.cost:
@@ -339,6 +340,9 @@ class QMultipath(Router):
         y.start_over()
         self._forget(y)
         self._echo_soon()
+
+    def on_metric(self, port: Port) -> None:
+        self._price(self.neighbours[port])
 
     def on_new_port(self, port: Port) -> None:
         y = self.neighbours[port] = Neighbour(port, self.now, self.settings.hello_ms, self.node_count)

@@ -11,6 +11,7 @@ class ShortestPath(Router):
     """Fixed shortest paths on the start-up map; never adapts."""
 
     sees: ClassVar[Literal["start-up map", "live map"]] = "start-up map"
+    follows_metrics = True
     revision: int = 0
 
     def start(self) -> None:

@@ -9,6 +9,7 @@ from emulator.scenario.bound import offered_rate
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
 from emulator.scenario.fields import Nanoseconds
+from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.traffic import Flow, Traffic, Uniform
@@ -35,6 +36,11 @@ def with_cold_start(plan: Plan) -> Plan:
     return _amended(plan, cold_start=True)
 
 
+def without_skipping(plan: Plan) -> Plan:
+    """For a run in which an agent or a program may act at any time."""
+    return _amended(plan, skip_quiet=False) if plan.skips_quiet else plan
+
+
 def with_duration(plan: Plan, duration: int) -> Plan:
     scenario = plan.scenario
     return _amended(
@@ -58,7 +64,10 @@ def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> P
     for verb, target in failures:
         plan = with_event(plan, {verb: target, "permanent": True}, at)
     # No routing can save a dead node's own traffic, so counting it would fail every node.
-    plan = _without_traffic_of(plan, [target for verb, target in failures if verb == "crash"])
+    names = network_names(plan.scenario.topology, plan.topology)
+    grouped = (node for verb, target in failures if verb == "fail" for node in names.nodes_in(target))
+    crashed = [target for verb, target in failures if verb == "crash"]
+    plan = _without_traffic_of(plan, [*crashed, *map(names.node_name, grouped)])
     return replace(plan, judged_from=at)
 
 
@@ -81,6 +90,12 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
 def _amended(plan: Plan, **changes: Any) -> Plan:
     scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
     amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
+    skips_quiet = changes.get("skip_quiet", plan.skips_quiet)
+    if (amended.sampling, amended.skips_quiet) != (plan.sampling, skips_quiet):
+        # What was chosen automatically stays as it was when the run began.
+        scenario = scenario.model_copy(update={"sampling": plan.sampling, "skip_quiet": skips_quiet})
+        amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
+    scenario = amended.scenario
 
     # An expectation on an event follows it to its new place in the list, or goes with it.
     names = [(one.at, one.kind, one.target) for one in amended.incidents]

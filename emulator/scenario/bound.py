@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from emulator.network.capacity import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
+from emulator.analysis.bound import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.scenario.pairs import pair_shares
 from emulator.scenario.plan import Plan

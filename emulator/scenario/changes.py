@@ -14,10 +14,13 @@ PERMANENT = "permanent"
 # live action makes a new plan.
 @dataclass(frozen=True)
 class LinkFailure:
+    """`nodes` are those of a risk group, which fail with its links."""
+
     event: int
     directions: list[Direction] = field(hash=False)
     scope: str = OWN
     silent: bool = False
+    nodes: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,24 @@ class NodeFailure:
     permanent: bool = False
 
 
-Fault = LinkFailure | Degradation | NodeFailure
+@dataclass(frozen=True)
+class MetricChange:
+    event: int
+    directions: list[Direction] = field(hash=False)
+    metric: float
+
+
+@dataclass(frozen=True)
+class Draining:
+    """Of links, or of every link out of some nodes. Traffic then goes that way only for want of another."""
+
+    event: int
+    directions: list[Direction] = field(hash=False)
+    nodes: tuple[int, ...]
+
+
+Maintenance = MetricChange | Draining
+Fault = LinkFailure | Degradation | NodeFailure | Maintenance
 
 
 @dataclass(frozen=True)
@@ -50,10 +70,17 @@ class Lift:
 
 @dataclass(frozen=True)
 class LinkRepair:
-    """Ends every fault of one scope on these directions."""
+    """Ends every fault of one scope on these directions, and on a group's nodes."""
 
     directions: list[Direction]
     scope: str = OWN
+    nodes: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Undraining:
+    directions: list[Direction]
+    nodes: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -71,7 +98,7 @@ class TrafficScaling:
     factor: float
 
 
-Change = Fault | Lift | LinkRepair | NodeRestart | LinkAdded | TrafficScaling
+Change = Fault | Lift | LinkRepair | Undraining | NodeRestart | LinkAdded | TrafficScaling
 
 
 @dataclass(frozen=True)

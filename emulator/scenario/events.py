@@ -16,7 +16,7 @@ from emulator.scenario import changes, fields
 from emulator.scenario.changes import OWN, PERMANENT, Change, Fault, Incident, Lift, LinkFailure
 from emulator.scenario.fields import LinkRef, Name, Names, Period, Time
 from emulator.scenario.names import LinkName, NetworkNames
-from emulator.scenario.topology_spec import LinkSpec, scaled_bandwidth
+from emulator.scenario.topology_spec import LinkSpec, scaled_bandwidths
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Setting:
     partitions: set[str]
 
     def cut(self, links: LinkName, one_way: bool, silent: bool) -> LinkFailure:
-        return LinkFailure(self.rank, self.names.directions(links, one_way), self.names.scope(links), silent)
+        names = self.names
+        nodes = tuple(names.nodes_in(links))
+        return LinkFailure(self.rank, names.directions(links, one_way), names.scope(links), silent, nodes)
 
 
 class Event(StrictModel):
@@ -73,7 +75,7 @@ class Outage(PassingEvent):
 
 
 class Fail(Outage):
-    """Takes links down."""
+    """Takes links down, and any nodes in their group."""
 
     fail: LinkRef = Field(description="LINKS")
     one_way: bool = Field(
@@ -97,10 +99,8 @@ class Repair(Event):
     )
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        directions = setting.names.directions(self.repair, self.one_way)
-        yield self._once(
-            "repair", self.repair, changes.LinkRepair(directions, setting.names.scope(self.repair))
-        )
+        cut = setting.cut(self.repair, self.one_way, silent=False)
+        yield self._once("repair", self.repair, changes.LinkRepair(cut.directions, cut.scope, cut.nodes))
 
 
 class Degrade(PassingEvent):
@@ -199,6 +199,42 @@ class Heal(Event):
         yield self._once("heal", self.heal, changes.LinkRepair(border, scope))
 
 
+class SetMetric(PassingEvent):
+    """Changes links' IGP metric, which their routers then advertise. Learners go by delay, and ignore it."""
+
+    set_metric: LinkRef = Field(description="LINKS")
+    metric: fields.Metric = Field(description="the new one")
+    one_way: bool = Field(
+        False, description="affects only the direction in which the pair or link is written"
+    )
+
+    def incidents(self, setting: Setting) -> Iterator[Incident]:
+        directions = setting.names.directions(self.set_metric, self.one_way)
+        change = changes.MetricChange(setting.rank, directions, self.metric)
+        yield from self._and_undo(("set_metric", "restore_metric"), self.set_metric, change)
+
+
+class Drain(PassingEvent):
+    """Moves traffic off links, or passing traffic off a node, which stay up as a last resort."""
+
+    drain: LinkRef = Field(description="LINKS, or a node")
+
+    def incidents(self, setting: Setting) -> Iterator[Incident]:
+        draining = changes.Draining(setting.rank, *_links_or_node(self.drain, setting.names))
+        yield from self._and_undo(("drain", "undrain"), self.drain, draining)
+
+
+class Undrain(Event):
+    """Ends every drain of these links, or of this node."""
+
+    undrain: LinkRef = Field(description="LINKS, or a node")
+
+    def incidents(self, setting: Setting) -> Iterator[Incident]:
+        yield self._once(
+            "undrain", self.undrain, changes.Undraining(*_links_or_node(self.undrain, setting.names))
+        )
+
+
 class AddLink(Event):
     """Adds a link, which later events can name."""
 
@@ -280,6 +316,9 @@ VERBS: dict[str, type[Event]] = {
     "restart": Restart,
     "partition": Partition,
     "heal": Heal,
+    "set_metric": SetMetric,
+    "drain": Drain,
+    "undrain": Undrain,
     "add_link": AddLink,
     "random_failures": RandomFailures,
     "scale_traffic": ScaleTraffic,
@@ -305,8 +344,18 @@ _WithBandwidth = TypeVar("_WithBandwidth", bound=Degrade | LinkSpec)
 
 
 def _with_scaled_bandwidth(model: _WithBandwidth, scale: float) -> _WithBandwidth:
-    bandwidth = model.bandwidth and scaled_bandwidth(model.bandwidth, scale)
-    return cast(_WithBandwidth, model.model_copy(update={"bandwidth": bandwidth}))
+    return cast(_WithBandwidth, model.model_copy(update=scaled_bandwidths(model, scale)))
+
+
+def _links_or_node(name: LinkName, names: NetworkNames) -> tuple[list[Direction], tuple[int, ...]]:
+    if isinstance(name, str) and (node := names.find_node(name)) is not None:
+        if names.has_link_or_group(name):
+            raise InputError(
+                f"{quoted(name)} is both a node and a link; give the link's ends, or a group with the node"
+            )
+        return [], (node,)
+    name = names.link_named(name) if isinstance(name, str) and not names.by_other_name(name) else name
+    return names.directions(name), tuple(names.nodes_in(name))
 
 
 def _border(side: list[str], names: NetworkNames) -> tuple[list[Direction], str]:

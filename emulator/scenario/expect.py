@@ -20,7 +20,9 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "": operator.eq,
 }
 _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
-_SHARES = ("loss", "routes_optimal")
+_SHARES = ("loss", "routes_optimal", "utilisation.max", "peak_utilisation.max")
+_DISTRIBUTION = ("mean", "p50", "p99", "max")
+_FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
 _FIGURES = (
     *_SHARES,
     *(
@@ -35,9 +37,11 @@ _FIGURES = (
         "cpu_s",
         "recovery_s",
         "pairs_cut",
+        "sla_broken",
+        "sampling",
     ),
     *(f"dropped.{FATES[reason]}" for reason in DROPS),
-    *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in ("mean", "p50", "p99", "max")),
+    *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in _DISTRIBUTION),
     *("control.messages", "control.bytes"),
 )
 
@@ -74,14 +78,15 @@ def figures(events: int, flows: int) -> set[str]:
             for index in range(events)
             for part in ("lost", "recovery_s", "pairs_cut")
         ),
-        *(f"flows.{index}.{part}" for index in range(flows) for part in ("sent", "delivered")),
+        *(f"flows.{index}.{part}" for index in range(flows) for part in _FLOW_FIGURES),
     }
 
 
 def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
-    if figure.casefold() not in valid:
+    spelling = figure.casefold().replace("utilization", "utilisation")
+    if spelling not in valid:
         raise unknown("figure", figure, sorted(valid))
-    figure, text = figure.casefold(), str(condition).strip()
+    figure, text = spelling, str(condition).strip()
     match = _CONDITION.fullmatch(text.replace("≤", "<=").replace("≥", ">="))
     if match is None:
         raise InputError(f'expected a condition such as "<= 0.01", with no unit, not {quoted(condition)}')

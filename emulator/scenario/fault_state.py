@@ -1,7 +1,7 @@
 """Which faults are in force, and what they make of each link. It needs no engine."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final, NamedTuple
 
 from emulator.network.draft import LEAST_LATENCY
@@ -10,18 +10,22 @@ from emulator.network.topology import Direction, Topology
 from emulator.scenario.changes import (
     Change,
     Degradation,
+    Draining,
     Incident,
     Lift,
     LinkAdded,
     LinkFailure,
     LinkRepair,
+    MetricChange,
     NodeFailure,
     NodeRestart,
-    TrafficScaling,
+    Undraining,
 )
 
 # In place of an incident's index.
 NOBODY: Final = -1
+# The greatest wide metric of IS-IS (RFC 5305), near enough. Adding it keeps the order among drained links.
+DRAINED_METRIC: Final = 2.0**24
 
 
 class DirectionState(NamedTuple):
@@ -36,6 +40,9 @@ class DirectionState(NamedTuple):
     bandwidth: float
     loss: float
     lossy_by: int
+    # In the router's configuration. A drained direction's metric has `DRAINED_METRIC` added.
+    metric: float
+    is_drained: bool
 
 
 class FaultState:
@@ -46,7 +53,12 @@ class FaultState:
         self._node_count = len(topology.nodes)
         # The faults in force, oldest first, each with the incident that it came from.
         self._on_link: defaultdict[Direction, dict[LinkFailure | Degradation, int]] = defaultdict(dict)
-        self._on_node: dict[int, dict[NodeFailure, int]] = {node: {} for node in range(self._node_count)}
+        self._on_node: dict[int, dict[NodeFailure | LinkFailure, int]] = {
+            node: {} for node in range(self._node_count)
+        }
+        self._metric_changes: defaultdict[Direction, list[MetricChange]] = defaultdict(list)
+        # By direction, or by node.
+        self._drains: defaultdict[Direction | int, set[Draining]] = defaultdict(set)
 
     @classmethod
     def at(cls, time: int, topology: Topology, incidents: list[Incident]) -> "FaultState":
@@ -62,10 +74,18 @@ class FaultState:
             case LinkFailure(_, directions) | Degradation(_, directions):
                 for direction in directions:
                     self._on_link[direction][change] = incident
+                if isinstance(change, LinkFailure):
+                    for node in change.nodes:
+                        self._on_node[node][change] = incident
             case Lift(LinkFailure(_, directions) | Degradation(_, directions) as fault):
                 for direction in directions:
                     self._on_link[direction].pop(fault, None)
-            case LinkRepair(directions, scope):
+                if isinstance(fault, LinkFailure):
+                    for node in fault.nodes:
+                        self._on_node[node].pop(fault, None)
+            case LinkRepair(directions, scope, nodes):
+                for node in nodes:
+                    self._keep_on_node(node, lambda one: isinstance(one, NodeFailure) or one.scope != scope)
                 for direction in directions:
                     faults = self._on_link[direction].items()
                     self._on_link[direction] = {fault: by for fault, by in faults if fault.scope != scope}
@@ -74,11 +94,32 @@ class FaultState:
             case Lift(NodeFailure(_, node) as crash):
                 self._on_node[node].pop(crash, None)
             case NodeRestart(node):
-                self._on_node[node] = {one: by for one, by in self._on_node[node].items() if one.permanent}
+                self._keep_on_node(node, lambda one: isinstance(one, LinkFailure) or one.permanent)
             case LinkAdded(link):
                 self.links.append(link)
-            case TrafficScaling():
-                pass
+            case _:
+                self._maintain(change)
+
+    def _keep_on_node(self, node: int, is_kept: Callable[[NodeFailure | LinkFailure], bool]) -> None:
+        self._on_node[node] = {fault: by for fault, by in self._on_node[node].items() if is_kept(fault)}
+
+    def _maintain(self, change: Change) -> None:
+        match change:
+            case MetricChange(_, directions):
+                for direction in directions:
+                    self._metric_changes[direction].append(change)
+            case Lift(MetricChange(_, directions) as earlier):
+                for direction in directions:
+                    self._metric_changes[direction].remove(earlier)
+            case Draining(_, directions, nodes):
+                for part in _parts(directions, nodes):
+                    self._drains[part].add(change)
+            case Lift(Draining(_, directions, nodes) as drain):
+                for part in _parts(directions, nodes):
+                    self._drains[part].discard(drain)
+            case Undraining(directions, nodes):
+                for part in _parts(directions, nodes):
+                    self._drains[part].clear()
 
     def is_running(self, node: int) -> bool:
         return not self._on_node[node]
@@ -91,7 +132,7 @@ class FaultState:
         return {*self._causes(direction).values(), *self._on_link[direction].values()}
 
     def of(self, direction: Direction) -> DirectionState:
-        link, causes = self.links[direction[0]], self._causes(direction)
+        link, causes = self.links[direction[0]].facing(direction[1]), self._causes(direction)
         latency, bandwidth, loss, lossy_by = link.latency, link.bandwidth, link.loss, NOBODY
         for fault, incident in self._on_link[direction].items():
             if isinstance(fault, Degradation):
@@ -100,16 +141,22 @@ class FaultState:
                 loss, lossy_by = (loss, lossy_by) if fault.loss is None else (fault.loss, incident)
         # A link known to work in one direction only is a one-way link, and control may travel against those.
         is_known_one_way = not any(cause.silent for cause in causes) and not self._causes(_back(direction))
+        near, far = self._ends(direction)
+        changes = self._metric_changes.get(direction)
+        metric = changes[-1].metric if changes else link.metric_or_cost
+        is_drained = bool(self._drains.get(direction) or self._drains.get(near))
         return DirectionState(
             up=not causes,
             carries_control=not causes or is_known_one_way,
             signal_up=all(cause.silent for cause in causes),
-            has_crashed_end=isinstance(next(iter(causes), None), NodeFailure),
+            has_crashed_end=not (self.is_running(near) and self.is_running(far)),
             down_by=next(iter(causes.values()), NOBODY),
             latency=latency,
             bandwidth=bandwidth,
             loss=loss,
             lossy_by=lossy_by,
+            metric=metric + is_drained * DRAINED_METRIC,
+            is_drained=is_drained,
         )
 
     def running_nodes(self) -> int:
@@ -129,9 +176,12 @@ class FaultState:
                 if state.up and state.loss < 1 if state else link.loss < 1:
                     yield (link.source, link.target) if forward else (link.target, link.source)
 
-    def _causes(self, direction: Direction) -> dict[LinkFailure | NodeFailure, int]:
+    def _ends(self, direction: Direction) -> tuple[int, int]:
         link = self.links[direction[0]]
-        near, far = (link.source, link.target) if direction[1] else (link.target, link.source)
+        return (link.source, link.target) if direction[1] else (link.target, link.source)
+
+    def _causes(self, direction: Direction) -> dict[LinkFailure | NodeFailure, int]:
+        near, far = self._ends(direction)
         cuts = [(one, by) for one, by in self._on_link[direction].items() if isinstance(one, LinkFailure)]
         return dict([*self._on_node[near].items(), *self._on_node[far].items(), *cuts])
 
@@ -144,3 +194,7 @@ def in_time_order(incidents: Iterable[Incident]) -> list[tuple[int, int, Change]
 
 def _back(direction: Direction) -> Direction:
     return direction[0], not direction[1]
+
+
+def _parts(directions: list[Direction], nodes: tuple[int, ...]) -> list[Direction | int]:
+    return [*directions, *nodes]

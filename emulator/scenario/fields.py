@@ -18,13 +18,37 @@ class Nanoseconds(int):
     """A time that a program gives, which needs no parsing."""
 
 
+class BitsPerSecond(float):
+    """A rate that is yet to be divided by the size of its packets."""
+
+
+def _rate(value: object) -> float:
+    unit = units.unit_in(value)
+    if units.is_bit_rate(unit):
+        return BitsPerSecond(units.BIT_RATE.parse(value))
+    if unit and not units.RATE.has_unit(unit):
+        raise unknown("rate unit", unit, [*units.RATE.units, "bps", "kbps", "Mbps", "Gbps", "Tbps"])
+    return units.RATE.parse(value)
+
+
+def _rate_unit(value: object) -> str:
+    unit = str(value).strip()
+    if not (units.is_bit_rate(unit) or units.RATE.has_unit(unit)):
+        raise unknown("rate unit", unit, ["pps", "bps", "kbps", "Mbps", "Gbps"])
+    return unit
+
+
+def _written_as(name: str) -> Any:
+    return Annotated[float | str, Field(title=name)]
+
+
 def _quantity(quantity: units.Quantity, whole: bool = False) -> PlainValidator:
     def parse(value: object) -> float:
         if isinstance(value, Nanoseconds):
             return int(value)
         return round(quantity.parse(value)) if whole else quantity.parse(value)
 
-    return PlainValidator(parse, json_schema_input_type=Annotated[float | str, Field(title=quantity.name)])
+    return PlainValidator(parse, json_schema_input_type=_written_as(quantity.name))
 
 
 def _name(value: object) -> str:
@@ -43,6 +67,14 @@ def _links(value: object) -> str | tuple[str, str]:
     return _name(value[0]), _name(value[1])
 
 
+def _member(value: object) -> str | tuple[str, str] | dict[str, str]:
+    if not isinstance(value, dict):
+        return _links(value)
+    if [str(key).casefold() for key in value] != ["node"]:
+        raise InputError(f"expected a link, a node, or a node as in {{node: A}}, not {quoted(value)}")
+    return {"node": _name(*value.values())}
+
+
 def _path_as_text(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -59,7 +91,12 @@ Period = Annotated[int, _quantity(units.PERIOD, whole=True), _AS_TIME]
 Latency = Annotated[int, _quantity(units.LATENCY, whole=True), _AS_TIME]
 Size = Annotated[int, _quantity(units.SIZE, whole=True)]
 Bandwidth = Annotated[float, _quantity(units.BANDWIDTH), _AS_AMOUNT]
-Rate = Annotated[float, _quantity(units.RATE), _AS_AMOUNT]
+Rate = Annotated[float, PlainValidator(_rate, _written_as("rate")), _AS_AMOUNT]
+RateUnit = Annotated[str, PlainValidator(_rate_unit, str)]
+Sla = Annotated[int, _quantity(units.SLA, whole=True), _AS_TIME]
+LinkQueue = Annotated[
+    units.QueueLimit, PlainValidator(lambda value: units.queue_limit(value), _written_as("queue")), _AS_AMOUNT
+]
 ServiceRate = Annotated[float, _quantity(units.SERVICE_RATE), _AS_AMOUNT]
 Queue = Annotated[float, _quantity(units.QUEUE), _AS_AMOUNT]
 Loss = Annotated[float, _quantity(units.LOSS), _AS_AMOUNT]
@@ -80,6 +117,11 @@ LinkRef = Annotated[
     str | tuple[str, str],
     PlainValidator(_links, Name | tuple[Name, Name]),
     PlainSerializer(lambda links: links),
+]
+GroupMember = Annotated[
+    str | tuple[str, str] | dict[str, str],
+    PlainValidator(_member, Name | tuple[Name, Name] | dict[str, Name]),
+    PlainSerializer(lambda member: member),
 ]
 
 

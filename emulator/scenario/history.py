@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated
 
 import numpy as np
@@ -11,13 +11,14 @@ from pydantic import Field
 from emulator.errors import InputError
 from emulator.formats.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
-from emulator.network.units import SECOND, TIME, US
+from emulator.network.units import MS, SECOND, TIME, US
 from emulator.scenario import fields
 from emulator.scenario.fields import LinkRef, Name
 from emulator.scenario.notes import Notes
 from emulator.scenario.pairs import Integers
 
 _LONGEST_LEAD = 1 * SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class HistorySpec(StrictModel):
@@ -42,6 +43,25 @@ class HistorySpec(StrictModel):
 
     def reading(self) -> TimeReading:
         return TimeReading(self.time_format, zone_named(self.timezone))
+
+
+class CalendarSpec(StrictModel):
+    """Gives events their calendar times. Dated matrices, traces and outage logs set it."""
+
+    start: datetime = Field(
+        description="the date and time at 0 s, as in `2026-03-02T08:00+01:00`. By default UTC"
+    )
+    pace: fields.Scale = Field(1.0, description="calendar seconds to each second of the run")
+
+    def time_at(self, time: int) -> str:
+        """In ISO 8601, to the millisecond."""
+        start = self.start if self.start.tzinfo else self.start.replace(tzinfo=UTC)
+        milliseconds = round(start.microsecond / 1_000 + time * self.pace / MS)
+        try:
+            moment = start.replace(microsecond=0) + timedelta(milliseconds=milliseconds)
+        except OverflowError:
+            raise InputError("the run would end after the year 9999") from None
+        return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")
 
 
 @dataclass(frozen=True)
@@ -69,6 +89,12 @@ class RunClock:
         scaled = elapsed if self.compress == 1 else np.rint(elapsed / self.compress).clip(-1e17, 1e17)
         return scaled.astype(np.int64) + (self.lead if times.dated else 0)
 
+    def calendar(self, zone: tzinfo | None) -> CalendarSpec:
+        start = _EPOCH + timedelta(microseconds=round((self.origin - self.lead * self.compress) / US))
+        # A fixed offset, so that adding seconds to it stays right when the clocks change.
+        offset = start.astimezone(zone or UTC).utcoffset() or timedelta()
+        return CalendarSpec.model_construct(start=start.astimezone(timezone(offset)), pace=self.compress)
+
 
 def run_clock(
     spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int, notes: Notes
@@ -89,10 +115,11 @@ def run_clock(
         )
         # Routes must settle before the first outage, and after the last.
         margin = 0 if traffic else min(_LONGEST_LEAD, (duration - warmup) // 10)
-        clock.lead = warmup + margin if margin and not start else 0
+        clock.lead = warmup + (0 if start else margin)
         recorded = max(span.last for span in traffic or dated) - clock.origin
         # A trace sped up would have other rates, and times from the start mean what they say.
-        if not spec.compress and len(dated) == len(spans) and all(span.kind != "trace" for span in spans):
+        may_be_squeezed = len(dated) == len(spans) and all(span.kind != "trace" for span in spans)
+        if is_fixed and may_be_squeezed and not spec.compress:
             clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
         notes.add(_described(clock))
     if not is_fixed and spans:
@@ -104,7 +131,11 @@ def run_clock(
         ]
         needed = math.ceil(round(max(ends) / SECOND, 6)) * SECOND
         if needed > duration or (spec.compress and needed > warmup):
-            clock.duration = round(TIME.parse(needed / SECOND))
+            if needed > TIME.parse(TIME.most):
+                raise InputError(
+                    f"the records span more than {TIME.most}; give a `duration` to squeeze them into it"
+                )
+            clock.duration = needed
             notes.add(f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that")
     return clock
 
@@ -119,7 +150,7 @@ def _start(spec: HistorySpec) -> Times | None:
 
 
 def _described(clock: RunClock) -> str:
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=clock.origin // US)
+    moment = _EPOCH + timedelta(microseconds=clock.origin // US)
     shown = f"{moment:%H:%M:%S}" if moment.year == 1970 else f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     pace = f", and time runs {clock.compress:,.6g} times as fast" if clock.compress != 1 else ""
     return f"the records' {shown} is {clock.lead / SECOND:g} s into the run{pace}"

@@ -24,7 +24,10 @@ class NetworkNames:
     def __init__(self, topology: Topology, defaults: Defaults) -> None:
         self.topology = topology
         self.links: list[Link] = []
-        self.groups: dict[str, list[Direction]] = {}
+        self.groups = {
+            name: [(link, True) for link in group.links] for name, group in topology.groups.items()
+        }
+        self._group_nodes = {name: group.nodes for name, group in topology.groups.items()}
         self._nodes = {node.name: index for index, node in enumerate(topology.nodes)}
         self._folded_nodes = {name.casefold(): index for name, index in self._nodes.items()}
         self._link_ids: dict[str, int] = {}
@@ -70,7 +73,7 @@ class NetworkNames:
         if isinstance(name, tuple) or name in self._link_ids:
             return None
         if name not in self.groups:
-            if self._by_other_name(name):
+            if self.by_other_name(name):
                 return None
             name = spelling("link or group", name, [*self.groups, *self._link_ids])
         return name if name in self.groups else None
@@ -80,6 +83,10 @@ class NetworkNames:
         group = self.group(name)
         return f"group {group}" if group else OWN
 
+    def nodes_in(self, name: LinkName) -> list[int]:
+        """Those of a group. A link has none."""
+        return self._group_nodes[group] if (group := self.group(name)) else []
+
     def directions(self, name: LinkName, one_way: bool = False) -> list[Direction]:
         """Both directions of the named links or, if `one_way`, the one in which they are written."""
         as_written = self.members(name)
@@ -88,16 +95,30 @@ class NetworkNames:
         with_data = [
             (link, forward) for link, forward in as_written if forward or not self.links[link].one_way
         ]
-        if not with_data:
+        if as_written and not with_data:
             raise InputError("no link runs in this direction")
         # A one-way link's control messages come back along the same link, and share its fate.
         return with_data + [(link, False) for link, _ in with_data if self.links[link].one_way]
 
-    def add_group(self, name: str, members: list[LinkName]) -> None:
-        directions = [direction for member in members for direction in self.members(member)]
+    def add_group(self, name: str, members: list[LinkName | dict[str, str]]) -> None:
+        """To a group that the network's file has already, this adds members."""
+        directions, nodes = list(self.groups.get(name, [])), list(self._group_nodes.get(name, []))
+        for member in members:
+            if isinstance(member, dict):
+                nodes.append(self.node(member["node"]))
+            elif isinstance(member, str) and (node := self.only_node(member)) is not None:
+                nodes.append(node)
+            else:
+                directions += self.members(member)
+                nodes += self.nodes_in(member)
         if name in self._link_ids:
             raise InputError(f"{quoted(name)} is already the id of a link")
-        self.groups[name] = list(dict.fromkeys(directions))
+        self.groups[name], self._group_nodes[name] = list(dict.fromkeys(directions)), sorted(set(nodes))
+
+    def only_node(self, name: str) -> int | None:
+        """The node of this name, unless a link or a group has the name too."""
+        node = self.find_node(name)
+        return None if node is None or self.has_link_or_group(name) else node
 
     def add_link(self, draft: DraftLink) -> Link:
         source, target = (self.node_name(self.node(end)) for end in (draft.source, draft.target))
@@ -116,7 +137,7 @@ class NetworkNames:
             return self.groups[group]
         if isinstance(name, str):
             return [
-                self._by_other_name(name) or (self._link_ids[spelling("link", name, self._link_ids)], True)
+                self.by_other_name(name) or (self._link_ids[spelling("link", name, self._link_ids)], True)
             ]
         here, there = self.node(name[0]), self.node(name[1])
         if there not in self._between[here]:
@@ -124,7 +145,7 @@ class NetworkNames:
             raise InputError(f"no link joins {name[0]} and {name[1]}; {name[0]} is linked to {neighbours}")
         return self._between[here][there]
 
-    def _by_other_name(self, name: str) -> Direction | None:
+    def by_other_name(self, name: str) -> Direction | None:
         if name in self._link_ids:
             return None
         return (self._reverse_ids[name], False) if name in self._reverse_ids else self._by_ends.get(name)

@@ -1,6 +1,7 @@
 """Who sends to whom in one traffic entry: a pair, a mix, a series of matrices, or listed packets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,8 +38,24 @@ class Listed:
         return type(self)(self.times[kept], self.sources[kept], self.destinations[kept], self.amounts[kept])
 
 
+@dataclass(frozen=True, eq=False)
 class Series(Listed):
     """The rows of one time are a matrix, which holds until the next. Amounts are in any unit."""
+
+    # The most delay in ns, for the pairs that have one.
+    slas: dict[Pair, float] = field(default_factory=dict)
+
+    @cached_property
+    def matrices(self) -> tuple[Integers, Integers, NDArray[np.float64]]:
+        """For each: its time, its first row, and its total."""
+        times, firsts = np.unique(self.times, return_index=True)
+        return times, firsts, np.add.reduceat(self.amounts, firsts)
+
+    @property
+    def levels(self) -> NDArray[np.float64]:
+        """Each matrix's total over their mean."""
+        totals = self.matrices[2]
+        return totals / (totals.mean() or 1)
 
 
 class Packets(Listed):

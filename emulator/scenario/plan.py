@@ -6,27 +6,28 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from emulator.analysis.bound import capacity_bound
 from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
-from emulator.network.capacity import capacity_bound
 from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.changes import Incident
+from emulator.scenario.demand import Demand
 from emulator.scenario.document import Document
-from emulator.scenario.events import Setting
+from emulator.scenario.events import SetMetric, Setting
 from emulator.scenario.expect import Expectation, expectation, figures
+from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
-from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
+from emulator.scenario.pairs import Packets, Pair, leaving_out, pair_shares
+from emulator.scenario.sampling import chosen_sampling, has_bursts, skips_quiet_time, weighted
 from emulator.scenario.schema import Scenario
-from emulator.scenario.traffic import Traffic
+from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
 
-SCALING_ADVICE = "`topology.scale_bandwidth` slows the links, so that fewer packets fill them"
-_MANY_PACKETS = 5_000_000
 _LEAST_MAX_HOPS = 100
 
 
@@ -41,16 +42,6 @@ class RouterChoice:
 
 
 @dataclass(frozen=True)
-class Demand:
-    """One traffic entry on this network."""
-
-    traffic: Traffic
-    pairs: Pairs
-    stop: int
-    where: str
-
-
-@dataclass(frozen=True)
 class Plan:
     scenario: Scenario
     topology: Topology
@@ -59,6 +50,8 @@ class Plan:
     incidents: list[Incident]
     expectations: list[Expectation]
     notes: tuple[str, ...]
+    sampling: int
+    skips_quiet: bool
     # Loss and delay leave out the packets that ended before this, as a what-if's do before its failure.
     judged_from: int = 0
 
@@ -66,6 +59,19 @@ class Plan:
     def flows(self) -> dict[int, Pair]:
         """The named flows, by their place among the demands."""
         return _flows(self.demands)
+
+    @property
+    def slas(self) -> dict[Pair, float]:
+        """The most delay in ns, for the pairs that have one. Of several, the strictest counts."""
+        stated = (sla for demand in self.demands for sla in demand.slas.items())
+        return dict(sorted(stated, key=lambda sla: -sla[1]))
+
+    @property
+    def has_metrics(self) -> bool:
+        events = self.scenario.events
+        return any(link.metric or link.reverse_metric for link in self.topology.links) or any(
+            isinstance(event, SetMetric) for event in events
+        )
 
     @property
     def max_hops(self) -> int:
@@ -81,22 +87,32 @@ def make_plan(
     scenario: Scenario, topology: Topology, router: RouterChoice, document: Document, notes: Notes
 ) -> Plan:
     names = network_names(scenario.topology, topology, document)
-    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document, notes))})
+    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     demands = list(_demands(scenario, names, document))
+    sampling = chosen_sampling(scenario, demands)
+    demands = [weighted(demand, sampling) for demand in demands]
+    if sampling > 1 and any(map(has_bursts, demands)):
+        notes.add("links that carry sampled traffic smooth out bursts; `sampling: 1` plays every packet")
     incidents = _incidents(scenario, names, document)
     valid = figures(len(incidents), len(_flows(demands)))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
-    return Plan(scenario, topology, router, demands, incidents, expectations, tuple(notes))
+    skips_quiet = skips_quiet_time(scenario, demands, sampling)
+    return Plan(
+        scenario, topology, router, demands, incidents, expectations, tuple(notes), sampling, skips_quiet
+    )
 
 
-def _with_rates(
-    scenario: Scenario, names: NetworkNames, document: Document, notes: Notes
-) -> Iterator[Traffic]:
-    """Each `load` as the rate that it stands for, which is what a record keeps."""
+def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
+    """Each `load` and bit rate as the packets a second that it stands for, which is what a record keeps."""
     for index, traffic in enumerate(scenario.traffic):
+        if isinstance(traffic.rate, BitsPerSecond):
+            many = (
+                {} if "conversations" in traffic.model_fields_set else {"conversations": MANY_CONVERSATIONS}
+            )
+            traffic = traffic.model_copy(update={"rate": traffic.rate / (8 * traffic.size), **many})
         if traffic.load is None:
             yield traffic
             continue
@@ -107,10 +123,7 @@ def _with_rates(
                 raise InputError(
                     "nothing limits this traffic, so it has no bound; give the links a bandwidth"
                 )
-            rate = traffic.load * bound
-            if rate * scenario.duration / SECOND > _MANY_PACKETS:
-                notes.add(f"this load is {rate:,.0f} packets/s; {SCALING_ADVICE}")
-        yield traffic.model_copy(update={"rate": rate, "load": None})
+        yield traffic.model_copy(update={"rate": traffic.load * bound, "load": None})
 
 
 def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:

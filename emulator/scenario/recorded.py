@@ -17,6 +17,7 @@ from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
 from emulator.network.topology import Topology
 from emulator.scenario.document import Document
+from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.history import Span, run_clock
 from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
@@ -75,11 +76,16 @@ def with_history(
     for index, entry in enumerate(traffic):
         with document.at("traffic", index):
             if isinstance(entry, Matrix):
-                traffic[index] = entry.holding(series_of(matrices[index], entry, names, clock, notes))
+                series = series_of(matrices[index], entry, names, clock, notes)
+                volume = {"rate": BitsPerSecond(series.matrices[2].mean())} if entry.is_as_written else {}
+                traffic[index] = entry.holding(series).model_copy(update=volume)
             elif isinstance(entry, Trace):
                 traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, notes))
     events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock, notes))]
-    return scenario.model_copy(update={"traffic": traffic, "events": events, "duration": clock.duration})
+    calendar = clock.calendar(reading.zone) if any(span.dated for span in spans) else scenario.calendar
+    return scenario.model_copy(
+        update={"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
+    )
 
 
 def _matrices(

@@ -1,5 +1,7 @@
 """An outage log's reports, paired into outages and turned into events."""
 
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,8 @@ from emulator.scenario.history import RunClock
 from emulator.scenario.names import LinkName
 from emulator.scenario.notes import Notes
 from emulator.scenario.recorded_traffic import RecordedNames
+
+_KIND_AND_NUMBER = re.compile(r"(\D*)(.*)")
 
 
 class _Part(NamedTuple):
@@ -33,7 +37,7 @@ class _Outage(NamedTuple):
 
 
 def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: Notes) -> list[Event]:
-    outages, repeats = _paired(log, names)
+    outages, repeats, outside = _paired(log, names)
     events = []
     for where, part, at, until in outages:
         start, end = clock.run_times(
@@ -49,24 +53,27 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
             check_count(2 * len(events), MAX_CHANGES, "changes to the network")
     left_out = {
         "reports of what was already down, or already up": repeats,
+        f"reports of interfaces that no link has, such as {outside and outside[0]}": len(outside),
         "outages that fall outside the run": len(outages) - len(events),
     }
     notes.add(*log.notes, *(f"{what}, which are left out: {n:,}" for what, n in left_out.items() if n))
     return events
 
 
-def _paired(log: OutageLog, names: RecordedNames) -> tuple[list[_Outage], int]:
-    """The outages, and how many reports changed nothing."""
-    parts: dict[Subject, _Part] = {}
+def _paired(log: OutageLog, names: RecordedNames) -> tuple[list[_Outage], int, list[str]]:
+    """The outages, how many reports changed nothing, and the interface of each that is about no link."""
+    parts: dict[Subject, _Part | None] = {}
     outages: list[_Outage] = []
     still_down: dict[object, int] = {}
-    repeats = 0
+    repeats, outside = 0, []
     for where, subject, is_down, at, until in log.reports:
         if subject not in parts:
             with located(where):
                 parts[subject] = _part(subject, names)
         part = parts[subject]
-        if is_down and (until is not None or part.key not in still_down):
+        if part is None:
+            outside.append(quoted(f"{subject.source or subject.node}:{subject.interface}"))
+        elif is_down and (until is not None or part.key not in still_down):
             if until is None:
                 still_down[part.key] = len(outages)
             outages.append(_Outage(where, part, at, until))
@@ -75,17 +82,24 @@ def _paired(log: OutageLog, names: RecordedNames) -> tuple[list[_Outage], int]:
             outages[index] = outages[index]._replace(until=at)
         else:
             repeats += 1
-    return outages, repeats
+    if not outages:
+        raise InputError(f"no outage is of a link: none has the interface {outside[0]}", log.reports[0].where)
+    return outages, repeats, outside
 
 
-def _part(subject: Subject, names: RecordedNames) -> _Part:
+def _part(subject: Subject, names: RecordedNames) -> _Part | None:
     here, there = subject.source or subject.node, subject.target or subject.peer
     if subject.link and not (here and there and not _is_known_link(subject.link, names)):
         return _named(subject.link, names, links_first=True)
+    if here and there and subject.interface:
+        # Of several links between the two, the interface tells which.
+        with suppress(InputError):
+            if part := _at_interface(here, subject.interface, names):
+                return part
     if here and there:
         return _link((_node_name(here, names), _node_name(there, names)), names)
     if here and subject.interface:
-        return _at_interface(f"{here}:{subject.interface}", names)
+        return _at_interface(here, subject.interface, names)
     if here or there:
         return _named(here or there, names, links_first=False)
     raise InputError("the row does not say what went down or up")
@@ -104,16 +118,43 @@ def _named(text: str, names: RecordedNames, links_first: bool) -> _Part:
     return _link(network.link_named(name, names.meaning), names)
 
 
-def _at_interface(interface: str, names: RecordedNames) -> _Part:
-    if (name := names.meaning(interface)) != interface:
+def _at_interface(device: str, interface: str, names: RecordedNames) -> _Part | None:
+    """None for a port that leads out of the network, as a customer's does."""
+    both, network = f"{device}:{interface}", names.network
+    if (name := names.meaning(both)) != both:
         return _link(name, names)
-    for link in names.network.links:
-        if interface.casefold() in link.id.casefold().split(BETWEEN_INTERFACES):
+    for link in network.links:
+        if both.casefold() in link.id.casefold().split(BETWEEN_INTERFACES):
             return _link(link.id, names)
+    meant = names.meaning(device)
+    node = network.find_node(meant) if isinstance(meant, str) else None
+    ports = [
+        (own, link.id)
+        for link in network.links
+        for end, own in ((link.source, link.source_interface), (link.target, link.target_interface))
+        if end == node
+    ]
+    found = [link for own, link in ports if own and _is_same_interface(own, interface)]
+    if len(found) > 1:
+        raise InputError(f"both {found[0]} and {found[1]} are at {quoted(both)}")
+    if found:
+        return _link(found[0], names)
+    if ports and all(own for own, _ in ports):
+        return None
     raise InputError(
-        f"the network does not say which link is at {quoted(interface)}; "
-        f"add it to `history.names`, as in {{{quoted(interface)}: [A, B]}}"
+        f"the network does not say which link is at {quoted(both)}; give the links' table a column of "
+        f"interfaces for each end, or add it to `history.names`, as in {{{quoted(both)}: [A, B]}}"
     )
+
+
+def _is_same_interface(one: str, other: str) -> bool:
+    """Logs shorten `TenGigE0/1` to `Te0/1`, and Junos writes `ae1.0` for `ae1`."""
+    (kind, number), (other_kind, other_number) = (
+        _KIND_AND_NUMBER.findall(name.casefold().replace(" ", "").removesuffix(".0"))[0]
+        for name in (one, other)
+    )
+    short, long = sorted((kind, other_kind), key=len)
+    return number == other_number and (short == long or (len(short) > 1 and long.startswith(short)))
 
 
 def _is_known_link(text: str, names: RecordedNames) -> bool:

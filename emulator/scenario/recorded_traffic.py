@@ -1,5 +1,6 @@
 """Matrices and traces as their files have them, turned into a network's nodes and a run's times."""
 
+import math
 import re
 import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,10 +13,11 @@ from emulator.errors import InputError, located, quoted
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import TraceFile
 from emulator.network.names import natural_order
+from emulator.network.units import BIT_RATE, RATE, is_bit_rate
 from emulator.scenario.history import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.notes import Notes
-from emulator.scenario.pairs import Integers, Packets, Series
+from emulator.scenario.pairs import Integers, Packets, Pair, Series
 from emulator.scenario.traffic import Matrix, Trace
 
 _NO_HOST = re.compile(
@@ -87,7 +89,7 @@ def series_of(
     files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock, notes: Notes
 ) -> Series:
     is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
-    parts, seen = [], dict[bytes, str]()
+    parts, seen, slas = [], dict[bytes, str](), dict[Pair, float]()
     for turn, file in enumerate(files):
         notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
         if is_timed and file.times:
@@ -101,7 +103,15 @@ def series_of(
                 )
         else:
             times = np.array([entry.start + (stop - entry.start) * turn // len(files)])
-        parts.append(_rows(file, times, names))
+        times, sources, destinations, amounts = _rows(file, times, names)
+        if entry.is_as_written and file.demands:
+            amounts = _in_bits(file, amounts, entry)
+        parts.append((times, sources, destinations, amounts))
+        for row, demand in enumerate(file.demands):
+            if demand.sla < math.inf:
+                pair = Pair(int(sources[row]), int(destinations[row]))
+                for way in (pair, Pair(*pair[::-1]))[: 1 + entry.both_ways]:
+                    slas[way] = min(demand.sla, slas.get(way, math.inf))
     times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
     if looped := np.count_nonzero(amounts[sources == destinations]):
         notes.add(f"demands from a node to itself, which are left out: {looped:,}")
@@ -117,10 +127,26 @@ def series_of(
         )
     elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
         notes.add("no pair of the matrix sends both ways; `both_ways: true` would mirror it")
+    if 0 < times.min() <= clock.lead:
+        # The first matrix also fills the warm-up before it.
+        times = np.where(times == times.min(), 0, times)
     order = np.argsort(times, kind="stable")
-    series = Series(times[order], sources[order], destinations[order], amounts[order])
+    series = Series(times[order], sources[order], destinations[order], amounts[order], slas)
     notes.add(*_remarks(series, stop))
     return series
+
+
+def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDArray[np.float64]:
+    bits = {}
+    for unit in {demand.unit for demand in file.demands if demand.amount}:
+        if not (known := unit or entry.unit):
+            raise InputError(
+                "the matrix states no unit of bits or packets a second; add one to its heading, as in "
+                "`Demand (Mbit/s)`, or give the entry a `unit`, a `rate` or a `load`",
+                file.where,
+            )
+        bits[unit] = BIT_RATE.scale(known) if is_bit_rate(known) else RATE.scale(known) * 8 * entry.size
+    return amounts * [bits.get(demand.unit, 0.0) for demand in file.demands]
 
 
 def packets_of(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_SCENARIO_BYTES
 from emulator.network.topology import Link, NodeConfig
 from emulator.network.units import amount_text, time_text
+from emulator.scenario.pairs import Pair, Series
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
 from emulator.scenario.traffic import Recorded, Trace, Traffic
@@ -24,7 +26,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     topology = {
         "directed": plan.topology.directed,
         "defaults": scenario.topology.scaled_defaults.model_dump(exclude_none=True),
-        **scenario.topology.model_dump(mode="json", include={"groups"}, exclude_defaults=True),
+        **({"groups": groups} if (groups := _groups(plan)) else {}),
         "nodes": [_node(node, plan) for node in plan.topology.nodes],
         "links": [_link(link, plan) for link in plan.topology.links],
     }
@@ -33,7 +35,17 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         **scenario.model_dump(include={"description", "duration", "warmup", "detect_after", "seed"}),
         "max_hops": plan.max_hops,
         **scenario.model_dump(
-            include={"cold_start", "instant_control", "max_packets"}, exclude_defaults=True
+            mode="json",
+            include={
+                "calendar",
+                "sampling",
+                "skip_quiet",
+                "by_pair",
+                "cold_start",
+                "instant_control",
+                "max_packets",
+            },
+            exclude_defaults=True,
         ),
         "router": {
             "name": router.name,
@@ -81,10 +93,21 @@ class _Representer(SafeRepresenter):
 _Representer.add_representer(str, _Representer.represent_str)
 
 
+def _groups(plan: Plan) -> dict[str, list[Any]]:
+    """Those of the network's file, then the scenario's own."""
+    topology, groups = plan.topology, dict[str, list[Any]]()
+    for name, (links, nodes) in topology.groups.items():
+        groups[name] = [topology.links[link].id for link in links]
+        groups[name] += [{"node": topology.nodes[node].name} for node in nodes]
+    for name, members in plan.scenario.topology.groups.items():
+        groups.setdefault(name, []).extend(list(one) if isinstance(one, tuple) else one for one in members)
+    return groups
+
+
 def _entry(entry: Traffic, plan: Plan) -> dict[str, Any]:
     written = _as_written(entry)
     if isinstance(entry, Recorded):
-        written.pop("both_ways", None)
+        written = {key: value for key, value in written.items() if key not in ("both_ways", "unit")}
         written[entry.pattern] = _table(entry, plan)
     return written
 
@@ -93,11 +116,17 @@ def _table(entry: Recorded, plan: Plan) -> str:
     rows, names = entry.rows, [as_spreadsheet_text(node.name) for node in plan.topology.nodes]
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(["time_ns", "source", "target", "size" if isinstance(entry, Trace) else "demand"])
-    sources, targets = (map(names.__getitem__, nodes.tolist()) for nodes in (rows.sources, rows.destinations))
-    table.writerows(
-        zip(rows.times.tolist(), sources, targets, map(amount_text, rows.amounts.tolist()), strict=True)
-    )
+    sources, targets = rows.sources.tolist(), rows.destinations.tolist()
+    columns: dict[str, Iterable[object]] = {
+        "time_ns": rows.times.tolist(),
+        "source": map(names.__getitem__, sources),
+        "target": map(names.__getitem__, targets),
+        "size" if isinstance(entry, Trace) else "demand": map(amount_text, rows.amounts.tolist()),
+    }
+    if isinstance(rows, Series) and rows.slas:
+        columns["sla_ns"] = map(rows.slas.get, map(Pair, sources, targets))
+    table.writerow(columns)
+    table.writerows(zip(*columns.values(), strict=True))
     return text.getvalue()
 
 
@@ -123,14 +152,20 @@ def _link(link: Link, plan: Plan) -> dict[str, Any]:
     defaults, nodes = plan.scenario.topology.scaled_defaults, plan.topology.nodes
     settings = {
         key: (getattr(link, key), getattr(defaults, key, None))
-        for key in ("bandwidth", "queue", "loss", "metric")
+        for key in ("bandwidth", "queue", "loss", "metric", "reverse_bandwidth", "reverse_metric")
+    }
+    texts = {
+        "reverse_id": link.reverse_id,
+        "latency": time_text(link.latency),
+        "reverse_latency": link.reverse_latency and time_text(link.reverse_latency),
+        "from_interface": link.source_interface,
+        "to_interface": link.target_interface,
     }
     return {
         "from": nodes[link.source].name,
         "to": nodes[link.target].name,
         "id": link.id,
-        **({"reverse_id": link.reverse_id} if link.reverse_id else {}),
-        "latency": time_text(link.latency),
+        **{key: text for key, text in texts.items() if text},
         **_unlike_defaults(settings),
         **({"one_way": link.one_way} if link.one_way != plan.topology.directed else {}),
     }

@@ -9,11 +9,15 @@ from emulator.network.strict import StrictModel, error_at
 from emulator.network.units import MS, SECOND
 from emulator.scenario.events import Event, event_by_verb
 from emulator.scenario.fields import FileName, FilesOrTables, Period, Time
-from emulator.scenario.history import HistorySpec
+from emulator.scenario.history import CalendarSpec, HistorySpec
 from emulator.scenario.topology_spec import TopologySpec
 from emulator.scenario.traffic import Traffic, traffic_by_pattern
 
 VERSION = 1
+
+
+def _none_if_auto(value: object) -> object:
+    return None if str(value).strip().casefold() == "auto" else value
 
 
 class Scenario(StrictModel):
@@ -38,6 +42,19 @@ class Scenario(StrictModel):
     history: HistorySpec = Field(
         default_factory=HistorySpec, description="how recorded times and names are read"
     )
+    calendar: CalendarSpec | None = Field(None, description="the date and time at which the run starts")
+    sampling: Annotated[int | None, BeforeValidator(_none_if_auto, int | str)] = Field(
+        None,
+        ge=1,
+        le=10**12,
+        description="how many real packets one packet object stands for. By default `auto`",
+    )
+    skip_quiet: bool | None = Field(
+        None,
+        description="once the network has settled, let that stand for the time until the next change. "
+        "By default, in a long run that is sampled or dated",
+    )
+    by_pair: bool = Field(False, description="the summary lists each pair's packets and delay")
     duration: Period = Field(10 * SECOND, description="includes the warm-up")
     warmup: Time = Field(0, description="packets sent before this are left out of the figures")
     cold_start: bool = Field(
@@ -75,4 +92,6 @@ class Scenario(StrictModel):
             raise error_at(
                 "warmup", f"`warmup` must be shorter than `duration` ({self.duration / SECOND:g}s)"
             )
+        if self.calendar:
+            self.calendar.time_at(self.duration)
         return self

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
@@ -22,7 +22,7 @@ from emulator.network.topology import DEFAULT_QUEUE, Topology
 from emulator.network.units import BANDWIDTH, US
 from emulator.scenario import fields
 from emulator.scenario.document import Document
-from emulator.scenario.fields import Latency, LinkRef, Name
+from emulator.scenario.fields import Latency, Name
 
 
 class LinkSpec(StrictModel):
@@ -34,12 +34,21 @@ class LinkSpec(StrictModel):
     reverse_id: Name | None = Field(None, description="a second id, which means the link from `to` to `from`")
     latency: Latency | None = Field(None, description="one way")
     bandwidth: fields.Bandwidth | None = Field(None, description="in each direction")
-    queue: fields.Queue | None = Field(None, description="in each direction")
+    queue: fields.LinkQueue | None = Field(None, description="in each direction: packets, bytes or time")
     loss: fields.Loss | None = Field(None, description="the chance that a packet or control message is lost")
     metric: fields.Metric | None = Field(
         None, description="an IGP weight, which the classical routers follow in place of cost"
     )
     one_way: bool | None = Field(None, description="by default as `directed`")
+    reverse_latency: Latency | None = Field(None, description="from `to` to `from`, if that differs")
+    reverse_bandwidth: fields.Bandwidth | None = Field(
+        None, description="from `to` to `from`, if that differs"
+    )
+    reverse_metric: fields.Metric | None = Field(None, description="from `to` to `from`, if that differs")
+    source_interface: Name | None = Field(
+        None, alias="from_interface", description="how an outage log names the link at that end"
+    )
+    target_interface: Name | None = Field(None, alias="to_interface", description="the same at the other end")
 
     def draft(self) -> DraftLink:
         return DraftLink(**dict(self))
@@ -71,7 +80,7 @@ class DefaultsSpec(StrictModel):
 
     latency: Latency | None = Field(default=None, description="takes the place of latency by distance")
     bandwidth: fields.Bandwidth = Field(default=math.inf, description="of a link")
-    queue: fields.Queue = Field(default=DEFAULT_QUEUE, description="of a link")
+    queue: fields.LinkQueue = Field(default=DEFAULT_QUEUE, description="of a link: packets, bytes or time")
     loss: fields.Loss = Field(default=0.0, description="of a link")
     service_rate: fields.ServiceRate = Field(default=math.inf, description="of a node")
     node_queue: fields.Queue = Field(default=DEFAULT_QUEUE, description="of a node")
@@ -222,8 +231,10 @@ class TopologySpec(StrictModel):
     defaults: DefaultsSpec = Field(
         default_factory=DefaultsSpec, description="settings for links and nodes that state none"
     )
-    groups: dict[Name, Annotated[list[LinkRef], Field(min_length=1)]] = Field(
-        default_factory=dict, description="by name, lists of links that share a risk: pairs or ids"
+    groups: dict[Name, Annotated[list[fields.GroupMember], Field(min_length=1)]] = Field(
+        default_factory=dict,
+        description="by name, lists of what shares a risk: pairs, links' ids, and nodes. "
+        "Write `{node: 7}` if a link has that id too",
     )
 
     @property
@@ -266,10 +277,10 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
         with document.at("topology", "links", index):
             draft.add_link(link.draft())
     with document.at("topology", "scale_bandwidth"):
-        draft.links = [
-            replace(link, bandwidth=link.bandwidth and scaled_bandwidth(link.bandwidth, spec.scale_bandwidth))
-            for link in draft.links
-        ]
+        if spec.scale_bandwidth != 1:
+            draft.links = [
+                replace(link, **scaled_bandwidths(link, spec.scale_bandwidth)) for link in draft.links
+            ]
         defaults = spec.scaled_defaults.defaults()
     with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
         return draft.complete(defaults)
@@ -277,6 +288,12 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
 
 def scaled_bandwidth(bandwidth: float, scale: float) -> float:
     return bandwidth if scale == 1 else BANDWIDTH.parse(f"{bandwidth * scale:.12g}")
+
+
+def scaled_bandwidths(holder: object, scale: float) -> dict[str, Any]:
+    """Those that a link or an event states, by their keys."""
+    stated = {key: getattr(holder, key, None) for key in ("bandwidth", "reverse_bandwidth")}
+    return {key: scaled_bandwidth(bandwidth, scale) for key, bandwidth in stated.items() if bandwidth}
 
 
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:

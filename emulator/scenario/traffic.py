@@ -15,17 +15,28 @@ from emulator.scenario.fields import Name, Names, Time
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.pairs import Listed, Mix, Pair, Pairs
 
+MANY_CONVERSATIONS = 1_000
+
 
 class Traffic(StrictModel):
-    """Every entry takes these. It needs a `rate` or a `load`, unless it is a trace."""
+    """Every entry takes these. It needs a `rate` or a `load`, unless it is a trace or a matrix with units."""
 
     pattern: str = Field(description="one of those below. `from`, `matrix` or `trace` implies it")
-    rate: fields.Rate = Field(0.0, description="for a pattern, the total over the network")
+    rate: fields.Rate = Field(
+        0.0, description="packets a second, or bits as in `30Gbps`. For a pattern, the total"
+    )
     load: fields.Factor | None = Field(None, description="a share of the capacity bound")
     without: Names = Field(
         default_factory=list, description="nodes whose packets, sent or received, are left out"
     )
     size: fields.Size = Field(REFERENCE_SIZE, description="of each packet")
+    conversations: int = Field(
+        1,
+        ge=1,
+        le=1_000_000,
+        description=f"of each pair. ECMP keeps each on one path. {MANY_CONVERSATIONS:,} for a rate in bits, "
+        "and for a matrix as written",
+    )
     start: Time = Field(0, description="when it begins")
     stop: Time | None = Field(None, description="by default the end of the run")
     arrivals: Annotated[
@@ -42,7 +53,7 @@ class Traffic(StrictModel):
     def _check_volume(self) -> None:
         if ("rate" in self.model_fields_set) == (self.load is not None):
             raise InputError(
-                "give either `rate`, in packets a second, or `load`, a share of the capacity bound"
+                "give either `rate`, in packets or bits a second, or `load`, a share of the capacity bound"
             )
 
     @model_validator(mode="after")
@@ -61,6 +72,7 @@ class Flow(Traffic):
 
     source: Name = Field(alias="from", description="a node")
     destination: Name = Field(alias="to", description="a node")
+    sla: fields.Sla | None = Field(None, description="the most one-way delay that the pair should have")
 
     def pairs(self, names: NetworkNames) -> Pairs:
         source, destination = names.node(self.source), names.node(self.destination)
@@ -130,13 +142,22 @@ class Recorded(Traffic):
 
 
 class Matrix(Recorded):
-    """As a demand matrix has it, or a series of them."""
+    """As a demand matrix has it, or a series of them. With a `rate` or a `load`, only proportions count."""
 
     matrix: fields.FilesOrTables = Field(
         default_factory=list,
         description="files, a folder or a network's name. By default the topology's own demands",
     )
     both_ways: bool = Field(False, description="mirrors a matrix that lists each pair once")
+    unit: fields.RateUnit | None = Field(None, description="such as `Mbps`, for files that state none")
+
+    @property
+    def is_as_written(self) -> bool:
+        return "rate" not in self.model_fields_set and self.load is None
+
+    def _check_volume(self) -> None:
+        if not self.is_as_written:
+            super()._check_volume()
 
 
 class Trace(Recorded):

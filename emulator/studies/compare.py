@@ -30,6 +30,7 @@ FIGURES: dict[str, Callable[[Summary], float | None]] = {
     "Loss %": lambda run: None if run["loss"] is None else 100 * run["loss"],
     "Delay ms": lambda run: run["delay_ms"]["mean"],
     "p99 ms": lambda run: run["delay_ms"]["p99"],
+    "Busiest link %": lambda run: None if (most := run["utilisation"]["max"]) is None else 100 * most,
     "Stretch": lambda run: run["stretch"],
     "Reordered %": lambda run: _share(run["reordered"], run["delivered"]),
     "Recovery ms": lambda run: None if run["recovery_s"] is None else 1e3 * run["recovery_s"],
@@ -66,9 +67,11 @@ class Comparison:
     def table(self) -> tuple[list[str], list[list[str]]]:
         """Means with their 95% intervals."""
         has_load = any(group.load is not None for group in self.groups)
-        figures = [
-            name for name in FIGURES if name != "Recovery ms" or any(run["events"] for run in self.runs)
-        ]
+        applies = {
+            "Recovery ms": any(run["events"] for run in self.runs),
+            "Busiest link %": any(run["utilisation"]["max"] is not None for run in self.runs),
+        }
+        figures = [name for name in FIGURES if applies.get(name, True)]
         rows = [
             [
                 group.router,
@@ -140,6 +143,8 @@ def compare(
             )
     recorded = [job for job in replayed if study.folder and study.folder.has_record_of(job)]
     notes = list(first.notes)
+    if samplings := sorted({run["sampling"] for group in groups for run in group.runs} - {1}):
+        notes.append(f"sampling is 1 in {', '.join(f'{one:,}' for one in samplings)}")
     if learners:
         notes.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
     return Comparison(groups, failures, recorded, notes)

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from emulator.errors import InputError
@@ -11,36 +11,14 @@ from emulator.network.limits import check_count
 from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
-from emulator.scenario.changes import Fault, LinkFailure, NodeFailure
 from emulator.scenario.fault_state import FaultState
-from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
+from emulator.studies.failures import Failure, single_failures
 from emulator.studies.job import Job, Outcome
 from emulator.studies.study import MOST_RUNS, Study
 
-KINDS = ("links", "nodes", "groups")
 # What real networks run, and it follows their metrics.
 DEFAULT_ROUTER = "link-state"
-
-
-@dataclass(frozen=True)
-class Failure:
-    kind: str
-    name: str
-    links: frozenset[int]
-    node: int | None = None
-
-    @property
-    def event(self) -> tuple[str, str]:
-        return "crash" if self.kind == "node" else "fail", self.name
-
-    @property
-    def fault(self) -> Fault:
-        directions = [(link, forward) for link in self.links for forward in (True, False)]
-        return LinkFailure(0, directions) if self.node is None else NodeFailure(0, self.node)
-
-    def label(self, topology: Topology) -> str:
-        return topology.label(topology.links[min(self.links)]) if self.kind == "link" else self.name
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
@@ -48,13 +26,11 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     at = scenario.warmup + (scenario.duration - scenario.warmup) // 4 if at is None else at
     if at >= scenario.duration:
         raise InputError(f"the failures must come before the end, at {scenario.duration / SECOND:g}s", "--at")
-    singles = [failure for failure in _failures(plan) if f"{failure.kind}s" in kinds]
-    if not singles:
-        raise InputError(f"the scenario has no {' or '.join(kinds)} to fail", "--only")
+    singles = single_failures(plan, kinds)
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])
     intact = Job.of(plan)
-    failing = (replace(intact, failures=tuple(one.event for one in case), fail_at=at) for case in cases)
+    failing = [replace(intact, failures=sum((one.events for one in case), ()), fail_at=at) for case in cases]
     baseline, *outcomes = study.run([intact, *failing])
 
     # Events are listed in time order, and these come last among those at their time.
@@ -62,15 +38,16 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     rows = [
         {
             "failed": " + ".join(failure.name for failure in case),
-            "label": " + ".join(failure.label(plan.topology) for failure in case),
+            "label": " + ".join(failure.label for failure in case),
             "kind": "+".join(failure.kind for failure in case),
-            **_damage(outcome, slice(first_event, first_event + len(case))),
+            **_damage(outcome, slice(first_event, first_event + len(job.failures))),
         }
-        for case, outcome in zip(cases, outcomes, strict=True)
+        for case, job, outcome in zip(cases, failing, outcomes, strict=True)
     ]
-    rows.sort(key=lambda row: (row["ok"], *(-(row[key] or 0) for key in ("loss", "pairs_cut", "delay_ms"))))
+    rows.sort(key=_rank)
     return {
         "router": plan.router.name,
+        "sampling": plan.sampling,
         "at_s": at / SECOND,
         "baseline": _damage(baseline, slice(0)),
         "single_points": _single_points(plan.topology, singles),
@@ -78,14 +55,11 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     }
 
 
-def _failures(plan: Plan) -> list[Failure]:
-    topology = plan.topology
-    names = network_names(plan.scenario.topology, topology)
-    failures = [Failure("link", link.id, frozenset([index])) for index, link in enumerate(topology.links)]
-    failures += [Failure("node", node.name, frozenset(), index) for index, node in enumerate(topology.nodes)]
-    for group in names.groups:
-        failures.append(Failure("group", group, frozenset(link for link, _ in names.groups[group])))
-    return failures
+def _rank(row: dict[str, Any]) -> tuple[float, ...]:
+    utilisation = row["utilisation"] and row["utilisation"]["max"]
+    return row["ok"], *(
+        -(figure or 0) for figure in (row["loss"], row["pairs_cut"], row["delay_ms"], utilisation)
+    )
 
 
 def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
@@ -97,7 +71,7 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
         state.apply(failure.fault)
         return any(cut_sets(intact, state.reachable(), state.running_nodes()))
 
-    return [f"{failure.kind} {failure.label(topology)}" for failure in singles if cuts_off(failure)]
+    return [f"{failure.kind} {failure.label}" for failure in singles if cuts_off(failure)]
 
 
 def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
@@ -107,7 +81,9 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
             "ok": False,
             "error": outcome.error,
             "missed": [],
-            **dict.fromkeys(("loss", "pairs_cut", "recovery_s", "delay_ms", "digest")),
+            **dict.fromkeys(
+                ("loss", "pairs_cut", "recovery_s", "delay_ms", "utilisation", "sla_broken", "digest")
+            ),
         }
     recoveries = [event["recovery_s"] for event in run["events"][own_events]]
     missed = [f"{check['figure']} {check['condition']}" for check in run["expect"] if not check["ok"]]
@@ -119,5 +95,7 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
         "pairs_cut": run["pairs_cut"],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
         "delay_ms": run["delay_ms"]["mean"],
+        "utilisation": run["utilisation"],
+        "sla_broken": run["sla_broken"],
         "digest": run["digest"],
     }

@@ -70,11 +70,13 @@ class Model:
     def moved_to(self, graph: ArcGraph) -> "Model":
         """The same table on a graph that may differ only in its costs."""
         old = self.graph
-        if (old.names, old.links) != (graph.names, graph.links) or not np.array_equal(
-            old.targets, graph.targets
-        ):
+        # Arcs are matched by their ends, as two opposite links may since have become one circuit.
+        was, now = (one.sources * len(one.names) + one.targets for one in (old, graph))
+        if old.names != graph.names or not np.array_equal(np.sort(was), np.sort(now)):
             raise InputError("the model was trained on a network with other nodes or links", "--resume")
-        return Model(QTable(graph, self.table.q), self.settings, self.epochs, self.history)
+        q = np.empty_like(self.table.q)
+        q[np.argsort(now, kind="stable")] = self.table.q[np.argsort(was, kind="stable")]
+        return Model(QTable(graph, q), self.settings, self.epochs, self.history)
 
     def save(self, path: Path) -> None:
         graph = self.graph

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from emulator.formats.figures import COLOURS, inline_svg, paper_style, save
-from emulator.formats.writing import html_table, replacing
+from emulator.formats.writing import html_table, write_texts
 from emulator.record.outline import RunRecord
 from emulator.record.sheet import caption, summary_sheet
 from emulator.studies.compare import Comparison, Group
@@ -51,8 +51,7 @@ def write_report(
         replays=packed_text(json.dumps(replays)),
         script=(_PAGE / "comparison.js").read_text("utf-8"),
     )
-    with replacing(folder / "report.html") as partial:
-        partial.write_text(page, "utf-8")
+    write_texts({folder / "report.html": page})
     return folder / "report.html"
 
 

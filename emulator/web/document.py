@@ -40,15 +40,20 @@ def packed_text(text: str) -> str:
 
 
 def shell(nonce: str, recording: str, may_connect_to: str) -> str:
+    return filled(
+        "index.html", nonce, may_connect_to=may_connect_to, plotly=_plotly_js(), recording=recording
+    )
+
+
+def filled(template: str, nonce: str, **parts: str) -> str:
+    """A page with the style sheet and the modules that all of them share."""
     # A browser will not load modules from beside a file:// page, so the import map holds them whole.
     modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.glob("*.js"))}
-    return Template((_PAGE / "index.html").read_text("utf-8")).substitute(
+    return Template((_PAGE / template).read_text("utf-8")).substitute(
+        parts,
         nonce=nonce,
-        may_connect_to=may_connect_to,
         style=(_PAGE / "style.css").read_text("utf-8"),
         import_map=json.dumps({"imports": modules}),
-        plotly=_plotly_js(),
-        recording=recording,
     )
 
 

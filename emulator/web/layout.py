@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emulator.network.layout import Points, place_nodes, project
 from emulator.record.outline import Outline
@@ -20,13 +21,24 @@ class Layout:
     nodes: Points
     land: list[Points]
 
+    def for_page(self) -> dict[str, object]:
+        return {
+            "positions": self.nodes.tolist(),
+            "land": [ring.round(2).ravel().tolist() for ring in self.land],
+        }
+
 
 def lay_out(outline: Outline, timeline: Timeline) -> Layout:
     # Links added during the run move nothing.
     links = outline.links[: len(timeline.frames[0].part("link_states")) // 2]
     ends = np.array([(link.source, link.target) for link in links], np.int64).reshape(-1, 2)
     positions = np.array([node.position or (np.nan, np.nan) for node in outline.nodes])
-    points, on_a_map = place_nodes(positions, outline.geographic, ends)
+    return placed(positions, outline.geographic, ends)
+
+
+def placed(positions: Points, geographic: bool, ends: NDArray[np.int64]) -> Layout:
+    """A node with no position has NaN for one. `ends` has a row for each link."""
+    points, on_a_map = place_nodes(positions, geographic, ends)
     return Layout(points, _land_around(points) if on_a_map else [])
 
 

@@ -13,8 +13,7 @@ from emulator.web.layout import Layout
 
 def setup(layout: Layout) -> dict[str, Any]:
     return {
-        "positions": layout.nodes.tolist(),
-        "land": [ring.round(2).ravel().tolist() for ring in layout.land],
+        **layout.for_page(),
         "columns": {
             name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
         },

@@ -105,7 +105,7 @@ class Playback:
                 await self._show(now, exactly=True)
                 await self._nudged.wait()
                 self.clock.set_speed(self.speed)
-                self._measured = (time.monotonic(), now)
+                self._measured = (time.monotonic(), now - self._emulation.skipped)
             else:
                 if time.monotonic() - self._shown_at >= _FRAME_WALL_S:
                     await self._show(now, exactly=False)
@@ -137,9 +137,10 @@ class Playback:
             self._recorder.capture(must_see_routes=see_routes)
             if see_routes:
                 self._routes_due_at = started + (time.monotonic() - started) / _ROUTES_SHARE_OF_WALL
+        played = now - self._emulation.skipped
         if started - self._measured[0] >= 0.5:
-            self.actual_speed = (now - self._measured[1]) / SECOND / (started - self._measured[0])
-            self._measured = (started, now)
+            self.actual_speed = (played - self._measured[1]) / SECOND / (started - self._measured[0])
+            self._measured = (started, played)
         await self._emulation.monitor.catch_up()
         self._on_news()
 

@@ -12,7 +12,7 @@ def test_percentiles_are_within_a_thousandth():
     values = np.random.default_rng(1).lognormal(15, 2, 50_000).astype(np.int64)
     histogram = Histogram()
     for part in np.split(values, 5):
-        histogram.add(part)
+        histogram.add(part, np.ones_like(part))
     p50, p99 = np.quantile(values, [0.5, 0.99], method="inverted_cdf")
     assert histogram.figures() == pytest.approx(
         {"mean": values.mean(), "p50": p50, "p99": p99, "max": values.max()}, rel=1e-3

@@ -145,6 +145,14 @@ class Calendar:
             inbox._events.clear()
             inbox._due = NEVER
 
+    def skip(self, length: int) -> None:
+        """Move time and every event on, as if all had stood still. Only while all the tasks sleep."""
+        events = [inbox._events.copy() for inbox in self.inboxes]
+        self.start_over(self.now + length)
+        for inbox, pending in zip(self.inboxes, events, strict=True):
+            for time, order, handler, item, port in pending:
+                inbox.put(time + length, order, handler, item, port)
+
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
             inbox._lookahead = min(lookahead, self._widest_window)

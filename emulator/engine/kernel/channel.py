@@ -10,7 +10,7 @@ from emulator.engine.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
-from emulator.network.units import LONG_AGO, MS
+from emulator.network.units import LONG_AGO, MS, NEVER
 from emulator.routers.port import Port
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.schema import Scenario
@@ -42,27 +42,43 @@ class _LossStreams:
         return self._streams[kind].random()
 
 
+class _Counted:
+    """Real packets and bytes so far. `unsent_bytes` are of messages that took none of the link.
+
+    `busy_time` is what the first `timed_bytes` that were offered needed, at the speeds of their time.
+    """
+
+    def __init__(self) -> None:
+        self.packets = self.bytes = self.refused_bytes = self.unsent_bytes = self.timed_bytes = 0
+        self.busy_time = 0.0
+
+
 class Channel:
     """The true state of what a router knows only through its `port`."""
 
     # On a large network a hop waits mostly for memory, and slots keep it close together.
     __slots__ = (
         "_ahead",
-        "_bytes_counted",
         "_control_backlog",
         "_control_is_instant",
         "_cost",
+        "_counted",
         "_departed",
         "_far_inbox",
         "_far_port",
         "_latest_leaves",
+        "_longest_wait",
         "_losses",
         "_monitor",
-        "_packets_counted",
+        "_most_bytes",
+        "_most_packets",
         "_receive_frame",
         "_receive_packet",
+        "_sent_before",
         "_size",
+        "_slack",
         "_transmit",
+        "_weight",
         "bandwidth",
         "blame_for_down",
         "blame_for_loss",
@@ -71,12 +87,14 @@ class Channel:
         "destinations",
         "down_reason",
         "index",
+        "is_drained",
         "is_traced",
         "latency",
         "link",
         "loss",
         "message_bytes",
         "messages",
+        "metric",
         "port",
         "signal_up",
         "source",
@@ -92,8 +110,15 @@ class Channel:
         self.source = far_port.neighbour
         self.target = receiver.index
         self.index = 2 * port.link + (self.source != link.source)
-        self._size = self._bytes_counted = self._packets_counted = 0
-        self._configure(link.latency, link.bandwidth, link.loss)
+        way = link.facing(self.source == link.source)
+        self._most_packets, self._most_bytes = way.queue_packets, way.queue_bytes
+        self._size = self._sent_before = self._slack = 0
+        self._weight = 1
+        self._counted = _Counted()
+        self.byte_time = 0.0
+        self.messages = 0
+        self.message_bytes = 0
+        self.metric, self.is_drained = way.metric_or_cost, False
         self.up = self.signal_up = True
         self.carries_control = True
         self.down_reason = LINK_DOWN
@@ -106,8 +131,6 @@ class Channel:
         self.is_traced = False
         # While packets are traced: where each one that was sent here is bound.
         self.destinations: list[int] = []
-        self.messages = 0
-        self.message_bytes = 0
         self._control_backlog: deque[int] = deque()
         self._far_port = far_port
         self._far_inbox = receiver.inbox
@@ -116,6 +139,7 @@ class Channel:
         self._monitor = monitor
         self._losses = _LossStreams(scenario.seed, "link", link.id, self.source == link.source)
         self._control_is_instant = scenario.instant_control
+        self._configure(way.latency, way.bandwidth, way.loss)
 
     @property
     def carries_data(self) -> bool:
@@ -127,8 +151,12 @@ class Channel:
         self._configure(latency, bandwidth, loss)
 
     def _configure(self, latency: int, bandwidth: float, loss: float) -> None:
+        counted, offered_bytes = self._counted, self._offered_bytes()
+        counted.busy_time += (offered_bytes - counted.timed_bytes) * self.byte_time
+        counted.timed_bytes = offered_bytes
         self.latency, self.bandwidth, self.loss = latency, bandwidth, loss
         self.byte_time = byte_time(bandwidth)
+        self._longest_wait = round(min(self._most_bytes * self.byte_time, NEVER)) if self.byte_time else NEVER
         self.port.byte_time = self.byte_time / MS
         self._expect_size(self._size)
 
@@ -159,13 +187,25 @@ class Channel:
     def _is_own(self, event: Pending) -> bool:
         return event.port is self._far_port
 
-    @property
-    def sent_bytes(self) -> int:
-        return self._bytes_counted + self._size * (self.port.sent - self._packets_counted)
+    def counters(self) -> tuple[int, int, float, int, int]:
+        """The data packets and bytes sent; the ns that all it was offered needs; messages and their bytes."""
+        counted, offered_bytes = self._counted, self._offered_bytes()
+        busy_time = counted.busy_time + (offered_bytes - counted.timed_bytes) * self.byte_time
+        return counted.packets, counted.bytes, busy_time, self.messages, self.message_bytes
+
+    def _offered_bytes(self) -> int:
+        self._count_sent()
+        counted = self._counted
+        return counted.bytes + counted.refused_bytes + self.message_bytes - counted.unsent_bytes
+
+    def _count_sent(self) -> None:
+        packets, self._sent_before = self.port.sent - self._sent_before, self.port.sent
+        self._counted.packets += packets * self._weight
+        self._counted.bytes += packets * self._weight * self._size
 
     def _expect_size(self, size: int) -> None:
         """Nearly every packet is the size of the last, so what follows from that is worked out once."""
-        self._bytes_counted, self._packets_counted = self.sent_bytes, self.port.sent
+        self._count_sent()
         self._size, self._transmit, self._cost = size, self.transmit_time(size), self.cost(size)
 
     def transmit_time(self, size: int) -> int:
@@ -178,22 +218,37 @@ class Channel:
         """The arrival time is worked out here, so a hop is one event."""
         port = self.port
         if not self.up:
-            port.sent += 1
-            self._packets_counted += 1
-            self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
+            self._lose_to_cut(packet, now)
             return
         start = port.busy_until_ns
         if start <= now:
             start = now
-        elif self._join_queue(now):
+        elif start - now <= self._longest_wait and self._join_queue(now):
             port.waited += (start - now) / MS
         else:
-            self._monitor.drop(packet, QUEUE_FULL, now, ~self.index)
+            self._refuse(packet, now)
             return
         if packet.size != self._size:
             self._expect_size(packet.size)
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
+        if self.is_traced or self.loss:
+            self._put_on_wire(packet, now, start, order)
+        else:
+            # The usual case is repeated here, as the call would cost a few percent of the run.
+            packet.cost += self._cost
+            self._far_inbox.put(start + self._cost, order, self._receive_packet, packet, self._far_port)
+
+    def _lose_to_cut(self, packet: Packet, now: int) -> None:
+        self.port.sent += 1
+        self._sent_before += 1
+        self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
+
+    def _refuse(self, packet: Packet, now: int) -> None:
+        self._counted.refused_bytes += packet.size * packet.weight
+        self._monitor.drop(packet, QUEUE_FULL, now, ~self.index)
+
+    def _put_on_wire(self, packet: Packet, now: int, start: int, order: int) -> None:
         if self.is_traced:
             self.destinations.append(packet.destination)
             if packet.trace:
@@ -204,15 +259,22 @@ class Channel:
         packet.cost += self._cost
         self._far_inbox.put(start + self._cost, order, self._receive_packet, packet, self._far_port)
 
-    def is_busy(self, now: int) -> bool:
-        return self.port.busy_until_ns > now
+    def work(self, now: int) -> int:
+        """How long the transmitter needs for all that it has accepted."""
+        return max(self.port.busy_until_ns + self._slack - now, 0)
+
+    def waiting(self, now: int) -> int:
+        """Real packets in the queue."""
+        return max(self.backlog(now) - 1, 0)
 
     def backlog(self, at: int) -> int:
         """Packets that will still be waiting or being sent at this time."""
         return len(self._ahead) - bisect_right(self._ahead, at) + 1 if self._latest_leaves > at else 0
 
     def half_empty_at(self, now: int) -> int:
-        half = self.link.queue / 2
+        if self._longest_wait < NEVER:
+            return max(now, self.port.busy_until_ns - self._longest_wait // 2)
+        half = self._most_packets / 2
         if self.backlog(now) <= half:
             return now
         return self._ahead[-int(half)] if half >= 1 else self._latest_leaves
@@ -222,7 +284,7 @@ class Channel:
         while ahead and ahead[0] <= now:
             ahead.popleft()
         if self._latest_leaves > now:
-            if len(ahead) >= self.link.queue:
+            if len(ahead) >= self._most_packets:
                 return False
             ahead.append(self._latest_leaves)
         return True
@@ -234,6 +296,8 @@ class Channel:
         self.message_bytes += size
         while queued and queued[0] <= now:
             queued.popleft()
+        if not self.carries_control or self._control_is_instant:
+            self._counted.unsent_bytes += size
         if not self.carries_control or len(queued) > CONTROL_QUEUE:
             return
         if self._control_is_instant:
@@ -243,7 +307,10 @@ class Channel:
         transmit = round(size * self.byte_time)
         left = (queued[-1] if queued else now) + transmit
         queued.append(left)
-        port.busy_until_ns = (port.busy_until_ns if port.busy_until_ns > now else now) + transmit
+        idle_since = now - self._slack
+        port.busy_until_ns = (
+            port.busy_until_ns if port.busy_until_ns > idle_since else idle_since
+        ) + transmit
         if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
@@ -263,4 +330,11 @@ class Channel:
         self._latest_leaves = LONG_AGO
         if not self.carries_control:
             self._control_backlog.clear()
-        self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now
+        self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now - self._slack
+
+    def skip(self, length: int) -> None:
+        self._ahead = deque([leaves + length for leaves in self._ahead])
+        self._control_backlog = deque([leaves + length for leaves in self._control_backlog])
+        self._latest_leaves += length
+        self.port.busy_until_ns += length
+        self.port.heard_at_ns += length

@@ -1,5 +1,6 @@
 """Demand matrices: in a network's file, in REPETITA's, or in a table with a row or a cell for each pair."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,7 +14,8 @@ from emulator.formats.grid import as_grid, grid_series
 from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
-from emulator.formats.records import TIME_PARTS, read_records
+from emulator.formats.numbers import BLANKS, NumberStyle
+from emulator.formats.records import TIME_PARTS, Records, read_records
 from emulator.formats.table import NoHeaderError, read_rows
 from emulator.formats.text import TextSource
 from emulator.formats.times import TimeReading, Times
@@ -25,6 +27,7 @@ _HEADINGS = {
     **ENDS,
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
     "pps,bps,kbps,mbps,gbps,weight,flow",
+    "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
     "time": times.HEADINGS,
     **TIME_PARTS,
 }
@@ -79,7 +82,7 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
         demands = []
         for line, here, there, value in grid.entries:
             with located(where := f"{source}:{line}"):
-                demands.append(MatrixEntry(where, here, there, units.DEMAND.parse(value)))
+                demands.append(MatrixEntry(where, here, there, units.DEMAND.parse(value), _unit_of(value)))
         count = None if grid.labelled else len(grid.names)
         found.append(Matrices(str(source), demands, by_position=not grid.labelled, node_count=count))
         _check_units([entry.value for entry in grid.entries], [one.where for one in demands].__getitem__)
@@ -88,19 +91,53 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
 
 def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     records = read_records(source, _HEADINGS, [[*ENDS, "demand"]], _EXAMPLE, "demands")
-    unit = records.columns["demand"].unit_of(units.DEMAND)
-    unit = unit if units.DEMAND.has_unit(unit) else ""
+    column = records.columns["demand"]
+    stated = column.unit_of(units.DEMAND) or column.unit_of(units.RATE)
+    unit = stated if units.DEMAND.has_unit(stated) else ""
     amounts = records.amounts("demand", units.DEMAND, unit)
     if not unit:
         _check_units(records.cells["demand"], records.where)
-    rows = enumerate(zip(records.names("source"), records.names("target"), amounts, strict=True))
+    columns = (
+        records.names("source"),
+        records.names("target"),
+        amounts,
+        records.converted(lambda cell: _unit_of(cell, stated), "demand"),
+        _slas(records),
+    )
+    rows = enumerate(zip(*columns, strict=True))
     demands = [MatrixEntry(records.where(row), *values) for row, values in rows]
     stamps = records.times("time", reading) if "time" in records.cells else None
     return Matrices(str(source), demands, stamps, notes=records.notes)
 
 
+def _unit_of(cell: str, heading_unit: str = "") -> str:
+    """Of the amount that was parsed from this cell, which is in bit/s if it had any prefix."""
+    unit = cell.lstrip("0123456789.,+-eE '\u2019") or heading_unit
+    return "bps" if units.is_bit_rate(unit) else unit if units.RATE.has_unit(unit) else ""
+
+
+def _slas(records: Records) -> list[float]:
+    """A column of grades, such as Gold and Silver, is something else."""
+    cells = records.cells.get("sla", [])
+    if not any(re.match(r"[<=≤ ]*[.,]?\d", cell) for cell in set(cells)):
+        return [math.inf] * len(records.lines)
+    column, style = records.columns["sla"], NumberStyle(set(cells), records.separator)
+    unit = column.unit_of(units.SLA)
+
+    def parse(cell: str) -> float:
+        if cell.casefold() in BLANKS:
+            return math.inf
+        if unit and not units.SLA.has_unit(unit):
+            raise InputError(
+                f"an SLA is a one-way delay, so {quoted(column.heading)} should be like `SLA (ms)`"
+            )
+        return units.SLA.parse(style.plain(cell.lstrip("<=≤ ")), unit)
+
+    return records.converted(parse, "sla")
+
+
 def _check_units(cells: list[str], where: Where) -> None:
-    """Only proportions matter, so any unit will do, so long as it is the same one."""
+    """Numbers with a unit cannot be weighed against numbers without one."""
     first = {cell[-1].isalpha(): row for row, cell in reversed(list(enumerate(cells))) if cell.strip("0.,")}
     if len(first) == 2:
         cause = f"{quoted(cells[first[True]])} has a unit but {quoted(cells[first[False]])} has none"

@@ -109,7 +109,17 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
         graph.directed = bool(both_ways) if directed is None else directed
         if both_ways and not graph.directed:
             graph.notes.append(f"pairs listed both ways became parallel links: {len(both_ways) // 2}")
+        elif both_ways and directed is None and _lists_circuits(edges):
+            graph.joins_opposites = True
+            # A row that finds no opposite stays one-way.
+            graph.edges = [edge._replace(one_way=True) for edge in graph.edges]
     return graph
+
+
+def _lists_circuits(edges: list[Edge]) -> bool:
+    """As opposed to the arcs of a directed graph, which have no more than a cost."""
+    headings = list(dict.fromkeys(heading for edge in edges for heading in edge.attributes))
+    return bool(link_columns(headings).keys() & {"bandwidth", "metric", "source interface", "id"})
 
 
 def _check_spelling(name: str, spellings: dict[str, str]) -> None:

@@ -3,21 +3,28 @@
 import csv
 import io
 import math
+import re
 from decimal import Decimal
+from pathlib import Path
 from xml.etree import ElementTree
 
+from emulator.formats.networks.spreadsheet import node_tables_of
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.topology import Link, NodeConfig, Topology
 from emulator.network.units import MS, amount_text
 
+_TEXTS = ("source_interface", "target_interface", "srlg")
+_NUMBER = re.compile(r"[-+.\de]*|unlimited")
+
 
 def as_graphml(topology: Topology) -> str:
     root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
-    nodes = [_node_settings(node, topology) for node in topology.nodes]
-    links = [_link_settings(link) for link in topology.links]
+    nodes, links = _all_node_settings(topology), _all_link_settings(topology)
     for kind, rows in (("node", nodes), ("edge", links)):
         for name in _filled_keys(rows):
-            key = {"id": f"{kind}_{name}", "for": kind, "attr.name": name, "attr.type": "double"}
+            is_text = name in _TEXTS or not all(_NUMBER.fullmatch(row[name]) for row in rows)
+            key = {"id": f"{kind}_{name}", "for": kind, "attr.name": name}
+            key["attr.type"] = "string" if is_text else "double"
             ElementTree.SubElement(root, "key", key)
     is_directed = all(link.one_way for link in topology.links) and topology.directed
     graph = ElementTree.SubElement(root, "graph", edgedefault="directed" if is_directed else "undirected")
@@ -27,7 +34,7 @@ def as_graphml(topology: Topology) -> str:
         for name, value in settings.items():
             if value:
                 data = ElementTree.SubElement(element, "data", key=f"{kind}_{name}")
-                data.text = value.replace("unlimited", "INF")
+                data.text = "INF" if value == "unlimited" and name not in _TEXTS else value
 
     for node, settings in zip(topology.nodes, nodes, strict=True):
         add("node", {"id": node.name}, settings)
@@ -42,8 +49,8 @@ def as_graphml(topology: Topology) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def as_tables(topology: Topology) -> tuple[str, str]:
-    """An edge list and a node table, with Gephi's headings."""
+def table_files(topology: Topology, path: Path) -> dict[Path, str]:
+    """An edge list at `path` and a node table beside it, with Gephi's headings."""
     names = [as_spreadsheet_text(node.name) for node in topology.nodes]
     links = [
         {
@@ -51,15 +58,29 @@ def as_tables(topology: Topology) -> tuple[str, str]:
             "target": names[link.target],
             "type": "Directed" if link.one_way else "Undirected",
             "id": as_spreadsheet_text(link.id),
-            **_link_settings(link),
+            **_as_cells(settings),
         }
-        for link in topology.links
+        for link, settings in zip(topology.links, _all_link_settings(topology), strict=True)
     ]
     nodes = [
-        {"id": name, **_node_settings(node, topology)}
-        for name, node in zip(names, topology.nodes, strict=True)
+        {"id": name, **_as_cells(settings)}
+        for name, settings in zip(names, _all_node_settings(topology), strict=True)
     ]
-    return _table(links), _table(nodes)
+    return {path: _table(links), node_tables_of(path)[0]: _table(nodes)}
+
+
+def _as_cells(settings: dict[str, str]) -> dict[str, str]:
+    return {key: as_spreadsheet_text(value) if key in _TEXTS else value for key, value in settings.items()}
+
+
+def _all_node_settings(topology: Topology) -> list[dict[str, str]]:
+    nodes = zip(topology.nodes, topology.groups_by_node(), strict=True)
+    return [{**_node_settings(node, topology), "srlg": ";".join(groups)} for node, groups in nodes]
+
+
+def _all_link_settings(topology: Topology) -> list[dict[str, str]]:
+    links = zip(topology.links, topology.groups_by_link(), strict=True)
+    return [{**_link_settings(link), "srlg": ";".join(groups)} for link, groups in links]
 
 
 def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
@@ -73,12 +94,25 @@ def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
 
 def _link_settings(link: Link) -> dict[str, str]:
     return {
-        "latency_ms": f"{Decimal(link.latency) / MS:f}",
+        "latency_ms": _in_ms(link.latency),
         "bandwidth_bps": _limit(link.bandwidth),
         "queue": str(amount_text(link.queue)),
         "loss": str(link.loss or ""),
-        "metric": str(amount_text(link.metric)) if link.metric else "",
+        "metric": _if_stated(link.metric),
+        "reverse_latency_ms": _in_ms(link.reverse_latency) if link.reverse_latency else "",
+        "reverse_bandwidth_bps": _if_stated(link.reverse_bandwidth),
+        "reverse_metric": _if_stated(link.reverse_metric),
+        "source_interface": link.source_interface or "",
+        "target_interface": link.target_interface or "",
     }
+
+
+def _in_ms(latency: int) -> str:
+    return f"{Decimal(latency) / MS:f}"
+
+
+def _if_stated(amount: float | None) -> str:
+    return str(amount_text(amount)) if amount else ""
 
 
 def _limit(amount: float) -> str:

@@ -1,13 +1,13 @@
 """What most topology files come down to: nodes by id, and edges, each with attributes as text."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from emulator.errors import InputError, located, quoted, unknown
+from emulator.formats.networks.circuits import PlacedLink, joined, opposite_rows
 from emulator.formats.networks.link_attributes import Edge, read_links
 from emulator.formats.networks.node_attributes import Item, read_nodes
-from emulator.network.draft import Draft, DraftLink
+from emulator.network.draft import Draft
 from emulator.network.limits import MAX_RECORDS, check_count, check_size
 from emulator.network.topology import MatrixEntry
 
@@ -65,11 +65,16 @@ class FileGraph:
         names = read_nodes(self.nodes, bool(self.separator), self.usually_degrees, draft)
         edges = [_named(edge, names) for edge in self.edges]
         links = read_links(edges, self.separator, draft)
-        placed = [_Placed(link, edge.where) for link, edge in zip(links, edges, strict=True)]
+        placed = [PlacedLink(link, edge.where) for link, edge in zip(links, edges, strict=True)]
         if directed is not None:
-            placed = [_Placed(replace(link, one_way=None), where) for link, where in placed]
-        if self.directed and not draft.directed:
-            placed = _joined(placed, draft.notes, keeps_unlike=directed is None)
+            placed = [PlacedLink(replace(link, one_way=None), where) for link, where in placed]
+        pairs = opposite_rows(placed, by_id_only=draft.directed or not self.directed)
+        if draft.directed:
+            # The rows stay apart, so a circuit's id can only be the first one's.
+            for second in pairs.values():
+                placed[second] = placed[second]._replace(link=replace(placed[second].link, id=None))
+        else:
+            placed = joined(placed, pairs, draft.notes, directed is None or not self.directed)
         for link, where in placed:
             with located(where):
                 draft.add_link(link)
@@ -77,39 +82,8 @@ class FileGraph:
         return draft
 
 
-class _Placed(NamedTuple):
-    link: DraftLink
-    where: str
-
-
 def _named(record: _Record, names: dict[str, str]) -> _Record:
     for end in (record.source, record.target):
         if end not in names:
             raise InputError(unknown("node", end, names).cause, record.where)
     return record._replace(source=names[record.source], target=names[record.target])
-
-
-def _joined(placed: list[_Placed], notes: list[str], keeps_unlike: bool) -> list[_Placed]:
-    """Each link and the one that runs against it, as one. Two that differ can be kept, as one-way links."""
-    kept, pairs = dict(enumerate(placed)), Counter[bool]()
-    unpaired = dict(kept)
-    for are_alike in (True, False):
-        waiting: dict[DraftLink, list[int]] = {}
-        for index, (link, where) in list(unpaired.items()):
-            key = replace(link, id=None) if are_alike else DraftLink(link.source, link.target)
-            if not (opposite := waiting.get(replace(key, source=link.target, target=link.source))):
-                waiting.setdefault(key, []).append(index)
-                continue
-            pairs[are_alike] += 1
-            del unpaired[index], unpaired[first := opposite.pop(0)], kept[index]
-            if keeps_unlike and not are_alike:
-                kept[first] = _Placed(replace(kept[first].link, one_way=True), where)
-                kept[index] = _Placed(replace(link, one_way=True), where)
-            else:
-                kept[first] = _Placed(replace(kept[first].link, reverse_id=link.id), where)
-    if pairs[True]:
-        notes.append(f"pairs of opposite links joined into one: {pairs[True]:,}")
-    if pairs[False]:
-        fate = "stay one-way links" if keeps_unlike else "are joined with the first one's settings"
-        notes.append(f"pairs of opposite links that differ, and {fate}: {pairs[False]:,}")
-    return [kept[index] for index in sorted(kept)]

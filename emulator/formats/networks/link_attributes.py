@@ -1,15 +1,29 @@
 """A link's settings, from whatever attributes or columns its file gives it."""
 
 import re
+from collections import defaultdict
+from itertools import product
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import Column, find_columns, ignored_note, with_unit
+from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.names import clean_name
 
+
+def _by_side(sides: str, words: str) -> str:
+    """Each side before and after each word, as in `a end port` and `port a end`."""
+    pairs = product(sides.split(","), words.split(","))
+    return ",".join(f"{side} {word}$,{word} {side}$" for side, word in pairs)
+
+
+_NEAR, _FAR = "from,source,src,local,a end,a side,a", "to,target,dst,remote,z end,b end,z side,b side,z,b"
+_FORTH, _BACK = "forward,a z,a b,a to z,a to b,a end", "reverse,return,z a,b a,z to a,b to a,z end,b end"
+_INTERFACE_WORDS = "interface,port,intf"
+_METRIC_WORDS = "metric,igp metric,is is metric,ospf cost"
 HEADINGS = {
     "latency": "latency,delay,one way delay,one way latency,propagation delay,link latency,link delay,ms$",
     "round trip": "rtt$,round trip time$,round trip delay$,round trip$,ping$",
@@ -18,21 +32,26 @@ HEADINGS = {
     "line rate$,data rate$,bit rate$,kbps$,mbps$,gbps$",
     "distance": "distance,dist,length,fibre length$,fiber length$,cable length$,route length$,"
     "fibre km$,fiber km$,route km$,km$,miles$",
-    "queue": "queue,max queue size",
+    "queue": "queue,max queue size,buffer$,buffer size$",
     "loss": "loss,packet loss",
     "metric": "metric,igp metric,igp weight,igp cost,ospf cost,ospf weight,is is metric,ospf metric,"
-    "is is cost,ospf$,is is$,igp$",
+    "is is cost,ospf$,is is$,igp$," + _by_side(_FORTH, _METRIC_WORDS),
+    "reverse metric": _by_side(_BACK, _METRIC_WORDS),
+    "reverse latency": "reverse latency,reverse delay",
+    "reverse bandwidth": "reverse bandwidth,reverse capacity",
+    "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$",
+    "target interface": _by_side(_FAR, _INTERFACE_WORDS),
     "id": "id,link id,circuit id$,circuit$",
     "members": "members$,member count$,link count$,quantity$,qty$,multiplier$",
 }
 _QUANTITIES = {
-    **dict.fromkeys(["latency", "round trip", "cost"], units.LATENCY),
-    "bandwidth": units.BANDWIDTH,
+    **dict.fromkeys(["latency", "round trip", "cost", "reverse latency"], units.LATENCY),
+    **dict.fromkeys(["bandwidth", "reverse bandwidth"], units.BANDWIDTH),
     "distance": units.DISTANCE,
-    "queue": units.QUEUE,
     "loss": units.LOSS,
-    "metric": units.METRIC,
+    **dict.fromkeys(["metric", "reverse metric"], units.METRIC),
 }
+_OFTEN_MISSPELT = ("latency", "bandwidth", "distance", "queue", "loss", "metric")
 # The Topology Zoo's free text. That, the parts of its `LinkSpeedRaw` and networkx's key need no note.
 _ZOO_LABEL = "LinkLabel"
 _ACCOUNTED_FOR = (_ZOO_LABEL, "LinkSpeed", "LinkSpeedUnits", "key")
@@ -58,14 +77,15 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
     with located(edges[0].where if edges else ""):
         columns = link_columns(headings, typed)
     _settle_meanings(columns, edges, typed, draft)
-    others = [heading for heading in headings if heading not in _ACCOUNTED_FOR]
+    risks = group_headings(headings)
+    others = [heading for heading in headings if heading not in (*_ACCOUNTED_FOR, *risks)]
     draft.notes += ignored_note("column" if typed else "link attribute", others, columns)
-    numeric = [column.heading for setting, column in columns.items() if setting in _QUANTITIES]
+    numeric = [column.heading for setting, column in columns.items() if setting in (*_QUANTITIES, "queue")]
     cells = (edge.attributes.get(heading, "") for edge in edges for heading in numeric)
     style, links = NumberStyle(cells, separator) if typed else None, []
     for edge in edges:
         with located(edge.where):
-            links.append(_link(edge, columns, style))
+            links.append(_link(edge, columns, risks, style))
     draft.notes += _doubts(columns, edges, links)
     return links
 
@@ -77,7 +97,9 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
         if unit := columns[setting].unit_of(_QUANTITIES[setting]):
             _QUANTITIES[setting].scale(unit)
             columns[setting] = columns[setting]._replace(unit=unit)
-    ignored_note("column", headings, columns, _QUANTITIES.keys() - {"round trip", "cost"} if typed else ())
+    if "queue" in columns:
+        units.queue_limit(1, columns["queue"].unit)
+    ignored_note("column", headings, columns, _OFTEN_MISSPELT if typed else ())
     if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
         for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
             columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])
@@ -87,6 +109,8 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
 def _is_stray(heading: str, typed: bool) -> bool:
     """A price, or a program's `delay_jitter`, is not a slip but something else."""
     for setting, (_, _, unit) in find_columns([heading], HEADINGS).items():
+        if unit and setting == "queue" and not typed:
+            return not units.is_unit(unit)
         if unit and setting in _QUANTITIES and (setting == "cost" or not typed):
             return not _QUANTITIES[setting].has_unit(unit)
     return False
@@ -94,8 +118,8 @@ def _is_stray(heading: str, typed: bool) -> bool:
 
 def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
     """What some columns mean depends on the others, and on their values."""
-    ids = [one for edge in edges if "id" in columns and (one := edge.attributes.get(columns["id"].heading))]
-    if len(set(ids)) < len(ids) and (not typed or "circuit" in columns["id"].heading.casefold()):
+    ids = columns.get("id")
+    if ids and (not typed or "circuit" in ids.heading.casefold()) and _ids_repeat(edges, ids.heading):
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
     if round_trip := columns.get("round trip"):
@@ -118,19 +142,31 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         draft.notes.append(f"read {quoted(cost.heading)} as latency in ms")
 
 
-def _link(edge: Edge, columns: dict[str, Column], style: NumberStyle | None) -> DraftLink:
+def _ids_repeat(edges: list[Edge], heading: str) -> bool:
+    """Other than on the two opposite rows of one circuit."""
+    ends: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for edge in edges:
+        if link_id := edge.attributes.get(heading):
+            ends[link_id].append((edge.source, edge.target))
+    return any(others not in ([], [first[::-1]]) for first, *others in ends.values())
+
+
+def _link(edge: Edge, columns: dict[str, Column], risks: list[str], style: NumberStyle | None) -> DraftLink:
     cells = {setting: edge.attributes.get(column.heading, "").strip() for setting, column in columns.items()}
     if cells.get("members", "") not in ("", "1") and cells.get("bandwidth"):
         heading = quoted(columns["members"].heading)
         raise InputError(f"the bandwidth could be for one of the {heading} or for all; give only the total")
     for setting in [setting for setting in cells if f"{setting} unit" in cells]:
         cells[setting] = with_unit(cells[setting], cells[f"{setting} unit"] or columns[setting].unit)
+    stated = {setting: cell for setting, cell in cells.items() if cell.casefold() not in BLANKS}
+    plain = style.plain if style else str
     amounts = {
-        setting: quantity.parse(style.plain(cell) if style else cell, columns[setting].unit)
+        setting: quantity.parse(plain(stated[setting]), columns[setting].unit)
         for setting, quantity in _QUANTITIES.items()
-        if (cell := cells.get(setting, "")).casefold() not in BLANKS
-        and not (setting == "bandwidth" and not style and cell in ("0", "0.0"))
+        if setting in stated
+        and not (setting == "bandwidth" and not style and stated[setting] in ("0", "0.0"))
     }
+    near, far = (stated.get(f"{end} interface") for end in ("source", "target"))
     half_trip = amounts["round trip"] / 2 if "round trip" in amounts else None
     latency = amounts.get("latency", amounts.get("cost", half_trip))
     return DraftLink(
@@ -139,11 +175,17 @@ def _link(edge: Edge, columns: dict[str, Column], style: NumberStyle | None) -> 
         id=clean_name(cells["id"]) if cells.get("id") else None,
         latency=None if latency is None else round(latency),
         bandwidth=amounts.get("bandwidth") or _carrier_rate(edge.attributes.get(_ZOO_LABEL, "")),
-        queue=amounts.get("queue"),
+        queue=units.queue_limit(plain(stated["queue"]), columns["queue"].unit) if "queue" in stated else None,
         loss=amounts.get("loss"),
         metric=amounts.get("metric"),
         one_way=edge.one_way,
         distance_km=amounts.get("distance"),
+        reverse_latency=round(amounts["reverse latency"]) if "reverse latency" in amounts else None,
+        reverse_bandwidth=amounts.get("reverse bandwidth"),
+        reverse_metric=amounts.get("reverse metric"),
+        source_interface=near and clean_name(near),
+        target_interface=far and clean_name(far),
+        groups=groups_in(edge.attributes, risks),
     )
 
 

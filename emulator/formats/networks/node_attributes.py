@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import find_columns, ignored_note, with_unit
+from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
 from emulator.network.draft import Draft
@@ -46,17 +47,19 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         )
         for node_id, (where, attributes) in items.items()
     }
+    risks = group_headings(headings)
     if typed:
         _make_plain(list(rows.values()))
         # The column that the ids came from has been read too.
         keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
-        draft.notes += ignored_note("node table's column", [one for one in plain if one not in keys], columns)
+        others = [one for one in plain if one not in keys and one not in risks]
+        draft.notes += ignored_note("node table's column", others, columns)
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
-    for name, (where, cells), position in zip(names, rows.values(), positions, strict=True):
+    for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):
         with located(where):
             node = draft.add_node(name)
-            node.position = position
+            node.position, node.groups = position, groups_in(items[node_id].attributes, risks)
             for setting, quantity in _QUANTITIES.items():
                 if cell := cells.get(setting):
                     cell = with_unit(cell, cells[f"{setting} unit"]) if f"{setting} unit" in cells else cell

@@ -26,7 +26,9 @@ def pyntm_graph(path: Path) -> FileGraph | None:
         return None
     separator, rows = read_rows(path)
     graph = FileGraph(directed=True, joins_opposites=True, usually_degrees=True, separator=separator)
-    graph.notes.append("read as pyNTM's tables: cost is the metric, and capacity is taken as Mbit/s")
+    graph.notes.append(
+        "read as pyNTM's tables: cost is the metric, and capacity and traffic are taken as Mbit/s"
+    )
     title, headings = "", list[str]()
     for line, cells in rows:
         where, row = f"{path}:{line}", dict(zip(headings, cells, strict=False))
@@ -45,7 +47,7 @@ def pyntm_graph(path: Path) -> FileGraph | None:
         elif title == "demands_table":
             with located(where):
                 traffic = units.DEMAND.parse(row["traffic"])
-            graph.add_demand(MatrixEntry(where, row["source"], row["dest"], traffic))
+            graph.add_demand(MatrixEntry(where, row["source"], row["dest"], traffic, "Mbps"))
     for edge in graph.edges:
         graph.mention(edge.source, edge.where)
     return graph

@@ -49,7 +49,7 @@ def read_demands(path: Path) -> list[MatrixEntry]:
     rows, demands = read_words(path), []
     for line, (_, source, target, amount) in _section(rows, "DEMANDS", "label src dest bw", path):
         with located(where := f"{path}:{line}"):
-            demands.append(MatrixEntry(where, source, target, units.DEMAND.parse(amount)))
+            demands.append(MatrixEntry(where, source, target, units.DEMAND.parse(amount), "kbps"))
     _check_end(rows, path)
     return demands
 

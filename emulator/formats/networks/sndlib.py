@@ -16,7 +16,7 @@ from emulator.network.topology import MatrixEntry
 
 NATIVE = re.compile(r"^\s*(\?SNDlib native format|NODES\s*\()", re.M | re.I)
 _TOKEN = re.compile(r"(?P<skip>[\s,]+|[#?].*)|(?P<mark>[()])|(?P<word>[^\s(),#]+)")
-_UNITS = {"BITPERSEC": 1, "KBITPERSEC": 1e3, "MBITPERSEC": 1e6, "GBITPERSEC": 1e9, "TBITPERSEC": 1e12}
+_UNITS = {f"{prefix.upper()}BITPERSEC": f"{prefix}bps" for prefix in ("", "k", "M", "G", "T")}
 
 
 class _Network:
@@ -24,6 +24,11 @@ class _Network:
         self.graph = FileGraph(usually_degrees=True, directed=True, joins_opposites=True)
         self.unit = ""
         self._planned: Counter[bool] = Counter()
+
+    @property
+    def _unit(self) -> str:
+        """Capacities and demands share it."""
+        return _UNITS.get(self.unit.upper(), "Mbps")
 
     def add_link(
         self, where: str, link_id: str, ends: list[str], installed: str, modules: list[str], cost: str
@@ -33,21 +38,23 @@ class _Network:
             metric = units.DEMAND.parse(cost or 0)
         if chosen := capacity or max(sizes, default=0):
             self._planned[not capacity] += 1
-        attributes = {"id": link_id, "bandwidth": str(chosen * _UNITS.get(self.unit.upper(), 1e6))}
+        attributes = {"id": link_id, "bandwidth": str(chosen * units.BANDWIDTH.scale(self._unit))}
         attributes |= {"routing cost": cost} if metric else {}
         self.graph.add_edge(Edge(where, ends[0], ends[1], attributes))
 
     def add_demand(self, where: str, ends: list[str], value: str, routing_unit: str) -> None:
         with located(where):
             amount = units.DEMAND.parse(value) * units.DEMAND.parse(routing_unit or 1)
-            self.graph.add_demand(MatrixEntry(where, ends[0], ends[1], amount))
+            self.graph.add_demand(MatrixEntry(where, ends[0], ends[1], amount, self._unit))
 
     def finished(self) -> FileGraph:
         if unbuilt := self._planned[True]:
             note = f"links with no capacity installed, which get their largest module: {unbuilt:,}"
             self.graph.notes.append(note)
         if self._planned and self.unit.upper() not in _UNITS:
-            self.graph.notes.append("the file states no known unit, so capacities are taken as Mbit/s")
+            self.graph.notes.append(
+                "the file states no known unit, so capacities and demands are taken as Mbit/s"
+            )
         return self.graph
 
 

@@ -163,11 +163,17 @@ export class Charts {
    * @param {HTMLElement} element
    */
   #plot(chart, element) {
-    const { colours } = this.view;
+    const { colours, store } = this.view;
+    const isDated = !!store.outline.starts_at;
+    const tickvals = [0.125, 0.5, 0.875].map((share) => share * this.span);
+    const isLong = this.span * store.outline.calendar_pace >= 600;
+    const ticktext = tickvals.map((time) => store.when(time, 0).slice(0, isLong ? -3 : undefined));
+    const ticks = isDated ? { tickvals, ticktext, tickangle: 0 } : { nticks: 5, ticksuffix: " s" };
     const traces = this.#traces(chart).map((trace) => ({
       ...trace,
       mode: "lines",
-      hovertemplate: `%{y:.3~r}${chart.unit} at %{x:.3f} s`,
+      ...(isDated && { text: Reflect.get(trace, "x").map((/** @type {number} */ time) => store.when(time)) }),
+      hovertemplate: `%{y:.3~r}${chart.unit} at ${isDated ? "%{text}" : "%{x:.3f} s"}`,
     }));
     const axis = { fixedrange: true, automargin: false, zeroline: false, gridcolor: colours.rule };
     const layout = {
@@ -178,7 +184,7 @@ export class Charts {
       paper_bgcolor: colours.paper,
       plot_bgcolor: colours.paper,
       showlegend: false,
-      xaxis: { ...axis, range: [0, this.span], showgrid: false, nticks: 5, ticksuffix: " s" },
+      xaxis: { ...axis, range: [0, this.span], showgrid: false, ...ticks },
       yaxis: { ...axis, nticks: 4, range: roomyRange(traces.flatMap((trace) => Reflect.get(trace, "y"))) },
     };
     Plotly.react(element, traces, layout, { displayModeBar: false });

@@ -48,7 +48,7 @@ export const facts = (entries) =>
 
 /**
  * @param {string[]} headings
- * @param {[string, ...(HTMLElement | string)[]][]} rows
+ * @param {[HTMLElement | string, ...(HTMLElement | string)[]][]} rows
  */
 export function table(headings, rows) {
   const body = rows.map(([label, ...cells]) =>

@@ -13,6 +13,9 @@ export const ms = (milliseconds) => `${number(milliseconds)} ms`;
 /** @param {number} share */
 export const percent = (share) => `${number(Math.floor(share * 1000 + 1e-6) / 10)}%`;
 
+/** @param {number} share Of a link's bandwidth. */
+export const utilisation = (share) => `${(100 * share).toFixed(1)}%`;
+
 /** @param {number} bits Per second. */
 export function rate(bits) {
   if (bits === Infinity) return "unlimited";

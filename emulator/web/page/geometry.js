@@ -53,7 +53,7 @@ export class Curve {
 }
 
 export class Geometry {
-  /** @param {import("./store.js").Store} store */
+  /** @param {{setup: {positions: Point[]}, outline: {links: {source: number, target: number}[]}}} store */
   constructor(store) {
     this.store = store;
     this.scale = this.fittedScale = 1;
@@ -64,12 +64,17 @@ export class Geometry {
     this.curves = [];
   }
 
+  /** Of strokes: under 1 while the map is crowded. */
+  get weight() {
+    return Math.max(0.5, Math.min(1, (this.scale / this.fittedScale) * Math.sqrt(100 / this.nodes.length)));
+  }
+
   /**
-   * @param {number} width
-   * @param {number} height
-   * @param {number} left Pixels to keep clear.
+   * @param {HTMLElement} box
+   * @param {HTMLElement} legend At its left, and kept clear if there is room.
    */
-  fit(width, height, left) {
+  fitBeside({ clientWidth: width, clientHeight: height }, legend) {
+    const left = width > 700 ? legend.offsetWidth : 0;
     const [[west, east], [south, north]] = [0, 1].map((axis) => {
       const values = this.store.setup.positions.map((position) => position[axis]);
       return [Math.min(...values), Math.max(...values)];

@@ -7,22 +7,23 @@ const KEY_PAN = 60;
 const KEY_ZOOM = 1.4;
 
 /**
- * @param {import("./map.js").NetworkMap} map
- * @param {() => void} toggleFault
+ * @param {{geometry: import("./geometry.js").Geometry, fit: () => void, invalidate: () => void}} map
+ * @param {(selected: import("./view.js").Selected) => void} select
+ * @param {Record<string, () => void>} moreKeys A double click does what `f` does.
  */
-export function attachGestures(map, toggleFault) {
-  const { geometry, view } = map;
+export function attachGestures(map, select, moreKeys) {
+  const { geometry } = map;
   const [box, surface] = [byId("map"), byId("motion")];
   /** @type {(dx: number, dy: number) => void} */
   const pan = (dx, dy) => {
     geometry.x += dx;
     geometry.y += dy;
-    map.isPlaced = false;
+    map.invalidate();
   };
   /** @type {(factor: number, x?: number, y?: number) => void} */
   const zoom = (factor, x = box.clientWidth / 2, y = box.clientHeight / 2) => {
     geometry.zoom(factor, [x, y]);
-    map.isPlaced = false;
+    map.invalidate();
   };
 
   /** @type {{x: number, y: number, moved: boolean} | undefined} */
@@ -39,13 +40,13 @@ export function attachGestures(map, toggleFault) {
     }
   };
   surface.onpointerup = (event) => {
-    if (drag && !drag.moved) view.select(geometry.pick([event.offsetX, event.offsetY]));
+    if (drag && !drag.moved) select(geometry.pick([event.offsetX, event.offsetY]));
     drag = undefined;
   };
   surface.onpointercancel = () => {
     drag = undefined;
   };
-  surface.ondblclick = toggleFault;
+  surface.ondblclick = moreKeys.f ?? null;
   surface.addEventListener(
     "wheel",
     (event) => {
@@ -65,9 +66,7 @@ export function attachGestures(map, toggleFault) {
     "=": () => zoom(KEY_ZOOM),
     "-": () => zoom(1 / KEY_ZOOM),
     0: () => map.fit(),
-    f: toggleFault,
-    " ": () => view.transport.togglePlay(),
-    ".": () => view.transport.step(),
+    ...moreKeys,
   };
   box.onkeydown = (event) => {
     if (event.target !== box || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;

@@ -55,7 +55,7 @@ export function placeLabels(nodes, order, nameOf, context, radius, urgent) {
       const box = cells(x + dx, y + dy - HEIGHT / 2, width, HEIGHT);
       if (box.some((cell) => cell < 0 || taken[cell] > (urgent.includes(node) ? NODE : 0))) continue;
       for (const cell of box) taken[cell] = LABEL;
-      labels.push({ text, x: x + dx, y: y + dy, width });
+      labels.push({ node, text, x: x + dx, y: y + dy, width });
       break;
     }
   }

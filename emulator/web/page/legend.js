@@ -10,13 +10,8 @@ import { Pen } from "./pen.js";
  */
 export function drawKey(canvas, colours, hasCapacity) {
   const pen = new Pen(canvas, colours);
-  /** @param {Curve} curve */
-  const scale = (curve) => {
-    for (let step = 0; step < 6; step++) pen.working(curve, step / 5, step / 6, (step + 1) / 6);
-  };
-  /** @type {[string, ...((curve: Curve) => void)[]][]} */
-  const entries = [
-    [hasCapacity ? "idle to full" : "idle to busiest", scale],
+  drawEntries(pen, [
+    [hasCapacity ? "idle to full" : "idle to busiest", (curve) => useScale(pen, curve)],
     ["learned route", (curve) => pen.learned(curve, 1)],
     ["best route", (curve) => pen.best(new Curve(curve.at(0, -10), curve.at(1, -10)))],
     ["down", (curve) => pen.dead(curve, false), (curve) => pen.badge(curve, "down")],
@@ -28,10 +23,26 @@ export function drawKey(canvas, colours, hasCapacity) {
       (curve) => pen.badge(curve, "one-way"),
     ],
     ["degraded", (curve) => pen.working(curve, 0), (curve) => pen.badge(curve, "degraded")],
+    ["drained", (curve) => pen.working(curve, 0), (curve) => pen.badge(curve, "drained")],
     ["one-way link", (curve) => pen.working(curve, 0), (curve) => pen.arrow(curve, colours.faint)],
     ["crashed node", (curve) => pen.node(curve.at(0.5), false)],
     ["packet, drop", (curve) => pen.packet(curve.at(0.2)), (curve) => pen.drop(curve.at(0.75), 0)],
-  ];
+  ]);
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Curve} curve
+ */
+export function useScale(pen, curve) {
+  for (let step = 0; step < 6; step++) pen.working(curve, step / 5, step / 6, (step + 1) / 6);
+}
+
+/**
+ * @param {Pen} pen
+ * @param {[string, ...((curve: Curve) => void)[]][]} entries Each one's label, and the strokes of its sample.
+ */
+export function drawEntries(pen, entries) {
   entries.forEach(([label, ...strokes], row) => {
     const y = 12 + 21.5 * row;
     for (const draw of strokes) draw(new Curve([0, y], [46, y]));

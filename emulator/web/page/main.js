@@ -8,7 +8,7 @@ import { number } from "./format.js";
 import { attachGestures } from "./gestures.js";
 import { NetworkMap } from "./map.js";
 import { showPanels, showSummary } from "./panels.js";
-import { bytesOf, Store } from "./store.js";
+import { Store, unpacked } from "./store.js";
 import { offerThemes, readColours } from "./theme.js";
 import { Transport } from "./transport.js";
 import { View } from "./view.js";
@@ -29,7 +29,12 @@ class Page {
     this.refusal = { text: "", until: 0 };
     this.isCutOff = false;
     this.drawnAt = performance.now();
-    attachGestures(this.map, send ? attachActions(this.view, send) : () => {});
+    const { transport } = this.view;
+    attachGestures(this.map, (selected) => this.view.select(selected), {
+      f: send ? attachActions(this.view, send) : () => {},
+      " ": () => transport.togglePlay(),
+      ".": () => transport.step(),
+    });
     this.map.fit();
     byId("show-summary").onclick = () => find("summary", HTMLDialogElement).showModal();
     byId("events").onclick = ({ target }) => {
@@ -54,7 +59,7 @@ class Page {
 
   recolour() {
     this.view.colours = readColours();
-    this.map.isPlaced = false;
+    this.map.invalidate();
     this.charts.invalidate();
   }
 
@@ -103,8 +108,7 @@ function receive(update, send) {
 offerThemes(byId("theme"), () => page?.recolour());
 const recording = byId("recording").textContent;
 if (recording) {
-  const json = new Blob([bytesOf(recording)]).stream().pipeThrough(new DecompressionStream("gzip"));
-  receive(await new Response(json).json());
+  receive(await unpacked(recording));
   if (page && "embedded" in document.body.dataset) followParent(page.view);
 } else {
   const socket = new WebSocket(`ws://${location.host}/live${location.search}&hold=1`);

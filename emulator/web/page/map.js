@@ -5,7 +5,7 @@ import { number, percent } from "./format.js";
 import { Geometry } from "./geometry.js";
 import { placeLabels } from "./labels.js";
 import { drawKey } from "./legend.js";
-import { Pen } from "./pen.js";
+import { landPath, Pen } from "./pen.js";
 
 // In real time a hop is over before the screen can show it, so each packet's trip is drawn out.
 const HOP_WALL_S = 0.35;
@@ -30,19 +30,17 @@ export class NetworkMap {
     /** @type {ReturnType<typeof placeLabels>} */
     this.labels = [];
     this.weight = 1;
-    this.land = new Path2D();
-    for (const ring of view.store.setup.land) {
-      this.land.moveTo(ring[0], ring[1]);
-      for (let at = 2; at < ring.length; at += 2) this.land.lineTo(ring[at], ring[at + 1]);
-      this.land.closePath();
-    }
+    this.land = landPath(view.store.setup.land);
     const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
     this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
   }
 
   fit() {
-    const { clientWidth, clientHeight } = byId("map");
-    this.geometry.fit(clientWidth, clientHeight, clientWidth > 700 ? byId("legend").offsetWidth : 0);
+    this.geometry.fitBeside(byId("map"), byId("legend"));
+    this.invalidate();
+  }
+
+  invalidate() {
     this.isPlaced = false;
   }
 
@@ -71,20 +69,17 @@ export class NetworkMap {
     const { geometry } = this;
     const { store, moment, colours, source, destination } = this.view;
     geometry.place(moment.channels.length / 2);
-    this.weight = Math.max(
-      0.5,
-      Math.min(1, (geometry.scale / geometry.fittedScale) * Math.sqrt(100 / moment.count)),
-    );
+    this.weight = geometry.weight;
     this.isPlaced = true;
     this.labelledEnds = `${source} ${destination}`;
 
-    const { context } = new Pen(canvas("land"), colours);
+    const ground = new Pen(canvas("land"), colours);
     const degrees = new Array(moment.count).fill(0);
     for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
     for (const node of [source, destination].filter((chosen) => chosen >= 0)) degrees[node] = 1e9;
     const order = [...degrees.keys()].sort((a, b) => degrees[b] - degrees[a]);
     const radius = this.weight < 1 ? 9 : 6;
-    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), context, radius, [
+    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), ground.context, radius, [
       source,
       destination,
     ]);
@@ -92,14 +87,7 @@ export class NetworkMap {
     const names = new Pen(canvas("names"), colours);
     for (const { text, x, y } of this.labels) names.text(text, [x, y]);
 
-    context.transform(geometry.scale, 0, 0, -geometry.scale, geometry.x, geometry.y);
-    Object.assign(context, {
-      fillStyle: colours.land,
-      strokeStyle: colours.coast,
-      lineWidth: 1 / geometry.scale,
-    });
-    context.fill(this.land);
-    context.stroke(this.land);
+    ground.land(this.land, geometry);
     drawKey(
       canvas("key"),
       colours,
@@ -111,12 +99,7 @@ export class NetworkMap {
     const { moment, routes, colours, selected, source, destination } = this.view;
     const { curves, nodes } = this.geometry;
     const pen = new Pen(canvas("network"), colours, this.weight);
-    if (selected.kind === "link" && curves[2 * selected.index]) {
-      pen.context.lineCap = "round";
-      pen.stroke(colours.ink, 18, (path) => curves[2 * selected.index].trace(path));
-      pen.stroke(colours.paper, 16, (path) => curves[2 * selected.index].trace(path));
-      pen.context.lineCap = "butt";
-    }
+    if (selected.kind === "link" && curves[2 * selected.index]) pen.selected(curves[2 * selected.index]);
     for (const [channel, share] of routes.shares) pen.learned(curves[channel], share);
     for (const channel of routes.tree) pen.learned(curves[channel], 0.2);
     this.#drawLinks(pen);
@@ -164,6 +147,7 @@ export class NetworkMap {
       if (!working.length) badges.push([curves[forth], channels[forth].signalUp ? "silent" : "down"]);
       else if (working.length < ways.length) badges.push([curves[working[0]], "one-way"]);
       else if (ways.some((way) => moment.isDegraded(way))) badges.push([curves[forth], "degraded"]);
+      else if (ways.some((way) => channels[way].isDrained)) badges.push([curves[forth], "drained"]);
     }
     for (const badge of badges) pen.badge(...badge);
   }

@@ -2,17 +2,19 @@
 
 /**
  * @typedef {{up: boolean, signalUp: boolean, latency: number, bandwidth: number, loss: number,
- *   faults: Set<number>, bits: number, packets: number, queue: number}} ChannelState
+ *   routeCost: number, isDrained: boolean, faults: Set<number>, bits: number, packets: number, queue: number,
+ *   offered: number, dropped: number}} ChannelState
  */
 
 const USE_WINDOW_S = 0.25;
+const IDLE = { bits: 0, packets: 0, queue: 0, offered: 0, dropped: 0 };
 
 export class Moment {
   /** @param {import("./store.js").Store} store */
   constructor(store) {
     this.store = store;
     this.count = store.outline.nodes.length;
-    this.index = -1;
+    this.index = this.measured = -1;
     /** @type {import("./store.js").Frame | undefined} */
     this.frame = undefined;
     /** @type {ChannelState[]} Only the channels that exist by now. */
@@ -30,7 +32,10 @@ export class Moment {
   seek(time) {
     const { frames } = this.store;
     const wanted = this.store.indexAt(time);
-    if (frames[wanted] === this.frame) return false;
+    // Skipped time is one long frame, whose traffic is what flows all through it.
+    const measured = time > frames[wanted]?.end && frames[wanted + 1]?.series.skipped_s ? wanted + 1 : wanted;
+    if (frames[wanted] === this.frame && measured === this.measured) return false;
+    this.measured = measured;
     if (wanted < this.index || frames[this.index] !== this.frame || !this.frame) {
       this.index = -1;
       this.channels = [];
@@ -39,7 +44,7 @@ export class Moment {
     }
     while (this.index < wanted) this.#apply(frames[++this.index]);
     this.frame = frames[wanted];
-    this.#measureUse();
+    this.#measureUse(measured);
     return true;
   }
 
@@ -70,19 +75,32 @@ export class Moment {
     return this.carriesData(channel) ? latency + 8e6 / bandwidth : Infinity;
   }
 
+  /**
+   * What makes a route the best: metrics for a router that follows them, and otherwise cost.
+   * @param {number} channel
+   */
+  routeCost(channel) {
+    return this.carriesData(channel) ? this.channels[channel].routeCost || this.cost(channel) : Infinity;
+  }
+
   /** @param {number} channel */
   isDegraded(channel) {
     const [link, now] = [this.store.outline.links[channel >> 1], this.channels[channel]];
-    const bandwidth = typeof link.bandwidth === "number" ? link.bandwidth : Infinity;
-    return now.latency !== link.latency_ms || now.loss !== link.loss || now.bandwidth !== bandwidth;
+    const configured = (channel & 1 && link.reverse_bandwidth) || link.bandwidth;
+    const bandwidth = typeof configured === "number" ? configured : Infinity;
+    return (
+      now.latency !== ((channel & 1 && link.reverse_latency_ms) || link.latency_ms) ||
+      now.loss !== link.loss ||
+      now.bandwidth !== bandwidth
+    );
   }
 
   /** @param {import("./store.js").Frame} frame */
   #apply(frame) {
-    frame.each("link_states", ([channel, up, signalUp, latency, bandwidth, loss]) => {
+    frame.each("link_states", ([channel, up, signalUp, latency, bandwidth, loss, routeCost, drained]) => {
       const faults = this.channels[channel]?.faults ?? new Set();
-      const idle = { bits: 0, packets: 0, queue: 0 };
-      this.channels[channel] = { up: !!up, signalUp: !!signalUp, latency, bandwidth, loss, faults, ...idle };
+      const flags = { up: !!up, signalUp: !!signalUp, isDrained: !!drained };
+      this.channels[channel] = { ...flags, latency, bandwidth, loss, routeCost, faults, ...IDLE };
     });
     frame.each("faults", ([channel, event, inForce]) =>
       this.channels[channel].faults[inForce ? "add" : "delete"](event),
@@ -99,11 +117,14 @@ export class Moment {
     });
   }
 
-  /** Rates over the last quarter second, or since the network last changed. */
-  #measureUse() {
+  /**
+   * Rates over the last quarter second, or since the network last changed.
+   * @param {number} last A frame.
+   */
+  #measureUse(last) {
     const { frames } = this.store;
-    const { end } = frames[this.index];
-    let first = this.index;
+    const { end } = frames[last];
+    let first = last;
     while (
       first > 0 &&
       end - frames[first].start < USE_WINDOW_S &&
@@ -111,13 +132,15 @@ export class Moment {
     )
       first--;
     const seconds = end - frames[first].start;
-    for (const channel of this.channels) channel.bits = channel.packets = channel.queue = 0;
-    for (let index = first; index <= this.index && seconds > 0; index++) {
+    for (const channel of this.channels) Object.assign(channel, IDLE);
+    for (let index = first; index <= last && seconds > 0; index++) {
       frames[index].each("links", (row) => {
-        const channel = this.channels[row[0]];
+        const channel = this.channels[row[0]] ?? { ...IDLE };
         channel.packets += row[1] / seconds;
         channel.bits += (8 * row[2]) / seconds;
-        if (index === this.index) channel.queue = row[3];
+        channel.offered += row[4] / seconds;
+        channel.dropped += row[5] / seconds;
+        if (index === last) channel.queue = row[3];
       });
     }
   }

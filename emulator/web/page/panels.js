@@ -1,7 +1,7 @@
 // The side panels: the route in words, the chosen link or node, the events, and the summary.
 
 import { byId, facts, fill, make, table } from "./dom.js";
-import { action, ms, number, percent, rate } from "./format.js";
+import { action, ms, number, percent, rate, utilisation } from "./format.js";
 import { blend } from "./theme.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -30,7 +30,7 @@ function routePanel({ store, moment, routes, source, destination }) {
   if (destination < 0)
     return [aside("Choose a destination to see everyone's next hops, and a source to see one route.")];
   const seenAt = moment.frame?.series.routes_seen_at_s ?? 0;
-  const age = seenAt < (moment.frame?.end ?? 0) ? [aside(`Routes as of ${seenAt.toFixed(3)} s`)] : [];
+  const age = seenAt < (moment.frame?.end ?? 0) ? [aside(`Routes as of ${store.when(seenAt)}`)] : [];
   const { learned, best, shares, tree } = routes;
   if (source === destination) return [aside("Choose two different nodes.")];
   if (!learned || !best) {
@@ -85,21 +85,27 @@ function linkPanel({ store, moment }, index) {
       ),
     ],
     [
-      row("State", ({ up, signalUp }, channel) => {
+      row("State", ({ up, signalUp, isDrained }, channel) => {
         if (!up) return make("td.bad", signalUp ? "down, no signal" : "down");
-        return moment.isDegraded(channel) ? make("td.bad", "degraded") : "up";
+        return moment.isDegraded(channel) ? make("td.bad", "degraded") : isDrained ? "drained" : "up";
       }),
       row("Latency", ({ latency }) => ms(latency)),
       row("Bandwidth", ({ bandwidth }) => rate(bandwidth)),
       row("Loss", ({ loss }) => `${number(100 * loss)}%`),
       row("Traffic", ({ bits }) => rate(bits)),
-      row("Queue", ({ queue }) => `${queue} of ${link.queue}`),
+      row("Utilisation", ({ offered, bandwidth }) =>
+        bandwidth < Infinity && offered >= 0
+          ? make(offered > 1 ? "td.bad" : "td", utilisation(offered))
+          : "–",
+      ),
+      row("Drops", ({ dropped }) => `${number(dropped)}/s`),
+      row("Queue", ({ queue }) => `${number(queue)} of ${link.queue}`),
     ],
   );
   const faults = [...new Set(ways.flatMap((channel) => [...moment.channels[channel].faults]))];
   const causes = faults
     .map((event) => store.outline.events[event])
-    .map((event) => `${action(event)} at ${event.at_s.toFixed(3)} s`);
+    .map((event) => `${action(event)} at ${store.when(event.at_s)}`);
   return [figures, aside(`Faults: ${causes.join("; ") || "none"}`)];
 }
 
@@ -158,7 +164,10 @@ function eventList({ store, transport }) {
   const first = Math.max(0, events.findLastIndex((event) => event.at_s <= transport.time) - MOST_EVENTS / 2);
   const items = events.slice(first, first + MOST_EVENTS).map((event, offset) => {
     const outcome = first + offset < begun ? outcomeOf(event) : "to come";
-    const button = make("button", `${number(event.at_s)} s  ${action(event)} `, make("span.faint", outcome));
+    const time = store.outline.starts_at
+      ? store.when(event.at_s).replace(".000", "")
+      : `${number(event.at_s)} s`;
+    const button = make("button", `${time}  ${action(event)} `, make("span.faint", outcome));
     button.dataset.time = String(event.at_s);
     return make("li", button);
   });
@@ -174,6 +183,6 @@ export function showSummary({ caption, lines }) {
       ...cells.map((cell) => make(cell.startsWith("MISSED") ? "td.bad" : "td", cell)),
     ),
   );
-  fill(byId("summary-body"), aside(caption), make("table", ...rows));
+  fill(byId("summary-body"), ...caption.split("\n").map(aside), make("table", ...rows));
   byId("show-summary").hidden = false;
 }

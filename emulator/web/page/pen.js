@@ -9,6 +9,17 @@ import { USE_STEPS } from "./theme.js";
 
 const BADGE = 8;
 
+/** @param {number[][]} rings Each is x and y in turn. */
+export function landPath(rings) {
+  const path = new Path2D();
+  for (const ring of rings) {
+    path.moveTo(ring[0], ring[1]);
+    for (let at = 2; at < ring.length; at += 2) path.lineTo(ring[at], ring[at + 1]);
+    path.closePath();
+  }
+  return path;
+}
+
 export class Pen {
   /**
    * Clears the canvas, and sizes it to its box.
@@ -90,6 +101,33 @@ export class Pen {
   }
 
   /**
+   * @param {Path2D} path
+   * @param {{scale: number, x: number, y: number}} geometry
+   */
+  land(path, { scale, x, y }) {
+    const { context, colours } = this;
+    context.transform(scale, 0, 0, -scale, x, y);
+    Object.assign(context, { fillStyle: colours.land, strokeStyle: colours.coast, lineWidth: 1 / scale });
+    context.fill(path);
+    context.stroke(path);
+  }
+
+  /** @param {Curve} curve */
+  selected(curve) {
+    this.context.lineCap = "round";
+    this.stroke(this.colours.ink, 18, (path) => curve.trace(path));
+    this.stroke(this.colours.paper, 16, (path) => curve.trace(path));
+    this.context.lineCap = "butt";
+  }
+
+  /** @param {Curve} curve */
+  overloaded(curve, start = 0, end = 1) {
+    this.context.globalAlpha = 0.35;
+    this.stroke(this.colours.bad, 13 * this.weight, (path) => curve.trace(path, start, end));
+    this.context.globalAlpha = 1;
+  }
+
+  /**
    * @param {Curve} curve
    * @param {boolean} silent
    */
@@ -113,16 +151,17 @@ export class Pen {
 
   /**
    * @param {Curve} curve For "one-way", the direction that still works.
-   * @param {"down" | "silent" | "one-way" | "degraded"} kind
+   * @param {"down" | "silent" | "one-way" | "degraded" | "drained"} kind
    */
   badge(curve, kind) {
     const { paper, bad, ink } = this.colours;
     const [x, y] = curve.at(0.5);
     this.disc([x, y], BADGE, kind === "down" ? bad : paper);
     if (kind === "down") this.#cross([x, y], 3.5, paper);
-    else this.ring([x, y], BADGE, kind === "degraded" ? ink : bad, 1.5);
+    else this.ring([x, y], BADGE, kind === "degraded" || kind === "drained" ? ink : bad, 1.5);
     if (kind === "one-way") this.arrow(curve, bad, 0.5, 6);
     if (kind === "silent") this.text("?", [x - 3.5, y + 1], bad, "bold 12px system-ui, sans-serif");
+    if (kind === "drained") this.text("D", [x - 4.5, y + 1], ink, "bold 11px system-ui, sans-serif");
     if (kind === "degraded") {
       this.stroke(ink, 1.5, (path) => {
         for (let dx = -5; dx <= 5; dx++) path.lineTo(x + dx, y + 2.5 * Math.sin(dx * 0.63));

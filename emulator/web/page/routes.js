@@ -24,7 +24,9 @@ export function routesFor(moment, source, destination) {
   const first = bestFirstChannels(moment, destination);
   const best = follow(moment, source, destination, (node) => first[node]);
   // Of several equal best routes, show the one in use.
-  const isBest = !learned.fault && learned.cost <= best.cost * (1 + 1e-6);
+  const length = (/** @type {Route} */ { channels }) =>
+    channels.reduce((all, one) => all + moment.routeCost(one), 0);
+  const isBest = !learned.fault && length(learned) <= length(best) * (1 + 1e-6);
   return { learned, best: isBest ? learned : best, shares: split(moment, source, destination), tree: [] };
 }
 
@@ -67,7 +69,7 @@ function bestFirstChannels(moment, destination) {
     const nearest = [...frontier].reduce((a, b) => (costs[b] < costs[a] ? b : a));
     frontier.delete(nearest);
     for (const channel of arriving[nearest]) {
-      const [from, cost] = [moment.store.sourceOf(channel), costs[nearest] + moment.cost(channel)];
+      const [from, cost] = [moment.store.sourceOf(channel), costs[nearest] + moment.routeCost(channel)];
       if (cost < costs[from]) {
         [costs[from], first[from]] = [cost, channel];
         frontier.add(from);

@@ -2,12 +2,14 @@
 
 /**
  * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
- *   bandwidth: number | string, queue: number | string, loss: number}} Link
+ *   bandwidth: number | string, queue: number | string, loss: number, reverse_latency_ms: number | null,
+ *   reverse_bandwidth: number | string | null}} Link
  * @typedef {{at_s: number, kind: string, target: string | string[], lost: number, recovery_s: number | null,
  *   pairs_cut: number | null}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
- *   flows: [number, number][], events: RunEvent[]}} Outline
+ *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
+ *   calendar_pace: number}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
  *   reasons: string[], charts: ChartSpec[]}} Setup
  * @typedef {{title: string, unit: string, columns: string[], per: string | null, scale: number}} ChartSpec
@@ -19,6 +21,9 @@
  *   refused?: string}} Update
  * @typedef {Record<string, number>} Row
  */
+
+const ZONE = /[-+][\d:]+$/;
+const DAY_S = 86_400;
 
 /** @type {Record<string, (data: DataView, at: number) => number>} */
 const READERS = {
@@ -35,6 +40,13 @@ export function bytesOf(base64) {
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
   return bytes;
+}
+
+/** @param {string} base64 Of gzipped JSON. */
+export function unpacked(base64) {
+  return new Response(
+    new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
 }
 
 export class Frame {
@@ -99,6 +111,10 @@ export class Store {
     return this.frames.at(-1)?.end ?? 0;
   }
 
+  get playedSeconds() {
+    return this.frames.reduce((played, { series }) => played - series.skipped_s, this.outline.duration_s);
+  }
+
   /** @param {Update} update */
   take({ setup, outline, frames = [], status }) {
     if (setup) this.frames = [];
@@ -123,6 +139,21 @@ export class Store {
       else high = middle - 1;
     }
     return low;
+  }
+
+  /**
+   * On the calendar if the run has one, with the date only if the run lasts more than a day.
+   * @param {number} time
+   * @param {number} digits Of the fraction of a second.
+   */
+  when(time, digits = 3) {
+    const { starts_at: start, calendar_pace: pace, duration_s: duration } = this.outline;
+    if (!start) return `${time.toFixed(digits)} s`;
+    // Read as UTC, so that it stays in the run's zone and not the browser's.
+    const text = new Date(
+      Date.parse(`${start.replace(ZONE, "")}Z`) + Math.round(1000 * time * pace),
+    ).toISOString();
+    return text.slice(duration * pace > DAY_S ? 5 : 11, digits ? 20 + digits : 19).replace("T", " ");
   }
 
   /** @param {number} node */

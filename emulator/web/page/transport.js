@@ -52,7 +52,7 @@ export class Transport {
   get pace() {
     const lagging = this.steers && (this.speed === Infinity || this.status?.behind);
     if (lagging) return this.status?.actual_speed || 1;
-    return this.speed < Infinity ? this.speed : this.store.outline.duration_s / FLAT_OUT_PLAYBACK_WALL_S;
+    return this.speed < Infinity ? this.speed : this.store.playedSeconds / FLAT_OUT_PLAYBACK_WALL_S;
   }
 
   /** @param {import("./store.js").Status} status */
@@ -97,7 +97,7 @@ export class Transport {
       const earliest = latest - (this.isMoving ? 2 * SMOOTHING_WALL_S * this.pace : 0);
       this.smoothTime = Math.min(latest, Math.max(earliest, this.smoothTime + 0.95 * wall * this.pace));
     } else {
-      if (this.playing) this.time = Math.min(latest, this.time + wall * this.pace);
+      if (this.playing) this.time = this.#playedOn(wall * this.pace);
       if (this.playing && this.time === latest) {
         this.playing = false;
         if (this.isLive) this.follow();
@@ -106,9 +106,26 @@ export class Transport {
     }
     this.scrubber.max = String(outline.duration_s);
     this.scrubber.value = String(this.time);
-    fill(byId("clock"), `${this.time.toFixed(3)} of ${number(outline.duration_s)} s`);
+    const clock = `${this.time.toFixed(3)} of ${number(outline.duration_s)} s`;
+    fill(byId("clock"), outline.starts_at ? this.store.when(this.time) : clock);
     fill(byId("play"), this.isMoving ? "Pause" : "Play");
     byId("go-live").hidden = !this.isLive || this.following;
+  }
+
+  /**
+   * Quiet time that the run skipped passes as quickly as the part that stands for it.
+   * @param {number} seconds
+   */
+  #playedOn(seconds) {
+    const { frames, latest } = this.store;
+    let [time, left] = [this.time, seconds];
+    for (let index = this.store.indexAt(time) + 1; index < frames.length && left > 0; index++) {
+      const { start, end, series } = frames[index];
+      const speedUp = series.skipped_s ? (end - start) / Math.max(end - start - series.skipped_s, 1e-3) : 1;
+      const needed = (end - time) / speedUp;
+      [time, left] = [left < needed ? time + left * speedUp : end, left - needed];
+    }
+    return Math.min(time, latest);
   }
 
   #offerSpeeds() {

@@ -58,12 +58,16 @@ export class View {
   }
 
   showOutline() {
-    const { title, description, router, nodes, links } = this.store.outline;
+    const { title, description, router, nodes, links, sampling, starts_at: start } = this.store.outline;
+    const sampled = sampling > 1 && `sampling 1 in ${sampling.toLocaleString("en")}`;
+    const day = start && `from ${start.replace("T", " ").replace("+00:00", " UTC")}`;
     document.title = `${title} · qroute`;
     fill(byId("title"), title);
     fill(
       byId("subtitle"),
-      [router, `${nodes.length} nodes`, `${links.length} links`, description].filter(Boolean).join(" · "),
+      [router, `${nodes.length} nodes`, `${links.length} links`, sampled, day, description]
+        .filter(Boolean)
+        .join(" · "),
     );
     const linkOptions = links.map(({ id }, link) => new Option(`Link ${id}`, `link ${link}`));
     const nodeOptions = this.nodeOptions((node) => `node ${node}`);

@@ -1,4 +1,4 @@
-"""A study's results as CSV and Parquet."""
+"""Rows of results as CSV and Parquet."""
 
 import io
 from collections.abc import Iterator, Mapping

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.network.capacity import capacity_bound
+from emulator.analysis.bound import capacity_bound
 from emulator.scenario.bound import bound_of, share_of_bound
 from emulator.scenario.loader import load
 from tests.helpers import ROOT, graph_of, scenario, steady

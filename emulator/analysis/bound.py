@@ -2,13 +2,14 @@
 
 import hashlib
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, hstack, vstack
 from scipy.sparse.csgraph import shortest_path
 
+from emulator.analysis.arcs import Arcs
 from emulator.errors import InputError
 from emulator.network.limits import check_count
 from emulator.network.topology import Topology
@@ -31,7 +32,10 @@ def variables(topology: Topology, senders: int) -> int:
 
 
 def is_limited(topology: Topology) -> bool:
-    limits = [*(link.bandwidth for link in topology.links), *(node.service_rate for node in topology.nodes)]
+    limits = [
+        *(link.bandwidth for *_, link in topology.arcs()),
+        *(node.service_rate for node in topology.nodes),
+    ]
     return min(limits) < math.inf
 
 
@@ -55,8 +59,17 @@ def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float)
     limits = np.concatenate([table[:, 2] / (8 * size), [node.service_rate for node in topology.nodes]])
     key = hashlib.sha256(b"".join(part.tobytes() for part in (tails, heads, limits, demands))).digest()
     if key not in _solved:
-        _solved[key] = _solve(tails, heads, limits, demands)
+        _solved[key] = _solve(tails, heads, limits, demands, "highs")
     return Bound(_solved[key], unreachable)
+
+
+def least_utilisation(arcs: Arcs, is_up: NDArray[np.bool_], demands: NDArray[np.float64]) -> float:
+    """Of the busiest link, under the best routing. `demands[s, d]` is in bit/s, and must have a path."""
+    if not demands.any() or not np.isfinite(arcs.bandwidths[is_up]).any():
+        return 0.0
+    limits = np.concatenate([arcs.bandwidths[is_up], np.full(len(demands), np.inf)])
+    tails, heads = (ends[is_up].astype(np.int32) for ends in (arcs.tails, arcs.heads))
+    return 1 / _solve(tails, heads, limits, demands, "highs-ipm")
 
 
 def _solve(
@@ -64,6 +77,7 @@ def _solve(
     heads: NDArray[np.int32],
     limits: NDArray[np.float64],
     demands: NDArray[np.float64],
+    method: Literal["highs", "highs-ipm"],
 ) -> float:
     """One commodity a source. The unknowns are each commodity's flow on each arc, then the rate."""
     from scipy.optimize import linprog
@@ -90,7 +104,7 @@ def _solve(
     load: Any = csr_array(hstack([use, coo_array((len(limits), 1))]))[limited]
     objective = np.append(np.zeros(len(columns)), -1)
     result = linprog(
-        objective, load, limits[limited] / unit, balance, np.zeros(balance.shape[0]), method="highs"
+        objective, load, limits[limited] / unit, balance, np.zeros(balance.shape[0]), method=method
     )
     if result.status == 3:
         return math.inf

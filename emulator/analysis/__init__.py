@@ -1,0 +1,1 @@
+"""Routing without packets: link loads under ECMP, the capacity bound, and the search for metrics."""

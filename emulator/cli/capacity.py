@@ -1,0 +1,124 @@
+"""`qroute capacity`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from emulator.cli import common
+from emulator.errors import spelling
+
+if TYPE_CHECKING:
+    from emulator.studies.capacity import CapacityStudy, Case
+
+
+def capacity(
+    scenario: common.ScenarioArgument,
+    only: common.OnlyOption = "links,nodes,groups",
+    lp: Annotated[
+        bool | None,
+        typer.Option(
+            "--lp/--no-lp",
+            help="Find each case's best possible utilisation. Default: unless that is slow.",
+            show_default=False,
+        ),
+    ] = None,
+    new_metrics: Annotated[
+        Path | None,
+        typer.Option(
+            "--better-metrics", metavar="FILE", help="Search for metrics, and write the links as a new .csv."
+        ),
+    ] = None,
+    seed: common.SeedOption = None,
+    assignments: common.SetOption = None,
+    directed: common.DirectedOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Write CSV tables and a page in this new folder."),
+    ] = None,
+    as_json: common.JsonOption = False,
+) -> None:
+    """Find which failure overloads which link, with no packets.
+
+    Demands follow the metrics with ECMP, intact and with each link, node and risk group down.
+    """
+    from rich.progress import Progress
+
+    from emulator.analysis.metric_search import ROUNDS
+    from emulator.cli.capacity_view import show
+    from emulator.formats.networks.export import table_files
+    from emulator.formats.writing import write_texts
+    from emulator.studies.better_metrics import better_metrics
+    from emulator.studies.capacity import CapacityStudy, worst_first
+    from emulator.studies.failures import KINDS, single_failures
+
+    errors, better, written = common.console(stderr=True), None, []
+    with (
+        common.plain_errors(),
+        Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar,
+    ):
+        kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
+        common.check_ending(new_metrics, "--better-metrics", ("csv",))
+        common.require_new(out, "--out")
+        plan = common.noted_plan(scenario, None, seed, common.overrides(assignments, directed))
+        for path in table_files(plan.topology, new_metrics) if new_metrics else ():
+            common.require_new(path, "--better-metrics")
+        study = CapacityStudy(plan, single_failures(plan, kinds))
+        notes = study.notes
+        if lp is None and not study.is_lp_quick:
+            notes.append(
+                "the best possible utilisation is slow to find on a network this large; --lp asks for it"
+            )
+        for note in notes:
+            print(f"note: {note}", file=sys.stderr)
+        task = bar.add_task("cases", total=1 + len(study.failures))
+        cases = study.cases(study.is_lp_quick if lp is None else lp, lambda: bar.advance(task))
+        if new_metrics:
+            search = bar.add_task("metrics", total=ROUNDS)
+            better = better_metrics(study, cases, lambda: bar.advance(search))
+    found = {
+        "baseline": cases[0].figures,
+        "cases": [case.figures for case in worst_first(cases)[1:]],
+        "links": study.link_rows(cases),
+        "notes": [*plan.notes, *notes],
+        **({"better_metrics": better.figures} if better else {}),
+    }
+    try:
+        with common.plain_errors():
+            if better and new_metrics and better.figures["changes"]:
+                write_texts(table_files(better.topology, new_metrics))
+                written.append(f"The links with their new metrics are in {new_metrics}.")
+            if out:
+                _write_folder(out, scenario, study, cases, found)
+                written.append(f"Open {out / 'report.html'} in a browser to see each failure on the map.")
+    finally:
+        # The results are shown even if they could not be written.
+        if as_json:
+            common.print_json(found)
+        else:
+            show(found, has_expectations=bool(study.expectations))
+        sys.stdout.flush()
+        for line in written:
+            print(line, file=sys.stderr)
+    if not all(case.figures["ok"] for case in cases):
+        raise typer.Exit(common.CHECK_FAILED)
+
+
+def _write_folder(
+    out: Path, scenario: str, study: "CapacityStudy", cases: list["Case"], found: dict[str, Any]
+) -> None:
+    from emulator.formats.result_tables import write_tables
+    from emulator.formats.writing import write_texts
+    from emulator.record.run import title_of
+    from emulator.web.capacity import capacity_page
+
+    lists, ranked = ("cut_off", "past_sla"), [found["baseline"], *found["cases"]]
+    write_tables([{key: case[key] for key in case if key not in lists} for case in ranked], out / "cases")
+    write_tables(found["links"], out / "links")
+    for name in lists:
+        if rows := [
+            {"failed": case["failed"], "kind": case["kind"], **row} for case in ranked for row in case[name]
+        ]:
+            write_tables(rows, out / name.replace("_", "-"))
+    write_texts({out / "report.html": capacity_page(title_of(scenario), study, cases, found)})

@@ -1,0 +1,83 @@
+"""What each direction of each link has carried, and how full that made it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.engine.network import Network
+
+Floats = NDArray[np.float64]
+
+# A peak is measured over at least the time that the link takes for this many packet objects.
+_OBJECTS_IN_A_PEAK = 1_000
+
+
+class Readings(NamedTuple):
+    """By channel, in real units. `busy_time` is the ns needed for all that was offered, dropped or not."""
+
+    packets: Floats
+    bytes: Floats
+    busy_time: Floats
+    messages: Floats
+    message_bytes: Floats
+
+    def since(self, earlier: "Readings") -> "Readings":
+        """Links may have been added in between."""
+        return Readings(*(np.array(self) - _widened(np.array(earlier), len(self.packets))))
+
+
+class LinkMeter:
+    """Counts from the routers' boot, with the traffic of skipped time."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._skipped = np.zeros((len(Readings._fields), 0))
+
+    def read(self) -> Readings:
+        counters = [channel.counters() for channel in self._network.channel_list]
+        played = np.array(counters, np.float64).reshape(-1, len(Readings._fields)).T
+        return Readings(*(played + _widened(self._skipped, len(counters))))
+
+    def add_skipped(self, stand_in: Readings, times: float) -> None:
+        self._skipped = _widened(self._skipped, len(stand_in.packets)) + np.rint(times * np.array(stand_in))
+
+
+class Utilisation:
+    """Each direction's offered bits over its bandwidth: on average, and at its peak between two changes."""
+
+    def __init__(self, network: Network, meter: LinkMeter, played: int) -> None:
+        """Measures from now. `played` is the time so far, without what was skipped."""
+        self.mean = self.peak = self.peak_at = np.zeros(0)
+        self._network, self._meter = network, meter
+        self._start, self._at_start = network.now, meter.read()
+        # When each direction's present stretch began: the time, the time played, and its busy time.
+        self._stretches = np.array(
+            np.broadcast_arrays(network.now, played, self._at_start.busy_time), np.float64
+        )
+
+    def end_stretch(self, played: int) -> None:
+        """A stretch that is too short to measure goes on into the next."""
+        readings, now = self._meter.read(), self._network.now
+        channels = self._network.channel_list
+        ends = np.array(np.broadcast_arrays(now, played, readings.busy_time), np.float64)
+        starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
+        lengths, played_for, busy = ends - starts
+        object_times = np.array([channel.byte_time for channel in channels]) * self._network.object_bytes
+        is_whole = played_for > _OBJECTS_IN_A_PEAK * object_times
+        levels = np.divide(busy, lengths, out=np.zeros(len(channels)), where=is_whole)
+        peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(channels))
+        self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
+        self._stretches = np.where(is_whole, ends, starts)
+
+    def finish(self, played: int) -> None:
+        self.end_stretch(played)
+        self.mean = self._meter.read().since(self._at_start).busy_time / max(
+            self._network.now - self._start, 1
+        )
+        self.peak_at = np.where(self.peak >= self.mean, self.peak_at, self._start).clip(min=self._start)
+        self.peak = np.maximum(self.peak, self.mean)
+
+
+def _widened(table: Floats, channels: int) -> Floats:
+    return np.pad(table, ((0, 0), (0, channels - table.shape[1])))

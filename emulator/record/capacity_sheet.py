@@ -1,0 +1,52 @@
+"""A capacity study's findings in words, for the terminal and the page."""
+
+from typing import Any
+
+from emulator.record.sheet import busiest
+
+
+def case_name(case: dict[str, Any]) -> str:
+    return f"{case['kind']} {case['label']}" if case["kind"] else case["label"]
+
+
+def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
+    """A few sentences."""
+    baseline, cases = found["baseline"], found["cases"]
+    lines = [f"With nothing failed, the highest utilisation is {busiest(baseline['utilisation'])}."]
+    overloading = [case for case in cases if case["overloaded"]]
+    worst = max(cases, key=lambda case: round(case["utilisation"]["max"], 9))
+    failed = f"{worst['kind']} {worst['failed']}"
+    lines.append(f"The highest under a failure is {busiest(worst['utilisation'])}, with {failed} down.")
+    lines.append(f"Failures that overload a link: {len(overloading):,} of {len(cases):,}.")
+    if overloading and baseline["best_possible"] is not None:
+        short = sum(case["best_possible"] > 1 + 1e-6 for case in overloading)
+        curable = len(overloading) - short
+        lines.append(f"Other routes could cure {curable:,} of those overloads; {short:,} need more capacity.")
+    counts = {"cut traffic off": "unrouted_bps", "leave a demand past its SLA": "sla_broken"}
+    for what, key in counts.items():
+        if baseline[key] is not None:
+            remark = ", and so does the intact network" if baseline[key] else ""
+            lines.append(f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{remark}.")
+    if has_expectations:
+        remark = "" if baseline["ok"] else ", and so does the intact network"
+        lines.append(
+            f"Failures that break an expectation: {sum(not case['ok'] for case in cases):,}{remark}."
+        )
+    return lines
+
+
+def search_outcome(better: dict[str, Any]) -> list[str]:
+    if not better["changes"]:
+        return ["The search found no better metrics."]
+    before, after = better["before"], better["after"]
+    lines = [
+        f"Better metrics, which differ on {len({change['link'] for change in better['changes']}):,} links:",
+        f"  busiest link, intact: {before['intact']:.1%} becomes {after['intact']:.1%}",
+        f"  busiest link, worst case: {before['worst']:.1%} becomes {after['worst']:.1%}",
+        f"  cases with an overload: {before['cases_overloaded']:,} becomes {after['cases_overloaded']:,}",
+    ]
+    if before["cases_past_sla"] or after["cases_past_sla"]:
+        lines.append(f"  cases past an SLA: {before['cases_past_sla']:,} becomes {after['cases_past_sla']:,}")
+    if before["delay_ms"] and after["delay_ms"]:
+        lines.append(f"  mean delay, intact: {before['delay_ms']:.2f} ms becomes {after['delay_ms']:.2f} ms")
+    return lines

@@ -1,0 +1,73 @@
+"""A plan as arrays, for working out its routing without packets."""
+
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from emulator.analysis.arcs import Arcs, Floats
+from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
+from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.topology import byte_time
+from emulator.scenario.changes import TrafficScaling
+from emulator.scenario.demand import Demand
+from emulator.scenario.fault_state import FaultState, in_time_order
+from emulator.scenario.pairs import Pair, Series, pair_shares
+from emulator.scenario.plan import Plan
+
+MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
+
+
+class DemandMatrices(NamedTuple):
+    """`bits` has a row for each pair, as source * nodes + destination, and a column for each time."""
+
+    times: list[int]
+    bits: Floats
+
+
+def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
+    """With their metrics, which are infinite where data cannot go."""
+    directions = [(index, forward) for index in range(len(state.links)) for forward in (True, False)]
+    ways = [state.of(direction) for direction in directions]
+    ends = np.array([(link.source, link.target) for link in state.links], np.int64).reshape(-1, 2)
+    delays = [way.latency + round(REFERENCE_SIZE * byte_time(way.bandwidth)) for way in ways]
+    metrics = [
+        way.metric if way.up and way.loss < 1 and (forward or not state.links[index].one_way) else np.inf
+        for (index, forward), way in zip(directions, ways, strict=True)
+    ]
+    bandwidths = np.array([way.bandwidth for way in ways], np.float64)
+    arcs = Arcs(node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64))
+    return arcs, np.array(metrics, np.float64)
+
+
+def demand_matrices(plan: Plan) -> DemandMatrices:
+    """All the traffic together, once for each time at which any of it changes. A scaling at 0 s counts."""
+    count = len(plan.topology.nodes)
+    times = sorted({at for demand in plan.demands for at in demand.change_times[:-1]}) or [0]
+    check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
+    bits = np.zeros((count**2, len(times)))
+    for demand in plan.demands:
+        first, last = np.searchsorted(times, [demand.traffic.start, demand.stop])
+        _add(demand, times[first:last], bits[:, first:last], count)
+    changes = (
+        change for _, _, change in takewhile(lambda timed: not timed[0], in_time_order(plan.incidents))
+    )
+    factors = [1.0, *(change.factor for change in changes if isinstance(change, TrafficScaling))]
+    return DemandMatrices(times, bits * factors[-1])
+
+
+def _add(demand: Demand, times: list[int], bits: Floats, count: int) -> None:
+    rate, pairs = 8 * demand.traffic.size * demand.traffic.rate, demand.pairs
+    if isinstance(pairs, Pair):
+        bits[pairs.source * count + pairs.destination] += rate
+    elif isinstance(pairs, Series):
+        starts, firsts, totals = pairs.matrices
+        # A lone matrix holds throughout.
+        turns = np.searchsorted(starts * (starts.size > 1), times, "right") - 1
+        bounds, keys = [*firsts, pairs.times.size], pairs.sources * count + pairs.destinations
+        for column, turn in enumerate(turns):
+            if turn >= 0:
+                rows = slice(bounds[turn], bounds[turn + 1])
+                np.add.at(bits[:, column], keys[rows], pairs.amounts[rows] * rate / (totals.mean() or 1))
+    else:
+        bits += rate * pair_shares(pairs, count).reshape(-1, 1)

@@ -1,0 +1,50 @@
+"""A capacity study as one offline page. `Study` in page/capacity.js is the other end."""
+
+import base64
+import json
+import math
+import secrets
+from typing import Any
+
+import numpy as np
+
+from emulator.record.capacity_sheet import case_name, search_outcome, verdict
+from emulator.studies.capacity import CapacityStudy, Case, worst_cases, worst_first
+from emulator.web.document import filled, packed_text
+from emulator.web.layout import placed
+
+_MOST_DEMANDS_SHOWN = 30
+
+
+def capacity_page(title: str, study: CapacityStudy, cases: list[Case], found: dict[str, Any]) -> str:
+    topology, arcs = study.plan.topology, study.arcs
+    positions = np.array([node.position or (np.nan, np.nan) for node in topology.nodes])
+    layout = placed(positions, topology.geographic, arcs.tails.reshape(-1, 2))
+    better = found.get("better_metrics")
+    ranks = {case: rank for rank, case in enumerate(worst_first(cases))}
+    levels = np.array([np.where(case.down, np.nan, case.levels) for case in ranks], "<f4")
+    data = {
+        "title": title,
+        "description": study.plan.scenario.description,
+        "verdict": verdict(found, bool(study.expectations)),
+        "notes": [*found["notes"], *(search_outcome(better) if better else [])],
+        "setup": layout.for_page(),
+        "outline": {
+            "nodes": [{"name": node.name} for node in topology.nodes],
+            "links": [
+                {"id": link.id, "source": link.source, "target": link.target, "one_way": link.one_way}
+                for link in study.links
+            ],
+        },
+        "bandwidths": [bandwidth if bandwidth < math.inf else None for bandwidth in arcs.bandwidths.tolist()],
+        "cases": [_case(case) for case in ranks],
+        "causes": [ranks[case] for case in worst_cases(cases)],
+        "levels": base64.b64encode(levels.tobytes()).decode(),
+    }
+    # Everything that a user wrote is in here, as base64, so none of it can be taken for markup.
+    return filled("capacity.html", secrets.token_urlsafe(), study=packed_text(json.dumps(data)))
+
+
+def _case(case: Case) -> dict[str, Any]:
+    lists = {key: case.figures[key][:_MOST_DEMANDS_SHOWN] for key in ("cut_off", "past_sla")}
+    return {**case.figures, **lists, "name": case_name(case.figures), "dead_nodes": case.dead_nodes}

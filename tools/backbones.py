@@ -1,4 +1,4 @@
-"""Real topologies with made-up circuits and demands, and pyNTM's answers on them. For tests and benchmarks."""
+"""Real topologies with made-up circuits and demands, and pyNTM's answers on them."""
 
 import contextlib
 import io
@@ -12,10 +12,11 @@ from emulator.scenario.loader import load
 
 GIGABITS = (10, 40, 100, 400)
 MOST_INTACT_USE = 0.85
+_INTERFACE_COLUMNS = "node_object_name remote_node_object_name name cost capacity circuit_id"
 
 
 def write_backbone(name: str, folder: Path, total_bps: float = 1e12) -> dict:
-    """A scenario with whole metrics that often tie, gravity demands, and the least circuit that carries them."""
+    """A scenario with whole metrics that often tie, gravity demands, and circuits just large enough."""
     topology, rng = load(name).topology, np.random.default_rng(1)
     names = [node.name for node in topology.nodes]
     masses = rng.lognormal(0, 1, len(names))
@@ -67,12 +68,12 @@ def pyntm_cases(folder: Path) -> Iterator[tuple[str, dict[tuple[str, str], float
     )
     nodes = list(dict.fromkeys(end for link in links for end in link[:2]))
     interfaces = [
-        (here, there, f"to {there}", metric, 1_000 * int(gigabits), circuit)
+        (here, there, f"to {there}", metric, 10**9 * int(gigabits), circuit)
         for circuit, (a, b, _, gigabits, metric) in enumerate(links, start=1)
         for here, there in ((a, b), (b, a))
     ]
     tables = {
-        "INTERFACES_TABLE\nnode_object_name remote_node_object_name name cost capacity circuit_id": interfaces,
+        f"INTERFACES_TABLE\n{_INTERFACE_COLUMNS}": interfaces,
         "NODES_TABLE\nname lon lat": [(node, 0, 0) for node in nodes],
         "DEMANDS_TABLE\nsource dest traffic name": [],
     }
@@ -81,10 +82,11 @@ def pyntm_cases(folder: Path) -> Iterator[tuple[str, dict[tuple[str, str], float
         for heading, rows in tables.items()
     )
     (folder / "model.csv").write_text(f"{text}\n\n", "utf-8")
-    model = pyNTM.Model.load_model_file(str(folder / "model.csv"))
-    # Its file holds only whole demands, and adding them one by one checks the whole model each time.
+    with contextlib.redirect_stdout(io.StringIO()):
+        model = pyNTM.Model.load_model_file(str(folder / "model.csv"))
+    # In bit/s, since it rounds each demand's share of a link to a tenth.
     model.demand_objects = {
-        pyNTM.Demand(model.get_node_object(source), model.get_node_object(target), float(amount))
+        pyNTM.Demand(model.get_node_object(source), model.get_node_object(target), 1e6 * float(amount))
         for source, target, amount in demands
     }
 

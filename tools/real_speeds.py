@@ -53,7 +53,7 @@ def against_pyntm(name: str, folder: Path) -> None:
 
 def against_capacity(name: str, folder: Path, seeds: int, duration: float) -> None:
     scenario = write_backbone(name, folder) | {"duration": duration + 0.05, "warmup": 0.05}
-    study, (intact, *_), _ = planned(scenario)
+    _, (intact, *_), _ = planned(scenario)
     points, delays, cpu = [], [], []
     for seed in range(seeds):
         summary = emulator.run(scenario, seed=seed, out=folder / f"run-{seed}")
@@ -84,7 +84,7 @@ def overloaded_link(loads: tuple[float, ...]) -> None:
 def against_unsampled(name: str, folder: Path, router: str, duration: float) -> None:
     """On circuits of 100 Mbit/s to 4 Gbit/s, so that every packet can be played."""
     scenario = write_backbone(name, folder, total_bps=4e11) | {"duration": duration, "router": router}
-    study, (intact, *failures), _ = planned(scenario)
+    study, (intact, *_), _ = planned(scenario)
     busiest = study.direction(int((intact.levels * study.arcs.bandwidths).argmax()))["link"]
     scenario["topology"] = {"source": scenario["topology"], "scale_bandwidth": 0.01}
     losses, delays = [], []
@@ -95,7 +95,7 @@ def against_unsampled(name: str, folder: Path, router: str, duration: float) -> 
         losses.append(100 * abs(sampled["loss"] - whole["loss"]))
         delays.append(abs(sampled["delay_ms"]["mean"] / whole["delay_ms"]["mean"] - 1))
     row(
-        f"`sampling: 10` against 1, {name}, `{router}`, the fullest link at 50% and 90%, with and without a cut",
+        f"`sampling: 10` against 1, {name}, `{router}`, at 50% and 90%, with and without a cut",
         f"loss within {max(losses):.2f} points; mean delay within {max(delays):.1%}",
     )
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.events import VERBS, Event
-from emulator.scenario.history import HistorySpec
+from emulator.scenario.history import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology_spec import (
@@ -67,6 +67,7 @@ def reference() -> str:
         section("## events", Event),
         *(section(f"### {name}", model, Event) for name, model in VERBS.items()),
         section("## history", HistorySpec),
+        section("## calendar", CalendarSpec),
         "## router\n\n[Routers](routers.md) explains each. Times here are plain numbers, of ms.",
         *(
             section(f"### {name}", kind.Settings, about=kind.__doc__.splitlines()[0])

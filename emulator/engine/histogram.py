@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.summary_types import Distribution
 
-Integers = NDArray[np.int64]
+Integers: TypeAlias = NDArray[np.int64]
 
 # Buckets 0.1% wide, up to the largest 64-bit value.
 _BUCKETS_PER_E = 1_000

@@ -9,8 +9,9 @@ from emulator.engine.network import Network
 
 Floats = NDArray[np.float64]
 
-# A peak is measured over at least the time that the link takes for this many packet objects.
-_OBJECTS_IN_A_PEAK = 1_000
+# A peak is measured over at least so many packet objects, or the time that the link needs for them.
+# Sampled traffic is evenly spaced, so less of it will do.
+_PACKETS_IN_A_PEAK, _SAMPLES_IN_A_PEAK = 1_000, 400
 
 
 class Readings(NamedTuple):
@@ -64,8 +65,10 @@ class Utilisation:
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
         lengths, played_for, busy = ends - starts
         object_times = np.array([channel.byte_time for channel in channels]) * self._network.object_bytes
-        is_whole = played_for > _OBJECTS_IN_A_PEAK * object_times
-        levels = np.divide(busy, lengths, out=np.zeros(len(channels)), where=is_whole)
+        levels = busy / lengths.clip(min=1)
+        least = _SAMPLES_IN_A_PEAK if self._network.is_sampled else _PACKETS_IN_A_PEAK
+        is_whole = played_for * levels.clip(min=1) > least * object_times
+        levels *= is_whole
         peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(channels))
         self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
         self._stretches = np.where(is_whole, ends, starts)

@@ -32,6 +32,7 @@ class Network:
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
         self.max_hops = plan.max_hops
+        self.is_sampled = plan.sampling > 1
         # Later entries do not count, as one that is added to a live run must not change its past.
         traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
         # The most that one packet object stands for.
@@ -79,7 +80,7 @@ class Network:
         ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
         for forward, node in ends.items():
             far = not forward
-            kind = SampledChannel if self._plan.sampling > 1 else Channel
+            kind = SampledChannel if self.is_sampled else Channel
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
                 channel.expect_samples(self.object_bytes, self._has_random_arrivals, self.channel_list)

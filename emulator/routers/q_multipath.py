@@ -301,7 +301,9 @@ class QMultipath(Router):
         """
         lost = self.lost[d]
         pause = URGENT_GAP_MS + self._whole_echo_time()
-        way_round = max(y.cost + y.value[d] - lost.value, 0) + pause * (2 + max(y.hops[d] - lost.hops, 0))
+        # A drain's cost is no delay.
+        longer_by = (y.cost + y.value[d]) % DRAINED_MS - lost.value % DRAINED_MS
+        way_round = max(longer_by, 0) + pause * (2 + max(y.hops[d] - lost.hops, 0))
         trusted_at = lost.at + min(way_round, LONGEST_DOUBT_MS)
         if self.now >= trusted_at - 1e-6:
             return True

@@ -1,4 +1,4 @@
-topology: {source: links.csv, scale_bandwidth: 0.001}
-traffic: [{matrix: demands.csv, load: 0.5}]
+topology: links.csv
+router: link-state
+traffic: [{matrix: morning.csv}]
 outages: outages.csv
-duration: 12s

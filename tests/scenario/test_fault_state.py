@@ -37,10 +37,10 @@ def test_the_state_of_links_at_any_time_needs_no_run(second, a_to_b, b_to_c_ms, 
 
 @pytest.mark.parametrize(
     ("rate", "duration", "message"),
-    [(2e7, 1, "past the limit of 10,000,000"), (1e6, "1d", "too many packets")],
+    [(2e7, 1, "past the limit of 10,000,000"), (1e6, "1d", "too many packets to play")],
 )
 def test_limits_on_packets_apply_only_when_they_are_run(rate, duration, message):
-    given = scenario("A B 1", traffic=[steady("A", "B", rate)], duration=duration)
+    given = scenario("A B 1", traffic=[steady("A", "B", rate)], duration=duration, sampling=1)
     assert load(given).demands[0].traffic.rate == rate
     with pytest.raises(InputError, match=f"traffic.0: .*{message}"):
         emulator.run(given)

@@ -69,6 +69,8 @@ class SampledChannel(Channel):
         self._slack = self.transmit_time(self._bucket_bytes)
         if self.byte_time and size:
             buffer = min(self._most_bytes, self._queue_places * size)
+            # A buffer absorbs bunching too, and the sooner it is reached, the sooner an overload shows.
+            self._slack = self.transmit_time(round(max(self._bucket_bytes - buffer, self._bucket_bytes / 2)))
             self._longest_wait = round(min(buffer * self.byte_time, NEVER))
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:

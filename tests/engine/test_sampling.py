@@ -1,0 +1,166 @@
+import polars as pl
+import pytest
+
+import emulator
+from emulator import InputError
+from emulator.engine import reordering
+from emulator.routers.catalogue import ROUTERS
+from emulator.scenario.loader import load
+from tests.helpers import TRIANGLE, drops, scenario
+
+
+def flow(rate, source="A", destination="B", **settings):
+    return {"from": source, "to": destination, "rate": rate, **settings}
+
+
+def at_speed(network, bandwidth, *traffic, events=(), queue=100, **settings):
+    settings = {"duration": 0.1, "router": "link-state", **settings}
+    defaults = {"bandwidth": bandwidth, "queue": queue}
+    return scenario(network, *events, traffic=traffic, defaults=defaults, **settings)
+
+
+@pytest.mark.parametrize(
+    ("rate", "packets"), [("8Gbps", 1e6), ("8000 Mbit/s", 1e6), ("8G", 1e6), ("1 GB/s", 1e6), ("2kpps", 2e3)]
+)
+def test_a_rate_is_in_bits_or_packets(rate, packets):
+    traffic = load(at_speed("A B 1", "10G", flow(rate))).demands[0].traffic
+    assert (traffic.rate, traffic.conversations) == (packets, 1 if "pps" in rate else 1000)
+
+
+@pytest.mark.parametrize("rate", ["5k", "5 GB", "5 Gpbs"])
+def test_a_rate_that_could_be_either_is_refused(rate):
+    with pytest.raises(InputError, match="unknown rate unit"):
+        load(at_speed("A B 1", "10G", flow(rate)))
+
+
+@pytest.mark.parametrize(
+    ("traffic", "sampling"),
+    [
+        ([flow(500_000)], 1),
+        ([flow(600_000)], 6),
+        ([flow("1Tbps")], 1200),
+        ([flow(400_000, stop=1), flow(400_000, start=1)], 1),
+        ([flow("400Gbps", stop="1ms")], 1),
+        ([flow(2e6, arrivals="bursty")], 1),
+    ],
+)
+def test_sampling_begins_above_half_a_million_packets_a_second(traffic, sampling):
+    assert load(at_speed("A B 1", "10G", *traffic, duration=2)).sampling == sampling
+
+
+@pytest.mark.parametrize("gigabits", [10, 1000])
+def test_a_link_that_is_not_full_adds_only_its_latency(gigabits):
+    summary = emulator.run(at_speed("A B 1", f"{gigabits}G", flow(f"{0.7 * gigabits}Gbps")))
+    assert summary["sent"] == summary["delivered"] == pytest.approx(gigabits * 8_750, rel=1e-3)
+    assert summary["delay_ms"]["mean"] == pytest.approx(1, abs=0.003)
+    assert summary["flows"][0]["delay_ms"] == summary["delay_ms"]
+    assert summary["utilisation"] == {
+        "max": pytest.approx(0.7, abs=0.002),
+        "link": "A-B",
+        "from": "A",
+        "to": "B",
+    }
+
+
+@pytest.mark.parametrize("network", ["A B 0.001", "A C 0.001, C D 0.001, D B 0.001"])
+def test_sampled_packets_wait_as_real_ones_do_and_only_once_in_a_chain(network):
+    summary = emulator.run(at_speed(network, "10G", flow("8Gbps"), warmup=0.02))
+    # M/D/1 at 80%: two transmit times, of 0.8 µs each.
+    assert 1e3 * (summary["delay_ms"]["mean"] - summary["cost_ms"]["mean"]) == pytest.approx(1.6, rel=0.15)
+
+
+@pytest.mark.parametrize("sampling", [1, 20])
+@pytest.mark.parametrize("queue", [250, "250kB", "2ms"])
+def test_an_overloaded_link_drops_the_excess_and_delays_by_its_buffer(queue, sampling, tmp_path):
+    given = at_speed(
+        "A B 1", "1G", flow("1.25Gbps"), queue=queue, sampling=sampling, warmup=0.04, duration=0.2
+    )
+    summary = emulator.run(given, out=tmp_path / "run")
+    assert summary["loss"] == pytest.approx(0.2, abs=0.015)
+    assert summary["delay_ms"]["mean"] == pytest.approx(3, rel=0.03)
+    forth, back = pl.read_csv(tmp_path / "run/utilisation.csv").rows(named=True)
+    assert (forth["utilisation"], back["dropped"]) == (pytest.approx(1.25, abs=0.02), 0)
+    assert forth["dropped"] == summary["dropped"]["queue_full"]
+    frames = pl.read_parquet(tmp_path / "run/links.parquet").filter(pl.col("time_s").is_between(0.05, 0.2))
+    assert frames["utilisation"].mean() == pytest.approx(1.25, abs=0.03)
+    assert frames["dropped"].sum() == pytest.approx(forth["dropped"], rel=0.15)
+    assert emulator.run(tmp_path / "run")["digest"] == summary["digest"]
+
+
+def test_flows_that_share_an_overloaded_link_share_its_drops():
+    summary = emulator.run(at_speed("A B 1", "10G", flow("10Gbps"), flow("10Gbps")))
+    assert [one["delivered"] / one["sent"] for one in summary["flows"]] == pytest.approx([0.5, 0.5], abs=0.03)
+
+
+def test_a_slow_node_drops_the_excess_of_sampled_traffic():
+    given = at_speed("A C 1, C B 1", "100G", flow("16Gbps"))
+    given["topology"]["nodes"] = [{"name": "C", "service_rate": "1.5Mpps"}]
+    assert emulator.run(given)["loss"] == pytest.approx(0.25, abs=0.01)
+
+
+@pytest.mark.parametrize(("conversations", "fullest"), [(None, 0.5), (1, 2)])
+def test_ecmp_spreads_conversations_at_every_stage(conversations, fullest):
+    network = "A C 1, A D 1, C B 1, C B 1, D B 1, D B 1"
+    given = at_speed(network, "10G", flow("20Gbps", conversations=conversations), duration=0.05, warmup=0.01)
+    for link in given["topology"]["links"][:2]:
+        link["bandwidth"] = "40G"
+    summary = emulator.run(given)
+    assert (summary["utilisation"]["max"], summary["reordered"]) == (pytest.approx(fullest, abs=0.01), 0)
+
+
+def test_a_small_flow_beside_a_large_one_has_figures_of_its_own():
+    summary = emulator.run(at_speed("A B 1, B C 2", "1T", flow("800Gbps"), flow(200, "A", "C"), by_pair=True))
+    probe = summary["flows"][1]
+    assert (probe["delivered"], probe["delay_ms"]["max"]) == pytest.approx((20, 3), abs=0.01)
+    assert [(pair["to"], round(pair["delay_ms"]["p99"], 2)) for pair in summary["pairs"]] == [
+        ("B", 1),
+        ("C", 3),
+    ]
+
+
+@pytest.mark.parametrize("router", ROUTERS)
+def test_every_router_runs_sampled_through_a_cut(router):
+    cut = {"at": 0.02, "fail": ["A", "B"]}
+    given = at_speed(TRIANGLE, "100G", flow("40Gbps"), events=[cut], router=router, sampling=500)
+    summary = emulator.run(given)
+    assert summary["sent"] == summary["delivered"] + sum(summary["dropped"].values()) == 500_000
+    # Until the signal 10 ms later, and the 1 ms that was on the wire.
+    # A learner that is still exploring sends a few packets there twice.
+    lost_ms = 81 if router == "shortest-path" else 11
+    assert lost_ms - 0.2 < drops(summary)["link_down"] / 5_000 < lost_ms + 1.5
+
+
+def test_utilisation_follows_a_degrade_and_can_be_gated():
+    slower = {"at": 0.1, "degrade": ["A", "B"], "bandwidth": "5G"}
+    expect = {"utilisation.max": "< 70%", "peak_utilisation.max": "< 70%"}
+    summary = emulator.run(
+        at_speed("A B 1", "10G", flow("4Gbps"), events=[slower], duration=0.2, expect=expect, sampling=50)
+    )
+    assert [(check["actual"], check["ok"]) for check in summary["expect"]] == [
+        (pytest.approx(0.6, abs=0.01), True),
+        (pytest.approx(0.8, abs=0.01), False),
+    ]
+    assert (summary["peak_utilisation"]["at_s"], summary["loss"]) == (0.1, 0)
+
+
+def test_links_without_a_bandwidth_have_no_utilisation_to_meet_a_gate():
+    summary = emulator.run(scenario("A B 1", traffic=[flow(10)], expect={"utilisation.max": "< 1"}))
+    assert (summary["utilisation"]["max"], summary["expect"][0]["ok"]) == (None, False)
+
+
+def test_a_pair_breaks_its_sla_when_it_is_late_or_nothing_arrives():
+    traffic = [flow(100, sla="2ms"), flow(100, "A", "C", sla="2ms"), flow(100, "A", "D", sla="1s")]
+    assert emulator.run(scenario("A B 1, B C 2, D E 1", traffic=traffic))["sla_broken"] == 2
+
+
+def test_reordering_is_within_a_conversation_however_many_are_forgotten(monkeypatch):
+    def reordered(conversations):
+        quicker = {"at": 0.3, "add_link": {"from": "A", "to": "B", "latency": 1}}
+        traffic = [flow(10_000, arrivals="constant", conversations=conversations)]
+        return emulator.run(scenario("A B 101", quicker, traffic=traffic, router="oracle"))["reordered"]
+
+    few, many = reordered(1), reordered(100_000)
+    assert (few, many) == (pytest.approx(1_000, abs=2), 0)
+    some = reordered(700)
+    monkeypatch.setattr(reordering, "_LEAST_TO_FORGET", 10)
+    assert 0 < reordered(700) == some < few

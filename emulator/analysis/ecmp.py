@@ -53,7 +53,6 @@ class EcmpRouting:
         self._demands = demands
         count = arcs.node_count
         self.paths = Paths(*np.zeros((3, count**2)))
-        self._positions = np.full(count**2, -1)
         pairs = np.flatnonzero(~np.eye(count, dtype=bool))
         paths, hops, traffic = self._solve(pairs, metrics, with_delays=True)
         self.paths = self._with(pairs, paths)
@@ -107,12 +106,11 @@ class EcmpRouting:
         nodes, destinations = np.divmod(pairs, count)
         owners, arcs = self.arcs.leaving(nodes)
         reached = self.arcs.heads[arcs] * count + destinations[owners]
-        self._positions[pairs] = np.arange(size)
-        onward = self._positions[reached]
-        self._positions[pairs] = -1
-
         # One extra vertex stands for all the other pairs.
-        is_inner, onward = onward >= 0, np.where(onward >= 0, onward, size)
+        positions = np.full(count**2, size)
+        positions[pairs] = np.arange(size)
+        onward = positions[reached]
+        is_inner = onward < size
         steps = metrics[arcs] + np.where(is_inner, 0, self.paths.distance[reached])
         distance = _distances_to_last(owners, onward, steps, size)
         own, further = distance[owners], distance[onward]

@@ -64,7 +64,7 @@ class Utilisation:
         ends = np.array(np.broadcast_arrays(now, played, readings.busy_time), np.float64)
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
         lengths, played_for, busy = ends - starts
-        object_times = np.array([channel.byte_time for channel in channels]) * self._network.object_bytes
+        object_times = np.array([channel.object_time for channel in channels])
         levels = busy / lengths.clip(min=1)
         least = _SAMPLES_IN_A_PEAK if self._network.is_sampled else _PACKETS_IN_A_PEAK
         is_whole = played_for * levels.clip(min=1) > least * object_times

@@ -35,8 +35,6 @@ class Network:
         self.is_sampled = plan.sampling > 1
         # Later entries do not count, as one that is added to a live run must not change its past.
         traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
-        # The most that one packet object stands for.
-        self.object_bytes = plan.sampling * max([REFERENCE_SIZE, *(entry.size for entry in traffic)])
         self._has_random_arrivals = {entry.arrivals for entry in traffic} != {"constant"}
         self.entrances = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
@@ -83,7 +81,7 @@ class Network:
             kind = SampledChannel if self.is_sampled else Channel
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
-                channel.expect_samples(self.object_bytes, self._has_random_arrivals, self.channel_list)
+                channel.expect_samples(self._has_random_arrivals, self.channel_list)
             self.channels[index, forward] = channel
             self.channel_list.append(channel)
             channel.is_traced = self._is_traced

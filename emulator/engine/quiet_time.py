@@ -137,9 +137,7 @@ class QuietTime:
     def _are_queues_steady(self, window: _Window) -> bool:
         """A link drops nothing until its queue is full, and delays packets until that has drained."""
         network, length = self._network, self._network.now - window.start
-        object_times = (
-            np.array([channel.byte_time for channel in network.channel_list]) * network.object_bytes
-        )
+        object_times = np.array([channel.object_time for channel in network.channel_list])
         growth = self._work() - window.work
         is_overloaded = self._meter.read().since(window.readings).busy_time > length
         is_filling = is_overloaded & (growth > _FILLING * length + _FEW_OBJECTS * object_times)

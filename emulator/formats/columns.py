@@ -39,7 +39,7 @@ class Column(NamedTuple):
 
     def unit_of(self, quantity: units.Quantity) -> str:
         """The name itself may end in the unit, as `Fibre km` does."""
-        last_word = re.split(r"[\W_]+", self.heading.rstrip(")]"))[-1]
+        last_word = re.split(r"[^\w/]+|_", self.heading.rstrip(")]"))[-1]
         return self.unit or (last_word if quantity.has_unit(last_word) else "")
 
 

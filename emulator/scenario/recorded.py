@@ -66,7 +66,7 @@ def with_history(
         clock = run_clock(
             scenario.history,
             spans,
-            scenario.duration,
+            scenario.duration + scenario.warmup * (scenario.warmup >= scenario.duration),
             "duration" in scenario.model_fields_set,
             scenario.warmup,
             notes,

@@ -11,7 +11,7 @@ from emulator.scenario.events import Event, event_by_verb
 from emulator.scenario.fields import FileName, FilesOrTables, Period, Time
 from emulator.scenario.history import CalendarSpec, HistorySpec
 from emulator.scenario.topology_spec import TopologySpec
-from emulator.scenario.traffic import Traffic, traffic_by_pattern
+from emulator.scenario.traffic import Recorded, Traffic, traffic_by_pattern
 
 VERSION = 1
 
@@ -88,7 +88,9 @@ class Scenario(StrictModel):
 
     @model_validator(mode="after")
     def _has_time_to_measure(self) -> Self:
-        if self.warmup >= self.duration:
+        has_records = self.outages or any(isinstance(entry, Recorded) for entry in self.traffic)
+        # Records decide the length of a run that states none.
+        if self.warmup >= self.duration and ("duration" in self.model_fields_set or not has_records):
             raise error_at(
                 "warmup", f"`warmup` must be shorter than `duration` ({self.duration / SECOND:g}s)"
             )

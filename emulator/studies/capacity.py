@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ INTACT = "nothing"
 MOST_NODES_TIMES_LINKS = 10_000_000
 # Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
 _QUICK_LP_WORK = 3e10
+_MOST_THREADS = 8
 _MOST_DEMANDS_LISTED = 200_000
 _FIGURES = (
     *("utilisation.max", "peak_utilisation.max", "loss", "pairs_cut", "sla_broken"),
@@ -44,7 +45,6 @@ class Case:
     levels: Floats
     down: Mask
     dead_nodes: list[int]
-    busiest_matrix: int
 
 
 class CapacityStudy:
@@ -108,20 +108,13 @@ class CapacityStudy:
         """The intact network, then each failure."""
         if with_lp:
             check_count(self._lp_variables, MOST_VARIABLES, "senders times links for the LP")
-        cases, optima = [], []
-        # The solver lets go of Python's lock, so threads are enough.
-        pool = ThreadPoolExecutor(os.cpu_count())
+        cases = [self._case(None, with_lp)]
+        on_case()
+        # The solver and most of numpy let go of Python's lock, so threads are enough.
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
-            for failure in (None, *self.failures):
-                case, is_routed = self._case(failure)
+            for case in pool.map(partial(self._case, with_lp=with_lp), self.failures):
                 cases.append(case)
-                if with_lp:
-                    optima.append(pool.submit(self._best_possible, case, is_routed))
-                else:
-                    on_case()
-            for case, optimum in zip(cases, optima, strict=False):
-                # The LP is solved to seven digits, and no routing is better than the best.
-                case.figures["best_possible"] = min(optimum.result(), case.figures["utilisation"]["max"])
                 on_case()
         finally:
             pool.shutdown(cancel_futures=True)
@@ -157,8 +150,7 @@ class CapacityStudy:
     def _intact(self) -> EcmpRouting:
         return EcmpRouting(self.arcs, self.metrics, self.demands)
 
-    def _case(self, failure: Failure | None) -> tuple[Case, Mask]:
-        """With the pairs that it routes."""
+    def _case(self, failure: Failure | None, with_lp: bool) -> Case:
         down, bandwidths = self.down_in(failure), self.arcs.bandwidths[:, None]
         loads, paths = self._intact.changed(np.where(down, np.inf, self.metrics))
         by_matrix = loads / bandwidths
@@ -203,9 +195,13 @@ class CapacityStudy:
             "cut_off": self._listed(cut_off, paths),
             "past_sla": self._listed(late, paths),
         }
+        if with_lp:
+            # The LP is solved to seven digits, and no routing is better than the best.
+            best = self._best_possible(down, self.demands[:, matrix] * is_routed)
+            figures["best_possible"] = min(best, figures["utilisation"]["max"])
         missed = self._missed(figures, has_traffic=bool(offered.any()))
         figures |= {"ok": not missed, "missed": missed}
-        return Case(figures, by_matrix.max(axis=1), down | np.isinf(self.metrics), dead, matrix), is_routed
+        return Case(figures, by_matrix.max(axis=1), down | np.isinf(self.metrics), dead)
 
     def _missed(self, figures: dict[str, Any], has_traffic: bool) -> list[str]:
         summary = {
@@ -234,9 +230,10 @@ class CapacityStudy:
             for pair in pairs[np.argsort(-self._peaks[pairs], kind="stable")[:most]].tolist()
         ]
 
-    def _best_possible(self, case: Case, is_routed: Mask) -> float:
-        demands = np.where(is_routed, self.demands[:, case.busiest_matrix], 0).reshape(self._count, -1)
-        return least_utilisation(self.arcs, ~case.down, demands)
+    def _best_possible(self, down: Mask, demands: Floats) -> float:
+        return least_utilisation(
+            self.arcs, np.isfinite(self.metrics) & ~down, demands.reshape(self._count, -1)
+        )
 
 
 def worst_cases(cases: list[Case]) -> list[Case]:

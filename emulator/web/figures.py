@@ -52,8 +52,11 @@ def _curves(frames: list[Frame]) -> tuple[NDArray[np.float64], dict[str, dict[st
     series = np.concatenate([frame.part("series") for frame in frames])
     ends = np.array([frame.end for frame in frames]) / SECOND
     firsts, edges = [0], [0.0]
-    for index, end in enumerate(ends):
-        if end - edges[-1] >= ends[-1] / _BINS * 0.99 and end < ends[-1] * (1 - 0.5 / _BINS):
+    width = ends[-1] / _BINS * 0.99
+    for index, end in enumerate(ends[:-1]):
+        # A short outage must not be spread over the hours of skipped time that follow it.
+        stands_alone = series["skipped_s"][firsts[-1] : index + 1].any() and ends[index + 1] - end >= width
+        if (end - edges[-1] >= width or stands_alone) and end < ends[-1] * (1 - 0.5 / _BINS):
             firsts.append(index + 1)
             edges.append(end)
     widths = np.diff([*edges, ends[-1]])
@@ -116,7 +119,7 @@ def _draw_panel(
             )
             labelled_until = event.at_s + edges[-1] * 0.015 * len(label)
     axes.set(
-        xlabel="Time (s)",
+        xlabel="Time (s)" if not (start := record.outline.starts_at) else f"Time (s) from {start}",
         ylabel=chart.label,
         xlim=(0, edges[-1]),
         ylim=(0, 1.08 * max(axes.get_ylim()[1], 1e-3)),

@@ -37,11 +37,11 @@ def test_a_day_is_played_at_its_true_speed(router, tmp_path):
 
 
 def test_a_warmup_comes_before_the_day_and_takes_none_of_it():
-    summary = emulator.run(a_day(warmup=5, history={"timezone": "Europe/Oslo"}))
-    assert summary["duration_s"] == DAY + 5
+    summary = emulator.run(a_day(warmup=15, history={"timezone": "Europe/Oslo"}))
+    assert summary["duration_s"] == DAY + 15
     assert summary["sent"] == pytest.approx(1_000 * DAY, rel=2e-3)
     assert (summary["events"][0]["at_s"], summary["events"][0]["time"]) == (
-        32_405,
+        32_415,
         "2026-12-22T09:00:00+01:00",
     )
 

@@ -164,3 +164,15 @@ def test_reordering_is_within_a_conversation_however_many_are_forgotten(monkeypa
     some = reordered(700)
     monkeypatch.setattr(reordering, "_LEAST_TO_FORGET", 10)
     assert 0 < reordered(700) == some < few
+
+
+def test_a_link_that_carries_nothing_sampled_queues_packet_by_packet():
+    given = at_speed("A B 1, C D 1", "1T", flow("800Gbps"), flow(150, "C", "D", arrivals="constant"), queue=2)
+    given["topology"]["links"][1]["bandwidth"] = "400kbps"
+    sampled, alone = (emulator.run(given | {"traffic": given["traffic"][first:]}) for first in (0, 1))
+    assert sampled["flows"][1]["delivered"] == alone["flows"][0]["delivered"] < 10
+
+
+def test_a_link_that_has_carried_only_control_can_be_recorded(tmp_path):
+    given = at_speed("A B 1, B C 1", "10G", flow("8Gbps"), cold_start=True, duration=0.01)
+    assert emulator.run(given, out=tmp_path / "run")["control"]["messages"] > 0

@@ -118,6 +118,7 @@ def test_a_queue_is_in_packets_bytes_or_time(tmp_path, heading, cell):
         ("from;to;Gbps\nelm;fir;0,8\n", {}),
         ("from,to,demand\nelm,fir,0.3 Gbps\nelm,fir,500 Mbps\n", {}),
         ("from,to,demand,unit\nelm,fir,100,MB/s\n", {}),
+        ("from,to,kbit/s\nelm,fir,800\u00a0000\n", {}),
         ("from,to,pps\nelm,fir,100000\n", {}),
         (",elm,fir\nelm,0,800Mbps\nfir,0,0\n", {}),
         (",elm,fir\nelm,0,800\nfir,0,0\n", {"unit": "Mbps"}),

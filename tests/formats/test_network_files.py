@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import emulator
 from emulator import InputError
-from emulator.formats.networks.export import as_graphml, as_tables
+from emulator.formats.networks.export import as_graphml, table_files
 from emulator.network.description import describe
 from emulator.scenario.loader import load
 from emulator.scenario.resolved import scenario_files
@@ -365,12 +365,12 @@ def test_export_then_import_gives_the_same_network(tmp_path, network):
     files = {tmp_path / "n.graphml": as_graphml(plan.topology)} | scenario_files(
         plan, tmp_path / "n.yaml", None
     )
-    files[tmp_path / "n.csv"], files[tmp_path / "n.nodes.csv"] = as_tables(plan.topology)
+    files |= (tables := table_files(plan.topology, tmp_path / "n.csv"))
     for path, text in files.items():
         path.write_text(text, "utf-8")
     for path in files:
         assert essence(load(path).topology) == essence(plan.topology), path.name
-    assert not re.search(r'(^|,)"?[=+@]|(^|,)"?-y', "".join(as_tables(plan.topology)), re.M)
+    assert not re.search(r'(^|,)"?[=+@]|(^|,)"?-y', "".join(tables.values()), re.M)
 
 
 def test_networkx_reads_the_export_and_nothing_is_replaced(qroute):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -198,3 +199,39 @@ def test_names_that_hold_markup_stay_text(page, qroute):
     expect(page.locator("#details")).to_contain_text(names[1])
     expect(page.locator("#summary-body")).to_contain_text(f"Flow {names[0]} to {names[1]}")
     expect(page.locator("body img, body b")).to_have_count(0)
+
+
+def test_the_capacity_page_shows_the_failure_behind_a_link_and_keeps_names_as_text(page, qroute):
+    Path("links.csv").write_text("id,from,to,Gbps\nmain,A,B,100\n<b>thin</b>,A,C,10\nlast,C,B,40\n")
+    flow = "traffic=[{from: A, to: B, rate: 30Gbps}]"
+    assert qroute("capacity", "links.csv", "--set", flow, "--out", "plan").exit_code == 0
+    page.goto(Path("plan/report.html").absolute().as_uri())
+    expect(page.locator("#links tbody tr").first).to_have_text("<b>thin</b> (A → C)0.0%300.0%link main")
+
+    def click(place):
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        x, y = page.evaluate(f"import('qroute/capacity.js').then(({{map}}) => map.geometry.{place})")
+        page.locator("#motion").click(position={"x": x, "y": y})
+
+    click("curves[2].at(0.5)")
+    expect(page.locator("#showing")).to_have_text("Failed: link main (A-B)")
+    expect(page.locator("#details")).to_contain_text("300.0%, so only more capacity helps")
+    click("nodes[2]")
+    expect(page.locator("#showing")).to_have_text("Failed: node C")
+
+
+def test_a_replayed_day_shows_calendar_times_and_the_load_during_skipped_time(page, qroute):
+    matrices = "time,from,to,Gbps\n2026-12-22 00:00,A,B,12\n2026-12-22 12:00,A,B,6\n"
+    outages = "start,end,link\n2026-12-22 15:00:07,2026-12-22 15:30:00,A-B\n"
+    given = scenario("A B 1, A C 1, C B 1", traffic=[{"matrix": matrices}], defaults={"bandwidth": "10G"})
+    history = {"timezone": "Asia/Tokyo"}
+    open_report(
+        page, qroute, given | {"outages": outages, "duration": None, "history": history}, router="link-state"
+    )
+    expect(page.locator("#events button").first).to_contain_text("15:00:07 fail A-B")
+    # At its usual speed, playback passes the quiet hours in moments.
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
+    scrub(page, 3_600)
+    click_link(page, "A-B")
+    expect(page.locator("#clock")).to_have_text("01:00:00.000")
+    expect(page.locator("#details")).to_contain_text(re.compile(r"Utilisation1(19|20)\.\d%"))

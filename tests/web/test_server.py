@@ -202,3 +202,15 @@ async def test_stalled_and_vanishing_viewers_hold_up_nothing_and_change_nothing(
             summary = await live.playing
             assert len(live.viewers) == 1
     assert summary["digest"] == (await emulator.run_async(given))["digest"]
+
+
+async def test_a_watched_run_skips_quiet_time_and_repeats_with_what_was_done_to_it(tmp_path):
+    cuts = [{"at": f"{hour}h", "fail": ["A", "C"], "for": "30min"} for hour in range(1, 24, 2)]
+    given = scenario(TRIANGLE, *cuts, traffic=[steady("A", "C", 100)], duration="1d", skip_quiet=True)
+    async with watching(given | {"router": "link-state"}, speed=100, out=tmp_path / "run") as live:
+        viewer = await join(live)
+        await viewer.until(lambda update: any(frame["end"] > 3_600 for frame in update["frames"]))
+        await viewer.ask("flow", **{"from": "B", "to": "C", "rate": 50})
+        summary = await live.playing
+    assert summary["skipped_s"] > 86_000 and summary["flows"][1]["sent"] > 50 * 3_600
+    assert {**await emulator.run_async(tmp_path / "run"), "cpu_s": 0} == {**summary, "cpu_s": 0}

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from emulator.engine.kernel.calendar import Inbox, Pending
 from emulator.engine.monitor import Monitor
-from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, Packet
+from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS, NEVER
@@ -144,6 +144,11 @@ class Channel:
     @property
     def carries_data(self) -> bool:
         return self.up and self.port.is_exit and self.loss < 1
+
+    @property
+    def object_time(self) -> float:
+        """How long the transmitter takes over a packet object of the usual size."""
+        return REFERENCE_SIZE * self.byte_time
 
     def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
         if latency != self.latency or bandwidth != self.bandwidth:

@@ -9,8 +9,8 @@ on a link that is not full come from queueing theory instead.
 from typing import Final
 
 from emulator.engine.kernel.channel import Channel
-from emulator.network.packet import Packet
-from emulator.network.units import LONG_AGO, MS, NEVER
+from emulator.network.packet import REFERENCE_SIZE, Packet
+from emulator.network.units import LONG_AGO, MS, NEVER, SECOND
 
 BUCKET_OBJECTS: Final = 20
 # The load is measured over about a thousand objects. One in so many is noted, with the link that it came by.
@@ -30,6 +30,7 @@ class SampledChannel(Channel):
         "_bucket_bytes",
         "_bytes_by_input",
         "_has_random_arrivals",
+        "_hidden_bytes",
         "_inputs",
         "_looked_at",
         "_measured_for",
@@ -40,9 +41,8 @@ class SampledChannel(Channel):
         "_work",
     )
 
-    def expect_samples(self, object_bytes: int, has_random_arrivals: bool, channels: list[Channel]) -> None:
-        """`object_bytes` is the most that one object stands for. `channels` are all of the network's."""
-        self._bucket_bytes = BUCKET_OBJECTS * object_bytes
+    def expect_samples(self, has_random_arrivals: bool, channels: list[Channel]) -> None:
+        """`channels` are all of the network's."""
         self._has_random_arrivals = has_random_arrivals
         self._inputs = channels
         # The buffer is a limit on the wait here, since objects are not its packets.
@@ -51,27 +51,34 @@ class SampledChannel(Channel):
         self._looked_at, self._measured_for = LONG_AGO, 0.0
         self._until_note = self._until_look = 1
         self._usual_wait = self._work = 0
-        self._expect_object(self._size, 1)
+        # The most that an object here has stood for, beyond one packet. While that is 0, nothing is sampled.
+        self._hidden_bytes = self._bucket_bytes = 0
+
+    @property
+    def object_time(self) -> float:
+        return (REFERENCE_SIZE + self._hidden_bytes) * self.byte_time
 
     def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
-        slack = self._slack
+        room = min(now - self.port.busy_until_ns, self._slack) / (self._slack or 1)
         super().set_quality(latency, bandwidth, loss, now)
         self._expect_object(self._size, self._weight)
-        if slack != self._slack and (room := now - self.port.busy_until_ns) > 0:
+        if room > 0:
             # The bucket stays as full as it was.
-            self.port.busy_until_ns = now - (
-                min(room, slack) * self._slack // slack if slack else self._slack
-            )
+            self.port.busy_until_ns = now - round(room * self._slack)
 
     def _expect_object(self, size: int, weight: int) -> None:
         self._expect_size(size)
         self._weight, self._work = weight, self.transmit_time(size * weight)
-        self._slack = self.transmit_time(self._bucket_bytes)
-        if self.byte_time and size:
-            buffer = min(self._most_bytes, self._queue_places * size)
+        buffer = min(self._most_bytes, self._queue_places * max(size, 1))
+        self._longest_wait = round(min(buffer * self.byte_time, NEVER)) if self.byte_time else NEVER
+        if (hidden := size * (weight - 1)) > self._hidden_bytes:
             # A buffer absorbs bunching too, and the sooner it is reached, the sooner an overload shows.
-            self._slack = self.transmit_time(round(max(self._bucket_bytes - buffer, self._bucket_bytes / 2)))
-            self._longest_wait = round(min(buffer * self.byte_time, NEVER))
+            bucket = round(
+                max(BUCKET_OBJECTS * hidden - buffer, BUCKET_OBJECTS * hidden / 2, self._bucket_bytes)
+            )
+            self.port.busy_until_ns -= self.transmit_time(bucket - self._bucket_bytes)
+            self._hidden_bytes, self._bucket_bytes = hidden, bucket
+        self._slack = self.transmit_time(self._bucket_bytes)
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:
         port = self.port
@@ -121,7 +128,7 @@ class SampledChannel(Channel):
         loads = {one: size * self.byte_time / span for one, size in self._bytes_by_input.items()}
         # One object's time is as long a wait as sampling hides. The bucket shows any more.
         self._usual_wait = round(
-            min(self._hidden_wait(loads) * self._size, self._bucket_bytes / BUCKET_OBJECTS) * self.byte_time
+            min(self._hidden_wait(loads) * self._size, self._hidden_bytes) * self.byte_time
         )
         self._bytes_by_input = {one: size * _MEMORY for one, size in self._bytes_by_input.items()}
         self._measured_for = span * _MEMORY
@@ -141,10 +148,11 @@ class SampledChannel(Channel):
 
     def waiting(self, now: int) -> int:
         wait = min(max(self.port.busy_until_ns - now, 0) + self._usual_wait, self._longest_wait)
-        return round(wait / (self._size * self.byte_time)) if wait and self.work(now) else 0
+        packet_time = self._size * self.byte_time
+        return round(wait / packet_time) if packet_time and self.work(now) else 0
 
     def half_empty_at(self, now: int) -> int:
-        return max(now, self.port.busy_until_ns + self._slack // 2)
+        return max(now, self.port.busy_until_ns + (self._slack - min(self._longest_wait, SECOND)) // 2)
 
     def skip(self, length: int) -> None:
         super().skip(length)

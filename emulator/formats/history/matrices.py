@@ -26,7 +26,7 @@ _EXAMPLE = "source,target,demand"
 _HEADINGS = {
     **ENDS,
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
-    "pps,bps,kbps,mbps,gbps,weight,flow",
+    "pps,bps,kbps,mbps,gbps,kbit s$,mbit s$,gbit s$,weight,flow",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
     "time": times.HEADINGS,
     **TIME_PARTS,
@@ -112,7 +112,7 @@ def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
 
 def _unit_of(cell: str, heading_unit: str = "") -> str:
     """Of the amount that was parsed from this cell, which is in bit/s if it had any prefix."""
-    unit = cell.lstrip("0123456789.,+-eE '\u2019") or heading_unit
+    unit = re.split(r"[\d.,]", cell)[-1].strip() or heading_unit
     return "bps" if units.is_bit_rate(unit) else unit if units.RATE.has_unit(unit) else ""
 
 

@@ -49,7 +49,7 @@ const levelCell = (level) =>
 
 /** @param {number} index */
 function caseButton(index) {
-  const button = make("button.case", cases[index].name);
+  const button = make("button.case", [cases[index].kind, cases[index].failed].join(" ").trim());
   button.dataset.case = String(index);
   return button;
 }

@@ -1,7 +1,7 @@
 // The charts. plotly draws the curves; the cursor and the event marks lie on top, as they change more often.
 
 import { byId, fill, make } from "./dom.js";
-import { action, number } from "./format.js";
+import { action, number, rate } from "./format.js";
 
 /**
  * @typedef {{end: number, seconds: number, sums: import("./store.js").Row}} Bin
@@ -80,7 +80,9 @@ export class Charts {
     };
     for (const { chart, cursor, reading } of this.panes) {
       cursor.style.left = `${(100 * transport.time) / this.span}%`;
-      if (now) fill(reading, number(chart.value(now)) + chart.unit);
+      const value = now ? chart.value(now) : Number.NaN;
+      const isRate = chart.unit === " Mbit/s" && value >= 1000;
+      if (now) fill(reading, isRate ? rate(1e6 * value) : number(value) + chart.unit);
     }
   }
 
@@ -96,7 +98,9 @@ export class Charts {
     this.bins = [];
     for (const { start, end, series } of frames) {
       const last = this.bins.at(-1);
-      if (last && (last.seconds < width || latest - start < width / 2)) {
+      // A short outage must not be spread over the hours of skipped time that follow it.
+      const standsAlone = end - start >= width && last?.sums.skipped_s;
+      if (last && !standsAlone && (last.seconds < width || latest - start < width / 2)) {
         for (const column in series) last.sums[column] += series[column];
         [last.end, last.seconds] = [end, last.seconds + end - start];
       } else this.bins.push({ end, seconds: end - start, sums: { ...series } });

@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 
 const DRAG_PIXELS = 4;
+const NARROW_PIXELS = 500;
 const KEY_PAN = 60;
 const KEY_ZOOM = 1.4;
 
@@ -76,6 +77,8 @@ export function attachGestures(map, select, moreKeys) {
   byId("zoom-in").onclick = keys["+"];
   byId("zoom-out").onclick = keys["-"];
   byId("zoom-fit").onclick = keys[0];
+  // On a phone the key would cover the map.
+  byId("legend").toggleAttribute("open", box.clientWidth > NARROW_PIXELS);
   byId("legend").ontoggle = () => pan(0, 0);
   new ResizeObserver(() => map.fit()).observe(box);
 }

@@ -122,7 +122,7 @@ export class Pen {
 
   /** @param {Curve} curve */
   overloaded(curve, start = 0, end = 1) {
-    this.context.globalAlpha = 0.35;
+    this.context.globalAlpha = 0.5;
     this.stroke(this.colours.bad, 13 * this.weight, (path) => curve.trace(path, start, end));
     this.context.globalAlpha = 1;
   }

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from emulator.network.packet import Packet
     from emulator.routers.interface import HOLD, Router
     from emulator.routers.port import Port
+    from emulator.routers.split import Split
 
 __all__ = [
     "HOLD",
@@ -23,6 +24,7 @@ __all__ = [
     "Port",
     "Router",
     "RunError",
+    "Split",
     "check_router",
     "parallel_env",
     "run",
@@ -37,6 +39,7 @@ _HOMES = {
     "Port": "routers.port",
     "Router": "routers.interface",
     "RunError": "errors",
+    "Split": "routers.split",
     "check_router": "conformance",
     "parallel_env": "bridges.agents",
     "run": "api",

@@ -25,6 +25,7 @@ PER_HOP = [
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
     "emulator/routers/port.py",
+    "emulator/routers/split.py",
 ]
 # The build has none of qroute's libraries, so their types are unknown, and it is not the place to check ours.
 _OPTIONS = ["--ignore-missing-imports", "--follow-imports=silent", "--no-site-packages", "--config-file="]

@@ -104,35 +104,7 @@ class MetricSearch:
         return metrics
 
     def _neighbour(self, metrics: Floats, routing: EcmpRouting, rng: np.random.Generator) -> Floats:
-        """Makes a full link longer, or a way round it shorter: just enough to tie, or to win, or by a lot."""
-        arcs, count = self.arcs, self.arcs.node_count
-        heat = (routing.loads[:, 0] / arcs.bandwidths) ** _POWER
-        full = int(rng.choice(len(heat), p=heat / heat.sum()))
-        distance = routing.paths.distance.reshape(count, count)
-        tail = arcs.tails[full]
-        destinations = np.flatnonzero(
-            np.isfinite(distance[tail]) & (metrics[full] + distance[arcs.heads[full]] <= distance[tail])
-        )
-        destination = rng.choice(destinations)
-        # A detour can start at the link's own tail, or at any node whose path passes there.
-        passing = np.flatnonzero(
-            np.isfinite(distance[:, tail])
-            & (distance[:, tail] + distance[tail, destination] <= distance[:, destination])
-        )
-        start = tail if rng.random() < 0.5 else rng.choice(passing)
-        _, exits = arcs.leaving(np.array([start]))
-        slacks = (
-            routing.metrics[exits] + distance[arcs.heads[exits], destination] - distance[start, destination]
-        )
-        detours = np.flatnonzero(np.isfinite(slacks) & (exits != full))
-        if not detours.size or rng.random() < 0.2:
-            arc, metric = full, np.ceil(metrics[full] * 2 ** rng.uniform(0, 5))
-        else:
-            detour = rng.choice(detours)
-            step = max(slacks[detour] + rng.integers(2), 1)
-            can_fall = step < metrics[exits[detour]] and rng.random() < 0.5
-            arc = exits[detour] if can_fall else full
-            metric = metrics[arc] - step if can_fall else metrics[arc] + step
+        arc, metric = proposed_change(routing, _POWER, rng)
         tried = metrics.copy()
         tried[[arc, arc ^ 1]] = min(metric, max(GREATEST_METRIC, metrics[~self.fixed].max(initial=0)))
         return np.where(self.fixed, metrics, tried)
@@ -163,3 +135,28 @@ class MetricSearch:
             return 0
         delays = EcmpRouting(self.arcs, metrics, self.demands[:, :1]).paths.longest_delay
         return int((delays > self.slas).sum())
+
+
+def proposed_change(routing: EcmpRouting, power: float, rng: np.random.Generator) -> tuple[int, float]:
+    """An arc and a metric that make a full link longer, or a way round it shorter."""
+    arcs, metrics, count = routing.arcs, routing.metrics, routing.arcs.node_count
+    heat = routing.loads[:, 0] / arcs.bandwidths
+    heat = (heat / heat.max()) ** power
+    full = int(rng.choice(len(heat), p=heat / heat.sum()))
+    distance, tail = routing.paths.distance.reshape(count, count), arcs.tails[full]
+    is_served = np.isfinite(distance[tail]) & (metrics[full] + distance[arcs.heads[full]] <= distance[tail])
+    destination = rng.choice(np.flatnonzero(is_served))
+    # A detour can start at the link's own tail, or at any node whose path passes there.
+    by_tail = distance[:, tail] + distance[tail, destination]
+    passing = np.flatnonzero(np.isfinite(by_tail) & (by_tail <= distance[:, destination]))
+    start = tail if rng.random() < 0.5 else rng.choice(passing)
+    _, exits = arcs.leaving(np.array([start]))
+    slacks = metrics[exits] + distance[arcs.heads[exits], destination] - distance[start, destination]
+    detours = np.flatnonzero(np.isfinite(slacks) & (exits != full))
+    if not detours.size or rng.random() < 0.2:
+        return full, float(np.ceil(metrics[full] * 2 ** rng.uniform(0, 5)))
+    detour = rng.choice(detours)
+    step = max(slacks[detour] + rng.integers(2), 1)
+    if step < metrics[exits[detour]] and rng.random() < 0.5:
+        return int(exits[detour]), metrics[exits[detour]] - step
+    return full, metrics[full] + step

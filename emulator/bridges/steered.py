@@ -11,6 +11,8 @@ class Steered(QMultipath):
 
     def start(self) -> None:
         super().start()
+        # Every packet must come to `forward`, so nothing goes in the forwarding table.
+        self.splits = {}
         # By destination, a weight for each exit that the node began with.
         self.split: list[list[float]] = []
         self._forwarded = [0] * self.node_count
@@ -29,6 +31,6 @@ class Steered(QMultipath):
         self._forwarded[packet.destination] += 1
         if self.split and any(weights := self.split[packet.destination]):
             (port,) = self.random.choices(self.exits[: len(weights)], weights)
-            self.measure_if_queued(port)
+            self.note_queue(port)
             return port
         return super().forward(packet, came_by)

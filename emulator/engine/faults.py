@@ -23,6 +23,7 @@ from emulator.scenario.changes import (
 )
 from emulator.scenario.fault_state import NOBODY, DirectionState, FaultState
 from emulator.scenario.plan import Plan
+from emulator.scenario.planning import forecast_of
 
 
 class Faults:
@@ -33,6 +34,7 @@ class Faults:
         self._touching: set[Direction] = set()
         # When a router was last told of a change. Of a silent one, none is.
         self.signalled_at = LONG_AGO
+        self._plan = plan
         self._network = network
         self._detect_after = plan.scenario.detect_after
         self._router_sees_live_map = plan.router.kind.sees == "live map"
@@ -64,8 +66,9 @@ class Faults:
         self.touched, self._touching = frozenset(self._touching), set()
         self._network.refresh()
         if self._router_sees_live_map:
+            forecast = forecast_of(self._plan, self.state) if self._plan.router.kind.sees_demands else None
             for node in self._network.nodes:
-                self._on_detection(node, node.receive_map, self._network.optimal_routes(), None)
+                self._on_detection(node, node.receive_map, (self._network.optimal_routes(), forecast), None)
 
     def _update_node(self, node: Node) -> None:
         should_run = self.state.is_running(node.index)

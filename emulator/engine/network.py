@@ -14,8 +14,9 @@ from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.topology import Direction, Link
 from emulator.network.units import MS, NEVER
 from emulator.routers.port import Port
-from emulator.scenario.fault_state import DRAINED_METRIC
+from emulator.scenario.fault_state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
+from emulator.scenario.planning import forecast_of
 
 
 class Network:
@@ -42,6 +43,9 @@ class Network:
         self.channel_list: list[Channel] = []
         self._plan = plan
         self._is_traced = False
+        self._forecast = (
+            forecast_of(plan, FaultState(plan.topology)) if plan.router.kind.sees_demands else None
+        )
         self._goes_by_metrics = plan.router.kind.follows_metrics and plan.has_metrics
         self._optimal_routes: BestRoutes | None = None
         self._monitor = monitor
@@ -67,7 +71,7 @@ class Network:
         self._budget.start([node.ports for node in self.nodes], now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
-            node.map = start_up_map
+            node.map, node.forecast = start_up_map, self._forecast
             node.boot(now)
 
     def add_link(self, link: Link) -> int:

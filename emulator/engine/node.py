@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.analysis.forecast import Forecast
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
@@ -18,9 +19,10 @@ from emulator.errors import RunError, quoted
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
-from emulator.network.units import LONG_AGO, SECOND
+from emulator.network.units import LONG_AGO, MS, SECOND
 from emulator.routers.interface import HOLD, Router
 from emulator.routers.port import Port
+from emulator.routers.split import Split
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
@@ -48,9 +50,11 @@ class Node(LocalTime):
         "_service_gap",
         "_service_queue",
         "_service_slack",
+        "_table",
         "_watches_packets",
         "blame_for_crash",
         "exits",
+        "forecast",
         "inbox",
         "index",
         "longest_timer",
@@ -74,6 +78,8 @@ class Node(LocalTime):
         # Typed as Any, or compiled code would reject a wrong answer before we could explain the mistake.
         self.router: Any
         self._forward: Any
+        self._table: dict[int, Split] = {}
+        self.forecast: Forecast | None = None
         self.running = False
         self.blame_for_crash = NOBODY
         self.longest_timer = 0
@@ -117,7 +123,7 @@ class Node(LocalTime):
         elif not self.running:
             self._monitor.drop(packet, NODE_DOWN, self.now, self.index, self.blame_for_crash)
         else:
-            self._carry_out(self._forward(packet, None), packet, None)
+            self._carry_out(self._decide(packet, None), packet, None)
 
     def receive_packet(self, packet: Packet, port: Port) -> None:
         packet.hops += 1
@@ -131,12 +137,14 @@ class Node(LocalTime):
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
-        # The usual case of `_carry_out` is repeated here, as the call would cost a few percent of the run.
-        elif (channel := self._exit_channels.get(decision := self._forward(packet, port))) is not None:
-            self._order = order = self._order + 1
-            channel.send_packet(packet, self.now, order)
         else:
-            self._carry_out(decision, packet, port)
+            decision = self._decide(packet, port) if self._table else self._forward(packet, port)
+            # The usual case of `_carry_out` is repeated here, as the call would cost a few percent.
+            if (channel := self._exit_channels.get(decision)) is not None:
+                self._order = order = self._order + 1
+                channel.send_packet(packet, self.now, order)
+            else:
+                self._carry_out(decision, packet, port)
 
     def receive_frame(self, frame: ControlFrame, port: Port) -> None:
         message, port.flight_time, port.expected = frame
@@ -155,8 +163,8 @@ class Node(LocalTime):
         if self.running:
             self.router.on_metric(port)
 
-    def receive_map(self, routes: BestRoutes, port: None) -> None:
-        self.map = routes
+    def receive_map(self, news: tuple[BestRoutes, Forecast | None], port: None) -> None:
+        self.map, self.forecast = news
         if self.running:
             self.router.on_map()
 
@@ -220,7 +228,7 @@ class Node(LocalTime):
         try:
             self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
             self.router.start()
-            self._forward = self.router.forward
+            self._forward, self._table = self.router.forward, self.router.forwarding_table
             if plan.router.tables and self._boots == 1:
                 for port in self.exits:
                     if row := plan.router.tables.row(self._channels[port].link.id, self.name):
@@ -302,12 +310,33 @@ class Node(LocalTime):
         except BaseException as error:
             self._fail(error)
 
+    def prices(self) -> dict[int, float]:
+        """What the router adds to each exit channel's cost because of load, if it prices them."""
+        if not self.running or self._plan.router.kind.load_price is Router.load_price:
+            return {}
+        try:
+            return {self._channels[port].index: float(self.router.load_price(port)) for port in self.exits}
+        except BaseException as error:
+            self._fail(error)
+
     def packets(self) -> Iterator[Packet]:
         """Those that are here or on their way here."""
         yield from self._held_packets()
         yield from (item for item in self.inbox.items() if isinstance(item, Packet))
 
     # Forwarding
+
+    def _decide(self, packet: Packet, came_by: Port | None) -> object:
+        """By the forwarding table. The router is asked only if that has no answer, or a doubtful one."""
+        split = self._table.get(packet.destination)
+        if split is None:
+            return self._forward(packet, came_by)
+        port = split.only or split.pick(packet, (self.now - self.skipped) / MS)
+        wait = port.busy_until_ns - self.now
+        is_congested = wait > port.congested_past_ns or (wait > 0 and wait > split.most_wait_ms * MS)
+        if is_congested or port is came_by or not port.up or packet.hops >= split.most_hops:
+            return self.router.divert(packet, came_by, port)
+        return port
 
     def _carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:
         if (channel := self._exit_channels.get(decision)) is not None:
@@ -324,7 +353,7 @@ class Node(LocalTime):
     def _offer_held(self, destination: int, patient_until: int) -> None:
         waiting = self._held.pop(destination, deque())
         while waiting:
-            decision = self._forward(*waiting[0])
+            decision = self._decide(*waiting[0])
             channel = self._exit_channels.get(decision)
             if (
                 channel
@@ -351,7 +380,7 @@ class Node(LocalTime):
 
     def _serve(self, packet: Packet, came_by: Port) -> None:
         self._awaiting_service -= 1
-        self._carry_out(self._forward(packet, came_by), packet, came_by)
+        self._carry_out(self._decide(packet, came_by), packet, came_by)
 
     def _schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1

@@ -5,6 +5,7 @@ stand for all the time up to the next change. Routers' clocks stand still meanwh
 is missed.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from emulator.engine.routes import broken_pair, share_optimal
 from emulator.engine.seams import Skip
 from emulator.engine.settling import LONGEST_TIMER, SHORTEST_LEAD, spreading_time
 from emulator.engine.traffic import TrafficGenerator
+from emulator.network.packet import QUEUE_FULL
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.plan import Plan
@@ -24,7 +26,11 @@ from emulator.scenario.plan import Plan
 _OBJECTS_A_WINDOW = 16_000
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 50 * MS, 2 * SECOND
 # Routes that a learner keeps changing, and queues that keep growing, are waited for only this long.
-_PATIENCE = 5 * SECOND
+_PATIENCE = 3 * SECOND
+# A router that adapts to load is taken to have done all it can if the drops have not fallen for this long.
+_TIME_TO_ADAPT, _FALLING = 600 * MS, 0.8
+# BFD greets a silent neighbour only once a second.
+_LEAST_QUIET = 1_200 * MS
 # A queue is filling or draining if its work moves by this share of a window, beyond a few objects' worth.
 _FILLING, _DRAINING, _FEW_OBJECTS = 0.002, 0.05, 2
 
@@ -36,6 +42,7 @@ class _Window(NamedTuple):
     readings: Readings
     work: Floats
     reordered: int
+    revisions: list[tuple[int, ...] | None]
     ended: list[PacketRecord]
 
 
@@ -51,7 +58,8 @@ class QuietTime:
         self._learns_from_packets = plan.router.kind.on_packet is not Router.on_packet
         self._window: _Window | None = None
         self._longest_delay = 0
-        self._disturbed_at = 0
+        self._disturbed_at = self._drops_fell_at = 0
+        self._fewest_drops = math.inf
         # The routes, while they may yet be following a change to the network.
         self._routes: object = None
         self._network_changed_at = self._routes_changed_at = 0
@@ -61,6 +69,7 @@ class QuietTime:
         if not self._is_wanted:
             return
         now = self._disturbed_at = self._network.now
+        self._fewest_drops = math.inf
         if to_network:
             self._was_signalled = was_signalled and (self._routes is None or self._was_signalled)
             self._routes, self._network_changed_at, self._routes_changed_at = self._all_routes(), now, now
@@ -78,7 +87,10 @@ class QuietTime:
         if window and self._disturbed_at == now:
             self._wait_for_window()
         else:
-            self._window = _Window(now, self._meter.read(), self._work(), self._monitor.reordered, [])
+            revisions = [node.revision for node in self._network.nodes]
+            self._window = _Window(
+                now, self._meter.read(), self._work(), self._monitor.reordered, revisions, []
+            )
             length = round(_OBJECTS_A_WINDOW * SECOND / max(self._traffic.rate_now, 1))
             self.next_pause = now + min(max(length, _SHORTEST_WINDOW), _LONGEST_WINDOW)
         return None
@@ -96,7 +108,17 @@ class QuietTime:
         oldest = now - min((packet.sent_at for packet in self._network.packets()), default=now)
         is_full = window.start - self._disturbed_at >= max(self._longest_delay, oldest)
         patience = _PATIENCE + 2 * self._longest_delay
-        return (is_full and self._are_queues_steady(window)) or window.start - self._disturbed_at > patience
+        is_steady = is_full and self._are_queues_steady(window) and not self._is_adapting(window)
+        return is_steady or window.start - self._disturbed_at > patience
+
+    def _is_adapting(self, window: _Window) -> bool:
+        """Full queues are steady too, but a router that follows load may yet relieve them."""
+        now, drops = self._network.now, sum(record.fate == QUEUE_FULL for record in window.ended)
+        if drops < _FALLING * self._fewest_drops:
+            self._fewest_drops, self._drops_fell_at = drops, now
+        revisions = [node.revision for node in self._network.nodes]
+        may_adapt = None in revisions or revisions != window.revisions
+        return drops > 0 and may_adapt and now - self._drops_fell_at < _TIME_TO_ADAPT
 
     def _have_routes_settled(self) -> bool:
         network, now = self._network, self._network.now
@@ -122,7 +144,7 @@ class QuietTime:
             return self._detect_after + max(SHORTEST_LEAD, 2 * longest_timer)
         if self._was_signalled and share_optimal(network) in (1, None):
             return 0
-        return self._detect_after + max(SHORTEST_LEAD, min(longest_timer, LONGEST_TIMER))
+        return self._detect_after + max(_LEAST_QUIET, min(longest_timer, LONGEST_TIMER))
 
     def _all_routes(self) -> object:
         now, nodes = self._network.now, self._network.nodes

@@ -30,6 +30,19 @@ def ring(nodes: int) -> list[Edge]:
     return [(node, (node + 1) % nodes) for node in range(nodes)]
 
 
+def fat_tree(k: int) -> list[Edge]:
+    """Al-Fares, Loukissas and Vahdat's. Edge switches come first, then aggregation, then the core."""
+    half, layer = k // 2, k * k // 2
+    check_size(2 * layer + half**2, 2 * layer * half)
+    pods = [(switch, layer + switch - switch % half + up) for switch in range(layer) for up in range(half)]
+    core = [
+        (layer + switch, 2 * layer + switch % half * half + up)
+        for switch in range(layer)
+        for up in range(half)
+    ]
+    return pods + core
+
+
 def small_world(nodes: int, neighbours: int, rewire: float, rng: random.Random) -> list[Edge]:
     """Watts and Strogatz's ring with some links moved at random."""
     import networkx

@@ -70,10 +70,10 @@ PARTS = {
         gauges=("routes_optimal", "routes_seen_at_s", "traffic_scale"),
     ),
     "links": Part(
-        "channel:i4 packets:f4 bytes:f4 queue:f4 offered_s:f4 dropped:f8",
+        "channel:i4 packets:f4 bytes:f4 queue:f4 offered_s:f4 dropped:f8 price_ms:f4",
         "sum",
         ("channel",),
-        gauges=("queue",),
+        gauges=("queue", "price_ms"),
     ),
     "link_states": Part(
         "channel:i4 up:u1 signal_up:u1 latency_ms:f8 bandwidth:f8 loss:f8 route_cost:f8 drained:u1",
@@ -97,6 +97,7 @@ OPTIONAL_COLUMNS = {
     "dropped": np.nan,
     "route_cost": np.nan,
     "drained": 0,
+    "price_ms": 0,
 }
 
 

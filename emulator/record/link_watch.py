@@ -57,11 +57,14 @@ class LinkWatch:
         used, self._readings = readings.since(self._readings or readings), readings
         drops = np.zeros(len(self._channels))
         drops[list(dropped)] = list(dropped.values())
+        prices = np.zeros(len(self._channels))
+        for by_exit in (node.prices() for node in self._emulation.network.nodes):
+            prices[list(by_exit)] = list(by_exit.values())
         waiting = np.array([channel.waiting(now) for channel in self._channels])
         rows = PARTS["links"].rows(
-            np.arange(len(drops)), used.packets, used.bytes, waiting, used.busy_time / SECOND, drops
+            np.arange(len(drops)), used.packets, used.bytes, waiting, used.busy_time / SECOND, drops, prices
         )
-        return rows.compress(used.packets + waiting + drops > 0)
+        return rows.compress(used.packets + waiting + drops + prices > 0)
 
     def _take_splits(self) -> Rows:
         """Each exit's share of a node's packets for one destination, where more than one exit had any."""

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
+from emulator.routers.backpressure import Backpressure
 from emulator.routers.distance_vector import DistanceVector
 from emulator.routers.dual_q import DualQ
 from emulator.routers.full_echo import FullEcho
 from emulator.routers.interface import Router
 from emulator.routers.link_state import LinkState
+from emulator.routers.optimal_splits import OptimalSplits
 from emulator.routers.oracle import Oracle
 from emulator.routers.predictive_q import PredictiveQ
 from emulator.routers.q_learning import QLearning
 from emulator.routers.q_multipath import QMultipath
 from emulator.routers.q_routing import QRouting
 from emulator.routers.shortest_path import ShortestPath
+from emulator.routers.tuned_link_state import TunedLinkState
 from emulator.routers.user_files import run_file
 
 DEFAULT_ROUTER = "q-multipath"
@@ -30,8 +33,11 @@ ROUTERS: dict[str, type[Router]] = {
     "dual-q": DualQ,
     "shortest-path": ShortestPath,
     "link-state": LinkState,
+    "tuned-link-state": TunedLinkState,
+    "backpressure": Backpressure,
     "distance-vector": DistanceVector,
     "oracle": Oracle,
+    "optimal-splits": OptimalSplits,
 }
 
 

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Final, Literal, Protocol
 
+from emulator.analysis.forecast import Forecast
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS
 from emulator.routers.port import Port
+from emulator.routers.split import Split
 
 
 class Hold(enum.Enum):
@@ -33,6 +35,7 @@ class Host(Protocol):
     ports: list[Port]
     exits: list[Port]
     map: BestRoutes | None
+    forecast: Forecast | None
 
     def send_message(self, port: Port, message: object, size: int) -> None: ...
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
@@ -50,6 +53,8 @@ class Router(ABC):
 
     # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
     sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
+    # Also more than a real router knows: the network and its mean demands, as `self.demand_forecast`.
+    sees_demands: ClassVar[bool] = False
     # Whether its routes are meant to be shortest by `port.metric`, and not by cost. They are judged by that.
     follows_metrics: ClassVar[bool] = False
     # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
@@ -63,6 +68,8 @@ class Router(ABC):
         self.exits = host.exits
         self.settings = settings
         self.random = rng
+        # Packets for a destination that is in it are sent on with no call to `forward`.
+        self.forwarding_table: dict[int, Split] = {}
 
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:
@@ -75,6 +82,10 @@ class Router(ABC):
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         """Choose an exit for a packet, `HOLD` it until `release`, or return None to drop it as `no_route`."""
         return self.next_hop(packet.destination)
+
+    def divert(self, packet: Packet, came_by: Port | None, planned: Port) -> Decision:
+        """The table's exit is down, congested or the way back, or the packet has made `most_hops`."""
+        return planned if planned.up else self.forward(packet, came_by)
 
     def start(self) -> None:
         """The node has booted."""
@@ -101,6 +112,10 @@ class Router(ABC):
         """Q for each destination by way of this exit, in ms, for the view and the record. Changes nothing."""
         return None
 
+    def load_price(self, port: Port) -> float:
+        """What this exit now adds to its cost because of load, in ms, for the view and the record."""
+        return 0.0
+
     def restore(self, port: Port, estimates: list[float]) -> None:
         """Take over an earlier run's `estimates`. Called just after the first `start`."""
 
@@ -113,6 +128,12 @@ class Router(ABC):
         if self._host.map is None:
             raise AttributeError("a router that sees only its neighbours has no map")
         return self._host.map
+
+    @property
+    def demand_forecast(self) -> Forecast:
+        if self._host.forecast is None:
+            raise AttributeError("only a router that sets `sees_demands` has a forecast")
+        return self._host.forecast
 
     def send(self, port: Port, message: object, size: float = 64) -> None:
         """Send a control message of `size` bytes. It is not copied, so do not change it afterwards."""

@@ -1,6 +1,5 @@
 """Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
@@ -12,16 +11,17 @@ from pydantic import Field
 from emulator.network.packet import Packet
 from emulator.routers.bfd import BFD_BYTES, Hellos
 from emulator.routers.ecmp import by_hash
+from emulator.routers.fast_reroute import Repairs
 from emulator.routers.interface import Decision, Router
 from emulator.routers.liveness import TIMER_SLACK
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
+from emulator.routers.spf import Links, shortest_paths
 
 # RFC 2328, appendix A. A packet's contents fit an Ethernet frame beside the IP header.
 HEADER_BYTES, UPDATE_HEADER_BYTES, HELLO_BYTES = 24, 28, 48
 LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 12, 20
 MOST_CONTENT_BYTES = 1_480 - UPDATE_HEADER_BYTES
-_TIE = 1e-12
 
 # When the origin booted, then its count: a restarted node's first advertisement beats all its old ones.
 Sequence = tuple[float, int]
@@ -75,6 +75,9 @@ class LinkState(Router):
         retransmit_ms: float = Field(
             200, ge=1, description="until an unacknowledged advertisement is sent again"
         )
+        fast_reroute: bool = Field(
+            False, description="sends packets round a failed link at once, on a path free of loops (TI-LFA)"
+        )
         ecmp: bool = Field(True, description="equal next hops share conversations, by their hash")
 
     settings: Settings
@@ -92,6 +95,7 @@ class LinkState(Router):
         self.unacknowledged: defaultdict[Port, dict[int, float]] = defaultdict(dict)
         self.originated_at = self.spf_ran_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
+        self.repairs = Repairs(self)
         self.pending: set[Callable[[], None]] = set()
         size = BFD_BYTES if self.settings.bfd else HELLO_BYTES
         self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, size, self._on_adjacency)
@@ -107,18 +111,27 @@ class LinkState(Router):
         return [port for port in equal if port.up][1:] if len(equal) > 1 and self.settings.ecmp else []
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        if self.settings.fast_reroute and (repair := self.repairs.exit_for(packet)):
+            return repair
         equal = self.routes.get(packet.destination)
         if not equal:
             return None
         if len(equal) > 1 and self.settings.ecmp:
-            return by_hash([port for port in equal if port.up] or equal, packet)
+            return self.among_equals([port for port in equal if port.up] or equal, packet)
         return equal[0] if equal[0].up else self.next_hop(packet.destination)
+
+    def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
+        return by_hash(next_hops, packet)
+
+    def metric_of(self, port: Port) -> float:
+        return port.metric
 
     def on_metric(self, port: Port) -> None:
         self._originate_soon()
 
     def on_signal(self, port: Port) -> None:
         self.revision += 1
+        self._protect(port, has_failed=not port.up)
         self.hellos.on_signal(port)
         self._originate_soon()
 
@@ -135,7 +148,15 @@ class LinkState(Router):
         for advertisement in message.advertisements:
             self._receive(advertisement, port)
 
+    def known_links(self) -> Links:
+        return {origin: advertisement.links for origin, advertisement in self.database.items()}
+
+    def _protect(self, port: Port, has_failed: bool) -> None:
+        if self.settings.fast_reroute and has_failed:
+            self.repairs.begin(port, self.known_links(), self.routes)
+
     def _on_adjacency(self, port: Port) -> None:
+        self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))
         self.unacknowledged.pop(port, None)
         if self.hellos.is_adjacent(port):
             self.to_flood[port].update(self.database)
@@ -147,7 +168,7 @@ class LinkState(Router):
 
     def _originate(self) -> None:
         links = {
-            port.link: (port.neighbour, port.metric if port.is_exit and port.up else inf)
+            port.link: (port.neighbour, self.metric_of(port) if port.is_exit and port.up else inf)
             for port in self.ports
             if self.hellos.is_adjacent(port)
         }
@@ -214,26 +235,9 @@ class LinkState(Router):
         self._flush()
 
     def _run_spf(self) -> None:
-        """Dijkstra over the links that both ends report, keeping every equal first hop."""
         self.spf_ran_at = self.now
         self.revision += 1
-        distances, frontier = {self.node: 0.0}, [(0.0, self.node)]
-        first_links: dict[int, frozenset[int]] = {}
-        while frontier:
-            distance, node = heapq.heappop(frontier)
-            if distance > distances[node] or node not in self.database:
-                continue
-            for link, (neighbour, metric) in self.database[node].links.items():
-                far_end = self.database.get(neighbour)
-                if neighbour == self.node or metric == inf or far_end is None or link not in far_end.links:
-                    continue
-                total, known = distance + metric, distances.get(neighbour, inf)
-                firsts = first_links.get(node) or frozenset([link])
-                if total < known * (1 - _TIE):
-                    distances[neighbour], first_links[neighbour] = total, firsts
-                    heapq.heappush(frontier, (total, neighbour))
-                elif total <= known * (1 + _TIE):
-                    first_links[neighbour] |= firsts
+        first_links = shortest_paths(self.known_links(), self.node).first_links
         ports = {
             firsts: [port for port in self.exits if port.link in firsts]
             for firsts in set(first_links.values())

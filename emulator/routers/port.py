@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from emulator.network.topology import Link, byte_time
-from emulator.network.units import LONG_AGO, MS
+from emulator.network.units import LONG_AGO, MS, NEVER
 
 
 class NodeTime(Protocol):
@@ -15,6 +15,7 @@ class Port:
 
     As configured, whatever has happened to the link since:
         link, neighbour     the link's index and the far node's
+        arc                 the number of the direction that leaves here, in a forecast
         latency, bandwidth  bandwidth is in bit/s, and may be infinite
         cost                latency plus the time to transmit 1000 bytes
         is_exit, is_entry   whether data may leave, and arrive, here; a one-way link allows only one
@@ -27,6 +28,8 @@ class Port:
         up                  the link signal, which comes `detect_after` late and never for a silent fault
         up_inbound          the same for the other direction
         wait                how long a packet sent now would queue
+        is_congested        whether the queue is over half full, or holds over 50 packets
+        offered             real bytes of data given to this exit, sent or refused
         byte_time           how long it now takes to transmit a byte
         sent, waited        packet objects sent, and their total wait in the queue
         received            packet objects and control messages that have arrived
@@ -39,9 +42,11 @@ class Port:
 
     __slots__ = (
         "_clock",
+        "arc",
         "bandwidth",
         "busy_until_ns",
         "byte_time",
+        "congested_past_ns",
         "cost",
         "expected",
         "flight_time",
@@ -53,6 +58,7 @@ class Port:
         "link",
         "metric",
         "neighbour",
+        "offered",
         "received",
         "sent",
         "up",
@@ -64,6 +70,7 @@ class Port:
         link = link.facing(at_source)
         self._clock = clock
         self.link = index
+        self.arc = 2 * index + (not at_source)
         self.neighbour = link.target if at_source else link.source
         self.latency = link.latency / MS
         self.bandwidth = link.bandwidth
@@ -75,6 +82,8 @@ class Port:
         self.is_entry = not at_source or not link.one_way
         self.up = self.up_inbound = True
         self.busy_until_ns = LONG_AGO
+        self.congested_past_ns = NEVER
+        self.offered = 0
         self.sent = 0
         self.waited = 0.0
         self.received = 0
@@ -86,6 +95,10 @@ class Port:
     def wait(self) -> float:
         backlog = self.busy_until_ns - self._clock.now
         return backlog / MS if backlog > 0 else 0.0
+
+    @property
+    def is_congested(self) -> bool:
+        return self.busy_until_ns - self._clock.now > self.congested_past_ns
 
     @property
     def quiet(self) -> float:

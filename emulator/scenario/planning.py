@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.analysis.arcs import Arcs, Floats
+from emulator.analysis.forecast import Forecast
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.demand import Demand
-from emulator.scenario.fault_state import FaultState, in_time_order
+from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
 from emulator.scenario.pairs import Pair, Series, pair_shares
 from emulator.scenario.plan import Plan
 
@@ -71,3 +72,20 @@ def _add(demand: Demand, times: list[int], bits: Floats, count: int) -> None:
                 np.add.at(bits[:, column], keys[rows], pairs.amounts[rows] * rate / (totals.mean() or 1))
     else:
         bits += rate * pair_shares(pairs, count).reshape(-1, 1)
+
+
+def forecast_of(plan: Plan, state: FaultState) -> Forecast:
+    count, duration = len(plan.topology.nodes), plan.scenario.duration
+    scalings = [
+        (at, one.factor) for at, _, one in in_time_order(plan.incidents) if isinstance(one, TrafficScaling)
+    ]
+    starts, factors = np.array([(0, 1), *scalings], np.float64).T
+    packets, bits = 0.0, np.zeros((count, count))
+    for demand in plan.demands:
+        spells = np.diff(np.append(starts, duration).clip(demand.traffic.start, demand.stop))
+        rate = demand.traffic.rate * float(spells @ factors) / duration
+        packets += rate
+        bits += 8 * demand.traffic.size * rate * pair_shares(demand.pairs, count)
+    arcs, metrics = arcs_of(state, count)
+    size = bits.sum() / 8 / packets if packets else REFERENCE_SIZE
+    return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size)

@@ -193,12 +193,31 @@ class ScaleFree(Generator):
         return generators.scale_free(self.nodes, self.attach, rng)
 
 
+class FatTree(Generator):
+    """A data centre's switches, with links of 2 µs. The first k²/2 are the edge switches."""
+
+    nodes: int = Field(20, ge=5, le=MAX_NODES, description="follows from `k`")
+    k: int = Field(4, ge=2, le=56, multiple_of=2, description="the ports of each switch")
+
+    usual_latency = (2 * US, 2 * US)
+
+    def node_count(self) -> int:
+        count = 5 * self.k**2 // 4
+        if "nodes" in self.model_fields_set and self.nodes != count:
+            raise InputError(f"a fat-tree with k = {self.k} has {count} nodes; give `k` alone")
+        return count
+
+    def edges(self, rng: random.Random) -> list[generators.Edge]:
+        return generators.fat_tree(self.k)
+
+
 GENERATORS: dict[str, type[Generator]] = {
     "sparse": Sparse,
     "grid": Grid,
     "ring": Ring,
     "small-world": SmallWorld,
     "scale-free": ScaleFree,
+    "fat-tree": FatTree,
 }
 
 

@@ -27,7 +27,7 @@ INTACT = "nothing"
 MOST_NODES_TIMES_LINKS = 10_000_000
 # Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
 _QUICK_LP_WORK = 3e10
-_MOST_THREADS = 8
+_MOST_THREADS, _LARGE_NETWORK = 8, 150
 _MOST_DEMANDS_LISTED = 200_000
 _FIGURES = (
     *("utilisation.max", "peak_utilisation.max", "loss", "pairs_cut", "sla_broken"),
@@ -110,8 +110,9 @@ class CapacityStudy:
             check_count(self._lp_variables, MOST_VARIABLES, "senders times links for the LP")
         cases = [self._case(None, with_lp)]
         on_case()
-        # The solver and most of numpy let go of Python's lock, so threads are enough.
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        # The solver lets go of Python's lock, and so does numpy on large arrays.
+        gains_by_threads = with_lp or self._count > _LARGE_NETWORK
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if gains_by_threads else 1)
         try:
             for case in pool.map(partial(self._case, with_lp=with_lp), self.failures):
                 cases.append(case)

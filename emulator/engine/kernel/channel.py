@@ -16,6 +16,8 @@ from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.schema import Scenario
 
 CONTROL_QUEUE = 1_000
+# However deep its buffer, a link is congested when half this many packets wait.
+_DEEP_QUEUE = 100
 
 # A control message, its time on the wire in ms, and how many frames were sent up to and including it.
 ControlFrame = tuple[object, float, int]
@@ -212,6 +214,11 @@ class Channel:
         """Nearly every packet is the size of the last, so what follows from that is worked out once."""
         self._count_sent()
         self._size, self._transmit, self._cost = size, self.transmit_time(size), self.cost(size)
+        self._mark_congestion()
+
+    def _mark_congestion(self) -> None:
+        queue = min(self._most_packets, _DEEP_QUEUE) * (self._size or REFERENCE_SIZE)
+        self.port.congested_past_ns = round(min(queue, self._most_bytes) * self.byte_time) // 2
 
     def transmit_time(self, size: int) -> int:
         return round(size * self.byte_time)
@@ -225,6 +232,7 @@ class Channel:
         if not self.up:
             self._lose_to_cut(packet, now)
             return
+        port.offered += packet.size
         start = port.busy_until_ns
         if start <= now:
             start = now

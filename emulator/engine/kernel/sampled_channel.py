@@ -79,6 +79,10 @@ class SampledChannel(Channel):
             self.port.busy_until_ns -= self.transmit_time(bucket - self._bucket_bytes)
             self._hidden_bytes, self._bucket_bytes = hidden, bucket
         self._slack = self.transmit_time(self._bucket_bytes)
+        # Work in the bucket is no sign of congestion until the bucket is nearly full.
+        self.port.congested_past_ns = (
+            min(self.port.congested_past_ns, self._longest_wait // 2) - self._slack // 4
+        )
 
     def send_packet(self, packet: Packet, now: int, order: int) -> None:
         port = self.port
@@ -87,6 +91,7 @@ class SampledChannel(Channel):
             return
         if packet.size != self._size or packet.weight != self._weight:
             self._expect_object(packet.size, packet.weight)
+        port.offered += packet.size * packet.weight
         self._until_note -= 1
         if not self._until_note:
             self._note(packet, now)

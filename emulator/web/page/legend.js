@@ -12,6 +12,7 @@ export function drawKey(canvas, colours, hasCapacity) {
   const pen = new Pen(canvas, colours);
   drawEntries(pen, [
     [hasCapacity ? "idle to full" : "idle to busiest", (curve) => useScale(pen, curve)],
+    ["price of a full link", (curve) => pen.price(8, curve.at(0.5))],
     ["learned route", (curve) => pen.learned(curve, 1)],
     ["best route", (curve) => pen.best(new Curve(curve.at(0, -10), curve.at(1, -10)))],
     ["down", (curve) => pen.dead(curve, false), (curve) => pen.badge(curve, "down")],

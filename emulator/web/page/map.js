@@ -10,6 +10,7 @@ import { landPath, Pen } from "./pen.js";
 // In real time a hop is over before the screen can show it, so each packet's trip is drawn out.
 const HOP_WALL_S = 0.35;
 const FLASH_WALL_S = 0.7;
+const [MOST_PRICES, LEAST_PRICE_IN_HOPS] = [6, 0.2];
 const MOST_PACKETS = 120;
 const LONGEST_TRIP_WALL_S = 8;
 // A large network is redrawn less often, which leaves time for the packets to move smoothly.
@@ -111,6 +112,12 @@ export class NetworkMap {
       if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
     for (const [node, point] of nodes.entries()) pen.node(point, !!moment.running[node]);
     if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
+    const priced = [...moment.channels.keys()].filter(
+      (channel) => moment.channels[channel].price > LEAST_PRICE_IN_HOPS * 1000 * this.typicalHop,
+    );
+    priced.sort((a, b) => moment.channels[b].price - moment.channels[a].price);
+    for (const channel of priced.slice(0, MOST_PRICES))
+      pen.price(moment.channels[channel].price, curves[channel].at(0.28, 9));
     for (const [channel, share] of routes.shares) {
       if (share < 0.995 && curves[channel].length > 120)
         pen.text(percent(share), curves[channel].at(0.45, -10), colours.route);

@@ -3,11 +3,11 @@
 /**
  * @typedef {{up: boolean, signalUp: boolean, latency: number, bandwidth: number, loss: number,
  *   routeCost: number, isDrained: boolean, faults: Set<number>, bits: number, packets: number, queue: number,
- *   offered: number, dropped: number}} ChannelState
+ *   offered: number, dropped: number, price: number}} ChannelState
  */
 
 const USE_WINDOW_S = 0.25;
-const IDLE = { bits: 0, packets: 0, queue: 0, offered: 0, dropped: 0 };
+const IDLE = { bits: 0, packets: 0, queue: 0, offered: 0, dropped: 0, price: 0 };
 
 export class Moment {
   /** @param {import("./store.js").Store} store */
@@ -140,7 +140,7 @@ export class Moment {
         channel.bits += (8 * row[2]) / seconds;
         channel.offered += row[4] / seconds;
         channel.dropped += row[5] / seconds;
-        if (index === last) channel.queue = row[3];
+        if (index === last) [channel.queue, channel.price] = [row[3], row[6]];
       });
     }
   }

@@ -98,6 +98,7 @@ function linkPanel({ store, moment }, index) {
           ? make(offered > 1 ? "td.bad" : "td", utilisation(offered))
           : "–",
       ),
+      ...(moment.channels.some(({ price }) => price) ? [row("Price", ({ price }) => ms(price))] : []),
       row("Drops", ({ dropped }) => `${number(dropped)}/s`),
       row("Queue", ({ queue }) => `${number(queue)} of ${link.queue}`),
     ],
@@ -126,12 +127,19 @@ function nodePanel({ store, moment }, node) {
     [...moment.estimates[exit]].filter((q, to) => to !== node && q > 0 && q < Infinity).map(Math.log),
   );
   const [least, most] = [Math.min, Math.max].map((pick) => logs.reduce((a, b) => pick(a, b), logs[0] ?? 0));
+  /** @type {Map<string, number>} */
+  const shares = new Map();
+  moment.frame?.each("splits", ([channel, destination, share]) =>
+    shares.set(`${channel} ${destination}`, share),
+  );
   /** @type {[string, ...HTMLElement[]][]} */
   const rows = [];
   for (let destination = 0; destination < moment.count; destination++) {
     const cells = exits.map((exit) => {
       const q = moment.estimates[exit][destination];
       const cell = make(exit === moment.nextChannel(node, destination) ? "td.chosen" : "td", number(q));
+      const taken = shares.get(`${exit} ${destination}`);
+      if (taken) cell.append(` · ${Math.round(100 * taken)}%`);
       const share = q > 0 ? Math.min(1, Math.max(0, (Math.log(q) - least) / (most - least || 1))) : 0;
       if (q < Infinity)
         cell.style.cssText = `background:${blend(HEAT, share)};color:${share < 0.55 ? "#000" : "#fff"}`;
@@ -140,9 +148,13 @@ function nodePanel({ store, moment }, node) {
     if (destination !== node) rows.push([store.name(destination), ...cells]);
   }
   rows.sort((a, b) => a[0].localeCompare(b[0], "en", { numeric: true }));
+  if (exits.some((exit) => moment.channels[exit].price))
+    rows.unshift(["price", ...exits.map((exit) => make("td.bad", number(moment.channels[exit].price)))]);
   const heat = table(["to \\ via", ...exits.map((exit) => store.name(store.targetOf(exit)))], rows);
   return [
-    aside("Q-table, in ms. The next hop is underlined; ∞ is no route, or one that leads back here."),
+    aside(
+      "Q-table, in ms. The next hop is underlined, and shares show where traffic is split. ∞ is no route, or one that leads back here.",
+    ),
     make("div.heat", heat),
   ];
 }

@@ -179,6 +179,16 @@ export class Pen {
     this.context.globalAlpha = 1;
   }
 
+  /**
+   * @param {number} milliseconds
+   * @param {Point} centre
+   */
+  price(milliseconds, [x, y]) {
+    const [text, font] = [`+${Number(milliseconds.toPrecision(2))} ms`, "bold 11px system-ui, sans-serif"];
+    this.context.font = font;
+    this.text(text, [x - this.context.measureText(text).width / 2, y], this.colours.bad, font);
+  }
+
   /** @param {Curve} curve */
   best(curve) {
     this.stroke(this.colours.ink, 1.5, (path) => curve.trace(path, 0, 1, 10), [4, 3]);

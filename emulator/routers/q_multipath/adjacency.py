@@ -11,8 +11,6 @@ HELLO_BYTES = 32
 LOSS_WINDOW_MS = 1_500.0
 # Counted as delivered in every window, so that one hello lost on an idle link does not read as heavy loss.
 LOSS_PRIOR_FRAMES = 10
-WAIT_SMOOTHING_PER_PACKET = 0.02
-WAIT_DECAY_WHILE_IDLE = 0.5
 
 
 class Hello(NamedTuple):
@@ -41,7 +39,6 @@ class Adjacency:
         self._sent_at = now
         self.latency = port.latency
         self.loss = 0.0
-        self.smoothed_wait = 0.0
         self.owes_full_update = True
         self.owes_reply = True
         self._booted_at = now
@@ -54,7 +51,6 @@ class Adjacency:
         self._detection = DetectionTimer(now + port.latency, self._slowdown)
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
-        self._sent, self._waited = port.sent, port.waited
 
     @property
     def usable(self) -> bool:
@@ -151,22 +147,6 @@ class Adjacency:
 
     def _is_quiet(self) -> bool:
         return self.port.quiet > self._hello_interval * self._detection.slowdown
-
-    def restart_waits(self) -> None:
-        self.smoothed_wait, self._sent, self._waited = 0.0, self.port.sent, self.port.waited
-
-    def measure_wait(self) -> None:
-        """Fold the packets sent since the last call into the smoothed queue wait."""
-        port = self.port
-        if packets := port.sent - self._sent:
-            mean = (port.waited - self._waited) / packets
-            weight = 1 - (1 - WAIT_SMOOTHING_PER_PACKET) ** packets
-            self.smoothed_wait += weight * (mean - self.smoothed_wait)
-            self._sent, self._waited = port.sent, port.waited
-        elif self.smoothed_wait:
-            self.smoothed_wait *= WAIT_DECAY_WHILE_IDLE
-        if self.smoothed_wait and not port.wait:
-            self.smoothed_wait *= WAIT_DECAY_WHILE_IDLE
 
     def _inbound_loss(self) -> float:
         if not self._counters:

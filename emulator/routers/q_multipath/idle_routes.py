@@ -1,34 +1,30 @@
-"""Q-routing whose echoes are batched and cover every destination, with forwarding over several paths.
+"""The routes of an idle network: Q-routing whose echoes are batched, and cover every destination.
 
 With x this node, y a neighbour and d a destination:
 
-    c(x,y)   = latency + transmit time + smoothed queue wait + a penalty for loss, all measured
+    c(x,y)   = latency + transmit time + a penalty for loss, all measured
     Q(d,y)   = c(x,y) + V_y(d)
     V_x(d)   = min over y of Q(d,y), and V_d(d) = 0
 
-docs/routers.md explains the rules that keep this free of loops.
+This part deals with faults, and says nothing but hello while there are none.
 """
 
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import Field
-
-from emulator.network.packet import REFERENCE_SIZE, Packet
-from emulator.routers.adjacency import HELLO_BYTES, Adjacency, Hello
-from emulator.routers.interface import DRAINED_MS, HOLD, Decision, Router
+from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.port import Port
+from emulator.routers.q_multipath.adjacency import HELLO_BYTES, Adjacency, Hello
+from emulator.routers.q_multipath.loop_avoidance import doubt_ms
+from emulator.routers.q_multipath.settings import QMultipathSettings
 
 ESTIMATE_BYTES = 7
 URGENT_GAP_MS = 1.0
-LONGEST_DOUBT_MS = 400.0
 SHORTEST_LOOP_HOPS = 3
-# In packets' transmit times: a wait that starts the measuring, and the smoothed wait that ends it.
-QUEUE_WORTH_MEASURING = 2
-WAIT_AT_REST = 0.2
 LEAST_HELLOS_TO_GIVE_UP = 1.5
 MISSED_HELLOS_TO_SUSPECT = 2.05
 # Equal routes differ by rounding, which is no reason to switch.
@@ -49,7 +45,7 @@ class Neighbour(Adjacency):
 
     def __init__(self, port: Port, now: float, hello_interval: float, node_count: int) -> None:
         super().__init__(port, now, hello_interval)
-        self.idle_cost = self.cost = port.cost if port.up else inf
+        self.cost = port.cost if port.up else inf
         self.value = array("d", [inf]) * (node_count if port.is_exit else 0)
         self.hops = array("i", [0]) * len(self.value)
         self.is_suspect = False
@@ -78,28 +74,8 @@ class LostRoute:
     look_again_at: float = inf
 
 
-class QMultipath(Router):
-    """Q-routing with batched echoes for all destinations, spreading load over loop-free paths."""
-
-    class Settings(Router.Settings):
-        batch_ms: float = Field(10, ge=1, description="time between batches of estimates that load has moved")
-        threshold: float = Field(
-            0.02, ge=0, description="the share by which an estimate must move to join one"
-        )
-        hello_ms: float = Field(100, ge=1, description="time between hellos")
-        dead_ms: float = Field(
-            300, ge=1, description="silence after which a link counts as cut; at least 1.5 hellos"
-        )
-        hold_ms: float = Field(
-            500, ge=0, description="how long after losing a route packets wait for another"
-        )
-        loss_penalty_ms: float = Field(
-            500, ge=0, description="added to the cost of a link that loses everything"
-        )
-        control_share: float = Field(0.015, gt=0, le=1, description="most of a link that batches may take")
-        flowlet_ms: float = Field(0, ge=0, description="a flow changes exit only after a pause this long")
-
-    settings: Settings
+class IdleRoutes(Router):
+    settings: QMultipathSettings
     revision: int = 0
 
     def start(self) -> None:
@@ -112,11 +88,7 @@ class QMultipath(Router):
         self.value = array("d", [inf]) * count
         self.hops, self.usual_hops = (array("i", [0]) * count for _ in range(2))
         self.advertised = Advertised(count)
-        self.flowlets: dict[tuple[int, int, int, int], tuple[Port, float, int]] = {}
         self.best: list[Neighbour | None] = [None] * count
-        # The first of `_downstream`, and all of it where a queue has called for that. None is not known.
-        self.favourite: list[Port | None] = [None] * count
-        self.choices: dict[int, list[tuple[float, Port]]] = {}
         self.lost: dict[int, LostRoute] = {}
         self.urgent: set[int] = {self.node}
         self.moved: set[int] = set()
@@ -125,7 +97,6 @@ class QMultipath(Router):
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
         self.echo_is_due = self.batch_is_due = False
         self.last_echo_time = self._whole_echo_time()
-        self.keeps_flowlets = self.settings.flowlet_ms > 0
         self._echo_soon()
         self.batch_phase = self.random.uniform(0, self.settings.batch_ms)
         self.after(self.random.uniform(0, self.settings.hello_ms), self._hello_timer)
@@ -137,77 +108,34 @@ class QMultipath(Router):
         best = self.best[destination]
         return best.port if best else None
 
-    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        d = packet.destination
-        first = self.favourite[d] or self._find_favourite(d)
-        if first is None:
-            lost = self.lost.get(d)
-            waited = self.now - (lost.at if lost else self.booted_at)
-            return HOLD if self.best[d] or waited < self.settings.hold_ms - 1e-6 else None
-        if not first.wait and first is not came_by and not self.keeps_flowlets:
-            return first
-        choices = self.choices.get(d) or self.choices.setdefault(d, self._downstream(d))
-        if self.keeps_flowlets:
-            port = self._by_flowlet(packet, choices, came_by)
-        else:
-            port = first if len(choices) == 1 else self._quickest(choices, came_by)
-        self.measure_if_queued(port)
-        return port
+    def waits_for_route(self, d: int) -> bool:
+        """Whether a packet with no exit is worth holding."""
+        lost = self.lost.get(d)
+        waited = self.now - (lost.at if lost else self.booted_at)
+        return self.best[d] is not None or waited < self.settings.hold_ms - 1e-6
 
     def is_usable(self, port: Port) -> bool:
         """Whether packets may take this exit, as far as signals and hellos tell."""
         return self.neighbours[port].usable and not self.neighbours[port].is_suspect
 
-    def measure_if_queued(self, port: Port) -> None:
-        if not self.batch_is_due and port.wait > QUEUE_WORTH_MEASURING * REFERENCE_SIZE * port.byte_time:
-            self._batch_soon()
+    def on_route_changes(self, destinations: Iterable[int]) -> None:
+        """Their estimates change, or which exits they may use."""
 
-    def _find_favourite(self, d: int) -> Port | None:
-        self.choices.pop(d, None)
-        choices = self._downstream(d)
-        self.favourite[d] = favourite = choices[0][1] if choices else None
-        return favourite
+    def on_hello_timer(self) -> None:
+        """For other work that needs doing now and then, without a timer of its own."""
 
-    def _by_flowlet(self, packet: Packet, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
-        """A flow keeps its exit until it pauses, the exit has no route, or a packet has come round."""
-        d, now = packet.destination, self.now
-        flow = packet.flow, packet.source, d, packet.conversation
-        port, last_sent, hops = self.flowlets.get(flow, (choices[0][1], -inf, 0))
-        y = self.neighbours[port]
-        # A poisoned estimate is infinite too, but keeps its hops.
-        has_route = (
-            y.cost < inf and not y.is_suspect and (y.value[d] < inf or y.hops[d] > 0) and d not in self.lost
-        )
-        if (
-            now - last_sent > self.settings.flowlet_ms
-            or not has_route
-            or port is came_by
-            or packet.hops >= hops + SHORTEST_LOOP_HOPS
-        ):
-            port, hops = self._quickest(choices, came_by), packet.hops
-        self.flowlets[flow] = port, now, hops
-        return port
-
-    def _quickest(self, choices: list[tuple[float, Port]], came_by: Port | None) -> Port:
-        least, chosen = inf, choices[0][1]
-        for idle_delay, port in choices:
-            delay = idle_delay + port.wait
-            if delay < least and port is not came_by:
-                chosen, least = port, delay
-        return chosen
-
-    def _downstream(self, d: int) -> list[tuple[float, Port]]:
+    def downstream(self, d: int) -> list[tuple[float, Port]]:
         """Neighbours nearer to d than this node is, by their delay with an empty queue."""
         own = self.lost[d].value if d in self.lost else self.value[d]
         choices = [
-            (y.idle_cost + y.value[d], y.port) for y in self.usable if y.value[d] < own and not y.is_suspect
+            (y.cost + y.value[d], y.port) for y in self.usable if y.value[d] < own and not y.is_suspect
         ]
         choices.sort(key=itemgetter(0))
         return choices
 
     # Learning
 
-    def on_message(self, port: Port, message: EstimateUpdate) -> None:
+    def on_message(self, port: Port, message: Any) -> None:
         y = self.neighbours[port]
         hello, estimates, urgent = message
         if y.is_reboot(hello):
@@ -228,6 +156,7 @@ class QMultipath(Router):
 
     def _learn(self, y: Neighbour, estimates: list[Estimate], urgent: bool) -> None:
         self.revision += bool(estimates)
+        self.on_route_changes(map(itemgetter(0), estimates))
         for d, value, hops, next_node in estimates:
             if d == self.node:
                 continue
@@ -235,7 +164,6 @@ class QMultipath(Router):
             withdrawn = value == inf or hops + 1 >= self.node_count
             y.value[d] = inf if withdrawn or next_node == self.node else value
             y.hops[d] = hops
-            self.favourite[d] = None
             if self.best[d] is y and withdrawn:
                 self._lose(d)
             elif self.best[d] is y or y.cost + y.value[d] < self.value[d]:
@@ -245,19 +173,17 @@ class QMultipath(Router):
         """Bring c(x,y) up to date with what has been measured."""
         if not y.port.is_exit:
             return
-        idle_cost = y.latency + y.transmit_time + self.settings.loss_penalty_ms * y.loss if y.usable else inf
-        idle_cost += DRAINED_MS * y.port.is_drained
-        # Forwarding deals with a wait of one packet. Leaving it out keeps a lightly loaded network quiet.
-        cost = idle_cost + max(y.smoothed_wait - y.transmit_time, 0.0)
+        cost = y.latency + y.transmit_time + self.settings.loss_penalty_ms * y.loss if y.usable else inf
+        cost += DRAINED_MS * y.port.is_drained
         if cost == y.cost:
             return
-        urgent = idle_cost != y.idle_cost and not y.loss
-        y.idle_cost, y.cost = idle_cost, cost
+        # The loss changes with every hello, so its news goes in batches.
+        urgent, y.cost = not y.loss, cost
         self.revision += 1
         self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
+        self.on_route_changes(d for d, value in enumerate(y.value) if value < inf)
         for d, value in enumerate(y.value):
             if value < inf:
-                self.favourite[d] = None
                 if self.best[d] is y and cost == inf:
                     self._lose(d)
                 elif self.best[d] is y or cost + value < self.value[d]:
@@ -295,16 +221,9 @@ class QMultipath(Router):
         self._choose(d, urgent=True)
 
     def _can_trust(self, d: int, y: Neighbour) -> bool:
-        """Whether the withdrawal would have come round by now, if y's route led through this node.
-
-        Costs are delays, so the way round takes Q(d,y) less the old V(d), plus a pause at each extra hop.
-        """
-        lost = self.lost[d]
-        pause = URGENT_GAP_MS + self._whole_echo_time()
-        # A drain's cost is no delay.
-        longer_by = (y.cost + y.value[d]) % DRAINED_MS - lost.value % DRAINED_MS
-        way_round = max(longer_by, 0) + pause * (2 + max(y.hops[d] - lost.hops, 0))
-        trusted_at = lost.at + min(way_round, LONGEST_DOUBT_MS)
+        """Whether the withdrawal would have come round by now, if y's route led through this node."""
+        lost, pause = self.lost[d], URGENT_GAP_MS + self._whole_echo_time()
+        trusted_at = lost.at + doubt_ms(lost.value, y.cost + y.value[d], y.hops[d] - lost.hops, pause)
         if self.now >= trusted_at - 1e-6:
             return True
         if trusted_at < lost.look_again_at:
@@ -315,10 +234,11 @@ class QMultipath(Router):
     def _look_again(self, d: int, lost: LostRoute) -> None:
         lost.look_again_at = inf
         if self.lost.get(d) is lost:
+            self.on_route_changes([d])
             self._choose(d, urgent=True)
 
     def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
-        self.best[d], self.value[d], self.hops[d], self.favourite[d] = best, value, hops, None
+        self.best[d], self.value[d], self.hops[d] = best, value, hops
         self.revision += 1
         if urgent:
             self.urgent.add(d)
@@ -356,7 +276,7 @@ class QMultipath(Router):
         """Packets avoid a link whose hellos are overdue, or wait, until it speaks or is declared cut."""
         if is_suspect != y.is_suspect:
             y.is_suspect = is_suspect
-            self.favourite = [None] * self.node_count
+            self.on_route_changes(range(self.node_count))
             self.release()
 
     def _check_liveness(self, y: Neighbour) -> None:
@@ -373,9 +293,6 @@ class QMultipath(Router):
     # Echoes
 
     def _hello_timer(self) -> None:
-        if self.flowlets:
-            paused_before = self.now - self.settings.flowlet_ms
-            self.flowlets = {flow: last for flow, last in self.flowlets.items() if last[1] >= paused_before}
         now, silence_to_check = self.now, self._silence_to_check()
         for y in self.neighbours.values():
             y.owes_reply |= y.is_hello_due(now)
@@ -391,6 +308,7 @@ class QMultipath(Router):
             # News waits for the slowest link, but the other links' hellos must not.
             self._echo(set(), urgent=True)
         self._echo_soon()
+        self.on_hello_timer()
         self.after(self.settings.hello_ms, self._hello_timer)
 
     def _silence_to_check(self) -> float:
@@ -402,25 +320,19 @@ class QMultipath(Router):
         return max(self.settings.dead_ms, LEAST_HELLOS_TO_GIVE_UP * self.settings.hello_ms)
 
     def _batch_soon(self) -> None:
-        """Batches stop while nothing queues, moves or falls silent, as is usual on a large network."""
+        """Batches stop while nothing moves or falls silent, as is usual on a large network."""
         if not self.batch_is_due:
             self.batch_is_due = True
-            for y in self.neighbours.values():
-                y.restart_waits()
             self.after((self.batch_phase - self.now) % self.settings.batch_ms, self._batch)
 
     def _batch(self) -> None:
-        """Measure each link, then tell what load has moved: large moves now, small ones once they settle."""
+        """Check each silent link, then tell what has moved: large moves now, small ones once they settle."""
         now, settings = self.now, self.settings
         silence_to_check, is_busy = self._silence_to_check(), False
         for y in self.neighbours.values():
             if y.is_silent(now, silence_to_check) or y.is_suspect:
                 self._check_liveness(y)
                 is_busy = True
-            y.measure_wait()
-            if y.smoothed_wait > y.transmit_time or y.cost != y.idle_cost:
-                self._price(y)
-            is_busy |= y.smoothed_wait > WAIT_AT_REST * y.transmit_time
         if (self.moved or self.unadvertised) and now >= self.next_batch_at and not self.urgent:
             large = {d for d in self.moved if self._has_moved_far(d)}
             settled, self.unadvertised, self.moved = self.unadvertised - self.moved, self.moved - large, set()

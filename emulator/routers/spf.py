@@ -1,0 +1,43 @@
+"""Dijkstra's algorithm on a link-state database."""
+
+import heapq
+from math import inf
+from typing import NamedTuple
+
+_TIE = 1e-12
+
+# By node, then by link: the far node and the metric.
+Links = dict[int, dict[int, tuple[int, float]]]
+
+
+class Tree(NamedTuple):
+    """For each node reached: its distance, every equal first link, and one last link with its start."""
+
+    distances: dict[int, float]
+    first_links: dict[int, frozenset[int]]
+    last_hops: dict[int, tuple[int, int]]
+
+
+def shortest_paths(links: Links, root: int) -> Tree:
+    """Over the links that both ends report."""
+    tree, frontier = Tree({root: 0.0}, {}, {}), [(0.0, root)]
+    distances, first_links, last_hops = tree
+    while frontier:
+        distance, node = heapq.heappop(frontier)
+        if distance > distances[node] or node not in links:
+            continue
+        for link, (neighbour, metric) in links[node].items():
+            if neighbour == root or metric == inf or link not in links.get(neighbour, ()):
+                continue
+            total, known = distance + metric, distances.get(neighbour, inf)
+            firsts = first_links.get(node) or frozenset([link])
+            if total < known * (1 - _TIE):
+                distances[neighbour], first_links[neighbour], last_hops[neighbour] = (
+                    total,
+                    firsts,
+                    (link, node),
+                )
+                heapq.heappush(frontier, (total, neighbour))
+            elif total <= known * (1 + _TIE):
+                first_links[neighbour] |= firsts
+    return tree

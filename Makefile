@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 demo: .venv/has-qroute
 	rm -rf build/demo
-	$(BIN)/qroute compare geant-fibre-cut --routers q-multipath,q-routing --out build/demo
+	$(BIN)/qroute compare busy-cut --routers q-multipath,tuned-link-state --out build/demo
 
 test: .venv/has-pyntm
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not real_time'

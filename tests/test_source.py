@@ -10,7 +10,7 @@ from emulator import Packet, Port, Router
 from tests.helpers import ROOT
 
 SOURCE = ROOT / "emulator"
-NOT_ROUTERS = {"interface.py", "port.py", "catalogue.py", "user_files.py"}
+NOT_ROUTERS = {"interface.py", "port.py", "split.py", "catalogue.py", "user_files.py"}
 
 
 def nodes_of(path):
@@ -31,7 +31,7 @@ def undocumented_uses(nodes):
 
 
 def test_built_in_routers_use_only_the_documented_interface():
-    paths = [path for path in (SOURCE / "routers").glob("*.py") if path.name not in NOT_ROUTERS]
+    paths = [path for path in (SOURCE / "routers").rglob("*.py") if path.name not in NOT_ROUTERS]
     paths += [SOURCE / "bridges/steered.py", SOURCE / "bridges/environment.py"]
     used = {use for path in paths for use in undocumented_uses(nodes_of(path))}
     # The environment reads finished packets as the monitor does, to work out rewards.

@@ -90,3 +90,11 @@ def test_only_a_long_run_that_is_sampled_or_dated_skips():
         return load(scenario("A B 1", traffic=[steady("A", "B", rate)], duration=duration)).skips_quiet
 
     assert [skips(1e7, 10), skips(1e7, 60), skips(100, DAY)] == [False, True, False]
+
+
+def test_a_router_that_follows_load_is_left_to_learn_before_time_is_skipped():
+    traffic = [{"from": "A", "to": "B", "rate": "15Gbps"}]
+    given = scenario("A B 1, A C 20, C B 20", traffic=traffic, defaults={"bandwidth": "10G"}, duration=600)
+    learner, fixed = (emulator.run(given, router=router) for router in ("q-multipath", "link-state"))
+    assert learner["skipped_s"] > 590 < fixed["skipped_s"]
+    assert (learner["loss"], fixed["loss"]) == (pytest.approx(0, abs=1e-3), pytest.approx(1 / 3, abs=0.01))

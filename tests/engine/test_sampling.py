@@ -126,7 +126,8 @@ def test_every_router_runs_sampled_through_a_cut(router):
     assert summary["sent"] == summary["delivered"] + sum(summary["dropped"].values()) == 500_000
     # Until the signal 10 ms later, and the 1 ms that was on the wire.
     # A learner that is still exploring sends a few packets there twice.
-    lost_ms = 81 if router == "shortest-path" else 11
+    # Tuned weights put half of the flow on the other path.
+    lost_ms = {"shortest-path": 81, "tuned-link-state": 5.5}.get(router, 11)
     assert lost_ms - 0.2 < drops(summary)["link_down"] / 5_000 < lost_ms + 1.5
 
 

@@ -130,11 +130,12 @@ class Contest:
                 case,
                 self.held_to(0.1, loss(ours), case, "the loss", "%"),
                 self.held_to(6, longest(ours), case, "the longest path"),
+                figure(loss(tuned)),
                 figure(loss(ecmp)),
             ]
-            for case, _, ours, ecmp in self.meet(scenarios, OURS, "link-state")
+            for case, _, ours, tuned, ecmp in self.meet(scenarios, OURS, TUNED, "link-state")
         ]
-        return table(["Case", "Loss %", "Most hops", "`link-state` loss %"], rows)
+        return table(["Case", "Loss %", "Most hops", "Tuned loss %", "`link-state` loss %"], rows)
 
     def light_and_in_order(self) -> str:
         light = self.meet({name: steady(name, share=0.2) for name in THREE}, OURS, "shortest-path")

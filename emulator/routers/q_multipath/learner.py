@@ -20,6 +20,8 @@ from emulator.routers.q_multipath.policy import FAR, Floats, even_among_best, im
 _LEAST_SURCHARGE = 1e-3
 # Going straight back to the idle policy would often bring the overload back, so that waits this many steps.
 _STEPS_TO_COOL = 40
+# Neighbours are told sooner, so that they cool at the same time and not one after another.
+_STEPS_TO_FALL_SILENT = 10
 
 
 class SplitLearner:
@@ -80,7 +82,7 @@ class SplitLearner:
         before, self.policy = self.policy, np.where(self.is_loaded, policy, self._idle_policy)
         self.value = np.where(self.is_loaded, value, self._idle_value)
         np.subtract(self.value, self._idle_value, out=self.surcharges, where=self.is_loaded)
-        self.surcharges *= self.is_loaded
+        self.surcharges *= self._steps_to_cool > _STEPS_TO_COOL - _STEPS_TO_FALL_SILENT
         return np.flatnonzero((self.policy != before).any(axis=0) | (was_loaded != self.is_loaded))
 
     def reliance_on(self, neighbour: int) -> Reliance:

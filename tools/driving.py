@@ -1,4 +1,4 @@
-"""Driving the real view in the system's Chromium, for the tests, the benchmarks and the README's picture."""
+"""Driving the real view in the system's browsers, for the tests, the benchmarks and the README's picture."""
 
 import os
 import shutil
@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from playwright.sync_api import Browser, Page, sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
+GECKODRIVER = FIREFOX and shutil.which("geckodriver")
 # The page needs no network, so the browser gets none.
 _OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic", "--no-proxy-server"]
 
@@ -21,6 +23,18 @@ def chromium() -> Iterator[Browser]:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
         yield browser
         browser.close()
+
+
+def firefox():
+    """Selenium's driver. Playwright can drive only its own build of Firefox."""
+    from selenium import webdriver
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = FIREFOX
+    options.add_argument("-headless")
+    options.set_preference("network.dns.disabled", True)
+    options.set_preference("network.proxy.type", 0)
+    return webdriver.Firefox(options, webdriver.FirefoxService(GECKODRIVER))
 
 
 @contextmanager

@@ -61,7 +61,8 @@ def capacity(
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
         common.check_ending(new_metrics, "--better-metrics", ("csv",))
         common.require_new(out, "--out")
-        plan = common.noted_plan(scenario, None, seed, common.overrides(assignments, directed))
+        changes = common.overrides(assignments, directed)
+        plan = common.noted_plan(scenario, None, seed, changes)
         for path in table_files(plan.topology, new_metrics) if new_metrics else ():
             common.require_new(path, "--better-metrics")
         study = CapacityStudy(plan, single_failures(plan, kinds))
@@ -90,7 +91,7 @@ def capacity(
                 write_texts(table_files(better.topology, new_metrics))
                 written.append(f"The links with their new metrics are in {new_metrics}.")
             if out:
-                _write_folder(out, scenario, study, cases, found)
+                _write_folder(out, scenario, changes, study, cases, found)
                 written.append(f"Open {out / 'report.html'} in a browser to see each failure on the map.")
     finally:
         # The results are shown even if they could not be written.
@@ -106,7 +107,12 @@ def capacity(
 
 
 def _write_folder(
-    out: Path, scenario: str, study: "CapacityStudy", cases: list["Case"], found: dict[str, Any]
+    out: Path,
+    scenario: str,
+    changes: dict[str, object],
+    study: "CapacityStudy",
+    cases: list["Case"],
+    found: dict[str, Any],
 ) -> None:
     from emulator.formats.result_tables import write_tables
     from emulator.formats.writing import write_texts
@@ -121,4 +127,4 @@ def _write_folder(
             {"failed": case["failed"], "kind": case["kind"], **row} for case in ranked for row in case[name]
         ]:
             write_tables(rows, out / name.replace("_", "-"))
-    write_texts({out / "report.html": capacity_page(title_of(scenario), study, cases, found)})
+    write_texts({out / "report.html": capacity_page(title_of(scenario), changes, study, cases, found)})

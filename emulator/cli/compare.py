@@ -55,9 +55,9 @@ def compare(
         names = [name.strip() for name in routers.split(",")]
         changes = common.overrides(assignments, directed) | ({} if seed is None else {"seed": seed})
         result = comparing.compare(scenario, names, seeds, varied, changes, study)
-        if study.folder and result.runs:
+        if study.folder:
             with study.noting_write_errors():
-                report = _write(result, title_of(scenario), study.folder, formats)
+                report = _write(result, title_of(scenario), changes, study.folder, formats)
 
     for note in result.notes:
         print(f"note: {note}", file=sys.stderr)
@@ -70,25 +70,25 @@ def compare(
             if (load := result.groups[0].load) is not None:
                 console.print(f"\nThe traffic is {load:.0%} of the capacity bound.")
         else:
-            console.print(
-                f"{scenario}: means of {seeds} seeds, with 95% intervals\n" if seeds > 1 else f"{scenario}\n"
-            )
+            console.print(f"{scenario}: {result.method}\n")
             common.print_whole(common.table(*result.table(), text_column=0))
         if report:
             print(f"Open {report} in a browser to replay the runs side by side.")
-    for failure in result.failures:
-        print(f"error: {failure['router']}, seed {failure['seed']}: {failure['error']}", file=sys.stderr)
+    for error in result.errors:
+        print(f"error: {error}", file=sys.stderr)
     study_options.require_written(study)
     if result.failures:
         raise typer.Exit(common.RUN_FAILED)
 
 
-def _write(result: "Comparison", title: str, folder: "StudyFolder", formats: list[str]) -> Path:
+def _write(
+    result: "Comparison", title: str, changes: dict[str, object], folder: "StudyFolder", formats: list[str]
+) -> Path:
     from emulator.formats.result_tables import write_tables
     from emulator.record.folder import read_record
     from emulator.web.comparison import write_report
 
-    write_tables(result.runs, folder.path / "runs")
-    return write_report(
-        result, title, [read_record(folder.record_of(job)) for job in result.replayed], folder.path, formats
-    )
+    if result.runs:
+        write_tables(result.runs, folder.path / "runs")
+    records = {name: read_record(folder.record_of(job)) for name, job in result.replayed.items()}
+    return write_report(result, title, changes, records, folder.path, formats)

@@ -82,7 +82,7 @@ def mine(
         process = Process(log, statistic)
         answer = paths.mine(process, paths.PathQuery(first, last, share, *slacks, alternatives))
         for file in figure or []:
-            from emulator.presentation.process_picture import write_picture
+            from emulator.web.process import write_picture
 
             write_picture(process, answer, log_file.name, file)
         if export:
@@ -99,6 +99,8 @@ def mine(
     for title, headings, rows in findings.tables(found):
         console.print(f"\n{title}", style="bold")
         console.print(common.table(headings, rows, text_column=len(headings) - 1))
+    terms = findings.terms(found)
+    console.print("", *(f"{term} {terms[term]}." for term in ("Time", "Real mean")), sep="\n")
     for written in filter(None, [*(figure or []), export]):
         print(f"Wrote {written}")
 

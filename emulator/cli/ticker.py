@@ -11,7 +11,7 @@ from rich.live import Live
 from emulator.engine.summary import event_outcome
 from emulator.network.packet import DROPS
 from emulator.network.units import SECOND
-from emulator.record.sheet import action
+from emulator.record.sheet import action, listed
 from emulator.web.live import LiveRun
 
 _TICK_S = 0.2
@@ -58,7 +58,7 @@ class Ticker:
         incidents, now = self._emulation.plan.incidents, self._emulation.network.now
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
-            cut = f": {event['pairs_cut']:,} pairs cut off" if event["pairs_cut"] else ""
+            cut = f": cuts off {listed(event['cut_off'])}" if event["cut_off"] else ""
             time, change = (
                 self._clock(incidents[self._events_told].at),
                 action(event["kind"], event["target"]),

@@ -46,61 +46,31 @@ def whatif(
         found = what_if(plan, kinds, pairs, time, study)
         if out:
             from emulator.formats.result_tables import write_tables
+            from emulator.formats.writing import write_texts
+            from emulator.record.run import title_of
+            from emulator.web.whatif import whatif_page
 
             with study.noting_write_errors():
                 write_tables([{**case, "router": found["router"]} for case in found["cases"]], out / "cases")
+                write_texts({out / "report.html": whatif_page(title_of(scenario), plan, changes, found)})
     if as_json:
         common.print_json(found)
     else:
         _show(found, has_expectations=bool(plan.expectations))
     study_options.require_written(study)
+    if out and not as_json:
+        print(f"Open {out / 'report.html'} in a browser to see every case.")
     every = [found["baseline"], *found["cases"]]
     if not all(case["ok"] for case in every):
         raise typer.Exit(common.RUN_FAILED if any(case["error"] for case in every) else common.CHECK_FAILED)
 
 
 def _show(found: dict[str, Any], has_expectations: bool) -> None:
-    from emulator.record.sheet import busiest, percent
+    from emulator.record.whatif_sheet import cases_table, conclusions, method
 
-    has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
-    headings = [
-        "Failed",
-        "Loss",
-        "Recovery ms",
-        "Delay ms",
-        "Pairs cut",
-        *["Utilisation"] * has_bandwidths,
-        "Misses",
-    ]
-
-    def row(name: str, case: dict[str, Any]) -> list[str]:
-        if case["error"]:
-            return [name, *["-"] * (len(headings) - 2), case["error"]]
-        recovery = "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}"
-        delay = "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}"
-        return [
-            name,
-            percent(case["loss"]),
-            recovery,
-            delay,
-            f"{case['pairs_cut']:,}",
-            *([busiest(case["utilisation"])] if has_bandwidths else []),
-            "; ".join(case["missed"]),
-        ]
-
-    cases = found["cases"]
-    rows = [
-        row("nothing", found["baseline"]),
-        *(row(f"{one['kind']} {one['label']}", one) for one in cases[:_MOST_ROWS]),
-    ]
-    print(f"{len(cases):,} failures at {found['at_s']:g} s, routed by {found['router']}, the worst first.")
-    sampled = f" Sampling is 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
-    print(f"Each one's figures count from that time on.{sampled}\n")
-    common.print_whole(common.table(headings, rows, text_column=0))
-    if len(cases) > _MOST_ROWS:
-        print(f"{len(cases) - _MOST_ROWS:,} more in --json or --out")
-    print(f"\nSingle points of failure: {', '.join(found['single_points']) or 'none'}")
-    if has_expectations:
-        print(f"Cases that break an expectation: {sum(not case['ok'] for case in cases):,}")
-    if found["baseline"]["missed"]:
-        print("The scenario breaks an expectation even when nothing more fails.")
+    headings, rows = cases_table(found)
+    print(*method(found), "", sep="\n")
+    common.print_whole(common.table(headings, rows[: 1 + _MOST_ROWS], text_column=0))
+    if len(found["cases"]) > _MOST_ROWS:
+        print(f"{len(found['cases']) - _MOST_ROWS:,} more in --json or --out")
+    print("", *conclusions(found, has_expectations), sep="\n")

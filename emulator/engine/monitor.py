@@ -56,6 +56,7 @@ class Monitor:
         self.reordering = Reordering()
         self.delivered_by_flow: Counter[int] = Counter()
         self.lost_by_incident: Counter[int] = Counter()
+        self.lost_in_warmup: Counter[int] = Counter()
         self.dropped_by_channel: Counter[int] = Counter()
         # By source << PAIR_SHIFT | destination, and only if the scenario asks for them or has SLAs.
         self.sent_by_pair: Counter[int] = Counter()
@@ -136,6 +137,7 @@ class Monitor:
         delivered = counted & (c.fate == DELIVERED)
         np.add.at(self.fates, c.fate[counted], weight[counted])
         _add_up(self.lost_by_incident, c.blame, weight, counted & (c.blame != NOBODY))
+        _add_up(self.lost_in_warmup, c.blame, weight, ~counted & (c.blame != NOBODY))
         _add_up(self.delivered_by_flow, c.flow, weight, delivered)
 
         judged = counted & (c.ended_at >= self._judged_from)

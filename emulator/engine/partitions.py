@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from emulator.network.reachability import cut_sets, pair_count
+from emulator.network.reachability import cut_sets, pair_count, smaller_sides
 from emulator.scenario.fault_state import FaultState
 
 
@@ -13,6 +13,7 @@ class Partitions:
         self.most_pairs_cut = 0
         # For an incident of many changes, the most that one of them cut.
         self.pairs_cut_by: Counter[int] = Counter()
+        self.nodes_cut_off_by: dict[int, list[int]] = {}
         self._state = state
         self._ever_reached = self._state.reachable()
         self._cut = [0] * len(self._ever_reached)
@@ -29,8 +30,10 @@ class Partitions:
         cut = cut_sets(self._ever_reached, reached, running)
         unexplained = [now & ~before for now, before in zip(cut, self._cut, strict=True)]
         for incident, reached_then in self._steps:
-            pairs = pair_count(cut_sets(unexplained, reached_then, running))
-            self.pairs_cut_by[incident] = max(self.pairs_cut_by[incident], pairs)
+            its_own = cut_sets(unexplained, reached_then, running)
+            if (pairs := pair_count(its_own)) > self.pairs_cut_by[incident]:
+                self.pairs_cut_by[incident] = pairs
+                self.nodes_cut_off_by[incident] = smaller_sides(its_own, reached_then)
             unexplained = [left & still for left, still in zip(unexplained, reached_then, strict=True)]
         self.most_pairs_cut = max(self.most_pairs_cut, pair_count(cut))
         self._ever_reached = [ever | now for ever, now in zip(self._ever_reached, reached, strict=True)]

@@ -75,13 +75,16 @@ def summarise(emulation: Emulation) -> Summary:
 
 def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
+    nodes = emulation.plan.topology.nodes
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
         "kind": incident.kind,
         "target": incident.target,
         "lost": emulation.monitor.lost_by_incident[index],
+        "lost_in_warmup": emulation.monitor.lost_in_warmup[index],
         "recovery_s": None if recovery is None else recovery / SECOND,
         "pairs_cut": emulation.partitions.pairs_cut_by[index],
+        "cut_off": [nodes[node].name for node in emulation.partitions.nodes_cut_off_by.get(index, [])],
     }
     if calendar := emulation.plan.scenario.calendar:
         outcome["time"] = calendar.time_at(incident.at)

@@ -22,8 +22,10 @@ class EventOutcome(TypedDict):
     kind: str
     target: str | list[str]
     lost: int
+    lost_in_warmup: int
     recovery_s: float | None
     pairs_cut: int
+    cut_off: list[str]
     time: NotRequired[str]
 
 

@@ -1,9 +1,8 @@
 """Writing a file for the user."""
 
-import html
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,13 +46,3 @@ def as_spreadsheet_text(cell: str) -> str:
 
 def from_spreadsheet_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NEEDS_QUOTE.match(cell) else cell
-
-
-def html_table(rows: Sequence[Sequence[str]]) -> str:
-    """The first row, and any of one cell, are headings."""
-
-    def line(cells: Sequence[str], is_heading: bool) -> str:
-        tag = "th" if is_heading or len(cells) == 1 else "td"
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    return "<table>" + "".join(line(cells, number == 0) for number, cells in enumerate(rows)) + "</table>"

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
@@ -40,10 +40,13 @@ class PathQuery:
 
 @dataclass(frozen=True)
 class ProcessPath:
+    """`duration` adds up its edges' times. `cases_mean` is what the cases that took it really needed."""
+
     activities: Activities
     duration: float
     cost: float
     cases: int
+    cases_mean: float | None
 
 
 @dataclass(frozen=True)
@@ -187,25 +190,29 @@ class _Tracer:
         self._process = process
         self._question = question
         self._stretches: Counter[Activities] = Counter()
+        self._variants: defaultdict[Activities, list[Activities]] = defaultdict(list)
         for variant, cases in process.variants.items():
-            if stretch := self._stretch(variant):
-                self._stretches[stretch] += cases
+            if places := self._stretch(variant):
+                self._stretches[stretch := variant[places.start : places.stop]] += cases
+                self._variants[stretch].append(variant)
 
     def path(self, activities: Activities) -> ProcessPath:
         process = self._process
         opening = [(process.start, activities[0])] if self._question.start is None else []
         edges = [process.edges[ends] for ends in (*opening, *pairwise(activities))]
         duration, cost = math.fsum(edge.duration for edge in edges), math.fsum(edge.cost for edge in edges)
-        return ProcessPath(activities, duration, cost, self._stretches[activities])
+        cases = self._stretches[activities]
+        seconds = sum(process.total_seconds(one, self._stretch(one)) for one in self._variants[activities])
+        return ProcessPath(activities, duration, cost, cases, seconds / cases if cases else None)
 
     def commonest(self) -> ProcessPath | None:
         return next((self.path(activities) for activities, _ in self._stretches.most_common(1)), None)
 
-    def _stretch(self, variant: Activities) -> Activities:
+    def _stretch(self, variant: Activities) -> range:
         """A case from its first chosen start to the next chosen end; empty if it has no such stretch."""
         start, end = self._question.start, self._question.end
         try:
             first = 0 if start is None else variant.index(start)
-            return variant[first : None if end is None else variant.index(end, first) + 1]
+            return range(first, len(variant) if end is None else variant.index(end, first) + 1)
         except ValueError:
-            return ()
+            return range(0)

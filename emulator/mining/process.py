@@ -62,7 +62,7 @@ class Process:
         self.log = log
         self.start, self.end = len(log.activity_names), len(log.activity_names) + 1
         self.notes = list(log.notes)
-        self._statistic = STATISTICS[statistic]
+        self.statistic_name, self._statistic = statistic, STATISTICS[statistic]
         # lexsort is stable, so equal times keep the order of the file.
         events = np.lexsort((log.times, log.cases))
         cases, activities = log.cases[events], log.activities[events]
@@ -84,10 +84,19 @@ class Process:
     @cached_property
     def variants(self) -> Counter[tuple[int, ...]]:
         """Each sequence of activities, with the number of cases that took it."""
+        return Counter({variant: len(firsts) for variant, firsts in self._first_steps.items()})
+
+    def total_seconds(self, variant: tuple[int, ...], stretch: range) -> float:
+        """From the end of the stretch's first step to the end of its last, over all the variant's cases."""
+        return float(self._since_last[np.add.outer(self._first_steps[variant], np.array(stretch)[1:])].sum())
+
+    @cached_property
+    def _first_steps(self) -> dict[tuple[int, ...], list[int]]:
         activities, firsts = self._activities.tolist(), np.flatnonzero(self._is_first).tolist()
-        return Counter(
-            tuple(activities[first:last]) for first, last in zip(firsts, [*firsts[1:], None], strict=True)
-        )
+        by_variant = defaultdict(list)
+        for first, last in zip(firsts, [*firsts[1:], None], strict=True):
+            by_variant[tuple(activities[first:last])].append(first)
+        return by_variant
 
     @cached_property
     def median_case_seconds(self) -> float:

@@ -1,8 +1,10 @@
 """Which nodes have a path to which. A set of nodes is an int with a bit for each."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import reduce
 from graphlib import TopologicalSorter
+from operator import or_
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -42,3 +44,11 @@ def cut_sets(before: list[int], after: list[int], running: int) -> list[int]:
 
 def pair_count(sets: Iterable[int]) -> int:
     return sum(nodes.bit_count() for nodes in sets)
+
+
+def smaller_sides(cut: list[int], reached: list[int]) -> list[int]:
+    """The nodes of the pairs that are cut, but for the largest group that still reach each other."""
+    targets = reduce(or_, cut)
+    involved = [node for node, lost in enumerate(cut) if lost or targets >> node & 1]
+    [(largest, _)] = Counter(reached[node] for node in involved).most_common(1)
+    return [node for node in involved if reached[node] != largest]

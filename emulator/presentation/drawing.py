@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from emulator.formats.figures import BLUE, GREY, ORANGE
+from emulator.formats.labels import shortened
 from emulator.training.graph import ArcGraph
 
 Stroke = tuple[str, float, Literal["-", "--"]]
@@ -69,10 +70,11 @@ def draw_graph(
         if len(points) <= _MOST_LABELLED_NODES
         else {n for path in paths.values() for n in path}
     )
+    names = shortened(graph.names)
     for node in named:
         offset = (0, 0 if radius > 3 else 8)
         axes.annotate(
-            graph.names[node][:24],
+            names[node],
             tuple(points[node]),
             offset,
             textcoords="offset points",

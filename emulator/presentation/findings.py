@@ -27,6 +27,7 @@ def findings(process: Process, answer: Answer) -> dict[str, Any]:
             "path": [names[activity] for activity in found.activities],
             "duration_s": found.duration,
             "cases": found.cases,
+            "cases_mean_s": found.cases_mean,
             "cost": found.cost,
             "regret": None if best is None else 0.0 if found in answer.optima else found.cost - best,
         }
@@ -62,6 +63,7 @@ def findings(process: Process, answer: Answer) -> dict[str, Any]:
         "events": len(log.times),
         "activities": len(names),
         "edges": process.pairs_in_log,
+        "statistic": process.statistic_name,
         "cost_column": log.columns.get("cost"),
         "optima": [path(found) for found in answer.optima],
         "alternatives": [path(found) for found in answer.alternatives],
@@ -95,6 +97,33 @@ def headline(found: dict[str, Any]) -> list[str]:
     return [*lines, *(f"Note: {note}" for note in found["notes"])]
 
 
+def verdict(found: dict[str, Any]) -> str:
+    if not found["optima"]:
+        return "No path was found."
+    best = found["optima"][0]
+    real_mean = duration_text(best["cases_mean_s"])
+    measure = f"lowest in {found['cost_column']}" if found["cost_column"] else "quickest"
+    taken = (
+        f"Cases that took exactly that path: {best['cases']:,}, in a mean of {real_mean}."
+        if best["cases"]
+        else "No case took exactly that path."
+    )
+    steps = f"Going by each step's {found['statistic']} over all cases, the {measure} way from start to end"
+    return f"{steps} is {' → '.join(best['path'])}. {taken}"
+
+
+def terms(found: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Time": f"adds up each step's {found['statistic']} time over all cases that make it, on any path",
+        "Regret": "is how much more that is than on the best path",
+        "Cases": "took exactly this path",
+        "Real mean": "is the mean time that those cases took",
+        "Total": "is the time that all cases spent there together",
+        "Waiting": "is the part of the mean before the work starts",
+        "Working": "is the part of the mean in which the work is done",
+    }
+
+
 def tables(found: dict[str, Any]) -> list[FindingsTable]:
     cost = found["cost_column"]
     amount = (lambda value: f"{value:,.6g}") if cost else duration_text
@@ -108,11 +137,14 @@ def tables(found: dict[str, Any]) -> list[FindingsTable]:
                 if path["regret"]
                 else "",
                 f"{path['cases']:,}",
+                duration_text(path["cases_mean_s"]),
                 " → ".join(path["path"]),
             ]
             for path in listed
         ]
-        return _table(title, [*([cost] if cost else []), "Time", "Regret", "Cases", "Path"], rows)
+        return _table(
+            title, [*([cost] if cost else []), "Time", "Regret", "Cases", "Real mean", "Path"], rows
+        )
 
     def timed(title: str, listed: list[dict[str, Any]], *keys: str) -> FindingsTable:
         columns = {

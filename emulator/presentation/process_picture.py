@@ -3,24 +3,22 @@ edges that skip ahead bow to the right, and those that go back, to the left. Whe
 written in the box.
 """
 
-import html
 from collections import Counter
 from itertools import islice, pairwise
-from pathlib import Path
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Outline
+from rich.cells import cell_len
 
-from emulator.formats.figures import BLUE, GREEN, GREY, ORANGE, inline_svg, paper_style, save
-from emulator.formats.writing import html_table, replacing
+from emulator.formats.figures import BLUE, GREEN, GREY, ORANGE
+from emulator.formats.labels import shortened
 from emulator.mining.paths import Answer, ProcessPath
 from emulator.mining.process import Process
 from emulator.presentation.drawing import Stroke
-from emulator.presentation.findings import duration_text, findings, headline, tables
+from emulator.presentation.findings import duration_text
 
 Ends = tuple[int, int]
 
@@ -38,38 +36,11 @@ _MARKS: dict[str, Stroke] = {
     "near-optimal": (GREEN, 1.6, "--"),
     "best": (BLUE, 2.2, "-"),
 }
-_STYLE = Path(__file__).with_name("process.css")
 
 
-def write_picture(process: Process, answer: Answer, title: str, path: Path) -> None:
-    """An image, or an HTML page with the tables beside it, by the file's ending."""
-    with paper_style():
-        figure = _draw(process, answer)
-        if path.suffix.casefold() != ".html":
-            save(figure, path)
-            return
-        svg = inline_svg(figure)
-    with replacing(path) as partial:
-        partial.write_text(_page(title, svg, findings(process, answer)), "utf-8")
+def process_figure(process: Process, answer: Answer) -> Figure:
+    """Call it inside `paper_style`."""
 
-
-def _page(title: str, svg: str, found: dict[str, Any]) -> str:
-    def tagged(tag: str, *texts: str) -> str:
-        return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-
-    sections = "".join(
-        tagged("h2", name) + html_table([headings, *rows]) for name, headings, rows in tables(found)
-    )
-    policy = "default-src 'none'; style-src 'unsafe-inline'"
-    return f"""<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-{tagged("title", title)}<style>{_STYLE.read_text("utf-8")}</style>
-{tagged("h1", title)}{tagged("p", *headline(found))}
-<main><div>{svg}</div><div>{sections}</div></main></html>"""
-
-
-def _draw(process: Process, answer: Answer) -> Figure:
     def edges_of(paths: list[ProcessPath]) -> set[Ends]:
         whole = [
             (process.start, *path.activities[:_MOST_ROWS], process.end) for path in paths[:_MOST_MARKED_PATHS]
@@ -87,7 +58,9 @@ def _draw(process: Process, answer: Answer) -> Figure:
     slowest = sorted(process.edges, key=lambda ends: -process.edges[ends].times.total)[:_BOTTLENECKS]
     slowest = [ends for ends in slowest if process.edges[ends].times.total]
     notable = {*slowest, *(ends for edges in marked.values() for ends in edges)}
-    common = [ends for ends, _ in counts.most_common() if ends in answer.costs]
+    # The search leaves out loops, however common, so it only says how rare an edge may be.
+    rarest = min((counts[ends] for ends in answer.costs if max(ends) < process.start), default=0)
+    common = [ends for ends, count in counts.most_common() if max(ends) < process.start and count >= rarest]
     shown = notable.union(common[:_MOST_PLAIN_EDGES])
     # Each activity drawn has at least its usual way in.
     for activity in sorted({activity for ends in shown for activity in ends}):
@@ -107,6 +80,7 @@ def _draw(process: Process, answer: Answer) -> Figure:
         for ends in sorted(marked[mark] & shown):
             column.edge(ends, *stroke)
             colours[ends] = stroke[0]
+    colours = {ends: _INK for ends in shown if ends[0] == ends[1]} | colours
     for ends in sorted(colours.keys() & shown, key=lambda ends: (ends not in slowest, ends)):
         edge = process.edges[ends]
         figure = duration_text(edge.duration) if process.log.costs is None else f"{edge.cost:,.4g}"
@@ -121,10 +95,21 @@ def _draw(process: Process, answer: Answer) -> Figure:
     keys["⚠ most time in total"] = Line2D([], [], color=_INK, linewidth=1)
     keys["▶ cases start, ■ end"] = Line2D([], [], linewidth=0)
     column.figure.legend(list(keys.values()), list(keys), loc="upper center", ncols=3, frameon=False)
-    if left_out := sum(max(ends) < process.start for ends in process.edges.keys() - shown):
-        column.figure.text(
-            0.5, 0.005, f"Rarer edges not drawn: {left_out:,}", ha="center", va="bottom", color="0.4", size=7
+    measure = process.log.columns.get("cost", "time")
+    remarks = [
+        f"A label is the step's {process.statistic_name} {measure} over all cases, and how often it is made."
+    ]
+    for best in answer.optima[:1]:
+        real = f"the {best.cases:,} cases on it took a mean of {duration_text(best.cases_mean)}"
+        total = duration_text(best.duration)
+        remarks.append(
+            f"The best path's steps add up to {total}; {real if best.cases else 'no case took it'}."
         )
+    if left_out := [counts[ends] for ends in process.edges.keys() - shown if max(ends) < process.start]:
+        remarks.append(
+            f"Edges not drawn: {len(left_out):,}. The most that one is taken: {max(left_out):,} times."
+        )
+    column.figure.text(0.5, 0.005, "\n".join(remarks), ha="center", va="bottom", color=_INK, size=7)
     return column.figure
 
 
@@ -158,18 +143,18 @@ class _Column:
     """Drawn in inches, with y running down."""
 
     def __init__(self, order: list[int], names: list[str], on_best: set[int]) -> None:
-        names = [name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names]
+        names = shortened(names, _LONGEST_NAME)
         self._rows = {activity: row for row, activity in enumerate(order)}
-        self._half = _LETTER * max(map(len, names), default=0) / 2 + 0.55
+        self._half = _LETTER * max(map(cell_len, names), default=0) / 2 + 0.55
         self._labelled: list[tuple[float, float]] = []
-        reach, height = self._half + self._bow(len(order)) + 0.6, _ROW * len(order) + 0.6
+        reach, height = max(self._half + self._bow(len(order)) + 0.6, 2.6), _ROW * len(order) + 0.85
         self.figure = Figure((2 * reach, height))
         self._axes: Axes = self.figure.add_axes((0, 0, 1, 1), xlim=(-reach, reach), ylim=(height - 0.7, -0.7))
         self._axes.set_axis_off()
         for row, name in enumerate(names):
             corner = (-self._half, row * _ROW - _BOX_HEIGHT / 2)
             box = FancyBboxPatch(corner, 2 * self._half, _BOX_HEIGHT, "round,pad=0,rounding_size=0.06")
-            box.set(facecolor="#f3f5f8", edgecolor="0.25", linewidth=0.8, zorder=3)
+            box.set(facecolor="#f3f5f8", edgecolor=_INK, linewidth=0.8, zorder=3)
             if order[row] in on_best:
                 box.set(edgecolor=BLUE, linewidth=1.8)
             self._axes.add_patch(box)
@@ -180,7 +165,7 @@ class _Column:
             if cases:
                 place = side * (self._half - 0.05), self._rows[activity] * _ROW
                 self._axes.text(
-                    *place, f"{sign} {cases:,}", size=6, color="0.35", ha=align, va="center", zorder=4
+                    *place, f"{sign} {cases:,}", size=6, color=_INK, ha=align, va="center", zorder=4
                 )
 
     def edge(self, ends: Ends, colour: str, width: float, dashes: str) -> None:
@@ -210,9 +195,8 @@ class _Column:
                     x,
                     y,
                     text,
-                    size=6.5,
+                    size=7,
                     color=colour,
-                    weight="bold",
                     ha="center",
                     va="center",
                     bbox=box,

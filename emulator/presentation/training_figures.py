@@ -7,6 +7,7 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from emulator.formats.figures import BLUE, ORANGE
+from emulator.formats.labels import shortened
 from emulator.network.names import natural_order
 from emulator.training.graph import ArcGraph, Floats
 from emulator.training.model import Model, Validation
@@ -50,7 +51,7 @@ def q_matrix(model: Model, node: int) -> Figure:
     arcs = slice(*graph.first_arcs[node : node + 2])
     figure = Figure((4, 4.4), layout="constrained")
     axes = figure.add_subplot(
-        title=f"Q at node {graph.names[node][:24]}", xlabel="Next hop", ylabel="Destination"
+        title=f"Q at node {shortened(graph.names)[node]}", xlabel="Next hop", ylabel="Destination"
     )
     q = model.table.q[arcs].T if graph.degrees[node] else np.full((len(graph.names), 1), np.nan)
     order = _by_name(graph)
@@ -82,7 +83,7 @@ class DestinationHistory:
         kept = sorted(columns)[1:] or [model.epochs]
         epochs = sorted({kept[round(place)] for place in np.linspace(0, len(kept) - 1, _HEAT_MAPS)})
         figure = Figure((1 + 2.3 * len(epochs), 2.9), layout="constrained")
-        figure.suptitle(f"Q towards {graph.names[self.destination][:24]}")
+        figure.suptitle(f"Q towards {shortened(graph.names)[self.destination]}")
         least = _least([columns[epoch] for epoch in epochs])
         order = _by_name(graph)
         names = [graph.names[node] for node in order]
@@ -118,7 +119,7 @@ def _heat(axes: Axes, values: Floats, across: list[str], down: list[str], least:
         upright = axis is axes.xaxis and sum(map(len, shown)) > 24
         axis.set_ticks(
             range(len(shown)),
-            [name[:16] for name in shown],
+            shortened(shown, 16),
             size=7 if len(shown) < 16 else 4,
             rotation=90 * upright,
         )

@@ -16,7 +16,9 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     overloading = [case for case in cases if case["overloaded"]]
     worst = max(cases, key=lambda case: round(case["utilisation"]["max"], 9))
     failed = f"{worst['kind']} {worst['failed']}"
-    lines.append(f"The highest under a failure is {busiest(worst['utilisation'])}, with {failed} down.")
+    lines.append(
+        f"The highest utilisation under a failure is {busiest(worst['utilisation'])}, with {failed} down."
+    )
     lines.append(f"Failures that overload a link: {len(overloading):,} of {len(cases):,}.")
     if overloading and baseline["best_possible"] is not None:
         short = sum(case["best_possible"] > 1 + 1e-6 for case in overloading)

@@ -43,6 +43,16 @@ class EventOutline(BaseModel):
     # None in a record from before these were counted.
     pairs_cut: int | None = None
     time: str | None = None
+    lost_in_warmup: int = 0
+    cut_off: list[str] = []
+
+
+class FlowOutline(BaseModel):
+    """`stop_s` is None for one that runs to the end."""
+
+    start_s: float
+    stop_s: float | None
+    bps: float
 
 
 class Outline(BaseModel):
@@ -58,6 +68,8 @@ class Outline(BaseModel):
     groups: list[str]
     flows: list[tuple[int, int]]
     events: list[EventOutline]
+    # In the order of `flows`.
+    flow_times: list[FlowOutline] = []
     sampling: int = 1
     # The calendar's time at 0 s, and its seconds to each of the run's.
     starts_at: str | None = None
@@ -108,6 +120,12 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         groups=list({**plan.topology.groups, **plan.scenario.topology.groups}),
         flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
+        flow_times=[
+            FlowOutline(
+                start_s=one.start / SECOND, stop_s=one.stop and one.stop / SECOND, bps=8 * one.size * one.rate
+            )
+            for one in (plan.demands[flow].traffic for flow in plan.flows)
+        ],
         sampling=plan.sampling,
         starts_at=calendar.time_at(0) if calendar else None,
         calendar_pace=calendar.pace if calendar else 1,

@@ -71,11 +71,16 @@ class Recorder(Observer):
             self._tally(records, times)
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
-        self._tally(ended, 1)
         if self._packet_log:
             self._packet_log.write(ended)
         emulation = self._emulation
         now = emulation.network.now
+        # What a fault destroys belongs to the frame that it begins, and not to the one that it ends.
+        destroyed = []
+        if changed and now < emulation.plan.scenario.duration:
+            destroyed = [record for record in ended if record.at >= now]
+            ended = [record for record in ended if record.at < now]
+        self._tally(ended, 1)
         if now > emulation.plan.scenario.duration:
             self.timeline.drain = self._frame({"links": self._links.look(False, self._dropped)["links"]})
         elif changed or now == 0:
@@ -85,6 +90,7 @@ class Recorder(Observer):
             self.capture(must_see_routes=True)
         elif now >= self._next_frame or self._objects >= _MOST_PACKETS_A_FRAME:
             self.capture()
+        self._tally(destroyed, 1)
 
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""

@@ -45,7 +45,7 @@ def caption(run: Summary) -> str:
 def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
     """Its calendar time if it has one, with the date only after the run's first day."""
     if "time" not in moment:
-        return f"{moment['at_s']:g} s"
+        return f"{round(moment['at_s'] or 0, 6):.13g} s"
     day, time = moment["time"].split("T")
     time = re.split("[-+]", time)[0]
     return time if run_starts_at.startswith(day) else f"{day} {time}"
@@ -199,19 +199,31 @@ def action(kind: str, target: str | list[str]) -> str:
     return f"{kind} {target if isinstance(target, str) else between.join(target)}"
 
 
-def outcome(event: EventOutcome) -> str:
-    seconds, cut = event["recovery_s"], event.get("pairs_cut")
-    remarks = [f"lost {event['lost']:,}"]
+def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
+    """Of an event in a summary, or in a run that goes on."""
+    seconds, cut, early = event["recovery_s"], event.get("pairs_cut"), event.get("lost_in_warmup", 0)
+    remarks = [f"lost {event['lost'] + early:,}"]
+    if early:
+        remarks[0] += f" ({early:,} in the warm-up)" if event["lost"] else " in the warm-up"
     if cut:
-        remarks.append(f"{cut:,} {'pair' if cut == 1 else 'pairs'} cut off")
+        pairs = f"{cut:,} {'pair' if cut == 1 else 'pairs'}"
+        nodes = event.get("cut_off", [])
+        verb = "is" if len(nodes) == 1 else "are"
+        remarks.append(f"{listed(nodes)} {verb} cut off ({pairs})" if nodes else f"{pairs} cut off")
     if seconds is None:
-        remarks.append("never recovered")
+        remarks.append("never recovered" if is_over else "routes are still converging")
     elif seconds:
         time = f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
         remarks.append(f"the rest recovered in {time}" if cut else f"recovery {time}")
     elif not cut:
         remarks.append("no other node's route broke" if event["kind"] == "crash" else "none broke")
     return ", ".join(remarks)
+
+
+def listed(names: list[str], most: int = 3) -> str:
+    """As in a sentence."""
+    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _route(step: RouteSeen) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from emulator.errors import InputError
 from emulator.scenario.bound import offered_rate
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
@@ -24,7 +25,25 @@ def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
 
 def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
     checked = NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": Nanoseconds(start)})
-    return _amended(plan, traffic=[*plan.scenario.traffic, checked])
+    amended = _amended(plan, traffic=[*plan.scenario.traffic, checked])
+    new = amended.demands[-1]
+    for one in (amended.demands[flow] for flow in plan.flows):
+        if (one.pairs, one.traffic.rate) == (
+            new.pairs,
+            new.traffic.rate,
+        ) and one.traffic.start <= start < one.stop:
+            raise InputError("that flow is already running; stop it, or give this one another rate")
+    return amended
+
+
+def with_flow_stopped(plan: Plan, number: object, at: int) -> Plan:
+    """`number` counts the named flows from 0."""
+    flow = next((flow for place, flow in enumerate(plan.flows) if place == number), None)
+    if flow is None or not plan.demands[flow].traffic.start < at < plan.demands[flow].stop:
+        raise InputError("that flow is not running")
+    traffic = list(plan.scenario.traffic)
+    traffic[flow] = traffic[flow].model_copy(update={"stop": at})
+    return _amended(plan, traffic=traffic)
 
 
 def with_seed(plan: Plan, seed: int) -> Plan:

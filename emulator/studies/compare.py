@@ -2,8 +2,10 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from emulator.engine.summary_types import Summary
@@ -38,9 +40,23 @@ FIGURES: dict[str, Callable[[Summary], float | None]] = {
 }
 
 
+TERMS = {
+    "Runs": "counts those that finished. The figures leave out the rest, so they may flatter that router",
+    "Of bound": "is the traffic, as a share of the most that any routing could carry",
+    "Loss %": "is the share of packets that did not arrive",
+    "Delay ms": "is the mean time from source to destination",
+    "p99 ms": "is the delay that 99% of packets stay within",
+    "Busiest link %": "is the traffic offered to that link over its bandwidth; past 100 it drops packets",
+    "Stretch": "is the cost of the path taken over that of the best path; 1 is ideal",
+    "Reordered %": "is the share of packets that were overtaken within their conversation",
+    "Recovery ms": "is the longest time from a fault until every route that can work does",
+    "Control kB/s": "is what the routers send each other",
+}
+
+
 @dataclass(frozen=True)
 class Group:
-    """The runs of one router at one setting. `load` is its traffic as a share of the capacity bound."""
+    """The finished runs of one router at one setting. `load` is its share of the capacity bound."""
 
     router: str
     varied: dict[str, str]
@@ -50,12 +66,20 @@ class Group:
     def interval(self, figure: str) -> Interval | None:
         return interval([FIGURES[figure](run) for run in self.runs])
 
+    def absence(self, figure: str) -> str:
+        """Why it has no interval."""
+        return "failed" if not self.runs else "never" if figure == "Recovery ms" else "-"
+
 
 @dataclass(frozen=True)
 class Comparison:
+    """`first` is the plan at the first setting, and `replayed` the recorded jobs by their routers' names."""
+
+    first: Plan
+    seeds: int
     groups: list[Group]
     failures: list[dict[str, Any]]
-    replayed: list[Job]
+    replayed: dict[str, Job]
     notes: list[str]
 
     @property
@@ -64,27 +88,58 @@ class Comparison:
             {**run, "varied": group.varied, "load": group.load} for group in self.groups for run in group.runs
         ]
 
-    def table(self) -> tuple[list[str], list[list[str]]]:
-        """Means with their 95% intervals."""
-        has_load = any(group.load is not None for group in self.groups)
+    @property
+    def method(self) -> str:
+        if self.seeds == 1:
+            return "one seed"
+        runs = f"the runs that finished, of {self.seeds}" if self.failures else self.seeds
+        return f"means of {runs} seeds, with 95% intervals"
+
+    @property
+    def errors(self) -> list[str]:
+        return [
+            ", ".join(
+                [one["router"], *map("=".join, one["varied"].items()), f"seed {one['seed']}: {one['error']}"]
+            )
+            for one in self.failures
+        ]
+
+    @property
+    def figures(self) -> list[str]:
         applies = {
             "Recovery ms": any(run["events"] for run in self.runs),
             "Busiest link %": any(run["utilisation"]["max"] is not None for run in self.runs),
         }
-        figures = [name for name in FIGURES if applies.get(name, True)]
+        return [name for name in FIGURES if applies.get(name, True)]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """Means with their 95% intervals."""
+        has_load, figures = any(group.load is not None for group in self.groups), self.figures
         rows = [
-            [
-                group.router,
-                *group.varied.values(),
-                *(["-" if group.load is None else f"{group.load:.0%}"] if has_load else []),
-                *(
-                    str(group.interval(name) or ("never" if name == "Recovery ms" and group.runs else "-"))
-                    for name in figures
-                ),
-            ]
+            {
+                "Router": group.router,
+                **group.varied,
+                **({"Runs": f"{len(group.runs)} of {self.seeds} runs"} if self.failures else {}),
+                **({"Of bound": "-" if group.load is None else f"{group.load:.0%}"} if has_load else {}),
+                **{name: str(group.interval(name) or group.absence(name)) for name in figures},
+            }
             for group in self.groups
         ]
-        return ["Router", *self.groups[0].varied, *(["Of bound"] if has_load else []), *figures], rows
+        return list(rows[0]), [list(row.values()) for row in rows]
+
+    def lowest(self, figure: str) -> list[int]:
+        """Groups with the lowest mean at their setting, unless all tie. Those with a failed run are out."""
+        by_setting: defaultdict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
+        for index, group in enumerate(self.groups):
+            if len(group.runs) == self.seeds:
+                mean = found.mean if (found := group.interval(figure)) else math.inf
+                by_setting[tuple(group.varied.values())][index] = float(f"{mean:.4g}")
+        return [
+            index
+            for means in by_setting.values()
+            for index, mean in means.items()
+            if mean == min(means.values()) < max(means.values())
+        ]
 
 
 def compare(
@@ -99,25 +154,30 @@ def compare(
     check_count(len(routers) * seeds * math.prod(map(len, vary.values())), MOST_RUNS, "runs")
     groups: list[Group] = []
     jobs: list[Job] = []
-    replayed: list[Job] = []
+    replayed: dict[str, Job] = {}
+    with located("--routers"):
+        names = _distinct_names(routers)
     takers: set[str] = set()
     learners: dict[str, None] = {}
+    notes: dict[str, None] = {}
     for number, values in enumerate(itertools.product(*vary.values())):
         varied = dict(zip(vary, values, strict=True))
-        for router in routers:
+        for router, name in zip(routers, names, strict=True):
             # A router's setting applies to the routers that have it.
-            with located("--routers"):
-                known = find_router(router).kind.Settings.known_keys()
+            known = find_router(router).kind.Settings.known_keys()
             changes = _for_router({**overrides, **varied}, known)
             takers.update(changes)
             first = load(scenario, router, overrides=changes)
-            groups.append(Group(first.router.name, varied, share_of_bound(first), []))
+            if not groups:
+                first_of_all = first
+            notes.update(dict.fromkeys(first.notes))
+            groups.append(Group(name, varied, share_of_bound(first), []))
             if _learns_in_the_figures(first):
-                learners[first.router.name] = None
+                learners[name] = None
             jobs.append(job := Job.of(first))
             if study.folder and number == 0 and len(replayed) < REPLAYED_ROUTERS:
                 jobs[-1] = replace(job, recorded_as=title_of(scenario))
-                replayed.append(jobs[-1])
+                replayed[name] = jobs[-1]
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
             jobs += [
@@ -131,7 +191,7 @@ def compare(
     for index, outcome in enumerate(study.run(jobs)):
         group = groups[index // seeds]
         if outcome.summary:
-            group.runs.append(outcome.summary)
+            group.runs.append({**outcome.summary, "router": group.router})
         else:
             failures.append(
                 {
@@ -141,13 +201,29 @@ def compare(
                     "error": outcome.error,
                 }
             )
-    recorded = [job for job in replayed if study.folder and study.folder.has_record_of(job)]
-    notes = list(first.notes)
+    recorded = {
+        name: job for name, job in replayed.items() if study.folder and study.folder.has_record_of(job)
+    }
+    remarks = list(notes)
     if samplings := sorted({run["sampling"] for group in groups for run in group.runs} - {1}):
-        notes.append(f"sampling is 1 in {', '.join(f'{one:,}' for one in samplings)}")
+        remarks.append(f"sampling is 1 in {', '.join(f'{one:,}' for one in samplings)}")
     if learners:
-        notes.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
-    return Comparison(groups, failures, recorded, notes)
+        remarks.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
+    return Comparison(first_of_all, seeds, groups, failures, recorded, remarks)
+
+
+def _distinct_names(routers: list[str]) -> list[str]:
+    """Classes of one name are told apart by as little of their files' paths as that takes."""
+    names = [find_router(router).name for router in routers]
+    for depth in range(1, 1 + max(len(Path(router).parts) for router in routers)):
+        names = [
+            name if names.count(name) == 1 else "/".join(Path(router).parts[-depth:])
+            for name, router in zip(names, routers, strict=True)
+        ]
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name
+        for at, name in enumerate(names)
+    ]
 
 
 def _learns_in_the_figures(plan: Plan) -> bool:

@@ -4,11 +4,14 @@ import base64
 import json
 import math
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from emulator.formats.labels import shortened
 from emulator.record.capacity_sheet import case_name, search_outcome, verdict
+from emulator.record.scenario_sheet import scenario_facts
 from emulator.studies.capacity import CapacityStudy, Case, worst_cases, worst_first
 from emulator.web.document import filled, packed_text
 from emulator.web.layout import placed
@@ -16,7 +19,9 @@ from emulator.web.layout import placed
 _MOST_DEMANDS_SHOWN = 30
 
 
-def capacity_page(title: str, study: CapacityStudy, cases: list[Case], found: dict[str, Any]) -> str:
+def capacity_page(
+    title: str, changes: Mapping[str, object], study: CapacityStudy, cases: list[Case], found: dict[str, Any]
+) -> str:
     topology, arcs = study.plan.topology, study.arcs
     positions = np.array([node.position or (np.nan, np.nan) for node in topology.nodes])
     layout = placed(positions, topology.geographic, arcs.tails.reshape(-1, 2))
@@ -26,9 +31,12 @@ def capacity_page(title: str, study: CapacityStudy, cases: list[Case], found: di
     data = {
         "title": title,
         "description": study.plan.scenario.description,
+        "facts": [
+            fact for fact in scenario_facts(study.plan, changes).items() if fact[0] not in ("Time", "Faults")
+        ],
         "verdict": verdict(found, bool(study.expectations)),
         "notes": [*found["notes"], *(search_outcome(better) if better else [])],
-        "setup": layout.for_page(),
+        "setup": layout.for_page() | {"labels": shortened([node.name for node in topology.nodes])},
         "outline": {
             "nodes": [{"name": node.name} for node in topology.nodes],
             "links": [

@@ -12,6 +12,7 @@ class Chart(NamedTuple):
     """
 
     title: str
+    meaning: str
     unit: str
     columns: list[str]
     per: Literal["delivered", "second"] | None
@@ -26,10 +27,19 @@ class Chart(NamedTuple):
 
 
 CHARTS = {
-    "delay": Chart("Delay", "ms", ["delay_ms_sum"], "delivered"),
-    "hops": Chart("Hops", "", ["hops_sum"], "delivered"),
-    "cost": Chart("Cost", "ms", ["cost_ms_sum"], "delivered"),
-    "throughput": Chart("Throughput", "Mbit/s", ["delivered_bytes"], "second", 8e-6),
-    "drops": Chart("Drops", "/s", list(DROP_REASONS), "second"),
-    "optimal": Chart("Optimal routes", "%", ["routes_optimal"], None, 100),
+    "delay": Chart("Delay", "The mean time that packets took to arrive", "ms", ["delay_ms_sum"], "delivered"),
+    "hops": Chart("Hops", "The mean number of links that packets crossed", "", ["hops_sum"], "delivered"),
+    "cost": Chart(
+        "Cost", "The mean delay, leaving out the time spent in queues", "ms", ["cost_ms_sum"], "delivered"
+    ),
+    "throughput": Chart("Throughput", "What arrived", "Mbit/s", ["delivered_bytes"], "second", 8e-6),
+    "drops": Chart("Drops", "Packets lost in a second, by their cause", "/s", list(DROP_REASONS), "second"),
+    "optimal": Chart(
+        "Optimal routes",
+        "The share of pairs whose preferred route is the best one on an idle network",
+        "%",
+        ["routes_optimal"],
+        None,
+        100,
+    ),
 }

@@ -1,107 +1,130 @@
-"""A comparison as figures, and as one offline page on which two routers replay side by side."""
+"""A comparison as one offline page, on which two routers replay side by side."""
 
-import html
 import json
 import secrets
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from string import Template
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from emulator.formats.figures import COLOURS, inline_svg, paper_style, save
-from emulator.formats.writing import html_table, write_texts
+from emulator.formats.figures import inline_svg, paper_style, save
+from emulator.formats.writing import write_texts
 from emulator.record.outline import RunRecord
-from emulator.record.sheet import caption, summary_sheet
-from emulator.studies.compare import Comparison, Group
-from emulator.web.document import packed_text, recording_of, shell
-
-_PAGE = Path(__file__).with_name("page")
-_PANELS = {"delay": "Delay ms", "loss": "Loss %", "recovery": "Recovery ms"}
-_MARKERS = "os^vD"
+from emulator.record.scenario_sheet import scenario_facts
+from emulator.record.sheet import MISSED, caption, listed, percent, summary_sheet
+from emulator.studies.compare import TERMS, Comparison
+from emulator.web import sheet
+from emulator.web.comparison_figures import comparison_figures
+from emulator.web.document import fragment, packed_text, recording_of, shell
 
 
 def write_report(
-    comparison: Comparison, title: str, records: list[RunRecord], folder: Path, formats: list[str]
+    comparison: Comparison,
+    title: str,
+    changes: Mapping[str, object],
+    records: Mapping[str, RunRecord],
+    folder: Path,
+    formats: list[str],
 ) -> Path:
+    """`records` are by the names that the comparison gives their routers."""
     drawings = []
     with paper_style():
-        for name, figure in _figures(comparison):
+        for name, figure in comparison_figures(comparison):
             for ending in formats:
                 save(figure, folder / f"{name}.{ending}")
             drawings.append(inline_svg(figure))
-    headings, rows = comparison.table()
-    runs, nonce = [record.summary for record in records], secrets.token_urlsafe()
-    # The frames are written by this page, so its policy, and its nonce, are theirs too.
-    replays = {
-        "shell": shell(nonce, "@recording@", "'none'"),
-        "recordings": [recording_of(record) for record in records],
-    }
-    seeds = max(len(group.runs) for group in comparison.groups)
-    page = Template((_PAGE / "comparison.html").read_text("utf-8")).substitute(
-        nonce=nonce,
-        title=html.escape(title),
-        seeds=f"Means of {seeds} seeds, with 95% intervals." if seeds > 1 else "One seed.",
-        table=html_table([headings, *rows]),
-        figures="".join(drawings),
-        caption=html.escape(caption(runs[0])) if runs else "",
-        summary=html_table([[label, *cells] for label, cells in summary_sheet(runs)]) if runs else "",
-        duration=runs[0]["duration_s"] if runs else 0,
-        replays=packed_text(json.dumps(replays)),
-        script=(_PAGE / "comparison.js").read_text("utf-8"),
-    )
+    named, nonce = [_renamed(record, name) for name, record in records.items()], secrets.token_urlsafe()
+    description = comparison.first.scenario.description
+    parts = [
+        sheet.opening(description, _verdict(comparison), _facts(comparison, changes)),
+        sheet.section("Runs that failed", sheet.paragraphs(comparison.errors, "bad")),
+        sheet.section("Results", _results(comparison), sheet.figures(drawings)),
+        *(_replays(named, comparison, nonce) if named else []),
+        sheet.notes(comparison.notes),
+    ]
+    page = sheet.sheet_page(title, "Routers compared on the same packets and faults", parts, nonce)
     write_texts({folder / "report.html": page})
     return folder / "report.html"
 
 
-def _figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
-    for name, figure_name in _PANELS.items():
-        if name != "recovery" or any(run["events"] for run in comparison.runs):
-            figure = Figure((3.6, 2.6), layout="constrained")
-            axes = figure.add_subplot()
-            (_draw_curves if comparison.groups[0].varied else _draw_bars)(
-                axes, comparison.groups, figure_name
+def _verdict(comparison: Comparison) -> list[str]:
+    groups, planned = comparison.groups, len(comparison.groups) * comparison.seeds
+    failed = (
+        [f"Runs that failed: {len(comparison.failures):,} of {planned:,}."] if comparison.failures else []
+    )
+    losses = [(found.mean, group) for group in groups if (found := group.interval("Loss %"))]
+    if not losses:
+        return [*failed, "No run has a figure for its loss."]
+    settings = len({tuple(group.varied.values()) for group in groups})
+    if settings == 1:
+        each = [
+            f"{group.router} lost {percent(loss / 100)}"
+            + (
+                f" in {len(group.runs)} of {comparison.seeds} runs"
+                if len(group.runs) < comparison.seeds
+                else ""
             )
-            axes.spines[["top", "right"]].set_visible(False)
-            yield name, figure
+            for loss, group in sorted(losses, key=lambda one: one[0])
+        ]
+        return [*failed, f"Of the packets sent, {listed(each, len(each))}."]
+    wins = Counter(groups[index].router for index in comparison.lowest("Loss %"))
+    least, most = (percent(pick(loss for loss, _ in losses) / 100) for pick in (min, max))
+    spread = f"Over {settings} settings, the loss is {least if least == most else f'from {least} to {most}'}."
+    return [
+        *failed,
+        spread,
+        *(f"{router} loses least at {count} of them." for router, count in wins.most_common()),
+    ]
 
 
-def _draw_bars(axes: Axes, groups: list[Group], figure: str) -> None:
-    for row, group in enumerate(groups):
-        if found := group.interval(figure):
-            axes.barh(row, found.mean, 0.6, xerr=found.margin, color=COLOURS[row % len(COLOURS)], capsize=2)
-        else:
-            axes.text(0, row, " never" if figure.startswith("Recovery") else " none", va="center")
-    axes.set_yticks(range(len(groups)), [group.router for group in groups])
-    axes.set(xlabel=figure, xlim=(0, None), ylim=(len(groups) - 0.5, -0.5))
+def _facts(comparison: Comparison, changes: Mapping[str, object]) -> dict[str, str]:
+    groups = comparison.groups
+    facts = scenario_facts(comparison.first, changes)
+    if varied := [
+        f"{key} = {', '.join(dict.fromkeys(one.varied[key] for one in groups))}" for key in groups[0].varied
+    ]:
+        facts["Varied"] = f"{'; '.join(varied)}. The lines above are of the first setting."
+    return facts
 
 
-def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> None:
-    """Against the first varied setting: as a share of the bound, if that is what it moves."""
-    key = next(iter(groups[0].varied))
-    values = list(dict.fromkeys(group.varied[key] for group in groups))
-    by_load = None not in (loads := {group.load for group in groups}) and len(loads) >= len(values) > 1
-    lines: dict[str, list[tuple[float, float, float]]] = {}
-    for group in groups:
-        label = ", ".join(
-            [group.router, *(f"{other}={value}" for other, value in group.varied.items() if other != key)]
-        )
-        found, x = (
-            group.interval(figure),
-            100 * (group.load or 0) if by_load else values.index(group.varied[key]),
-        )
-        lines.setdefault(label, []).append(
-            (x, found.mean if found else float("nan"), (found and found.margin) or 0)
-        )
-    for number, (label, points) in enumerate(lines.items()):
-        colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
-        xs, means, margins = zip(*sorted(points), strict=True)
-        line, *_ = axes.errorbar(
-            xs, means, margins, color=colour, marker=marker, markersize=3, linewidth=1, capsize=2, label=label
-        )
-        line.set(clip_on=False, zorder=3)  # A router that loses nothing lies on the axis.
-    if not by_load:
-        axes.set_xticks(range(len(values)), values)
-    axes.set(xlabel="Load, % of the capacity bound" if by_load else key, ylabel=figure, ylim=(0, None))
-    axes.legend(frameon=False, fontsize=6)
+def _results(comparison: Comparison) -> str:
+    headings, rows = comparison.table()
+    marks = {
+        (row, headings.index(figure)): "best"
+        for figure in comparison.figures
+        for row in comparison.lowest(figure)
+    }
+    best = " A star marks the lowest, which is the best, among the routers at one setting." if marks else ""
+    for row, cells in enumerate(rows):
+        marks |= {(row, column): "bad" for column, cell in enumerate(cells) if cell in ("never", "failed")}
+    method = sheet.paragraphs([f"{comparison.method.capitalize()}.{best}"], "faint")
+    return method + sheet.table(headings, rows, terms=TERMS, marks=marks)
+
+
+def _renamed(record: RunRecord, name: str) -> RunRecord:
+    outline = record.outline.model_copy(update={"router": name})
+    return replace(record, outline=outline, summary={**record.summary, "router": name})
+
+
+def _replays(records: list[RunRecord], comparison: Comparison, nonce: str) -> list[str]:
+    # The frames are written by this page, so its policy, and its nonce, are theirs too.
+    replays = {
+        "shell": shell(nonce, "@recording@", "'none'"),
+        "recordings": [[record.outline.router, recording_of(record)] for record in records],
+        "duration": records[0].outline.duration_s,
+    }
+    player = fragment("replays.html", nonce=nonce, replays=packed_text(json.dumps(replays)))
+    runs = [record.summary for record in records]
+    (_, routers), *lines = summary_sheet(runs)
+    marks = {
+        (row, column): "bad"
+        for row, (_, cells) in enumerate(lines)
+        for column, cell in enumerate(cells, start=1)
+        if cell.startswith(MISSED)
+    }
+    table = sheet.table(["", *routers], ([label, *cells] for label, cells in lines), range(3), marks=marks)
+    which = ", ".join([f"seed {runs[0]['seed']}", *map("=".join, comparison.groups[0].varied.items())])
+    return [
+        sheet.section(f"Replay of {which}", player),
+        sheet.section("The replayed runs in full", sheet.paragraphs([caption(runs[0])], "faint"), table),
+    ]

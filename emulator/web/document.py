@@ -11,7 +11,6 @@ from string import Template
 
 from emulator.record.outline import RunRecord
 from emulator.web import messages
-from emulator.web.layout import lay_out
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -26,8 +25,8 @@ def report_page(record: RunRecord) -> str:
 
 def recording_of(record: RunRecord) -> str:
     update = {
-        "setup": messages.setup(lay_out(record.outline, record.timeline)),
-        "outline": record.outline.model_dump(),
+        "setup": messages.setup(record.outline, record.timeline),
+        "outline": messages.outline(record.outline, is_over=True),
         "frames": [messages.packed(frame) for frame in record.timeline.frames],
         "summary": messages.summary(record.summary),
     }
@@ -49,12 +48,12 @@ def filled(template: str, nonce: str, **parts: str) -> str:
     """A page with the style sheet and the modules that all of them share."""
     # A browser will not load modules from beside a file:// page, so the import map holds them whole.
     modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.glob("*.js"))}
-    return Template((_PAGE / template).read_text("utf-8")).substitute(
-        parts,
-        nonce=nonce,
-        style=(_PAGE / "style.css").read_text("utf-8"),
-        import_map=json.dumps({"imports": modules}),
-    )
+    style = "".join(path.read_text("utf-8") for path in sorted(_PAGE.glob("*.css")))
+    return fragment(template, nonce=nonce, style=style, import_map=json.dumps({"imports": modules}), **parts)
+
+
+def fragment(template: str, **parts: str) -> str:
+    return Template((_PAGE / template).read_text("utf-8")).substitute(parts)
 
 
 def _data_url(module: Path) -> str:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from emulator.formats.figures import COLOURS, paper_style, save
+from emulator.formats.labels import shortened
 from emulator.network.units import SECOND
 from emulator.record.frames import Frame
 from emulator.record.outline import RunRecord
@@ -34,7 +35,7 @@ def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Pat
 
 
 def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
-    edges, curves = _curves(record.timeline.frames)
+    edges, curves = _curves(record.timeline.frames, _changes(record))
     overview = Figure((7, 4.8), layout="constrained")
     for number, panel in enumerate(CHARTS, start=1):
         _draw_panel(
@@ -47,16 +48,25 @@ def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
     yield "map", _map(record)
 
 
-def _curves(frames: list[Frame]) -> tuple[NDArray[np.float64], dict[str, dict[str, NDArray[np.float64]]]]:
-    """Frames are short just after a fault, so they are gathered into bins of about one width."""
+def _changes(record: RunRecord) -> list[float]:
+    """When each event begins, and each outage of a flap begins or ends."""
+    faults = (frame.end / SECOND for frame in record.timeline.frames if "faults" in frame.parts)
+    return sorted({*faults, *(event.at_s for event in record.outline.events)})
+
+
+def _curves(
+    frames: list[Frame], changes: list[float]
+) -> tuple[NDArray[np.float64], dict[str, dict[str, NDArray[np.float64]]]]:
+    """Frames are short just after a fault, so they are gathered into bins. No bin spans a change."""
     series = np.concatenate([frame.part("series") for frame in frames])
     ends = np.array([frame.end for frame in frames]) / SECOND
     firsts, edges = [0], [0.0]
-    width = ends[-1] / _BINS * 0.99
+    width, stops = ends[-1] / _BINS * 0.99, np.array(sorted({*changes, ends[-1]}))
     for index, end in enumerate(ends[:-1]):
         # A short outage must not be spread over the hours of skipped time that follow it.
         stands_alone = series["skipped_s"][firsts[-1] : index + 1].any() and ends[index + 1] - end >= width
-        if (end - edges[-1] >= width or stands_alone) and end < ends[-1] * (1 - 0.5 / _BINS):
+        room = stops[np.searchsorted(stops, end)] - end
+        if (room == 0 and end > 0) or ((end - edges[-1] >= width or stands_alone) and room > width / 2):
             firsts.append(index + 1)
             edges.append(end)
     widths = np.diff([*edges, ends[-1]])
@@ -96,7 +106,7 @@ def _draw_panel(
         )
     events = record.outline.events
     axes.vlines(
-        [event.at_s for event in events],
+        _changes(record),
         0,
         1,
         "0.6",
@@ -107,7 +117,7 @@ def _draw_panel(
     labelled_until = -np.inf
     for event in events if len(events) <= _MOST_EVENT_LABELS else []:
         if event.at_s > labelled_until:
-            label = action(event.kind, event.target)[:24]
+            [label] = shortened([action(event.kind, event.target)])
             axes.text(
                 event.at_s,
                 1.02,
@@ -146,7 +156,7 @@ def _map(record: RunRecord) -> Figure:
     axes.add_collection(lines)
     axes.scatter(layout.nodes[:, 0], layout.nodes[:, 1], 10, "0.15", zorder=3, linewidths=0)
     if len(outline.nodes) <= _MOST_NODE_LABELS:
-        _label(axes, [node.name[:24] for node in outline.nodes], layout.nodes)
+        _label(axes, shortened([node.name for node in outline.nodes]), layout.nodes)
     margin = 0.06 * np.ptp(layout.nodes, axis=0).max()
     low, high = layout.nodes.min(axis=0) - margin, layout.nodes.max(axis=0) + margin
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))

@@ -18,12 +18,13 @@ from emulator.record.run import Run
 from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
 from emulator.scenario.document import NOWHERE
 from emulator.web import messages
-from emulator.web.layout import lay_out
 from emulator.web.playback import Playback, ViewerRequest
 
 MOST_VIEWERS = 32
 MOST_MESSAGE_BYTES = 8_192
 MOST_REQUESTS_A_SECOND = 50
+# A run that waits at its end goes on waiting this long after its last viewer has left.
+TIME_TO_RELOAD_S = 10
 _BYTES_AN_UPDATE = 256_000
 _EVENTS_KEPT_FRESH = 30
 _HEARTBEAT_S = 60
@@ -38,6 +39,7 @@ class LiveRun:
         self.viewers: dict[web.WebSocketResponse, asyncio.Event] = {}
         self.summary: Summary | None = None
         self._may_run_on: set[web.WebSocketResponse] = set()
+        self._letting_go: asyncio.TimerHandle | None = None
 
     async def play(self) -> Summary:
         self.run.emulation.controllers.append(self.playback)
@@ -76,7 +78,16 @@ class LiveRun:
 
     def _viewers_changed(self) -> None:
         # A record is written the moment its run ends, so that run does not wait.
-        self.playback.holds_at_end = bool(self._may_run_on) and not self.run.writer
+        if self._may_run_on and not self.run.writer:
+            self.playback.holds_at_end = True
+        if self._letting_go:
+            self._letting_go.cancel()
+        if not self._may_run_on:
+            self._letting_go = asyncio.get_running_loop().call_later(TIME_TO_RELOAD_S, self._let_go)
+        self.playback.nudge()
+
+    def _let_go(self) -> None:
+        self.playback.holds_at_end = False
         self.playback.nudge()
 
     def _announce(self) -> None:
@@ -111,7 +122,10 @@ class LiveRun:
             update["setup"] = self._setup
         version = (playback.actions, len(emulation.network.channel_list), playback.finished)
         if version != cursor.outline_version:
-            update["outline"], cursor.outline_version = self.run.outline().model_dump(), version
+            update["outline"], cursor.outline_version = (
+                messages.outline(self.run.outline(), playback.finished),
+                version,
+            )
         enough = cursor.size + _BYTES_AN_UPDATE
         while cursor.size < enough and (frame := self.timeline.after(cursor.time)):
             update["frames"].append(messages.packed(frame))
@@ -125,7 +139,8 @@ class LiveRun:
             "actual_speed": playback.actual_speed,
             "behind": playback.is_behind,
             "events": [
-                (index, event_outcome(emulation, index)) for index in range(begun)[-_EVENTS_KEPT_FRESH:]
+                (index, messages.event(event_outcome(emulation, index), playback.finished))
+                for index in range(begun)[-_EVENTS_KEPT_FRESH:]
             ],
         }
         if self.summary:
@@ -134,7 +149,7 @@ class LiveRun:
 
     @cached_property
     def _setup(self) -> dict[str, Any]:
-        return messages.setup(lay_out(self.run.outline(), self.timeline))
+        return messages.setup(self.run.outline(), self.timeline)
 
 
 class _Cursor:

@@ -1,25 +1,38 @@
 """What the page is told, live or in a report. `Update` in page/store.js is the other end."""
 
 import base64
+from collections.abc import Mapping
 from typing import Any
 
 from emulator.engine.summary_types import Summary
+from emulator.formats.labels import shortened
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, PARTS, Frame
-from emulator.record.sheet import caption, summary_sheet
+from emulator.record.outline import Outline
+from emulator.record.sheet import caption, outcome, summary_sheet
+from emulator.record.timeline import Timeline
 from emulator.web.charts import CHARTS
-from emulator.web.layout import Layout
+from emulator.web.layout import lay_out
 
 
-def setup(layout: Layout) -> dict[str, Any]:
+def setup(outline: Outline, timeline: Timeline) -> dict[str, Any]:
     return {
-        **layout.for_page(),
+        **lay_out(outline, timeline).for_page(),
+        "labels": shortened([node.name for node in outline.nodes]),
         "columns": {
             name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
         },
         "reasons": DROP_REASONS,
         "charts": [chart._asdict() for chart in CHARTS.values()],
     }
+
+
+def outline(given: Outline, is_over: bool) -> dict[str, Any]:
+    return {**given.model_dump(), "events": [event(one.model_dump(), is_over) for one in given.events]}
+
+
+def event(figures: Mapping[str, Any], is_over: bool) -> dict[str, Any]:
+    return {**{key: figures[key] for key in ("at_s", "kind", "target")}, "outcome": outcome(figures, is_over)}
 
 
 def packed(frame: Frame) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from emulator.network.strict import StrictModel
 from emulator.network.units import NEVER, SECOND, TIME, US
 from emulator.record.recorder import Recorder
 from emulator.record.run import Run
-from emulator.scenario.amend import with_duration, with_event, with_flow
+from emulator.scenario.amend import with_duration, with_event, with_flow, with_flow_stopped
 
 MOST_ACTIONS = 10_000
 EXTENSION = 60 * SECOND
@@ -27,7 +27,7 @@ _BEHIND_FOR_S = 1.0
 class ViewerRequest(StrictModel):
     """`event` and `flow` are written as in a scenario, without their times. A speed of null is flat out."""
 
-    do: Literal["pause", "resume", "step", "speed", "event", "flow", "extend", "finish"]
+    do: Literal["pause", "resume", "step", "speed", "event", "flow", "stop_flow", "extend", "finish"]
     speed: float | None = Field(None, ge=1e-6, le=1e6)
     details: dict[str, Any] = Field(default_factory=dict)
 
@@ -170,7 +170,7 @@ class Playback:
                 self.clock.set_speed(self.speed)
             case "finish":
                 self.stop()
-            case "extend" | "event" | "flow":
+            case "extend" | "event" | "flow" | "stop_flow":
                 self._act(request, now)
 
     def _act(self, request: ViewerRequest, now: int) -> None:
@@ -180,7 +180,9 @@ class Playback:
         at, plan = (now // US + 1) * US, self._emulation.plan
         if request.do == "extend" or at >= plan.scenario.duration:
             plan = with_duration(plan, round(TIME.parse(f"{plan.scenario.duration + EXTENSION}ns")))
-        if request.do != "extend":
+        if request.do == "stop_flow":
+            plan = with_flow_stopped(plan, request.details.get("flow"), at)
+        elif request.do != "extend":
             plan = (with_event if request.do == "event" else with_flow)(plan, request.details, at)
         self._emulation.replan(plan)
         self.actions += 1

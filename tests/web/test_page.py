@@ -4,46 +4,14 @@ import itertools
 import json
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-import emulator
 from tests.helpers import scenario, steady
-from tools.driving import chromium, click_link, inside, open_view, scrub, serving
-
-SQUARE = scenario("A B 1, B C 1, A D 3, D C 3", traffic=[steady("A", "C", 200)], duration=600)
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def page(needs_chromium, qroute):
-    Path("square.yaml").write_text(json.dumps(SQUARE))
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1300, "height": 850})
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        yield page
-        assert problems == []
-
-
-def route(page):
-    return expect(page.locator("#route .learned"))
-
-
-def run(given, **options):
-    # Playwright keeps an event loop running in this thread.
-    with ThreadPoolExecutor() as pool:
-        return pool.submit(emulator.run, given, **options).result()
-
-
-def open_report(page, qroute, given, **options):
-    run(given, out="run", **options)
-    assert qroute("report", "run").exit_code == 0
-    open_view(page, Path("run/report.html").absolute().as_uri())
+from tests.web.pages import SQUARE, open_report, route, run
+from tools.driving import click_link, inside, open_view, scrub, serving
 
 
 def test_cut_repair_scrub_back_and_run_the_record_again(page):

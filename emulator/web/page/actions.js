@@ -5,13 +5,21 @@ import { byId, find } from "./dom.js";
 /**
  * @param {import("./view.js").View} view
  * @param {(request: object) => void} send
+ * @param {(notice: string) => void} tell
  * @returns {() => void} Fails or crashes what is selected, or mends it if it is at fault.
  */
-export function attachActions(view, send) {
+export function attachActions(view, send, tell) {
   const { store, moment, transport } = view;
+  // An action is decided by the network as it is now, whatever time was on show.
+  const toPresent = () => {
+    if (!transport.following) tell("Actions apply to the present, so the view has gone back to live.");
+    transport.follow();
+    moment.seek(store.latest);
+    view.isStale = true;
+  };
   /** @type {(details: object, kind?: string) => void} */
   const act = (details, kind = "event") => {
-    transport.follow();
+    toPresent();
     send({ do: kind, details });
   };
   /** @param {string} id */
@@ -21,8 +29,15 @@ export function attachActions(view, send) {
   const faults = () =>
     new Set([0, 1].flatMap((way) => [...(moment.channels[2 * view.selected.index + way]?.faults ?? [])]));
 
-  const fail = () => act({ fail: link(), silent: isTicked("silent"), one_way: isTicked("one-way") });
-  const crash = () => act({ crash: node(), silent: isTicked("silent") });
+  const fail = () => {
+    const ways = [0, 1].map((way) => 2 * view.selected.index + way).filter((way) => moment.isExit(way));
+    if (ways.every((way) => moment.channels[way]?.up === false)) tell(`${link()} is already down.`);
+    else act({ fail: link(), silent: isTicked("silent"), one_way: isTicked("one-way") });
+  };
+  const crash = () => {
+    if (moment.running[view.selected.index]) act({ crash: node(), silent: isTicked("silent") });
+    else tell(`${node()} has already crashed.`);
+  };
   const restart = () => act({ restart: node() });
   // A link stays down while any cause holds, so each is ended in its own terms.
   const repair = () => {
@@ -49,7 +64,15 @@ export function attachActions(view, send) {
     extend: () => act({}, "extend"),
     finish: () => act({}, "finish"),
   };
-  for (const [id, onClick] of Object.entries(buttons)) byId(id).onclick = onClick;
+  for (const [id, onClick] of Object.entries(buttons)) {
+    byId(id).onclick = () => {
+      toPresent();
+      onClick();
+    };
+  }
+  byId("flows").onclick = ({ target }) => {
+    if (target instanceof HTMLButtonElement) act({ flow: Number(target.dataset.flow) }, "stop_flow");
+  };
 
   /** @type {Record<string, (values: object) => void>} */
   const forms = {
@@ -66,13 +89,27 @@ export function attachActions(view, send) {
     });
     form.onsubmit = (event) => {
       event.preventDefault();
-      submit(Object.fromEntries([...new FormData(form)].filter(([, value]) => String(value).trim())));
+      submit(valuesOf(form));
     };
   }
 
   return () => {
-    if (!transport.isLive) return;
+    if (!transport.isLive || !view.selected.kind) return;
+    toPresent();
     if (view.selected.kind === "link") (faults().size ? repair : fail)();
     if (view.selected.kind === "node") (moment.running[view.selected.index] ? crash : restart)();
   };
+}
+
+/**
+ * A plain number is in the unit that its label shows.
+ * @param {HTMLFormElement} form
+ */
+function valuesOf(form) {
+  const fields = [...form.querySelectorAll("input"), ...form.querySelectorAll("select")];
+  const values = fields.map(({ name, value, dataset: { unit } }) => {
+    const isPlain = unit && value.trim() && Number.isFinite(Number(value));
+    return [name, isPlain ? `${value.trim()}${unit}` : value];
+  });
+  return Object.fromEntries(values.filter(([, value]) => value.trim()));
 }

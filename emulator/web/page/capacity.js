@@ -13,8 +13,8 @@ import { offerThemes, readColours } from "./theme.js";
  *   best_possible: number | null, unrouted_bps: number, dead_node_bps: number, sla_broken: number | null,
  *   delay_ms: {mean: number | null}, missed: string[], cut_off: Demand[], past_sla: Demand[],
  *   dead_nodes: number[]}} Case
- * @typedef {{title: string, description: string, verdict: string[], notes: string[],
- *   setup: {positions: [number, number][], land: number[][]},
+ * @typedef {{title: string, description: string, facts: [string, string][], verdict: string[], notes: string[],
+ *   setup: {positions: [number, number][], land: number[][], labels: string[]},
  *   outline: {nodes: {name: string}[], links: {id: string, source: number, target: number, one_way: boolean}[]},
  *   bandwidths: (number | null)[], cases: Case[], causes: number[], levels: string}} Study
  */
@@ -134,15 +134,16 @@ function choose({ kind, index }) {
 
 document.title = `${study.title} · qroute`;
 fill(byId("title"), study.title);
-const facets = ["Capacity under each single failure", `${nodes.length} nodes`, `${links.length} links`];
-fill(byId("subtitle"), [...facets, study.description].filter(Boolean).join(" · "));
-fill(byId("verdict"), ...study.verdict.map((sentence) => make("p", sentence)));
-const terms = [
-  "Demands follow the shortest paths by metric, split equally where paths tie.",
-  "Utilisation is the traffic routed onto a link over its bandwidth, so past 100% the link drops packets.",
-  "Best possible is the lowest utilisation of the busiest link that any routing could reach.",
-];
-fill(byId("notes"), ...[...terms, ...study.notes].map((note) => make("p.faint", note)));
+fill(byId("subtitle"), "How full each link gets under each single failure");
+const [intact, worst, ...counts] = study.verdict;
+const description = study.description ? [make("p", study.description)] : [];
+fill(
+  byId("opening"),
+  make("div", make("p.verdict", worst), make("p", [intact, ...counts].join(" ")), ...description),
+  facts(study.facts),
+);
+const method = "Demands follow the shortest paths by metric, split equally where paths tie.";
+fill(byId("notes"), ...[method, ...study.notes].map((note) => make("p.faint", note)));
 list.append(
   new Option("Each link in its own worst case", String(WORST)),
   ...cases.map(
@@ -173,3 +174,4 @@ offerThemes(byId("theme"), () => map.recolour(readColours()));
 map.recolour(readColours());
 attachGestures(map, choose, {});
 show(WORST);
+byId("loading").remove();

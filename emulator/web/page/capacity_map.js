@@ -59,7 +59,7 @@ export class CapacityMap {
 
   #draw() {
     const { geometry, colours, levels } = this;
-    const { nodes, links } = this.study.outline;
+    const { links } = this.study.outline;
     this.isDue = false;
     geometry.place(links.length);
     new Pen(canvas("land"), colours).land(this.land, geometry);
@@ -87,7 +87,7 @@ export class CapacityMap {
       (way, rank) => levels[way] > (rank < 3 || ways.length <= MOST_FIGURES ? 0 : FULL),
     );
     const points = [...full.map((way) => geometry.curves[way].at(0.3)), ...geometry.nodes];
-    const texts = [...full.map((way) => utilisation(levels[way])), ...nodes.map(({ name }) => name)];
+    const texts = [...full.map((way) => utilisation(levels[way])), ...this.study.setup.labels];
     const names = new Pen(canvas("names"), colours);
     const labels = placeLabels(points, [...points.keys()], (index) => texts[index], names.context, 6, []);
     for (const { text, x, y, node } of labels) {

@@ -42,6 +42,9 @@ export function fill(parent, ...children) {
   while (parent.childNodes.length > children.length) parent.lastChild?.remove();
 }
 
+/** @param {string} text */
+export const aside = (text) => make("p.faint", text);
+
 /** @param {[string, Node | string][]} entries */
 export const facts = (entries) =>
   make("dl", ...entries.flatMap(([term, value]) => [make("dt", term), make("dd", value)]));

@@ -4,6 +4,7 @@
 
 const PARALLEL_GAP = 22;
 const MARGIN = 44;
+export const ROOM_FOR_KEY = 560;
 
 /** A link as a curve. Parallel links bow apart. */
 export class Curve {
@@ -58,6 +59,8 @@ export class Geometry {
     this.store = store;
     this.scale = this.fittedScale = 1;
     this.x = this.y = 0;
+    // Whether the viewer has left it as it was fitted.
+    this.isFitted = true;
     /** @type {Point[]} */
     this.nodes = [];
     /** @type {Curve[]} By channel. */
@@ -74,7 +77,8 @@ export class Geometry {
    * @param {HTMLElement} legend At its left, and kept clear if there is room.
    */
   fitBeside({ clientWidth: width, clientHeight: height }, legend) {
-    const left = width > 700 ? legend.offsetWidth : 0;
+    const left = width > ROOM_FOR_KEY ? legend.offsetWidth : 0;
+    this.isFitted = true;
     const [[west, east], [south, north]] = [0, 1].map((axis) => {
       const values = this.store.setup.positions.map((position) => position[axis]);
       return [Math.min(...values), Math.max(...values)];
@@ -93,7 +97,26 @@ export class Geometry {
     const scale = Math.max(this.fittedScale / 2, Math.min(this.fittedScale * 300, this.scale * factor));
     this.x = x + ((this.x - x) * scale) / this.scale;
     this.y = y + ((this.y - y) * scale) / this.scale;
-    this.scale = scale;
+    [this.scale, this.isFitted] = [scale, false];
+  }
+
+  /**
+   * @param {number} dx
+   * @param {number} dy
+   */
+  pan(dx, dy) {
+    [this.x, this.y, this.isFitted] = [this.x + dx, this.y + dy, false];
+  }
+
+  /**
+   * Centres a point that is not in the box.
+   * @param {Point} point
+   * @param {HTMLElement} box
+   * @param {HTMLElement} legend At its bottom left.
+   */
+  reveal([x, y], { clientWidth: width, clientHeight: height }, legend) {
+    const isUnderKey = x < legend.offsetLeft + legend.offsetWidth && y > legend.offsetTop;
+    if (isUnderKey || x < 0 || y < 0 || x > width || y > height) this.pan(width / 2 - x, height / 2 - y);
   }
 
   /** @param {number} linkCount */

@@ -1,9 +1,9 @@
 // Moving about the map and choosing things on it, by pointer or keyboard.
 
 import { byId } from "./dom.js";
+import { ROOM_FOR_KEY } from "./geometry.js";
 
 const DRAG_PIXELS = 4;
-const NARROW_PIXELS = 500;
 const KEY_PAN = 60;
 const KEY_ZOOM = 1.4;
 
@@ -17,8 +17,7 @@ export function attachGestures(map, select, moreKeys) {
   const [box, surface] = [byId("map"), byId("motion")];
   /** @type {(dx: number, dy: number) => void} */
   const pan = (dx, dy) => {
-    geometry.x += dx;
-    geometry.y += dy;
+    geometry.pan(dx, dy);
     map.invalidate();
   };
   /** @type {(factor: number, x?: number, y?: number) => void} */
@@ -78,7 +77,8 @@ export function attachGestures(map, select, moreKeys) {
   byId("zoom-out").onclick = keys["-"];
   byId("zoom-fit").onclick = keys[0];
   // On a phone the key would cover the map.
-  byId("legend").toggleAttribute("open", box.clientWidth > NARROW_PIXELS);
-  byId("legend").ontoggle = () => pan(0, 0);
-  new ResizeObserver(() => map.fit()).observe(box);
+  byId("legend").toggleAttribute("open", box.clientWidth > ROOM_FOR_KEY);
+  const refit = () => (geometry.isFitted ? map.fit() : map.invalidate());
+  byId("legend").ontoggle = refit;
+  new ResizeObserver(refit).observe(box);
 }

@@ -4,7 +4,6 @@
 
 const HEIGHT = 14;
 const CELL = 3;
-const LONGEST = 24;
 const [NODE, LABEL] = [1, 2];
 
 /**
@@ -39,8 +38,7 @@ export function placeLabels(nodes, order, nameOf, context, radius, urgent) {
   for (const node of order) {
     const [x, y] = nodes[node];
     if (x < 0 || y < 0 || x > columns * CELL || y > rows * CELL) continue;
-    const name = nameOf(node);
-    const text = name.length > LONGEST ? `${name.slice(0, LONGEST - 1)}…` : name;
+    const text = nameOf(node);
     const { width } = context.measureText(text);
     const [gap, rise] = [radius + CELL, radius + CELL + HEIGHT / 2];
     const places = [

@@ -15,7 +15,7 @@ import { View } from "./view.js";
 
 /** @typedef {import("./store.js").Update} Update */
 
-const REFUSAL_SHOWN_MS = 6000;
+const REMARK_SHOWN_MS = 6000;
 
 class Page {
   /**
@@ -26,12 +26,12 @@ class Page {
     this.view = new View(store, new Transport(store, send));
     this.map = new NetworkMap(this.view);
     this.charts = new Charts(this.view);
-    this.refusal = { text: "", until: 0 };
+    this.remark = { text: "", until: 0 };
     this.isCutOff = false;
     this.drawnAt = performance.now();
     const { transport } = this.view;
     attachGestures(this.map, (selected) => this.view.select(selected), {
-      f: send ? attachActions(this.view, send) : () => {},
+      f: send ? attachActions(this.view, send, (text) => this.tell(text)) : () => {},
       " ": () => transport.togglePlay(),
       ".": () => transport.step(),
     });
@@ -51,10 +51,14 @@ class Page {
     if (update.outline) view.showOutline();
     if (update.status) view.transport.hear(update.status);
     if (update.summary) showSummary(update.summary);
-    if (update.refused)
-      this.refusal = { text: `Not done: ${update.refused}`, until: performance.now() + REFUSAL_SHOWN_MS };
+    if (update.refused) this.tell(`Not done: ${update.refused}`);
     view.isStale = true;
     this.charts.invalidate();
+  }
+
+  /** @param {string} text */
+  tell(text) {
+    this.remark = { text, until: performance.now() + REMARK_SHOWN_MS };
   }
 
   recolour() {
@@ -85,7 +89,7 @@ class Page {
   /** @param {number} wall */
   #notice(wall) {
     const { status } = this.view.transport;
-    if (wall < this.refusal.until) return this.refusal.text;
+    if (wall < this.remark.until) return this.remark.text;
     if (this.isCutOff) return "The connection to qroute is lost. What was received can still be replayed.";
     if (status?.behind)
       return `The engine cannot keep pace: ${number(status.actual_speed)}× of ${status.speed}×`;
@@ -103,17 +107,19 @@ export let page;
 function receive(update, send) {
   if (!page && update.setup && update.outline) page = new Page(new Store(update.setup, update.outline), send);
   page?.take(update);
+  byId("loading").hidden = !!page;
 }
 
 offerThemes(byId("theme"), () => page?.recolour());
 const recording = byId("recording").textContent;
 if (recording) {
   receive(await unpacked(recording));
-  if (page && "embedded" in document.body.dataset) followParent(page.view);
+  if (page && "embedded" in document.body.dataset)
+    followParent(page.view, page.charts, () => page?.recolour());
 } else {
   const socket = new WebSocket(`ws://${location.host}/live${location.search}&hold=1`);
   socket.onmessage = ({ data }) =>
     receive(JSON.parse(data), (request) => socket.send(JSON.stringify(request)));
   socket.onclose = () =>
-    page ? page.cutOff() : fill(byId("notice"), "Cannot reach qroute. Is it still running?");
+    page ? page.cutOff() : fill(byId("loading"), "Cannot reach qroute. Is it still running?");
 }

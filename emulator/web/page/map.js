@@ -26,7 +26,8 @@ export class NetworkMap {
     this.geometry = new Geometry(view.store);
     this.isPlaced = false;
     this.isBehind = false;
-    this.labelledEnds = "";
+    /** @type {number[]} */
+    this.labelled = [];
     this.drawnAt = 0;
     /** @type {ReturnType<typeof placeLabels>} */
     this.labels = [];
@@ -50,10 +51,8 @@ export class NetworkMap {
    * @param {number} wall In ms.
    */
   draw(changed, wall) {
-    const stale =
-      !this.isPlaced ||
-      this.labelledEnds !== `${this.view.source} ${this.view.destination}` ||
-      this.geometry.curves.length !== this.view.moment.channels.length;
+    if (String(this.labelled) !== String(this.#chosenNodes())) this.#reveal();
+    const stale = !this.isPlaced || this.geometry.curves.length !== this.view.moment.channels.length;
     if (stale) this.#place();
     this.isBehind ||= changed;
     if (
@@ -66,24 +65,49 @@ export class NetworkMap {
     this.#drawMotion();
   }
 
+  /** The route's ends, then the chosen node or link's. -1 is none. */
+  #chosenNodes() {
+    const { store, source, destination, selected } = this.view;
+    const link = selected.kind === "link" ? store.outline.links[selected.index] : undefined;
+    const node = selected.kind === "node" ? selected.index : -1;
+    return [source, destination, link?.source ?? node, link?.target ?? node];
+  }
+
+  /** Brings what has just been chosen from a list into view. What was clicked is in view already. */
+  #reveal() {
+    const { geometry, view } = this;
+    const chosen = this.#chosenNodes();
+    const fresh = chosen.findLast((node, place) => node >= 0 && node !== this.labelled[place]) ?? -1;
+    const isLink =
+      view.selected.kind === "link" && String(chosen.slice(2)) !== String(this.labelled.slice(2));
+    const point = isLink ? geometry.curves[2 * view.selected.index]?.at(0.5) : geometry.nodes[fresh];
+    if (point && !geometry.isFitted && document.activeElement !== byId("map"))
+      geometry.reveal(point, byId("map"), byId("legend"));
+    this.labelled = chosen;
+    this.invalidate();
+  }
+
   #place() {
     const { geometry } = this;
-    const { store, moment, colours, source, destination } = this.view;
+    const { store, moment, colours } = this.view;
     geometry.place(moment.channels.length / 2);
     this.weight = geometry.weight;
     this.isPlaced = true;
-    this.labelledEnds = `${source} ${destination}`;
 
     const ground = new Pen(canvas("land"), colours);
     const degrees = new Array(moment.count).fill(0);
     for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
-    for (const node of [source, destination].filter((chosen) => chosen >= 0)) degrees[node] = 1e9;
+    for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
     const order = [...degrees.keys()].sort((a, b) => degrees[b] - degrees[a]);
     const radius = this.weight < 1 ? 9 : 6;
-    this.labels = placeLabels(geometry.nodes, order, (node) => store.name(node), ground.context, radius, [
-      source,
-      destination,
-    ]);
+    this.labels = placeLabels(
+      geometry.nodes,
+      order,
+      (node) => store.label(node),
+      ground.context,
+      radius,
+      this.labelled,
+    );
 
     const names = new Pen(canvas("names"), colours);
     for (const { text, x, y } of this.labels) names.text(text, [x, y]);

@@ -1,14 +1,11 @@
-// The side panels: the route in words, the chosen link or node, the events, and the summary.
+// The side panels: the route in words, the chosen link, and the summary.
 
-import { byId, facts, fill, make, table } from "./dom.js";
+import { aside, byId, facts, fill, make, table } from "./dom.js";
 import { action, ms, number, percent, rate, utilisation } from "./format.js";
-import { blend } from "./theme.js";
+import { eventList, flowList } from "./lists.js";
+import { nodePanel } from "./node_panel.js";
 
 /** @typedef {import("./view.js").View} View */
-
-const MOST_EVENTS = 40;
-// Viridis, from best to worst.
-const HEAT = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
 
 /** @param {View} view */
 export function showPanels(view) {
@@ -19,10 +16,26 @@ export function showPanels(view) {
     ...(kind === "link" ? linkPanel(view, index) : kind === "node" ? nodePanel(view, index) : []),
   );
   fill(byId("events"), ...eventList(view));
+  fill(byId("flows"), ...flowList(view));
+  byId("flows-section").hidden = !view.store.outline.flow_times.length;
 }
 
-/** @param {string} text */
-const aside = (text) => make("p.faint", text);
+/**
+ * Why the learned route fails although there is one that would work.
+ * @param {Pick<View, "store" | "moment" | "source" | "destination">} view
+ * @param {import("./routes.js").Route} learned
+ */
+function whyBroken({ store, moment, source, destination }, { channels, fault }) {
+  if (fault === "loops") return "These nodes point at each other until the news has reached them all.";
+  if (fault !== "no route") return "The router beside the failure has not moved this route.";
+  const last = channels.length ? store.targetOf(channels[channels.length - 1]) : source;
+  const hasEstimate = moment.estimates.some(
+    (row, channel) => store.sourceOf(channel) === last && row[destination] < Infinity,
+  );
+  return hasEstimate
+    ? `${store.name(last)} has withdrawn its route. It does not yet trust the other entries in its Q-table, which might lead back through itself.`
+    : `${store.name(last)} has not heard of a route.`;
+}
 
 /** @param {View} view */
 function routePanel({ store, moment, routes, source, destination }) {
@@ -64,7 +77,9 @@ function routePanel({ store, moment, routes, source, destination }) {
       ([c, share]) => `${percent(share)} ${store.name(store.sourceOf(c))} → ${store.name(store.targetOf(c))}`,
     );
   entries.push(["Split", listed.length ? `also ${listed.join(", ")}` : "one path"]);
-  return [facts(entries), ...age];
+  const why =
+    learned.fault && !best.fault ? [aside(whyBroken({ store, moment, source, destination }, learned))] : [];
+  return [facts(entries), ...why, ...age];
 }
 
 /**
@@ -106,84 +121,8 @@ function linkPanel({ store, moment }, index) {
   const faults = [...new Set(ways.flatMap((channel) => [...moment.channels[channel].faults]))];
   const causes = faults
     .map((event) => store.outline.events[event])
-    .map((event) => `${action(event)} at ${store.when(event.at_s)}`);
+    .map((event) => `${action(event)} at ${store.briefly(event.at_s)}`);
   return [figures, aside(`Faults: ${causes.join("; ") || "none"}`)];
-}
-
-/**
- * @param {View} view
- * @param {number} node
- */
-function nodePanel({ store, moment }, node) {
-  if (!moment.running[node]) return [make("p.bad", "Crashed")];
-  if (!store.outline.keeps_estimates)
-    return [aside("This network is too large for its Q-tables to be kept.")];
-  const exits = [...moment.channels.keys()].filter(
-    (channel) => store.sourceOf(channel) === node && moment.estimates[channel],
-  );
-  if (!exits.length) return [aside(`${store.outline.router} has no Q-table here.`)];
-  // On a log scale, or one unreachable destination would flatten the rest.
-  const logs = exits.flatMap((exit) =>
-    [...moment.estimates[exit]].filter((q, to) => to !== node && q > 0 && q < Infinity).map(Math.log),
-  );
-  const [least, most] = [Math.min, Math.max].map((pick) => logs.reduce((a, b) => pick(a, b), logs[0] ?? 0));
-  /** @type {Map<string, number>} */
-  const shares = new Map();
-  moment.frame?.each("splits", ([channel, destination, share]) =>
-    shares.set(`${channel} ${destination}`, share),
-  );
-  /** @type {[string, ...HTMLElement[]][]} */
-  const rows = [];
-  for (let destination = 0; destination < moment.count; destination++) {
-    const cells = exits.map((exit) => {
-      const q = moment.estimates[exit][destination];
-      const cell = make(exit === moment.nextChannel(node, destination) ? "td.chosen" : "td", number(q));
-      const taken = shares.get(`${exit} ${destination}`);
-      if (taken) cell.append(` · ${Math.round(100 * taken)}%`);
-      const share = q > 0 ? Math.min(1, Math.max(0, (Math.log(q) - least) / (most - least || 1))) : 0;
-      if (q < Infinity)
-        cell.style.cssText = `background:${blend(HEAT, share)};color:${share < 0.55 ? "#000" : "#fff"}`;
-      return cell;
-    });
-    if (destination !== node) rows.push([store.name(destination), ...cells]);
-  }
-  rows.sort((a, b) => a[0].localeCompare(b[0], "en", { numeric: true }));
-  if (exits.some((exit) => moment.channels[exit].price))
-    rows.unshift(["price", ...exits.map((exit) => make("td.bad", number(moment.channels[exit].price)))]);
-  const heat = table(["to \\ via", ...exits.map((exit) => store.name(store.targetOf(exit)))], rows);
-  return [
-    aside(
-      "Q-table, in ms. The next hop is underlined, and shares show where traffic is split. ∞ is no route, or one that leads back here.",
-    ),
-    make("div.heat", heat),
-  ];
-}
-
-/** @param {import("./store.js").RunEvent} event */
-function outcomeOf({ kind, lost, recovery_s: recovery, pairs_cut: cut }) {
-  const remarks = [`lost ${number(lost)}`];
-  if (cut) remarks.push(`${number(cut)} ${cut === 1 ? "pair" : "pairs"} cut off`);
-  if (recovery === null) remarks.push("routes broken");
-  else if (recovery) remarks.push(`${cut ? "the rest recovered in" : "recovery"} ${ms(recovery * 1000)}`);
-  else if (!cut) remarks.push(kind === "crash" ? "no other node's route broke" : "none broke");
-  return remarks.join(", ");
-}
-
-/** @param {View} view */
-function eventList({ store, transport }) {
-  const { events } = store.outline;
-  const begun = events.findLastIndex((event) => event.at_s <= store.latest) + 1;
-  const first = Math.max(0, events.findLastIndex((event) => event.at_s <= transport.time) - MOST_EVENTS / 2);
-  const items = events.slice(first, first + MOST_EVENTS).map((event, offset) => {
-    const outcome = first + offset < begun ? outcomeOf(event) : "to come";
-    const time = store.outline.starts_at
-      ? store.when(event.at_s).replace(".000", "")
-      : `${number(event.at_s)} s`;
-    const button = make("button", `${time}  ${action(event)} `, make("span.faint", outcome));
-    button.dataset.time = String(event.at_s);
-    return make("li", button);
-  });
-  return items.length ? items : [make("li.faint", "None")];
 }
 
 /** @param {import("./store.js").Summary} summary */

@@ -4,15 +4,15 @@
  * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
  *   bandwidth: number | string, queue: number | string, loss: number, reverse_latency_ms: number | null,
  *   reverse_bandwidth: number | string | null}} Link
- * @typedef {{at_s: number, kind: string, target: string | string[], lost: number, recovery_s: number | null,
- *   pairs_cut: number | null}} RunEvent
+ * @typedef {{at_s: number, kind: string, target: string | string[], outcome: string}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
- *   calendar_pace: number}} Outline
+ *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number}[]}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
- *   reasons: string[], charts: ChartSpec[]}} Setup
- * @typedef {{title: string, unit: string, columns: string[], per: string | null, scale: number}} ChartSpec
+ *   labels: string[], reasons: string[], charts: ChartSpec[]}} Setup
+ * @typedef {{title: string, meaning: string, unit: string,
+ *   columns: string[], per: string | null, scale: number}} ChartSpec
  * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
  *   events: [number, RunEvent][]}} Status
  * @typedef {{caption: string, lines: [string, string[]][]}} Summary
@@ -24,6 +24,7 @@
 
 const ZONE = /[-+][\d:]+$/;
 const DAY_S = 86_400;
+const SHORTEST_SPAN_S = 20;
 
 /** @type {Record<string, (data: DataView, at: number) => number>} */
 const READERS = {
@@ -111,6 +112,12 @@ export class Store {
     return this.frames.at(-1)?.end ?? 0;
   }
 
+  /** Of the slider and the charts. It doubles as a long run goes on, so that its start is not squeezed. */
+  get span() {
+    const doublings = Math.max(0, Math.ceil(Math.log2(this.latest / SHORTEST_SPAN_S)));
+    return Math.min(this.outline.duration_s, SHORTEST_SPAN_S * 2 ** doublings);
+  }
+
   get playedSeconds() {
     return this.frames.reduce((played, { series }) => played - series.skipped_s, this.outline.duration_s);
   }
@@ -154,6 +161,22 @@ export class Store {
       Date.parse(`${start.replace(ZONE, "")}Z`) + Math.round(1000 * time * pace),
     ).toISOString();
     return text.slice(duration * pace > DAY_S ? 5 : 11, digits ? 20 + digits : 19).replace("T", " ");
+  }
+
+  /**
+   * As `when`, with no zeros at the end of the fraction.
+   * @param {number} time
+   */
+  briefly(time) {
+    return this.when(time).replace(/\.?0*( s)?$/, "$1");
+  }
+
+  /**
+   * Its name, or as much of it as tells it from the others.
+   * @param {number} node
+   */
+  label(node) {
+    return this.setup.labels[node];
   }
 
   /** @param {number} node */

@@ -1,7 +1,6 @@
 // Which time is on show. While following a live run the controls steer the engine; otherwise, a playback.
 
 import { byId, fill, find } from "./dom.js";
-import { number } from "./format.js";
 
 const SPEEDS = [0.01, 0.03, 0.1, 0.3, 1, 3, 10, Infinity];
 const FLAT_OUT_PLAYBACK_WALL_S = 3;
@@ -48,6 +47,11 @@ export class Transport {
     return this.following ? this.isLive && this.status?.state === "running" : this.playing;
   }
 
+  get clock() {
+    const { starts_at: start, duration_s: duration } = this.store.outline;
+    return start ? this.store.when(this.time) : `${this.time.toFixed(3)} of ${this.store.briefly(duration)}`;
+  }
+
   /** Emulated seconds to a second on the wall, as seen. */
   get pace() {
     const lagging = this.steers && (this.speed === Infinity || this.status?.behind);
@@ -91,7 +95,7 @@ export class Transport {
 
   /** @param {number} wall Seconds since the last call. */
   advance(wall) {
-    const { latest, outline } = this.store;
+    const { latest, span } = this.store;
     if (this.following) {
       this.time = latest;
       const earliest = latest - (this.isMoving ? 2 * SMOOTHING_WALL_S * this.pace : 0);
@@ -104,10 +108,9 @@ export class Transport {
       }
       this.smoothTime = this.time;
     }
-    this.scrubber.max = String(outline.duration_s);
+    this.scrubber.max = String(span);
     this.scrubber.value = String(this.time);
-    const clock = `${this.time.toFixed(3)} of ${number(outline.duration_s)} s`;
-    fill(byId("clock"), outline.starts_at ? this.store.when(this.time) : clock);
+    fill(byId("clock"), this.clock);
     fill(byId("play"), this.isMoving ? "Pause" : "Play");
     byId("go-live").hidden = !this.isLive || this.following;
   }

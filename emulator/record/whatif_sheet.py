@@ -1,0 +1,71 @@
+"""A what-if study's findings in words, for the terminal and the page."""
+
+from typing import Any
+
+from emulator.record.sheet import busiest, percent
+
+TERMS = {
+    "Loss": "is the share of packets that did not arrive, from the failure on",
+    "Recovery ms": "is how long it took until every route that still can work did",
+    "Delay ms": "is the mean of the packets that arrived",
+    "Pairs cut": "counts the ordered pairs of nodes that are left with no path",
+    "Utilisation": "is the traffic offered to the busiest link over its bandwidth; past 100% it drops",
+    "Misses": "are the scenario's expectations that the case breaks, or the error that ended its run",
+}
+
+
+def method(found: dict[str, Any]) -> list[str]:
+    count = len(found["cases"])
+    sampled = f" Sampling is 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
+    return [
+        f"{count:,} failures at {found['at_s']:g} s, routed by {found['router']}, the worst first.",
+        f"Each one's figures count from that time on.{sampled}",
+    ]
+
+
+def worst(found: dict[str, Any]) -> str:
+    finished = [case for case in found["cases"] if case["loss"] is not None]
+    if not finished:
+        return "No case has a figure for its loss."
+    case = max(finished, key=lambda case: case["loss"])
+    if not case["loss"]:
+        return "No failure loses a packet."
+    return (
+        f"The most harmful failure is {case['kind']} {case['label']}, which loses {percent(case['loss'])} of "
+        f"packets, against {percent(found['baseline']['loss'])} with nothing failed."
+    )
+
+
+def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
+    lines = [f"Single points of failure: {', '.join(found['single_points']) or 'none'}"]
+    if has_expectations:
+        lines.append(
+            f"Cases that break an expectation: {sum(bool(case['missed']) for case in found['cases']):,}"
+        )
+    if errors := sum(bool(case["error"]) for case in (found["baseline"], *found["cases"])):
+        lines.append(f"Runs that ended with an error: {errors:,}")
+    if found["baseline"]["missed"]:
+        lines.append("The scenario breaks an expectation even when nothing more fails.")
+    return lines
+
+
+def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """The first row is the scenario as it is."""
+    has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
+    headings = ["Failed", *(term for term in TERMS if has_bandwidths or term != "Utilisation")]
+
+    def row(name: str, case: dict[str, Any]) -> list[str]:
+        if case["error"]:
+            return [name, *["-"] * (len(headings) - 2), case["error"]]
+        return [
+            name,
+            percent(case["loss"]),
+            "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
+            "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
+            f"{case['pairs_cut']:,}",
+            *([busiest(case["utilisation"])] if has_bandwidths else []),
+            "; ".join(case["missed"]),
+        ]
+
+    failures = (row(f"{one['kind']} {one['label']}", one) for one in found["cases"])
+    return headings, [row("nothing", found["baseline"]), *failures]

@@ -1,0 +1,26 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+import emulator
+from tests.helpers import scenario, steady
+from tools.driving import open_view
+
+SQUARE = scenario("A B 1, B C 1, A D 3, D C 3", traffic=[steady("A", "C", 200)], duration=600)
+
+
+def route(page):
+    return expect(page.locator("#route .learned"))
+
+
+def run(given, **options):
+    # Playwright keeps an event loop running in this thread.
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(emulator.run, given, **options).result()
+
+
+def open_report(page, qroute, given, **options):
+    run(given, out="run", **options)
+    assert qroute("report", "run").exit_code == 0
+    open_view(page, Path("run/report.html").absolute().as_uri())

@@ -11,6 +11,7 @@ import { landPath, Pen } from "./pen.js";
 const HOP_WALL_S = 0.35;
 const FLASH_WALL_S = 0.7;
 const [MOST_PRICES, LEAST_PRICE_IN_HOPS] = [6, 0.2];
+const PRICE_REACH = 26;
 const MOST_PACKETS = 120;
 const LONGEST_TRIP_WALL_S = 8;
 // A large network is redrawn less often, which leaves time for the packets to move smoothly.
@@ -140,8 +141,20 @@ export class NetworkMap {
       (channel) => moment.channels[channel].price > LEAST_PRICE_IN_HOPS * 1000 * this.typicalHop,
     );
     priced.sort((a, b) => moment.channels[b].price - moment.channels[a].price);
-    for (const channel of priced.slice(0, MOST_PRICES))
-      pen.price(moment.channels[channel].price, curves[channel].at(0.28, 9));
+    const taken = [...this.labels];
+    for (const channel of priced.slice(0, MOST_PRICES)) {
+      const places = [0.28, 0.5].flatMap((along) =>
+        [10, -10].map((aside) => curves[channel].at(along, aside)),
+      );
+      const free = places.find(([x, y]) =>
+        taken.every(
+          (one) => Math.abs(one.y - y) > 12 || x + PRICE_REACH < one.x || x - PRICE_REACH > one.x + one.width,
+        ),
+      );
+      if (!free) continue;
+      pen.price(moment.channels[channel].price, free);
+      taken.push({ node: -1, text: "", x: free[0] - PRICE_REACH, y: free[1], width: 2 * PRICE_REACH });
+    }
     for (const [channel, share] of routes.shares) {
       if (share < 0.995 && curves[channel].length > 120)
         pen.text(percent(share), curves[channel].at(0.45, -10), colours.route);

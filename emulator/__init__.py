@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from emulator.routers.interface import HOLD, Router
     from emulator.routers.port import Port
     from emulator.routers.split import Split
+    from emulator.transport.interface import Socket, Transport
 
 __all__ = [
     "HOLD",
@@ -24,7 +25,9 @@ __all__ = [
     "Port",
     "Router",
     "RunError",
+    "Socket",
     "Split",
+    "Transport",
     "check_router",
     "parallel_env",
     "run",
@@ -39,7 +42,9 @@ _HOMES = {
     "Port": "routers.port",
     "Router": "routers.interface",
     "RunError": "errors",
+    "Socket": "transport.interface",
     "Split": "routers.split",
+    "Transport": "transport.interface",
     "check_router": "conformance",
     "parallel_env": "bridges.agents",
     "run": "api",

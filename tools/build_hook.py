@@ -22,10 +22,24 @@ PER_HOP = [
     "emulator/engine/monitor.py",
     "emulator/engine/node.py",
     "emulator/engine/reordering.py",
+    "emulator/engine/sockets.py",
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
     "emulator/routers/port.py",
     "emulator/routers/split.py",
+    *(
+        f"emulator/transport/tcp/{name}.py"
+        for name in (
+            "congestion",
+            "hystart",
+            "rack",
+            "receiver",
+            "round_trips",
+            "scoreboard",
+            "segments",
+            "sender",
+        )
+    ),
 ]
 # The build has none of qroute's libraries, so their types are unknown, and it is not the place to check ours.
 _OPTIONS = ["--ignore-missing-imports", "--follow-imports=silent", "--no-site-packages", "--config-file="]

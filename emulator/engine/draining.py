@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from emulator.engine.network import Network
+from emulator.engine.sockets import Workload
 from emulator.network.topology import DEFAULT_QUEUE, byte_time
 from emulator.network.units import MS, SECOND
 from emulator.scenario.plan import Plan
@@ -13,11 +14,21 @@ SHORTEST_LIMIT = 2 * SECOND
 LONGEST_LIMIT = 3_600 * SECOND
 
 
+async def finish_transfers(network: Network, workloads: list[Workload]) -> None:
+    deadline = max((workload.closes_at for workload in workloads), default=0)
+    await _play_while(network, lambda: sum(workload.unfinished for workload in workloads), deadline)
+
+
 async def drain(network: Network, plan: Plan, under_way: Callable[[], int]) -> None:
-    calendar, end = network.calendar, network.now
+    end = network.now
     largest = max((packet.size for packet in network.packets()), default=0)
     limit = _slowest_route(network, plan, largest)
     deadline = end + min(max(limit, SHORTEST_LIMIT), max(LONGEST_LIMIT, end))
+    await _play_while(network, under_way, deadline)
+
+
+async def _play_while(network: Network, under_way: Callable[[], int], deadline: int) -> None:
+    calendar, end = network.calendar, network.now
     while under_way() and calendar.now < deadline:
         # The steps are the same whoever watches, so the routers' last state is too.
         await calendar.run_until(min(calendar.now + MS + (calendar.now - end) // 8, deadline))

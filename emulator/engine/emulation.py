@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import deque
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 from emulator.engine.clocks import VirtualClock
 from emulator.engine.convergence import Recovery, RouteLog
-from emulator.engine.draining import drain
+from emulator.engine.draining import drain, finish_transfers
 from emulator.engine.faults import Faults
 from emulator.engine.link_meter import LinkMeter, Utilisation
 from emulator.engine.monitor import Monitor
@@ -21,7 +22,7 @@ from emulator.engine.settling import settle
 from emulator.engine.traffic import TrafficGenerator
 from emulator.engine.views import NetworkView
 from emulator.errors import RunError
-from emulator.network.packet import IN_FLIGHT
+from emulator.network.packet import IN_FLIGHT, Packet
 from emulator.network.topology import Direction
 from emulator.network.units import MS, NEVER, US
 from emulator.routers.interface import Router
@@ -123,6 +124,8 @@ class Emulation:
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
         calendar = self._calendar
+        if observers:
+            self.traffic.hosts.on_sent = partial(_tell_of_packet, observers)
         await self._start_routers()
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
@@ -187,6 +190,7 @@ class Emulation:
 
     async def _drain(self, observers: tuple[Observer, ...]) -> None:
         monitor, traffic = self.monitor, self.traffic
+        await finish_transfers(self._network, traffic.workloads)
         await drain(self._network, self.plan, lambda: traffic.offered - monitor.ended)
         for node in self._network.nodes:
             for packet in node.packets():
@@ -194,6 +198,14 @@ class Emulation:
         if monitor.records:
             self._notify(observers, changed=False)
         await monitor.catch_up()
+        for workload in traffic.workloads:
+            monitor.note_transfers(
+                workload.flow,
+                [
+                    (one.number, one.source, one.destination, one.size, one.started_at)
+                    for one in workload.transfers
+                ],
+            )
         for begun, ended in ((traffic.offered, monitor.ended), (traffic.sent, int(monitor.fates.sum()))):
             if begun != ended:
                 raise RunError(
@@ -270,3 +282,8 @@ class Emulation:
     def _all_control(self) -> tuple[int, int]:
         readings = self.meter.read()
         return round(readings.messages.sum()), round(readings.message_bytes.sum())
+
+
+def _tell_of_packet(observers: tuple[Observer, ...], packet: Packet) -> None:
+    for observer in observers:
+        observer.on_offered([packet])

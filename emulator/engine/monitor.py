@@ -17,7 +17,7 @@ from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
 _BATCH = 4_096
-_ROW = Struct("15q")
+_ROW = Struct("16q")
 PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -112,6 +112,10 @@ class Monitor:
         self._inbox.put_nowait(self._batch)
         self._batch = []
 
+    def note_transfers(self, flow: int, rows: list[tuple[int, ...]]) -> None:
+        if rows:
+            self.offered_digest.add(np.full(len(rows), flow), *np.array(rows, np.int64).T)
+
     def repeat(self, records: list[PacketRecord], times: int) -> None:
         """Count these again, for time that is skipped. They were played once, so the digests stay."""
         columns = _columns(records)
@@ -120,7 +124,8 @@ class Monitor:
     def _tally(self, records: list[PacketRecord]) -> None:
         c = _columns(records)
         offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
-        self.offered_digest.add(*offered)
+        # What a transport sends depends on the routing, so its transfers count in place of its packets.
+        self.offered_digest.add(*(column[c.is_open_loop > 0] for column in offered))
         self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
         self._count(c)
         delivered = (c.sent_at >= self._warmup) & (c.fate == DELIVERED)
@@ -177,6 +182,7 @@ class _Columns(NamedTuple):
     ended_at: Any
     blame: Any
     place: Any
+    is_open_loop: Any
 
 
 def _columns(records: list[PacketRecord]) -> _Columns:
@@ -198,6 +204,7 @@ def _columns(records: list[PacketRecord]) -> _Columns:
             record.at,
             record.blame,
             record.place,
+            p.recipient is None,
         )
         for record in records
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from emulator.engine.control_budget import ControlBudget
-from emulator.engine.kernel.calendar import Calendar
+from emulator.engine.kernel.calendar import Calendar, Handler, Inbox
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.monitor import Monitor
@@ -37,7 +37,7 @@ class Network:
         # Later entries do not count, as one that is added to a live run must not change its past.
         traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
         self._has_random_arrivals = {entry.arrivals for entry in traffic} != {"constant"}
-        self.entrances = [(node.inbox, node.originate) for node in self.nodes]
+        self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []

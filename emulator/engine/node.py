@@ -1,7 +1,5 @@
 """A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
 
-import sys
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
@@ -10,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.analysis.forecast import Forecast
+from emulator.engine.blame import blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
 from emulator.engine.kernel.sampled_channel import BUCKET_OBJECTS
 from emulator.engine.monitor import Monitor, PacketRecord
-from emulator.errors import RunError, quoted
+from emulator.errors import quoted
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
@@ -125,6 +124,13 @@ class Node(LocalTime):
         else:
             self._carry_out(self._decide(packet, None), packet, None)
 
+    def send_own(self, packet: Packet) -> None:
+        """For an endpoint here, which must not be blamed for the router's mistakes."""
+        try:
+            self.originate(packet, None)
+        except BaseException as error:
+            self._fail(error)
+
     def receive_packet(self, packet: Packet, port: Port) -> None:
         packet.hops += 1
         port.received += 1
@@ -133,6 +139,8 @@ class Node(LocalTime):
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
             self._monitor.records.append(PacketRecord(packet, DELIVERED, self.now, NOBODY, self.index))
+            if packet.recipient is not None:
+                packet.recipient(packet.message)
         elif packet.hops >= packet.hop_limit:
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif self._service_gap:
@@ -391,16 +399,8 @@ class Node(LocalTime):
 
     def _fail(self, error: BaseException) -> NoReturn:
         """End the run, and say where in the router it went wrong."""
-        if isinstance(error, KeyboardInterrupt):
-            raise error
-        frames = traceback.extract_tb(error.__traceback__)
-        module_file = getattr(sys.modules.get(self._plan.router.kind.__module__), "__file__", None)
-        own = [f" ({frame.filename}:{frame.lineno})" for frame in frames if frame.filename == module_file]
-        place = (
-            f"node {self.name}, {abs(self.now) / SECOND:g} s {'before' if self.now < 0 else 'into'} the run"
-        )
-        cause = f"{type(error).__name__}: {error}".removesuffix(": ") + (own[-1] if own else "")
-        raise RunError(f"router {self._plan.router.name} failed at {place}: {cause}") from error
+        router = self._plan.router
+        blame(error, f"router {router.name}", router.kind, self.name, self.now)
 
 
 def _call(callback: Callable[[], object], port: None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.arrivals import PICKS, Nodes, conversation_hashes, draw_blocks, picked
-from emulator.engine.kernel.calendar import first_order
+from emulator.engine.kernel.calendar import Handler, Inbox, first_order
 from emulator.engine.network import Network
 from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
@@ -26,6 +26,8 @@ class Source:
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
         self.sent = 0
         self.stop = demand.stop
+        # By node: the inbox in which a new packet is put, and what handles it there.
+        self.entrances: list[tuple[Inbox, Handler]] = network.entrances
         self._flow = flow
         self._size = demand.traffic.size
         self._weight = demand.weight
@@ -49,6 +51,9 @@ class Source:
         time = self._times[self._used]
         return time if time < self.stop else NEVER
 
+    def replan(self, demand: Demand, plan: Plan) -> None:
+        self.stop = demand.stop
+
     def scale(self, factor: float, now: int, skipped: int = 0) -> None:
         """`skipped` is a time from now that passes with no packets."""
         if self._is_silent:
@@ -60,7 +65,7 @@ class Source:
         self._time_block()
 
     def feed(self, until: int) -> list[Packet]:
-        entrances = self._network.entrances
+        entrances = self.entrances
         order = first_order(len(entrances) + self._flow)
         packets: list[Packet] = []
         while self.next_at < until:

@@ -15,6 +15,7 @@ from emulator.engine.summary_types import (
     PairOutcome,
     Summary,
 )
+from emulator.engine.transfers import tcp_outcome
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
 from emulator.scenario.pairs import Pair
@@ -68,6 +69,11 @@ def summarise(emulation: Emulation) -> Summary:
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)
+    if workloads := emulation.traffic.workloads:
+        summary["tcp"] = tcp_outcome(workloads)
+        for flow, figures in zip(plan.flows, summary["flows"], strict=True):
+            if own := [workload for workload in workloads if workload.flow == flow]:
+                figures["tcp"] = tcp_outcome(own)
     if plan.scenario.by_pair:
         summary["pairs"] = pairs
     return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}

@@ -29,6 +29,15 @@ class EventOutcome(TypedDict):
     time: NotRequired[str]
 
 
+class TcpOutcome(TypedDict):
+    transfers: int
+    completed: int
+    unfinished: int
+    completion_ms: Distribution
+    goodput_bps: float
+    retransmitted: int
+
+
 class RouteSeen(TypedDict):
     seen_at_s: float
     after_event: int | None
@@ -47,6 +56,7 @@ FlowOutcome = TypedDict(
         "route": list[str] | None,
         "works": bool,
         "history": list[RouteSeen],
+        "tcp": NotRequired[TcpOutcome],
     },
 )
 
@@ -108,6 +118,7 @@ class Summary(TypedDict):
     digest: str
     offered_digest: str
     expect: list[ExpectationResult]
+    tcp: NotRequired[TcpOutcome]
     starts_at: NotRequired[str]
     pairs: NotRequired[list[PairOutcome]]
     real: NotRequired[RealTraffic]

@@ -6,20 +6,27 @@ from itertools import count
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.engine.seams import Skip
+from emulator.engine.sockets import Hosts, Workload
 from emulator.engine.sources import Source, source_for
+from emulator.engine.transfers import TransferSource
 from emulator.network.packet import HASHES, REAL_FLOWS, Packet
 from emulator.network.units import NEVER, SECOND
+from emulator.scenario.demand import Demand
 from emulator.scenario.plan import Plan
 
 _PACKETS_PER_SLICE = 200
+_TCP_PACKETS_PER_SLICE, _LEAST_TCP_RATE = 1_000, 1_000
 
 
 class TrafficGenerator:
     def __init__(self, plan: Plan, network: Network) -> None:
-        self.sources: list[Source] = []
+        self.sources: list[Source | TransferSource] = []
+        self.workloads: list[Workload] = []
+        self.hosts = Hosts(len(network.nodes))
         self.factor = 1.0
-        # Every packet object so far, those of the warm-up too.
-        self.offered = 0
+        self._fed = 0
+        # How fast TCP was sending between the last two pauses, and when and at what count the last one was.
+        self._tcp_rate, self._tcp_seen = 0.0, (0, 0)
         self._scenario = plan.scenario
         self._from_outside: list[Packet] = []
         self._outside_numbers = count()
@@ -34,14 +41,20 @@ class TrafficGenerator:
         return self._upcoming[0][0]
 
     @property
+    def offered(self) -> int:
+        """Every packet object so far, those of the warm-up too."""
+        return self._fed + self.hosts.offered
+
+    @property
     def sent(self) -> int:
         """Real packets since the warm-up."""
-        return sum(source.sent for source in self.sources) + self._sent_from_outside
+        replies = sum(workload.replies for workload in self.workloads)
+        return sum(source.sent for source in self.sources) + replies + self._sent_from_outside
 
     @property
     def rate(self) -> float:
         """Packet objects a second, were every entry sending."""
-        return self._own_rate * self.factor
+        return self._own_rate * self.factor + self._tcp_rate
 
     @property
     def rate_now(self) -> float:
@@ -53,16 +66,34 @@ class TrafficGenerator:
     @property
     def slice_end(self) -> int:
         """Feeding no further than this keeps the inboxes small."""
-        return self.next_at + max(round(self._slice_packets * SECOND / max(self.rate, 1)), 1)
+        end = self.next_at + max(
+            round(self._slice_packets * SECOND / max(self._own_rate * self.factor, 1)), 1
+        )
+        if not self.workloads:
+            return end
+        return min(
+            end,
+            self._network.now + round(_TCP_PACKETS_PER_SLICE * SECOND / max(self._tcp_rate, _LEAST_TCP_RATE)),
+        )
 
     def replan(self, plan: Plan) -> None:
         for flow, demand in enumerate(plan.demands):
             if flow == len(self.sources):
-                self.sources.append(source_for(demand)(flow, demand, plan, self._network, self.factor))
-            self.sources[flow].stop = demand.stop
+                self.sources.append(self._new_source(flow, demand, plan))
+            self.sources[flow].replan(demand, plan)
         self._demands = plan.demands
-        self._own_rate = sum(demand.traffic.rate / demand.weight for demand in plan.demands)
+        self._own_rate = sum(
+            (demand.arrivals if demand.traffic.tcp else demand).traffic.rate / demand.weight
+            for demand in plan.demands
+        )
         self._reschedule()
+
+    def _new_source(self, flow: int, demand: Demand, plan: Plan) -> Source | TransferSource:
+        if not demand.traffic.tcp:
+            return source_for(demand)(flow, demand, plan, self._network, self.factor)
+        source = TransferSource(flow, demand, plan, self._network, self.factor, self.hosts)
+        self.workloads.append(source.workload)
+        return source
 
     def scale(self, factor: float) -> None:
         self.factor = factor
@@ -77,8 +108,10 @@ class TrafficGenerator:
         self._reschedule()
         for records, times in skip.stand_ins:
             for packet in (record.packet for record in records):
-                if packet.sent_at >= self._scenario.warmup:
-                    self.sources[packet.flow].sent += packet.weight * times
+                if packet.sent_at >= self._scenario.warmup and isinstance(
+                    one := self.sources[packet.flow], Source
+                ):
+                    one.sent += packet.weight * times
 
     def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
         """A packet from outside the scenario. Only at a pause, and not before it."""
@@ -93,6 +126,10 @@ class TrafficGenerator:
 
     def feed(self, until: int) -> list[Packet]:
         """The network must not change before `until`: each packet is stamped with its best cost as of now."""
+        (then, count), now = self._tcp_seen, self._network.now
+        if now > then:
+            self._tcp_rate = (self.hosts.offered - count) * SECOND / (now - then)
+            self._tcp_seen = now, self.hosts.offered
         packets, self._from_outside = self._from_outside, []
         for packet in packets:
             inbox, originate = self._network.entrances[packet.source]
@@ -102,7 +139,7 @@ class TrafficGenerator:
             _, flow = heappop(self._upcoming)
             packets += self.sources[flow].feed(until)
             heappush(self._upcoming, (self.sources[flow].next_at, flow))
-        self.offered += len(packets)
+        self._fed += len(packets)
         return packets
 
     def _reschedule(self) -> None:

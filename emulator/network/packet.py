@@ -6,6 +6,8 @@ from typing import Any, Final
 # Routes are compared, and links are priced, for packets of this many bytes.
 REFERENCE_SIZE: Final = 1000
 
+# Added to a TCP entry's index, for the packets that its receivers send.
+REPLIES: Final = 2**23
 REAL_FLOWS: Final = 2**24
 # A conversation's hash is below this. It is a prime, so that multiplying a hash loses none of it.
 HASHES: Final = 999_999_937
@@ -40,6 +42,7 @@ class Packet:
     The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
     `best_cost` is 0 if there was no route when it was sent.
+    `recipient`, if set, is given `message` on delivery.
     `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
     """
 
@@ -52,7 +55,9 @@ class Packet:
         "hop_limit",
         "hops",
         "last_channel",
+        "message",
         "number",
+        "recipient",
         "sent_at",
         "size",
         "source",
@@ -88,4 +93,6 @@ class Packet:
         self.hops = 0
         self.cost = 0
         self.tag: Any = None
+        self.message: Any = None
+        self.recipient: Callable[[Any], None] | None = None
         self.trace: Callable[[Packet, int, int, int], None] | None = None

@@ -121,6 +121,9 @@ SIZE = Quantity(
     most="16 MiB",
     whole=True,
 )
+BYTES = Quantity(
+    "size", {**SIZE.units, "GB": 1e9, "GiB": 2**30, "TB": 1e12}, "B", least="1 B", most="1000 TB"
+)
 _RATE_UNITS = {"pps": 1, "/s": 1, "packets/s": 1, "kpps": 1e3, "Mpps": 1e6}
 RATE = Quantity("rate", _RATE_UNITS, "pps", most="1000000 Mpps")
 SERVICE_RATE = Quantity(

@@ -1,12 +1,12 @@
 """Routers by name, and a user's own by `file.py:Class`."""
 
 import hashlib
-import inspect
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
+from emulator.formats.user_files import checked_class, class_in_file, names_a_file
 from emulator.routers.backpressure import Backpressure
 from emulator.routers.distance_vector import DistanceVector
 from emulator.routers.dual_q import DualQ
@@ -21,7 +21,6 @@ from emulator.routers.q_multipath import QMultipath
 from emulator.routers.q_routing import QRouting
 from emulator.routers.shortest_path import ShortestPath
 from emulator.routers.tuned_link_state import TunedLinkState
-from emulator.routers.user_files import run_file
 
 DEFAULT_ROUTER = "q-multipath"
 ROUTERS: dict[str, type[Router]] = {
@@ -53,7 +52,7 @@ def canonical(name: str) -> str:
 
 
 def built_in(name: str) -> NamedRouter:
-    if _names_a_file(name):
+    if names_a_file(name):
         raise InputError(f"a scenario cannot load code; pass {quoted(name)} with --router")
     spelling = canonical(name)
     if spelling not in ROUTERS:
@@ -64,11 +63,10 @@ def built_in(name: str) -> NamedRouter:
 def find_router(router: str | type[Router]) -> NamedRouter:
     """A router chosen by the caller, never by a scenario: this may run a user's file."""
     if not isinstance(router, str):
-        return _named(_checked(router))
-    if not _names_a_file(router):
+        return _named(checked_class(router, Router))
+    if not names_a_file(router):
         return built_in(router)
-    file, _, class_name = router.rpartition(".py")
-    return _named(_load(Path(f"{file}.py"), class_name.removeprefix(":")))
+    return _named(class_in_file(router, Router))
 
 
 def _named(kind: type[Router]) -> NamedRouter:
@@ -80,31 +78,3 @@ def _named(kind: type[Router]) -> NamedRouter:
     return NamedRouter(
         kind.__name__, kind, hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
     )
-
-
-def _names_a_file(name: str) -> bool:
-    return name.endswith(".py") or ".py:" in name
-
-
-def _load(path: Path, class_name: str) -> type[Router]:
-    module = run_file(path)
-    classes = {
-        name: value
-        for name, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Router) and value.__module__ == module.__name__
-    }
-    if not classes:
-        raise InputError("the file defines no subclass of emulator.Router", str(path))
-    if not class_name and len(classes) == 1:
-        (class_name,) = classes
-    if class_name not in classes:
-        raise InputError(unknown("router class", class_name, classes).cause, str(path))
-    return _checked(classes[class_name])
-
-
-def _checked(kind: type[Router]) -> type[Router]:
-    if not (inspect.isclass(kind) and issubclass(kind, Router)):
-        raise InputError(f"{quoted(kind)} is not a subclass of emulator.Router")
-    if inspect.isabstract(kind):
-        raise InputError(f"{kind.__name__} must define {', '.join(sorted(kind.__abstractmethods__))}")
-    return kind

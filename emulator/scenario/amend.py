@@ -6,16 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from emulator.errors import InputError
-from emulator.scenario.bound import offered_rate
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.events import event_by_verb
 from emulator.scenario.fields import Nanoseconds
 from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
-from emulator.scenario.traffic import Flow, Traffic, Uniform
+from emulator.scenario.traffic import Flow, Traffic, Uniform, traffic_by_pattern
 
-_FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch")
+_FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch", "tcp")
 
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
@@ -73,6 +72,9 @@ def with_duration(plan: Plan, duration: int) -> Plan:
 
 def _unsent(entry: Traffic) -> Traffic:
     """An entry that never began keeps its place, since entries draw their packets by position."""
+    if entry.tcp:
+        ends = entry.model_dump(by_alias=True, include={"source", "destination"}) or {"pattern": "uniform"}
+        return traffic_by_pattern({**ends, "tcp": entry.tcp, "bytes": 1, "rate": 0})
     if isinstance(entry, Flow):
         return entry.model_copy(update={"rate": 0.0, "start": 0})
     return Uniform.model_validate({"pattern": "uniform", "rate": 0})
@@ -99,8 +101,8 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
         traffic=[one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic],
     )
     flows = [amended.demands[flow] for flow in amended.flows]
-    silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.traffic.rate)
-    if offered_rate(plan) and not offered_rate(amended):
+    silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.sends)
+    if any(one.sends for one in plan.demands) and not any(one.sends for one in amended.demands):
         silent += _FIGURES_OF_TRAFFIC
     kept = [one for one in amended.expectations if not one.figure.startswith(silent)]
     return _amended(replace(amended, expectations=kept))

@@ -1,6 +1,6 @@
 """One traffic entry on a network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from emulator.scenario.pairs import Packets, Pair, Pairs, Series
 from emulator.scenario.traffic import Flow, Traffic
@@ -15,6 +15,20 @@ class Demand:
     stop: int
     where: str
     weight: int = 1
+    # For TCP with no rate: its transfers, which all begin at its start.
+    at_once: Packets | None = None
+
+    @property
+    def sends(self) -> bool:
+        return bool(self.traffic.rate if self.at_once is None else self.at_once.times.size)
+
+    @property
+    def arrivals(self) -> "Demand":
+        """Of a TCP entry: a demand that has a packet for each transfer."""
+        traffic = self.traffic.model_copy(
+            update={"rate": self.traffic.rate / self.traffic.packets_per_arrival}
+        )
+        return replace(self, traffic=traffic, pairs=self.at_once or self.pairs)
 
     @property
     def is_trace(self) -> bool:

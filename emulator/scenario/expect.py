@@ -23,6 +23,10 @@ _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?
 _SHARES = ("loss", "routes_optimal", "utilisation.max", "peak_utilisation.max")
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
 _FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
+_TCP_FIGURES = (
+    *(f"tcp.{name}" for name in ("transfers", "completed", "unfinished", "goodput_bps", "retransmitted")),
+    *(f"tcp.completion_ms.{part}" for part in _DISTRIBUTION),
+)
 _FIGURES = (
     *_SHARES,
     *(
@@ -69,8 +73,8 @@ class Expectation:
         return {"figure": self.figure, "condition": self.condition, "actual": actual, "ok": met}
 
 
-def figures(events: int, flows: int) -> set[str]:
-    """Every number in a summary with this many events and flows."""
+def figures(events: int, flows: list[bool], has_tcp: bool) -> set[str]:
+    """Every number in a summary with this many events. `flows` says of each whether it is TCP."""
     return {
         *_FIGURES,
         *(
@@ -78,12 +82,19 @@ def figures(events: int, flows: int) -> set[str]:
             for index in range(events)
             for part in ("lost", "recovery_s", "pairs_cut")
         ),
-        *(f"flows.{index}.{part}" for index in range(flows) for part in _FLOW_FIGURES),
+        *_TCP_FIGURES * has_tcp,
+        *(
+            f"flows.{index}.{part}"
+            for index, is_tcp in enumerate(flows)
+            for part in (*_FLOW_FIGURES, *_TCP_FIGURES * is_tcp)
+        ),
     }
 
 
 def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     spelling = figure.casefold().replace("utilization", "utilisation")
+    if spelling in _TCP_FIGURES and spelling not in valid:
+        raise InputError("no traffic entry has `tcp`, so there is no such figure")
     if spelling not in valid:
         raise unknown("figure", figure, sorted(valid))
     figure, text = spelling, str(condition).strip()

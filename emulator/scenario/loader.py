@@ -13,6 +13,7 @@ from emulator.errors import InputError, located, quoted
 from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
+from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Topology
@@ -22,14 +23,15 @@ from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
-from emulator.scenario.recorded import with_history
+from emulator.scenario.recorded import with_history, with_size_tables
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology_spec import GENERATORS, build_topology
+from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
 
 _FILE_KEY = re.compile(
-    r"tables|topology(\.source|\.node_table)?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace)", re.I
+    r"tables|topology(\.source|\.node_table)?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace|bytes\.table)", re.I
 )
 LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
@@ -69,6 +71,7 @@ def load(
             choice = _with_tables(choice, folder / scenario.tables, topology)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
+    scenario = with_size_tables(scenario, folder, document, notes)
     scenario = with_history(_with_scaled_events(scenario, document), topology, folder, document, notes)
     return make_plan(scenario, topology, choice, document, notes)
 
@@ -164,7 +167,9 @@ def _override(document: Document, key: str, value: object) -> None:
     is_condition = key.casefold().startswith("expect.")
     with located(option):
         # A file that the caller names is relative to the caller, not to the scenario.
-        if isinstance(value, os.PathLike) or (
+        if re.fullmatch(r"(?i)traffic\.\d+\.tcp", key) and isinstance(value, str) and names_a_file(value):
+            value = from_file(value)
+        elif isinstance(value, os.PathLike) or (
             isinstance(value, str) and _FILE_KEY.fullmatch(key) and (exists(value) or glob.glob(value))
         ):
             value = os.path.abspath(value)

@@ -1,23 +1,58 @@
 """Limits on packets. They apply when a plan is run, so one that is only inspected may be of any speed."""
 
+import math
+
 from emulator.errors import InputError, located
-from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_RATE, check_count
+from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_RATE, MAX_TRANSFERS, check_count
+from emulator.network.units import SECOND
+from emulator.scenario.demand import Demand
+from emulator.scenario.pairs import Pair
 from emulator.scenario.plan import Plan
 from emulator.scenario.sampling import greatest_scale, object_count, sustained_share
 
+_NO_LIMIT = 1e21
+_ADVICE = "a greater `sampling` makes each stand for more packets"
+
 
 def check_packet_limits(plan: Plan) -> None:
-    scale, objects, packets = greatest_scale(plan.scenario), 0.0, 0.0
+    scale, objects, packets, transfers = greatest_scale(plan.scenario), 0.0, 0.0, 0.0
     for demand in plan.demands:
         with located(demand.where):
             rate = demand.traffic.rate / demand.weight * sustained_share(demand, plan.scenario)
             if rate > MAX_RATE and not demand.is_trace:
                 raise InputError(
                     f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}; "
-                    "a greater `sampling` makes each stand for more packets"
+                    + ("TCP is never sampled" if demand.traffic.tcp else _ADVICE)
                 )
+            if demand.traffic.tcp:
+                transfers += scale * object_count(demand.arrivals) + (
+                    demand.at_once.times.size if demand.at_once else 0
+                )
+                check_count(transfers, MAX_TRANSFERS, "transfers")
+                objects += _packets_at_once(plan, demand)
             objects += scale * object_count(demand)
             packets += scale * object_count(demand) * demand.weight
             check_count(packets, MAX_PACKETS, "packets")
             if not plan.skips_quiet:
                 check_count(objects, MAX_OBJECTS, "packets to play")
+
+
+def _packets_at_once(plan: Plan, demand: Demand) -> float:
+    """At most, for transfers that have no rate, and so take all that they can."""
+    if not demand.at_once or not demand.sends:
+        return 0
+    traffic, links = demand.traffic, plan.topology.links
+    bits = sum(link.bandwidth for link in links)
+    if isinstance(demand.pairs, Pair):
+        import networkx
+
+        graph: networkx.Graph[int] = networkx.Graph()
+        graph.add_nodes_from(demand.pairs)
+        for link in links:
+            known = graph.get_edge_data(link.source, link.target, {"capacity": 0})["capacity"]
+            graph.add_edge(link.source, link.target, capacity=known + min(link.bandwidth, _NO_LIMIT))
+        bits = networkx.maximum_flow_value(graph, *demand.pairs)
+    if bits >= _NO_LIMIT and not traffic.bytes:
+        raise InputError("nothing limits this TCP; give the links a bandwidth, or the transfers `bytes`")
+    whole = demand.at_once.times.size * traffic.packets_per_arrival if traffic.bytes else math.inf
+    return min(whole, bits / 8 / traffic.size * (demand.stop - traffic.start) / SECOND)

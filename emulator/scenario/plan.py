@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from emulator.analysis.bound import capacity_bound
 from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
-from emulator.network.limits import MAX_CHANGES, check_count
+from emulator.network.limits import MAX_CHANGES, MAX_TRANSFERS, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
@@ -23,7 +25,7 @@ from emulator.scenario.expect import Expectation, expectation, figures
 from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
-from emulator.scenario.pairs import Packets, Pair, leaving_out, pair_shares
+from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
 from emulator.scenario.sampling import chosen_sampling, has_bursts, skips_quiet_time, weighted
 from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
@@ -67,6 +69,10 @@ class Plan:
         return dict(sorted(stated, key=lambda sla: -sla[1]))
 
     @property
+    def has_tcp(self) -> bool:
+        return any(demand.traffic.tcp for demand in self.demands)
+
+    @property
     def has_metrics(self) -> bool:
         events = self.scenario.events
         return any(link.metric or link.reverse_metric for link in self.topology.links) or any(
@@ -94,7 +100,8 @@ def make_plan(
     if sampling > 1 and any(map(has_bursts, demands)):
         notes.add("links that carry sampled traffic smooth out bursts; `sampling: 1` plays every packet")
     incidents = _incidents(scenario, names, document)
-    valid = figures(len(incidents), len(_flows(demands)))
+    flows = [bool(demands[flow].traffic.tcp) for flow in _flows(demands)]
+    valid = figures(len(incidents), flows, any(demand.traffic.tcp for demand in demands))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
@@ -106,13 +113,13 @@ def make_plan(
 
 
 def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
-    """Each `load` and bit rate as the packets a second that it stands for, which is what a record keeps."""
+    """Each `load` and bit rate as packets or transfers a second, which is what a record keeps."""
     for index, traffic in enumerate(scenario.traffic):
         if isinstance(traffic.rate, BitsPerSecond):
-            many = (
-                {} if "conversations" in traffic.model_fields_set else {"conversations": MANY_CONVERSATIONS}
-            )
-            traffic = traffic.model_copy(update={"rate": traffic.rate / (8 * traffic.size), **many})
+            is_given = traffic.tcp or "conversations" in traffic.model_fields_set
+            rate = traffic.rate / (8 * traffic.size * traffic.packets_per_arrival)
+            many = {} if is_given else {"conversations": MANY_CONVERSATIONS}
+            traffic = traffic.model_copy(update={"rate": rate, **many})
         if traffic.load is None:
             yield traffic
             continue
@@ -123,7 +130,9 @@ def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> 
                 raise InputError(
                     "nothing limits this traffic, so it has no bound; give the links a bandwidth"
                 )
-        yield traffic.model_copy(update={"rate": traffic.load * bound, "load": None})
+        yield traffic.model_copy(
+            update={"rate": traffic.load * bound / traffic.packets_per_arrival, "load": None}
+        )
 
 
 def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
@@ -133,16 +142,28 @@ def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Ite
         with document.at("traffic", index):
             stop = min(traffic.stop or scenario.duration, scenario.duration)
             pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
-            as_offered = {"rate": traffic.rate * share}
+            as_offered = {"rate": traffic.rate * share * traffic.packets_per_arrival}
             if isinstance(pairs, Packets):
                 pairs = pairs.only(pairs.times >= traffic.start)
                 sizes = pairs.amounts[pairs.times < stop]
                 rate = sizes.size * SECOND / max(stop - traffic.start, 1)
                 as_offered = {"rate": rate, "size": round(sizes.mean()) if sizes.size else traffic.size}
-            demand = Demand(
-                traffic.model_copy(update=as_offered), pairs, stop, document.where(("traffic", index))
+            at_once = (
+                _at_once(traffic, pairs, share, names) if traffic.tcp and not traffic.has_volume else None
             )
+            where = document.where(("traffic", index))
+            demand = Demand(traffic.model_copy(update=as_offered), pairs, stop, where, at_once=at_once)
         yield demand
+
+
+def _at_once(traffic: Traffic, pairs: Pairs, share: float, names: NetworkNames) -> Packets:
+    """Each conversation of each pair, at the entry's start."""
+    ends = np.array(
+        [pairs] if isinstance(pairs, Pair) else np.argwhere(pair_shares(pairs, len(names.topology.nodes)))
+    )
+    check_count(len(ends) * traffic.conversations, MAX_TRANSFERS, "transfers")
+    sources, destinations = ends.repeat(traffic.conversations * (share > 0), axis=0).T
+    return Packets(np.full(sources.size, traffic.start), sources, destinations, np.ones(sources.size))
 
 
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:

@@ -9,6 +9,7 @@ from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, read_matrices
 from emulator.formats.history.outages import read_outages
 from emulator.formats.history.trace import TraceFile, read_trace
+from emulator.formats.history.transfer_sizes import read_transfer_sizes
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS, not_found
 from emulator.formats.text import Inline, TextSource, ending_of
@@ -25,6 +26,7 @@ from emulator.scenario.recorded_outages import outage_events
 from emulator.scenario.recorded_traffic import RecordedNames, packets_of, series_of, span_of
 from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import Matrix, Trace
+from emulator.scenario.transfer_sizes import Sizes
 
 
 def with_history(
@@ -86,6 +88,20 @@ def with_history(
     return scenario.model_copy(
         update={"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
     )
+
+
+def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes: Notes) -> Scenario:
+    """Each table of transfers' sizes as the curve that it describes."""
+    traffic = list(scenario.traffic)
+    for index, entry in enumerate(traffic):
+        if isinstance(entry.bytes, Sizes) and entry.bytes.table:
+            with document.at(*(key := ("traffic", index, "bytes", "table"))):
+                cdf, remarks = read_transfer_sizes(_source(entry.bytes.table, folder, document.where(key)))
+            notes.add(*remarks)
+            traffic[index] = entry.model_copy(
+                update={"bytes": document.validate(Sizes, {"cdf": cdf}, *key[:3])}
+            )
+    return scenario.model_copy(update={"traffic": traffic})
 
 
 def _matrices(

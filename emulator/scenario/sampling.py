@@ -24,6 +24,7 @@ def greatest_scale(scenario: Scenario) -> float:
 def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
     if scenario.sampling:
         return scenario.sampling
+    demands = [demand for demand in demands if not demand.traffic.tcp]
     rate = _peak_rate(demands, scenario)
     # Sampling smooths bursts away, so traffic that is much shaped by them is played in full while it can be.
     bursts = _peak_rate([demand for demand in demands if has_bursts(demand)], scenario)
@@ -37,13 +38,13 @@ def has_bursts(demand: Demand) -> bool:
 
 
 def weighted(demand: Demand, sampling: int) -> Demand:
-    most = 1 if demand.is_trace else int(demand.traffic.rate / LEAST_OBJECTS_A_SECOND)
+    most = 1 if demand.is_trace or demand.traffic.tcp else int(demand.traffic.rate / LEAST_OBJECTS_A_SECOND)
     return replace(demand, weight=max(min(sampling, most), 1))
 
 
 def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -> bool:
-    """A trace leaves no time quiet."""
-    if any(demand.is_trace for demand in demands):
+    """A trace leaves no time quiet, and nor does TCP."""
+    if any(demand.is_trace or demand.traffic.tcp for demand in demands):
         return False
     if scenario.skip_quiet is not None:
         return scenario.skip_quiet

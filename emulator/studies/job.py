@@ -67,19 +67,25 @@ class Setup:
             "topology": spec,
             "outages": [],
             "events": _held_once(given.events, written["events"]),
-            "traffic": list(map(_held_once, given.traffic, written["traffic"])),
+            "traffic": [
+                entry if entry.tcp else _held_once(entry, as_written)
+                for entry, as_written in zip(given.traffic, written["traffic"], strict=True)
+            ],
         }
         topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
         file = plan.router.sha256 and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None
         tables_digest = hashlib.sha256(pickle.dumps(tables)).hexdigest()
         fingerprint = _digest((versions(), written, files and files.sources, tables_digest))
+        has_own_transport = any(entry.tcp and not entry.tcp.is_built_in for entry in given.traffic)
         return cls(
             given.model_copy(update=parts),
             topology,
             _held_once(tables, tables_digest),
             files,
-            secrets.token_hex() if files and not files.is_self_contained else fingerprint,
+            secrets.token_hex()
+            if has_own_transport or (files and not files.is_self_contained)
+            else fingerprint,
         )
 
     def plan(self, seed: int, scratch: Path) -> Plan:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from emulator.routers.user_files import find_beside
+from emulator.formats.user_files import find_beside
 
 # With these alone, code cannot read a file, the environment or the network.
 _PURE_MODULES = {

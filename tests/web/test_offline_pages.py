@@ -106,9 +106,7 @@ def test_firefox_loads_and_drives_every_page(every_page):
 def test_a_comparison_has_one_scale_marks_the_best_and_says_never(page, qroute):
     assert qroute("compare", *CUT, "--routers=link-state,shortest-path", "--out=study").exit_code == 0
     opened(page, "study/report.html")
-    expect(page.locator(".verdict")).to_have_text(
-        re.compile("link-state lost 1% and shortest-path lost 50%")
-    )
+    expect(page.locator(".verdict")).to_have_text(re.compile("link-state lost 1% and shortest-path lost 50%"))
     expect(page.locator(".opening")).to_contain_text("fail A-B at 0.5 s")
     expect(page.locator("td.best").first).to_have_text("1")
     expect(page.locator("td.bad")).to_have_text("never")

@@ -1,14 +1,16 @@
-"""Runs a user's router file, which may import the files beside it as a script would."""
+"""Loads a class from a user's file, which may import the files beside it as a script would."""
 
 import importlib.util
+import inspect
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
-from emulator.errors import InputError, quoted
+from emulator.errors import InputError, quoted, unknown
 
 
 class _SourceOnlyLoader(SourceFileLoader):
@@ -86,3 +88,34 @@ def run_file(path: Path) -> ModuleType:
         lines = [frame.lineno for frame in frames if frame.filename == spec.origin]
         raise InputError(f"{type(error).__name__}: {error}", f"{path}:{lines[-1] if lines else 1}") from error
     return module
+
+
+def names_a_file(name: str) -> bool:
+    return name.endswith(".py") or ".py:" in name
+
+
+def class_in_file(file_and_class: str, base: type[Any]) -> Any:
+    """From `file.py:Class`, or from `file.py` if that defines only one."""
+    file, _, class_name = file_and_class.rpartition(".py")
+    path, class_name = Path(f"{file}.py"), class_name.removeprefix(":")
+    module = run_file(path)
+    classes = {
+        name: value
+        for name, value in vars(module).items()
+        if inspect.isclass(value) and issubclass(value, base) and value.__module__ == module.__name__
+    }
+    if not classes:
+        raise InputError(f"the file defines no subclass of emulator.{base.__name__}", str(path))
+    if not class_name and len(classes) == 1:
+        (class_name,) = classes
+    if class_name not in classes:
+        raise InputError(unknown(f"{base.__name__.lower()} class", class_name, classes).cause, str(path))
+    return checked_class(classes[class_name], base)
+
+
+def checked_class(kind: Any, base: type[Any]) -> Any:
+    if not (inspect.isclass(kind) and issubclass(kind, base)):
+        raise InputError(f"{quoted(kind)} is not a subclass of emulator.{base.__name__}")
+    if missing := sorted(getattr(kind, "__abstractmethods__", ())):
+        raise InputError(f"{kind.__name__} must define {', '.join(missing)}")
+    return kind

@@ -1,0 +1,79 @@
+"""The sizes of an entry's transfers, where they are not all the same."""
+
+import math
+from bisect import bisect_left
+from itertools import pairwise
+from operator import itemgetter
+from random import Random
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from emulator.errors import InputError
+from emulator.network.strict import StrictModel, error_at
+from emulator.scenario import fields
+
+_DISTRIBUTIONS = ("exponential", "lognormal", "pareto")
+_USUAL_SHAPE = 1.5
+# A heavy tail is cut off at this many means.
+_LARGEST = 1e6
+
+
+class Sizes(StrictModel):
+    """In place of one size: a `distribution` with its `mean`, a `table`, or a `cdf`."""
+
+    distribution: Annotated[
+        Literal["exponential", "lognormal", "pareto"] | None, fields.word("distribution", *_DISTRIBUTIONS)
+    ] = Field(None, description="`exponential`, `lognormal` or `pareto`")
+    mean: fields.Bytes | None = Field(None, description="of the distribution")
+    shape: float = Field(
+        _USUAL_SHAPE, gt=0, le=10, description="Pareto's alpha, above 1, or the lognormal's sigma"
+    )
+    table: fields.FileOrTable | None = Field(
+        None, description="a file with a column of `bytes`, and perhaps one of `count` or `cdf`"
+    )
+    cdf: list[tuple[fields.Bytes, fields.Share]] | None = Field(
+        None, min_length=1, description="sizes, each with the share of transfers that are no larger"
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if sum(map(bool, (self.distribution, self.table, self.cdf))) != 1:
+            raise InputError("give one of `distribution`, `table` and `cdf`")
+        if bool(self.distribution) != bool(self.mean):
+            raise InputError("`distribution` and `mean` go together")
+        if "shape" in self.model_fields_set and self.distribution not in ("pareto", "lognormal"):
+            raise error_at("shape", "only `pareto` and `lognormal` have a shape")
+        if self.distribution == "pareto" and self.shape <= 1:
+            raise error_at("shape", "a Pareto distribution has a mean only if its shape is above 1")
+        if self.cdf and (
+            abs(self.cdf[-1][1] - 1) > 1e-3
+            or not all(
+                size <= larger and share <= more for (size, share), (larger, more) in pairwise(self.cdf)
+            )
+        ):
+            raise InputError("the cumulative shares must rise with the sizes, and end at 100%")
+        return self
+
+    @property
+    def mean_bytes(self) -> float:
+        if not self.cdf:
+            return self.mean or 0
+        between = (
+            (size + larger) / 2 * (more - share) for (size, share), (larger, more) in pairwise(self.cdf)
+        )
+        return (self.cdf[0][0] * self.cdf[0][1] + sum(between)) / self.cdf[-1][1]
+
+    def draw(self, rng: Random) -> int:
+        if self.cdf:
+            point = rng.random() * self.cdf[-1][1]
+            at = bisect_left(self.cdf, point, key=itemgetter(1))
+            (size, share), (larger, more) = self.cdf[max(at - 1, 0)], self.cdf[at]
+            return round(size + (larger - size) * (point - share) / (more - share)) if at else larger
+        if self.distribution == "pareto":
+            means = rng.paretovariate(self.shape) * (self.shape - 1) / self.shape
+        elif self.distribution == "lognormal":
+            means = rng.lognormvariate(-(self.shape**2) / 2, self.shape)
+        else:
+            means = rng.expovariate(1)
+        return math.ceil(min(means, _LARGEST) * self.mean_bytes) or 1

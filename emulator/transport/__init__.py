@@ -1,0 +1,1 @@
+"""Transports, which move a transfer's bytes between two nodes, written against `interface.py`."""

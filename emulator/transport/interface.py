@@ -1,0 +1,56 @@
+"""What a transport implements, and what it may use. Times are in ms."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Final, Protocol
+
+# IP's and TCP's, with no options.
+HEADER_BYTES: Final = 40
+
+
+class Timer(Protocol):
+    def set(self, delay: float) -> None:
+        """Call back after this long, and not when it was set for before."""
+
+    def cancel(self) -> None: ...
+
+
+class Socket(Protocol):
+    """One end of one transfer. `size` is its bytes, or None if it is to send until `is_stopped`."""
+
+    size: int | None
+    segment_bytes: int
+    receive_window: int
+    min_rto: float
+
+    @property
+    def now(self) -> float: ...
+    @property
+    def is_stopped(self) -> bool: ...
+
+    def send(self, message: object, payload: int = 0, is_retransmission: bool = False) -> None:
+        """To the other end, in a packet of `payload` bytes and a header. It is not copied."""
+
+    def timer(self, callback: Callable[[], object]) -> Timer: ...
+
+    def deliver(self, offset: int, length: int) -> None:
+        """The receiver hands these bytes to its application. It is an error to skip or repeat any."""
+
+    def report(self, window: float, round_trip: float) -> None:
+        """The sender's window in bytes, and its round trip, for the view and the record."""
+
+
+class Endpoint(Protocol):
+    def on_message(self, message: Any) -> None: ...
+
+
+class Transport(ABC):
+    """Makes the two ends of each transfer. They must share nothing but their packets."""
+
+    @abstractmethod
+    def sender(self, socket: Socket) -> Endpoint:
+        """Called as the transfer starts, so it should send its first packet."""
+
+    @abstractmethod
+    def receiver(self, socket: Socket) -> Endpoint:
+        """Called just before the first packet arrives."""

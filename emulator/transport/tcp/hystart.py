@@ -1,0 +1,41 @@
+"""HyStart++ (RFC 9406), which ends the first slow start when the round trip begins to grow."""
+
+from typing import Final
+
+_MIN_RTT_THRESH_MS: Final = 4.0
+_MAX_RTT_THRESH_MS: Final = 16.0
+_MIN_RTT_DIVISOR: Final = 8
+_N_RTT_SAMPLE: Final = 8
+_CSS_GROWTH_DIVISOR: Final = 4
+_CSS_ROUNDS: Final = 5
+_UNKNOWN: Final = float("inf")
+
+
+class HyStart:
+    def __init__(self) -> None:
+        self._window_end = self._samples = 0
+        self._last_round_min = self._round_min = _UNKNOWN
+        # Known only during conservative slow start (CSS).
+        self._css_baseline = _UNKNOWN
+        self._css_rounds = 0
+
+    def growth(self, rtt: float, una: int, nxt: int) -> float:
+        """The share of the usual growth that this ACK may cause. 0 ends slow start."""
+        if una > self._window_end:
+            self._window_end, self._samples = nxt, 0
+            self._last_round_min, self._round_min = self._round_min, _UNKNOWN
+            self._css_rounds += self._css_baseline < _UNKNOWN
+        if rtt:
+            self._round_min = min(self._round_min, rtt)
+            self._samples += 1
+        if self._samples >= _N_RTT_SAMPLE:
+            threshold = max(
+                _MIN_RTT_THRESH_MS, min(self._last_round_min / _MIN_RTT_DIVISOR, _MAX_RTT_THRESH_MS)
+            )
+            if self._css_baseline == _UNKNOWN and self._round_min >= self._last_round_min + threshold:
+                self._css_baseline, self._css_rounds = self._round_min, 0
+            elif self._round_min < self._css_baseline:
+                self._css_baseline = _UNKNOWN
+        if self._css_baseline == _UNKNOWN:
+            return 1.0
+        return 0.0 if self._css_rounds >= _CSS_ROUNDS else 1 / _CSS_GROWTH_DIVISOR

@@ -1,0 +1,65 @@
+"""TCP's receiving end: reassembly, selective acknowledgements and delayed ACKs (RFC 5681, section 4.2)."""
+
+from typing import Any, Final
+
+from emulator.transport.interface import Socket
+from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack, Block
+
+_MOST_BLOCKS: Final = 4
+
+
+class TcpReceiver:
+    def __init__(self, socket: Socket) -> None:
+        self._socket = socket
+        self._segment_bytes, self._size = socket.segment_bytes, socket.size or 2**61
+        self._next_wanted = 0
+        # What has come out of order, and each of its blocks by both ends.
+        self._held: set[int] = set()
+        self._end_of: dict[int, int] = {}
+        self._start_of: dict[int, int] = {}
+        # The blocks that changed last, the latest first.
+        self._blocks: list[Block] = []
+        self._owes_ack = False
+        self._delayed_ack = socket.timer(self._acknowledge)
+
+    def on_message(self, message: Any) -> None:
+        if message is SYN:
+            self._socket.send(SYN_ACK)
+            return
+        number: int = message
+        if number == self._next_wanted:
+            self._take_in_order(number)
+        elif number < self._next_wanted or number in self._held:
+            self._acknowledge(number)
+        else:
+            self._hold(number)
+            self._acknowledge()
+
+    def _take_in_order(self, number: int) -> None:
+        fills_gap, end = bool(self._held), number + 1
+        if fills_gap and end in self._end_of:
+            end = self._end_of.pop(end)
+            del self._start_of[end]
+            self._held.difference_update(range(number + 1, end))
+            self._blocks = [block for block in self._blocks if block[0] > end]
+        self._next_wanted = end
+        offset, last = number * self._segment_bytes, min(end * self._segment_bytes, self._size)
+        self._socket.deliver(offset, last - offset)
+        if self._owes_ack or fills_gap or last == self._size:
+            self._acknowledge()
+        else:
+            self._owes_ack = True
+            self._delayed_ack.set(MAX_ACK_DELAY_MS)
+
+    def _hold(self, number: int) -> None:
+        self._held.add(number)
+        start, end = self._start_of.pop(number, number), self._end_of.pop(number + 1, number + 1)
+        self._end_of[start], self._start_of[end] = end, start
+        others = [block for block in self._blocks if not start <= block[0] < end]
+        self._blocks = [(start, end), *others[: _MOST_BLOCKS - 1]]
+
+    def _acknowledge(self, duplicate: int = NONE) -> None:
+        if self._owes_ack:
+            self._owes_ack = False
+            self._delayed_ack.cancel()
+        self._socket.send(Ack(self._next_wanted, self._blocks, duplicate))

@@ -1,0 +1,209 @@
+"""TCP's sending end: the handshake, loss recovery, and the timers."""
+
+from math import ceil
+from typing import Any, Final
+
+from emulator.transport.interface import Socket
+from emulator.transport.tcp.congestion import Reno
+from emulator.transport.tcp.rack import Rack
+from emulator.transport.tcp.round_trips import RoundTrips
+from emulator.transport.tcp.scoreboard import Scoreboard
+from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack
+
+_SYN_SENT: Final = 0
+_OPEN: Final = 1
+_FAST_RECOVERY: Final = 2
+_RTO_RECOVERY: Final = 3
+# What the one timer is set for (RFC 8985, section 8).
+_TIMEOUT: Final = 0
+_REORDERING: Final = 1
+_PROBE: Final = 2
+_RTO_AFTER_LOST_SYN_MS: Final = 3_000.0
+_ENDLESS: Final = 2**61
+
+
+class TcpSender:
+    def __init__(self, socket: Socket, congestion: Reno) -> None:
+        self._socket, self._congestion = socket, congestion
+        self._segment_bytes: int = socket.segment_bytes
+        self._size: int = socket.size or _ENDLESS
+        self._segments = -(-self._size // self._segment_bytes)
+        self._rwnd = max(socket.receive_window // self._segment_bytes, 1)
+        self._board, self._round_trips = Scoreboard(), RoundTrips(socket.min_rto)
+        self._rack = Rack(self._board, self._round_trips)
+        self._state, self._recovery_point = _SYN_SENT, 0
+        self._recover_fs = self._prr_delivered = self._prr_out = 0
+        # The last recovery's retransmissions that no DSACK has shown to be needless (RFC 3708).
+        self._needed_retransmissions: set[int] = set()
+        self._probe_end, self._probe_is_retransmission = NONE, False
+        self._timer, self._timer_kind = socket.timer(self._on_timer), _TIMEOUT
+        self._syn_sent_at, self._syn_was_lost = socket.now, False
+        self._rto_at = self._syn_sent_at + self._round_trips.rto
+        socket.send(SYN)
+        self._timer.set(self._round_trips.rto)
+
+    def on_message(self, message: Any) -> None:
+        now: float = self._socket.now
+        if message is not SYN_ACK:
+            self._on_ack(message, now)
+        elif self._state == _SYN_SENT:
+            self._state = _OPEN
+            if self._syn_was_lost:
+                # RFC 6298, section 5.7, and RFC 5681, section 3.1.
+                self._round_trips.rto, self._congestion.cwnd = _RTO_AFTER_LOST_SYN_MS, 1.0
+            else:
+                self._round_trips.sample(now - self._syn_sent_at)
+            self._go_on(now, 0)
+
+    def _on_ack(self, ack: Ack, now: float) -> None:
+        board, una_before = self._board, self._board.una
+        arrived, rtt = board.take_ack(ack), 0.0
+        for sent in arrived:
+            self._rack.update(sent, now)
+            if not sent.is_retransmission and (not rtt or now - sent.sent_at < rtt):
+                rtt = now - sent.sent_at
+        if rtt:
+            self._round_trips.sample(rtt)
+        if board.una > una_before:
+            self._rto_at = now + self._round_trips.rto
+        if ack.duplicate != NONE:
+            self._on_dsack(ack.duplicate)
+        if self._probe_end != NONE and board.una >= self._probe_end:
+            self._judge_probe(ack)
+        if self._state != _OPEN and board.una >= self._recovery_point:
+            self._end_recovery()
+        elif arrived and self._state != _FAST_RECOVERY:
+            self._grow(len(arrived), rtt, now)
+        self._go_on(now, len(arrived))
+
+    def _grow(self, acked: int, rtt: float, now: float) -> None:
+        congestion = self._congestion
+        if congestion.cwnd < congestion.ssthresh:
+            congestion.slow_start(acked, rtt, self._board.una, self._board.nxt)
+        else:
+            congestion.avoid_congestion(acked, now, self._round_trips.srtt)
+        congestion.cwnd = min(congestion.cwnd, float(self._rwnd))
+
+    def _go_on(self, now: float, delivered: int) -> None:
+        """Finds what is lost, sends what the window allows, and sets the timer."""
+        board, congestion = self._board, self._congestion
+        reordering_wait = self._rack.detect_loss(now, self._state != _OPEN)
+        if self._state == _OPEN and board.has_losses:
+            self._begin_recovery(_FAST_RECOVERY)
+        if self._state == _FAST_RECOVERY:
+            self._reduce_in_proportion(delivered)
+        while board.pipe + 1 <= congestion.cwnd:
+            if board.has_losses:
+                number = board.take_first_lost()
+                self._needed_retransmissions.add(number)
+            elif self._has_new_data():
+                number = board.nxt
+            else:
+                break
+            self._transmit(number, now)
+        self._set_timer(now, reordering_wait)
+        window = congestion.cwnd * self._segment_bytes if board.flight_size else 0.0
+        self._socket.report(window, self._round_trips.srtt)
+
+    def _has_new_data(self) -> bool:
+        if self._board.nxt >= self._segments or self._board.flight_size >= self._rwnd:
+            return False
+        return self._size < _ENDLESS or not self._socket.is_stopped
+
+    def _transmit(self, number: int, now: float) -> None:
+        board = self._board
+        if not board.flight_size:
+            self._rto_at = now + self._round_trips.rto
+        payload = min(self._segment_bytes, self._size - number * self._segment_bytes)
+        self._socket.send(number, payload, number < board.nxt)
+        board.note_sent(number, now)
+        self._prr_out += 1
+
+    # Recovery
+
+    def _begin_recovery(self, state: int) -> None:
+        if self._state == _OPEN:
+            self._congestion.on_congestion(self._board.flight_size)
+            self._needed_retransmissions.clear()
+        self._state, self._recovery_point, self._probe_end = state, self._board.nxt, NONE
+        self._recover_fs, self._prr_delivered, self._prr_out = self._board.flight_size, 0, 0
+
+    def _reduce_in_proportion(self, delivered: int) -> None:
+        """Proportional rate reduction (RFC 6937), with the slow start reduction bound."""
+        pipe, ssthresh = self._board.pipe, int(self._congestion.ssthresh)
+        self._prr_delivered += delivered
+        if pipe > ssthresh:
+            sndcnt = ceil(self._prr_delivered * ssthresh / self._recover_fs) - self._prr_out
+        else:
+            sndcnt = min(ssthresh - pipe, max(self._prr_delivered - self._prr_out, delivered) + 1)
+        self._congestion.cwnd = float(pipe + max(sndcnt, 0 if self._prr_out else 1))
+
+    def _end_recovery(self) -> None:
+        if self._state == _FAST_RECOVERY:
+            self._congestion.cwnd = self._congestion.ssthresh
+        self._state = _OPEN
+        self._rack.on_recovery_end()
+
+    def _on_dsack(self, number: int) -> None:
+        self._rack.on_dsack()
+        if number in self._needed_retransmissions:
+            self._needed_retransmissions.remove(number)
+            if not self._needed_retransmissions and not self._board.has_losses:
+                self._state = _OPEN
+                self._congestion.undo()
+
+    def _judge_probe(self, ack: Ack) -> None:
+        """RFC 8985, section 7.4.2. A probe that repaired a loss must still cost a reduction."""
+        if not self._probe_is_retransmission or ack.duplicate == self._probe_end - 1:
+            self._probe_end = NONE
+        elif self._board.una > self._probe_end:
+            self._probe_end = NONE
+            self._congestion.on_congestion(self._rwnd)
+            self._congestion.cwnd = self._congestion.ssthresh
+            self._needed_retransmissions.clear()
+
+    # The timer
+
+    def _set_timer(self, now: float, reordering_wait: float) -> None:
+        board, srtt = self._board, self._round_trips.srtt
+        if not board.flight_size:
+            self._timer.cancel()
+            return
+        self._timer_kind, delay = _TIMEOUT, max(self._rto_at - now, 0.0)
+        if reordering_wait:
+            self._timer_kind, delay = _REORDERING, reordering_wait
+        elif self._state == _OPEN and self._probe_end == NONE and srtt and not board.sacked:
+            pto = 2 * srtt + (MAX_ACK_DELAY_MS if board.flight_size == 1 else 0.0)
+            self._timer_kind, delay = _PROBE, min(pto, delay)
+        self._timer.set(delay)
+
+    def _on_timer(self) -> None:
+        now: float = self._socket.now
+        if self._timer_kind == _REORDERING:
+            self._go_on(now, 0)
+        elif self._timer_kind == _PROBE:
+            self._send_probe(now)
+        else:
+            self._time_out(now)
+
+    def _send_probe(self, now: float) -> None:
+        """A tail loss probe (RFC 8985, section 7.3) draws an ACK that shows what was lost."""
+        self._probe_is_retransmission = not self._has_new_data()
+        board = self._board
+        self._transmit(board.last_outstanding() if self._probe_is_retransmission else board.nxt, now)
+        self._probe_end, self._rto_at = board.nxt, now + self._round_trips.rto
+        self._set_timer(now, 0.0)
+
+    def _time_out(self, now: float) -> None:
+        self._round_trips.back_off()
+        self._rto_at = now + self._round_trips.rto
+        if self._state == _SYN_SENT:
+            self._syn_was_lost = True
+            self._socket.send(SYN, 0, True)
+            self._timer.set(self._round_trips.rto)
+            return
+        self._begin_recovery(_RTO_RECOVERY)
+        self._congestion.on_timeout()
+        while (sent := self._board.oldest_in_pipe()) is not None:
+            self._board.mark_lost(sent)
+        self._go_on(now, 0)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from emulator.errors import InputError, RunError
     from emulator.network.packet import Packet
     from emulator.routers.interface import HOLD, Router
+    from emulator.routers.pins import Pins
     from emulator.routers.port import Port
     from emulator.routers.split import Split
     from emulator.transport.interface import Socket, Transport
@@ -22,6 +23,7 @@ __all__ = [
     "HOLD",
     "InputError",
     "Packet",
+    "Pins",
     "Port",
     "Router",
     "RunError",
@@ -39,6 +41,7 @@ _HOMES = {
     "HOLD": "routers.interface",
     "InputError": "errors",
     "Packet": "network.packet",
+    "Pins": "routers.pins",
     "Port": "routers.port",
     "Router": "routers.interface",
     "RunError": "errors",

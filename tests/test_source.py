@@ -10,7 +10,7 @@ from emulator import Packet, Port, Router
 from tests.helpers import ROOT
 
 SOURCE = ROOT / "emulator"
-NOT_ROUTERS = {"interface.py", "port.py", "split.py", "catalogue.py"}
+NOT_ROUTERS = {"interface.py", "pins.py", "port.py", "split.py", "catalogue.py"}
 
 
 def nodes_of(path):

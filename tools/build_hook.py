@@ -25,6 +25,7 @@ PER_HOP = [
     "emulator/engine/sockets.py",
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
+    "emulator/routers/pins.py",
     "emulator/routers/port.py",
     "emulator/routers/split.py",
     *(

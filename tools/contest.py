@@ -188,6 +188,24 @@ class Contest:
         self.headline |= {"changes_ours": figure(totals[0]), "changes_tuned": figure(totals[1])}
         return table(["Case", "Lost", "Tuned lost", "Loss after 2 s %", "Tuned, after 2 s %"], rows)
 
+    def under_tcp(self) -> str:
+        scenarios = {
+            f"{name}, {speed}, TCP{' and a cut' * with_cut}": cases.under_tcp(name, speed, with_cut)
+            for with_cut in (False, True)
+            for name, speed in [*((name, "10M") for name in THREE), (THREE[0], "100M")]
+        }
+        rows = []
+        for case, scenario, *sides in self.meet(scenarios, OURS, TUNED):
+            rows.append([case])
+            for part in ("mean", "p99"):
+                ours, tuned = (
+                    statistics.fmean(run["tcp"]["completion_ms"][part] for run in runs) for runs in sides
+                )
+                what = f"the {part} transfer time over that of `tuned-link-state`"
+                ratio = self.held_to(1 if scenario["events"] else 1.05, ours / tuned, case, what)
+                rows[-1] += [figure(ours), figure(tuned), ratio]
+        return table(["Case", "Mean ms", "Tuned", "Ratio", "p99 ms", "Tuned", "Ratio"], rows)
+
     def faults(self) -> str:
         quick = FAST_REROUTE | {"hello_ms": 100, "dead_ms": 300}
         kinds = {
@@ -339,6 +357,7 @@ def main() -> None:
         "order": contest.light_and_in_order(),
         "harder": contest.harder(),
         "bound": contest.near_the_bound([*TUNED_ON, *UNUSED]),
+        "tcp": contest.under_tcp(),
         "other_rivals": contest.other_rivals(THREE),
         "grid": contest.grid(ROOT / "docs/contest-grid.png", seeds=5),
     }

@@ -101,10 +101,10 @@ def weak_points(network: str) -> tuple[str, str]:
     return graph.edges[link]["id"], topology.nodes[node].name
 
 
-def under_tcp(network: str, speed: str, with_cut: bool, sizes: object = "100kB") -> dict:
+def under_tcp(network: str, speed: str, with_cut: bool) -> dict:
     """Transfers arrive at 70% of the bound. The last seconds have no arrivals, so that all can finish."""
     warmup, stop = {"10M": (2, 12), "100M": (1, 3)}[speed]
-    entry = {"pattern": "uniform", "tcp": "cubic", "bytes": sizes, "load": 0.7, "stop": stop}
+    entry = {"pattern": "uniform", "tcp": "cubic", "bytes": "100kB", "load": 0.7, "stop": stop}
     events = [{"at": warmup + (stop - warmup) / 4, "fail": weak_points(network)[0]}] * with_cut
-    times = {"warmup": warmup, "duration": stop + 20}
+    times = {"warmup": warmup, "duration": stop + 40}
     return steady(network, speed) | {"traffic": [entry], "events": events, **times}

@@ -19,6 +19,7 @@ from emulator.scenario.topology_spec import (
     TopologySpec,
 )
 from emulator.scenario.traffic import PATTERNS, Traffic
+from emulator.scenario.transfer_sizes import Sizes
 
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """# Scenario reference
@@ -64,6 +65,7 @@ def reference() -> str:
         *(section(f"#### kind: {name}", model, Generator) for name, model in GENERATORS.items()),
         section("## traffic", Traffic),
         *(section(f"### pattern: {name}", model, Traffic) for name, model in PATTERNS.items()),
+        section("### bytes", Sizes),
         section("## events", Event),
         *(section(f"### {name}", model, Event) for name, model in VERBS.items()),
         section("## history", HistorySpec),

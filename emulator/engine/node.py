@@ -339,6 +339,10 @@ class Node(LocalTime):
         split = self._table.get(packet.destination)
         if split is None:
             return self._forward(packet, came_by)
+        if split.pins is not None and packet.is_tcp:
+            now = (self.now - self.skipped) / MS
+            pinned = split.pins.follow(packet, came_by, now) if packet.hops < split.most_hops else None
+            return self._forward(packet, came_by) if pinned is None else pinned
         port = split.only or split.pick(packet, (self.now - self.skipped) / MS)
         wait = port.busy_until_ns - self.now
         is_congested = wait > port.congested_past_ns or (wait > 0 and wait > split.most_wait_ms * MS)

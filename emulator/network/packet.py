@@ -96,3 +96,8 @@ class Packet:
         self.message: Any = None
         self.recipient: Callable[[Any], None] | None = None
         self.trace: Callable[[Packet, int, int, int], None] | None = None
+
+    @property
+    def is_tcp(self) -> bool:
+        """Whether it is of a transfer, whose sender slows down if packets are lost or reordered."""
+        return self.recipient is not None

@@ -19,18 +19,24 @@ from emulator.formats import learned_tables
 from emulator.formats.result_tables import write_tables
 from emulator.formats.text import read_text
 from emulator.network.limits import MAX_TABLE_BYTES
-from emulator.record.frames import PARTS
+from emulator.record.frames import OPTIONAL_PARTS, PARTS
 from emulator.record.outline import Outline, RunRecord
 from emulator.record.packet_log import PacketLog
 from emulator.record.parquet import read_timeline, write_timeline
 from emulator.record.sheet import summary_sheet
+from emulator.record.transfer_table import transfer_table
 from emulator.scenario.resolved import scenario_files
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 PACKETS = "packets.parquet"
 _STARTING_TABLES = "starting-tables.npz"
-_REQUIRED = {"summary.json", "scenario.yaml", "outline.json", *(f"{name}.parquet" for name in PARTS)}
+_REQUIRED = {
+    "summary.json",
+    "scenario.yaml",
+    "outline.json",
+    *(f"{name}.parquet" for name in PARTS.keys() - OPTIONAL_PARTS),
+}
 
 
 class Manifest(BaseModel):
@@ -75,6 +81,8 @@ class FolderWriter:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         write_tables(link_totals(emulation), folder / "utilisation")
+        if plan.has_tcp:
+            transfer_table(emulation).write_parquet(folder / "transfers.parquet")
         if learned := _learned_tables(emulation):
             learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:

@@ -85,11 +85,19 @@ PARTS = {
     "routes": Part("node:u2 destination:u2 channel:i4", "latest", ("node", "destination")),
     "estimates": Part("channel:i4 destination:u2 q_ms:f4", "latest", ("channel", "destination")),
     "splits": Part("channel:i4 destination:u2 share:f4", "snapshot"),
+    "windows": Part(
+        "flow:i4 window_bytes:f4 round_trip_ms:f4 delivered_bytes:f8",
+        "sum",
+        ("flow",),
+        gauges=("window_bytes", "round_trip_ms"),
+    ),
     "hops": Part("channel:i4 sent_s:f8 leaves_s:f8 arrives_s:f8", "sample"),
     "drops": Part("at_s:f8 node:i4 channel:i4 reason:u1", "sample"),
 }
 
 
+# A record need not have these.
+OPTIONAL_PARTS = {"windows"}
 # What these columns are taken to hold in a record that lacks them.
 OPTIONAL_COLUMNS = {
     "skipped_s": 0,

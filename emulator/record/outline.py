@@ -53,6 +53,9 @@ class FlowOutline(BaseModel):
     start_s: float
     stop_s: float | None
     bps: float
+    tcp: str | None = None
+    # It is one batch of transfers of a set size, which cannot be stopped.
+    ends_by_itself: bool = False
 
 
 class Outline(BaseModel):
@@ -122,7 +125,11 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
         flow_times=[
             FlowOutline(
-                start_s=one.start / SECOND, stop_s=one.stop and one.stop / SECOND, bps=8 * one.size * one.rate
+                start_s=one.start / SECOND,
+                stop_s=one.stop and one.stop / SECOND,
+                bps=8 * one.size * one.rate,
+                tcp=one.tcp.name if one.tcp else None,
+                ends_by_itself=bool(one.bytes) and not one.has_volume,
             )
             for one in (plan.demands[flow].traffic for flow in plan.flows)
         ],

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from emulator.network.units import SECOND
-from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, PARTS, Frame, Rows
+from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, OPTIONAL_PARTS, PARTS, Frame, Rows
 from emulator.record.outline import Outline
 from emulator.record.timeline import MOST_FRAMES, Timeline
 
@@ -43,6 +43,8 @@ def read_timeline(folder: Path, outline: Outline) -> Timeline:
         raise ValueError("series.parquet has no rows")
     frames = [Frame(int(start), int(end), {}) for start, end in bounds]
     for name, part in PARTS.items():
+        if name in OPTIONAL_PARTS and not (folder / f"{name}.parquet").exists():
+            continue
         columns = list(part.dtype.names or ())
         table = _read(folder / f"{name}.parquet", ["frame", *columns], _MOST_ROWS)
         rows = part.rows(*(table[column].to_numpy() for column in columns))

@@ -45,6 +45,7 @@ class Recorder(Observer):
         self._credit = _ENTRIES_TO_START_WITH
         self._messages = 0
         self._until_sample = 0
+        self._delivered: Counter[int] = Counter()
         self._hops: list[tuple[int, float, float, float]] = []
         self._start_frame()
 
@@ -166,6 +167,19 @@ class Recorder(Observer):
         self._cost += cost * times
         self._hop_count += hops * times
 
+    def _windows(self) -> list[tuple[int, float, float, int]]:
+        """Of the named TCP flows, by their places among the flows."""
+        workloads, rows = {one.flow: one for one in self._emulation.traffic.workloads}, []
+        for place, flow in enumerate(self._emulation.plan.flows if workloads else ()):
+            if one := workloads.get(flow):
+                delivered, self._delivered[flow] = (
+                    one.delivered_bytes - self._delivered[flow],
+                    one.delivered_bytes,
+                )
+                if delivered or one.window >= 1:
+                    rows.append((place, one.window, one.round_trip, delivered))
+        return rows
+
     def _traffic(self) -> dict[str, Rows]:
         totals = (
             self._sent,
@@ -191,6 +205,7 @@ class Recorder(Observer):
             "series": [(*totals, *self._fates[DROPS.start :], *gauges)],
             "hops": self._hops,
             "drops": drops,
+            "windows": self._windows(),
         }
         self._hops = []
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items() if rows}

@@ -12,7 +12,9 @@ from emulator.engine.summary_types import (
     EventOutcome,
     RouteSeen,
     Summary,
+    TcpOutcome,
 )
+from emulator.network.units import bit_rate_text
 from emulator.scenario.expect import ExpectationResult
 
 MISSED = "MISSED"
@@ -67,7 +69,7 @@ def direction(link: Mapping[str, Any]) -> str:
 def summary_sheet(runs: list[Summary]) -> list[Line]:
     sheet = _Sheet(runs)
     sheet.row("", lambda run: run["router"])
-    for section in (_totals, _events, _flows, _pairs, _expectations):
+    for section in (_totals, _transfers, _events, _flows, _pairs, _expectations):
         section(sheet)
     return sheet.lines
 
@@ -138,6 +140,36 @@ def _peak(run: Summary) -> str:
     return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
 
 
+def _transfers(sheet: _Sheet) -> None:
+    if all("tcp" in run for run in sheet.runs):
+        sheet.heading("TCP")
+        _tcp_rows(sheet, [run["tcp"] for run in sheet.runs])
+
+
+def _tcp_rows(sheet: _Sheet, outcomes: list[TcpOutcome]) -> None:
+    sheet.add("  transfers", map(_transfer_count, outcomes))
+    if any(one["completed"] or one["unfinished"] for one in outcomes):
+        sheet.add("  completion, ms", (_completion(one["completion_ms"]) for one in outcomes))
+    sheet.add("  goodput", (bit_rate_text(one["goodput_bps"]) for one in outcomes))
+    sheet.add("  retransmitted", (f"{one['retransmitted']:,}" for one in outcomes))
+
+
+def _transfer_count(tcp: TcpOutcome) -> str:
+    counts = {
+        "completed": tcp["completed"],
+        "unfinished": tcp["unfinished"],
+        "long": tcp["transfers"] - tcp["completed"] - tcp["unfinished"],
+    }
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
+
+
+def _completion(times: Distribution) -> str:
+    parts = {"mean": times["mean"], "p50": times["p50"], "p99": times["p99"]}
+    return ", ".join(
+        f"{name} {'unknown' if time is None else f'{time:,.1f}'}" for name, time in parts.items()
+    )
+
+
 def _events(sheet: _Sheet) -> None:
     if sheet.runs[0]["events"]:
         sheet.heading("Events")
@@ -156,6 +188,8 @@ def _flows(sheet: _Sheet) -> None:
         sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
         if "delay_ms" in flows[0]:
             sheet.add("  delay, ms", (_spread(flow["delay_ms"], "p99") for flow in flows))
+        if all("tcp" in flow for flow in flows) and len(sheet.runs[0]["flows"]) > 1:
+            _tcp_rows(sheet, [flow["tcp"] for flow in flows])
         histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
         sightings = sorted(
             {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()

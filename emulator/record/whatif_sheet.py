@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from emulator.network.units import bit_rate_text
 from emulator.record.sheet import busiest, percent
 
 TERMS = {
@@ -10,6 +11,8 @@ TERMS = {
     "Delay ms": "is the mean of the packets that arrived",
     "Pairs cut": "counts the ordered pairs of nodes that are left with no path",
     "Utilisation": "is the traffic offered to the busiest link over its bandwidth; past 100% it drops",
+    "Transfer ms": "is the mean time of the transfers that ended after the failure",
+    "Goodput": "is the payload that TCP delivered in order, from the failure on",
     "Misses": "are the scenario's expectations that the case breaks, or the error that ended its run",
 }
 
@@ -24,6 +27,12 @@ def method(found: dict[str, Any]) -> list[str]:
 
 
 def worst(found: dict[str, Any]) -> str:
+    if "tcp" in (case := found["cases"][0]) and "tcp" in found["baseline"]:
+        goodput, usual = (bit_rate_text(one["tcp"]["goodput_bps"]) for one in (case, found["baseline"]))
+        return (
+            f"The worst failure is {case['kind']} {case['label']}. It leaves a goodput of {goodput}, against "
+            f"{usual} with nothing failed. Transfers left unfinished: {case['tcp']['unfinished']:,}."
+        )
     finished = [case for case in found["cases"] if case["loss"] is not None]
     if not finished:
         return "No case has a figure for its loss."
@@ -52,7 +61,9 @@ def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
 def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """The first row is the scenario as it is."""
     has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
-    headings = ["Failed", *(term for term in TERMS if has_bandwidths or term != "Utilisation")]
+    has_tcp = any("tcp" in case for case in found["cases"])
+    applies = {"Utilisation": has_bandwidths, "Transfer ms": has_tcp, "Goodput": has_tcp}
+    headings = ["Failed", *(term for term in TERMS if applies.get(term, True))]
 
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
@@ -64,8 +75,17 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
             "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
             f"{case['pairs_cut']:,}",
             *([busiest(case["utilisation"])] if has_bandwidths else []),
+            *(_tcp_cells(case["tcp"]) if has_tcp else []),
             "; ".join(case["missed"]),
         ]
 
     failures = (row(f"{one['kind']} {one['label']}", one) for one in found["cases"])
     return headings, [row("nothing", found["baseline"]), *failures]
+
+
+def _tcp_cells(tcp: dict[str, Any]) -> list[str]:
+    mean = tcp["completion_ms"]["mean"]
+    time = (
+        f"{tcp['unfinished']:,} unfinished" if tcp["unfinished"] else "-" if mean is None else f"{mean:,.1f}"
+    )
+    return [time, bit_rate_text(tcp["goodput_bps"])]

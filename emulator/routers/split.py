@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from emulator.network.packet import HASHES, Packet
+from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
 _BUCKETS: Final = 256
@@ -29,6 +30,7 @@ class Split:
         "most_wait_ms",
         "only",
         "pause_ms",
+        "pins",
         "shares",
         "slack",
     )
@@ -41,12 +43,15 @@ class Split:
         pause_ms: float = _NEVER,
         slack: float = _NEVER,
         salt: int = 1,
+        pins: Pins | None = None,
     ) -> None:
         self.exits = list(exits)
         self.pause_ms, self.slack = float(pause_ms), float(slack)
         # A packet that has made this many hops, or would wait longer than this, is left to the router.
         self.most_hops = HASHES
         self.most_wait_ms = _NEVER
+        # If set, TCP follows these, and the router is asked about a conversation that has none.
+        self.pins = pins
         self._salt = salt % (HASHES - 1) or 1
         self._buckets: dict[int, int] = {}
         self._used_at: dict[int, float] = {}

@@ -33,7 +33,12 @@ class TunedLinkState(LinkState):
         return weight + (round(port.metric) if port.is_drained else 0)
 
     def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
-        """The weights assume an even split, which a few large conversations would spoil in a plain hash."""
+        """The weights assume an even split, which a few large conversations would spoil in a plain hash.
+
+        TCP is hashed all the same, since reordering would cost it more.
+        """
+        if packet.is_tcp:
+            return super().among_equals(next_hops, packet)
         key = packet.destination, tuple(next_hops)
         if key not in self.splits:
             self.splits[key] = Split(

@@ -26,11 +26,10 @@ def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
     checked = NOWHERE.validate(Flow, {**flow, "pattern": "flow", "start": Nanoseconds(start)})
     amended = _amended(plan, traffic=[*plan.scenario.traffic, checked])
     new = amended.demands[-1]
-    for one in (amended.demands[flow] for flow in plan.flows):
-        if (one.pairs, one.traffic.rate) == (
-            new.pairs,
-            new.traffic.rate,
-        ) and one.traffic.start <= start < one.stop:
+    # A transfer of a set size ends by itself, so another like it is no slip.
+    for one in (amended.demands[flow] for flow in plan.flows if not (new.at_once and checked.bytes)):
+        is_alike = all(getattr(one.traffic, key) == getattr(new.traffic, key) for key in ("rate", "bytes"))
+        if is_alike and one.pairs == new.pairs and one.traffic.start <= start < one.stop:
             raise InputError("that flow is already running; stop it, or give this one another rate")
     return amended
 

@@ -29,6 +29,10 @@ def _share(part: float, whole: float) -> float | None:
 
 
 FIGURES: dict[str, Callable[[Summary], float | None]] = {
+    "Transfer ms": lambda run: run["tcp"]["completion_ms"]["mean"] if "tcp" in run else None,
+    "Transfer p99 ms": lambda run: run["tcp"]["completion_ms"]["p99"] if "tcp" in run else None,
+    "Unfinished": lambda run: run["tcp"]["unfinished"] if "tcp" in run else None,
+    "Goodput Mbit/s": lambda run: run["tcp"]["goodput_bps"] / 1e6 if "tcp" in run else None,
     "Loss %": lambda run: None if run["loss"] is None else 100 * run["loss"],
     "Delay ms": lambda run: run["delay_ms"]["mean"],
     "p99 ms": lambda run: run["delay_ms"]["p99"],
@@ -43,6 +47,10 @@ FIGURES: dict[str, Callable[[Summary], float | None]] = {
 TERMS = {
     "Runs": "counts those that finished. The figures leave out the rest, so they may flatter that router",
     "Of bound": "is the traffic, as a share of the most that any routing could carry",
+    "Transfer ms": "is the mean time from a transfer's SYN to its last byte. It is unknown if one never ends",
+    "Transfer p99 ms": "is the time that 99% of transfers stay within",
+    "Unfinished": "counts the transfers that did not end",
+    "Goodput Mbit/s": "is the payload that TCP delivered in order. Here the highest is the best",
     "Loss %": "is the share of packets that did not arrive",
     "Delay ms": "is the mean time from source to destination",
     "p99 ms": "is the delay that 99% of packets stay within",
@@ -68,7 +76,9 @@ class Group:
 
     def absence(self, figure: str) -> str:
         """Why it has no interval."""
-        return "failed" if not self.runs else "never" if figure == "Recovery ms" else "-"
+        if not self.runs:
+            return "failed"
+        return "never" if figure == "Recovery ms" else "unknown" if figure.startswith("Transfer") else "-"
 
 
 @dataclass(frozen=True)
@@ -106,7 +116,13 @@ class Comparison:
 
     @property
     def figures(self) -> list[str]:
+        tcp = [run["tcp"] for run in self.runs if "tcp" in run]
+        has_sizes = any(one["completed"] or one["unfinished"] for one in tcp)
         applies = {
+            "Transfer ms": has_sizes,
+            "Transfer p99 ms": has_sizes,
+            "Unfinished": any(one["unfinished"] for one in tcp),
+            "Goodput Mbit/s": bool(tcp),
             "Recovery ms": any(run["events"] for run in self.runs),
             "Busiest link %": any(run["utilisation"]["max"] is not None for run in self.runs),
         }
@@ -127,12 +143,13 @@ class Comparison:
         ]
         return list(rows[0]), [list(row.values()) for row in rows]
 
-    def lowest(self, figure: str) -> list[int]:
-        """Groups with the lowest mean at their setting, unless all tie. Those with a failed run are out."""
+    def best(self, figure: str) -> list[int]:
+        """Groups with the best mean at their setting, unless all tie. Those with a failed run are out."""
         by_setting: defaultdict[tuple[str, ...], dict[int, float]] = defaultdict(dict)
+        sign = -1 if figure == "Goodput Mbit/s" else 1
         for index, group in enumerate(self.groups):
             if len(group.runs) == self.seeds:
-                mean = found.mean if (found := group.interval(figure)) else math.inf
+                mean = sign * found.mean if (found := group.interval(figure)) else math.inf
                 by_setting[tuple(group.varied.values())][index] = float(f"{mean:.4g}")
         return [
             index

@@ -19,7 +19,11 @@ _MARK = "study.json"
 # What is made from all the results together.
 _OUTPUTS = [
     *(f"{table}.{ending}" for table in ("runs", "cases") for ending in ("csv", "parquet")),
-    *(f"{name}.{ending}" for name in ("delay", "loss", "recovery") for ending in ("png", "svg", "pdf")),
+    *(
+        f"{name}.{ending}"
+        for name in ("transfer", "goodput", "delay", "loss", "recovery")
+        for ending in ("png", "svg", "pdf")
+    ),
     "report.html",
 ]
 

@@ -57,8 +57,14 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
 
 def _rank(row: dict[str, Any]) -> tuple[float, ...]:
     utilisation = row["utilisation"] and row["utilisation"]["max"]
-    return row["ok"], *(
-        -(figure or 0) for figure in (row["loss"], row["pairs_cut"], row["delay_ms"], utilisation)
+    # TCP slows down rather than lose packets, so its damage shows in what it gets done.
+    tcp = row.get("tcp") or {"unfinished": 0, "completion_ms": {"mean": 0}, "goodput_bps": 0}
+    return (
+        row["ok"],
+        -tcp["unfinished"],
+        -(tcp["completion_ms"]["mean"] or 0),
+        tcp["goodput_bps"],
+        *(-(figure or 0) for figure in (row["loss"], row["pairs_cut"], row["delay_ms"], utilisation)),
     )
 
 
@@ -98,4 +104,5 @@ def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
         "utilisation": run["utilisation"],
         "sla_broken": run["sla_broken"],
         "digest": run["digest"],
+        **({"tcp": run["tcp"]} if "tcp" in run else {}),
     }

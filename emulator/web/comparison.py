@@ -52,6 +52,8 @@ def _verdict(comparison: Comparison) -> list[str]:
     failed = (
         [f"Runs that failed: {len(comparison.failures):,} of {planned:,}."] if comparison.failures else []
     )
+    if "Goodput Mbit/s" in comparison.figures:
+        return [*failed, _tcp_verdict(comparison)]
     losses = [(found.mean, group) for group in groups if (found := group.interval("Loss %"))]
     if not losses:
         return [*failed, "No run has a figure for its loss."]
@@ -67,7 +69,7 @@ def _verdict(comparison: Comparison) -> list[str]:
             for loss, group in sorted(losses, key=lambda one: one[0])
         ]
         return [*failed, f"Of the packets sent, {listed(each, len(each))}."]
-    wins = Counter(groups[index].router for index in comparison.lowest("Loss %"))
+    wins = Counter(groups[index].router for index in comparison.best("Loss %"))
     least, most = (percent(pick(loss for loss, _ in losses) / 100) for pick in (min, max))
     spread = f"Over {settings} settings, the loss is {least if least == most else f'from {least} to {most}'}."
     return [
@@ -75,6 +77,21 @@ def _verdict(comparison: Comparison) -> list[str]:
         spread,
         *(f"{router} loses least at {count} of them." for router, count in wins.most_common()),
     ]
+
+
+def _tcp_verdict(comparison: Comparison) -> str:
+    """TCP causes loss on purpose, so that says little of a router."""
+    has_sizes = "Transfer ms" in comparison.figures
+    figure, what = (
+        ("Transfer ms", "mean transfer time in ms") if has_sizes else ("Goodput Mbit/s", "goodput in Mbit/s")
+    )
+    groups = comparison.groups
+    if groups[0].varied:
+        wins = Counter(groups[index].router for index in comparison.best(figure)).most_common()
+        each = [f"{router} at {count}" for router, count in wins] or ["no router alone at any"]
+        return f"The best {what} is had by {listed(each, len(each))} of the settings."
+    each = [f"{group.interval(figure) or group.absence(figure)} with {group.router}" for group in groups]
+    return f"The {what} is {listed(each, len(each))}."
 
 
 def _facts(comparison: Comparison, changes: Mapping[str, object]) -> dict[str, str]:
@@ -92,11 +109,15 @@ def _results(comparison: Comparison) -> str:
     marks = {
         (row, headings.index(figure)): "best"
         for figure in comparison.figures
-        for row in comparison.lowest(figure)
+        for row in comparison.best(figure)
     }
-    best = " A star marks the lowest, which is the best, among the routers at one setting." if marks else ""
+    best = " A star marks the best among the routers at one setting." if marks else ""
     for row, cells in enumerate(rows):
-        marks |= {(row, column): "bad" for column, cell in enumerate(cells) if cell in ("never", "failed")}
+        marks |= {
+            (row, column): "bad"
+            for column, cell in enumerate(cells)
+            if cell in ("never", "failed", "unknown")
+        }
     method = sheet.paragraphs([f"{comparison.method.capitalize()}.{best}"], "faint")
     return method + sheet.table(headings, rows, terms=TERMS, marks=marks)
 

@@ -12,7 +12,13 @@ from emulator.formats.figures import COLOURS
 from emulator.formats.labels import shortened
 from emulator.studies.compare import Comparison, Group
 
-_PANELS = {"delay": "Delay ms", "loss": "Loss %", "recovery": "Recovery ms"}
+_PANELS = {
+    "transfer": "Transfer ms",
+    "goodput": "Goodput Mbit/s",
+    "delay": "Delay ms",
+    "loss": "Loss %",
+    "recovery": "Recovery ms",
+}
 _MARKERS, _DASHES = "os^vD", ["-", "--", ":", "-."]
 # In inches, and as a share of the plot's height.
 _LEGEND_ROW, _ROW_ABOVE = 0.13, 0.06

@@ -129,3 +129,21 @@ def test_the_shares_and_prices_of_a_split_are_shown(page, qroute):
     expect(page.locator("#details tr:has(th:text-is('price'))")).to_be_visible()
     shares = page.locator("#details tr:has(th:text-is('C')) small").all_inner_texts()
     assert [int(share[:-1]) for share in shares] == pytest.approx([53, 47], abs=6)
+
+
+def test_a_transfer_that_is_started_by_hand_is_charted_and_repeats(page):
+    with serving("watch", "square.yaml", "--set=topology.defaults.bandwidth=4M", "--out=run") as (
+        url,
+        process,
+    ):
+        open_view(page, url)
+        page.click("text=Add traffic or a link")
+        page.select_option("#transfer [name=to]", "D")
+        page.click("text=Start TCP")
+        page.select_option("#destination", label="D")
+        expect(page.locator("#flow-charts h3", has_text="Rate")).to_have_text(
+            re.compile(r"Rate3\.\d+ Mbit/s")
+        )
+        process.send_signal(signal.SIGINT)
+        printed, _ = process.communicate()
+    assert run("run/scenario.yaml")["digest"] in printed

@@ -33,7 +33,9 @@ class SampledChannel(Channel):
         "_hidden_bytes",
         "_inputs",
         "_looked_at",
+        "_mean_size",
         "_measured_for",
+        "_noted_packets",
         "_queue_places",
         "_until_look",
         "_until_note",
@@ -51,6 +53,8 @@ class SampledChannel(Channel):
         self._looked_at, self._measured_for = LONG_AGO, 0.0
         self._until_note = self._until_look = 1
         self._usual_wait = self._work = 0
+        # A buffer of so many packets is as many bytes for a small one as for a large one. 0 until measured.
+        self._mean_size, self._noted_packets = 0, 0.0
         # The most that an object here has stood for, beyond one packet. While that is 0, nothing is sampled.
         self._hidden_bytes = self._bucket_bytes = 0
 
@@ -69,7 +73,7 @@ class SampledChannel(Channel):
     def _expect_object(self, size: int, weight: int) -> None:
         self._expect_size(size)
         self._weight, self._work = weight, self.transmit_time(size * weight)
-        buffer = min(self._most_bytes, self._queue_places * max(size, 1))
+        buffer = min(self._most_bytes, self._queue_places * (self._mean_size or max(size, 1)))
         self._longest_wait = round(min(buffer * self.byte_time, NEVER)) if self.byte_time else NEVER
         if (hidden := size * (weight - 1)) > self._hidden_bytes:
             # A buffer absorbs bunching too, and the sooner it is reached, the sooner an overload shows.
@@ -119,6 +123,7 @@ class SampledChannel(Channel):
     def _note(self, packet: Packet, now: int) -> None:
         noted, came_by = self._bytes_by_input, packet.last_channel
         noted[came_by] = noted.get(came_by, 0.0) + _OBJECTS_A_NOTE * packet.size * packet.weight
+        self._noted_packets += _OBJECTS_A_NOTE * packet.weight
         self._until_note = _OBJECTS_A_NOTE
         self._until_look -= 1
         if not self._until_look:
@@ -127,8 +132,12 @@ class SampledChannel(Channel):
     def _look_at_load(self, now: int) -> None:
         is_first, self._until_look = self._looked_at == LONG_AGO, _NOTES_A_LOOK
         span, self._looked_at = self._measured_for + (now - self._looked_at), now
+        self._mean_size = round(sum(self._bytes_by_input.values()) / self._noted_packets)
+        self._noted_packets *= _MEMORY
+        self._expect_object(self._size, self._weight)
         if is_first or not span or not self.byte_time:
             self._bytes_by_input, self._measured_for, self._usual_wait = {}, 0.0, 0
+            self._noted_packets = 0.0
             return
         loads = {one: size * self.byte_time / span for one, size in self._bytes_by_input.items()}
         # One object's time is as long a wait as sampling hides. The bucket shows any more.

@@ -6,15 +6,42 @@ overload. A price can. It is the Lagrange multiplier of the link's capacity, fou
 `scale` is the node's mean distance to the others, so that one rule fits a data centre and a continent.
 """
 
+from typing import NamedTuple
+
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
 # The use is smoothed over about this many packets' time.
 PACKETS_TO_TRUST = 80
 _MOST_EXCESS = 0.5
-# In scales: the price at which the target is half way to a full link, and the highest price.
-_HALF_LIFT, _HIGHEST_PRICE = 2, 30
-_KNEE, _SLOPE = 0.85, 2.5
+# In scales: the price at which the target is half way to a full link.
+_HALF_LIFT = 2
+
+
+class Temper(NamedTuple):
+    """How an exit's price answers its load.
+
+    `headroom` lowers the target, and the uses at which learning and the toll begin. `pace` scales the price's
+    steps. `slope` is the toll's, and `highest` the price's limit in scales.
+    """
+
+    headroom: float = 0
+    pace: float = 1
+    slope: float = 2.5
+    highest: float = 30
+
+
+OPEN_LOOP = Temper()
+# TCP comes in bursts that need more room, and fills a link without overloading it.
+_TCP = Temper(headroom=0.25, pace=0.15, slope=0.5, highest=5)
+_KNEE, _USE_TO_WAKE = 0.85, 0.7
+
+
+def temper_for(tcp_share: float) -> Temper:
+    if not tcp_share:
+        return OPEN_LOOP
+    return Temper(*(usual + tcp_share * (tcp - usual) for usual, tcp in zip(OPEN_LOOP, _TCP, strict=True)))
 
 
 def lifted_target(target: float, price: float, scale: float) -> float:
@@ -22,22 +49,28 @@ def lifted_target(target: float, price: float, scale: float) -> float:
     return target + (1 - target) * price / (price + _HALF_LIFT * scale)
 
 
-def next_price(price: float, use: float, target: float, rate: float, scale: float) -> float:
+def next_price(
+    price: float, use: float, target: float, rate: float, scale: float, temper: Temper = OPEN_LOOP
+) -> float:
     """It grows in proportion to itself, which is what reaches a far detour in time."""
-    excess = min(max(use - lifted_target(target, price, scale), -_MOST_EXCESS), _MOST_EXCESS)
-    return min(max(price + rate * (scale + price) * excess, 0.0), _HIGHEST_PRICE * scale)
+    excess = min(
+        max(use - lifted_target(target - temper.headroom, price, scale), -_MOST_EXCESS), _MOST_EXCESS
+    )
+    return min(max(price + temper.pace * rate * (scale + price) * excess, 0.0), temper.highest * scale)
 
 
-def toll(price: float, use: float, scale: float) -> float:
+def toll(price: float, use: float, scale: float, temper: Temper = OPEN_LOOP) -> float:
     """The price remembers past overload. The second term answers the present load, and damps the swings."""
-    return price + _SLOPE * (scale + price) * min(max(use - _KNEE, 0.0), 1.0)
+    return price + temper.slope * (scale + price) * min(max(use - _KNEE + temper.headroom, 0.0), 1.0)
 
 
 class ExitMeter:
     """One exit's use, which is the bytes offered to it over its capacity, and the toll that follows."""
 
-    def __init__(self, port: Port, now: float) -> None:
+    def __init__(self, port: Port, pins: Pins, now: float) -> None:
         self.port = port
+        self._pins, self._pinned = pins, pins.load_on(port)
+        self._pinned_bytes, self._tcp_share = 0, 0.0
         self.use = self.price = self.toll = 0.0
         # How much of what the use is smoothed over was in the last reading.
         self.trust = 1.0
@@ -45,6 +78,10 @@ class ExitMeter:
         self.turned_away = 0.0
         self._read_at, self._offered, self._sent = now, port.offered, port.sent
         self._packet_size = float(REFERENCE_SIZE)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.use > _USE_TO_WAKE - self._tcp_share * _TCP.headroom
 
     def read(self, now: float) -> None:
         port, span = self.port, now - self._read_at
@@ -54,10 +91,17 @@ class ExitMeter:
         if offered and packets:
             self._packet_size = offered / packets
         self.trust = span / max(PACKETS_TO_TRUST * self._packet_size * port.byte_time, span)
+        pinned, self._pinned_bytes = self._pinned.bytes - self._pinned_bytes, self._pinned.bytes
+        if offered:
+            self._tcp_share += self.trust * (min(pinned / offered, 1) - self._tcp_share)
+        if pinned and now - self._pinned.shared_at > self._pins.pause_ms:
+            # A transfer that has the link to itself takes what it finds, and crowds nobody out.
+            offered = max(offered - pinned, 0)
         self.use += self.trust * ((offered + self.turned_away) * port.byte_time / span - self.use)
         self._read_at, self._offered, self._sent, self.turned_away = now, port.offered, port.sent, 0
 
     def reprice(self, target: float, rate: float, scale: float) -> None:
         """A reading of few packets is noisy, so it moves the price less."""
-        self.price = next_price(self.price, self.use, target, rate * self.trust**0.5, scale)
-        self.toll = toll(self.price, self.use, scale)
+        temper = temper_for(self._tcp_share)
+        self.price = next_price(self.price, self.use, target, rate * self.trust**0.5, scale, temper)
+        self.toll = toll(self.price, self.use, scale, temper)

@@ -8,6 +8,7 @@ import numpy as np
 
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.routers.interface import DRAINED_MS, HOLD, Decision
+from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 from emulator.routers.q_multipath.advertising import (
     LoadAdvert,
@@ -24,8 +25,8 @@ from emulator.routers.q_multipath.prices import ExitMeter
 from emulator.routers.q_multipath.settings import QMultipathSettings
 from emulator.routers.split import Split
 
-# Learning starts when an exit is this full, and stops after this many steps with nothing to balance.
-_USE_TO_WAKE, _STEPS_TO_SLEEP = 0.7, 10
+# Learning stops after this many steps with nothing to balance.
+_STEPS_TO_SLEEP = 10
 # In packets' transmit times: the shortest step, and the wait at which a packet looks for a quicker exit.
 _PACKETS_A_STEP, _PACKETS_TO_LOOK_ROUND = 20, 16
 # Under load a conversation moves after a pause of so many scales, or if its exit is so many packets ahead.
@@ -33,6 +34,12 @@ _PAUSE, _SLACK = 0.5, 2
 # A step's effect is heard a round trip later. Steps that are shorter than this many scales are smaller.
 _LEAST_STEP_IN_SCALES = 0.5
 _MOST_HELD = 500
+# A transfer meets a queue in each of its round trips, so that counts for more than it does for one packet.
+_WAITS_A_TRANSFER = 2
+# A transfer may change exit after a pause as long as a queue of this many packets.
+_PACKETS_TO_PAUSE = 100
+# Its exit is also reviewed now and then, and left if prices have made that path dearer by this share.
+_PAUSES_TO_REVIEW, _LEAST_REVIEW_MS, _PRICE_TO_MOVE = 8, 500, 0.2
 # How much a packet that left a short queue counts towards that exit's use. From a long one it counts in full.
 _HINT = 0.5
 
@@ -47,7 +54,8 @@ class QMultipath(IdleRoutes):
         self.splits = self.forwarding_table
         self.idle_splits: dict[tuple[Port, ...], Split] = {}
         self.detours: dict[int, list[tuple[float, Port]]] = {}
-        self.meters = {port: ExitMeter(port, self.now) for port in self.exits}
+        self.pins = Pins(0)
+        self.meters = {port: ExitMeter(port, self.pins, self.now) for port in self.exits}
         self.learner: SplitLearner | None = None
         # The destinations whose idle route has changed since the last step.
         self.rerouted: set[int] = set()
@@ -69,11 +77,40 @@ class QMultipath(IdleRoutes):
         if not (split := self.splits.get(d) or self._split_for(d)):
             return self._without_route(packet)
         self.splits[d] = split
+        if packet.is_tcp:
+            return self._place(packet, came_by, split)
         port = split.pick(packet, self.now)
         is_slow = port.is_congested or port.wait > split.most_wait_ms
         if is_slow or port is came_by or packet.hops >= split.most_hops:
             return self.divert(packet, came_by, port)
         return port
+
+    def _place(self, packet: Packet, came_by: Port | None, split: Split) -> Port:
+        """TCP takes reordering for loss, so a transfer is given one exit."""
+        d, pins, now = packet.destination, self.pins, self.now
+        if not pins.pause_ms:
+            self._take_measure_of_network()
+        port = pins.exit_of(packet, now)
+        if packet.hops >= split.most_hops:
+            port = super().next_hop(d)
+        elif not port or port is came_by or not self.is_usable(port) or self._is_priced(port, d):
+            choices = [
+                (q + _WAITS_A_TRANSFER * one.wait, self.random.random(), one)
+                for q, one in self._detours(d)
+                if one is not came_by
+            ]
+            port = min(choices)[2] if choices else None
+        port = port or split.pick(packet, now)
+        review_ms = self.random.uniform(1, 3) * max(_LEAST_REVIEW_MS, _PAUSES_TO_REVIEW * pins.pause_ms)
+        pins.pin(packet, port, now, now + review_ms)
+        self.note_queue(port)
+        return port
+
+    def _is_priced(self, port: Port, d: int) -> bool:
+        learner, y = self._learner_for(d), self.neighbours[port]
+        return bool(
+            learner and learner.q[learner.rows[port], d] > (y.cost + y.value[d]) * (1 + _PRICE_TO_MOVE)
+        )
 
     def divert(self, packet: Packet, came_by: Port | None, planned: Port) -> Decision:
         """Takes the downstream exit that is quickest, given the queues as they are now."""
@@ -105,6 +142,7 @@ class QMultipath(IdleRoutes):
             del self.splits[d]
         for d in self.detours.keys() & changed:
             del self.detours[d]
+        self.pins.forget(changed)
         if self.learner:
             self.rerouted |= changed
 
@@ -123,12 +161,17 @@ class QMultipath(IdleRoutes):
         if not (learner := self._learner_for(d)):
             ties = tuple(port for q, port in choices if q <= choices[0][0] * TIE)
             return self.idle_splits.get(ties) or self.idle_splits.setdefault(
-                ties, Split(ties, salt=self.salt)
+                ties, Split(ties, salt=self.salt, pins=self.pins)
             )
         flowlet_ms = self.settings.flowlet_ms
         pause_ms, slack = (flowlet_ms, inf) if flowlet_ms else (_PAUSE * self.scale, _SLACK)
         split = Split(
-            learner.exits, learner.policy[:, d].tolist(), pause_ms=pause_ms, slack=slack, salt=self.salt
+            learner.exits,
+            learner.policy[:, d].tolist(),
+            pause_ms=pause_ms,
+            slack=slack,
+            salt=self.salt,
+            pins=self.pins,
         )
         split.most_hops = self.hop_budget - self.hops[d]
         split.most_wait_ms = _PACKETS_TO_LOOK_ROUND * self._packet_time() or inf
@@ -175,7 +218,7 @@ class QMultipath(IdleRoutes):
     def on_new_port(self, port: Port) -> None:
         super().on_new_port(port)
         if port.is_exit:
-            self.meters[port] = ExitMeter(port, self.now)
+            self.meters[port] = ExitMeter(port, self.pins, self.now)
             if self.learner:
                 self._start_learning()
 
@@ -183,7 +226,7 @@ class QMultipath(IdleRoutes):
         if not self.learner:
             for meter in self.meters.values():
                 meter.read(self.now)
-                if meter.use > _USE_TO_WAKE:
+                if meter.is_busy:
                     self._wake()
 
     def _wake(self) -> SplitLearner | None:
@@ -202,6 +245,7 @@ class QMultipath(IdleRoutes):
         distances = [value for value in self.value if 0 < value < DRAINED_MS]
         self.scale = sum(distances) / len(distances) if distances else 1.0
         self.hop_budget = hop_budget(max(self.hops))
+        self.pins.pause_ms = self.settings.flowlet_ms or _PACKETS_TO_PAUSE * self._packet_time() + self.scale
 
     def _step(self) -> None:
         learner, settings, meters, step_ms = (
@@ -225,7 +269,7 @@ class QMultipath(IdleRoutes):
         self._publish(learner, learner.step([meter.toll for meter in meters], rate, self.now).tolist())
         if is_loaded := learner.is_loaded.any():
             self._advertise(learner, step_ms)
-        is_busy = is_loaded or any(meter.use > _USE_TO_WAKE or meter.price for meter in meters)
+        is_busy = is_loaded or any(meter.is_busy or meter.price for meter in meters)
         self.calm_steps = 0 if is_busy else self.calm_steps + 1
         if self.calm_steps < _STEPS_TO_SLEEP:
             self.after(step_ms, self._step)

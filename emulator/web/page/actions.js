@@ -79,6 +79,7 @@ export function attachActions(view, send, tell) {
     degrade: (values) => act({ degrade: link(), one_way: isTicked("one-way"), ...values }),
     load: (values) => act(values),
     flow: (values) => act(values, "flow"),
+    transfer: (values) => act({ tcp: "cubic", ...values }, "flow"),
     "add-link": (values) => act({ add_link: values }),
   };
   for (const [id, submit] of Object.entries(forms)) {

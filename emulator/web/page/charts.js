@@ -1,7 +1,8 @@
-// The charts of the whole run, and the pace at which they and the chosen link's are redrawn.
+// The charts of the whole run, and the pace at which they, a link's and a flow's are redrawn.
 
 import { binsOf, stepsOf } from "./bins.js";
 import { byId } from "./dom.js";
+import { FlowCharts } from "./flow_charts.js";
 import { number, rate } from "./format.js";
 import { LinkCharts } from "./link_charts.js";
 import { marksOf, showMarks } from "./marks.js";
@@ -27,7 +28,7 @@ export class Charts {
     this.view = view;
     this.specs = view.store.setup.charts;
     this.panes = this.specs.map((chart) => new Pane(view, byId("charts"), chart));
-    this.link = new LinkCharts(view);
+    this.ofChosen = [new LinkCharts(view), new FlowCharts(view)];
     /** @type {Bin[]} */
     this.bins = [];
     /** @type {import("./marks.js").Mark[]} */
@@ -42,7 +43,7 @@ export class Charts {
 
   invalidate() {
     this.isStale = true;
-    this.turnsOwed = this.panes.length + 1;
+    this.turnsOwed = this.panes.length + this.ofChosen.length;
   }
 
   ownScales() {
@@ -63,10 +64,13 @@ export class Charts {
     const gap = transport.isMoving && this.turn > this.panes.length ? REDRAW_GAP_MS : 0;
     if (this.turnsOwed && wall - this.drawnAt > gap) {
       if (this.isStale) this.#gather();
-      this.#plot(this.turn++ % (this.panes.length + 1));
+      this.#plot(this.turn++ % (this.panes.length + this.ofChosen.length));
       [this.turnsOwed, this.drawnAt] = [this.turnsOwed - 1, wall];
-    } else if (this.link.isOfAnother) this.link.plot(this.bins, this.marks);
-    this.link.point();
+    }
+    for (const charts of this.ofChosen) {
+      if (charts.isOfAnother) charts.plot(this.bins, this.marks);
+      charts.point();
+    }
     const bin = this.bins.find(({ end }) => end >= transport.time) ?? this.bins.at(-1);
     if (!bin) return;
     const sums = { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN };
@@ -82,9 +86,10 @@ export class Charts {
     showMarks(byId("track-marks"), this.marks, store.span);
   }
 
-  /** @param {number} index Past the run's charts come the link's. */
+  /** @param {number} index Past the run's charts come those of what is chosen. */
   #plot(index) {
-    if (index === this.panes.length) return this.link.plot(this.bins, this.marks);
+    if (index >= this.panes.length)
+      return this.ofChosen[index - this.panes.length].plot(this.bins, this.marks);
     const traces = this.#traces(this.specs[index]);
     this.panes[index].plot(traces, this.scales?.[index] ?? roomyRange(traces), this.marks);
   }

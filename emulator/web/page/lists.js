@@ -10,13 +10,21 @@ const MOST_ROWS = 40;
 /** @type {(store: View["store"], flow: number) => string} */
 const endsOf = (store, flow) => store.outline.flows[flow].map((node) => store.name(node)).join(" to ");
 
+/** @type {(store: View["store"], flow: number) => string} */
+function volumeOf(store, flow) {
+  const { bps, tcp } = store.outline.flow_times[flow];
+  return [tcp, (bps || !tcp) && rate(bps)].filter(Boolean).join(", ");
+}
+
 /** @param {View} view */
 export function eventList({ store, transport }) {
   const { events, flow_times: flows } = store.outline;
   const entries = [
     ...events.map((event) => ({ at: event.at_s, what: action(event), outcome: event.outcome })),
-    ...flows.flatMap(({ start_s: start, stop_s: stop, bps }, flow) => [
-      ...(start ? [{ at: start, what: `start flow ${endsOf(store, flow)}`, outcome: rate(bps) }] : []),
+    ...flows.flatMap(({ start_s: start, stop_s: stop }, flow) => [
+      ...(start
+        ? [{ at: start, what: `start flow ${endsOf(store, flow)}`, outcome: volumeOf(store, flow) }]
+        : []),
       ...(stop ? [{ at: stop, what: `stop flow ${endsOf(store, flow)}`, outcome: "" }] : []),
     ]),
   ].sort((a, b) => a.at - b.at);
@@ -36,12 +44,16 @@ export function eventList({ store, transport }) {
  */
 export function flowList({ store, transport }) {
   const flows = [...store.outline.flow_times.entries()].slice(-MOST_ROWS);
-  return flows.map(([flow, { start_s: start, stop_s: stop, bps }]) => {
-    const item = make("li", make("span", endsOf(store, flow), " ", make("span.faint", rate(bps))));
+  return flows.map(([flow, { start_s: start, stop_s: stop, ends_by_itself: endsByItself }]) => {
+    const item = make(
+      "li",
+      make("span", endsOf(store, flow), " ", make("span.faint", volumeOf(store, flow))),
+    );
     const hasStopped = stop !== null && stop <= store.latest;
     if (hasStopped) item.append(make("span.faint", `stopped at ${store.briefly(stop)}`));
     else if (start > store.latest) item.append(make("span.faint", `starts at ${store.briefly(start)}`));
-    else if (transport.isLive) item.appendChild(make("button", "Stop")).dataset.flow = String(flow);
+    else if (transport.isLive && !endsByItself)
+      item.appendChild(make("button", "Stop")).dataset.flow = String(flow);
     return item;
   });
 }

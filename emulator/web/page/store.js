@@ -8,7 +8,8 @@
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
- *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number}[]}} Outline
+ *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number,
+ *   tcp: string | null, ends_by_itself: boolean}[]}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
  *   labels: string[], reasons: string[], charts: ChartSpec[]}} Setup
  * @typedef {{title: string, meaning: string, unit: string,

@@ -1,0 +1,110 @@
+"""TCP entries in scenarios, summaries and studies."""
+
+import json
+import statistics
+from pathlib import Path
+from random import Random
+
+import polars as pl
+import pytest
+
+import emulator
+from emulator.scenario.loader import load
+from tests.helpers import ROOT, TRIANGLE, scenario, steady
+
+SLOW = {"bandwidth": "10M"}
+ONE = {"from": "A", "to": "B", "tcp": "cubic"}
+STOP_AND_WAIT = f"{ROOT}/examples/stop_and_wait.py"
+
+
+def test_transfers_arrive_at_their_load_and_are_the_same_for_every_router():
+    entry = {"pattern": "uniform", "tcp": "reno", "bytes": "20kB", "load": 0.2}
+    given = scenario("A B 1, B C 1, A C 1", traffic=[entry, steady("A", "B", 50)], defaults=SLOW, duration=5)
+    first, second = (emulator.run(given, router=router) for router in ("q-multipath", "q-routing"))
+    assert first["offered_digest"] == second["offered_digest"] and first["digest"] != second["digest"]
+    assert first["tcp"]["goodput_bps"] == pytest.approx(0.2 * 60e6 * 1460 / 1500, rel=0.12)
+    assert first["offered_digest"] != emulator.run(given, set={"traffic.0.bytes": "21kB"})["offered_digest"]
+
+
+def test_an_unfinished_transfer_leaves_unknown_what_depends_on_it_and_misses_the_gate():
+    traffic = [ONE | {"bytes": 100, "conversations": 3}, ONE | {"bytes": 100, "start": 0.6}]
+    expect = {"tcp.completion_ms.p99": "< 1e9", "tcp.completion_ms.p50": "< 4"}
+    summary = emulator.run(scenario("A B 1", {"at": 0.5, "fail": ["A", "B"]}, traffic=traffic, expect=expect))
+    assert summary["tcp"]["completion_ms"] == {"mean": None, "p50": 3, "p99": None, "max": None}
+    assert [check["ok"] for check in summary["expect"]] == [False, True]
+
+
+def test_tcp_gets_what_sampled_traffic_leaves():
+    traffic = [ONE, {"from": "A", "to": "B", "rate": "70Mbps"}]
+    given = scenario(
+        "A B 5", traffic=traffic, defaults={"bandwidth": "100M"}, sampling=5, warmup=2, duration=4
+    )
+    assert emulator.run(given)["tcp"]["goodput_bps"] == pytest.approx(29e6, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "mean"),
+    [
+        ({"distribution": "exponential", "mean": "10kB"}, 10_000),
+        ({"distribution": "Lognormal", "mean": "10kB", "shape": 1}, 10_000),
+        ({"distribution": "pareto", "mean": "10kB", "shape": 3}, 10_000),
+        ({"table": "bytes\n100\n100\n400\n"}, 200),
+        ({"table": "Web sizes\n\nSize (kB);Count\n1;3\n5;1\n"}, 2_000),
+        ({"table": "bytes,CDF\n0,0\n1000,50%\n3000,100%\n"}, 1_250),
+        ({"table": "size percentile\n3000 100\n1000 50\n"}, 1_500),
+    ],
+)
+def test_sizes_have_the_mean_that_the_load_is_worked_out_from(sizes, mean):
+    read, rng = load(scenario("A B 1", traffic=[ONE | {"bytes": sizes}])).demands[0].traffic.bytes, Random(1)
+    assert read.mean_bytes == pytest.approx(mean, rel=1e-3)
+    assert statistics.fmean(read.draw(rng) for _ in range(20_000)) == pytest.approx(mean, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        (ONE, "nothing limits this TCP"),
+        (ONE | {"rate": "1Mbps"}, "TCP finds its own rate"),
+        (ONE | {"tcp": "bbr"}, "choose from cubic, reno"),
+        (ONE | {"tcp": "mine.py:Mine"}, "a scenario cannot load code"),
+        (ONE | {"size": 40}, "larger than its 40 bytes"),
+        (ONE | {"bytes": 1, "rate": 3e6}, "too many transfers"),
+        (ONE | {"bytes": "100TB"}, "too many packets"),
+        (ONE | {"bytes": {"table": "bytes,cdf\n10,0.9\n20,0.5\n"}}, "must rise"),
+        (ONE | {"bytes": {"distribution": "pareto", "mean": 9, "shape": 1}}, "above 1"),
+        (steady("A", "B", bytes=5), "`bytes` needs `tcp"),
+    ],
+)
+def test_mistakes_are_named(entry, cause):
+    with pytest.raises(emulator.InputError, match=cause):
+        emulator.run(scenario("A B 1", traffic=[entry]))
+
+
+def test_the_default_router_leaves_a_lone_transfer_alone_and_spreads_several():
+    given = scenario("A B 5, A C 5, C B 5", defaults=SLOW | {"queue": 20}, warmup=6, duration=9)
+    lone, several = (emulator.run(given | {"traffic": [ONE | {"conversations": count}]}) for count in (1, 6))
+    assert (lone["hops"]["max"], lone["reordered"], lone["routes_optimal"]) == (1, 0, 1)
+    assert several["tcp"]["goodput_bps"] > 17e6 and several["reordered"] < 0.01 * several["delivered"]
+
+
+def test_your_own_transport_runs_in_a_study_and_its_mistakes_are_its_own(qroute):
+    Path("one.json").write_text(json.dumps(scenario("A B 5", traffic=[ONE | {"bytes": 14_600}])))
+    varied = f"--vary=traffic.0.tcp=cubic,{STOP_AND_WAIT}"
+    runs = json.loads(
+        qroute("compare", "one.json", "--routers=oracle", varied, "--workers=2", "--json").stdout
+    )["runs"]
+    assert [run["tcp"]["completion_ms"]["max"] for run in runs] == [15, 95]
+
+    Path("twice.py").write_text(Path(STOP_AND_WAIT).read_text().replace("deliver(offset,", "deliver(0,"))
+    result = qroute("run", "one.json", "--set=traffic.0.tcp=twice.py")
+    assert result.exit_code == 3
+    assert "transport StopAndWait failed at node B" in result.stderr and "twice.py:" in result.stderr
+
+
+def test_whatif_ranks_by_what_tcp_gets_done(qroute):
+    given = scenario(TRIANGLE + ", C D 1", traffic=[ONE | {"to": "D", "bytes": "1MB"}], defaults=SLOW)
+    Path("one.json").write_text(json.dumps(given))
+    result = qroute("whatif", "one.json", "--set=expect.tcp.unfinished=0", "--out=study", "--workers=1")
+    assert result.exit_code == 1 and "1 unfinished" in result.stdout
+    failing = pl.read_csv("study/cases.csv").filter(~pl.col("ok"))
+    assert sorted(failing["failed"]) == ["C", "C-D"]

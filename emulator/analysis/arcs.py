@@ -1,5 +1,6 @@
 """A network as arrays with an entry for each direction of each link."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,8 @@ class Arcs:
     heads: Indexes
     bandwidths: Floats
     delays: Floats
+    # The nodes that never relay.
+    hosts: Sequence[int] = ()
 
     @cached_property
     def _by_tail(self) -> tuple[Indexes, Indexes]:

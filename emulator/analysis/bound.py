@@ -2,16 +2,17 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, hstack, vstack
-from scipy.sparse.csgraph import shortest_path
 
 from emulator.analysis.arcs import Arcs
 from emulator.errors import InputError
 from emulator.network.limits import check_count
+from emulator.network.reachability import has_path
 from emulator.network.topology import Topology
 
 MOST_VARIABLES = 250_000
@@ -50,16 +51,15 @@ def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float)
     table = np.array(arcs, np.float64).reshape(-1, 3)
     tails, heads = table[:, 0].astype(np.int32), table[:, 1].astype(np.int32)
     # One demand with no path would make the bound zero, so such pairs are left out and counted.
-    reachable = np.isfinite(
-        shortest_path(csr_array((np.ones(len(arcs)), (tails, heads)), shape=shares.shape))
-    )
+    reachable = has_path(len(shares), (arc[:2] for arc in arcs), topology.hosts)
     demands, unreachable = shares * reachable, int(np.count_nonzero(shares * ~reachable))
     if not demands.any() or not is_limited(topology):
         return Bound(math.inf, unreachable)
     limits = np.concatenate([table[:, 2] / (8 * size), [node.service_rate for node in topology.nodes]])
-    key = hashlib.sha256(b"".join(part.tobytes() for part in (tails, heads, limits, demands))).digest()
+    parts = (tails, heads, limits, demands, np.array(topology.hosts))
+    key = hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
     if key not in _solved:
-        _solved[key] = _solve(tails, heads, limits, demands, "highs")
+        _solved[key] = _solve(tails, heads, limits, demands, topology.hosts, "highs")
     return Bound(_solved[key], unreachable)
 
 
@@ -69,7 +69,7 @@ def least_utilisation(arcs: Arcs, is_up: NDArray[np.bool_], demands: NDArray[np.
         return 0.0
     limits = np.concatenate([arcs.bandwidths[is_up], np.full(len(demands), np.inf)])
     tails, heads = (ends[is_up].astype(np.int32) for ends in (arcs.tails, arcs.heads))
-    return 1 / _solve(tails, heads, limits, demands, "highs-ipm")
+    return 1 / _solve(tails, heads, limits, demands, arcs.hosts, "highs-ipm")
 
 
 def _solve(
@@ -77,6 +77,7 @@ def _solve(
     heads: NDArray[np.int32],
     limits: NDArray[np.float64],
     demands: NDArray[np.float64],
+    hosts: Sequence[int],
     method: Literal["highs", "highs-ipm"],
 ) -> float:
     """One commodity a source. The unknowns are each commodity's flow on each arc, then the rate."""
@@ -103,8 +104,10 @@ def _solve(
     limited = np.flatnonzero(np.isfinite(limits))
     load: Any = csr_array(hstack([use, coo_array((len(limits), 1))]))[limited]
     objective = np.append(np.zeros(len(columns)), -1)
+    most = np.append(np.where(np.isin(tails[arc], hosts) & (passing > 0), 0, np.inf), np.inf)
+    bounds: Any = np.column_stack([np.zeros(len(most)), most])
     result = linprog(
-        objective, load, limits[limited] / unit, balance, np.zeros(balance.shape[0]), method=method
+        objective, load, limits[limited] / unit, balance, np.zeros(balance.shape[0]), bounds, method=method
     )
     if result.status == 3:
         return math.inf

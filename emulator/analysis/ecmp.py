@@ -112,6 +112,9 @@ class EcmpRouting:
         onward = positions[reached]
         is_inner = onward < size
         steps = metrics[arcs] + np.where(is_inner, 0, self.paths.distance[reached])
+        if self.arcs.hosts:
+            heads = self.arcs.heads[arcs]
+            steps[np.isin(heads, self.arcs.hosts) & (heads != destinations[owners])] = np.inf
         distance = _distances_to_last(owners, onward, steps, size)
         own, further = distance[owners], distance[onward]
         kept = (steps + further <= own * _TIE) & (further < own) & np.isfinite(own)

@@ -21,6 +21,7 @@ class Forecast:
     is_drained: NDArray[np.bool_]
     demands: Floats
     packet_size: float
+    links_move: bool
     _worked_out: dict[Callable[["Forecast"], Any], Any] = field(default_factory=dict)
 
     def once(self, work_out: Callable[["Forecast"], Result]) -> Result:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array, hstack, vstack
-from scipy.sparse.csgraph import shortest_path
 
 from emulator.analysis.arcs import Floats
 from emulator.analysis.bound import MOST_VARIABLES
 from emulator.analysis.forecast import Forecast
 from emulator.errors import InputError
 from emulator.network.limits import check_count
+from emulator.network.reachability import has_path
 from emulator.network.units import SECOND
 
 # A queue's length is convex in its load, and is taken as straight between these loads.
@@ -33,10 +33,7 @@ def least_delay_flows(forecast: Forecast) -> Floats:
     arcs, count = forecast.arcs, forecast.arcs.node_count
     up = np.flatnonzero(np.isfinite(forecast.metrics))
     tails, heads, bandwidths = arcs.tails[up], arcs.heads[up], arcs.bandwidths[up]
-    graph = csr_array(
-        (np.ones(len(up)), (tails.astype(np.int32), heads.astype(np.int32))), shape=(count, count)
-    )
-    demands = forecast.demands * np.isfinite(shortest_path(graph))
+    demands = forecast.demands * has_path(count, zip(tails, heads, strict=True), arcs.hosts)
     destinations, flows = np.flatnonzero(demands.any(axis=0)), np.zeros((count, len(forecast.metrics)))
     if not destinations.size:
         return flows
@@ -72,7 +69,8 @@ def least_delay_flows(forecast: Forecast) -> Floats:
     equations: Any = vstack(
         [hstack([balance, coo_array((balance.shape[0], waits.size))]), hstack([carried, in_pieces])]
     )
-    bounds: Any = np.column_stack([np.zeros(len(columns) + waits.size), np.append(ones * np.inf, widths)])
+    most = np.where(np.isin(heads[arc], arcs.hosts) & (heads[arc] != destinations[commodity]), 0, np.inf)
+    bounds: Any = np.column_stack([np.zeros(len(columns) + waits.size), np.append(most, widths)])
     result = linprog(
         np.concatenate([wires[arc], waits.ravel()]),
         A_eq=equations,

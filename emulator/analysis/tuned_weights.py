@@ -25,7 +25,15 @@ def tuned_weights(forecast: Forecast) -> Floats:
     """By arc. The search has a seed of its own, so every run of a scenario gets the same weights."""
     arcs = forecast.arcs
     demands = (forecast.demands / (forecast.demands.max() or 1)).round(9)
-    parts = (arcs.tails, arcs.heads, arcs.bandwidths, arcs.delays, np.isfinite(forecast.metrics), demands)
+    parts = (
+        arcs.tails,
+        arcs.heads,
+        arcs.bandwidths,
+        arcs.delays,
+        np.isfinite(forecast.metrics),
+        demands,
+        np.array(arcs.hosts),
+    )
     key = hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
     if key not in _found:
         _found[key] = _search(arcs, np.isfinite(forecast.metrics), demands)

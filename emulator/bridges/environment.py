@@ -52,6 +52,8 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
             self._loss_penalty = TIME.parse(loss_penalty)
         plan = without_skipping(load(scenario, "q-multipath", seed, set))
         check_packet_limits(plan)
+        if plan.topology.stated_endpoints or plan.topology.schedule:
+            raise InputError("the environment needs fixed links, and nodes that are all endpoints")
         log_notes(plan)
         self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
         self._next_seed = plan.scenario.seed

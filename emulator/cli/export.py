@@ -26,9 +26,9 @@ def export(
         tables, tables_file = None, out.with_suffix(".tables.npz")
         match out.suffix.casefold():
             case ".graphml":
-                files = {out: as_graphml(plan.topology)}
+                files = {out: as_graphml(plan.topology.as_it_starts())}
             case ".csv":
-                files = table_files(plan.topology, out)
+                files = table_files(plan.topology.as_it_starts(), out)
             case _:
                 tables = plan.router.tables
                 files = scenario_files(plan, out, tables_file.name if tables else None)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import deque
+from collections.abc import Set
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -13,6 +14,7 @@ from emulator.engine.draining import drain, finish_transfers
 from emulator.engine.faults import Faults
 from emulator.engine.link_meter import LinkMeter, Utilisation
 from emulator.engine.monitor import Monitor
+from emulator.engine.motion import Motion
 from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
 from emulator.engine.quiet_time import QuietTime
@@ -48,6 +50,8 @@ class Emulation:
         self._calendar = self._network.calendar
         self.traffic = TrafficGenerator(plan, self._network)
         self._faults = Faults(plan, self._network)
+        schedule = plan.topology.schedule
+        self._motion = Motion(schedule, plan, self._network, self._faults) if schedule else None
         self.recovery = Recovery(self._network)
         self.route_log = RouteLog(self._network)
         self.partitions = Partitions(self._faults.state)
@@ -83,6 +87,11 @@ class Emulation:
     def changed_directions(self) -> frozenset[Direction]:
         """Those that the latest changes to the network have touched."""
         return self._faults.touched
+
+    @property
+    def out_of_contact(self) -> Set[int]:
+        """The indexes of those links."""
+        return self._faults.state.out_of_contact
 
     def faults_on(self, direction: Direction) -> set[int]:
         """The incidents whose faults are in force there."""
@@ -151,6 +160,8 @@ class Emulation:
                 await self.monitor.catch_up()
                 self.monitor.reordering.forget_all_but(self._network.packets())
         self._take_last_look()
+        if self._motion:
+            self._motion.stop()
         await self._drain(observers)
 
     def _begin_measuring(self) -> None:
@@ -214,7 +225,13 @@ class Emulation:
 
     def _next_pause(self) -> int:
         regular = self._calendar.now + self.plan.scenario.duration // _LEAST_PAUSES
-        return min(self._next_change(), self._quiet.next_pause, self.traffic.slice_end, regular)
+        return min(
+            self._next_change(),
+            self._quiet.next_pause,
+            self.traffic.slice_end,
+            regular,
+            self._motion.next_look if self._motion else NEVER,
+        )
 
     def _next_change(self) -> int:
         """To the network, to the traffic, or to whether packets count."""
@@ -227,6 +244,8 @@ class Emulation:
     def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
         now, monitor = self._calendar.now, self.monitor
+        if self._motion and now == self._motion.next_look:
+            self._motion.look()
         if now in self._looks_at:
             self.route_log.look(self.plan, monitor.latest_incident)
         changed = self._apply_changes()
@@ -249,6 +268,8 @@ class Emulation:
         due = []
         while self._changes and self._changes[0][0] == self._calendar.now:
             due.append(self._changes.popleft())
+        if due and self._motion:
+            self.partitions.take_as_given()
         for incident, changes in groupby(due, itemgetter(1)):
             self.monitor.latest_incident = incident
             for _, _, change in changes:
@@ -258,6 +279,8 @@ class Emulation:
                     self._faults.apply(change, incident)
             self.partitions.note(incident)
         if due:
+            if self._motion:
+                self._motion.retime_all()
             self._faults.finish_instant()
             self.partitions.finish_instant()
             self.recovery.changed({incident for _, incident, _ in due})

@@ -3,6 +3,7 @@
 from itertools import count
 
 from emulator.engine.kernel.calendar import FAULTS, Handler, first_order
+from emulator.engine.kernel.channel import Channel
 from emulator.engine.network import Network
 from emulator.engine.node import Node
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
@@ -21,7 +22,7 @@ from emulator.scenario.changes import (
     NodeRestart,
     Undraining,
 )
-from emulator.scenario.fault_state import NOBODY, DirectionState, FaultState
+from emulator.scenario.fault_state import DRAINED_METRIC, NOBODY, DirectionState, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 
@@ -64,11 +65,24 @@ class Faults:
     def finish_instant(self) -> None:
         """Call once all the changes of one instant are applied."""
         self.touched, self._touching = frozenset(self._touching), set()
+        self.refresh(self._detect_after)
+
+    def follow_contacts(self, links: set[int]) -> None:
+        """Their contacts have changed in `state`. That is foreseen, so it is signalled at once."""
+        self._update_links(links, is_planned=True)
+        self._touching.clear()
+
+    def refresh(self, delay: int) -> None:
+        """The best routes have changed. A router that sees the live map gets it after this delay."""
         self._network.refresh()
         if self._router_sees_live_map:
             forecast = forecast_of(self._plan, self.state) if self._plan.router.kind.sees_demands else None
+            news = self._network.optimal_routes(), forecast
             for node in self._network.nodes:
-                self._on_detection(node, node.receive_map, (self._network.optimal_routes(), forecast), None)
+                self.tell(node, delay, node.receive_map, news, None)
+
+    def tell(self, node: Node, delay: int, handler: Handler, news: object, port: object) -> None:
+        node.inbox.put(self._network.now + delay, next(self._orders), handler, news, port)
 
     def _update_node(self, node: Node) -> None:
         should_run = self.state.is_running(node.index)
@@ -79,32 +93,46 @@ class Faults:
         if should_run and not node.running:
             node.boot(self._network.now)
 
-    def _update_links(self, links: set[int]) -> None:
+    def _update_links(self, links: set[int], is_planned: bool = False) -> None:
         for link in sorted(links):
             states = {forward: self.state.of((link, forward)) for forward in (True, False)}
             for forward, state in states.items():
-                self._update_channel((link, forward), state)
-            self._signal(link, {forward: state.signal_up for forward, state in states.items()})
+                self._update_channel((link, forward), state, is_planned)
+            signals = {forward: state.signal_up for forward, state in states.items()}
+            self._signal(link, signals, 0 if is_planned else self._detect_after)
 
-    def _update_channel(self, direction: Direction, state: DirectionState) -> None:
+    def _update_channel(self, direction: Direction, state: DirectionState, is_planned: bool) -> None:
         self._touching.add(direction)
         channel, now = self._network.channels[direction], self._network.now
         channel.blame_for_loss = state.lossy_by
-        channel.set_quality(state.latency, state.bandwidth, state.loss, now)
-        if (channel.metric, channel.is_drained) != (setting := (state.metric, state.is_drained)):
-            # Configuration needs no detecting.
-            channel.metric, channel.is_drained = setting
-            node, self.signalled_at = self._network.nodes[channel.source], now
-            node.inbox.put(now, next(self._orders), node.receive_metric, setting, channel.port)
+        drifts_on = channel.moves and not (state.is_latency_set or channel.is_latency_set)
+        channel.set_quality(channel.latency if drifts_on else state.latency, state.bandwidth, state.loss, now)
+        channel.is_latency_set, channel.is_metric_set = state.is_latency_set, state.is_metric_set
+        self._update_metric(channel, state)
         has_changed = (channel.up, channel.carries_control) != (state.up, state.carries_control)
         channel.up, channel.carries_control = state.up, state.carries_control
         if not state.up:
             channel.blame_for_down = state.down_by
             channel.down_reason = NODE_DOWN if state.has_crashed_end else LINK_DOWN
-            if has_changed:
+            if has_changed and not is_planned:
                 channel.cut(now)
 
-    def _signal(self, link: int, signals: dict[bool, bool]) -> None:
+    def _update_metric(self, channel: Channel, state: DirectionState) -> None:
+        """Configuration needs no detecting. A contact that is ending is drained for its routers alone."""
+        follows_cost = channel.moves and not state.is_metric_set
+        metric = channel.port.cost + DRAINED_METRIC * state.is_drained if follows_cost else state.metric
+        if (channel.metric, channel.is_drained, channel.is_ending) != (
+            metric,
+            state.is_drained,
+            state.is_ending,
+        ):
+            channel.metric, channel.is_drained, channel.is_ending = metric, state.is_drained, state.is_ending
+            is_announced = state.is_ending and not state.is_drained
+            setting = metric + DRAINED_METRIC * is_announced, state.is_drained or is_announced
+            node, self.signalled_at = self._network.nodes[channel.source], self._network.now
+            self.tell(node, 0, node.receive_metric, setting, channel.port)
+
+    def _signal(self, link: int, signals: dict[bool, bool], delay: int) -> None:
         """Each end is told of both directions."""
         channels = {forward: self._network.channels[link, forward] for forward in signals}
         if all(channel.signal_up == signals[forward] for forward, channel in channels.items()):
@@ -112,7 +140,4 @@ class Faults:
         for forward, channel in channels.items():
             channel.signal_up, self.signalled_at = signals[forward], self._network.now
             node, both = self._network.nodes[channel.source], (signals[forward], signals[not forward])
-            self._on_detection(node, node.receive_signal, both, channel.port)
-
-    def _on_detection(self, node: Node, handler: Handler, news: object, port: object) -> None:
-        node.inbox.put(self._network.now + self._detect_after, next(self._orders), handler, news, port)
+            self.tell(node, delay, node.receive_signal, both, channel.port)

@@ -33,6 +33,8 @@ class Network:
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
         self.max_hops = plan.max_hops
+        self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
+        self.links_move = plan.topology.schedule is not None
         self.is_sampled = plan.sampling > 1
         # Later entries do not count, as one that is added to a live run must not change its past.
         traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
@@ -51,6 +53,8 @@ class Network:
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
         self._best_costs: dict[int, CostTable] = {}
+        # On moving links, those that carried data at the last refresh, with their latencies then.
+        self._as_refreshed: list[tuple[Channel, int]] | None = None
         for link in plan.topology.links:
             self.add_link(link)
 
@@ -75,7 +79,19 @@ class Network:
             node.boot(now)
 
     def add_link(self, link: Link) -> int:
-        index = len(self.channels) // 2
+        return self._connect(len(self.channels) // 2, link)
+
+    def turn_terminal(self, index: int, link: Link) -> None:
+        """Towards another node, with new ports at both ends. It must be out of contact."""
+        old = self.channel_list[2 * index : 2 * index + 2]
+        for channel in old:
+            self.nodes[channel.source].now = self.calendar.now
+            self.nodes[channel.source].detach(channel.port)
+        self._connect(index, link)
+        for before in old:
+            self.channel_list[before.index].take_over(before)
+
+    def _connect(self, index: int, link: Link) -> int:
         ends = {True: self.nodes[link.source], False: self.nodes[link.target]}
         for node in ends.values():
             node.now = self.calendar.now
@@ -87,7 +103,8 @@ class Network:
             if isinstance(channel, SampledChannel):
                 channel.expect_samples(self._has_random_arrivals, self.channel_list)
             self.channels[index, forward] = channel
-            self.channel_list.append(channel)
+            self.channel_list[channel.index : channel.index + 1] = [channel]
+            ports[forward].neighbour_relays = ends[far].relays
             channel.is_traced = self._is_traced
             node.attach(channel)
         return index
@@ -110,14 +127,22 @@ class Network:
         self._best_routes.clear()
         self._best_costs.clear()
         self._optimal_routes = None
-        ends = ((channel.target, channel.latency) for channel in self.channels.values())
+        if self.links_move:
+            # Latencies move with each packet, and the routes must not depend on when they are first read.
+            self._as_refreshed = [(channel, channel.latency) for channel in self.carrying_data()]
+        self.refresh_lookaheads()
+
+    def refresh_lookaheads(self) -> None:
+        ends = [(channel.target, channel.least_latency) for channel in self.channel_list]
         self.calendar.set_lookaheads(_lookaheads(len(self.nodes), ends))
 
     def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
         """By true cost, in ns, over the channels that can carry data."""
         if size not in self._best_routes:
-            arcs = (Arc(c.source, c.target, c.port.link, c.cost(size)) for c in self.carrying_data())
-            self._best_routes[size] = BestRoutes(len(self.nodes), arcs)
+            usable = self._as_refreshed or [(channel, channel.latency) for channel in self.carrying_data()]
+            self._best_routes[size] = self._routes_over(
+                Arc(c.source, c.target, c.port.link, latency + c.transmit_time(size)) for c, latency in usable
+            )
         return self._best_routes[size]
 
     def route_cost(self, channel: ChannelView) -> float:
@@ -133,7 +158,7 @@ class Network:
                 arcs = (
                     Arc(c.source, c.target, c.port.link, self.route_cost(c)) for c in self.carrying_data()
                 )
-                self._optimal_routes = BestRoutes(len(self.nodes), arcs)
+                self._optimal_routes = self._routes_over(arcs)
             else:
                 self._optimal_routes = self.best_routes()
         return self._optimal_routes
@@ -171,10 +196,11 @@ class Network:
             case "live map":
                 return self.optimal_routes()
             case "start-up map":
-                exits = (c for c in self.channels.values() if c.port.is_exit)
-                return BestRoutes(
-                    len(self.nodes), (Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
-                )
+                exits = (c for c in self.channels.values() if c.port.is_exit and c.link.in_contact)
+                return self._routes_over(Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
+
+    def _routes_over(self, arcs: Iterable[Arc]) -> BestRoutes:
+        return BestRoutes(len(self.nodes), arcs, self._hosts, self.endpoint_count)
 
 
 def _lookaheads(node_count: int, latencies_into: Iterable[tuple[int, int]]) -> list[int]:

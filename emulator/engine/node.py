@@ -52,6 +52,7 @@ class Node(LocalTime):
         "_table",
         "_watches_packets",
         "blame_for_crash",
+        "endpoint_count",
         "exits",
         "forecast",
         "inbox",
@@ -60,6 +61,7 @@ class Node(LocalTime):
         "map",
         "name",
         "ports",
+        "relays",
         "router",
         "running",
         "skipped",
@@ -70,6 +72,7 @@ class Node(LocalTime):
         spec = plan.topology.nodes[index]
         self.index = index
         self.name = spec.name
+        self.relays, self.endpoint_count = spec.relays, plan.topology.endpoint_count
         self.inbox = inbox
         self.ports: list[Port] = []
         self.exits: list[Port] = []
@@ -143,6 +146,8 @@ class Node(LocalTime):
                 packet.recipient(packet.message)
         elif packet.hops >= packet.hop_limit:
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
+        elif not self.relays:
+            self._monitor.drop(packet, NO_ROUTE, self.now, self.index)
         elif self._service_gap:
             self._queue_for_service(packet, port)
         else:
@@ -163,13 +168,19 @@ class Node(LocalTime):
     def receive_signal(self, signals: tuple[bool, bool], port: Port) -> None:
         was_up = port.up
         port.up, port.up_inbound = signals
-        if self.running and port.up != was_up:
+        if port.is_gone:
+            port.up = port.up_inbound = False
+        elif self.running and port.up != was_up:
             self.router.on_signal(port)
 
     def receive_metric(self, setting: tuple[float, bool], port: Port) -> None:
         port.metric, port.is_drained = setting
-        if self.running:
+        if self.running and not port.is_gone:
             self.router.on_metric(port)
+
+    def receive_drift(self, news: None, port: None) -> None:
+        if self.running:
+            self.router.on_drift()
 
     def receive_map(self, news: tuple[BestRoutes, Forecast | None], port: None) -> None:
         self.map, self.forecast = news
@@ -180,6 +191,8 @@ class Node(LocalTime):
 
     def send_message(self, port: Any, message: object, size: int) -> None:
         if (channel := self._channels.get(port)) is None:
+            if isinstance(port, Port) and port.is_gone:
+                return
             raise ValueError(f"send() takes one of this node's ports, not {quoted(port)}")
         if size < 0:
             raise ValueError(f"a message cannot have {size} bytes")
@@ -224,6 +237,18 @@ class Node(LocalTime):
         if self.running:
             try:
                 self.router.on_new_port(port)
+            except BaseException as error:
+                self._fail(error)
+
+    def detach(self, port: Port) -> None:
+        port.is_gone, port.up, port.up_inbound = True, False, False
+        self.ports.remove(port)
+        del self._channels[port]
+        if self._exit_channels.pop(port, None):
+            self.exits.remove(port)
+        if self.running:
+            try:
+                self.router.on_port_gone(port)
             except BaseException as error:
                 self._fail(error)
 
@@ -280,10 +305,10 @@ class Node(LocalTime):
             ports = [
                 None if destination == self.index else next_hop(destination) for destination in destinations
             ]
-            try:
-                return [indexes[port] for port in ports]
-            except KeyError as error:
-                raise _not_an_exit(error.args[0]) from None
+            for odd in set(ports) - indexes.keys():
+                if not _is_gone(odd):
+                    raise _not_an_exit(odd)
+            return [indexes.get(port, -1) for port in ports]
         except BaseException as error:
             self._fail(error)
 
@@ -294,7 +319,9 @@ class Node(LocalTime):
         self.now = now
         try:
             others = self.router.other_next_hops
-            shared = [(d, port) for d in destinations if d != self.index for port in others(d)]
+            shared = [
+                (d, port) for d in destinations if d != self.index for port in others(d) if not _is_gone(port)
+            ]
             try:
                 return [(destination, self._exit_channels[port]) for destination, port in shared]
             except KeyError as error:
@@ -309,9 +336,11 @@ class Node(LocalTime):
         self.now = now
         try:
             rows = {self._channels[port].index: self.router.estimates(port) for port in self.exits}
-            shape = len(self._plan.topology.nodes)
+            count = self.endpoint_count
             return {
-                index: np.array(row, np.float64).reshape(shape)
+                index: np.array(
+                    row[:count] if len(row) == len(self._plan.topology.nodes) else row, np.float64
+                ).reshape(count)
                 for index, row in rows.items()
                 if row is not None
             }
@@ -357,7 +386,7 @@ class Node(LocalTime):
         elif decision is HOLD and self._held_count < HOLD_BUFFER:
             self._held.setdefault(packet.destination, deque()).append((packet, came_by))
             self._held_count += packet.weight
-        elif decision is HOLD or decision is None:
+        elif decision is HOLD or decision is None or _is_gone(decision):
             self._monitor.drop(packet, NO_ROUTE, self.now, self.index)
         else:
             raise _not_an_exit(decision)
@@ -409,6 +438,10 @@ class Node(LocalTime):
 
 def _call(callback: Callable[[], object], port: None) -> None:
     callback()
+
+
+def _is_gone(choice: object) -> bool:
+    return isinstance(choice, Port) and choice.is_gone
 
 
 def _not_an_exit(choice: object) -> ValueError:

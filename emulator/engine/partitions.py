@@ -19,6 +19,11 @@ class Partitions:
         self._cut = [0] * len(self._ever_reached)
         self._steps: list[tuple[int, list[int]]] = []
 
+    def take_as_given(self) -> None:
+        """Pairs that moving links have parted are no fault's doing."""
+        reached = self._state.reachable()
+        self._ever_reached = [now | cut for now, cut in zip(reached, self._cut, strict=True)]
+
     def note(self, incident: int) -> None:
         """Call once an incident's changes of this instant are applied."""
         self._steps.append((incident, self._state.reachable()))
@@ -26,7 +31,7 @@ class Partitions:
     def finish_instant(self) -> None:
         """Only what outlasts the instant counts. It is put down to the first incident that cut it."""
         reached = self._steps[-1][1]
-        running = self._state.running_nodes()
+        running = self._state.running_endpoints()
         cut = cut_sets(self._ever_reached, reached, running)
         unexplained = [now & ~before for now, before in zip(cut, self._cut, strict=True)]
         for incident, reached_then in self._steps:

@@ -148,7 +148,7 @@ class QuietTime:
 
     def _all_routes(self) -> object:
         now, nodes = self._network.now, self._network.nodes
-        everywhere = range(len(nodes))
+        everywhere = range(self._network.endpoint_count)
         return [(node.next_channels(everywhere, now), node.other_channels(everywhere, now)) for node in nodes]
 
     def _work(self) -> Floats:

@@ -10,6 +10,8 @@ from emulator.engine.views import NetworkView
 from emulator.network.best_routes import follow_routes
 
 _TOLERANCE = 1e-6
+# No router follows every small change of links that move.
+_TOLERANCE_IN_MOTION = 0.02
 _DESTINATIONS_AT_ONCE = 64
 
 # For each node and destination, the index of the preferred channel, or -1.
@@ -31,7 +33,8 @@ def preferred_route(network: NetworkView, source: int, destination: int) -> Rout
     here, works = source, True
     while here != destination:
         (index,) = network.nodes[here].next_channels(range(destination, destination + 1), network.now)
-        if index < 0 or (channel := network.channel_list[index]).target in visited:
+        is_stopped = index < 0 or not (here == source or network.nodes[here].relays)
+        if is_stopped or (channel := network.channel_list[index]).target in visited:
             return Route(None, works=False)
         here = channel.target
         visited[here] = None
@@ -42,10 +45,11 @@ def preferred_route(network: NetworkView, source: int, destination: int) -> Rout
 def share_optimal(network: NetworkView, known: NextChannels | None = None) -> float | None:
     """Of the reachable pairs, the share whose preferred route is as short as Dijkstra's, by `route_cost`."""
     reachable = optimal = 0
+    tolerance = _TOLERANCE_IN_MOTION if network.links_move else _TOLERANCE
     for destinations, preferred, best in _costs(network, 0, known):
         finite = np.isfinite(best)
         reachable += int(finite.sum()) - len(destinations)
-        optimal += int((finite & (preferred <= best * (1 + _TOLERANCE))).sum()) - len(destinations)
+        optimal += int((finite & (preferred <= best * (1 + tolerance))).sum()) - len(destinations)
     return optimal / reachable if reachable else None
 
 
@@ -63,7 +67,7 @@ def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | N
     for destinations, preferred, best in _costs(network, look_first_at):
         for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
             return int(source), destinations[column]
-    everywhere = range(len(network.nodes))
+    everywhere = range(network.endpoint_count)
     for node in everywhere:
         for destination in _with_a_dead_branch(network, node, everywhere):
             return node, destination
@@ -91,13 +95,14 @@ def _with_a_dead_branch(network: NetworkView, source: int, destinations: range) 
 def _costs(
     network: NetworkView, first: int, known: NextChannels | None = None
 ) -> Iterator[tuple[range, NDArray[np.float64], NDArray[np.float64]]]:
-    """A few destinations at a time: each node's cost by its preferred route, and its best possible."""
-    count, now = len(network.nodes), network.now
+    """A few destinations at a time: each endpoint's cost by its preferred route, and its best possible."""
+    count, now = network.endpoint_count, network.now
     # The extra last entry is what an index of -1 finds.
     costs = np.array(
         [*(network.route_cost(c) if c.carries_data else np.inf for c in network.channel_list), np.inf]
     )
     targets = np.array([*(channel.target for channel in network.channel_list), 0])
+    is_host = np.array([not node.relays for node in network.nodes])
     starts = range(0, count, _DESTINATIONS_AT_ONCE)
     for start in np.roll(starts, -(first // _DESTINATIONS_AT_ONCE)).tolist():
         destinations = range(start, min(start + _DESTINATIONS_AT_ONCE, count))
@@ -106,8 +111,10 @@ def _costs(
         else:
             channels = known[:, destinations.start : destinations.stop]
         best = np.array([network.optimal_routes().costs_to(destination) for destination in destinations]).T
-        preferred = follow_routes(costs[channels], targets[channels], destinations)
-        if network.max_hops < count - 1:
+        steps, reached = costs[channels], targets[channels]
+        steps[is_host[reached] & (reached != destinations)] = np.inf
+        preferred = follow_routes(steps, reached, destinations)
+        if network.max_hops < len(network.nodes) - 1:
             hops = follow_routes(np.ones(channels.shape), targets[channels], destinations)
             preferred[hops > network.max_hops] = np.inf
-        yield destinations, preferred, best
+        yield destinations, preferred[:count], best[:count]

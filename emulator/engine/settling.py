@@ -63,7 +63,7 @@ async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], boo
 
 def spreading_time(network: Network) -> int:
     """An estimate of how long routers take to spread news, were none of their timers slow."""
-    table = _TABLE_BYTES_PER_NODE * len(network.nodes)
+    table = _TABLE_BYTES_PER_NODE * network.endpoint_count
     slowest = max((channel.transmit_time(table) for channel in network.channel_list), default=0)
     return _CROSSINGS * _crossing_time(network) + _TABLES * slowest
 
@@ -72,7 +72,9 @@ def _crossing_time(network: Network) -> int:
     """How long news takes from one node of each component to the farthest: at least half the diameter."""
     count = len(network.nodes)
     arcs = (
-        Arc(c.source, c.target, c.port.link, c.cost(_MESSAGE_BYTES) + _PAUSE) for c in network.channel_list
+        Arc(c.source, c.target, c.port.link, c.cost(_MESSAGE_BYTES) + _PAUSE)
+        for c in network.channel_list
+        if c.link.in_contact
     )
     graph = BestRoutes(count, arcs).backwards
     _, starts = np.unique(connected_components(graph, directed=False)[1], return_index=True)

@@ -16,7 +16,9 @@ from emulator.engine.summary_types import (
     Summary,
 )
 from emulator.engine.transfers import tcp_outcome
+from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
+from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
 from emulator.scenario.pairs import Pair
 
@@ -99,7 +101,7 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
 
 def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
     """For each direction that can carry data, over the same time as the summary's `utilisation`."""
-    utilisation, nodes = emulation.utilisation, emulation.plan.topology.nodes
+    utilisation = emulation.utilisation
     assert utilisation
     rows = []
     for channel in emulation.network.channel_list:
@@ -115,8 +117,7 @@ def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
             rows.append(
                 {
                     "link": channel.link.id,
-                    "from": nodes[channel.source].name,
-                    "to": nodes[channel.target].name,
+                    **dict(zip(("from", "to"), _ends(emulation, channel), strict=True)),
                     **(figures if bandwidth < math.inf else dict.fromkeys(figures)),
                     "dropped": emulation.monitor.dropped_by_channel[index],
                 }
@@ -124,15 +125,23 @@ def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
     return rows
 
 
+def _ends(emulation: Emulation, channel: ChannelView) -> list[str]:
+    link, nodes = channel.link, emulation.plan.topology.nodes
+    return [
+        ANY_SATELLITE if link.is_terminal and end == link.target else nodes[end].name
+        for end in (channel.source, channel.target)
+    ]
+
+
 def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | None]:
     """With its channel's index."""
-    channels, nodes = emulation.network.channel_list, emulation.plan.topology.nodes
+    channels = emulation.network.channel_list
     limited = [one.index for one in channels if one.bandwidth < math.inf or levels[one.index]]
     if not limited:
         return {"max": None, "link": None, "from": None, "to": None}, None
     index = max(limited, key=levels.__getitem__)
     channel = channels[index]
-    source, target = nodes[channel.source].name, nodes[channel.target].name
+    source, target = _ends(emulation, channel)
     return {"max": float(levels[index]), "link": channel.link.id, "from": source, "to": target}, index
 
 

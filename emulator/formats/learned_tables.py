@@ -38,7 +38,7 @@ class Tables:
 
     def fitted_to(self, topology: Topology) -> "Tables":
         """With the columns in the topology's order. Links may have come and gone, but not nodes."""
-        names = [node.name for node in topology.nodes]
+        names = [node.name for node in topology.nodes[: topology.endpoint_count]]
         if odd := sorted(set(names) ^ set(self.destinations)):
             raise InputError(
                 f"the tables are for another network: only one of the two has the node {quoted(odd[0])}"

@@ -1,7 +1,7 @@
 """Cheapest routes by Dijkstra's algorithm, worked out a few destinations at a time as they are asked for."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +20,21 @@ class Arc(NamedTuple):
 
 
 class BestRoutes:
-    def __init__(self, node_count: int, arcs: Iterable[Arc]) -> None:
+    """`hosts` never relay. Routes are kept a block of destinations at a time, and none past `endpoints`."""
+
+    def __init__(
+        self, node_count: int, arcs: Iterable[Arc], hosts: Sequence[int] = (), endpoints: int | None = None
+    ) -> None:
+        self._node_count, self._endpoints, self._hosts = node_count, endpoints or node_count, list(hosts)
         # Of parallel links only the cheapest counts; a sparse matrix would add them up.
         self._cheapest = {(arc.source, arc.target): arc for arc in sorted(arcs, key=lambda arc: -arc.cost)}
         ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
+        # What leaves a host leaves from a twin of it, into which nothing leads.
+        senders, size = np.arange(node_count, dtype=np.int32), node_count + len(hosts)
+        senders[self._hosts] = range(node_count, size)
         # Searching backwards gives one tree per destination, so hop-by-hop forwarding cannot loop on a tie.
-        self.backwards = csr_array((costs, (ends[:, 1], ends[:, 0])), shape=(node_count, node_count))
+        self.backwards = csr_array((costs, (ends[:, 1], senders[ends[:, 0]])), shape=(size, size))
         self._blocks: dict[int, tuple[NDArray[np.float64], NDArray[np.int32]]] = {}
 
     def costs_to(self, destination: int) -> NDArray[np.float64]:
@@ -42,17 +50,20 @@ class BestRoutes:
 
     def first_links(self, source: int) -> list[int | None]:
         """`first_link` to every destination."""
-        blocks = range(math.ceil(self.backwards.shape[0] / _BLOCK))
+        blocks = range(math.ceil(self._endpoints / _BLOCK))
         next_nodes = np.concatenate([self._block(block)[1][:, source] for block in blocks]).tolist()
         links = {node: arc.link for node in set(next_nodes) if (arc := self._cheapest.get((source, node)))}
         return list(map(links.get, next_nodes))
 
     def _block(self, block: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         if block not in self._blocks:
-            destinations = range(self.backwards.shape[0])[block * _BLOCK : (block + 1) * _BLOCK]
-            self._blocks[block] = dijkstra(
-                self.backwards, indices=list(destinations), return_predecessors=True
-            )
+            destinations = list(range(self._endpoints)[block * _BLOCK : (block + 1) * _BLOCK])
+            costs, onward = dijkstra(self.backwards, indices=destinations, return_predecessors=True)
+            if self._hosts:
+                count, own = self._node_count, (range(len(destinations)), destinations)
+                costs[:, self._hosts], onward[:, self._hosts] = costs[:, count:], onward[:, count:]
+                costs[own], onward[own] = 0, -1
+            self._blocks[block] = costs[:, : self._node_count], onward[:, : self._node_count]
         return self._blocks[block]
 
 

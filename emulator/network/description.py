@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components
 
 from emulator.network.best_routes import Arc, BestRoutes
-from emulator.network.reachability import pair_count, reachable_sets
+from emulator.network.reachability import node_set, pair_count, reachable_sets
 from emulator.network.topology import Link, Topology
 from emulator.network.units import MS
 
 
 def pairs_reachable(topology: Topology) -> int:
     """Ordered pairs with a path."""
-    count = len(topology.nodes)
-    return pair_count(reachable_sets(count, ((here, there) for here, there, _ in topology.arcs()))) - count
+    count, arcs = topology.endpoint_count, ((here, there) for here, there, _ in topology.arcs())
+    reached, endpoints = reachable_sets(len(topology.nodes), arcs, topology.hosts), node_set(range(count))
+    return pair_count(nodes & endpoints for nodes in reached[:count]) - count
 
 
 def _graph(topology: Topology) -> "csr_array[np.float64]":
@@ -27,10 +28,12 @@ def _graph(topology: Topology) -> "csr_array[np.float64]":
 
 
 def describe(topology: Topology) -> dict[str, Any]:
+    topology = topology.as_it_starts()
     links, count, graph = topology.links, len(topology.nodes), _graph(topology)
     groups = topology.groups_by_link()
     return {
         "nodes": count,
+        "endpoints": topology.endpoint_count,
         "links": len(links),
         "directed": topology.directed,
         "components": int(connected_components(graph, directed=False)[0]),
@@ -71,12 +74,10 @@ def bridges(topology: Topology) -> list[Link]:
 
 def _diameter(topology: Topology, by_latency: bool) -> float:
     """The longest of the shortest paths, among the pairs that have one."""
-    count = len(topology.nodes)
-    graph = BestRoutes(
-        count, (Arc(here, there, 0, link.latency) for here, there, link in topology.arcs())
-    ).backwards
-    starts = np.array_split(np.arange(count), count // 256 + 1)
-    costs = (dijkstra(graph, indices=some, unweighted=not by_latency) for some in starts)
+    count = topology.endpoint_count
+    arcs = (Arc(here, there, 0, link.latency if by_latency else 1) for here, there, link in topology.arcs())
+    routes = BestRoutes(len(topology.nodes), arcs, topology.hosts, count)
+    costs = (routes.costs_to(destination)[:count] for destination in range(count))
     return max(float(some[np.isfinite(some)].max()) for some in costs)
 
 

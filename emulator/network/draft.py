@@ -40,6 +40,7 @@ class DraftNode:
     service_rate: float | None = None
     queue: float | None = None
     groups: tuple[str, ...] = ()
+    relays: bool = True
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class Draft:
                 node.position,
                 _stated_or(node.service_rate, defaults.service_rate),
                 _stated_or(node.queue, defaults.node_queue),
+                node.relays,
             )
             for name, node in self.nodes.items()
         ]

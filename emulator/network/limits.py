@@ -2,8 +2,9 @@
 
 from emulator.errors import InputError
 
-MAX_NODES = 5_000
-MAX_LINKS = 50_000
+MAX_NODES = 20_000
+MAX_ENDPOINTS = 5_000
+MAX_LINKS = 100_000
 # A learning router keeps one estimate per link and destination.
 MAX_NODES_TIMES_LINKS = 50_000_000
 MAX_NAME_LENGTH = 200
@@ -36,7 +37,12 @@ MAX_CHANGES = 100_000
 def check_size(nodes: int, links: int) -> None:
     check_count(nodes, MAX_NODES, "nodes")
     check_count(links, MAX_LINKS, "links")
-    check_count(nodes * links, MAX_NODES_TIMES_LINKS, "nodes times links")
+
+
+def check_routing_state(endpoints: int, links: int) -> None:
+    advice = " (every node is one unless `topology.endpoints` names them)"
+    check_count(endpoints, MAX_ENDPOINTS, f"endpoints{advice}")
+    check_count(endpoints * links, MAX_NODES_TIMES_LINKS, f"links times endpoints{advice}")
 
 
 def check_count(count: float, limit: int, what: str) -> None:

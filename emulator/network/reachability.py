@@ -1,12 +1,13 @@
 """Which nodes have a path to which. A set of nodes is an int with a bit for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from graphlib import TopologicalSorter
 from operator import or_
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -15,9 +16,26 @@ def node_set(nodes: Iterable[int]) -> int:
     return sum(1 << node for node in nodes)
 
 
-def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]]) -> list[int]:
-    """For each node, the nodes that it can reach, itself among them."""
+def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequence[int] = ()) -> list[int]:
+    """For each node, the nodes that it can reach, itself among them. No path passes through a host."""
     ends = np.array(list(arcs), dtype=np.int32).reshape(-1, 2)
+    from_host = np.isin(ends[:, 0], hosts)
+    relayed = _through_any(node_count, ends[~from_host])
+    reached = relayed.copy()
+    for host, neighbour in ends[from_host].tolist():
+        reached[host] |= relayed[neighbour]
+    return reached
+
+
+def has_path(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequence[int]) -> NDArray[np.bool_]:
+    """By source and destination."""
+    width = -(-node_count // 8)
+    rows = b"".join(nodes.to_bytes(width, "little") for nodes in reachable_sets(node_count, arcs, hosts))
+    bits = np.unpackbits(np.frombuffer(rows, np.uint8).reshape(-1, width), axis=1, bitorder="little")
+    return bits[:, :node_count].astype(np.bool_)
+
+
+def _through_any(node_count: int, ends: NDArray[np.int32]) -> list[int]:
     graph = csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(node_count, node_count))
     count, labels = connected_components(graph, connection="strong")
     components: list[int] = labels.tolist()

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.schedule import LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
+# In place of a name, for the far end of a terminal.
+ANY_SATELLITE = "a satellite"
 
 Origin = Literal["stated", "distance", "default"]
 # A link's index, and whether it is travelled from its source to its target.
@@ -21,6 +24,7 @@ class NodeConfig:
     position: tuple[float, float] | None = None
     service_rate: float = math.inf
     queue: float = DEFAULT_QUEUE
+    relays: bool = True
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Link:
     reverse_metric: float | None = None
     source_interface: str | None = None
     target_interface: str | None = None
+    # A link that moves is described as at time 0. A terminal's target changes between its contacts.
+    moves: bool = False
+    in_contact: bool = True
+    is_terminal: bool = False
 
     def facing(self, forward: bool) -> "Link":
         """With the latency, bandwidth and metric of one direction. Its ends stay as they are written."""
@@ -107,10 +115,29 @@ class Topology:
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)
     groups: dict[str, RiskGroup] = field(default_factory=dict)
+    # If only some nodes send and receive, how many. They come first.
+    stated_endpoints: int | None = None
+    schedule: LinkSchedule | None = None
+
+    @property
+    def endpoint_count(self) -> int:
+        return self.stated_endpoints or len(self.nodes)
+
+    @property
+    def hosts(self) -> list[int]:
+        """The nodes that never relay."""
+        return [index for index, node in enumerate(self.nodes) if not node.relays]
+
+    def as_it_starts(self) -> "Topology":
+        """With no schedule, and only the links that are in contact at time 0."""
+        if not self.schedule:
+            return self
+        links = [replace(link, moves=False, is_terminal=False) for link in self.links if link.in_contact]
+        return replace(self, links=links, groups={}, schedule=None)
 
     def arcs(self) -> list[tuple[int, int, Link]]:
         """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""
-        forward = [(link.source, link.target, link) for link in self.links]
+        forward = [(link.source, link.target, link) for link in self.links if link.in_contact]
         return forward + [
             (there, here, link.facing(False)) for here, there, link in forward if not link.one_way
         ]
@@ -123,7 +150,11 @@ class Topology:
     def label(self, link: Link) -> str:
         """Its id, and its ends if the id does not name them."""
         ends = self.nodes[link.source].name, self.nodes[link.target].name
-        return link.id if all(end in link.id for end in ends) else f"{link.id} ({'-'.join(ends)})"
+        return (
+            link.id
+            if link.is_terminal or all(end in link.id for end in ends)
+            else f"{link.id} ({'-'.join(ends)})"
+        )
 
     def groups_by_link(self) -> list[list[str]]:
         return _by_member({name: group.links for name, group in self.groups.items()}, len(self.links))

@@ -157,7 +157,10 @@ def _learned_tables(emulation: Emulation) -> learned_tables.Tables | None:
         return None
     names = [node.name for node in network.nodes]
     return learned_tables.Tables(
-        [c.link.id for c in rows], [names[c.source] for c in rows], names, np.array(list(rows.values()))
+        [c.link.id for c in rows],
+        [names[c.source] for c in rows],
+        names[: network.endpoint_count],
+        np.array(list(rows.values())),
     )
 
 

@@ -85,6 +85,8 @@ PARTS = {
     "routes": Part("node:u2 destination:u2 channel:i4", "latest", ("node", "destination")),
     "estimates": Part("channel:i4 destination:u2 q_ms:f4", "latest", ("channel", "destination")),
     "splits": Part("channel:i4 destination:u2 share:f4", "snapshot"),
+    "moves": Part("channel:i4 target:u2 in_contact:u1 up:u1 latency_ms:f4", "latest", ("channel",)),
+    "positions": Part("node:u2 longitude:f4 latitude:f4 height_km:f4", "latest", ("node",)),
     "windows": Part(
         "flow:i4 window_bytes:f4 round_trip_ms:f4 delivered_bytes:f8",
         "sum",
@@ -97,7 +99,7 @@ PARTS = {
 
 
 # A record need not have these.
-OPTIONAL_PARTS = {"windows"}
+OPTIONAL_PARTS = {"windows", "moves", "positions"}
 # What these columns are taken to hold in a record that lacks them.
 OPTIONAL_COLUMNS = {
     "skipped_s": 0,

@@ -17,6 +17,7 @@ from emulator.record.timeline import Timeline
 class NodeOutline(BaseModel):
     name: str
     position: tuple[float, float] | None
+    relays: bool = True
 
 
 class LinkOutline(BaseModel):
@@ -32,6 +33,8 @@ class LinkOutline(BaseModel):
     loss: float
     reverse_latency_ms: float | None = None
     reverse_bandwidth: float | str | None = None
+    moves: bool = False
+    is_terminal: bool = False
 
 
 class EventOutline(BaseModel):
@@ -73,6 +76,9 @@ class Outline(BaseModel):
     events: list[EventOutline]
     # In the order of `flows`.
     flow_times: list[FlowOutline] = []
+    # If only the first so many nodes send and receive.
+    endpoints: int | None = Field(None, ge=1)
+    in_orbit: bool = False
     sampling: int = 1
     # The calendar's time at 0 s, and its seconds to each of the run's.
     starts_at: str | None = None
@@ -104,7 +110,10 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         geographic=plan.topology.geographic,
         keeps_routes=recorder.routes.keeps_routes,
         keeps_estimates=recorder.routes.keeps_estimates,
-        nodes=[NodeOutline(name=node.name, position=node.position) for node in plan.topology.nodes],
+        nodes=[
+            NodeOutline(name=node.name, position=node.position, relays=node.relays)
+            for node in plan.topology.nodes
+        ],
         links=[
             LinkOutline(
                 id=link.id,
@@ -117,6 +126,8 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
                 loss=link.loss,
                 reverse_latency_ms=link.reverse_latency and link.reverse_latency / MS,
                 reverse_bandwidth=link.reverse_bandwidth and amount_text(link.reverse_bandwidth),
+                moves=link.moves,
+                is_terminal=link.is_terminal,
             )
             for link in (channel.link for channel in emulation.network.channel_list[::2])
         ],
@@ -133,6 +144,8 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
             )
             for one in (plan.demands[flow].traffic for flow in plan.flows)
         ],
+        endpoints=plan.topology.stated_endpoints,
+        in_orbit=plan.scenario.topology.constellation is not None,
         sampling=plan.sampling,
         starts_at=calendar.time_at(0) if calendar else None,
         calendar_pace=calendar.pace if calendar else 1,

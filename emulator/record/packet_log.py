@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from emulator.engine.monitor import PacketRecord
-from emulator.engine.views import NetworkView
+from emulator.engine.views import ChannelView, NetworkView
 from emulator.network.packet import FATES, Packet
 from emulator.network.units import MS, SECOND
 
@@ -16,7 +16,7 @@ class PacketLog:
         self._network = network
         self._path = path
         self._pieces: list[Path] = []
-        self._paths: dict[Packet, list[int]] = {}
+        self._paths: dict[Packet, list[ChannelView]] = {}
         self._rows: list[tuple[Any, ...]] = []
         # A failed write waits for the end, so that the run still has its summary.
         self._failure: Exception | None = None
@@ -28,13 +28,13 @@ class PacketLog:
             packet.trace = trace
 
     def trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
-        self._paths[packet].append(channel)
+        self._paths[packet].append(self._network.channel_list[channel])
 
     def write(self, ended: list[PacketRecord]) -> None:
         names, channels = [node.name for node in self._network.nodes], self._network.channel_list
         for record in ended:
             p, place = record.packet, record.place
-            taken = [channels[index] for index in self._paths.pop(p)[: p.hops]]
+            taken = self._paths.pop(p)[: p.hops]
             self._rows.append(
                 (
                     *(p.flow, p.number, names[p.source], names[p.destination], p.size, p.sent_at / SECOND),

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, OPTIONAL_PARTS, PARTS, Frame, Rows
 from emulator.record.outline import Outline
@@ -76,7 +77,8 @@ def _read(path: Path, columns: list[str], most_rows: int) -> pl.DataFrame:
 def _check_indexes(name: str, rows: Rows, outline: Outline) -> None:
     counts = {
         "node": len(outline.nodes),
-        "destination": len(outline.nodes),
+        "destination": outline.endpoints or len(outline.nodes),
+        "target": len(outline.nodes),
         "channel": 2 * len(outline.links),
     }
     for column, count in counts.items():
@@ -86,10 +88,15 @@ def _check_indexes(name: str, rows: Rows, outline: Outline) -> None:
 
 def _with_names(table: pl.DataFrame, outline: Outline) -> pl.DataFrame:
     nodes = [node.name for node in outline.nodes]
-    ends = [nodes[end] for link in outline.links for end in (link.source, link.target)]
+    ends = [
+        name
+        for link in outline.links
+        for name in (nodes[link.source], ANY_SATELLITE if link.is_terminal else nodes[link.target])
+    ]
     lookups = {
         "node_name": ("node", nodes),
         "destination_name": ("destination", nodes),
+        "target_name": ("target", nodes),
         "link": ("channel", [link.id for link in outline.links for _ in range(2)]),
         "from": ("channel", ends),
         "to": ("channel", [ends[channel ^ 1] for channel in range(len(ends))]),

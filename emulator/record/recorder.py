@@ -11,6 +11,7 @@ from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
 from emulator.record.link_watch import LinkWatch
+from emulator.record.motion_watch import MotionWatch
 from emulator.record.packet_log import PacketLog
 from emulator.record.route_watch import RouteWatch
 from emulator.record.timeline import Timeline
@@ -40,7 +41,7 @@ class Recorder(Observer):
         self._emulation = emulation
         self._is_sampled = emulation.plan.sampling > 1
         self._packet_log = packet_log
-        self._links = LinkWatch(emulation)
+        self._links, self._motion = LinkWatch(emulation), MotionWatch(emulation)
         self._frame_start = self._next_frame = self._changed_at = 0
         self._credit = _ENTRIES_TO_START_WITH
         self._messages = 0
@@ -96,7 +97,7 @@ class Recorder(Observer):
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""
         emulation, now = self._emulation, self._emulation.network.now
-        parts = self._links.look(network_changed, self._dropped)
+        parts = self._links.look(network_changed, self._dropped) | self._motion.look()
         messages = sum([channel.messages for channel in emulation.network.channel_list])
         self._credit += _ENTRIES_PER_PACKET * self._objects + _ENTRIES_PER_MESSAGE * (
             messages - self._messages

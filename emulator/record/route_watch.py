@@ -6,8 +6,10 @@ from emulator.engine.routes import share_optimal
 from emulator.engine.views import NetworkView, NodeView
 from emulator.record.frames import PARTS, Rows
 
-MOST_NODES_WITH_ROUTES = 1_500
+MOST_ROUTES = 1_500**2
 MOST_ESTIMATES = 2_000_000
+# On links that move, every estimate keeps changing.
+MOST_MOVING_ESTIMATES = 200_000
 # A smaller move does not show on a heat map, and a learner makes one with every packet.
 _LEAST_MOVE = 0.01
 # The fixed work of looking at a node, in table entries.
@@ -16,21 +18,22 @@ _ENTRIES_PER_NODE = 150
 
 class RouteWatch:
     def __init__(self, network: NetworkView) -> None:
-        count = len(network.nodes)
-        self.keeps_routes = count <= MOST_NODES_WITH_ROUTES
-        self.keeps_estimates = self.keeps_routes and count * len(network.channel_list) <= MOST_ESTIMATES
+        nodes, count = len(network.nodes), network.endpoint_count
+        most_estimates = MOST_MOVING_ESTIMATES if network.links_move else MOST_ESTIMATES
+        self.keeps_routes = nodes * count <= MOST_ROUTES
+        self.keeps_estimates = self.keeps_routes and count * len(network.channel_list) <= most_estimates
         self.share_optimal = np.nan
         self.looked_at = 0
         self._network = network
-        self._next_channels = np.full((count, count) if self.keeps_routes else (0, 0), -1, np.int32)
+        self._next_channels = np.full((nodes, count) if self.keeps_routes else (0, 0), -1, np.int32)
         self._estimates = np.empty((0, count), np.float32)
-        self._revisions: list[object] = [None] * count
+        self._revisions: list[object] = [None] * nodes
         self._lately: list[object] = []
 
     def work(self) -> int:
         """How many table entries a look would read now."""
-        count = len(self._network.nodes)
-        return sum(_ENTRIES_PER_NODE + count * (1 + node.exit_count) for node in self._stale())
+        count, per_exit = self._network.endpoint_count, self.keeps_estimates or not self._network.links_move
+        return sum(_ENTRIES_PER_NODE + count * (1 + per_exit * node.exit_count) for node in self._stale())
 
     def has_settled(self) -> bool:
         """Whether every router vouches that it has not changed since this was last asked."""
@@ -46,7 +49,9 @@ class RouteWatch:
                 parts["estimates"] = self._estimate_changes(stale)
             for node in stale:
                 self._revisions[node.index] = node.revision
-        if self.keeps_routes and (network_changed or len(parts.get("routes", ()))):
+        if self.keeps_routes and (
+            network_changed or self._network.links_move or len(parts.get("routes", ()))
+        ):
             share = share_optimal(self._network, self._next_channels)
             self.share_optimal = np.nan if share is None else share
         return parts
@@ -58,7 +63,7 @@ class RouteWatch:
         ]
 
     def _route_changes(self, stale: list[NodeView]) -> Rows:
-        indexes, everywhere = np.array([node.index for node in stale]), range(len(self._network.nodes))
+        indexes, everywhere = np.array([node.index for node in stale]), range(self._network.endpoint_count)
         channels = np.array([node.next_channels(everywhere, self.looked_at) for node in stale], np.int32)
         rows, destinations = np.nonzero(channels != self._next_channels[indexes])
         self._next_channels[indexes] = channels
@@ -66,7 +71,7 @@ class RouteWatch:
 
     def _estimate_changes(self, stale: list[NodeView]) -> Rows:
         """NaN stands for no estimate: the router keeps none, or has crashed."""
-        count, channel_count = len(self._network.nodes), len(self._network.channel_list)
+        count, channel_count = self._network.endpoint_count, len(self._network.channel_list)
         if added := channel_count - len(self._estimates):
             self._estimates = np.vstack([self._estimates, np.full((added, count), np.nan, np.float32)])
         tables = {channel: row for node in stale for channel, row in node.estimates(self.looked_at).items()}

@@ -63,8 +63,8 @@ class Backpressure(LinkState):
 
     def start(self) -> None:
         super().start()
-        self.backlogs, self.arrived = np.zeros(self.node_count), [0] * self.node_count
-        self.distances = np.full(self.node_count, np.inf)
+        self.backlogs, self.arrived = np.zeros(self.endpoint_count), [0] * self.endpoint_count
+        self.distances = np.full(self.endpoint_count, np.inf)
         self.heard: dict[Port, ShadowQueues] = {}
         self.moved: dict[Port, Floats] = {}
         self.rates: dict[Port, Floats] = {}
@@ -102,14 +102,18 @@ class Backpressure(LinkState):
             self.backlogs += (message.moved - before).clip(min=0)
             self.heard[port] = message
 
+    def on_port_gone(self, port: Port) -> None:
+        super().on_port_gone(port)
+        self.heard.pop(port, None)
+        self.moved.pop(port, None)
+
     def _slot(self) -> None:
-        settings, size = self.settings, _HEADER_BYTES + _BYTES_A_QUEUE * self.node_count
+        settings, size = self.settings, _HEADER_BYTES + _BYTES_A_QUEUE * self.endpoint_count
         slot = max([settings.slot_ms, *(size * port.byte_time / _CONTROL_SHARE for port in self.ports)])
         self._read_map()
         self.backlogs += self.arrived
-        self.arrived = [0] * self.node_count
-        self.backlogs[self.node] = 0
-        self.backlogs[np.isinf(self.distances)] = 0
+        self.arrived = [0] * self.endpoint_count
+        self.backlogs[np.isinf(self.distances) | (self.distances == 0)] = 0
         working = [
             port for port in self.exits if port.up and self.hellos.is_adjacent(port) and port in self.heard
         ]
@@ -124,9 +128,10 @@ class Backpressure(LinkState):
             self.backlogs = (self.backlogs - fraction * move).clip(min=0)
         self.splits.clear()
         self.revision += 1
+        offered = self.distances if self.is_relay else np.where(self.distances == 0, 0, np.inf)
         for port in filter(self.hellos.is_adjacent, self.ports):
-            moved = self.moved.get(port, np.zeros(self.node_count))
-            self.send(port, ShadowQueues(self.backlogs.copy(), moved, self.distances), size)
+            moved = self.moved.get(port, np.zeros(self.endpoint_count))
+            self.send(port, ShadowQueues(self.backlogs.copy(), moved, offered), size)
         self.after(slot, self._slot)
 
     def _move(self, port: Port, slot: float) -> Floats:
@@ -144,8 +149,7 @@ class Backpressure(LinkState):
     def _read_map(self) -> None:
         if self.mapped_at != self.spf_ran_at:
             self.mapped_at, links = self.spf_ran_at, self.known_links()
-            distances = shortest_paths(links, self.node).distances
-            self.distances = np.full(self.node_count, np.inf)
-            self.distances[list(distances)] = list(distances.values())
+            distances = shortest_paths(links, self.node, self.hosts).distances
+            self.distances = np.array([distances.get(d, np.inf) for d in range(self.endpoint_count)])
             metrics = [metric for own in links.values() for _, metric in own.values() if metric < np.inf]
             self.link_length = float(np.median(metrics or [1]))

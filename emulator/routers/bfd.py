@@ -73,8 +73,11 @@ class Hellos:
             self._put_off(session, self._interval_on(port))
         self._send_periodically(port)
 
+    def remove(self, port: Port) -> None:
+        del self._sessions[port]
+
     def is_adjacent(self, port: Port) -> bool:
-        return self._sessions[port].state is State.UP
+        return not port.is_gone and self._sessions[port].state is State.UP
 
     def on_signal(self, port: Port) -> None:
         """A session ends with its link's signal, unless one direction still works."""
@@ -116,12 +119,16 @@ class Hellos:
 
     def _send_periodically(self, port: Port) -> None:
         """This looks in at the usual interval even on a slow link, whose speed may have changed."""
+        if port.is_gone:
+            return
         session, router = self._sessions[port], self._router
         if router.now >= session.next_hello_at - TIMER_SLACK or session.interval != self._interval_on(port):
             self._send(port)
         router.after(min(session.next_hello_at - router.now, self._interval), self._send_periodically, port)
 
     def _watch(self, port: Port) -> None:
+        if port.is_gone:
+            return
         session, router = self._sessions[port], self._router
         left = session.detection.time_left(router.now, self._dead_after)
         # A hello that is due at the very deadline is still in time.

@@ -34,6 +34,7 @@ class Response(NamedTuple):
 class NeighbourTable:
     """What has been heard on one port, and what is owed to it."""
 
+    metric: float
     entries: dict[int, Distance] = field(default_factory=dict)
     heard_at: dict[int, float] = field(default_factory=dict)
     changed: set[int] = field(default_factory=set)
@@ -57,6 +58,10 @@ class DistanceVector(Router):
                 "keep_alternatives": False,
             }
         }
+        on_moving_links: ClassVar[dict[str, Any]] = {"hello_ms": 500, "dead_ms": 1_500, "update_ms": 10_000}
+        drift: float = Field(
+            0.1, gt=0, description="the share by which a moving link's metric must change to count"
+        )
         update_ms: float = Field(1_000, ge=1, description="time between whole tables, with jitter")
         bfd: bool = Field(
             True,
@@ -87,8 +92,8 @@ class DistanceVector(Router):
 
     def start(self) -> None:
         settings = self.settings
-        self.neighbours = {port: NeighbourTable() for port in self.ports}
-        self.distances: dict[int, Distance] = {self.node: (0.0, 0)}
+        self.neighbours = {port: NeighbourTable(port.metric) for port in self.ports}
+        self.distances: dict[int, Distance] = {self.node: (0.0, 0)} if self.node < self.endpoint_count else {}
         self.routes: dict[int, Port] = {}
         self.changed_at: dict[int, float] = {}
         self.is_pausing = False
@@ -105,7 +110,7 @@ class DistanceVector(Router):
         return self.routes.get(destination)
 
     def on_new_port(self, port: Port) -> None:
-        self.neighbours[port] = NeighbourTable()
+        self.neighbours[port] = NeighbourTable(port.metric)
         if self.hellos:
             self.hellos.add(port)
         self._start_over(port)
@@ -115,7 +120,18 @@ class DistanceVector(Router):
             self.hellos.on_signal(port)
         self._start_over(port)
 
+    def on_port_gone(self, port: Port) -> None:
+        del self.neighbours[port]
+        if self.hellos:
+            self.hellos.remove(port)
+
+    def on_drift(self) -> None:
+        for port, neighbour in self.neighbours.items():
+            if abs(port.metric - neighbour.metric) > self.settings.drift * neighbour.metric:
+                self.on_metric(port)
+
     def on_metric(self, port: Port) -> None:
+        self.neighbours[port].metric = port.metric
         self._choose(list(self.neighbours[port].entries))
 
     def on_message(self, port: Port, message: Any) -> None:
@@ -141,6 +157,7 @@ class DistanceVector(Router):
         """Forget what the neighbour said and, if the link works, ask for its table (3.9.1)."""
         if self._can_forward(port):
             self.send(port, Request(), message_bytes(1))
+        self.neighbours[port].metric = port.metric
         forgotten, self.neighbours[port].entries = self.neighbours[port].entries, {}
         self._choose(forgotten)
 
@@ -164,7 +181,8 @@ class DistanceVector(Router):
         distance, hops = self.neighbours[port].entries.get(d, UNREACHABLE)
         if distance == inf or hops + 1 >= (self.settings.infinity or self.node_count):
             return UNREACHABLE
-        return distance + (1 if self.settings.count_hops and not port.is_drained else port.metric), hops + 1
+        metric = 1 if self.settings.count_hops and not port.is_drained else self.neighbours[port].metric
+        return distance + metric, hops + 1
 
     def _adopt(self, d: int, distance: Distance, route: Port | None) -> None:
         if distance == self.distances.get(d, UNREACHABLE) and route is self.routes.get(d):
@@ -201,7 +219,7 @@ class DistanceVector(Router):
         self.after(self.settings.update_ms * self.random.uniform(5 / 6, 7 / 6), self._update_periodically)
 
     def _update_interval(self, port: Port) -> float:
-        return paced(self.settings.update_ms, message_bytes(self.node_count), port)
+        return paced(self.settings.update_ms, message_bytes(self.endpoint_count), port)
 
     def _time_out(self) -> None:
         """3.8: a route that is not heard again becomes unreachable, and is later no longer advertised."""
@@ -227,6 +245,7 @@ class DistanceVector(Router):
         entries = [
             (d, UNREACHABLE if self._is_reverse(d, port) else self.distances.get(d, UNREACHABLE))
             for d in destinations
+            if self.is_relay or d == self.node
         ]
         for first in range(0, len(entries), ENTRIES_A_MESSAGE):
             some = dict(entries[first : first + ENTRIES_A_MESSAGE])

@@ -37,6 +37,11 @@ class DualQ(EchoingRouter):
         self.confidences: dict[tuple[Port, int], tuple[float, float]] = {}
         self.node_wait = 0.0
 
+    def on_port_gone(self, port: Port) -> None:
+        super().on_port_gone(port)
+        for d in range(self.endpoint_count):
+            self.confidences.pop((port, d), None)
+
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         if came_by is None:
             packet.tag = self.now

@@ -22,11 +22,21 @@ class EchoingRouter(Router):
     """Keeps `q[y][d]`, the papers' Q_x(d, y): the cost in ms of reaching d by way of y, from a start of 0."""
 
     def start(self) -> None:
-        self.q = {port: [0.0] * self.node_count for port in self.exits}
+        self.q = {port: [0.0] * self.endpoint_count for port in self.exits}
 
     def on_new_port(self, port: Port) -> None:
         if port.is_exit:
-            self.q[port] = [0.0] * self.node_count
+            self.q[port] = [0.0] * self.endpoint_count
+
+    def on_port_gone(self, port: Port) -> None:
+        self.q.pop(port, None)
+
+    def working_exits(self, destination: int) -> list[Port]:
+        return [
+            port
+            for port in self.exits
+            if port.up and (port.neighbour_relays or port.neighbour == destination)
+        ]
 
     def next_hop(self, destination: int) -> Port | None:
         best, _ = self.best(destination)
@@ -57,7 +67,7 @@ class EchoingRouter(Router):
         best: list[Port] = []
         least = DEAD_END_MS
         for port, q in self.q.items():
-            if port.up:
+            if port.up and (port.neighbour_relays or port.neighbour == destination):
                 estimate = q[destination] + DRAINED_MS if port.is_drained else q[destination]
                 if estimate < least or not best:
                     best, least = [port], estimate

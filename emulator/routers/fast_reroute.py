@@ -33,7 +33,7 @@ class Repairs:
         self._router = router
         self._failures: dict[Port, _Failure] = {}
 
-    def begin(self, port: Port, links: Links, routes: dict[int, list[Port]]) -> None:
+    def begin(self, port: Port, links: Links, hosts: set[int], routes: dict[int, list[Port]]) -> None:
         """A real router has worked this out beforehand, from the same database."""
         router = self._router
         dead = {
@@ -43,7 +43,10 @@ class Repairs:
         without_link = links | {router.node: own}
         has_twin = any(neighbour == port.neighbour for neighbour, _ in own.values())
         without_node = without_link if has_twin else without_link | {port.neighbour: {}}
-        trees = shortest_paths(without_node, router.node), shortest_paths(without_link, router.node)
+        trees = (
+            shortest_paths(without_node, router.node, hosts),
+            shortest_paths(without_link, router.node, hosts),
+        )
         # Where an equal next hop is left, that is the repair.
         destinations = {
             d for d, ports in routes.items() if port in ports and all(one.link in dead for one in ports)

@@ -29,11 +29,8 @@ class FullEcho(EchoingRouter):
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         # The answers take a round trip. The packet does not wait for them, so they serve the next one.
         waited = self.now - packet.tag if came_by else 0.0
-        for port in self.exits:
-            if port.up:
-                self.send(
-                    port, EstimateRequest(packet.destination, waited + port.wait + port.cost), ECHO_BYTES
-                )
+        for port in self.working_exits(packet.destination):
+            self.send(port, EstimateRequest(packet.destination, waited + port.wait + port.cost), ECHO_BYTES)
         return self.greedy(packet.destination)
 
     def on_message(self, port: Port, message: EstimateRequest | Echo) -> None:

@@ -32,6 +32,8 @@ class Host(Protocol):
     index: int
     now: int
     skipped: int
+    relays: bool
+    endpoint_count: int
     ports: list[Port]
     exits: list[Port]
     map: BestRoutes | None
@@ -51,6 +53,9 @@ class Router(ABC):
     class Settings(StrictModel):
         """Subclass this, as `Settings`, to take options from the scenario."""
 
+        # Other defaults, for a network whose links move.
+        on_moving_links: ClassVar[dict[str, Any]] = {}
+
     # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
     sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
     # Also more than a real router knows: the network and its mean demands, as `self.demand_forecast`.
@@ -64,6 +69,9 @@ class Router(ABC):
         self._host = host
         self.node = host.index
         self.node_count = node_count
+        # Only the nodes numbered below this send and receive.
+        self.endpoint_count = host.endpoint_count
+        self.is_relay = host.relays
         self.ports = host.ports
         self.exits = host.exits
         self.settings = settings
@@ -104,6 +112,12 @@ class Router(ABC):
 
     def on_new_port(self, port: Port) -> None:
         """A link was added during the run. It is already in `ports`, and in `exits` if it is one."""
+
+    def on_port_gone(self, port: Port) -> None:
+        """A port that has been down since its contact ended has left `ports` and `exits`."""
+
+    def on_drift(self) -> None:
+        """Each second, on links that move: their ports have new latencies, costs and metrics."""
 
     def on_map(self) -> None:
         """`self.map` has changed. Only for a router that sees the live map."""

@@ -33,6 +33,7 @@ class Advertisement(NamedTuple):
     origin: int
     sequence: Sequence
     links: dict[int, tuple[int, float]]
+    is_relay: bool
 
     @property
     def size(self) -> int:
@@ -60,6 +61,11 @@ class LinkState(Router):
                 "retransmit_ms": 5_000,
             }
         }
+        on_moving_links: ClassVar[dict[str, Any]] = {
+            "hello_ms": 500,
+            "dead_ms": 1_500,
+            "spf_longest_hold_ms": 200,
+        }
         bfd: bool = Field(True, description="hellos are BFD's, of 24 bytes, and not OSPF's, of 48")
         hello_ms: float = Field(300, ge=1, description="time between hellos, less up to a quarter")
         dead_ms: float = Field(900, ge=1, description="silence after which a link counts as cut")
@@ -78,6 +84,9 @@ class LinkState(Router):
         fast_reroute: bool = Field(
             False, description="sends packets round a failed link at once, on a path free of loops (TI-LFA)"
         )
+        drift: float = Field(
+            0.1, gt=0, description="the share by which a moving link's metric must change to be advertised"
+        )
         ecmp: bool = Field(True, description="equal next hops share conversations, by their hash")
 
     settings: Settings
@@ -87,7 +96,10 @@ class LinkState(Router):
     def start(self) -> None:
         self.database: dict[int, Advertisement] = {}
         self.accepted_at: dict[int, float] = {}
-        self.routes: dict[int, list[Port]] = {}
+        self.hosts: set[int] = set()
+        # The map as of the last SPF. Its routes are worked out when first needed, which most never are.
+        self._spf_input: Links | None = None
+        self._routes: dict[int, list[Port]] = {}
         self.sequence: Sequence = (self.now, 0)
         # By port: what to flood and acknowledge next, and when each unacknowledged origin was last sent.
         self.to_flood: defaultdict[Port, set[int]] = defaultdict(set)
@@ -102,6 +114,18 @@ class LinkState(Router):
         # One advertisement after all the first handshakes, and not one after each.
         handshakes = (3 * (port.latency + size * port.byte_time) for port in self.ports if port.up)
         self._soon(self._originate, max(handshakes, default=0))
+
+    @property
+    def routes(self) -> dict[int, list[Port]]:
+        if self._spf_input is not None:
+            first_links = shortest_paths(self._spf_input, self.node, self.hosts).first_links
+            wanted = {d: first_links[d] for d in range(self.endpoint_count) if d in first_links}
+            ports = {
+                firsts: [port for port in self._spf_exits if port.link in firsts]
+                for firsts in set(wanted.values())
+            }
+            self._routes, self._spf_input = {d: ports[firsts] for d, firsts in wanted.items()}, None
+        return self._routes
 
     def next_hop(self, destination: int) -> Port | None:
         return next((port for port in self.routes.get(destination, ()) if port.up), None)
@@ -138,6 +162,18 @@ class LinkState(Router):
     def on_new_port(self, port: Port) -> None:
         self.hellos.add(port)
 
+    def on_port_gone(self, port: Port) -> None:
+        self.hellos.remove(port)
+        for by_port in (self.to_flood, self.to_acknowledge, self.unacknowledged):
+            by_port.pop(port, None)
+
+    def on_drift(self) -> None:
+        advertised = self.database[self.node].links if self.node in self.database else {}
+        for port in self.exits:
+            _, metric = advertised.get(port.link, (None, inf))
+            if abs(self.metric_of(port) - metric) > self.settings.drift * metric:
+                self._originate_soon()
+
     def on_message(self, port: Port, message: Any) -> None:
         self.hellos.on_message(port, message)
         if not isinstance(message, Update):
@@ -153,13 +189,13 @@ class LinkState(Router):
 
     def _protect(self, port: Port, has_failed: bool) -> None:
         if self.settings.fast_reroute and has_failed:
-            self.repairs.begin(port, self.known_links(), self.routes)
+            self.repairs.begin(port, self.known_links(), self.hosts, self.routes)
 
     def _on_adjacency(self, port: Port) -> None:
         self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))
         self.unacknowledged.pop(port, None)
         if self.hellos.is_adjacent(port):
-            self.to_flood[port].update(self.database)
+            self.to_flood[port].update(self.database if self.is_relay else self.database.keys() & {self.node})
             self._soon(self._flush, 0)
         self._originate_soon()
 
@@ -174,7 +210,7 @@ class LinkState(Router):
         }
         if self.node not in self.database or links != self.database[self.node].links:
             self.sequence, self.originated_at = (self.sequence[0], self.sequence[1] + 1), self.now
-            self._install(Advertisement(self.node, self.sequence, links), came_by=None)
+            self._install(Advertisement(self.node, self.sequence, links, self.is_relay), came_by=None)
 
     def _receive(self, advertisement: Advertisement, port: Port) -> None:
         """The flooding procedure of section 13."""
@@ -196,7 +232,9 @@ class LinkState(Router):
     def _install(self, advertisement: Advertisement, came_by: Port | None) -> None:
         origin, settings = advertisement.origin, self.settings
         self.database[origin], self.accepted_at[origin] = advertisement, self.now
-        for port in self.ports:
+        if not advertisement.is_relay:
+            self.hosts.add(origin)
+        for port in self.ports if self.is_relay or came_by is None else ():
             self.unacknowledged[port].pop(origin, None)
             if port is not came_by and self.hellos.is_adjacent(port):
                 self.to_flood[port].add(origin)
@@ -237,12 +275,7 @@ class LinkState(Router):
     def _run_spf(self) -> None:
         self.spf_ran_at = self.now
         self.revision += 1
-        first_links = shortest_paths(self.known_links(), self.node).first_links
-        ports = {
-            firsts: [port for port in self.exits if port.link in firsts]
-            for firsts in set(first_links.values())
-        }
-        self.routes = {node: ports[firsts] for node, firsts in first_links.items()}
+        self._spf_input, self._spf_exits = self.known_links(), self.exits.copy()
 
     def _soon(self, job: Callable[[], None], delay: float) -> None:
         """Run a method after this delay, unless it is due already."""

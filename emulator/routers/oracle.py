@@ -1,13 +1,25 @@
 """Shortest paths that no protocol can beat on speed."""
 
-from emulator.routers.shortest_path import ShortestPath
+from emulator.routers.interface import Router
+from emulator.routers.port import Port
 
 
-class Oracle(ShortestPath):
+class Oracle(Router):
     """Shortest paths on the live map, recomputed everywhere the moment a change is detected."""
 
     sees = "live map"
-    follows_metrics = False
+    revision: int = 0
+
+    def start(self) -> None:
+        self.revision += 1
+        # Looked up when first needed, as a moving map changes ten times a second.
+        self.routes: dict[int, Port | None] = {}
 
     def on_map(self) -> None:
         self.start()
+
+    def next_hop(self, destination: int) -> Port | None:
+        if destination not in self.routes:
+            link = self.map.first_link(self.node, destination)
+            self.routes[destination] = next((port for port in self.exits if port.link == link), None)
+        return self.routes[destination]

@@ -77,6 +77,9 @@ class Pins:
             for destination in destinations:
                 self._by_destination.pop(destination, None)
 
+    def forget_port(self, port: Port) -> None:
+        self._loads.pop(port, None)
+
     def _live_pin(self, packet: Packet, now: float) -> _Pin | None:
         pins = self._by_destination.get(packet.destination)
         pin = None if pins is None else pins.get(packet.conversation)

@@ -15,10 +15,13 @@ class Port:
 
     As configured, whatever has happened to the link since:
         link, neighbour     the link's index and the far node's
+        neighbour_relays    whether that node takes packets that are not for itself
         arc                 the number of the direction that leaves here, in a forecast
         latency, bandwidth  bandwidth is in bit/s, and may be infinite
         cost                latency plus the time to transmit 1000 bytes
         is_exit, is_entry   whether data may leave, and arrive, here; a one-way link allows only one
+
+    A moving link's latency and cost follow its schedule. `is_gone` is set once its contact is over for good.
 
     As an operator has set them, with `set_metric` or `drain`:
         metric              the IGP weight, or the cost if there is none. It is very high while drained
@@ -54,10 +57,12 @@ class Port:
         "is_drained",
         "is_entry",
         "is_exit",
+        "is_gone",
         "latency",
         "link",
         "metric",
         "neighbour",
+        "neighbour_relays",
         "offered",
         "received",
         "sent",
@@ -80,7 +85,8 @@ class Port:
         self.is_drained = False
         self.is_exit = at_source or not link.one_way
         self.is_entry = not at_source or not link.one_way
-        self.up = self.up_inbound = True
+        self.up = self.up_inbound = link.in_contact
+        self.neighbour_relays, self.is_gone = True, False
         self.busy_until_ns = LONG_AGO
         self.congested_past_ns = NEVER
         self.offered = 0

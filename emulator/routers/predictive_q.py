@@ -38,11 +38,15 @@ class PredictiveQ(TimingRouter):
         super().start()
         self.memory: defaultdict[tuple[Port, int], Memory] = defaultdict(Memory)
 
+    def on_port_gone(self, port: Port) -> None:
+        super().on_port_gone(port)
+        for d in range(self.endpoint_count):
+            self.memory.pop((port, d), None)
+
     def choose(self, packet: Packet) -> Decision:
         predicted = {
             port: self._predicted(port, packet.destination) + DRAINED_MS * port.is_drained
-            for port in self.exits
-            if port.up
+            for port in self.working_exits(packet.destination)
         }
         least = min(predicted.values(), default=inf)
         return (

@@ -23,7 +23,7 @@ class QLearning(EchoingRouter):
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         if self.random.random() < self.settings.epsilon and (
-            working := [port for port in self.exits if port.up]
+            working := self.working_exits(packet.destination)
         ):
             return self.random.choice(working)
         return self.greedy(packet.destination)

@@ -22,13 +22,15 @@ class TunedLinkState(LinkState):
     follows_metrics = False
 
     def start(self) -> None:
-        self.weights: list[float] = self.demand_forecast.once(tuned_weights).tolist()
+        forecast = self.demand_forecast
+        self.weights: list[float] = [] if forecast.links_move else forecast.once(tuned_weights).tolist()
         self.splits: dict[tuple[int, tuple[Port, ...]], Split] = {}
         super().start()
 
     def metric_of(self, port: Port) -> float:
-        """A link that is added later gets the middle weight."""
-        weights = self.weights or [1.0]
+        """A link that is added later gets the middle weight. No fixed weights suit links that move."""
+        if not (weights := self.weights):
+            return port.metric
         weight = weights[port.arc] if port.arc < len(self.weights) else sorted(weights)[len(weights) // 2]
         return weight + (round(port.metric) if port.is_drained else 0)
 

@@ -20,13 +20,14 @@ def bound_of(plan: Plan, always: bool = False) -> Bound | None:
     if not is_limited(topology):
         return Bound(math.inf, 0)
     has_patterns = not rate or len(plan.flows) < len(plan.demands)
-    if (
-        not always
-        and variables(topology, nodes if has_patterns else min(nodes, len(plan.demands))) > QUICK_VARIABLES
-    ):
+    senders = topology.endpoint_count if has_patterns else min(nodes, len(plan.demands))
+    if not always and variables(topology, senders) > QUICK_VARIABLES:
         return None
     if not rate:
-        return capacity_bound(topology, (1 - np.eye(nodes)) / (nodes * (nodes - 1)), REFERENCE_SIZE)
+        count = topology.endpoint_count
+        return capacity_bound(
+            topology, np.pad(1 - np.eye(count), (0, nodes - count)) / (count * (count - 1)), REFERENCE_SIZE
+        )
     sizes = np.zeros((nodes, nodes))
     for demand in plan.demands:
         sizes += demand.traffic.rate / rate * pair_shares(demand.pairs, nodes) * demand.traffic.size

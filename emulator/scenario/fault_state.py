@@ -43,6 +43,10 @@ class DirectionState(NamedTuple):
     # In the router's configuration. A drained direction's metric has `DRAINED_METRIC` added.
     metric: float
     is_drained: bool
+    # Whether an event or the network's file has set these, so that a moving link's do not move.
+    is_latency_set: bool
+    is_metric_set: bool
+    is_ending: bool
 
 
 class FaultState:
@@ -50,7 +54,12 @@ class FaultState:
 
     def __init__(self, topology: Topology) -> None:
         self.links = list(topology.links)
-        self._node_count = len(topology.nodes)
+        self.hosts = topology.hosts
+        # Of links that move, by index.
+        self.out_of_contact = {index for index, link in enumerate(self.links) if not link.in_contact}
+        self.ending: set[int] = set()
+        self.latencies: dict[int, int] = {}
+        self._node_count, self._endpoint_count = len(topology.nodes), topology.endpoint_count
         # The faults in force, oldest first, each with the incident that it came from.
         self._on_link: defaultdict[Direction, dict[LinkFailure | Degradation, int]] = defaultdict(dict)
         self._on_node: dict[int, dict[NodeFailure | LinkFailure, int]] = {
@@ -133,9 +142,16 @@ class FaultState:
 
     def of(self, direction: Direction) -> DirectionState:
         link, causes = self.links[direction[0]].facing(direction[1]), self._causes(direction)
-        latency, bandwidth, loss, lossy_by = link.latency, link.bandwidth, link.loss, NOBODY
+        latency, bandwidth, loss, lossy_by = (
+            self.latencies.get(direction[0], link.latency),
+            link.bandwidth,
+            link.loss,
+            NOBODY,
+        )
+        is_latency_set, in_contact = False, direction[0] not in self.out_of_contact
         for fault, incident in self._on_link[direction].items():
             if isinstance(fault, Degradation):
+                is_latency_set |= fault.latency is not None
                 latency = latency if fault.latency is None else max(fault.latency, LEAST_LATENCY)
                 bandwidth = bandwidth if fault.bandwidth is None else fault.bandwidth
                 loss, lossy_by = (loss, lossy_by) if fault.loss is None else (fault.loss, incident)
@@ -146,9 +162,9 @@ class FaultState:
         metric = changes[-1].metric if changes else link.metric_or_cost
         is_drained = bool(self._drains.get(direction) or self._drains.get(near))
         return DirectionState(
-            up=not causes,
-            carries_control=not causes or is_known_one_way,
-            signal_up=all(cause.silent for cause in causes),
+            up=in_contact and not causes,
+            carries_control=in_contact and (not causes or is_known_one_way),
+            signal_up=in_contact and all(cause.silent for cause in causes),
             has_crashed_end=not (self.is_running(near) and self.is_running(far)),
             down_by=next(iter(causes.values()), NOBODY),
             latency=latency,
@@ -157,19 +173,24 @@ class FaultState:
             lossy_by=lossy_by,
             metric=metric + is_drained * DRAINED_METRIC,
             is_drained=is_drained,
+            is_latency_set=is_latency_set,
+            is_metric_set=bool(changes) or link.metric is not None,
+            is_ending=direction[0] in self.ending,
         )
 
-    def running_nodes(self) -> int:
+    def running_endpoints(self) -> int:
         """As a set of bits."""
-        return node_set(filter(self.is_running, range(self._node_count)))
+        return node_set(filter(self.is_running, range(self._endpoint_count)))
 
     def reachable(self) -> list[int]:
-        """For each node, those that its data can reach, as a set of bits."""
-        return reachable_sets(self._node_count, self._arcs_carrying_data())
+        """For each endpoint, the nodes that its data can reach, as a set of bits."""
+        return reachable_sets(self._node_count, self._arcs_carrying_data(), self.hosts)[
+            : self._endpoint_count
+        ]
 
     def _arcs_carrying_data(self) -> Iterator[tuple[int, int]]:
         for index, link in enumerate(self.links):
-            if self._on_node[link.source] or self._on_node[link.target]:
+            if self._on_node[link.source] or self._on_node[link.target] or index in self.out_of_contact:
                 continue
             for forward in (True,) if link.one_way else (True, False):
                 state = self.of((index, forward)) if self._on_link.get((index, forward)) else None

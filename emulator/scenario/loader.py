@@ -31,7 +31,8 @@ from emulator.transport.catalogue import from_file
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
 
 _FILE_KEY = re.compile(
-    r"tables|topology(\.source|\.node_table)?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace|bytes\.table)", re.I
+    r"tables|topology(\.source|\.node_table|\.schedule|\.constellation\.(tle|stations))?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace|bytes\.table)",
+    re.I,
 )
 LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
@@ -61,11 +62,17 @@ def load(
         document.set(["seed"], seed, "--seed")
 
     scenario = document.validate(Scenario, document.data)
+    remarks: list[str] = []
+    if sky := scenario.topology.constellation:
+        spec = scenario.topology.model_copy(
+            update={"constellation": sky.self_contained(folder, document, remarks)}
+        )
+        scenario = scenario.model_copy(update={"topology": spec})
     topology = build_topology(scenario.topology, scenario.seed, folder, document)
     if not (has_router or scenario.tables or _get(scenario.router, "name")):
         chosen = built_in(default_router)
-    notes = Notes(topology.notes)
-    choice = choose_router(scenario, chosen, document, notes)
+    notes = Notes([*remarks, *topology.notes])
+    choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule is not None)
     if scenario.tables:
         with document.at("tables"):
             choice = _with_tables(choice, folder / scenario.tables, topology)
@@ -85,7 +92,7 @@ def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
 
 
 def choose_router(
-    scenario: Scenario, chosen: NamedRouter | None, document: Document, notes: Notes
+    scenario: Scenario, chosen: NamedRouter | None, document: Document, notes: Notes, links_move: bool = False
 ) -> RouterChoice:
     name, recorded = str(_get(scenario.router, "name") or DEFAULT_ROUTER), _get(scenario.router, "sha256")
     with document.at("router", "name"):
@@ -95,6 +102,9 @@ def choose_router(
     if recorded and recorded != chosen.sha256:
         notes.add(f"the file of the router {chosen.name} has changed since this was recorded")
     given = {key: value for key, value in scenario.router.items() if key.casefold() not in ("name", "sha256")}
+    if links_move and _get(given, "preset") is None:
+        usual = chosen.kind.Settings.on_moving_links.items()
+        given = {key: value for key, value in usual if _get(given, key) is None} | given
     return RouterChoice(
         chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256
     )

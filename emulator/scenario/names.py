@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emulator.errors import InputError, quoted, spelling, unknown
 from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
@@ -42,6 +45,16 @@ class NetworkNames:
 
     def node(self, name: str) -> int:
         return self._nodes[spelling("node", name, self._nodes)]
+
+    def endpoint(self, name: str) -> int:
+        if (node := self.node(name)) >= self.topology.endpoint_count:
+            raise InputError(f"{quoted(name)} is not an endpoint, so it can neither send nor receive")
+        return node
+
+    @property
+    def one_each(self) -> NDArray[np.float64]:
+        """By node: 1 for an endpoint, and 0 for any other."""
+        return (np.arange(len(self._nodes)) < self.topology.endpoint_count).astype(np.float64)
 
     def find_node(self, name: str) -> int | None:
         return self._nodes.get(name, self._folded_nodes.get(name.casefold()))

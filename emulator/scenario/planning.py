@@ -37,7 +37,9 @@ def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
         for (index, forward), way in zip(directions, ways, strict=True)
     ]
     bandwidths = np.array([way.bandwidth for way in ways], np.float64)
-    arcs = Arcs(node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64))
+    arcs = Arcs(
+        node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64), state.hosts
+    )
     return arcs, np.array(metrics, np.float64)
 
 
@@ -79,6 +81,7 @@ def forecast_of(plan: Plan, state: FaultState) -> Forecast:
     scalings = [
         (at, one.factor) for at, _, one in in_time_order(plan.incidents) if isinstance(one, TrafficScaling)
     ]
+    check_count(count**2, MOST_DEMAND_CELLS, "pairs of nodes for a router that is handed the demands")
     starts, factors = np.array([(0, 1), *scalings], np.float64).T
     packets, bits = 0.0, np.zeros((count, count))
     for demand in plan.demands:
@@ -88,4 +91,4 @@ def forecast_of(plan: Plan, state: FaultState) -> Forecast:
         bits += 8 * demand.traffic.size * rate * pair_shares(demand.pairs, count)
     arcs, metrics = arcs_of(state, count)
     size = bits.sum() / 8 / packets if packets else REFERENCE_SIZE
-    return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size)
+    return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size, plan.topology.schedule is not None)

@@ -11,8 +11,8 @@ from emulator.formats.history.outages import read_outages
 from emulator.formats.history.trace import TraceFile, read_trace
 from emulator.formats.history.transfer_sizes import read_transfer_sizes
 from emulator.formats.networks.named import find_network, read_named
-from emulator.formats.networks.sources import ENDINGS, not_found
-from emulator.formats.text import Inline, TextSource, ending_of
+from emulator.formats.networks.sources import ENDINGS
+from emulator.formats.text import TextSource, ending_of
 from emulator.formats.times import TimeReading
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
@@ -25,6 +25,7 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.recorded_outages import outage_events
 from emulator.scenario.recorded_traffic import RecordedNames, packets_of, series_of, span_of
 from emulator.scenario.schema import Scenario
+from emulator.scenario.sources import text_source
 from emulator.scenario.traffic import Matrix, Trace
 from emulator.scenario.transfer_sizes import Sizes
 
@@ -43,11 +44,11 @@ def with_history(
                 matrices[index] = _matrices(entry, topology, folder, where, reading)
         elif isinstance(entry, Trace):
             with document.at("traffic", index, "trace"):
-                source = _source(entry.trace, folder, document.where(("traffic", index, "trace")))
+                source = text_source(entry.trace, folder, document.where(("traffic", index, "trace")))
                 traces[index] = read_trace(source, reading)
     with document.at("outages"):
         logs = [
-            read_outages(_source(name, folder, document.where(("outages",))), reading)
+            read_outages(text_source(name, folder, document.where(("outages",))), reading)
             for name in scenario.outages
         ]
 
@@ -96,7 +97,9 @@ def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes
     for index, entry in enumerate(traffic):
         if isinstance(entry.bytes, Sizes) and entry.bytes.table:
             with document.at(*(key := ("traffic", index, "bytes", "table"))):
-                cdf, remarks = read_transfer_sizes(_source(entry.bytes.table, folder, document.where(key)))
+                cdf, remarks = read_transfer_sizes(
+                    text_source(entry.bytes.table, folder, document.where(key))
+                )
             notes.add(*remarks)
             traffic[index] = entry.model_copy(
                 update={"bytes": document.validate(Sizes, {"cdf": cdf}, *key[:3])}
@@ -122,14 +125,6 @@ def _matrices(
     return found
 
 
-def _source(name: str, folder: Path, where: str) -> TextSource:
-    if "\n" in name:
-        return Inline(name, f"{where}, in the table")
-    if not exists(folder / name):
-        raise not_found(name, folder)
-    return folder / name
-
-
 def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
     """A folder, or a name with a `*`, stands for several files, in the order of their numbers."""
     if "\n" not in name and isdir(folder / name):
@@ -137,7 +132,7 @@ def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
     elif "\n" not in name and re.search(r"[*?]", name) and not exists(folder / name):
         paths = [folder / found for found in glob.glob(name, root_dir=folder)]
     else:
-        return [_source(name, folder, where)]
+        return [text_source(name, folder, where)]
     paths = [path for path in paths if path.is_file() and not path.name.startswith((".", "~", "README"))]
     if not paths:
         raise InputError(f"found no matrices in {quoted(str(folder / name))}")

@@ -13,11 +13,13 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_SCENARIO_BYTES
+from emulator.network.timetable import Timetable
 from emulator.network.topology import Link, NodeConfig
 from emulator.network.units import amount_text, time_text
 from emulator.scenario.pairs import Pair, Series
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
+from emulator.scenario.timetable import timetable_text
 from emulator.scenario.traffic import Recorded, Trace, Traffic
 
 
@@ -27,8 +29,8 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         "directed": plan.topology.directed,
         "defaults": scenario.topology.scaled_defaults.model_dump(exclude_none=True),
         **({"groups": groups} if (groups := _groups(plan)) else {}),
-        "nodes": [_node(node, plan) for node in plan.topology.nodes],
-        "links": [_link(link, plan) for link in plan.topology.links],
+        **({"notice": time_text(scenario.topology.notice)} if plan.topology.schedule else {}),
+        **_nodes_and_links(plan),
     }
     return {
         "version": VERSION,
@@ -60,6 +62,21 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     }
 
 
+def _nodes_and_links(plan: Plan) -> dict[str, Any]:
+    topology, spec = plan.topology, plan.scenario.topology
+    if spec.constellation:
+        return {"constellation": _as_written(spec.constellation), "nodes": list(map(_as_written, spec.nodes))}
+    written: dict[str, Any] = {
+        "nodes": [_node(node, plan) for node in topology.nodes],
+        "links": [_link(link, plan) for link in topology.links],
+    }
+    if topology.stated_endpoints:
+        written["endpoints"] = [node.name for node in topology.nodes[: topology.endpoint_count]]
+    if isinstance(topology.schedule, Timetable):
+        written["schedule"] = timetable_text(topology, topology.schedule)
+    return written
+
+
 def scenario_files(plan: Plan, path: Path, tables_file: str | None) -> dict[Path, str]:
     """The scenario as YAML at `path`. A matrix or trace too long for a scenario goes in a file beside it."""
     scenario, files = resolved(plan, tables_file), {path: ""}
@@ -72,6 +89,9 @@ def scenario_files(plan: Plan, path: Path, tables_file: str | None) -> dict[Path
         ):
             entry[key] = f"{path.stem}.traffic-{index}.csv"
             files[path.with_name(entry[key])] = table
+    if len(table := scenario["topology"].get("schedule", "")) > room:
+        scenario["topology"]["schedule"] = f"{path.stem}.schedule.csv"
+        files[path.with_name(f"{path.stem}.schedule.csv")] = table
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
     yaml.representer.sort_base_mapping_type_on_output = False
@@ -145,6 +165,7 @@ def _node(node: NodeConfig, plan: Plan) -> dict[str, Any]:
         "name": node.name,
         **dict(zip(axes, node.position or (), strict=False)),
         **_unlike_defaults(settings),
+        **({} if node.relays else {"relays": False}),
     }
 
 

@@ -43,8 +43,10 @@ def weighted(demand: Demand, sampling: int) -> Demand:
 
 
 def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -> bool:
-    """A trace leaves no time quiet, and nor does TCP."""
+    """A trace leaves no time quiet, and nor do TCP and links that move."""
     if any(demand.is_trace or demand.traffic.tcp for demand in demands):
+        return False
+    if scenario.topology.constellation or scenario.topology.schedule:
         return False
     if scenario.skip_quiet is not None:
         return scenario.skip_quiet

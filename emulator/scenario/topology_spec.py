@@ -10,19 +10,23 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from emulator.errors import InputError, located, unknown
+from emulator.errors import InputError, located, spelling, unknown
+from emulator.formats.history.contacts import Move, read_moves
 from emulator.formats.networks.node_link import NetworkxGraph, networkx_graph
 from emulator.formats.networks.sources import read_source
 from emulator.network import generators
 from emulator.network.draft import Defaults, Draft, DraftLink
-from emulator.network.limits import MAX_NODES, check_size
+from emulator.network.limits import MAX_NODES, check_routing_state, check_size
 from emulator.network.streams import stream
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import DEFAULT_QUEUE, Topology
-from emulator.network.units import BANDWIDTH, US
+from emulator.network.units import BANDWIDTH, SECOND, US
 from emulator.scenario import fields
+from emulator.scenario.constellation_spec import ConstellationSpec, constellation_of, in_orbit
 from emulator.scenario.document import Document
 from emulator.scenario.fields import Latency, Name
+from emulator.scenario.sources import text_source
+from emulator.scenario.timetable import add_moving_links, on_timetable
 
 
 class LinkSpec(StrictModel):
@@ -66,6 +70,7 @@ class NodeSpec(StrictModel):
         None, description="the most passing packets that it forwards a second"
     )
     queue: fields.Queue | None = Field(None, description="of packets that wait for that service")
+    relays: bool = Field(True, description="whether other nodes' packets may pass through it")
 
     @model_validator(mode="after")
     def _has_one_whole_position(self) -> Self:
@@ -230,7 +235,7 @@ def _or_graph(value: object, validate: Callable[[object], object]) -> object:
 
 
 class TopologySpec(StrictModel):
-    """Give exactly one of `source`, `links` and `generate`."""
+    """Give one of `source`, `links`, `generate` and `constellation`, or only a `schedule`."""
 
     source: Annotated[fields.FileName | None, WrapValidator(_or_graph)] = Field(
         None, description="a file, relative to this one, or a named network"
@@ -242,6 +247,15 @@ class TopologySpec(StrictModel):
     links: list[LinkSpec] | None = Field(None, description="a list of links")
     generate: Annotated[Generator, BeforeValidator(fields.variant_by("kind", GENERATORS))] | None = Field(
         None, description="a generator and its settings"
+    )
+    constellation: ConstellationSpec | None = Field(None, description="satellites and their ground stations")
+    schedule: fields.FileOrTable | None = Field(None, description="a table of how links move, come and go")
+    notice: fields.Time = Field(
+        2 * SECOND, le=60 * SECOND, description="how long before a contact ends its routers are told"
+    )
+    endpoints: fields.Names | None = Field(
+        None,
+        description="the only nodes that send and receive. Routers keep state only for them. By default all",
     )
     directed: bool | None = Field(None, description="whether links carry data only from `from` to `to`")
     nodes: list[Annotated[NodeSpec, BeforeValidator(_as_node, Name | NodeSpec)]] = Field(
@@ -264,15 +278,26 @@ class TopologySpec(StrictModel):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if sum(origin is not None for origin in (self.source, self.links, self.generate)) != 1:
-            raise InputError("give exactly one of `source`, `links` and `generate`")
+        origins = sum(one is not None for one in (self.source, self.links, self.generate, self.constellation))
+        if origins > 1 or not (origins or self.schedule):
+            raise InputError("give exactly one of `source`, `links`, `generate` and `constellation`")
+        for key in ("schedule", "endpoints", "directed"):
+            if self.constellation and getattr(self, key):
+                raise error_at(
+                    key, f"a constellation decides its own links and endpoints, so it takes no `{key}`"
+                )
         if self.node_table and not isinstance(self.source, str):
             raise error_at("node_table", "a node table goes only with an edge list")
         return self
 
 
 def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Document) -> Topology:
-    if isinstance(spec.source, NetworkxGraph):
+    """A constellation must be self-contained."""
+    sky, moves = None, list[Move]()
+    if spec.constellation:
+        with document.at("topology", "constellation"):
+            sky, draft = constellation_of(spec.constellation)
+    elif isinstance(spec.source, NetworkxGraph):
         draft = networkx_graph(spec.source).draft(spec.directed)
     elif spec.source is not None:
         with document.at("topology", "source"):
@@ -288,13 +313,22 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
         with document.at("topology", "nodes", index):
             if node.name in described:
                 raise InputError(f"the node {node.name!r} is listed twice")
-            if spec.links is None and node.name not in draft.nodes:
+            if spec.links is None and not spec.schedule and node.name not in draft.nodes:
                 raise unknown("node", node.name, draft.nodes)
             described.add(node.name)
             _describe(node, draft)
     for index, link in enumerate(spec.links or []):
         with document.at("topology", "links", index):
             draft.add_link(link.draft())
+    if spec.schedule:
+        with document.at("topology", "schedule"):
+            moves, remarks = read_moves(
+                text_source(spec.schedule, folder, document.where(("topology", "schedule")))
+            )
+            draft.notes += remarks
+            add_moving_links(draft, moves)
+    with document.at("topology", "endpoints"):
+        endpoints = _put_first(spec.endpoints, draft)
     with document.at("topology", "scale_bandwidth"):
         if spec.scale_bandwidth != 1:
             draft.links = [
@@ -302,7 +336,21 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
             ]
         defaults = spec.scaled_defaults.defaults()
     with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
-        return draft.complete(defaults)
+        topology = replace(draft.complete(defaults), stated_endpoints=endpoints)
+        topology = in_orbit(topology, sky) if sky else on_timetable(topology, moves) if moves else topology
+        check_routing_state(topology.endpoint_count, len(topology.links))
+        return topology
+
+
+def _put_first(endpoints: list[str] | None, draft: Draft) -> int | None:
+    """Routers can then keep their tables by number. Returns how many there are."""
+    if endpoints is None:
+        return None
+    names = {spelling("node", name, draft.nodes) for name in endpoints}
+    if len(names) < 2:
+        raise InputError("a network needs at least two endpoints")
+    draft.nodes = dict(sorted(draft.nodes.items(), key=lambda named: named[0] not in names))
+    return len(names)
 
 
 def scaled_bandwidth(bandwidth: float, scale: float) -> float:
@@ -327,6 +375,7 @@ def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
 
 def _describe(spec: NodeSpec, draft: Draft) -> None:
     node = draft.add_node(spec.name)
+    node.relays = spec.relays if "relays" in spec.model_fields_set else node.relays
     node.service_rate = spec.service_rate or node.service_rate
     node.queue = node.queue if spec.queue is None else spec.queue
     for geographic, (across, up) in ((True, (spec.lon, spec.lat)), (False, (spec.x, spec.y))):

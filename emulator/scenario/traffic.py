@@ -145,7 +145,7 @@ class Flow(Traffic):
     sla: fields.Sla | None = Field(None, description="the most one-way delay that the pair should have")
 
     def pairs(self, names: NetworkNames) -> Pairs:
-        source, destination = names.node(self.source), names.node(self.destination)
+        source, destination = names.endpoint(self.source), names.endpoint(self.destination)
         if source == destination:
             raise InputError("`from` and `to` are the same node")
         return Pair(source, destination)
@@ -155,7 +155,7 @@ class Uniform(Traffic):
     """Equally between all pairs."""
 
     def pairs(self, names: NetworkNames) -> Pairs:
-        return _gravity(np.ones(len(names.topology.nodes)))
+        return _gravity(names.one_each)
 
 
 class Hotspot(Traffic):
@@ -167,12 +167,12 @@ class Hotspot(Traffic):
     share: fields.Share = Field(0.5, description="of the packets that go there")
 
     def pairs(self, names: NetworkNames) -> Pairs:
-        degrees = names.topology.degrees()
-        hot = sorted({names.node(name) for name in self.hotspot}) or [degrees.index(max(degrees))]
+        degrees = names.topology.degrees()[: names.topology.endpoint_count]
+        hot = sorted({names.endpoint(name) for name in self.hotspot}) or [degrees.index(max(degrees))]
         others = len(degrees) - len(hot)
-        shares = np.full(len(degrees), (1 - self.share) / max(others, 1))
+        shares = names.one_each * ((1 - self.share) / max(others, 1))
         shares[hot] = (self.share if others else 1) / len(hot)
-        return Mix(shares, np.ones(len(degrees)))
+        return Mix(shares, names.one_each)
 
 
 class Gravity(Traffic):
@@ -183,11 +183,11 @@ class Gravity(Traffic):
     )
 
     def pairs(self, names: NetworkNames) -> Pairs:
-        masses = np.array(names.topology.degrees(), dtype=np.float64)
+        masses = np.array(names.topology.degrees(), dtype=np.float64) * names.one_each
         if self.weights is not None:
             masses[:] = 0
             for name, weight in self.weights.items():
-                masses[names.node(name)] = weight
+                masses[names.endpoint(name)] = weight
         if np.count_nonzero(masses > 1e-12 * masses.sum()) < 2:
             raise InputError("gravity traffic needs at least two nodes with a weight above zero")
         return _gravity(masses / masses.sum())
@@ -208,7 +208,10 @@ class Recorded(Traffic):
         return self._rows
 
     def pairs(self, names: NetworkNames) -> Listed:
-        return self._rows
+        rows = self._rows
+        for node in np.union1d(rows.sources[rows.amounts > 0], rows.destinations[rows.amounts > 0])[-1:]:
+            names.endpoint(names.node_name(node))
+        return rows
 
 
 class Matrix(Recorded):

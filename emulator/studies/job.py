@@ -60,7 +60,11 @@ class Setup:
         del written["seed"]
         # What was read from files is in the plan by now, so the scenario need not name them.
         spec = TopologySpec.model_construct(
-            defaults=given.topology.scaled_defaults, groups=given.topology.groups
+            defaults=given.topology.scaled_defaults,
+            **{
+                key: getattr(given.topology, key) for key in ("groups", "notice", "constellation", "schedule")
+            },
+            nodes=given.topology.nodes if given.topology.constellation else [],
         )
         parts = {
             "router": written["router"],

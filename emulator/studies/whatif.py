@@ -75,7 +75,7 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
     def cuts_off(failure: Failure) -> bool:
         state = FaultState(topology)
         state.apply(failure.fault)
-        return any(cut_sets(intact, state.reachable(), state.running_nodes()))
+        return any(cut_sets(intact, state.reachable(), state.running_endpoints()))
 
     return [f"{failure.kind} {failure.label}" for failure in singles if cuts_off(failure)]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import spelling
+from emulator.errors import InputError, spelling
 from emulator.network.best_routes import Arc, BestRoutes
 from emulator.network.layout import place_nodes
 from emulator.network.packet import REFERENCE_SIZE
@@ -29,6 +29,8 @@ class ArcGraph:
 
     @classmethod
     def of(cls, topology: Topology) -> "ArcGraph":
+        if topology.stated_endpoints or topology.hosts or topology.schedule:
+            raise InputError("learning without packets needs fixed links, and nodes that all send and relay")
         arcs = [
             (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)
             for here, there, link in topology.exits()

@@ -10,7 +10,7 @@ import numpy as np
 from emulator.errors import InputError, quoted
 from emulator.formats.learned_tables import Tables, opened_arrays
 from emulator.formats.writing import replacing
-from emulator.network.limits import check_size
+from emulator.network.limits import check_routing_state
 from emulator.training.graph import ArcGraph
 from emulator.training.q_table import UNKNOWN, QTable
 from emulator.training.settings import Settings
@@ -107,7 +107,7 @@ def load_model(path: Path) -> Model:
             )
         tables = Tables.of(arrays)
         names, count = tables.destinations, len(tables.links)
-        check_size(len(names), count // 2)
+        check_routing_state(len(names), count // 2)
         index = {name: node for node, name in enumerate(names)}
         sources = np.array([index[name] for name in tables.nodes], np.int64)
         targets, costs = (

@@ -29,6 +29,8 @@ class Layout:
 
 
 def lay_out(outline: Outline, timeline: Timeline) -> Layout:
+    if outline.in_orbit:
+        return Layout(np.array([node.position for node in outline.nodes]), _land())
     # Links added during the run move nothing.
     links = outline.links[: len(timeline.frames[0].part("link_states")) // 2]
     ends = np.array([(link.source, link.target) for link in links], np.int64).reshape(-1, 2)
@@ -42,11 +44,14 @@ def placed(positions: Points, geographic: bool, ends: NDArray[np.int64]) -> Layo
     return Layout(points, _land_around(points) if on_a_map else [])
 
 
+def _land() -> list[Points]:
+    """As longitudes and latitudes."""
+    return [np.reshape(ring, (-1, 2)).cumsum(axis=0) / 100 for ring in json.loads(_LAND.read_bytes())]
+
+
 def _land_around(points: Points) -> list[Points]:
     reach = 1.5 * np.ptp(points, axis=0).max() + 5
     low, high = points.min(axis=0) - reach, points.max(axis=0) + reach
-    rings = [
-        project(np.reshape(ring, (-1, 2)).cumsum(axis=0) / 100) for ring in json.loads(_LAND.read_bytes())
-    ]
+    rings = list(map(project, _land()))
     copies = (ring + np.array([turn, 0]) for ring in rings for turn in (-360, 0, 360))
     return [ring for ring in copies if (ring.max(axis=0) > low).all() and (ring.min(axis=0) < high).all()]

@@ -20,7 +20,7 @@ MOST_ACTIONS = 10_000
 EXTENSION = 60 * SECOND
 _FRAME_WALL_S = 0.08
 _STEP_WALL_S = 0.1
-_ROUTES_SHARE_OF_WALL = 0.1
+_ROUTES_SHARE_OF_WALL = _FRAMES_SHARE_OF_WALL = 0.1
 _BEHIND_FOR_S = 1.0
 
 
@@ -49,7 +49,7 @@ class Playback:
         self._requests: asyncio.Queue[tuple[ViewerRequest, asyncio.Future[None]]] = asyncio.Queue()
         self._nudged = asyncio.Event()
         self._hurry_until = 0
-        self._shown_at = self._routes_due_at = -math.inf
+        self._frame_due_at = self._routes_due_at = -math.inf
         self._measured = (time.monotonic(), 0)
 
     @property
@@ -107,7 +107,7 @@ class Playback:
                 self.clock.set_speed(self.speed)
                 self._measured = (time.monotonic(), now - self._emulation.skipped)
             else:
-                if time.monotonic() - self._shown_at >= _FRAME_WALL_S:
+                if time.monotonic() >= self._frame_due_at:
                     await self._show(now, exactly=False)
                 return max(self._hold_time(), now + 1)
 
@@ -130,13 +130,18 @@ class Playback:
         self.clock.set_speed(math.inf)
 
     async def _show(self, now: int, exactly: bool) -> None:
-        started = self._shown_at = time.monotonic()
+        started = time.monotonic()
+        self._frame_due_at = started + _FRAME_WALL_S
         self._recorder.live_spacing = round(min(self.speed * _FRAME_WALL_S * SECOND, NEVER))
         if now > self._recorder.timeline.frames[-1].end:
             see_routes = exactly or started >= self._routes_due_at
             self._recorder.capture(must_see_routes=see_routes)
             if see_routes:
                 self._routes_due_at = started + (time.monotonic() - started) / _ROUTES_SHARE_OF_WALL
+            else:
+                self._frame_due_at = started + max(
+                    (time.monotonic() - started) / _FRAMES_SHARE_OF_WALL, _FRAME_WALL_S
+                )
         played = now - self._emulation.skipped
         if started - self._measured[0] >= 0.5:
             self.actual_speed = (played - self._measured[1]) / SECOND / (started - self._measured[0])

@@ -12,7 +12,7 @@ from emulator.network.streams import stream
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS, NEVER
 from emulator.routers.port import Port
-from emulator.scenario.fault_state import NOBODY
+from emulator.scenario.fault_state import DRAINED_METRIC, NOBODY
 from emulator.scenario.schema import Scenario
 
 CONTROL_QUEUE = 1_000
@@ -66,11 +66,16 @@ class Channel:
         "_cost",
         "_counted",
         "_departed",
+        "_drift",
+        "_drift_from",
+        "_drifts_since",
         "_far_inbox",
         "_far_port",
+        "_latest_arrives",
         "_latest_leaves",
         "_longest_wait",
         "_losses",
+        "_messages_before",
         "_monitor",
         "_most_bytes",
         "_most_packets",
@@ -90,13 +95,18 @@ class Channel:
         "down_reason",
         "index",
         "is_drained",
+        "is_ending",
+        "is_latency_set",
+        "is_metric_set",
         "is_traced",
         "latency",
+        "least_latency",
         "link",
         "loss",
         "message_bytes",
         "messages",
         "metric",
+        "moves",
         "port",
         "signal_up",
         "source",
@@ -118,11 +128,14 @@ class Channel:
         self._weight = 1
         self._counted = _Counted()
         self.byte_time = 0.0
-        self.messages = 0
+        self.messages = self._messages_before = 0
         self.message_bytes = 0
         self.metric, self.is_drained = way.metric_or_cost, False
-        self.up = self.signal_up = True
-        self.carries_control = True
+        self.up = self.signal_up = self.carries_control = link.in_contact
+        self.is_ending = False
+        self.moves, self.is_latency_set, self.is_metric_set = link.moves, False, way.metric is not None
+        self._drift, self._drift_from, self._drifts_since = 0.0, way.latency, 0
+        self.least_latency, self._latest_arrives = way.latency, LONG_AGO
         self.down_reason = LINK_DOWN
         self.blame_for_down = self.blame_for_loss = NOBODY
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
@@ -155,7 +168,37 @@ class Channel:
     def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
         if latency != self.latency or bandwidth != self.bandwidth:
             self._retime_queue(latency, byte_time(bandwidth) / self.byte_time if self.byte_time else 1.0, now)
+        if latency != self.latency:
+            self._drift, self._drift_from, self.least_latency = 0.0, latency, latency
         self._configure(latency, bandwidth, loss)
+
+    def move(self, latency: int, drift: float, least: int, now: int) -> None:
+        """From now on the latency changes by `drift` in each ns. What is under way keeps its time."""
+        port = self.port
+        port.latency = latency / MS
+        port.cost = port.latency + REFERENCE_SIZE * byte_time(port.bandwidth) / MS
+        if not self.is_metric_set:
+            self.metric = port.cost + DRAINED_METRIC * self.is_drained
+            port.metric = port.cost + DRAINED_METRIC * port.is_drained
+        if not self.is_latency_set:
+            self._drift, self._drift_from, self._drifts_since, self.least_latency = drift, latency, now, least
+            self.latency, self._cost = latency, latency + self._transmit
+
+    def _follow_drift(self, now: int, leaves: int) -> None:
+        """A falling latency must not let a packet overtake the one before it."""
+        latency = self._drift_from + int(self._drift * (now - self._drifts_since))
+        self.latency = max(latency, self.least_latency, self._latest_arrives - leaves)
+        self._cost, self._latest_arrives = self.latency + self._transmit, leaves + self.latency
+
+    def take_over(self, old: "Channel") -> None:
+        """The counts of a terminal go on from one contact to the next."""
+        old._offered_bytes()
+        self._counted, self._losses, self.destinations = old._counted, old._losses, old.destinations
+        self.messages, self.message_bytes, self._messages_before = (
+            old.messages,
+            old.message_bytes,
+            old.messages,
+        )
 
     def _configure(self, latency: int, bandwidth: float, loss: float) -> None:
         counted, offered_bytes = self._counted, self._offered_bytes()
@@ -245,7 +288,7 @@ class Channel:
             self._expect_size(packet.size)
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
-        if self.is_traced or self.loss:
+        if self.is_traced or self.loss or self.moves:
             self._put_on_wire(packet, now, start, order)
         else:
             # The usual case is repeated here, as the call would cost a few percent of the run.
@@ -262,6 +305,8 @@ class Channel:
         self._monitor.drop(packet, QUEUE_FULL, now, ~self.index)
 
     def _put_on_wire(self, packet: Packet, now: int, start: int, order: int) -> None:
+        if self.moves:
+            self._follow_drift(now, start + self._transmit)
         if self.is_traced:
             self.destinations.append(packet.destination)
             if packet.trace:
@@ -327,7 +372,7 @@ class Channel:
         if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
-        frame = (message, self.latency / MS, self.messages + port.sent - behind)
+        frame = (message, self.latency / MS, self.messages - self._messages_before + port.sent - behind)
         self._far_inbox.put(left + self.latency, order, self._receive_frame, frame, self._far_port)
 
     def cut(self, now: int) -> None:

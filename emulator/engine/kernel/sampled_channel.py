@@ -114,7 +114,7 @@ class SampledChannel(Channel):
         port.waited += (start - now) / MS
         port.sent += 1
         self._latest_leaves = start + self._transmit
-        if self.is_traced or self.loss:
+        if self.is_traced or self.loss or self.moves:
             self._put_on_wire(packet, now, start, order)
         else:
             packet.cost += self._cost

@@ -32,8 +32,9 @@ class Hello(NamedTuple):
 class Adjacency:
     """Liveness as in BFD, measured latency and loss, and numbering that reveals a lost message."""
 
-    def __init__(self, port: Port, now: float, hello_interval: float) -> None:
+    def __init__(self, port: Port, now: float, hello_interval: float, drift: float) -> None:
         self.port = port
+        self._drift = drift
         self._hello_interval = hello_interval
         self._slowdown = self._needed_slowdown()
         self._sent_at = now
@@ -109,10 +110,14 @@ class Adjacency:
         self._last_received = hello.number
         if hello.missed and hello.missed >= self._last_full_update:
             self.owes_full_update = self.owes_reply = True
-        if self._is_down or port.flight_time != self._flight_time:
+        if self._is_down:
             self.owes_reply = True
+        if abs(port.flight_time - self._flight_time) > self._drift * self._flight_time:
+            # Drift can wait for the next hello.
+            self.owes_reply |= abs(port.flight_time - self._flight_time) > 2 * self._drift * self._flight_time
+            self._flight_time = port.flight_time
         self._is_down, self._is_down_at_neighbour = False, hello.is_down
-        self._detection.heard_at, self._flight_time = now, port.flight_time
+        self._detection.heard_at = now
         self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, hello.slowdown
 
         counters = self._counters

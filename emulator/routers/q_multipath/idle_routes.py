@@ -43,10 +43,10 @@ class EstimateUpdate(NamedTuple):
 class Neighbour(Adjacency):
     """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
 
-    def __init__(self, port: Port, now: float, hello_interval: float, node_count: int) -> None:
-        super().__init__(port, now, hello_interval)
+    def __init__(self, port: Port, now: float, settings: QMultipathSettings, endpoint_count: int) -> None:
+        super().__init__(port, now, settings.hello_ms, settings.drift)
         self.cost = port.cost if port.up else inf
-        self.value = array("d", [inf]) * (node_count if port.is_exit else 0)
+        self.value = array("d", [inf]) * (endpoint_count if port.is_exit else 0)
         self.hops = array("i", [0]) * len(self.value)
         self.is_suspect = False
 
@@ -54,9 +54,9 @@ class Neighbour(Adjacency):
 class Advertised:
     """The estimate last sent for each destination."""
 
-    def __init__(self, node_count: int) -> None:
-        self.value = array("d", [inf]) * node_count
-        self._hops, self._next_node = array("i", [0]) * node_count, array("i", [-1]) * node_count
+    def __init__(self, count: int) -> None:
+        self.value = array("d", [inf]) * count
+        self._hops, self._next_node = array("i", [0]) * count, array("i", [-1]) * count
 
     def __getitem__(self, d: int) -> Estimate:
         return d, self.value[d], self._hops[d], self._next_node[d]
@@ -79,10 +79,8 @@ class IdleRoutes(Router):
     revision: int = 0
 
     def start(self) -> None:
-        count = self.node_count
-        self.neighbours = {
-            port: Neighbour(port, self.now, self.settings.hello_ms, count) for port in self.ports
-        }
+        count = self.endpoint_count
+        self.neighbours = {port: Neighbour(port, self.now, self.settings, count) for port in self.ports}
         self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
         # Arrays, as millions of float objects would scatter the heap and slow everything down.
         self.value = array("d", [inf]) * count
@@ -90,10 +88,12 @@ class IdleRoutes(Router):
         self.advertised = Advertised(count)
         self.best: list[Neighbour | None] = [None] * count
         self.lost: dict[int, LostRoute] = {}
-        self.urgent: set[int] = {self.node}
+        self.urgent: set[int] = set()
         self.moved: set[int] = set()
         self.unadvertised: set[int] = set()
-        self.value[self.node] = 0.0
+        if self.node < count:
+            self.value[self.node] = 0.0
+            self.urgent.add(self.node)
         self.booted_at = self.next_echo_at = self.next_batch_at = self.now
         self.echo_is_due = self.batch_is_due = False
         self.last_echo_time = self._whole_echo_time()
@@ -177,8 +177,9 @@ class IdleRoutes(Router):
         cost += DRAINED_MS * y.port.is_drained
         if cost == y.cost:
             return
-        # The loss changes with every hello, so its news goes in batches.
-        urgent, y.cost = not y.loss, cost
+        # Loss and drift change all the time, so their news goes in batches.
+        is_drift = abs(cost - y.cost) < 2 * self.settings.drift * (y.cost % DRAINED_MS)
+        urgent, y.cost = not (y.loss or is_drift), cost
         self.revision += 1
         self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
         self.on_route_changes(d for d, value in enumerate(y.value) if value < inf)
@@ -240,6 +241,8 @@ class IdleRoutes(Router):
     def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
         self.best[d], self.value[d], self.hops[d] = best, value, hops
         self.revision += 1
+        if not self.is_relay:
+            return
         if urgent:
             self.urgent.add(d)
             self._echo_soon()
@@ -267,16 +270,19 @@ class IdleRoutes(Router):
         self._price(self.neighbours[port])
 
     def on_new_port(self, port: Port) -> None:
-        y = self.neighbours[port] = Neighbour(port, self.now, self.settings.hello_ms, self.node_count)
+        y = self.neighbours[port] = Neighbour(port, self.now, self.settings, self.endpoint_count)
         if port.is_exit and y.usable:
             self.usable.append(y)
         self._echo_soon()
+
+    def on_port_gone(self, port: Port) -> None:
+        self._forget(self.neighbours.pop(port))
 
     def _suspect(self, y: Neighbour, is_suspect: bool) -> None:
         """Packets avoid a link whose hellos are overdue, or wait, until it speaks or is declared cut."""
         if is_suspect != y.is_suspect:
             y.is_suspect = is_suspect
-            self.on_route_changes(range(self.node_count))
+            self.on_route_changes(range(self.endpoint_count))
             self.release()
 
     def _check_liveness(self, y: Neighbour) -> None:
@@ -295,6 +301,8 @@ class IdleRoutes(Router):
     def _hello_timer(self) -> None:
         now, silence_to_check = self.now, self._silence_to_check()
         for y in self.neighbours.values():
+            if not (y.port.up or y.port.up_inbound):
+                continue
             y.owes_reply |= y.is_hello_due(now)
             if y.is_silent(now, silence_to_check):
                 self._batch_soon()
@@ -336,6 +344,8 @@ class IdleRoutes(Router):
         if (self.moved or self.unadvertised) and now >= self.next_batch_at and not self.urgent:
             large = {d for d in self.moved if self._has_moved_far(d)}
             settled, self.unadvertised, self.moved = self.unadvertised - self.moved, self.moved - large, set()
+            if settings.drift:
+                self.unadvertised.clear()
             self.next_batch_at = now + self._echo(large | settled, urgent=False) / settings.control_share
         self.batch_is_due = is_busy or bool(self.moved or self.unadvertised)
         if self.batch_is_due:
@@ -370,7 +380,7 @@ class IdleRoutes(Router):
                 estimates = [
                     self.advertised[d] for d, value in enumerate(self.advertised.value) if value < inf
                 ]
-            if estimates or y.owes_reply:
+            if (estimates or y.owes_reply) and (port.up or port.up_inbound):
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
                 self.send(port, EstimateUpdate(y.next_hello(self.now), estimates, urgent), size)
                 longest = max(longest, size * port.byte_time)
@@ -382,4 +392,4 @@ class IdleRoutes(Router):
 
     def _whole_echo_time(self) -> float:
         slowest = max([port.byte_time for port in self.ports], default=0.0)
-        return (HELLO_BYTES + ESTIMATE_BYTES * self.node_count) * slowest
+        return (HELLO_BYTES + ESTIMATE_BYTES * self.endpoint_count) * slowest

@@ -222,6 +222,14 @@ class QMultipath(IdleRoutes):
             if self.learner:
                 self._start_learning()
 
+    def on_port_gone(self, port: Port) -> None:
+        super().on_port_gone(port)
+        self.idle_splits.clear()
+        self.advertised_at.pop(port, None)
+        self.pins.forget_port(port)
+        if self.meters.pop(port, None) and self.learner:
+            self._start_learning()
+
     def on_hello_timer(self) -> None:
         if not self.learner:
             for meter in self.meters.values():
@@ -267,7 +275,7 @@ class QMultipath(IdleRoutes):
             meter.reprice(settings.target, pace * settings.price_rate, self.scale)
         rate = pace * settings.learning_rate * max([meter.trust for meter in meters]) ** 0.5
         self._publish(learner, learner.step([meter.toll for meter in meters], rate, self.now).tolist())
-        if is_loaded := learner.is_loaded.any():
+        if (is_loaded := learner.is_loaded.any()) and self.is_relay:
             self._advertise(learner, step_ms)
         is_busy = is_loaded or any(meter.is_busy or meter.price for meter in meters)
         self.calm_steps = 0 if is_busy else self.calm_steps + 1
@@ -287,7 +295,7 @@ class QMultipath(IdleRoutes):
                     del self.splits[d]
 
     def _advertise(self, learner: SplitLearner, step_ms: float) -> None:
-        surcharges, now, count = as_sent(learner.surcharges), self.now, self.node_count
+        surcharges, now, count = as_sent(learner.surcharges), self.now, self.endpoint_count
         for port in self.ports:
             interval = advert_interval(port, count, step_ms, self.settings.control_share)
             if (

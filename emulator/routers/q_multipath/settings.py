@@ -1,11 +1,19 @@
 """The settings of `q-multipath`."""
 
+from typing import Any, ClassVar
+
 from pydantic import Field
 
 from emulator.routers.interface import Router
 
 
 class QMultipathSettings(Router.Settings):
+    on_moving_links: ClassVar[dict[str, Any]] = {
+        "hello_ms": 500,
+        "dead_ms": 1_500,
+        "drift": 0.04,
+        "threshold": 0.01,
+    }
     learning_rate: float = Field(0.1, gt=0, le=1, description="how fast shares move to the exit of least Q")
     price_rate: float = Field(0.35, gt=0, le=1, description="how fast a link's price follows its excess load")
     target: float = Field(
@@ -14,6 +22,12 @@ class QMultipathSettings(Router.Settings):
     batch_ms: float = Field(10, ge=1, description="time between steps of learning, or more on slow links")
     threshold: float = Field(
         0.02, ge=0, description="the share by which an estimate must move to be sent at once"
+    )
+    drift: float = Field(
+        0,
+        ge=0,
+        lt=1,
+        description="the share by which a latency must move to count. If set, estimates must pass `threshold`",
     )
     hello_ms: float = Field(100, ge=1, description="time between hellos")
     dead_ms: float = Field(

@@ -1,0 +1,89 @@
+"""Keeps the links in step with their schedule. None of this is a fault, so no event comes of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from emulator.engine.faults import Faults
+from emulator.engine.network import Network
+from emulator.network.schedule import TREND_TIME, Bools, Contacts, LinkSchedule
+from emulator.routers.interface import Router
+from emulator.scenario.plan import Plan
+
+
+class Motion:
+    def __init__(self, schedule: LinkSchedule, plan: Plan, network: Network, faults: Faults) -> None:
+        self.next_look = 0
+        self._network, self._faults, self._router = network, faults, plan.router.kind
+        self._follower = schedule.follow(plan.scenario.topology.notice)
+        self._links = np.flatnonzero([link.moves for link in plan.topology.links])
+        moving = [plan.topology.links[index] for index in self._links]
+        never = np.zeros(len(moving), np.bool_)
+        targets, is_up = (
+            np.array([link.target for link in moving]),
+            np.array([link.in_contact for link in moving]),
+        )
+        self._contacts = Contacts(targets, is_up, never, never)
+
+    def look(self) -> None:
+        """Call at `next_look`."""
+        now, before = self._network.now, self._contacts
+        self._contacts = contacts = self._follower.contacts(now)
+        self.next_look = self._follower.next_look(now)
+        is_turned = contacts.targets != before.targets
+        has_changed = is_turned | (contacts.is_up != before.is_up) | (contacts.is_ending != before.is_ending)
+        for link, target in zip(
+            self._links[is_turned].tolist(), contacts.targets[is_turned].tolist(), strict=True
+        ):
+            self._turn(link, target)
+        is_new_trend = now % TREND_TIME == 0
+        # A linear program is too slow to solve at every look.
+        is_map_due = self._router.sees == "live map" and (has_changed.any() or not self._router.sees_demands)
+        self._retime(has_changed | contacts.has_turned | is_new_trend | is_map_due)
+        self._note_contacts(has_changed)
+        if is_new_trend or is_map_due:
+            self._faults.refresh(0)
+        elif has_changed.any() or contacts.has_turned.any():
+            self._network.refresh_lookaheads()
+        if is_new_trend and self._router.on_drift is not Router.on_drift:
+            for node in self._network.nodes:
+                self._faults.tell(node, 0, node.receive_drift, None, None)
+
+    def retime_all(self) -> None:
+        """After a fault, which may have ended a degrade."""
+        self._retime(np.ones(len(self._links), np.bool_))
+
+    def stop(self) -> None:
+        """At the end of the run, everything stays where it is."""
+        for channel in self._network.channel_list:
+            if channel.moves:
+                channel.move(channel.latency, 0.0, channel.latency, self._network.now)
+
+    def _turn(self, link: int, target: int) -> None:
+        links = self._faults.state.links
+        links[link] = replace(links[link], target=target, in_contact=False)
+        self._network.turn_terminal(link, links[link])
+
+    def _retime(self, chosen: Bools) -> None:
+        if not chosen.any():
+            return
+        now, channels = self._network.now, self._network.channel_list
+        trends, links = self._follower.trends(now), self._links[chosen].tolist()
+        latencies, least = (
+            times[chosen].astype(np.int64).tolist() for times in (trends.latencies, trends.least)
+        )
+        self._faults.state.latencies.update(zip(links, latencies, strict=True))
+        for link, latency, slope, floor in zip(
+            links, latencies, trends.slopes[chosen].tolist(), least, strict=True
+        ):
+            channels[2 * link].move(latency, slope, floor, now)
+            channels[2 * link + 1].move(latency, slope, floor, now)
+
+    def _note_contacts(self, has_changed: Bools) -> None:
+        state, contacts, links = self._faults.state, self._contacts, self._links
+        changed = set(links[has_changed].tolist())
+        state.out_of_contact = (state.out_of_contact - changed) | set(
+            links[has_changed & ~contacts.is_up].tolist()
+        )
+        state.ending = set(links[contacts.is_ending].tolist())
+        self._faults.follow_contacts(changed)

@@ -1,0 +1,60 @@
+"""A schedule that is given as a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from emulator.network.schedule import Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
+from emulator.network.units import NEVER
+
+
+@dataclass(frozen=True, eq=False)
+class Timetable(LinkSchedule):
+    """Rows by link and then by time. Each link has one at time 0. A latency of NaN is no contact."""
+
+    targets: Indexes
+    links: Indexes
+    times: Indexes
+    latencies: Floats
+
+    def follow(self, notice: int) -> "_TableFollower":
+        return _TableFollower(self, notice)
+
+
+class _TableFollower:
+    def __init__(self, table: Timetable, notice: int) -> None:
+        self._table, self._notice = table, notice
+        count, is_last = len(table.times), np.append(np.diff(table.links) != 0, True)
+        self._next_times = np.where(is_last, NEVER, np.roll(table.times, -1))
+        self._next_latencies = np.where(is_last, np.nan, np.roll(table.latencies, -1))
+        self._slopes = np.nan_to_num(
+            (self._next_latencies - table.latencies) / (self._next_times - table.times)
+        )
+        # For each row, when its contact ends.
+        ends = np.flatnonzero(np.isnan(table.latencies))
+        following = np.append(ends, count)[np.searchsorted(ends, np.arange(count))]
+        is_own = np.append(table.links, -1)[following] == table.links
+        self._ends_at = np.where(is_own, np.append(table.times, NEVER)[following], NEVER)
+        self._looks = np.unique(np.concatenate([table.times, table.times[ends] - notice, [NEVER]]))
+        self._longest = float(np.nanmax(table.latencies))
+        self._rows = np.flatnonzero(np.diff(table.links, prepend=-1))
+
+    def next_look(self, now: int) -> int:
+        return min(int(self._looks[np.searchsorted(self._looks, now, "right")]), end_of_trend(now))
+
+    def contacts(self, now: int) -> Contacts:
+        has_turned = self._next_times[self._rows] <= now
+        self._rows = rows = self._rows + has_turned
+        is_up = ~np.isnan(self._table.latencies[rows])
+        return Contacts(
+            self._table.targets, is_up, is_up & (self._ends_at[rows] - self._notice <= now), has_turned
+        )
+
+    def trends(self, now: int) -> Trends:
+        """Out of contact, a link has the latency that it will come back with."""
+        rows, table = self._rows, self._table
+        first, slopes = table.latencies[rows], self._slopes[rows]
+        first = np.where(np.isnan(first), np.nan_to_num(self._next_latencies[rows], nan=self._longest), first)
+        latencies = first + slopes * (now - table.times[rows])
+        later = latencies + slopes * (np.minimum(self._next_times[rows], end_of_trend(now)) - now)
+        return Trends(latencies, slopes, np.minimum(latencies, later))

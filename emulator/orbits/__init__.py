@@ -1,0 +1,1 @@
+"""Satellite constellations: their positions and contacts, as a link schedule."""

@@ -46,3 +46,13 @@ def storm(topology, seed, rng, **degrade):
         *({"at": 0, "degrade": link, "loss": 0.5, "for": 1.2, **degrade} for link in rng.sample(ids, 3)),
         *({"at": rng.random(), "fail": link} for link in rng.sample(ids, 3)),
     ]
+
+
+SMALL = {"planes": 6, "per_plane": 8, "inclination": 60, "revolutions_per_day": 11, "reach_km": 5000}
+CITIES = "name,latitude,longitude\nA,48.9,2.4\nB,40.7,-74\nC,6.5,3.4\n"
+# One of A's contacts ends 3 s into this.
+HANDOVER = SMALL | {"stations": CITIES, "nearest": 1, "start": 98.9}
+
+
+def orbiting(constellation, *traffic, **settings):
+    return {"topology": {"constellation": constellation}, "traffic": list(traffic), **settings}

@@ -76,17 +76,29 @@ def test_qroute_commands(qroute, lines, shown, request):
     assert [line for line in shown.splitlines() if line.split() not in rows] == []
 
 
-def test_the_demo_shows_both_routers_and_the_route_moving(qroute):
+def test_the_demo_shows_a_plain_lesson(qroute):
     recipes = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
     shown = " ".join(word for recipe in recipes for word in qroute(*shlex.split(recipe)).stdout.split())
     assert (
         Path(re.search(r"Open (\S+) in a browser to replay the runs side by side.$", shown)[1]).stat().st_size
         < 8e6
     )
-    assert "q-multipath q-routing" in shown
-    assert re.search(
-        "route before NL DE AT SK HU .*after 5 s fail NL DE CZ SK HU .*repair NL DE AT SK HU", shown
+    assert "q-multipath tuned-link-state" in shown
+    ours, theirs = map(float, re.search(r"Dropped \S+ \((.*?)%\) \S+ \((.*?)%\)", shown).groups())
+    assert ours < 0.1 and theirs > 2
+
+
+def test_the_readmes_claim_is_the_contests():
+    readme, contest = (
+        " ".join(page.read_text("utf-8").split()) for page in (PAGES[0], ROOT / "docs/contest.md")
     )
+    table = re.search("## Near the bound(.*?)The rivals", contest)[1].replace("*", "")
+    rows = re.findall(r"\| [^|]+, [^|]+ \| ([\d.]+) \| ([\d.]+) \| ([\d.]+) \|", table)
+    ours, tuned, optimal = ([float(loss) for loss in column] for column in zip(*rows, strict=True))
+    within = [sum(loss <= 0.1 for loss in losses) for losses in (ours, tuned)]
+    assert f"{within[0]} of {len(rows)} cases](docs/contest.md), and at most {max(ours)}%" in readme
+    assert f"does so in {within[1]}, and loses up to {max(tuned)}%" in readme
+    assert f"lose at most {max(optimal)}%" in readme
 
 
 @pytest.mark.parametrize("arguments", commands("python"), ids=" ".join)

@@ -25,7 +25,9 @@ PER_HOP = [
     "emulator/engine/sockets.py",
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
+    "emulator/routers/liveness.py",
     "emulator/routers/pins.py",
+    "emulator/routers/q_multipath/adjacency.py",
     "emulator/routers/port.py",
     "emulator/routers/split.py",
     *(

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from emulator.routers.catalogue import ROUTERS
+from emulator.scenario.constellation_spec import ConstellationSpec, StationSpec
 from emulator.scenario.events import VERBS, Event
 from emulator.scenario.history import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
@@ -59,6 +60,8 @@ def reference() -> str:
         section("## Scenario", Scenario),
         section("## topology", TopologySpec),
         section("### topology.links", LinkSpec),
+        section("### topology.constellation", ConstellationSpec),
+        section("### topology.constellation.stations", StationSpec),
         section("### topology.nodes", NodeSpec),
         section("### topology.defaults", DefaultsSpec),
         section("### topology.generate", Generator),

@@ -99,8 +99,8 @@ def against_ns3(program: Path) -> None:
             print(f"| {dumbbell} | {algorithm} | {clean} | {against(*lossy)} | {speed:.1f} |", flush=True)
 
 
-def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path) -> float:
-    (folder / "dumbbell.json").write_text(json.dumps(dumbbell.scenario() | {"duration": 60}))
+def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path, loss: float = 0) -> float:
+    (folder / "dumbbell.json").write_text(json.dumps(dumbbell.scenario(loss) | {"duration": 60}))
     client = f"sleep 0.5; iperf3 -c {{D}} -C {algorithm} -t 12 -O 4 -J --logfile {folder}/iperf.json"
     (folder / "iperf.json").unlink(missing_ok=True)
     command = ["exec", folder / "dumbbell.json", "--at", "D=iperf3 -s -1", "--at", f"S={client}"]
@@ -110,12 +110,13 @@ def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path) -> float:
 
 def against_linux(folder: Path) -> None:
     print("\n| Dumbbell | Reno, Mbit/s | CUBIC, Mbit/s |\n|---|---|---|")
-    for dumbbell in (one._replace(seconds=16) for one in DUMBBELLS):
+    for one, loss in [*((one, 0) for one in DUMBBELLS), (DUMBBELLS[4], 0.01)]:
+        dumbbell = one._replace(seconds=16)
         cells = (
-            against(dumbbell.ours(one)["tcp"]["goodput_bps"], on_linux(dumbbell, one, folder))
-            for one in ALGORITHMS
+            against(dumbbell.ours(tcp, loss)["tcp"]["goodput_bps"], on_linux(dumbbell, tcp, folder, loss))
+            for tcp in ALGORITHMS
         )
-        print(f"| {dumbbell} | {' | '.join(cells)} |", flush=True)
+        print(f"| {dumbbell}{', 1% loss' * bool(loss)} | {' | '.join(cells)} |", flush=True)
 
 
 def fairness(dumbbells: list[Dumbbell]) -> None:

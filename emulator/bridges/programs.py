@@ -58,10 +58,10 @@ def _command(assignment: str, names: NetworkNames) -> Command:
             raise InputError(
                 f"{unknown('node', word, known).cause} (write {{{{{word}}}}} for the text itself)"
             )
-        mentioned.append(node)
+        mentioned.append(names.endpoint(known[node]))
         return ip.address_of(node)
 
-    return Command(names.node(name.strip()), _PLACEHOLDER.sub(filled, line), mentioned)
+    return Command(names.endpoint(name.strip()), _PLACEHOLDER.sub(filled, line), mentioned)
 
 
 def hosts_file(node_names: list[str]) -> str:

@@ -68,7 +68,7 @@ class Wire(Observer):
         if (
             header
             and header.destination != node
-            and 0 <= header.destination < len(self._emulation.network.nodes)
+            and 0 <= header.destination < self._emulation.network.endpoint_count
         ):
             packet = self._emulation.traffic.inject(
                 node, header.destination, len(datagram), at, header.conversation

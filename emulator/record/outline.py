@@ -79,6 +79,8 @@ class Outline(BaseModel):
     # If only the first so many nodes send and receive.
     endpoints: int | None = Field(None, ge=1)
     in_orbit: bool = False
+    # Whether routes are judged by metrics, and not by cost.
+    by_metric: bool = False
     sampling: int = 1
     # The calendar's time at 0 s, and its seconds to each of the run's.
     starts_at: str | None = None
@@ -146,6 +148,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         ],
         endpoints=plan.topology.stated_endpoints,
         in_orbit=plan.scenario.topology.constellation is not None,
+        by_metric=plan.router.kind.follows_metrics and plan.has_metrics,
         sampling=plan.sampling,
         starts_at=calendar.time_at(0) if calendar else None,
         calendar_pace=calendar.pace if calendar else 1,

@@ -48,7 +48,7 @@ class DualQ(EchoingRouter):
         else:
             self.node_wait = self.now - packet.tag
         port = self.greedy(packet.destination)
-        if port and port.is_entry:
+        if port and port.is_entry and packet.source < self.endpoint_count:
             # The paper puts this in the packet's header. As a message, its bytes are paid for.
             self.send(port, self._estimate(packet.source, None), ECHO_BYTES)
         return port

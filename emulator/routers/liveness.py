@@ -1,12 +1,13 @@
 """What every hello protocol needs: hellos that fit a slow link, and a timer for when they stop."""
 
 from math import ceil
+from typing import Final
 
 from emulator.routers.port import Port
 
-MOST_SHARE_OF_LINK = 0.02
+MOST_SHARE_OF_LINK: Final = 0.02
 # In ms. A timer is rounded to the nanosecond, so it may come a hair before the time that it was set for.
-TIMER_SLACK = 0.0005
+TIMER_SLACK: Final = 0.0005
 
 
 def paced(interval: float, size: int, port: Port) -> float:
@@ -22,7 +23,7 @@ def slowdown(interval: float, size: int, port: Port) -> int:
 class DetectionTimer:
     """How long a neighbour may stay silent. That grows with how far apart it says its hellos are."""
 
-    def __init__(self, heard_at: float, slowdown: float = 1) -> None:
+    def __init__(self, heard_at: float, slowdown: float = 1.0) -> None:
         self.heard_at = heard_at
         self.slowdown = slowdown
 

@@ -1,12 +1,14 @@
 """What the live view tells a person who acts on it."""
 
+import json
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import scenario, steady
+from tests.helpers import HANDOVER, orbiting, scenario, steady
 from tests.web.pages import SQUARE, open_report, route, run
 from tools.driving import click_link, inside, open_view, scrub, serving
 
@@ -147,3 +149,28 @@ def test_a_transfer_that_is_started_by_hand_is_charted_and_repeats(page):
         process.send_signal(signal.SIGINT)
         printed, _ = process.communicate()
     assert run("run/scenario.yaml")["digest"] in printed
+
+
+def test_satellites_move_on_a_map_and_a_globe_and_one_can_be_failed(page):
+    Path("sky.json").write_text(json.dumps(orbiting(HANDOVER, steady("A", "B", 20), duration=600)))
+    with serving("watch", "sky.json") as (url, _):
+        open_view(page, url)
+        expect(page.locator("#clock")).to_contain_text(re.compile(r"^[4-9]\."))
+        later, place = page.inner_text("#route .learned"), inside(page, "page.map.geometry.nodes[3]")
+        scrub(page, 0)
+        route(page).not_to_have_text(later)
+        page.wait_for_timeout(100)
+        assert inside(page, "page.map.geometry.nodes[3]") != place
+        widths = "page.map.geometry.curves.map(one => Math.abs(one.to[0] - one.from[0]) || 0)"
+        assert max(inside(page, widths)) <= 180 * inside(page, "page.map.geometry.scale")
+        assert inside(page, "page.map.geometry.curves.some(one => one.copyAt)")
+
+        page.click("#globe")
+        page.click("#go-live")
+        page.press("#map", "ArrowUp")
+        page.wait_for_timeout(100)
+        assert inside(page, "page.map.geometry.facing[1]") > 50
+        satellite = later.split(" → ")[1]
+        x, y = inside(page, f"page.map.geometry.nodes[{3 + int(satellite[3:])}]")
+        page.locator("#motion").dblclick(position={"x": x, "y": y})
+        expect(page.locator("#events")).to_contain_text(f"crash {satellite}")

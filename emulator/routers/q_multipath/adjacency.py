@@ -1,32 +1,47 @@
 """What two neighbours find out about the link between them by exchanging hellos."""
 
+from array import array
 from collections import deque
-from typing import NamedTuple
+from math import inf
+from typing import Final
 
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.routers.interface import DRAINED_MS
 from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, slowdown
 from emulator.routers.port import Port
 
-HELLO_BYTES = 32
-LOSS_WINDOW_MS = 1_500.0
+HELLO_BYTES: Final = 32
+LOSS_WINDOW_MS: Final = 1_500.0
 # Counted as delivered in every window, so that one hello lost on an idle link does not read as heavy loss.
-LOSS_PRIOR_FRAMES = 10
+LOSS_PRIOR_FRAMES: Final = 10
 
 
-class Hello(NamedTuple):
+class Hello:
     """The header of every message. The last four fields describe the direction from its reader.
 
     `slowdown` is how many times the usual interval the sender's hellos are apart, on a slow link.
     """
 
-    booted_at: float
-    number: int
-    is_full_update: bool
-    slowdown: int
-    missed: int
-    is_down: bool
-    latency: float
-    loss: float
+    __slots__ = ("booted_at", "is_down", "is_full_update", "latency", "loss", "missed", "number", "slowdown")
+
+    def __init__(
+        self,
+        booted_at: float,
+        number: int,
+        is_full_update: bool,
+        slowdown: int,
+        missed: int,
+        is_down: bool,
+        latency: float,
+        loss: float,
+    ) -> None:
+        self.booted_at, self.number, self.is_full_update, self.slowdown = (
+            booted_at,
+            number,
+            is_full_update,
+            slowdown,
+        )
+        self.missed, self.is_down, self.latency, self.loss = missed, is_down, latency, loss
 
 
 class Adjacency:
@@ -49,7 +64,7 @@ class Adjacency:
         self._missed = 0
         self._neighbour_booted_at: float | None = None
         self._is_down = self._is_down_at_neighbour = False
-        self._detection = DetectionTimer(now + port.latency, self._slowdown)
+        self._detection = DetectionTimer(now + port.latency, float(self._slowdown))
         self._flight_time = port.latency
         self._counters: deque[tuple[float, int, int]] = deque()
 
@@ -91,7 +106,7 @@ class Adjacency:
         )
 
     def is_reboot(self, hello: Hello) -> bool:
-        return self._neighbour_booted_at not in (None, hello.booted_at)
+        return self._neighbour_booted_at is not None and self._neighbour_booted_at != hello.booted_at
 
     def receive_hello(self, hello: Hello, now: float) -> bool:
         """Take in a header. False if a later message has overtaken this one."""
@@ -118,7 +133,7 @@ class Adjacency:
             self._flight_time = port.flight_time
         self._is_down, self._is_down_at_neighbour = False, hello.is_down
         self._detection.heard_at = now
-        self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, hello.slowdown
+        self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, float(hello.slowdown)
 
         counters = self._counters
         counters.append((now, port.expected, port.received))
@@ -161,3 +176,21 @@ class Adjacency:
         expected = expected_now - expected_then
         lost = expected - (received_now - received_then)
         return lost / (max(expected, lost) + LOSS_PRIOR_FRAMES) if lost > 0 else 0.0
+
+
+class Neighbour(Adjacency):
+    """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
+
+    def __init__(self, port: Port, now: float, hello_interval: float, drift: float, endpoints: int) -> None:
+        super().__init__(port, now, hello_interval, drift)
+        self.cost = port.cost if port.up else inf
+        self.value = array("d", [inf]) * (endpoints if port.is_exit else 0)
+        self.hops = array("i", [0]) * len(self.value)
+        self.is_suspect = False
+
+    def measured_cost(self, loss_penalty: float) -> float:
+        if not (self.port.is_exit and self.usable):
+            return inf
+        return (
+            self.latency + self.transmit_time + loss_penalty * self.loss + DRAINED_MS * self.port.is_drained
+        )

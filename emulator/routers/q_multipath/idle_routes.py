@@ -14,11 +14,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.port import Port
-from emulator.routers.q_multipath.adjacency import HELLO_BYTES, Adjacency, Hello
+from emulator.routers.q_multipath.adjacency import HELLO_BYTES, Hello, Neighbour
 from emulator.routers.q_multipath.loop_avoidance import doubt_ms
 from emulator.routers.q_multipath.settings import QMultipathSettings
 
@@ -32,23 +32,8 @@ TIE_MS = 1e-9
 
 # Destination, V, hops, and the next hop's node (which poisons the estimate for that neighbour).
 Estimate = tuple[int, float, int, int]
-
-
-class EstimateUpdate(NamedTuple):
-    hello: Hello
-    estimates: list[Estimate]
-    urgent: bool
-
-
-class Neighbour(Adjacency):
-    """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
-
-    def __init__(self, port: Port, now: float, settings: QMultipathSettings, endpoint_count: int) -> None:
-        super().__init__(port, now, settings.hello_ms, settings.drift)
-        self.cost = port.cost if port.up else inf
-        self.value = array("d", [inf]) * (endpoint_count if port.is_exit else 0)
-        self.hops = array("i", [0]) * len(self.value)
-        self.is_suspect = False
+# A message. Its flag says whether the news is urgent. Millions are made, so it is a plain tuple.
+EstimateUpdate = tuple[Hello, list[Estimate], bool]
 
 
 class Advertised:
@@ -80,7 +65,7 @@ class IdleRoutes(Router):
 
     def start(self) -> None:
         count = self.endpoint_count
-        self.neighbours = {port: Neighbour(port, self.now, self.settings, count) for port in self.ports}
+        self.neighbours = {port: self._neighbour_on(port) for port in self.ports}
         self.usable = [y for y in self.neighbours.values() if y.port.is_exit and y.usable]
         # Arrays, as millions of float objects would scatter the heap and slow everything down.
         self.value = array("d", [inf]) * count
@@ -101,6 +86,9 @@ class IdleRoutes(Router):
         self.batch_phase = self.random.uniform(0, self.settings.batch_ms)
         self.after(self.random.uniform(0, self.settings.hello_ms), self._hello_timer)
         self.after(self.settings.hold_ms, self.release)
+
+    def _neighbour_on(self, port: Port) -> Neighbour:
+        return Neighbour(port, self.now, self.settings.hello_ms, self.settings.drift, self.endpoint_count)
 
     # Forwarding
 
@@ -137,7 +125,8 @@ class IdleRoutes(Router):
 
     def on_message(self, port: Port, message: Any) -> None:
         y = self.neighbours[port]
-        hello, estimates, urgent = message
+        update: EstimateUpdate = message
+        hello, estimates, urgent = update
         if y.is_reboot(hello):
             self._forget(y)
         if not y.receive_hello(hello, self.now):
@@ -171,11 +160,8 @@ class IdleRoutes(Router):
 
     def _price(self, y: Neighbour) -> None:
         """Bring c(x,y) up to date with what has been measured."""
-        if not y.port.is_exit:
-            return
-        cost = y.latency + y.transmit_time + self.settings.loss_penalty_ms * y.loss if y.usable else inf
-        cost += DRAINED_MS * y.port.is_drained
-        if cost == y.cost:
+        cost = y.measured_cost(self.settings.loss_penalty_ms)
+        if cost == y.cost or not y.port.is_exit:
             return
         # Loss and drift change all the time, so their news goes in batches.
         is_drift = abs(cost - y.cost) < 2 * self.settings.drift * (y.cost % DRAINED_MS)
@@ -270,7 +256,7 @@ class IdleRoutes(Router):
         self._price(self.neighbours[port])
 
     def on_new_port(self, port: Port) -> None:
-        y = self.neighbours[port] = Neighbour(port, self.now, self.settings, self.endpoint_count)
+        y = self.neighbours[port] = self._neighbour_on(port)
         if port.is_exit and y.usable:
             self.usable.append(y)
         self._echo_soon()
@@ -373,7 +359,7 @@ class IdleRoutes(Router):
             estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.advertised[d]
         ]
         self.advertised.update(news)
-        longest = 0.0
+        longest, now = 0.0, self.now
         for port, y in self.neighbours.items():
             estimates = news if port.is_entry else []
             if y.owes_full_update and port.is_entry:
@@ -382,7 +368,7 @@ class IdleRoutes(Router):
                 ]
             if (estimates or y.owes_reply) and (port.up or port.up_inbound):
                 size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
-                self.send(port, EstimateUpdate(y.next_hello(self.now), estimates, urgent), size)
+                self.send(port, (y.next_hello(now), estimates, urgent), size)
                 longest = max(longest, size * port.byte_time)
         return longest
 

@@ -27,7 +27,7 @@ class QMultipathSettings(Router.Settings):
         0,
         ge=0,
         lt=1,
-        description="the share by which a latency must move to count. If set, estimates must pass `threshold`",
+        description="the share by which a latency must move to count. It also makes `threshold` final",
     )
     hello_ms: float = Field(100, ge=1, description="time between hellos")
     dead_ms: float = Field(

@@ -41,7 +41,7 @@ export function attachActions(view, send, tell) {
   const restart = () => act({ restart: node() });
   // A link stays down while any cause holds, so each is ended in its own terms.
   const repair = () => {
-    const { source, target } = store.outline.links[view.selected.index];
+    const [source, target] = [1, 0].map((way) => store.targetOf(2 * view.selected.index + way));
     /** @type {object[]} */
     const cures = [source, target]
       .filter((end) => !moment.running[end])
@@ -85,7 +85,9 @@ export function attachActions(view, send, tell) {
   for (const [id, submit] of Object.entries(forms)) {
     const form = find(id, HTMLFormElement);
     form.querySelectorAll("select").forEach((list, position) => {
-      list.append(...view.nodeOptions((index) => store.name(index)));
+      list.append(
+        ...view.nodeOptions((index) => store.name(index), id === "add-link" ? moment.count : undefined),
+      );
       list.selectedIndex = position;
     });
     form.onsubmit = (event) => {

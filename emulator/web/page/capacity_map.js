@@ -5,7 +5,7 @@ import { utilisation } from "./format.js";
 import { Geometry } from "./geometry.js";
 import { placeLabels } from "./labels.js";
 import { drawEntries, useScale } from "./legend.js";
-import { landPath, Pen } from "./pen.js";
+import { Pen } from "./pen.js";
 
 const MOST_FIGURES = 25;
 const FULL = 1.000001;
@@ -22,7 +22,6 @@ export class CapacityMap {
     this.study = study;
     this.colours = colours;
     this.geometry = new Geometry(study);
-    this.land = landPath(study.setup.land);
     /** @type {Float32Array} */
     this.levels = new Float32Array(study.bandwidths.length);
     /** @type {number[]} */
@@ -62,7 +61,7 @@ export class CapacityMap {
     const { links } = this.study.outline;
     this.isDue = false;
     geometry.place(links.length);
-    new Pen(canvas("land"), colours).land(this.land, geometry);
+    geometry.drawGround(new Pen(canvas("land"), colours));
     const pen = new Pen(canvas("motion"), colours, geometry.weight);
     if (this.marked >= 0) pen.selected(geometry.curves[2 * this.marked]);
     const ways = [...levels.keys()].filter((channel) => !(channel & 1 && links[channel >> 1].one_way));

@@ -1,5 +1,7 @@
 // Where nodes and links fall on the screen, as the map is panned and zoomed.
 
+import { landPath } from "./pen.js";
+
 /** @typedef {[number, number]} Point */
 
 const PARALLEL_GAP = 22;
@@ -12,8 +14,10 @@ export class Curve {
    * @param {Point} from
    * @param {Point} to
    * @param {number} bow In pixels, to the left of travel.
+   * @param {number} copyAt If not 0, it is drawn again this many pixels to the right.
    */
-  constructor(from, to, bow = 0) {
+  constructor(from, to, bow = 0, copyAt = 0) {
+    this.copyAt = copyAt;
     this.from = from;
     this.to = to;
     this.bow = bow;
@@ -39,9 +43,13 @@ export class Curve {
   /** @param {CanvasPath} path */
   trace(path, start = 0, end = 1, aside = 0) {
     const pieces = this.bow ? 8 : 1;
-    path.moveTo(...this.at(start, aside));
-    for (let piece = 1; piece <= pieces; piece++)
-      path.lineTo(...this.at(start + ((end - start) * piece) / pieces, aside));
+    for (const shift of this.copyAt && end - start === 1 ? [0, this.copyAt] : [0]) {
+      for (let piece = 0; piece <= pieces; piece++) {
+        const [x, y] = this.at(start + ((end - start) * piece) / pieces, aside);
+        if (piece) path.lineTo(x + shift, y);
+        else path.moveTo(x + shift, y);
+      }
+    }
   }
 
   /** @param {Point} point */
@@ -54,7 +62,7 @@ export class Curve {
 }
 
 export class Geometry {
-  /** @param {{setup: {positions: Point[]}, outline: {links: {source: number, target: number}[]}}} store */
+  /** @param {{setup: {positions: Point[], land: number[][]}, outline: {links: {source: number, target: number}[]}}} store */
   constructor(store) {
     this.store = store;
     this.scale = this.fittedScale = 1;
@@ -65,11 +73,27 @@ export class Geometry {
     this.nodes = [];
     /** @type {Curve[]} By channel. */
     this.curves = [];
+    /** @type {Path2D | undefined} */
+    this.land = undefined;
   }
 
   /** Of strokes: under 1 while the map is crowded. */
   get weight() {
     return Math.max(0.5, Math.min(1, (this.scale / this.fittedScale) * Math.sqrt(100 / this.nodes.length)));
+  }
+
+  /** West, east, south and north. */
+  bounds() {
+    return [0, 1].flatMap((axis) => {
+      const values = this.store.setup.positions.map((position) => position[axis]);
+      return [Math.min(...values), Math.max(...values)];
+    });
+  }
+
+  /** @param {import("./pen.js").Pen} pen */
+  drawGround(pen) {
+    this.land ??= landPath(this.store.setup.land);
+    pen.land(this.land, this);
   }
 
   /**
@@ -79,10 +103,7 @@ export class Geometry {
   fitBeside({ clientWidth: width, clientHeight: height }, legend) {
     const left = width > ROOM_FOR_KEY ? legend.offsetWidth : 0;
     this.isFitted = true;
-    const [[west, east], [south, north]] = [0, 1].map((axis) => {
-      const values = this.store.setup.positions.map((position) => position[axis]);
-      return [Math.min(...values), Math.max(...values)];
-    });
+    const [west, east, south, north] = this.bounds();
     const room = [width - left - 3 * MARGIN, height - 2 * MARGIN].map((pixels) => Math.max(pixels, 50));
     this.scale = this.fittedScale = Math.min(room[0] / (east - west), room[1] / (north - south));
     this.x = (width + left - this.scale * (west + east)) / 2;

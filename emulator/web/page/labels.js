@@ -29,7 +29,7 @@ export function placeLabels(nodes, order, nameOf, context, radius, urgent) {
     }
     return found;
   };
-  for (const [x, y] of nodes) {
+  for (const [x, y] of order.map((node) => nodes[node])) {
     for (const cell of cells(x - radius, y - radius, 2 * radius, 2 * radius)) taken[cell] = NODE;
   }
 
@@ -37,7 +37,7 @@ export function placeLabels(nodes, order, nameOf, context, radius, urgent) {
   const labels = [];
   for (const node of order) {
     const [x, y] = nodes[node];
-    if (x < 0 || y < 0 || x > columns * CELL || y > rows * CELL) continue;
+    if (!(x >= 0 && y >= 0 && x <= columns * CELL && y <= rows * CELL)) continue;
     const text = nameOf(node);
     const { width } = context.measureText(text);
     const [gap, rise] = [radius + CELL, radius + CELL + HEIGHT / 2];

@@ -5,7 +5,8 @@ import { number, percent } from "./format.js";
 import { Geometry } from "./geometry.js";
 import { placeLabels } from "./labels.js";
 import { drawKey } from "./legend.js";
-import { landPath, Pen } from "./pen.js";
+import { Pen } from "./pen.js";
+import { SkyGeometry } from "./sky.js";
 
 // In real time a hop is over before the screen can show it, so each packet's trip is drawn out.
 const HOP_WALL_S = 0.35;
@@ -15,7 +16,7 @@ const PRICE_REACH = 26;
 const MOST_PACKETS = 120;
 const LONGEST_TRIP_WALL_S = 8;
 // A large network is redrawn less often, which leaves time for the packets to move smoothly.
-const REDRAW_MS_PER_CHANNEL = 0.08;
+const [REDRAW_MS_PER_CHANNEL, LONGEST_REDRAW_GAP_MS] = [0.08, 400];
 
 /** @param {string} id */
 const canvas = (id) => find(id, HTMLCanvasElement);
@@ -24,7 +25,9 @@ export class NetworkMap {
   /** @param {import("./view.js").View} view */
   constructor(view) {
     this.view = view;
-    this.geometry = new Geometry(view.store);
+    this.isSky = view.store.outline.in_orbit;
+    this.geometry = this.isSky ? new SkyGeometry(view.moment) : new Geometry(view.store);
+    this.placedMoves = 0;
     this.isPlaced = false;
     this.isBehind = false;
     /** @type {number[]} */
@@ -33,9 +36,15 @@ export class NetworkMap {
     /** @type {ReturnType<typeof placeLabels>} */
     this.labels = [];
     this.weight = 1;
-    this.land = landPath(view.store.setup.land);
     const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
     this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
+  }
+
+  toggleGlobe() {
+    if (!(this.geometry instanceof SkyGeometry)) return;
+    this.geometry.isGlobe = !this.geometry.isGlobe;
+    fill(byId("globe"), this.geometry.isGlobe ? "Map" : "Globe");
+    this.fit();
   }
 
   fit() {
@@ -58,8 +67,11 @@ export class NetworkMap {
     this.isBehind ||= changed;
     if (
       stale ||
-      (this.isBehind && wall - this.drawnAt > REDRAW_MS_PER_CHANNEL * this.geometry.curves.length)
+      (this.isBehind &&
+        wall - this.drawnAt >
+          Math.min(LONGEST_REDRAW_GAP_MS, REDRAW_MS_PER_CHANNEL * this.geometry.curves.length))
     ) {
+      if (this.placedMoves !== this.view.moment.moves) this.#placeNetwork();
       this.#drawNetwork();
       [this.isBehind, this.drawnAt] = [false, wall];
     }
@@ -71,7 +83,7 @@ export class NetworkMap {
     const { store, source, destination, selected } = this.view;
     const link = selected.kind === "link" ? store.outline.links[selected.index] : undefined;
     const node = selected.kind === "node" ? selected.index : -1;
-    return [source, destination, link?.source ?? node, link?.target ?? node];
+    return [source, destination, link?.source ?? node, link ? store.targetOf(2 * selected.index) : node];
   }
 
   /** Brings what has just been chosen from a list into view. What was clicked is in view already. */
@@ -89,36 +101,42 @@ export class NetworkMap {
   }
 
   #place() {
-    const { geometry } = this;
-    const { store, moment, colours } = this.view;
-    geometry.place(moment.channels.length / 2);
-    this.weight = geometry.weight;
+    const { moment, colours } = this.view;
     this.isPlaced = true;
-
-    const ground = new Pen(canvas("land"), colours);
-    const degrees = new Array(moment.count).fill(0);
-    for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
-    for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
-    const order = [...degrees.keys()].sort((a, b) => degrees[b] - degrees[a]);
-    const radius = this.weight < 1 ? 9 : 6;
-    this.labels = placeLabels(
-      geometry.nodes,
-      order,
-      (node) => store.label(node),
-      ground.context,
-      radius,
-      this.labelled,
-    );
-
-    const names = new Pen(canvas("names"), colours);
-    for (const { text, x, y } of this.labels) names.text(text, [x, y]);
-
-    ground.land(this.land, geometry);
+    this.#placeNetwork();
+    this.geometry.drawGround(new Pen(canvas("land"), colours));
     drawKey(
       canvas("key"),
       colours,
       moment.channels.some((channel) => channel.bandwidth < Infinity),
     );
+  }
+
+  #placeNetwork() {
+    const { geometry } = this;
+    const { store, moment, colours } = this.view;
+    geometry.place(moment.channels.length / 2);
+    this.weight = geometry.weight;
+    this.placedMoves = moment.moves;
+
+    const names = new Pen(canvas("names"), colours);
+    const degrees = new Array(moment.count).fill(0);
+    for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
+    for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
+    const isNamed = (/** @type {number} */ node) =>
+      !this.isSky || node < store.endpoints || this.labelled.includes(node);
+    const order = [...degrees.keys()].filter(isNamed).sort((a, b) => degrees[b] - degrees[a]);
+    const radius = this.weight < 1 && !this.isSky ? 9 : 6;
+    this.labels = placeLabels(
+      geometry.nodes,
+      order,
+      (node) => store.label(node),
+      names.context,
+      radius,
+      this.labelled,
+    );
+
+    for (const { text, x, y } of this.labels) names.text(text, [x, y]);
   }
 
   #drawNetwork() {
@@ -135,7 +153,10 @@ export class NetworkMap {
 
     for (const node of [source, destination])
       if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
-    for (const [node, point] of nodes.entries()) pen.node(point, !!moment.running[node]);
+    for (const [node, point] of nodes.entries()) {
+      if (!this.isSky || !moment.running[node]) pen.node(point, !!moment.running[node]);
+      else if (node < moment.endpoints) pen.node(point, true, 0.9);
+    }
     if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
     const priced = [...moment.channels.keys()].filter(
       (channel) => moment.channels[channel].price > LEAST_PRICE_IN_HOPS * 1000 * this.typicalHop,
@@ -172,7 +193,18 @@ export class NetworkMap {
     const busiest = channels.reduce((most, channel) => Math.max(most, channel.bits), 1);
     /** @type {Parameters<Pen["badge"]>[]} */
     const badges = [];
+    /** @type {(forth: number) => boolean} */
+    const isIdleSky = (forth) =>
+      this.isSky &&
+      [forth, forth + 1].every(
+        (way) => channels[way].up && !channels[way].bits && !channels[way].faults.size,
+      );
+    if (this.isSky) {
+      const idle = curves.filter((_, channel) => !(channel & 1) && isIdleSky(channel));
+      pen.sky(idle, this.geometry.nodes.slice(moment.endpoints));
+    }
     for (let forth = 0; forth < channels.length; forth += 2) {
+      if (!channels[forth].inContact || isIdleSky(forth)) continue;
       const ways = moment.isExit(forth + 1) ? [forth, forth + 1] : [forth];
       for (const way of ways) {
         const { up, signalUp, bits, bandwidth } = channels[way];

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{up: boolean, signalUp: boolean, latency: number, bandwidth: number, loss: number,
- *   routeCost: number, isDrained: boolean, faults: Set<number>, bits: number, packets: number, queue: number,
+ *   routeCost: number, isDrained: boolean, inContact: boolean, faults: Set<number>, bits: number, packets: number, queue: number,
  *   offered: number, dropped: number, price: number}} ChannelState
  */
 
@@ -14,13 +14,18 @@ export class Moment {
   constructor(store) {
     this.store = store;
     this.count = store.outline.nodes.length;
+    this.endpoints = store.endpoints;
+    /** @type {Map<number, number[]>} By node, where they move: its longitude, latitude and height in km. */
+    this.places = new Map();
+    // Rises whenever nodes or links' ends have moved.
+    this.moves = 0;
     this.index = this.measured = -1;
     /** @type {import("./store.js").Frame | undefined} */
     this.frame = undefined;
     /** @type {ChannelState[]} Only the channels that exist by now. */
     this.channels = [];
     this.running = new Uint8Array(this.count);
-    this.nextChannels = new Int32Array(store.outline.keeps_routes ? this.count ** 2 : 0);
+    this.nextChannels = new Int32Array(store.outline.keeps_routes ? this.count * this.endpoints : 0);
     /** @type {Float32Array[]} By channel, then destination. */
     this.estimates = [];
   }
@@ -53,7 +58,7 @@ export class Moment {
    * @param {number} destination
    */
   nextChannel(node, destination) {
-    return this.nextChannels[node * this.count + destination] ?? -1;
+    return this.nextChannels[node * this.endpoints + destination] ?? -1;
   }
 
   /** @param {number} channel */
@@ -71,8 +76,12 @@ export class Moment {
    * @param {number} channel
    */
   cost(channel) {
-    const { latency, bandwidth } = this.channels[channel];
-    return this.carriesData(channel) ? latency + 8e6 / bandwidth : Infinity;
+    return this.carriesData(channel) ? this.#idleCost(channel) : Infinity;
+  }
+
+  /** @param {number} channel */
+  #idleCost(channel) {
+    return this.channels[channel].latency + 8e6 / this.channels[channel].bandwidth;
   }
 
   /**
@@ -89,7 +98,7 @@ export class Moment {
     const configured = (channel & 1 && link.reverse_bandwidth) || link.bandwidth;
     const bandwidth = typeof configured === "number" ? configured : Infinity;
     return (
-      now.latency !== ((channel & 1 && link.reverse_latency_ms) || link.latency_ms) ||
+      (!link.moves && now.latency !== ((channel & 1 && link.reverse_latency_ms) || link.latency_ms)) ||
       now.loss !== link.loss ||
       now.bandwidth !== bandwidth
     );
@@ -99,9 +108,17 @@ export class Moment {
   #apply(frame) {
     frame.each("link_states", ([channel, up, signalUp, latency, bandwidth, loss, routeCost, drained]) => {
       const faults = this.channels[channel]?.faults ?? new Set();
-      const flags = { up: !!up, signalUp: !!signalUp, isDrained: !!drained };
+      const inContact = this.channels[channel]?.inContact ?? true;
+      const flags = { up: !!up, signalUp: !!signalUp, isDrained: !!drained, inContact };
       this.channels[channel] = { ...flags, latency, bandwidth, loss, routeCost, faults, ...IDLE };
     });
+    frame.each("moves", ([channel, target, inContact, up, latency]) => {
+      Object.assign(this.channels[channel], { inContact: !!inContact, up: !!up, latency });
+      if (!this.store.outline.by_metric) this.channels[channel].routeCost = 1e6 * this.#idleCost(channel);
+      if (!(channel & 1)) this.store.terminalTargets.set(channel >> 1, target);
+    });
+    frame.each("positions", ([node, ...place]) => this.places.set(node, place));
+    if (this.store.outline.in_orbit) this.moves++;
     frame.each("faults", ([channel, event, inForce]) =>
       this.channels[channel].faults[inForce ? "add" : "delete"](event),
     );
@@ -109,10 +126,10 @@ export class Moment {
       this.running[node] = running;
     });
     frame.each("routes", (row) => {
-      this.nextChannels[row[0] * this.count + row[1]] = row[2];
+      this.nextChannels[row[0] * this.endpoints + row[1]] = row[2];
     });
     frame.each("estimates", (row) => {
-      this.estimates[row[0]] ??= new Float32Array(this.count).fill(Number.NaN);
+      this.estimates[row[0]] ??= new Float32Array(this.endpoints).fill(Number.NaN);
       this.estimates[row[0]][row[1]] = row[2];
     });
   }

@@ -100,7 +100,8 @@ function linkPanel({ store, moment }, index) {
       ),
     ],
     [
-      row("State", ({ up, signalUp, isDrained }, channel) => {
+      row("State", ({ up, signalUp, isDrained, inContact }, channel) => {
+        if (!inContact) return "no contact";
         if (!up) return make("td.bad", signalUp ? "down, no signal" : "down");
         return moment.isDegraded(channel) ? make("td.bad", "degraded") : isDrained ? "drained" : "up";
       }),

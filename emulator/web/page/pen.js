@@ -101,6 +101,21 @@ export class Pen {
   }
 
   /**
+   * Thousands of idle links and satellites, in two strokes.
+   * @param {Curve[]} curves
+   * @param {Point[]} satellites
+   */
+  sky(curves, satellites) {
+    const { context, colours, weight } = this;
+    context.globalAlpha = 0.45;
+    this.stroke(colours.use[0], 1, (path) => {
+      for (const curve of curves) curve.trace(path);
+    });
+    Object.assign(context, { globalAlpha: 1, fillStyle: colours.faint });
+    for (const [x, y] of satellites) context.fillRect(x - 3 * weight, y - 3 * weight, 6 * weight, 6 * weight);
+  }
+
+  /**
    * @param {Path2D} path
    * @param {{scale: number, x: number, y: number}} geometry
    */
@@ -198,15 +213,16 @@ export class Pen {
    * @param {Point} centre
    * @param {boolean} running
    */
-  node([x, y], running) {
+  node([x, y], running, size = this.weight) {
     const { ink, paper, bad } = this.colours;
     if (running) {
-      this.disc([x, y], 5 * this.weight, ink);
-      this.disc([x, y], 3 * this.weight, paper);
+      this.disc([x, y], 5 * size, ink);
+      this.disc([x, y], 3 * size, paper);
     } else {
+      const half = Math.min(8, 12 * size);
       this.context.fillStyle = bad;
-      this.context.fillRect(x - 8, y - 8, 16, 16);
-      this.#cross([x, y], 4.5, paper);
+      this.context.fillRect(x - half, y - half, 2 * half, 2 * half);
+      this.#cross([x, y], 0.56 * half, paper);
     }
   }
 

@@ -26,7 +26,8 @@ export function routesFor(moment, source, destination) {
   // Of several equal best routes, show the one in use.
   const length = (/** @type {Route} */ { channels }) =>
     channels.reduce((all, one) => all + moment.routeCost(one), 0);
-  const isBest = !learned.fault && length(learned) <= length(best) * (1 + 1e-6);
+  const moves = moment.store.outline.links.some((link) => link.moves);
+  const isBest = !learned.fault && length(learned) <= length(best) * (1 + (moves ? 0.02 : 1e-6));
   return { learned, best: isBest ? learned : best, shares: split(moment, source, destination), tree: [] };
 }
 
@@ -68,7 +69,8 @@ function bestFirstChannels(moment, destination) {
   while (frontier.size) {
     const nearest = [...frontier].reduce((a, b) => (costs[b] < costs[a] ? b : a));
     frontier.delete(nearest);
-    for (const channel of arriving[nearest]) {
+    const mayPass = nearest === destination || moment.store.outline.nodes[nearest].relays;
+    for (const channel of mayPass ? arriving[nearest] : []) {
       const [from, cost] = [moment.store.sourceOf(channel), costs[nearest] + moment.routeCost(channel)];
       if (cost < costs[from]) {
         [costs[from], first[from]] = [cost, channel];

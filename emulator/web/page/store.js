@@ -3,10 +3,11 @@
 /**
  * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
  *   bandwidth: number | string, queue: number | string, loss: number, reverse_latency_ms: number | null,
- *   reverse_bandwidth: number | string | null}} Link
+ *   reverse_bandwidth: number | string | null, moves: boolean, is_terminal: boolean}} Link
  * @typedef {{at_s: number, kind: string, target: string | string[], outcome: string}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
- *   keeps_estimates: boolean, nodes: {name: string}[], links: Link[], groups: string[],
+ *   keeps_estimates: boolean, nodes: {name: string, relays: boolean}[], endpoints: number | null, in_orbit: boolean, by_metric: boolean,
+ *   links: Link[], groups: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
  *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number,
  *   tcp: string | null, ends_by_itself: boolean}[]}} Outline
@@ -107,6 +108,13 @@ export class Store {
     this.outline = outline;
     /** @type {Frame[]} */
     this.frames = [];
+    /** @type {Map<number, number>} By link: where a terminal points at the time on show. */
+    this.terminalTargets = new Map();
+  }
+
+  /** The nodes that send and receive are the first so many. */
+  get endpoints() {
+    return this.outline.endpoints ?? this.outline.nodes.length;
   }
 
   get latest() {
@@ -193,6 +201,6 @@ export class Store {
   /** @param {number} channel */
   targetOf(channel) {
     const link = this.outline.links[channel >> 1];
-    return channel & 1 ? link.source : link.target;
+    return channel & 1 ? link.source : (this.terminalTargets.get(channel >> 1) ?? link.target);
   }
 }

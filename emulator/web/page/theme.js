@@ -13,6 +13,7 @@ export function readColours() {
     ink: get("ink"),
     faint: get("faint"),
     rule: get("rule"),
+    sea: get("sea"),
     land: get("land"),
     coast: get("coast"),
     route: get("route"),

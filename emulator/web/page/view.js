@@ -50,10 +50,15 @@ export class View {
     this.isStale = true;
   }
 
-  /** @param {(node: number) => string} value */
-  nodeOptions(value) {
+  /**
+   * @param {(node: number) => string} value
+   * @param {number} count Of the first nodes. By default, the endpoints.
+   */
+  nodeOptions(value, count = this.store.endpoints) {
     const byName = new Intl.Collator("en", { numeric: true }).compare;
-    const options = this.store.outline.nodes.map(({ name }, node) => new Option(name, value(node)));
+    const options = this.store.outline.nodes
+      .slice(0, count)
+      .map(({ name }, node) => new Option(name, value(node)));
     return options.sort((a, b) => byName(a.text, b.text));
   }
 
@@ -70,7 +75,7 @@ export class View {
         .join(" · "),
     );
     const linkOptions = links.map(({ id }, link) => new Option(`Link ${id}`, `link ${link}`));
-    const nodeOptions = this.nodeOptions((node) => `node ${node}`);
+    const nodeOptions = this.nodeOptions((node) => `node ${node}`, nodes.length);
     for (const option of nodeOptions) option.text = `Node ${option.text}`;
     linkOptions.sort((a, b) => a.text.localeCompare(b.text));
     fill(this.list, new Option("Click a link or node, or choose one", " -1"), ...linkOptions, ...nodeOptions);

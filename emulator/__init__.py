@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from emulator.conformance import check_router
     from emulator.errors import InputError, RunError
     from emulator.network.packet import Packet
+    from emulator.notebook.calls import compare, train, watch, whatif
+    from emulator.notebook.results import open_results
     from emulator.routers.interface import HOLD, Router
     from emulator.routers.pins import Pins
     from emulator.routers.port import Port
+    from emulator.routers.shared import SharedState
     from emulator.routers.split import Split
     from emulator.transport.interface import Socket, Transport
 
@@ -27,13 +30,19 @@ __all__ = [
     "Port",
     "Router",
     "RunError",
+    "SharedState",
     "Socket",
     "Split",
     "Transport",
     "check_router",
+    "compare",
+    "open_results",
     "parallel_env",
     "run",
     "run_async",
+    "train",
+    "watch",
+    "whatif",
 ]
 
 # Imported on first use, so that `qroute --help` does not wait for numpy and scipy.
@@ -45,13 +54,19 @@ _HOMES = {
     "Port": "routers.port",
     "Router": "routers.interface",
     "RunError": "errors",
+    "SharedState": "routers.shared",
     "Socket": "transport.interface",
     "Split": "routers.split",
     "Transport": "transport.interface",
     "check_router": "conformance",
+    "compare": "notebook.calls",
+    "open_results": "notebook.results",
     "parallel_env": "bridges.agents",
     "run": "api",
     "run_async": "api",
+    "train": "notebook.calls",
+    "watch": "notebook.calls",
+    "whatif": "notebook.calls",
 }
 
 

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +30,8 @@ def run(
     router: str | type[Router] | None = None,
     seed: int | None = None,
     set: Mapping[str, object] | None = None,
+    tables: str | os.PathLike[str] | None = None,
+    frozen: bool = False,
     speed: float | None = None,
     out: str | os.PathLike[str] | None = None,
     packets: bool = False,
@@ -37,10 +40,19 @@ def run(
 
     `set` overrides values by dotted key, as in `{"traffic.0.rate": 500}`. With `speed`, the run is paced
     to the wall clock (1 is real time), which does not change its result. `out` names a run folder to
-    write, which with `packets` has a row for every packet.
+    write, which with `packets` has a row for every packet. The routers start from the model or run folder
+    `tables`, and learn no more if `frozen`.
     """
     return on_new_loop(
-        lambda: run_async(scenario, router=router, seed=seed, set=set, speed=speed, out=out, packets=packets)
+        lambda: run_async(
+            scenario,
+            router=router,
+            seed=seed,
+            set=with_model(set, tables, frozen),
+            speed=speed,
+            out=out,
+            packets=packets,
+        )
     )
 
 
@@ -50,16 +62,25 @@ async def run_async(
     router: str | type[Router] | None = None,
     seed: int | None = None,
     set: Mapping[str, object] | None = None,
+    tables: str | os.PathLike[str] | None = None,
+    frozen: bool = False,
     speed: float | None = None,
     out: str | os.PathLike[str] | None = None,
     packets: bool = False,
 ) -> Summary:
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
-    plan = load(scenario, router, seed, set)
+    plan = load(scenario, router, seed, with_model(set, tables, frozen))
     log_notes(plan)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
         return await one.play(clock)
+
+
+def with_model(
+    changes: Mapping[str, object] | None, tables: str | os.PathLike[str] | None, frozen: bool
+) -> dict[str, object]:
+    model = {} if tables is None else {"tables": Path(tables)}
+    return {**model, **({"frozen": True} if frozen else {}), **(changes or {})}
 
 
 def log_notes(plan: Plan) -> None:
@@ -84,6 +105,14 @@ def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
         import uvloop
 
         return uvloop.run(main())
+
+
+def on_any_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+    """Also where a loop is running, as in a notebook. A thread runs one loop at a time."""
+    if not is_in_event_loop():
+        return on_new_loop(main)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(on_new_loop, main).result()
 
 
 @contextmanager

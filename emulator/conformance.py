@@ -93,7 +93,7 @@ def _repeats(plan: Plan) -> str | None:
     # Narrow windows run the nodes in another order, which exposes state shared between them.
     if _run(plan)["digest"] == _run(plan, widest_window=1 * US)["digest"]:
         return None
-    return "two runs differed; draw from self.random, avoid sets of ports, and share nothing between nodes"
+    return "two runs differed; draw from self.random, avoid sets of ports, and share only through self.shared"
 
 
 def _can_be_asked(plan: Plan) -> str | None:

@@ -17,6 +17,8 @@ class LinearQ(Router):
         step: float = 0.02
         echo_share: float = 0.1
 
+    can_freeze = True
+
     def start(self):
         self.weights = np.array([1.0, 1.0, 0.0, 0.0])
         self.distances = {}  # by exit: idle distance to every node through it
@@ -46,7 +48,7 @@ class LinearQ(Router):
 
     def forward(self, packet, came_by):
         port = self.greedy(packet.destination)
-        if port and self.random.random() < self.settings.echo_share:
+        if port and not self.is_frozen and self.random.random() < self.settings.echo_share:
             packet.tag = self.features(packet.destination, port), self.now
         return port or (HOLD if self.now < DEAD_MS else None)
 
@@ -61,6 +63,12 @@ class LinearQ(Router):
     def learn(self, features, target):
         error = target - self.weights @ features
         self.weights = (self.weights + self.settings.step * error * features / (features @ features)).clip(0)
+
+    def save_state(self):
+        return {"weights": self.weights}
+
+    def load_state(self, arrays):
+        self.weights = arrays["weights"]
 
     # The features' raw material: a plain distance vector, with poisoned reverse
 

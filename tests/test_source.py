@@ -10,7 +10,7 @@ from emulator import Packet, Port, Router
 from tests.helpers import ROOT
 
 SOURCE = ROOT / "emulator"
-NOT_ROUTERS = {"interface.py", "pins.py", "port.py", "split.py", "catalogue.py"}
+NOT_ROUTERS = {"interface.py", "pins.py", "port.py", "shared.py", "split.py", "catalogue.py"}
 
 
 def nodes_of(path):
@@ -32,10 +32,14 @@ def undocumented_uses(nodes):
 
 def test_built_in_routers_use_only_the_documented_interface():
     paths = [path for path in (SOURCE / "routers").rglob("*.py") if path.name not in NOT_ROUTERS]
-    paths += [SOURCE / "bridges/steered.py", SOURCE / "bridges/environment.py"]
+    paths += [
+        SOURCE / "bridges/steered.py",
+        SOURCE / "bridges/environment.py",
+        SOURCE / "bridges/agent_spaces.py",
+    ]
     used = {use for path in paths for use in undocumented_uses(nodes_of(path))}
     # The environment reads finished packets as the monitor does, to work out rewards.
-    assert used == {"packet.sent_at"}
+    assert used == {"record.packet.sent_at"}
 
 
 @pytest.mark.parametrize("code", ["self._host.now", "port.busy_until_ns", "packet.best_cost"])

@@ -102,6 +102,32 @@ class Contest:
         rows = [[name, figure(loss(plain)), figure(loss(pressure))] for name, _, plain, pressure in results]
         return table(["Network", "`link-state` loss %", "`backpressure` loss %"], rows)
 
+    def deep_q(self) -> str:
+        networks = [*UNUSED, "sndlib/germany50"]
+        loaded = {name: steady(name, share=0.9) for name in networks}
+        loaded |= {f"{UNUSED[1]}, {speed}": steady(UNUSED[1], speed, 0.9) for speed in ("100M", "100G")}
+        loaded[f"{UNUSED[1]}, queues of 10"] = steady(UNUSED[1], share=0.9, link={"queue": 10})
+        frozen = {name: scenario | {"frozen": True} for name, scenario in loaded.items()}
+        deep = self.meet(frozen, "deep-q", {"name": "deep-q", "untrained": True})
+        light = {name: steady(name, share=0.2) for name in networks}
+        extra = {
+            name: self.held_to(
+                5, 100 * (delay(ours) / delay(shortest) - 1), name, "`deep-q`'s extra delay", "%"
+            )
+            for name, _, ours, shortest in self.meet(light, "deep-q", "shortest-path")
+        }
+        rows = []
+        for (case, _, ours, blank), (_, _, plain, default) in zip(
+            deep, self.meet(loaded, "link-state", OURS), strict=True
+        ):
+            held = self.held_to(
+                min(loss(plain) / 3, loss(blank) / 2), loss(ours), case, "`deep-q`'s loss", "%"
+            )
+            others = (loss(blank), loss(plain), loss(default), delay(ours) / delay(default))
+            rows.append([case, held, *map(figure, others), extra.get(case, "")])
+        rivals = ["Untrained", "`link-state`", "`q-multipath`", "Delay over `q-multipath`'s"]
+        return table(["Case", "`deep-q` loss %", *rivals, "At 20%: delay over shortest paths %"], rows)
+
     def harder(self) -> str:
         kinds: dict[str, Callable[[str], dict]] = {
             "99% of the bound": lambda name: steady(name, share=0.99),
@@ -359,6 +385,7 @@ def main() -> None:
         "bound": contest.near_the_bound([*TUNED_ON, *UNUSED]),
         "tcp": contest.under_tcp(),
         "other_rivals": contest.other_rivals(THREE),
+        "deep_q": contest.deep_q(),
         "grid": contest.grid(ROOT / "docs/contest-grid.png", seeds=5),
     }
     page = Path(__file__).with_name("contest.md").read_text("utf-8")

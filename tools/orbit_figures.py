@@ -67,7 +67,8 @@ def against_hypatia(folder: Path) -> None:
         for line in (HYPATIA / "kuiper-path-manila-dalian.csv").read_text().split()
     }
     gap = np.abs(2 * packets["cost_ms"].to_numpy() - published[: len(packets)]).max()
-    handovers = f"{len(ours & theirs) - 1} of its {len(theirs) - 1} handovers at the same time, and {len(ours - theirs)} others"
+    same, others = len(ours & theirs) - 1, len(ours - theirs)
+    handovers = f"{same} of its {len(theirs) - 1} handovers at the same time, and {others} others"
     row(
         "Kuiper, Manila to Dalian, `oracle`, 200 s, against Hypatia",
         f"round trip within {gap:.4f} ms; {handovers}",
@@ -124,7 +125,8 @@ def few_endpoints(folder: Path, nodes: int, seconds: float) -> None:
     )
     row(
         f"{nodes:,} fixed nodes of out-degree 4 with 100 endpoints, {seconds:g} s",
-        f"{used.summary['routes_optimal']:.2%} of routes optimal; {used.cpu_s:.0f} s of CPU; {used.mebibytes:,.0f} MiB",
+        f"{used.summary['routes_optimal']:.2%} of routes optimal; "
+        f"{used.cpu_s:.0f} s of CPU; {used.mebibytes:,.0f} MiB",
     )
 
 

@@ -1,8 +1,8 @@
 """The emulator as a PettingZoo parallel environment, with an agent at each node."""
 
 import weakref
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,24 +11,22 @@ from gymnasium.utils import EzPickle
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from emulator.api import log_notes
+from emulator.bridges import agent_spaces
+from emulator.bridges.agent_spaces import Action, Observation, Shape
 from emulator.bridges.episode import Episode
+from emulator.bridges.episode_plans import EpisodePlans, Scenarios
 from emulator.bridges.steered import Steered
 from emulator.engine.emulation import Emulation
+from emulator.engine.monitor import PacketRecord
 from emulator.engine.summary import summarise
-from emulator.errors import InputError, located, unknown
+from emulator.errors import InputError, located, spelling, unknown
+from emulator.network.limits import MAX_NODES, check_count
 from emulator.network.packet import DELIVERED
-from emulator.network.units import PERIOD, SECOND, TIME
-from emulator.scenario.amend import with_seed, without_skipping
-from emulator.scenario.loader import ScenarioSource, load
-from emulator.scenario.packet_limits import check_packet_limits
+from emulator.network.units import MS, PERIOD, SECOND, TIME
+from emulator.scenario.plan import Plan
 
-# An estimate in ms that stands for no route, as learners cannot take infinity.
-NO_ROUTE = 100_000.0
-
-Observation = dict[str, NDArray[np.float32]]
-Action = NDArray[np.floating[Any]]
 Infos = dict[str, dict[str, Any]]
+_MOST_PADDED_ENTRIES = 50_000_000
 
 
 class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: ignore[misc]
@@ -36,13 +34,17 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
 
     def __init__(
         self,
-        scenario: ScenarioSource,
+        scenario: Scenarios,
         step: float | str,
         loss_penalty: float | str,
         seed: int | None,
         set: Mapping[str, object] | None,
+        learner: bool,
+        padded: bool | Shape,
+        actions: str,
+        rewards: str,
     ) -> None:
-        EzPickle.__init__(self, scenario, step, loss_penalty, seed, set)
+        EzPickle.__init__(self, scenario, step, loss_penalty, seed, set, learner, padded, actions, rewards)
         # The number rises with any change that could alter what a learner achieves.
         self.metadata = {"name": "qroute_v1", "render_modes": []}
         self.render_mode = None
@@ -50,30 +52,40 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
             self._step = round(PERIOD.parse(step))
         with located("loss_penalty"):
             self._loss_penalty = TIME.parse(loss_penalty)
-        plan = without_skipping(load(scenario, "q-multipath", seed, set))
-        check_packet_limits(plan)
-        if plan.topology.stated_endpoints or plan.topology.schedule:
-            raise InputError("the environment needs fixed links, and nodes that are all endpoints")
-        log_notes(plan)
-        self._plan = replace(plan, router=replace(plan.router, name="agents", kind=Steered))
-        self._next_seed = plan.scenario.seed
+        self._is_logits = spelling("kind of actions", str(actions), ("weights", "logits")) == "logits"
+        self._has_own_rewards = spelling("kind of rewards", str(rewards), ("shared", "own")) == "own"
+        self._plans = EpisodePlans(scenario, seed, {**(set or {}), "frozen": not learner})
+        first = self._plans.known[0]
+        self._padding = _padding(padded, self._plans.known)
+        self._next_seed = first.scenario.seed
         self._episode: Episode | None = None
         self._closing: Callable[[], object] = lambda: None
+        self._seen: dict[str, Observation] = {}
 
-        self.possible_agents = [node.name for node in plan.topology.nodes]
+        self._is_numbered = bool(self._padding) and self._plans.may_vary
+        self.possible_agents = [node.name for node in first.topology.nodes]
+        if self._padding:
+            numbered = [f"node_{index}" for index in range(self._padding[0])]
+            self._is_numbered |= len(numbered) > len(self.possible_agents)
+            self.possible_agents = numbered if self._is_numbered else self.possible_agents
         self.agents: list[str] = []
         self._index = {agent: index for index, agent in enumerate(self.possible_agents)}
         # For each agent, the neighbour and the link behind each column of its observations and actions.
-        self.exits: dict[str, list[tuple[str, str]]] = {agent: [] for agent in self.possible_agents}
-        for here, there, link in plan.topology.exits():
-            self.exits[self.possible_agents[here]].append((self.possible_agents[there], link.id))
-        nodes = len(self.possible_agents)
+        self.exits = {} if self._padding else self._exits_in(first)
+        self._shapes = {
+            agent: self._padding or (len(self.exits), len(self.exits[agent])) for agent in self._index
+        }
+        for plan in reversed(self._plans.known):
+            self._take_network_of(plan)
+        has_mask = bool(self._padding) or self._is_logits
         self.observation_spaces = {
-            agent: _observation_space(nodes, len(exits)) for agent, exits in self.exits.items()
+            agent: agent_spaces.observation_space(shape, has_mask) for agent, shape in self._shapes.items()
         }
         self.action_spaces = {
-            agent: spaces.Box(0, 1, (nodes, len(exits))) for agent, exits in self.exits.items()
+            agent: agent_spaces.action_space(shape, self._is_logits) for agent, shape in self._shapes.items()
         }
+        size = sum(map(spaces.flatdim, self.observation_spaces.values()))
+        self.state_space = spaces.Box(0, np.finfo(np.float32).max, (size,))
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -85,14 +97,19 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
         """Plays the scenario's warm-up. Without a seed, the episode takes the one after the last."""
+        # PettingZoo's own test passes the key "options".
+        for key in (options or {}).keys() - {"scenario", "options"}:
+            raise unknown("option", key, ["scenario"])
+        seed, asked = self._next_seed if seed is None else int(seed), (options or {}).get("scenario")
+        plan = self._plans.of_seed(seed) if asked is None else self._plans.loaded(asked, seed)
+        self._take_network_of(plan)
         self.close()
-        seed = self._next_seed if seed is None else int(seed)
         self._next_seed = seed + 1
-        self._episode = Episode(with_seed(self._plan, seed))
+        self._episode = Episode(plan)
         self._closing = weakref.finalize(self, self._episode.close)
-        self._episode.advance(self._plan.scenario.warmup)
+        self._episode.advance(plan.scenario.warmup)
         self.agents = list(self.possible_agents)
-        return self._observe(self._episode), {agent: {} for agent in self.agents}
+        return self._observe(self._episode.emulation), {agent: {} for agent in self.agents}
 
     def step(
         self, actions: dict[str, Action]
@@ -100,33 +117,38 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         if not (self.agents and (episode := self._episode)) or episode.is_closed:
             raise InputError("no episode is under way; call reset() first")
         emulation, agents = episode.emulation, self.agents
-        for agent, split in {
-            agent: self._checked(agent, action) for agent, action in actions.items()
-        }.items():
-            _router_at(emulation, self._index[agent]).split = split
-        delay = delivered = dropped = 0
-        for record in episode.advance(emulation.network.now + self._step):
-            packet, fate = record.packet, record.fate
-            if packet.sent_at >= self._plan.scenario.warmup:
-                delivered += packet.weight * (fate == DELIVERED)
-                dropped += packet.weight * (fate != DELIVERED)
-                delay += packet.weight * (record.at - packet.sent_at) if fate == DELIVERED else 0
-        reward = -(delay + dropped * self._loss_penalty) / SECOND
+        for agent, split in {agent: self._split(agent, action) for agent, action in actions.items()}.items():
+            if agent in self.nodes:
+                _router_at(emulation, self._index[agent]).split = split
+        played, warmup = episode.advance(emulation.network.now + self._step), emulation.plan.scenario.warmup
+        ended = [record for record in played if record.packet.sent_at >= warmup]
         info: dict[str, Any] = {
             "time_s": emulation.now / SECOND,
-            "delivered": delivered,
-            "dropped": dropped,
+            "delivered": sum(record.packet.weight for record in ended if record.fate == DELIVERED),
+            "dropped": sum(record.packet.weight for record in ended if record.fate != DELIVERED),
         }
         if episode.is_over:
             # The run's CPU time is the one figure that two equal episodes would not share.
             info["summary"] = {key: value for key, value in summarise(emulation).items() if key != "cpu_s"}
             self.agents = []
         return (
-            self._observe(episode),
-            dict.fromkeys(agents, reward),
+            self._observe(emulation),
+            self._rewards(ended),
             dict.fromkeys(agents, False),
             dict.fromkeys(agents, episode.is_over),
             {agent: dict(info) for agent in agents},
+        )
+
+    def state(self) -> NDArray[np.float32]:
+        """Every agent's latest observation, flattened and joined, for a critic that sees everything."""
+        if not self._seen:
+            raise InputError("no episode is under way; call reset() first")
+        return np.concatenate(
+            [
+                self._seen[agent][key].ravel()
+                for agent, space in self.observation_spaces.items()
+                for key in space
+            ]
         )
 
     def render(self) -> None:
@@ -136,49 +158,83 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         self._closing()
         self._episode, self.agents = None, []
 
-    def _checked(self, agent: str, action: Action) -> list[list[float]]:
+    def _exits_in(self, plan: Plan) -> dict[str, list[tuple[str, str]]]:
+        agents = self.possible_agents
+        exits: dict[str, list[tuple[str, str]]] = {agent: [] for agent in agents}
+        for here, there, link in plan.topology.exits():
+            exits[agents[here]].append((agents[there], link.id))
+        return exits
+
+    def _take_network_of(self, plan: Plan) -> None:
+        names = [node.name for node in plan.topology.nodes]
+        if self._padding and any(np.greater(_shape_of(plan), self._padding)):
+            raise InputError(f"this network needs `padded={_shape_of(plan)}`, which is past {self._padding}")
+        if not self._is_numbered and names != self.possible_agents:
+            raise InputError(
+                "networks with other nodes need `padded`, and a list or a function as the scenario"
+            )
+        exits = self._exits_in(plan)
+        if not self._padding and any(len(exits[agent]) != shape[1] for agent, shape in self._shapes.items()):
+            raise InputError("networks with other links need `padded`")
+        self.exits = exits
+        # The name of each agent's node. An agent that is only padding has none.
+        self.nodes = dict(zip(self.possible_agents, names, strict=False))
+
+    def _split(self, agent: str, action: Action) -> list[list[float]]:
         if agent not in self._index:
             raise unknown("agent", agent, self._index)
-        split, shape = np.asarray(action, np.float64), self.action_spaces[agent].shape
-        if split.shape != shape:
-            raise InputError(
-                f"{agent}'s action must have the shape {shape}, destinations by exits, not {split.shape}"
-            )
-        if split.size and not 0 <= split.min() <= split.max() < 1e30:
-            raise InputError(f"{agent}'s action must hold weights of 0 or more")
-        rows: list[list[float]] = split.tolist()
+        weights = agent_spaces.weights_of(agent, action, self._seen[agent]["mask"], self._is_logits)
+        rows: list[list[float]] = weights[:, : len(self.exits[agent])].tolist()
         return rows
 
-    def _observe(self, episode: Episode) -> dict[str, Observation]:
-        emulation = episode.emulation
-        return {
-            node.name: _observation(
-                _router_at(emulation, node.index), node.running, len(self.exits[node.name])
+    def _rewards(self, ended: list[PacketRecord]) -> dict[str, float]:
+        def cost(record: PacketRecord, since: float) -> float:
+            return record.packet.weight * (
+                record.at - since if record.fate == DELIVERED else self._loss_penalty
             )
-            for node in emulation.network.nodes
+
+        if not self._has_own_rewards:
+            total = sum(cost(record, record.packet.sent_at) for record in ended)
+            return dict.fromkeys(self.possible_agents, -total / SECOND)
+        costs = [0.0] * len(self.possible_agents)
+        for record in ended:
+            # A packet that comes by twice counts from the first time.
+            for node, since_ms in dict(reversed(record.packet.tag or ())).items():
+                costs[node] += cost(record, since_ms * MS)
+        return {agent: -costs[index] / SECOND for agent, index in self._index.items()}
+
+    def _observe(self, emulation: Emulation) -> dict[str, Observation]:
+        nodes = emulation.network.nodes
+        for agent, index in self._index.items():
+            router = _router_at(emulation, index) if agent in self.nodes else None
+            exits = len(self.exits[agent]) if router and nodes[index].running else 0
+            self._seen[agent] = agent_spaces.observation(router, exits, self._shapes[agent])
+        return {
+            agent: {key: self._seen[agent][key].copy() for key in space}
+            for agent, space in self.observation_spaces.items()
         }
 
 
-def _observation_space(nodes: int, exits: int) -> spaces.Dict:
-    return spaces.Dict(
-        wait=spaces.Box(0, NO_ROUTE, (exits,)),
-        up=spaces.Box(0, 1, (exits,)),
-        estimates=spaces.Box(0, NO_ROUTE, (nodes, exits)),
-        forwarded=spaces.Box(0, np.finfo(np.float32).max, (nodes,)),
-    )
+def _shape_of(plan: Plan) -> Shape:
+    exits = Counter(here for here, _, _ in plan.topology.exits())
+    return len(plan.topology.nodes), max(exits.values())
+
+
+def _padding(padded: object, plans: list[Plan]) -> Shape | None:
+    match padded:
+        case False:
+            return None
+        case True:
+            nodes, exits = map(max, zip(*map(_shape_of, plans), strict=True))
+            return nodes, exits
+        case (int(nodes), int(exits)):
+            check_count(nodes, MAX_NODES, "nodes")
+            check_count(nodes * nodes * exits, _MOST_PADDED_ENTRIES, "padded entries")
+            return nodes, exits
+    raise InputError("`padded` must be True, False, or the most nodes and the most exits, as in (50, 8)")
 
 
 def _router_at(emulation: Emulation, node: int) -> Steered:
     router = emulation.router_at(node)
     assert isinstance(router, Steered)
     return router
-
-
-def _observation(router: Steered, is_running: bool, exits: int) -> Observation:
-    estimates = np.full((router.node_count, exits), NO_ROUTE, np.float32)
-    wait, up = np.zeros(exits, np.float32), np.zeros(exits, np.float32)
-    for column, port in enumerate(router.exits[:exits] if is_running else []):
-        estimates[:, column] = np.minimum(router.estimates(port), NO_ROUTE)
-        wait[column], up[column] = min(port.wait, NO_ROUTE), router.is_usable(port)
-    forwarded = np.array(router.take_forwarded(), np.float32)
-    return {"wait": wait, "up": up, "estimates": estimates, "forwarded": forwarded}

@@ -1,5 +1,8 @@
 """The router of a node whose traffic an outside agent splits."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emulator.network.packet import Packet
 from emulator.routers.interface import Decision
 from emulator.routers.port import Port
@@ -7,7 +10,10 @@ from emulator.routers.q_multipath import QMultipath
 
 
 class Steered(QMultipath):
-    """Learns estimates as `q-multipath` does, and forwards as that would where the agent has set no split."""
+    """Learns estimates as `q-multipath` does, and forwards as that would where the agent has set no split.
+
+    Frozen, it learns only the idle routes, and takes the shortest there.
+    """
 
     def start(self) -> None:
         super().start()
@@ -22,6 +28,14 @@ class Steered(QMultipath):
         forwarded, self._forwarded = self._forwarded, [0] * self.node_count
         return forwarded
 
+    def leads_on(self, port: Port) -> NDArray[np.bool_]:
+        """By destination: whether that neighbour has a route, be it one that comes back through here."""
+        y = self.neighbours[port]
+        hops = np.array(y.hops)
+        has_route: NDArray[np.bool_] = np.isfinite(y.value) | ((hops > 0) & (hops < self.node_count - 1))
+        has_route[self.node] = False
+        return has_route
+
     def next_hop(self, destination: int) -> Port | None:
         if self.split and any(weights := self.split[destination]):
             return self.exits[weights.index(max(weights))]
@@ -29,8 +43,11 @@ class Steered(QMultipath):
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         self._forwarded[packet.destination] += 1
+        # For rewards: who has handled it, and when.
+        packet.tag = (*(packet.tag or ()), (self.node, self.now))
         if self.split and any(weights := self.split[packet.destination]):
             (port,) = self.random.choices(self.exits[: len(weights)], weights)
             self.note_queue(port)
             return port
-        return super().forward(packet, came_by)
+        shortest = self.next_hop(packet.destination) if self.is_frozen else None
+        return shortest or super().forward(packet, came_by)

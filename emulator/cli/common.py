@@ -49,8 +49,10 @@ OutOption = Annotated[
 ]
 PacketsOption = Annotated[bool, typer.Option("--packets", help="Add a row per packet to the record.")]
 TablesOption = Annotated[
-    Path | None, typer.Option("--tables", metavar="DIR", help="Start from the tables learned in this record.")
+    Path | None,
+    typer.Option("--tables", metavar="MODEL", help="Start from this model, or what this record learned."),
 ]
+FrozenOption = Annotated[bool, typer.Option("--frozen", help="Use what was learned, and learn no more.")]
 PortOption = Annotated[
     int, typer.Option("--port", min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")
 ]
@@ -139,11 +141,13 @@ def plain_errors(show_summary: Callable[["Summary"], None] | None = None) -> Ite
 
 
 def overrides(
-    assignments: list[str] | None, directed: bool | None, tables: Path | None = None
+    assignments: list[str] | None, directed: bool | None, tables: Path | None = None, frozen: bool = False
 ) -> dict[str, object]:
     values: dict[str, object] = {} if directed is None else {"topology.directed": directed}
     if tables is not None:
         values["tables"] = tables
+    if frozen:
+        values["frozen"] = True
     for assignment in assignments or []:
         key, equals, value = assignment.partition("=")
         if not (equals and key.strip() and value.strip()):

@@ -2,17 +2,12 @@
 
 import re
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from emulator.cli import common, completion, study_options
 from emulator.errors import InputError
-
-if TYPE_CHECKING:
-    from emulator.studies.compare import Comparison
-    from emulator.studies.folder import StudyFolder
 
 _MOST_SIDE_BY_SIDE = 3
 
@@ -29,6 +24,8 @@ def compare(
     seed: common.SeedOption = None,
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
+    tables: common.TablesOption = None,
+    frozen: common.FrozenOption = False,
     out: study_options.OutOption = None,
     figures: common.FiguresOption = "",
     workers: study_options.WorkersOption = None,
@@ -41,7 +38,8 @@ def compare(
     from emulator.studies import compare as comparing
     from emulator.studies.folder import StudyIdentity
 
-    question = StudyIdentity("compare", scenario, (routers, vary, seed, assignments, directed))
+    model = (str(tables), frozen) if tables or frozen else ()
+    question = StudyIdentity("compare", scenario, (routers, vary, seed, assignments, directed, *model))
     report = None
     with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         formats = common.figure_formats(figures)
@@ -53,11 +51,15 @@ def compare(
             for key, values in common.overrides(vary, None).items()
         }
         names = [name.strip() for name in routers.split(",")]
-        changes = common.overrides(assignments, directed) | ({} if seed is None else {"seed": seed})
+        changes = common.overrides(assignments, directed, tables, frozen) | (
+            {} if seed is None else {"seed": seed}
+        )
         result = comparing.compare(scenario, names, seeds, varied, changes, study)
         if study.folder:
             with study.noting_write_errors():
-                report = _write(result, title_of(scenario), changes, study.folder, formats)
+                from emulator.web.study_files import write_comparison
+
+                report = write_comparison(result, title_of(scenario), changes, study.folder, formats)
 
     for note in result.notes:
         print(f"note: {note}", file=sys.stderr)
@@ -79,16 +81,3 @@ def compare(
     study_options.require_written(study)
     if result.failures:
         raise typer.Exit(common.RUN_FAILED)
-
-
-def _write(
-    result: "Comparison", title: str, changes: dict[str, object], folder: "StudyFolder", formats: list[str]
-) -> Path:
-    from emulator.formats.result_tables import write_tables
-    from emulator.record.folder import read_record
-    from emulator.web.comparison import write_report
-
-    if result.runs:
-        write_tables(result.runs, folder.path / "runs")
-    records = {name: read_record(folder.record_of(job)) for name, job in result.replayed.items()}
-    return write_report(result, title, changes, records, folder.path, formats)

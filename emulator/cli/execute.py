@@ -34,6 +34,7 @@ def execute(
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     tables: common.TablesOption = None,
+    frozen: common.FrozenOption = False,
     out: common.OutOption = None,
     packets: common.PacketsOption = False,
     as_json: common.JsonOption = False,
@@ -55,7 +56,7 @@ def execute(
     show = printer(scenario, as_json, stderr=True)
     with common.plain_errors(show):
         # The programs start at once and decide when the run ends, so neither of these applies.
-        changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables)
+        changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables, frozen)
         plan = without_skipping(common.noted_plan(scenario, router, seed, changes))
         summary, status = on_new_loop(main)
     show(summary)

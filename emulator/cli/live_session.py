@@ -6,12 +6,12 @@ import time
 from contextlib import redirect_stdout
 
 from emulator.cli import common
-from emulator.cli.browser import announce
 from emulator.cli.interrupts import on_interrupt
 from emulator.cli.run_progress import report_ending
 from emulator.cli.summary_view import show
 from emulator.cli.ticker import Ticker
 from emulator.record.run import Run
+from emulator.web.browser import announce
 from emulator.web.document import live_page
 from emulator.web.live import LiveRun
 from emulator.web.server import serving

@@ -11,12 +11,12 @@ from emulator.bridges.programs import Programs, commands_of
 from emulator.bridges.session import Session
 from emulator.bridges.wire import Wire
 from emulator.cli import common
-from emulator.cli.browser import announce
 from emulator.cli.interrupts import on_interrupt
 from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError, located, quoted
 from emulator.record.run import Run
 from emulator.scenario.names import network_names
+from emulator.web.browser import announce
 
 _STDERR = 2
 _NOTICEABLE_LAG_MS = 100

@@ -10,9 +10,9 @@ def replay(
     import asyncio
 
     from emulator.api import on_new_loop
-    from emulator.cli.browser import announce
     from emulator.cli.interrupts import on_interrupt
     from emulator.record.folder import read_record
+    from emulator.web.browser import announce
     from emulator.web.document import report_page
     from emulator.web.server import serving
 

@@ -14,6 +14,7 @@ def run(
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     tables: common.TablesOption = None,
+    frozen: common.FrozenOption = False,
     out: common.OutOption = None,
     packets: common.PacketsOption = False,
     by_pair: Annotated[bool, typer.Option("--by-pair", help="List each pair's delay too.")] = False,
@@ -26,7 +27,9 @@ def run(
 
     show = printer(scenario, as_json)
     with common.plain_errors(show):
-        changes = common.overrides(assignments, directed, tables) | ({"by_pair": True} if by_pair else {})
+        changes = common.overrides(assignments, directed, tables, frozen) | (
+            {"by_pair": True} if by_pair else {}
+        )
         plan = common.noted_plan(scenario, router, seed, changes)
         summary, cut_short = play(plan, title_of(scenario), out, packets)
     show(summary)

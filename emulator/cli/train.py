@@ -6,12 +6,24 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from emulator.cli import common
+from emulator.cli import common, completion
+from emulator.errors import InputError
 
 
 def train(
-    topology: common.TopologyArgument,
+    scenarios: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SCENARIO...",
+            help="A network, or with --episodes one or more scenarios.",
+            autocompletion=completion.scenarios,
+        ),
+    ],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    router: common.RouterOption = None,
+    episodes: Annotated[
+        int | None, Option(min=1, help="Train the router on packets, for this many runs.")
+    ] = None,
     directed: common.DirectedOption = None,
     assignments: common.SetOption = None,
     article: Annotated[bool, Option("--article", help="Start from the article's settings.")] = False,
@@ -44,7 +56,10 @@ def train(
     destination: Annotated[str | None, Option(help="Whose heat map to draw. Default: the last node.")] = None,
     as_json: common.JsonOption = False,
 ) -> None:
-    """Learn every node's Q-table without packets, and check its paths against Dijkstra's."""
+    """Train a router on packets, or learn every node's Q-table without them.
+
+    With --episodes, the router runs the scenarios in turn. Otherwise the tables are checked against Dijkstra.
+    """
     from emulator.cli import epoch_progress
     from emulator.training.judging import judge, write_comparison
     from emulator.training.settings import read_pairs, read_schedule
@@ -61,13 +76,36 @@ def train(
         "penalty": penalty,
         "seed": seed,
     }
+    if episodes is not None or router is not None:
+        from emulator.cli.episode_progress import train_on_packets
+
+        others = {
+            "article": article or None,
+            "schedule": schedule,
+            "validate": validate,
+            "compare": compare,
+            "node": node,
+            "destination": destination,
+        }
+        with common.plain_errors():
+            if unused := [
+                name for name, value in (given | others).items() if value is not None and name != "seed"
+            ]:
+                raise InputError(
+                    "it is for training without packets; a router's settings go in --set",
+                    f"--{unused[0].replace('_', '-')}",
+                )
+            changes = common.overrides(assignments, directed)
+            return train_on_packets(scenarios, router, episodes, out, resume, seed, changes, figures, as_json)
     with common.plain_errors():
+        if len(scenarios) > 1:
+            raise InputError("several scenarios need --router and --episodes")
         endings = common.figure_formats(figures)
         common.check_ending(compare, "--compare", ("csv",))
         common.require_new(compare, "--compare")
         epoch_progress.check_replaceable(out)
         model = epoch_progress.model_to_train(
-            topology, common.overrides(assignments, directed), given, article, resume
+            scenarios[0], common.overrides(assignments, directed), given, article, resume
         )
         common.require_beside(
             {"epsilon": epsilon, "penalty": penalty}, "--trajectories", model.settings.trajectories
@@ -91,3 +129,4 @@ def train(
         )
     if interrupted:
         raise typer.Exit(common.INTERRUPTED)
+    return None

@@ -19,6 +19,7 @@ def watch(
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     tables: common.TablesOption = None,
+    frozen: common.FrozenOption = False,
     out: common.OutOption = None,
     packets: common.PacketsOption = False,
 ) -> None:
@@ -35,5 +36,7 @@ def watch(
 
     with common.plain_errors(printer(scenario, as_json=False)):
         checked_speed(speed)
-        plan = common.noted_plan(scenario, router, seed, common.overrides(assignments, directed, tables))
+        plan = common.noted_plan(
+            scenario, router, seed, common.overrides(assignments, directed, tables, frozen)
+        )
         on_new_loop(main)

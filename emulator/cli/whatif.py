@@ -20,6 +20,7 @@ def whatif(
     assignments: common.SetOption = None,
     directed: common.DirectedOption = None,
     tables: common.TablesOption = None,
+    frozen: common.FrozenOption = False,
     out: study_options.OutOption = None,
     workers: study_options.WorkersOption = None,
     scheduler: study_options.SchedulerOption = None,
@@ -30,29 +31,28 @@ def whatif(
     The router is link-state, unless --router or the scenario names another.
     """
     from emulator.network.units import TIME
+    from emulator.record.run import title_of
     from emulator.studies.failures import KINDS
     from emulator.studies.folder import StudyIdentity
     from emulator.studies.whatif import DEFAULT_ROUTER, what_if
 
     question = StudyIdentity(
-        "whatif", scenario, (only, pairs, at, router, seed, assignments, directed, str(tables))
+        "whatif",
+        scenario,
+        (only, pairs, at, router, seed, assignments, directed, str(tables), *[frozen] * frozen),
     )
     with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
         with located("--at"):
             time = None if at is None else round(TIME.parse(at))
-        changes = common.overrides(assignments, directed, tables)
+        changes = common.overrides(assignments, directed, tables, frozen)
         plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
         found = what_if(plan, kinds, pairs, time, study)
         if out:
-            from emulator.formats.result_tables import write_tables
-            from emulator.formats.writing import write_texts
-            from emulator.record.run import title_of
-            from emulator.web.whatif import whatif_page
+            from emulator.web.study_files import write_whatif
 
             with study.noting_write_errors():
-                write_tables([{**case, "router": found["router"]} for case in found["cases"]], out / "cases")
-                write_texts({out / "report.html": whatif_page(title_of(scenario), plan, changes, found)})
+                write_whatif(found, plan, title_of(scenario), changes, out)
     if as_json:
         common.print_json(found)
     else:

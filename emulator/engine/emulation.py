@@ -48,6 +48,7 @@ class Emulation:
         self.monitor = Monitor(plan)
         self._network = Network(plan, self.monitor, widest_window)
         self._calendar = self._network.calendar
+        self.sharing = self._network.sharing
         self.traffic = TrafficGenerator(plan, self._network)
         self._faults = Faults(plan, self._network)
         schedule = plan.topology.schedule
@@ -230,6 +231,7 @@ class Emulation:
             self._quiet.next_pause,
             self.traffic.slice_end,
             regular,
+            self.sharing.next_call,
             self._motion.next_look if self._motion else NEVER,
         )
 
@@ -249,6 +251,7 @@ class Emulation:
         if now in self._looks_at:
             self.route_log.look(self.plan, monitor.latest_incident)
         changed = self._apply_changes()
+        self.sharing.call_if_due(now)
         self._notify(observers, changed)
         is_turning_point = bool(self._turning_points) and self._turning_points[0] == now
         if is_turning_point:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -47,6 +47,7 @@ class Monitor:
 
     def __init__(self, plan: Plan) -> None:
         self.records: list[PacketRecord] = []
+        self.on_drop: Callable[[PacketRecord], None] | None = None
         self.latest_incident = NOBODY
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
@@ -91,6 +92,8 @@ class Monitor:
         """A drop that no fault caused directly is put down to the latest incident."""
         incident = self.latest_incident if blame is None else blame
         self.records.append(PacketRecord(packet, reason, now, incident, place))
+        if self.on_drop is not None:
+            self.on_drop(self.records[-1])
 
     def end_step(self) -> list[PacketRecord]:
         """The records since the last call. They go to the task once there is a batch of them."""

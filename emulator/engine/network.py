@@ -6,14 +6,17 @@ from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Calendar, Handler, Inbox
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.sampled_channel import SampledChannel
-from emulator.engine.monitor import Monitor
+from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
+from emulator.engine.sharing import Sharing
 from emulator.engine.views import ChannelView
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.topology import Direction, Link
 from emulator.network.units import MS, NEVER
+from emulator.routers.interface import Router
 from emulator.routers.port import Port
+from emulator.routers.shared import SharedState
 from emulator.scenario.fault_state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
@@ -21,17 +24,23 @@ from emulator.scenario.planning import forecast_of
 
 class Network:
     def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
-        if plan.scenario.instant_control or plan.scenario.max_packets:
-            # With either, a node can affect another with no delay, so no node may run ahead of the others.
+        shared = plan.router.kind.Shared
+        takes_turns = shared is not SharedState and not shared.is_order_free
+        if plan.scenario.instant_control or plan.scenario.max_packets or takes_turns:
+            # With any of these, a node can affect another with no delay, so none may run ahead.
             widest_window = 1
         links = plan.topology.links
         ends = [(link.target, link.latency) for link in links]
         ends += [(link.source, link.facing(False).latency) for link in links]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
+        calendar.wakes_in_order = takes_turns
         self._budget = budget = ControlBudget()
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
+        self.sharing = Sharing(plan, self.nodes)
+        if plan.router.kind.on_drop is not Router.on_drop:
+            monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
         self.links_move = plan.topology.schedule is not None
@@ -73,6 +82,7 @@ class Network:
         for link in self._plan.topology.links:
             self.add_link(link)
         self._budget.start([node.ports for node in self.nodes], now)
+        self.sharing.start(now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
             node.map, node.forecast = start_up_map, self._forecast
@@ -188,6 +198,13 @@ class Network:
 
     def carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)
+
+    def _tell_of_drop(self, drop: PacketRecord) -> None:
+        if drop.place < 0:
+            channel = self.channel_list[~drop.place]
+            self.nodes[channel.source].note_drop(drop.packet, drop.fate, drop.at, channel.port)
+        else:
+            self.nodes[drop.place].note_drop(drop.packet, drop.fate, drop.at, None)
 
     def _start_up_map(self) -> BestRoutes | None:
         match self._plan.router.kind.sees:

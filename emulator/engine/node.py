@@ -15,12 +15,14 @@ from emulator.engine.kernel.channel import Channel, ControlFrame
 from emulator.engine.kernel.sampled_channel import BUCKET_OBJECTS
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.errors import quoted
+from emulator.formats.learned_tables import plain_arrays
 from emulator.network.best_routes import BestRoutes
-from emulator.network.packet import DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
+from emulator.network.packet import DELIVERED, FATES, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.units import LONG_AGO, MS, SECOND
 from emulator.routers.interface import HOLD, Router
 from emulator.routers.port import Port
+from emulator.routers.shared import SharedState
 from emulator.routers.split import Split
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
@@ -64,6 +66,7 @@ class Node(LocalTime):
         "relays",
         "router",
         "running",
+        "shared",
         "skipped",
     )
 
@@ -82,6 +85,7 @@ class Node(LocalTime):
         self._forward: Any
         self._table: dict[int, Split] = {}
         self.forecast: Forecast | None = None
+        self.shared: SharedState
         self.running = False
         self.blame_for_crash = NOBODY
         self.longest_timer = 0
@@ -187,6 +191,14 @@ class Node(LocalTime):
         if self.running:
             self.router.on_map()
 
+    def note_drop(self, packet: Packet, reason: int, now: int, port: Port | None) -> None:
+        """The router hears of it in an event of its own, as it may be in the middle of a call."""
+        if self.running:
+            self._schedule(now, self._tell_of_drop, (packet, reason), port)
+
+    def _tell_of_drop(self, drop: tuple[Packet, int], port: Port | None) -> None:
+        self.router.on_drop(drop[0], FATES[drop[1]], port)
+
     # What a router may ask of its node
 
     def send_message(self, port: Any, message: object, size: int) -> None:
@@ -262,10 +274,13 @@ class Node(LocalTime):
             self.router = plan.router.kind(self, len(plan.topology.nodes), plan.router.settings, rng)
             self.router.start()
             self._forward, self._table = self.router.forward, self.router.forwarding_table
-            if plan.router.tables and self._boots == 1:
+            # A frozen router could not learn again what a crash has taken.
+            if (tables := plan.router.tables) and (self._boots == 1 or plan.scenario.frozen):
                 for port in self.exits:
-                    if row := plan.router.tables.row(self._channels[port].link.id, self.name):
+                    if row := tables.row(self._channels[port].link.id, self.name):
                         self.router.restore(port, row)
+                if self.name in tables.by_node:
+                    self.router.load_state(plain_arrays(tables.by_node[self.name]))
         except BaseException as error:
             self._fail(error)
 

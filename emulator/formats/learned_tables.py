@@ -1,8 +1,10 @@
-"""Learned tables on disk: an .npz of plain arrays, matched to a network by names."""
+"""What routers have learned, on disk: an .npz of plain arrays, matched to a network by names."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os.path import isdir
 from pathlib import Path
@@ -10,7 +12,8 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from pydantic import BaseModel
 
 from emulator.errors import InputError, quoted
 from emulator.network.limits import MAX_NODES_TIMES_LINKS
@@ -21,15 +24,47 @@ FILE_NAME = "tables.npz"
 FORMAT = 1
 _MOST_BYTES = 20 * MAX_NODES_TIMES_LINKS
 
+Arrays = dict[str, NDArray[Any]]
+
+
+class CurvePoint(BaseModel):
+    """How one episode of training went."""
+
+    episode: int
+    scenario: str
+    seed: int
+    loss: float | None
+    delay_ms: float | None
+
+
+class _Provenance(BaseModel):
+    router: str
+    nodes: list[str]
+    curve: list[CurvePoint]
+
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """`q[row, column]` is in ms, for leaving `nodes[row]` by `links[row]` towards `destinations[column]`."""
+    """`q[row, column]` is in ms, for leaving `nodes[row]` by `links[row]` towards `destinations[column]`.
+
+    `shared` and `by_node` are the named arrays that `router` saved.
+    """
 
     links: list[str]
     nodes: list[str]
     destinations: list[str]
     q: NDArray[np.float64]
+    router: str = ""
+    shared: Arrays = field(default_factory=dict)
+    by_node: dict[str, Arrays] = field(default_factory=dict)
+    curve: list[CurvePoint] = field(default_factory=list)
+
+    def state_alone(self) -> "Tables":
+        return replace(self, links=[], nodes=[], destinations=[], q=np.zeros((0, 0)))
+
+    def check_nodes(self, topology: Topology) -> None:
+        if odd := sorted(self.by_node.keys() - {node.name for node in topology.nodes}):
+            raise InputError(f"the model is for another network: this one has no node {quoted(odd[0])}")
 
     def row(self, link: str, node: str) -> list[float]:
         """Empty for an exit that the tables do not have."""
@@ -47,7 +82,7 @@ class Tables:
             raise InputError("the tables are for another network: the two have no link id in common")
         columns = {name: column for column, name in enumerate(self.destinations)}
         links = _by_present_ids(self.links, topology)
-        return Tables(links, self.nodes, names, self.q[:, [columns[name] for name in names]])
+        return replace(self, links=links, destinations=names, q=self.q[:, [columns[name] for name in names]])
 
     @classmethod
     def of(cls, arrays: NpzFile) -> "Tables":
@@ -59,18 +94,46 @@ class Tables:
         q = arrays["q"].astype(np.float64)
         if q.shape != (len(links), len(destinations)) or len(nodes) != len(links) or not (q > -np.inf).all():
             raise ValueError("its arrays do not fit together")
-        return cls(links, nodes, destinations, q)
+        if "provenance" not in arrays:
+            return cls(links, nodes, destinations, q)
+        about = _Provenance.model_validate_json(str(arrays["provenance"]))
+        shared: Arrays = {}
+        by_node: dict[str, Arrays] = {node: {} for node in about.nodes}
+        for key in arrays:
+            if name := re.fullmatch(r"(?:shared|node(\d+))\.(.+)", key):
+                (by_node[about.nodes[int(name[1])]] if name[1] else shared)[name[2]] = arrays[key]
+        return cls(links, nodes, destinations, q, about.router, shared, by_node, about.curve)
 
     def write(self, path: Path, **more: Any) -> None:
         names: dict[str, Any] = {
             key: np.array(getattr(self, key), np.str_) for key in ("links", "nodes", "destinations")
         }
+        if self.router:
+            about = _Provenance(router=self.router, nodes=list(self.by_node), curve=self.curve)
+            names["provenance"] = json.dumps(about.model_dump())
+            owners = {"shared": self.shared} | {
+                f"node{at}": one for at, one in enumerate(self.by_node.values())
+            }
+            names |= {f"{owner}.{name}": one for owner, own in owners.items() for name, one in own.items()}
         with path.open("wb") as file:
             np.savez(file, format=FORMAT, q=self.q, **(names | more))
 
     @cached_property
     def _rows(self) -> dict[tuple[str, str], int]:
         return {exit_: row for row, exit_ in enumerate(zip(self.links, self.nodes, strict=True))}
+
+
+def plain_arrays(state: Mapping[str, ArrayLike]) -> Arrays:
+    """Copies, which can be stored with no pickle."""
+    arrays = {name: np.array(value) for name, value in state.items()}
+    for name, array in arrays.items():
+        if not (isinstance(name, str) and re.fullmatch(r"[\w.-]{1,100}", name)):
+            raise ValueError(
+                f"an array's name is made of letters, digits, dots and dashes, unlike {quoted(name)}"
+            )
+        if array.dtype.hasobject:
+            raise ValueError(f"the array {quoted(name)} must hold numbers or text, and not Python objects")
+    return arrays
 
 
 def read_tables(path: Path) -> Tables:

@@ -10,9 +10,13 @@ import polars as pl
 from emulator.formats.writing import as_spreadsheet_text, replacing
 
 
-def write_tables(rows: list[dict[str, Any]], stem: Path) -> None:
+def as_frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
     """Nested figures get dotted names, as in `expect`."""
-    table = pl.DataFrame([dict(_flat(row, "")) for row in rows], infer_schema_length=None)
+    return pl.DataFrame([dict(_flat(row, "")) for row in rows], infer_schema_length=None)
+
+
+def write_tables(rows: list[dict[str, Any]], stem: Path) -> None:
+    table = as_frame(rows)
     # By way of memory, as polars reports a full disk in errors of its own.
     table.write_parquet(parquet := io.BytesIO())
     with replacing(stem.with_suffix(".parquet")) as partial:

@@ -26,8 +26,11 @@ class BestRoutes:
         self, node_count: int, arcs: Iterable[Arc], hosts: Sequence[int] = (), endpoints: int | None = None
     ) -> None:
         self._node_count, self._endpoints, self._hosts = node_count, endpoints or node_count, list(hosts)
+        self.arcs = list(arcs)
         # Of parallel links only the cheapest counts; a sparse matrix would add them up.
-        self._cheapest = {(arc.source, arc.target): arc for arc in sorted(arcs, key=lambda arc: -arc.cost)}
+        self._cheapest = {
+            (arc.source, arc.target): arc for arc in sorted(self.arcs, key=lambda arc: -arc.cost)
+        }
         ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
         # What leaves a host leaves from a twin of it, into which nothing leads.

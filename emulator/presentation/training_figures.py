@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from emulator.formats.figures import BLUE, ORANGE
 from emulator.formats.labels import shortened
+from emulator.formats.learned_tables import CurvePoint
 from emulator.network.names import natural_order
 from emulator.training.graph import ArcGraph, Floats
 from emulator.training.model import Model, Validation
@@ -15,6 +16,7 @@ from emulator.training.model import Model, Validation
 _MOST_TICKS = 40
 _MOST_WRITTEN_CELLS = 150
 _HEAT_MAPS = 4
+_MOST_IN_A_KEY = 9
 
 
 def learning_curves(model: Model) -> Figure:
@@ -124,3 +126,20 @@ def _heat(axes: Axes, values: Floats, across: list[str], down: list[str], least:
             rotation=90 * upright,
         )
     return image
+
+
+def episode_curves(curve: list[CurvePoint]) -> Figure:
+    figure = Figure((7, 3), layout="constrained")
+    loss, delay = figure.subplots(1, 2)
+    scenarios = list(dict.fromkeys(point.scenario for point in curve))
+    for scenario in scenarios:
+        points = [(one.episode, one.loss, one.delay_ms) for one in curve if one.scenario == scenario]
+        episodes, losses, delays = np.array(points, np.float64).T
+        loss.plot(episodes, 100 * losses, ".-")
+        delay.plot(episodes, delays, ".-")
+    for axes, label in ((loss, "Loss %"), (delay, "Mean delay, ms")):
+        axes.set(xlabel="Episode", ylabel=label, ylim=(0, None))
+        axes.locator_params("x", integer=True)
+    if len(scenarios) <= _MOST_IN_A_KEY:
+        figure.legend(list(loss.lines), scenarios, loc="outside upper center", ncols=3, frameon=False)
+    return figure

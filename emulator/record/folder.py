@@ -8,11 +8,11 @@ import shutil
 from os.path import isdir, lexists
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from emulator.engine.emulation import Emulation
+from emulator.engine.learned import learned_by
 from emulator.engine.summary import link_totals
 from emulator.errors import InputError, RunError, quoted
 from emulator.formats import learned_tables
@@ -83,7 +83,7 @@ class FolderWriter:
         write_tables(link_totals(emulation), folder / "utilisation")
         if plan.has_tcp:
             transfer_table(emulation).write_parquet(folder / "transfers.parquet")
-        if learned := _learned_tables(emulation):
+        if learned := learned_by(emulation):
             learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:
             plan.router.tables.write(folder / _STARTING_TABLES)
@@ -112,7 +112,8 @@ class FolderWriter:
             )
 
 
-def read_record(folder: Path) -> RunRecord:
+def checked_files(folder: Path) -> list[Path]:
+    """Those of a whole run folder that nothing has changed."""
     if not isdir(folder):
         raise InputError(f"no such folder: {quoted(str(folder))}")
     if not (folder / MANIFEST).is_file():
@@ -130,12 +131,21 @@ def read_record(folder: Path) -> RunRecord:
         raise
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"the record is damaged: {MANIFEST} cannot be read", str(folder)) from None
+    names = sorted(_REQUIRED | set(hashes))
     try:
-        for name in sorted(_REQUIRED | set(hashes)):
+        for name in names:
             if Path(name).name != name or not (folder / name).is_file():
                 raise ValueError(f"{quoted(name)} is missing")
             if _sha256(folder / name) != hashes.get(name):
                 raise ValueError(f"{quoted(name)} has changed since it was written")
+    except (ValueError, OSError) as error:
+        raise InputError(f"the record is damaged: {error}", str(folder)) from None
+    return [folder / name for name in names]
+
+
+def read_record(folder: Path) -> RunRecord:
+    checked_files(folder)
+    try:
         outline = Outline.model_validate_json(read_text(folder / "outline.json", 4 * MAX_TABLE_BYTES))
         summary = json.loads(read_text(folder / "summary.json", 4 * MAX_TABLE_BYTES))
         summary_sheet([summary])
@@ -144,24 +154,6 @@ def read_record(folder: Path) -> RunRecord:
         raise InputError("the record is damaged: outline.json cannot be read", str(folder)) from None
     except (ValueError, LookupError, TypeError, OSError, RecursionError) as error:
         raise InputError(f"the record is damaged: {error}", str(folder)) from None
-
-
-def _learned_tables(emulation: Emulation) -> learned_tables.Tables | None:
-    network = emulation.network
-    rows = {
-        network.channel_list[index]: np.where(np.isnan(row), np.inf, row)
-        for node in network.nodes
-        for index, row in node.estimates(emulation.network.now).items()
-    }
-    if not rows:
-        return None
-    names = [node.name for node in network.nodes]
-    return learned_tables.Tables(
-        [c.link.id for c in rows],
-        [names[c.source] for c in rows],
-        names[: network.endpoint_count],
-        np.array(list(rows.values())),
-    )
 
 
 def _sha256(path: Path) -> str:

@@ -9,7 +9,7 @@ from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, OPTIONAL_PARTS, PARTS, Frame, Rows
 from emulator.record.outline import Outline
-from emulator.record.timeline import MOST_FRAMES, Timeline
+from emulator.record.timeline import MOST_BYTES, MOST_FRAMES, MOST_REGULAR_FRAMES, Timeline
 
 # Several times what a timeline holds.
 _MOST_ROWS = 100_000_000
@@ -39,7 +39,7 @@ def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
 
 def read_timeline(folder: Path, outline: Outline) -> Timeline:
     """Raises ValueError if the tables do not fit together."""
-    bounds = _read(folder / "series.parquet", ["start_ns", "end_ns"], 2 * MOST_FRAMES).rows()
+    bounds = _read(folder / "series.parquet", ["start_ns", "end_ns"], 3 * MOST_REGULAR_FRAMES).rows()
     if not bounds:
         raise ValueError("series.parquet has no rows")
     frames = [Frame(int(start), int(end), {}) for start, end in bounds]
@@ -58,6 +58,7 @@ def read_timeline(folder: Path, outline: Outline) -> Timeline:
         raise ValueError("series.parquet must have one row a frame")
     drain = frames.pop() if len(frames) > 1 and frames[-1].start / SECOND >= outline.duration_s else None
     timeline = Timeline(frames)
+    timeline.shrink(MOST_FRAMES, MOST_BYTES)
     timeline.drain = drain
     return timeline
 

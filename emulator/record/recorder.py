@@ -7,6 +7,8 @@ import numpy as np
 from emulator.engine.emulation import Emulation
 from emulator.engine.monitor import PacketRecord
 from emulator.engine.seams import Observer, Skip
+from emulator.errors import located
+from emulator.network.limits import check_count
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
@@ -14,7 +16,7 @@ from emulator.record.link_watch import LinkWatch
 from emulator.record.motion_watch import MotionWatch
 from emulator.record.packet_log import PacketLog
 from emulator.record.route_watch import RouteWatch
-from emulator.record.timeline import Timeline
+from emulator.record.timeline import MOST_REGULAR_FRAMES, MOST_REGULAR_LINK_ROWS, Timeline
 
 FRAMES_PER_RUN = 120
 # Routes converge within milliseconds of a change being noticed, so frames are short at first and then grow.
@@ -33,7 +35,14 @@ _FRAMES_A_LOOK_LASTS = 6
 
 class Recorder(Observer):
     def __init__(self, emulation: Emulation, packet_log: PacketLog | None = None) -> None:
-        self.timeline = Timeline()
+        if every := emulation.plan.scenario.record_every:
+            rows = emulation.plan.scenario.duration // every
+            with located("record_every"):
+                check_count(rows, MOST_REGULAR_FRAMES, "rows in time")
+                check_count(
+                    rows * len(emulation.network.channel_list), MOST_REGULAR_LINK_ROWS, "rows for links"
+                )
+        self.timeline = Timeline(merges=not every)
         self.routes = RouteWatch(emulation.network)
         # A live view asks for frames of its own, and says here how far apart they are.
         self.live_spacing: int | None = None
@@ -90,7 +99,9 @@ class Recorder(Observer):
             self.capture(must_see_routes=True, network_changed=True)
         elif now == emulation.plan.scenario.duration:
             self.capture(must_see_routes=True)
-        elif now >= self._next_frame or self._objects >= _MOST_PACKETS_A_FRAME:
+        elif now >= self._next_frame or (
+            self._objects >= _MOST_PACKETS_A_FRAME and not emulation.plan.scenario.record_every
+        ):
             self.capture()
         self._tally(destroyed, 1)
 
@@ -124,6 +135,8 @@ class Recorder(Observer):
 
     def _frame_after(self, now: int) -> int:
         scenario = self._emulation.plan.scenario
+        if every := scenario.record_every:
+            return (now // every + 1) * every
         regular = scenario.duration // FRAMES_PER_RUN
         noticed_at = self._changed_at + (scenario.detect_after if self._changed_at else 0)
         step = (

@@ -6,6 +6,8 @@ from emulator.record.frames import Frame
 
 MOST_FRAMES = 1_500
 MOST_BYTES = 64 * 2**20
+# For a record whose rows are at set times, and so are not merged.
+MOST_REGULAR_FRAMES, MOST_REGULAR_LINK_ROWS = 200_000, 20_000_000
 _RECENT_SHARE = 0.2
 _MERGED_SHARE = 0.15
 # How much more a moment is worth keeping if routes, or the network itself, changed there.
@@ -13,7 +15,8 @@ _WORTH = {"routes": 20, "link_states": 1e6}
 
 
 class Timeline:
-    def __init__(self, frames: list[Frame] | None = None) -> None:
+    def __init__(self, frames: list[Frame] | None = None, merges: bool = True) -> None:
+        self._merges = merges
         self.frames = frames or []
         # What happened after the scenario's end. It completes the totals, and is not replayed.
         self.drain: Frame | None = None
@@ -22,7 +25,8 @@ class Timeline:
     def append(self, frame: Frame) -> None:
         self.frames.append(frame)
         self.size += frame.size
-        self.shrink(MOST_FRAMES, MOST_BYTES)
+        if self._merges or len(self.frames) > 2 * MOST_REGULAR_FRAMES:
+            self.shrink(MOST_FRAMES, MOST_BYTES)
 
     def after(self, time: int) -> Frame | None:
         index = bisect_right(self.frames, time, key=lambda frame: frame.end)

@@ -8,6 +8,7 @@ from pathlib import Path
 from emulator.errors import InputError, quoted, unknown
 from emulator.formats.user_files import checked_class, class_in_file, names_a_file
 from emulator.routers.backpressure import Backpressure
+from emulator.routers.deep_q import DeepQ
 from emulator.routers.distance_vector import DistanceVector
 from emulator.routers.dual_q import DualQ
 from emulator.routers.full_echo import FullEcho
@@ -30,6 +31,7 @@ ROUTERS: dict[str, type[Router]] = {
     "full-echo": FullEcho,
     "predictive-q": PredictiveQ,
     "dual-q": DualQ,
+    "deep-q": DeepQ,
     "shortest-path": ShortestPath,
     "link-state": LinkState,
     "tuned-link-state": TunedLinkState,

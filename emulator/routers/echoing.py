@@ -21,6 +21,8 @@ class Echo(NamedTuple):
 class EchoingRouter(Router):
     """Keeps `q[y][d]`, the papers' Q_x(d, y): the cost in ms of reaching d by way of y, from a start of 0."""
 
+    can_freeze = True
+
     def start(self) -> None:
         self.q = {port: [0.0] * self.endpoint_count for port in self.exits}
 
@@ -30,6 +32,11 @@ class EchoingRouter(Router):
 
     def on_port_gone(self, port: Port) -> None:
         self.q.pop(port, None)
+
+    def send(self, port: Port, message: object, size: float = 64) -> None:
+        """Every message is for learning from."""
+        if not self.is_frozen:
+            super().send(port, message, size)
 
     def working_exits(self, destination: int) -> list[Port]:
         return [

@@ -3,9 +3,11 @@
 import enum
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, Final, Literal, Protocol
+
+from numpy.typing import ArrayLike, NDArray
 
 from emulator.analysis.forecast import Forecast
 from emulator.network.best_routes import BestRoutes
@@ -13,6 +15,7 @@ from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS
 from emulator.routers.port import Port
+from emulator.routers.shared import SharedState
 from emulator.routers.split import Split
 
 
@@ -38,6 +41,7 @@ class Host(Protocol):
     exits: list[Port]
     map: BestRoutes | None
     forecast: Forecast | None
+    shared: SharedState
 
     def send_message(self, port: Port, message: object, size: int) -> None: ...
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
@@ -56,6 +60,10 @@ class Router(ABC):
         # Other defaults, for a network whose links move.
         on_moving_links: ClassVar[dict[str, Any]] = {}
 
+    # Subclass this, as `Shared`, for one object that every node has as `self.shared`.
+    Shared: ClassVar[type[SharedState]] = SharedState
+    # Set this once the router learns nothing while `is_frozen`.
+    can_freeze: ClassVar[bool] = False
     # Anything but "neighbours" is more than a real router knows, and is handed over as `self.map`.
     sees: ClassVar[Literal["neighbours", "start-up map", "live map"]] = "neighbours"
     # Also more than a real router knows: the network and its mean demands, as `self.demand_forecast`.
@@ -76,6 +84,8 @@ class Router(ABC):
         self.exits = host.exits
         self.settings = settings
         self.random = rng
+        self.shared: Any = host.shared
+        self.is_frozen = host.shared.is_frozen
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
 
@@ -100,6 +110,9 @@ class Router(ABC):
 
     def on_packet(self, packet: Packet, came_by: Port) -> None:
         """A data packet has arrived from a neighbour, for this node or another."""
+
+    def on_drop(self, packet: Packet, reason: str, port: Port | None) -> None:
+        """A data packet was dropped at this node, or on the exit `port`."""
 
     def on_message(self, port: Port, message: Any) -> None:
         """A neighbour's control message has arrived."""
@@ -132,6 +145,13 @@ class Router(ABC):
 
     def restore(self, port: Port, estimates: list[float]) -> None:
         """Take over an earlier run's `estimates`. Called just after the first `start`."""
+
+    def save_state(self) -> Mapping[str, ArrayLike]:
+        """What this node has learned, as named arrays. Changes nothing."""
+        return {}
+
+    def load_state(self, arrays: dict[str, NDArray[Any]]) -> None:
+        """Take over what `save_state` gave at this node. Called just after the first `start`."""
 
     @property
     def now(self) -> float:

@@ -22,9 +22,8 @@ class QLearning(EchoingRouter):
     settings: Settings
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        if self.random.random() < self.settings.epsilon and (
-            working := self.working_exits(packet.destination)
-        ):
+        explores = not self.is_frozen and self.random.random() < self.settings.epsilon
+        if explores and (working := self.working_exits(packet.destination)):
             return self.random.choice(working)
         return self.greedy(packet.destination)
 

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from os.path import exists, isdir
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.recorded import with_history, with_size_tables
 from emulator.scenario.schema import Scenario
+from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology_spec import GENERATORS, build_topology
 from emulator.transport.catalogue import from_file
 
@@ -75,7 +75,10 @@ def load(
     choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule is not None)
     if scenario.tables:
         with document.at("tables"):
-            choice = _with_tables(choice, folder / scenario.tables, topology)
+            choice = starting_from(choice, read_tables(folder / scenario.tables), topology)
+    if scenario.frozen:
+        with document.at("frozen"):
+            check_freezes(choice)
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
     scenario = with_size_tables(scenario, folder, document, notes)
@@ -108,12 +111,6 @@ def choose_router(
     return RouterChoice(
         chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256
     )
-
-
-def _with_tables(router: RouterChoice, path: Path, topology: Topology) -> RouterChoice:
-    if router.kind.restore is Router.restore:
-        raise InputError(f"the router {router.name} learns no tables, so it cannot start from any")
-    return replace(router, tables=read_tables(path).fitted_to(topology))
 
 
 def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:

@@ -41,6 +41,7 @@ class RouterChoice:
     # The hash of a user's router, which a record cannot hold but can recognise. None for a built-in one.
     sha256: str | None = None
     tables: Tables | None = None
+    is_training: bool = False
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         "version": VERSION,
         **scenario.model_dump(include={"description", "duration", "warmup", "detect_after", "seed"}),
         "max_hops": plan.max_hops,
+        **scenario.model_dump(include={"record_every"}, exclude_none=True),
         **scenario.model_dump(
             mode="json",
             include={
@@ -43,6 +44,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
                 "sampling",
                 "skip_quiet",
                 "by_pair",
+                "frozen",
                 "cold_start",
                 "instant_control",
                 "max_packets",

@@ -32,6 +32,7 @@ class Scenario(StrictModel):
     tables: FileName | None = Field(
         None, description="a run folder or trained model for the routers to start from"
     )
+    frozen: bool = Field(False, description="the routers use what they have learned, and learn no more")
     traffic: list[Annotated[Traffic, BeforeValidator(traffic_by_pattern)]] = Field(
         default_factory=list, description="a list of traffic entries"
     )
@@ -55,6 +56,11 @@ class Scenario(StrictModel):
         "By default, in a long run that is sampled or dated",
     )
     by_pair: bool = Field(False, description="the summary lists each pair's packets and delay")
+    record_every: Period | None = Field(
+        None,
+        description="the time between the rows of a record, down to 1ms. "
+        "By default they are closest after a change",
+    )
     duration: Period = Field(10 * SECOND, description="includes the warm-up")
     warmup: Time = Field(0, description="packets sent before this are left out of the figures")
     cold_start: bool = Field(
@@ -94,6 +100,8 @@ class Scenario(StrictModel):
             raise error_at(
                 "warmup", f"`warmup` must be shorter than `duration` ({self.duration / SECOND:g}s)"
             )
+        if self.record_every is not None and self.record_every < MS:
+            raise error_at("record_every", "`record_every` must be at least 1ms")
         if self.calendar:
             self.calendar.time_at(self.duration)
         return self

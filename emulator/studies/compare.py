@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, located
+from emulator.formats.learned_tables import read_tables
 from emulator.network.limits import check_count
 from emulator.record.run import title_of
 from emulator.routers.catalogue import find_router
@@ -17,6 +18,7 @@ from emulator.routers.interface import Router
 from emulator.scenario.bound import share_of_bound
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.plan import Plan
+from emulator.scenario.starting_state import is_learner
 from emulator.studies.intervals import Interval, interval
 from emulator.studies.job import Job
 from emulator.studies.study import MOST_RUNS, Study
@@ -161,7 +163,7 @@ class Comparison:
 
 def compare(
     scenario: ScenarioSource,
-    routers: list[str],
+    routers: Sequence[str | type[Router]],
     seeds: int,
     vary: Mapping[str, list[str]],
     overrides: Mapping[str, object],
@@ -174,6 +176,7 @@ def compare(
     replayed: dict[str, Job] = {}
     with located("--routers"):
         names = _distinct_names(routers)
+    with_model = _takers_of_model(routers, overrides)
     takers: set[str] = set()
     learners: dict[str, None] = {}
     notes: dict[str, None] = {}
@@ -182,23 +185,27 @@ def compare(
         for router, name in zip(routers, names, strict=True):
             # A router's setting applies to the routers that have it.
             known = find_router(router).kind.Settings.known_keys()
-            changes = _for_router({**overrides, **varied}, known)
+            changes = _for_router({**overrides, **varied}, known, router in with_model)
             takers.update(changes)
             first = load(scenario, router, overrides=changes)
             if not groups:
                 first_of_all = first
+            if first.scenario.frozen or first.router.tables:
+                notes[_start_of(name, first)] = None
             notes.update(dict.fromkeys(first.notes))
             groups.append(Group(name, varied, share_of_bound(first), []))
             if _learns_in_the_figures(first):
                 learners[name] = None
-            jobs.append(job := Job.of(first))
+            jobs.append(job := Job.of(first, study.stays_here))
             if study.folder and number == 0 and len(replayed) < REPLAYED_ROUTERS:
                 jobs[-1] = replace(job, recorded_as=title_of(scenario))
                 replayed[name] = jobs[-1]
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
             jobs += [
-                Job.of(load(scenario, router, seed, changes)) if draws_network else replace(job, seed=seed)
+                Job.of(load(scenario, router, seed, changes), study.stays_here)
+                if draws_network
+                else replace(job, seed=seed)
                 for seed in range(job.seed + 1, job.seed + seeds)
             ]
     if idle := sorted({*overrides, *vary} - takers):
@@ -229,13 +236,14 @@ def compare(
     return Comparison(first_of_all, seeds, groups, failures, recorded, remarks)
 
 
-def _distinct_names(routers: list[str]) -> list[str]:
+def _distinct_names(routers: Sequence[str | type[Router]]) -> list[str]:
     """Classes of one name are told apart by as little of their files' paths as that takes."""
     names = [find_router(router).name for router in routers]
-    for depth in range(1, 1 + max(len(Path(router).parts) for router in routers)):
+    paths = [Path(router if isinstance(router, str) else router.__name__).parts for router in routers]
+    for depth in range(1, 1 + max(map(len, paths))):
         names = [
-            name if names.count(name) == 1 else "/".join(Path(router).parts[-depth:])
-            for name, router in zip(names, routers, strict=True)
+            name if names.count(name) == 1 else "/".join(path[-depth:])
+            for name, path in zip(names, paths, strict=True)
         ]
     return [
         f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name
@@ -249,9 +257,27 @@ def _learns_in_the_figures(plan: Plan) -> bool:
     return not plan.scenario.warmup and (plan.scenario.cold_start or learns_from_packets)
 
 
-def _for_router(changes: Mapping[str, object], settings: list[str]) -> dict[str, object]:
+def _takers_of_model(
+    routers: Sequence[str | type[Router]], overrides: Mapping[str, object]
+) -> list[str | type[Router]]:
+    """The router that made it, so that its rivals stay as they are. If that is absent, every learner."""
+    path = overrides.get("tables")
+    with located("--tables"):
+        maker = read_tables(path).router if isinstance(path, Path) else None
+    makers = [router for router in routers if find_router(router).name == maker]
+    return makers or [router for router in routers if is_learner(find_router(router).kind)]
+
+
+def _start_of(name: str, plan: Plan) -> str:
+    facts = ["starts from the model"] * bool(plan.router.tables) + ["is frozen"] * plan.scenario.frozen
+    return f"{name} {' and '.join(facts)}"
+
+
+def _for_router(changes: Mapping[str, object], settings: list[str], takes_model: bool) -> dict[str, object]:
     def applies(key: str) -> bool:
         section, _, setting = key.casefold().partition(".")
+        if section in ("tables", "frozen"):
+            return takes_model
         return section != "router" or setting in settings
 
     return {key: value for key, value in changes.items() if applies(key)}

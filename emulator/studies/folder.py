@@ -43,13 +43,13 @@ class _Mark(BaseModel):
     runs: set[str] = set()
 
 
+def is_study(path: Path) -> bool:
+    return (path / _MARK).is_file()
+
+
 class StudyFolder:
     def __init__(self, path: Path, question: StudyIdentity) -> None:
-        if (
-            os.path.lexists(path)
-            and not (path / _MARK).is_file()
-            and (not path.is_dir() or any(path.iterdir()))
-        ):
+        if os.path.lexists(path) and not is_study(path) and (not path.is_dir() or any(path.iterdir())):
             raise self._refusal(path, "exists and is not a study's folder")
         self.path = path
         # Where the results that no longer hold were moved to, if there were any.

@@ -11,13 +11,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from emulator.api import on_new_loop
+from emulator.api import on_any_loop
 from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError
 from emulator.formats.learned_tables import Tables
 from emulator.network.topology import Topology
 from emulator.record.run import Run
 from emulator.routers.catalogue import find_router
+from emulator.routers.interface import Router
 from emulator.scenario.amend import with_failures
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.loader import choose_router
@@ -52,9 +53,11 @@ class Setup:
     router_files: RouterFiles | None
     # Equal only for setups with the same results. Where that cannot be known, never equal.
     fingerprint: str
+    # A user's router, for a job that stays in this process. It may have been typed into a notebook.
+    router_class: type[Router] | None = None
 
     @classmethod
-    def of(cls, plan: Plan) -> "Setup":
+    def of(cls, plan: Plan, stays_here: bool = False) -> "Setup":
         check_packet_limits(plan)
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
@@ -77,7 +80,8 @@ class Setup:
             ],
         }
         topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
-        file = plan.router.sha256 and sys.modules[plan.router.kind.__module__].__file__
+        router_class = plan.router.kind if stays_here and plan.router.sha256 else None
+        file = plan.router.sha256 and not router_class and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None
         tables_digest = hashlib.sha256(pickle.dumps(tables)).hexdigest()
         fingerprint = _digest((versions(), written, files and files.sources, tables_digest))
@@ -88,14 +92,16 @@ class Setup:
             _held_once(tables, tables_digest),
             files,
             secrets.token_hex()
-            if has_own_transport or (files and not files.is_self_contained)
+            if has_own_transport or router_class or (files and not files.is_self_contained)
             else fingerprint,
+            router_class,
         )
 
     def plan(self, seed: int, scratch: Path) -> Plan:
         """A user's router cannot be sent to a worker as a class, so it is loaded there from its file."""
         name, files = self.scenario.router["name"], self.router_files
-        chosen = find_router(f"{files.path_to_run(scratch)}:{name}") if files else None
+        own = f"{files.path_to_run(scratch)}:{name}" if files else self.router_class
+        chosen = find_router(own) if own else None
         scenario, notes = self.scenario.model_copy(update={"seed": seed}), Notes()
         router = replace(choose_router(scenario, chosen, NOWHERE, notes), tables=self.tables)
         return make_plan(scenario, self.topology, router, NOWHERE, notes)
@@ -112,8 +118,8 @@ class Job:
     recorded_as: str | None = None
 
     @classmethod
-    def of(cls, plan: Plan) -> "Job":
-        return cls(Setup.of(plan), plan.scenario.seed)
+    def of(cls, plan: Plan, stays_here: bool = False) -> "Job":
+        return cls(Setup.of(plan, stays_here), plan.scenario.seed)
 
     @cached_property
     def key(self) -> str:
@@ -144,7 +150,7 @@ def _outcome(job: Job, scratch: Path) -> Outcome:
             return await run.play()
 
     try:
-        summary = on_new_loop(main)
+        summary = on_any_loop(main)
     except InputError as error:
         return Outcome(error=str(error))
     except RunError as error:
@@ -163,7 +169,7 @@ class Versions(NamedTuple):
 
 @cache
 def versions() -> Versions:
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    files = sorted(path for kind in ("*.py", "*.npz") for path in Path(__file__).parents[1].rglob(kind))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return Versions(code, version("numpy"), version("scipy"), sys.version_info[:2])
 

@@ -7,13 +7,15 @@ from emulator.errors import RunError
 from emulator.network.limits import check_count
 from emulator.studies.cluster import on_cluster
 from emulator.studies.folder import StudyFolder
-from emulator.studies.job import Job, Outcome
-from emulator.studies.workers import on_processes
+from emulator.studies.job import Job, Outcome, carry_out
+from emulator.studies.workers import Outcomes, on_processes
 
 MOST_RUNS = 20_000
 
 
 class Study:
+    """With 0 workers, the jobs run one by one in this process."""
+
     def __init__(
         self, folder: StudyFolder | None = None, workers: int | None = None, scheduler: str | None = None
     ) -> None:
@@ -21,6 +23,7 @@ class Study:
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         # The first write that failed. The study goes on, as its results can still be shown.
         self.write_error: str | None = None
+        self.stays_here = workers == 0 and not scheduler
         self._workers = workers
         self._scheduler = scheduler
 
@@ -33,9 +36,7 @@ class Study:
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
         self.on_progress(len(done), len(distinct))
-        with closing(
-            on_cluster(left, self._scheduler) if self._scheduler else on_processes(left, self._workers)
-        ) as outcomes:
+        with closing(self._outcomes(left)) as outcomes:
             for job, outcome in outcomes:
                 done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
                 if folder and outcome.summary:
@@ -44,6 +45,11 @@ class Study:
                         folder.store(job, outcome)
                 self.on_progress(len(done), len(distinct))
         return [done[job.key] for job in jobs]
+
+    def _outcomes(self, jobs: list[Job]) -> Outcomes:
+        if self.stays_here:
+            return ((job, carry_out(job)) for job in jobs)
+        return on_cluster(jobs, self._scheduler) if self._scheduler else on_processes(jobs, self._workers)
 
     @contextmanager
     def noting_write_errors(self) -> Iterator[None]:

@@ -29,7 +29,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     singles = single_failures(plan, kinds)
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])
-    intact = Job.of(plan)
+    intact = Job.of(plan, study.stays_here)
     failing = [replace(intact, failures=sum((one.events for one in case), ()), fail_at=at) for case in cases]
     baseline, *outcomes = study.run([intact, *failing])
 

@@ -3,6 +3,7 @@ import sys
 
 from distributed import LocalCluster
 
+import emulator
 from emulator.scenario.loader import load
 from emulator.studies import cluster
 from emulator.studies.job import Job
@@ -50,3 +51,13 @@ def test_a_scheduler_with_no_workers_is_reported(qroute, monkeypatch):
             "compare", "ring:nodes=3", "--routers", "oracle", "--scheduler", nobody.scheduler_address
         )
     assert (result.exit_code, "has no workers" in result.stderr) == (2, True)
+
+
+def test_a_frozen_model_gives_the_same_digest_on_a_worker(tmp_path):
+    given = scenario(TRIANGLE, traffic=[steady("A", "C", 1800)], defaults={"bandwidth": "10M"})
+    emulator.train(given, router="deep-q", episodes=1, out=tmp_path / "m.npz")
+    model = {"tables": tmp_path / "m.npz", "frozen": True}
+    with threaded(1) as workers:
+        (there,) = emulator.compare(given, ["deep-q"], scheduler=workers.scheduler_address, **model)["runs"]
+    here, shipped = emulator.run(given, router="deep-q", **model), emulator.run(given, router="deep-q")
+    assert there["digest"] == here["digest"] != shipped["digest"]

@@ -12,6 +12,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from heapq import heapify, heappop, heappush
+from operator import attrgetter
 from typing import Any, Final, NamedTuple
 
 from emulator.engine.kernel.wakeup import Wakeup
@@ -69,10 +70,11 @@ class _Agenda(dict[int, list["Inbox"]]):
 class Inbox(Wakeup):
     """One task's events, earliest first. Awaiting it sleeps until some of them are safe to handle."""
 
-    __slots__ = ("_agenda", "_due", "_events", "_horizon", "_lookahead", "_slot_width")
+    __slots__ = ("_agenda", "_due", "_events", "_horizon", "_lookahead", "_slot_width", "index")
 
-    def __init__(self, agenda: _Agenda, slot_width: int) -> None:
+    def __init__(self, agenda: _Agenda, slot_width: int, index: int) -> None:
         super().__init__()
+        self.index = index
         self._agenda = agenda
         self._slot_width = slot_width
         self._events: list[_Event] = []
@@ -127,10 +129,12 @@ class Calendar:
         self.context = copy_context()
         self._agenda = _Agenda()
         self._widest_window = widest_window
+        # For tasks that share memory: those due at one instant run by their numbers.
+        self.wakes_in_order = False
         # The width of a slot affects only speed. The lower quartile of the lookaheads is used, and not the
         # least, so that a few short links do not make every window short.
         self._slot_width = min(sorted(lookaheads)[len(lookaheads) // 4], widest_window, _WIDEST_SLOT)
-        self.inboxes = [Inbox(self._agenda, self._slot_width) for _ in lookaheads]
+        self.inboxes = [Inbox(self._agenda, self._slot_width, index) for index in range(len(lookaheads))]
         self.set_lookaheads(lookaheads)
 
     def next_event_at(self) -> int:
@@ -179,6 +183,8 @@ class Calendar:
             if start == _AWAKE:
                 # An inbox that never went back to sleep means that its task has failed.
                 break
+            if self.wakes_in_order:
+                booked.sort(key=attrgetter("index"))
             for inbox in booked:
                 if inbox._due < slot_end and not inbox.is_cancelled:
                     horizon = start + inbox._lookahead

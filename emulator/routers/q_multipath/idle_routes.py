@@ -20,7 +20,7 @@ from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.port import Port
 from emulator.routers.q_multipath.adjacency import HELLO_BYTES, Hello, Neighbour
 from emulator.routers.q_multipath.loop_avoidance import doubt_ms
-from emulator.routers.q_multipath.settings import QMultipathSettings
+from emulator.routers.q_multipath.settings import SplitSettings
 
 ESTIMATE_BYTES = 7
 URGENT_GAP_MS = 1.0
@@ -60,7 +60,7 @@ class LostRoute:
 
 
 class IdleRoutes(Router):
-    settings: QMultipathSettings
+    settings: SplitSettings
     revision: int = 0
 
     def start(self) -> None:

@@ -1,5 +1,6 @@
-"""Puts the parts together: idle routes, prices, the learner, and the forwarding table."""
+"""Puts the parts together: idle routes, tolls, the learner, and the forwarding table."""
 
+from abc import abstractmethod
 from collections.abc import Iterable
 from math import inf
 from typing import Any
@@ -44,13 +45,15 @@ _PAUSES_TO_REVIEW, _LEAST_REVIEW_MS, _PRICE_TO_MOVE = 8, 500, 0.2
 _HINT = 0.5
 
 
-class QMultipath(IdleRoutes):
-    """Q-routing that learns a split for each destination, from the prices that full links charge."""
+class SplitRouter(IdleRoutes):
+    """Learns a split for each destination, from tolls that a subclass sets."""
 
-    class Settings(QMultipathSettings):
-        pass
+    can_freeze = True
+    # Whether a packet that meets a long queue looks for a quicker exit, whatever the split says.
+    dodges_queues = True
 
     def start(self) -> None:
+        self.learns_splits = not self.is_frozen
         self.splits = self.forwarding_table
         self.idle_splits: dict[tuple[Port, ...], Split] = {}
         self.detours: dict[int, list[tuple[float, Port]]] = {}
@@ -118,7 +121,7 @@ class QMultipath(IdleRoutes):
         if packet.hops >= self.splits[d].most_hops and (idle := super().next_hop(d)):
             return idle
         self.note_queue(planned)
-        if planned is not came_by and self.settings.flowlet_ms:
+        if planned is not came_by and (self.settings.flowlet_ms or not self.dodges_queues):
             return planned
         if d not in self.detours:
             self.detours[d] = self._detours(d)
@@ -238,7 +241,7 @@ class QMultipath(IdleRoutes):
                     self._wake()
 
     def _wake(self) -> SplitLearner | None:
-        if self.exits and not self.learner:
+        if self.exits and self.learns_splits and not self.learner:
             self._start_learning()
             self.after(self.random.uniform(0.5, 1) * self._step_ms(), self._step)
         self.calm_steps = 0
@@ -272,7 +275,7 @@ class QMultipath(IdleRoutes):
         pace = min(step_ms / (_LEAST_STEP_IN_SCALES * self.scale), 1)
         for meter in meters:
             meter.read(self.now)
-            meter.reprice(settings.target, pace * settings.price_rate, self.scale)
+        self.reprice(pace)
         rate = pace * settings.learning_rate * max([meter.trust for meter in meters]) ** 0.5
         self._publish(learner, learner.step([meter.toll for meter in meters], rate, self.now).tolist())
         if (is_loaded := learner.is_loaded.any()) and self.is_relay:
@@ -283,6 +286,10 @@ class QMultipath(IdleRoutes):
             self.after(step_ms, self._step)
         else:
             self.learner = None
+
+    @abstractmethod
+    def reprice(self, pace: float) -> None:
+        """Sets each meter's toll."""
 
     def _publish(self, learner: SplitLearner, changed: list[int]) -> None:
         self.detours.clear()
@@ -315,3 +322,16 @@ class QMultipath(IdleRoutes):
     def _packet_time(self) -> float:
         """On the fastest exit."""
         return REFERENCE_SIZE * min([port.byte_time for port in self.exits])
+
+
+class QMultipath(SplitRouter):
+    """Q-routing that learns a split for each destination, from the prices that full links charge."""
+
+    class Settings(QMultipathSettings):
+        pass
+
+    settings: Settings
+
+    def reprice(self, pace: float) -> None:
+        for meter in self.meters.values():
+            meter.reprice(self.settings.target, pace * self.settings.price_rate, self.scale)

@@ -1,4 +1,4 @@
-"""The settings of `q-multipath`."""
+"""The settings of `q-multipath`, most of which `deep-q` has too."""
 
 from typing import Any, ClassVar
 
@@ -7,7 +7,7 @@ from pydantic import Field
 from emulator.routers.interface import Router
 
 
-class QMultipathSettings(Router.Settings):
+class SplitSettings(Router.Settings):
     on_moving_links: ClassVar[dict[str, Any]] = {
         "hello_ms": 500,
         "dead_ms": 1_500,
@@ -15,10 +15,6 @@ class QMultipathSettings(Router.Settings):
         "threshold": 0.01,
     }
     learning_rate: float = Field(0.1, gt=0, le=1, description="how fast shares move to the exit of least Q")
-    price_rate: float = Field(0.35, gt=0, le=1, description="how fast a link's price follows its excess load")
-    target: float = Field(
-        0.93, gt=0, le=1, description="the utilisation above which a link's price starts to rise"
-    )
     batch_ms: float = Field(10, ge=1, description="time between steps of learning, or more on slow links")
     threshold: float = Field(
         0.02, ge=0, description="the share by which an estimate must move to be sent at once"
@@ -37,3 +33,10 @@ class QMultipathSettings(Router.Settings):
     loss_penalty_ms: float = Field(500, ge=0, description="added to the cost of a link that loses everything")
     control_share: float = Field(0.015, gt=0, le=1, description="most of a link that estimates may take")
     flowlet_ms: float = Field(0, ge=0, description="a conversation changes exit only after a pause this long")
+
+
+class QMultipathSettings(SplitSettings):
+    price_rate: float = Field(0.35, gt=0, le=1, description="how fast a link's price follows its excess load")
+    target: float = Field(
+        0.93, gt=0, le=1, description="the utilisation above which a link's price starts to rise"
+    )

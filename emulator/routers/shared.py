@@ -1,0 +1,38 @@
+"""What all the routers of a run have in common, such as the weights of one neural network."""
+
+import random
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike, NDArray
+
+
+class SharedState:
+    """There is one in a run, and it outlives crashes. Set up state in `start`."""
+
+    # If set, `on_period` is called this often.
+    period_ms: ClassVar[float | None] = None
+    # Unless the result is the same in whatever order nodes use this, they take strict turns, which is slow.
+    is_order_free: ClassVar[bool] = False
+
+    def __init__(self, settings: Any, rng: random.Random, is_frozen: bool, is_training: bool) -> None:
+        self.settings = settings
+        self.random = rng
+        self.is_frozen = is_frozen
+        self.is_training = is_training
+
+    def start(self) -> None:
+        """Before any node boots."""
+
+    def on_period(self, routers: Sequence[Any]) -> None:
+        """Every running router has reached the same time, so one batch can decide for them all."""
+
+    def end_episode(self) -> None:
+        """In training, after each run and before its state is saved."""
+
+    def save_state(self) -> Mapping[str, ArrayLike]:
+        """What has been learned, as named arrays. Changes nothing."""
+        return {}
+
+    def load_state(self, arrays: dict[str, NDArray[Any]]) -> None:
+        """Take over what `save_state` gave, on this network or another. Called just after `start`."""

@@ -1,0 +1,47 @@
+"""Train the model that ships with deep-q."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from contest_cases import steady
+
+from emulator.routers.deep_q.network import SHAPES
+from emulator.routers.deep_q.router import SHIPPED_MODEL
+from emulator.studies.episodes import Training
+
+TRAINED_ON = ["sndlib/abilene", "sndlib/polska", "sndlib/nobel-us", "sndlib/geant"]
+EPISODES = 72
+# Link speed, share of the bound, and seconds.
+LOADS = [("10M", 0.9, 4), ("10M", 0.75, 4), ("100M", 0.9, 1)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--brief", action="store_true", help="a small sample that keeps nothing, to see that this works"
+    )
+    is_brief, started = parser.parse_args().brief, time.monotonic()
+    scenarios = [
+        steady(network, speed, share) | {"warmup": 0, "duration": 0.3 if is_brief else seconds}
+        for speed, share, seconds in LOADS
+        for network in TRAINED_ON
+    ][: 1 if is_brief else None]
+    print("| Round | Mean loss % | Seconds so far |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        training = Training(scenarios, "deep-q", Path(scratch, "model.npz"), None, 1, {})
+        for number in range(1, 2 if is_brief else 1 + EPISODES // len(scenarios)):
+            loss = statistics.fmean(point.loss for point in training.play(len(scenarios)))
+            print(f"| {number} | {100 * loss:.2f} | {time.monotonic() - started:.0f} |", flush=True)
+    if not is_brief:
+        # Without the replay buffer, which is most of a model.
+        replace(training.model, shared={name: training.model.shared[name] for name in SHAPES}).write(
+            SHIPPED_MODEL
+        )
+
+
+if __name__ == "__main__":
+    main()

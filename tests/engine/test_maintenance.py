@@ -73,3 +73,16 @@ def test_a_group_takes_its_nodes_down_until_the_group_is_repaired():
     summary = emulator.run(given)
     assert drops(summary)["node_down"] == pytest.approx(400, abs=2)
     assert (summary["pairs_cut"], summary["flows"][0]["works"]) == (4, True)
+
+
+def test_draining_the_only_link_to_a_node_starts_no_count_to_infinity():
+    side = 12
+    rows = [(f"{x}_{y}", f"{(x + 1) % side}_{y}", 1 + y / 9) for x in range(side) for y in range(side)]
+    rows += [(f"{x}_{y}", f"{x}_{(y + 1) % side}", 1 + x / 7) for x in range(side) for y in range(side)]
+    links = ", ".join(f"{one} {other} {latency:.3f}" for one, other, latency in [*rows, ("0_0", "S", 1)])
+    quiet, drained = (
+        emulator.run(scenario(links, *events, traffic=[steady("6_6", "S")], router="q-multipath"))
+        for events in ([], [{"at": 0.3, "drain": ["0_0", "S"]}])
+    )
+    assert (drops(drained), drained["hops"]["max"]) == ({}, side + 1)
+    assert drained["control"]["messages"] - quiet["control"]["messages"] < 20 * len(rows)

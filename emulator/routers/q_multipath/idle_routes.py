@@ -53,6 +53,8 @@ class Advertised:
 
 @dataclass
 class LostRoute:
+    """A route as it was when it was withdrawn or drained."""
+
     at: float
     value: float
     hops: int
@@ -73,6 +75,7 @@ class IdleRoutes(Router):
         self.advertised = Advertised(count)
         self.best: list[Neighbour | None] = [None] * count
         self.lost: dict[int, LostRoute] = {}
+        self.drained: dict[int, LostRoute] = {}
         self.urgent: set[int] = set()
         self.moved: set[int] = set()
         self.unadvertised: set[int] = set()
@@ -178,16 +181,24 @@ class IdleRoutes(Router):
 
     def _choose(self, d: int, urgent: bool) -> None:
         """V(d) = min Q(d,y)."""
-        best = self.best[d]
-        least = best.cost + best.value[d] if best else inf
+        best = old = self.best[d]
+        least = as_before = best.cost + best.value[d] if best else inf
         for y in self.usable:
             q = y.cost + y.value[d]
             if q < least - TIE_MS:
                 best, least = y, q
+        if DRAINED_MS / 2 < as_before - self.value[d] < inf:
+            self.drained[d] = LostRoute(self.now, self.value[d], self.hops[d])
+        if best and best is not old and d in self.drained:
+            # A drained route still works, so it serves for as long as the other may lead back here.
+            if as_before == inf or self._can_trust(d, best, self.drained[d]):
+                del self.drained[d]
+            else:
+                best, least = old, as_before
         if best is None or least == inf:
             if self.best[d]:
                 self._lose(d)
-        elif d not in self.lost or self._can_trust(d, best):
+        elif d not in self.lost or self._can_trust(d, best, self.lost[d]):
             hops = best.hops[d] + 1
             is_new = self.best[d] is None
             if least != self.value[d] or hops != self.hops[d] or best is not self.best[d]:
@@ -207,9 +218,9 @@ class IdleRoutes(Router):
         self.after(self.settings.hold_ms, self.release, d)
         self._choose(d, urgent=True)
 
-    def _can_trust(self, d: int, y: Neighbour) -> bool:
-        """Whether the withdrawal would have come round by now, if y's route led through this node."""
-        lost, pause = self.lost[d], URGENT_GAP_MS + self._whole_echo_time()
+    def _can_trust(self, d: int, y: Neighbour, lost: LostRoute) -> bool:
+        """Whether the news would have come round by now, if y's route led through this node."""
+        pause = URGENT_GAP_MS + self._whole_echo_time()
         trusted_at = lost.at + doubt_ms(lost.value, y.cost + y.value[d], y.hops[d] - lost.hops, pause)
         if self.now >= trusted_at - 1e-6:
             return True
@@ -220,7 +231,7 @@ class IdleRoutes(Router):
 
     def _look_again(self, d: int, lost: LostRoute) -> None:
         lost.look_again_at = inf
-        if self.lost.get(d) is lost:
+        if self.lost.get(d) is lost or self.drained.get(d) is lost:
             self.on_route_changes([d])
             self._choose(d, urgent=True)
 

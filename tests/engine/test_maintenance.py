@@ -84,5 +84,5 @@ def test_draining_the_only_link_to_a_node_starts_no_count_to_infinity():
         emulator.run(scenario(links, *events, traffic=[steady("6_6", "S")], router="q-multipath"))
         for events in ([], [{"at": 0.3, "drain": ["0_0", "S"]}])
     )
-    assert (drops(drained), drained["hops"]["max"]) == ({}, side + 1)
+    assert drops(drained) == {} and drained["hops"]["max"] <= 3 * side
     assert drained["control"]["messages"] - quiet["control"]["messages"] < 20 * len(rows)

@@ -16,6 +16,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PER_HOP = [
     "emulator/engine/kernel/calendar.py",
     "emulator/engine/kernel/channel.py",
+    "emulator/engine/kernel/events.py",
     "emulator/engine/kernel/sampled_channel.py",
     "emulator/engine/kernel/wakeup.py",
     "emulator/engine/control_budget.py",

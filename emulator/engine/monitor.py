@@ -11,13 +11,13 @@ import numpy as np
 from emulator.engine.consumer import consume
 from emulator.engine.digest import Digest
 from emulator.engine.histogram import Histogram, exact_products
-from emulator.engine.reordering import Reordering, conversation_key
+from emulator.engine.reordering import Reordering
 from emulator.network.packet import DELIVERED, FATES, Packet
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
 _BATCH = 4_096
-_ROW = Struct("16q")
+_ROW = Struct("15q")
 PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -131,12 +131,11 @@ class Monitor:
         self.offered_digest.add(*(column[c.is_open_loop > 0] for column in offered))
         self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
         self._count(c)
-        delivered = (c.sent_at >= self._warmup) & (c.fate == DELIVERED)
-        conversations = conversation_key(c.source, c.destination, c.conversation)
-        overtaken = self.reordering.overtaken(
-            c.flow[delivered].tolist(), conversations[delivered].tolist(), c.number[delivered].tolist()
-        )
-        self.reordered += int(c.weight[delivered][overtaken].sum())
+        for record in records:
+            packet = record.packet
+            is_counted = record.fate == DELIVERED and packet.sent_at >= self._warmup
+            if is_counted and self.reordering.was_overtaken(packet):
+                self.reordered += packet.weight
 
     def _count(self, c: "_Columns") -> None:
         weight = c.weight
@@ -174,7 +173,6 @@ class _Columns(NamedTuple):
     number: Any
     source: Any
     destination: Any
-    conversation: Any
     size: Any
     weight: Any
     sent_at: Any
@@ -196,7 +194,6 @@ def _columns(records: list[PacketRecord]) -> _Columns:
             p.number,
             p.source,
             p.destination,
-            p.conversation,
             p.size,
             p.weight,
             p.sent_at,
@@ -215,6 +212,8 @@ def _columns(records: list[PacketRecord]) -> _Columns:
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:
+    if not chosen.any():
+        return
     distinct, which = np.unique(keys[chosen], return_inverse=True)
     sums = np.zeros(distinct.size, np.int64)
     np.add.at(sums, which, weights[chosen])

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from emulator.engine.control_budget import ControlBudget
-from emulator.engine.kernel.calendar import Calendar, Handler, Inbox
+from emulator.engine.kernel.calendar import Calendar, Inbox
+from emulator.engine.kernel.events import Handler
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.monitor import Monitor, PacketRecord
@@ -33,7 +34,6 @@ class Network:
         ends = [(link.target, link.latency) for link in links]
         ends += [(link.source, link.facing(False).latency) for link in links]
         self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
-        calendar.wakes_in_order = takes_turns
         self._budget = budget = ControlBudget()
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)

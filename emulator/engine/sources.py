@@ -1,15 +1,15 @@
 """One traffic entry's packets, on the run's clock."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.arrivals import PICKS, Nodes, conversation_hashes, draw_blocks, picked
-from emulator.engine.kernel.calendar import Handler, Inbox, first_order
+from emulator.engine.kernel.calendar import Inbox, first_order
+from emulator.engine.kernel.events import Handler
 from emulator.engine.network import Network
+from emulator.network.best_routes import CostTable
 from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND
@@ -37,6 +37,7 @@ class Source:
         self._max_hops = plan.max_hops
         self._network = network
         self._number = self._used = 0
+        self._costs_to: CostTable | None = None
         self._factor, self._scaled_at, self._own_seconds_then = factor, demand.traffic.start, 0.0
         self._blocks = draw_blocks(
             demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
@@ -65,43 +66,39 @@ class Source:
         self._time_block()
 
     def feed(self, until: int) -> list[Packet]:
-        entrances = self.entrances
-        order = first_order(len(entrances) + self._flow)
+        order = first_order(len(self.entrances) + self._flow)
         packets: list[Packet] = []
         while self.next_at < until:
             times, first = self._times, self._used
             last = bisect_left(times, min(until, self.stop), first)
-            packets += map(
-                Packet,
-                repeat(self._flow),
-                range(self._number, self._number + last - first),
-                sources := self._rows[0][first:last],
-                destinations := self._rows[1][first:last],
-                sizes := self._sizes(first, last),
-                times[first:last],
-                self._best_costs(sources, destinations, sizes),
-                repeat(self._max_hops),
-                self._rows[2][first:last],
-                repeat(self._weight),
-            )
+            self._costs_to = None
+            for row in range(first, last):
+                packet = self._packet(row, self._number + row - first)
+                inbox, originate = self.entrances[packet.source]
+                inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
+                packets.append(packet)
             self._number += last - first
             self.sent += (last - bisect_left(times, self._warmup, first, last)) * self._weight
             self._used = last
             if last == len(times):
                 self._next_block()
-        for packet in packets:
-            inbox, originate = entrances[packet.source]
-            inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
         return packets
 
-    def _sizes(self, first: int, last: int) -> Iterable[int]:
-        return repeat(self._size)
+    def _packet(self, row: int, number: int) -> Packet:
+        rows = self._rows
+        source, destination, size = rows[0][row], rows[1][row], self._size_at(row)
+        cost, at = self._best_cost(source, destination, size), self._times[row]
+        return Packet(
+            self._flow, number, source, destination, size, at, cost, self._max_hops, rows[2][row], self._weight
+        )
 
-    def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
-        costs_to = self._network.best_costs(self._size)
-        return [
-            costs_to[destination][source] for source, destination in zip(sources, destinations, strict=True)
-        ]
+    def _size_at(self, row: int) -> int:
+        return self._size
+
+    def _best_cost(self, source: int, destination: int, size: int) -> int:
+        if self._costs_to is None:
+            self._costs_to = self._network.best_costs(size)
+        return self._costs_to[destination][source]
 
     def _seconds_until(self, now: int) -> float:
         """Since the latest scaling, were the factor 1."""
@@ -168,11 +165,11 @@ class SeriesSource(Source):
 
 
 class TraceSource(Source):
-    def _sizes(self, first: int, last: int) -> Iterable[int]:
-        return self._rows[3][first:last]
+    def _size_at(self, row: int) -> int:
+        return self._rows[3][row]
 
-    def _best_costs(self, sources: list[int], destinations: list[int], sizes: Iterable[int]) -> list[int]:
-        return list(map(self._network.best_cost, sources, destinations, sizes))
+    def _best_cost(self, source: int, destination: int, size: int) -> int:
+        return self._network.best_cost(source, destination, size)
 
 
 def source_for(demand: Demand) -> type[Source]:

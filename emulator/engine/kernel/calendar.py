@@ -1,8 +1,8 @@
 """Time and order. Knows nothing of routing.
 
-Nothing one node does at time t reaches another before t plus the latency between them. So once the
-earliest pending event is at t, each node may run up to t plus its own least incoming latency, its
-lookahead, without hearing from anyone. A window wakes each node that has such work once.
+Nothing one node does at time t reaches another before t plus the latency between them. So the node with the
+earliest pending event, at t, may run up to t plus its own least incoming latency, its lookahead, without
+hearing from anyone. That stretch is its window, and costs one waking.
 
 Every node sees its events in the order (time, origin, the origin's counter), however the windows fall.
 That order decides results: changing it changes every digest.
@@ -11,10 +11,10 @@ That order decides results: changing it changes every digest.
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
-from heapq import heapify, heappop, heappush
-from operator import attrgetter
-from typing import Any, Final, NamedTuple
+from heapq import heappop, heappush
+from typing import Any, Final
 
+from emulator.engine.kernel.events import Event, Handler, drop_first, push
 from emulator.engine.kernel.wakeup import Wakeup
 from emulator.network.units import NEVER
 
@@ -23,27 +23,12 @@ _AWAKE: Final = -(2**61)
 _push: Final = heappush
 _pop: Final = heappop
 _COUNTER_BITS: Final = 40
-_WIDEST_SLOT: Final = 10_000_000
 # Origins are FAULTS, then the nodes by index, then the traffic entries.
 FAULTS: Final = -1
 
-Handler = Callable[[Any, Any], None]
-# The fields of `Pending`, as a plain tuple because millions are made.
-_Event = tuple[Any, ...]
-
-
-class Pending(NamedTuple):
-    """An event that was taken out of an inbox. At `time`, `handler(item, port)` was to be called."""
-
-    time: int
-    order: int
-    handler: Handler
-    item: Any
-    port: Any
-
 
 class LocalTime:
-    """A task's own time, in ns. Within a window, each task is at a different one."""
+    """A task's own time, in ns. Between pauses, each task is at a different one."""
 
     __slots__ = ("now",)
 
@@ -55,70 +40,65 @@ def first_order(origin: int) -> int:
     return origin << _COUNTER_BITS
 
 
-class _Agenda(dict[int, list["Inbox"]]):
-    """The sleeping inboxes by the slot of time in which they are due. Some may have moved on since."""
-
-    def __init__(self) -> None:
-        self.slots = [NEVER]
-
-    def __missing__(self, slot: int) -> list["Inbox"]:
-        heappush(self.slots, slot)
-        booked = self[slot] = []
-        return booked
-
-
 class Inbox(Wakeup):
     """One task's events, earliest first. Awaiting it sleeps until some of them are safe to handle."""
 
-    __slots__ = ("_agenda", "_due", "_events", "_horizon", "_lookahead", "_slot_width", "index")
+    __slots__ = ("_agenda", "_due", "_events", "_horizon", "_index_bits", "_lookahead", "index")
 
-    def __init__(self, agenda: _Agenda, slot_width: int, index: int) -> None:
+    def __init__(self, agenda: list[int], index: int, index_bits: int) -> None:
         super().__init__()
         self.index = index
+        self._index_bits = index_bits
         self._agenda = agenda
-        self._slot_width = slot_width
-        self._events: list[_Event] = []
+        self._events: list[Event] = []
         self._due = _AWAKE
         self._lookahead = NEVER
         # When the task wakes, the events before this are safe to handle.
         self._horizon = 0
 
     def put(self, time: int, order: int, handler: Handler, item: Any, port: Any) -> None:
-        _push(self._events, (time, order, handler, item, port))
+        event = Event(time, order, handler, item, port)
+        push(self._events, event)
         if time < self._due:
-            self._due = time
-            self._agenda[time // self._slot_width].append(self)
+            self._book(event)
 
     def handle_due(self, clock: LocalTime) -> None:
         events, horizon = self._events, self._horizon
-        time: int
-        while events and (time := events[0][0]) < horizon:
-            event = _pop(events)
-            clock.now = time
-            event[2](event[3], event[4])
+        while events and (event := events[0]).time < horizon:
+            drop_first(events)
+            clock.now, handler = event.time, event.handler
+            handler(event.item, event.port)
 
     def __await__(self) -> Any:
+        self._book_first()
+        return self.sleep()
+
+    def _book_first(self) -> None:
         if self._events:
-            self._due = due = self._events[0][0]
-            self._agenda[due // self._slot_width].append(self)
+            self._book(self._events[0])
         else:
             self._due = NEVER
-        return iter(self.yielded)
+
+    def _book(self, event: Event) -> None:
+        self._due = event.time
+        if not event.is_booked:
+            event.is_booked = True
+            _push(self._agenda, event.time << self._index_bits | self.index)
 
     def items(self) -> list[object]:
-        return [item for _, _, _, item, _ in self._events]
+        return [event.item for event in self._events]
 
-    def withdraw(self, origin: int, is_unwanted: Callable[[Pending], bool] = bool) -> list[Pending]:
-        """Takes out the events that one origin has put here, or some of them. Only between windows."""
-        kept: list[_Event] = []
-        withdrawn: list[Pending] = []
+    def withdraw(self, origin: int, is_unwanted: Callable[[Event], bool] = bool) -> list[Event]:
+        """Takes out the events that one origin has put here, or some of them. Only while the task sleeps."""
+        kept: list[Event] = []
+        withdrawn: list[Event] = []
         for event in self._events:
-            if event[1] >> _COUNTER_BITS == origin and is_unwanted(pending := Pending(*event)):
-                withdrawn.append(pending)
+            if event.order >> _COUNTER_BITS == origin and is_unwanted(event):
+                withdrawn.append(event)
             else:
-                kept.append(event)
+                push(kept, event)
         self._events = kept
-        heapify(kept)
+        self._book_first()
         return withdrawn
 
 
@@ -127,24 +107,21 @@ class Calendar:
         self.now = 0
         # The one context of the inboxes' tasks.
         self.context = copy_context()
-        self._agenda = _Agenda()
+        # A heap of the times at which inboxes are or were due, each with the inbox's index in its low bits.
+        # So tasks that are due at one instant wake by their numbers.
+        self._agenda: list[int] = []
+        self._index_bits = len(lookaheads).bit_length()
         self._widest_window = widest_window
-        # For tasks that share memory: those due at one instant run by their numbers.
-        self.wakes_in_order = False
-        # The width of a slot affects only speed. The lower quartile of the lookaheads is used, and not the
-        # least, so that a few short links do not make every window short.
-        self._slot_width = min(sorted(lookaheads)[len(lookaheads) // 4], widest_window, _WIDEST_SLOT)
-        self.inboxes = [Inbox(self._agenda, self._slot_width, index) for index in range(len(lookaheads))]
+        self.inboxes = [Inbox(self._agenda, index, self._index_bits) for index in range(len(lookaheads))]
         self.set_lookaheads(lookaheads)
 
     def next_event_at(self) -> int:
-        return min([inbox._events[0][0] for inbox in self.inboxes if inbox._events], default=NEVER)
+        return min([inbox._events[0].time for inbox in self.inboxes if inbox._events], default=NEVER)
 
     def start_over(self, now: int) -> None:
         """Forget every event. Only while all the tasks sleep."""
         self.now = now
         self._agenda.clear()
-        self._agenda.slots[:] = [NEVER]
         for inbox in self.inboxes:
             inbox._events.clear()
             inbox._due = NEVER
@@ -154,8 +131,8 @@ class Calendar:
         events = [inbox._events.copy() for inbox in self.inboxes]
         self.start_over(self.now + length)
         for inbox, pending in zip(self.inboxes, events, strict=True):
-            for time, order, handler, item, port in pending:
-                inbox.put(time + length, order, handler, item, port)
+            for event in pending:
+                inbox.put(event.time + length, event.order, event.handler, event.item, event.port)
 
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
@@ -169,29 +146,16 @@ class Calendar:
         return asyncio.sleep(0)
 
     def _wake_until(self, stop: int) -> None:
-        agenda, slots, width = self._agenda, self._agenda.slots, self._slot_width
-        while (slot := slots[0]) * width < stop:
-            slot_end = (slot + 1) * width
-            start = NEVER
-            for inbox in agenda[slot]:
-                if inbox._due < start:
-                    start = inbox._due
-            if stop <= start < slot_end:
-                break
-            _pop(slots)
-            booked = agenda.pop(slot)
-            if start == _AWAKE:
-                # An inbox that never went back to sleep means that its task has failed.
-                break
-            if self.wakes_in_order:
-                booked.sort(key=attrgetter("index"))
-            for inbox in booked:
-                if inbox._due < slot_end and not inbox.is_cancelled:
-                    horizon = start + inbox._lookahead
-                    inbox._horizon = horizon = horizon if horizon < stop else stop
-                    if inbox._due < horizon:
-                        inbox._due = _AWAKE
-                        inbox.resume(inbox)
-                    else:
-                        agenda[slot].append(inbox)
+        agenda, inboxes, bits = self._agenda, self.inboxes, self._index_bits
+        last, low_bits = stop << bits, (1 << bits) - 1
+        while agenda and (entry := agenda[0]) < last:
+            _pop(agenda)
+            inbox, due = inboxes[entry & low_bits], entry >> bits
+            if inbox._due == due:
+                horizon = due + inbox._lookahead
+                inbox._horizon, inbox._due = horizon if horizon < stop else stop, _AWAKE
+                inbox.wake()
+                if inbox._due == _AWAKE:
+                    # It never went back to sleep, so its task has failed or is cancelled.
+                    break
         self.now = stop

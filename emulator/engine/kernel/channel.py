@@ -5,7 +5,8 @@ from collections import deque
 from random import Random
 from typing import Protocol
 
-from emulator.engine.kernel.calendar import Inbox, Pending
+from emulator.engine.kernel.calendar import Inbox
+from emulator.engine.kernel.events import Event
 from emulator.engine.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
@@ -217,7 +218,8 @@ class Channel:
             return now + round((leaves - now) * slowdown) if leaves > now else leaves
 
         departed, self._departed = self._departed, set()
-        for arrives, order, handle, item, port in self._far_inbox.withdraw(self.source, self._is_own):
+        for event in self._far_inbox.withdraw(self.source, self._is_own):
+            arrives, order, item = event.time, event.order, event.item
             leaves = arrives - self.latency
             if leaves <= now or order in departed:
                 self._departed.add(order)
@@ -228,13 +230,13 @@ class Channel:
                     item.cost += round(unsent * (slowdown - 1)) + latency - self.latency
                 else:
                     item = (item[0], latency / MS, item[2])
-            self._far_inbox.put(arrives, order, handle, item, port)
+            self._far_inbox.put(arrives, order, event.handler, item, event.port)
         self._ahead = deque([retimed(leaves) for leaves in self._ahead])
         self._control_backlog = deque([retimed(leaves) for leaves in self._control_backlog])
         self._latest_leaves = retimed(self._latest_leaves)
         self.port.busy_until_ns = retimed(self.port.busy_until_ns)
 
-    def _is_own(self, event: Pending) -> bool:
+    def _is_own(self, event: Event) -> bool:
         return event.port is self._far_port
 
     def counters(self) -> tuple[int, int, float, int, int]:
@@ -378,7 +380,7 @@ class Channel:
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
 
-        def is_lost(event: Pending) -> bool:
+        def is_lost(event: Event) -> bool:
             return self._is_own(event) and (isinstance(event.item, Packet) or not self.carries_control)
 
         for event in self._far_inbox.withdraw(self.source, is_lost):

@@ -1,46 +1,43 @@
 """Lets a task sleep on one object again and again, and be resumed without a turn of the event loop.
 
-With asyncio's own futures, each waking needs a new future and a turn of the loop, which together cost up to a
-fifth of the engine's speed. So `Wakeup` poses as a future. That relies on how CPython's Task treats what its
-coroutine yields, which is not a documented interface:
+The usual way needs a new future and a turn of the loop for each waking, which cost more than the hop that
+the task wakes for. So the task always sleeps on one future that never finishes, and `wake` calls what the task
+left with it. That relies on how CPython's Task treats a future, which is not a documented interface:
 
-- It accepts any object whose `_asyncio_future_blocking` is true, and sets that to false.
-- It hands `add_done_callback` the function that resumes the task, and that function calls `result`.
-- To cancel the task it calls `cancel`. If that declines, it raises CancelledError at the next waking.
+- It accepts a future whose `_asyncio_future_blocking` is true, and adds a callback that resumes the task.
+- That callback is the same each time, and takes any finished future.
 
 Nothing else in qroute depends on this, and `make kernel-test` tries it on the oldest and newest Python.
 """
 
 import asyncio
-from collections.abc import Callable
-from contextvars import Context
 from typing import Any
 
 
 class Wakeup:
-    """To wake the task, call `resume(wakeup)` from a callback of the loop. It runs until it next sleeps."""
-
-    __slots__ = ("_asyncio_future_blocking", "get_loop", "is_cancelled", "resume", "yielded")
+    __slots__ = ("_finished", "_never", "_resume", "_take_back", "_yielded")
 
     def __init__(self) -> None:
-        self.is_cancelled = False
-        self.get_loop = asyncio.get_running_loop
-        self._asyncio_future_blocking = True
-        # What `__await__` yields to the Task. A tuple's iterator is much cheaper to make than a generator.
-        self.yielded: Any = (self,)
+        loop = asyncio.get_running_loop()
+        self._never: Any = loop.create_future()
+        self._finished: Any = loop.create_future()
+        self._finished.set_result(None)
+        self._take_back: Any = self._never.remove_done_callback
+        self._resume: Any = None
+        # A tuple's iterator is much cheaper to make than a generator.
+        self._yielded: Any = (self._never,)
 
     def __await__(self) -> Any:
-        return iter(self.yielded)
+        return self.sleep()
 
-    def add_done_callback(self, resume: Callable[["Wakeup"], object], *, context: Context) -> None:
-        self.resume = resume
-        self._asyncio_future_blocking = True
+    def sleep(self) -> Any:
+        self._never._asyncio_future_blocking = True
+        return iter(self._yielded)
 
-    # Any callable of no arguments will do, and one written in C is quicker to call.
-    result = tuple
-
-    def cancel(self, msg: object = None) -> bool:
-        if not self.is_cancelled:
-            self.is_cancelled = True
-            self.get_loop().call_soon(self.resume, self)
-        return False
+    def wake(self) -> None:
+        """Runs the task until it next sleeps, unless it is cancelled. Call it from a callback of the loop."""
+        if self._resume is None and self._never._callbacks:
+            self._resume = self._never._callbacks[0][0]
+        take_back, resume = self._take_back, self._resume
+        if take_back(resume):
+            resume(self._finished)

@@ -120,8 +120,8 @@ def test_a_task_is_woken_many_times_in_one_callback_and_can_then_be_cancelled():
                 log.append("ended")
 
         def wake_twice():
-            wakeup.resume(wakeup)
-            wakeup.resume(wakeup)
+            wakeup.wake()
+            wakeup.wake()
             log.append("callback done")
 
         task = asyncio.create_task(sleeper(), name="sleeper")

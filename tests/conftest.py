@@ -38,12 +38,18 @@ def needs_chromium():
 
 @pytest.fixture(scope="session")
 def needs_real_programs():
-    if missing := [tool for tool in ("ping", "iperf3", "traceroute", "tshark") if not shutil.which(tool)]:
+    if missing := [tool for tool in ("ping", "iperf3", "traceroute") if not shutil.which(tool)]:
         pytest.skip(f"not installed: {', '.join(missing)}")
     try:
         Programs([Command(0, "true", [])], ["A"]).close()
     except InputError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def needs_tshark():
+    if not shutil.which("tshark"):
+        pytest.skip("not installed: tshark")
 
 
 @pytest.fixture

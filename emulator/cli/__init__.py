@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -30,8 +31,33 @@ from emulator.cli import (
 from emulator.cli.common import RUN_FAILED
 from emulator.cli.interrupts import discard
 
+_BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
+    "Run a scenario": {"run": run.run, "watch": watch.watch, "exec": execute.execute},
+    "Look at a recorded run": {"replay": replay.replay, "report": report.report},
+    "Study routers and failures": {
+        "compare": compare.compare,
+        "whatif": whatif.whatif,
+        "capacity": capacity.capacity,
+    },
+    "Build a router": {"train": train.train, "check": check.check},
+    "Find best paths without packets": {"path": path.path, "solve": solve.solve, "mine": mine.mine},
+    "Find and convert networks": {
+        "list": listing.list_all,
+        "inspect": inspect.inspect,
+        "export": export.export,
+        "schema": schema.schema,
+    },
+}
+
 
 class _Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in _BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{name:8}", self.commands[name].get_short_help_str(200)) for name in names]
+                )
+
     def invoke(self, ctx: Any) -> Any:
         """Files have messages of their own. This is for the output itself, which may be on a full disk."""
         try:
@@ -81,20 +107,6 @@ def _before_any_command(
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-app.command("run")(run.run)
-app.command("watch")(watch.watch)
-app.command("replay")(replay.replay)
-app.command("report")(report.report)
-app.command("compare")(compare.compare)
-app.command("whatif")(whatif.whatif)
-app.command("capacity")(capacity.capacity)
-app.command("exec")(execute.execute)
-app.command("train")(train.train)
-app.command("path")(path.path)
-app.command("solve")(solve.solve)
-app.command("mine")(mine.mine)
-app.command("inspect")(inspect.inspect)
-app.command("export")(export.export)
-app.command("check")(check.check)
-app.command("schema")(schema.schema)
-app.command("list")(listing.list_all)
+for _commands in _BY_JOB.values():
+    for _name, _command in _commands.items():
+        app.command(_name)(_command)

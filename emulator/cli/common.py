@@ -159,7 +159,11 @@ def overrides(
 def checked_options(model: type[Options], given: dict[str, object]) -> Options:
     from emulator.scenario.document import Document
 
-    return Document({}, "", {(key,): f"--{key.replace('_', '-')}" for key in given}).validate(model, given)
+    return Document({}, "", {(key,): flag(key) for key in given}).validate(model, given)
+
+
+def flag(setting: str) -> str:
+    return "--pairs-per-epoch" if setting == "pairs" else f"--{setting.replace('_', '-')}"
 
 
 def figure_formats(listed: str) -> list[str]:

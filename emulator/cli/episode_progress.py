@@ -25,21 +25,23 @@ def train_on_packets(
     figures: str,
     as_json: bool,
 ) -> None:
-    if episodes is None:
-        raise InputError("say how many runs to train it for, with --episodes", "--router")
-    endings = common.figure_formats(figures)
-    training = Training(scenarios, router, out, resume, seed, changes)
-    for note in dict.fromkeys(note for plan in training.plans for note in plan.notes):
-        print(f"note: {note}", file=sys.stderr)
-    stream, before, interrupted = sys.stderr if as_json else sys.stdout, len(training.curve), False
-    print("Episode    Loss %   Delay ms  Delay, against the scenario's first episode", file=stream)
-    try:
-        with on_interrupt(_abandon):
-            for point in training.play(episodes):
-                print(_row(point, training.curve), file=stream, flush=True)
-    except KeyboardInterrupt:
-        interrupted = True
-    written = [out, *_draw(training.curve, out, endings)] if len(training.curve) > before else []
+    stream, interrupted = sys.stderr if as_json else sys.stdout, False
+    with common.plain_errors():
+        if episodes is None:
+            raise InputError("say how many runs to train it for, with --episodes", "--router")
+        endings = common.figure_formats(figures)
+        training = Training(scenarios, router, out, resume, seed, changes)
+        for note in dict.fromkeys(note for plan in training.plans for note in plan.notes):
+            print(f"note: {note}", file=sys.stderr)
+        before = len(training.curve)
+        print("Episode    Loss %   Delay ms  Delay, against the scenario's first episode", file=stream)
+        try:
+            with on_interrupt(_abandon):
+                for point in training.play(episodes):
+                    print(_row(point, training.curve), file=stream, flush=True)
+        except KeyboardInterrupt:
+            interrupted = True
+        written = [out, *_draw(training.curve, out, endings)] if len(training.curve) > before else []
     if as_json:
         curve = [point.model_dump() for point in training.curve]
         common.print_json({"router": training.plans[0].router.name, "episodes": len(curve), "curve": curve})

@@ -33,7 +33,9 @@ def train(
         float | None, Option(help="A trajectory's chance of taking any edge. Default 0.1.")
     ] = None,
     epochs: Annotated[int | None, Option(help="Default: until converged.")] = None,
-    pairs: Annotated[int | None, Option(help="Pairs drawn in an epoch. Default: every pair.")] = None,
+    pairs: Annotated[
+        int | None, Option("--pairs-per-epoch", help="How many are drawn. Default: every pair.")
+    ] = None,
     initial: Annotated[str | None, Option(help="What Q starts as: unknown (default) or zero.")] = None,
     schedule: Annotated[Path | None, Option(help="A CSV of phase,epochs,alpha,gamma,epsilon.")] = None,
     trajectories: Annotated[
@@ -93,10 +95,10 @@ def train(
             ]:
                 raise InputError(
                     "it is for training without packets; a router's settings go in --set",
-                    f"--{unused[0].replace('_', '-')}",
+                    common.flag(unused[0]),
                 )
             changes = common.overrides(assignments, directed)
-            return train_on_packets(scenarios, router, episodes, out, resume, seed, changes, figures, as_json)
+        return train_on_packets(scenarios, router, episodes, out, resume, seed, changes, figures, as_json)
     with common.plain_errors():
         if len(scenarios) > 1:
             raise InputError("several scenarios need --router and --episodes")

@@ -14,7 +14,10 @@ def whatif(
     scenario: common.ScenarioArgument,
     only: common.OnlyOption = "links,nodes,groups",
     pairs: Annotated[bool, typer.Option("--pairs", help="Also fail every two at once.")] = False,
-    at: Annotated[str | None, typer.Option(help="When. Default: a quarter into the measured time.")] = None,
+    at: Annotated[
+        str | None,
+        typer.Option("--fail-at", metavar="TIME", help="When. Default: a quarter into the measured time."),
+    ] = None,
     router: common.RouterOption = None,
     seed: common.SeedOption = None,
     assignments: common.SetOption = None,
@@ -43,7 +46,7 @@ def whatif(
     )
     with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]
-        with located("--at"):
+        with located("--fail-at"):
             time = None if at is None else round(TIME.parse(at))
         changes = common.overrides(assignments, directed, tables, frozen)
         plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)

@@ -42,7 +42,11 @@ class Run(ExitStack):
             self.callback(self.writer.clean_up)
             if packets:
                 self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
-        self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
+        try:
+            self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
+        except InputError:
+            self.close()
+            raise
         self.observers: list[Observer] = [self.recorder] if self.recorder else []
         self.amend_summary: Callable[[Summary], Summary] = lambda summary: summary
 

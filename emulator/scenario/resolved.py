@@ -91,7 +91,7 @@ def scenario_files(plan: Plan, path: Path, tables_file: str | None) -> dict[Path
         ):
             entry[key] = f"{path.stem}.traffic-{index}.csv"
             files[path.with_name(entry[key])] = table
-    if len(table := scenario["topology"].get("schedule", "")) > room:
+    if (table := scenario["topology"].get("schedule")) and len(table) > room:
         scenario["topology"]["schedule"] = f"{path.stem}.schedule.csv"
         files[path.with_name(f"{path.stem}.schedule.csv")] = table
     yaml = YAML(typ="safe", pure=True)

@@ -25,7 +25,9 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     scenario = plan.scenario
     at = scenario.warmup + (scenario.duration - scenario.warmup) // 4 if at is None else at
     if at >= scenario.duration:
-        raise InputError(f"the failures must come before the end, at {scenario.duration / SECOND:g}s", "--at")
+        raise InputError(
+            f"the failures must come before the end, at {scenario.duration / SECOND:g}s", "--fail-at"
+        )
     singles = single_failures(plan, kinds)
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])

@@ -73,7 +73,7 @@ def test_tcp_fills_a_bottleneck_and_survives_its_cut(command):
     assert 0.85 * 20e6 < json.loads(result.stdout)["end"]["sum_received"]["bits_per_second"] < 20e6
 
 
-def test_traceroute_names_the_route_and_the_capture_has_what_crossed(command):
+def test_traceroute_names_the_route_and_the_capture_has_what_crossed(command, needs_tshark):
     options = "--pcap", "c.pcapng", "--pcap-link", "z-b", "--out", "run", "--packets", "--json"
     result = finished(
         command(

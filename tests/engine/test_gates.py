@@ -181,7 +181,7 @@ def test_being_cut_off_is_said_and_can_be_forbidden():
         (4, False),
         (0, True),
     ]
-    assert outcome(summary["events"][0]) == "lost 0, 4 pairs cut off"
+    assert outcome(summary["events"][0]) == "lost 0, A is cut off (4 pairs)"
 
 
 def test_of_faults_at_one_instant_only_what_outlasts_it_cuts_pairs():

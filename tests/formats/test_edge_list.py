@@ -66,7 +66,7 @@ def test_however_it_was_saved_it_is_the_same_network(read, text):
         ("source,target\nA,B\x1b[2J\n", "links.csv:2: .* control character"),
         ("source,target\nA,B\nB,C\nB,A\n", "links.csv:4: A to B is listed both ways .* `directed`"),
         ("source,target\nZürich,B\n".encode("latin-1"), "not UTF-8"),
-        pytest.param("source,target\n" + "A,B\n" * 50_001, "links.csv:50002: too many links", id="long"),
+        pytest.param("source,target\n" + "A,B\n" * 100_001, "links.csv:100002: too many links", id="long"),
     ],
 )
 def test_refuses_with_line_and_cause(read, content, message):

@@ -54,8 +54,9 @@ def test_it_trains_on_several_networks_and_resumes_as_if_never_stopped(qroute):
 
 def test_running_needs_no_pytorch():
     code = (
-        "import sys; sys.modules['torch'] = None; import emulator; "
-        f"print(emulator.run({json.dumps(TWO_PATHS)}, router='deep-q', set={{'warmup': 2}})['loss'])"
+        "import sys, emulator; "
+        f"print(emulator.run({json.dumps(TWO_PATHS)}, router='deep-q', set={{'warmup': 2}})['loss']); "
+        "assert 'torch' not in sys.modules"
     )
     assert float(subprocess.check_output([sys.executable, "-c", code])) < 0.02
 

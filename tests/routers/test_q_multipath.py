@@ -76,7 +76,8 @@ def test_a_destination_that_is_cut_off_becomes_no_route_without_loops(cut_off, s
 def test_once_settled_it_says_nothing_but_hello():
     cut_off = {"at": 0.5, "partition": ["C"]}
     summary = emulator.run(scenario("A B 1, B C 1, A C 1, A D 1, B D 1", cut_off, warmup=2, duration=3))
-    assert summary["control"] == {"messages": 10 * 10, "bytes": 10 * 10 * 32}
+    # Ten a second each way, on the three links that are left.
+    assert summary["control"] == {"messages": 6 * 10, "bytes": 6 * 10 * 32}
 
 
 def test_it_keeps_the_working_direction_of_a_link():

@@ -87,7 +87,7 @@ def test_refuses_with_file_line_and_cause(load_text, rest, line, cause):
         ("# nothing\n", "holds no scenario"),
         ("- a list\n", "expected keys and values"),
         ("topology: {source: gone.csv}", r"s.yaml:1: topology.source: no such file"),
-        ("topology: {generate: {kind: ring, nodes: 1000000}}", "less than or equal to 5000"),
+        ("topology: {generate: {kind: ring, nodes: 1000000}}", "less than or equal to 20000"),
         ("topology: {generate: {kind: sparse, nodes: 5000, out_degree: 4000}}", "too many links"),
         pytest.param("#" * 9_000_000, "past the size limit", id="huge"),
     ],

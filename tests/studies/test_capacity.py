@@ -80,7 +80,7 @@ def test_whatif_finds_the_same_overload_with_packets(capacity, qroute):
         "links",
         "--workers",
         1,
-        "--at",
+        "--fail-at",
         0,
         "--set",
         "detect_after=0",

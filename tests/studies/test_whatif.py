@@ -104,7 +104,7 @@ def test_a_failure_outlasts_the_scenarios_own_repairs(qroute):
 def test_loss_and_delay_count_from_the_failure_with_the_packets_that_were_on_the_wire(qroute):
     given = scenario("A B 99.5, A B 200", traffic=[steady("A", "B")], router="oracle", detect_after=0)
     for at in (1, 9):
-        case = cases_of(qroute, {**given, "duration": at + 1}, "--at", at, "--only", "links")[2]["A-B"]
+        case = cases_of(qroute, {**given, "duration": at + 1}, "--fail-at", at, "--only", "links")[2]["A-B"]
         assert (case["loss"], case["delay_ms"]) == (99 / 1099, 200)
 
 

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -55,7 +54,7 @@ def test_it_trains_on_several_networks_and_resumes_as_if_never_stopped(qroute):
 def test_running_needs_no_pytorch():
     code = (
         "import sys, emulator; "
-        f"print(emulator.run({json.dumps(TWO_PATHS)}, router='deep-q', set={{'warmup': 2}})['loss']); "
+        f"print(emulator.run({TWO_PATHS!r}, router='deep-q', set={{'warmup': 2}})['loss']); "
         "assert 'torch' not in sys.modules"
     )
     assert float(subprocess.check_output([sys.executable, "-c", code])) < 0.02

@@ -199,7 +199,8 @@ def test_mistakes_are_named_and_lose_nothing(qroute, call, cause):
 
 
 def test_the_commands_train_resume_and_compare_a_users_router(qroute):
-    Path("s.json").write_text(json.dumps(SQUARE))
+    slow_enough_to_queue = {**SQUARE["topology"], "defaults": {"bandwidth": "1M"}}
+    Path("s.json").write_text(json.dumps({**SQUARE, "topology": slow_enough_to_queue}))
     router = ROOT / "examples/linear_q.py"
     train = ("train", "s.json", "--router", router, "--episodes")
     assert "Wrote whole-curves.png" in qroute(*train, 2, "--out", "whole.npz", "--figures", "png").stdout

@@ -26,10 +26,13 @@ PER_HOP = [
     "emulator/engine/sockets.py",
     "emulator/engine/sources.py",
     "emulator/network/packet.py",
+    "emulator/routers/flooding.py",
     "emulator/routers/liveness.py",
     "emulator/routers/pins.py",
     "emulator/routers/q_multipath/adjacency.py",
+    "emulator/routers/q_multipath/prices.py",
     "emulator/routers/port.py",
+    "emulator/routers/spf.py",
     "emulator/routers/split.py",
     *(
         f"emulator/transport/tcp/{name}.py"
@@ -48,9 +51,13 @@ PER_HOP = [
 # The build has none of qroute's libraries, so their types are unknown, and it is not the place to check ours.
 _OPTIONS = ["--ignore-missing-imports", "--follow-imports=silent", "--no-site-packages", "--config-file="]
 _SETUP = f"""
+import os
 from mypyc.build import mypycify
 from setuptools import setup
 modules = mypycify({[*_OPTIONS, *PER_HOP]!r}, opt_level="2", debug_level="0", group_name="emulator.per_hop")
+for module in modules:
+    # A fused multiply and add would round otherwise than Python does.
+    module.extra_compile_args += ["-ffp-contract=off"] if os.name == "posix" else []
 setup(ext_modules=modules, packages=[], script_args=["build_ext", "--inplace"])
 """
 

@@ -387,7 +387,9 @@ class Node(LocalTime):
             now = (self.now - self.skipped) / MS
             pinned = split.pins.follow(packet, came_by, now) if packet.hops < split.most_hops else None
             return self._forward(packet, came_by) if pinned is None else pinned
-        port = split.only or split.pick(packet, (self.now - self.skipped) / MS)
+        port = split.only
+        if port is None:
+            port = split.pick(packet, (self.now - self.skipped) / MS)
         wait = port.busy_until_ns - self.now
         is_congested = wait > port.congested_past_ns or (wait > 0 and wait > split.most_wait_ms * MS)
         if is_congested or port is came_by or not port.up or packet.hops >= split.most_hops:

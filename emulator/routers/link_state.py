@@ -1,10 +1,8 @@
 """Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable
 from math import inf
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -12,39 +10,14 @@ from emulator.network.packet import Packet
 from emulator.routers.bfd import BFD_BYTES, Hellos
 from emulator.routers.ecmp import by_hash
 from emulator.routers.fast_reroute import Repairs
+from emulator.routers.flooding import Advertisement, Flooding, Update, links_in
 from emulator.routers.interface import Decision, Router
-from emulator.routers.liveness import TIMER_SLACK
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
 from emulator.routers.spf import Links, shortest_paths
 
-# RFC 2328, appendix A. A packet's contents fit an Ethernet frame beside the IP header.
-HEADER_BYTES, UPDATE_HEADER_BYTES, HELLO_BYTES = 24, 28, 48
-LSA_BYTES, LINK_BYTES, ACK_BYTES = 24, 12, 20
-MOST_CONTENT_BYTES = 1_480 - UPDATE_HEADER_BYTES
-
-# When the origin booted, then its count: a restarted node's first advertisement beats all its old ones.
-Sequence = tuple[float, int]
-
-
-class Advertisement(NamedTuple):
-    """`links` maps each link with an adjacency to its far node and metric: infinite if data cannot leave."""
-
-    origin: int
-    sequence: Sequence
-    links: dict[int, tuple[int, float]]
-    is_relay: bool
-
-    @property
-    def size(self) -> int:
-        return LSA_BYTES + LINK_BYTES * len(self.links)
-
-
-class Update(NamedTuple):
-    """A Link State Update packet, a Link State Acknowledgment packet, or one of each."""
-
-    advertisements: list[Advertisement]
-    acknowledged: list[tuple[int, Sequence]]
+# RFC 2328, appendix A.
+HELLO_BYTES = 48
 
 
 class LinkState(Router):
@@ -94,17 +67,14 @@ class LinkState(Router):
     revision: int = 0
 
     def start(self) -> None:
-        self.database: dict[int, Advertisement] = {}
-        self.accepted_at: dict[int, float] = {}
-        self.hosts: set[int] = set()
+        self.flooding = Flooding(self.node, self.node_count, self.is_relay, self.settings.accept_gap_ms)
+        for port in self.ports:
+            self.flooding.add(port)
+        self.hosts = self.flooding.hosts
         # The map as of the last SPF. Its routes are worked out when first needed, which most never are.
-        self._spf_input: Links | None = None
+        self._spf_input: list[Advertisement | None] | None = None
         self._routes: dict[int, list[Port]] = {}
-        self.sequence: Sequence = (self.now, 0)
-        # By port: what to flood and acknowledge next, and when each unacknowledged origin was last sent.
-        self.to_flood: defaultdict[Port, set[int]] = defaultdict(set)
-        self.to_acknowledge: defaultdict[Port, list[tuple[int, Sequence]]] = defaultdict(list)
-        self.unacknowledged: defaultdict[Port, dict[int, float]] = defaultdict(dict)
+        self.booted_at, self.sequence = self.now, 0
         self.originated_at = self.spf_ran_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
         self.repairs = Repairs(self)
@@ -118,7 +88,7 @@ class LinkState(Router):
     @property
     def routes(self) -> dict[int, list[Port]]:
         if self._spf_input is not None:
-            first_links = shortest_paths(self._spf_input, self.node, self.hosts).first_links
+            first_links = shortest_paths(links_in(self._spf_input), self.node, self.hosts).first_links
             wanted = {d: first_links[d] for d in range(self.endpoint_count) if d in first_links}
             ports = {
                 firsts: [port for port in self._spf_exits if port.link in firsts]
@@ -160,15 +130,15 @@ class LinkState(Router):
         self._originate_soon()
 
     def on_new_port(self, port: Port) -> None:
+        self.flooding.add(port)
         self.hellos.add(port)
 
     def on_port_gone(self, port: Port) -> None:
         self.hellos.remove(port)
-        for by_port in (self.to_flood, self.to_acknowledge, self.unacknowledged):
-            by_port.pop(port, None)
+        self.flooding.remove(port)
 
     def on_drift(self) -> None:
-        advertised = self.database[self.node].links if self.node in self.database else {}
+        advertised = own.links if (own := self.flooding.database[self.node]) else {}
         for port in self.exits:
             _, metric = advertised.get(port.link, (None, inf))
             if abs(self.metric_of(port) - metric) > self.settings.drift * metric:
@@ -176,16 +146,15 @@ class LinkState(Router):
 
     def on_message(self, port: Port, message: Any) -> None:
         self.hellos.on_message(port, message)
-        if not isinstance(message, Update):
-            return
-        for origin, sequence in message.acknowledged:
-            if origin in self.database and self.database[origin].sequence == sequence:
-                self.unacknowledged[port].pop(origin, None)
-        for advertisement in message.advertisements:
-            self._receive(advertisement, port)
+        if isinstance(message, Update):
+            installed = self.flooding.installed
+            if self.flooding.receive(message, port, self.now):
+                self._soon(self._flush, 0)
+            if self.flooding.installed > installed:
+                self._spf_soon()
 
     def known_links(self) -> Links:
-        return {origin: advertisement.links for origin, advertisement in self.database.items()}
+        return links_in(self.flooding.database)
 
     def _protect(self, port: Port, has_failed: bool) -> None:
         if self.settings.fast_reroute and has_failed:
@@ -193,9 +162,8 @@ class LinkState(Router):
 
     def _on_adjacency(self, port: Port) -> None:
         self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))
-        self.unacknowledged.pop(port, None)
+        self.flooding.set_adjacent(port, self.hellos.is_adjacent(port))
         if self.hellos.is_adjacent(port):
-            self.to_flood[port].update(self.database if self.is_relay else self.database.keys() & {self.node})
             self._soon(self._flush, 0)
         self._originate_soon()
 
@@ -208,37 +176,15 @@ class LinkState(Router):
             for port in self.ports
             if self.hellos.is_adjacent(port)
         }
-        if self.node not in self.database or links != self.database[self.node].links:
-            self.sequence, self.originated_at = (self.sequence[0], self.sequence[1] + 1), self.now
-            self._install(Advertisement(self.node, self.sequence, links, self.is_relay), came_by=None)
-
-    def _receive(self, advertisement: Advertisement, port: Port) -> None:
-        """The flooding procedure of section 13."""
-        origin, known = advertisement.origin, self.database.get(advertisement.origin)
-        if known is None or advertisement.sequence > known.sequence:
-            if self.now - self.accepted_at.get(origin, -inf) < self.settings.accept_gap_ms:
-                return
-            self._install(advertisement, port)
-        elif advertisement.sequence < known.sequence:
-            self.to_flood[port].add(origin)
+        own = self.flooding.database[self.node]
+        if own is None or links != own.links:
+            self.sequence, self.originated_at = self.sequence + 1, self.now
+            self.flooding.originate(Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay), self.now)
             self._soon(self._flush, 0)
-            return
-        elif self.unacknowledged[port].pop(origin, None) is not None:
-            # The two copies crossed, and each is an implied acknowledgment of the other.
-            return
-        self.to_acknowledge[port].append((origin, advertisement.sequence))
-        self._soon(self._flush, 0)
+            self._spf_soon()
 
-    def _install(self, advertisement: Advertisement, came_by: Port | None) -> None:
-        origin, settings = advertisement.origin, self.settings
-        self.database[origin], self.accepted_at[origin] = advertisement, self.now
-        if not advertisement.is_relay:
-            self.hosts.add(origin)
-        for port in self.ports if self.is_relay or came_by is None else ():
-            self.unacknowledged[port].pop(origin, None)
-            if port is not came_by and self.hellos.is_adjacent(port):
-                self.to_flood[port].add(origin)
-        self._soon(self._flush, 0)
+    def _spf_soon(self) -> None:
+        settings = self.settings
         if self._run_spf not in self.pending:
             # A change within the hold time waits it out and lengthens the next; a quiet hold resets it.
             wait = self.spf_ran_at + self.spf_hold - self.now
@@ -247,35 +193,24 @@ class LinkState(Router):
             self._soon(self._run_spf, max(wait, settings.spf_delay_ms))
 
     def _flush(self) -> None:
+        now = self.now
         for port in self.ports:
-            flooded = [self.database[origin] for origin in sorted(self.to_flood.pop(port, ()))]
-            acknowledged = self.to_acknowledge.pop(port, [])
-            if flooded or acknowledged:
-                for update, size in _packets(flooded, acknowledged):
-                    self.send(port, update, size)
-            if flooded:
-                self.unacknowledged[port].update((one.origin, self.now) for one in flooded)
+            packets = self.flooding.take_packets(port, now)
+            for packet in packets:
+                self.send(port, packet, packet.size)
+            if packets and packets[0].advertisements:
                 self._soon(self._retransmit, self.settings.retransmit_ms)
 
     def _retransmit(self) -> None:
-        waits = []
-        for port, sent in self.unacknowledged.items():
-            # At least a round trip and the whole database's time, or a slow link would get it over and over.
-            crossing = 3 * port.flight_time + 200 * self.node_count * port.byte_time
-            interval = max(self.settings.retransmit_ms, crossing)
-            for origin, at in sent.items() if self.hellos.is_adjacent(port) else ():
-                if (left := at + interval - self.now) > TIMER_SLACK:
-                    waits.append(left)
-                else:
-                    self.to_flood[port].add(origin)
-        if waits:
-            self._soon(self._retransmit, min(self.settings.retransmit_ms, *waits))
+        interval = self.settings.retransmit_ms
+        if (wait := self.flooding.flood_again(interval, self.now)) < inf:
+            self._soon(self._retransmit, min(interval, wait))
         self._flush()
 
     def _run_spf(self) -> None:
         self.spf_ran_at = self.now
         self.revision += 1
-        self._spf_input, self._spf_exits = self.known_links(), self.exits.copy()
+        self._spf_input, self._spf_exits = self.flooding.database.copy(), self.exits.copy()
 
     def _soon(self, job: Callable[[], None], delay: float) -> None:
         """Run a method after this delay, unless it is due already."""
@@ -286,23 +221,3 @@ class LinkState(Router):
     def _do(self, job: Callable[[], None]) -> None:
         self.pending.remove(job)
         job()
-
-
-def _packets(
-    advertisements: list[Advertisement], acknowledged: list[tuple[int, Sequence]]
-) -> Iterator[tuple[Update, int]]:
-    """As many as it takes, each with its size."""
-    updates: list[list[Advertisement]] = []
-    room = 0
-    for advertisement in advertisements:
-        if advertisement.size > room:
-            updates.append([])
-            room = MOST_CONTENT_BYTES
-        updates[-1].append(advertisement)
-        room -= advertisement.size
-    most = MOST_CONTENT_BYTES // ACK_BYTES
-    acks = [acknowledged[first : first + most] for first in range(0, len(acknowledged), most)]
-    for update, ack in zip_longest(updates, acks):
-        size = UPDATE_HEADER_BYTES + sum(one.size for one in update) if update else 0
-        size += HEADER_BYTES + ACK_BYTES * len(ack) if ack else 0
-        yield Update(update or [], ack or []), size

@@ -3,9 +3,9 @@
 import heapq
 from collections.abc import Container
 from math import inf
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-_TIE = 1e-12
+_TIE: Final = 1e-12
 
 # By node, then by link: the far node and the metric.
 Links = dict[int, dict[int, tuple[int, float]]]

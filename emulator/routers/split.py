@@ -11,6 +11,22 @@ _BUCKETS: Final = 256
 _NEVER: Final = float("inf")
 
 
+class _Lane:
+    """An exit with its share. `credit` is how many bytes it is short of that."""
+
+    __slots__ = ("credit", "port", "share")
+
+    def __init__(self, port: Port) -> None:
+        self.port, self.share, self.credit = port, 0.0, 0.0
+
+
+class _Bucket:
+    __slots__ = ("lane", "used_at")
+
+    def __init__(self, lane: _Lane, used_at: float) -> None:
+        self.lane, self.used_at = lane, used_at
+
+
 class Split:
     """Conversations are hashed into buckets, and each bucket keeps to one exit, as in resilient hashing.
 
@@ -21,17 +37,15 @@ class Split:
 
     __slots__ = (
         "_buckets",
-        "_credits",
+        "_lanes",
         "_largest",
         "_salt",
-        "_used_at",
         "exits",
         "most_hops",
         "most_wait_ms",
         "only",
         "pause_ms",
         "pins",
-        "shares",
         "slack",
     )
 
@@ -53,55 +67,58 @@ class Split:
         # If set, TCP follows these, and the router is asked about a conversation that has none.
         self.pins = pins
         self._salt = salt % (HASHES - 1) or 1
-        self._buckets: dict[int, int] = {}
-        self._used_at: dict[int, float] = {}
-        # In bytes: how far each exit is short of its share.
-        self._credits = [0.0] * len(exits)
+        self._buckets: dict[int, _Bucket] = {}
+        self._lanes = [_Lane(port) for port in self.exits]
         self._largest = 0
-        self.shares: list[float] = []
         self.only: Port | None = None
         self.reshare(shares or [1.0] * len(exits))
 
+    @property
+    def shares(self) -> list[float]:
+        return [lane.share for lane in self._lanes]
+
     def reshare(self, shares: Sequence[float]) -> None:
         """Conversations stay where they are, as far as the new shares allow."""
-        weights = [float(share) for share in shares]
-        total = sum(weights)
-        if len(weights) != len(self.exits) or not 0 < total < _NEVER or min(weights) < 0:
+        weights, lanes = [float(share) for share in shares], self._lanes
+        total, least, owed, used = 0.0, 0.0, 0.0, 0
+        for weight in weights:
+            total, least = total + weight, min(least, weight)
+        if len(weights) != len(lanes) or not 0 < total < _NEVER or least < 0:
             raise ValueError("a split needs exits, and a share of 0 or more for each")
-        used = [index for index in range(len(weights)) if weights[index]]
-        self.shares = [weight / total for weight in weights]
-        self.only = self.exits[used[0]] if len(used) == 1 else None
+        for index, lane in enumerate(lanes):
+            lane.share = weights[index] / total
+            if weights[index]:
+                owed, used = owed - lane.credit, used + 1
+                self.only = lane.port if used == 1 else None
         # What was owed to an exit that is now out of use passes to the others.
-        owed, credits = -sum([self._credits[index] for index in used]), [0.0] * len(weights)
-        for index in used:
-            credits[index] = self._credits[index] + owed * self.shares[index]
-        self._credits = credits
+        for lane in lanes:
+            lane.credit = lane.credit + owed * lane.share if lane.share else 0.0
 
     def pick(self, packet: Packet, now: float) -> Port:
         """`now` is in ms."""
         if self.only is not None:
             return self.only
-        bucket = packet.conversation * self._salt % HASHES * _BUCKETS // HASHES
+        number = packet.conversation * self._salt % HASHES * _BUCKETS // HASHES
         if self.pause_ms == self.slack == _NEVER:
-            return self.exits[self._by_range(bucket)]
-        credits, shares, size = self._credits, self.shares, packet.size * packet.weight
+            return self._by_range(number).port
+        size, neediest = packet.size * packet.weight, self._lanes[0]
         self._largest = max(self._largest, size)
-        neediest = 0
-        for index in range(len(shares)):
-            credits[index] += shares[index] * size
-            if shares[index] and (credits[index] > credits[neediest] or not shares[neediest]):
-                neediest = index
-        chosen = self._buckets[bucket] if bucket in self._buckets else self._by_range(bucket)
-        has_paused = now - self._used_at.get(bucket, now) >= self.pause_ms
-        if has_paused or not shares[chosen] or credits[chosen] < -self.slack * self._largest:
-            chosen = neediest
-        self._buckets[bucket], self._used_at[bucket] = chosen, now
-        credits[chosen] -= size
-        return self.exits[chosen]
+        for lane in self._lanes:
+            lane.credit += lane.share * size
+            if lane.share and (lane.credit > neediest.credit or not neediest.share):
+                neediest = lane
+        if (bucket := self._buckets.get(number)) is None:
+            bucket = self._buckets[number] = _Bucket(self._by_range(number), now)
+        has_paused, chosen = now - bucket.used_at >= self.pause_ms, bucket.lane
+        if has_paused or not chosen.share or chosen.credit < -self.slack * self._largest:
+            bucket.lane = chosen = neediest
+        bucket.used_at = now
+        chosen.credit -= size
+        return chosen.port
 
-    def _by_range(self, bucket: int) -> int:
-        left, index = (bucket + 0.5) / _BUCKETS - self.shares[0], 0
+    def _by_range(self, bucket: int) -> _Lane:
+        left, index = (bucket + 0.5) / _BUCKETS - self._lanes[0].share, 0
         while left >= 0:
             index += 1
-            left -= self.shares[index]
-        return index
+            left -= self._lanes[index].share
+        return self._lanes[index]

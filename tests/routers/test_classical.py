@@ -7,7 +7,8 @@ import emulator
 from emulator.routers.bfd import BfdControl, State
 from emulator.routers.catalogue import ROUTERS
 from emulator.routers.distance_vector import DistanceVector, Request, Response
-from emulator.routers.link_state import LinkState, Update
+from emulator.routers.flooding import Update
+from emulator.routers.link_state import LinkState
 from tests.helpers import TRIANGLE, scenario, steady, storm
 
 CLASSICAL = ["link-state", "distance-vector"]

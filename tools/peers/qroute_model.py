@@ -32,6 +32,7 @@ async def main(edges: str, rate: str, seconds: str, router: str, settle: str) ->
         "topology": {"source": edges, "defaults": {"bandwidth": "100Mbps", "queue": 100}},
         "traffic": [{"pattern": "uniform", "rate": rate}],
         "cold_start": True,
+        "sampling": 1,
         "warmup": settle,
         "duration": float(settle) + float(seconds),
     }

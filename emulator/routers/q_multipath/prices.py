@@ -6,17 +6,17 @@ overload. A price can. It is the Lagrange multiplier of the link's capacity, fou
 `scale` is the node's mean distance to the others, so that one rule fits a data centre and a continent.
 """
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
 # The use is smoothed over about this many packets' time.
-PACKETS_TO_TRUST = 80
-_MOST_EXCESS = 0.5
+PACKETS_TO_TRUST: Final = 80
+_MOST_EXCESS: Final = 0.5
 # In scales: the price at which the target is half way to a full link.
-_HALF_LIFT = 2
+_HALF_LIFT: Final = 2
 
 
 class Temper(NamedTuple):
@@ -26,16 +26,17 @@ class Temper(NamedTuple):
     steps. `slope` is the toll's, and `highest` the price's limit in scales.
     """
 
-    headroom: float = 0
-    pace: float = 1
+    headroom: float = 0.0
+    pace: float = 1.0
     slope: float = 2.5
-    highest: float = 30
+    highest: float = 30.0
 
 
-OPEN_LOOP = Temper()
+OPEN_LOOP: Final = Temper()
 # TCP comes in bursts that need more room, and fills a link without overloading it.
-_TCP = Temper(headroom=0.25, pace=0.15, slope=0.5, highest=5)
-_KNEE, _USE_TO_WAKE = 0.85, 0.7
+_TCP: Final = Temper(headroom=0.25, pace=0.15, slope=0.5, highest=5.0)
+_KNEE: Final = 0.85
+_USE_TO_WAKE: Final = 0.7
 
 
 def temper_for(tcp_share: float) -> Temper:
@@ -93,12 +94,12 @@ class ExitMeter:
         self.trust = span / max(PACKETS_TO_TRUST * self._packet_size * port.byte_time, span)
         pinned, self._pinned_bytes = self._pinned.bytes - self._pinned_bytes, self._pinned.bytes
         if offered:
-            self._tcp_share += self.trust * (min(pinned / offered, 1) - self._tcp_share)
+            self._tcp_share += self.trust * (min(pinned / offered, 1.0) - self._tcp_share)
         if pinned and now - self._pinned.shared_at > self._pins.pause_ms:
             # A transfer that has the link to itself takes what it finds, and crowds nobody out.
             offered = max(offered - pinned, 0)
         self.use += self.trust * ((offered + self.turned_away) * port.byte_time / span - self.use)
-        self._read_at, self._offered, self._sent, self.turned_away = now, port.offered, port.sent, 0
+        self._read_at, self._offered, self._sent, self.turned_away = now, port.offered, port.sent, 0.0
 
     def reprice(self, target: float, rate: float, scale: float) -> None:
         """A reading of few packets is noisy, so it moves the price less."""

@@ -294,12 +294,13 @@ class SplitRouter(IdleRoutes):
     def _publish(self, learner: SplitLearner, changed: list[int]) -> None:
         self.detours.clear()
         self.revision += bool(changed) or bool(learner.is_loaded.any())
-        for d in changed:
-            if split := self.splits.get(d):
-                if learner.is_loaded[d] and split.pause_ms < inf:
-                    split.reshare(learner.policy[:, d].tolist())
-                else:
-                    del self.splits[d]
+        in_use = [d for d in changed if d in self.splits]
+        rows = zip(in_use, learner.is_loaded[in_use].tolist(), learner.policy.T[in_use].tolist(), strict=True)
+        for d, is_loaded, shares in rows:
+            if is_loaded and (split := self.splits[d]).pause_ms < inf:
+                split.reshare(shares)
+            else:
+                del self.splits[d]
 
     def _advertise(self, learner: SplitLearner, step_ms: float) -> None:
         surcharges, now, count = as_sent(learner.surcharges), self.now, self.endpoint_count

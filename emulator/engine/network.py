@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Calendar, Inbox
-from emulator.engine.kernel.events import Handler
 from emulator.engine.kernel.channel import Channel
+from emulator.engine.kernel.events import Handler
 from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node

@@ -89,7 +89,16 @@ class Source:
         source, destination, size = rows[0][row], rows[1][row], self._size_at(row)
         cost, at = self._best_cost(source, destination, size), self._times[row]
         return Packet(
-            self._flow, number, source, destination, size, at, cost, self._max_hops, rows[2][row], self._weight
+            self._flow,
+            number,
+            source,
+            destination,
+            size,
+            at,
+            cost,
+            self._max_hops,
+            rows[2][row],
+            self._weight,
         )
 
     def _size_at(self, row: int) -> int:

@@ -26,7 +26,12 @@ class Advertisement:
     __slots__ = ("booted_at", "is_relay", "links", "origin", "sequence", "size")
 
     def __init__(
-        self, origin: int, booted_at: float, sequence: int, links: dict[int, tuple[int, float]], is_relay: bool
+        self,
+        origin: int,
+        booted_at: float,
+        sequence: int,
+        links: dict[int, tuple[int, float]],
+        is_relay: bool,
     ) -> None:
         self.origin, self.booted_at, self.sequence = origin, booted_at, sequence
         self.links, self.is_relay = links, is_relay

@@ -51,6 +51,10 @@ class LinkState(Router):
             0, ge=0, description="the least time between a node's own advertisements"
         )
         accept_gap_ms: float = Field(0, ge=0, description="the least time between accepted versions of one")
+        flood_burst: int = Field(100, ge=1, description="how often in a row a node floods with no pause")
+        flood_gap_ms: float = Field(
+            5, ge=0, description="the pause after that, in which advertisements gather (RFC 9681)"
+        )
         retransmit_ms: float = Field(
             200, ge=1, description="until an unacknowledged advertisement is sent again"
         )
@@ -75,7 +79,7 @@ class LinkState(Router):
         self._spf_input: list[Advertisement | None] | None = None
         self._routes: dict[int, list[Port]] = {}
         self.booted_at, self.sequence = self.now, 0
-        self.originated_at = self.spf_ran_at = -inf
+        self.originated_at = self.spf_ran_at = self.burst_refilled_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
         self.repairs = Repairs(self)
         self.pending: set[Callable[[], None]] = set()
@@ -149,7 +153,7 @@ class LinkState(Router):
         if isinstance(message, Update):
             installed = self.flooding.installed
             if self.flooding.receive(message, port, self.now):
-                self._soon(self._flush, 0)
+                self._flush_soon()
             if self.flooding.installed > installed:
                 self._spf_soon()
 
@@ -164,7 +168,7 @@ class LinkState(Router):
         self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))
         self.flooding.set_adjacent(port, self.hellos.is_adjacent(port))
         if self.hellos.is_adjacent(port):
-            self._soon(self._flush, 0)
+            self._flush_soon()
         self._originate_soon()
 
     def _originate_soon(self) -> None:
@@ -179,8 +183,10 @@ class LinkState(Router):
         own = self.flooding.database[self.node]
         if own is None or links != own.links:
             self.sequence, self.originated_at = self.sequence + 1, self.now
-            self.flooding.originate(Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay), self.now)
-            self._soon(self._flush, 0)
+            self.flooding.originate(
+                Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay), self.now
+            )
+            self._flush_soon()
             self._spf_soon()
 
     def _spf_soon(self) -> None:
@@ -191,6 +197,13 @@ class LinkState(Router):
             longer = min(self.spf_hold + settings.spf_hold_ms, settings.spf_longest_hold_ms)
             self.spf_hold = longer if wait > 0 else settings.spf_hold_ms
             self._soon(self._run_spf, max(wait, settings.spf_delay_ms))
+
+    def _flush_soon(self) -> None:
+        """A token bucket, or a large network's start would send each advertisement in its own packet."""
+        if self._flush not in self.pending:
+            now, gap = self.now, self.settings.flood_gap_ms
+            self.burst_refilled_at = max(self.burst_refilled_at, now) + gap
+            self._soon(self._flush, self.burst_refilled_at - self.settings.flood_burst * gap - now)
 
     def _flush(self) -> None:
         now = self.now

@@ -62,8 +62,9 @@ class Channel:
     # On a large network a hop waits mostly for memory, and slots keep it close together.
     __slots__ = (
         "_ahead",
-        "_control_backlog",
+        "_control_ahead",
         "_control_is_instant",
+        "_control_leaves",
         "_cost",
         "_counted",
         "_departed",
@@ -142,12 +143,14 @@ class Channel:
         # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
         self._latest_leaves = LONG_AGO
         self._ahead: deque[int] = deque()
+        # The same for messages.
+        self._control_leaves = LONG_AGO
+        self._control_ahead: deque[int] = deque()
         # The events that had already left when the link was last retimed. They keep their arrival times.
         self._departed: set[int] = set()
         self.is_traced = False
         # While packets are traced: where each one that was sent here is bound.
         self.destinations: list[int] = []
-        self._control_backlog: deque[int] = deque()
         self._far_port = far_port
         self._far_inbox = receiver.inbox
         self._receive_packet = receiver.receive_packet
@@ -232,8 +235,11 @@ class Channel:
                     item = (item[0], latency / MS, item[2])
             self._far_inbox.put(arrives, order, event.handler, item, event.port)
         self._ahead = deque([retimed(leaves) for leaves in self._ahead])
-        self._control_backlog = deque([retimed(leaves) for leaves in self._control_backlog])
-        self._latest_leaves = retimed(self._latest_leaves)
+        self._control_ahead = deque([retimed(leaves) for leaves in self._control_ahead])
+        self._latest_leaves, self._control_leaves = (
+            retimed(self._latest_leaves),
+            retimed(self._control_leaves),
+        )
         self.port.busy_until_ns = retimed(self.port.busy_until_ns)
 
     def _is_own(self, event: Event) -> bool:
@@ -351,22 +357,24 @@ class Channel:
 
     def send_message(self, message: object, size: int, now: int, order: int) -> None:
         """Control goes ahead of queued data, in order among itself, and delays the data that comes later."""
-        port, queued = self.port, self._control_backlog
+        port, queued = self.port, self._control_ahead
         self.messages += 1
         self.message_bytes += size
-        while queued and queued[0] <= now:
+        is_queued = self._control_leaves > now
+        while is_queued and queued and queued[0] <= now:
             queued.popleft()
         if not self.carries_control or self._control_is_instant:
             self._counted.unsent_bytes += size
-        if not self.carries_control or len(queued) > CONTROL_QUEUE:
+        if not self.carries_control or (is_queued and len(queued) >= CONTROL_QUEUE):
             return
         if self._control_is_instant:
             frame = (message, self.latency / MS, self._far_port.received + 1)
             self._far_inbox.put(now + 1, order, self._receive_frame, frame, self._far_port)
             return
         transmit = round(size * self.byte_time)
-        left = (queued[-1] if queued else now) + transmit
-        queued.append(left)
+        if is_queued:
+            queued.append(self._control_leaves)
+        self._control_leaves = left = (self._control_leaves if is_queued else now) + transmit
         idle_since = now - self._slack
         port.busy_until_ns = (
             port.busy_until_ns if port.busy_until_ns > idle_since else idle_since
@@ -389,12 +397,14 @@ class Channel:
         self._ahead.clear()
         self._latest_leaves = LONG_AGO
         if not self.carries_control:
-            self._control_backlog.clear()
-        self.port.busy_until_ns = self._control_backlog[-1] if self._control_backlog else now - self._slack
+            self._control_ahead.clear()
+            self._control_leaves = LONG_AGO
+        self.port.busy_until_ns = self._control_leaves if self._control_leaves > now else now - self._slack
 
     def skip(self, length: int) -> None:
         self._ahead = deque([leaves + length for leaves in self._ahead])
-        self._control_backlog = deque([leaves + length for leaves in self._control_backlog])
+        self._control_ahead = deque([leaves + length for leaves in self._control_ahead])
         self._latest_leaves += length
+        self._control_leaves += length
         self.port.busy_until_ns += length
         self.port.heard_at_ns += length

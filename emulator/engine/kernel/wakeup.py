@@ -1,8 +1,8 @@
 """Lets a task sleep on one object again and again, and be resumed without a turn of the event loop.
 
 The usual way needs a new future and a turn of the loop for each waking, which cost more than the hop that
-the task wakes for. So the task always sleeps on one future that never finishes, and `wake` calls what the task
-left with it. That relies on how CPython's Task treats a future, which is not a documented interface:
+the task wakes for. So the task always sleeps on one future that never finishes, and `wake` calls the callback
+that it left there. That relies on how CPython's Task treats a future, which is not a documented interface:
 
 - It accepts a future whose `_asyncio_future_blocking` is true, and adds a callback that resumes the task.
 - That callback is the same each time, and takes any finished future.

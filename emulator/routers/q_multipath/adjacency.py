@@ -1,9 +1,9 @@
 """What two neighbours find out about the link between them by exchanging hellos."""
 
 from array import array
-from collections import deque
+from collections.abc import Callable
 from math import inf
-from typing import Final
+from typing import Any, Final
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.interface import DRAINED_MS
@@ -11,6 +11,8 @@ from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, slowdown
 from emulator.routers.port import Port
 
 HELLO_BYTES: Final = 32
+ESTIMATE_BYTES: Final = 7
+_NO_ESTIMATES: Final[list[Any]] = []
 LOSS_WINDOW_MS: Final = 1_500.0
 # Counted as delivered in every window, so that one hello lost on an idle link does not read as heavy loss.
 LOSS_PRIOR_FRAMES: Final = 10
@@ -44,6 +46,16 @@ class Hello:
         self.missed, self.is_down, self.latency, self.loss = missed, is_down, latency, loss
 
 
+class _Count:
+    """A port's counters when a message arrived, and the next such reading."""
+
+    __slots__ = ("at", "expected", "later", "received")
+
+    def __init__(self, at: float, expected: int, received: int) -> None:
+        self.at, self.expected, self.received = at, expected, received
+        self.later: _Count | None = None
+
+
 class Adjacency:
     """Liveness as in BFD, measured latency and loss, and numbering that reveals a lost message."""
 
@@ -66,7 +78,9 @@ class Adjacency:
         self._is_down = self._is_down_at_neighbour = False
         self._detection = DetectionTimer(now + port.latency, float(self._slowdown))
         self._flight_time = port.latency
-        self._counters: deque[tuple[float, int, int]] = deque()
+        self._oldest_count: _Count | None = None
+        self._newest_count: _Count | None = None
+        self._inbound_loss = 0.0
 
     @property
     def usable(self) -> bool:
@@ -93,7 +107,6 @@ class Adjacency:
         everything, self.owes_full_update, self.owes_reply = self.owes_full_update, False, False
         if everything:
             self._last_full_update = self._last_sent
-        loss = self._inbound_loss()
         return Hello(
             self._booted_at,
             self._last_sent,
@@ -102,7 +115,7 @@ class Adjacency:
             self._missed,
             self._is_down,
             self._flight_time,
-            loss,
+            self._inbound_loss,
         )
 
     def is_reboot(self, hello: Hello) -> bool:
@@ -114,7 +127,7 @@ class Adjacency:
         if hello.booted_at != self._neighbour_booted_at:
             if self.is_reboot(hello):
                 self.owes_full_update = self.owes_reply = True
-                self._counters.clear()
+                self._forget_counts()
             self._neighbour_booted_at, self._last_received, self._missed = hello.booted_at, 0, 0
         if hello.number <= self._last_received:
             return False
@@ -134,17 +147,13 @@ class Adjacency:
         self._is_down, self._is_down_at_neighbour = False, hello.is_down
         self._detection.heard_at = now
         self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, float(hello.slowdown)
-
-        counters = self._counters
-        counters.append((now, port.expected, port.received))
-        while counters[0][0] < now - LOSS_WINDOW_MS * hello.slowdown:
-            counters.popleft()
+        self._count_loss(now, LOSS_WINDOW_MS * hello.slowdown)
         return True
 
     def start_over(self) -> None:
         """Forget the link's past, and ask the neighbour to say everything again."""
         self._missed = self._last_received
-        self._counters.clear()
+        self._forget_counts()
         self.owes_reply = True
 
     def is_silent(self, now: float, longer_than: float, grace: float = 0.0) -> bool:
@@ -156,26 +165,32 @@ class Adjacency:
         if not self.is_silent(now, dead_after, grace) or not self._is_quiet():
             return False
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
-        if self._inbound_loss() and not self.is_silent(now, 2 * dead_after, 2 * grace):
+        if self._inbound_loss and not self.is_silent(now, 2 * dead_after, 2 * grace):
             return False
         self._is_down = True
         self.start_over()
         return True
 
     def is_overdue(self, now: float, after: float, grace: float) -> bool:
-        return self.is_silent(now, after, grace) and self._is_quiet() and not self._inbound_loss()
+        return self.is_silent(now, after, grace) and self._is_quiet() and not self._inbound_loss
 
     def _is_quiet(self) -> bool:
         return self.port.quiet > self._hello_interval * self._detection.slowdown
 
-    def _inbound_loss(self) -> float:
-        if not self._counters:
-            return 0.0
-        _, expected_then, received_then = self._counters[0]
-        _, expected_now, received_now = self._counters[-1]
-        expected = expected_now - expected_then
-        lost = expected - (received_now - received_then)
-        return lost / (max(expected, lost) + LOSS_PRIOR_FRAMES) if lost > 0 else 0.0
+    def _count_loss(self, now: float, window: float) -> None:
+        newest = _Count(now, self.port.expected, self.port.received)
+        if self._newest_count is not None:
+            self._newest_count.later = newest
+        oldest = self._oldest_count or newest
+        while oldest.at < now - window and oldest.later is not None:
+            oldest = oldest.later
+        self._oldest_count, self._newest_count = oldest, newest
+        expected = newest.expected - oldest.expected
+        lost = expected - (newest.received - oldest.received)
+        self._inbound_loss = lost / (max(expected, lost) + LOSS_PRIOR_FRAMES) if lost > 0 else 0.0
+
+    def _forget_counts(self) -> None:
+        self._oldest_count, self._newest_count, self._inbound_loss = None, None, 0.0
 
 
 class Neighbour(Adjacency):
@@ -194,3 +209,40 @@ class Neighbour(Adjacency):
         return (
             self.latency + self.transmit_time + loss_penalty * self.loss + DRAINED_MS * self.port.is_drained
         )
+
+
+def note_due_hellos(neighbours: dict[Port, Neighbour], now: float, silence: float) -> bool:
+    """Returns whether any of them has been silent for that long."""
+    is_any_silent = False
+    for y in neighbours.values():
+        if y.port.up or y.port.up_inbound:
+            y.owes_reply = y.owes_reply or y.is_hello_due(now)
+            is_any_silent = is_any_silent or y.is_silent(now, silence)
+    return is_any_silent
+
+
+def tell_all(
+    neighbours: dict[Port, Neighbour],
+    news: list[Any],
+    everything: Callable[[], list[Any]],
+    is_urgent: bool,
+    now: float,
+    send: Callable[[Port, object, int], None],
+) -> float:
+    """Send the estimates, and any reply owed. Returns how long the slowest link takes over it."""
+    longest = 0.0
+    for y in neighbours.values():
+        port = y.port
+        estimates = (everything() if y.owes_full_update else news) if port.is_entry else _NO_ESTIMATES
+        if (estimates or y.owes_reply) and (port.up or port.up_inbound):
+            size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
+            send(port, (y.next_hello(now), estimates, is_urgent), size)
+            longest = max(longest, size * port.byte_time)
+    return longest
+
+
+def slowest_byte_time(ports: list[Port]) -> float:
+    slowest = 0.0
+    for port in ports:
+        slowest = max(slowest, port.byte_time)
+    return slowest

@@ -18,11 +18,18 @@ from typing import Any
 
 from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.port import Port
-from emulator.routers.q_multipath.adjacency import HELLO_BYTES, Hello, Neighbour
+from emulator.routers.q_multipath.adjacency import (
+    ESTIMATE_BYTES,
+    HELLO_BYTES,
+    Hello,
+    Neighbour,
+    note_due_hellos,
+    slowest_byte_time,
+    tell_all,
+)
 from emulator.routers.q_multipath.loop_avoidance import doubt_ms
 from emulator.routers.q_multipath.settings import SplitSettings
 
-ESTIMATE_BYTES = 7
 URGENT_GAP_MS = 1.0
 SHORTEST_LOOP_HOPS = 3
 LEAST_HELLOS_TO_GIVE_UP = 1.5
@@ -45,6 +52,9 @@ class Advertised:
 
     def __getitem__(self, d: int) -> Estimate:
         return d, self.value[d], self._hops[d], self._next_node[d]
+
+    def everything(self) -> list[Estimate]:
+        return [self[d] for d, value in enumerate(self.value) if value < inf]
 
     def update(self, estimates: list[Estimate]) -> None:
         for d, value, hops, next_node in estimates:
@@ -296,13 +306,9 @@ class IdleRoutes(Router):
     # Echoes
 
     def _hello_timer(self) -> None:
-        now, silence_to_check = self.now, self._silence_to_check()
-        for y in self.neighbours.values():
-            if not (y.port.up or y.port.up_inbound):
-                continue
-            y.owes_reply |= y.is_hello_due(now)
-            if y.is_silent(now, silence_to_check):
-                self._batch_soon()
+        now = self.now
+        if note_due_hellos(self.neighbours, now, self._silence_to_check()):
+            self._batch_soon()
         echo_time = self._whole_echo_time()
         if echo_time < self.last_echo_time:
             # A slow link has sped up, so the pauses that were worked out for it are over.
@@ -365,28 +371,16 @@ class IdleRoutes(Router):
         self.next_echo_at = self.now + max(self._echo(news, urgent=True), URGENT_GAP_MS)
 
     def _echo(self, destinations: set[int], urgent: bool) -> float:
-        """Send these estimates, and any reply owed. Returns how long the slowest link takes over it."""
+        """Returns how long the slowest link takes over those of these estimates that are news."""
         news = [
             estimate for d in sorted(destinations) if (estimate := self._estimate(d)) != self.advertised[d]
         ]
         self.advertised.update(news)
-        longest, now = 0.0, self.now
-        for port, y in self.neighbours.items():
-            estimates = news if port.is_entry else []
-            if y.owes_full_update and port.is_entry:
-                estimates = [
-                    self.advertised[d] for d, value in enumerate(self.advertised.value) if value < inf
-                ]
-            if (estimates or y.owes_reply) and (port.up or port.up_inbound):
-                size = HELLO_BYTES + ESTIMATE_BYTES * len(estimates)
-                self.send(port, (y.next_hello(now), estimates, urgent), size)
-                longest = max(longest, size * port.byte_time)
-        return longest
+        return tell_all(self.neighbours, news, self.advertised.everything, urgent, self.now, self.send)
 
     def _estimate(self, d: int) -> Estimate:
         best = self.best[d]
         return d, self.value[d], self.hops[d], best.port.neighbour if best else -1
 
     def _whole_echo_time(self) -> float:
-        slowest = max([port.byte_time for port in self.ports], default=0.0)
-        return (HELLO_BYTES + ESTIMATE_BYTES * self.endpoint_count) * slowest
+        return (HELLO_BYTES + ESTIMATE_BYTES * self.endpoint_count) * slowest_byte_time(self.ports)

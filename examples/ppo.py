@@ -26,7 +26,6 @@ def make_env():
         learner=False,
         padded=True,
         actions="logits",
-        rewards="own",
     )
 
 

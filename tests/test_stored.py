@@ -10,8 +10,13 @@ import emulator
 from emulator.record.folder import read_record
 from emulator.scenario.loader import load
 
-FORMATS = sorted((Path(__file__).parent / "stored").glob("format-*"))
-pytestmark = pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+STORED = Path(__file__).parent / "stored"
+LATER = STORED / "with-tcp-orbits-and-models"
+
+
+@pytest.fixture(params=sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
 
 
 @pytest.mark.parametrize("name", ["scenario.yaml", "run"])
@@ -44,3 +49,33 @@ def test_a_model_gives_its_paths_and_trains_on(stored, qroute):
     assert (found["path"], found["cost"]) == (["SE", "DK", "007"], pytest.approx(3 + 0.4 + 0.5 + 0.8))
     resumed = qroute("train", stored / "scenario.yaml", "--resume", stored / "model.npz", "--out", "m.npz")
     assert resumed.exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["scenario.yaml", "run"])
+def test_a_scenario_with_tcp_sampling_and_maintenance_means_what_it_did(name):
+    summary = emulator.run(LATER / name)
+    assert (summary["sampling"], summary["links"], summary["tcp"]["completed"]) == (4, 5, 1)
+    assert summary["flows"][0]["sent"] == pytest.approx(500, abs=4)
+    assert summary["flows"][0]["route"] == ["A", "D", "C"]
+
+
+@pytest.mark.parametrize("name", ["constellation.yaml", "constellation-run"])
+def test_a_constellation_is_where_it_was(name):
+    then = read_record(LATER / "constellation-run").summary
+    assert emulator.run(LATER / name)["delay_ms"] == pytest.approx(then["delay_ms"], rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "rows"), [("run", "transfers", 1), ("constellation-run", "positions", 98)]
+)
+def test_the_later_tables_of_a_run_folder_open(qroute, name, table, rows):
+    assert len(emulator.open_results(LATER / name)[table]) >= rows
+    assert qroute("report", LATER / name, "--out", "report.html").exit_code == 0
+
+
+def test_routers_models_run_frozen_and_train_on(qroute):
+    links = [{"from": a, "to": b, "latency": 5, "bandwidth": "2M"} for a, b in ("AB", "AC", "CB")]
+    loaded = {"topology": {"links": links}, "traffic": [{"from": "A", "to": "B", "rate": 350}], "duration": 4}
+    assert emulator.run(loaded, router="deep-q", tables=LATER / "deep-q.npz", frozen=True)["loss"] < 0.02
+    resumed = emulator.train("ring:nodes=3", episodes=1, resume=LATER / "q-routing.npz", out="m.npz")
+    assert [point["episode"] for point in resumed] == [1, 2, 3]

@@ -44,3 +44,12 @@ def likeness(name: str) -> str:
 def natural_order(name: str) -> str:
     """A key that sorts 2 before 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def check_spelling(name: str, spellings: dict[str, str]) -> None:
+    earlier = spellings.setdefault(likeness(name), name)
+    if earlier != name:
+        raise InputError(
+            f"{quoted(name)} and {quoted(earlier)} differ only in letter case or the like; "
+            "spell them alike if they are one node, or rename one"
+        )

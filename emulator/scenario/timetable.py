@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from emulator.errors import InputError
+from emulator.errors import InputError, located
 from emulator.formats.history.contacts import Move
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.draft import LEAST_LATENCY, Draft, DraftLink
+from emulator.network.names import check_spelling, likeness
 from emulator.network.timetable import Timetable
 from emulator.network.topology import Topology
 
@@ -19,11 +20,15 @@ from emulator.network.topology import Topology
 def add_moving_links(draft: Draft, moves: list[Move]) -> None:
     """Those that the network does not have yet. A node may be named in any letter case."""
     spellings = {name.casefold(): name for name in draft.nodes}
+    likenesses = {likeness(name): name for name in draft.nodes}
     linked = {frozenset((link.source, link.target)) for link in draft.links}
     for at, move in enumerate(moves):
         here, there = (
             name if name in draft.nodes else spellings.setdefault(name.casefold(), name) for name in move[1:3]
         )
+        with located(move.where):
+            for name in (name for name in (here, there) if name not in draft.nodes):
+                check_spelling(name, likenesses)
         moves[at] = move._replace(source=here, target=there)
         if (pair := frozenset((here, there))) not in linked:
             linked.add(pair)

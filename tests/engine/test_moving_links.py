@@ -78,6 +78,11 @@ def test_a_table_that_contradicts_itself_is_refused():
         load(moving("time,from,to,latency\n1,A,B,5\n1,B,A,6\n"))
 
 
+def test_a_slip_in_a_name_makes_no_new_node():
+    with pytest.raises(emulator.InputError, match=r":3: 'Base.' and 'Base' differ only"):
+        load(moving("time,from,to,latency\n1,Base,B,5\n2,Base.,B,6\n"))
+
+
 def with_host(**settings):
     given = scenario("A H 1, H B 1, A C 10, C B 10", defaults={"bandwidth": "10M"}, **settings)
     given["topology"] |= {"nodes": [{"name": "H", "relays": False}], "endpoints": ["B", "H", "A"]}

@@ -177,3 +177,9 @@ def test_a_link_that_carries_nothing_sampled_queues_packet_by_packet():
 def test_a_link_that_has_carried_only_control_can_be_recorded(tmp_path):
     given = at_speed("A B 1, B C 1", "10G", flow("8Gbps"), cold_start=True, duration=0.01)
     assert emulator.run(given, out=tmp_path / "run")["control"]["messages"] > 0
+
+
+def test_a_small_first_packet_does_not_shrink_a_sampled_links_buffer():
+    transfer = {"from": "B", "to": "A", "tcp": "reno", "bytes": "50kB"}
+    given = at_speed("A B 5", "10M", flow("1Mbps"), transfer, sampling=4, duration=0.5)
+    assert emulator.run(given)["tcp"]["retransmitted"] == 0

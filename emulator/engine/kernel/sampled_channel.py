@@ -132,7 +132,8 @@ class SampledChannel(Channel):
     def _look_at_load(self, now: int) -> None:
         is_first, self._until_look = self._looked_at == LONG_AGO, _NOTES_A_LOOK
         span, self._looked_at = self._measured_for + (now - self._looked_at), now
-        self._mean_size = round(sum(self._bytes_by_input.values()) / self._noted_packets)
+        if not is_first:
+            self._mean_size = round(sum(self._bytes_by_input.values()) / self._noted_packets)
         self._noted_packets *= _MEMORY
         self._expect_object(self._size, self._weight)
         if is_first or not span or not self.byte_time:

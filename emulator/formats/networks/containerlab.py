@@ -9,7 +9,8 @@ from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.yaml_reader import read_yaml
 
-LAB = re.compile(r"^\s*(- )?(endpoints|image):", re.M)
+# A scenario's topology has `endpoints` too, but not as an item of a list.
+LAB = re.compile(r"^\s*(- endpoints|(- )?(type|interface|image)):", re.M)
 BETWEEN_INTERFACES = " - "
 _OUTSIDE = ("host", "mgmt-net", "macvlan")
 

@@ -12,7 +12,7 @@ from emulator.formats.networks.link_attributes import Edge, link_columns
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
-from emulator.network.names import clean_name, likeness
+from emulator.network.names import check_spelling, clean_name, likeness
 
 _ADVICE = "the header should be like source,target,latency"
 # Columns that say which rows are one-way, as Gephi's `Type` does. Each has the words for that, and for not.
@@ -85,7 +85,7 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
             graph.add_edge(edge._replace(source=source, target=target))
             for name in (source, target):
                 if name not in graph.nodes:
-                    _check_spelling(name, spellings)
+                    check_spelling(name, spellings)
                     graph.add_node(name, edge.where)
     if listed and len(graph.nodes) > listed:
         missing = list(graph.nodes)[listed:]
@@ -120,12 +120,3 @@ def _lists_circuits(edges: list[Edge]) -> bool:
     """As opposed to the arcs of a directed graph, which have no more than a cost."""
     headings = list(dict.fromkeys(heading for edge in edges for heading in edge.attributes))
     return bool(link_columns(headings).keys() & {"bandwidth", "metric", "source interface", "id"})
-
-
-def _check_spelling(name: str, spellings: dict[str, str]) -> None:
-    earlier = spellings.setdefault(likeness(name), name)
-    if earlier != name:
-        raise InputError(
-            f"{quoted(name)} and {quoted(earlier)} differ only in letter case or the like; "
-            "spell them alike if they are one node, or rename one"
-        )

@@ -8,7 +8,7 @@ demo: .venv/has-qroute
 	$(BIN)/qroute compare busy-cut --routers q-multipath,tuned-link-state --out build/demo
 
 test: .venv/has-pyntm
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not real_time'
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not real_time'
 	$(BIN)/pytest -q -m real_time
 
 wheel-test: .venv/has-qroute

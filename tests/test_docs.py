@@ -37,7 +37,7 @@ def commands(program):
 def test_no_command_in_the_docs_is_left_out():
     programs = {line.split()[0] for block in blocks("sh") for line in block.splitlines()}
     assert programs == {"qroute", "make", "pip", "python"}
-    # `make bench` is its two tools, which run below. `make wheel-test` installs with pip.
+    # `make bench` is tools that run below. `make wheel-test` installs with pip.
     assert commands("make") == [["demo"], ["test"], ["bench"]]
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     for verb, wanted in commands("pip"):

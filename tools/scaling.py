@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -31,25 +30,20 @@ class Cost(NamedTuple):
         return json.loads(self.output)
 
 
-def cost(*arguments: object, cpu_limit: int | None = None) -> Cost:
-    def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_CPU, (cpu_limit, cpu_limit))
-
+def cost(*arguments: object) -> Cost:
     started = time.monotonic()
     command = [QROUTE, *map(str, arguments)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, preexec_fn=cpu_limit and limit
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status and not cpu_limit:
+    if status:
         sys.exit(f"qroute {arguments} failed")
     return Cost(output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def run(network: str, rate: float, seconds: float, *options: object, cpu_limit: int | None = None) -> Cost:
+def run(network: str, rate: float, seconds: float, *options: object) -> Cost:
     settings = ["--set", f"traffic.0.rate={rate}", "--set", f"duration={seconds}", "--set", "cold_start=true"]
-    return cost("run", network, *settings, *options, "--json", cpu_limit=cpu_limit)
+    return cost("run", network, *settings, *options, "--json")
 
 
 def row(what: str, result: str) -> None:
@@ -77,9 +71,12 @@ def large(nodes: int, seconds: float) -> None:
     what = f"{nodes:,} nodes of out-degree 4, 10,000 packets/s for {seconds:g} s"
     optimal = ours.summary["routes_optimal"]
     row(what, f"{optimal:.2%} of routes optimal; {ours.cpu_s:.0f} s of CPU; {ours.mebibytes:,.0f} MiB")
-    theirs = run(network, 10_000, seconds, "--router", "link-state", cpu_limit=2 * round(ours.cpu_s + 1))
-    ending = "" if theirs.output else "stopped unfinished after "
-    row("The same with `link-state`", f"{ending}{theirs.cpu_s:.0f} s of CPU; {theirs.mebibytes:,.0f} MiB")
+    theirs = run(network, 10_000, seconds, "--router", "link-state")
+    optimal = theirs.summary["routes_optimal"]
+    row(
+        "The same with `link-state`",
+        f"{optimal:.2%}; {theirs.cpu_s:.0f} s of CPU; {theirs.mebibytes:,.0f} MiB",
+    )
 
 
 def tenfold(rate: float, seconds: float, rounds: int) -> None:

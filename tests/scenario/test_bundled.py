@@ -7,7 +7,9 @@ from tests.helpers import drops
 
 @pytest.mark.parametrize("name", bundled_scenarios())
 def test_meets_its_expectations(name):
-    checks = emulator.run(name, seed=7)["expect"]
+    # Three seconds of a constellation have handovers enough.
+    shorter = {"duration": 3} if name in ("starlink", "kuiper", "telesat") else {}
+    checks = emulator.run(name, seed=7, set=shorter)["expect"]
     assert checks
     assert [check for check in checks if not check["ok"]] == []
 

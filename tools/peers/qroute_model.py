@@ -8,23 +8,32 @@ import sys
 import time
 
 from emulator.api import on_new_loop
-from emulator.engine.clocks import VirtualClock
 from emulator.engine.emulation import Emulation
+from emulator.engine.seams import Observer
+from emulator.network.units import NEVER
 from emulator.scenario.loader import load
 
 
-class Stopwatch(VirtualClock):
+class Stopwatch(Observer):
+    """Reads the CPU time and the hops at the end of the warm-up, and at the end of the traffic."""
+
     def __init__(self, emulation: Emulation) -> None:
         self.emulation = emulation
-        self.started = time.process_time(), 0
+        self.readings = {}
 
-    def hops(self) -> int:
-        return sum(channel.port.sent for channel in self.emulation.network.channel_list)
+    def next_pause(self) -> int:
+        return NEVER
 
-    async def allow(self, now: int) -> int:
-        if 0 < now == self.emulation.plan.scenario.warmup:
-            self.started = time.process_time(), self.hops()
-        return await super().allow(now)
+    def on_offered(self, packets) -> None:
+        pass
+
+    def on_pause(self, ended, changed) -> None:
+        network, scenario = self.emulation.network, self.emulation.plan.scenario
+        if network.now in (scenario.warmup, scenario.duration):
+            # Hops that are complete, as the peers count them.
+            hops = sum(channel.port.sent for channel in network.channel_list)
+            hops -= sum(packet.sent_at < network.now for packet in network.packets())
+            self.readings[network.now] = time.process_time(), hops
 
 
 async def main(edges: str, rate: str, seconds: str, router: str, settle: str) -> None:
@@ -37,9 +46,9 @@ async def main(edges: str, rate: str, seconds: str, router: str, settle: str) ->
         "duration": float(settle) + float(seconds),
     }
     emulation = Emulation(load(scenario, router))
-    await emulation.run(watch := Stopwatch(emulation))
-    cpu_then, hops_then = watch.started
-    print(json.dumps({"hops": watch.hops() - hops_then, "cpu_s": time.process_time() - cpu_then}))
+    await emulation.run(None, watch := Stopwatch(emulation))
+    (cpu_then, hops_then), (cpu, hops) = watch.readings.values()
+    print(json.dumps({"hops": hops - hops_then, "cpu_s": cpu - cpu_then}))
 
 
 on_new_loop(lambda: main(*sys.argv[1:]))

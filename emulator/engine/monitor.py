@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from emulator.network.packet import DELIVERED, FATES, Packet
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
-_BATCH = 4_096
-_ROW = Struct("15q")
+# The task reads a batch while its packets are still in the processor's cache, and adds up several at once.
+_BATCH: Final = 128
+_ROWS_AT_ONCE: Final = 4_096
+_ROW: Final = Struct("15q")
 PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -68,6 +70,7 @@ class Monitor:
         self._judged = 0
         self._begun = self._ended = 0
         self._batch: list[PacketRecord] = []
+        self._rows = bytearray()
         self._inbox: asyncio.Queue[list[PacketRecord]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
 
@@ -106,10 +109,12 @@ class Monitor:
 
     def catch_up(self) -> Awaitable[None]:
         self._post()
+        # An empty batch has the task add up all that it has read.
+        self._post()
         return self._inbox.join()
 
     def run(self) -> Coroutine[None, None, None]:
-        return consume(self._inbox, self._tally)
+        return consume(self._inbox, self._read)
 
     def _post(self) -> None:
         self._inbox.put_nowait(self._batch)
@@ -121,21 +126,26 @@ class Monitor:
 
     def repeat(self, records: list[PacketRecord], times: int) -> None:
         """Count these again, for time that is skipped. They were played once, so the digests stay."""
-        columns = _columns(records)
+        columns = _columns(_rows(records))
         self._count(columns._replace(weight=columns.weight * times))
 
-    def _tally(self, records: list[PacketRecord]) -> None:
-        c = _columns(records)
-        offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
-        # What a transport sends depends on the routing, so its transfers count in place of its packets.
-        self.offered_digest.add(*(column[c.is_open_loop > 0] for column in offered))
-        self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
-        self._count(c)
+    def _read(self, records: list[PacketRecord]) -> None:
         for record in records:
             packet = record.packet
             is_counted = record.fate == DELIVERED and packet.sent_at >= self._warmup
             if is_counted and self.reordering.was_overtaken(packet):
                 self.reordered += packet.weight
+        self._rows.extend(_rows(records))
+        if len(self._rows) >= (_ROWS_AT_ONCE * _ROW.size if records else 1):
+            self._tally(_columns(self._rows))
+            self._rows.clear()
+
+    def _tally(self, c: "_Columns") -> None:
+        offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
+        # What a transport sends depends on the routing, so its transfers count in place of its packets.
+        self.offered_digest.add(*(column[c.is_open_loop > 0] for column in offered))
+        self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
+        self._count(c)
 
     def _count(self, c: "_Columns") -> None:
         weight = c.weight
@@ -186,7 +196,7 @@ class _Columns(NamedTuple):
     is_open_loop: Any
 
 
-def _columns(records: list[PacketRecord]) -> _Columns:
+def _rows(records: list[PacketRecord]) -> bytes:
     pack = _ROW.pack
     rows = [
         pack(
@@ -208,7 +218,11 @@ def _columns(records: list[PacketRecord]) -> _Columns:
         )
         for record in records
     ]
-    return _Columns(*np.frombuffer(b"".join(rows), np.int64).reshape(-1, _ROW.size // 8).T.copy())
+    return b"".join(rows)
+
+
+def _columns(rows: bytes | bytearray) -> _Columns:
+    return _Columns(*np.frombuffer(rows, np.int64).reshape(-1, _ROW.size // 8).T.copy())
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import deque
 from random import Random
-from typing import Protocol
+from typing import Final, Protocol
 
 from emulator.engine.kernel.calendar import Inbox
 from emulator.engine.kernel.events import Event
@@ -16,7 +16,8 @@ from emulator.routers.port import Port
 from emulator.scenario.fault_state import DRAINED_METRIC, NOBODY
 from emulator.scenario.schema import Scenario
 
-CONTROL_QUEUE = 1_000
+CONTROL_QUEUE: Final = 1_000
+_LEAST_TO_TRIM: Final = 16
 # However deep its buffer, a link is congested when half this many packets wait.
 _DEEP_QUEUE = 100
 
@@ -73,6 +74,7 @@ class Channel:
         "_drifts_since",
         "_far_inbox",
         "_far_port",
+        "_gone",
         "_latest_arrives",
         "_latest_leaves",
         "_longest_wait",
@@ -140,9 +142,11 @@ class Channel:
         self.least_latency, self._latest_arrives = way.latency, LONG_AGO
         self.down_reason = LINK_DOWN
         self.blame_for_down = self.blame_for_loss = NOBODY
-        # When the latest packet will have left, and those ahead of it. An idle link never touches the deque.
+        # When the latest packet will have left, and those ahead of it. An idle link never touches the list.
         self._latest_leaves = LONG_AGO
-        self._ahead: deque[int] = deque()
+        self._ahead: list[int] = []
+        # How many of those have left. Compiled code reads a list much faster than a deque.
+        self._gone = 0
         # The same for messages.
         self._control_leaves = LONG_AGO
         self._control_ahead: deque[int] = deque()
@@ -234,7 +238,7 @@ class Channel:
                 else:
                     item = (item[0], latency / MS, item[2])
             self._far_inbox.put(arrives, order, event.handler, item, event.port)
-        self._ahead = deque([retimed(leaves) for leaves in self._ahead])
+        self._ahead = [retimed(leaves) for leaves in self._ahead]
         self._control_ahead = deque([retimed(leaves) for leaves in self._control_ahead])
         self._latest_leaves, self._control_leaves = (
             retimed(self._latest_leaves),
@@ -346,11 +350,15 @@ class Channel:
         return self._ahead[-int(half)] if half >= 1 else self._latest_leaves
 
     def _join_queue(self, now: int) -> bool:
-        ahead = self._ahead
-        while ahead and ahead[0] <= now:
-            ahead.popleft()
+        ahead, gone = self._ahead, self._gone
+        while gone < len(ahead) and ahead[gone] <= now:
+            gone += 1
+        if gone >= _LEAST_TO_TRIM and 2 * gone > len(ahead):
+            self._ahead, gone = ahead[gone:], 0
+            ahead = self._ahead
+        self._gone = gone
         if self._latest_leaves > now:
-            if len(ahead) >= self._most_packets:
+            if len(ahead) - gone >= self._most_packets:
                 return False
             ahead.append(self._latest_leaves)
         return True
@@ -394,7 +402,7 @@ class Channel:
         for event in self._far_inbox.withdraw(self.source, is_lost):
             if isinstance(event.item, Packet):
                 self._monitor.drop(event.item, self.down_reason, now, ~self.index, self.blame_for_down)
-        self._ahead.clear()
+        self._ahead, self._gone = [], 0
         self._latest_leaves = LONG_AGO
         if not self.carries_control:
             self._control_ahead.clear()
@@ -402,7 +410,7 @@ class Channel:
         self.port.busy_until_ns = self._control_leaves if self._control_leaves > now else now - self._slack
 
     def skip(self, length: int) -> None:
-        self._ahead = deque([leaves + length for leaves in self._ahead])
+        self._ahead = [leaves + length for leaves in self._ahead]
         self._control_ahead = deque([leaves + length for leaves in self._control_ahead])
         self._latest_leaves += length
         self._control_leaves += length

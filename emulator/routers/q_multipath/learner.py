@@ -14,7 +14,7 @@ from emulator.routers.port import Port
 from emulator.routers.q_multipath.advertising import LoadAdvert
 from emulator.routers.q_multipath.idle_routes import IdleRoutes
 from emulator.routers.q_multipath.loop_avoidance import Reliance, is_poisoned, may_gain, reliance
-from emulator.routers.q_multipath.policy import FAR, Floats, even_among_best, improved, value_of
+from emulator.routers.q_multipath.policy import FAR, even_among_best, improved, value_of
 
 # A surcharge below this share of the idle value is rounding, or not worth a message.
 _LEAST_SURCHARGE = 1e-3
@@ -31,6 +31,9 @@ class SplitLearner:
         self._routes = routes
         self.exits = list(routes.exits)
         self.rows = {port: row for row, port in enumerate(self.exits)}
+        self._rows_to: dict[int, list[int]] = {}
+        for port, row in self.rows.items():
+            self._rows_to.setdefault(port.neighbour, []).append(row)
         shape = len(self.exits), routes.endpoint_count
         self._surcharges_heard, self._reliance_heard = np.zeros(shape), np.zeros(shape, np.int8)
         self._forget_at = [inf] * len(self.exits)
@@ -85,10 +88,13 @@ class SplitLearner:
         self.surcharges *= self._steps_to_cool > _STEPS_TO_COOL - _STEPS_TO_FALL_SILENT
         return np.flatnonzero((self.policy != before).any(axis=0) | (was_loaded != self.is_loaded))
 
-    def reliance_on(self, neighbour: int) -> Reliance:
-        rows = [row for row, port in enumerate(self.exits) if port.neighbour == neighbour]
-        shares: Floats = self.policy[rows[0]] if len(rows) == 1 else self.policy[rows].sum(axis=0)
-        return reliance(shares)
+    def reliances(self) -> dict[int, Reliance]:
+        """On each neighbour that an exit leads to."""
+        by_exit = reliance(self.policy)
+        return {
+            neighbour: by_exit[rows[0]] if len(rows) == 1 else reliance(self.policy[rows].sum(axis=0))
+            for neighbour, rows in self._rows_to.items()
+        }
 
     def _forget(self, row: int) -> None:
         """A neighbour that says nothing follows its idle routes."""

@@ -304,6 +304,7 @@ class SplitRouter(IdleRoutes):
 
     def _advertise(self, learner: SplitLearner, step_ms: float) -> None:
         surcharges, now, count = as_sent(learner.surcharges), self.now, self.endpoint_count
+        reliances, size, unused = learner.reliances(), advert_bytes(count), np.zeros(count, np.int8)
         for port in self.ports:
             interval = advert_interval(port, count, step_ms, self.settings.control_share)
             if (
@@ -313,9 +314,9 @@ class SplitRouter(IdleRoutes):
             ):
                 self.advertised_at[port] = now
                 advert = LoadAdvert(
-                    surcharges, learner.reliance_on(port.neighbour), validity(interval + step_ms)
+                    surcharges, reliances.get(port.neighbour, unused), validity(interval + step_ms)
                 )
-                self.send(port, advert, advert_bytes(count))
+                self.send(port, advert, size)
 
     def _step_ms(self) -> float:
         return max(self.settings.batch_ms, _PACKETS_A_STEP * self._packet_time())

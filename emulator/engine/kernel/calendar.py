@@ -14,7 +14,7 @@ from contextvars import copy_context
 from heapq import heappop, heappush
 from typing import Any, Final
 
-from emulator.engine.kernel.events import Event, Handler, drop_first, push
+from emulator.engine.kernel.events import Handler, Pending, drop_first, push
 from emulator.engine.kernel.wakeup import Wakeup
 from emulator.network.units import NEVER
 
@@ -50,14 +50,14 @@ class Inbox(Wakeup):
         self.index = index
         self._index_bits = index_bits
         self._agenda = agenda
-        self._events: list[Event] = []
+        self._events: list[Pending] = []
         self._due = _AWAKE
         self._lookahead = NEVER
         # When the task wakes, the events before this are safe to handle.
         self._horizon = 0
 
     def put(self, time: int, order: int, handler: Handler, item: Any, port: Any) -> None:
-        event = Event(time, order, handler, item, port)
+        event = Pending(time, order, handler, item, port)
         push(self._events, event)
         if time < self._due:
             self._book(event)
@@ -79,7 +79,7 @@ class Inbox(Wakeup):
         else:
             self._due = NEVER
 
-    def _book(self, event: Event) -> None:
+    def _book(self, event: Pending) -> None:
         self._due = event.time
         if not event.is_booked:
             event.is_booked = True
@@ -88,10 +88,10 @@ class Inbox(Wakeup):
     def items(self) -> list[object]:
         return [event.item for event in self._events]
 
-    def withdraw(self, origin: int, is_unwanted: Callable[[Event], bool] = bool) -> list[Event]:
+    def withdraw(self, origin: int, is_unwanted: Callable[[Pending], bool] = bool) -> list[Pending]:
         """Takes out the events that one origin has put here, or some of them. Only while the task sleeps."""
-        kept: list[Event] = []
-        withdrawn: list[Event] = []
+        kept: list[Pending] = []
+        withdrawn: list[Pending] = []
         for event in self._events:
             if event.order >> _COUNTER_BITS == origin and is_unwanted(event):
                 withdrawn.append(event)

@@ -6,7 +6,7 @@ from random import Random
 from typing import Final, Protocol
 
 from emulator.engine.kernel.calendar import Inbox
-from emulator.engine.kernel.events import Event
+from emulator.engine.kernel.events import Pending
 from emulator.engine.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
@@ -246,7 +246,7 @@ class Channel:
         )
         self.port.busy_until_ns = retimed(self.port.busy_until_ns)
 
-    def _is_own(self, event: Event) -> bool:
+    def _is_own(self, event: Pending) -> bool:
         return event.port is self._far_port
 
     def counters(self) -> tuple[int, int, float, int, int]:
@@ -396,7 +396,7 @@ class Channel:
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
 
-        def is_lost(event: Event) -> bool:
+        def is_lost(event: Pending) -> bool:
             return self._is_own(event) and (isinstance(event.item, Packet) or not self.carries_control)
 
         for event in self._far_inbox.withdraw(self.source, is_lost):

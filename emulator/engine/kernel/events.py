@@ -6,8 +6,8 @@ from typing import Any
 Handler = Callable[[Any, Any], None]
 
 
-class Event:
-    """At `time`, `handler(item, port)` is called. `is_booked` says that the calendar knows of it."""
+class Pending:
+    """An event in an inbox. At `time`, `handler(item, port)` is called."""
 
     __slots__ = ("handler", "is_booked", "item", "order", "port", "time")
 
@@ -17,10 +17,11 @@ class Event:
         self.handler = handler
         self.item = item
         self.port = port
+        # Whether the calendar knows of it.
         self.is_booked = False
 
 
-def push(heap: list[Event], event: Event) -> None:
+def push(heap: list[Pending], event: Pending) -> None:
     place, time = len(heap), event.time
     heap.append(event)
     while place:
@@ -31,7 +32,7 @@ def push(heap: list[Event], event: Event) -> None:
         heap[place], heap[above], place = parent, event, above
 
 
-def drop_first(heap: list[Event]) -> None:
+def drop_first(heap: list[Pending]) -> None:
     last = heap.pop()
     size, place, below, time = len(heap), 0, 1, last.time
     while below < size:

@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+IN_PARALLEL := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint wheel-test kernel-test bench
+.PHONY: demo test end-to-end-test lint wheel-test kernel-test bench
 
 demo: .venv/has-qroute
 	rm -rf build/demo
 	$(BIN)/qroute compare busy-cut --routers q-multipath,tuned-link-state --out build/demo
 
 test: .venv/has-pyntm
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal -m 'not real_time'
-	$(BIN)/pytest -q -m real_time
+	$(IN_PARALLEL) -m 'not end_to_end and not real_time'
+	$(BIN)/pytest -q -m 'not end_to_end and real_time'
+
+end-to-end-test: .venv/has-pyntm
+	$(IN_PARALLEL) -m 'end_to_end and not real_time'
+	$(BIN)/pytest -q -m 'end_to_end and real_time'
 
 wheel-test: .venv/has-qroute
 	$(BIN)/python tools/check_wheel.py

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -18,6 +19,19 @@ settings.load_profile("repeatable")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+# The tests start hundreds of processes, in each of which idle threads would take CPU time.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "needs_chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.end_to_end)
+    # The libraries are loaded by now, and the collector need not go through them again and again.
+    gc.freeze()
 
 
 @pytest.fixture

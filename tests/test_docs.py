@@ -54,6 +54,7 @@ def sessions():
                 yield pytest.param(lines, shown, id=f"{page.stem}: {lines[0][7:40]}", marks=marks)
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize(("lines", "shown"), list(sessions()))
 def test_qroute_commands(qroute, lines, shown, request):
     for folder in ("examples", "scenarios"):
@@ -76,6 +77,7 @@ def test_qroute_commands(qroute, lines, shown, request):
     assert [line for line in shown.splitlines() if line.split() not in rows] == []
 
 
+@pytest.mark.end_to_end
 def test_the_demo_shows_a_plain_lesson(qroute):
     recipes = re.findall(r"^\t\$\(BIN\)/qroute (.*)", (ROOT / "Makefile").read_text(), re.M)
     shown = " ".join(word for recipe in recipes for word in qroute(*shlex.split(recipe)).stdout.split())
@@ -101,6 +103,7 @@ def test_the_readmes_claim_is_the_contests():
     assert f"lose at most {max(optimal)}%" in readme
 
 
+@pytest.mark.end_to_end
 @pytest.mark.parametrize("arguments", commands("python"), ids=" ".join)
 def test_tools_run_in_brief(arguments, request):
     if "chromium" in (ROOT / arguments[0]).read_text("utf-8"):

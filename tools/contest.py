@@ -371,7 +371,7 @@ def main() -> None:
     if parser.parse_args().brief:
         contest = Contest(Study(workers=1), seeds=1)
         with tempfile.TemporaryDirectory() as scratch:
-            print(contest.returns(TUNED_ON[:1]))
+            print(contest.returns(["sndlib/abilene"]))
             print(contest.grid(Path(scratch, "grid.png"), 1, duration=0.05, warmup=0))
         return
     contest = Contest(Study(), seeds=3)

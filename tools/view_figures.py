@@ -54,7 +54,7 @@ def report_size() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         emulator.run("geant-fibre-cut", out=scratch)
         row(
-            "`report` on the demo's scenario",
+            "`report` on `geant-fibre-cut`",
             f"{len(report_page(read_record(Path(scratch))).encode()) / 1e6:.1f} MB",
         )
 
@@ -131,13 +131,13 @@ def main() -> None:
     parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
     print("| What | Result |\n|---|---|")
     if parser.parse_args().brief:
-        recording_cost("small-world", "small-world", "q-routing", rounds=1)
+        recording_cost("a ring", "ring:nodes=3", "q-routing", rounds=1)
         click_delay(clicks=2)
         frame_rate("gabriel/25/0", seconds=0.3)
         long_watch(seconds=4)
         return
     for router in ("q-multipath", "q-routing"):
-        recording_cost("the demo", "geant-fibre-cut", router, rounds=11)
+        recording_cost("`geant-fibre-cut`", "geant-fibre-cut", router, rounds=11)
     recording_cost("the speed workload", GERMANY, "shortest-path", rounds=11)
     report_size()
     click_delay(clicks=20)

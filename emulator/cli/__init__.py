@@ -1,5 +1,7 @@
 """The `qroute` command. Each command imports the heavy libraries only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -102,6 +104,8 @@ def _before_any_command(
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
+    # Python would otherwise look for garbage among all the libraries' objects as it exits.
+    atexit.register(gc.freeze)
     # Any node's name can then be printed, whatever the terminal's encoding.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.schedule import Bools, Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
@@ -49,6 +48,9 @@ class Constellation(LinkSchedule):
 
     def in_reach(self, satellites: Floats) -> tuple[Bools, Bools]:
         """By station and satellite: whether it is in reach, and whether it is also among the nearest."""
+        # Imported late, as every run would otherwise wait for it.
+        from scipy.spatial.distance import cdist
+
         squares = cdist(self.ground, satellites, "sqeuclidean")
         is_near = squares <= self.reach_km**2
         stations, seen = np.nonzero(is_near)

@@ -53,7 +53,7 @@ class LinkState(Router):
         accept_gap_ms: float = Field(0, ge=0, description="the least time between accepted versions of one")
         flood_burst: int = Field(100, ge=1, description="how often in a row a node floods with no pause")
         flood_gap_ms: float = Field(
-            5, ge=0, description="the pause after that, in which advertisements gather (RFC 9681)"
+            5, ge=0, description="the pause after that, in which advertisements gather"
         )
         retransmit_ms: float = Field(
             200, ge=1, description="until an unacknowledged advertisement is sent again"

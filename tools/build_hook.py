@@ -73,7 +73,7 @@ class CompilingHook(BuildHookInterface):
         built = subprocess.run([sys.executable, "-c", _SETUP], cwd=folder, capture_output=True, text=True)
         if built.returncode:
             self.app.display_warning(
-                f"qroute runs uncompiled, at little over half the speed:\n{built.stdout}{built.stderr}"
+                f"qroute runs uncompiled, and several times slower:\n{built.stdout}{built.stderr}"
             )
             return
         for module in (folder / "emulator").rglob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}"):

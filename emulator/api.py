@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -17,7 +17,7 @@ from emulator.engine.summary_types import Summary
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
-from emulator.scenario.plan import Plan
+from emulator.scenario.starting_state import with_model
 
 Result = TypeVar("Result")
 
@@ -48,7 +48,9 @@ def run(
             scenario,
             router=router,
             seed=seed,
-            set=with_model(set, tables, frozen),
+            set=set,
+            tables=tables,
+            frozen=frozen,
             speed=speed,
             out=out,
             packets=packets,
@@ -71,20 +73,13 @@ async def run_async(
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
     plan = load(scenario, router, seed, with_model(set, tables, frozen))
-    log_notes(plan)
+    log_notes(plan.notes)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
         return await one.play(clock)
 
 
-def with_model(
-    changes: Mapping[str, object] | None, tables: str | os.PathLike[str] | None, frozen: bool
-) -> dict[str, object]:
-    model = {} if tables is None else {"tables": Path(tables)}
-    return {**model, **({"frozen": True} if frozen else {}), **(changes or {})}
-
-
-def log_notes(plan: Plan) -> None:
-    for note in plan.notes:
+def log_notes(notes: Iterable[str]) -> None:
+    for note in notes:
         logging.getLogger("qroute").warning("note: %s", note)
 
 

@@ -31,7 +31,7 @@ class EpisodePlans:
             raise InputError("the environment needs a scenario")
         self.may_vary = callable(scenarios) or len(self.known) > 1
         for plan in self.known:
-            log_notes(plan)
+            log_notes(plan.notes)
 
     def of_seed(self, seed: int) -> Plan:
         if self._maker:

@@ -143,11 +143,10 @@ def plain_errors(show_summary: Callable[["Summary"], None] | None = None) -> Ite
 def overrides(
     assignments: list[str] | None, directed: bool | None, tables: Path | None = None, frozen: bool = False
 ) -> dict[str, object]:
+    from emulator.scenario.starting_state import with_model
+
     values: dict[str, object] = {} if directed is None else {"topology.directed": directed}
-    if tables is not None:
-        values["tables"] = tables
-    if frozen:
-        values["frozen"] = True
+    values |= with_model({}, tables, frozen)
     for assignment in assignments or []:
         key, equals, value = assignment.partition("=")
         if not (equals and key.strip() and value.strip()):

@@ -42,7 +42,7 @@ def whatif(
     question = StudyIdentity(
         "whatif",
         scenario,
-        (only, pairs, at, router, seed, assignments, directed, str(tables), *[frozen] * frozen),
+        (only, pairs, at, router, seed, assignments, directed, str(tables), *([True] if frozen else [])),
     )
     with common.plain_errors(), study_options.study_with_progress(question, out, workers, scheduler) as study:
         kinds = [spelling("kind", kind, KINDS) for kind in only.split(",")]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from emulator.api import log_notes, on_any_loop, with_model
+from emulator.api import log_notes, on_any_loop
 from emulator.engine.clocks import checked_speed
 from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError, located, spelling
@@ -14,6 +14,7 @@ from emulator.network.units import TIME
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.starting_state import with_model
 from emulator.studies import compare as comparing
 from emulator.studies.episodes import Training
 from emulator.studies.failures import KINDS
@@ -44,7 +45,7 @@ def train(
     listed = list(scenarios) if isinstance(scenarios, list | tuple) else [scenarios]
     training = Training(listed, router, Path(out), None if resume is None else Path(resume), seed, set or {})
     for plan in training.plans:
-        log_notes(plan)
+        log_notes(plan.notes)
     for point in training.play(episodes):
         logging.getLogger("qroute").info("%s", point)
     return [point.model_dump() for point in training.curve]
@@ -72,8 +73,7 @@ def compare(
     changes = with_model(set, tables, frozen) | ({} if seed is None else {"seed": seed})
     study = _study("compare", scenario, routers, (varied, changes), out, workers, scheduler)
     result = comparing.compare(scenario, routers, seeds, varied, changes, study)
-    for note in result.notes:
-        logging.getLogger("qroute").warning("note: %s", note)
+    log_notes(result.notes)
     if folder := _written_folder(study):
         write_comparison(result, title_of(scenario), changes, folder, [])
     return {"runs": result.runs, "failures": result.failures}
@@ -101,7 +101,7 @@ def whatif(
     changes = with_model(set, tables, frozen)
     study = _study("whatif", scenario, [router], (kinds, pairs, time, seed, changes), out, workers, scheduler)
     plan = load(scenario, router, seed, changes, DEFAULT_ROUTER)
-    log_notes(plan)
+    log_notes(plan.notes)
     found = what_if(plan, kinds, pairs, time, study)
     if folder := _written_folder(study):
         write_whatif(found, plan, title_of(scenario), changes, folder.path)
@@ -124,7 +124,7 @@ def watch(
     """Serve the live view for as long as the run lasts, and return the summary."""
     checked_speed(speed)
     plan = load(scenario, router, seed, with_model(set, tables, frozen))
-    log_notes(plan)
+    log_notes(plan.notes)
 
     async def main() -> Summary:
         with Run(plan, title_of(scenario), None if out is None else Path(out), watched=True) as run:

@@ -1,6 +1,9 @@
 """Which routers can start from what was learned before, and from which part of it."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
@@ -8,6 +11,13 @@ from emulator.network.topology import Topology
 from emulator.routers.interface import Router
 from emulator.routers.shared import SharedState
 from emulator.scenario.plan import RouterChoice
+
+
+def with_model(
+    changes: Mapping[str, object] | None, tables: str | os.PathLike[str] | None, frozen: bool
+) -> dict[str, object]:
+    model = {} if tables is None else {"tables": Path(tables)}
+    return {**model, **({"frozen": True} if frozen else {}), **(changes or {})}
 
 
 def keeps_arrays(kind: type[Router]) -> bool:

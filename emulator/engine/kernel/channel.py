@@ -147,7 +147,7 @@ class Channel:
         self._ahead: list[int] = []
         # How many of those have left. Compiled code reads a list much faster than a deque.
         self._gone = 0
-        # The same for messages.
+        # When the latest message will have left, and those ahead of it.
         self._control_leaves = LONG_AGO
         self._control_ahead: deque[int] = deque()
         # The events that had already left when the link was last retimed. They keep their arrival times.
@@ -200,7 +200,7 @@ class Channel:
 
     def take_over(self, old: "Channel") -> None:
         """The counts of a terminal go on from one contact to the next."""
-        old._offered_bytes()
+        old._count_sent()
         self._counted, self._losses, self.destinations = old._counted, old._losses, old.destinations
         self.messages, self.message_bytes, self._messages_before = (
             old.messages,

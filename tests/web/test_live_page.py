@@ -143,9 +143,12 @@ def test_a_transfer_that_is_started_by_hand_is_charted_and_repeats(page):
         page.select_option("#transfer [name=to]", "D")
         page.click("text=Start TCP")
         page.select_option("#destination", label="D")
-        expect(page.locator("#flow-charts h3", has_text="Rate")).to_have_text(
-            re.compile(r"Rate3\.\d+ Mbit/s")
-        )
+        readings = page.locator("#flow-charts h3")
+        expect(readings.nth(1)).to_have_text(re.compile(r"Rate3\.\d+ Mbit/s"))
+        # The clock is ahead of the curves for most of the time.
+        for _ in range(10):
+            page.wait_for_timeout(70)
+            assert [bool(re.search(r"\d", text)) for text in readings.all_text_contents()] == [True] * 3
         process.send_signal(signal.SIGINT)
         printed, _ = process.communicate()
     assert run("run/scenario.yaml")["digest"] in printed

@@ -67,12 +67,11 @@ export class Charts {
       this.#plot(this.turn++ % (this.panes.length + this.ofChosen.length));
       [this.turnsOwed, this.drawnAt] = [this.turnsOwed - 1, wall];
     }
-    for (const charts of this.ofChosen) {
-      if (charts.isOfAnother) charts.plot(this.bins, this.marks);
-      charts.point();
-    }
+    for (const charts of this.ofChosen) if (charts.isOfAnother) charts.plot(this.bins, this.marks);
+    // In a live run the clock is ahead of the bins.
     const bin = this.bins.find(({ end }) => end >= transport.time) ?? this.bins.at(-1);
     if (!bin) return;
+    for (const charts of this.ofChosen) charts.point(bin);
     const sums = { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN };
     this.panes.forEach((pane, index) => {
       const value = valueIn(this.specs[index], { sums, seconds: bin.seconds });

@@ -20,8 +20,6 @@ export class FlowCharts {
     this.panes = PANES.map((about) => new Pane(view, byId("flow-charts"), about));
     /** @type {number[]} */
     this.flows = [];
-    /** @type {import("./pane.js").Trace[]} */
-    this.traces = [];
   }
 
   get #chosen() {
@@ -35,10 +33,11 @@ export class FlowCharts {
     return String(this.flows) !== String(this.#chosen);
   }
 
-  point() {
-    this.traces.forEach(({ x, y }, index) => {
-      const value = y[x.findIndex((end) => end >= this.view.transport.time)];
-      this.panes[index].point(number(value ?? Number.NaN) + this.panes[index].unit);
+  /** @param {Bin} bin At the time on show. */
+  point(bin) {
+    if (!this.flows.length) return;
+    this.#figures.forEach((figure, index) => {
+      this.panes[index].point(number(figure(bin)) + this.panes[index].unit);
     });
   }
 
@@ -49,19 +48,23 @@ export class FlowCharts {
   plot(bins, marks) {
     this.flows = this.#chosen;
     byId("flow-charts").hidden = !this.flows.length;
+    if (!this.flows.length) return;
+    this.#figures.forEach((figure, index) => {
+      const traces = [stepsOf(bins, figure, { color: this.view.colours.route })];
+      this.panes[index].plot(traces, roomyRange(traces), marks);
+    });
+  }
+
+  /** @returns {((bin: Bin) => number)[]} One for each pane. */
+  get #figures() {
     /** @param {import("./store.js").Frame} frame */
     const rowsOf = (frame) => frame.rows("windows").filter((row) => this.flows.includes(row.flow));
     /** @type {(frames: Bin["frames"], column: string) => number} */
     const total = (frames, column) => frames.flatMap(rowsOf).reduce((all, row) => all + row[column], 0);
-    /** @type {((bin: Bin) => number)[]} */
-    const figures = [
+    return [
       ({ frames }) => total(frames.slice(-1), "window_bytes") / 1e3,
       ({ frames, seconds }) => (8e-6 * total(frames, "delivered_bytes")) / seconds,
       ({ frames }) => frames.flatMap(rowsOf).at(-1)?.round_trip_ms || Number.NaN,
     ];
-    const line = { color: this.view.colours.route };
-    this.traces = this.flows.length ? figures.map((figure) => stepsOf(bins, figure, line)) : [];
-    for (const [index, trace] of this.traces.entries())
-      this.panes[index].plot([trace], roomyRange([trace]), marks);
   }
 }

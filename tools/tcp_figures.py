@@ -15,6 +15,7 @@ from scaling import cost
 import emulator
 
 ALGORITHMS = ("reno", "cubic")
+LOSS, SEEDS = 0.01, (1, 2, 3)
 NS3_PARTS = ("core", "network", "internet", "point-to-point", "traffic-control", "applications")
 
 
@@ -46,6 +47,9 @@ class Dumbbell(NamedTuple):
     def ours(self, algorithm: str, loss: float = 0, seed: int = 1, transfers: int = 1) -> dict:
         traffic = [{"from": "S", "to": "D", "tcp": algorithm}] * transfers
         return emulator.run(self.scenario(loss) | {"traffic": traffic, "warmup": self.seconds / 4}, seed=seed)
+
+    def lossy_goodput(self, algorithm: str) -> float:
+        return statistics.fmean(self.ours(algorithm, LOSS, seed)["tcp"]["goodput_bps"] for seed in SEEDS)
 
 
 DUMBBELLS = [
@@ -87,21 +91,18 @@ def against_ns3(program: Path) -> None:
     for dumbbell in DUMBBELLS:
         for algorithm in ALGORITHMS:
             ours, theirs = dumbbell.ours(algorithm), on_ns3(program, dumbbell, algorithm)
-            lossy = [
-                statistics.fmean(run(algorithm, 0.01, seed)["goodput_bps"] for seed in (1, 2, 3))
-                for run in (
-                    lambda *how, on=dumbbell: on.ours(*how)["tcp"],
-                    lambda *how, on=dumbbell: on_ns3(program, on, *how),
-                )
-            ]
+            their_lossy = statistics.fmean(
+                on_ns3(program, dumbbell, algorithm, LOSS, seed)["goodput_bps"] for seed in SEEDS
+            )
+            lossy = against(dumbbell.lossy_goodput(algorithm), their_lossy)
             clean = against(ours["tcp"]["goodput_bps"], theirs["goodput_bps"])
             speed = theirs["cpu_s"] / ours["cpu_s"]
-            print(f"| {dumbbell} | {algorithm} | {clean} | {against(*lossy)} | {speed:.1f} |", flush=True)
+            print(f"| {dumbbell} | {algorithm} | {clean} | {lossy} | {speed:.1f} |", flush=True)
 
 
-def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path, loss: float = 0) -> float:
-    (folder / "dumbbell.json").write_text(json.dumps(dumbbell.scenario(loss) | {"duration": 60}))
-    client = f"sleep 0.5; iperf3 -c {{D}} -C {algorithm} -t 12 -O 4 -J --logfile {folder}/iperf.json"
+def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path, loss: float = 0, seconds: int = 12) -> float:
+    (folder / "dumbbell.json").write_text(json.dumps(dumbbell.scenario(loss) | {"duration": 60 + seconds}))
+    client = f"sleep 0.5; iperf3 -c {{D}} -C {algorithm} -t {seconds} -O 4 -J --logfile {folder}/iperf.json"
     (folder / "iperf.json").unlink(missing_ok=True)
     command = ["exec", folder / "dumbbell.json", "--at", "D=iperf3 -s -1", "--at", f"S={client}"]
     subprocess.run([sys.executable, "-m", "emulator", *command], check=True, capture_output=True)
@@ -110,13 +111,19 @@ def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path, loss: float = 0) 
 
 def against_linux(folder: Path) -> None:
     print("\n| Dumbbell | Reno, Mbit/s | CUBIC, Mbit/s |\n|---|---|---|")
-    for one, loss in [*((one, 0) for one in DUMBBELLS), (DUMBBELLS[4], 0.01)]:
-        dumbbell = one._replace(seconds=16)
+    for dumbbell in (one._replace(seconds=16) for one in DUMBBELLS):
         cells = (
-            against(dumbbell.ours(tcp, loss)["tcp"]["goodput_bps"], on_linux(dumbbell, tcp, folder, loss))
+            against(dumbbell.ours(tcp)["tcp"]["goodput_bps"], on_linux(dumbbell, tcp, folder))
             for tcp in ALGORITHMS
         )
-        print(f"| {dumbbell}{', 1% loss' * bool(loss)} | {' | '.join(cells)} |", flush=True)
+        print(f"| {dumbbell} | {' | '.join(cells)} |", flush=True)
+    # Random losses take longer to average out.
+    for dumbbell in (DUMBBELLS[index]._replace(seconds=60) for index in (4, 2, 3)):
+        cells = (
+            against(dumbbell.lossy_goodput(tcp), on_linux(dumbbell, tcp, folder, LOSS, seconds=40))
+            for tcp in ALGORITHMS
+        )
+        print(f"| {dumbbell}, {LOSS:.0%} loss | {' | '.join(cells)} |", flush=True)
 
 
 def fairness(dumbbells: list[Dumbbell]) -> None:

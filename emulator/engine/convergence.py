@@ -77,7 +77,7 @@ class RouteLog:
     def look(self, plan: Plan, latest_incident: int) -> None:
         now, after = self._network.now, None if latest_incident == NOBODY else latest_incident
         for flow, pair in plan.flows.items():
-            if plan.demands[flow].traffic.start <= now:
+            if min(plan.demands[flow].traffic.start, plan.scenario.duration) <= now:
                 route, seen = preferred_route(self._network, *pair), self.sightings[flow]
                 if not seen or seen[-1].route != route:
                     seen.append(Sighting(now, after, route))

@@ -45,8 +45,10 @@ class Network:
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
         self.links_move = plan.topology.schedule is not None
         self.is_sampled = plan.sampling > 1
-        # Later entries do not count, as one that is added to a live run must not change its past.
-        traffic = [demand.traffic for demand in plan.demands if not demand.traffic.start]
+        # Later and silent entries do not count, as adding one or ending a live run must not change its past.
+        traffic = [
+            one.traffic for one in plan.demands if not one.traffic.start and (one.sends or one.is_trace)
+        ]
         self._has_random_arrivals = {entry.arrivals for entry in traffic} != {"constant"}
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}

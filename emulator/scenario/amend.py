@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
+from operator import is_not
 from typing import Any
 
 from emulator.errors import InputError
@@ -12,6 +14,7 @@ from emulator.scenario.fields import Nanoseconds
 from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
+from emulator.scenario.planning import forecast_rates
 from emulator.scenario.traffic import Flow, Traffic, Uniform, traffic_by_pattern
 
 _FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch", "tcp")
@@ -59,13 +62,16 @@ def without_skipping(plan: Plan) -> Plan:
 
 
 def with_duration(plan: Plan, duration: int) -> Plan:
-    scenario = plan.scenario
+    scenario, traffic = plan.scenario, list(plan.scenario.traffic)
+    for index, (entry, told) in enumerate(zip_longest(traffic, _told(plan))):
+        if entry.start > duration:
+            traffic[index] = entry.model_copy(update={"forecast": told}) if told else _unsent(entry)
     return _amended(
         plan,
         duration=duration,
         warmup=min(scenario.warmup, duration - 1),
         events=[event for event in scenario.events if event.at <= duration],
-        traffic=[one if one.start <= duration else _unsent(one) for one in scenario.traffic],
+        traffic=traffic,
     )
 
 
@@ -107,13 +113,31 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     return _amended(replace(amended, expectations=kept))
 
 
+def _told(plan: Plan) -> list[float]:
+    return forecast_rates(plan) if plan.router.kind.sees_demands else []
+
+
+def _with_forecast_kept(amended: Plan, before: Plan) -> list[Traffic]:
+    """The routers could not foresee a change, so a second run must not tell them of it."""
+    return [
+        entry if now in (None, told or 0) else entry.model_copy(update={"forecast": told or 0.0})
+        for entry, told, now in zip_longest(amended.scenario.traffic, _told(before), _told(amended))
+    ]
+
+
 def _amended(plan: Plan, **changes: Any) -> Plan:
     scenario = plan.scenario.model_copy(update={**changes, "expect": {}})
     amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
     skips_quiet = changes.get("skip_quiet", plan.skips_quiet)
+    # What was chosen automatically stays as it was when the run began.
+    kept: dict[str, Any] = {}
     if (amended.sampling, amended.skips_quiet) != (plan.sampling, skips_quiet):
-        # What was chosen automatically stays as it was when the run began.
-        scenario = scenario.model_copy(update={"sampling": plan.sampling, "skip_quiet": skips_quiet})
+        kept |= {"sampling": plan.sampling, "skip_quiet": skips_quiet}
+    traffic = _with_forecast_kept(amended, plan)
+    if any(map(is_not, traffic, amended.scenario.traffic)):
+        kept["traffic"] = traffic
+    if kept:
+        scenario = scenario.model_copy(update=kept)
         amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
     scenario = amended.scenario
 

@@ -17,6 +17,8 @@ class Demand:
     weight: int = 1
     # For TCP with no rate: its transfers, which all begin at its start.
     at_once: Packets | None = None
+    # Of the entry's traffic, what its `without` leaves.
+    share: float = 1.0
 
     @property
     def sends(self) -> bool:

@@ -138,10 +138,12 @@ def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> 
 
 def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
     for index, traffic in enumerate(scenario.traffic):
-        with document.at("traffic", index, "start"):
-            _check_within(traffic.start, scenario)
+        # What was forecast still counts in a run that ends before it comes.
+        if traffic.forecast is None:
+            with document.at("traffic", index, "start"):
+                _check_within(traffic.start, scenario)
         with document.at("traffic", index):
-            stop = min(traffic.stop or scenario.duration, scenario.duration)
+            stop = max(min(traffic.stop or scenario.duration, scenario.duration), traffic.start)
             pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
             as_offered = {"rate": traffic.rate * share * traffic.packets_per_arrival}
             if isinstance(pairs, Packets):
@@ -153,7 +155,9 @@ def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Ite
                 _at_once(traffic, pairs, share, names) if traffic.tcp and not traffic.has_volume else None
             )
             where = document.where(("traffic", index))
-            demand = Demand(traffic.model_copy(update=as_offered), pairs, stop, where, at_once=at_once)
+            demand = Demand(
+                traffic.model_copy(update=as_offered), pairs, stop, where, at_once=at_once, share=share
+            )
         yield demand
 
 

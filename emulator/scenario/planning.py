@@ -13,7 +13,7 @@ from emulator.network.topology import byte_time
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.demand import Demand
 from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
-from emulator.scenario.pairs import Pair, Series, pair_shares
+from emulator.scenario.pairs import Packets, Pair, Series, pair_shares
 from emulator.scenario.plan import Plan
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
@@ -76,19 +76,39 @@ def _add(demand: Demand, times: list[int], bits: Floats, count: int) -> None:
         bits += rate * pair_shares(pairs, count).reshape(-1, 1)
 
 
-def forecast_of(plan: Plan, state: FaultState) -> Forecast:
-    count, duration = len(plan.topology.nodes), plan.scenario.duration
+def forecast_rates(plan: Plan) -> list[float]:
+    """Each traffic entry's `forecast`, or else its mean bit/s over the run, before its `without`."""
+    duration = plan.scenario.duration
     scalings = [
         (at, one.factor) for at, _, one in in_time_order(plan.incidents) if isinstance(one, TrafficScaling)
     ]
-    check_count(count**2, MOST_DEMAND_CELLS, "pairs of nodes for a router that is handed the demands")
     starts, factors = np.array([(0, 1), *scalings], np.float64).T
-    packets, bits = 0.0, np.zeros((count, count))
-    for demand in plan.demands:
+
+    def mean(demand: Demand) -> float:
         spells = np.diff(np.append(starts, duration).clip(demand.traffic.start, demand.stop))
         rate = demand.traffic.rate * float(spells @ factors) / duration
-        packets += rate
-        bits += 8 * demand.traffic.size * rate * pair_shares(demand.pairs, count)
+        return 8 * demand.traffic.size * rate / (demand.share or 1)
+
+    return [mean(one) if one.traffic.forecast is None else one.traffic.forecast for one in plan.demands]
+
+
+def _forecast_size(demand: Demand) -> float:
+    """A trace's is of all its rows, so that it does not depend on when the run ends."""
+    pairs = demand.pairs
+    return (
+        float(pairs.amounts.mean())
+        if isinstance(pairs, Packets) and pairs.amounts.size
+        else demand.traffic.size
+    )
+
+
+def forecast_of(plan: Plan, state: FaultState) -> Forecast:
+    count = len(plan.topology.nodes)
+    check_count(count**2, MOST_DEMAND_CELLS, "pairs of nodes for a router that is handed the demands")
+    packets, bits = 0.0, np.zeros((count, count))
+    for demand, rate in zip(plan.demands, forecast_rates(plan), strict=True):
+        packets += rate * demand.share / 8 / _forecast_size(demand)
+        bits += rate * demand.share * pair_shares(demand.pairs, count)
     arcs, metrics = arcs_of(state, count)
     size = bits.sum() / 8 / packets if packets else REFERENCE_SIZE
     return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size, plan.topology.schedule is not None)

@@ -69,6 +69,11 @@ class Traffic(StrictModel):
         20, ge=1, le=1e9, description="the mean packets in a burst, which stays between one pair"
     )
     peak: float = Field(10, ge=1, le=1e9, description="a burst's rate as a multiple of `rate`")
+    forecast: fields.BitRate | None = Field(
+        None,
+        description="the bit rate that is told to the routers that are handed the demands. "
+        "By default, the entry's mean over the run",
+    )
 
     tcp: TcpChoice | None = Field(None, description="`cubic` or `reno`. The entry is then made of transfers")
     bytes: TransferBytes | None = Field(

@@ -12,12 +12,16 @@ _NEVER: Final = float("inf")
 
 
 class _Lane:
-    """An exit with its share. `credit` is how many bytes it is short of that."""
+    """An exit with its share. `credit` is how many bytes it is short of that.
 
-    __slots__ = ("credit", "port", "share")
+    Those in use are chained, since on a large network each object that a hop reads is a wait for memory.
+    """
 
-    def __init__(self, port: Port) -> None:
-        self.port, self.share, self.credit = port, 0.0, 0.0
+    __slots__ = ("credit", "index", "next_in_use", "port", "share")
+
+    def __init__(self, index: int, port: Port) -> None:
+        self.index, self.port, self.share, self.credit = index, port, 0.0, 0.0
+        self.next_in_use: _Lane | None = None
 
 
 class _Bucket:
@@ -25,6 +29,20 @@ class _Bucket:
 
     def __init__(self, lane: _Lane, used_at: float) -> None:
         self.lane, self.used_at = lane, used_at
+
+
+class SharesTable:
+    """The shares of many splits, which change more often than most of them meet a packet."""
+
+    __slots__ = ("shares", "version")
+
+    def __init__(self) -> None:
+        self.shares: Sequence[float] = ()
+        self.version = 0
+
+    def update(self, shares: Sequence[float]) -> None:
+        """Each split's row in turn. A row adds up to 1."""
+        self.shares, self.version = shares, self.version + 1
 
 
 class Split:
@@ -37,9 +55,13 @@ class Split:
 
     __slots__ = (
         "_buckets",
+        "_first_in_use",
         "_lanes",
         "_largest",
+        "_row_start",
         "_salt",
+        "_table",
+        "_version_read",
         "exits",
         "most_hops",
         "most_wait_ms",
@@ -68,45 +90,61 @@ class Split:
         self.pins = pins
         self._salt = salt % (HASHES - 1) or 1
         self._buckets: dict[int, _Bucket] = {}
-        self._lanes = [_Lane(port) for port in self.exits]
+        self._lanes = [_Lane(index, port) for index, port in enumerate(self.exits)]
+        self._first_in_use: _Lane
         self._largest = 0
         self.only: Port | None = None
+        self._table: SharesTable | None = None
+        self._row_start = self._version_read = 0
         self.reshare(shares or [1.0] * len(exits))
 
     @property
     def shares(self) -> list[float]:
+        self._catch_up()
         return [lane.share for lane in self._lanes]
 
     def reshare(self, shares: Sequence[float]) -> None:
         """Conversations stay where they are, as far as the new shares allow."""
         weights, lanes = [float(share) for share in shares], self._lanes
-        total, least, owed, used = 0.0, 0.0, 0.0, 0
+        total, least, owed = 0.0, 0.0, 0.0
         for weight in weights:
             total, least = total + weight, min(least, weight)
         if len(weights) != len(lanes) or not 0 < total < _NEVER or least < 0:
             raise ValueError("a split needs exits, and a share of 0 or more for each")
-        for index, lane in enumerate(lanes):
-            lane.share = weights[index] / total
-            if weights[index]:
-                owed, used = owed - lane.credit, used + 1
-                self.only = lane.port if used == 1 else None
+        last: _Lane | None = None
+        for lane in lanes:
+            lane.share, lane.next_in_use = weights[lane.index] / total, None
+            if lane.share:
+                if last is None:
+                    self._first_in_use = lane
+                else:
+                    last.next_in_use = lane
+                owed, last = owed - lane.credit, lane
+        self.only = self._first_in_use.port if last is self._first_in_use else None
         # What was owed to an exit that is now out of use passes to the others.
         for lane in lanes:
             lane.credit = lane.credit + owed * lane.share if lane.share else 0.0
+
+    def follow(self, table: SharesTable, row: int) -> None:
+        """Its later shares are read when needed. Call `reshare` whenever one rises from 0 or falls to it."""
+        self._table, self._row_start, self._version_read = table, row * len(self._lanes), table.version
 
     def pick(self, packet: Packet, now: float) -> Port:
         """`now` is in ms."""
         if self.only is not None:
             return self.only
+        self._catch_up()
         number = packet.conversation * self._salt % HASHES * _BUCKETS // HASHES
         if self.pause_ms == self.slack == _NEVER:
             return self._by_range(number).port
-        size, neediest = packet.size * packet.weight, self._lanes[0]
+        size, neediest = packet.size * packet.weight, self._first_in_use
         self._largest = max(self._largest, size)
-        for lane in self._lanes:
+        lane: _Lane | None = neediest
+        while lane is not None:
             lane.credit += lane.share * size
-            if lane.share and (lane.credit > neediest.credit or not neediest.share):
+            if lane.credit > neediest.credit:
                 neediest = lane
+            lane = lane.next_in_use
         if (bucket := self._buckets.get(number)) is None:
             bucket = self._buckets[number] = _Bucket(self._by_range(number), now)
         has_paused, chosen = now - bucket.used_at >= self.pause_ms, bucket.lane
@@ -116,9 +154,18 @@ class Split:
         chosen.credit -= size
         return chosen.port
 
+    def _catch_up(self) -> None:
+        if self._table is None or self._table.version == self._version_read:
+            return
+        shares, self._version_read = self._table.shares, self._table.version
+        lane: _Lane | None = self._first_in_use
+        while lane is not None:
+            lane.share, lane = shares[self._row_start + lane.index], lane.next_in_use
+
     def _by_range(self, bucket: int) -> _Lane:
-        left, index = (bucket + 0.5) / _BUCKETS - self._lanes[0].share, 0
-        while left >= 0:
-            index += 1
-            left -= self._lanes[index].share
-        return self._lanes[index]
+        lane = self._first_in_use
+        left = (bucket + 0.5) / _BUCKETS - lane.share
+        while left >= 0 and lane.next_in_use is not None:
+            lane = lane.next_in_use
+            left -= lane.share
+        return lane

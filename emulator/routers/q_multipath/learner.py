@@ -67,7 +67,7 @@ class SplitLearner:
             self._forget_at[row] = now + advert.valid_for
 
     def step(self, tolls: list[float], rate: float, now: float) -> NDArray[np.intp]:
-        """Returns the destinations whose split has changed."""
+        """Returns the destinations whose exits in use have changed, or that have become loaded or idle."""
         for row, forget_at in enumerate(self._forget_at):
             if forget_at < now:
                 self._forget(row)
@@ -86,7 +86,9 @@ class SplitLearner:
         self.value = np.where(self.is_loaded, value, self._idle_value)
         np.subtract(self.value, self._idle_value, out=self.surcharges, where=self.is_loaded)
         self.surcharges *= self._steps_to_cool > _STEPS_TO_COOL - _STEPS_TO_FALL_SILENT
-        return np.flatnonzero((self.policy != before).any(axis=0) | (was_loaded != self.is_loaded))
+        return np.flatnonzero(
+            ((self.policy > 0) != (before > 0)).any(axis=0) | (was_loaded != self.is_loaded)
+        )
 
     def reliances(self) -> dict[int, Reliance]:
         """On each neighbour that an exit leads to."""

@@ -24,7 +24,7 @@ from emulator.routers.q_multipath.loop_avoidance import hop_budget
 from emulator.routers.q_multipath.policy import FAR, TIE
 from emulator.routers.q_multipath.prices import ExitMeter
 from emulator.routers.q_multipath.settings import QMultipathSettings
-from emulator.routers.split import Split
+from emulator.routers.split import SharesTable, Split
 
 # Learning stops after this many steps with nothing to balance.
 _STEPS_TO_SLEEP = 10
@@ -55,6 +55,7 @@ class SplitRouter(IdleRoutes):
     def start(self) -> None:
         self.learns_splits = not self.is_frozen
         self.splits = self.forwarding_table
+        self.learned_shares = SharesTable()
         self.idle_splits: dict[tuple[Port, ...], Split] = {}
         self.detours: dict[int, list[tuple[float, Port]]] = {}
         self.pins = Pins(0)
@@ -176,6 +177,7 @@ class SplitRouter(IdleRoutes):
             salt=self.salt,
             pins=self.pins,
         )
+        split.follow(self.learned_shares, d)
         split.most_hops = self.hop_budget - self.hops[d]
         split.most_wait_ms = _PACKETS_TO_LOOK_ROUND * self._packet_time() or inf
         return split
@@ -293,6 +295,7 @@ class SplitRouter(IdleRoutes):
 
     def _publish(self, learner: SplitLearner, changed: list[int]) -> None:
         self.detours.clear()
+        self.learned_shares.update(learner.policy.T.ravel().data)
         self.revision += bool(changed) or bool(learner.is_loaded.any())
         in_use = [d for d in changed if d in self.splits]
         rows = zip(in_use, learner.is_loaded[in_use].tolist(), learner.policy.T[in_use].tolist(), strict=True)

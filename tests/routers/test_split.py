@@ -1,0 +1,30 @@
+from random import Random
+
+import pytest
+
+from emulator.engine.emulation import Emulation
+from emulator.network.packet import Packet
+from emulator.routers.split import SharesTable, Split
+from emulator.scenario.loader import load
+from tests.helpers import scenario
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_split_that_follows_a_table_picks_as_one_that_is_told_every_change(seed):
+    exits = Emulation(load(scenario("A B 1, A C 1, A D 1"))).network.nodes[0].exits
+    rng, table, shares = Random(seed), SharesTable(), [1.0, 0.0, 0.0]
+    told, following = (Split(exits, shares, pause_ms=2, slack=2) for _ in range(2))
+    following.follow(table, 1)
+    picked = set()
+    for step in range(300):
+        weights = [rng.random() + 0.01, *(rng.random() * (rng.random() < 0.8) for _ in range(2))]
+        before, shares = shares, [weight / sum(weights) for weight in weights]
+        table.update([0.0, 0.0, 1.0, *shares])
+        told.reshare(shares)
+        if list(map(bool, before)) != list(map(bool, shares)):
+            following.reshare(shares)
+        for _ in range(rng.choice([0, 0, 1, 9])):
+            packet = Packet(0, 0, 0, 1, rng.randint(40, 1500), 0, 0, 9, rng.randrange(20), 1)
+            picked.add(port := told.pick(packet, step))
+            assert following.pick(packet, step) is port
+    assert (picked, following.shares) == (set(exits), pytest.approx(shares))

@@ -14,6 +14,10 @@ def route(page):
     return expect(page.locator("#route .learned"))
 
 
+def wait_until_drawn(page):
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
 def run(given, **options):
     # Playwright keeps an event loop running in this thread.
     with ThreadPoolExecutor() as pool:

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import HANDOVER, orbiting, scenario, steady
-from tests.web.pages import SQUARE, open_report, route, run
+from tests.web.pages import SQUARE, open_report, route, run, wait_until_drawn
 from tools.driving import click_link, inside, open_view, scrub, serving
 
 
@@ -78,6 +78,7 @@ def test_the_zoom_outlasts_a_resize_and_a_chosen_node_comes_into_view(page, qrou
     page.set_viewport_size({"width": 1300, "height": 800})
     page.select_option("#selection", label="Node IS")
     page.wait_for_timeout(300)
+    wait_until_drawn(page)
     assert inside(page, "page.map.geometry.scale") == zoomed
     assert "IS" in [label["text"] for label in inside(page, "page.map.labels")]
 
@@ -162,7 +163,7 @@ def test_satellites_move_on_a_map_and_a_globe_and_one_can_be_failed(page):
         later, place = page.inner_text("#route .learned"), inside(page, "page.map.geometry.nodes[3]")
         scrub(page, 0)
         route(page).not_to_have_text(later)
-        page.wait_for_timeout(100)
+        wait_until_drawn(page)
         assert inside(page, "page.map.geometry.nodes[3]") != place
         widths = "page.map.geometry.curves.map(one => Math.abs(one.to[0] - one.from[0]) || 0)"
         assert max(inside(page, widths)) <= 180 * inside(page, "page.map.geometry.scale")
@@ -171,7 +172,7 @@ def test_satellites_move_on_a_map_and_a_globe_and_one_can_be_failed(page):
         page.click("#globe")
         page.click("#go-live")
         page.press("#map", "ArrowUp")
-        page.wait_for_timeout(100)
+        wait_until_drawn(page)
         assert inside(page, "page.map.geometry.facing[1]") > 50
         satellite = later.split(" → ")[1]
         x, y = inside(page, f"page.map.geometry.nodes[{3 + int(satellite[3:])}]")

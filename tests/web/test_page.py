@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import scenario, steady
-from tests.web.pages import SQUARE, open_report, route, run
+from tests.web.pages import SQUARE, open_report, route, run, wait_until_drawn
 from tools.driving import click_link, inside, open_view, scrub, serving
 
 
@@ -177,7 +177,7 @@ def test_the_capacity_page_shows_the_failure_behind_a_link_and_keeps_names_as_te
     expect(page.locator("#links tbody tr").first).to_have_text("<b>thin</b> (A → C)0.0%300.0%link main")
 
     def click(place):
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        wait_until_drawn(page)
         x, y = page.evaluate(f"import('qroute/capacity.js').then(({{map}}) => map.geometry.{place})")
         page.locator("#motion").click(position={"x": x, "y": y})
 

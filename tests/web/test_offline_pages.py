@@ -115,11 +115,13 @@ def test_a_comparison_has_one_scale_marks_the_best_and_says_never(page, qroute):
     scrub(page, 1)
     for frame in page.frames[1:]:
         expect(frame.locator("#charts .js-plotly-plot")).to_have_count(6)
-    page.wait_for_timeout(500)
-    scales = [
-        frame.locator("#charts .js-plotly-plot").evaluate_all("all => all.map(one => one.layout.yaxis.range)")
-        for frame in page.frames[1:]
-    ]
+    ranges = "all => all.map(one => one.layout.yaxis.range)"
+    # The frames agree on their scales by messages, and then redraw one chart at a time.
+    for _ in range(100):
+        page.wait_for_timeout(200)
+        scales = [frame.locator("#charts .js-plotly-plot").evaluate_all(ranges) for frame in page.frames[1:]]
+        if scales[0] == scales[1]:
+            break
     assert scales[0] == scales[1] and scales[0][4][1] > 200
 
 

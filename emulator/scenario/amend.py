@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import zip_longest
-from operator import is_not
 from typing import Any
 
 from emulator.errors import InputError
@@ -63,7 +61,7 @@ def without_skipping(plan: Plan) -> Plan:
 
 def with_duration(plan: Plan, duration: int) -> Plan:
     scenario, traffic = plan.scenario, list(plan.scenario.traffic)
-    for index, (entry, told) in enumerate(zip_longest(traffic, _told(plan))):
+    for index, (entry, told) in enumerate(zip(traffic, _told(plan), strict=True)):
         if entry.start > duration:
             traffic[index] = entry.model_copy(update={"forecast": told}) if told else _unsent(entry)
     return _amended(
@@ -114,15 +112,22 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
 
 
 def _told(plan: Plan) -> list[float]:
-    return forecast_rates(plan) if plan.router.kind.sees_demands else []
+    """The bit/s of each traffic entry that the routers are told of."""
+    return forecast_rates(plan) if plan.router.kind.sees_demands else [0.0] * len(plan.demands)
 
 
-def _with_forecast_kept(amended: Plan, before: Plan) -> list[Traffic]:
+def _kept_forecasts(amended: Plan, before: Plan) -> dict[str, Any]:
     """The routers could not foresee a change, so a second run must not tell them of it."""
-    return [
-        entry if now in (None, told or 0) else entry.model_copy(update={"forecast": told or 0.0})
-        for entry, told, now in zip_longest(amended.scenario.traffic, _told(before), _told(amended))
-    ]
+    told, now = _told(before), _told(amended)
+    told += [0.0] * (len(now) - len(told))
+    if told == now:
+        return {}
+    entries = zip(amended.scenario.traffic, told, now, strict=True)
+    return {
+        "traffic": [
+            one if old == new else one.model_copy(update={"forecast": old}) for one, old, new in entries
+        ]
+    }
 
 
 def _amended(plan: Plan, **changes: Any) -> Plan:
@@ -130,12 +135,9 @@ def _amended(plan: Plan, **changes: Any) -> Plan:
     amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
     skips_quiet = changes.get("skip_quiet", plan.skips_quiet)
     # What was chosen automatically stays as it was when the run began.
-    kept: dict[str, Any] = {}
+    kept = _kept_forecasts(amended, plan)
     if (amended.sampling, amended.skips_quiet) != (plan.sampling, skips_quiet):
         kept |= {"sampling": plan.sampling, "skip_quiet": skips_quiet}
-    traffic = _with_forecast_kept(amended, plan)
-    if any(map(is_not, traffic, amended.scenario.traffic)):
-        kept["traffic"] = traffic
     if kept:
         scenario = scenario.model_copy(update=kept)
         amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))

@@ -20,6 +20,8 @@ export class FlowCharts {
     this.panes = PANES.map((about) => new Pane(view, byId("flow-charts"), about));
     /** @type {number[]} */
     this.flows = [];
+    /** @type {{bin: Bin, values: number[]} | undefined} Kept, as a bin's frames are slow to read. */
+    this.reading = undefined;
   }
 
   get #chosen() {
@@ -36,8 +38,9 @@ export class FlowCharts {
   /** @param {Bin} bin At the time on show. */
   point(bin) {
     if (!this.flows.length) return;
-    this.#figures.forEach((figure, index) => {
-      this.panes[index].point(number(figure(bin)) + this.panes[index].unit);
+    if (this.reading?.bin !== bin) this.reading = { bin, values: this.#figures.map((figure) => figure(bin)) };
+    this.reading.values.forEach((value, index) => {
+      this.panes[index].point(number(value) + this.panes[index].unit);
     });
   }
 
@@ -46,7 +49,7 @@ export class FlowCharts {
    * @param {import("./marks.js").Mark[]} marks
    */
   plot(bins, marks) {
-    this.flows = this.#chosen;
+    [this.flows, this.reading] = [this.#chosen, undefined];
     byId("flow-charts").hidden = !this.flows.length;
     if (!this.flows.length) return;
     this.#figures.forEach((figure, index) => {

@@ -1,4 +1,4 @@
-"""The two ways a run is refused or stopped, and the wording they share."""
+"""The two ways a run is refused or stopped, the warning that stops nothing, and the wording they share."""
 
 import difflib
 import reprlib
@@ -33,6 +33,12 @@ class RunError(RuntimeError):
     """
 
     summary: Any = None
+
+
+class Caveat(str):
+    """A note that may change the answer. It is shown as a warning, and any other note as a note."""
+
+    __slots__ = ()
 
 
 @contextmanager

@@ -12,9 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve_triangular
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes, spread
-
-# Sums of the same metrics in another order differ by rounding.
-_TIE = 1 + 1e-12
+from emulator.analysis.splits import TIE
 
 
 class Paths(NamedTuple):
@@ -94,10 +92,10 @@ class EcmpRouting:
                 min(metrics[arc], self.metrics[arc]),
             )
             before, after = distance[:, tail] + metric, distance[head]
-            sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * _TIE))
-            targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * _TIE))
+            sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * TIE))
+            targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * TIE))
             block = np.ix_(sources, targets)
-            is_moved[block] |= before[sources, None] + after[targets] <= distance[block] * _TIE
+            is_moved[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
         return np.flatnonzero(is_moved)
 
     def _solve(self, pairs: Indexes, metrics: Floats, with_delays: bool) -> _Solution:
@@ -117,7 +115,7 @@ class EcmpRouting:
             steps[np.isin(heads, self.arcs.hosts) & (heads != destinations[owners])] = np.inf
         distance = _distances_to_last(owners, onward, steps, size)
         own, further = distance[owners], distance[onward]
-        kept = (steps + further <= own * _TIE) & (further < own) & np.isfinite(own)
+        kept = (steps + further <= own * TIE) & (further < own) & np.isfinite(own)
         owners, arcs, reached, onward, is_inner = (
             one[kept] for one in (owners, arcs, reached, onward, is_inner)
         )

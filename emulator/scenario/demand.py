@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from emulator.scenario.pairs import Packets, Pair, Pairs, Series
+from emulator.scenario.pairs import NO_PAIRS, Packets, Pair, PairRates, Pairs, Series, shares_at
 from emulator.scenario.traffic import Flow, Traffic
 
 
@@ -39,6 +39,13 @@ class Demand:
     @property
     def peak_rate(self) -> float:
         return self.traffic.rate * (float(self.pairs.levels.max()) if isinstance(self.pairs, Series) else 1)
+
+    def rates_at(self, time: int) -> PairRates:
+        """Before any scaling. A trace's are its means."""
+        if not (self.traffic.rate and self.traffic.start <= time < self.stop):
+            return NO_PAIRS
+        sources, destinations, shares = shares_at(self.pairs, time)
+        return PairRates(sources, destinations, shares * self.traffic.rate)
 
     @property
     def slas(self) -> dict[Pair, float]:

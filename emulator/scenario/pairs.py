@@ -79,6 +79,43 @@ def pair_shares(pairs: Pairs, nodes: int) -> NDArray[np.float64]:
     return shares
 
 
+class PairRates(NamedTuple):
+    """A row for each pair that sends. Rates are in packets a second."""
+
+    sources: Integers
+    destinations: Integers
+    rates: NDArray[np.float64]
+
+
+NO_PAIRS = PairRates(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+
+def shares_at(pairs: Pairs, time: int) -> PairRates:
+    """Of a mean rate of 1. The matrix of a series that holds at this time may be larger or smaller."""
+    if isinstance(pairs, Pair):
+        return PairRates(np.array([pairs.source]), np.array([pairs.destination]), np.ones(1))
+    if isinstance(pairs, Mix):
+        # Only the endpoints, which come first, have a share.
+        count = np.flatnonzero(pairs.source_weights + pairs.destination_shares)[-1] + 1
+        shares = pair_shares(Mix(pairs.destination_shares[:count], pairs.source_weights[:count]), count)
+        sources, destinations = np.nonzero(shares)
+        return PairRates(sources, destinations, shares[sources, destinations])
+    if isinstance(pairs, Packets):
+        rows, whole = slice(None), pairs.amounts.sum()
+    else:
+        assert isinstance(pairs, Series)
+        starts, firsts, totals = pairs.matrices
+        # A lone matrix holds throughout.
+        if (turn := int(np.searchsorted(starts * (starts.size > 1), time, "right")) - 1) < 0:
+            return NO_PAIRS
+        rows, whole = slice(firsts[turn], firsts[turn + 1] if turn + 1 < firsts.size else None), totals.mean()
+    keys, which = np.unique(pairs.sources[rows] << 32 | pairs.destinations[rows], return_inverse=True)
+    amounts = np.bincount(which, pairs.amounts[rows], keys.size)
+    return PairRates(
+        keys[amounts > 0] >> 32, keys[amounts > 0] & 2**32 - 1, amounts[amounts > 0] / (whole or 1)
+    )
+
+
 def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
     """The pairs that involve none of these nodes, and their share of the traffic."""
     if not nodes:

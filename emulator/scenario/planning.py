@@ -7,13 +7,14 @@ import numpy as np
 
 from emulator.analysis.arcs import Arcs, Floats
 from emulator.analysis.forecast import Forecast
+from emulator.analysis.rates import Servers
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.demand import Demand
 from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
-from emulator.scenario.pairs import Packets, Pair, Series, pair_shares
+from emulator.scenario.pairs import Packets, pair_shares
 from emulator.scenario.plan import Plan
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
@@ -43,6 +44,22 @@ def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
     return arcs, np.array(metrics, np.float64)
 
 
+def servers_of(state: FaultState, plan: Plan) -> Servers:
+    nodes = plan.topology.nodes
+    directions = [(index, forward) for index in range(len(state.links)) for forward in (True, False)]
+    ways = [state.of(direction) for direction in directions]
+    built = [state.links[index].facing(forward) for index, forward in directions]
+    return Servers(
+        arcs_of(state, len(nodes))[0],
+        np.array([way.latency for way in ways], np.float64),
+        np.array([way.loss if way.up else 1 for way in ways], np.float64),
+        np.array([node.service_rate for node in nodes], np.float64),
+        np.array([*(link.queue_packets for link in built), *(node.queue for node in nodes)], np.float64),
+        np.array([*(link.queue_bytes for link in built), *(np.inf for _ in nodes)], np.float64),
+        plan.max_hops,
+    )
+
+
 def demand_matrices(plan: Plan) -> DemandMatrices:
     """All the traffic together, once for each time at which any of it changes. A scaling at 0 s counts."""
     count = len(plan.topology.nodes)
@@ -50,30 +67,14 @@ def demand_matrices(plan: Plan) -> DemandMatrices:
     check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
     bits = np.zeros((count**2, len(times)))
     for demand in plan.demands:
-        first, last = np.searchsorted(times, [demand.traffic.start, demand.stop])
-        _add(demand, times[first:last], bits[:, first:last], count)
+        for column, time in enumerate(times):
+            sources, destinations, rates = demand.rates_at(time)
+            np.add.at(bits[:, column], sources * count + destinations, 8 * demand.traffic.size * rates)
     changes = (
         change for _, _, change in takewhile(lambda timed: not timed[0], in_time_order(plan.incidents))
     )
     factors = [1.0, *(change.factor for change in changes if isinstance(change, TrafficScaling))]
     return DemandMatrices(times, bits * factors[-1])
-
-
-def _add(demand: Demand, times: list[int], bits: Floats, count: int) -> None:
-    rate, pairs = 8 * demand.traffic.size * demand.traffic.rate, demand.pairs
-    if isinstance(pairs, Pair):
-        bits[pairs.source * count + pairs.destination] += rate
-    elif isinstance(pairs, Series):
-        starts, firsts, totals = pairs.matrices
-        # A lone matrix holds throughout.
-        turns = np.searchsorted(starts * (starts.size > 1), times, "right") - 1
-        bounds, keys = [*firsts, pairs.times.size], pairs.sources * count + pairs.destinations
-        for column, turn in enumerate(turns):
-            if turn >= 0:
-                rows = slice(bounds[turn], bounds[turn + 1])
-                np.add.at(bits[:, column], keys[rows], pairs.amounts[rows] * rate / (totals.mean() or 1))
-    else:
-        bits += rate * pair_shares(pairs, count).reshape(-1, 1)
 
 
 def forecast_rates(plan: Plan) -> list[float]:

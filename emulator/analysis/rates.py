@@ -1,0 +1,187 @@
+"""The model of rates: what steady traffic meets on its way, worked out with no packets.
+
+A server is an arc, or after the last of those a node, which serves the packets that pass through it.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from emulator.analysis.arcs import Arcs, Floats, Indexes
+from emulator.analysis.queueing import Feed, Queueing, may_overflow, queueing
+from emulator.analysis.splits import Splits, hop_by_hop
+from emulator.network.units import SECOND
+
+_MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Servers:
+    """By arc: `latencies` in ns, and `losses`, which are 1 where it is down. By node: `service_rates`.
+
+    By server: how much its queue holds, in packets and in bytes.
+    """
+
+    arcs: Arcs
+    latencies: Floats
+    losses: Floats
+    service_rates: Floats
+    queue_packets: Floats
+    queue_bytes: Floats
+    max_hops: int
+
+
+class Volume(NamedTuple):
+    """A second's traffic. `random_bytes` are those of the bytes that do not come evenly spaced."""
+
+    packets: Floats
+    bytes: Floats
+    random_bytes: Floats
+
+
+class Waits(NamedTuple):
+    """In ns. `most` is the wait in a full queue."""
+
+    mean: Floats
+    variance: Floats
+    most: Floats
+
+
+class Rates:
+    """`demands` is what enters at each stop. By server, `offered` is what it is given, `loads` is that over
+    its capacity, and `admitted` is the share that finds room in its queue.
+
+    With `drops_excess`, a queue that overflows drops from all its traffic in proportion, so the servers
+    behind it are offered less. Without it, a load tells how large the server would have to be. `background`
+    is each server's load from other traffic. A queue that would lose fewer than `least_loss` packets a second
+    to chance loses none to it.
+    """
+
+    def __init__(
+        self,
+        servers: Servers,
+        splits: Splits,
+        demands: Volume,
+        drops_excess: bool = True,
+        background: Floats | float = 0.0,
+        least_loss: float = 0.0,
+    ) -> None:
+        self.servers, self.splits, self.demands = servers, splits, demands
+        self._background, self._least_loss = background, least_loss
+        self._arc_count = len(servers.losses)
+        self._passes_on = ~splits.is_destination[splits.reached]
+        self._next_nodes = self._arc_count + splits.nodes[splits.reached]
+        is_host = np.isin(splits.nodes[splits.reached], servers.arcs.hosts)
+        self._crosses = (1 - servers.losses[splits.arcs]) * ~(is_host & self._passes_on)
+        self.admitted = np.ones(len(servers.queue_packets))
+        for round_ in range(_MOST_ROUNDS):
+            self._offer()
+            admitted = self._room() if drops_excess else self.admitted
+            is_settled = np.abs(admitted - self.admitted).max() < _CLOSE_ENOUGH
+            # Links that feed each other in a ring would swing for ever without damping.
+            is_damped = round_ >= _UNDAMPED_ROUNDS and not is_settled
+            self.admitted = np.sqrt(admitted * self.admitted) if is_damped else admitted
+            if is_settled:
+                break
+
+    @cached_property
+    def delivered(self) -> Floats:
+        """By stop, the share of what enters there that arrives."""
+        return self._summed_back(self.splits.is_destination.astype(np.float64), self.servers.max_hops + 1)
+
+    @cached_property
+    def lost(self) -> Floats:
+        """The rest, with none of the rounding that would make a loss of nothing."""
+        lost = 1 - self.delivered
+        return np.where(lost > 1e-13, lost, 0)
+
+    @cached_property
+    def waits(self) -> Waits:
+        """By server, once its queue has settled. That of an overloaded queue with no limit is infinite."""
+        found = np.zeros((3, len(self.loads)))
+        if (busy := np.flatnonzero(self._service_times > 0)).size:
+            found[:, busy] = np.array(self._queues(busy)).T
+        times = self._service_times
+        return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, self._places, 0) * times)
+
+    def along_hops(self, by_server: Floats) -> Floats:
+        """For each next hop, its arc's value plus that of the node which then has to serve the packet."""
+        return by_server[self.splits.arcs] + np.where(self._passes_on, by_server[self._next_nodes], 0)
+
+    def mean_ahead(self, by_hop: Floats) -> Floats:
+        """By stop, the mean sum of these values over the hops of a packet that arrives. NaN if none does."""
+        splits, delivered = self.splits, self.delivered
+        arriving = splits.shares * self._survival() * delivered[splits.reached]
+        first = np.bincount(splits.owners, arriving * np.where(arriving > 0, by_hop, 0), len(delivered))
+        sums = self._summed_back(first.astype(np.float64), self.servers.max_hops)
+        means: Floats = np.divide(sums, delivered, out=np.full(len(sums), np.nan), where=delivered > 0)
+        return means
+
+    def _survival(self) -> Floats:
+        served = np.where(self._passes_on, self.admitted[self._next_nodes], 1)
+        survival: Floats = self.admitted[self.splits.arcs] * self._crosses * served
+        return survival
+
+    def _summed_back(self, start: Floats, most: int) -> Floats:
+        step = self.splits.steps(self.splits.shares * self._survival())
+        return sum(hop_by_hop(step, start, most), np.zeros(len(start)))
+
+    def _offer(self) -> None:
+        splits, servers, count = self.splits, self.servers, len(self.admitted)
+        step, entering = splits.steps(splits.shares * self._survival()).T, np.array(self.demands).T
+        at_stops = sum(hop_by_hop(step, entering, servers.max_hops), np.zeros(entering.shape))
+        leaving = at_stops[splits.owners].T * splits.shares
+        self._arriving = Volume(*leaving * (self.admitted[splits.arcs] * self._crosses * self._passes_on))
+        self.offered = Volume(
+            *(
+                np.bincount(splits.arcs, on_arcs, count)
+                + np.bincount(self._next_nodes, on_nodes, count)
+                + 0.0
+                for on_arcs, on_nodes in zip(leaving, self._arriving, strict=True)
+            )
+        )
+        packets, size = self.offered.packets, self.offered.bytes
+        arcs, nodes = slice(self._arc_count), slice(self._arc_count, None)
+        own = np.concatenate(
+            [8 * size[arcs] / servers.arcs.bandwidths, packets[nodes] / servers.service_rates]
+        )
+        self.loads: Floats = own + self._background
+        self._service_times = SECOND * own / packets.clip(min=1e-300)
+        sizes = np.divide(size, packets, out=np.ones(count), where=packets > 0)
+        self._places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes)
+
+    def _room(self) -> Floats:
+        by_chance = np.zeros(len(self.loads))
+        if (short := np.flatnonzero(may_overflow(self.loads, self._places) & (self._service_times > 0))).size:
+            by_chance[short] = [queue.loss for queue in self._queues(short)]
+        by_chance[by_chance * self.offered.packets < self._least_loss] = 0
+        # A link that is filled exactly is not overloaded, whatever the rounding.
+        room: Floats = (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
+        return room
+
+    def _queues(self, chosen: Indexes) -> list[Queueing]:
+        turns, bandwidths = self._turns(), self.servers.arcs.bandwidths
+        queues = []
+        for server in chosen.tolist():
+            size, time = self.offered.bytes[server], self._service_times[server]
+            load_a_byte = time / SECOND * self.offered.packets[server] / size
+            row = slice(turns.indptr[server], turns.indptr[server + 1])
+            passing, peaks = turns.data[row] * load_a_byte, bandwidths[turns.indices[row]] / 8 * load_a_byte
+            own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
+            feeds = list(map(Feed, passing.tolist(), peaks.tolist()))
+            feeds += [Feed(float(own), math.inf)] if own > 1e-9 * self.loads[server] else []
+            queues.append(queueing(float(self.loads[server]), float(self._places[server]), feeds))
+        return queues
+
+    def _turns(self) -> "csr_array[np.float64]":
+        """The random bytes that each server gets from each arc."""
+        splits, count, random = self.splits, len(self.loads), self._arriving.random_bytes
+        stops, served = len(splits.nodes), random * self.admitted[self._next_nodes]
+        arriving = csr_array((served, (splits.reached, splits.arcs)), shape=(stops, self._arc_count))
+        leaving = csr_array((splits.shares, (splits.arcs, splits.owners)), shape=(count, stops))
+        into_nodes = csr_array((random, (self._next_nodes, splits.arcs)), shape=(count, self._arc_count))
+        return csr_array(leaving @ arriving + into_nodes)

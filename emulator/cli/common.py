@@ -200,6 +200,8 @@ def require_expectations(summary: "Summary") -> None:
     unmet = [check for check in summary["expect"] if not check["ok"]]
     for check in unmet:
         found = "it has no value" if check["actual"] is None else f"it is {check['actual']}"
+        if "because" in check:
+            found = f"{check['because']}; a limit on `loss` or `pairs_cut` says how much of that is allowed"
         print(f"expected {check['figure']} {check['condition']}, but {found}", file=sys.stderr)
     if unmet:
         raise typer.Exit(CHECK_FAILED)

@@ -246,8 +246,9 @@ class Emulation:
     def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
         now, monitor = self._calendar.now, self.monitor
-        if self._motion and now == self._motion.next_look:
-            self._motion.look()
+        has_moved = bool(self._motion and now == self._motion.next_look and self._motion.look())
+        if has_moved and now < self.plan.scenario.duration:
+            self.partitions.follow_contacts()
         if now in self._looks_at:
             self.route_log.look(self.plan, monitor.latest_incident)
         changed = self._apply_changes()
@@ -256,6 +257,8 @@ class Emulation:
         is_turning_point = bool(self._turning_points) and self._turning_points[0] == now
         if is_turning_point:
             self._turning_points.popleft()
+        if (changed or is_turning_point or has_moved) and now >= self.plan.scenario.warmup:
+            self.partitions.note_traffic(self.plan.demands, self.traffic.factor, now)
         if changed or is_turning_point:
             self._quiet.note_change(changed or now == 0, self._faults.signalled_at == now or not changed)
             if self.utilisation:
@@ -271,8 +274,6 @@ class Emulation:
         due = []
         while self._changes and self._changes[0][0] == self._calendar.now:
             due.append(self._changes.popleft())
-        if due and self._motion:
-            self.partitions.take_as_given()
         for incident, changes in groupby(due, itemgetter(1)):
             self.monitor.latest_incident = incident
             for _, _, change in changes:

@@ -25,8 +25,8 @@ class Motion:
         )
         self._contacts = Contacts(targets, is_up, never, never)
 
-    def look(self) -> None:
-        """Call at `next_look`."""
+    def look(self) -> bool:
+        """Call at `next_look`. Returns whether a contact has begun or ended."""
         now, before = self._network.now, self._contacts
         self._contacts = contacts = self._follower.contacts(now)
         self.next_look = self._follower.next_look(now)
@@ -48,6 +48,7 @@ class Motion:
         if is_new_trend and self._router.on_drift is not Router.on_drift:
             for node in self._network.nodes:
                 self._faults.tell(node, 0, node.receive_drift, None, None)
+        return bool((contacts.is_up != before.is_up).any())
 
     def retime_all(self) -> None:
         """After a fault, which may have ended a degrade."""

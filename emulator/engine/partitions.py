@@ -1,9 +1,12 @@
-"""Counts the pairs of running nodes that faults have left with no path."""
+"""Counts the pairs of running nodes that are left with no path, and their traffic."""
 
 from collections import Counter
 
-from emulator.network.reachability import cut_sets, pair_count, smaller_sides
-from emulator.scenario.fault_state import FaultState
+import numpy as np
+
+from emulator.network.reachability import as_table, cut_sets, pair_count, smaller_sides
+from emulator.scenario.demand import Demand
+from emulator.scenario.fault_state import NOBODY, FaultState
 
 
 class Partitions:
@@ -11,18 +14,30 @@ class Partitions:
 
     def __init__(self, state: FaultState) -> None:
         self.most_pairs_cut = 0
+        self.most_unrouted_bps = 0.0
         # For an incident of many changes, the most that one of them cut.
         self.pairs_cut_by: Counter[int] = Counter()
         self.nodes_cut_off_by: dict[int, list[int]] = {}
         self._state = state
-        self._ever_reached = self._state.reachable()
+        self._ever_reached = self._reached = self._state.reachable()
         self._cut = [0] * len(self._ever_reached)
         self._steps: list[tuple[int, list[int]]] = []
 
-    def take_as_given(self) -> None:
-        """Pairs that moving links have parted are no fault's doing."""
-        reached = self._state.reachable()
-        self._ever_reached = [now | cut for now, cut in zip(reached, self._cut, strict=True)]
+    def follow_contacts(self) -> None:
+        """Call once moving links have come or gone. The pairs that they part are no incident's doing."""
+        self.note(NOBODY)
+        self.finish_instant()
+
+    def note_traffic(self, demands: list[Demand], factor: float, now: int) -> None:
+        """Call after each change to the network or the traffic. A dead node's own traffic does not count."""
+        running, count = self._state.running_endpoints(), len(self._reached)
+        if not any(parted := cut_sets([running] * count, self._reached, running)):
+            return
+        is_parted, bits = as_table(parted, count), 0.0
+        for demand in demands:
+            sources, destinations, rates = demand.rates_at(now)
+            bits += 8 * demand.traffic.size * float(np.sum(rates, where=is_parted[sources, destinations]))
+        self.most_unrouted_bps = max(self.most_unrouted_bps, factor * bits)
 
     def note(self, incident: int) -> None:
         """Call once an incident's changes of this instant are applied."""
@@ -30,7 +45,7 @@ class Partitions:
 
     def finish_instant(self) -> None:
         """Only what outlasts the instant counts. It is put down to the first incident that cut it."""
-        reached = self._steps[-1][1]
+        reached = self._reached = self._steps[-1][1]
         running = self._state.running_endpoints()
         cut = cut_sets(self._ever_reached, reached, running)
         unexplained = [now & ~before for now, before in zip(cut, self._cut, strict=True)]

@@ -61,6 +61,7 @@ def summarise(emulation: Emulation) -> Summary:
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
         "pairs_cut": emulation.partitions.most_pairs_cut,
+        "unrouted_bps": emulation.partitions.most_unrouted_bps,
         "flows": [_flow(emulation, flow, pair) for flow, pair in plan.flows.items()],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,

@@ -111,6 +111,7 @@ class Summary(TypedDict):
     events: list[EventOutcome]
     recovery_s: float | None
     pairs_cut: int
+    unrouted_bps: float
     flows: list[FlowOutcome]
     hops_total: int
     cpu_s: float
@@ -122,3 +123,5 @@ class Summary(TypedDict):
     starts_at: NotRequired[str]
     pairs: NotRequired[list[PairOutcome]]
     real: NotRequired[RealTraffic]
+    notes: NotRequired[list[str]]
+    warnings: NotRequired[list[str]]

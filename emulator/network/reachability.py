@@ -29,8 +29,13 @@ def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequ
 
 def has_path(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequence[int]) -> NDArray[np.bool_]:
     """By source and destination."""
+    return as_table(reachable_sets(node_count, arcs, hosts), node_count)
+
+
+def as_table(sets: list[int], node_count: int) -> NDArray[np.bool_]:
+    """With a row for each set."""
     width = -(-node_count // 8)
-    rows = b"".join(nodes.to_bytes(width, "little") for nodes in reachable_sets(node_count, arcs, hosts))
+    rows = b"".join(nodes.to_bytes(width, "little") for nodes in sets)
     bits = np.unpackbits(np.frombuffer(rows, np.uint8).reshape(-1, width), axis=1, bitorder="little")
     return bits[:, :node_count].astype(np.bool_)
 

@@ -270,7 +270,8 @@ def _route(step: RouteSeen) -> str:
 def _verdict(check: ExpectationResult) -> str:
     actual = check["actual"]
     shown = "none" if actual is None else f"{actual:,}" if isinstance(actual, int) else f"{actual:.4g}"
-    return f"{'met' if check['ok'] else MISSED} ({shown})"
+    reason = f", but {check['because']}" if "because" in check else ""
+    return f"{'met' if check['ok'] else MISSED} ({shown}{reason})"
 
 
 def _spread(figures: Distribution, upper: Literal["p99", "max"]) -> str:

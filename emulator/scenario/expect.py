@@ -2,9 +2,9 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NotRequired, TypedDict
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network.packet import DROPS, FATES
@@ -20,7 +20,10 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "": operator.eq,
 }
 _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
-_SHARES = ("loss", "routes_optimal", "utilisation.max", "peak_utilisation.max")
+_UTILISATIONS = ("utilisation.max", "peak_utilisation.max")
+_SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
+# A link can be offered more than it holds, but nobody plans for this many times as much.
+_ABSURD_UTILISATION = 5
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
 _FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
 _TCP_FIGURES = (
@@ -55,6 +58,7 @@ class ExpectationResult(TypedDict):
     condition: str
     actual: float | None
     ok: bool
+    because: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Expectation:
     condition: str
     comparison: str
     bound: float
+    # Traffic that is cut off loads no link, so losing it would be a way to meet a limit on utilisation.
+    forbids_cut_off: bool = False
 
     def check(self, summary: Mapping[str, Any]) -> ExpectationResult:
         """A figure that is null, such as a recovery that never came, meets no condition."""
@@ -70,7 +76,29 @@ class Expectation:
         for key in self.figure.split("."):
             actual = actual[int(key) if key.isdecimal() else key]
         met = actual is not None and _COMPARISONS[self.comparison](actual, self.bound)
-        return {"figure": self.figure, "condition": self.condition, "actual": actual, "ok": met}
+        result = ExpectationResult(figure=self.figure, condition=self.condition, actual=actual, ok=met)
+        if met and self.forbids_cut_off and summary["unrouted_bps"]:
+            return {**result, "ok": False, "because": "traffic is cut off"}
+        return result
+
+
+def missed(results: Iterable[ExpectationResult]) -> list[str]:
+    """In a few words each."""
+    return [
+        f"{one['figure']} {one['condition']}" + (f" ({one['because']})" if "because" in one else "")
+        for one in results
+        if not one["ok"]
+    ]
+
+
+def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
+    """By the limits on utilisation, unless the scenario says how much may be lost or cut."""
+    if any(one.figure in ("loss", "pairs_cut") for one in expectations):
+        return expectations
+    return [
+        replace(one, forbids_cut_off=one.figure in _UTILISATIONS and one.comparison.startswith("<"))
+        for one in expectations
+    ]
 
 
 def figures(events: int, flows: list[bool], has_tcp: bool) -> set[str]:
@@ -104,4 +132,10 @@ def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     if match[3] and figure not in _SHARES:
         raise InputError(f"{figure} is not a share, so it cannot be compared with a percentage")
     bound = float(match[2]) / (100 if match[3] else 1)
+    is_too_large = bound >= _ABSURD_UTILISATION if figure in _UTILISATIONS else bound > 1
+    if figure in _SHARES and is_too_large and not match[3]:
+        raise InputError(
+            f"{figure} is a share, in which 1 is 100%, so {match[2]} would be {bound:,.0%}; "
+            f"write {match[2]}% for a percentage"
+        )
     return Expectation(figure, text if match[1] else f"== {text}", match[1], bound)

@@ -21,7 +21,7 @@ from emulator.scenario.changes import Incident
 from emulator.scenario.demand import Demand
 from emulator.scenario.document import Document
 from emulator.scenario.events import SetMetric, Setting
-from emulator.scenario.expect import Expectation, expectation, figures
+from emulator.scenario.expect import Expectation, expectation, figures, with_cut_off_judged
 from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
@@ -107,6 +107,7 @@ def make_plan(
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
+    expectations = with_cut_off_judged(expectations)
     skips_quiet = skips_quiet_time(scenario, demands, sampling)
     return Plan(
         scenario, topology, router, demands, incidents, expectations, tuple(notes), sampling, skips_quiet

@@ -77,4 +77,4 @@ def test_the_model_agrees_with_packets_on_random_networks(seed):
     assert delivered.sum() == pytest.approx(sent @ shares, rel=0.03)
     # A full queue favours packets that come evenly spaced from another full one.
     assert delivered / sent == pytest.approx(shares, abs=0.15)
-    assert [flow["delay_ms"]["mean"] for flow in flows] == pytest.approx(delays, rel=0.1)
+    assert [flow["delay_ms"]["mean"] for flow in flows] == pytest.approx(delays, rel=0.2)

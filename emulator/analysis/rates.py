@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes
@@ -21,9 +22,9 @@ _MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Servers:
-    """By arc: `latencies` in ns, and `losses`, which are 1 where it is down. By node: `service_rates`.
+    """By arc: `latencies` in ns, and `losses`, which are 1 where it is not up.
 
-    By server: how much its queue holds, in packets and in bytes.
+    By node: `service_rates`. By server: how much its queue holds, in packets and in bytes.
     """
 
     arcs: Arcs
@@ -33,6 +34,8 @@ class Servers:
     queue_packets: Floats
     queue_bytes: Floats
     max_hops: int
+    # What is sent into an arc that is down takes none of its bandwidth.
+    is_up: NDArray[np.bool_] | bool = True
 
 
 class Volume(NamedTuple):
@@ -41,6 +44,14 @@ class Volume(NamedTuple):
     packets: Floats
     bytes: Floats
     random_bytes: Floats
+
+    @classmethod
+    def entering(
+        cls, splits: Splits, stops: Indexes, packets: Floats, sizes: Indexes, is_random: ArrayLike
+    ) -> "Volume":
+        """From demands of so many packets a second, each at its stop."""
+        amounts = packets, packets * sizes, packets * sizes * np.asarray(is_random)
+        return cls._make(np.bincount(stops, one, len(splits.nodes)).astype(np.float64) for one in amounts)
 
 
 class Waits(NamedTuple):
@@ -146,9 +157,8 @@ class Rates:
         )
         packets, size = self.offered.packets, self.offered.bytes
         arcs, nodes = slice(self._arc_count), slice(self._arc_count, None)
-        own = np.concatenate(
-            [8 * size[arcs] / servers.arcs.bandwidths, packets[nodes] / servers.service_rates]
-        )
+        bits = 8 * size[arcs] * servers.is_up
+        own = np.concatenate([bits / servers.arcs.bandwidths, packets[nodes] / servers.service_rates])
         self.loads: Floats = own + self._background
         self._service_times = SECOND * own / packets.clip(min=1e-300)
         sizes = np.divide(size, packets, out=np.ones(count), where=packets > 0)

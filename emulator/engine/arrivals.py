@@ -1,7 +1,6 @@
 """Draws one traffic entry's packets: when each is sent, and between which nodes."""
 
 from collections.abc import Iterator
-from itertools import count
 from typing import TypeAlias
 
 import numpy as np
@@ -17,7 +16,7 @@ from emulator.scenario.traffic import Traffic
 _FIRST_BLOCK = 16
 _LARGEST_BLOCK = 4_096
 PICKS = 2**32
-_GOLDEN_STEP = 0x9E3779B9
+GOLDEN_STEP = 0x9E3779B9
 
 Nodes: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
@@ -31,9 +30,7 @@ def draw_blocks(demand: Demand, rng: np.random.Generator) -> Iterator[Block]:
     traffic = demand.traffic
     if isinstance(listed := demand.pairs, Packets):
         yield from _listed_blocks(listed, traffic.start)
-    size = int(min(max(traffic.rate / demand.weight / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
-    if demand.weight > 1:
-        yield from _sampled_blocks(demand, size, rng)
+    size = int(min(max(traffic.rate / 4, _FIRST_BLOCK), _LARGEST_BLOCK))
     drawn, elapsed = 0, 0.0
     last_pair = _draw_pairs(demand, 1, rng)
     while True:
@@ -64,20 +61,9 @@ def conversation_hashes(salt: int, rows: Nodes, conversations: int) -> Nodes:
     return (first.astype(np.int64) + numbers * HASHES // conversations) % HASHES
 
 
-def _sampled_blocks(demand: Demand, size: int, rng: np.random.Generator) -> Iterator[Block]:
-    """Many real packets add up to a smooth stream, so each object has a slot of time to itself.
-
-    It falls anywhere in its slot. Two entries in step would otherwise leave all of a queue's drops to one.
-    """
-    phase = int(rng.integers(PICKS))
-    for drawn in count(0, size):
-        slots = np.arange(drawn, drawn + size) + rng.random(size)
-        yield slots * demand.weight / demand.traffic.rate, _in_turn(demand.pairs, drawn, size, phase)
-
-
-def _in_turn(pairs: Pairs, drawn: int, size: int, phase: int = 0) -> Nodes:
+def _in_turn(pairs: Pairs, drawn: int, size: int) -> Nodes:
     """Steps of the golden ratio give each pair, and each run of conversations, its share to a few packets."""
-    picks = (phase + np.arange(drawn, drawn + size) * _GOLDEN_STEP) % PICKS
+    picks = np.arange(drawn, drawn + size) * GOLDEN_STEP % PICKS
     if not isinstance(pairs, Mix):
         return _with_places(pairs, picks)
     destinations, places = picked(pairs.destination_shares.cumsum(), picks / PICKS)
@@ -97,7 +83,7 @@ def _listed_blocks(packets: Packets, start: int) -> Iterator[Block]:
     """With a fourth row, of sizes."""
     for first in range(0, packets.times.size, _LARGEST_BLOCK):
         some = slice(first, first + _LARGEST_BLOCK)
-        places = (np.arange(first, first + packets.times[some].size) * _GOLDEN_STEP) % PICKS
+        places = (np.arange(first, first + packets.times[some].size) * GOLDEN_STEP) % PICKS
         rows = [packets.sources[some], packets.destinations[some], places, packets.amounts[some]]
         yield (packets.times[some] - start) / SECOND, np.array(rows, np.int64)
     while True:

@@ -4,26 +4,42 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route
+from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route, revisions
 from emulator.engine.views import NetworkView
-from emulator.network.units import MS, NEVER
+from emulator.network.units import MS, NEVER, US
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
 RESOLUTION = 1 * MS
+# Routes that work are watched, less often the longer they have been still.
+_FIRST_WATCH, _LONGEST_WATCH, _WATCH_GROWTH = 10 * MS, 100 * MS, 20
+# Following every route is slow, so where they keep changing a large network has long rests between looks.
+_REST_A_ROUTE = 100 * US
 
 
 class Recovery:
-    """Times how long it takes, after each change, until every reachable pair's preferred route works."""
+    """Times how long it takes, after each change, until every reachable pair's preferred route works.
+
+    Routes that break again before the next change are that same change's doing.
+    """
 
     def __init__(self, network: NetworkView) -> None:
         self._network = network
         self._longest: dict[int, int] = {}
         self._broken_since: dict[int, int] = {}
+        self._latest: dict[int, int] = {}
         self._checked_at = 0
         self._check_at = NEVER
         # One pair known to be broken. While it stays so, there is no need to look at the others.
         self._witness: tuple[int, int] | None = None
+        # The routers' revisions when all routes were last seen to work, and when they are next worth a look.
+        self._revisions: list[object] = []
+        self._revised_at = self._rests_until = 0
+
+    @property
+    def is_waiting(self) -> bool:
+        """For broken routes to mend."""
+        return bool(self._broken_since)
 
     def time(self, incident: int) -> int | None:
         """For an incident of many changes, the longest. None if the run ended first."""
@@ -40,18 +56,40 @@ class Recovery:
         return self._check_at
 
     def changed(self, incidents: set[int]) -> None:
+        now = self._network.now
         for incident in incidents:
-            self._broken_since.setdefault(incident, self._network.now)
+            self._broken_since.setdefault(incident, now)
+        # Where links move, routes break and mend all the time through no incident's fault.
+        self._latest = {} if self._network.links_move else dict.fromkeys(incidents, now)
         self._witness = None
         self.check()
 
     def check(self) -> None:
         now = self._checked_at = self._network.now
         self._check_at = NEVER
-        if self._broken_since and self._all_work():
+        if self._broken_since:
+            if not self._all_work():
+                return
             for incident, since in self._broken_since.items():
                 self._longest[incident] = max(self._longest.get(incident, 0), now - since)
             self._broken_since.clear()
+            self._revisions, self._revised_at = revisions(self._network), now
+        elif self._latest and self._has_broken_again():
+            self._broken_since = self._latest.copy()
+            return
+        if self._latest:
+            step = min(max((now - self._revised_at) // _WATCH_GROWTH, _FIRST_WATCH), _LONGEST_WATCH)
+            self._check_at = max(now + step // RESOLUTION * RESOLUTION, self._rests_until)
+
+    def _has_broken_again(self) -> bool:
+        network = self._network
+        if (latest := revisions(network)) == self._revisions:
+            return False
+        self._revisions, self._revised_at = latest, network.now
+        if not self._all_work():
+            return True
+        self._rests_until = network.now + _REST_A_ROUTE * len(network.nodes) * network.endpoint_count
+        return False
 
     def _all_work(self) -> bool:
         network = self._network

@@ -17,10 +17,10 @@ from emulator.engine.monitor import Monitor
 from emulator.engine.motion import Motion
 from emulator.engine.network import Network
 from emulator.engine.partitions import Partitions
-from emulator.engine.quiet_time import QuietTime
-from emulator.engine.routes import share_optimal
+from emulator.engine.routes import revisions, share_optimal
 from emulator.engine.seams import Clock, Controller, Inlet, Observer
 from emulator.engine.settling import settle
+from emulator.engine.skipping.quiet_time import QuietTime
 from emulator.engine.traffic import TrafficGenerator
 from emulator.engine.views import NetworkView
 from emulator.errors import RunError
@@ -49,25 +49,29 @@ class Emulation:
         self._network = Network(plan, self.monitor, widest_window)
         self._calendar = self._network.calendar
         self.sharing = self._network.sharing
-        self.traffic = TrafficGenerator(plan, self._network)
         self._faults = Faults(plan, self._network)
+        self.traffic = TrafficGenerator(plan, self._network, self._faults.state)
         schedule = plan.topology.schedule
         self._motion = Motion(schedule, plan, self._network, self._faults) if schedule else None
         self.recovery = Recovery(self._network)
         self.route_log = RouteLog(self._network)
         self.partitions = Partitions(self._faults.state)
         self.meter = LinkMeter(self._network)
-        self._quiet = QuietTime(plan, self._network, self.monitor, self.traffic, self.meter)
+        self._quiet = QuietTime(
+            plan, self._network, self._faults.state, self.monitor, self.traffic, self.meter, self.recovery
+        )
         # Measured once the figures begin to count.
         self.utilisation: Utilisation | None = None
         self.settling_time = 0
         # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
         self.routes_optimal: float | None = None
-        self.control = (0, 0)
+        self.control: tuple[int, int] | None = None
         self.cpu_seconds = 0.0
         self.stop_requested = False
         self.was_cut_short = False
         self._control_in_warmup = (0, 0)
+        self._first_revisions: list[object] = []
+        self._has_revised = False
         self._schedule(plan, start=0)
 
     @property
@@ -79,6 +83,13 @@ class Emulation:
     def skipped(self) -> int:
         """How much of the time so far was quiet, and not played."""
         return self._quiet.skipped
+
+    @property
+    def reordered(self) -> int | None:
+        """None unless it is known. Two objects of a conversation are much further apart than its packets."""
+        is_in_order = self.plan.router.kind.keeps_order and not (self._has_revised or self.monitor.reordered)
+        is_hidden = self._quiet.hides_reordering or (self.traffic.has_sampled and not is_in_order)
+        return None if is_hidden else self.monitor.reordered
 
     @property
     def network(self) -> NetworkView:
@@ -137,6 +148,7 @@ class Emulation:
         if observers:
             self.traffic.hosts.on_sent = partial(_tell_of_packet, observers)
         await self._start_routers()
+        self._first_revisions = revisions(self._network)
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limits = [await controller.hold(calendar.now) for controller in self.controllers]
@@ -170,12 +182,13 @@ class Emulation:
         if 0 < now == warmup:
             self._control_in_warmup = self._all_control()
         if not self.utilisation and now >= max(warmup, self.plan.judged_from):
-            self.utilisation = Utilisation(self._network, self.meter, now - self.skipped)
+            self.utilisation = Utilisation(self._network, self.meter)
 
     async def _skip_if_quiet(self, observers: tuple[Observer, ...]) -> None:
         await self.monitor.catch_up()
         # The last moment is played, so that a viewer can still make the run longer.
-        if skip := self._quiet.look(min(self._next_change(), self.plan.scenario.duration - MS)):
+        until = min(self._next_change(), self.plan.scenario.duration - MS)
+        if skip := await self._quiet.look(until, bool(self._changes) and self._changes[0][0] == until):
             self.recovery.check()
             for observer in observers:
                 observer.on_skip(skip)
@@ -196,9 +209,13 @@ class Emulation:
         self.route_log.look(self.plan, self.monitor.latest_incident)
         self.routes_optimal = share_optimal(self._network)
         if self.utilisation:
-            self.utilisation.finish(self._calendar.now - self.skipped)
+            self.utilisation.finish()
         messages, size = self._all_control()
-        self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+        # A router that answers each packet has answered only the objects.
+        answers_packets = self.plan.sampling > 1 and self.plan.router.kind.learns_from_packets()
+        if not (self._quiet.hides_control or answers_packets):
+            self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+        self._has_revised = self._first_revisions != revisions(self._network)
 
     async def _drain(self, observers: tuple[Observer, ...]) -> None:
         monitor, traffic = self.monitor, self.traffic
@@ -260,13 +277,14 @@ class Emulation:
         if (changed or is_turning_point or has_moved) and now >= self.plan.scenario.warmup:
             self.partitions.note_traffic(self.plan.demands, self.traffic.factor, now)
         if changed or is_turning_point:
-            self._quiet.note_change(changed or now == 0, self._faults.signalled_at == now or not changed)
+            self.traffic.follow_change(changed)
+            was_signalled = self._faults.signalled_at == now or not changed
+            self._quiet.note_change(self.plan, changed or now == 0, was_signalled)
             if self.utilisation:
-                self.utilisation.end_stretch(now - self.skipped)
+                self.utilisation.end_stretch()
 
     def _notify(self, observers: tuple[Observer, ...], changed: bool) -> None:
         ended = self.monitor.end_step()
-        self._quiet.note_ended(ended)
         for observer in observers:
             observer.on_pause(ended, changed)
 
@@ -293,7 +311,8 @@ class Emulation:
     def _schedule(self, plan: Plan, start: int) -> None:
         self.plan = plan
         self._changes = deque(timed for timed in in_time_order(plan.incidents) if timed[0] >= start)
-        times = {0, plan.scenario.warmup, *(at for demand in plan.demands for at in demand.change_times)}
+        times = {at for demand in plan.demands for at in demand.change_times}
+        times |= {0, plan.scenario.warmup, plan.judged_from}
         self._turning_points = deque(sorted(at for at in times if at >= start))
         # Flows' routes are noted just before an incident's first change. A flap also gets a look before its
         # second, to show the route while the link is down.

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.network import Network
+from emulator.network.packet import REFERENCE_SIZE
 
 Floats = NDArray[np.float64]
 
-# A peak is measured over at least so many packet objects, or the time that the link needs for them.
-# Sampled traffic is evenly spaced, so less of it will do.
-_PACKETS_IN_A_PEAK, _SAMPLES_IN_A_PEAK = 1_000, 400
+# A peak is measured over at least so many real packets, or the time that the link needs for them.
+_PACKETS_IN_A_PEAK = 1_000
+# Where those are only a few objects, some may be there by chance and are left out.
+_SAMPLES_IN_A_PEAK, _SAMPLES_BY_CHANCE = 400, 3
 
 
 class Readings(NamedTuple):
@@ -40,41 +42,40 @@ class LinkMeter:
         played = np.array(counters, np.float64).reshape(-1, len(Readings._fields)).T
         return Readings(*(played + _widened(self._skipped, len(counters))))
 
-    def add_skipped(self, stand_in: Readings, times: float) -> None:
-        self._skipped = _widened(self._skipped, len(stand_in.packets)) + np.rint(times * np.array(stand_in))
+    def add_skipped(self, counted: Readings) -> None:
+        self._skipped = _widened(self._skipped, len(counted.packets)) + np.rint(counted)
 
 
 class Utilisation:
     """Each direction's offered bits over its bandwidth: on average, and at its peak between two changes."""
 
-    def __init__(self, network: Network, meter: LinkMeter, played: int) -> None:
-        """Measures from now. `played` is the time so far, without what was skipped."""
+    def __init__(self, network: Network, meter: LinkMeter) -> None:
+        """Measures from now."""
         self.mean = self.peak = self.peak_at = np.zeros(0)
         self._network, self._meter = network, meter
         self._start, self._at_start = network.now, meter.read()
-        # When each direction's present stretch began: the time, the time played, and its busy time.
-        self._stretches = np.array(
-            np.broadcast_arrays(network.now, played, self._at_start.busy_time), np.float64
-        )
+        # When each direction's present stretch began, and its busy time then.
+        self._stretches = np.array(np.broadcast_arrays(network.now, self._at_start.busy_time), np.float64)
 
-    def end_stretch(self, played: int) -> None:
+    def end_stretch(self) -> None:
         """A stretch that is too short to measure goes on into the next."""
         readings, now = self._meter.read(), self._network.now
         channels = self._network.channel_list
-        ends = np.array(np.broadcast_arrays(now, played, readings.busy_time), np.float64)
+        ends = np.array(np.broadcast_arrays(now, readings.busy_time), np.float64)
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
-        lengths, played_for, busy = ends - starts
+        lengths, busy = ends - starts
         object_times = np.array([channel.object_time for channel in channels])
-        levels = busy / lengths.clip(min=1)
-        least = _SAMPLES_IN_A_PEAK if self._network.is_sampled else _PACKETS_IN_A_PEAK
-        is_whole = played_for * levels.clip(min=1) > least * object_times
-        levels *= is_whole
+        packet_times = np.array([channel.transmit_time(REFERENCE_SIZE) for channel in channels])
+        room = np.maximum(lengths, busy)
+        is_whole = room > _PACKETS_IN_A_PEAK * packet_times
+        busy -= _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)
+        levels = busy.clip(min=0) / lengths.clip(min=1) * is_whole
         peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(channels))
         self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
         self._stretches = np.where(is_whole, ends, starts)
 
-    def finish(self, played: int) -> None:
-        self.end_stretch(played)
+    def finish(self) -> None:
+        self.end_stretch()
         self.mean = self._meter.read().since(self._at_start).busy_time / max(
             self._network.now - self._start, 1
         )

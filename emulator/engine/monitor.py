@@ -4,15 +4,16 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from struct import Struct
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 import numpy as np
 
 from emulator.engine.consumer import consume
 from emulator.engine.digest import Digest
 from emulator.engine.histogram import Histogram, exact_products
+from emulator.engine.outcomes import Outcomes, with_waits_spread
 from emulator.engine.reordering import Reordering
-from emulator.network.packet import DELIVERED, FATES, Packet
+from emulator.network.packet import DELIVERED, FATES, HiddenWait, LostPart, Packet
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
@@ -50,6 +51,7 @@ class Monitor:
     def __init__(self, plan: Plan) -> None:
         self.records: list[PacketRecord] = []
         self.on_drop: Callable[[PacketRecord], None] | None = None
+        self.on_played: Callable[[Outcomes], None] | None = None
         self.latest_incident = NOBODY
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
@@ -69,6 +71,8 @@ class Monitor:
         self._follows_pairs = plan.scenario.by_pair or bool(plan.slas)
         self._judged = 0
         self._begun = self._ended = 0
+        self._is_sampled = plan.sampling > 1
+        self._hidden_waits: dict[int, HiddenWait] = {}
         self._batch: list[PacketRecord] = []
         self._rows = bytearray()
         self._inbox: asyncio.Queue[list[PacketRecord]] = asyncio.Queue()
@@ -98,6 +102,18 @@ class Monitor:
         if self.on_drop is not None:
             self.on_drop(self.records[-1])
 
+    def thin(
+        self, packet: Packet, lost: int, reason: int, now: int, place: int, blame: int | None = None
+    ) -> bool:
+        """Drop so many of the packets that an object stands for. Returns whether any are left."""
+        if lost >= packet.weight:
+            self.drop(packet, reason, now, place, blame)
+            return False
+        packet.weight -= lost
+        self._ended -= 1
+        self.drop(LostPart(packet, lost), reason, now, place, blame)
+        return True
+
     def end_step(self) -> list[PacketRecord]:
         """The records since the last call. They go to the task once there is a batch of them."""
         latest, self.records = self.records, []
@@ -124,30 +140,33 @@ class Monitor:
         if rows:
             self.offered_digest.add(np.full(len(rows), flow), *np.array(rows, np.int64).T)
 
-    def repeat(self, records: list[PacketRecord], times: int) -> None:
-        """Count these again, for time that is skipped. They were played once, so the digests stay."""
-        columns = _columns(_rows(records))
-        self._count(columns._replace(weight=columns.weight * times))
-
     def _read(self, records: list[PacketRecord]) -> None:
         for record in records:
             packet = record.packet
             is_counted = record.fate == DELIVERED and packet.sent_at >= self._warmup
             if is_counted and self.reordering.was_overtaken(packet):
                 self.reordered += packet.weight
+        if self._is_sampled:
+            for row, record in enumerate(records, len(self._rows) // _ROW.size):
+                if (wait := record.packet.hidden_wait) is not None and record.fate == DELIVERED:
+                    self._hidden_waits[row] = wait
         self._rows.extend(_rows(records))
         if len(self._rows) >= (_ROWS_AT_ONCE * _ROW.size if records else 1):
             self._tally(_columns(self._rows))
             self._rows.clear()
 
-    def _tally(self, c: "_Columns") -> None:
+    def _tally(self, c: Outcomes) -> None:
         offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
         # What a transport sends depends on the routing, so its transfers count in place of its packets.
-        self.offered_digest.add(*(column[c.is_open_loop > 0] for column in offered))
+        self.offered_digest.add(*(column[(c.is_open_loop > 0) & (c.number >= 0)] for column in offered))
         self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
-        self._count(c)
+        if self.on_played is not None:
+            self.on_played(c)
+        waits, self._hidden_waits = self._hidden_waits, {}
+        self.count(with_waits_spread(c, list(waits), list(waits.values())) if waits else c)
 
-    def _count(self, c: "_Columns") -> None:
+    def count(self, c: Outcomes) -> None:
+        """In the figures, and not in the digests. So skipped time is counted too."""
         weight = c.weight
         self.hops_total += int(exact_products(c.hops, weight).sum())
         counted = c.sent_at >= self._warmup
@@ -178,24 +197,6 @@ class Monitor:
         self._stretch_count += int(weight[comparable].sum())
 
 
-class _Columns(NamedTuple):
-    flow: Any
-    number: Any
-    source: Any
-    destination: Any
-    size: Any
-    weight: Any
-    sent_at: Any
-    best_cost: Any
-    hops: Any
-    cost: Any
-    fate: Any
-    ended_at: Any
-    blame: Any
-    place: Any
-    is_open_loop: Any
-
-
 def _rows(records: list[PacketRecord]) -> bytes:
     pack = _ROW.pack
     rows = [
@@ -221,8 +222,8 @@ def _rows(records: list[PacketRecord]) -> bytes:
     return b"".join(rows)
 
 
-def _columns(rows: bytes | bytearray) -> _Columns:
-    return _Columns(*np.frombuffer(rows, np.int64).reshape(-1, _ROW.size // 8).T.copy())
+def _columns(rows: bytes | bytearray) -> Outcomes:
+    return Outcomes(*np.frombuffer(rows, np.int64).reshape(-1, _ROW.size // 8).T.copy())
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:

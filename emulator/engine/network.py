@@ -45,11 +45,8 @@ class Network:
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
         self.links_move = plan.topology.schedule is not None
         self.is_sampled = plan.sampling > 1
-        # Later and silent entries do not count, as adding one or ending a live run must not change its past.
-        traffic = [
-            one.traffic for one in plan.demands if not one.traffic.start and (one.sends or one.is_trace)
-        ]
-        self._has_random_arrivals = {entry.arrivals for entry in traffic} != {"constant"}
+        for node in self.nodes if self.is_sampled else ():
+            node.expect_samples(self._bandwidth_of)
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
@@ -113,19 +110,23 @@ class Network:
             kind = SampledChannel if self.is_sampled else Channel
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
-                channel.expect_samples(self._has_random_arrivals, self.channel_list)
+                channel.expect_samples(self._bandwidth_of)
             self.channels[index, forward] = channel
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = ends[far].relays
-            channel.is_traced = self._is_traced
+            channel.follow(self._is_traced, measures_splits=False)
             node.attach(channel)
         return index
 
     def trace_packets(self) -> None:
         """From now on, a packet's `trace` is called at each hop."""
         self._is_traced = True
+        self.measure_splits(False)
+
+    def measure_splits(self, is_on: bool) -> None:
+        """Starts each channel's `bytes_towards` afresh, or ends it."""
         for channel in self.channel_list:
-            channel.is_traced = True
+            channel.follow(self._is_traced, is_on)
 
     def take_destinations(self) -> list[list[int]]:
         """For each channel, where the traced packets since the last call were bound."""
@@ -200,6 +201,9 @@ class Network:
 
     def carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)
+
+    def _bandwidth_of(self, channel: int) -> float:
+        return self.channel_list[channel].bandwidth
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:
         if drop.place < 0:

@@ -12,7 +12,7 @@ from emulator.engine.blame import blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
-from emulator.engine.kernel.sampled_channel import BUCKET_OBJECTS
+from emulator.engine.kernel.sampled_queue import SampledQueue
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.errors import quoted
 from emulator.formats.learned_tables import plain_arrays
@@ -48,9 +48,10 @@ class Node(LocalTime):
         "_next_service",
         "_order",
         "_plan",
+        "_sampled_queue",
+        "_served_until",
         "_service_gap",
         "_service_queue",
-        "_service_slack",
         "_table",
         "_watches_packets",
         "blame_for_crash",
@@ -94,22 +95,26 @@ class Node(LocalTime):
         self._plan = plan
         self._budget = budget
         self._monitor = monitor
-        self._max_packets = -(-(plan.scenario.max_packets or 0) // plan.sampling)
+        self._max_packets = plan.scenario.max_packets or 0
         self._order = first_order(index)
         self._boots = 0
         self._channels: dict[Port, Channel] = {}
         self._exit_channels: dict[object, Channel] = {}
-        self._watches_packets = plan.router.kind.on_packet is not Router.on_packet
+        self._watches_packets = plan.router.kind.learns_from_packets()
         self._held: dict[int, deque[tuple[Packet, Port | None]]] = {}
         self._held_count = 0
         self._service_gap = SECOND / spec.service_rate
-        # As on a sampled link, a token bucket absorbs the bunching that sampling causes.
-        self._service_slack = (
-            round(BUCKET_OBJECTS * plan.sampling * self._service_gap) if plan.sampling > 1 else 0
-        )
+        self._sampled_queue: SampledQueue | None = None
         self._service_queue = spec.queue
         self._awaiting_service = 0
-        self._next_service = LONG_AGO
+        self._next_service = self._served_until = LONG_AGO
+
+    def expect_samples(self, bandwidth_of: Callable[[int], float]) -> None:
+        """`bandwidth_of` is that of any channel, by its index."""
+        if self._service_gap:
+            draw = stream(self._plan.scenario.seed, "node", self.name).random
+            self._sampled_queue = queue = SampledQueue(self._service_queue, np.inf, bandwidth_of, draw)
+            queue.set_speed(0.0, self._service_gap, 0.0, 0)
 
     async def run(self) -> None:
         inbox = self.inbox
@@ -291,13 +296,28 @@ class Node(LocalTime):
         for packet in [*self._held_packets(), *(item for item in own if isinstance(item, Packet))]:
             self._monitor.drop(packet, NODE_DOWN, now, self.index, self.blame_for_crash)
         self._held.clear()
+        if self._sampled_queue:
+            self._sampled_queue.empty()
+            self._served_until = LONG_AGO
         self._held_count, self._awaiting_service, self._next_service = 0, 0, LONG_AGO
 
     def skip(self, length: int) -> None:
         self.skipped += length
         self._next_service += length
+        self._served_until += length
+        if self._sampled_queue:
+            self._sampled_queue.skip(length)
         for packet in self.packets():
             packet.sent_at += length
+
+    def wait(self, now: int) -> int:
+        """For service."""
+        return max(self._next_service - now, 0)
+
+    @property
+    def object_time(self) -> float:
+        """How long it takes to serve a packet object."""
+        return max(self._service_gap, self._sampled_queue.object_time if self._sampled_queue else 0.0)
 
     @property
     def revision(self) -> tuple[int, ...] | None:
@@ -341,6 +361,30 @@ class Node(LocalTime):
                 return [(destination, self._exit_channels[port]) for destination, port in shared]
             except KeyError as error:
                 raise _not_an_exit(error.args[0]) from None
+        except BaseException as error:
+            self._fail(error)
+
+    def shares(self, destinations: list[int], now: int) -> list[tuple[int, int, float]]:
+        """Places among the destinations, each with a channel's index and its share of the packets."""
+        if not self.running:
+            return []
+        self.now = now
+        try:
+            channels, shares_to = self._exit_channels, self.router.shares_to
+            return [
+                (place, channels[port].index, float(share))
+                for place, destination in enumerate(destinations)
+                if destination != self.index
+                for port, share in shares_to(destination)
+            ]
+        except BaseException as error:
+            self._fail(error)
+
+    def hashed_channel(self, packet: Packet) -> int:
+        """The index of the one that all packets of this conversation take, or -1 if they share several."""
+        try:
+            port = self.router.hashed_exit(packet)
+            return -1 if port is None else self._exit_channels[port].index
         except BaseException as error:
             self._fail(error)
 
@@ -426,13 +470,20 @@ class Node(LocalTime):
 
     def _queue_for_service(self, packet: Packet, came_by: Port) -> None:
         """Boyan and Littman's node: passing packets leave in order, one service gap apart."""
-        start = max(self.now - self._service_slack, self._next_service)
-        leaves = max(self.now, start)
-        waiting = (leaves - self.now) / self._service_gap if self._service_slack else self._awaiting_service
-        if leaves > self.now and waiting >= self._service_queue:
-            self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
-            return
-        self._next_service = start + round(self._service_gap * packet.weight)
+        now, queue = self.now, self._sampled_queue
+        if queue is not None and (packet.weight > 1 or queue.slack):
+            self._next_service = now + queue.admit(packet, self._next_service - now, now)
+            if queue.refused and not self._monitor.thin(packet, queue.refused, QUEUE_FULL, now, self.index):
+                return
+            if queue.hidden_wait is not None:
+                packet.hide_wait(queue.hidden_wait)
+            leaves = self._served_until = max(now + queue.delay, self._served_until)
+        else:
+            leaves = max(now, self._next_service)
+            if leaves > now and self._awaiting_service >= self._service_queue:
+                self._monitor.drop(packet, QUEUE_FULL, now, self.index)
+                return
+            self._next_service = leaves + round(self._service_gap)
         self._awaiting_service += 1
         self._schedule(leaves, self._serve, packet, came_by)
 

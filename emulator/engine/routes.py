@@ -28,6 +28,11 @@ class Route(NamedTuple):
     works: bool
 
 
+def revisions(network: NetworkView) -> list[object]:
+    """Equal at two times only if no route can have moved in between."""
+    return [node.revision or object() for node in network.nodes]
+
+
 def preferred_route(network: NetworkView, source: int, destination: int) -> Route:
     visited = {source: None}
     here, works = source, True

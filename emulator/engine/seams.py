@@ -3,14 +3,15 @@
 from typing import NamedTuple, Protocol
 
 from emulator.engine.monitor import PacketRecord
+from emulator.engine.outcomes import Outcomes
 from emulator.network.packet import Packet
 
 
 class Skip(NamedTuple):
-    """Quiet time that was not played. Each list of records stands in for it the given number of times."""
+    """Quiet time that was not played, and how the packets that were sent in it ended."""
 
     length: int
-    stand_ins: list[tuple[list[PacketRecord], int]]
+    outcomes: Outcomes
 
 
 class Observer(Protocol):

@@ -17,20 +17,19 @@ from emulator.scenario.demand import Demand
 from emulator.scenario.pairs import Packets, Series
 from emulator.scenario.plan import Plan
 
-_LEAST_RATE = 1e-15
+LEAST_RATE = 1e-15
 
 
 class Source:
-    """Scaling the traffic makes the entry's own time run faster or slower."""
+    """Feeds blocks of packets, which a subclass makes."""
 
-    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
+    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network) -> None:
         self.sent = 0
         self.stop = demand.stop
         # By node: the inbox in which a new packet is put, and what handles it there.
         self.entrances: list[tuple[Inbox, Handler]] = network.entrances
         self._flow = flow
         self._size = demand.traffic.size
-        self._weight = demand.weight
         self._conversations = demand.traffic.conversations
         self._salt = stream_seed(plan.scenario.seed, "conversations", flow)
         self._warmup = plan.scenario.warmup
@@ -38,14 +37,9 @@ class Source:
         self._network = network
         self._number = self._used = 0
         self._costs_to: CostTable | None = None
-        self._factor, self._scaled_at, self._own_seconds_then = factor, demand.traffic.start, 0.0
-        self._blocks = draw_blocks(
-            demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
-        )
-        self._is_silent = demand.traffic.rate < _LEAST_RATE and not demand.is_trace
+        # The block: its times, and rows of sources, destinations, conversations and what a subclass adds.
         self._times = [NEVER]
-        if not self._is_silent:
-            self._next_block()
+        self._rows: list[list[int]] = []
 
     @property
     def next_at(self) -> int:
@@ -54,16 +48,6 @@ class Source:
 
     def replan(self, demand: Demand, plan: Plan) -> None:
         self.stop = demand.stop
-
-    def scale(self, factor: float, now: int, skipped: int = 0) -> None:
-        """`skipped` is a time from now that passes with no packets."""
-        if self._is_silent:
-            return
-        if now > self._scaled_at:
-            self._own_seconds_then += self._seconds_until(now) * self._factor
-        self._scaled_at = max(self._scaled_at, now + skipped)
-        self._factor = factor
-        self._time_block()
 
     def feed(self, until: int) -> list[Packet]:
         order = first_order(len(self.entrances) + self._flow)
@@ -78,7 +62,7 @@ class Source:
                 inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
                 packets.append(packet)
             self._number += last - first
-            self.sent += (last - bisect_left(times, self._warmup, first, last)) * self._weight
+            self.sent += self._real_packets(bisect_left(times, self._warmup, first, last), last)
             self._used = last
             if last == len(times):
                 self._next_block()
@@ -89,17 +73,11 @@ class Source:
         source, destination, size = rows[0][row], rows[1][row], self._size_at(row)
         cost, at = self._best_cost(source, destination, size), self._times[row]
         return Packet(
-            self._flow,
-            number,
-            source,
-            destination,
-            size,
-            at,
-            cost,
-            self._max_hops,
-            rows[2][row],
-            self._weight,
+            self._flow, number, source, destination, size, at, cost, self._max_hops, rows[2][row], 1
         )
+
+    def _real_packets(self, first: int, last: int) -> int:
+        return last - first
 
     def _size_at(self, row: int) -> int:
         return self._size
@@ -108,6 +86,32 @@ class Source:
         if self._costs_to is None:
             self._costs_to = self._network.best_costs(size)
         return self._costs_to[destination][source]
+
+    def _next_block(self) -> None:
+        raise NotImplementedError
+
+
+class DrawnSource(Source):
+    """Draws every packet. Scaling the traffic makes the entry's own time run faster or slower."""
+
+    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
+        super().__init__(flow, demand, plan, network)
+        self._factor, self._scaled_at, self._own_seconds_then = factor, demand.traffic.start, 0.0
+        self._blocks = draw_blocks(
+            demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
+        )
+        self._is_silent = demand.traffic.rate < LEAST_RATE and not demand.is_trace
+        if not self._is_silent:
+            self._next_block()
+
+    def scale(self, factor: float, now: int) -> None:
+        if self._is_silent:
+            return
+        if now > self._scaled_at:
+            self._own_seconds_then += self._seconds_until(now) * self._factor
+        self._scaled_at = max(self._scaled_at, now)
+        self._factor = factor
+        self._time_block()
 
     def _seconds_until(self, now: int) -> float:
         """Since the latest scaling, were the factor 1."""
@@ -123,16 +127,16 @@ class Source:
         self._time_block()
 
     def _time_block(self) -> None:
-        if self._factor < _LEAST_RATE:
+        if self._factor < LEAST_RATE:
             self._times = [NEVER] * len(self._seconds)
             return
         seconds, rows = self._placed((self._seconds - self._own_seconds_then) / self._factor, self._drawn)
         hashes = conversation_hashes(self._salt, rows, self._conversations)
-        self._rows: list[list[int]] = [row.tolist() for row in (rows[0], rows[1], hashes, *rows[3:])]
+        self._rows = [row.tolist() for row in (rows[0], rows[1], hashes, *rows[3:])]
         self._times = (self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)).tolist()
 
 
-class SeriesSource(Source):
+class SeriesSource(DrawnSource):
     """Its own time runs faster while the matrix is larger than the mean. That matrix picks the pair."""
 
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
@@ -173,7 +177,7 @@ class SeriesSource(Source):
         return at - self._scaled_at / SECOND, np.vstack([self._ends[:, rows], places])
 
 
-class TraceSource(Source):
+class TraceSource(DrawnSource):
     def _size_at(self, row: int) -> int:
         return self._rows[3][row]
 
@@ -181,6 +185,6 @@ class TraceSource(Source):
         return self._network.best_cost(source, destination, size)
 
 
-def source_for(demand: Demand) -> type[Source]:
-    kinds: dict[type, type[Source]] = {Series: SeriesSource, Packets: TraceSource}
-    return kinds.get(type(demand.pairs), Source)
+def source_for(demand: Demand) -> type[DrawnSource]:
+    kinds: dict[type, type[DrawnSource]] = {Series: SeriesSource, Packets: TraceSource}
+    return kinds.get(type(demand.pairs), DrawnSource)

@@ -28,7 +28,7 @@ FORMAT = 1
 def summarise(emulation: Emulation) -> Summary:
     plan, monitor = emulation.plan, emulation.monitor
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
-    messages, message_bytes = emulation.control
+    messages, message_bytes = emulation.control or (None, None)
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
     pairs, utilisation = _pairs(emulation), emulation.utilisation
     assert utilisation
@@ -52,7 +52,7 @@ def summarise(emulation: Emulation) -> Summary:
         "cost_ms": monitor.cost.figures(MS),
         "delay_ms": monitor.delay.figures(MS),
         "stretch": monitor.stretch,
-        "reordered": monitor.reordered,
+        "reordered": emulation.reordered,
         "routes_optimal": emulation.routes_optimal,
         "utilisation": _busiest(emulation, utilisation.mean)[0],
         "peak_utilisation": _peak(emulation, utilisation),

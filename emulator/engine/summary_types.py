@@ -13,8 +13,8 @@ class Distribution(TypedDict):
 
 
 class ControlTraffic(TypedDict):
-    messages: int
-    bytes: int
+    messages: int | None
+    bytes: int | None
 
 
 class EventOutcome(TypedDict):
@@ -102,7 +102,7 @@ class Summary(TypedDict):
     cost_ms: Distribution
     delay_ms: Distribution
     stretch: float | None
-    reordered: int
+    reordered: int | None
     routes_optimal: float | None
     utilisation: BusiestLink
     peak_utilisation: BusiestMoment

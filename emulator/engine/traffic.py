@@ -3,15 +3,19 @@
 from heapq import heapify, heappop, heappush
 from itertools import count
 
+from emulator.analysis.arcs import Indexes
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
-from emulator.engine.seams import Skip
+from emulator.engine.rate_source import RateSource
 from emulator.engine.sockets import Hosts, Workload
-from emulator.engine.sources import Source, source_for
+from emulator.engine.sources import DrawnSource, source_for
 from emulator.engine.transfers import TransferSource
+from emulator.engine.weights import Weights
 from emulator.network.packet import HASHES, REAL_FLOWS, Packet
 from emulator.network.units import NEVER, SECOND
 from emulator.scenario.demand import Demand
+from emulator.scenario.fault_state import FaultState
+from emulator.scenario.pairs import NO_PAIRS
 from emulator.scenario.plan import Plan
 
 _PACKETS_PER_SLICE = 200
@@ -19,8 +23,13 @@ _TCP_PACKETS_PER_SLICE, _LEAST_TCP_RATE = 1_000, 1_000
 
 
 class TrafficGenerator:
-    def __init__(self, plan: Plan, network: Network) -> None:
-        self.sources: list[Source | TransferSource] = []
+    def __init__(self, plan: Plan, network: Network, state: FaultState) -> None:
+        self.sources: list[DrawnSource | RateSource | TransferSource] = []
+        # By flow, in a run that is sampled or that skips time.
+        self.by_rate: dict[int, RateSource] = {}
+        self._weights = Weights(plan, state) if plan.sampling > 1 or plan.skips_quiet else None
+        self._rate_by_rate = 0.0
+        self.has_sampled = False
         self.workloads: list[Workload] = []
         self.hosts = Hosts(len(network.nodes))
         self.factor = 1.0
@@ -54,21 +63,16 @@ class TrafficGenerator:
     @property
     def rate(self) -> float:
         """Packet objects a second, were every entry sending."""
-        return self._own_rate * self.factor + self._tcp_rate
+        return self._open_loop_rate + self._tcp_rate
 
     @property
-    def rate_now(self) -> float:
-        """The same of the entries that are sending."""
-        now = self._network.now
-        sending = (one for one in self._demands if one.traffic.start <= now < one.stop)
-        return self.factor * sum(demand.traffic.rate / demand.weight for demand in sending)
+    def _open_loop_rate(self) -> float:
+        return self._own_rate * self.factor + self._rate_by_rate
 
     @property
     def slice_end(self) -> int:
         """Feeding no further than this keeps the inboxes small."""
-        end = self.next_at + max(
-            round(self._slice_packets * SECOND / max(self._own_rate * self.factor, 1)), 1
-        )
+        end = self.next_at + max(round(self._slice_packets * SECOND / max(self._open_loop_rate, 1)), 1)
         if not self.workloads:
             return end
         return min(
@@ -83,12 +87,16 @@ class TrafficGenerator:
             self.sources[flow].replan(demand, plan)
         self._demands = plan.demands
         self._own_rate = sum(
-            (demand.arrivals if demand.traffic.tcp else demand).traffic.rate / demand.weight
-            for demand in plan.demands
+            (demand.arrivals if demand.traffic.tcp else demand).traffic.rate
+            for flow, demand in enumerate(plan.demands)
+            if flow not in self.by_rate
         )
         self._reschedule()
 
-    def _new_source(self, flow: int, demand: Demand, plan: Plan) -> Source | TransferSource:
+    def _new_source(self, flow: int, demand: Demand, plan: Plan) -> DrawnSource | RateSource | TransferSource:
+        if self._weights and demand.is_smooth:
+            self.by_rate[flow] = RateSource(flow, demand, plan, self._network)
+            return self.by_rate[flow]
         if not demand.traffic.tcp:
             return source_for(demand)(flow, demand, plan, self._network, self.factor)
         source = TransferSource(flow, demand, plan, self._network, self.factor, self.hosts)
@@ -98,20 +106,32 @@ class TrafficGenerator:
     def scale(self, factor: float) -> None:
         self.factor = factor
         for source in self.sources:
-            source.scale(factor, self._network.now)
+            if not isinstance(source, RateSource):
+                source.scale(factor, self._network.now)
         self._reschedule()
 
-    def skip(self, skip: Skip) -> None:
-        """Call before the network's time moves on. The packets that stand in for the time count as sent."""
-        for source in self.sources:
-            source.scale(self.factor, self._network.now, skip.length)
+    def follow_change(self, to_network: bool) -> None:
+        """Call at each change to the network or the traffic."""
+        if not self._weights:
+            return
+        if to_network:
+            self._weights.note_change()
+        now, sending = self._network.now, []
+        for flow in self.by_rate:
+            pairs = self._demands[flow].rates_at(now) if self.factor else NO_PAIRS
+            sending.append((self._demands[flow], pairs._replace(rates=pairs.rates * self.factor)))
+        sources = self.by_rate.values()
+        for source, (_, pairs), weights in zip(sources, sending, self._weights.of(sending), strict=True):
+            source.restart(now, pairs, weights)
+            self.has_sampled |= bool((weights > 1).any())
+        self._rate_by_rate = sum(float((source.pairs.rates / source.weights).sum()) for source in sources)
         self._reschedule()
-        for records, times in skip.stand_ins:
-            for packet in (record.packet for record in records):
-                if packet.sent_at >= self._scenario.warmup and isinstance(
-                    one := self.sources[packet.flow], Source
-                ):
-                    one.sent += packet.weight * times
+
+    def skip(self, start: int, length: int) -> list[Indexes]:
+        """The real packets that each pair of each entry sends in this time, none of which is played."""
+        counts = [source.skip(start, length) for source in self.by_rate.values()]
+        self._reschedule()
+        return counts
 
     def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
         """A packet from outside the scenario. Only at a pause, and not before it."""

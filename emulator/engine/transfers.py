@@ -38,8 +38,8 @@ class TransferSource:
         self._arrivals.replan(demand, plan)
         self.workload.replan(demand, plan)
 
-    def scale(self, factor: float, now: int, skipped: int = 0) -> None:
-        self._arrivals.scale(factor, now, skipped)
+    def scale(self, factor: float, now: int) -> None:
+        self._arrivals.scale(factor, now)
 
     def feed(self, until: int) -> list[Packet]:
         """Returns no packets, as the transfers make their own."""

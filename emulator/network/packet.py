@@ -1,7 +1,7 @@
 """A data packet, and the ways in which it can end."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 # Routes are compared, and links are priced, for packets of this many bytes.
 REFERENCE_SIZE: Final = 1000
@@ -33,11 +33,26 @@ LINK_LOSS: Final = 6
 NO_ROUTE: Final = 7
 DROPS: Final = range(MAX_HOPS, len(FATES))
 
+# How a packet arrives among the others of its entry.
+IN_BURSTS: Final = 0
+RANDOM: Final = 1
+EVENLY: Final = 2
+# Waits that vary by less than this share of the delay change no percentile.
+NOTICEABLE_SPREAD: Final = 0.001
+
+
+class HiddenWait(NamedTuple):
+    """The waits of the real packets that one object stands for, in ns. `most` is that in full queues."""
+
+    mean: float
+    variance: float
+    most: float
+
 
 class Packet:
     """Routers may read `source`, `destination`, `size`, `flow`, `conversation`, `weight` and `hops`, and
     keep anything in `tag`. `conversation` is like a hash of addresses and ports. `weight` is how many real
-    packets this object stands for.
+    packets this object stands for, which falls if some of them are lost.
 
     The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
@@ -47,11 +62,13 @@ class Packet:
     """
 
     __slots__ = (
+        "arrivals",
         "best_cost",
         "conversation",
         "cost",
         "destination",
         "flow",
+        "hidden_wait",
         "hop_limit",
         "hops",
         "last_channel",
@@ -89,6 +106,8 @@ class Packet:
         self.hop_limit = hop_limit
         self.conversation = conversation
         self.weight = weight
+        self.arrivals = IN_BURSTS
+        self.hidden_wait: HiddenWait | None = None
         self.last_channel = -1
         self.hops = 0
         self.cost = 0
@@ -101,3 +120,32 @@ class Packet:
     def is_tcp(self) -> bool:
         """Whether it is of a transfer, whose sender slows down if packets are lost or reordered."""
         return self.recipient is not None
+
+    def hide_wait(self, wait: HiddenWait) -> None:
+        so_far = self.hidden_wait
+        if so_far is not None:
+            wait = HiddenWait(
+                so_far.mean + wait.mean, so_far.variance + wait.variance, so_far.most + wait.most
+            )
+        self.hidden_wait = wait
+
+
+class LostPart(Packet):
+    """Some of an object's packets. It has no number, as it was never offered by itself."""
+
+    __slots__ = ("whole",)
+
+    def __init__(self, p: Packet, weight: int) -> None:
+        super().__init__(
+            p.flow,
+            -1,
+            p.source,
+            p.destination,
+            p.size,
+            p.sent_at,
+            p.best_cost,
+            p.hop_limit,
+            p.conversation,
+            weight,
+        )
+        self.whole, self.hops, self.cost, self.tag = p, p.hops, p.cost, p.tag

@@ -5,7 +5,7 @@ from typing import Any
 
 from emulator.engine.monitor import PacketRecord
 from emulator.engine.views import ChannelView, NetworkView
-from emulator.network.packet import FATES, Packet
+from emulator.network.packet import FATES, LostPart, Packet
 from emulator.network.units import MS, SECOND
 
 _ROWS_A_FILE = 50_000
@@ -34,10 +34,18 @@ class PacketLog:
         names, channels = [node.name for node in self._network.nodes], self._network.channel_list
         for record in ended:
             p, place = record.packet, record.place
-            taken = self._paths.pop(p)[: p.hops]
+            whole = p.whole if isinstance(p, LostPart) else p
+            taken = (self._paths.pop(p) if whole is p else self._paths[whole])[: p.hops]
             self._rows.append(
                 (
-                    *(p.flow, p.number, names[p.source], names[p.destination], p.size, p.sent_at / SECOND),
+                    *(
+                        p.flow,
+                        whole.number,
+                        names[p.source],
+                        names[p.destination],
+                        p.size,
+                        p.sent_at / SECOND,
+                    ),
                     *(record.at / SECOND, FATES[record.fate], p.hops, p.cost / MS),
                     [names[p.source], *(names[channel.target] for channel in taken)],
                     [channel.link.id for channel in taken],

@@ -77,9 +77,16 @@ class Recorder(Observer):
     def on_skip(self, skip: Skip) -> None:
         self._skipped += skip.length
         self._next_frame = self._emulation.network.now
-        for records, times in skip.stand_ins:
-            self._sent += times * sum(record.packet.weight for record in records)
-            self._tally(records, times)
+        ended = skip.outcomes
+        weights, is_delivered = ended.weight.astype(np.float64), ended.fate == DELIVERED
+        self._sent += int(ended.weight.sum())
+        for fate in np.unique(ended.fate).tolist():
+            self._fates[fate] += int(ended.weight[ended.fate == fate].sum())
+        for row in np.flatnonzero(ended.place < 0):
+            self._dropped[~int(ended.place[row])] += int(ended.weight[row])
+        amounts = np.array([ended.size, ended.ended_at - ended.sent_at, ended.cost, ended.hops])
+        size, delay, cost, hops = map(round, amounts @ (weights * is_delivered))
+        self._add_delivered(size, delay, cost, hops)
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         if self._packet_log:
@@ -91,7 +98,7 @@ class Recorder(Observer):
         if changed and now < emulation.plan.scenario.duration:
             destroyed = [record for record in ended if record.at >= now]
             ended = [record for record in ended if record.at < now]
-        self._tally(ended, 1)
+        self._tally(ended)
         if now > emulation.plan.scenario.duration:
             self.timeline.drain = self._frame({"links": self._links.look(False, self._dropped)["links"]})
         elif changed or now == 0:
@@ -103,7 +110,7 @@ class Recorder(Observer):
             self._objects >= _MOST_PACKETS_A_FRAME and not emulation.plan.scenario.record_every
         ):
             self.capture()
-        self._tally(destroyed, 1)
+        self._tally(destroyed)
 
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""
@@ -158,7 +165,7 @@ class Recorder(Observer):
         if self._packet_log:
             self._packet_log.trace(packet, channel, leaves, arrives)
 
-    def _tally(self, ended: list[PacketRecord], times: int) -> None:
+    def _tally(self, ended: list[PacketRecord]) -> None:
         delivered = size = delay = cost = hops = 0
         for record in ended:
             packet, fate = record.packet, record.fate
@@ -170,16 +177,19 @@ class Recorder(Observer):
                 cost += packet.cost * weight
                 hops += packet.hops * weight
             else:
-                self._fates[fate] += weight * times
+                self._fates[fate] += weight
                 if record.place < 0:
-                    self._dropped[~record.place] += weight * times
+                    self._dropped[~record.place] += weight
                 if fate != IN_FLIGHT:
                     self._drops.append(record)
-        self._fates[DELIVERED] += delivered * times
-        self._bytes += size * times
-        self._delay += delay * times
-        self._cost += cost * times
-        self._hop_count += hops * times
+        self._fates[DELIVERED] += delivered
+        self._add_delivered(size, delay, cost, hops)
+
+    def _add_delivered(self, size: int, delay: int, cost: int, hops: int) -> None:
+        self._bytes += size
+        self._delay += delay
+        self._cost += cost
+        self._hop_count += hops
 
     def _windows(self) -> list[tuple[int, float, float, int]]:
         """Of the named TCP flows, by their places among the flows."""

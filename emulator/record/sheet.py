@@ -19,6 +19,7 @@ from emulator.scenario.expect import ExpectationResult
 
 MISSED = "MISSED"
 _MOST_ROWS = 20
+_NOT_COUNTED = "not known, as not every packet was played"
 
 
 class Line(NamedTuple):
@@ -36,11 +37,9 @@ def caption(run: Summary) -> str:
     size = f"{run['nodes']:,} nodes, {run['links']:,} links, seed {run['seed']}"
     lines = [f"{size}, {run['duration_s']:,.10g} s{start}{warmup}"]
     if (sampling := run.get("sampling", 1)) > 1:
-        lines.append(f"Sampling 1 in {sampling:,}; counts are of real packets")
+        lines.append(f"Sampling up to 1 in {sampling:,}; counts are of real packets")
     if skipped := run.get("skipped_s"):
-        lines.append(
-            f"{run['duration_s'] - skipped:,.1f} s were played, and stand for the quiet time between"
-        )
+        lines.append(f"{run['duration_s'] - skipped:,.1f} s were played, and the rest was counted by rates")
     return "\n".join(lines)
 
 
@@ -119,12 +118,9 @@ def _totals(sheet: _Sheet) -> None:
     sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
     sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
     sheet.row("Stretch", lambda run: "-" if run["stretch"] is None else f"{run['stretch']:.3f}")
-    sheet.row("Reordered", lambda run: f"{run['reordered']:,}")
+    sheet.row("Reordered", lambda run: _NOT_COUNTED if run["reordered"] is None else f"{run['reordered']:,}")
     sheet.row("Optimal routes", lambda run: percent(run["routes_optimal"]))
-    sheet.row(
-        "Control messages",
-        lambda run: f"{run['control']['messages']:,} ({run['control']['bytes'] / 1e3:,.0f} kB)",
-    )
+    sheet.row("Control messages", _control)
     if "real" in sheet.runs[0]:
         sheet.row(
             "Programs' packets", lambda run: "{delivered:,} of {sent:,} delivered".format(**run["real"])
@@ -133,6 +129,11 @@ def _totals(sheet: _Sheet) -> None:
         "Digest",
         lambda run: run["digest"] if run["repeatable"] else "not repeatable: real programs took part",
     )
+
+
+def _control(run: Summary) -> str:
+    messages, size = run["control"]["messages"], run["control"]["bytes"]
+    return _NOT_COUNTED if size is None else f"{messages:,} ({size / 1e3:,.0f} kB)"
 
 
 def _peak(run: Summary) -> str:

@@ -60,6 +60,7 @@ class Backpressure(LinkState):
 
     settings: Settings
     follows_metrics = False
+    keeps_order = False
 
     def start(self) -> None:
         super().start()

@@ -88,6 +88,7 @@ class DistanceVector(Router):
 
     settings: Settings
     follows_metrics = True
+    keeps_order = True
     revision: int = 0
 
     def start(self) -> None:

@@ -70,6 +70,8 @@ class Router(ABC):
     sees_demands: ClassVar[bool] = False
     # Whether its routes are meant to be shortest by `port.metric`, and not by cost. They are judged by that.
     follows_metrics: ClassVar[bool] = False
+    # Whether each conversation keeps to one path for as long as `revision` stays the same.
+    keeps_order: ClassVar[bool] = False
     # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
     revision: int | None = None
 
@@ -89,6 +91,10 @@ class Router(ABC):
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
 
+    @classmethod
+    def learns_from_packets(cls) -> bool:
+        return cls.on_packet is not Router.on_packet
+
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:
         """The preferred exit towards another node. The monitor asks too, so this must change nothing."""
@@ -96,6 +102,19 @@ class Router(ABC):
     def other_next_hops(self, destination: int) -> Sequence[Port]:
         """The exits that share packets with `next_hop`, as in ECMP. A route works only if they all do."""
         return ()
+
+    def shares_to(self, destination: int) -> Sequence[tuple[Port, float]]:
+        """Each exit's share of the packets, by which skipped time is counted. Changes nothing."""
+        if split := self.forwarding_table.get(destination):
+            return list(zip(split.exits, split.shares, strict=True))
+        first = self.next_hop(destination)
+        exits = [first, *self.other_next_hops(destination)] if first else []
+        return [(port, 1 / len(exits)) for port in exits]
+
+    def hashed_exit(self, packet: Packet) -> Port | None:
+        """Of several that share, the one that this conversation always takes. Changes only the packet."""
+        split = self.forwarding_table.get(packet.destination)
+        return split.pick(packet, 0) if split and split.is_by_hash else None
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         """Choose an exit for a packet, `HOLD` it until `release`, or return None to drop it as `no_route`."""

@@ -68,6 +68,7 @@ class LinkState(Router):
 
     settings: Settings
     follows_metrics = True
+    keeps_order = True
     revision: int = 0
 
     def start(self) -> None:
@@ -117,6 +118,9 @@ class LinkState(Router):
         if len(equal) > 1 and self.settings.ecmp:
             return self.among_equals([port for port in equal if port.up] or equal, packet)
         return equal[0] if equal[0].up else self.next_hop(packet.destination)
+
+    def hashed_exit(self, packet: Packet) -> Port | None:
+        return by_hash([port for port in self.routes[packet.destination] if port.up], packet)
 
     def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
         return by_hash(next_hops, packet)

@@ -10,6 +10,7 @@ class OptimalSplits(Oracle):
     """The splits of least delay for the mean demands, solved again the moment a change is detected."""
 
     sees_demands = True
+    keeps_order = False
 
     def start(self) -> None:
         """A destination for which the solution sends nothing through here keeps its shortest path."""

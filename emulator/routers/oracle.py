@@ -8,6 +8,7 @@ class Oracle(Router):
     """Shortest paths on the live map, recomputed everywhere the moment a change is detected."""
 
     sees = "live map"
+    keeps_order = True
     revision: int = 0
 
     def start(self) -> None:

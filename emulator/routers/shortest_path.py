@@ -12,6 +12,7 @@ class ShortestPath(Router):
 
     sees: ClassVar[Literal["start-up map", "live map"]] = "start-up map"
     follows_metrics = True
+    keeps_order = True
     revision: int = 0
 
     def start(self) -> None:

@@ -103,6 +103,11 @@ class Split:
         self._catch_up()
         return [lane.share for lane in self._lanes]
 
+    @property
+    def is_by_hash(self) -> bool:
+        """Whether a conversation's exit depends on nothing else."""
+        return self.pause_ms == self.slack == _NEVER
+
     def reshare(self, shares: Sequence[float]) -> None:
         """Conversations stay where they are, as far as the new shares allow."""
         weights, lanes = [float(share) for share in shares], self._lanes

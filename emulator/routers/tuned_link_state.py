@@ -20,6 +20,7 @@ class TunedLinkState(LinkState):
     sees_demands = True
     # It follows its own weights, and not the network's.
     follows_metrics = False
+    keeps_order = False
 
     def start(self) -> None:
         forecast = self.demand_forecast
@@ -33,6 +34,9 @@ class TunedLinkState(LinkState):
             return port.metric
         weight = weights[port.arc] if port.arc < len(self.weights) else sorted(weights)[len(weights) // 2]
         return weight + (round(port.metric) if port.is_drained else 0)
+
+    def hashed_exit(self, packet: Packet) -> None:
+        return None
 
     def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
         """The weights assume an even split, which a few large conversations would spoil in a plain hash.

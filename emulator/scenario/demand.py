@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass, replace
 
-from emulator.scenario.pairs import NO_PAIRS, Packets, Pair, PairRates, Pairs, Series, shares_at
+import numpy as np
+
+from emulator.scenario.pairs import NO_PAIRS, Mix, Packets, Pair, PairRates, Pairs, Series, shares_at
+from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import Flow, Traffic
 
 
 @dataclass(frozen=True)
 class Demand:
-    """Its traffic's rate is in real packets a second. Each of its packet objects stands for `weight`."""
+    """Its traffic's rate is in real packets a second."""
 
     traffic: Traffic
     pairs: Pairs
     stop: int
     where: str
-    weight: int = 1
     # For TCP with no rate: its transfers, which all begin at its start.
     at_once: Packets | None = None
     # Of the entry's traffic, what its `without` leaves.
@@ -35,6 +37,25 @@ class Demand:
     @property
     def is_trace(self) -> bool:
         return isinstance(self.pairs, Packets)
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether a rate for each pair says all about it. No other traffic is sampled or skipped."""
+        return not (self.is_trace or self.traffic.tcp or self.traffic.arrivals == "bursty")
+
+    @property
+    def pair_count(self) -> int:
+        """The most that send at one time, or a few more."""
+        pairs = self.pairs
+        if isinstance(pairs, Mix):
+            return int(np.count_nonzero(pairs.source_weights) * np.count_nonzero(pairs.destination_shares))
+        return (
+            int(np.diff(pairs.matrices[1], append=pairs.times.size).max()) if isinstance(pairs, Series) else 1
+        )
+
+    def has_own_figures(self, scenario: Scenario) -> bool:
+        """Whether the summary lists or judges its pairs one by one."""
+        return isinstance(self.pairs, Pair) or scenario.by_pair or bool(self.slas)
 
     @property
     def peak_rate(self) -> float:

@@ -3,38 +3,72 @@
 import math
 
 from emulator.errors import InputError, located
-from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_RATE, MAX_TRANSFERS, check_count
+from emulator.network.limits import (
+    MAX_OBJECTS,
+    MAX_PACKETS,
+    MAX_PAIRS_BY_RATE,
+    MAX_RATE,
+    MAX_TRANSFERS,
+    check_count,
+)
 from emulator.network.units import SECOND
 from emulator.scenario.demand import Demand
 from emulator.scenario.pairs import Pair
 from emulator.scenario.plan import Plan
-from emulator.scenario.sampling import greatest_scale, object_count, sustained_share
+from emulator.scenario.sampling import greatest_scale, never_quiet, packet_count, sustained_share
 
 _NO_LIMIT = 1e21
-_ADVICE = "a greater `sampling` makes each stand for more packets"
 
 
 def check_packet_limits(plan: Plan) -> None:
+    _check_shortcuts(plan)
     scale, objects, packets, transfers = greatest_scale(plan.scenario), 0.0, 0.0, 0.0
     for demand in plan.demands:
         with located(demand.where):
-            rate = demand.traffic.rate / demand.weight * sustained_share(demand, plan.scenario)
+            weight = plan.sampling if demand.is_smooth else 1
+            rate = demand.traffic.rate / weight * sustained_share(demand, plan.scenario)
             if rate > MAX_RATE and not demand.is_trace:
                 raise InputError(
                     f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}; "
-                    + ("TCP is never sampled" if demand.traffic.tcp else _ADVICE)
+                    + _advice(demand)
                 )
             if demand.traffic.tcp:
-                transfers += scale * object_count(demand.arrivals) + (
+                transfers += scale * packet_count(demand.arrivals) + (
                     demand.at_once.times.size if demand.at_once else 0
                 )
                 check_count(transfers, MAX_TRANSFERS, "transfers")
                 objects += _packets_at_once(plan, demand)
-            objects += scale * object_count(demand)
-            packets += scale * object_count(demand) * demand.weight
+            objects += scale * packet_count(demand) / weight
+            packets += scale * packet_count(demand)
             check_count(packets, MAX_PACKETS, "packets")
             if not plan.skips_quiet:
                 check_count(objects, MAX_OBJECTS, "packets to play")
+
+
+def _advice(demand: Demand) -> str:
+    if demand.is_smooth:
+        return "a greater `sampling` makes each stand for more packets"
+    return f"{'TCP' if demand.traffic.tcp else 'bursty traffic'} is never sampled"
+
+
+def _check_shortcuts(plan: Plan) -> None:
+    scenario, sending = plan.scenario, [demand for demand in plan.demands if demand.sends]
+    if plan.skips_quiet and (reason := never_quiet(scenario, plan.demands)):
+        raise InputError(f"no time can be skipped in a run with {reason}; set it to false", "skip_quiet")
+    if plan.sampling == 1:
+        return
+    with located("sampling"):
+        if sending and not any(demand.is_smooth for demand in plan.demands):
+            raise InputError("this run has only TCP, traces or bursts, which are never sampled; set it to 1")
+        if scenario.max_packets:
+            raise InputError("`max_packets` counts single packets, so it needs `sampling: 1`")
+        if plan.expectations and plan.router.kind.learns_from_packets():
+            raise InputError(
+                f"{plan.router.name} learns from each packet, so a sampled run cannot be held to `expect`; "
+                "set `sampling: 1`, or use a router that does not"
+            )
+        pairs = sum(demand.pair_count for demand in plan.demands if demand.is_smooth)
+        check_count(pairs, MAX_PAIRS_BY_RATE, "pairs to sample")
 
 
 def _packets_at_once(plan: Plan, demand: Demand) -> float:

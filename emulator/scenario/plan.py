@@ -26,7 +26,7 @@ from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
-from emulator.scenario.sampling import chosen_sampling, has_bursts, skips_quiet_time, weighted
+from emulator.scenario.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
 from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
 
@@ -97,9 +97,7 @@ def make_plan(
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     demands = list(_demands(scenario, names, document))
     sampling = chosen_sampling(scenario, demands)
-    demands = [weighted(demand, sampling) for demand in demands]
-    if sampling > 1 and any(map(has_bursts, demands)):
-        notes.add("links that carry sampled traffic smooth out bursts; `sampling: 1` plays every packet")
+    notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     incidents = _incidents(scenario, names, document)
     flows = [bool(demands[flow].traffic.tcp) for flow in _flows(demands)]
     valid = figures(len(incidents), flows, any(demand.traffic.tcp for demand in demands))

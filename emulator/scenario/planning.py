@@ -57,6 +57,7 @@ def servers_of(state: FaultState, plan: Plan) -> Servers:
         np.array([*(link.queue_packets for link in built), *(node.queue for node in nodes)], np.float64),
         np.array([*(link.queue_bytes for link in built), *(np.inf for _ in nodes)], np.float64),
         plan.max_hops,
+        np.array([way.up for way in ways], np.bool_),
     )
 
 

@@ -79,6 +79,7 @@ class Channel:
         "_latest_leaves",
         "_longest_wait",
         "_losses",
+        "_lost_in_part",
         "_messages_before",
         "_monitor",
         "_most_bytes",
@@ -89,17 +90,18 @@ class Channel:
         "_size",
         "_slack",
         "_transmit",
-        "_weight",
         "bandwidth",
         "blame_for_down",
         "blame_for_loss",
         "byte_time",
+        "bytes_towards",
         "carries_control",
         "destinations",
         "down_reason",
         "index",
         "is_drained",
         "is_ending",
+        "is_followed",
         "is_latency_set",
         "is_metric_set",
         "is_traced",
@@ -129,7 +131,7 @@ class Channel:
         way = link.facing(self.source == link.source)
         self._most_packets, self._most_bytes = way.queue_packets, way.queue_bytes
         self._size = self._sent_before = self._slack = 0
-        self._weight = 1
+        self._lost_in_part = 0.0
         self._counted = _Counted()
         self.byte_time = 0.0
         self.messages = self._messages_before = 0
@@ -152,7 +154,9 @@ class Channel:
         self._control_ahead: deque[int] = deque()
         # The events that had already left when the link was last retimed. They keep their arrival times.
         self._departed: set[int] = set()
-        self.is_traced = False
+        self.is_traced = self.is_followed = False
+        # While splits are measured: the bytes that were sent here, by where they are bound.
+        self.bytes_towards: dict[int, int] | None = None
         # While packets are traced: where each one that was sent here is bound.
         self.destinations: list[int] = []
         self._far_port = far_port
@@ -262,8 +266,8 @@ class Channel:
 
     def _count_sent(self) -> None:
         packets, self._sent_before = self.port.sent - self._sent_before, self.port.sent
-        self._counted.packets += packets * self._weight
-        self._counted.bytes += packets * self._weight * self._size
+        self._counted.packets += packets
+        self._counted.bytes += packets * self._size
 
     def _expect_size(self, size: int) -> None:
         """Nearly every packet is the size of the last, so what follows from that is worked out once."""
@@ -300,7 +304,7 @@ class Channel:
             self._expect_size(packet.size)
         port.busy_until_ns = self._latest_leaves = start + self._transmit
         port.sent += 1
-        if self.is_traced or self.loss or self.moves:
+        if self.is_followed or self.loss or self.moves:
             self._put_on_wire(packet, now, start, order)
         else:
             # The usual case is repeated here, as the call would cost a few percent of the run.
@@ -323,15 +327,29 @@ class Channel:
             self.destinations.append(packet.destination)
             if packet.trace:
                 packet.trace(packet, self.index, start, start + self._cost)
-        if self.loss and self._losses.draw("data") < self.loss:
-            self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
-            return
-        packet.cost += self._cost
-        self._far_inbox.put(start + self._cost, order, self._receive_packet, packet, self._far_port)
+        if (towards := self.bytes_towards) is not None:
+            towards[packet.destination] = towards.get(packet.destination, 0) + packet.size * packet.weight
+        if not self.loss or self._survives(packet, now):
+            packet.cost += self._cost
+            self._far_inbox.put(start + self._cost, order, self._receive_packet, packet, self._far_port)
+
+    def _survives(self, packet: Packet, now: int) -> bool:
+        if self._losses.draw("data") >= self.loss:
+            return True
+        self._monitor.drop(packet, LINK_LOSS, now, ~self.index, self.blame_for_loss)
+        return False
+
+    def follow(self, is_traced: bool, measures_splits: bool) -> None:
+        self.is_traced, self.is_followed = is_traced, is_traced or measures_splits
+        self.bytes_towards = {} if measures_splits else None
 
     def work(self, now: int) -> int:
         """How long the transmitter needs for all that it has accepted."""
         return max(self.port.busy_until_ns + self._slack - now, 0)
+
+    def wait(self, now: int) -> int:
+        """In the queue, for a packet that came now."""
+        return max(self.port.busy_until_ns - now, 0)
 
     def waiting(self, now: int) -> int:
         """Real packets in the queue."""
@@ -348,6 +366,14 @@ class Channel:
         if self.backlog(now) <= half:
             return now
         return self._ahead[-int(half)] if half >= 1 else self._latest_leaves
+
+    def lengthen_queue(self, wait: int, now: int) -> None:
+        """By packets that were counted and not played, until a new one would wait this long."""
+        start, step = max(self.port.busy_until_ns, now), max(self._transmit, 1)
+        for leaves in range(start + step, now + wait + 1, step):
+            if not self._join_queue(now):
+                return
+            self.port.busy_until_ns = self._latest_leaves = leaves
 
     def _join_queue(self, now: int) -> bool:
         ahead, gone = self._ahead, self._gone
@@ -390,7 +416,8 @@ class Channel:
         if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
-        frame = (message, self.latency / MS, self.messages - self._messages_before + port.sent - behind)
+        frames = self.messages - self._messages_before + port.sent + int(self._lost_in_part) - behind
+        frame = (message, self.latency / MS, frames)
         self._far_inbox.put(left + self.latency, order, self._receive_frame, frame, self._far_port)
 
     def cut(self, now: int) -> None:

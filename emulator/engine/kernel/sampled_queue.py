@@ -1,0 +1,229 @@
+"""The queue of a link or a node, for packet objects that each stand for many real packets. Times are in ns.
+
+Objects bunch far more than the packets that they stand for, so a token bucket comes before the queue: only
+work beyond the bucket waits, and only that fills the buffer. What the bucket hides of the real packets' own
+queueing comes from formulas instead. Packets that come in bursts, as TCP's do, also queue for the capacity
+that the others leave.
+"""
+
+from collections.abc import Callable
+from math import inf, sqrt
+from typing import Final
+
+from emulator.analysis.queueing import Feed, queueing
+from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
+from emulator.network.units import LONG_AGO, MS, NEVER
+
+BUCKET_OBJECTS: Final = 20
+# An object that lasts longer than this does not suit the link, and must not make its bucket that much deeper.
+_LONGEST_GRAIN: Final = 2.0 * MS
+# Over this much work past a full buffer, objects lose a growing part of their packets. So all lose alike.
+_SPILL_OBJECTS: Final = 8
+_FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
+_MEMORY: Final = 63 / 64
+_ORIGIN: Final = -1
+
+
+class _Arrivals:
+    """What was offered during `span`. `chance` is the variance of the work, from packets that come singly."""
+
+    def __init__(self) -> None:
+        self.span = self.work = self.burst_work = self.chance = 0.0
+        # Of the objects that were noted. Random bytes are by the channel that they came over.
+        self.packets = self.bytes = 0.0
+        self.random_bytes: dict[int, float] = {}
+
+    def add_faded(self, earlier: "_Arrivals") -> None:
+        self.span += _MEMORY * earlier.span
+        self.work += _MEMORY * earlier.work
+        self.burst_work += _MEMORY * earlier.burst_work
+        self.chance += _MEMORY * earlier.chance
+        self.packets += _MEMORY * earlier.packets
+        self.bytes += _MEMORY * earlier.bytes
+        for channel, size in earlier.random_bytes.items():
+            self.random_bytes[channel] = self.random_bytes.get(channel, 0.0) + _MEMORY * size
+
+
+class SampledQueue:
+    """A `wait` is the work that is held beyond the bucket, so it is `-slack` when there is none at all.
+
+    `admit` leaves its verdict in `refused`, `delay` and `hidden_wait`.
+    """
+
+    def __init__(
+        self,
+        places: float,
+        most_bytes: float,
+        bandwidth_of: Callable[[int], float],
+        draw: Callable[[], float],
+    ) -> None:
+        self.refused = self.delay = 0
+        self.hidden_wait: HiddenWait | None = None
+        # While there is no slack nothing is sampled here, and the queue is left to take packets one by one.
+        self.slack = self.longest_wait = 0
+        self.object_time = 0.0
+        self._places, self._most_bytes = places, most_bytes
+        self._bandwidth_of, self._draw = bandwidth_of, draw
+        self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
+        self._spill = self._recent_object = 0.0
+        self._burst_backlog, self._burst_at = 0.0, LONG_AGO
+        self._forget_load()
+
+    def set_speed(self, byte_time: float, packet_time: float, least_spread: float, wait: int) -> int:
+        """Waits that vary by less than `least_spread` are taken as their mean. Returns the new wait."""
+        self._least_spread = least_spread
+        if (byte_time, packet_time) == (self._byte_time, self._packet_time):
+            return wait
+        slowdown = byte_time / self._byte_time if self._byte_time else 0.0
+        self._byte_time, self._packet_time = byte_time, packet_time
+        self._burst_backlog *= slowdown
+        self._forget_load()
+        # The bucket stays as full as it was.
+        room = min(-wait, self.slack) / (self.slack or 1)
+        self._fit(self.object_time * slowdown, 0)
+        return -round(room * self.slack) if room > 0 else wait
+
+    def empty(self) -> None:
+        self._burst_backlog = 0.0
+        self._forget_load()
+
+    def skip(self, length: int) -> None:
+        self._burst_at += length
+        if self._looked_at != LONG_AGO:
+            self._looked_at += length
+            self._stale_at += length
+
+    def usual_delay(self, wait: int) -> int:
+        return min(max(wait, 0) + self._usual_wait, self.longest_wait)
+
+    def admit(self, packet: Packet, wait: int, now: int) -> int:
+        """Returns the wait that it leaves behind."""
+        each = packet.size * self._byte_time + self._packet_time
+        weight = packet.weight
+        work = each * weight
+        if work > self._recent_object and weight > 1:
+            self._recent_object = work
+            if work > self.object_time:
+                self._size = self._size or packet.size
+                wait = self._fit(work, wait)
+        if wait < -self.slack:
+            wait = -self.slack
+        self._until_note -= 1
+        if not self._until_note or now >= self._stale_at:
+            wait = self._note(packet, wait, now)
+        delay = wait if wait > 0 else 0
+        if weight > 1 and not self._burst_backlog:
+            self._latest.work += work
+        else:
+            burst_wait = self._behind_bursts(packet, work, now)
+            if burst_wait > self.longest_wait:
+                self.refused = weight
+                return wait
+            delay = max(delay, burst_wait)
+
+        kept, room = weight, self.longest_wait + self._spill - wait
+        if room < self._spill or room < work:
+            kept = self._fitting(weight, each, room)
+        wait += round(kept * each)
+        if self._loss:
+            kept -= int(kept * self._loss + self._draw())
+        if kept and packet.arrivals == IN_BURSTS:
+            self._burst_backlog += work
+        self.refused = weight - kept
+        self.hidden_wait = None if delay else self._spread
+        delay += self._usual_wait
+        self.delay = delay if delay < self.longest_wait else self.longest_wait
+        return wait
+
+    def _fitting(self, weight: int, each: float, room: float) -> int:
+        if room <= 0:
+            return 0
+        return min(weight, int(weight * room / self._spill + self._draw()), 1 + int(room / each))
+
+    def _behind_bursts(self, packet: Packet, work: float, now: int) -> int:
+        latest = self._latest
+        if packet.arrivals == IN_BURSTS:
+            latest.burst_work += work
+        else:
+            latest.work += work
+            if packet.weight == 1 and packet.arrivals == RANDOM:
+                latest.chance += work * work
+        self._burst_backlog = max(self._burst_backlog - self._spare * (now - self._burst_at), 0.0)
+        self._burst_at = now
+        return round(self._burst_backlog)
+
+    def _fit(self, object_time: float, wait: int) -> int:
+        """Sizes the bucket for objects this long. Returns the wait that the same work then means."""
+        each = self._size * self._byte_time + self._packet_time
+        buffer = min(self._places * each, self._most_bytes * self._byte_time or inf, NEVER) if each else NEVER
+        grain = min(object_time, max(_LONGEST_GRAIN, each))
+        # A buffer absorbs bunching too, and the sooner it is reached, the sooner an overload shows.
+        slack = round(max(BUCKET_OBJECTS * grain - buffer, BUCKET_OBJECTS * grain / 2, 2 * object_time))
+        wait = max(wait, -self.slack) + self.slack - slack
+        self.slack, self.longest_wait, self.object_time = slack, round(buffer), object_time
+        self._spill = max(min(_SPILL_OBJECTS * grain, _LONGEST_GRAIN), each, 1.0)
+        return wait
+
+    def _forget_load(self) -> None:
+        self._latest, self._remembered = _Arrivals(), _Arrivals()
+        self._looked_at, self._stale_at = LONG_AGO, NEVER
+        self._until_note, self._until_look = 1, _FIRST_LOOK
+        self._loss, self._spare, self._usual_wait = 0.0, 1.0, 0
+        self._spread: HiddenWait | None = None
+
+    def _note(self, packet: Packet, wait: int, now: int) -> int:
+        latest, size = self._latest, float(packet.size * packet.weight)
+        if self._looked_at == LONG_AGO:
+            self._looked_at = now
+        if packet.arrivals != IN_BURSTS:
+            latest.packets += packet.weight
+            latest.bytes += size
+        if packet.arrivals == RANDOM:
+            latest.random_bytes[packet.last_channel] = (
+                latest.random_bytes.get(packet.last_channel, 0.0) + size
+            )
+        self._until_note = _OBJECTS_A_NOTE
+        self._until_look -= _OBJECTS_A_NOTE
+        is_due = self._until_look <= 0 or now >= self._stale_at
+        return self._look(wait, now) if is_due and now > self._looked_at else wait
+
+    def _look(self, wait: int, now: int) -> int:
+        seen, before = self._latest, self._remembered
+        seen.span = span = now - self._looked_at
+        noise = BUCKET_OBJECTS / 2 * self.object_time + 4 * sqrt(seen.chance)
+        if before.span and abs(seen.work - before.work * span / before.span) <= noise:
+            seen.add_faded(before)
+        self._latest, self._remembered = _Arrivals(), seen
+        self._looked_at, self._stale_at, self._until_look = now, now + 3 * span, _OBJECTS_A_LOOK
+        if seen.packets:
+            self._size = seen.bytes / seen.packets
+        # A smaller bucket has to wait until what it holds would fit.
+        is_low = wait + self.slack <= 2 * self._recent_object
+        wait = self._fit(self._recent_object if is_low else self.object_time, wait)
+        self._recent_object = 0.0
+        if self.slack and seen.bytes:
+            self._work_out_queueing(seen)
+        else:
+            self._forget_load()
+        return wait
+
+    def _work_out_queueing(self, seen: _Arrivals) -> None:
+        each = self._size * self._byte_time + self._packet_time
+        self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
+        # Loss grows so steeply with the load that an estimate's error would only ever add to it.
+        load = max(seen.work - 2 * self.object_time - 2 * sqrt(seen.chance), 0.0) / seen.span
+        load_a_bit = each / self._size / 8e9
+        feeds = [
+            Feed(load * size / seen.bytes, inf if by == _ORIGIN else self._bandwidth_of(by) * load_a_bit)
+            for by, size in seen.random_bytes.items()
+        ]
+        places, in_bucket = self.longest_wait / each, self.slack / each
+        found = queueing(load, places, feeds)
+        self._loss = found.loss
+        if found.mean > in_bucket / 4 and in_bucket < places:
+            # A wait that is longer than the bucket hides shows by itself.
+            places = in_bucket
+            found = queueing(load, places, feeds)
+        self._usual_wait, variance = round(found.mean * each), found.variance * each**2
+        is_spread = variance > self._least_spread**2
+        self._spread = HiddenWait(found.mean * each, variance, places * each) if is_spread else None

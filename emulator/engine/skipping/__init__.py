@@ -1,0 +1,1 @@
+"""Counts by rates the time between changes in which nothing new happens."""

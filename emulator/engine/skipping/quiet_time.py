@@ -1,0 +1,213 @@
+"""Decides when time is quiet, and skips it.
+
+After each change the run plays a window, and checks the model of rates against it. If they agree, the model
+counts the time up to the next change. If not, the run plays a longer window.
+"""
+
+import numpy as np
+
+from emulator.analysis.rates import Servers
+from emulator.engine.convergence import Recovery
+from emulator.engine.link_meter import LinkMeter
+from emulator.engine.monitor import Monitor
+from emulator.engine.network import Network
+from emulator.engine.seams import Skip
+from emulator.engine.skipping import routing
+from emulator.engine.skipping.prediction import Prediction, loads_agree
+from emulator.engine.skipping.route_trust import RouteTrust
+from emulator.engine.skipping.sending import Sending
+from emulator.engine.skipping.window import Window
+from emulator.engine.traffic import TrafficGenerator
+from emulator.errors import InputError
+from emulator.network.limits import MAX_OBJECTS
+from emulator.network.streams import stream_seed
+from emulator.network.units import MS, NEVER, SECOND
+from emulator.scenario.fault_state import FaultState
+from emulator.scenario.plan import Plan
+from emulator.scenario.planning import servers_of
+
+_OBJECTS_A_WINDOW, _MOST_OBJECTS_A_WINDOW = 8_000, 250_000
+_SHORTEST_WINDOW, _LONGEST_FIRST_WINDOW = 20 * MS, 2 * SECOND
+# A router that follows load is given this long to relieve a link that is nearly full.
+_TIME_TO_ADAPT, _NEARLY_FULL = 600 * MS, 0.9
+# Past this loss, enough hellos go missing in a row for a router to give the link up now and then.
+_FLAPPING_LOSS = 0.1
+# The routers run on with no data for about so many messages, and look at their routes this often.
+_MESSAGES_TO_PLAY, _STEP = 3_000, 5 * MS
+_OBJECTS_TO_GIVE_UP = 3_000_000
+
+
+class QuietTime:
+    def __init__(
+        self,
+        plan: Plan,
+        network: Network,
+        state: FaultState,
+        monitor: Monitor,
+        traffic: TrafficGenerator,
+        meter: LinkMeter,
+        recovery: Recovery,
+    ) -> None:
+        self.skipped = 0
+        self.next_pause = NEVER
+        # Whether skipped time has left control messages, or overtaken packets, out of their counts.
+        self.hides_control = self.hides_reordering = False
+        self._plan, self._network, self._state, self._monitor = plan, network, state, monitor
+        self._traffic, self._meter, self._recovery = traffic, meter, recovery
+        self._rng = np.random.default_rng(stream_seed(plan.scenario.seed, "skipped time"))
+        self._trust = RouteTrust(plan, network)
+        self._servers: Servers
+        self._sending: Sending
+        self._window: Window | None = None
+        # The window before, if the splits that it measured explained it.
+        self._explained: Window | None = None
+        self._longest_delay = self._disturbed_at = self._objects_then = 0
+
+    def note_change(self, plan: Plan, to_network: bool, was_signalled: bool) -> None:
+        """Call once the traffic has followed it."""
+        if not plan.skips_quiet:
+            return
+        if to_network:
+            self._trust.note_change(was_signalled)
+            self._servers = servers_of(self._state, plan)
+        self._sending = Sending(self._traffic.by_rate, plan.demands)
+        self._start_over()
+
+    async def look(self, next_change: int, changes_network: bool) -> Skip | None:
+        """Call at `next_pause`, once the monitor has caught up. If the time is quiet, it is skipped."""
+        now, window, rate = self._network.now, self._window, max(self._traffic.rate, 1)
+        length = min(max(_OBJECTS_A_WINDOW * SECOND / rate, _SHORTEST_WINDOW), _LONGEST_FIRST_WINDOW)
+        if window:
+            window.close()
+            self._window, self._longest_delay = None, window.longest_delay
+            prediction = self._prediction(window) if next_change > now else None
+            if prediction and (skip := await self._skip(prediction, window, next_change, changes_network)):
+                return skip
+            self._check_can_be_played(next_change)
+            length = max(length, min(2 * window.length, _MOST_OBJECTS_A_WINDOW * SECOND / rate))
+        self._window = Window(self._network, self._monitor, self._meter, self._sending)
+        self.next_pause = now + round(length)
+        return None
+
+    def _start_over(self) -> None:
+        if self._window:
+            self._window.close()
+        self._window = self._explained = None
+        self._disturbed_at, self._objects_then = self._network.now, self._traffic.offered
+        self.next_pause = self._network.now + self._time_to_refill
+
+    @property
+    def _time_to_refill(self) -> int:
+        """Until the packets from before are gone, and the longest route is full again."""
+        return self._longest_delay * 5 // 4 + MS
+
+    def _prediction(self, window: Window) -> Prediction | None:
+        """One that the window bears out."""
+        network, sending, arcs = self._network, self._sending, self._servers.arcs
+        before, self._explained = self._explained, None
+        oldest = network.now - min((packet.sent_at for packet in network.packets()), default=network.now)
+        is_full = window.start - self._disturbed_at >= max(window.longest_delay, oldest)
+        # What has not been seen may be just what such a router has yet to learn.
+        is_unlearned = self._plan.router.kind.learns_from_packets() and not window.ended.all()
+        if not is_full or is_unlearned or not self._trust.has_news_spread():
+            return None
+        declared = routing.declared_routing(network, arcs, sending)
+        if not window.has_revised and routing.was_followed(declared, arcs, sending, window):
+            traced = routing.with_conversations_traced(declared, network, sending)
+            prediction = Prediction(self._servers, traced, sending, network, window)
+            if prediction.is_borne_out() and not self._may_yet_adapt(prediction, window):
+                return prediction
+        if self._plan.router.kind.keeps_order and window.has_revised:
+            return None
+        measured = routing.measured_routing(declared, arcs, sending, window)
+        prediction = Prediction(self._servers, measured, sending, network, window)
+        if not prediction.is_borne_out():
+            return None
+        self._explained = window
+        is_steady = before and loads_agree(window.loads, before, network) and _loses_alike(before, window)
+        return prediction if is_steady and not self._may_yet_adapt(prediction, window) else None
+
+    def _may_yet_adapt(self, prediction: Prediction, window: Window) -> bool:
+        is_early = window.start - self._disturbed_at < _TIME_TO_ADAPT
+        is_strained = prediction.rates.loads.max() > _NEARLY_FULL
+        return is_early and is_strained and not self._plan.router.kind.keeps_order
+
+    async def _skip(
+        self, prediction: Prediction, window: Window, next_change: int, changes_network: bool
+    ) -> Skip | None:
+        network, router, start = self._network, self._plan.router.kind, self._network.now
+        end = min(next_change, start + prediction.holds_for)
+        may_stand_still = self._trust.is_earned() and not self._may_flap(prediction)
+        # Only a router that takes no notice of load can run on while the data does not.
+        can_run_on = router.follows_metrics and router.revision is not None and not router.Shared.period_ms
+        play_for = self._affordable() if can_run_on else 0
+        # The phase of the routers' timers decides how soon they notice a fault.
+        if play_for and (not may_stand_still or changes_network or end - start <= play_for):
+            end = min(end, next_change - self._time_to_refill)
+            if end <= start:
+                return None
+            if not await self._play_routers(min(end, start + play_for)) or not may_stand_still:
+                end = network.now
+        elif not may_stand_still:
+            return None
+        still, length = end - network.now, end - start
+        counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.skip(start, length)])
+        outcomes = prediction.outcomes(counts, start, length, self._monitor.latest_incident, self._rng)
+        self._monitor.count(outcomes)
+        self._meter.add_skipped(prediction.readings(length, still))
+        network.skip(still)
+        prediction.lengthen_queues(length)
+        self.skipped += length
+        if start >= self._plan.scenario.warmup:
+            self.hides_control |= bool(still and self._messages())
+            self.hides_reordering |= window.has_reordered or window.has_revised
+        self._start_over()
+        return Skip(length, outcomes)
+
+    def _may_flap(self, prediction: Prediction) -> bool:
+        """A router that follows load measures loss too, so it stays off a link that it has left."""
+        losses = self._servers.losses
+        is_lossy = (losses > _FLAPPING_LOSS) & (losses < 1)
+        if not self._plan.router.kind.follows_metrics:
+            is_lossy &= prediction.rates.offered.packets[: len(losses)] > 0
+        return bool(is_lossy.any() and any(node.longest_timer for node in self._network.nodes))
+
+    def _messages(self) -> int:
+        return sum(channel.messages for channel in self._network.channel_list)
+
+    def _affordable(self) -> int:
+        """How long the routers run on. Two turns of a timer make up for its having stood still."""
+        network = self._network
+        longest_timer = max(node.longest_timer for node in network.nodes)
+        return max(_MESSAGES_TO_PLAY // max(len(network.channel_list), 1), 2) * longest_timer
+
+    async def _play_routers(self, until: int) -> bool:
+        """With no new data. Returns whether they got that far with their routes as they were."""
+        network, recovery, calendar = self._network, self._recovery, self._network.calendar
+        revisions = [node.revision for node in network.nodes]
+        while network.now < until:
+            check_at = recovery.next_check(calendar.next_event_at) if recovery.is_waiting else NEVER
+            await calendar.run_until(
+                min(max(network.now + _STEP, calendar.next_event_at() + 1), check_at, until)
+            )
+            if network.now == check_at:
+                recovery.check()
+            if revisions != [node.revision for node in network.nodes]:
+                self._trust.note_change(was_signalled=False)
+                return False
+        return True
+
+    def _check_can_be_played(self, next_change: int) -> None:
+        left = self._traffic.rate * (next_change - self._network.now) / SECOND
+        if self._traffic.offered - self._objects_then > _OBJECTS_TO_GIVE_UP and left > MAX_OBJECTS / 10:
+            raise InputError(
+                f"from {self._disturbed_at / SECOND:g} s on, the routes or the queues do not settle, so the "
+                f"time cannot be counted by rates, and its {left:,.0f} packet objects are too many to play; "
+                "shorten `duration`, or ask `capacity`"
+            )
+
+
+def _loses_alike(before: Window, after: Window) -> bool:
+    """A router that is still cutting its losses has not settled."""
+    first, second = (one.lost.sum() / max(one.ended.sum(), 1) for one in (before, after))
+    return bool(abs(first - second) <= max(first, second) * (0.2 + 4 / max(before.drops, 1) ** 0.5))

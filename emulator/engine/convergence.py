@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from emulator.engine.routes import Route, broken_pair, is_broken, preferred_route, revisions
+from emulator.engine.routes import Route, broken_pair, has_dead_end, is_broken, preferred_route, revisions
 from emulator.engine.views import NetworkView
 from emulator.network.units import MS, NEVER, US
 from emulator.scenario.fault_state import NOBODY
@@ -23,8 +23,8 @@ class Recovery:
     Routes that break again before the next change are that same change's doing.
     """
 
-    def __init__(self, network: NetworkView) -> None:
-        self._network = network
+    def __init__(self, network: NetworkView, keeps_one_path: bool) -> None:
+        self._network, self._keeps_one_path = network, keeps_one_path
         self._longest: dict[int, int] = {}
         self._broken_since: dict[int, int] = {}
         self._latest: dict[int, int] = {}
@@ -86,7 +86,8 @@ class Recovery:
         if (latest := revisions(network)) == self._revisions:
             return False
         self._revisions, self._revised_at = latest, network.now
-        if not self._all_work():
+        # Where a router shares its load, the largest shares can loop for a moment while every packet arrives.
+        if not self._all_work() if self._keeps_one_path else has_dead_end(network):
             return True
         self._rests_until = network.now + _REST_A_ROUTE * len(network.nodes) * network.endpoint_count
         return False

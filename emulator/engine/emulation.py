@@ -53,7 +53,7 @@ class Emulation:
         self.traffic = TrafficGenerator(plan, self._network, self._faults.state)
         schedule = plan.topology.schedule
         self._motion = Motion(schedule, plan, self._network, self._faults) if schedule else None
-        self.recovery = Recovery(self._network)
+        self.recovery = Recovery(self._network, plan.router.kind.keeps_order)
         self.route_log = RouteLog(self._network)
         self.partitions = Partitions(self._faults.state)
         self.meter = LinkMeter(self._network)

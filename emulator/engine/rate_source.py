@@ -8,7 +8,7 @@ from emulator.analysis.arcs import spread
 from emulator.engine.arrivals import GOLDEN_STEP, PICKS, conversation_hashes
 from emulator.engine.digest import mix
 from emulator.engine.network import Network
-from emulator.engine.sources import LEAST_RATE, Source
+from emulator.engine.sources import LEAST_RATE, Source, source_for
 from emulator.network.packet import EVENLY, RANDOM, Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND
@@ -24,7 +24,8 @@ class RateSource(Source):
     """Many real packets add up to a smooth stream, so each object has a slot of its pair's time to itself.
 
     It falls anywhere in its slot, or two pairs in step would leave all of a queue's drops to one. A pair
-    whose objects are single packets sends them as the entry says.
+    whose objects are single packets sends them as the entry says. While all pairs do, the entry sends
+    the very packets that it would in a run that is played in full.
     """
 
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network) -> None:
@@ -36,14 +37,34 @@ class RateSource(Source):
         # At `_since`, each pair was this far into the slot of this number.
         self._slots, self._places = np.zeros(0, np.int64), np.zeros(0)
         self._since = self._drawn_until = 0
+        # Its own time stands still while its scale is 0.
+        self._in_full, self._scale_in_full = source_for(demand)(flow, demand, plan, network, 0.0), 0.0
 
-    def restart(self, now: int, pairs: PairRates, weights: Any) -> None:
+    @property
+    def next_at(self) -> int:
+        return self._in_full.next_at if self._scale_in_full else super().next_at
+
+    def replan(self, demand: Demand, plan: Plan) -> None:
+        self.stop = self._in_full.stop = demand.stop
+
+    def feed(self, until: int) -> list[Packet]:
+        packets = self._fed_in_full(until) if self._scale_in_full else super().feed(until)
+        for packet in packets:
+            packet.arrivals = RANDOM if self.is_random else EVENLY
+        return packets
+
+    def restart(self, now: int, pairs: PairRates, weights: Any, scale: float) -> None:
         """Call at each change. The pairs go on from where they were in their slots."""
         self._move_on(now)
         if (count := len(pairs.rates)) != len(self._slots):
             self._slots = self._rng.integers(PICKS, size=count)
             self._places = (self._rng.random() * self.is_random - np.arange(count) * GOLDEN_STEP / PICKS) % 1
         self.pairs, self.weights = pairs, weights
+        # A lone steady pair has the same packets either way, and in slots it keeps its beat through a skip.
+        is_in_full = bool((weights == 1).all()) and (self.is_random or count > 1)
+        if self._scale_in_full != scale * is_in_full:
+            self._scale_in_full = scale * is_in_full
+            self._in_full.scale(self._scale_in_full, now)
         self._next_block()
 
     def skip(self, now: int, length: int) -> Any:
@@ -54,6 +75,9 @@ class RateSource(Source):
         counts = (np.ceil(first + self.pairs.rates * (length / SECOND)) - np.ceil(first)).astype(np.int64)
         self.sent += int(counts.sum()) if now >= self._warmup else 0
         self._move_on(now + length)
+        if self._scale_in_full:
+            self._in_full.scale(0.0, now)
+            self._in_full.scale(self._scale_in_full, now + length)
         self._next_block()
         return counts
 
@@ -62,9 +86,16 @@ class RateSource(Source):
         ends = np.array([self.pairs.sources[rows], self.pairs.destinations[rows], places])
         return conversation_hashes(self._salt, ends, self._conversations)
 
+    def _fed_in_full(self, until: int) -> list[Packet]:
+        source = self._in_full
+        source._number, source.sent = self._number, self.sent
+        packets = source.feed(until)
+        self._number, self.sent = source._number, source.sent
+        return packets
+
     def _packet(self, row: int, number: int) -> Packet:
         packet = super()._packet(row, number)
-        packet.weight, packet.arrivals = self._rows[3][row], RANDOM if self.is_random else EVENLY
+        packet.weight = self._rows[3][row]
         return packet
 
     def _real_packets(self, first: int, last: int) -> int:
@@ -84,7 +115,7 @@ class RateSource(Source):
         size = max(min(total / 4, _LARGEST_BLOCK), _SMALLEST_BLOCK, len(rates) / 4)
         while not self._times:
             start = self._drawn_until
-            if total < LEAST_RATE or start >= _LONGEST_BLOCK:
+            if self._scale_in_full or total < LEAST_RATE or start >= _LONGEST_BLOCK:
                 self._times = [NEVER]
                 return
             self._drawn_until = start + int(min(size * SECOND / total + 1, _LONGEST_BLOCK))

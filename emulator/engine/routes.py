@@ -79,6 +79,19 @@ def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | N
     return None
 
 
+def has_dead_end(network: NetworkView) -> bool:
+    """Whether a node that could reach a destination has no next hop to it, or one that carries no data."""
+    works = np.array([*(channel.carries_data for channel in network.channel_list), False])
+    everywhere, costs_to = range(network.endpoint_count), network.optimal_routes().costs_to
+    return any(
+        destination != node and costs_to(destination)[node] < np.inf
+        for node in everywhere
+        for destination in np.flatnonzero(
+            ~works[network.nodes[node].next_channels(everywhere, network.now)]
+        ).tolist()
+    )
+
+
 def is_broken(network: NetworkView, source: int, destination: int) -> bool:
     """For a pair that is reachable."""
     return not preferred_route(network, source, destination).works or bool(

@@ -122,7 +122,7 @@ class TrafficGenerator:
             sending.append((self._demands[flow], pairs._replace(rates=pairs.rates * self.factor)))
         sources = self.by_rate.values()
         for source, (_, pairs), weights in zip(sources, sending, self._weights.of(sending), strict=True):
-            source.restart(now, pairs, weights)
+            source.restart(now, pairs, weights, self.factor)
             self.has_sampled |= bool((weights > 1).any())
         self._rate_by_rate = sum(float((source.pairs.rates / source.weights).sum()) for source in sources)
         self._reschedule()

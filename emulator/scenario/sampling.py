@@ -16,8 +16,8 @@ _PACKETS_A_SECOND, _ALWAYS_PLAYED, _MOST_PLAYED = 500_000, 2_000_000, 100_000_00
 # Before what slow links and small demands add. A shorter run has as many as one of a second.
 _OBJECTS_A_SECOND = 40_000
 _LEAST_SPARE_OBJECTS = 25_000
-# Of the spare objects, what the pairs that the summary lists may have between them, and what all others may.
-_LISTED_SHARE, _UNLISTED_SHARE = 3.0, 0.5
+# Shares of the spare objects: for all the pairs that the summary lists, for each of them, and for all others.
+_LISTED_SHARE, _LISTED_EACH, _UNLISTED_SHARE = 3.0, 1 / 400, 0.5
 _ENOUGH_A_SECOND, _ENOUGH_SHARE = 1_000, 1 / 40
 _OBJECTS_A_LISTED_PAIR = 48
 _LONG_RUN, _MANY_OBJECTS = 600 * SECOND, 1_200_000
@@ -47,8 +47,11 @@ def spare_objects(objects: float) -> float:
 
 def least_object_rate(objects: float, pairs: int, is_listed: bool) -> float:
     """For each of so many pairs, however little it sends, in a run that would have `objects` a second."""
-    share = _LISTED_SHARE if is_listed else _UNLISTED_SHARE
-    return min(share * spare_objects(objects) / max(pairs, 1), max(_ENOUGH_A_SECOND, _ENOUGH_SHARE * objects))
+    each = spare_objects(objects) / max(pairs, 1)
+    if is_listed:
+        each = max(each, min(_LISTED_SHARE * each, _LISTED_EACH * spare_objects(objects)))
+    enough = max(_ENOUGH_A_SECOND, _ENOUGH_SHARE * objects)
+    return min(each if is_listed else _UNLISTED_SHARE * each, enough)
 
 
 def sampling_caveats(

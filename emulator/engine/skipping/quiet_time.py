@@ -26,7 +26,7 @@ from emulator.scenario.fault_state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import servers_of
 
-_OBJECTS_A_WINDOW, _MOST_OBJECTS_A_WINDOW = 8_000, 250_000
+_OBJECTS_A_WINDOW, _MOST_OBJECTS_A_WINDOW = 6_000, 250_000
 _SHORTEST_WINDOW, _LONGEST_FIRST_WINDOW = 20 * MS, 2 * SECOND
 # A router that follows load is given this long to relieve a link that is nearly full.
 _TIME_TO_ADAPT, _NEARLY_FULL = 600 * MS, 0.9
@@ -94,7 +94,7 @@ class QuietTime:
             self._window.close()
         self._window = self._explained = None
         self._disturbed_at, self._objects_then = self._network.now, self._traffic.offered
-        self.next_pause = self._network.now + self._time_to_refill
+        self.next_pause = max(self._network.now + self._time_to_refill, self._trust.spread_at)
 
     @property
     def _time_to_refill(self) -> int:
@@ -109,7 +109,7 @@ class QuietTime:
         is_full = window.start - self._disturbed_at >= max(window.longest_delay, oldest)
         # What has not been seen may be just what such a router has yet to learn.
         is_unlearned = self._plan.router.kind.learns_from_packets() and not window.ended.all()
-        if not is_full or is_unlearned or not self._trust.has_news_spread():
+        if not is_full or is_unlearned:
             return None
         declared = routing.declared_routing(network, arcs, sending)
         if not window.has_revised and routing.was_followed(declared, arcs, sending, window):

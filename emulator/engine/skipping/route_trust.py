@@ -20,15 +20,14 @@ class RouteTrust:
         self._routes: object = None
         self._changed_at = self._moved_at = 0
         self._was_signalled = True
+        # When news of the latest change has had time to reach every router.
+        self.spread_at = 0
 
     def note_change(self, was_signalled: bool) -> None:
         self._was_signalled = was_signalled and (self._routes is None or self._was_signalled)
         self._routes = self._all_routes()
         self._changed_at = self._moved_at = self._network.now
-
-    def has_news_spread(self) -> bool:
-        since = self._network.now - self._changed_at
-        return self._routes is None or since >= self._detect_after + spreading_time(self._network)
+        self.spread_at = self._changed_at + self._detect_after + spreading_time(self._network)
 
     def is_earned(self) -> bool:
         if self._routes is None:
@@ -38,7 +37,7 @@ class RouteTrust:
             self._routes, self._moved_at = routes, now
         follows_load = not self._router.follows_metrics
         is_out_of_patience = follows_load and now - self._changed_at >= quiet_for + _PATIENCE
-        if self.has_news_spread() and (now - self._moved_at >= quiet_for or is_out_of_patience):
+        if now - self._moved_at >= quiet_for or is_out_of_patience:
             self._routes = None
         return self._routes is None
 

@@ -1,4 +1,4 @@
-"""Hold sampled and skipped runs, `capacity` and `whatif` to runs that play every packet, on random networks."""
+"""Hold sampled and skipped runs, `capacity` and `whatif` to runs of every packet, on random networks."""
 
 import argparse
 import logging

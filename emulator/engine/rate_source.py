@@ -58,7 +58,7 @@ class RateSource(Source):
         self._move_on(now)
         if (count := len(pairs.rates)) != len(self._slots):
             self._slots = self._rng.integers(PICKS, size=count)
-            self._places = (self._rng.random() * self.is_random - np.arange(count) * GOLDEN_STEP / PICKS) % 1
+            self._places = np.arange(count) * GOLDEN_STEP / PICKS % 1
         self.pairs, self.weights = pairs, weights
         # A lone steady pair has the same packets either way, and in slots it keeps its beat through a skip.
         is_in_full = bool((weights == 1).all()) and (self.is_random or count > 1)

@@ -2,6 +2,8 @@ import polars as pl
 import pytest
 
 import emulator
+from emulator import InputError
+from emulator.engine.skipping import quiet_time
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, drops, scenario, steady
 
@@ -70,12 +72,8 @@ def test_skipping_agrees_with_playing_every_moment(router, fault):
     whole, skipping = (emulator.run(given | {"skip_quiet": skip}) for skip in (False, True))
     assert (whole["skipped_s"], skipping["skipped_s"] > 20) == (0, True)
     assert skipping["sent"] == pytest.approx(whole["sent"], rel=0.01)
-    # Slow timers are at another phase, as they stood still.
-    is_slow = "preset" in router and isinstance(router, dict)
-    assert skipping["loss"] == pytest.approx(whole["loss"], abs=0.06 if is_slow else 0.003)
-    assert skipping["delay_ms"]["mean"] == pytest.approx(
-        whole["delay_ms"]["mean"], rel=0.15 if is_slow else 0.03
-    )
+    assert skipping["loss"] == pytest.approx(whole["loss"], abs=0.003)
+    assert skipping["delay_ms"] == pytest.approx(whole["delay_ms"], rel=0.03)
 
 
 def test_a_deep_buffer_is_left_to_fill_before_time_is_skipped():
@@ -98,3 +96,117 @@ def test_a_router_that_follows_load_is_left_to_learn_before_time_is_skipped():
     learner, fixed = (emulator.run(given, router=router) for router in ("q-multipath", "link-state"))
     assert learner["skipped_s"] > 590 < fixed["skipped_s"]
     assert (learner["loss"], fixed["loss"]) == (pytest.approx(0, abs=1e-3), pytest.approx(1 / 3, abs=0.01))
+
+
+def at_400g(network, *traffic, events=(), duration="1h", router="link-state", **defaults):
+    defaults = {"bandwidth": "400G", **defaults}
+    return scenario(network, *events, traffic=traffic, defaults=defaults, duration=duration, router=router)
+
+
+@pytest.mark.parametrize("router", ["link-state", "q-multipath"])
+@pytest.mark.parametrize("loss", [1e-8, 1e-6, 1e-4])
+def test_a_rare_loss_is_counted_at_its_rate(loss, router):
+    given = at_400g("A B 5", {"from": "A", "to": "B", "rate": "250Gbps"}, loss=loss, router=router)
+    assert emulator.run(given)["loss"] == pytest.approx(loss, rel=0.01)
+
+
+@pytest.mark.parametrize(("excess", "buffer_ms"), [(0.001, 60), (0.0001, 6)])
+def test_a_buffer_that_takes_a_minute_to_fill_drops_from_then_on(excess, buffer_ms):
+    traffic = {"from": "A", "to": "B", "rate": f"{400 * (1 + excess)}Gbps"}
+    summary = emulator.run(at_400g("A B 5", traffic, queue=f"{buffer_ms}ms", duration="3min"))
+    assert summary["loss"] == pytest.approx(excess / (1 + excess) * 2 / 3, rel=0.1)
+    assert summary["delay_ms"]["mean"] == pytest.approx(5 + buffer_ms * 5 / 6, rel=0.05)
+    assert summary["skipped_s"] > 170
+
+
+def test_a_flow_of_one_packet_a_minute_is_neither_missed_nor_multiplied():
+    traffic = {"from": "A", "to": "B", "rate": "300Gbps"}, steady("A", "C", 1 / 60)
+    cut = {"at": "21630s", "fail": ["B", "C"], "for": "6h"}
+    probe = emulator.run(at_400g("A B 5, B C 1", *traffic, events=[cut], duration="24h"))["flows"][1]
+    assert (probe["sent"], probe["delivered"]) == (1_440, 1_080)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_conversation_keeps_to_the_path_that_its_hash_gives_it(seed):
+    given = scenario(
+        "A B 1, B D 1, A C 1, C D 1", traffic=[steady("A", "D", 0.2)], router="link-state", seed=seed
+    )
+    given["events"] = [{"at": 0, "degrade": ["B", "D"], "latency": 30}]
+    whole, skipping = (emulator.run(given | {"duration": 60, "skip_quiet": skip}) for skip in (False, True))
+    assert skipping["skipped_s"] > 30
+    assert (skipping["sent"], skipping["delay_ms"]) == (whole["sent"], pytest.approx(whole["delay_ms"]))
+
+
+def test_a_short_queue_and_the_tail_of_the_delay_are_counted_as_they_are_played():
+    given = scenario("A B 1", traffic=[{"from": "A", "to": "B", "rate": 1_100}], router="shortest-path")
+    given["topology"]["defaults"] = {"bandwidth": "10M", "queue": 8}
+    whole, skipping = (emulator.run(given | {"duration": 60, "skip_quiet": skip}) for skip in (False, True))
+    assert skipping["skipped_s"] > 50
+    assert skipping["loss"] == pytest.approx(whole["loss"], rel=0.15)
+    assert skipping["delay_ms"] == pytest.approx(whole["delay_ms"], rel=0.06)
+
+
+class Wayward(emulator.Router):
+    """Its packets go by every exit in turn, whatever its next hop says."""
+
+    def start(self):
+        self.turn = 0
+
+    def next_hop(self, destination):
+        return next((port for port in self.exits if port.neighbour == destination), None)
+
+    def forward(self, packet, came_by):
+        self.turn += 1
+        return self.next_hop(packet.destination) if came_by else self.exits[self.turn % len(self.exits)]
+
+
+def test_a_router_is_counted_by_what_it_does_and_not_by_what_it_says():
+    given = scenario(TRIANGLE, traffic=[steady("A", "B")], duration=600, skip_quiet=True)
+    summary = emulator.run(given, router=Wayward)
+    assert summary["skipped_s"] > 580
+    assert (summary["hops"]["mean"], summary["delay_ms"]["mean"]) == pytest.approx((1.5, 3.5), rel=0.01)
+
+
+def test_a_link_so_lossy_that_its_routes_come_and_go_is_not_frozen_in_one_state():
+    lossy = {"at": 1, "degrade": ["A", "B"], "loss": 0.4}
+    given = scenario("A B 1", lossy, traffic=[steady("A", "B", 50)], router="link-state", duration=300)
+    whole, skipping = (emulator.run(given | {"skip_quiet": skip}) for skip in (False, True))
+    assert drops(skipping) == pytest.approx(drops(whole), rel=0.05)
+
+
+def test_control_that_was_not_played_is_null_and_meets_no_gate():
+    given = scenario(
+        "A B 1", traffic=[steady("A", "B")], router="link-state", skip_quiet=True, duration="10h"
+    )
+    summary = emulator.run(given | {"expect": {"control.messages": "< 1000000"}})
+    assert (summary["control"], summary["expect"][0]["ok"]) == ({"messages": None, "bytes": None}, False)
+
+
+def test_a_record_has_the_rows_that_it_was_asked_for(tmp_path):
+    given = at_400g("A B 5", {"from": "A", "to": "B", "rate": "8Gbps"}) | {"record_every": "1min"}
+    emulator.run(given, out=tmp_path / "run")
+    series = pl.read_parquet(tmp_path / "run/series.parquet")
+    minutes = series.filter(pl.col("time_s").is_between(120, 3_540))
+    assert minutes["sent"].to_list() == pytest.approx([6e7] * 58, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"traffic": [{"from": "A", "to": "B", "tcp": "reno", "bytes": "1kB"}]}, "TCP"),
+        ({"traffic": [steady("A", "B", arrivals="bursty")]}, "bursty traffic"),
+        ({"traffic": [{"trace": "time,from,to,size\n0.1,A,B,100\n"}]}, "a trace"),
+        ({"topology": {"schedule": "time,from,to,latency\n0s,A,B,1ms\n"}}, "links that move"),
+        ({"max_packets": 5}, "`max_packets`"),
+    ],
+)
+def test_skipping_is_refused_where_rates_cannot_describe_the_run(settings, reason):
+    with pytest.raises(InputError, match=f"no time can be skipped in a run with {reason}"):
+        emulator.run(scenario("A B 1", traffic=[steady("A", "B")], skip_quiet=True) | settings)
+
+
+def test_a_long_run_that_never_settles_is_refused(monkeypatch):
+    monkeypatch.setattr(quiet_time, "_OBJECTS_TO_GIVE_UP", 20_000)
+    endless = at_400g("A B 5", {"from": "A", "to": "B", "rate": "410Gbps"}, queue="unlimited", duration="24h")
+    with pytest.raises(InputError, match="do not settle"):
+        emulator.run(endless)

@@ -4,6 +4,7 @@ import pytest
 import emulator
 from emulator import InputError
 from emulator.engine import reordering
+from emulator.errors import Caveat
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, drops, scenario
@@ -34,23 +35,28 @@ def test_a_rate_that_could_be_either_is_refused(rate):
 
 
 @pytest.mark.parametrize(
-    ("traffic", "sampling"),
+    ("traffic", "duration", "is_sampled"),
     [
-        ([flow(500_000)], 1),
-        ([flow(600_000)], 6),
-        ([flow("1Tbps")], 1200),
-        ([flow(400_000, stop=1), flow(400_000, start=1)], 1),
-        ([flow("400Gbps", stop="1ms")], 1),
-        ([flow(2e6, arrivals="bursty")], 1),
+        ([flow(1e6)], 2, False),
+        ([flow(1e6)], 3, True),
+        ([flow("1Tbps")], 0.01, False),
+        ([flow("1Tbps")], 0.02, True),
+        ([flow(400_000)], 200, False),
+        ([flow(400_000)], 300, True),
+        ([flow(400_000, stop=5), flow(400_000, start=5)], 10, False),
+        ([flow("400Gbps", stop="1ms")], 2, False),
+        ([flow(2e6, arrivals="bursty")], 10, False),
     ],
 )
-def test_sampling_begins_above_half_a_million_packets_a_second(traffic, sampling):
-    assert load(at_speed("A B 1", "10G", *traffic, duration=2)).sampling == sampling
+def test_sampling_is_decided_by_the_packets_of_the_whole_run(traffic, duration, is_sampled):
+    assert (load(at_speed("A B 1", "10G", *traffic, duration=duration)).sampling > 1) == is_sampled
 
 
 @pytest.mark.parametrize("gigabits", [10, 1000])
 def test_a_link_that_is_not_full_adds_only_its_latency(gigabits):
-    summary = emulator.run(at_speed("A B 1", f"{gigabits}G", flow(f"{0.7 * gigabits}Gbps")))
+    summary = emulator.run(
+        at_speed("A B 1", f"{gigabits}G", flow(f"{0.7 * gigabits}Gbps"), sampling=gigabits)
+    )
     assert summary["sent"] == summary["delivered"] == pytest.approx(gigabits * 8_750, rel=1e-3)
     assert summary["delay_ms"]["mean"] == pytest.approx(1, abs=0.003)
     assert summary["flows"][0]["delay_ms"] == summary["delay_ms"]
@@ -64,7 +70,7 @@ def test_a_link_that_is_not_full_adds_only_its_latency(gigabits):
 
 @pytest.mark.parametrize("network", ["A B 0.001", "A C 0.001, C D 0.001, D B 0.001"])
 def test_sampled_packets_wait_as_real_ones_do_and_only_once_in_a_chain(network):
-    summary = emulator.run(at_speed(network, "10G", flow("8Gbps"), warmup=0.02))
+    summary = emulator.run(at_speed(network, "10G", flow("8Gbps"), warmup=0.02, sampling=10))
     # M/D/1 at 80%: two transmit times, of 0.8 µs each.
     assert 1e3 * (summary["delay_ms"]["mean"] - summary["cost_ms"]["mean"]) == pytest.approx(1.6, rel=0.15)
 
@@ -88,12 +94,12 @@ def test_an_overloaded_link_drops_the_excess_and_delays_by_its_buffer(queue, sam
 
 
 def test_flows_that_share_an_overloaded_link_share_its_drops():
-    summary = emulator.run(at_speed("A B 1", "10G", flow("10Gbps"), flow("10Gbps")))
+    summary = emulator.run(at_speed("A B 1", "10G", flow("10Gbps"), flow("10Gbps"), sampling=25))
     assert [one["delivered"] / one["sent"] for one in summary["flows"]] == pytest.approx([0.5, 0.5], abs=0.03)
 
 
 def test_a_slow_node_drops_the_excess_of_sampled_traffic():
-    given = at_speed("A C 1, C B 1", "100G", flow("16Gbps"))
+    given = at_speed("A C 1, C B 1", "100G", flow("16Gbps"), sampling=20)
     given["topology"]["nodes"] = [{"name": "C", "service_rate": "1.5Mpps"}]
     assert emulator.run(given)["loss"] == pytest.approx(0.25, abs=0.01)
 
@@ -101,21 +107,113 @@ def test_a_slow_node_drops_the_excess_of_sampled_traffic():
 @pytest.mark.parametrize(("conversations", "fullest"), [(None, 0.5), (1, 2)])
 def test_ecmp_spreads_conversations_at_every_stage(conversations, fullest):
     network = "A C 1, A D 1, C B 1, C B 1, D B 1, D B 1"
-    given = at_speed(network, "10G", flow("20Gbps", conversations=conversations), duration=0.05, warmup=0.01)
+    given = at_speed(
+        network, "10G", flow("20Gbps", conversations=conversations), duration=0.05, warmup=0.01, sampling=25
+    )
     for link in given["topology"]["links"][:2]:
         link["bandwidth"] = "40G"
     summary = emulator.run(given)
     assert (summary["utilisation"]["max"], summary["reordered"]) == (pytest.approx(fullest, abs=0.01), 0)
 
 
-def test_a_small_flow_beside_a_large_one_has_figures_of_its_own():
-    summary = emulator.run(at_speed("A B 1, B C 2", "1T", flow("800Gbps"), flow(200, "A", "C"), by_pair=True))
+def test_a_small_flow_beside_a_large_one_sends_the_packets_that_it_would_in_full():
+    def run(rate):
+        return emulator.run(at_speed("A B 1, B C 2", "1T", flow(rate), flow(200, "A", "C"), by_pair=True))
+
+    summary, in_full = run("800Gbps"), run(1)
     probe = summary["flows"][1]
-    assert (probe["delivered"], probe["delay_ms"]["max"]) == pytest.approx((20, 3), abs=0.01)
+    assert summary["sampling"] > 1 == in_full["sampling"]
+    assert probe["sent"] == probe["delivered"] == in_full["flows"][1]["sent"]
     assert [(pair["to"], round(pair["delay_ms"]["p99"], 2)) for pair in summary["pairs"]] == [
         ("B", 1),
         ("C", 3),
     ]
+
+
+@pytest.mark.parametrize("arrangement", ["A B 1", "A C 1, C B 1"])
+def test_a_short_queue_loses_what_it_would_in_full(arrangement):
+    given = at_speed(arrangement, "4.3G", flow(510_000), queue=10, duration=0.15)
+    in_full, sampled = (emulator.run(given | {"sampling": sampling}) for sampling in (1, 30))
+    assert sampled["loss"] == pytest.approx(in_full["loss"], rel=0.12)
+
+
+def test_the_tail_of_the_delay_is_not_smoothed_away():
+    given = at_speed("A B 0.001", "10G", flow("8Gbps"), warmup=0.02)
+    in_full, sampled = (emulator.run(given | {"sampling": sampling})["delay_ms"] for sampling in (1, 20))
+    assert sampled["p99"] == pytest.approx(in_full["p99"], rel=0.15)
+    assert sampled["max"] == pytest.approx(in_full["max"], rel=0.5)
+
+
+def test_a_rare_loss_takes_single_packets_out_of_objects(tmp_path):
+    given = at_speed("A B 1", "400G", flow("320Gbps"), duration=0.5, sampling=4_000)
+    given["topology"]["defaults"]["loss"] = 1e-5
+    summary = emulator.run(given, out=tmp_path / "run", packets=True)
+    assert drops(summary) == {"link_loss": pytest.approx(200, rel=0.2)}
+    rows = pl.read_parquet(tmp_path / "run/packets.parquet")
+    assert dict(rows.group_by("fate").agg(pl.sum("weight")).rows()) == {
+        "delivered": summary["delivered"],
+        **drops(summary),
+    }
+
+
+def test_a_learner_sees_the_loss_of_a_link_that_only_thins_its_objects():
+    lossy = {"at": 0.1, "degrade": ["A", "B"], "loss": 0.05}
+    given = at_speed(TRIANGLE, "100G", flow("10Gbps"), events=[lossy], router="q-multipath", duration=1)
+    assert emulator.run(given | {"sampling": 200})["flows"][0]["route"] == ["A", "C", "B"]
+
+
+def test_a_large_demand_that_falls_onto_a_thin_link_gets_only_that_links_rate():
+    cut = {"at": 0.1, "fail": ["A", "B"], "for": 0.2}
+    given = at_speed(TRIANGLE, "400G", flow("300Gbps"), flow(300, "A", "C"), events=[cut], duration=0.6)
+    given["topology"]["links"][2] |= {"bandwidth": "10M", "latency": 0.1}
+    small = emulator.run(given)["flows"][1]
+    # The link is swamped from the signal of the cut until that of the repair.
+    assert small["delivered"] / small["sent"] == pytest.approx(2 / 3, abs=0.08)
+
+
+@pytest.mark.parametrize("sampling", [40, 400])
+def test_tcp_gets_only_what_sampled_traffic_leaves(sampling):
+    transfer = {"from": "A", "to": "B", "tcp": "cubic", "start": 0.02}
+    given = at_speed(
+        "A B 0.05", "2G", flow("1.6Gbps"), transfer, sampling=sampling, warmup=0.05, duration=0.2
+    )
+    summary = emulator.run(given)
+    assert summary["sampling"] > 1
+    assert 0.3e9 < summary["tcp"]["goodput_bps"] < 0.41e9
+
+
+def test_reordering_is_null_where_sampling_could_hide_it():
+    drain = {"at": 0.05, "drain": ["A", "B"], "for": 0.02}
+    given = at_speed(TRIANGLE, "10G", flow("5Gbps"), events=[drain], sampling=50, expect={"reordered": 0})
+    summary = emulator.run(given)
+    assert (summary["reordered"], summary["expect"][0]["ok"]) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"traffic": [{"from": "A", "to": "B", "tcp": "reno"}]}, "never sampled"),
+        ({"traffic": [flow("1Tbps", arrivals="bursty")], "sampling": 1}, "bursty traffic is never sampled"),
+        ({"max_packets": 10}, "counts single packets"),
+        ({"router": "q-routing", "expect": {"loss": 0}}, "learns from each packet"),
+    ],
+)
+def test_what_cannot_be_sampled_is_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        emulator.run(at_speed("A B 1", "10G", flow("1Gbps"), sampling=10) | settings)
+
+
+def test_too_few_objects_for_each_pair_is_a_warning():
+    given = {
+        "topology": "ring:nodes=60",
+        "traffic": [{"pattern": "uniform", "rate": "1Tbps"}],
+        "by_pair": True,
+    }
+    assert not [note for note in load(given | {"duration": 0.1}).notes if isinstance(note, Caveat)]
+    (note,) = (
+        note for note in load(given | {"duration": 0.1, "sampling": 10_000}).notes if isinstance(note, Caveat)
+    )
+    assert "own figures are rough" in note
 
 
 @pytest.mark.parametrize("router", ROUTERS)
@@ -175,7 +273,7 @@ def test_a_link_that_carries_nothing_sampled_queues_packet_by_packet():
 
 
 def test_a_link_that_has_carried_only_control_can_be_recorded(tmp_path):
-    given = at_speed("A B 1, B C 1", "10G", flow("8Gbps"), cold_start=True, duration=0.01)
+    given = at_speed("A B 1, B C 1", "10G", flow("8Gbps"), cold_start=True, duration=0.01, sampling=10)
     assert emulator.run(given, out=tmp_path / "run")["control"]["messages"] > 0
 
 

@@ -20,7 +20,7 @@ _LONGEST_GRAIN: Final = 2.0 * MS
 # Over this much work past a full buffer, objects lose a growing part of their packets. So all lose alike.
 _SPILL_OBJECTS: Final = 8
 _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
-_OBJECTS_BY_CHANCE: Final = 6
+_OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
 _MEMORY: Final = 63 / 64
 _ORIGIN: Final = -1
 
@@ -211,8 +211,11 @@ class SampledQueue:
     def _work_out_queueing(self, seen: _Arrivals) -> None:
         each = self._size * self._byte_time + self._packet_time
         self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
-        # Loss grows so steeply with the load that an estimate's error would only ever add to it.
-        load = max(seen.work - _OBJECTS_BY_CHANCE * self.object_time - 2 * sqrt(seen.chance), 0.0) / seen.span
+        # Loss grows so steeply with the load that a short measurement's error would only ever add to it.
+        doubt = (
+            _OBJECTS_BY_CHANCE * self.object_time * min(_OBJECTS_TO_TRUST * self.object_time / seen.span, 1)
+        )
+        load = max(seen.work - doubt - 2 * sqrt(seen.chance), 0.0) / seen.span
         load_a_bit = each / self._size / 8e9
         feeds = [
             Feed(load * size / seen.bytes, inf if by == _ORIGIN else self._bandwidth_of(by) * load_a_bit)

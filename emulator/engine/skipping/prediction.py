@@ -23,6 +23,7 @@ from emulator.scenario.fault_state import NOBODY
 # What a window may differ by, beyond so many standard deviations of chance.
 _DEVIATIONS = 5
 _LOAD_ERROR, _LOSS_ERROR, _PAIR_ERROR, _DELAY_ERROR = 0.01, 0.1, 0.02, 0.05
+UNRESOLVED_LOSS = 1e-6
 
 
 class Prediction:
@@ -54,7 +55,7 @@ class Prediction:
     def holds_for(self) -> int:
         """Until the first queue that is filling is full."""
         room, excess = (self.rates.waits.mean - self._present_waits), self.rates.loads - 1
-        return int((room[self._is_filling] / excess[self._is_filling]).min(initial=NEVER))
+        return int((room[self._is_filling] / excess[self._is_filling]).min(initial=np.inf).clip(max=NEVER))
 
     def is_borne_out(self) -> bool:
         waits, window = self.rates.waits, self._window
@@ -157,8 +158,12 @@ class Prediction:
         if (abs(errors) > _PAIR_ERROR * window.ended + by_chance + in_buckets).any():
             return False
         expected = float(shares @ window.ended)
+        lost, unresolved = float(window.lost.sum()), UNRESOLVED_LOSS * float(window.ended.sum())
+        # A sampled queue's own figure for so small a loss is rougher than the model's.
+        if max(lost, expected) < 2 * (window.largest.max(initial=0) - 1):
+            return min(lost, expected) >= max(lost, expected) / 3 - unresolved - 2 * expected**0.5
         # A queue drops several packets each time that it fills.
-        at_once = 4 * max(window.lost.sum() / max(window.drops, 1), 1) if expected > 0.01 else 0
+        at_once = 4 * max(lost / max(window.drops, 1), 1) if expected > 0.01 else 0
         chance = _DEVIATIONS * np.sqrt(at_once * expected)
         return bool(abs(errors.sum()) <= _LOSS_ERROR * expected + chance + in_buckets + 0.01)
 

@@ -13,7 +13,7 @@ from emulator.engine.monitor import Monitor
 from emulator.engine.network import Network
 from emulator.engine.seams import Skip
 from emulator.engine.skipping import routing
-from emulator.engine.skipping.prediction import Prediction, loads_agree
+from emulator.engine.skipping.prediction import UNRESOLVED_LOSS, Prediction, loads_agree
 from emulator.engine.skipping.route_trust import RouteTrust
 from emulator.engine.skipping.sending import Sending
 from emulator.engine.skipping.window import Window
@@ -61,6 +61,8 @@ class QuietTime:
         self._window: Window | None = None
         # The window before, if the splits that it measured explained it.
         self._explained: Window | None = None
+        # What goes on holding after a skip that ended only for a row of the record.
+        self._holding: tuple[Prediction, Window] | None = None
         self._longest_delay = self._disturbed_at = self._objects_then = 0
 
     def note_change(self, plan: Plan, to_network: bool, was_signalled: bool) -> None:
@@ -75,6 +77,8 @@ class QuietTime:
 
     async def look(self, next_change: int, changes_network: bool) -> Skip | None:
         """Call at `next_pause`, once the monitor has caught up. If the time is quiet, it is skipped."""
+        if self._holding and next_change > self._network.now:
+            return await self._skip(*self._holding, next_change, changes_network)
         now, window, rate = self._network.now, self._window, max(self._traffic.rate, 1)
         length = min(max(_OBJECTS_A_WINDOW * SECOND / rate, _SHORTEST_WINDOW), _LONGEST_FIRST_WINDOW)
         if window:
@@ -92,7 +96,7 @@ class QuietTime:
     def _start_over(self) -> None:
         if self._window:
             self._window.close()
-        self._window = self._explained = None
+        self._window = self._explained = self._holding = None
         self._disturbed_at, self._objects_then = self._network.now, self._traffic.offered
         self.next_pause = max(self._network.now + self._time_to_refill, self._trust.spread_at)
 
@@ -135,33 +139,39 @@ class QuietTime:
     async def _skip(
         self, prediction: Prediction, window: Window, next_change: int, changes_network: bool
     ) -> Skip | None:
-        network, router, start = self._network, self._plan.router.kind, self._network.now
-        end = min(next_change, start + prediction.holds_for)
+        network, start, every = self._network, self._network.now, self._plan.scenario.record_every
+        next_row = (start // every + 1) * every if every else NEVER
+        end = min(next_change, next_row, start + prediction.holds_for)
         may_stand_still = self._trust.is_earned() and not self._may_flap(prediction)
-        # Only a router that takes no notice of load can run on while the data does not.
-        can_run_on = router.follows_metrics and router.revision is not None and not router.Shared.period_ms
-        play_for = self._affordable() if can_run_on else 0
+        play_for = self._time_to_run_on()
         # The phase of the routers' timers decides how soon they notice a fault.
-        if play_for and (not may_stand_still or changes_network or end - start <= play_for):
+        phase_matters = changes_network and end == next_change
+        if play_for and (not may_stand_still or phase_matters or next_change - start <= play_for):
             end = min(end, next_change - self._time_to_refill)
-            if end <= start:
-                return None
-            if not await self._play_routers(min(end, start + play_for)) or not may_stand_still:
+            if end > start and not (await self._play_routers(min(end, start + play_for)) and may_stand_still):
                 end = network.now
         elif not may_stand_still:
-            return None
-        still, length = end - network.now, end - start
+            end = start
+        skip = self._count(prediction, window, start, end) if end > start else None
+        if skip or self._holding:
+            self._start_over()
+        if end == next_row and prediction.holds_for == NEVER and may_stand_still and self._trust.is_earned():
+            self._holding, self.next_pause = (prediction, window), end
+        return skip
+
+    def _count(self, prediction: Prediction, window: Window, start: int, end: int) -> Skip:
+        """The network's time moves on to `end`, with the routers' clocks standing still."""
+        still, length = end - self._network.now, end - start
         counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.skip(start, length)])
         outcomes = prediction.outcomes(counts, start, length, self._monitor.latest_incident, self._rng)
         self._monitor.count(outcomes)
         self._meter.add_skipped(prediction.readings(length, still))
-        network.skip(still)
+        self._network.skip(still)
         prediction.lengthen_queues(length)
         self.skipped += length
         if start >= self._plan.scenario.warmup:
-            self.hides_control |= bool(still and self._messages())
+            self.hides_control |= bool(still) and any(one.messages for one in self._network.channel_list)
             self.hides_reordering |= window.has_reordered or window.has_revised
-        self._start_over()
         return Skip(length, outcomes)
 
     def _may_flap(self, prediction: Prediction) -> bool:
@@ -172,12 +182,14 @@ class QuietTime:
             is_lossy &= prediction.rates.offered.packets[: len(losses)] > 0
         return bool(is_lossy.any() and any(node.longest_timer for node in self._network.nodes))
 
-    def _messages(self) -> int:
-        return sum(channel.messages for channel in self._network.channel_list)
+    def _time_to_run_on(self) -> int:
+        """With no data, which only a router that takes no notice of load can do.
 
-    def _affordable(self) -> int:
-        """How long the routers run on. Two turns of a timer make up for its having stood still."""
-        network = self._network
+        Two turns of a timer make up for its having stood still.
+        """
+        network, router = self._network, self._plan.router.kind
+        if not router.follows_metrics or router.revision is None or router.Shared.period_ms:
+            return 0
         longest_timer = max(node.longest_timer for node in network.nodes)
         return max(_MESSAGES_TO_PLAY // max(len(network.channel_list), 1), 2) * longest_timer
 
@@ -210,4 +222,5 @@ class QuietTime:
 def _loses_alike(before: Window, after: Window) -> bool:
     """A router that is still cutting its losses has not settled."""
     first, second = (one.lost.sum() / max(one.ended.sum(), 1) for one in (before, after))
-    return bool(abs(first - second) <= max(first, second) * (0.2 + 4 / max(before.drops, 1) ** 0.5))
+    allowed = max(first, second) * (0.2 + 4 / max(before.drops, 1) ** 0.5) + UNRESOLVED_LOSS
+    return bool(abs(first - second) <= allowed)

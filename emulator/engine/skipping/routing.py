@@ -83,9 +83,9 @@ def with_conversations_traced(routing: Routing, network: Network, sending: Sendi
     is_traced = meets_split & (sending.conversations < _MANY_CONVERSATIONS)
     if not 0 < sending.conversations[is_traced].sum() <= _MOST_TRACED:
         return routing
-    firsts, tracer = (
+    firsts, conversations = (
         np.cumsum([0, *(len(source.pairs.rates) for source, _ in sending.entries)]),
-        _Tracer(splits, network),
+        _Conversations(splits, network),
     )
     demands = [(row, 1.0, int(routing.stops[row])) for row in np.flatnonzero(~is_traced).tolist()]
     for (source, traffic), first, last in zip(sending.entries, firsts, firsts[1:], strict=False):
@@ -99,12 +99,12 @@ def with_conversations_traced(routing: Routing, network: Network, sending: Sendi
             probe = Packet(
                 flow, 0, start, end, traffic.size, network.now, 0, network.max_hops, conversation, 1
             )
-            demands.append((row, 1 / count, tracer.trace(probe, int(routing.stops[row]))))
+            demands.append((row, 1 / count, conversations.trace(probe, int(routing.stops[row]))))
     rows, shares, stops = map(np.array, zip(*demands, strict=True))
-    return Routing(tracer.extended(), rows, shares, stops)
+    return Routing(conversations.extended(), rows, shares, stops)
 
 
-class _Tracer:
+class _Conversations:
     def __init__(self, splits: Splits, network: Network) -> None:
         self._splits, self._network = splits, network
         self._firsts = np.searchsorted(splits.owners, np.arange(len(splits.nodes) + 1)).tolist()

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from os.path import lexists
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from emulator.cli import completion
-from emulator.errors import InputError, RunError, quoted, spelling
+from emulator.errors import Caveat, InputError, RunError, quoted, spelling
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -120,6 +120,15 @@ def print_whole(built: "Table") -> None:
     screen.print(built)
 
 
+def print_notes(notes: Iterable[str]) -> None:
+    """On stderr. Those that may change the answer are warnings, and stand out on a terminal."""
+    for note in notes:
+        if isinstance(note, Caveat):
+            console(stderr=True).print(f"warning: {note}", style="bold yellow", soft_wrap=True)
+        else:
+            print(f"note: {note}", file=sys.stderr)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
@@ -191,8 +200,7 @@ def noted_plan(
     from emulator.scenario.loader import load
 
     plan = load(scenario, router, seed, changes, **options)
-    for note in plan.notes:
-        print(f"note: {note}", file=sys.stderr)
+    print_notes(plan.notes)
     return plan
 
 

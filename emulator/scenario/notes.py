@@ -1,6 +1,14 @@
 """What the user should be told of how their input was read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypedDict
+
+from emulator.errors import Caveat
+
+
+class NotesJson(TypedDict):
+    notes: list[str]
+    warnings: list[str]
 
 
 class Notes:
@@ -14,3 +22,17 @@ class Notes:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._notes)
+
+
+def notes_as_json(notes: Iterable[str]) -> NotesJson:
+    """Every note, and again those that may change the answer."""
+    every = list(notes)
+    return {
+        "notes": [str(note) for note in every],
+        "warnings": [str(note) for note in every if isinstance(note, Caveat)],
+    }
+
+
+def notes_from_json(found: Mapping[str, Any]) -> list[str]:
+    """Each of its own kind again. An older record has neither key."""
+    return [Caveat(note) if note in found.get("warnings", ()) else note for note in found.get("notes", ())]

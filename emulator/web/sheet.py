@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 
+from emulator.errors import Caveat
 from emulator.web.document import filled
 
 _THEMED = {
@@ -44,8 +45,20 @@ def paragraphs(texts: Iterable[str], kind: str = "") -> str:
     return "".join(f'<p class="{kind}">{escape(text)}</p>' for text in texts)
 
 
+def warnings(texts: Iterable[str]) -> str:
+    """The notes that may change the answer, for near the top of a page."""
+    caveats = (_sentence(text) for text in texts if isinstance(text, Caveat))
+    return section("Warnings", paragraphs(caveats, "warning"))
+
+
 def notes(texts: Iterable[str]) -> str:
-    return section("Notes", paragraphs((f"{text[:1].upper()}{text[1:]}." for text in texts), "faint"))
+    """The harmless ones."""
+    harmless = (_sentence(text) for text in texts if not isinstance(text, Caveat))
+    return section("Notes", paragraphs(harmless, "faint"))
+
+
+def _sentence(note: str) -> str:
+    return f"{note[:1].upper()}{note[1:]}."
 
 
 def figures(svgs: Iterable[str]) -> str:

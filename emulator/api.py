@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 
 from emulator.engine.clocks import PacedClock, checked_speed
 from emulator.engine.summary_types import Summary
-from emulator.record.run import Run, title_of
+from emulator.errors import Caveat
+from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.starting_state import with_model
@@ -72,6 +73,7 @@ async def run_async(
 ) -> Summary:
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
+    check_record_is_kept(set or {}, out is not None)
     plan = load(scenario, router, seed, with_model(set, tables, frozen))
     log_notes(plan.notes)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
@@ -79,8 +81,12 @@ async def run_async(
 
 
 def log_notes(notes: Iterable[str]) -> None:
+    logger = logging.getLogger("qroute")
     for note in notes:
-        logging.getLogger("qroute").warning("note: %s", note)
+        if isinstance(note, Caveat):
+            logger.warning("warning: %s", note)
+        else:
+            logger.info("note: %s", note)
 
 
 def is_in_event_loop() -> bool:

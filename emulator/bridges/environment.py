@@ -23,6 +23,7 @@ from emulator.errors import InputError, located, spelling, unknown
 from emulator.network.limits import MAX_NODES, check_count
 from emulator.network.packet import DELIVERED
 from emulator.network.units import MS, PERIOD, SECOND, TIME
+from emulator.scenario.notes import notes_as_json
 from emulator.scenario.plan import Plan
 
 Infos = dict[str, dict[str, Any]]
@@ -54,6 +55,8 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
             self._loss_penalty = TIME.parse(loss_penalty)
         self._is_logits = spelling("kind of actions", str(actions), ("weights", "logits")) == "logits"
         self._has_own_rewards = spelling("kind of rewards", str(rewards), ("shared", "own")) == "own"
+        if "frozen" in (set or {}):
+            raise InputError("the environment decides this; use `learner`", "frozen")
         self._plans = EpisodePlans(scenario, seed, {**(set or {}), "frozen": not learner})
         first = self._plans.known[0]
         self._padding = _padding(padded, self._plans.known)
@@ -130,6 +133,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         if episode.is_over:
             # The run's CPU time is the one figure that two equal episodes would not share.
             info["summary"] = {key: value for key, value in summarise(emulation).items() if key != "cpu_s"}
+            info["summary"] |= notes_as_json(emulation.plan.notes)
             self.agents = []
         return (
             self._observe(emulation),

@@ -7,7 +7,7 @@ from emulator.api import log_notes
 from emulator.bridges.steered import Steered
 from emulator.errors import InputError
 from emulator.scenario.amend import with_seed, without_skipping
-from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.loader import ScenarioSource, check_one_seed, load
 from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 
@@ -19,6 +19,7 @@ class EpisodePlans:
     """`known` are those that can be seen before any episode."""
 
     def __init__(self, scenarios: Scenarios, seed: int | None, changes: Mapping[str, object]) -> None:
+        check_one_seed(seed, changes)
         self._changes = changes
         self._maker = scenarios if callable(scenarios) else None
         if callable(scenarios):
@@ -39,7 +40,13 @@ class EpisodePlans:
         return with_seed(self.known[(seed - 1) % len(self.known)], seed)
 
     def loaded(self, scenario: ScenarioSource, seed: int | None) -> Plan:
-        plan = without_skipping(load(scenario, "q-multipath", seed, self._changes))
+        changes = self._changes if seed is None else {**self._changes, "seed": seed}
+        plan = load(scenario, "q-multipath", overrides=changes)
+        if plan.scenario.skip_quiet:
+            raise InputError(
+                "agents may act at any step, so no time can be skipped; set it to false", "skip_quiet"
+            )
+        plan = without_skipping(plan)
         check_packet_limits(plan)
         if plan.topology.stated_endpoints or plan.topology.schedule:
             raise InputError("the environment needs fixed links, and nodes that are all endpoints")

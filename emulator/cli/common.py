@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from os.path import lexists
 from pathlib import Path
@@ -156,10 +156,14 @@ def overrides(
 
     values: dict[str, object] = {} if directed is None else {"topology.directed": directed}
     values |= with_model({}, tables, frozen)
+    assigned = set()
     for assignment in assignments or []:
         key, equals, value = assignment.partition("=")
         if not (equals and key.strip() and value.strip()):
             raise InputError(f"expected KEY=VALUE, as in duration=20s, not {quoted(assignment)}", "--set")
+        if key.strip() in values and key.strip() not in assigned:
+            raise InputError("an option gives this too; keep one of them", f"--set {key.strip()}")
+        assigned.add(key.strip())
         values[key.strip()] = value
     return values
 
@@ -195,13 +199,42 @@ def require_beside(given: dict[str, object], needed: str, is_there: object) -> N
 
 
 def noted_plan(
-    scenario: str, router: str | None, seed: int | None, changes: dict[str, object], **options: str
+    scenario: str,
+    router: str | None,
+    seed: int | None,
+    changes: dict[str, object],
+    default_router: str | None = None,
 ) -> "Plan":
     from emulator.scenario.loader import load
 
-    plan = load(scenario, router, seed, changes, **options)
+    plan = load(scenario, router, seed, changes, default_router)
     print_notes(plan.notes)
     return plan
+
+
+def network_plan(
+    scenario: str, seed: int | None, changes: dict[str, object], also_used: Collection[str] = ()
+) -> "Plan":
+    """For a command that looks at the network and the sections `also_used`, and runs no router."""
+    from emulator.scenario.loader import METRIC_ROUTER, load
+
+    used = ("topology", "seed", *also_used)
+    for key in changes:
+        if key.partition(".")[0].casefold() not in used:
+            raise InputError(
+                f"it has no effect here, as only these are used: {', '.join(used)}",
+                f"--set {quoted(key)[1:-1]}",
+            )
+    return load(scenario, None, seed, changes, METRIC_ROUTER)
+
+
+def require_drawn_network(plan: "Plan", seed: int | None) -> None:
+    """For a command whose seed can only choose the network."""
+    spec = plan.scenario.topology
+    if seed is not None and not (
+        spec.generate and spec.generate.seed is None and spec.generate.is_random(spec.defaults)
+    ):
+        raise InputError("it has no effect, as nothing here is drawn from it; leave it out", "--seed")
 
 
 def require_expectations(summary: "Summary") -> None:

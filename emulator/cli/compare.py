@@ -35,6 +35,8 @@ def compare(
     """Run several routers on the same packets and faults, over seeds and settings."""
     from emulator.cli.summary_view import show
     from emulator.record.run import title_of
+    from emulator.scenario.loader import check_one_seed
+    from emulator.scenario.notes import notes_as_json
     from emulator.studies import compare as comparing
     from emulator.studies.folder import StudyIdentity
 
@@ -50,10 +52,14 @@ def compare(
             key: [value.strip() for value in re.split(r",(?![^\[{]*[\]}])", str(values))]
             for key, values in common.overrides(vary, None).items()
         }
+        if len(varied) < len(vary or []):
+            raise InputError(
+                "a key is given twice; list all its values in one, with commas between", "--vary"
+            )
         names = [name.strip() for name in routers.split(",")]
-        changes = common.overrides(assignments, directed, tables, frozen) | (
-            {} if seed is None else {"seed": seed}
-        )
+        changes = common.overrides(assignments, directed, tables, frozen)
+        check_one_seed(seed, changes)
+        changes |= {} if seed is None else {"seed": seed}
         result = comparing.compare(scenario, names, seeds, varied, changes, study)
         if study.folder:
             with study.noting_write_errors():
@@ -61,10 +67,9 @@ def compare(
 
                 report = write_comparison(result, title_of(scenario), changes, study.folder, formats)
 
-    for note in result.notes:
-        print(f"note: {note}", file=sys.stderr)
+    common.print_notes(result.notes)
     if as_json:
-        common.print_json({"runs": result.runs, "failures": result.failures})
+        common.print_json({"runs": result.runs, "failures": result.failures, **notes_as_json(result.notes)})
     elif result.runs:
         console = common.console()
         if seeds == 1 and not varied and len(names) <= _MOST_SIDE_BY_SIDE:

@@ -9,6 +9,7 @@ from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
 from emulator.errors import InputError
 from emulator.formats.learned_tables import CurvePoint
+from emulator.scenario.notes import notes_as_json
 from emulator.studies.episodes import Training
 
 _BAR = 30
@@ -31,8 +32,7 @@ def train_on_packets(
             raise InputError("say how many runs to train it for, with --episodes", "--router")
         endings = common.figure_formats(figures)
         training = Training(scenarios, router, out, resume, seed, changes)
-        for note in dict.fromkeys(note for plan in training.plans for note in plan.notes):
-            print(f"note: {note}", file=sys.stderr)
+        common.print_notes(training.notes)
         before = len(training.curve)
         print("Episode    Loss %   Delay ms  Delay, against the scenario's first episode", file=stream)
         try:
@@ -44,7 +44,8 @@ def train_on_packets(
         written = [out, *_draw(training.curve, out, endings)] if len(training.curve) > before else []
     if as_json:
         curve = [point.model_dump() for point in training.curve]
-        common.print_json({"router": training.plans[0].router.name, "episodes": len(curve), "curve": curve})
+        found = {"router": training.plans[0].router.name, "episodes": len(curve), "curve": curve}
+        common.print_json({**found, **notes_as_json(training.notes)})
     for path in written:
         print(f"Wrote {path}", file=stream)
     if interrupted:

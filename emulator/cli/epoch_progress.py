@@ -37,7 +37,10 @@ def model_to_train(
     elif given["trajectories"] and not usual.get("trajectories"):
         usual |= FOR_TRAJECTORIES
     chosen = usual | {key: value for key, value in given.items() if value is not None}
-    plan = common.noted_plan(topology, None, chosen.get("seed"), changes)
+    if earlier and given["initial"] not in (None, earlier.settings.initial):
+        raise InputError("it has no effect with --resume, as the model has its Q already", "--initial")
+    plan = common.network_plan(topology, chosen.get("seed"), changes)
+    common.print_notes(plan.topology.notes)
     # Kept with the model, so that a generated network is the same one when training resumes.
     chosen["seed"] = plan.scenario.seed
     graph = ArcGraph.of(plan.topology)

@@ -1,11 +1,15 @@
 """`qroute exec`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from emulator.cli import common
+from emulator.errors import Caveat, InputError
+
+_PROGRAMS_DECIDE = "the programs start at once and decide the exit status"
 
 
 def execute(
@@ -44,8 +48,9 @@ def execute(
     from emulator.cli.program_session import Extras, execute_until_done
     from emulator.cli.summary_view import printer
     from emulator.engine.summary_types import Summary
-    from emulator.record.run import Run, title_of
+    from emulator.record.run import Run, check_record_is_kept, title_of
     from emulator.scenario.amend import without_skipping
+    from emulator.scenario.loader import load, stated_in
 
     async def main() -> tuple[Summary, int]:
         with Run(plan, title_of(scenario), out, packets, watched=view) as run:
@@ -55,9 +60,22 @@ def execute(
 
     show = printer(scenario, as_json, stderr=True)
     with common.plain_errors(show):
-        # The programs start at once and decide when the run ends, so neither of these applies.
-        changes = {"expect": {}, "warmup": 0} | common.overrides(assignments, directed, tables, frozen)
-        plan = without_skipping(common.noted_plan(scenario, router, seed, changes))
+        unused = {"expect": {}, "warmup": 0}
+        changes = common.overrides(assignments, directed, tables, frozen)
+        for key in (key.partition(".")[0].casefold() for key in changes):
+            if key in unused:
+                raise InputError(f"it has no effect, as {_PROGRAMS_DECIDE}; `run` uses it", f"--set {key}")
+        common.require_beside({"port": port or None}, "--watch", view)
+        check_record_is_kept(changes, bool(out or view))
+        plan = load(scenario, router, seed, unused | changes)
+        if plan.scenario.skip_quiet:
+            raise InputError(
+                "programs may send at any time, so none can be skipped; set it to false", "skip_quiet"
+            )
+        stated = [key for key in unused if str(stated_in(scenario, key) or 0) not in ("0", "0s")]
+        warnings = (Caveat(f"`{key}` has no effect, as {_PROGRAMS_DECIDE}") for key in stated)
+        plan = without_skipping(replace(plan, notes=(*plan.notes, *warnings)))
+        common.print_notes(plan.notes)
         summary, status = on_new_loop(main)
     show(summary)
     raise typer.Exit(status)

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from emulator.cli import common
+from emulator.errors import Caveat
 
 if TYPE_CHECKING:
     from rich.table import Table
+
+_FOR_THE_BOUND = ("traffic", "history", "duration")
 
 
 def inspect(
@@ -27,29 +30,29 @@ def inspect(
     """Describe a network as qroute reads it."""
     from emulator.network.description import describe
     from emulator.scenario.bound import bound_of
-    from emulator.scenario.loader import load
+    from emulator.scenario.notes import notes_as_json
 
     with common.plain_errors():
-        plan = load(topology, seed=seed, overrides=common.overrides(assignments, directed))
+        plan = common.network_plan(topology, seed, common.overrides(assignments, directed), _FOR_THE_BOUND)
+        common.require_drawn_network(plan, seed)
         facts, found = describe(plan.topology), bound_of(plan, always=bound)
-    facts["notes"] = list(plan.notes)
+    notes = list(plan.notes)
     facts["groups"] = list({**plan.topology.groups, **plan.scenario.topology.groups})
     facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
     if found is None:
-        facts["notes"].append(
-            "the capacity bound is slow to find on a network this large; --bound asks for it"
-        )
+        notes.append("the capacity bound is slow to find on a network this large; --bound asks for it")
     elif found.unreachable_pairs:
-        facts["notes"].append(
-            f"pairs with traffic but no path, which the bound leaves out: {found.unreachable_pairs:,}"
+        notes.append(
+            Caveat(f"pairs with traffic but no path, which the bound leaves out: {found.unreachable_pairs:,}")
         )
     if as_json:
-        common.print_json(facts)
+        common.print_json(facts | notes_as_json(notes))
     else:
         for label, value in _rows(facts):
             print(f"{label:<16}{value}")
         if links:
             common.print_whole(_link_table(facts["link_details"]))
+        common.print_notes(notes)
 
 
 def _link_table(links: list[dict[str, Any]]) -> "Table":
@@ -96,7 +99,7 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append(("Risk groups", _some(facts["groups"], 12)))
     if facts["demands"]:
         rows.append(("Demands", f"{facts['demands']:,}, in all {facts['total_demand']:,.10g}"))
-    return [*rows, ("Names", _some(facts["node_names"], 60)), *(("Note", note) for note in facts["notes"])]
+    return [*rows, ("Names", _some(facts["node_names"], 60))]
 
 
 def _some(names: list[str], most: int) -> str:

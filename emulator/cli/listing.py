@@ -1,14 +1,14 @@
 """`qroute list`."""
 
-import sys
 from collections import defaultdict
 from typing import Annotated
 
 import typer
 
 from emulator.cli import common
+from emulator.errors import Caveat
 
-_ZOO_IS_TRIMMED = (
+_ZOO_IS_TRIMMED = Caveat(
     "TopoHub drops nodes that have no coordinates, so 129 of its 203 topozoo networks are smaller than "
     "published. For a whole one, open the Topology Zoo's own file."
 )
@@ -37,7 +37,7 @@ def list_all(
     if containing:
         print("\n".join(networks) or f"No network's name contains {containing!r}.")
         if any(name.startswith("topozoo/") for name in networks):
-            print(f"note: {_ZOO_IS_TRIMMED}", file=sys.stderr)
+            common.print_notes([_ZOO_IS_TRIMMED])
         return
 
     table = Table(box=None, show_header=False, pad_edge=False)

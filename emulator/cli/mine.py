@@ -58,6 +58,7 @@ def mine(
     from emulator.mining.process import STATISTICS, Process
     from emulator.network.units import SHARE
     from emulator.presentation import findings
+    from emulator.scenario.notes import notes_as_json
 
     named = {"case": case, "activity": activity, "time": time, "start": start_time}
     named |= {"lifecycle": lifecycle, "performer": performer, "cost": cost}
@@ -67,6 +68,7 @@ def mine(
         common.check_ending(export, "--export", ("yaml", "yml"))
         common.require_new(export, "--export")
         statistic, slacks = spelling("statistic", statistic, STATISTICS), _slack(slack, is_time=not cost)
+        common.require_beside({"slack": slack}, "--alternatives above 0", alternatives)
         with located("--min-share"):
             share = SHARE.parse(min_share)
         log = read_log(
@@ -91,8 +93,9 @@ def mine(
             write_scenario(process, answer, log_file.name, export)
 
     found = findings.findings(process, answer)
+    common.print_notes(process.notes)
     if as_json:
-        common.print_json(found)
+        common.print_json(found | notes_as_json(process.notes))
         return
     console = common.console()
     console.print(*findings.headline(found), sep="\n")

@@ -13,9 +13,10 @@ from emulator.bridges.wire import Wire
 from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
 from emulator.engine.summary_types import Summary
-from emulator.errors import InputError, RunError, located, quoted
+from emulator.errors import Caveat, InputError, RunError, located, quoted
 from emulator.record.run import Run
 from emulator.scenario.names import network_names
+from emulator.scenario.notes import notes_as_json, notes_from_json
 from emulator.web.browser import announce
 
 _STDERR = 2
@@ -54,7 +55,7 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         run.observers.append(wire)
         emulation.inlets.append(wire)
         emulation.controllers.append(session)
-        run.amend_summary = session.with_real_figures
+        run.amend_summary = lambda summary: _with_lag_warning(session.with_real_figures(summary))
         stack.enter_context(on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
         if extras.view:
@@ -74,17 +75,20 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         error = RunError(f"could not write the capture: {capture.failure.strerror}")
         error.summary = summary
         raise error
-    if (lag := summary["real"]["greatest_lag_ms"]) > _NOTICEABLE_LAG_MS:
-        print(
-            f"note: the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs",
-            file=sys.stderr,
-        )
+    common.print_notes(note for note in notes_from_json(summary) if note not in plan.notes)
     if run.writer:
         print(f"Recorded in {run.writer.folder}", file=sys.stderr)
     return (
         summary,
         common.INTERRUPTED if session.was_interrupted or session.status is None else session.status,
     )
+
+
+def _with_lag_warning(summary: Summary) -> Summary:
+    if (lag := summary["real"]["greatest_lag_ms"]) <= _NOTICEABLE_LAG_MS:
+        return summary
+    late = Caveat(f"the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs")
+    return {**summary, **notes_as_json([*notes_from_json(summary), late])}
 
 
 def _new_file(path: Path) -> BinaryIO:

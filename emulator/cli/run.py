@@ -23,13 +23,14 @@ def run(
     """Run a scenario as fast as possible and print its summary."""
     from emulator.cli.run_progress import play
     from emulator.cli.summary_view import printer
-    from emulator.record.run import title_of
+    from emulator.record.run import check_record_is_kept, title_of
 
     show = printer(scenario, as_json)
     with common.plain_errors(show):
         changes = common.overrides(assignments, directed, tables, frozen) | (
             {"by_pair": True} if by_pair else {}
         )
+        check_record_is_kept(changes, bool(out))
         plan = common.noted_plan(scenario, router, seed, changes)
         summary, cut_short = play(plan, title_of(scenario), out, packets)
     show(summary)

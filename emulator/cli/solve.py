@@ -41,6 +41,7 @@ def solve(
     """Find one path with a central reward matrix and Q-table."""
     import numpy as np
 
+    from emulator.scenario.notes import notes_as_json
     from emulator.training import solver
     from emulator.training.graph import ArcGraph
 
@@ -51,7 +52,14 @@ def solve(
         settings = common.checked_options(
             solver.SolverSettings, {**options, "rewards": rewards.casefold(), "edges_only": edges_only}
         )
-        network = common.noted_plan(topology, None, seed, common.overrides(assignments, directed)).topology
+        common.require_beside(
+            {"edges-only": edges_only or None}, "--rewards article", settings.rewards == "article"
+        )
+        plan = common.network_plan(topology, seed, common.overrides(assignments, directed))
+        if not episodes:
+            common.require_drawn_network(plan, seed)
+        common.print_notes(notes := plan.topology.notes)
+        network = plan.topology
         graph = ArcGraph.of(network)
         start, finish = graph.node(source), graph.node(destination)
         costs, cheapest = np.full((len(graph.names),) * 2, np.inf), graph.cheapest()
@@ -79,7 +87,7 @@ def solve(
         "optimal_cost": round(best, 9) if best < math.inf else None,
     }
     if as_json:
-        common.print_json(found)
+        common.print_json(found | notes_as_json(notes))
     else:
         _show(found, path or [start])
 

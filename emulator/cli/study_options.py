@@ -46,10 +46,7 @@ def study_with_progress(
         study.on_progress = lambda done, total: bar.update(task, completed=done, total=total)
         yield study
     if folder and folder.earlier:
-        print(
-            f"note: the study has changed, so its earlier results are now in {folder.earlier}",
-            file=sys.stderr,
-        )
+        common.print_notes([f"the study has changed, so its earlier results are now in {folder.earlier}"])
 
 
 def require_written(study: "Study") -> None:

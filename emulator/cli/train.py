@@ -103,6 +103,9 @@ def train(
         if len(scenarios) > 1:
             raise InputError("several scenarios need --router and --episodes")
         endings = common.figure_formats(figures)
+        common.require_beside({"node": node, "destination": destination}, "--figures", endings)
+        if schedule and epochs is not None:
+            raise InputError("it has no effect with --schedule, which gives each phase's epochs", "--epochs")
         common.check_ending(compare, "--compare", ("csv",))
         common.require_new(compare, "--compare")
         epoch_progress.check_replaceable(out)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from emulator.errors import InputError, quoted, unknown
+from emulator.errors import Caveat, InputError, quoted, unknown
 from emulator.formats.numbers import BLANKS
 from emulator.network import units
 
@@ -98,7 +98,11 @@ def ignored_note(
     for heading in unused:
         if difflib.get_close_matches(re.split(r"[\W_]", heading.casefold())[0], missing, cutoff=0.8):
             raise unknown("column", heading, missing)
-    return [f"ignored the {what}{'s' * (len(unused) > 1)} {', '.join(map(quoted, unused))}"] if unused else []
+    return (
+        [Caveat(f"ignored the {what}{'s' * (len(unused) > 1)} {', '.join(map(quoted, unused))}")]
+        if unused
+        else []
+    )
 
 
 def _letters(heading: str) -> str:

@@ -54,7 +54,7 @@ def save(figure: Figure, path: Path) -> Path:
         warnings.filterwarnings("always", _MISSING_GLYPH)
         figure.savefig(partial, format=path.suffix[1:].casefold())
     if any(re.match(_MISSING_GLYPH, str(warning.message)) for warning in caught):
-        logging.getLogger("qroute").warning("note: %s has letters that no font here can draw", path.name)
+        logging.getLogger("qroute").warning("warning: %s has letters that no font here can draw", path.name)
     return path
 
 

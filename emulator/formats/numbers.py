@@ -7,6 +7,7 @@ from emulator.errors import InputError, quoted
 
 # What people and programs write for no value.
 BLANKS = frozenset(["", "-", "\u2013", "\u2014", "none", "nan", "null", "na", "n/a"])
+YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
 class NumberStyle:

@@ -9,11 +9,11 @@ from itertools import islice
 from sys import intern
 from typing import TypeVar
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import Column, Headings, find_columns, ignored_note, lacking, with_unit
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.table import Table, read_table
-from emulator.formats.text import TextSource
+from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading, Times, read_time_column
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
@@ -74,7 +74,7 @@ def read_records(
         columns = find_columns(table.header.cells, roles)
         notes = ignored_note("column", table.header.cells, columns, _OFTEN_MISSPELT & roles.keys())
     records = records_of(source, table, columns, MAX_RECORDS, what)
-    records.notes += [f"{source}: {note}" for note in notes]
+    records.notes += [Caveat(f"{name_of(source)}: {note}") for note in notes]
     return records
 
 

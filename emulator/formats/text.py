@@ -31,6 +31,11 @@ class Inline:
 TextSource = Path | Inline
 
 
+def name_of(source: TextSource) -> str:
+    """For a note, which a record keeps, and which so must give away no folder of the user's."""
+    return source.name if isinstance(source, Path) else "a table in the scenario"
+
+
 def ending_of(path: Path) -> str:
     """Of `links.csv.gz` it is `.csv`."""
     return Path(path.name.casefold().removesuffix(".gz")).suffix

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.errors import InputError
+from emulator.errors import Caveat, InputError
 from emulator.formats.logs.event_log import EventLog
 from emulator.training.graph import Floats, Indexes
 
@@ -150,12 +150,12 @@ class Process:
         if log.lifecycles is None or set(kinds) <= {"complete"} or set(kinds) <= {"prepare"}:
             return events, began[events]
         is_step = np.isin(kinds, ["start", "complete"])[log.lifecycles]
-        for what, listed in (
-            ("neither start nor end a step", ["prepare", "suspend", "resume"]),
-            ("withdraw, skip or abort a step", ["skip", "abort"]),
+        for note, what, listed in (
+            (str, "neither start nor end a step", ["prepare", "suspend", "resume"]),
+            (Caveat, "withdraw, skip or abort a step", ["skip", "abort"]),
         ):
             if count := int(np.isin(kinds, listed)[log.lifecycles].sum()):
-                self.notes.append(f"lifecycle events that {what}: {count:,}")
+                self.notes.append(note(f"lifecycle events that {what}: {count:,}"))
         under_way: defaultdict[int, deque[int]] = defaultdict(deque)
         suspended_at: dict[int, int] = {}
         stages = (log.cases[events] << 32 | log.activities[events]).tolist()
@@ -178,7 +178,7 @@ class Process:
         if unfinished := [start for starts in under_way.values() for start in starts]:
             began[unfinished] = log.times[unfinished]
             self.notes.append(
-                f"steps that start but never complete, timed at their start: {len(unfinished):,}"
+                Caveat(f"steps that start but never complete, timed at their start: {len(unfinished):,}")
             )
         if not is_step.any():
             raise InputError("no step of the log is completed: each is withdrawn, skipped or aborted")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from emulator.errors import InputError, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.network.globe import among_neighbours, great_circle_km
 from emulator.network.limits import check_size
 from emulator.network.names import UniqueNames, likeness
@@ -72,6 +72,7 @@ class Draft:
     geographic: bool = False
     demands: list[MatrixEntry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    endpoints: list[str] | None = None
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
 
@@ -119,13 +120,15 @@ class Draft:
         guessed = sum(link.latency_origin == "default" for link in topology.links)
         if 0 < guessed < len(links) and defaults.latency is None:
             self.notes.append(
-                f"links with no latency or length, which get 1 ms: {guessed:,} of {len(links):,}"
+                Caveat(f"links with no latency or length, which get 1 ms: {guessed:,} of {len(links):,}")
             )
         unstated = sum(link.bandwidth is None for link in links)
         if 0 < unstated < len(links) and defaults.bandwidth == math.inf:
             self.notes.append(
-                f"links that state no bandwidth, and so have no limit: {unstated:,} of {len(links):,}; "
-                "`topology.defaults.bandwidth` gives them one"
+                Caveat(
+                    f"links that state no bandwidth, and so have no limit: {unstated:,} of {len(links):,}; "
+                    "`topology.defaults.bandwidth` gives them one"
+                )
             )
         return topology
 
@@ -169,7 +172,7 @@ class Draft:
             f"such as {unplaced[0]}"
         )
         if estimated:
-            self.notes.append(f"links whose length comes from such a place: {estimated:,}")
+            self.notes.append(Caveat(f"links whose length comes from such a place: {estimated:,}"))
         return links
 
 

@@ -132,8 +132,15 @@ class Topology:
         """With no schedule, and only the links that are in contact at time 0."""
         if not self.schedule:
             return self
-        links = [replace(link, moves=False, is_terminal=False) for link in self.links if link.in_contact]
-        return replace(self, links=links, groups={}, schedule=None)
+        kept = [index for index, link in enumerate(self.links) if link.in_contact]
+        links = [replace(self.links[index], moves=False, is_terminal=False) for index in kept]
+        places = {old: new for new, old in enumerate(kept)}
+        groups = {
+            name: RiskGroup([places[link] for link in group.links if link in places], group.nodes)
+            for name, group in self.groups.items()
+        }
+        groups = {name: group for name, group in groups.items() if any(group)}
+        return replace(self, links=links, groups=groups, schedule=None)
 
     def arcs(self) -> list[tuple[int, int, Link]]:
         """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""

@@ -13,7 +13,8 @@ from emulator.errors import InputError, RunError, located, spelling
 from emulator.network.units import TIME
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
-from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.loader import ScenarioSource, check_one_seed, load
+from emulator.scenario.notes import notes_as_json
 from emulator.scenario.starting_state import with_model
 from emulator.studies import compare as comparing
 from emulator.studies.episodes import Training
@@ -44,8 +45,7 @@ def train(
     """Train a router on packets, write the model `out`, and return the learning curve."""
     listed = list(scenarios) if isinstance(scenarios, list | tuple) else [scenarios]
     training = Training(listed, router, Path(out), None if resume is None else Path(resume), seed, set or {})
-    for plan in training.plans:
-        log_notes(plan.notes)
+    log_notes(training.notes)
     for point in training.play(episodes):
         logging.getLogger("qroute").info("%s", point)
     return [point.model_dump() for point in training.curve]
@@ -65,18 +65,19 @@ def compare(
     workers: int = 0,
     scheduler: str | None = None,
 ) -> dict[str, Any]:
-    """Run several routers on the same packets and faults. Returns the `runs` and the `failures`."""
+    """Run several routers on the same packets and faults. Returns the `runs`, `failures` and `notes`."""
     routers = [name.strip() for name in routers.split(",")] if isinstance(routers, str) else routers
     if not routers or seeds < 1 or any(isinstance(one, str) or not len(one) for one in (vary or {}).values()):
         raise InputError("a comparison needs a router, a seed, and a list of values for each key in `vary`")
     varied = {key: list(map(str, values)) for key, values in (vary or {}).items()}
+    check_one_seed(seed, set or {})
     changes = with_model(set, tables, frozen) | ({} if seed is None else {"seed": seed})
     study = _study("compare", scenario, routers, (varied, changes), out, workers, scheduler)
     result = comparing.compare(scenario, routers, seeds, varied, changes, study)
     log_notes(result.notes)
     if folder := _written_folder(study):
         write_comparison(result, title_of(scenario), changes, folder, [])
-    return {"runs": result.runs, "failures": result.failures}
+    return {"runs": result.runs, "failures": result.failures, **notes_as_json(result.notes)}
 
 
 def whatif(

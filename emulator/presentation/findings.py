@@ -76,7 +76,6 @@ def findings(process: Process, answer: Answer) -> dict[str, Any]:
         "performers": _most_time_first(performers),
         "performers_by_activity": _most_time_first(shares),
         "columns": log.columns,
-        "notes": process.notes,
     }
 
 
@@ -94,7 +93,7 @@ def headline(found: dict[str, Any]) -> list[str]:
         )
     if not found["paths_complete"]:
         lines.append("There are too many equal or near-equal paths to list them all.")
-    return [*lines, *(f"Note: {note}" for note in found["notes"])]
+    return lines
 
 
 def verdict(found: dict[str, Any]) -> str:

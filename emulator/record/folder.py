@@ -88,7 +88,9 @@ class FolderWriter:
         if plan.router.tables:
             plan.router.tables.write(folder / _STARTING_TABLES)
         starting_tables = _STARTING_TABLES if plan.router.tables else None
-        for path, text in scenario_files(plan, folder / "scenario.yaml", starting_tables).items():
+        for path, text in scenario_files(
+            plan, folder / "scenario.yaml", starting_tables, keeps_notes=True
+        ).items():
             path.write_text(text, "utf-8")
         (folder / "outline.json").write_text(record.outline.model_dump_json(), "utf-8")
         (folder / "summary.json").write_text(json.dumps(record.summary, indent=2), "utf-8")

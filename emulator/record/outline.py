@@ -12,6 +12,7 @@ from emulator.network.limits import check_size
 from emulator.network.units import MS, SECOND, amount_text
 from emulator.record.recorder import Recorder
 from emulator.record.timeline import Timeline
+from emulator.scenario.notes import notes_as_json
 
 
 class NodeOutline(BaseModel):
@@ -85,6 +86,9 @@ class Outline(BaseModel):
     # The calendar's time at 0 s, and its seconds to each of the run's.
     starts_at: str | None = None
     calendar_pace: float = 1
+    # Every note, and again those that may change the answer.
+    notes: list[str] = []
+    warnings: list[str] = []
 
     @model_validator(mode="after")
     def _names_only_its_own_nodes(self) -> Self:
@@ -152,4 +156,5 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         sampling=plan.sampling,
         starts_at=calendar.time_at(0) if calendar else None,
         calendar_pace=calendar.pace if calendar else 1,
+        **notes_as_json(plan.notes),
     )

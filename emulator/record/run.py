@@ -1,7 +1,7 @@
 """A run with whatever is kept of it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog
 from emulator.record.recorder import Recorder
 from emulator.scenario.loader import ScenarioSource
+from emulator.scenario.notes import notes_as_json
 from emulator.scenario.plan import Plan
 
 if TYPE_CHECKING:
@@ -56,7 +57,9 @@ class Run(ExitStack):
 
     async def play(self, clock: Clock | None = None) -> Summary:
         await self.emulation.run(clock, *self.observers)
-        summary = self.amend_summary(summarise(self.emulation))
+        summary = self.amend_summary(
+            {**summarise(self.emulation), **notes_as_json(self.emulation.plan.notes)}
+        )
         if self.writer and self.recorder:
             record = RunRecord(self.outline(), self.recorder.timeline, summary)
             try:
@@ -65,6 +68,13 @@ class Run(ExitStack):
                 error.summary = summary
                 raise
         return summary
+
+
+def check_record_is_kept(changes: Iterable[str], is_kept: bool) -> None:
+    if not is_kept and "record_every" in map(str.casefold, changes):
+        raise InputError(
+            "it has no effect, as no record is kept; name a folder with `out`", "--set record_every"
+        )
 
 
 def title_of(scenario: ScenarioSource) -> str:

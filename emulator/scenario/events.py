@@ -299,7 +299,9 @@ class RandomFailures(Event):
 class ScaleTraffic(Event):
     """Changes the load from now on."""
 
-    scale_traffic: fields.Factor = Field(description="every entry sends at this multiple of its rate")
+    scale_traffic: fields.Factor = Field(
+        description="every entry but TCP with no rate sends at this multiple of its rate"
+    )
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         yield self._once(

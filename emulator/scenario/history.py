@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from emulator.errors import InputError
+from emulator.errors import Caveat, InputError
 from emulator.formats.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS, SECOND, TIME, US
@@ -121,7 +121,8 @@ def run_clock(
         may_be_squeezed = len(dated) == len(spans) and all(span.kind != "trace" for span in spans)
         if is_fixed and may_be_squeezed and not spec.compress:
             clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
-        notes.add(_described(clock))
+        # Outages that were squeezed unasked are shorter than they were, beside the routers' timers.
+        notes.add(Caveat(_described(clock)) if clock.compress != (spec.compress or 1) else _described(clock))
     if not is_fixed and spans:
         ends = [
             int(clock.run_times(Times(np.array([span.last]), span.dated))[0])

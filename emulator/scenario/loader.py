@@ -4,28 +4,31 @@ import glob
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from os.path import exists, isdir
 from pathlib import Path
 from typing import Any
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
 from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.network.topology import Topology
+from emulator.network.topology import Link, Topology
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
-from emulator.scenario.notes import Notes
+from emulator.scenario.events import AddLink, SetMetric
+from emulator.scenario.idle_settings import check_effects
+from emulator.scenario.notes import Notes, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.recorded import with_history, with_size_tables
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
-from emulator.scenario.topology_spec import GENERATORS, build_topology
+from emulator.scenario.topology_spec import GENERATORS, LinkSpec, build_topology
 from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
@@ -34,6 +37,7 @@ _FILE_KEY = re.compile(
     r"tables|topology(\.source|\.node_table|\.schedule|\.constellation\.(tle|stations))?|outages(\.\d+)?|traffic\.\d+\.(matrix|trace|bytes\.table)",
     re.I,
 )
+METRIC_ROUTER = "link-state"
 LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
 
@@ -43,25 +47,33 @@ def load(
     router: str | type[Router] | None = None,
     seed: int | None = None,
     overrides: Mapping[str, object] | None = None,
-    default_router: str = DEFAULT_ROUTER,
+    default_router: str | None = None,
+    trains: bool = False,
 ) -> Plan:
     """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
 
     `default_router` is for a scenario that says nothing of its router, and has no tables for a learner.
+    Without it a network that has metrics is routed by them, unless the caller `trains` a learner.
     """
+    check_one_seed(seed, overrides or {})
     document, folder, is_bare = _open(source)
     _expand_shorthand(document)
     with located("--router"):
         chosen = None if router is None else find_router(router)
+    is_changed = bool(overrides) or seed is not None
     if chosen and not _is_same_router(document, chosen.name):
         document.set(["router"], {}, "--router")
+        is_changed = True
     has_router = chosen or _get(document.data, "router")
     for key, value in (overrides or {}).items():
         _override(document, key, value)
+    if chosen and _get(_section(document, "router"), "name") and not _is_same_router(document, chosen.name):
+        cause = f"the router is {chosen.name} here, so another cannot be named as well"
+        raise InputError(cause, document.where(("router", "name")))
     if seed is not None:
         document.set(["seed"], seed, "--seed")
 
-    scenario = document.validate(Scenario, document.data)
+    scenario = written = document.validate(Scenario, document.data)
     remarks: list[str] = []
     if sky := scenario.topology.constellation:
         spec = scenario.topology.model_copy(
@@ -69,9 +81,15 @@ def load(
         )
         scenario = scenario.model_copy(update={"topology": spec})
     topology = build_topology(scenario.topology, scenario.seed, folder, document)
-    if not (has_router or scenario.tables or _get(scenario.router, "name")):
-        chosen = built_in(default_router)
     notes = Notes([*remarks, *topology.notes])
+    is_named = chosen or _get(scenario.router, "name")
+    if default_router and not (is_named or has_router or scenario.tables):
+        chosen = built_in(default_router)
+    # Settings, tables and freezing with no name are the default learner's.
+    is_open = not (is_named or chosen or scenario.router or scenario.tables or scenario.frozen or trains)
+    if is_open and _has_metrics(scenario, topology):
+        chosen = built_in(METRIC_ROUTER)
+        notes.add(f"the network has metrics and no router is named, so {METRIC_ROUTER} routes by them")
     choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule is not None)
     if scenario.tables:
         with document.at("tables"):
@@ -82,8 +100,34 @@ def load(
     if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
         scenario = _lightened(scenario, topology)
     scenario = with_size_tables(scenario, folder, document, notes)
-    scenario = with_history(_with_scaled_events(scenario, document), topology, folder, document, notes)
-    return make_plan(scenario, topology, choice, document, notes)
+    scenario, read = with_history(_with_scaled_events(scenario, document), topology, folder, document, notes)
+    if _links_have_metrics(scenario, topology) and not (choice.kind.follows_metrics or choice.sha256):
+        ignored = f"{choice.name} does not go by the links' metrics; {METRIC_ROUTER} does"
+        notes.add(ignored if is_named or trains else Caveat(ignored))
+    plan = make_plan(scenario, topology, choice, document, notes)
+    idle = check_effects(written, plan, read, document, overrides or {}, trains)
+    return replace(plan, notes=tuple(with_recorded([*plan.notes, *idle], written.notes, is_changed)))
+
+
+def check_one_seed(seed: int | None, overrides: Mapping[str, object]) -> None:
+    if seed is not None and str(overrides.get("seed", seed)) != str(seed):
+        raise InputError("the option `seed` gives another; keep one of them", "--set seed")
+
+
+def stated_in(source: ScenarioSource, key: str) -> Any:
+    """The value at the top level of a scenario, as it is written."""
+    return _get(_open(source)[0].data, key)
+
+
+def _links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
+    links: list[Link | LinkSpec] = [event.add_link for event in scenario.events if isinstance(event, AddLink)]
+    return any(link.metric or link.reverse_metric for link in links + topology.links)
+
+
+def _has_metrics(scenario: Scenario, topology: Topology) -> bool:
+    return _links_have_metrics(scenario, topology) or any(
+        isinstance(one, SetMetric) for one in scenario.events
+    )
 
 
 def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
@@ -103,7 +147,7 @@ def choose_router(
             raise InputError(f"this ran with your own router {quoted(name)}; pass its file with --router")
         chosen = chosen or built_in(name)
     if recorded and recorded != chosen.sha256:
-        notes.add(f"the file of the router {chosen.name} has changed since this was recorded")
+        notes.add(Caveat(f"the file of the router {chosen.name} has changed since this was recorded"))
     given = {key: value for key, value in scenario.router.items() if key.casefold() not in ("name", "sha256")}
     if links_move and _get(given, "preset") is None:
         usual = chosen.kind.Settings.on_moving_links.items()
@@ -160,6 +204,11 @@ def _expand_shorthand(document: Document) -> None:
                 with document.at(key):
                     generated = section == "topology" and isinstance(value, str) and _generator_named(value)
                 document.data[key] = {"generate": generated} if generated else {main_key: value}
+
+
+def _section(document: Document, key: str) -> Mapping[str, Any]:
+    section = _get(document.data, key)
+    return section if isinstance(section, Mapping) else {}
 
 
 def _is_same_router(document: Document, name: str) -> bool:

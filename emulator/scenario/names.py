@@ -12,7 +12,7 @@ from emulator.errors import InputError, quoted, spelling, unknown
 from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
 from emulator.network.names import UniqueNames
-from emulator.network.topology import Direction, Link, Topology
+from emulator.network.topology import Direction, Link, RiskGroup, Topology
 from emulator.scenario.changes import OWN
 from emulator.scenario.document import NOWHERE, Document
 from emulator.scenario.topology_spec import TopologySpec
@@ -100,6 +100,12 @@ class NetworkNames:
         """Those of a group. A link has none."""
         return self._group_nodes[group] if (group := self.group(name)) else []
 
+    def risk_groups(self) -> dict[str, RiskGroup]:
+        return {
+            name: RiskGroup(sorted({link for link, _ in members}), self._group_nodes[name])
+            for name, members in self.groups.items()
+        }
+
     def directions(self, name: LinkName, one_way: bool = False) -> list[Direction]:
         """Both directions of the named links or, if `one_way`, the one in which they are written."""
         as_written = self.members(name)
@@ -181,3 +187,8 @@ def network_names(spec: TopologySpec, topology: Topology, document: Document = N
         with document.at("topology", "groups", group):
             names.add_group(group, members)
     return names
+
+
+def with_own_groups(spec: TopologySpec, topology: Topology) -> Topology:
+    """With the scenario's groups beside those of the network's file, for writing it out."""
+    return replace(topology, groups=network_names(spec, topology).risk_groups())

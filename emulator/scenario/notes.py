@@ -5,6 +5,9 @@ from typing import Any, TypedDict
 
 from emulator.errors import Caveat
 
+_WARNING = "warning: "
+_EARLIER = "in the recorded run, "
+
 
 class NotesJson(TypedDict):
     notes: list[str]
@@ -36,3 +39,20 @@ def notes_as_json(notes: Iterable[str]) -> NotesJson:
 def notes_from_json(found: Mapping[str, Any]) -> list[str]:
     """Each of its own kind again. An older record has neither key."""
     return [Caveat(note) if note in found.get("warnings", ()) else note for note in found.get("notes", ())]
+
+
+def as_recorded(note: str) -> str:
+    """As a run folder's scenario lists it."""
+    return _WARNING * isinstance(note, Caveat) + note
+
+
+def with_recorded(notes: Iterable[str], recorded: Iterable[str], is_changed: bool) -> Notes:
+    """A record's files are gone, so it keeps what was said of them. After a change that may not hold."""
+    fresh, kept = list(notes), Notes()
+    for line in recorded:
+        text = "".join(letter if letter.isprintable() else " " for letter in line.removeprefix(_WARNING))
+        if is_changed and text not in fresh:
+            text = _EARLIER + text.removeprefix(_EARLIER)
+        kept.add(Caveat(text) if line.startswith(_WARNING) else text)
+    kept.add(*fresh)
+    return kept

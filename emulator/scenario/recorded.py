@@ -2,8 +2,10 @@
 
 import glob
 import re
+from collections.abc import Collection
 from os.path import exists, isdir
 from pathlib import Path
+from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, read_matrices
@@ -30,9 +32,20 @@ from emulator.scenario.traffic import Matrix, Trace
 from emulator.scenario.transfer_sizes import Sizes
 
 
+class RecordsRead(NamedTuple):
+    """What the files turned out to hold. `with_own_units` are entries whose matrices state theirs."""
+
+    has_any: bool = False
+    has_times: bool = False
+    has_dates: bool = False
+    spans_time: bool = False
+    sets_calendar: bool = False
+    with_own_units: Collection[int] = ()
+
+
 def with_history(
     scenario: Scenario, topology: Topology, folder: Path, document: Document, notes: Notes
-) -> Scenario:
+) -> tuple[Scenario, RecordsRead]:
     with document.at("history", "timezone"):
         reading = scenario.history.reading()
     matrices: dict[int, list[Matrices]] = {}
@@ -64,7 +77,7 @@ def with_history(
         for log in logs
     ]
     if not (matrices or traces or logs):
-        return scenario
+        return scenario, RecordsRead()
     with document.at("history"):
         clock = run_clock(
             scenario.history,
@@ -85,10 +98,17 @@ def with_history(
             elif isinstance(entry, Trace):
                 traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, notes))
     events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock, notes))]
-    calendar = clock.calendar(reading.zone) if any(span.dated for span in spans) else scenario.calendar
-    return scenario.model_copy(
-        update={"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
-    )
+    dated = [span.dated for span in spans]
+    calendar = clock.calendar(reading.zone) if any(dated) else scenario.calendar
+    stamped = dated + [file.times.dated for files in matrices.values() for file in files if file.times]
+    with_own_units = [
+        index
+        for index, files in matrices.items()
+        if all(demand.unit for file in files for demand in file.demands if demand.amount)
+    ]
+    read = RecordsRead(True, bool(stamped), any(stamped), bool(spans), any(dated), with_own_units)
+    update = {"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
+    return scenario.model_copy(update=update), read
 
 
 def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes: Notes) -> Scenario:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.history.outages import OutageLog, Subject
 from emulator.formats.networks.containerlab import BETWEEN_INTERFACES
 from emulator.formats.times import Times
@@ -51,12 +51,14 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
         events.append(event_by_verb({"at": f"{start}ns", part.verb: part.name, **lasts}))
         with located(where):
             check_count(2 * len(events), MAX_CHANGES, "changes to the network")
+    notes.add(*log.notes)
+    if repeats:
+        notes.add(f"reports of what was already down, or already up, which are left out: {repeats:,}")
     left_out = {
-        "reports of what was already down, or already up": repeats,
         f"reports of interfaces that no link has, such as {outside and outside[0]}": len(outside),
         "outages that fall outside the run": len(outages) - len(events),
     }
-    notes.add(*log.notes, *(f"{what}, which are left out: {n:,}" for what, n in left_out.items() if n))
+    notes.add(*(Caveat(f"{what}, which are left out: {n:,}") for what, n in left_out.items() if n))
     return events
 
 

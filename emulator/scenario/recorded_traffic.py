@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import TraceFile
 from emulator.network.names import natural_order
@@ -126,7 +126,7 @@ def series_of(
             np.concatenate([destinations, sources]),
         )
     elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
-        notes.add("no pair of the matrix sends both ways; `both_ways: true` would mirror it")
+        notes.add(Caveat("no pair of the matrix sends both ways; `both_ways: true` would mirror it"))
     if 0 < times.min() <= clock.lead:
         # The first matrix also fills the warm-up before it.
         times = np.where(times == times.min(), 0, times)
@@ -167,15 +167,18 @@ def packets_of(
     packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
     if (hostless := np.minimum(packets.sources, packets.destinations) == _NO_NODE).any():
         why = "are broadcast, multicast or between link-layer addresses"
-        notes.add(f"packets of the trace that {why}, and are left out: {hostless.sum():,}")
+        notes.add(Caveat(f"packets of the trace that {why}, and are left out: {hostless.sum():,}"))
         packets = packets.only(~hostless)
     looped, outside = (
         packets.sources == packets.destinations,
         (packets.times < 0) | (packets.times >= clock.duration),
     )
-    for left_out, why in ((looped, "go from a node to itself"), (outside, "fall outside the run")):
+    for note, left_out, why in (
+        (str, looped, "go from a node to itself"),
+        (Caveat, outside, "fall outside the run"),
+    ):
         if left_out.any():
-            notes.add(f"packets of the trace that {why}, and are left out: {left_out.sum():,}")
+            notes.add(note(f"packets of the trace that {why}, and are left out: {left_out.sum():,}"))
     if (looped | (packets.times < 0)).all():
         raise InputError("no packet of the trace crosses the network during the run", records.where(0))
     return packets.only(~looped & (packets.times >= 0))
@@ -194,7 +197,7 @@ def _order_note(file: Matrices, names: RecordedNames) -> str:
     order = _order_of(file, names)
     first = ", ".join(names.network.node_name(node) for node in order[:4]) + ", …" * (len(order) > 4)
     which = "numeric order" if order is names.numeric_order else "the network's order"
-    return f"a matrix names no nodes, so its rows and columns are taken in {which}: {first}"
+    return Caveat(f"a matrix names no nodes, so its rows and columns are taken in {which}: {first}")
 
 
 def _rows(
@@ -240,7 +243,9 @@ def _remarks(series: Series, stop: int) -> list[str]:
         ),
         "matrices that come after the end of the run": np.count_nonzero(times >= stop),
     }
-    notes = [f"{what}: {count:,} of {times.size:,}" for what, count in counts.items() if count]
+    notes: list[str] = [
+        Caveat(f"{what}: {count:,} of {times.size:,}") for what, count in counts.items() if count
+    ]
     if repeated := len(rows) - len(np.unique(rows, axis=0)):
-        notes.append(f"demands added to an earlier one of the same pair: {repeated:,}")
+        notes.append(Caveat(f"demands added to an earlier one of the same pair: {repeated:,}"))
     return notes

@@ -16,6 +16,7 @@ from emulator.network.limits import MAX_SCENARIO_BYTES
 from emulator.network.timetable import Timetable
 from emulator.network.topology import Link, NodeConfig
 from emulator.network.units import amount_text, time_text
+from emulator.scenario.notes import as_recorded
 from emulator.scenario.pairs import Pair, Series
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
@@ -72,6 +73,8 @@ def _nodes_and_links(plan: Plan) -> dict[str, Any]:
         "nodes": [_node(node, plan) for node in topology.nodes],
         "links": [_link(link, plan) for link in topology.links],
     }
+    loops = (topology.nodes[node].name for node in topology.self_loops)
+    written["links"] += [{"from": name, "to": name} for name in loops]
     if topology.stated_endpoints:
         written["endpoints"] = [node.name for node in topology.nodes[: topology.endpoint_count]]
     if isinstance(topology.schedule, Timetable):
@@ -79,9 +82,13 @@ def _nodes_and_links(plan: Plan) -> dict[str, Any]:
     return written
 
 
-def scenario_files(plan: Plan, path: Path, tables_file: str | None) -> dict[Path, str]:
+def scenario_files(
+    plan: Plan, path: Path, tables_file: str | None, keeps_notes: bool = False
+) -> dict[Path, str]:
     """The scenario as YAML at `path`. A matrix or trace too long for a scenario goes in a file beside it."""
     scenario, files = resolved(plan, tables_file), {path: ""}
+    if keeps_notes:
+        scenario["notes"] = list(map(as_recorded, plan.notes))
     room = MAX_SCENARIO_BYTES // 8
     for index, entry in enumerate(scenario["traffic"]):
         if (

@@ -27,7 +27,9 @@ class Scenario(StrictModel):
     description: str = Field("", description="a line for people")
     topology: TopologySpec = Field(description="a source's name, or the keys below")
     router: dict[str, Any] = Field(
-        default_factory=dict, description="a router's name (`q-multipath`), or `name` with its settings"
+        default_factory=dict,
+        description="a router's name, or `name` with its settings. By default `q-multipath`, "
+        "or `link-state` if the network has metrics",
     )
     tables: FileName | None = Field(
         None, description="a run folder or trained model for the routers to start from"
@@ -83,6 +85,9 @@ class Scenario(StrictModel):
     seed: int = Field(1, description="fixes every random choice")
     expect: dict[str, Any] = Field(
         default_factory=dict, description="conditions on the summary, which decide the exit status"
+    )
+    notes: list[str] = Field(
+        default_factory=list, description="a run folder keeps its run's notes and warnings here"
     )
 
     @field_validator("version")

@@ -17,7 +17,10 @@ def with_model(
     changes: Mapping[str, object] | None, tables: str | os.PathLike[str] | None, frozen: bool
 ) -> dict[str, object]:
     model = {} if tables is None else {"tables": Path(tables)}
-    return {**model, **({"frozen": True} if frozen else {}), **(changes or {})}
+    options: dict[str, object] = {**model, **({"frozen": True} if frozen else {})}
+    if twice := options.keys() & (changes or {}).keys():
+        raise InputError("an option gives this too; keep one of them", f"--set {min(twice)}")
+    return {**options, **(changes or {})}
 
 
 def keeps_arrays(kind: type[Router]) -> bool:

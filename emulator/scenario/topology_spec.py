@@ -112,12 +112,19 @@ class Generator(StrictModel):
 
     directed: ClassVar[bool] = False
     usual_latency: ClassVar[tuple[int, int] | None] = None
+    draws_links: ClassVar[bool] = False
 
     @abstractmethod
     def edges(self, rng: random.Random) -> list[generators.Edge]: ...
 
     def node_count(self) -> int:
         return self.nodes
+
+    def drawn_latency(self, defaults: DefaultsSpec) -> tuple[int, int] | None:
+        return self.latency or (self.usual_latency if defaults.latency is None else None)
+
+    def is_random(self, defaults: DefaultsSpec) -> bool:
+        return self.draws_links or len(set(self.drawn_latency(defaults) or ())) > 1
 
     @model_validator(mode="after")
     def _range_ascends(self) -> Self:
@@ -135,6 +142,7 @@ class Sparse(Generator):
     spread: float = Field(0, ge=0, le=MAX_NODES, description="its deviation")
 
     directed = True
+    draws_links = True
     usual_latency = (50 * US, 950 * US)
 
     def edges(self, rng: random.Random) -> list[generators.Edge]:
@@ -181,6 +189,8 @@ class SmallWorld(Generator):
     neighbours: int = Field(4, ge=2, multiple_of=2, description="each node's, before rewiring")
     rewire: fields.Share = Field(0.1, description="the share of links that move")
 
+    draws_links = True
+
     def edges(self, rng: random.Random) -> list[generators.Edge]:
         if self.neighbours >= self.nodes:
             raise InputError("`neighbours` must be less than `nodes`")
@@ -191,6 +201,8 @@ class ScaleFree(Generator):
     """Barabási and Albert's growth by preferential attachment."""
 
     attach: int = Field(2, ge=1, description="the links that each new node makes")
+
+    draws_links = True
 
     def edges(self, rng: random.Random) -> list[generators.Edge]:
         if self.attach >= self.nodes:
@@ -328,7 +340,7 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
             draft.notes += remarks
             add_moving_links(draft, moves)
     with document.at("topology", "endpoints"):
-        endpoints = _put_first(spec.endpoints, draft)
+        endpoints = _put_first(draft.endpoints if spec.endpoints is None else spec.endpoints, draft)
     with document.at("topology", "scale_bandwidth"):
         if spec.scale_bandwidth != 1:
             draft.links = [
@@ -365,7 +377,7 @@ def scaled_bandwidths(holder: object, scale: float) -> dict[str, Any]:
 
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
     rng = stream(seed if generator.seed is None else generator.seed, "topology")
-    latency = generator.latency or (generator.usual_latency if spec.defaults.latency is None else None)
+    latency = generator.drawn_latency(spec.defaults)
     draft = generators.draft_of(
         generator.node_count(), generator.edges(rng), latency, generator.step or 1, rng
     )

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from emulator.engine.summary_types import Summary
-from emulator.errors import InputError, located
+from emulator.errors import Caveat, InputError, located
 from emulator.formats.learned_tables import read_tables
 from emulator.network.limits import check_count
-from emulator.record.run import title_of
+from emulator.record.run import check_record_is_kept, title_of
 from emulator.routers.catalogue import find_router
 from emulator.routers.interface import Router
 from emulator.scenario.bound import share_of_bound
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.scenario.starting_state import is_learner
 from emulator.studies.intervals import Interval, interval
@@ -171,6 +172,9 @@ def compare(
 ) -> Comparison:
     """Every run is planned, and so checked, before any starts. Seeds count up from the scenario's."""
     check_count(len(routers) * seeds * math.prod(map(len, vary.values())), MOST_RUNS, "runs")
+    check_record_is_kept([*overrides, *vary], study.folder is not None)
+    if twice := {key.casefold() for key in vary} & {key.casefold() for key in overrides}:
+        raise InputError("it is both set and varied, so the one value would go unused; keep one", min(twice))
     groups: list[Group] = []
     jobs: list[Job] = []
     replayed: dict[str, Job] = {}
@@ -180,6 +184,7 @@ def compare(
     takers: set[str] = set()
     learners: dict[str, None] = {}
     notes: dict[str, None] = {}
+    notes_of_groups: list[Sequence[str]] = []
     for number, values in enumerate(itertools.product(*vary.values())):
         varied = dict(zip(vary, values, strict=True))
         for router, name in zip(routers, names, strict=True):
@@ -193,6 +198,7 @@ def compare(
             if first.scenario.frozen or first.router.tables:
                 notes[_start_of(name, first)] = None
             notes.update(dict.fromkeys(first.notes))
+            notes_of_groups.append(first.notes)
             groups.append(Group(name, varied, share_of_bound(first), []))
             if _learns_in_the_figures(first):
                 learners[name] = None
@@ -203,7 +209,7 @@ def compare(
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
             jobs += [
-                Job.of(load(scenario, router, seed, changes), study.stays_here)
+                Job.of(load(scenario, router, overrides={**changes, "seed": seed}), study.stays_here)
                 if draws_network
                 else replace(job, seed=seed)
                 for seed in range(job.seed + 1, job.seed + seeds)
@@ -215,7 +221,10 @@ def compare(
     for index, outcome in enumerate(study.run(jobs)):
         group = groups[index // seeds]
         if outcome.summary:
-            group.runs.append({**outcome.summary, "router": group.router})
+            # A worker is sent the network as it was read, and so has none of the notes on reading it.
+            own = Notes([*notes_of_groups[index // seeds], *notes_from_json(outcome.summary)])
+            notes.update(dict.fromkeys(own))
+            group.runs.append({**outcome.summary, "router": group.router, **notes_as_json(own)})
         else:
             failures.append(
                 {
@@ -232,7 +241,9 @@ def compare(
     if samplings := sorted({run["sampling"] for group in groups for run in group.runs} - {1}):
         remarks.append(f"sampling is 1 in {', '.join(f'{one:,}' for one in samplings)}")
     if learners:
-        remarks.append(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
+        remarks.append(
+            Caveat(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
+        )
     return Comparison(first_of_all, seeds, groups, failures, recorded, remarks)
 
 

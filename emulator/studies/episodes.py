@@ -18,6 +18,7 @@ from emulator.record.run import title_of
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_seed
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.notes import Notes
 from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 from emulator.scenario.starting_state import is_learner, keeps_arrays, starting_from, suits_any_network
@@ -39,6 +40,11 @@ class Training:
     ) -> None:
         if not scenarios:
             raise InputError("training needs a scenario")
+        for key in (key.partition(".")[0].casefold() for key in changes):
+            if key in ("expect", "by_pair", "record_every"):
+                raise InputError(
+                    "it has no effect, as training keeps only the model; `run` uses it", f"--set {key}"
+                )
         with located("--resume"):
             earlier = read_tables(resume) if resume else None
         if os.path.lexists(out) and not (resume and out.is_file() and out.samefile(resume)):
@@ -47,8 +53,10 @@ class Training:
             )
         router = router or (earlier.router if earlier else None) or None
         self._out, self._titles = out, _distinct(list(map(title_of, scenarios)))
-        self._loaders = [partial(load, scenario, router, overrides=changes) for scenario in scenarios]
-        self.plans = [loader(seed=seed) for loader in self._loaders]
+        self._changes = changes
+        self._loaders = [partial(load, scenario, router, trains=True) for scenario in scenarios]
+        self.plans = [loader(seed=seed, overrides=changes) for loader in self._loaders]
+        self.notes = list(Notes(note for plan in self.plans for note in plan.notes))
         self.model = earlier or self.plans[0].router.tables
         self.curve = list(earlier.curve) if earlier else []
         self._first_seed = self.curve[0].seed if self.curve and seed is None else self.plans[0].scenario.seed
@@ -67,9 +75,11 @@ class Training:
 
     async def _episode(self, done: int) -> None:
         turn, seed = done % len(self.plans), self._first_seed + done
-        plan = self.plans[turn]
+        plan, changes = self.plans[turn], {**self._changes, "seed": seed}
         draws_network = plan.scenario.topology.generate and suits_any_network(plan.router.kind)
-        plan = self._from_model(self._loaders[turn](seed=seed) if draws_network else with_seed(plan, seed))
+        plan = self._from_model(
+            self._loaders[turn](overrides=changes) if draws_network else with_seed(plan, seed)
+        )
         emulation = Emulation(replace(plan, router=replace(plan.router, is_training=True)))
         await emulation.run()
         emulation.sharing.end_episode(emulation.network.now)

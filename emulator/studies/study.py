@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from emulator.errors import RunError
+from emulator.errors import InputError, RunError
 from emulator.network.limits import check_count
 from emulator.studies.cluster import on_cluster
 from emulator.studies.folder import StudyFolder
@@ -19,6 +19,8 @@ class Study:
     def __init__(
         self, folder: StudyFolder | None = None, workers: int | None = None, scheduler: str | None = None
     ) -> None:
+        if workers and scheduler:
+            raise InputError("it has no effect with a scheduler, whose cluster has its own", "--workers")
         self.folder = folder
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         # The first write that failed. The study goes on, as its results can still be shown.

@@ -37,6 +37,7 @@ def write_report(
     description = comparison.first.scenario.description
     parts = [
         sheet.opening(description, _verdict(comparison), _facts(comparison, changes)),
+        sheet.warnings(comparison.notes),
         sheet.section("Runs that failed", sheet.paragraphs(comparison.errors, "bad")),
         sheet.section("Results", _results(comparison), sheet.figures(drawings)),
         *(_replays(named, comparison, nonce) if named else []),

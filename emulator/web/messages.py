@@ -41,4 +41,8 @@ def packed(frame: Frame) -> dict[str, Any]:
 
 
 def summary(figures: Summary) -> dict[str, Any]:
-    return {"caption": caption(figures), "lines": summary_sheet([figures])}
+    return {
+        "caption": caption(figures),
+        "warnings": figures.get("warnings", []),
+        "lines": summary_sheet([figures]),
+    }

@@ -27,7 +27,9 @@ def write_picture(process: Process, answer: Answer, title: str, path: Path) -> N
         unexplained = {term: text for term, text in unexplained.items() if term not in headings}
     parts = [
         sheet.opening("", [verdict(found)], {"Log": size, "Columns": columns.removeprefix("Read as: ")}),
+        sheet.warnings(process.notes),
         sheet.beside(sheet.section("The process", sheet.figures([svg])), "".join(sections)),
-        sheet.section("Notes", sheet.paragraphs(remarks, "faint")),
+        sheet.section("The search", sheet.paragraphs(remarks, "faint")),
+        sheet.notes(process.notes),
     ]
     write_texts({path: sheet.sheet_page(title, "The ways through a process, from its event log", parts)})

@@ -6,11 +6,11 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from emulator.errors import InputError, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.formats import times
 from emulator.formats.columns import ENDS
 from emulator.formats.records import TIME_PARTS, Records, read_records
-from emulator.formats.text import TextSource
+from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading
 from emulator.network.units import SECOND
 
@@ -84,7 +84,9 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
         bool(one.source) != bool(one.target) and not (one.link or one.node or one.peer or one.interface)
         for one in subjects
     ):
-        records.notes.append(f"{source}: rows with one end only, taken as outages of that node: {lone:,}")
+        records.notes.append(
+            Caveat(f"{name_of(source)}: rows with one end only, taken as outages of that node: {lone:,}")
+        )
     if not any(states[row] for row in rows):
         raise InputError("no row says that anything went down", f"{source}:{records.header_line}")
     ended = [row for row in rows if ends[row].casefold() not in ("", "-", "ongoing", "open", "n/a")]
@@ -131,7 +133,10 @@ def _states(records: Records) -> list[bool | None]:
     if others := Counter(cell for cell in cells if meanings[cell] is None):
         kinds = ", ".join(map(quoted, list(others)[:4]))
         records.notes.append(
-            f"{records.source}: rows left out as neither down nor up: {others.total():,}, such as {kinds}"
+            Caveat(
+                f"{name_of(records.source)}: rows left out as neither down nor up: "
+                f"{others.total():,}, such as {kinds}"
+            )
         )
     return [meanings[cell] for cell in cells]
 

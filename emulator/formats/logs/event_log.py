@@ -7,7 +7,7 @@ from datetime import tzinfo
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import InputError, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records
 from emulator.formats.times import TimeReading, read_time_column
@@ -79,14 +79,16 @@ def event_log(records: Records, cases: Sequence[int], case_count: int, options: 
     activities, lifecycles, performers = (_Names(records, role) for role in _NAMED_ROLES)
     assert activities.codes is not None
     merged = [*activities.merged, *performers.merged]
-    notes = [f"other spellings read as one name: {len(merged):,}, such as {merged[0]}"] if merged else []
+    notes: list[str] = (
+        [Caveat(f"other spellings read as one name: {len(merged):,}, such as {merged[0]}")] if merged else []
+    )
     costs = None
     if "cost" in records.cells:
         heading, style = records.columns["cost"].heading, NumberStyle(set(records.cells["cost"]))
         costs = records.converted(lambda cell: _COST.parse(style.plain(cell.strip("$€£¥ ")) or 0), "cost")
         if (empty := records.cells["cost"].count("")) == len(cases):
             raise InputError(f"no event has a value for {quoted(heading)}", str(records.source))
-        notes += [f"events with no {heading}, which cost 0: {empty:,}"] if empty else []
+        notes += [Caveat(f"events with no {heading}, which cost 0: {empty:,}")] if empty else []
     return EventLog(
         case_count,
         np.array(cases, np.int64),

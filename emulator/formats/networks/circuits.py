@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
+from emulator.errors import Caveat
 from emulator.network.draft import DraftLink
 
 Setting = TypeVar("Setting")
+_JOINED = "joined into one"
 
 
 class PlacedLink(NamedTuple):
@@ -71,12 +73,14 @@ def joined(
                 reverse_bandwidth=_if_other(back.bandwidth, forth.bandwidth),
                 reverse_metric=_if_other(back.metric, forth.metric),
             )
-            outcomes["joined into one"] += 1
+            outcomes[_JOINED] += 1
         else:
             outcomes["that differ, and are joined with the first one's settings"] += 1
         kept[first] = PlacedLink(circuit, where)
         del kept[second]
-    notes += [f"pairs of opposite links {outcome}: {count:,}" for outcome, count in outcomes.items()]
+    for outcome, count in outcomes.items():
+        note = f"pairs of opposite links {outcome}: {count:,}"
+        notes.append(note if outcome == _JOINED else Caveat(note))
     return list(kept.values())
 
 

@@ -5,10 +5,11 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge, link_columns
+from emulator.formats.numbers import NO, YES
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
@@ -17,9 +18,8 @@ from emulator.network.names import check_spelling, clean_name, likeness
 _ADVICE = "the header should be like source,target,latency"
 # Columns that say which rows are one-way, as Gephi's `Type` does. Each has the words for that, and for not.
 _DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
-_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 _KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
-_WORDS = {"type": _KINDS, "one_way": (_YES, (*_NO, "")), "two_way": (_NO, _YES)}
+_WORDS = {"type": _KINDS, "one_way": (YES, (*NO, "")), "two_way": (NO, YES)}
 _COUNT = re.compile(r"[0-9]{1,8}")
 # How networkx writes an edge's data, as in {'weight': 3}.
 _KEY_AND_VALUE = re.compile(r"'([^']+)': (?:np\.\w+\()?'?([^',})]*)")
@@ -89,7 +89,7 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
                     graph.add_node(name, edge.where)
     if listed and len(graph.nodes) > listed:
         missing = list(graph.nodes)[listed:]
-        graph.notes.append(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}")
+        graph.notes.append(Caveat(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}"))
 
     pairs: dict[tuple[str, str], str] = {}
     for edge in (edge for edge in graph.edges if edge.source != edge.target):
@@ -108,7 +108,7 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
     else:
         graph.directed = bool(both_ways) if directed is None else directed
         if both_ways and not graph.directed:
-            graph.notes.append(f"pairs listed both ways became parallel links: {len(both_ways) // 2}")
+            graph.notes.append(Caveat(f"pairs listed both ways became parallel links: {len(both_ways) // 2}"))
         elif both_ways and directed is None and _lists_circuits(edges):
             graph.joins_opposites = True
             # A row that finds no opposite stays one-way.

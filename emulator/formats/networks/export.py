@@ -13,7 +13,8 @@ from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.topology import Link, NodeConfig, Topology
 from emulator.network.units import MS, amount_text
 
-_TEXTS = ("source_interface", "target_interface", "srlg")
+_TEXTS = ("reverse_id", "source_interface", "target_interface", "srlg")
+_BOOLEANS = ("relays", "is_endpoint")
 _NUMBER = re.compile(r"[-+.\de]*|unlimited")
 
 
@@ -24,7 +25,7 @@ def as_graphml(topology: Topology) -> str:
         for name in _filled_keys(rows):
             is_text = name in _TEXTS or not all(_NUMBER.fullmatch(row[name]) for row in rows)
             key = {"id": f"{kind}_{name}", "for": kind, "attr.name": name}
-            key["attr.type"] = "string" if is_text else "double"
+            key["attr.type"] = "boolean" if name in _BOOLEANS else "string" if is_text else "double"
             ElementTree.SubElement(root, "key", key)
     is_directed = all(link.one_way for link in topology.links) and topology.directed
     graph = ElementTree.SubElement(root, "graph", edgedefault="directed" if is_directed else "undirected")
@@ -45,6 +46,8 @@ def as_graphml(topology: Topology) -> str:
             {"id": link.id, **ends, **({"directed": "true"} if link.one_way != is_directed else {})},
             settings,
         )
+    for name in _looped(topology):
+        add("edge", {"source": name, "target": name}, {})
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
@@ -62,6 +65,9 @@ def table_files(topology: Topology, path: Path) -> dict[Path, str]:
         }
         for link, settings in zip(topology.links, _all_link_settings(topology), strict=True)
     ]
+    kind = "Directed" if all(link.one_way for link in topology.links) else "Undirected"
+    loops = map(as_spreadsheet_text, _looped(topology))
+    links += [{"source": name, "target": name, "type": kind} for name in loops]
     nodes = [
         {"id": name, **_as_cells(settings)}
         for name, settings in zip(names, _all_node_settings(topology), strict=True)
@@ -69,18 +75,32 @@ def table_files(topology: Topology, path: Path) -> dict[Path, str]:
     return {path: _table(links), node_tables_of(path)[0]: _table(nodes)}
 
 
+def _looped(topology: Topology) -> list[str]:
+    return [topology.nodes[node].name for node in topology.self_loops]
+
+
 def _as_cells(settings: dict[str, str]) -> dict[str, str]:
     return {key: as_spreadsheet_text(value) if key in _TEXTS else value for key, value in settings.items()}
 
 
 def _all_node_settings(topology: Topology) -> list[dict[str, str]]:
-    nodes = zip(topology.nodes, topology.groups_by_node(), strict=True)
-    return [{**_node_settings(node, topology), "srlg": ";".join(groups)} for node, groups in nodes]
+    nodes, has_hosts = zip(topology.nodes, topology.groups_by_node(), strict=True), bool(topology.hosts)
+    return [
+        {
+            **_node_settings(node, topology),
+            "relays": str(node.relays).lower() if has_hosts else "",
+            "is_endpoint": str(index < topology.endpoint_count).lower() if topology.stated_endpoints else "",
+            "srlg": ";".join(groups),
+        }
+        for index, (node, groups) in enumerate(nodes)
+    ]
 
 
 def _all_link_settings(topology: Topology) -> list[dict[str, str]]:
     links = zip(topology.links, topology.groups_by_link(), strict=True)
-    return [{**_link_settings(link), "srlg": ";".join(groups)} for link, groups in links]
+    # Beside links that have a bandwidth, a blank would look forgotten.
+    no_limit = "unlimited" if any(link.bandwidth < math.inf for link in topology.links) else ""
+    return [{**_link_settings(link, no_limit), "srlg": ";".join(groups)} for link, groups in links]
 
 
 def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
@@ -92,13 +112,14 @@ def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
     }
 
 
-def _link_settings(link: Link) -> dict[str, str]:
+def _link_settings(link: Link, no_limit: str) -> dict[str, str]:
     return {
         "latency_ms": _in_ms(link.latency),
-        "bandwidth_bps": _limit(link.bandwidth),
+        "bandwidth_bps": _limit(link.bandwidth) or no_limit,
         "queue": str(amount_text(link.queue)),
         "loss": str(link.loss or ""),
         "metric": _if_stated(link.metric),
+        "reverse_id": link.reverse_id or "",
         "reverse_latency_ms": _in_ms(link.reverse_latency) if link.reverse_latency else "",
         "reverse_bandwidth_bps": _if_stated(link.reverse_bandwidth),
         "reverse_metric": _if_stated(link.reverse_metric),
@@ -120,7 +141,7 @@ def _limit(amount: float) -> str:
 
 
 def _filled_keys(rows: list[dict[str, str]]) -> list[str]:
-    return [key for key in (rows[0] if rows else ()) if any(row[key] for row in rows)]
+    return [key for key in (rows[0] if rows else ()) if any(row.get(key) for row in rows)]
 
 
 def _table(rows: list[dict[str, str]]) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import Column, find_columns, ignored_note, with_unit
 from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NumberStyle
@@ -42,6 +42,7 @@ HEADINGS = {
     "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS),
     "id": "id,link id,circuit id$,circuit$",
+    "reverse id": "reverse id$",
     "members": "members$,member count$,link count$,quantity$,qty$,multiplier$",
 }
 _QUANTITIES = {
@@ -123,7 +124,7 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
     if round_trip := columns.get("round trip"):
-        draft.notes.append(f"a link that states no latency has half its {quoted(round_trip.heading)}")
+        draft.notes.append(Caveat(f"a link that states no latency has half its {quoted(round_trip.heading)}"))
     if not (cost := columns.get("cost")):
         return
     costs = {edge.attributes.get(cost.heading, "") for edge in edges}
@@ -137,9 +138,11 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         # Prices, and weights that may be 0, are something else.
         if not is_time and "metric" not in columns and not any(map(_NO_METRIC.search, costs)):
             columns["metric"] = cost
-            draft.notes.append(f"read {quoted(cost.heading)} as the metric, beside a latency or a length")
+            draft.notes.append(
+                Caveat(f"read {quoted(cost.heading)} as the metric, beside a latency or a length")
+            )
     elif not is_time and (draft.geographic or not typed):
-        draft.notes.append(f"read {quoted(cost.heading)} as latency in ms")
+        draft.notes.append(Caveat(f"read {quoted(cost.heading)} as latency in ms"))
 
 
 def _ids_repeat(edges: list[Edge], heading: str) -> bool:
@@ -180,6 +183,7 @@ def _link(edge: Edge, columns: dict[str, Column], risks: list[str], style: Numbe
         metric=amounts.get("metric"),
         one_way=edge.one_way,
         distance_km=amounts.get("distance"),
+        reverse_id=clean_name(cells["reverse id"]) if cells.get("reverse id") else None,
         reverse_latency=round(amounts["reverse latency"]) if "reverse latency" in amounts else None,
         reverse_bandwidth=amounts.get("reverse bandwidth"),
         reverse_metric=amounts.get("reverse metric"),
@@ -200,17 +204,19 @@ def _carrier_rate(label: str) -> float | None:
 
 
 def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink]) -> list[str]:
-    notes, bandwidth = [], columns.get("bandwidth")
+    notes, bandwidth = list[str](), columns.get("bandwidth")
     labelled = sum(
         bool(link.bandwidth and not (bandwidth and edge.attributes.get(bandwidth.heading)))
         for link, edge in zip(links, edges, strict=True)
     )
     if labelled:
-        notes.append(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}")
+        notes.append(Caveat(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}"))
     fastest = max((link.bandwidth or 0 for link in links), default=0)
     if bandwidth and not bandwidth.unit and 0 < fastest < _SLOWEST_LIKELY:
         notes.append(
-            f"no link is faster than {fastest:g} bit/s; if {quoted(bandwidth.heading)} is in Mbit/s, "
-            "add that to its name, or set `topology.scale_bandwidth` to 1e6"
+            Caveat(
+                f"no link is faster than {fastest:g} bit/s; if {quoted(bandwidth.heading)} is in Mbit/s, "
+                "add that to its name, or set `topology.scale_bandwidth` to 1e6"
+            )
         )
     return notes

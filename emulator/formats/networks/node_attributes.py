@@ -3,12 +3,14 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import find_columns, ignored_note, with_unit
 from emulator.formats.networks.risk_groups import group_headings, groups_in
-from emulator.formats.numbers import BLANKS, NumberStyle
+from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.network import units
 from emulator.network.draft import Draft
 from emulator.network.names import UniqueNames, clean_name
@@ -22,6 +24,8 @@ HEADINGS = {
     "pos": "pos$",
     "service_rate": "service rate$",
     "queue": "queue$",
+    "relays": "relays$,relay$",
+    "is_endpoint": "is endpoint$",
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _NO_LABEL = {"", "None", "?"}
@@ -53,7 +57,7 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         # The column that the ids came from has been read too.
         keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
         others = [one for one in plain if one not in keys and one not in risks]
-        draft.notes += ignored_note("node table's column", others, columns)
+        draft.notes += ignored_note("node table's column", others, columns, ["relays"])
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):
@@ -64,7 +68,23 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
                 if cell := cells.get(setting):
                     cell = with_unit(cell, cells[f"{setting} unit"]) if f"{setting} unit" in cells else cell
                     setattr(node, setting, quantity.parse(cell, columns[setting].unit))
+    for name, relays in zip(names, _answers(rows.values(), "relays"), strict=True):
+        draft.nodes[name].relays = relays
+    if any(cells.get("is_endpoint") for _, cells in rows.values()):
+        draft.endpoints = list(compress(names, _answers(rows.values(), "is_endpoint")))
     return dict(zip(rows, names, strict=True))
+
+
+def _answers(rows: Iterable[Item], role: str) -> list[bool]:
+    """A blank is yes, as a node is by default. Where only yes is ever written, it may well mean no."""
+    words = [(where, cells.get(role, "").strip()) for where, cells in rows]
+    said = {word.casefold() for _, word in words}
+    for where, word in words:
+        if word and word.casefold() not in (*YES, *NO):
+            raise InputError(f"`{role}` must be yes or no, not {quoted(word)}", where)
+        if not word and not said.isdisjoint(YES) and said.isdisjoint(NO):
+            raise InputError(f"`{role}` is yes for some nodes and blank for this one; write yes or no", where)
+    return [word.casefold() not in NO for _, word in words]
 
 
 def _make_plain(rows: list[Item]) -> None:
@@ -72,7 +92,7 @@ def _make_plain(rows: list[Item]) -> None:
         for axis in cells.keys() & {"lon", "lat"}:
             # No degree is in the thousands, so a comma can only be a decimal mark.
             cells[axis] = cells[axis].replace(",", ".")
-        numeric = cells.keys() - {"label", "pos", "lon", "lat"}
+        numeric = cells.keys() - {"label", "pos", "lon", "lat", "relays", "is_endpoint"}
         style = NumberStyle(cells[role] for role in numeric)
         cells.update({role: style.plain(cells[role], where) for role in numeric})
 
@@ -89,7 +109,9 @@ def _names(rows: dict[str, Item], has_labels: bool, notes: list[str]) -> list[st
     unique = UniqueNames({name for name in wanted if uses[name] == 1})
     names = [name if uses[name] == 1 else unique.claim(name) for name in wanted]
     if renamed := [name for name, label in zip(names, wanted, strict=True) if name != label]:
-        notes.append(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
+        notes.append(
+            Caveat(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
+        )
     if unlabelled:
         notes.append(f"nodes without a name, which go by their id: {unlabelled:,}")
     return names

@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import read_rows
@@ -27,14 +27,14 @@ def pyntm_graph(path: Path) -> FileGraph | None:
     separator, rows = read_rows(path)
     graph = FileGraph(directed=True, joins_opposites=True, usually_degrees=True, separator=separator)
     graph.notes.append(
-        "read as pyNTM's tables: cost is the metric, and capacity and traffic are taken as Mbit/s"
+        Caveat("read as pyNTM's tables: cost is the metric, and capacity and traffic are taken as Mbit/s")
     )
     title, headings = "", list[str]()
     for line, cells in rows:
         where, row = f"{path}:{line}", dict(zip(headings, cells, strict=False))
         if cells[0].casefold().endswith("_table"):
             title, headings = cells[0].casefold(), []
-            graph.notes += [] if title in _NEEDED else [f"ignored the table {quoted(cells[0])}"]
+            graph.notes += [] if title in _NEEDED else [Caveat(f"ignored the table {quoted(cells[0])}")]
         elif not headings:
             headings = [cell.casefold() for cell in cells]
         elif missing := [column for column in _NEEDED.get(title, []) if not row.get(column)]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.table import Row, read_words
@@ -25,7 +25,9 @@ def read_graph(path: Path) -> FileGraph:
     edges = list(_section(rows, "EDGES", "label src dest weight bw delay", path))
     _check_end(rows, path)
     unit = _unit_of_delays(edges, graph)
-    graph.notes.append(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
+    graph.notes.append(
+        Caveat(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
+    )
     for line, (_, source, target, weight, bandwidth, delay) in edges:
         attributes = {"metric": weight, "bandwidth kbps": bandwidth, f"latency {unit}": delay}
         graph.add_edge(Edge(f"{path}:{line}", source, target, attributes))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from emulator.errors import InputError, located
+from emulator.errors import Caveat, InputError, located
 from emulator.formats.columns import find_columns, lacking
 from emulator.formats.grid import SquareMatrix, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
@@ -22,6 +22,8 @@ _NODE_ID = {"id": "id$,node id$,node$,name$,label$,hostname$,router$,site$"}
 
 def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> FileGraph:
     if model := pyntm_graph(path):
+        if node_table:
+            raise InputError("pyNTM's file lists its own nodes, so it takes no `node_table`")
         return model
     if not node_table and (edge_table := _edge_table_of(path)):
         path, node_table = edge_table, path
@@ -37,7 +39,9 @@ def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None)
             return _matrix_graph(grid, graph, path)
         if not (edges := headless_edges(rows, path)):
             raise
-        graph.notes.append("the table has no header, so its columns are taken as source, target and cost")
+        graph.notes.append(
+            Caveat("the table has no header, so its columns are taken as source, target and cost")
+        )
     return edge_list_graph(edges, graph, directed)
 
 
@@ -103,7 +107,12 @@ def _matrix_graph(grid: SquareMatrix, graph: FileGraph, path: Path) -> FileGraph
     has_costs = set(values.values()) != {MS}
     graph.directed = not (is_symmetric or is_triangle)
     shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
-    graph.notes.append(f"read as a {shape} matrix of {'latencies in ms' if has_costs else 'adjacencies'}")
+    # The values could as well be metrics or capacities.
+    graph.notes.append(
+        Caveat(f"read as a {shape} matrix of latencies in ms")
+        if has_costs
+        else f"read as a {shape} matrix of adjacencies"
+    )
     # Both halves are kept, so that `directed` can ask for them.
     graph.directed |= is_symmetric
     graph.joins_opposites = is_symmetric

@@ -4,6 +4,7 @@ import { aside, byId, facts, fill, make, table } from "./dom.js";
 import { action, ms, number, percent, rate, utilisation } from "./format.js";
 import { eventList, flowList } from "./lists.js";
 import { nodePanel } from "./node_panel.js";
+import { warning } from "./notes.js";
 
 /** @typedef {import("./view.js").View} View */
 
@@ -127,7 +128,7 @@ function linkPanel({ store, moment }, index) {
 }
 
 /** @param {import("./store.js").Summary} summary */
-export function showSummary({ caption, lines }) {
+export function showSummary({ caption, warnings, lines }) {
   const rows = lines.map(([label, cells]) =>
     make(
       "tr",
@@ -135,6 +136,6 @@ export function showSummary({ caption, lines }) {
       ...cells.map((cell) => make(cell.startsWith("MISSED") ? "td.bad" : "td", cell)),
     ),
   );
-  fill(byId("summary-body"), ...caption.split("\n").map(aside), make("table", ...rows));
+  fill(byId("summary-body"), ...caption.split("\n").map(aside), ...warnings.map(warning), make("table", ...rows));
   byId("show-summary").hidden = false;
 }

@@ -7,7 +7,7 @@
  * @typedef {{at_s: number, kind: string, target: string | string[], outcome: string}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string, relays: boolean}[], endpoints: number | null, in_orbit: boolean, by_metric: boolean,
- *   links: Link[], groups: string[],
+ *   links: Link[], groups: string[], notes: string[], warnings: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
  *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number,
  *   tcp: string | null, ends_by_itself: boolean}[]}} Outline
@@ -17,7 +17,7 @@
  *   columns: string[], per: string | null, scale: number}} ChartSpec
  * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
  *   events: [number, RunEvent][]}} Status
- * @typedef {{caption: string, lines: [string, string[]][]}} Summary
+ * @typedef {{caption: string, warnings: string[], lines: [string, string[]][]}} Summary
  * @typedef {{start: number, end: number, parts: Record<string, string>}} PackedFrame
  * @typedef {{setup?: Setup, outline?: Outline, frames?: PackedFrame[], status?: Status, summary?: Summary,
  *   refused?: string}} Update

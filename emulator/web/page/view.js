@@ -2,6 +2,7 @@
 
 import { byId, fill, find } from "./dom.js";
 import { Moment } from "./moment.js";
+import { showNotes } from "./notes.js";
 import { routesFor } from "./routes.js";
 import { readColours } from "./theme.js";
 
@@ -63,6 +64,7 @@ export class View {
   }
 
   showOutline() {
+    showNotes(this.store.outline);
     const { title, description, router, nodes, links, sampling, starts_at: start } = this.store.outline;
     const sampled = sampling > 1 && `sampling 1 in ${sampling.toLocaleString("en")}`;
     const day = start && `from ${start.replace("T", " ").replace("+00:00", " UTC")}`;

@@ -1,0 +1,51 @@
+"""What an exported network has lost, found by reading its files back."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from emulator.errors import Caveat, InputError
+from emulator.formats.networks.sources import read_source
+from emulator.formats.writing import write_texts
+from emulator.network.draft import Defaults
+from emulator.network.topology import Link, NodeConfig, Topology
+
+# Where a value came from, which is the exported file from now on.
+_ORIGINS = ("latency_origin", "bandwidth_origin")
+
+
+def export_losses(topology: Topology, files: Mapping[Path, str]) -> list[str]:
+    """Warnings for `files`, which were made of the network as it starts. The first of them has the links."""
+    lost = []
+    if topology.schedule:
+        lost.append("how the links move, so it has only those of time 0")
+    if topology.demands:
+        lost.append("the network's own demands")
+    with tempfile.TemporaryDirectory() as scratch:
+        write_texts({Path(scratch, path.name): text for path, text in files.items()})
+        try:
+            draft = read_source(next(iter(files)).name, Path(scratch)).draft()
+            lost += _differences(topology.as_it_starts(), draft.complete(Defaults()))
+        except InputError as error:
+            lost.append(f"this network so that qroute can read it again ({error.cause})")
+    return [Caveat(f"this format cannot hold {what}; a scenario exported as .yaml can") for what in lost]
+
+
+def _differences(written: Topology, read: Topology) -> Iterator[str]:
+    yield from _in_fields("node", [node.name for node in written.nodes], written.nodes, read.nodes)
+    yield from _in_fields("link", [link.id for link in written.links], written.links, read.links)
+    for name, group in written.groups.items():
+        if name not in read.groups or list(map(set, read.groups[name])) != list(map(set, group)):
+            yield f"the group {name}"
+
+
+def _in_fields(
+    kind: str, names: list[str], written: Sequence[NodeConfig | Link], read: Sequence[NodeConfig | Link]
+) -> Iterator[str]:
+    keys = [field.name for field in fields(written[0]) if field.name not in _ORIGINS] if written else []
+    for key in keys:
+        for name, one, other in zip(names, written, read, strict=False):
+            if getattr(one, key) != getattr(other, key):
+                yield f"the {key.replace('_', ' ')} of the {kind} {name}"
+                break

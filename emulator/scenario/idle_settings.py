@@ -1,0 +1,347 @@
+"""Settings that are valid one by one, but that the rest of a scenario leaves without effect."""
+
+import enum
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from emulator.errors import Caveat, InputError
+from emulator.formats.yaml_reader import KeyPath
+from emulator.network.topology import Link
+from emulator.network.units import SECOND
+from emulator.scenario import changes
+from emulator.scenario.document import Document
+from emulator.scenario.events import AddLink, Degrade, ScaleTraffic, SetMetric
+from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.plan import Plan
+from emulator.scenario.recorded import RecordsRead
+from emulator.scenario.schema import Scenario
+from emulator.scenario.topology_spec import DefaultsSpec, LinkSpec
+from emulator.scenario.traffic import Matrix, Trace
+
+_REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
+# A scenario that qroute wrote out has all of these.
+_ALWAYS_WRITTEN = {"version", "description", "warmup", "detect_after", "max_hops", "events", "expect"}
+# By router, the settings that only its learning uses.
+_FOR_LEARNING = {
+    "q-multipath": ("learning_rate", "price_rate", "target"),
+    "q-routing": ("eta",),
+    "q-learning": ("alpha", "gamma", "epsilon"),
+    "full-echo": ("eta",),
+    "predictive-q": ("alpha", "beta", "gamma"),
+    "dual-q": ("eta_forward", "eta_backward", "confidence", "decay"),
+}
+_SHAPING_SECTIONS = ("topology", "traffic", "outages", "events")
+_FLOODING = ("link-state", "tuned-link-state", "backpressure")
+
+
+class _Kind(enum.Enum):
+    # Refused, unless qroute wrote the file, or the caller has changed what the setting was meant for.
+    MISTAKE = enum.auto()
+    # A file may keep it for another network or router, so it is refused only if the caller gives it.
+    SPARE = enum.auto()
+    # One study rightly tries it under several routers or settings, so it is never refused.
+    SHARED = enum.auto()
+
+
+class _Idle(NamedTuple):
+    path: KeyPath
+    why: str
+    advice: str = "leave it out"
+    kind: _Kind = _Kind.MISTAKE
+    # What it has no effect on, if it has some elsewhere.
+    part: str = ""
+
+
+def check_effects(
+    written: Scenario,
+    plan: Plan,
+    read: RecordsRead,
+    document: Document,
+    changed: Collection[str],
+    trains: bool,
+) -> list[str]:
+    """Refuses such a setting, or returns a warning. `changed` are the keys that the caller has set."""
+    found = [
+        *_of_topology(written, plan),
+        *_of_defaults(plan),
+        *_of_traffic(written, plan, read),
+        *_of_history(written, read),
+        *_of_router(plan),
+        *_of_router_settings(plan, trains),
+    ]
+    is_reshaped = any(key.partition(".")[0].casefold() in _SHAPING_SECTIONS for key in changed)
+    # A record lists its run's warnings of these, under the keys that they had then.
+    if is_reshaped or "notes" not in written.model_fields_set:
+        for check in (_of_links, _of_nodes, _of_scaling, _of_repairs):
+            found += check(written, plan)
+    is_excused = is_reshaped or _is_written_out(written)
+    warnings: list[str] = []
+    for path, why, advice, kind, part in found:
+        where, key = document.where(path), ".".join(map(str, path))
+        if kind is not _Kind.SHARED and (
+            where.startswith("--") or (kind is _Kind.MISTAKE and not is_excused)
+        ):
+            raise InputError(f"`{path[-1]}` has no effect, as {why}; {advice}", where)
+        warnings.append(Caveat(f"`{key}` has no effect{part}, as {why}"))
+    return warnings
+
+
+def _is_written_out(written: Scenario) -> bool:
+    return written.model_fields_set >= _ALWAYS_WRITTEN and "name" in written.router
+
+
+def _every_link(plan: Plan) -> list[Link]:
+    timed = (change for incident in plan.incidents for _, change in incident.changes)
+    return [*plan.topology.links, *(one.link for one in timed if isinstance(one, changes.LinkAdded))]
+
+
+def _has_bandwidths(plan: Plan) -> bool:
+    stated = [one for link in _every_link(plan) for one in (link.bandwidth, link.reverse_bandwidth)]
+    stated += [event.bandwidth for event in plan.scenario.events if isinstance(event, Degrade)]
+    return any(bandwidth and bandwidth < math.inf for bandwidth in stated)
+
+
+def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    spec = written.topology
+    if "notice" in spec.model_fields_set and not plan.topology.schedule:
+        yield _Idle(("topology", "notice"), "no link moves", "it is for a `schedule` or a `constellation`")
+    if spec.scale_bandwidth != 1 and not _has_bandwidths(plan):
+        why, advice = "no link has a bandwidth", "`topology.defaults.bandwidth` gives them one"
+        yield _Idle(("topology", "scale_bandwidth"), why, advice)
+    links = _every_link(plan)
+    if spec.directed is not None and links and all(link.one_way != spec.directed for link in links):
+        why = "every link states its own `one_way`"
+        yield _Idle(("topology", "directed"), why, "change the links", _Kind.SPARE)
+    if not (generator := spec.generate):
+        return
+    latency = generator.drawn_latency(spec.defaults)
+    if "step" in generator.model_fields_set and not latency:
+        why = "the generator draws no latencies"
+        yield _Idle(("topology", "generate", "step"), why, "give it a `latency`, such as [1ms, 5ms]")
+    if generator.seed is not None and not generator.is_random(spec.defaults):
+        why = "nothing in this network is drawn at random"
+        yield _Idle(("topology", "generate", "seed"), why, kind=_Kind.SPARE)
+
+
+def _of_defaults(plan: Plan) -> Iterator[_Idle]:
+    """A record spells out what its links took, so a default is idle only if nothing has its value."""
+    defaults, usual = plan.scenario.topology.scaled_defaults, DefaultsSpec()
+    links, nodes = _every_link(plan), plan.topology.nodes
+    in_use: dict[str, list[object]] = {
+        "latency": [link.latency for link in links if not link.moves],
+        "bandwidth": [link.bandwidth for link in links],
+        "queue": [link.queue for link in links],
+        "loss": [link.loss for link in links],
+        "service_rate": [node.service_rate for node in nodes],
+        "node_queue": [node.queue for node in nodes],
+    }
+    # A latency under the least that a link can have is raised to that.
+    if any(link.latency_origin == "default" and not link.moves for link in links):
+        del in_use["latency"]
+    for key, values in in_use.items():
+        path, owner = (
+            ("topology", "defaults", key),
+            "node" if key in ("service_rate", "node_queue") else "link",
+        )
+        if getattr(defaults, key) == getattr(usual, key):
+            continue
+        if getattr(defaults, key) not in values:
+            scaling = ", or use `topology.scale_bandwidth`" * (key == "bandwidth")
+            yield _Idle(path, f"every {owner} has its own", f"change the {owner}s{scaling}", _Kind.SPARE)
+        elif key == "queue" and not _has_bandwidths(plan):
+            why = "no link has a bandwidth, and so nothing waits"
+            yield _Idle(path, why, "set `topology.defaults.bandwidth` too", _Kind.SPARE)
+        elif key == "node_queue" and all(node.service_rate == math.inf for node in nodes):
+            why = "no node has a service rate, and so nothing waits"
+            yield _Idle(path, why, "set `topology.defaults.service_rate` too", _Kind.SPARE)
+
+
+def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    """Those of a network's file have no keys of their own, so the first one found is named."""
+    spec, topology = written.topology, plan.topology
+    stated: dict[int, tuple[KeyPath, LinkSpec]] = dict(
+        enumerate(
+            (("topology", "links", at), one)
+            for at, one in enumerate(spec.links or [])
+            if one.source != one.target
+        )
+    )
+    added = sorted(
+        (event.at, at, event.add_link)
+        for at, event in enumerate(written.events)
+        if isinstance(event, AddLink)
+    )
+    for index, (_, at, one) in enumerate(added, len(topology.links)):
+        stated[index] = ("events", at, "add_link"), one
+    may_be_limited = any(isinstance(event, Degrade) and event.bandwidth for event in written.events)
+    seen = set()
+    for index, link in enumerate(_every_link(plan)):
+        idle: dict[str, tuple[str, str]] = {}
+        if link.one_way:
+            reason = "is one-way", "make it two-way, or add a link back"
+            idle |= {key: reason for key in _REVERSE_KEYS if getattr(link, key)}
+        is_unlimited = min(link.bandwidth, link.facing(False).bandwidth) == math.inf and not may_be_limited
+        if is_unlimited and link.queue != spec.defaults.queue:
+            idle["queue"] = "has no bandwidth, and so nothing waits", "give it a `bandwidth`"
+        if link.moves and index in stated and not _is_written_out(written):
+            reason = "has its latency from the `schedule`", "leave it out"
+            idle |= {key: reason for key in ("latency", "reverse_latency") if getattr(stated[index][1], key)}
+        for key, (what, advice) in idle.items():
+            if key in seen:
+                continue
+            seen.add(key)
+            why, kind = (
+                f"the link {link.id} {what}",
+                _Kind.MISTAKE if link.one_way and key != "queue" else _Kind.SPARE,
+            )
+            yield (
+                _Idle((*stated[index][0], key), why, advice, kind)
+                if index in stated
+                else _Idle((key,), why, kind=_Kind.SHARED)
+            )
+
+
+def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    spec, seen = written.topology, set()
+    places = {node.name: at for at, node in enumerate(spec.nodes)}
+    for node in plan.topology.nodes:
+        at, idle = places.get(node.name), {}
+        if node.service_rate == math.inf and node.queue != spec.defaults.node_queue:
+            idle["queue"] = "has no service rate, and so nothing waits", "give it a `service_rate`"
+        if not node.relays and node.service_rate not in (spec.defaults.service_rate, math.inf):
+            idle["service_rate"] = "does not relay, and only passing packets are served", "leave it out"
+        if spec.constellation and at is not None and spec.nodes[at].lon is not None:
+            idle["lon"] = "is placed by the constellation", "leave out `lon` and `lat`"
+        for key, (what, advice) in idle.items():
+            if at is not None and getattr(spec.nodes[at], key) is not None:
+                found = _Idle(("topology", "nodes", at, key), f"the node {node.name} {what}", advice)
+            else:
+                found = _Idle((key,), f"the node {node.name} {what}", kind=_Kind.SHARED)
+            if key not in seen:
+                seen.add(key)
+                yield found
+
+
+def _of_traffic(written: Scenario, plan: Plan, read: RecordsRead) -> Iterator[_Idle]:
+    for index, (entry, demand) in enumerate(zip(written.traffic, plan.demands, strict=True)):
+        given, as_read = entry.model_fields_set, plan.scenario.traffic[index]
+        if demand.at_once is not None and "arrivals" in given:
+            why = "TCP with no rate starts all its transfers at once"
+            yield _Idle(("traffic", index, "arrivals"), why, "give the entry `bytes` and a `rate`")
+        if isinstance(as_read, Trace) and "size" in given and (as_read.rows.amounts != entry.size).any():
+            yield _Idle(("traffic", index, "size"), "the trace gives each packet's size")
+        if isinstance(entry, Matrix) and entry.unit and not entry.is_as_written:
+            why = "with a `rate` or a `load` only the matrix's proportions count"
+            yield _Idle(("traffic", index, "unit"), why, "keep one of them")
+        elif isinstance(entry, Matrix) and entry.unit and index in read.with_own_units:
+            yield _Idle(("traffic", index, "unit"), "the matrix states its own", kind=_Kind.SPARE)
+        if entry.forecast is not None and not plan.router.kind.sees_demands:
+            why = f"{plan.router.name} is not handed the demands"
+            yield _Idle(("traffic", index, "forecast"), why, kind=_Kind.SHARED)
+
+
+def _of_history(written: Scenario, read: RecordsRead) -> Iterator[_Idle]:
+    needs = {
+        "names": (True, ""),
+        "start": (read.spans_time, "the records do not span any time"),
+        "compress": (read.spans_time, "the records do not span any time"),
+        "time_format": (read.has_times, "the records have no times"),
+        "timezone": (read.has_dates, "the records have no dates"),
+    }
+    for key, (is_met, why) in needs.items():
+        if getattr(written.history, key) not in (None, {}) and not (read.has_any and is_met):
+            yield _Idle(("history", key), why if read.has_any else "there is no matrix, trace or outage log")
+    if written.calendar and read.sets_calendar:
+        yield _Idle(
+            ("calendar",), "the records' own dates set it", "use `history.start` and `history.compress`"
+        )
+
+
+def _of_scaling(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    scalings = [at for at, event in enumerate(written.events) if isinstance(event, ScaleTraffic)]
+    fixed = [at for at, demand in enumerate(plan.demands) if demand.at_once is not None]
+    if scalings and len(fixed) == len(plan.demands):
+        why = "no traffic entry has a rate"
+        yield _Idle(
+            ("events", scalings[0], "scale_traffic"), why, "give TCP `bytes` and a `rate` or a `load`"
+        )
+    elif scalings and fixed:
+        path, entries = (
+            ("events", scalings[0], "scale_traffic"),
+            ", ".join(f"`traffic.{at}`" for at in fixed[:5]),
+        )
+        yield _Idle(path, "only a rate can be scaled", kind=_Kind.SHARED, part=f" on {entries}")
+
+
+def _of_repairs(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    """A repair ends only faults of its own scope, so that of a link does not end its group's."""
+    begun: defaultdict[str | None, set[object]] = defaultdict(set)
+    for at, _, change in in_time_order(plan.incidents):
+        match change:
+            case changes.LinkFailure():
+                begun[change.scope].update(change.directions, change.nodes)
+            case changes.Degradation():
+                begun[change.scope].update(change.directions)
+            case changes.Draining():
+                begun[None].update(change.directions, change.nodes)
+            case changes.LinkRepair() | changes.Undraining():
+                scope, verb = (
+                    (change.scope, "repair") if isinstance(change, changes.LinkRepair) else (None, "undrain")
+                )
+                if begun[scope].isdisjoint([*change.directions, *change.nodes]):
+                    why = f"nothing that it would end began before {at / SECOND:g}s"
+                    advice = "name the links or the group as their fault does"
+                    places = (
+                        i for i, one in enumerate(written.events) if one.at == at and hasattr(one, verb)
+                    )
+                    yield _Idle(("events", next(places, 0), verb), why, advice, _Kind.SPARE)
+
+
+def _of_router(plan: Plan) -> Iterator[_Idle]:
+    router = plan.router
+    if plan.scenario.frozen and not router.kind.can_freeze:
+        yield _Idle(
+            ("frozen",), f"{router.name} learns nothing", "leave it out, or name a learner", _Kind.SPARE
+        )
+    setters = [at for at, event in enumerate(plan.scenario.events) if isinstance(event, SetMetric)]
+    # A user's router may read its ports' metrics without being judged by them.
+    is_deaf = not router.kind.follows_metrics or router.kind.sees == "start-up map"
+    if setters and ((is_deaf and not router.sha256) or getattr(router.settings, "count_hops", False)):
+        why = f"{router.name} does not follow changes of metric; link-state does"
+        yield _Idle(("events", setters[0], "set_metric"), why, kind=_Kind.SHARED)
+
+
+def _of_router_settings(plan: Plan, trains: bool) -> Iterator[_Idle]:
+    """A record spells out every setting, so only those that differ from the usual count."""
+    router, links_move = plan.router, plan.topology.schedule is not None
+    if router.sha256:
+        return
+    name, settings = router.name, router.settings.model_dump()
+    off: dict[str, str] = {}
+    if name in (*_FLOODING, "distance-vector") and not links_move:
+        off["drift"] = "no link moves"
+    if name in _FLOODING and not settings["flood_gap_ms"]:
+        off["flood_burst"] = "`flood_gap_ms` is 0"
+    if name in _FLOODING and not settings["spf_hold_ms"]:
+        off["spf_longest_hold_ms"] = "`spf_hold_ms` is 0"
+    if name == "distance-vector" and not settings["bfd"]:
+        off["hello_ms"] = "`bfd` is false"
+    if name == "dual-q" and settings["confidence"]:
+        off |= dict.fromkeys(("eta_forward", "eta_backward"), "the rates follow confidences")
+    elif name == "dual-q":
+        off["decay"] = "`confidence` is false"
+    if name == "deep-q" and not trains:
+        off["discount"] = "it is only for training"
+    if name == "deep-q" and router.tables:
+        off["untrained"] = "the router starts from a model"
+    if plan.scenario.frozen:
+        off |= dict.fromkeys(_FOR_LEARNING.get(name, ()), "the router is frozen")
+    moving = router.kind.Settings.on_moving_links if links_move else {}
+    usual = router.kind.Settings.model_validate(
+        {"preset": preset} if (preset := settings.get("preset")) else moving
+    )
+    for key, why in off.items():
+        if settings[key] != getattr(usual, key):
+            yield _Idle(("router", key), why, kind=_Kind.SHARED)

@@ -29,7 +29,8 @@ def check_replaceable(out: Path) -> None:
 
 def model_to_train(
     topology: str, changes: dict[str, object], given: Mapping[str, Any], article: bool, resume: Path | None
-) -> Model:
+) -> tuple[Model, list[str]]:
+    """With the notes on its network."""
     earlier = load_model(resume) if resume else None
     usual = earlier.settings.model_dump() if earlier else {}
     if article:
@@ -47,7 +48,7 @@ def model_to_train(
     settings = common.checked_options(Settings, chosen)
     model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
     model.settings = settings
-    return model
+    return model, plan.topology.notes
 
 
 class Drawing:

@@ -52,7 +52,7 @@ def inspect(
             print(f"{label:<16}{value}")
         if links:
             common.print_whole(_link_table(facts["link_details"]))
-        common.print_notes(notes)
+    common.print_notes(notes)
 
 
 def _link_table(links: list[dict[str, Any]]) -> "Table":

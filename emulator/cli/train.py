@@ -63,6 +63,7 @@ def train(
     With --episodes, the router runs the scenarios in turn. Otherwise the tables are checked against Dijkstra.
     """
     from emulator.cli import epoch_progress
+    from emulator.scenario.notes import notes_as_json
     from emulator.training.judging import judge, write_comparison
     from emulator.training.settings import read_pairs, read_schedule
 
@@ -109,7 +110,7 @@ def train(
         common.check_ending(compare, "--compare", ("csv",))
         common.require_new(compare, "--compare")
         epoch_progress.check_replaceable(out)
-        model = epoch_progress.model_to_train(
+        model, notes = epoch_progress.model_to_train(
             scenarios[0], common.overrides(assignments, directed), given, article, resume
         )
         common.require_beside(
@@ -125,7 +126,7 @@ def train(
             write_comparison(model, compare)
         verdict = judge(model)
     if as_json:
-        common.print_json(verdict)
+        common.print_json(verdict | notes_as_json(notes))
     else:
         print(
             *epoch_progress.describe(verdict),

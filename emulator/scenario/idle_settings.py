@@ -111,7 +111,9 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         why, advice = "no link has a bandwidth", "`topology.defaults.bandwidth` gives them one"
         yield _Idle(("topology", "scale_bandwidth"), why, advice)
     links = _every_link(plan)
-    if spec.directed is not None and links and all(link.one_way != spec.directed for link in links):
+    # What qroute writes out always says `directed`, and false may be only the default.
+    is_stated = spec.directed or (spec.directed is not None and not _is_written_out(written))
+    if is_stated and links and all(link.one_way != spec.directed for link in links):
         why = "every link states its own `one_way`"
         yield _Idle(("topology", "directed"), why, "change the links", _Kind.SPARE)
     if not (generator := spec.generate):
@@ -216,7 +218,8 @@ def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
             idle["lon"] = "is placed by the constellation", "leave out `lon` and `lat`"
         for key, (what, advice) in idle.items():
             if at is not None and getattr(spec.nodes[at], key) is not None:
-                found = _Idle(("topology", "nodes", at, key), f"the node {node.name} {what}", advice)
+                kind = _Kind.SPARE if key == "queue" else _Kind.MISTAKE
+                found = _Idle(("topology", "nodes", at, key), f"the node {node.name} {what}", advice, kind)
             else:
                 found = _Idle((key,), f"the node {node.name} {what}", kind=_Kind.SHARED)
             if key not in seen:

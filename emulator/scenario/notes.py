@@ -1,5 +1,6 @@
 """What the user should be told of how their input was read."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
@@ -54,5 +55,11 @@ def with_recorded(notes: Iterable[str], recorded: Iterable[str], is_changed: boo
         if is_changed and text not in fresh:
             text = _EARLIER + text.removeprefix(_EARLIER)
         kept.add(Caveat(text) if line.startswith(_WARNING) else text)
-    kept.add(*fresh)
+    # The record's own tables lack what was left out of them, so a count may come out differently.
+    known = set() if is_changed else set(map(_wording, kept))
+    kept.add(*(note for note in fresh if _wording(note) not in known))
     return kept
+
+
+def _wording(note: str) -> str:
+    return re.sub(r"\d[\d,.]*", "", note)

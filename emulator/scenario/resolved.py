@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -196,6 +197,11 @@ def _link(link: Link, plan: Plan) -> dict[str, Any]:
         "to": nodes[link.target].name,
         "id": link.id,
         **{key: text for key, text in texts.items() if text},
+        **(
+            {"bandwidth": "unlimited"}
+            if link.bandwidth == math.inf and link.bandwidth_origin == "stated"
+            else {}
+        ),
         **_unlike_defaults(settings),
         **({"one_way": link.one_way} if link.one_way != plan.topology.directed else {}),
     }

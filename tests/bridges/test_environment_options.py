@@ -106,3 +106,16 @@ def test_a_function_gives_each_episode_its_network_and_faults():
 def test_mistakes_are_named(call, cause):
     with pytest.raises(emulator.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"skip_quiet": True}, "no time can be skipped"),
+        ({"frozen": False}, "use `learner`"),
+        ({"router": "oracle"}, "another cannot be named"),
+    ],
+)
+def test_a_setting_that_the_environment_cannot_honour_is_refused(changes, message):
+    with pytest.raises(emulator.InputError, match=message):
+        emulator.parallel_env("ring:nodes=3", set=changes)

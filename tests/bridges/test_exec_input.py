@@ -14,6 +14,9 @@ from emulator.bridges import ip
         (["--at", "UK=true", "--pcap-link", "UK-NL"], "name one with --pcap"),
         (["--at", "UK=true", "--pcap", "a", "--pcap-link", "UK-GR"], "no link joins UK and GR"),
         (["--at", "UK=true", "--set", "commands=[true]"], "unknown key 'commands'"),
+        (["--at", "UK=true", "--set", "skip_quiet=true"], "skip_quiet: programs may send at any time"),
+        (["--at", "UK=true", "--set", "expect.loss=0"], "--set expect: it has no effect"),
+        (["--at", "UK=true", "--port", "8000"], "--port: it has no effect without --watch"),
     ],
 )
 def test_bad_commands_are_refused_before_any_runs(qroute, options, message):

@@ -136,6 +136,11 @@ export function showSummary({ caption, warnings, lines }) {
       ...cells.map((cell) => make(cell.startsWith("MISSED") ? "td.bad" : "td", cell)),
     ),
   );
-  fill(byId("summary-body"), ...caption.split("\n").map(aside), ...warnings.map(warning), make("table", ...rows));
+  fill(
+    byId("summary-body"),
+    ...caption.split("\n").map(aside),
+    ...warnings.map(warning),
+    make("table", ...rows),
+  );
   byId("show-summary").hidden = false;
 }

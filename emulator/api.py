@@ -73,8 +73,8 @@ async def run_async(
 ) -> Summary:
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
-    check_record_is_kept(set or {}, out is not None)
     plan = load(scenario, router, seed, with_model(set, tables, frozen))
+    check_record_is_kept(set or {}, out is not None)
     log_notes(plan.notes)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
         return await one.play(clock)

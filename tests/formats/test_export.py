@@ -141,3 +141,11 @@ def test_a_node_that_does_not_relay_carries_no_transit(qroute, yes, no):
 def test_an_unclear_answer_is_refused(qroute, table, message):
     with pytest.raises(InputError, match=message):
         load(with_node_table(table))
+
+
+def test_a_row_of_totals_does_not_become_a_node_in_silence(qroute):
+    with_node_table("id,service_rate\nA,1\nB,1\nC,1\nD,1\nTotal,4\n")
+    assert (
+        "warning: nodes of the node table with no link: 1, such as Total"
+        in qroute("inspect", "net.csv").stderr
+    )

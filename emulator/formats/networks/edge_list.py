@@ -91,6 +91,12 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
         missing = list(graph.nodes)[listed:]
         graph.notes.append(Caveat(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}"))
 
+    linked = {end for edge in graph.edges for end in (edge.source, edge.target)}
+    if alone := [name for name in graph.nodes if name not in linked]:
+        graph.notes.append(
+            Caveat(f"nodes of the node table with no link: {len(alone):,}, such as {alone[0]}")
+        )
+
     pairs: dict[tuple[str, str], str] = {}
     for edge in (edge for edge in graph.edges if edge.source != edge.target):
         pairs.setdefault((edge.source, edge.target), edge.where)

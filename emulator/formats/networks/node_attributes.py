@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import find_columns, ignored_note, with_unit
 from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
@@ -109,9 +109,7 @@ def _names(rows: dict[str, Item], has_labels: bool, notes: list[str]) -> list[st
     unique = UniqueNames({name for name in wanted if uses[name] == 1})
     names = [name if uses[name] == 1 else unique.claim(name) for name in wanted]
     if renamed := [name for name, label in zip(names, wanted, strict=True) if name != label]:
-        notes.append(
-            Caveat(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
-        )
+        notes.append(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
     if unlabelled:
         notes.append(f"nodes without a name, which go by their id: {unlabelled:,}")
     return names

@@ -72,9 +72,12 @@ def execute(
             raise InputError(
                 "programs may send at any time, so none can be skipped; set it to false", "skip_quiet"
             )
-        stated = [key for key in unused if str(stated_in(scenario, key) or 0) not in ("0", "0s")]
-        warnings = (Caveat(f"`{key}` has no effect, as {_PROGRAMS_DECIDE}") for key in stated)
-        plan = without_skipping(replace(plan, notes=(*plan.notes, *warnings)))
+        remarks = [
+            kind(f"`{key}` has no effect, as {_PROGRAMS_DECIDE}")
+            for key, kind in (("expect", Caveat), ("warmup", str))
+            if stated_in(scenario, key) not in (None, {}, 0, "0", "0s")
+        ]
+        plan = without_skipping(replace(plan, notes=(*plan.notes, *remarks)))
         common.print_notes(plan.notes)
         summary, status = on_new_loop(main)
     show(summary)

@@ -36,3 +36,8 @@ def test_a_hop_changes_the_checksum_as_rfc_1141_says():
     header = bytes.fromhex("45000073000040004011b861c0a80001c0a800c7")
     assert ip.aged(header, 0) == header
     assert ip.aged(header, 1).hex() == "45000073000040003f11b961c0a80001c0a800c7"
+
+
+def test_it_warns_that_a_gate_does_not_apply(qroute):
+    said = qroute("exec", "geant-fibre-cut", "--at", "UKK=true").stderr
+    assert "warning: `expect` has no effect" in said and "note: `warmup` has no effect" in said

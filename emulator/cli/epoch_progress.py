@@ -29,7 +29,8 @@ def check_replaceable(out: Path) -> None:
 
 def model_to_train(
     topology: str, changes: dict[str, object], given: Mapping[str, Any], article: bool, resume: Path | None
-) -> Model:
+) -> tuple[Model, list[str]]:
+    """With the notes on its network."""
     earlier = load_model(resume) if resume else None
     usual = earlier.settings.model_dump() if earlier else {}
     if article:
@@ -37,14 +38,17 @@ def model_to_train(
     elif given["trajectories"] and not usual.get("trajectories"):
         usual |= FOR_TRAJECTORIES
     chosen = usual | {key: value for key, value in given.items() if value is not None}
-    plan = common.noted_plan(topology, None, chosen.get("seed"), changes)
+    if earlier and given["initial"] not in (None, earlier.settings.initial):
+        raise InputError("it has no effect with --resume, as the model has its Q already", "--initial")
+    plan = common.network_plan(topology, chosen.get("seed"), changes)
+    common.print_notes(plan.topology.notes)
     # Kept with the model, so that a generated network is the same one when training resumes.
     chosen["seed"] = plan.scenario.seed
     graph = ArcGraph.of(plan.topology)
     settings = common.checked_options(Settings, chosen)
     model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
     model.settings = settings
-    return model
+    return model, plan.topology.notes
 
 
 class Drawing:

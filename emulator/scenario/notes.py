@@ -1,6 +1,18 @@
 """What the user should be told of how their input was read."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypedDict
+
+from emulator.errors import Caveat
+
+_WARNING = "warning: "
+_EARLIER = "in the recorded run, "
+
+
+class NotesJson(TypedDict):
+    notes: list[str]
+    warnings: list[str]
 
 
 class Notes:
@@ -14,3 +26,40 @@ class Notes:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._notes)
+
+
+def notes_as_json(notes: Iterable[str]) -> NotesJson:
+    """Every note, and again those that may change the answer."""
+    every = list(notes)
+    return {
+        "notes": [str(note) for note in every],
+        "warnings": [str(note) for note in every if isinstance(note, Caveat)],
+    }
+
+
+def notes_from_json(found: Mapping[str, Any]) -> list[str]:
+    """Each of its own kind again. An older record has neither key."""
+    return [Caveat(note) if note in found.get("warnings", ()) else note for note in found.get("notes", ())]
+
+
+def as_recorded(note: str) -> str:
+    """As a run folder's scenario lists it."""
+    return _WARNING * isinstance(note, Caveat) + note
+
+
+def with_recorded(notes: Iterable[str], recorded: Iterable[str], is_changed: bool) -> Notes:
+    """A record's files are gone, so it keeps what was said of them. After a change that may not hold."""
+    fresh, kept = list(notes), Notes()
+    for line in recorded:
+        text = "".join(letter if letter.isprintable() else " " for letter in line.removeprefix(_WARNING))
+        if is_changed and text not in fresh:
+            text = _EARLIER + text.removeprefix(_EARLIER)
+        kept.add(Caveat(text) if line.startswith(_WARNING) else text)
+    # The record's own tables lack what was left out of them, so a count may come out differently.
+    known = set() if is_changed else set(map(_wording, kept))
+    kept.add(*(note for note in fresh if _wording(note) not in known))
+    return kept
+
+
+def _wording(note: str) -> str:
+    return re.sub(r"\d[\d,.]*", "", note)

@@ -109,7 +109,6 @@ def gates_wrongly_met(full: dict, short: dict) -> set[str]:
 
 def faults_of(seed: int) -> list[str]:
     """A gate that the full run itself meets with another seed is a matter of chance, and is marked so."""
-    logging.getLogger("qroute").setLevel(logging.ERROR)
     scenario, shortcut = case(seed)
     full, short = (emulator.run(scenario | settings) for settings in (_PLAYED_IN_FULL, shortcut))
     found, gates = list(differences(full, short)), gates_wrongly_met(full, short)
@@ -131,7 +130,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     seeds, counts = range(options.first, options.first + options.cases), Counter()
-    with ProcessPoolExecutor(options.workers) as pool:
+    with ProcessPoolExecutor(options.workers, initializer=logging.disable) as pool:
         for seed, faults in zip(seeds, pool.map(faults_of, seeds), strict=True):
             counts.update({fault.partition(":")[0] for fault in faults})
             for fault in faults:

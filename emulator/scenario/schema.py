@@ -50,11 +50,11 @@ class Scenario(StrictModel):
         None,
         ge=1,
         le=10**12,
-        description="how many real packets one packet object stands for. By default `auto`",
+        description="the most real packets that one packet object stands for. By default `auto`",
     )
     skip_quiet: bool | None = Field(
         None,
-        description="once the network has settled, let that stand for the time until the next change. "
+        description="once the network has settled, count the time until the next change by rates. "
         "By default, in a long run that is sampled or dated",
     )
     by_pair: bool = Field(False, description="the summary lists each pair's packets and delay")

@@ -27,8 +27,13 @@ from emulator.studies.study import MOST_RUNS, Study
 REPLAYED_ROUTERS = 2
 
 
-def _share(part: float, whole: float) -> float | None:
-    return 100 * part / whole if whole else None
+def _share(part: float | None, whole: float) -> float | None:
+    return 100 * part / whole if whole and part is not None else None
+
+
+def _control_rate(run: Summary) -> float | None:
+    size = run["control"]["bytes"]
+    return None if size is None else size / 1e3 / (run["duration_s"] - run["warmup_s"])
 
 
 FIGURES: dict[str, Callable[[Summary], float | None]] = {
@@ -43,7 +48,7 @@ FIGURES: dict[str, Callable[[Summary], float | None]] = {
     "Stretch": lambda run: run["stretch"],
     "Reordered %": lambda run: _share(run["reordered"], run["delivered"]),
     "Recovery ms": lambda run: None if run["recovery_s"] is None else 1e3 * run["recovery_s"],
-    "Control kB/s": lambda run: run["control"]["bytes"] / 1e3 / (run["duration_s"] - run["warmup_s"]),
+    "Control kB/s": _control_rate,
 }
 
 

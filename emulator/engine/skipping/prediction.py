@@ -1,5 +1,6 @@
 """What the model of rates says of the network as it is, and whether a window bears that out."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -161,7 +162,7 @@ class Prediction:
         lost, unresolved = float(window.lost.sum()), UNRESOLVED_LOSS * float(window.ended.sum())
         # A sampled queue's own figure for so small a loss is rougher than the model's.
         if max(lost, expected) < 2 * (window.largest.max(initial=0) - 1):
-            return min(lost, expected) >= max(lost, expected) / 3 - unresolved - 2 * expected**0.5
+            return min(lost, expected) >= max(lost, expected) / 3 - unresolved - 2 * math.sqrt(expected)
         # A queue drops several packets each time that it fills.
         at_once = 4 * max(lost / max(window.drops, 1), 1) if expected > 0.01 else 0
         chance = _DEVIATIONS * np.sqrt(at_once * expected)

@@ -190,7 +190,8 @@ class SampledQueue:
 
     def _look(self, wait: int, now: int) -> int:
         seen, before = self._latest, self._remembered
-        seen.span = span = now - self._looked_at
+        span = now - self._looked_at
+        seen.span = float(span)
         noise = BUCKET_OBJECTS / 2 * self.object_time + 4 * sqrt(seen.chance)
         if before.span and abs(seen.work - before.work * span / before.span) <= noise:
             seen.add_faded(before)

@@ -8,6 +8,7 @@ from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
 _BUCKETS: Final = 256
+_MOST_STAGGER: Final = 12
 _NEVER: Final = float("inf")
 
 
@@ -143,7 +144,9 @@ class Split:
         if self.pause_ms == self.slack == _NEVER:
             return self._by_range(number).port
         size, neediest = packet.size * packet.weight, self._first_in_use
-        self._largest = max(self._largest, size)
+        if not self._largest and packet.weight > 1:
+            self._stagger(size, packet.conversation)
+        self._largest = max(self._largest, packet.size)
         lane: _Lane | None = neediest
         while lane is not None:
             lane.credit += lane.share * size
@@ -158,6 +161,13 @@ class Split:
         bucket.used_at = now
         chosen.credit -= size
         return chosen.port
+
+    def _stagger(self, size: int, conversation: int) -> None:
+        """Sampled pairs of one rate keep in step, so splits that began alike would all use one exit."""
+        for _ in range(conversation * self._salt % HASHES % _MOST_STAGGER):
+            for lane in self._lanes:
+                lane.credit += lane.share * size
+            max(self._lanes, key=lambda lane: lane.credit).credit -= size
 
     def _catch_up(self) -> None:
         if self._table is None or self._table.version == self._version_read:

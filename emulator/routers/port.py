@@ -35,6 +35,7 @@ class Port:
         offered             real bytes of data given to this exit, sent or refused
         byte_time           how long it now takes to transmit a byte
         sent, waited        packet objects sent, and their total wait in the queue
+        is_sampled          whether the objects that leave here now stand for several packets each
         received            packet objects and control messages that have arrived
         quiet               how long ago the last of them did
 
@@ -58,6 +59,7 @@ class Port:
         "is_entry",
         "is_exit",
         "is_gone",
+        "is_sampled",
         "latency",
         "link",
         "metric",
@@ -90,6 +92,7 @@ class Port:
         self.busy_until_ns = LONG_AGO
         self.congested_past_ns = NEVER
         self.offered = 0
+        self.is_sampled = False
         self.sent = 0
         self.waited = 0.0
         self.received = 0

@@ -38,6 +38,7 @@ class SampledChannel(Channel):
 
     def _follow_bucket(self) -> None:
         self._slack = self._queue.slack
+        self.port.is_sampled = self._slack > 0
         # Objects are not the buffer's packets, so there is no counting them.
         self._most_packets = float("inf") if self._slack else self._places
         self._mark_congestion()

@@ -14,6 +14,8 @@ from emulator.routers.port import Port
 
 # The use is smoothed over about this many packets' time.
 PACKETS_TO_TRUST: Final = 80
+# Sampled objects come evenly spaced, so fewer of them measure it as well.
+_OBJECTS_TO_TRUST: Final = 20
 _MOST_EXCESS: Final = 0.5
 # In scales: the price at which the target is half way to a full link.
 _HALF_LIFT: Final = 2
@@ -91,7 +93,12 @@ class ExitMeter:
         offered, packets = port.offered - self._offered, port.sent - self._sent
         if offered and packets:
             self._packet_size = offered / packets
-        self.trust = span / max(PACKETS_TO_TRUST * self._packet_size * port.byte_time, span)
+        enough = PACKETS_TO_TRUST * self._packet_size
+        if port.is_sampled:
+            enough = min(
+                enough, max(_OBJECTS_TO_TRUST * self._packet_size, PACKETS_TO_TRUST * REFERENCE_SIZE)
+            )
+        self.trust = span / max(enough * port.byte_time, span)
         pinned, self._pinned_bytes = self._pinned.bytes - self._pinned_bytes, self._pinned.bytes
         if offered:
             self._tcp_share += self.trust * (min(pinned / offered, 1.0) - self._tcp_share)

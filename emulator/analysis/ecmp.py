@@ -16,11 +16,15 @@ from emulator.analysis.splits import TIE
 
 
 class Paths(NamedTuple):
-    """For each pair: its distance by metric, and its mean and longest delay. Infinite if it is cut off."""
+    """For each pair: its distance by metric, and its mean and longest delay. Infinite if it is cut off.
+
+    `forks` is how often its traffic is split on the way, on average.
+    """
 
     distance: Floats
     mean_delay: Floats
     longest_delay: Floats
+    forks: Floats
 
 
 class _NextHops(NamedTuple):
@@ -43,14 +47,15 @@ class _Solution(NamedTuple):
 class EcmpRouting:
     """`demands` has a row for each pair and a column for each matrix, and `loads` a row for each arc.
 
-    An arc that is down has an infinite metric.
+    An arc that is down has an infinite metric. The share that it loses does not load the arcs behind it.
     """
 
-    def __init__(self, arcs: Arcs, metrics: Floats, demands: Floats) -> None:
+    def __init__(self, arcs: Arcs, metrics: Floats, demands: Floats, losses: Floats | None = None) -> None:
         self.arcs, self.metrics = arcs, metrics
         self._demands = demands
+        self._crossing = None if losses is None or not losses.any() else 1 - losses
         count = arcs.node_count
-        self.paths = Paths(*np.zeros((3, count**2)))
+        self.paths = Paths(*np.zeros((len(Paths._fields), count**2)))
         pairs = np.flatnonzero(~np.eye(count, dtype=bool))
         paths, hops, traffic = self._solve(pairs, metrics, with_delays=True)
         self.paths = self._with(pairs, paths)
@@ -75,9 +80,10 @@ class EcmpRouting:
             ]
         )
         leaves = ~np.isin(reached, pairs, kind="table")
-        loads = self.loads + _sums(arcs, moved, len(metrics)) + self._carry_on(reached[leaves], moved[leaves])
+        carried_on = self._carry_on(reached[leaves], self._across(arcs[leaves], moved[leaves]))
+        loads = self.loads + _sums(arcs, moved, len(metrics)) + carried_on
         # What was taken off a link may differ from what was on it by rounding.
-        loads[loads <= self.loads * 1e-9 + self.loads.max() * 1e-13] = 0
+        loads[loads <= self.loads * 1e-11 + self.loads.max(axis=0) * 1e-14] = 0
         return loads, self._with(pairs, paths) if with_delays else self.paths
 
     def _moved_pairs(self, metrics: Floats) -> Indexes:
@@ -126,19 +132,27 @@ class EcmpRouting:
         ranks = np.empty(size + 1, np.int64)
         ranks[order], ranks[size] = np.arange(size), -1
         ends = ranks[owners[is_inner]].astype(np.int32), ranks[onward[is_inner]].astype(np.int32)
-        passing = eye_array(size, format="csr") - csr_array((hops.shares[is_inner], ends), shape=(size, size))
-        traffic = spsolve_triangular(passing.T, self._demands[pairs[order]], lower=False, unit_diagonal=True)
-        mean = longest = np.zeros(size)
+
+        def equations(shares: Floats) -> "csr_array[np.float64]":
+            return eye_array(size, format="csr") - csr_array((shares[is_inner], ends), shape=(size, size))
+
+        passing = equations(hops.shares)
+        arriving = passing if self._crossing is None else equations(hops.shares * self._crossing[arcs])
+        traffic = spsolve_triangular(arriving.T, self._demands[pairs[order]], lower=False, unit_diagonal=True)
+        mean = longest = forks = np.zeros(size)
         if with_delays:
             delays = self.arcs.delays[arcs]
-            own_part = hops.shares * (delays + np.where(is_inner, 0, self.paths.mean_delay[reached]))
-            own_parts = np.bincount(owners, own_part, size)[order].astype(np.float64)
-            mean = spsolve_triangular(passing, own_parts, unit_diagonal=True)[ranks[:size]]
+            by_hop = [
+                hops.shares * (on_hop + np.where(is_inner, 0, beyond[reached]))
+                for on_hop, beyond in ((delays, self.paths.mean_delay), (hops.shares < 1, self.paths.forks))
+            ]
+            own_parts = _sums(owners, np.column_stack(by_hop), size)[order]
+            mean, forks = spsolve_triangular(passing, own_parts, unit_diagonal=True)[ranks[:size]].T
             delays = delays + np.where(is_inner, 0, self.paths.longest_delay[reached])
             longest = _longest_to_last(owners, onward, delays, ranks + 1)
         cut_off = np.where(np.isinf(distance[:size]), np.inf, 0)
         return _Solution(
-            Paths(distance[:size], mean + cut_off, longest + cut_off), hops, traffic[ranks[:size]]
+            Paths(distance[:size], mean + cut_off, longest + cut_off, forks), hops, traffic[ranks[:size]]
         )
 
     def _hops_of(self, pairs: Indexes) -> _NextHops:
@@ -155,8 +169,11 @@ class EcmpRouting:
             hops = self._hops_of(pairs)
             traffic = hops.shares[:, None] * _sums(which, traffic, len(pairs))[hops.owners]
             loads += _sums(hops.arcs, traffic, len(loads))
-            pairs = hops.reached
+            pairs, traffic = hops.reached, self._across(hops.arcs, traffic)
         return loads
+
+    def _across(self, arcs: Indexes, traffic: Floats) -> Floats:
+        return traffic if self._crossing is None else traffic * self._crossing[arcs, None]
 
     def _with(self, pairs: Indexes, paths: Paths) -> Paths:
         whole = np.array(self.paths)

@@ -49,8 +49,10 @@ def capacity(
     from emulator.cli.capacity_view import show
     from emulator.formats.networks.export import table_files
     from emulator.formats.writing import write_texts
+    from emulator.scenario.notes import notes_as_json
     from emulator.studies.better_metrics import better_metrics
     from emulator.studies.capacity import CapacityStudy, worst_first
+    from emulator.studies.cures import with_cures
     from emulator.studies.failures import KINDS, single_failures
 
     errors, better, written = common.console(stderr=True), None, []
@@ -71,18 +73,22 @@ def capacity(
             notes.append(
                 "the best possible utilisation is slow to find on a network this large; --lp asks for it"
             )
-        for note in notes:
-            print(f"note: {note}", file=sys.stderr)
+        common.print_notes(notes)
+        with_lp = study.is_lp_quick if lp is None else lp
         task = bar.add_task("cases", total=1 + len(study.failures))
-        cases = study.cases(study.is_lp_quick if lp is None else lp, lambda: bar.advance(task))
+        cases = study.cases(with_lp, lambda: bar.advance(task))
+        common.print_notes(caveats := study.caveats(cases))
         if new_metrics:
             search = bar.add_task("metrics", total=ROUNDS)
             better = better_metrics(study, cases, lambda: bar.advance(search))
+        if with_lp:
+            curing = bar.add_task("cures", total=len(cases))
+            cases = with_cures(study, cases, [better.metrics] if better else [], lambda: bar.advance(curing))
     found = {
         "baseline": cases[0].figures,
         "cases": [case.figures for case in worst_first(cases)[1:]],
         "links": study.link_rows(cases),
-        "notes": [*plan.notes, *notes],
+        **notes_as_json([*plan.notes, *notes, *caveats]),
         **({"better_metrics": better.figures} if better else {}),
     }
     try:
@@ -98,7 +104,7 @@ def capacity(
         if as_json:
             common.print_json(found)
         else:
-            show(found, has_expectations=bool(study.expectations))
+            show(found, has_expectations=bool(study.expectations), varies=len(study.timeline.stretches) > 1)
         sys.stdout.flush()
         for line in written:
             print(line, file=sys.stderr)
@@ -119,7 +125,7 @@ def _write_folder(
     from emulator.record.run import title_of
     from emulator.web.capacity import capacity_page
 
-    lists, ranked = ("cut_off", "past_sla"), [found["baseline"], *found["cases"]]
+    lists, ranked = ("cut_off", "past_sla", "curing_metrics"), [found["baseline"], *found["cases"]]
     write_tables([{key: case[key] for key in case if key not in lists} for case in ranked], out / "cases")
     write_tables(found["links"], out / "links")
     for name in lists:

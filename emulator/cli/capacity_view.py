@@ -4,16 +4,17 @@ from typing import Any
 
 from emulator.cli import common
 from emulator.network.units import bit_rate_text
-from emulator.record.capacity_sheet import case_name, search_outcome, verdict
-from emulator.record.sheet import direction
+from emulator.record.capacity_sheet import CURES, case_name, moment, search_outcome, verdict
+from emulator.record.sheet import direction, percent
 
 _MOST_ROWS = 12
 
 
-def show(found: dict[str, Any], has_expectations: bool) -> None:
+def show(found: dict[str, Any], has_expectations: bool, varies: bool) -> None:
+    """If the network or its traffic `varies`, the cases say when they are worst."""
     print("\n".join(verdict(found, has_expectations)))
     cases = [found["baseline"], *found["cases"]]
-    _print_table([_case_row(case) for case in cases], "cases")
+    _print_table([_case_row(case, varies) for case in cases], "cases")
     links = sorted(
         (link for link in found["links"] if link["worst"]), key=lambda link: -round(link["worst"], 9)
     )
@@ -30,12 +31,21 @@ def show(found: dict[str, Any], has_expectations: bool) -> None:
         _print_table(rows, "changes")
 
 
-def _case_row(case: dict[str, Any]) -> dict[str, str]:
+def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
+    node, queued = case["busiest_node"], case["queued_delay_ms"]
+    best = "" if case["best_possible"] is None else f"{case['best_possible']:.1%}"
+    if best and case["best_possible_at_s"] != case["at_s"]:
+        best += f" at {moment(case, 'best_possible_')}"
     return {
         "Failed": case_name(case),
         "Busiest link": direction(case["utilisation"]),
         "Utilisation": f"{case['utilisation']['max']:.1%}",
-        "Best possible": "" if case["best_possible"] is None else f"{case['best_possible']:.1%}",
+        "When": moment(case) if varies else "",
+        "Busiest node": f"{node['max']:.1%} at {node['node']}" if node else "",
+        "Best possible": best,
+        "Cure": CURES[case["cure"]].brief if case["cure"] else "",
+        "Loss": percent(case["loss"]) if case["loss"] else "",
+        **{f"Queued {part} ms": f"{queued[part]:.2f}" if queued[part] else "" for part in queued},
         "Cut off": bit_rate_text(case["unrouted_bps"]) if case["unrouted_bps"] else "",
         "Past SLA": f"{case['sla_broken']:,}" if case["sla_broken"] else "",
         "Misses": "; ".join(case["missed"]),
@@ -57,7 +67,7 @@ def _link_row(link: dict[str, Any]) -> dict[str, str]:
 def _late_row(case: dict[str, Any], demand: dict[str, Any]) -> dict[str, str]:
     return {
         "Past its SLA": f"{demand['from']} to {demand['to']}",
-        "Delay ms": "cut off" if demand["delay_ms"] is None else f"{demand['delay_ms']:.2f}",
+        "p99 ms": "cut off" if demand["delay_ms"] is None else f"{demand['delay_ms']:.2f}",
         "SLA ms": f"{demand['sla_ms']:g}",
         "When failed": case_name(case),
     }

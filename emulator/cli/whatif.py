@@ -16,7 +16,7 @@ def whatif(
     pairs: Annotated[bool, typer.Option("--pairs", help="Also fail every two at once.")] = False,
     at: Annotated[
         str | None,
-        typer.Option("--fail-at", metavar="TIME", help="When. Default: a quarter into the measured time."),
+        typer.Option("--fail-at", metavar="TIME", help="When. Default: early, and at the traffic's peak."),
     ] = None,
     router: common.RouterOption = None,
     seed: common.SeedOption = None,
@@ -35,6 +35,7 @@ def whatif(
     """
     from emulator.network.units import TIME
     from emulator.record.run import title_of
+    from emulator.scenario.notes import notes_from_json
     from emulator.studies.failures import KINDS
     from emulator.studies.folder import StudyIdentity
     from emulator.studies.whatif import DEFAULT_ROUTER, what_if
@@ -51,6 +52,7 @@ def whatif(
         changes = common.overrides(assignments, directed, tables, frozen)
         plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
         found = what_if(plan, kinds, pairs, time, study)
+        common.print_notes(note for note in notes_from_json(found) if note not in plan.notes)
         if out:
             from emulator.web.study_files import write_whatif
 

@@ -1,8 +1,32 @@
 """A capacity study's findings in words, for the terminal and the page."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from emulator.record.sheet import busiest
+from emulator.record.sheet import busiest, percent, when
+
+
+class Cure(NamedTuple):
+    """For a table's cell, for one case, and for a count of them."""
+
+    brief: str
+    remark: str
+    counted: str
+
+
+CURES = {
+    "metrics": Cure("metrics", "other metrics would cure this", "Overloads that other metrics would cure"),
+    "splits": Cure(
+        "splits",
+        "unequal splits would cure this; no metrics were found that do",
+        "Overloads that unequal splits would cure, but no metrics that were found",
+    ),
+    "capacity": Cure("capacity", "only more capacity helps", "Overloads that need more capacity"),
+}
+
+
+def moment(case: dict[str, Any], prefix: str = "") -> str:
+    found: Any = {key: case[prefix + key] for key in ("at_s", "time") if prefix + key in case}
+    return when(found, "")
 
 
 def case_name(case: dict[str, Any]) -> str:
@@ -19,11 +43,14 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     lines.append(
         f"The highest utilisation under a failure is {busiest(worst['utilisation'])}, with {failed} down."
     )
-    lines.append(f"Failures that overload a link: {len(overloading):,} of {len(cases):,}.")
-    if overloading and baseline["best_possible"] is not None:
-        short = sum(case["best_possible"] > 1 + 1e-6 for case in overloading)
-        curable = len(overloading) - short
-        lines.append(f"Other routes could cure {curable:,} of those overloads; {short:,} need more capacity.")
+    parts = "a link or a node" if baseline["busiest_node"] else "a link"
+    remark = ", and so does the intact network" if baseline["overloaded"] else ""
+    lines.append(f"Failures that overload {parts}: {len(overloading):,} of {len(cases):,}{remark}.")
+    for name, cure in CURES.items():
+        if count := sum(case["cure"] == name for case in (baseline, *cases)):
+            lines.append(f"{cure.counted}: {count:,}.")
+    if baseline["loss"]:
+        lines.append(f"The intact network loses {percent(baseline['loss'])} of its packets.")
     counts = {"cut traffic off": "unrouted_bps", "leave a demand past its SLA": "sla_broken"}
     for what, key in counts.items():
         if baseline[key] is not None:

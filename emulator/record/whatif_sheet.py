@@ -6,6 +6,7 @@ from emulator.network.units import bit_rate_text
 from emulator.record.sheet import busiest, percent
 
 TERMS = {
+    "Peak s": "is when the traffic that is worst for this case begins, or the failure if that is later",
     "Loss": "is the share of packets that did not arrive, from the failure on",
     "Recovery ms": "is how long it took until every route that still can work did",
     "Delay ms": "is the mean of the packets that arrived",
@@ -20,10 +21,19 @@ TERMS = {
 def method(found: dict[str, Any]) -> list[str]:
     count = len(found["cases"])
     sampled = f" Sampling is 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
+    counted = (
+        "The traffic varies, so each is also run at its own peak, which gives its loss, delay and utilisation."
+        if _has_peaks(found)
+        else "Each one's figures count from that time on."
+    )
     return [
         f"{count:,} failures at {found['at_s']:g} s, routed by {found['router']}, the worst first.",
-        f"Each one's figures count from that time on.{sampled}",
+        counted + sampled,
     ]
+
+
+def _has_peaks(found: dict[str, Any]) -> bool:
+    return any(case["whole_run"] for case in (found["baseline"], *found["cases"]))
 
 
 def worst(found: dict[str, Any]) -> str:
@@ -62,7 +72,8 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """The first row is the scenario as it is."""
     has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
     has_tcp = any("tcp" in case for case in found["cases"])
-    applies = {"Utilisation": has_bandwidths, "Transfer ms": has_tcp, "Goodput": has_tcp}
+    has_peaks = _has_peaks(found)
+    applies = {"Peak s": has_peaks, "Utilisation": has_bandwidths, "Transfer ms": has_tcp, "Goodput": has_tcp}
     headings = ["Failed", *(term for term in TERMS if applies.get(term, True))]
 
     def row(name: str, case: dict[str, Any]) -> list[str]:
@@ -70,6 +81,7 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
             return [name, *["-"] * (len(headings) - 2), case["error"]]
         return [
             name,
+            *([f"{case['at_s']:,.10g}" if case["whole_run"] else "-"] if has_peaks else []),
             percent(case["loss"]),
             "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
             "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",

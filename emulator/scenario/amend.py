@@ -95,6 +95,12 @@ def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> P
     return replace(plan, judged_from=at)
 
 
+def within(plan: Plan, start: int, end: int) -> Plan:
+    """Judged from `start`, or from a later failure, and over before anything that happens at `end`."""
+    shortened = with_duration(plan, end - 1) if end < plan.scenario.duration else plan
+    return replace(shortened, judged_from=max(plan.judged_from, start))
+
+
 def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     """Expectations on the traffic that this silences go too."""
     if not nodes:

@@ -1,30 +1,24 @@
 """A plan as arrays, for working out its routing without packets."""
 
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from emulator.analysis.arcs import Arcs, Floats
 from emulator.analysis.forecast import Forecast
 from emulator.analysis.rates import Servers
+from emulator.analysis.situation import Matrices
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.demand import Demand
 from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
-from emulator.scenario.pairs import Packets, pair_shares
+from emulator.scenario.pairs import Packets, PairRates, pair_shares
 from emulator.scenario.plan import Plan
+from emulator.transport.interface import HEADER_BYTES
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
-
-
-class DemandMatrices(NamedTuple):
-    """`bits` has a row for each pair, as source * nodes + destination, and a column for each time."""
-
-    times: list[int]
-    bits: Floats
 
 
 def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
@@ -60,21 +54,42 @@ def servers_of(state: FaultState, plan: Plan) -> Servers:
     )
 
 
-def demand_matrices(plan: Plan) -> DemandMatrices:
-    """All the traffic together, once for each time at which any of it changes. A scaling at 0 s counts."""
+def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Matrices:
+    """All the traffic together at each of these times, scaled by its factor, with TCP's ACKs."""
     count = len(plan.topology.nodes)
-    times = sorted({at for demand in plan.demands for at in demand.change_times[:-1]}) or [0]
     check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
-    bits = np.zeros((count**2, len(times)))
-    for demand in plan.demands:
-        for column, time in enumerate(times):
-            sources, destinations, rates = demand.rates_at(time)
-            np.add.at(bits[:, column], sources * count + destinations, 8 * demand.traffic.size * rates)
-    changes = (
-        change for _, _, change in takewhile(lambda timed: not timed[0], in_time_order(plan.incidents))
+    sizes = {demand.traffic.size for demand in plan.demands} | ({HEADER_BYTES} if plan.has_tcp else set())
+    kinds = {demand.traffic.arrivals != "constant" for demand in plan.demands} | (
+        {True} if plan.has_tcp else set()
     )
-    factors = [1.0, *(change.factor for change in changes if isinstance(change, TrafficScaling))]
-    return DemandMatrices(times, bits * factors[-1])
+    # Most traffic is all of one size and kind, and then needs only the first of these.
+    bits = np.zeros((count**2, len(times)))
+    packets, random_bits = (np.zeros_like(bits) if len(mixed) > 1 else None for mixed in (sizes, kinds))
+    for column, (time, factor) in enumerate(zip(times, factors, strict=True)):
+        for (sources, destinations, rates), size, is_random in _streams(plan, time):
+            for table, each in ((bits, 8 * size), (packets, 1), (random_bits, 8 * size * is_random)):
+                if table is not None:
+                    np.add.at(table[:, column], sources * count + destinations, factor * each * rates)
+    return Matrices(
+        bits,
+        np.full((1, 1), float(min(sizes, default=REFERENCE_SIZE)))
+        if packets is None
+        else np.divide(bits, 8 * packets, out=np.full_like(bits, min(sizes)), where=packets > 0),
+        np.full((1, 1), float(any(kinds)))
+        if random_bits is None
+        else random_bits / np.where(bits > 0, bits, 1),
+    )
+
+
+def _streams(plan: Plan, time: int) -> Iterator[tuple[PairRates, int, bool]]:
+    """With the size of their packets, and whether those come at random."""
+    for demand in plan.demands:
+        traffic, sent = demand.traffic, demand.rates_at(time)
+        yield sent, traffic.size, bool(traffic.tcp) or traffic.arrivals != "constant"
+        if traffic.tcp:
+            # One for every second segment, and one more for each transfer's SYN.
+            acks = sent.rates * (0.5 + 1 / traffic.packets_per_arrival)
+            yield PairRates(sent.destinations, sent.sources, acks), HEADER_BYTES, True
 
 
 def forecast_rates(plan: Plan) -> list[float]:

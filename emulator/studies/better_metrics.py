@@ -2,52 +2,87 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from emulator.analysis.arcs import Floats
 from emulator.analysis.metric_search import MetricSearch
-from emulator.network.topology import Link, Topology
+from emulator.analysis.situation import Mask
+from emulator.network.topology import Link, RiskGroup, Topology
 from emulator.scenario.fault_state import DRAINED_METRIC
+from emulator.scenario.names import network_names
+from emulator.scenario.plan import Plan
 from emulator.studies.capacity import CapacityStudy, Case
 
 
 class BetterMetrics(NamedTuple):
-    """`topology` has the new metrics. `figures` lists the changes, and what they achieve."""
+    """`topology` has the new `metrics`. `figures` lists the changes, and what they achieve."""
 
     topology: Topology
+    metrics: Floats
     figures: dict[str, Any]
 
 
+class Tuning:
+    """`metrics` are the network's own, by arc.
+
+    Those stay `fixed` that are down or drained throughout, or that events or a timetable set.
+    """
+
+    def __init__(self, study: CapacityStudy) -> None:
+        self._study = study
+        own = [link.facing(forward).metric_or_cost for link in study.links for forward in (True, False)]
+        self.metrics: Floats = np.array(own, np.float64)
+        in_states = np.array([one.metrics for one in study.situations])
+        is_own = (
+            np.isinf(in_states) | (in_states == self.metrics) | (in_states == self.metrics + DRAINED_METRIC)
+        )
+        self.fixed = ~is_own.all(axis=0) | (in_states >= DRAINED_METRIC).all(axis=0)
+        self.fixed[2 * len(study.plan.topology.links) :] = True
+
+    def in_force(self, metrics: Floats, in_state: Floats) -> Floats:
+        is_kept = self.fixed | np.isinf(in_state)
+        return np.where(is_kept, in_state, metrics + DRAINED_METRIC * (in_state >= DRAINED_METRIC))
+
+    def search(self, failures: list[Mask]) -> MetricSearch:
+        return MetricSearch(self._study.situations, self.in_force, failures, self._study.slas, self.fixed)
+
+    def changes(self, new: Floats) -> list[dict[str, Any]]:
+        return [
+            {**self._study.direction(arc), "old": float(self.metrics[arc]), "new": float(new[arc])}
+            for arc in np.flatnonzero(new != self.metrics).tolist()
+        ]
+
+
 def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[], object]) -> BetterMetrics:
-    """Links that are down or drained throughout keep their metrics."""
-    plan, old = study.plan, study.metrics
-    fixed = old >= DRAINED_METRIC
-    search = MetricSearch(
-        study.arcs, study.demands, list(map(study.down_in, study.failures)), study.slas, fixed
-    )
-    new = search.improved(old, plan.scenario.seed, on_round)
-    changed = np.flatnonzero(new != old).tolist()
+    plan, tuning = study.plan, Tuning(study)
+    search = tuning.search(list(map(study.down_in, study.failures)))
+    new = search.improved(tuning.metrics, plan.scenario.seed, on_round)
+    changes = tuning.changes(new)
 
     def with_metrics(index: int, link: Link) -> Link:
         forth, back = (
-            float(new[arc])
-            if new[arc] != old[arc] or (changed and not fixed[arc])
-            else link.facing(arc % 2 == 0).metric
+            float(new[arc]) if changes and not tuning.fixed[arc] else link.facing(arc % 2 == 0).metric
             for arc in (2 * index, 2 * index + 1)
         )
         return replace(link, metric=forth, reverse_metric=None if back == forth or link.one_way else back)
 
     links = [with_metrics(index, link) for index, link in enumerate(plan.topology.links)]
-    after = CapacityStudy(plan, study.failures, new).cases(with_lp=False) if changed else cases
-    figures = {
-        "changes": [
-            {**study.direction(arc), "old": float(old[arc]), "new": float(new[arc])} for arc in changed
-        ],
-        "before": _in_brief(cases),
-        "after": _in_brief(after),
+    after = study.with_metrics(partial(tuning.in_force, new)).cases(with_lp=False) if changes else cases
+    figures = {"changes": changes, "before": _in_brief(cases), "after": _in_brief(after)}
+    return BetterMetrics(replace(with_all_groups(plan), links=links), new, figures)
+
+
+def with_all_groups(plan: Plan) -> Topology:
+    """The scenario's own risk groups beside those of the network's file."""
+    names = network_names(plan.scenario.topology, plan.topology)
+    groups = {
+        name: RiskGroup(list(dict.fromkeys(link for link, _ in members)), names.nodes_in(name))
+        for name, members in names.groups.items()
     }
-    return BetterMetrics(replace(plan.topology, links=links), figures)
+    return replace(plan.topology, groups=groups)
 
 
 def _in_brief(cases: list[Case]) -> dict[str, Any]:

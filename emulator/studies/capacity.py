@@ -4,105 +4,120 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from emulator.analysis.arcs import Floats
-from emulator.analysis.bound import MOST_VARIABLES, least_utilisation
-from emulator.analysis.ecmp import EcmpRouting, Paths
-from emulator.errors import InputError
+from emulator.analysis.bound import MOST_VARIABLES
+from emulator.analysis.congestion import Congestion
+from emulator.analysis.situation import FULL, Mask
+from emulator.errors import Caveat, InputError
 from emulator.network.limits import check_count
 from emulator.network.units import MS, SECOND
-from emulator.scenario.expect import Expectation
-from emulator.scenario.fault_state import FaultState
+from emulator.scenario.expect import missed
 from emulator.scenario.plan import Plan
-from emulator.scenario.planning import arcs_of, demand_matrices
-from emulator.studies.failures import Failure
+from emulator.studies import capacity_limits as limits
+from emulator.studies.capacity_case import UnderFailure, best_possible, fullest
+from emulator.studies.failures import Failure, arcs_down
+from emulator.studies.timeline import Timeline, timeline_of
 
 INTACT = "nothing"
-MOST_NODES_TIMES_LINKS = 10_000_000
 # Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
 _QUICK_LP_WORK = 3e10
+# About as many LPs as it takes to find the worst of many matrices.
+_LPS_A_CASE = 5
 _MOST_THREADS, _LARGE_NETWORK = 8, 150
 _MOST_DEMANDS_LISTED = 200_000
-_FIGURES = (
-    *("utilisation.max", "peak_utilisation.max", "loss", "pairs_cut", "sla_broken"),
-    *("delay_ms.mean", "delay_ms.max", "nodes", "links"),
-)
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """`levels` is each arc's utilisation under the matrix that fills it most."""
+    """`levels` is each arc's utilisation when it is fullest. What is `down` or dead is so throughout.
+
+    `hashing_slack` is None unless a demand of few conversations meets a tie.
+    """
 
     figures: dict[str, Any]
     levels: Floats
     down: Mask
     dead_nodes: list[int]
+    hashing_slack: float | None
 
 
 class CapacityStudy:
-    """Of the network as it is at time 0. `metrics`, by arc, take the place of its own."""
+    """`arcs` and `metrics` are those at the end of the warm-up. A `timeline` replaces the plan's own."""
 
-    def __init__(self, plan: Plan, failures: list[Failure], metrics: Floats | None = None) -> None:
-        topology = plan.topology
-        self.plan, self.failures = plan, failures
-        self._count = count = len(topology.nodes)
-        check_count(count * len(topology.links), MOST_NODES_TIMES_LINKS, "nodes times links to plan for")
-        self._state = FaultState.at(0, topology, plan.incidents)
-        self.links = self._state.links
-        self.arcs, own_metrics = arcs_of(self._state, count)
-        self.metrics = own_metrics if metrics is None else metrics
-        self.times, self.demands = demand_matrices(plan)
-        if not self.demands.any():
+    def __init__(self, plan: Plan, failures: list[Failure], timeline: Timeline | None = None) -> None:
+        limits.check_modelled(plan)
+        self.plan, self.failures, self.timeline = plan, failures, timeline or timeline_of(plan)
+        self.links, self._count = self.timeline.links, len(plan.topology.nodes)
+        self.situations = [state.situation for state in self.timeline.states]
+        self.arcs, self.metrics = self.situations[0].servers.arcs, self.situations[0].metrics
+        self._peaks = reduce(np.maximum, (one.traffic.peaks for one in self.situations))
+        if not self._peaks.any():
             raise InputError(
                 "the scenario has no traffic to route; give it a `matrix`, or flows with a `rate`"
             )
-        if np.isinf(self.arcs.bandwidths).all():
+        self._has_bandwidth = np.isfinite([one.servers.arcs.bandwidths for one in self.situations]).any(
+            axis=0
+        )
+        if not self._has_bandwidth.any():
             raise InputError("no link has a bandwidth to fill; `topology.defaults.bandwidth` gives them one")
-        self._peaks = self.demands.max(axis=1)
-        self.slas = np.full(count**2, np.inf)
+        self.slas = np.full(self._count**2, np.inf)
         for (source, destination), sla in plan.slas.items():
-            if self._peaks[pair := source * count + destination]:
+            if self._peaks[pair := source * self._count + destination]:
                 self.slas[pair] = sla
-        self.expectations: list[Expectation] = [one for one in plan.expectations if one.figure in _FIGURES]
+        self.expectations = plan.expectations
+        self._conversations = limits.few_conversations(plan)
 
     @property
     def notes(self) -> list[str]:
-        notes, incidents = [], self.plan.incidents
-        if at_once := sum(not incident.at for incident in incidents):
-            notes.append(f"events at 0 s, which hold in every case: {at_once:,}")
-        if later := len(incidents) - at_once:
-            notes.append(f"later events, which `run` plays and `capacity` leaves out: {later:,}")
-        if len(self.times) > 1:
-            notes.append(f"each figure is the worst over {len(self.times):,} matrices")
+        notes, stretches = limits.router_caveats(self.plan), self.timeline.stretches
+        if at_once := sum(not incident.at for incident in self.plan.incidents):
+            notes.append(f"events at 0 s, which are taken as settled in every case: {at_once:,}")
+        if len(stretches) > 1:
+            states, matrices = len({one.state for one in stretches}), stretches[-1].traffic + 1
+            counts = {"matrices": matrices, "states of the network": states}
+            if over := [f"{count:,} {what}" for what, count in counts.items() if count > 1]:
+                notes.append(f"each figure is the worst over {' and '.join(over)}")
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")
-        if others := sorted({one.figure for one in self.plan.expectations} - {*_FIGURES}):
-            notes.append(f"only `run` and `whatif` can judge the expectations on {', '.join(others)}")
         return notes
+
+    def caveats(self, cases: list[Case]) -> list[str]:
+        """Refuses if the cases meet a gate that packets might miss."""
+        doubts = list(limits.approximations(self.plan))
+        if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
+            doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
+        summaries = [self._summary(case.figures) for case in cases if case.figures["delay_ms"]["max"]]
+        limits.check_verdict(self.plan, doubts, summaries)
+        return list(dict.fromkeys(Caveat(doubt.cause) for doubt in doubts))
 
     @property
     def is_lp_quick(self) -> bool:
-        return (1 + len(self.failures)) * self._lp_variables**2 <= _QUICK_LP_WORK
+        programs = (1 + len(self.failures)) * max(
+            min(len(self.timeline.stretches), _LPS_A_CASE), len(self.situations)
+        )
+        return programs * self._lp_variables**2 <= _QUICK_LP_WORK
 
     @property
     def _lp_variables(self) -> int:
         senders = self._peaks.reshape(self._count, -1).any(axis=1).sum()
-        return int(senders * np.isfinite(self.metrics).sum())
+        return int(senders * max(np.isfinite(one.metrics).sum() for one in self.situations))
 
     def down_in(self, failure: Failure | None) -> Mask:
-        down = np.zeros(len(self.metrics), bool)
-        if failure:
-            down.reshape(-1, 2)[list(failure.links)] = True
-            down |= np.isin(self.arcs.tails, failure.nodes) | np.isin(self.arcs.heads, failure.nodes)
-        return down
+        return arcs_down([failure] if failure else [], self.arcs)
+
+    def with_metrics(self, metrics_of: Callable[[Floats], Floats]) -> "CapacityStudy":
+        """`metrics_of` makes each state's new metrics from its own."""
+        states = [
+            replace(state, situation=replace(state.situation, metrics=metrics_of(state.situation.metrics)))
+            for state in self.timeline.states
+        ]
+        return CapacityStudy(self.plan, self.failures, self.timeline._replace(states=states))
 
     def cases(self, with_lp: bool, on_case: Callable[[], object] = object) -> list[Case]:
         """The intact network, then each failure."""
@@ -126,16 +141,16 @@ class CapacityStudy:
         rows = []
         for arc, cause in enumerate(worst_cases(cases)):
             if arc % 2 == 0 or not self.links[arc // 2].one_way:
-                is_limited = self.arcs.bandwidths[arc] < math.inf
+                bandwidth = float(self.arcs.bandwidths[arc])
                 figures = {
-                    "bandwidth_bps": float(self.arcs.bandwidths[arc]),
+                    "bandwidth_bps": bandwidth if bandwidth < math.inf else None,
                     "utilisation": float(cases[0].levels[arc]),
                     "worst": float(cause.levels[arc]),
                 }
                 rows.append(
                     {
                         **self.direction(arc),
-                        **(figures if is_limited else dict.fromkeys(figures)),
+                        **(figures if self._has_bandwidth[arc] else dict.fromkeys(figures)),
                         "worst_failure": cause.figures["failed"] if cause.figures["kind"] else None,
                         "worst_failure_kind": cause.figures["kind"],
                     }
@@ -147,94 +162,114 @@ class CapacityStudy:
         source, target = nodes[self.arcs.tails[arc]].name, nodes[self.arcs.heads[arc]].name
         return {"link": self.links[arc // 2].id, "from": source, "to": target}
 
-    @cached_property
-    def _intact(self) -> EcmpRouting:
-        return EcmpRouting(self.arcs, self.metrics, self.demands)
-
     def _case(self, failure: Failure | None, with_lp: bool) -> Case:
-        down, bandwidths = self.down_in(failure), self.arcs.bandwidths[:, None]
-        loads, paths = self._intact.changed(np.where(down, np.inf, self.metrics))
-        by_matrix = loads / bandwidths
-        # Of equally full links the first is named, whatever the rounding.
-        is_fullest = (by_matrix >= by_matrix.max() * (1 - 1e-9)) & np.isfinite(bandwidths)
-        busiest, matrix = map(int, min(np.argwhere(is_fullest), key=lambda found: down[found[0]]))
+        down, failed, duration = (
+            self.down_in(failure),
+            failure.nodes if failure else (),
+            self.plan.scenario.duration,
+        )
+        parts = [UnderFailure(state, down, failed, duration) for state in self.timeline.states]
+        levels = np.max([part.levels.max(axis=1) for part in parts], axis=0)
+        busiest = fullest(parts, np.pad(self._has_bandwidth, (0, self._count)))
+        best, best_at = best_possible(parts) if with_lp else (None, None)
+        cut_off = reduce(np.maximum, (part.traffic.peaks * part.is_cut_off for part in parts))
+        has_slas = np.isfinite(self.slas).any()
+        late = (
+            reduce(np.maximum, (part.congestion.past_sla(self.slas) for part in parts)) if has_slas else None
+        )
 
-        # No routing can save a dead node's own traffic, so that is counted apart.
-        dead = [node for node in range(self._count) if not self._state.is_running(node)]
-        dead += failure.nodes if failure else ()
-        is_alive = np.ones((self._count, self._count), bool)
-        is_alive[dead] = is_alive[:, dead] = False
-        is_live, has_path = is_alive.ravel(), np.isfinite(paths.distance)
-        is_wanted = is_live & (self._peaks > 0)
-        is_routed, cut_off = is_wanted & has_path, np.flatnonzero(is_wanted & ~has_path)
-        late = np.flatnonzero(is_live & (paths.longest_delay > self.slas))
+        def worst(figure: Callable[[Congestion, float], float]) -> float:
+            return reduce(lambda so_far, part: figure(part.congestion, so_far), parts, 0.0)
 
-        routed, unrouted = self.demands[is_routed].sum(axis=0), self.demands[cut_off].sum(axis=0)
-        lost = unrouted + np.minimum((loads - bandwidths).clip(min=0).sum(axis=0), routed)
-        offered = routed + unrouted
-        carried = self.demands[is_routed, matrix]
-        utilisation = {"max": float(by_matrix[busiest, matrix]), **self.direction(busiest)}
+        def if_gated(figure: str, delay: Callable[[Congestion, float], float]) -> float | None:
+            return _in_ms(worst(delay)) if any(one.figure == figure for one in self.expectations) else None
+
         figures: dict[str, Any] = {
             "failed": failure.name if failure else INTACT,
             "label": failure.label if failure else INTACT,
             "kind": failure.kind if failure else None,
-            "utilisation": utilisation,
-            "at_s": self.times[matrix] / SECOND,
-            "best_possible": None,
-            "overloaded": int((by_matrix.max(axis=1) > 1 + 1e-9).sum()),
-            "loss": float((lost / np.where(offered > 0, offered, 1)).max()),
-            "unrouted_bps": float(unrouted.max()),
-            "dead_node_bps": float(self.demands[~is_live].sum(axis=0).max()),
-            "pairs_cut": int((is_live & ~has_path & np.isfinite(self._intact.paths.distance)).sum()),
+            "utilisation": {"max": busiest.level, **self.direction(busiest.server)},
+            **self._moment(busiest.at, ""),
+            "busiest_node": self._busiest_node(parts),
+            "best_possible": best,
+            **self._moment(best_at, "best_possible_"),
+            "overloaded": int((levels > FULL).sum()),
+            "cure": None,
+            "curing_metrics": [],
+            "loss": worst(Congestion.loss),
+            "unrouted_bps": max(float(part.unrouted.max()) for part in parts),
+            "dead_node_bps": max(part.dead_node_bps for part in parts),
+            "pairs_cut": max(part.pairs_cut for part in parts),
             "delay_ms": {
-                "mean": float(np.average(paths.mean_delay[is_routed], weights=carried)) / MS
-                if carried.any()
-                else None,
-                "max": float(paths.longest_delay[is_routed].max()) / MS if carried.size else None,
+                "mean": _in_ms(max(part.congestion.unqueued_means.max() for part in parts)),
+                "max": _in_ms(max(part.longest_delay for part in parts)),
             },
-            "sla_broken": len(late) if np.isfinite(self.slas).any() else None,
-            "cut_off": self._listed(cut_off, paths),
-            "past_sla": self._listed(late, paths),
+            "queued_delay_ms": {
+                "mean": if_gated("delay_ms.mean", Congestion.mean_delay),
+                "max": if_gated("delay_ms.max", Congestion.longest_delay),
+            },
+            "sla_broken": None if late is None else int(np.count_nonzero(late)),
+            "cut_off": self._listed(cut_off, np.broadcast_to(np.inf, cut_off.shape)),
+            "past_sla": [] if late is None else self._listed(self._peaks * (late > 0), late),
         }
-        if with_lp:
-            # The LP is solved to seven digits, and no routing is better than the best.
-            best = self._best_possible(down, self.demands[:, matrix] * is_routed)
-            figures["best_possible"] = min(best, figures["utilisation"]["max"])
-        missed = self._missed(figures, has_traffic=bool(offered.any()))
-        figures |= {"ok": not missed, "missed": missed}
-        return Case(figures, by_matrix.max(axis=1), down | np.isinf(self.metrics), dead)
+        has_traffic, summary = (
+            any((part.is_routed | part.is_cut_off).any() for part in parts),
+            self._summary(figures),
+        )
+        gates = [one for one in self.expectations if has_traffic or not one.figure.startswith("delay_ms")]
+        unmet = missed(one.check(summary) for one in gates)
+        return Case(
+            figures | {"ok": not unmet, "missed": unmet},
+            levels[: len(down)],
+            np.isinf([part.metrics for part in parts]).all(axis=0),
+            [node for node in parts[0].dead_nodes if all(node in part.dead_nodes for part in parts)],
+            self._hashing_slack(parts),
+        )
 
-    def _missed(self, figures: dict[str, Any], has_traffic: bool) -> list[str]:
-        summary = {
-            **figures,
+    def _moment(self, at: int | None, prefix: str) -> dict[str, Any]:
+        moment: dict[str, Any] = {f"{prefix}at_s": None if at is None else at / SECOND}
+        if calendar := self.plan.scenario.calendar:
+            moment[f"{prefix}time"] = None if at is None else calendar.time_at(at)
+        return moment
+
+    def _busiest_node(self, parts: list[UnderFailure]) -> dict[str, Any] | None:
+        is_limited, first = np.isfinite(self.situations[0].servers.service_rates), len(self.metrics)
+        if not is_limited.any():
+            return None
+        level, server, at = fullest(parts, np.pad(is_limited, (first, 0)))
+        return {"max": level, "node": self.plan.topology.nodes[server - first].name, **self._moment(at, "")}
+
+    def _hashing_slack(self, parts: list[UnderFailure]) -> float | None:
+        slacks = [
+            limits.hashing_slack(part.state.situation, part.traffic.peaks[tied], self._conversations[tied])
+            for part in parts
+            if (tied := part.is_routed & (self._conversations > 0) & (part.paths.forks > 0)).any()
+        ]
+        return max(slacks, default=None)
+
+    def _summary(self, figures: dict[str, Any]) -> dict[str, Any]:
+        """As the gates see a case."""
+        return figures | {
+            "delay_ms": figures["queued_delay_ms"],
             "peak_utilisation": figures["utilisation"],
             "nodes": self._count,
-            "links": len(self.links),
+            "links": len(self.plan.topology.links),
         }
-        return [
-            f"{one.figure} {one.condition}"
-            for one in self.expectations
-            if (has_traffic or not one.figure.startswith("delay_ms")) and not one.check(summary)["ok"]
-        ]
 
-    def _listed(self, pairs: NDArray[np.int64], paths: Paths) -> list[dict[str, Any]]:
-        """The largest demands first, and so many that all the cases' lists stay a readable size."""
+    def _listed(self, bits: Floats, delays: Floats) -> list[dict[str, Any]]:
+        """The pairs that have bits, the largest first, and so many that the lists stay a readable size."""
         nodes, most = self.plan.topology.nodes, max(_MOST_DEMANDS_LISTED // (1 + len(self.failures)), 20)
+        pairs = np.flatnonzero(bits)
         return [
             {
                 "from": nodes[pair // self._count].name,
                 "to": nodes[pair % self._count].name,
-                "bps": float(self._peaks[pair]),
-                "delay_ms": _in_ms(paths.longest_delay[pair]),
+                "bps": float(bits[pair]),
+                "delay_ms": _in_ms(delays[pair]),
                 "sla_ms": _in_ms(self.slas[pair]),
             }
-            for pair in pairs[np.argsort(-self._peaks[pairs], kind="stable")[:most]].tolist()
+            for pair in pairs[np.argsort(-bits[pairs], kind="stable")[:most]].tolist()
         ]
-
-    def _best_possible(self, down: Mask, demands: Floats) -> float:
-        return least_utilisation(
-            self.arcs, np.isfinite(self.metrics) & ~down, demands.reshape(self._count, -1)
-        )
 
 
 def worst_cases(cases: list[Case]) -> list[Case]:
@@ -259,4 +294,4 @@ def worst_first(cases: list[Case]) -> list[Case]:
 
 
 def _in_ms(time: float) -> float | None:
-    return float(time) / MS if time < math.inf else None
+    return float(time) / MS if 0 < time < math.inf else None

@@ -1,11 +1,17 @@
 """The single failures of a network: each circuit, each node and each risk group."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from emulator.analysis.arcs import Arcs
+from emulator.analysis.situation import Mask
 from emulator.errors import InputError
-from emulator.network.topology import Topology
-from emulator.scenario.changes import LinkFailure
+from emulator.network.topology import Link, Topology
+from emulator.network.units import NEVER
+from emulator.scenario.changes import LinkAdded, LinkFailure
+from emulator.scenario.fault_state import in_time_order
 from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
 
@@ -28,9 +34,23 @@ class Failure:
         return LinkFailure(0, [(link, way) for link in self.links for way in (True, False)], nodes=self.nodes)
 
 
-def single_failures(plan: Plan, kinds: Collection[str]) -> list[Failure]:
-    topology = plan.topology
-    names, failures = network_names(plan.scenario.topology, topology), []
+def added_links(plan: Plan, by: int) -> list[Link]:
+    changes = in_time_order(plan.incidents)
+    return [change.link for at, _, change in changes if isinstance(change, LinkAdded) and at <= by]
+
+
+def arcs_down(failures: Iterable[Failure], arcs: Arcs) -> Mask:
+    down = np.zeros(len(arcs.tails), bool)
+    for failure in failures:
+        down.reshape(-1, 2)[list(failure.links)] = True
+        down |= np.isin(arcs.tails, failure.nodes) | np.isin(arcs.heads, failure.nodes)
+    return down
+
+
+def single_failures(plan: Plan, kinds: Collection[str], at: int = NEVER) -> list[Failure]:
+    """With the links that events have added by that time."""
+    names, failures = network_names(plan.scenario.topology, plan.topology), []
+    topology = replace(plan.topology, links=[*plan.topology.links, *added_links(plan, at)])
     for circuit in _circuits(topology):
         links = [topology.links[index] for index in circuit]
         label, events = " and ".join(map(topology.label, links)), tuple(("fail", link.id) for link in links)

@@ -19,7 +19,7 @@ from emulator.network.topology import Topology
 from emulator.record.run import Run
 from emulator.routers.catalogue import find_router
 from emulator.routers.interface import Router
-from emulator.scenario.amend import with_failures
+from emulator.scenario.amend import with_failures, within
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.loader import choose_router
 from emulator.scenario.notes import Notes
@@ -109,13 +109,17 @@ class Setup:
 
 @dataclass(frozen=True)
 class Job:
-    """`failures` are events' verbs with their targets. `recorded_as` is the title of a record, if wanted."""
+    """`failures` are events' verbs with their targets. `recorded_as` is the title of a record, if wanted.
+
+    `window` is the time to judge, if not the whole run.
+    """
 
     setup: Setup
     seed: int
     failures: tuple[tuple[str, str], ...] = ()
     fail_at: int = 0
     recorded_as: str | None = None
+    window: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, plan: Plan, stays_here: bool = False) -> "Job":
@@ -123,7 +127,7 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at)
+        described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at, self.window)
         return _digest(described)[:20]
 
 
@@ -146,6 +150,8 @@ def _outcome(job: Job, scratch: Path) -> Outcome:
         plan = job.setup.plan(job.seed, scratch)
         if job.failures:
             plan = with_failures(plan, job.failures, job.fail_at)
+        if job.window:
+            plan = within(plan, *job.window)
         with Run(plan, job.recorded_as or "", out if job.recorded_as else None) as run:
             return await run.play()
 

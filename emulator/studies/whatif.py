@@ -6,55 +6,109 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from emulator.errors import InputError
+from emulator.engine.summary_types import Summary
+from emulator.errors import Caveat, InputError
 from emulator.network.limits import check_count
 from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
-from emulator.scenario.fault_state import FaultState
+from emulator.scenario.changes import LinkAdded
+from emulator.scenario.expect import missed
+from emulator.scenario.fault_state import FaultState, in_time_order
+from emulator.scenario.notes import notes_as_json
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import Failure, single_failures
 from emulator.studies.job import Job, Outcome
+from emulator.studies.peaks import Peak, peaks_of
 from emulator.studies.study import MOST_RUNS, Study
 
 # What real networks run, and it follows their metrics.
 DEFAULT_ROUTER = "link-state"
+# The figures that count from the failure on. The others, such as `sent`, mean nothing for a part of a run.
+_OF_A_STRETCH = (
+    "loss",
+    "utilisation",
+    "peak_utilisation",
+    "sla_broken",
+    "delay_ms",
+    "cost_ms",
+    "hops",
+    "stretch",
+)
+_AT_THE_PEAK = ("loss", "delay_ms", "utilisation", "peak_utilisation", "sla_broken")
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
-    scenario = plan.scenario
-    at = scenario.warmup + (scenario.duration - scenario.warmup) // 4 if at is None else at
+    scenario, is_time_given = plan.scenario, at is not None
+    at = _a_quarter_into(scenario.warmup, scenario.duration) if at is None else at
     if at >= scenario.duration:
         raise InputError(
             f"the failures must come before the end, at {scenario.duration / SECOND:g}s", "--fail-at"
         )
-    singles = single_failures(plan, kinds)
+    singles = single_failures(plan, kinds, at)
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
-    cases = [(single,) for single in singles] + (list(itertools.combinations(singles, 2)) if pairs else [])
-    intact = Job.of(plan, study.stays_here)
-    failing = [replace(intact, failures=sum((one.events for one in case), ()), fail_at=at) for case in cases]
-    baseline, *outcomes = study.run([intact, *failing])
+    cases = [(), *((single,) for single in singles), *(itertools.combinations(singles, 2) if pairs else ())]
+    intact, peaks = Job.of(plan, study.stays_here), peaks_of(plan, cases)
 
+    def jobs_of(case: tuple[Failure, ...], its_peaks: list[Peak]) -> list[Job]:
+        """The whole run, and then one for each peak."""
+        whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
+        # A link that an event adds cannot fail before it is there.
+        earliest = max((_added_at(plan, link) for one in case for link in one.links), default=0)
+        return [whole] + [
+            replace(whole, fail_at=max(min(whole.fail_at, _a_quarter_into(*peak)), earliest), window=peak)
+            for peak in its_peaks
+            if not is_time_given and max(earliest, peak[0]) < peak[1] - 1
+        ]
+
+    jobs = list(map(jobs_of, cases, peaks))
+    outcomes = iter(study.run([job for of_case in jobs for job in of_case]))
     # Events are listed in time order, and these come last among those at their time.
     first_event = sum(incident.at <= at for incident in plan.incidents)
+    baseline, *damages = (
+        _damage([(job, next(outcomes)) for job in of_case], first_event) for of_case in jobs
+    )
     rows = [
         {
             "failed": " + ".join(failure.name for failure in case),
             "label": " + ".join(failure.label for failure in case),
             "kind": "+".join(failure.kind for failure in case),
-            **_damage(outcome, slice(first_event, first_event + len(job.failures))),
+            **damage,
         }
-        for case, job, outcome in zip(cases, failing, outcomes, strict=True)
+        for case, damage in zip(cases[1:], damages, strict=True)
     ]
     rows.sort(key=_rank)
     return {
         "router": plan.router.name,
         "sampling": plan.sampling,
         "at_s": at / SECOND,
-        "baseline": _damage(baseline, slice(0)),
+        "baseline": baseline,
         "single_points": _single_points(plan.topology, singles),
         "cases": rows,
+        **notes_as_json([*plan.notes, *(_late_failures(at, peaks[1:]) if is_time_given else ())]),
     }
+
+
+def _a_quarter_into(start: int, end: int) -> int:
+    return start + (end - start) // 4
+
+
+def _added_at(plan: Plan, link: int) -> int:
+    if link < len(plan.topology.links):
+        return 0
+    times = [at for at, _, change in in_time_order(plan.incidents) if isinstance(change, LinkAdded)]
+    return times[link - len(plan.topology.links)]
+
+
+def _late_failures(at: int, peaks: list[list[Peak]]) -> list[str]:
+    if not (passed := [start for of_case in peaks for start, end in of_case if end <= at]):
+        return []
+    return [
+        Caveat(
+            f"the failures at {at / SECOND:g} s come after a peak of the traffic, at {min(passed) / SECOND:g} s; "
+            "with no time given, each is also judged at its peak"
+        )
+    ]
 
 
 def _rank(row: dict[str, Any]) -> tuple[float, ...]:
@@ -82,29 +136,48 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
     return [f"{failure.kind} {failure.label}" for failure in singles if cuts_off(failure)]
 
 
-def _damage(outcome: Outcome, own_events: slice) -> dict[str, Any]:
-    run = outcome.summary
-    if run is None:
+def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]:
+    """Of one case: its whole run, and then those at its peaks."""
+    summaries = [(job, outcome.summary) for job, outcome in runs if outcome.summary]
+    if len(summaries) < len(runs):
         return {
             "ok": False,
-            "error": outcome.error,
+            "error": next(outcome.error for _, outcome in runs if not outcome.summary),
             "missed": [],
             **dict.fromkeys(
-                ("loss", "pairs_cut", "recovery_s", "delay_ms", "utilisation", "sla_broken", "digest")
+                (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
             ),
         }
-    recoveries = [event["recovery_s"] for event in run["events"][own_events]]
-    missed = [f"{check['figure']} {check['condition']}" for check in run["expect"] if not check["ok"]]
+    (job, run), *at_peaks = summaries
+    # A stretch in which no packet ended says nothing.
+    at_peaks = [(one, summary) for one, summary in at_peaks if summary["loss"] is not None]
+    shown_job, shown = max(at_peaks, key=lambda one: len(_missed_at_peak(one[1])), default=(job, run))
+    unmet = list(
+        dict.fromkeys(itertools.chain(missed(run["expect"]), *(_missed_at_peak(one) for _, one in at_peaks)))
+    )
+    recoveries = [
+        event["recovery_s"] for event in run["events"][first_event : first_event + len(job.failures)]
+    ]
     return {
-        "ok": not missed,
+        "ok": not unmet,
         "error": None,
-        "missed": missed,
-        "loss": run["loss"],
+        "missed": unmet,
+        "at_s": max(shown_job.fail_at, shown_job.window[0] if shown_job.window else 0) / SECOND,
+        **_figures(shown),
+        "whole_run": _figures(run) if at_peaks else None,
         "pairs_cut": run["pairs_cut"],
+        "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
-        "delay_ms": run["delay_ms"]["mean"],
-        "utilisation": run["utilisation"],
-        "sla_broken": run["sla_broken"],
         "digest": run["digest"],
         **({"tcp": run["tcp"]} if "tcp" in run else {}),
     }
+
+
+def _figures(run: Summary) -> dict[str, Any]:
+    return {figure: value for figure, value in run.items() if figure in _AT_THE_PEAK} | {
+        "delay_ms": run["delay_ms"]["mean"]
+    }
+
+
+def _missed_at_peak(run: Summary) -> list[str]:
+    return missed(check for check in run["expect"] if check["figure"].partition(".")[0] in _OF_A_STRETCH)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from emulator.formats.labels import shortened
-from emulator.record.capacity_sheet import case_name, search_outcome, verdict
+from emulator.record.capacity_sheet import CURES, case_name, moment, search_outcome, verdict
 from emulator.record.scenario_sheet import scenario_facts
 from emulator.studies.capacity import CapacityStudy, Case, worst_cases, worst_first
 from emulator.web.document import filled, packed_text
@@ -35,7 +35,11 @@ def capacity_page(
             fact for fact in scenario_facts(study.plan, changes).items() if fact[0] not in ("Time", "Faults")
         ],
         "verdict": verdict(found, bool(study.expectations)),
-        "notes": [*found["notes"], *(search_outcome(better) if better else [])],
+        "warnings": [f"{text[:1].upper()}{text[1:]}." for text in found["warnings"]],
+        "notes": [
+            *(note for note in found["notes"] if note not in found["warnings"]),
+            *(search_outcome(better) if better else []),
+        ],
         "setup": layout.for_page() | {"labels": shortened([node.name for node in topology.nodes])},
         "outline": {
             "nodes": [{"name": node.name} for node in topology.nodes],
@@ -45,7 +49,7 @@ def capacity_page(
             ],
         },
         "bandwidths": [bandwidth if bandwidth < math.inf else None for bandwidth in arcs.bandwidths.tolist()],
-        "cases": [_case(case) for case in ranks],
+        "cases": [_case(case, len(study.timeline.stretches) > 1) for case in ranks],
         "causes": [ranks[case] for case in worst_cases(cases)],
         "levels": base64.b64encode(levels.tobytes()).decode(),
     }
@@ -53,6 +57,18 @@ def capacity_page(
     return filled("capacity.html", secrets.token_urlsafe(), study=packed_text(json.dumps(data)))
 
 
-def _case(case: Case) -> dict[str, Any]:
-    lists = {key: case.figures[key][:_MOST_DEMANDS_SHOWN] for key in ("cut_off", "past_sla")}
-    return {**case.figures, **lists, "name": case_name(case.figures), "dead_nodes": case.dead_nodes}
+def _case(case: Case, varies: bool) -> dict[str, Any]:
+    figures = case.figures
+    return {
+        **figures,
+        **{key: figures[key][:_MOST_DEMANDS_SHOWN] for key in ("cut_off", "past_sla")},
+        "name": case_name(figures),
+        "dead_nodes": case.dead_nodes,
+        "when": moment(figures) if varies else None,
+        "best_possible_when": moment(figures, "best_possible_")
+        if varies and figures["best_possible"]
+        else None,
+        "remark": CURES[figures["cure"]].remark if figures["cure"] else None,
+        "curing_metrics": figures["curing_metrics"][:_MOST_DEMANDS_SHOWN],
+        "metrics_changed": len(figures["curing_metrics"]),
+    }

@@ -10,6 +10,7 @@ from emulator.formats.labels import shortened
 from emulator.record.scenario_sheet import scenario_facts
 from emulator.record.sheet import percent
 from emulator.record.whatif_sheet import TERMS, cases_table, conclusions, method, worst
+from emulator.scenario.notes import notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.web import sheet
 
@@ -24,8 +25,10 @@ def whatif_page(title: str, plan: Plan, changes: Mapping[str, object], found: di
         (row, headings.index("Pairs cut")): "bad" for row, case in enumerate(every) if case["pairs_cut"]
     }
     facts = {"Router": found["router"], **scenario_facts(plan, changes)}
+    notes = notes_from_json(found)
     parts = [
         sheet.opening(plan.scenario.description, [worst(found)], facts),
+        sheet.warnings(notes),
         sheet.section(
             "Findings", sheet.paragraphs(conclusions(found, bool(plan.expectations))), _bars(rows, every)
         ),
@@ -34,7 +37,7 @@ def whatif_page(title: str, plan: Plan, changes: Mapping[str, object], found: di
             sheet.paragraphs([" ".join(method(found)), "A dead node's own traffic is left out."], "faint"),
             sheet.table(headings, rows, [0, last], TERMS, marks),
         ),
-        sheet.notes(plan.notes),
+        sheet.notes(notes),
     ]
     return sheet.sheet_page(title, "What happens if each part of the network fails", parts)
 

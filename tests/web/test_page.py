@@ -183,7 +183,7 @@ def test_the_capacity_page_shows_the_failure_behind_a_link_and_keeps_names_as_te
 
     click("curves[2].at(0.5)")
     expect(page.locator("#showing")).to_have_text("Failed: link main (A-B)")
-    expect(page.locator("#details")).to_contain_text("300.0%, so only more capacity helps")
+    expect(page.locator("#details")).to_contain_text("only more capacity helps")
     click("nodes[2]")
     expect(page.locator("#showing")).to_have_text("Failed: node C")
 

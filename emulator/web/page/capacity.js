@@ -2,7 +2,7 @@
 
 import { CapacityMap } from "./capacity_map.js";
 import { byId, facts, fill, find, make, table } from "./dom.js";
-import { ms, number, rate, utilisation } from "./format.js";
+import { ms, number, percent, rate, utilisation } from "./format.js";
 import { attachGestures } from "./gestures.js";
 import { bytesOf, unpacked } from "./store.js";
 import { offerThemes, readColours } from "./theme.js";
@@ -12,9 +12,12 @@ import { offerThemes, readColours } from "./theme.js";
  * @typedef {{name: string, failed: string, kind: string | null, utilisation: {max: number},
  *   best_possible: number | null, unrouted_bps: number, dead_node_bps: number, sla_broken: number | null,
  *   delay_ms: {mean: number | null}, missed: string[], cut_off: Demand[], past_sla: Demand[],
- *   dead_nodes: number[]}} Case
+ *   dead_nodes: number[], when: string | null, best_possible_when: string | null, remark: string | null,
+ *   loss: number, busiest_node: {max: number, node: string} | null,
+ *   queued_delay_ms: {mean: number | null, max: number | null}, metrics_changed: number,
+ *   curing_metrics: {link: string, from: string, to: string, old: number, new: number}[]}} Case
  * @typedef {{title: string, description: string, facts: [string, string][], verdict: string[], notes: string[],
- *   setup: {positions: [number, number][], land: number[][], labels: string[]},
+ *   warnings: string[], setup: {positions: [number, number][], land: number[][], labels: string[]},
  *   outline: {nodes: {name: string}[], links: {id: string, source: number, target: number, one_way: boolean}[]},
  *   bandwidths: (number | null)[], cases: Case[], causes: number[], levels: string}} Study
  */
@@ -54,16 +57,22 @@ function caseButton(index) {
   return button;
 }
 
+/** @param {string | null} time */
+const at = (time) => (time ? ` at ${time}` : "");
+
 /** @param {Case} shown */
 function detailsOf(shown) {
   /** @type {Parameters<typeof facts>[0]} */
-  const entries = [["Busiest link", utilisation(shown.utilisation.max)]];
-  if (shown.best_possible !== null) {
-    const cure = shown.best_possible > 1.000001 ? "only more capacity helps" : "other routes would cure this";
-    const remark = shown.utilisation.max > 1.000001 ? `, so ${cure}` : "";
-    entries.push(["Best possible", utilisation(shown.best_possible) + remark]);
-  }
+  const entries = [["Busiest link", utilisation(shown.utilisation.max) + at(shown.when)]];
+  const { busiest_node: node, queued_delay_ms: queued } = shown;
+  if (node) entries.push(["Busiest node", `${utilisation(node.max)} at ${node.node}`]);
+  if (shown.best_possible !== null)
+    entries.push(["Best possible", utilisation(shown.best_possible) + at(shown.best_possible_when)]);
+  if (shown.remark) entries.push(["Cure", shown.remark]);
+  if (shown.loss) entries.push(["Loss", make("span.bad", percent(shown.loss))]);
   if (shown.delay_ms.mean !== null) entries.push(["Mean delay", ms(shown.delay_ms.mean)]);
+  if (queued.mean !== null) entries.push(["Mean with queues", ms(queued.mean)]);
+  if (queued.max !== null) entries.push(["Longest with queues", ms(queued.max)]);
   if (shown.unrouted_bps) entries.push(["Cut off", make("span.bad", rate(shown.unrouted_bps))]);
   if (shown.dead_node_bps) entries.push(["Lost with the node", rate(shown.dead_node_bps)]);
   if (shown.sla_broken) entries.push(["Past their SLA", make("span.bad", number(shown.sla_broken))]);
@@ -81,8 +90,21 @@ function detailsOf(shown) {
     const delay = (/** @type {number | null} */ time) => (time === null ? "cut off" : ms(time));
     tables.push(
       table(
-        ["Largest past their SLA", "Delay", "SLA"],
+        ["Largest past their SLA", "p99", "SLA"],
         shown.past_sla.map((one) => [ends(one), delay(one.delay_ms), delay(one.sla_ms)]),
+      ),
+    );
+  }
+  if (shown.curing_metrics.length) {
+    const part = shown.metrics_changed > shown.curing_metrics.length ? `, of ${shown.metrics_changed}` : "";
+    tables.push(
+      table(
+        [`Metrics that cure it${part}`, "Old", "New"],
+        shown.curing_metrics.map((one) => [
+          `${one.link} (${one.from} → ${one.to})`,
+          String(Number(one.old.toPrecision(6))),
+          String(one.new),
+        ]),
       ),
     );
   }
@@ -136,10 +158,11 @@ document.title = `${study.title} · qroute`;
 fill(byId("title"), study.title);
 fill(byId("subtitle"), "How full each link gets under each single failure");
 const [intact, worst, ...counts] = study.verdict;
+const warnings = study.warnings.map((text) => make("p.warning", text));
 const description = study.description ? [make("p", study.description)] : [];
 fill(
   byId("opening"),
-  make("div", make("p.verdict", worst), make("p", [intact, ...counts].join(" ")), ...description),
+  make("div", make("p.verdict", worst), ...warnings, make("p", [intact, ...counts].join(" ")), ...description),
   facts(study.facts),
 );
 const method = "Demands follow the shortest paths by metric, split equally where paths tie.";

@@ -1,0 +1,204 @@
+"""A scenario's time as stretches in which nothing changes, and the distinct states of its network."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from emulator.analysis.arcs import Floats
+from emulator.analysis.rates import Servers
+from emulator.analysis.situation import Mask, Situation
+from emulator.errors import InputError
+from emulator.network.limits import check_count
+from emulator.network.reachability import as_table
+from emulator.network.timetable import Timetable
+from emulator.network.topology import Link
+from emulator.scenario.changes import Change, LinkAdded, TrafficScaling
+from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
+from emulator.scenario.plan import Plan
+from emulator.scenario.planning import MOST_DEMAND_CELLS, arcs_of, demand_matrices, servers_of
+from emulator.studies.failures import added_links
+
+MOST_STATES, MOST_CHANGES = 200, 5_000
+MOST_NODES_TIMES_LINKS = 10_000_000
+_ADVICE = "`whatif` and `run` play that with packets"
+
+
+class TrafficStretch(NamedTuple):
+    """The traffic is that of the time `since`, scaled by `factor`."""
+
+    start: int
+    end: int
+    since: int
+    factor: float
+
+
+class Stretch(NamedTuple):
+    """Its state, that state's matrix, and the traffic stretch that it is part of, are given by index."""
+
+    start: int
+    end: int
+    state: int
+    matrix: int
+    traffic: int
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkState:
+    """`starts` says when each of its matrices first holds. `ever_reached` pairs have had a path."""
+
+    situation: Situation
+    starts: list[int]
+    dead_nodes: list[int]
+    ever_reached: Mask
+
+
+class Timeline(NamedTuple):
+    """Every state has all the `links`, and one that is added later is down until then.
+
+    The warm-up has no stretches. A state that is over by its end comes last, and has no traffic.
+    """
+
+    links: list[Link]
+    states: list[NetworkState]
+    stretches: list[Stretch]
+
+
+@dataclass(eq=False)
+class _Seen:
+    servers: Servers
+    metrics: Floats
+    dead_nodes: list[int]
+    reached: list[int]
+    ever_reached: list[int]
+
+
+def traffic_stretches(plan: Plan) -> list[TrafficStretch]:
+    """From the end of the warm-up."""
+    warmup, duration = plan.scenario.warmup, plan.scenario.duration
+    turns = sorted({0, *(at for demand in plan.demands for at in demand.change_times)})
+    changes = in_time_order(plan.incidents)
+    factors = {0: 1.0} | {at: one.factor for at, _, one in changes if isinstance(one, TrafficScaling)}
+    scalings = list(factors)
+    times = [warmup, *sorted(at for at in {*turns, *scalings} if warmup < at < duration), duration]
+    return [
+        TrafficStretch(start, end, turns[_place(turns, start)], factors[scalings[_place(scalings, start)]])
+        for start, end in pairwise(times)
+    ]
+
+
+def timeline_of(plan: Plan) -> Timeline:
+    count, traffic = len(plan.topology.nodes), traffic_stretches(plan)
+    links = [*plan.topology.links, *added_links(plan, plan.scenario.duration)]
+    check_count(count * len(links), MOST_NODES_TIMES_LINKS, "nodes times links to plan for")
+    in_force = dict(_states_in_turn(plan, links))
+    changes, turns = list(in_force), [one.start for one in traffic]
+    times = sorted({*turns, *(at for at in changes if at > turns[0]), plan.scenario.duration})
+    starts: defaultdict[_Seen, dict[int, int]] = defaultdict(dict)
+    stretches, numbers = [], dict[_Seen, int]()
+    for start, end in pairwise(times):
+        seen, turn = in_force[changes[_place(changes, start)]], _place(turns, start)
+        # Turns only go forward, so this one is the state's latest.
+        starts[seen].setdefault(turn, start)
+        stretches.append(
+            Stretch(start, end, numbers.setdefault(seen, len(numbers)), len(starts[seen]) - 1, turn)
+        )
+    check_count(sum(map(len, starts.values())) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
+
+    def state(seen: _Seen) -> NetworkState:
+        own = [traffic[turn] for turn in starts[seen]] or [traffic[0]._replace(factor=0.0)]
+        matrices = demand_matrices(plan, [one.since for one in own], [one.factor for one in own])
+        ever_reached = np.zeros((count, count), bool)
+        endpoints = len(seen.ever_reached)
+        ever_reached[:endpoints, :endpoints] = as_table(seen.ever_reached, count)[:, :endpoints]
+        situation = Situation(seen.servers, seen.metrics, matrices)
+        return NetworkState(
+            situation, [*starts[seen].values()] or [turns[0]], seen.dead_nodes, ever_reached.ravel()
+        )
+
+    return Timeline(links, list(map(state, dict.fromkeys([*numbers, *in_force.values()]))), stretches)
+
+
+def _place(times: list[int], time: int) -> int:
+    return bisect_right(times, time) - 1
+
+
+def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]]:
+    """At each time when the network may change. States that are alike are the same object."""
+    state, count = FaultState(plan.topology), len(plan.topology.nodes)
+    ever_reached, added = state.reachable(), iter(range(len(state.links), len(links)))
+    state.out_of_contact.update(range(len(state.links), len(links)))
+    state.links = list(links)
+    changes: defaultdict[int, list[Change]] = defaultdict(list)
+    for at, _, change in in_time_order(plan.incidents):
+        if not isinstance(change, TrafficScaling):
+            changes[at].append(change)
+    contacts = _Contacts(plan) if plan.topology.schedule else None
+    times = sorted(
+        at for at in {0, *changes, *(contacts.times if contacts else ())} if at < plan.scenario.duration
+    )
+    if len(times) > MOST_CHANGES:
+        raise InputError(
+            f"the network changes more than {MOST_CHANGES:,} times, too often to plan for; {_ADVICE}"
+        )
+    most, known = min(MOST_STATES, MOST_NODES_TIMES_LINKS // max(count * len(links), 1)), dict[bytes, _Seen]()
+    for at in times:
+        for change in changes[at]:
+            if isinstance(change, LinkAdded):
+                state.out_of_contact.discard(next(added))
+            else:
+                state.apply(change)
+        if contacts:
+            contacts.bring(state, at)
+        servers, (_, metrics) = servers_of(state, plan), arcs_of(state, count)
+        # Routers are told that a contact is ending, and drain its link.
+        is_ending = np.isin(np.arange(len(metrics)) // 2, list(state.ending))
+        metrics += DRAINED_METRIC * (is_ending & (metrics < DRAINED_METRIC))
+        dead = [node for node in range(count) if not state.is_running(node)]
+        settings = np.array([servers.arcs.bandwidths, servers.latencies, servers.losses])[
+            :, np.isfinite(metrics)
+        ]
+        if (key := metrics.tobytes() + settings.tobytes() + np.array(dead).tobytes()) not in known:
+            if len(known) == most:
+                raise InputError(
+                    f"the network passes through more than {most:,} states, too many to plan for; {_ADVICE}"
+                )
+            known[key] = _Seen(servers, metrics, dead, state.reachable(), [])
+        seen = known[key]
+        seen.ever_reached = ever_reached = [
+            ever | now for ever, now in zip(ever_reached, seen.reached, strict=True)
+        ]
+        yield at, seen
+
+
+class _Contacts:
+    """Of a timetable whose latencies are constant in each contact."""
+
+    def __init__(self, plan: Plan) -> None:
+        table, notice = plan.topology.schedule, plan.scenario.topology.notice
+        if not isinstance(table, Timetable):
+            raise InputError(
+                f"a constellation's links move all the time, so it has no states to plan for; {_ADVICE}"
+            )
+        drifts = (np.diff(table.links) == 0) & (np.abs(np.diff(table.latencies)) > 0)
+        if (drifts & (table.times[:-1] < plan.scenario.duration)).any():
+            raise InputError(
+                f"a latency in the schedule drifts, so the network has no states to plan for; {_ADVICE}"
+            )
+        warned = (table.times[np.isnan(table.latencies)] - notice).clip(min=0)
+        self.times: list[int] = np.union1d(table.times, warned).tolist()
+        self._follower = table.follow(notice)
+        self._links = np.flatnonzero([link.moves for link in plan.topology.links])
+
+    def bring(self, state: FaultState, now: int) -> None:
+        """Call at each of the `times`, in order."""
+        contacts, latencies = self._follower.contacts(now), self._follower.trends(now).latencies
+        state.out_of_contact.difference_update(self._links.tolist())
+        state.out_of_contact.update(self._links[~contacts.is_up].tolist())
+        state.ending = set(self._links[contacts.is_ending].tolist())
+        for index, latency in zip(self._links.tolist(), latencies.tolist(), strict=True):
+            state.links[index] = replace(state.links[index], latency=round(latency))

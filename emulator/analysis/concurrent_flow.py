@@ -50,7 +50,9 @@ def concurrent_flow(
     from scipy.optimize import linprog
 
     tails, heads, nodes = limits.tails, limits.heads, len(demands)
-    sources, wanted, packets_each = _commodities(demands, packets, np.isfinite(limits.service_rates).any())
+    sources, wanted, packets_each = _commodities(
+        demands, packets, bool(np.isfinite(limits.service_rates).any())
+    )
     # A node's service is used by what passes through it, not by what it sends itself.
     is_passing = tails != sources[:, None]
     service = limits.service_rates[tails] / packets_each[:, None]

@@ -134,7 +134,8 @@ class EcmpRouting:
         ends = ranks[owners[is_inner]].astype(np.int32), ranks[onward[is_inner]].astype(np.int32)
 
         def equations(shares: Floats) -> "csr_array[np.float64]":
-            return eye_array(size, format="csr") - csr_array((shares[is_inner], ends), shape=(size, size))
+            onward = csr_array((shares[is_inner], ends), shape=(size, size))
+            return csr_array(eye_array(size, format="csr") - onward)
 
         passing = equations(hops.shares)
         arriving = passing if self._crossing is None else equations(hops.shares * self._crossing[arcs])

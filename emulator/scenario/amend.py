@@ -89,7 +89,8 @@ def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> P
         plan = with_event(plan, {verb: target, "permanent": True}, at)
     # No routing can save a dead node's own traffic, so counting it would fail every node.
     names = network_names(plan.scenario.topology, plan.topology)
-    grouped = (node for verb, target in failures if verb == "fail" for node in names.nodes_in(target))
+    groups = (target for verb, target in failures if verb == "fail" and target in names.groups)
+    grouped = (node for group in groups for node in names.nodes_in(group))
     crashed = [target for verb, target in failures if verb == "crash"]
     plan = _without_traffic_of(plan, [*crashed, *map(names.node_name, grouped)])
     return replace(plan, judged_from=at)

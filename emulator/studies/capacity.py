@@ -61,8 +61,8 @@ class CapacityStudy:
             raise InputError(
                 "the scenario has no traffic to route; give it a `matrix`, or flows with a `rate`"
             )
-        self._has_bandwidth = np.isfinite([one.servers.arcs.bandwidths for one in self.situations]).any(
-            axis=0
+        self._has_bandwidth = np.isfinite(
+            np.min([one.servers.arcs.bandwidths for one in self.situations], axis=0)
         )
         if not self._has_bandwidth.any():
             raise InputError("no link has a bandwidth to fill; `topology.defaults.bandwidth` gives them one")
@@ -221,7 +221,7 @@ class CapacityStudy:
         return Case(
             figures | {"ok": not unmet, "missed": unmet},
             levels[: len(down)],
-            np.isinf([part.metrics for part in parts]).all(axis=0),
+            np.isinf(np.min([part.metrics for part in parts], axis=0)),
             [node for node in parts[0].dead_nodes if all(node in part.dead_nodes for part in parts)],
             self._hashing_slack(parts),
         )

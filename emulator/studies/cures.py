@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from emulator.analysis.arcs import Floats
 from emulator.studies.better_metrics import Tuning
 from emulator.studies.capacity import CapacityStudy, Case
+from emulator.studies.failures import Failure
 
-METRICS, SPLITS, CAPACITY = "metrics", "splits", "capacity"
 # The LP is solved to seven digits.
 _FITS = 1 + 1e-6
 _TRIES_IN_ALL, _LEAST_TRIES, _MOST_TRIES = 3_000, 60, 450
@@ -28,23 +29,23 @@ def with_cures(
         case for case in cases if case.figures["overloaded"] and case.figures["best_possible"] <= _FITS
     ]
     tries = int(np.clip(_TRIES_IN_ALL // max(len(in_reach), 1), _LEAST_TRIES, _MOST_TRIES))
-    cured = []
-    for case, failure in zip(cases, [None, *study.failures], strict=True):
-        if case in in_reach:
-            search, metrics = tuning.search([study.down_in(failure)] if failure else []), None
-            if cases[0].figures["best_possible"] <= _FITS:
-                # What cures one failure often cures its neighbours.
-                metrics = next(filter(search.overloads_nothing, [*known, *found[-_MOST_REUSED:]]), None)
-                if metrics is None:
-                    metrics = search.curing(tuning.metrics, study.plan.scenario.seed, tries)
-                    found += [] if metrics is None else [metrics]
-            cure = (
-                {"cure": SPLITS}
-                if metrics is None
-                else {"cure": METRICS, "curing_metrics": tuning.changes(metrics)}
-            )
-        else:
-            cure = {"cure": CAPACITY if case.figures["overloaded"] else None}
-        cured.append(replace(case, figures=case.figures | cure))
+
+    def curing(failure: Failure | None) -> Floats | None:
+        search = tuning.search([study.down_in(failure)] if failure else [])
+        # What cures one failure often cures its neighbours.
+        for metrics in filter(search.overloads_nothing, [*known, *found[-_MOST_REUSED:]]):
+            return metrics
+        if (new := search.curing(tuning.metrics, study.plan.scenario.seed, tries)) is not None:
+            found.append(new)
+        return new
+
+    def cure(case: Case, failure: Failure | None) -> dict[str, Any]:
         on_case()
-    return cured
+        if case not in in_reach:
+            return {"cure": "capacity" if case.figures["overloaded"] else None}
+        if cases[0].figures["best_possible"] > _FITS or (metrics := curing(failure)) is None:
+            return {"cure": "splits"}
+        return {"cure": "metrics", "curing_metrics": tuning.changes(metrics)}
+
+    failures = zip(cases, [None, *study.failures], strict=True)
+    return [replace(case, figures=case.figures | cure(case, failure)) for case, failure in failures]

@@ -105,8 +105,8 @@ def _late_failures(at: int, peaks: list[list[Peak]]) -> list[str]:
         return []
     return [
         Caveat(
-            f"the failures at {at / SECOND:g} s come after a peak of the traffic, at {min(passed) / SECOND:g} s; "
-            "with no time given, each is also judged at its peak"
+            f"the failures at {at / SECOND:g} s come after a peak of the traffic, "
+            f"at {min(passed) / SECOND:g} s; with no time given, each is also judged at its peak"
         )
     ]
 

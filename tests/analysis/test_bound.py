@@ -61,3 +61,37 @@ def test_load_is_a_share_of_the_bound_and_replaces_a_rate():
     ) == pytest.approx(0.75)
     with pytest.raises(emulator.InputError, match=r"traffic\.0\.load.*give the links a bandwidth"):
         load(scenario("A B 1", traffic=[{"pattern": "uniform", "load": 0.5}]))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_on_a_tree_the_bound_is_exact_however_far_apart_the_sizes_are(seed):
+    rng, count = np.random.default_rng(seed), 9
+    tree = networkx.Graph((node, int(rng.integers(node))) for node in range(1, count))
+    demands = (
+        10 ** rng.uniform(3, 12, (count, count)) * (rng.random((count, count)) < 0.2) * (1 - np.eye(count))
+    )
+    demands[0, 1], demands[0, count - 1] = 1e12, 1e3
+    loads, passing = np.zeros((count, count)), np.zeros(count)
+    for source, destination in np.argwhere(demands):
+        path = networkx.shortest_path(tree, source, destination)
+        loads[path[:-1], path[1:]] += demands[source, destination]
+        passing[path[1:-1]] += demands[source, destination] / 8000
+    # Each part is sized to its own load, so a thin one is as likely to be the fullest as a thick one.
+    links, levels = [], []
+    for here, there in tree.edges:
+        most = max(loads[here, there], loads[there, here])
+        for size in (sizes := (most * rng.uniform(1, 3, 2)).clip(min=1e3)):
+            links.append({"from": f"n{here}", "to": f"n{there}", "latency": 1, "bandwidth": float(size)})
+        levels.append(most / sizes.sum())
+    rates = (passing * rng.uniform(2, 9, count)).clip(1, 1e9)
+    nodes = [{"name": f"n{node}", "service_rate": float(rates[node])} for node in range(count)]
+    topology = load({"topology": {"nodes": nodes, "links": links}}).topology
+    order = [int(node.name[1:]) for node in topology.nodes]
+    bound = capacity_bound(topology, demands[np.ix_(order, order)] / demands.sum(), 1000)
+    assert demands.sum() / 8000 / bound.rate == pytest.approx(max(*levels, *passing / rates), rel=1e-4)
+
+
+def test_a_kilobit_on_a_thin_link_counts_beside_a_terabit_from_the_same_source():
+    given = scenario("A B 1, B C 1", traffic=[steady("A", "B", "1Tbps"), steady("A", "C", "2kbps")])
+    given["topology"]["links"][0]["bandwidth"], given["topology"]["links"][1]["bandwidth"] = "4T", "1k"
+    assert share_of_bound(load(given)) == pytest.approx(2)

@@ -61,12 +61,12 @@ def test_it_tells_which_failure_overloads_which_link_and_whether_routing_is_to_b
 @pytest.mark.parametrize(
     ("condition", "failing"),
     [
-        ("utilisation.max=< 80%", {"DF-1"}),
+        ("utilisation.max=< 80%", {"DF-1", "DF-6"}),
         ("loss=0", {"DF-1", "DF-6"}),
         ("pairs_cut=0", {"DF-6", "yew"}),
         ("sla_broken=0", {"DUCT-1"}),
         ("delay_ms.max=< 3.5", {"DUCT-1"}),
-        ("utilisation.max=<= 301%", set()),
+        ("utilisation.max=<= 301%", {"DF-6"}),
     ],
 )
 def test_it_obeys_expect(capacity, condition, failing):
@@ -106,7 +106,7 @@ def test_each_figure_is_the_worst_over_a_series_and_events_at_the_start_hold(cap
 def test_better_metrics_cure_a_routing_problem_and_can_be_used_as_they_are_written(capacity):
     better = capacity("--no-lp", "--better-metrics", "new.csv")["better_metrics"]
     assert (better["before"]["worst"], better["after"]["worst"]) == pytest.approx((3, 0.3))
-    again = capacity("--set", "topology=new.csv", "--set", "expect.utilisation.max=< 31%")
+    again = capacity("--set", "topology=new.csv", "--set", 'expect={utilisation.max: "< 31%", loss: "< 5%"}')
     assert "DUCT-2" in again["cases"]
     assert all(link.metric == int(link.metric) for link in load("new.csv").topology.links)
 

@@ -130,3 +130,41 @@ def test_by_default_it_follows_the_metrics_onto_a_backup_that_is_too_small(qrout
         "routed by link-state"
         in qroute("whatif", "net.yaml", "--only", "links", "--set", "duration=1ms").stdout
     )
+
+
+def test_a_failure_is_judged_at_a_peak_that_comes_before_the_usual_time(qroute):
+    path = Path(__file__).parent / "verdicts/whatif-peak-early.yaml"
+    options = "--only", "links", "--workers", 1, "--json"
+    result = qroute("whatif", path, *options)
+    case = json.loads(result.stdout)["cases"][0]
+    assert (result.exit_code, case["failed"], case["at_s"]) == (1, "A-B", 900)
+    assert (case["peak_utilisation"]["max"], case["loss"]) == pytest.approx((3, 2 / 3), rel=0.1)
+    assert case["whole_run"]["peak_utilisation"]["max"] < 1
+    late = qroute("whatif", path, *options, "--fail-at", "2h")
+    (warning,) = json.loads(late.stdout)["warnings"]
+    assert (late.exit_code, "after a peak" in warning, f"warning: {warning}" in late.stderr) == (
+        0,
+        True,
+        True,
+    )
+
+
+def test_each_failure_has_its_own_peak_and_counts_are_judged_by_the_whole_run(qroute):
+    traffic = [steady("A", "B", 400, stop=0.2), steady("A", "C", 100, start=0.6), steady("C", "D", 300)]
+    given = scenario("A B 1, A C 1, C D 1", traffic=traffic, expect={"sent": ">= 400", "loss": "< 10%"})
+    _, _, cases = cases_of(qroute, given, "--only", "links")
+    assert (cases["A-B"]["at_s"], cases["A-C"]["at_s"]) == (0.05, 0.6)
+    assert (cases["A-B"]["loss"], cases["A-C"]["loss"]) == pytest.approx((4 / 7, 1 / 4), abs=0.02)
+    assert (cases["A-B"]["missed"], cases["A-B"]["unrouted_bps"]) == (["loss < 10%"], 3.2e6)
+
+
+@pytest.mark.parametrize("last", ["down", "3ms"])
+def test_peaks_are_found_on_timetables_with_events_at_the_start_and_added_links(qroute, last):
+    events = {"at": 0, "drain": "A-C"}, {"at": 0.22, "add_link": {"from": "C", "to": "D", "latency": 1}}
+    given = scenario(
+        "A C 1, C B 1, B D 1", *events, traffic=[steady("A", "D", stop=0.2), steady("A", "C", 50)]
+    )
+    given["topology"]["schedule"] = f"time, from, to, latency\n0s, A, B, 1ms\n0.9s, A, B, {last}\n"
+    _, _, cases = cases_of(qroute, given, "--only", "links")
+    assert [case["error"] for case in cases.values()] == [None] * 5
+    assert (cases["B-D"]["loss"], cases["B-D"]["whole_run"]["loss"]) == pytest.approx((0.95, 0), abs=0.01)

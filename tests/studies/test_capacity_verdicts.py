@@ -1,0 +1,208 @@
+"""Inputs on which a plan that left something out would pass a gate that packets miss."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import emulator
+from emulator.scenario.loader import load
+from tests.helpers import HANDOVER, orbiting, scenario
+
+INPUTS = Path(__file__).parent / "verdicts"
+TRIANGLE, SQUARE, FAST = "A B 1, B C 1, A C 1", "A B 1, B C 1, A D 1, D C 1", {"bandwidth": "10M"}
+
+
+def flow(rate, source="A", destination="B", **settings):
+    return {"from": source, "to": destination, "rate": rate, **settings}
+
+
+@pytest.fixture
+def capacity(qroute):
+    def run(given, *options, status=0):
+        """The findings, or the message of a refusal."""
+        path = INPUTS / given if isinstance(given, str) else Path("net.yaml")
+        if not isinstance(given, str):
+            path.write_text(json.dumps(given))
+        result = qroute("capacity", path, "--json", "--only", "links", *options)
+        assert result.exit_code == status, result.stderr
+        if status == 2:
+            return result.stderr
+        found = json.loads(result.stdout)
+        assert all(f"warning: {warning}" in result.stderr for warning in found["warnings"])
+        return found | {"cases": {case["failed"]: case for case in found["cases"]}}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "value"),
+    [
+        ("timetable", "loss", 0.8),
+        ("service", "loss", 0.8),
+        ("service", "busiest_node.max", 5),
+        ("service", "best_possible", 5),
+        ("service", "overloaded", 2),
+        ("lossy", "loss", 0.3),
+        ("cut0", "pairs_cut", 6),
+        ("growth", "utilisation.max", 2),
+        ("growth", "at_s", 0.5),
+        ("delay-mean", "delay_ms.mean", 50.8),
+    ],
+)
+def test_it_misses_the_gate_that_a_run_misses(capacity, name, figure, value):
+    found = capacity(f"capacity-{name}.yaml", status=1)["baseline"]
+    assert not found["ok"]
+    for key in figure.split("."):
+        found = found[key]
+    assert found == pytest.approx(value)
+
+
+def test_the_best_possible_is_the_worst_over_time_and_not_that_of_the_fullest_hour(capacity):
+    case = capacity("two-hours/s.yaml")["cases"]["NO-101"]
+    assert (case["best_possible"], case["cure"]) == (pytest.approx(145 / 140), "capacity")
+    assert (case["time"][11:16], case["best_possible_time"][11:16]) == ("08:00", "09:00")
+
+
+def test_it_blames_the_metrics_only_if_it_has_found_better_ones(capacity):
+    case = capacity("needs-unequal-splits/s.yaml")["cases"]["A-B"]
+    assert (case["best_possible"], case["cure"]) == (pytest.approx(130 / 140), "splits")
+    case = capacity("non-relay/s.yaml")["cases"]["A-NET"]
+    assert case["cure"] == "metrics"
+    events = [{"at": 0, "set_metric": one["link"], "metric": one["new"]} for one in case["curing_metrics"]]
+    cured = capacity("non-relay/s.yaml", "--set", f"events={json.dumps(events)}")
+    assert (cured["baseline"]["overloaded"], cured["cases"]["A-NET"]["overloaded"]) == (0, 0)
+
+
+def test_cutting_traffic_off_is_no_way_to_meet_a_limit_on_utilisation(capacity):
+    after = "--set", f"topology={INPUTS / 'cut-off-gate/after.csv'}", "--set"
+    case = capacity("cut-off-gate/s.yaml", *after, "expect.utilisation.max=< 100%", status=1)["cases"]["A-B"]
+    assert (case["unrouted_bps"], case["missed"]) == (150e9, ["utilisation.max < 100% (traffic is cut off)"])
+    assert "write 90%" in capacity("cut-off-gate/s.yaml", *after, "expect.utilisation.max=< 90", status=2)
+
+
+def test_better_metrics_are_written_with_the_rest_of_the_network(capacity):
+    groups = "topology.groups={duct: [[A, M], NET]}"
+    capacity("non-relay/s.yaml", "--set", groups, "--better-metrics", "new.csv")
+    topology = load("new.csv").topology
+    assert [topology.nodes[node].name for node in topology.hosts] == ["NET"]
+    assert [topology.links[link].id for link in topology.groups["duct"].links] == ["A-M"]
+    again = capacity("non-relay/s.yaml", "--set", "topology=new.csv")
+    assert max(case["utilisation"]["max"] for case in again["cases"].values()) == pytest.approx(1.5)
+
+
+def test_better_metrics_relieve_a_slow_node_in_a_later_state(capacity):
+    given = scenario("A C 1, A B 1, B C 1, A D 2, D C 2", {"at": 0.5, "fail": "A-C"}, defaults=FAST)
+    given["topology"]["nodes"] = [{"name": "B", "service_rate": 100}]
+    found = capacity(given | {"traffic": [flow(500, "A", "C")]}, "--better-metrics", "new.csv")
+    assert (found["baseline"]["busiest_node"], found["baseline"]["cure"]) == (
+        {"max": 5, "node": "B", "at_s": 0.5},
+        "metrics",
+    )
+    better = found["better_metrics"]
+    assert (better["before"]["cases_overloaded"], better["after"]["cases_overloaded"]) == (4, 2)
+
+
+def test_later_faults_and_added_links_are_states_and_the_warm_up_is_left_out(capacity):
+    events = (
+        {"at": 0.1, "degrade": "A-B", "bandwidth": "1M", "for": 0.1},
+        {"at": 0.5, "add_link": {"from": "A", "to": "B", "latency": 0.1, "bandwidth": "8M", "id": "new"}},
+    )
+    given = scenario("A B 5", *events, traffic=[flow("4Mbps")], defaults=FAST)
+    early, late = capacity(given), capacity(given | {"warmup": 0.2})
+    assert [(one["baseline"]["utilisation"]["max"], one["baseline"]["at_s"]) for one in (early, late)] == [
+        (4, 0.1),
+        (0.5, 0.5),
+    ]
+    assert (late["cases"]["new"]["utilisation"]["max"], late["cases"]["A-B"]["unrouted_bps"]) == (0.4, 4e6)
+
+
+def test_a_lossy_link_lightens_the_next_and_an_overloaded_one_does_not(capacity):
+    given = scenario("A B 1, B C 1", traffic=[flow("40Mbps", "A", "C")], defaults=FAST)
+    given["topology"]["links"][0]["loss"] = 0.5
+    found = capacity(given)
+    assert [link["utilisation"] for link in found["links"]] == pytest.approx([4, 0, 2, 0])
+    assert found["baseline"]["loss"] == pytest.approx(7 / 8)
+
+
+def test_delay_gates_and_slas_are_judged_with_the_waits_in_queues(capacity):
+    given = scenario("A B 1", traffic=[flow("9Mbps", sla="5ms")], defaults=FAST, duration=20)
+    given |= {"expect": {"delay_ms.mean": "< 3", "delay_ms.max": "< 10"}, "by_pair": True}
+    found, run = capacity(given, status=1)["baseline"], emulator.run(given)
+    assert (found["delay_ms"]["mean"], len(found["missed"]), found["sla_broken"]) == (1.8, 2, 1)
+    assert found["queued_delay_ms"]["mean"] == pytest.approx(run["delay_ms"]["mean"], rel=0.2)
+    assert found["past_sla"][0]["delay_ms"] == pytest.approx(run["pairs"][0]["delay_ms"]["p99"], rel=0.3)
+
+
+def test_packets_that_run_out_of_hops_are_lost(capacity):
+    given = scenario("A B 1, B C 1, C D 1", traffic=[flow(10, "A", "C"), flow(30, "A", "D")], defaults=FAST)
+    assert capacity(given | {"max_hops": 2})["baseline"]["loss"] == pytest.approx(0.75)
+
+
+def test_tcp_with_a_load_also_loads_the_way_back(capacity):
+    given = scenario("A B 1", traffic=[flow("4Mbps", tcp="cubic", bytes="30kB")], defaults=FAST, duration=10)
+    forth, back = (link["utilisation"] for link in capacity(given)["links"])
+    emulator.run(given, out="run")
+    rows = Path("run/utilisation.csv").read_text("utf-8-sig").splitlines()
+    played = [float(row.split(",")[rows[0].split(",").index("utilisation")]) for row in rows[1:]]
+    assert (forth, back / forth) == (pytest.approx(0.4), pytest.approx(played[1] / played[0], rel=0.1))
+
+
+DRIFTING = {"schedule": "time, from, to, latency\n0s, A, B, 1ms\n1s, A, B, 2ms\n", "defaults": FAST}
+FAILING = {"random_failures": "links", "mtbf": 0.01, "mttr": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ("capacity-tcp.yaml", "no load to plan for"),
+        ({"topology": DRIFTING, "traffic": [flow(1)]}, "drifts"),
+        (orbiting(HANDOVER, {"pattern": "uniform", "rate": 1}), "move all the time"),
+        (scenario(", ".join(["A B 1"] * 12), FAILING, traffic=[flow(1)], defaults=FAST), "200 states"),
+    ],
+)
+def test_it_refuses_what_it_cannot_model_and_says_what_can(capacity, given, cause):
+    message = capacity(given, status=2)
+    assert cause in message and "`whatif` and `run`" in message
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"expect": {"delay_ms": {"p99": "< 9", "max": "< 99"}, "recovery_s": "< 1"}}, "p99, recovery_s"),
+        ({"traffic": [flow(800, "A", "C")], "expect": {"utilisation.max": "< 70%"}}, "few conversations"),
+        ({"traffic": [flow(100, arrivals="bursty")]}, "bursty"),
+        ({"traffic": [flow(1, tcp="reno", bytes=5000)]}, "TCP"),
+        ({"max_packets": 5}, "max_packets"),
+        ({"cold_start": True}, "cold_start"),
+        ({"events": [{"at": 0.5, "degrade": "A-B", "loss": 1, "for": 0.1}], "traffic": [flow(1)]}, "moved"),
+    ],
+)
+def test_a_gate_that_it_cannot_vouch_for_is_refused_with_a_way_to_leave_it_out(capacity, settings, cause):
+    network = f"{SQUARE}, A B 9, B C 9"
+    given = scenario(network, traffic=[flow(100)], defaults=FAST, expect={"loss": "< 1%"}) | settings
+    message = capacity(given, status=2)
+    assert cause in message
+    assert capacity(given, *shlex.split(message.rpartition("add ")[2]))["baseline"]["ok"]
+
+
+def test_an_approximation_that_cannot_change_the_verdict_is_only_a_warning(capacity):
+    given = scenario(SQUARE, traffic=[flow(100, "A", "C")], defaults=FAST)
+    (warning,) = capacity(given | {"expect": {"utilisation.max": "< 50%", "loss": 0}})["warnings"]
+    assert "few conversations" in warning
+    assert capacity(given, "--set", "traffic.0.conversations=1000")["warnings"] == []
+    day = scenario(
+        "A B 1, A B 2, A B 3", {"at": 9, "fail": "A-B"}, traffic=[flow(9)], defaults=FAST, duration="24h"
+    )
+    (warning,) = capacity(day | {"expect": {"loss": "< 0.1%"}})["warnings"]
+    assert "until the routes have moved" in warning
+
+
+@pytest.mark.parametrize(
+    ("router", "warnings"),
+    [({}, 0), ("link-state", 0), ({"name": "link-state", "ecmp": False}, 1), ("q-multipath", 1)],
+)
+def test_it_warns_that_it_does_not_route_as_the_scenarios_router_would(capacity, router, warnings):
+    given = scenario(TRIANGLE, traffic=[flow(1)], defaults=FAST, router=router)
+    assert len(capacity(given)["warnings"]) == warnings

@@ -14,6 +14,9 @@ from emulator.bridges import ip
         (["--at", "UK=true", "--pcap-link", "UK-NL"], "name one with --pcap"),
         (["--at", "UK=true", "--pcap", "a", "--pcap-link", "UK-GR"], "no link joins UK and GR"),
         (["--at", "UK=true", "--set", "commands=[true]"], "unknown key 'commands'"),
+        (["--at", "UK=true", "--set", "skip_quiet=true"], "skip_quiet: programs may send at any time"),
+        (["--at", "UK=true", "--set", "expect.loss=0"], "--set expect: it has no effect"),
+        (["--at", "UK=true", "--port", "8000"], "--port: it has no effect without --watch"),
     ],
 )
 def test_bad_commands_are_refused_before_any_runs(qroute, options, message):
@@ -33,3 +36,8 @@ def test_a_hop_changes_the_checksum_as_rfc_1141_says():
     header = bytes.fromhex("45000073000040004011b861c0a80001c0a800c7")
     assert ip.aged(header, 0) == header
     assert ip.aged(header, 1).hex() == "45000073000040003f11b961c0a80001c0a800c7"
+
+
+def test_it_warns_that_a_gate_does_not_apply(qroute):
+    said = qroute("exec", "geant-fibre-cut", "--at", "UKK=true").stderr
+    assert "warning: `expect` has no effect" in said and "note: `warmup` has no effect" in said

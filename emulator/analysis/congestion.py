@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.analysis.arcs import Floats
+from emulator.analysis.arcs import Floats, Indexes
+from emulator.analysis.ecmp import pairs_through, splits_of
 from emulator.analysis.queueing import may_overflow, wait_quantiles
-from emulator.analysis.rates import Rates
+from emulator.analysis.rates import Rates, Volume
 from emulator.analysis.situation import FULL, Loads, Mask, Situation
-from emulator.analysis.splits import Splits, shortest_splits
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.units import SECOND
 
@@ -46,15 +46,16 @@ class Congestion:
         self._loads, self._is_live, self._duration = loads, is_live, duration
         self._is_routed = is_live & np.isfinite(loads.paths.distance)
         self._least_loss = _LEAST_PACKETS_LOST * SECOND / duration
-        self._modelled: dict[int, Rates] = {}
+        self._latest: dict[int, _Delays] = {}
 
     def loss(self, at_least: float) -> float:
         """The share of the packets that do not arrive."""
         sure = self._shares(self._surely_lost)
 
         def modelled(matrix: int) -> float:
-            rates = self._rates(matrix)
-            return float((rates.demands.packets * rates.lost).sum() / rates.demands.packets.sum())
+            rates = self._at_risk(matrix)
+            lost = self._unrouted[matrix] + (rates.demands.packets * rates.lost).sum()
+            return min(float(lost / self.offered[matrix]), 1.0)
 
         is_exact = self.loss_bounds == sure
         at_least = max(at_least, float(sure[is_exact].max(initial=0)))
@@ -123,27 +124,30 @@ class Congestion:
     def loss_bounds(self) -> Floats:
         """By matrix. Traffic past several full links counts at each."""
         return self._shares(
-            self.offered if self._may_run_out_of_hops else self._surely_lost + self._maybe_lost
+            self.offered if self._may_run_out_of_hops else self._surely_lost + self._maybe_dropped.sum(axis=0)
         )
 
     @cached_property
     def _surely_lost(self) -> Floats:
         """By matrix, the packets that have no path or that links lose, if no queue drops any."""
         on_links = self._servers.losses[:, None] * self._loads.packets[: len(self._metrics)]
-        lost: Floats = self._traffic.packets_of(self._is_live & ~self._is_routed) + on_links.sum(axis=0)
+        lost: Floats = self._unrouted + on_links.sum(axis=0)
         return lost
 
     @cached_property
-    def _maybe_lost(self) -> Floats:
-        """By matrix, the most that the queues can drop. An M/M/1/K queue loses more than the model's."""
+    def _unrouted(self) -> Floats:
+        return self._traffic.packets_of(self._is_live & ~self._is_routed)
+
+    @cached_property
+    def _maybe_dropped(self) -> Floats:
+        """By server and matrix, the most that its queue can drop. M/M/1/K loses more than M/D/1/K."""
         packets, levels, _ = self._loads
-        places = np.minimum(
-            self._servers.queue_packets, self._servers.queue_bytes / self._traffic.sizes.max()
-        )[:, None]
+        servers, largest = self._servers, self._traffic.sizes.max()
+        places = np.minimum(servers.queue_packets, servers.queue_bytes / largest)[:, None]
         by_chance = packets * np.minimum(levels.clip(max=1) ** (places + 1), 1 / (places + 2))
         by_chance *= may_overflow(levels, places) & (by_chance >= self._least_loss)
-        lost: Floats = (by_chance + packets * (1 - 1 / np.where(levels > FULL, levels, 1))).sum(axis=0)
-        return lost
+        dropped: Floats = by_chance + packets * (1 - 1 / np.where(levels > FULL, levels, 1))
+        return dropped
 
     @cached_property
     def _longest(self) -> Floats:
@@ -169,24 +173,48 @@ class Congestion:
         return most
 
     @cached_property
-    def _splits(self) -> Splits:
-        """A stop is a pair."""
-        arcs = self._servers.arcs
-        return shortest_splits(arcs, self._metrics, np.arange(arcs.node_count))
+    def _pairs_at_risk(self) -> Indexes:
+        """Those that cross a server which may lose a packet. The rest are often most, and lose none."""
+        arcs, arc_count = self._servers.arcs, len(self._metrics)
+        on_arcs, on_nodes = np.split(self._maybe_dropped.any(axis=1), [arc_count])
+        if self._may_run_out_of_hops or on_nodes.any():
+            return self._pairs_with_paths
+        risky = np.flatnonzero((on_arcs | (self._servers.losses > 0)) & np.isfinite(self._metrics))
+        return pairs_through(arcs, risky, self._metrics, self._loads.paths.distance)
 
-    def _rates(self, matrix: int) -> Rates:
-        if matrix not in self._modelled:
-            demands = self._traffic.volume(matrix, self._is_live)
-            # Only the latest is kept, as each is large.
-            self._modelled = {
-                matrix: Rates(
-                    self._servers, self._splits, demands, background=_ROUNDING, least_loss=self._least_loss
-                )
-            }
-        return self._modelled[matrix]
+    @cached_property
+    def _pairs_with_paths(self) -> Indexes:
+        distance = self._loads.paths.distance
+        return np.flatnonzero(np.isfinite(distance) & (distance > 0))
+
+    def _model(self, pairs: Indexes) -> Callable[[int], Rates]:
+        """By matrix. It has a stop for each of these pairs, and one more."""
+        splits = splits_of(self._servers.arcs, pairs, self._metrics, self._loads.paths.distance)
+
+        def rates(matrix: int) -> Rates:
+            demands = Volume(
+                *(np.append(one[pairs], 0) for one in self._traffic.volume(matrix, self._is_live))
+            )
+            return Rates(self._servers, splits, demands, background=_ROUNDING, least_loss=self._least_loss)
+
+        return rates
+
+    @cached_property
+    def _at_risk(self) -> Callable[[int], Rates]:
+        return self._model(self._pairs_at_risk)
+
+    @cached_property
+    def _whole(self) -> Callable[[int], Rates]:
+        return self._model(self._pairs_with_paths)
 
     def _delays(self, matrix: int) -> _Delays:
-        return _delays(self._rates(matrix), self._duration)
+        if matrix not in self._latest:
+            by_pair = np.zeros((len(_Delays._fields), len(self._is_live)))
+            by_pair[:, self._pairs_with_paths] = np.array(_delays(self._whole(matrix), self._duration))[
+                :, :-1
+            ]
+            self._latest = {matrix: _Delays(*by_pair)}
+        return self._latest[matrix]
 
 
 def _worst(bounds: Floats, modelled: Callable[[int], float], worst: float) -> float:

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve_triangular
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes, spread
-from emulator.analysis.splits import TIE
+from emulator.analysis.splits import TIE, Splits
 
 
 class Paths(NamedTuple):
@@ -88,21 +88,8 @@ class EcmpRouting:
 
     def _moved_pairs(self, metrics: Floats) -> Indexes:
         """Those with a shortest path through a changed arc, before the change or after it."""
-        count = self.arcs.node_count
-        distance = self.paths.distance.reshape(count, count)
-        is_moved = np.zeros((count, count), bool)
-        for arc in np.flatnonzero(metrics != self.metrics):
-            tail, head, metric = (
-                self.arcs.tails[arc],
-                self.arcs.heads[arc],
-                min(metrics[arc], self.metrics[arc]),
-            )
-            before, after = distance[:, tail] + metric, distance[head]
-            sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * TIE))
-            targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * TIE))
-            block = np.ix_(sources, targets)
-            is_moved[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
-        return np.flatnonzero(is_moved)
+        changed = np.flatnonzero(metrics != self.metrics)
+        return pairs_through(self.arcs, changed, np.minimum(metrics, self.metrics), self.paths.distance)
 
     def _solve(self, pairs: Indexes, metrics: Floats, with_delays: bool) -> _Solution:
         """No other pair's path may pass through these. The paths of the others are taken as they are."""
@@ -180,6 +167,35 @@ class EcmpRouting:
         whole = np.array(self.paths)
         whole[:, pairs] = paths
         return Paths(*whole)
+
+
+def pairs_through(arcs: Arcs, chosen: Indexes, metrics: Floats, distances: Floats) -> Indexes:
+    """Those to which one of the chosen arcs, at its metric, gives a path as short as their distance."""
+    distance = distances.reshape(arcs.node_count, -1)
+    is_through = np.zeros(distance.shape, bool)
+    for tail, head, metric in zip(arcs.tails[chosen], arcs.heads[chosen], metrics[chosen], strict=True):
+        before, after = distance[:, tail] + metric, distance[head]
+        sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * TIE))
+        targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * TIE))
+        block = np.ix_(sources, targets)
+        is_through[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
+    return np.flatnonzero(is_through)
+
+
+def splits_of(arcs: Arcs, pairs: Indexes, metrics: Floats, distances: Floats) -> Splits:
+    """A stop for each of these pairs, and a last one at which whatever leaves them counts as delivered."""
+    count = arcs.node_count
+    nodes, destinations = np.divmod(pairs, count)
+    owners, exits = arcs.leaving(nodes)
+    heads, bound_for = arcs.heads[exits], destinations[owners]
+    own, onward = distances[pairs[owners]], distances[reached := heads * count + bound_for]
+    is_used = (metrics[exits] + onward <= own * TIE) & (onward < own) & np.isfinite(own)
+    is_used &= ~np.isin(heads, arcs.hosts) | (heads == bound_for)
+    stops = np.full(count**2, len(pairs))
+    stops[pairs] = np.arange(len(pairs))
+    owners, is_last = owners[is_used], np.arange(len(pairs) + 1) == len(pairs)
+    shares = 1 / np.bincount(owners)[owners]
+    return Splits(np.append(nodes, 0), is_last, owners, exits[is_used], stops[reached[is_used]], shares)
 
 
 def _sums(groups: Indexes, rows: Floats, count: int) -> Floats:

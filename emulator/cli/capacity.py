@@ -48,6 +48,7 @@ def capacity(
     from emulator.analysis.metric_search import ROUNDS
     from emulator.cli.capacity_view import show
     from emulator.formats.networks.export import table_files
+    from emulator.formats.networks.export_losses import export_losses
     from emulator.formats.writing import write_texts
     from emulator.scenario.notes import notes_as_json
     from emulator.studies.better_metrics import better_metrics
@@ -94,7 +95,8 @@ def capacity(
     try:
         with common.plain_errors():
             if better and new_metrics and better.figures["changes"]:
-                write_texts(table_files(better.topology, new_metrics))
+                write_texts(files := table_files(better.topology, new_metrics))
+                common.print_notes([*export_losses(better.topology, files), *better.notes])
                 written.append(f"The links with their new metrics are in {new_metrics}.")
             if out:
                 _write_folder(out, scenario, changes, study, cases, found)

@@ -10,11 +10,16 @@ import numpy as np
 from emulator.analysis.arcs import Floats
 from emulator.analysis.metric_search import MetricSearch
 from emulator.analysis.situation import Mask
-from emulator.network.topology import Link, RiskGroup, Topology
+from emulator.errors import Caveat
+from emulator.network.topology import Link, Topology
 from emulator.scenario.fault_state import DRAINED_METRIC
-from emulator.scenario.names import network_names
-from emulator.scenario.plan import Plan
+from emulator.scenario.names import with_own_groups
 from emulator.studies.capacity import CapacityStudy, Case
+
+_NO_TIMETABLE = Caveat(
+    "the table of new metrics has every link, but not the `schedule`; "
+    "use it as `topology.source`, beside the schedule"
+)
 
 
 class BetterMetrics(NamedTuple):
@@ -23,6 +28,7 @@ class BetterMetrics(NamedTuple):
     topology: Topology
     metrics: Floats
     figures: dict[str, Any]
+    notes: list[str]
 
 
 class Tuning:
@@ -67,22 +73,14 @@ def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[
             float(new[arc]) if changes and not tuning.fixed[arc] else link.facing(arc % 2 == 0).metric
             for arc in (2 * index, 2 * index + 1)
         )
+        link = replace(link, moves=False, in_contact=True)
         return replace(link, metric=forth, reverse_metric=None if back == forth or link.one_way else back)
 
     links = [with_metrics(index, link) for index, link in enumerate(plan.topology.links)]
     after = study.with_metrics(partial(tuning.in_force, new)).cases(with_lp=False) if changes else cases
     figures = {"changes": changes, "before": _in_brief(cases), "after": _in_brief(after)}
-    return BetterMetrics(replace(with_all_groups(plan), links=links), new, figures)
-
-
-def with_all_groups(plan: Plan) -> Topology:
-    """The scenario's own risk groups beside those of the network's file."""
-    names = network_names(plan.scenario.topology, plan.topology)
-    groups = {
-        name: RiskGroup(list(dict.fromkeys(link for link, _ in members)), names.nodes_in(name))
-        for name, members in names.groups.items()
-    }
-    return replace(plan.topology, groups=groups)
+    topology = replace(with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=None)
+    return BetterMetrics(topology, new, figures, [_NO_TIMETABLE] if plan.topology.schedule else [])
 
 
 def _in_brief(cases: list[Case]) -> dict[str, Any]:

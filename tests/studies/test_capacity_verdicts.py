@@ -8,9 +8,9 @@ import pytest
 
 import emulator
 from emulator.scenario.loader import load
-from tests.helpers import HANDOVER, orbiting, scenario
+from tests.helpers import HANDOVER, ROOT, orbiting, scenario
 
-INPUTS = Path(__file__).parent / "verdicts"
+INPUTS = ROOT / "tests/verdicts"
 TRIANGLE, SQUARE, FAST = "A B 1, B C 1, A C 1", "A B 1, B C 1, A D 1, D C 1", {"bandwidth": "10M"}
 
 
@@ -102,6 +102,15 @@ def test_better_metrics_relieve_a_slow_node_in_a_later_state(capacity):
     )
     better = found["better_metrics"]
     assert (better["before"]["cases_overloaded"], better["after"]["cases_overloaded"]) == (4, 2)
+
+
+def test_better_metrics_keep_the_links_that_a_timetable_brings_later(capacity):
+    schedule = "time, from, to, latency\n0.5s, A, B, 1ms\n"
+    Path("links.csv").write_text("from,to,Mbps,metric\nA,B,1,1\nA,C,10,5\nC,B,10,5\n")
+    given = {"topology": {"source": "links.csv", "schedule": schedule}, "traffic": [flow("5Mbps")]}
+    assert capacity(given, "--better-metrics", "new.csv")["baseline"]["utilisation"]["max"] == 5
+    again = capacity(given, "--set", "topology.source=new.csv")
+    assert (again["baseline"]["utilisation"]["max"], len(again["cases"])) == (0.5, 3)
 
 
 def test_later_faults_and_added_links_are_states_and_the_warm_up_is_left_out(capacity):

@@ -5,7 +5,7 @@ import networkx
 import pytest
 
 from emulator.scenario.loader import load
-from tests.helpers import graph_of, scenario, steady
+from tests.helpers import ROOT, graph_of, scenario, steady
 
 RING = "A B 1, B C 1, C =D 1, =D A 1"
 
@@ -133,7 +133,7 @@ def test_by_default_it_follows_the_metrics_onto_a_backup_that_is_too_small(qrout
 
 
 def test_a_failure_is_judged_at_a_peak_that_comes_before_the_usual_time(qroute):
-    path = Path(__file__).parent / "verdicts/whatif-peak-early.yaml"
+    path = ROOT / "tests/verdicts/whatif-peak-early.yaml"
     options = "--only", "links", "--workers", 1, "--json"
     result = qroute("whatif", path, *options)
     case = json.loads(result.stdout)["cases"][0]

@@ -92,8 +92,10 @@ class CapacityStudy:
         doubts = list(limits.approximations(self.plan))
         if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
             doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
-        summaries = [self._summary(case.figures) for case in cases if case.figures["delay_ms"]["max"]]
-        limits.check_verdict(self.plan, doubts, summaries)
+        with_traffic = (
+            one.figures for one in cases if one.figures["delay_ms"]["max"] or one.figures["cut_off"]
+        )
+        limits.check_verdict(self.plan, doubts, list(map(self._summary, with_traffic)))
         return list(dict.fromkeys(Caveat(doubt.cause) for doubt in doubts))
 
     @property

@@ -31,9 +31,7 @@ def capacity_page(
     data = {
         "title": title,
         "description": study.plan.scenario.description,
-        "facts": [
-            fact for fact in scenario_facts(study.plan, changes).items() if fact[0] not in ("Time", "Faults")
-        ],
+        "facts": list(scenario_facts(study.plan, changes).items()),
         "verdict": verdict(found, bool(study.expectations)),
         "warnings": [f"{text[:1].upper()}{text[1:]}." for text in found["warnings"]],
         "notes": [

@@ -162,7 +162,13 @@ const warnings = study.warnings.map((text) => make("p.warning", text));
 const description = study.description ? [make("p", study.description)] : [];
 fill(
   byId("opening"),
-  make("div", make("p.verdict", worst), ...warnings, make("p", [intact, ...counts].join(" ")), ...description),
+  make(
+    "div",
+    make("p.verdict", worst),
+    ...warnings,
+    make("p", [intact, ...counts].join(" ")),
+    ...description,
+  ),
   facts(study.facts),
 );
 const method = "Demands follow the shortest paths by metric, split equally where paths tie.";

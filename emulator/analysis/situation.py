@@ -17,7 +17,7 @@ FULL = 1 + 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Matrices:
+class DemandMatrices:
     """`bits` has a row for each pair, as source * nodes + destination, and a column for each matrix.
 
     So have the mean `sizes` of the packets and the `random_shares` of the bits, unless all are alike.
@@ -37,9 +37,9 @@ class Matrices:
         peaks: Floats = self.bits.max(axis=1, initial=0)
         return peaks
 
-    def only(self, matrix: int) -> "Matrices":
+    def only(self, matrix: int) -> "DemandMatrices":
         tables = (self.bits, self.sizes, self.random_shares)
-        return Matrices(*(one if one.size == 1 else one[:, [matrix]] for one in tables))
+        return DemandMatrices(*(one if one.size == 1 else one[:, [matrix]] for one in tables))
 
     def volume(self, matrix: int, is_sent: Mask) -> Volume:
         one = self.only(matrix)
@@ -70,7 +70,7 @@ class Situation:
 
     servers: Servers
     metrics: Floats
-    traffic: Matrices
+    traffic: DemandMatrices
 
     @cached_property
     def routing(self) -> EcmpRouting:

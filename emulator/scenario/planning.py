@@ -7,7 +7,7 @@ import numpy as np
 from emulator.analysis.arcs import Arcs, Floats
 from emulator.analysis.forecast import Forecast
 from emulator.analysis.rates import Servers
-from emulator.analysis.situation import Matrices
+from emulator.analysis.situation import DemandMatrices
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
@@ -54,7 +54,7 @@ def servers_of(state: FaultState, plan: Plan) -> Servers:
     )
 
 
-def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Matrices:
+def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> DemandMatrices:
     """All the traffic together at each of these times, scaled by its factor, with TCP's ACKs."""
     count = len(plan.topology.nodes)
     check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
@@ -70,7 +70,7 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Matri
             for table, each in ((bits, 8 * size), (packets, 1), (random_bits, 8 * size * is_random)):
                 if table is not None:
                     np.add.at(table[:, column], sources * count + destinations, factor * each * rates)
-    return Matrices(
+    return DemandMatrices(
         bits,
         np.full((1, 1), float(min(sizes, default=REFERENCE_SIZE)))
         if packets is None

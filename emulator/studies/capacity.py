@@ -22,7 +22,7 @@ from emulator.scenario.plan import Plan
 from emulator.studies import capacity_limits as limits
 from emulator.studies.capacity_case import UnderFailure, best_possible, fullest
 from emulator.studies.failures import Failure, arcs_down
-from emulator.studies.timeline import Timeline, timeline_of
+from emulator.studies.timeline import NetworkHistory, timeline_of
 
 INTACT = "nothing"
 # Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
@@ -50,7 +50,7 @@ class Case:
 class CapacityStudy:
     """`arcs` and `metrics` are those at the end of the warm-up. A `timeline` replaces the plan's own."""
 
-    def __init__(self, plan: Plan, failures: list[Failure], timeline: Timeline | None = None) -> None:
+    def __init__(self, plan: Plan, failures: list[Failure], timeline: NetworkHistory | None = None) -> None:
         limits.check_modelled(plan)
         self.plan, self.failures, self.timeline = plan, failures, timeline or timeline_of(plan)
         self.links, self._count = self.timeline.links, len(plan.topology.nodes)

@@ -10,7 +10,7 @@ from emulator.errors import InputError
 from emulator.scenario.plan import Plan
 from emulator.studies.capacity_case import UnderFailure
 from emulator.studies.failures import Failure, arcs_down
-from emulator.studies.timeline import Timeline, TrafficStretch, timeline_of, traffic_stretches
+from emulator.studies.timeline import NetworkHistory, TrafficStretch, timeline_of, traffic_stretches
 
 # From when, and until when.
 Peak = tuple[int, int]
@@ -41,7 +41,7 @@ def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak
 
 
 def _peaks(
-    plan: Plan, timeline: Timeline, case: tuple[Failure, ...], spans: list[Peak], owners: list[int]
+    plan: Plan, timeline: NetworkHistory, case: tuple[Failure, ...], spans: list[Peak], owners: list[int]
 ) -> list[Peak]:
     down = arcs_down(case, timeline.states[0].situation.servers.arcs)
     failed = tuple(node for failure in case for node in failure.nodes)

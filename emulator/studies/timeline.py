@@ -57,7 +57,7 @@ class NetworkState:
     ever_reached: Mask
 
 
-class Timeline(NamedTuple):
+class NetworkHistory(NamedTuple):
     """Every state has all the `links`, and one that is added later is down until then.
 
     The warm-up has no stretches. A state that is over by its end comes last, and has no traffic.
@@ -91,7 +91,7 @@ def traffic_stretches(plan: Plan) -> list[TrafficStretch]:
     ]
 
 
-def timeline_of(plan: Plan) -> Timeline:
+def timeline_of(plan: Plan) -> NetworkHistory:
     count, traffic = len(plan.topology.nodes), traffic_stretches(plan)
     links = [*plan.topology.links, *added_links(plan, plan.scenario.duration)]
     check_count(count * len(links), MOST_NODES_TIMES_LINKS, "nodes times links to plan for")
@@ -120,7 +120,7 @@ def timeline_of(plan: Plan) -> Timeline:
             situation, [*starts[seen].values()] or [turns[0]], seen.dead_nodes, ever_reached.ravel()
         )
 
-    return Timeline(links, list(map(state, dict.fromkeys([*numbers, *in_force.values()]))), stretches)
+    return NetworkHistory(links, list(map(state, dict.fromkeys([*numbers, *in_force.values()]))), stretches)
 
 
 def _place(times: list[int], time: int) -> int:

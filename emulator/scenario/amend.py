@@ -89,10 +89,17 @@ def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> P
         plan = with_event(plan, {verb: target, "permanent": True}, at)
     # No routing can save a dead node's own traffic, so counting it would fail every node.
     names = network_names(plan.scenario.topology, plan.topology)
-    grouped = (node for verb, target in failures if verb == "fail" for node in names.nodes_in(target))
+    groups = (target for verb, target in failures if verb == "fail" and target in names.groups)
+    grouped = (node for group in groups for node in names.nodes_in(group))
     crashed = [target for verb, target in failures if verb == "crash"]
     plan = _without_traffic_of(plan, [*crashed, *map(names.node_name, grouped)])
     return replace(plan, judged_from=at)
+
+
+def within(plan: Plan, start: int, end: int) -> Plan:
+    """Judged from `start`, or from a later failure, and over before anything that happens at `end`."""
+    shortened = with_duration(plan, end - 1) if end < plan.scenario.duration else plan
+    return replace(shortened, judged_from=max(plan.judged_from, start))
 
 
 def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:

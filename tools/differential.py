@@ -11,8 +11,11 @@ from concurrent.futures import ProcessPoolExecutor
 import networkx
 
 import emulator
+from emulator.scenario.loader import load
+from emulator.studies.capacity import CapacityStudy
+from emulator.studies.failures import single_failures
 
-KINDS = ("sampled", "skipped", "sampled", "skipped", "both")
+KINDS = ("sampled", "skipped", "sampled", "skipped", "both", "planned")
 ROUTERS = ("link-state", "link-state", "q-multipath", "distance-vector", "shortest-path")
 GATES = {
     "loss": [0, "< 2%"],
@@ -25,6 +28,7 @@ GATES = {
 _SIZES = {
     "sampled": (0.4, 120_000, {"sampling": 20}),
     "skipped": (20, 2_000, {"skip_quiet": True}),
+    "planned": (3, 4_000, {}),
     "both": (3, 60_000, {"sampling": 20, "skip_quiet": True}),
 }
 _PLAYED_IN_FULL = {"sampling": 1, "skip_quiet": False}
@@ -107,9 +111,42 @@ def gates_wrongly_met(full: dict, short: dict) -> set[str]:
     }
 
 
+def planning_faults(scenario: dict) -> Iterator[str]:
+    """`capacity` gives the settled state, so all happens in the warm-up, and no link takes longer to fill."""
+    events = [
+        {key: value for key, value in one.items() if key != "for"} | {"at": 0} for one in scenario["events"]
+    ]
+    links = [
+        link | {"queue": max(min(link["queue"], link["bandwidth"] // 240_000), 1)}
+        for link in scenario["topology"]["links"]
+    ]
+    scenario = (
+        scenario | _PLAYED_IN_FULL | {"topology": {"links": links}, "router": "link-state", "warmup": 1.5}
+    )
+    # A run counts a dead node's own traffic as lost, and planning does not.
+    scenario["events"] = [event for event in events if "crash" not in event]
+    plan = load(scenario)
+    intact, *cases = CapacityStudy(plan, single_failures(plan, ["links"])).cases(with_lp=False)
+    found = emulator.whatif(scenario, only="links", at=0)
+    played = {case["failed"]: case for case in found["cases"]}
+    sent = sum(flow["rate"] for flow in scenario["traffic"]) * (scenario["duration"] - scenario["warmup"])
+    for ours, truth in [
+        (intact.figures, found["baseline"]),
+        *((one.figures, played[one.figures["failed"]]) for one in cases),
+    ]:
+        if truth["loss"] is None:
+            continue
+        if abs(ours["loss"] - truth["loss"]) > max(0.03, 3 / math.sqrt(sent)):
+            yield f"planned loss: {ours['loss']:.1%} for {truth['loss']:.1%}, with {ours['failed']} failed"
+        if ours["ok"] and not truth["ok"]:
+            yield f"planned gate: {'; '.join(truth['missed'])}, with {ours['failed']} failed"
+
+
 def faults_of(seed: int) -> list[str]:
     """A gate that the full run itself meets with another seed is a matter of chance, and is marked so."""
     scenario, shortcut = case(seed)
+    if not shortcut:
+        return list(planning_faults(scenario))
     full, short = (emulator.run(scenario | settings) for settings in (_PLAYED_IN_FULL, shortcut))
     found, gates = list(differences(full, short)), gates_wrongly_met(full, short)
     if not (found or gates):

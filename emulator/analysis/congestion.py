@@ -23,8 +23,6 @@ _CLOSE_ENOUGH = 1.002
 # A queue that would lose fewer packets than this to chance in the whole run loses none.
 _LEAST_PACKETS_LOST = 0.05
 _SLA_TAIL = 0.01
-# Behind a full link of its own speed, a link's load could otherwise round to less than that of its feed.
-_ROUNDING = 1e-12
 
 
 class _Delays(NamedTuple):
@@ -195,7 +193,7 @@ class Congestion:
             demands = Volume(
                 *(np.append(one[pairs], 0) for one in self._traffic.volume(matrix, self._is_live))
             )
-            return Rates(self._servers, splits, demands, background=_ROUNDING, least_loss=self._least_loss)
+            return Rates(self._servers, splits, demands, least_loss=self._least_loss)
 
         return rates
 

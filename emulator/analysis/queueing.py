@@ -41,6 +41,11 @@ def may_overflow(loads: Floats, places: Floats) -> NDArray[np.bool_]:
     return (loads > 0) & (2 * (1 - loads) < _ENDLESS / np.maximum(places, 1e-9))
 
 
+def may_run_dry(loads: Floats, places: Floats) -> NDArray[np.bool_]:
+    """False for a queue so overloaded that it is never idle, and so loses just the excess."""
+    return loads - 1 < _ENDLESS / 2 / np.maximum(places, 1e-9)
+
+
 def queueing(load: float, places: float, feeds: Sequence[Feed]) -> Queueing:
     """`places` packets can wait. What `feeds` leave of the load arrives evenly spaced.
 
@@ -53,7 +58,9 @@ def queueing(load: float, places: float, feeds: Sequence[Feed]) -> Queueing:
     loss, mean, variance = _poisson(load, (places + 0.5) * smoothing - 0.5)
     mean, variance = min(mean / smoothing, places), variance / smoothing**2
     if load < 1 and mean:
-        waited = sum(feed.load / load * _endless(feed.load).mean for feed in feeds if feed.peak <= 1)
+        waited = sum(
+            feed.load / load * _endless(min(feed.load, load)).mean for feed in feeds if feed.peak <= 1
+        )
         left = max(1 - waited / _endless(load).mean, 0.0)
         mean, variance = mean * left, variance * left
     return Queueing(loss if smoothing < _MOST_SMOOTHING else 0.0, mean, variance)

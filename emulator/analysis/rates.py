@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes
-from emulator.analysis.queueing import Feed, Queueing, may_overflow, queueing
+from emulator.analysis.queueing import Feed, Queueing, may_overflow, may_run_dry, queueing
 from emulator.analysis.splits import Splits, hop_by_hop
 from emulator.network.units import SECOND
 
@@ -166,7 +166,8 @@ class Rates:
 
     def _room(self) -> Floats:
         by_chance = np.zeros(len(self.loads))
-        if (short := np.flatnonzero(may_overflow(self.loads, self._places) & (self._service_times > 0))).size:
+        is_short = may_overflow(self.loads, self._places) & may_run_dry(self.loads, self._places)
+        if (short := np.flatnonzero(is_short & (self._service_times > 0))).size:
             by_chance[short] = [queue.loss for queue in self._queues(short)]
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
         # A link that is filled exactly is not overloaded, whatever the rounding.

@@ -50,6 +50,7 @@ def capacity(
     from emulator.formats.networks.export import table_files
     from emulator.formats.networks.export_losses import export_losses
     from emulator.formats.writing import write_texts
+    from emulator.scenario.loader import METRIC_ROUTER
     from emulator.scenario.notes import notes_as_json
     from emulator.studies.better_metrics import better_metrics
     from emulator.studies.capacity import CapacityStudy, worst_first
@@ -65,7 +66,7 @@ def capacity(
         common.check_ending(new_metrics, "--better-metrics", ("csv",))
         common.require_new(out, "--out")
         changes = common.overrides(assignments, directed)
-        plan = common.noted_plan(scenario, None, seed, changes)
+        plan = common.noted_plan(scenario, None, seed, changes, default_router=METRIC_ROUTER)
         for path in table_files(plan.topology, new_metrics) if new_metrics else ():
             common.require_new(path, "--better-metrics")
         study = CapacityStudy(plan, single_failures(plan, kinds))

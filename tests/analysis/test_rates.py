@@ -45,6 +45,10 @@ def test_arrivals_that_cannot_outrun_the_link_are_not_lost(feeds):
     assert queueing(0.95, 10, feeds) == pytest.approx((0, 0, 0), abs=0.01)
 
 
+def test_a_full_link_may_feed_another_of_its_own_speed():
+    assert queueing(1 - 1e-16, 100, [Feed(1.0, 1.0)]) == pytest.approx((0, 0, 0), abs=0.1)
+
+
 def test_a_queue_with_no_limit_loses_nothing_to_chance():
     assert queueing(0.8, math.inf, [Feed(0.8)]) == pytest.approx((0, 2, 4 + 4 / 3))
     assert queueing(1.2, math.inf, [Feed(1.2)])[:2] == (0, math.inf)

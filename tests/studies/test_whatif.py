@@ -138,7 +138,7 @@ def test_a_failure_is_judged_at_a_peak_that_comes_before_the_usual_time(qroute):
     result = qroute("whatif", path, *options)
     case = json.loads(result.stdout)["cases"][0]
     assert (result.exit_code, case["failed"], case["at_s"]) == (1, "A-B", 900)
-    assert (case["peak_utilisation"]["max"], case["loss"]) == pytest.approx((3, 2 / 3), rel=0.1)
+    assert (case["peak_utilisation"]["max"], case["loss"]) == pytest.approx((3, 2 / 3), rel=0.01)
     assert case["whole_run"]["peak_utilisation"]["max"] < 1
     late = qroute("whatif", path, *options, "--fail-at", "2h")
     (warning,) = json.loads(late.stdout)["warnings"]

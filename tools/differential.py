@@ -138,8 +138,12 @@ def planning_faults(scenario: dict) -> Iterator[str]:
             continue
         if abs(ours["loss"] - truth["loss"]) > max(0.03, 3 / math.sqrt(sent)):
             yield f"planned loss: {ours['loss']:.1%} for {truth['loss']:.1%}, with {ours['failed']} failed"
-        if ours["ok"] and not truth["ok"]:
-            yield f"planned gate: {'; '.join(truth['missed'])}, with {ours['failed']} failed"
+        for gate in sorted(_gates(truth) - _gates(ours)):
+            yield f"planned gate: {gate}, with {ours['failed']} failed"
+
+
+def _gates(case: dict) -> set[str]:
+    return {missed.partition(" (")[0] for missed in case["missed"]}
 
 
 def faults_of(seed: int) -> list[str]:

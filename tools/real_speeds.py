@@ -100,6 +100,32 @@ def against_unsampled(name: str, folder: Path, router: str, duration: float) -> 
     )
 
 
+def long_runs() -> None:
+    """Each against its formula: the link's loss, the excess once the buffer is full, the time cut off."""
+
+    def run(link: dict, *traffic: dict, **settings: object) -> dict:
+        links = [{"from": "A", "to": "B", "latency": 5, **link}, {"from": "B", "to": "C", "latency": 1}]
+        topology = {"links": links, "defaults": {"bandwidth": "400G"}}
+        return emulator.run(
+            {"topology": topology, "router": "link-state", "traffic": list(traffic), **settings}
+        )
+
+    def flow(rate: object, to: str = "B", **settings: object) -> dict:
+        return {"from": "A", "to": to, "rate": rate, **settings}
+
+    rare = run({"loss": 1e-6}, flow("300Gbps"), duration="1h")["loss"] / 1e-6
+    filling = run({"queue": "60ms"}, flow("400.4Gbps"), duration="3min")["loss"] / (0.001 / 1.001 * 2 / 3)
+    cut = {"at": "21630s", "fail": ["B", "C"], "for": "6h"}
+    probe = flow(1 / 60, "C", arrivals="constant")
+    slow = run({}, flow("300Gbps"), probe, events=[cut], duration="24h")["flows"][1]
+    row(
+        "Long runs at 400 Gbit/s against their formulas",
+        f"a loss of 1e-6 is within {abs(rare - 1):.2%}; the loss of a buffer that takes a minute to fill is "
+        f"within {abs(filling - 1):.2%}; one packet a minute, cut off for 6 hours of 24, "
+        f"delivers {slow['delivered']:,} of {slow['sent']:,}",
+    )
+
+
 def a_day(name: str, folder: Path, matrices: int, outages: int) -> None:
     scenario, rng = write_backbone(name, folder), np.random.default_rng(2)
     mean, links = pl.read_csv(folder / "demands.csv"), pl.read_csv(folder / "links.csv")
@@ -148,6 +174,7 @@ def main() -> None:
         for name in (small,) if brief else (small, "sndlib/janos-us", large):
             against_capacity(name, next(folders), *((1, 0.05) if brief else (3, 1)))
         overloaded_link((2,) if brief else (1.02, 1.2, 2, 5))
+        long_runs()
         for name, router in itertools.product((small, large), ("link-state", "q-multipath")):
             against_unsampled(name, next(folders), router, 0.01 if brief else 1)
             if brief:

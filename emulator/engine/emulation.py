@@ -196,7 +196,9 @@ class Emulation:
 
     async def _start_routers(self) -> None:
         if not self.plan.scenario.cold_start:
-            self.settling_time = await settle(self._network, lambda: self.stop_requested)
+            self.settling_time = await settle(
+                self._network, lambda: self.stop_requested, self.meter.begin_control_rates
+            )
             if self._calendar.now == 0:
                 self._control_in_warmup = self._all_control()
                 return

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from emulator.engine.network import Network
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.units import SECOND
 
 Floats = NDArray[np.float64]
 
@@ -36,6 +37,17 @@ class LinkMeter:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._skipped = np.zeros((len(Readings._fields), 0))
+        self._control_since: tuple[int, Readings] = 0, Readings(*self._skipped)
+
+    def begin_control_rates(self) -> None:
+        """Call once the routers' start-up is over."""
+        self._control_since = self._network.now, self.read()
+
+    def control_rates(self) -> Floats:
+        """Bytes a second, over all the routers' time, as a short look would miss or multiply them."""
+        since, readings = self._control_since
+        running_time = self._network.now - self._network.nodes[0].skipped - since
+        return self.read().since(readings).message_bytes * SECOND / running_time
 
     def read(self) -> Readings:
         counters = [channel.counters() for channel in self._network.channel_list]

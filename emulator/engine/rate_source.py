@@ -88,9 +88,9 @@ class RateSource(Source):
 
     def _fed_in_full(self, until: int) -> list[Packet]:
         source = self._in_full
-        source._number, source.sent = self._number, self.sent
+        source.number, source.sent = self.number, self.sent
         packets = source.feed(until)
-        self._number, self.sent = source._number, source.sent
+        self.number, self.sent = source.number, source.sent
         return packets
 
     def _packet(self, row: int, number: int) -> Packet:

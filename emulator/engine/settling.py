@@ -27,7 +27,7 @@ _TABLES, _TABLE_BYTES_PER_NODE = 4, 64
 _STEPS = 100
 
 
-async def settle(network: Network, is_abandoned: Callable[[], bool]) -> int:
+async def settle(network: Network, is_abandoned: Callable[[], bool], on_halfway: Callable[[], object]) -> int:
     """Leaves the network at time 0, unless abandoned. Returns how long the routers were at work before it."""
     lead = min(max(SHORTEST_LEAD, spreading_time(network)), LONGEST_LEAD)
     network.boot(-lead)
@@ -39,16 +39,23 @@ async def settle(network: Network, is_abandoned: Callable[[], bool]) -> int:
         lead = 2 * longest_timer
         network.boot(-lead)
     for retries_left in range(_RETRIES, -1, -1):
-        if await _settles(network, lead, is_abandoned) or not retries_left or lead == LONGEST_LEAD:
+        if (
+            await _settles(network, lead, is_abandoned, on_halfway)
+            or not retries_left
+            or lead == LONGEST_LEAD
+        ):
             break
         lead = min(_GROWTH * lead, LONGEST_LEAD)
         network.boot(-lead)
     return lead
 
 
-async def _settles(network: Network, lead: int, is_abandoned: Callable[[], bool]) -> bool:
+async def _settles(
+    network: Network, lead: int, is_abandoned: Callable[[], bool], on_halfway: Callable[[], object]
+) -> bool:
     """Whether the first half of the lead brought every route that the whole of it does."""
     await _run_until(network, -lead // 2, is_abandoned)
+    on_halfway()
     working, reachable = count_working(network)
     await _run_until(network, 0, is_abandoned)
     return is_abandoned() or working == reachable or count_working(network)[0] <= working

@@ -35,7 +35,7 @@ class Source:
         self._warmup = plan.scenario.warmup
         self._max_hops = plan.max_hops
         self._network = network
-        self._number = self._used = 0
+        self.number = self._used = 0
         self._costs_to: CostTable | None = None
         # The block: its times, and rows of sources, destinations, conversations and what a subclass adds.
         self._times = [NEVER]
@@ -57,11 +57,11 @@ class Source:
             last = bisect_left(times, min(until, self.stop), first)
             self._costs_to = None
             for row in range(first, last):
-                packet = self._packet(row, self._number + row - first)
+                packet = self._packet(row, self.number + row - first)
                 inbox, originate = self.entrances[packet.source]
                 inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
                 packets.append(packet)
-            self._number += last - first
+            self.number += last - first
             self.sent += self._real_packets(bisect_left(times, self._warmup, first, last), last)
             self._used = last
             if last == len(times):

@@ -20,7 +20,7 @@ TERMS = {
 
 def method(found: dict[str, Any]) -> list[str]:
     count = len(found["cases"])
-    sampled = f" Sampling is 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
+    sampled = f" Sampling is up to 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
     counted = (
         "The traffic varies, so each one's loss, delay and utilisation are from a run at its own peak."
         if _has_peaks(found)

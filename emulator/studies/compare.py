@@ -244,7 +244,7 @@ def compare(
     }
     remarks = list(notes)
     if samplings := sorted({run["sampling"] for group in groups for run in group.runs} - {1}):
-        remarks.append(f"sampling is 1 in {', '.join(f'{one:,}' for one in samplings)}")
+        remarks.append(f"sampling is up to 1 in {', '.join(f'{one:,}' for one in samplings)}")
     if learners:
         remarks.append(
             Caveat(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")

@@ -210,3 +210,13 @@ def test_a_long_run_that_never_settles_is_refused(monkeypatch):
     endless = at_400g("A B 5", {"from": "A", "to": "B", "rate": "410Gbps"}, queue="unlimited", duration="24h")
     with pytest.raises(InputError, match="do not settle"):
         emulator.run(endless)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thin_links_hellos_load_it_as_they_do_when_played(seed, tmp_path):
+    given = at_400g("A B 5, B C 1", {"from": "A", "to": "B", "rate": "300Gbps"}) | {"seed": seed}
+    given["topology"]["links"][1]["bandwidth"] = "64k"
+    emulator.run(given, out=tmp_path / "run")
+    # 24 bytes, each 300 ms less a random part of a quarter.
+    usual = 24 * 8 / (0.3 * 7 / 8) / 64_000
+    assert pl.read_csv(tmp_path / "run/utilisation.csv")["utilisation"][2] == pytest.approx(usual, rel=0.25)

@@ -41,10 +41,7 @@ class Prediction:
             routing.splits, routing.stops, packets, sizes, sending.is_random[routing.rows]
         )
         self._control = np.zeros(len(parts))
-        self._control[:arcs] = (
-            8 * SECOND * window.readings.message_bytes / window.length / servers.arcs.bandwidths
-        )
-        self._control[:arcs] *= servers.is_up
+        self._control[:arcs] = 8 * window.control_rates / servers.arcs.bandwidths * servers.is_up
         self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
         self._is_overloaded = rates.loads > 1 + 1e-9
         self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times)

@@ -34,6 +34,7 @@ class Window:
         network = self._network
         self.length = network.now - self.start
         self.readings = self._meter.read().since(self._readings)
+        self.control_rates = self._meter.control_rates()
         self.has_reordered = self._monitor.reordered > self._reordered
         self.has_revised = self._revisions != [node.revision for node in network.nodes]
         for channel in network.channel_list:

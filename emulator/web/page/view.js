@@ -66,7 +66,7 @@ export class View {
   showOutline() {
     showNotes(this.store.outline);
     const { title, description, router, nodes, links, sampling, starts_at: start } = this.store.outline;
-    const sampled = sampling > 1 && `sampling 1 in ${sampling.toLocaleString("en")}`;
+    const sampled = sampling > 1 && `sampling up to 1 in ${sampling.toLocaleString("en")}`;
     const day = start && `from ${start.replace("T", " ").replace("+00:00", " UTC")}`;
     document.title = `${title} · qroute`;
     fill(byId("title"), title);

@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 
 import networkx
 
@@ -32,6 +33,7 @@ _SIZES = {
     "both": (3, 60_000, {"sampling": 20, "skip_quiet": True}),
 }
 _PLAYED_IN_FULL = {"sampling": 1, "skip_quiet": False}
+_OTHER_SEEDS = range(1, 6)
 
 
 def random_scenario(rng: random.Random, seconds: float, total_rate: float) -> dict:
@@ -126,20 +128,25 @@ def planning_faults(scenario: dict) -> Iterator[str]:
     # A run counts a dead node's own traffic as lost, and planning does not.
     scenario["events"] = [event for event in events if "crash" not in event]
     plan = load(scenario)
-    intact, *cases = CapacityStudy(plan, single_failures(plan, ["links"])).cases(with_lp=False)
-    found = emulator.whatif(scenario, only="links", at=0)
-    played = {case["failed"]: case for case in found["cases"]}
+    planned = [
+        one.figures for one in CapacityStudy(plan, single_failures(plan, ["links"])).cases(with_lp=False)
+    ]
     sent = sum(flow["rate"] for flow in scenario["traffic"]) * (scenario["duration"] - scenario["warmup"])
-    for ours, truth in [
-        (intact.figures, found["baseline"]),
-        *((one.figures, played[one.figures["failed"]]) for one in cases),
-    ]:
+
+    @cache
+    def played(step: int) -> dict[str, dict]:
+        found = emulator.whatif(scenario, only="links", at=0, seed=scenario["seed"] + step)
+        return {"nothing": found["baseline"]} | {case["failed"]: case for case in found["cases"]}
+
+    for ours in planned:
+        truth = played(0)[failed := ours["failed"]]
         if truth["loss"] is None:
             continue
         if abs(ours["loss"] - truth["loss"]) > max(0.03, 3 / math.sqrt(sent)):
-            yield f"planned loss: {ours['loss']:.1%} for {truth['loss']:.1%}, with {ours['failed']} failed"
+            yield f"planned loss: {ours['loss']:.1%} for {truth['loss']:.1%}, with {failed} failed"
         for gate in sorted(_gates(truth) - _gates(ours)):
-            yield f"planned gate: {gate}, with {ours['failed']} failed"
+            is_lucky = any(gate not in _gates(played(step)[failed]) for step in _OTHER_SEEDS)
+            yield f"{'chance, ' * is_lucky}planned gate: {gate}, with {failed} failed"
 
 
 def _gates(case: dict) -> set[str]:
@@ -155,7 +162,7 @@ def faults_of(seed: int) -> list[str]:
     found, gates = list(differences(full, short)), gates_wrongly_met(full, short)
     if not (found or gates):
         return []
-    others = [emulator.run(scenario | _PLAYED_IN_FULL, seed=scenario["seed"] + step) for step in (1, 2, 3)]
+    others = [emulator.run(scenario | _PLAYED_IN_FULL, seed=scenario["seed"] + step) for step in _OTHER_SEEDS]
     lucky_gates = set().union(*(gates_wrongly_met(full, other) for other in others))
     is_unsteady = any(any(differences(full, other)) for other in others)
     return [

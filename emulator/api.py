@@ -18,6 +18,7 @@ from emulator.errors import Caveat
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
+from emulator.scenario.notes import later_notes
 from emulator.scenario.starting_state import with_model
 
 Result = TypeVar("Result")
@@ -77,7 +78,9 @@ async def run_async(
     check_record_is_kept(set or {}, out is not None)
     log_notes(plan.notes)
     with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
-        return await one.play(clock)
+        summary = await one.play(clock)
+    log_notes(later_notes(summary, plan.notes))
+    return summary
 
 
 def log_notes(notes: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ one source's demands of about one size, and every unknown and every row is in un
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from emulator.errors import InputError
 
 # The most that the demands of one commodity differ by: in their amounts, and in the size of their packets.
 _BAND, _SIZE_BAND = 1e4, 1.02
+_MOST_INTERIOR_STEPS = 200
 
 
 class Limits(NamedTuple):
@@ -84,9 +86,11 @@ def concurrent_flow(
     limited = np.flatnonzero(np.isfinite(np.concatenate([limits.capacities, limits.service_rates])))
     load: Any = csr_array(hstack([use, coo_array((len(tails) + nodes, 1))]))[limited]
     objective = np.append(np.zeros(len(columns)), -1)
-    result = linprog(
-        objective, load, np.ones(len(limited)), balance, np.zeros(balance.shape[0]), method=method
-    )
+    solve = partial(linprog, objective, load, np.ones(len(limited)), balance, np.zeros(balance.shape[0]))
+    result = solve(method=method, options={"maxiter": _MOST_INTERIOR_STEPS} if method == "highs-ipm" else {})
+    # The interior-point method is the faster, but with sizes far apart it can stall just short of the answer.
+    if result.status and method == "highs-ipm":
+        result = solve(method="highs")
     if not result.fun or result.x is None:
         raise InputError(f"the capacity bound could not be found: {result.message}")
     flows = np.zeros((nodes, len(tails)))

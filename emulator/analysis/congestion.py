@@ -13,7 +13,7 @@ import numpy as np
 from emulator.analysis.arcs import Floats, Indexes
 from emulator.analysis.ecmp import pairs_through, splits_of
 from emulator.analysis.queueing import may_overflow, wait_quantiles
-from emulator.analysis.rates import Rates, Volume
+from emulator.analysis.rates import Rates
 from emulator.analysis.situation import FULL, Loads, Mask, Situation
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.units import SECOND
@@ -140,8 +140,8 @@ class Congestion:
     def _maybe_dropped(self) -> Floats:
         """By server and matrix, the most that its queue can drop. M/M/1/K loses more than M/D/1/K."""
         packets, levels, _ = self._loads
-        servers, largest = self._servers, self._traffic.sizes.max()
-        places = np.minimum(servers.queue_packets, servers.queue_bytes / largest)[:, None]
+        servers, (smallest, largest) = self._servers, self._traffic.size_range
+        places = np.minimum(servers.queue_packets * smallest, servers.queue_bytes)[:, None] / largest
         by_chance = packets * np.minimum(levels.clip(max=1) ** (places + 1), 1 / (places + 2))
         by_chance *= may_overflow(levels, places) & (by_chance >= self._least_loss)
         dropped: Floats = by_chance + packets * (1 - 1 / np.where(levels > FULL, levels, 1))
@@ -158,11 +158,9 @@ class Congestion:
     def _most_added(self) -> Floats:
         """By matrix, the most that queues, service and large packets can add to any path's delay."""
         servers, (packets, levels, _) = self._servers, self._loads
-        sizes, count = self._traffic.sizes, servers.arcs.node_count
-        times = SECOND * np.concatenate(
-            [8 * sizes.max() / servers.arcs.bandwidths, 1 / servers.service_rates]
-        )
-        places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes.min())
+        (smallest, largest), count = self._traffic.size_range, servers.arcs.node_count
+        times = SECOND * np.concatenate([8 * largest / servers.arcs.bandwidths, 1 / servers.service_rates])
+        places = np.minimum(servers.queue_packets, servers.queue_bytes / smallest)
         # Waits past t are rarer than e^(-(1 - load) t), and a run has only so many packets to be unlucky.
         rarest = np.log(packets * self._duration / SECOND + 1 / _SLA_TAIL)
         waiting = np.minimum(rarest / (1 - levels).clip(min=1e-12), places[:, None])
@@ -190,9 +188,8 @@ class Congestion:
         splits = splits_of(self._servers.arcs, pairs, self._metrics, self._loads.paths.distance)
 
         def rates(matrix: int) -> Rates:
-            demands = Volume(
-                *(np.append(one[pairs], 0) for one in self._traffic.volume(matrix, self._is_live))
-            )
+            volume = self._traffic.volume(matrix, self._is_live)
+            demands = volume.with_columns(np.append(one[pairs], 0) for one in volume.columns())
             return Rates(self._servers, splits, demands, least_loss=self._least_loss)
 
         return rates

@@ -1,10 +1,10 @@
-"""What a drop-tail queue does to packets that arrive at random, by the M/D/1/K formulas.
+"""What a drop-tail queue does to packets that arrive at random, by the M/D/1/K and M/G/1/K formulas.
 
-A load is the work offered over the capacity. Times are in units of one packet's service.
+A load is the work offered over the capacity. Times are in units of a mean packet's service.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +18,14 @@ _ENDLESS = 30
 # Erlang's sum cancels badly past a few terms, where its asymptote is already right to six digits.
 _ERLANG_TERMS = 6
 _GRID = np.linspace(0, 1, 257)
+_FAR_FASTER = 8
 _NEARLY_FULL, _MOST_SMOOTHING = 0.999, 1e4
+# A longer queue of packets of several sizes is taken as a shorter one of larger packets, all alike.
+_LONGEST_CHAIN = 300
+
+# Each size of packet, as a multiple of the mean, with its share of the packets.
+Sizes = tuple[tuple[float, float], ...]
+ONE_SIZE: Sizes = ((1.0, 1.0),)
 
 
 class Feed(NamedTuple):
@@ -36,6 +43,16 @@ class Queueing(NamedTuple):
     variance: float
 
 
+def size_mix(packets: Mapping[int, float]) -> Sizes:
+    """From how many there are of each size. Rounded, so that a mix that barely moves stays the same."""
+    if sum(count > 0 for count in packets.values()) < 2:
+        return ONE_SIZE
+    total = sum(packets.values())
+    shares = {size: float(f"{count / total:.2g}") for size, count in sorted(packets.items()) if count}
+    mean, total = sum(size * share for size, share in shares.items()), sum(shares.values())
+    return tuple((size * total / mean, share / total) for size, share in shares.items())
+
+
 def may_overflow(loads: Floats, places: Floats) -> NDArray[np.bool_]:
     """False only where `queueing` would find no loss."""
     return (loads > 0) & (2 * (1 - loads) < _ENDLESS / np.maximum(places, 1e-9))
@@ -46,24 +63,36 @@ def may_run_dry(loads: Floats, places: Floats) -> NDArray[np.bool_]:
     return loads - 1 < _ENDLESS / 2 / np.maximum(places, 1e-9)
 
 
-def queueing(load: float, places: float, feeds: Sequence[Feed]) -> Queueing:
-    """`places` packets can wait. What `feeds` leave of the load arrives evenly spaced.
+def queueing(
+    load: float, places: float, feeds: Sequence[Feed], sizes: Sizes = ONE_SIZE, counts_packets: bool = True
+) -> Queueing:
+    """`places` packets can wait, or as much work. What `feeds` leave of the load arrives evenly spaced.
 
     Smoother arrivals act as Poisson ones would in a longer queue. Packets that came over one link, no faster
-    than this one, have already waited for each other.
+    than this one, have already waited for each other. Unless `is_exact`, the loss errs on the high side.
     """
     if load <= 0:
         return Queueing(0.0, 0.0, 0.0)
+    # Small packets catch up with a large one, however they were spaced, and may be too many for the queue.
+    if sizes[-1][0] - sizes[0][0] > places * (sizes[0][0] if counts_packets else 1):
+        feeds = [Feed(load)]
     smoothing = _smoothing(load, feeds)
-    loss, mean, variance = _poisson(load, (places + 0.5) * smoothing - 0.5)
-    mean, variance = min(mean / smoothing, places), variance / smoothing**2
+    longer = (places + 0.5) * smoothing - 0.5
+    loss, mean, variance = (
+        _poisson(load, longer) if len(sizes) == 1 else _mixed(load, longer, sizes, counts_packets)
+    )
+    mean, variance = min(mean / smoothing, places * sizes[-1][0]), variance / smoothing**2
     if load < 1 and mean:
-        waited = sum(
-            feed.load / load * _endless(min(feed.load, load)).mean for feed in feeds if feed.peak <= 1
-        )
+        paced = (feed for feed in feeds if feed.peak <= 1)
+        waited = sum(feed.load / load * _endless(min(feed.load, load)).mean for feed in paced)
         left = max(1 - waited / _endless(load).mean, 0.0)
         mean, variance = mean * left, variance * left
     return Queueing(loss if smoothing < _MOST_SMOOTHING else 0.0, mean, variance)
+
+
+def is_exact(load: float, feeds: Sequence[Feed]) -> bool:
+    """Whether the arrivals are Poisson: they come straight from their sources, or by a far faster link."""
+    return sum(feed.load for feed in feeds if feed.peak >= _FAR_FASTER) >= 0.9 * load
 
 
 def wait_quantiles(mean: Floats, variance: Floats, most: Floats, longer: Floats | float) -> Floats:
@@ -125,9 +154,13 @@ def _endless(load: float) -> Queueing:
 def _poisson(load: float, places: float) -> Queueing:
     if load < 1 and (load < 1e-9 or 2 * (1 - load) * places > _ENDLESS):
         return _endless(load)
-    # Rounded, so that a link whose load barely moves finds its answer again.
+    return _finite(_rounded(load), float(f"{places:.4g}"))
+
+
+def _rounded(load: float) -> float:
+    """So that a link whose load barely moves finds its answer again."""
     spare = float(f"{1 - load:.3g}") if abs(1 - load) > 1e-5 else 1e-5
-    return _finite(float(f"{load:.3g}") if load < 0.5 else 1 - spare, float(f"{places:.4g}"))
+    return float(f"{load:.3g}") if load < 0.5 else 1 - spare
 
 
 @lru_cache(maxsize=8_192)
@@ -152,3 +185,38 @@ def _finite(load: float, places: float) -> Queueing:
     loss = 1 - carried / min(load, 1)
     variance = max(float(np.trapezoid(2 * waits * longer, waits)) - mean**2, 0.0)
     return Queueing(loss if loss > 1e-13 else 0.0, mean, variance)
+
+
+@lru_cache(maxsize=8_192)
+def _chain(load: float, places: int, sizes: Sizes) -> tuple[float, float]:
+    """The loss to chance and the mean wait, from the packets that each departure leaves behind."""
+    from scipy.special import pdtrc
+
+    times, shares = np.array(sizes).T
+    # The chance of more than so many arrivals during one service.
+    more, none = pdtrc(np.arange(places + 1)[:, None], load * times) @ shares, np.exp(-load * times) @ shares
+    left = np.zeros(places + 1)
+    left[0] = 1
+    for count in range(1, places + 1):
+        # The queue crosses each level as often upwards as downwards.
+        left[count] = (left[0] * more[count - 1] + left[1:count] @ more[count - 1 : 0 : -1]) / none
+        left /= max(left[count], 1)
+    left /= left.sum()
+    admitted = 1 / (left[0] + load)
+    held = admitted * (np.arange(places + 1) @ left) + (places + 1) * (1 - admitted)
+    loss = 1 - admitted * load / min(load, 1)
+    return float(loss) if loss > 1e-13 else 0.0, max(float(held / (admitted * load)) - 1, 0.0)
+
+
+def _mixed(load: float, places: float, sizes: Sizes, counts_packets: bool) -> Queueing:
+    """In heavy traffic, packets of several sizes queue as all would if they were `spread` times the mean."""
+    spread, skew = (sum(share * size**power for size, share in sizes) for power in (2, 3))
+    loss, mean, variance = _poisson(load, max((places + 0.5) / spread - 0.5, 0))
+    mean, variance = mean * spread, variance * spread**2
+    if counts_packets and places <= _LONGEST_CHAIN:
+        below, part = divmod(places, 1)
+        (low, short), (high, long) = (_chain(_rounded(load), int(below) + more, sizes) for more in (0, 1))
+        loss, exact = low ** (1 - part) * high**part, short + part * (long - short)
+        # An exponential wait's, for a queue too short for the heavy-traffic one to say anything.
+        mean, variance = exact, variance * (exact / mean) ** 2 if mean else exact**2
+    return Queueing(loss, mean, variance + max(skew - spread**2, 0) * mean * 2 / 3 / spread)

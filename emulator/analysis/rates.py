@@ -4,6 +4,7 @@ A server is an arc, or after the last of those a node, which serves the packets 
 """
 
 import math
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,11 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes
-from emulator.analysis.queueing import Feed, Queueing, may_overflow, may_run_dry, queueing
+from emulator.analysis.queueing import ONE_SIZE, Feed, Queueing, may_overflow, may_run_dry, queueing, size_mix
 from emulator.analysis.splits import Splits, hop_by_hop
 from emulator.network.units import SECOND
 
 _MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
+_MOST_SIZES, _FEEDS_BACK = 6, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +41,43 @@ class Servers:
 
 
 class Volume(NamedTuple):
-    """A second's traffic. `random_bytes` are those of the bytes that do not come evenly spaced."""
+    """A second's traffic. `random_bytes` are those of the bytes that do not come evenly spaced.
+
+    `by_size` divides the packets, unless they are all of one size.
+    """
 
     packets: Floats
     bytes: Floats
     random_bytes: Floats
+    by_size: dict[int, Floats]
 
     @classmethod
     def entering(
         cls, splits: Splits, stops: Indexes, packets: Floats, sizes: Indexes, is_random: ArrayLike
     ) -> "Volume":
         """From demands of so many packets a second, each at its stop."""
-        amounts = packets, packets * sizes, packets * sizes * np.asarray(is_random)
-        return cls._make(np.bincount(stops, one, len(splits.nodes)).astype(np.float64) for one in amounts)
+
+        def at_stops(each: ArrayLike) -> Floats:
+            return np.bincount(stops, packets * np.asarray(each), len(splits.nodes)).astype(np.float64)
+
+        kinds = size_kinds(np.unique(sizes).tolist())
+        of_kind = np.array([kinds.get(size, 0) for size in sizes.tolist()] if kinds else [])
+        by_size = {kind: at_stops(of_kind == kind) for kind in set(kinds.values())}
+        return cls(at_stops(1), at_stops(sizes), at_stops(sizes * np.asarray(is_random)), by_size)
+
+    def columns(self) -> list[Floats]:
+        return [self.packets, self.bytes, self.random_bytes, *self.by_size.values()]
+
+    def with_columns(self, columns: Iterable[Floats]) -> "Volume":
+        packets, size, random_bytes, *by_size = columns
+        return Volume(packets, size, random_bytes, dict(zip(self.by_size, by_size, strict=True)))
+
+
+def size_kinds(sizes: Collection[int]) -> dict[int, int]:
+    """The size that stands for each in `by_size`: itself, or if they are many, the nearest power of two."""
+    if len(sizes) < 2:
+        return {}
+    return {size: size if len(sizes) <= _MOST_SIZES else 2 ** round(math.log2(size)) for size in sizes}
 
 
 class Waits(NamedTuple):
@@ -117,7 +143,8 @@ class Rates:
         if (busy := np.flatnonzero(self._service_times > 0)).size:
             found[:, busy] = np.array(self._queues(busy)).T
         times = self._service_times
-        return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, self._places, 0) * times)
+        most = self._places * np.where(self._places < self.servers.queue_packets, 1, self._largest)
+        return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, most, 0) * times)
 
     def along_hops(self, by_server: Floats) -> Floats:
         """For each next hop, its arc's value plus that of the node which then has to serve the packet."""
@@ -143,17 +170,15 @@ class Rates:
 
     def _offer(self) -> None:
         splits, servers, count = self.splits, self.servers, len(self.admitted)
-        step, entering = splits.steps(splits.shares * self._survival()).T, np.array(self.demands).T
+        step, entering = splits.steps(splits.shares * self._survival()).T, np.array(self.demands.columns()).T
         at_stops = sum(hop_by_hop(step, entering, servers.max_hops), np.zeros(entering.shape))
         leaving = at_stops[splits.owners].T * splits.shares
-        self._arriving = Volume(*leaving * (self.admitted[splits.arcs] * self._crosses * self._passes_on))
-        self.offered = Volume(
-            *(
-                np.bincount(splits.arcs, on_arcs, count)
-                + np.bincount(self._next_nodes, on_nodes, count)
-                + 0.0
-                for on_arcs, on_nodes in zip(leaving, self._arriving, strict=True)
-            )
+        self._arriving = self.demands.with_columns(
+            leaving * (self.admitted[splits.arcs] * self._crosses * self._passes_on)
+        )
+        self.offered = self.demands.with_columns(
+            np.bincount(splits.arcs, on_arcs, count) + np.bincount(self._next_nodes, on_nodes, count) + 0.0
+            for on_arcs, on_nodes in zip(leaving, self._arriving.columns(), strict=True)
         )
         packets, size = self.offered.packets, self.offered.bytes
         arcs, nodes = slice(self._arc_count), slice(self._arc_count, None)
@@ -163,10 +188,15 @@ class Rates:
         self._service_times = SECOND * own / packets.clip(min=1e-300)
         sizes = np.divide(size, packets, out=np.ones(count), where=packets > 0)
         self._places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes)
+        # How many times the mean the largest packet takes. A node takes as long over any.
+        self._largest = np.ones(count)
+        for kind, of_kind in self.offered.by_size.items():
+            self._largest[arcs] = np.maximum(self._largest, (of_kind > 0) * kind / sizes)[arcs]
 
     def _room(self) -> Floats:
         by_chance = np.zeros(len(self.loads))
-        is_short = may_overflow(self.loads, self._places) & may_run_dry(self.loads, self._places)
+        places = self._places / self._largest
+        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, places)
         if (short := np.flatnonzero(is_short & (self._service_times > 0))).size:
             by_chance[short] = [queue.loss for queue in self._queues(short)]
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
@@ -175,7 +205,8 @@ class Rates:
         return room
 
     def _queues(self, chosen: Indexes) -> list[Queueing]:
-        turns, bandwidths = self._turns(), self.servers.arcs.bandwidths
+        turns, by_size = self._turns(self._arriving.random_bytes), self.offered.by_size
+        bandwidths = self._peaks()
         queues = []
         for server in chosen.tolist():
             size, time = self.offered.bytes[server], self._service_times[server]
@@ -185,14 +216,26 @@ class Rates:
             own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
             feeds = list(map(Feed, passing.tolist(), peaks.tolist()))
             feeds += [Feed(float(own), math.inf)] if own > 1e-9 * self.loads[server] else []
-            queues.append(queueing(float(self.loads[server]), float(self._places[server]), feeds))
+            places, is_arc = float(self._places[server]), server < self._arc_count
+            mix = size_mix({kind: one[server] for kind, one in by_size.items()}) if is_arc else ONE_SIZE
+            counts_packets = places == self.servers.queue_packets[server]
+            queues.append(queueing(float(self.loads[server]), places, feeds, mix, counts_packets))
         return queues
 
-    def _turns(self) -> "csr_array[np.float64]":
-        """The random bytes that each server gets from each arc."""
-        splits, count, random = self.splits, len(self.loads), self._arriving.random_bytes
-        stops, served = len(splits.nodes), random * self.admitted[self._next_nodes]
+    def _peaks(self) -> Floats:
+        """By arc, the most bit/s that can leave it for long: its bandwidth, or all that can feed it."""
+        arcs, splits = slice(self._arc_count), self.splits
+        peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes)[arcs] > 0
+        is_entered = np.bincount(splits.arcs, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
+        for _ in range(_FEEDS_BACK):
+            peaks = np.where(is_entered, peaks, np.minimum(peaks, np.asarray(is_used @ peaks)))
+        return peaks
+
+    def _turns(self, by_hop: Floats) -> "csr_array[np.float64]":
+        """How much of what arrives by each next hop each server gets from each arc."""
+        splits, count = self.splits, len(self.loads)
+        stops, served = len(splits.nodes), by_hop * self.admitted[self._next_nodes]
         arriving = csr_array((served, (splits.reached, splits.arcs)), shape=(stops, self._arc_count))
         leaving = csr_array((splits.shares, (splits.arcs, splits.owners)), shape=(count, stops))
-        into_nodes = csr_array((random, (self._next_nodes, splits.arcs)), shape=(count, self._arc_count))
+        into_nodes = csr_array((by_hop, (self._next_nodes, splits.arcs)), shape=(count, self._arc_count))
         return csr_array(leaving @ arriving + into_nodes)

@@ -21,15 +21,21 @@ class DemandMatrices:
     """`bits` has a row for each pair, as source * nodes + destination, and a column for each matrix.
 
     So have the mean `sizes` of the packets and the `random_shares` of the bits, unless all are alike.
+    `by_size` is as in a `Volume`.
     """
 
     bits: Floats
     sizes: Floats
     random_shares: Floats
+    by_size: dict[int, Floats]
 
     @property
     def is_one_size(self) -> bool:
         return self.sizes.size == 1
+
+    @property
+    def size_range(self) -> tuple[float, float]:
+        return min([self.sizes.min(), *self.by_size]), max([self.sizes.max(), *self.by_size])
 
     @cached_property
     def peaks(self) -> Floats:
@@ -39,12 +45,16 @@ class DemandMatrices:
 
     def only(self, matrix: int) -> "DemandMatrices":
         tables = (self.bits, self.sizes, self.random_shares)
-        return DemandMatrices(*(one if one.size == 1 else one[:, [matrix]] for one in tables))
+        bits, sizes, shares = (one if one.size == 1 else one[:, [matrix]] for one in tables)
+        return DemandMatrices(
+            bits, sizes, shares, {size: one[:, [matrix]] for size, one in self.by_size.items()}
+        )
 
     def volume(self, matrix: int, is_sent: Mask) -> Volume:
         one = self.only(matrix)
         size = one.bits * is_sent[:, None] / 8
-        return Volume((size / one.sizes).ravel(), size.ravel(), (size * one.random_shares).ravel())
+        by_size = {kind: packets.ravel() * is_sent for kind, packets in one.by_size.items()}
+        return Volume((size / one.sizes).ravel(), size.ravel(), (size * one.random_shares).ravel(), by_size)
 
     def packets_of(self, pairs: Mask, each: Floats | float = 1.0) -> Floats:
         """By matrix, the sum of a value by pair over the packets that these pairs send in a second."""

@@ -24,6 +24,7 @@ def run(
     from emulator.cli.run_progress import play
     from emulator.cli.summary_view import printer
     from emulator.record.run import check_record_is_kept, title_of
+    from emulator.scenario.notes import later_notes
 
     show = printer(scenario, as_json)
     with common.plain_errors(show):
@@ -33,6 +34,7 @@ def run(
         check_record_is_kept(changes, bool(out))
         plan = common.noted_plan(scenario, router, seed, changes)
         summary, cut_short = play(plan, title_of(scenario), out, packets)
+    common.print_notes(later_notes(summary, plan.notes))
     show(summary)
     if cut_short:
         raise typer.Exit(common.INTERRUPTED)

@@ -35,7 +35,7 @@ def whatif(
     """
     from emulator.network.units import TIME
     from emulator.record.run import title_of
-    from emulator.scenario.notes import notes_from_json
+    from emulator.scenario.notes import later_notes
     from emulator.studies.failures import KINDS
     from emulator.studies.folder import StudyIdentity
     from emulator.studies.whatif import DEFAULT_ROUTER, what_if
@@ -52,7 +52,7 @@ def whatif(
         changes = common.overrides(assignments, directed, tables, frozen)
         plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
         found = what_if(plan, kinds, pairs, time, study)
-        common.print_notes(note for note in notes_from_json(found) if note not in plan.notes)
+        common.print_notes(later_notes(found, plan.notes))
         if out:
             from emulator.web.study_files import write_whatif
 

@@ -35,6 +35,8 @@ class Recovery:
         # The routers' revisions when all routes were last seen to work, and when they are next worth a look.
         self._revisions: list[object] = []
         self._revised_at = self._rests_until = 0
+        # Called when routes have moved after a change, and all of them work.
+        self.on_moved: Callable[[], object] = object
 
     @property
     def is_waiting(self) -> bool:
@@ -74,6 +76,7 @@ class Recovery:
                 self._longest[incident] = max(self._longest.get(incident, 0), now - since)
             self._broken_since.clear()
             self._revisions, self._revised_at = revisions(self._network), now
+            self.on_moved()
         elif self._latest and self._has_broken_again():
             self._broken_since = self._latest.copy()
             return
@@ -89,6 +92,8 @@ class Recovery:
         # Where a router shares its load, the largest shares can loop for a moment while every packet arrives.
         if not self._all_work() if self._keeps_one_path else has_dead_end(network):
             return True
+        if self._keeps_one_path:
+            self.on_moved()
         self._rests_until = network.now + _REST_A_ROUTE * len(network.nodes) * network.endpoint_count
         return False
 

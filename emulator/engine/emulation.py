@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Set
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -23,7 +24,7 @@ from emulator.engine.settling import settle
 from emulator.engine.skipping.quiet_time import QuietTime
 from emulator.engine.traffic import TrafficGenerator
 from emulator.engine.views import NetworkView
-from emulator.errors import RunError
+from emulator.errors import Caveat, RunError
 from emulator.network.packet import IN_FLIGHT, Packet
 from emulator.network.topology import Direction
 from emulator.network.units import MS, NEVER, US
@@ -31,6 +32,7 @@ from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.changes import TrafficScaling
 from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.notes import Notes
 from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 
@@ -183,6 +185,7 @@ class Emulation:
             self._control_in_warmup = self._all_control()
         if not self.utilisation and now >= max(warmup, self.plan.judged_from):
             self.utilisation = Utilisation(self._network, self.meter)
+            self.recovery.on_moved = self.utilisation.note_routes_moved
 
     async def _skip_if_quiet(self, observers: tuple[Observer, ...]) -> None:
         await self.monitor.catch_up()
@@ -217,6 +220,12 @@ class Emulation:
         answers_packets = self.plan.sampling > 1 and self.plan.router.kind.learns_from_packets()
         if not (self._quiet.hides_control or answers_packets):
             self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+        if self._network.has_rough_losses():
+            caveat = Caveat(
+                "sampling gives only an upper estimate of what a short queue loses here; "
+                "a shorter run with `sampling: 1` gives the figure itself"
+            )
+            self.plan = replace(self.plan, notes=tuple(Notes([*self.plan.notes, caveat])))
         self._has_revised = self._first_revisions != revisions(self._network)
 
     async def _drain(self, observers: tuple[Observer, ...]) -> None:
@@ -270,10 +279,12 @@ class Emulation:
             self.partitions.follow_contacts()
         if now in self._looks_at:
             self.route_log.look(self.plan, monitor.latest_incident)
+        is_turning_point = bool(self._turning_points) and self._turning_points[0] == now
+        if self.utilisation and (is_turning_point or (self._changes and self._changes[0][0] == now)):
+            self.utilisation.end_stretch()
         changed = self._apply_changes()
         self.sharing.call_if_due(now)
         self._notify(observers, changed)
-        is_turning_point = bool(self._turning_points) and self._turning_points[0] == now
         if is_turning_point:
             self._turning_points.popleft()
         if (changed or is_turning_point or has_moved) and now >= self.plan.scenario.warmup:
@@ -282,8 +293,6 @@ class Emulation:
             self.traffic.follow_change(changed)
             was_signalled = self._faults.signalled_at == now or not changed
             self._quiet.note_change(self.plan, changed or now == 0, was_signalled)
-            if self.utilisation:
-                self.utilisation.end_stretch()
 
     def _notify(self, observers: tuple[Observer, ...], changed: bool) -> None:
         ended = self.monitor.end_step()

@@ -67,24 +67,38 @@ class Utilisation:
         self._network, self._meter = network, meter
         self._start, self._at_start = network.now, meter.read()
         # When each direction's present stretch began, and its busy time then.
-        self._stretches = np.array(np.broadcast_arrays(network.now, self._at_start.busy_time), np.float64)
+        self._stretches = self._marks()
+        self._settled: Floats | None = None
+
+    def note_routes_moved(self) -> None:
+        """Until now, some traffic was being lost or was still on its old path."""
+        self._settled = self._marks()
 
     def end_stretch(self) -> None:
         """A stretch that is too short to measure goes on into the next."""
-        readings, now = self._meter.read(), self._network.now
-        channels = self._network.channel_list
-        ends = np.array(np.broadcast_arrays(now, readings.busy_time), np.float64)
+        ends = self._marks()
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
-        lengths, busy = ends - starts
+        levels, is_whole = self._levels(ends - starts)
+        if self._settled is not None:
+            settled = _widened(self._settled, len(levels))
+            levels, self._settled = np.maximum(levels, self._levels(ends - settled)[0]), None
+        peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(levels))
+        self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
+        self._stretches = np.where(is_whole, ends, starts)
+
+    def _marks(self) -> Floats:
+        """By direction: the time, and its busy time so far."""
+        return np.array(np.broadcast_arrays(self._network.now, self._meter.read().busy_time), np.float64)
+
+    def _levels(self, spans: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """With whether each was long enough to measure. If not, its level is 0."""
+        (lengths, busy), channels = spans, self._network.channel_list
         object_times = np.array([channel.object_time for channel in channels])
         packet_times = np.array([channel.transmit_time(REFERENCE_SIZE) for channel in channels])
         room = np.maximum(lengths, busy)
         is_whole = room > _PACKETS_IN_A_PEAK * packet_times
-        busy -= _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)
-        levels = busy.clip(min=0) / lengths.clip(min=1) * is_whole
-        peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(channels))
-        self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
-        self._stretches = np.where(is_whole, ends, starts)
+        by_chance = _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)
+        return (busy - by_chance).clip(min=0) / lengths.clip(min=1) * is_whole, is_whole
 
     def finish(self) -> None:
         self.end_stretch()

@@ -22,6 +22,8 @@ from emulator.scenario.fault_state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 
+_TELLING_LOSS = 0.005
+
 
 class Network:
     def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
@@ -202,8 +204,16 @@ class Network:
     def carrying_data(self) -> Iterator[Channel]:
         return (channel for channel in self.channels.values() if channel.carries_data)
 
+    def has_rough_losses(self) -> bool:
+        """Whether a short queue has lost enough for the error of its formula to matter."""
+        is_dealt = not self._plan.router.kind.keeps_order
+        sampled = (channel for channel in self.channel_list if isinstance(channel, SampledChannel))
+        return any(channel.rough_loss(is_dealt) > _TELLING_LOSS for channel in sampled)
+
     def _bandwidth_of(self, channel: int) -> float:
-        return self.channel_list[channel].bandwidth
+        sampled = self.channel_list[channel]
+        assert isinstance(sampled, SampledChannel)
+        return sampled.peak_bandwidth
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:
         if drop.place < 0:

@@ -53,12 +53,15 @@ async def settle(network: Network, is_abandoned: Callable[[], bool], on_halfway:
 async def _settles(
     network: Network, lead: int, is_abandoned: Callable[[], bool], on_halfway: Callable[[], object]
 ) -> bool:
-    """Whether the first half of the lead brought every route that the whole of it does."""
+    """Whether the first half of the lead brought every route that the whole of it does, or a timer could."""
     await _run_until(network, -lead // 2, is_abandoned)
     on_halfway()
     working, reachable = count_working(network)
     await _run_until(network, 0, is_abandoned)
-    return is_abandoned() or working == reachable or count_working(network)[0] <= working
+    may_be_waiting = lead < max(node.longest_timer for node in network.nodes) * 2 <= LONGEST_LEAD
+    return (
+        is_abandoned() or working == reachable or not (may_be_waiting or count_working(network)[0] > working)
+    )
 
 
 async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool]) -> None:

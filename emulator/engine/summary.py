@@ -7,6 +7,7 @@ from emulator.engine.emulation import Emulation
 from emulator.engine.link_meter import Floats, Utilisation
 from emulator.engine.monitor import PAIR_SHIFT
 from emulator.engine.routes import Route
+from emulator.engine.slas import pairs_past_sla
 from emulator.engine.summary_types import (
     BusiestLink,
     BusiestMoment,
@@ -30,7 +31,7 @@ def summarise(emulation: Emulation) -> Summary:
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = emulation.control or (None, None)
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
-    pairs, utilisation = _pairs(emulation), emulation.utilisation
+    utilisation = emulation.utilisation
     assert utilisation
     summary: Summary = {
         "format": FORMAT,
@@ -56,7 +57,7 @@ def summarise(emulation: Emulation) -> Summary:
         "routes_optimal": emulation.routes_optimal,
         "utilisation": _busiest(emulation, utilisation.mean)[0],
         "peak_utilisation": _peak(emulation, utilisation),
-        "sla_broken": sum(map(_breaks_sla, pairs)) if plan.slas else None,
+        "sla_broken": len(pairs_past_sla(emulation)) if plan.slas else None,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
@@ -78,7 +79,7 @@ def summarise(emulation: Emulation) -> Summary:
             if own := [workload for workload in workloads if workload.flow == flow]:
                 figures["tcp"] = tcp_outcome(own)
     if plan.scenario.by_pair:
-        summary["pairs"] = pairs
+        summary["pairs"] = _pairs(emulation)
     return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
 
 
@@ -168,11 +169,6 @@ def _pairs(emulation: Emulation) -> list[PairOutcome]:
         }
         for key, sent in sorted(monitor.sent_by_pair.items())
     ]
-
-
-def _breaks_sla(pair: PairOutcome) -> bool:
-    delay = pair["delay_ms"]["p99"]
-    return pair["sla_ms"] is not None and (delay is None or delay > pair["sla_ms"])
 
 
 def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:

@@ -14,7 +14,7 @@ from emulator.network.units import TIME
 from emulator.record.run import Run, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, check_one_seed, load
-from emulator.scenario.notes import notes_as_json, notes_from_json
+from emulator.scenario.notes import later_notes, notes_as_json
 from emulator.scenario.starting_state import with_model
 from emulator.studies import compare as comparing
 from emulator.studies.episodes import Training
@@ -104,7 +104,7 @@ def whatif(
     plan = load(scenario, router, seed, changes, DEFAULT_ROUTER)
     log_notes(plan.notes)
     found = what_if(plan, kinds, pairs, time, study)
-    log_notes(note for note in notes_from_json(found) if note not in plan.notes)
+    log_notes(later_notes(found, plan.notes))
     if folder := _written_folder(study):
         write_whatif(found, plan, title_of(scenario), changes, folder.path)
     return found

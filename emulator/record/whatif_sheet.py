@@ -22,7 +22,7 @@ def method(found: dict[str, Any]) -> list[str]:
     count = len(found["cases"])
     sampled = f" Sampling is up to 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
     counted = (
-        "The traffic varies, so each one's loss, delay and utilisation are from a run at its own peak."
+        "The scenario varies, so loss, delay and utilisation are from a run at each one's own worst time."
         if _has_peaks(found)
         else "Each one's figures count from that time on."
     )

@@ -1,7 +1,7 @@
 """What the user should be told of how their input was read."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
 from emulator.errors import Caveat
@@ -40,6 +40,11 @@ def notes_as_json(notes: Iterable[str]) -> NotesJson:
 def notes_from_json(found: Mapping[str, Any]) -> list[str]:
     """Each of its own kind again. An older record has neither key."""
     return [Caveat(note) if note in found.get("warnings", ()) else note for note in found.get("notes", ())]
+
+
+def later_notes(found: Mapping[str, Any], shown: Collection[str]) -> list[str]:
+    """Those of a result that came up only as it was worked out."""
+    return [note for note in notes_from_json(found) if note not in shown]
 
 
 def as_recorded(note: str) -> str:

@@ -1,6 +1,7 @@
 """Limits on packets. They apply when a plan is run, so one that is only inspected may be of any speed."""
 
 import math
+from collections import Counter
 
 from emulator.errors import InputError, located
 from emulator.network.limits import (
@@ -67,8 +68,22 @@ def _check_shortcuts(plan: Plan) -> None:
                 f"{plan.router.name} learns from each packet, so a sampled run cannot be held to `expect`; "
                 "set `sampling: 1`, or use a router that does not"
             )
+        _check_in_step(plan)
         pairs = sum(demand.pair_count for demand in plan.demands if demand.is_smooth)
         check_count(pairs, MAX_PAIRS_BY_RATE, "pairs to sample")
+
+
+def _check_in_step(plan: Plan) -> None:
+    steady = Counter(
+        pair.source for flow, pair in plan.flows.items() if plan.demands[flow].traffic.arrivals == "constant"
+    )
+    for node, _, link in plan.topology.arcs() if steady else ():
+        if steady[node] > link.queue_packets + 1 and link.bandwidth < math.inf:
+            raise InputError(
+                f"the constant flows from {plan.topology.nodes[node].name} could overflow the queue of "
+                f"{link.id} by sending in step, which sampling would hide; set it to 1, "
+                "or use `arrivals: poisson`"
+            )
 
 
 def _packets_at_once(plan: Plan, demand: Demand) -> float:

@@ -1,7 +1,7 @@
 """A scenario with every name looked up and every check passed."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from emulator.analysis.bound import capacity_bound
-from emulator.errors import InputError
+from emulator.errors import Caveat, InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.limits import MAX_CHANGES, MAX_TRANSFERS, check_count
@@ -98,6 +98,7 @@ def make_plan(
     demands = list(_demands(scenario, names, document))
     sampling = chosen_sampling(scenario, demands)
     notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
+    notes.add(*_shared_slas(demands))
     incidents = _incidents(scenario, names, document)
     flows = [bool(demands[flow].traffic.tcp) for flow in _flows(demands)]
     valid = figures(len(incidents), flows, any(demand.traffic.tcp for demand in demands))
@@ -110,6 +111,17 @@ def make_plan(
     return Plan(
         scenario, topology, router, demands, incidents, expectations, tuple(notes), sampling, skips_quiet
     )
+
+
+def _shared_slas(demands: list[Demand]) -> Iterator[Caveat]:
+    own: defaultdict[Pair, set[float | None]] = defaultdict(set)
+    for demand in demands:
+        for pair in [demand.pairs] if isinstance(demand.pairs, Pair) else demand.slas:
+            own[pair].add(demand.slas.get(pair))
+    if any(len(slas) > 1 for slas in own.values()):
+        yield Caveat(
+            "entries between the same two nodes differ in their SLA, and the strictest holds for all"
+        )
 
 
 def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from emulator.analysis.arcs import Arcs, Floats
 from emulator.analysis.forecast import Forecast
-from emulator.analysis.rates import Servers
+from emulator.analysis.rates import Servers, size_kinds
 from emulator.analysis.situation import DemandMatrices
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
@@ -66,9 +66,17 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
     # Most traffic is all of one size and kind, and then needs only the first of these.
     bits = np.zeros((count**2, len(times)))
     packets, random_bits = (np.zeros_like(bits) if len(mixed) > 1 else None for mixed in (sizes, kinds))
+    size_kind = size_kinds(sizes)
+    by_size = {kind: np.zeros_like(bits) for kind in size_kind.values()}
     for column, (time, factor) in enumerate(zip(times, factors, strict=True)):
         for (sources, destinations, rates), size, is_random in _streams(plan, time):
-            for table, each in ((bits, 8 * size), (packets, 1), (random_bits, 8 * size * is_random)):
+            own = by_size.get(size_kind.get(size, 0))
+            for table, each in (
+                (bits, 8 * size),
+                (packets, 1),
+                (own, 1),
+                (random_bits, 8 * size * is_random),
+            ):
                 if table is not None:
                     np.add.at(table[:, column], sources * count + destinations, factor * each * rates)
     return DemandMatrices(
@@ -79,6 +87,7 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
         np.full((1, 1), float(any(kinds)))
         if random_bits is None
         else random_bits / np.where(bits > 0, bits, 1),
+        by_size,
     )
 
 

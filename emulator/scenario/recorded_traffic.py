@@ -111,6 +111,8 @@ def series_of(
             if demand.sla < math.inf:
                 pair = Pair(int(sources[row]), int(destinations[row]))
                 for way in (pair, Pair(*pair[::-1]))[: 1 + entry.both_ways]:
+                    if slas.get(way, demand.sla) != demand.sla:
+                        notes.add(Caveat("where a pair has several SLAs, the strictest holds at all times"))
                     slas[way] = min(demand.sla, slas.get(way, math.inf))
     times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
     if looped := np.count_nonzero(amounts[sources == destinations]):

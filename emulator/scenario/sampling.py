@@ -80,7 +80,11 @@ def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -
     is_dated = scenario.calendar is not None and scenario.calendar.pace == 1
     packets = sum(map(packet_count, demands))
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
-    return is_long and (is_dated or sampling > 1) and not never_quiet(scenario, demands)
+    return (
+        is_long
+        and (is_dated or sampling > 1 or packets > _MOST_PLAYED)
+        and not never_quiet(scenario, demands)
+    )
 
 
 def never_quiet(scenario: Scenario, demands: list[Demand]) -> str | None:

@@ -55,7 +55,7 @@ class Scenario(StrictModel):
     skip_quiet: bool | None = Field(
         None,
         description="once the network has settled, count the time until the next change by rates. "
-        "By default, in a long run that is sampled or dated",
+        "By default, in a long run that is sampled, dated or of very many packets",
     )
     by_pair: bool = Field(False, description="the summary lists each pair's packets and delay")
     record_every: Period | None = Field(

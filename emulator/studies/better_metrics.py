@@ -20,6 +20,9 @@ _NO_TIMETABLE = Caveat(
     "the table of new metrics has every link, but not the `schedule`; "
     "use it as `topology.source`, beside the schedule"
 )
+_SCALED = Caveat(
+    "the table has `scale_bandwidth` built in, so scale by hand any bandwidth that an event states"
+)
 
 
 class BetterMetrics(NamedTuple):
@@ -80,7 +83,9 @@ def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[
     after = study.with_metrics(partial(tuning.in_force, new)).cases(with_lp=False) if changes else cases
     figures = {"changes": changes, "before": _in_brief(cases), "after": _in_brief(after)}
     topology = replace(with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=None)
-    return BetterMetrics(topology, new, figures, [_NO_TIMETABLE] if plan.topology.schedule else [])
+    is_scaled = plan.scenario.topology.scale_bandwidth != 1 and bool(plan.incidents)
+    notes: list[str] = [*[_NO_TIMETABLE] * bool(plan.topology.schedule), *[_SCALED] * is_scaled]
+    return BetterMetrics(topology, new, figures, notes)
 
 
 def _in_brief(cases: list[Case]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 from emulator.analysis.arcs import Floats
 from emulator.analysis.situation import Situation
 from emulator.errors import Caveat, InputError
+from emulator.network.topology import FLAPPING_LOSS
 from emulator.network.units import MS, SECOND
 from emulator.routers.link_state import LinkState
 from emulator.scenario.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
@@ -135,6 +136,13 @@ def approximations(plan: Plan) -> Iterator[Approximation]:
         yield Approximation(
             "the routes are taken as settled, though with `cold_start` they are not", (*_FATES, *_LOADS)
         )
+    losses = [one.loss or 0 for _, _, one in in_time_order(plan.incidents) if isinstance(one, Degradation)]
+    losses += [link.loss for link in plan.topology.links]
+    if any(FLAPPING_LOSS < loss < 1 for loss in losses):
+        cause = (
+            f"a link that loses over {FLAPPING_LOSS:.0%} loses hellos too, so routers leave it now and then"
+        )
+        yield Approximation(cause, (*_FATES, *_LOADS))
     if "loss" in gated and (share := _share_rerouting(plan)):
         cause = "loss leaves out the packets that the scenario's faults cost until the routes have moved"
         yield Approximation(cause, ("loss",), share)

@@ -15,7 +15,7 @@ from emulator.network.units import SECOND
 from emulator.scenario.changes import LinkAdded
 from emulator.scenario.expect import missed
 from emulator.scenario.fault_state import FaultState, in_time_order
-from emulator.scenario.notes import notes_as_json
+from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import Failure, single_failures
 from emulator.studies.job import Job, Outcome
@@ -24,18 +24,20 @@ from emulator.studies.study import MOST_RUNS, Study
 
 # What real networks run, and it follows their metrics.
 DEFAULT_ROUTER = "link-state"
-# The figures that count from the failure on. The others, such as `sent`, mean nothing for a part of a run.
+# The figures that hold for any stretch. The others, such as `sent`, mean nothing for a part of a run.
 _OF_A_STRETCH = (
     "loss",
     "utilisation",
     "peak_utilisation",
     "sla_broken",
+    "pairs_cut",
     "delay_ms",
     "cost_ms",
     "hops",
     "stretch",
 )
 _AT_THE_PEAK = ("loss", "delay_ms", "utilisation", "peak_utilisation", "sla_broken")
+_BEYOND_CHANCE = 1.1
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
@@ -50,19 +52,29 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     cases = [(), *((single,) for single in singles), *(itertools.combinations(singles, 2) if pairs else ())]
     intact, peaks = Job.of(plan, study.stays_here), peaks_of(plan, cases)
 
+    changes = {at for at, _, _ in in_time_order(plan.incidents)}
+    changes |= {at for demand in plan.demands for at in demand.change_times[1:]}
+
     def jobs_of(case: tuple[Failure, ...], its_peaks: list[Peak]) -> list[Job]:
-        """The whole run, and then one for each peak."""
+        """The whole run, one for each peak, and one from the start if the failure would miss something."""
         whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
+        if is_time_given:
+            return [whole]
         # A link that an event adds cannot fail before it is there.
         earliest = max((_added_at(plan, link) for one in case for link in one.links), default=0)
-        return [whole] + [
+        at_peaks = [
             replace(whole, fail_at=max(min(whole.fail_at, _a_quarter_into(*peak)), earliest), window=peak)
             for peak in its_peaks
-            if not is_time_given and max(earliest, peak[0]) < peak[1] - 1
+            if max(earliest, peak[0]) < peak[1] - 1
         ]
+        start = max(earliest, scenario.warmup)
+        is_late = any(start < change <= whole.fail_at for change in changes)
+        return [whole, *at_peaks, *[replace(whole, fail_at=start)] * is_late]
 
     jobs = list(map(jobs_of, cases, peaks))
-    outcomes = iter(study.run([job for of_case in jobs for job in of_case]))
+    finished = study.run([job for of_case in jobs for job in of_case])
+    outcomes, notes = iter(finished), Notes(plan.notes)
+    notes.add(*(note for one in finished if one.summary for note in notes_from_json(one.summary)))
     # Events are listed in time order, and these come last among those at their time.
     first_event = sum(incident.at <= at for incident in plan.incidents)
     baseline, *damages = (
@@ -85,7 +97,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         "baseline": baseline,
         "single_points": _single_points(plan.topology, singles),
         "cases": rows,
-        **notes_as_json([*plan.notes, *(_late_failures(at, peaks[1:]) if is_time_given else ())]),
+        **notes_as_json([*notes, *(_late_failures(at, peaks[1:]) if is_time_given else ())]),
     }
 
 
@@ -137,7 +149,7 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
 
 
 def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]:
-    """Of one case: its whole run, and then those at its peaks."""
+    """Of one case: its whole run, and then its others."""
     summaries = [(job, outcome.summary) for job, outcome in runs if outcome.summary]
     if len(summaries) < len(runs):
         return {
@@ -148,12 +160,16 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
                 (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
             ),
         }
-    (job, run), *at_peaks = summaries
+    (job, run), *others = summaries
     # A stretch in which no packet ended says nothing.
-    at_peaks = [(one, summary) for one, summary in at_peaks if summary["loss"] is not None]
-    shown_job, shown = max(at_peaks, key=lambda one: len(_missed_at_peak(one[1])), default=(job, run))
+    others = [(one, summary) for one, summary in others if summary["loss"] is not None]
+    at_peaks = [(one, summary) for one, summary in others if one.window]
+    shown_job, shown = max(at_peaks, key=lambda one: len(_missed_in_part(one[1])), default=(job, run))
+    for early_job, early in others:
+        if not early_job.window and _is_worse(early, shown):
+            shown_job, shown = early_job, early
     unmet = list(
-        dict.fromkeys(itertools.chain(missed(run["expect"]), *(_missed_at_peak(one) for _, one in at_peaks)))
+        dict.fromkeys(itertools.chain(missed(run["expect"]), *(_missed_in_part(one) for _, one in others)))
     )
     recoveries = [
         event["recovery_s"] for event in run["events"][first_event : first_event + len(job.failures)]
@@ -164,8 +180,8 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
         "missed": unmet,
         "at_s": max(shown_job.fail_at, shown_job.window[0] if shown_job.window else 0) / SECOND,
         **_figures(shown),
-        "whole_run": _figures(run) if at_peaks else None,
-        "pairs_cut": run["pairs_cut"],
+        "whole_run": None if shown is run else _figures(run),
+        "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),
         "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
         "digest": run["digest"],
@@ -179,5 +195,15 @@ def _figures(run: Summary) -> dict[str, Any]:
     }
 
 
-def _missed_at_peak(run: Summary) -> list[str]:
+def _is_worse(run: Summary, other: Summary) -> bool:
+    """By more than chance."""
+    peak, usual = (one["peak_utilisation"]["max"] or 0 for one in (run, other))
+    return (
+        not set(_missed_in_part(run)) <= set(_missed_in_part(other))
+        or (run["sla_broken"] or 0) > (other["sla_broken"] or 0)
+        or peak > _BEYOND_CHANCE * usual
+    )
+
+
+def _missed_in_part(run: Summary) -> list[str]:
     return missed(check for check in run["expect"] if check["figure"].partition(".")[0] in _OF_A_STRETCH)

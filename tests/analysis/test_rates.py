@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.analysis.queueing import Feed, queueing, wait_quantiles
+from emulator.analysis.queueing import ONE_SIZE, Feed, queueing, size_mix, wait_quantiles
 from emulator.analysis.rates import Rates, Volume
 from emulator.analysis.splits import shortest_splits
 from emulator.scenario.fault_state import FaultState
@@ -15,16 +15,16 @@ from emulator.scenario.planning import arcs_of, servers_of
 from tests.helpers import scenario
 
 
-def lindley(load, places, count=300_000):
-    """The share that an M/D/1/K queue loses, and the waits of the rest."""
+def lindley(load, places, sizes=ONE_SIZE, count=300_000):
+    """The share that an M/G/1/K queue loses, and the waits of the rest."""
     rng, now, leaving, waits = random.Random(1), 0.0, deque(), []
-    for _ in range(count):
+    for service in rng.choices(*zip(*sizes, strict=True), k=count):
         now += rng.expovariate(load)
         while leaving and leaving[0] <= now:
             leaving.popleft()
         if len(leaving) <= places:
             waits.append(leaving[-1] - now if leaving else 0)
-            leaving.append(now + waits[-1] + 1)
+            leaving.append(now + waits[-1] + service)
     return 1 - len(waits) / count, np.array(waits)
 
 
@@ -38,6 +38,26 @@ def test_the_formulas_agree_with_a_queue_that_is_played(load, places):
     assert found.mean == pytest.approx(waits.mean(), rel=0.03)
     tail = wait_quantiles(np.array([found.mean]), np.array([found.variance]), np.array([places]), 0.01)
     assert tail[0] == pytest.approx(np.quantile(waits, 0.99), rel=0.1, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("load", "places", "packets"),
+    [
+        (0.95, 50, {64: 7, 576: 4, 1500: 1}),
+        (0.9, 100, {64: 20, 1500: 1}),
+        (0.6, 10, {64: 140, 9000: 1}),
+        (0.5, 1000, {64: 7, 576: 4, 1500: 1}),
+        (1.2, 30, {500: 1, 1500: 1}),
+    ],
+)
+def test_they_agree_for_packets_of_several_sizes(load, places, packets):
+    sizes = size_mix(packets)
+    lost, waits = lindley(load, places, sizes, count=600_000)
+    found = queueing(load, places, [Feed(load)], sizes)
+    assert 1 - (1 - found.loss) / max(load, 1) == pytest.approx(lost, rel=0.2, abs=1e-9)
+    assert found.mean == pytest.approx(waits.mean(), rel=0.05)
+    tail = wait_quantiles(*np.array([[found.mean], [found.variance], [places * sizes[-1][0]]]), 0.01)
+    assert tail[0] == pytest.approx(np.quantile(waits, 0.99), rel=0.3)
 
 
 @pytest.mark.parametrize("feeds", [[], [Feed(0.95, 1)], [Feed(0.2375, 0.25)] * 4])
@@ -60,7 +80,7 @@ def modelled(given):
     stops = [pair.source * count + pair.destination for pair in plan.flows.values()]
     packets = np.bincount(stops, [demand.traffic.rate for demand in plan.demands], count**2)
     splits = shortest_splits(*arcs_of(state, count), np.arange(count))
-    rates = Rates(servers_of(state, plan), splits, Volume(packets, 1000 * packets, 1000 * packets))
+    rates = Rates(servers_of(state, plan), splits, Volume(packets, 1000 * packets, 1000 * packets, {}))
     delays = rates.servers.arcs.delays[splits.arcs] + rates.along_hops(rates.waits.mean)
     return rates.delivered[stops], rates.mean_ahead(delays)[stops] / 1e6
 

@@ -231,3 +231,32 @@ def test_a_permanent_fault_outlasts_repairs_and_restarts():
         assert emulator.run(scenario("A B 1", *events, traffic=[steady("A", "B", 100)]))["delivered"] == 51
     with pytest.raises(emulator.InputError, match="takes no `for`"):
         emulator.run(scenario("A B 1", {"at": 0, "fail": AB, "permanent": True, "for": 0.1}))
+
+
+@pytest.mark.parametrize("event", [{"fail": ["A", "B"]}, {"drain": ["A", "B"]}])
+def test_a_peak_is_not_diluted_by_the_time_before_the_routes_moved(event):
+    router = {"name": "link-state", "spf_delay_ms": 100}
+    given = scenario("A B 1, A C 1, C B 1", {"at": 0.2, **event}, router=router, duration=0.5)
+    given["topology"]["defaults"] = {"bandwidth": "100G"}
+    given["topology"]["links"][1]["bandwidth"] = "10G"
+    summary = emulator.run(given | {"traffic": [{"from": "A", "to": "B", "rate": "11Gbps"}], "sampling": 50})
+    assert summary["peak_utilisation"]["max"] == pytest.approx(1.1, abs=0.01)
+
+
+def test_other_traffic_between_its_nodes_does_not_outvote_a_flows_sla():
+    traffic = steady("A", "B", 10, stop=0.2, sla="5ms"), steady("A", "B", 5_000, start=0.3)
+    slow = {"at": 0, "degrade": ["A", "B"], "latency": 10, "for": 0.25}
+    summary = emulator.run(scenario("A B 1", slow, traffic=traffic, router="shortest-path"))
+    assert (summary["sla_broken"], "differ in their SLA" in summary["warnings"][0]) == (1, True)
+
+
+@pytest.mark.parametrize(("sla", "broken"), [("6ms", 1), ("8ms", 0)])
+def test_a_pair_that_happened_to_send_nothing_is_judged_by_its_route(sla, broken):
+    rare = {"from": "A", "to": "B", "rate": 1e-6, "sla": sla}
+    summary = emulator.run(scenario("A B 7", traffic=[rare]))
+    assert (summary["sent"], summary["sla_broken"]) == (0, broken)
+
+
+def test_routers_settle_for_a_timer_that_they_set_only_after_booting():
+    slow = {"name": "link-state", "spf_delay_ms": 20_000}
+    assert emulator.run(scenario("A B 1", traffic=[steady("A", "B")], router=slow))["loss"] == 0

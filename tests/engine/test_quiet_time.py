@@ -220,3 +220,52 @@ def test_a_thin_links_hellos_load_it_as_they_do_when_played(seed, tmp_path):
     # 24 bytes, each 300 ms less a random part of a quarter.
     usual = 24 * 8 / (0.3 * 7 / 8) / 64_000
     assert pl.read_csv(tmp_path / "run/utilisation.csv")["utilisation"][2] == pytest.approx(usual, rel=0.25)
+
+
+class Wary(Wayward):
+    """Uses the direct link, but waits a minute before it trusts one that has come back."""
+
+    def start(self):
+        self.distrusted = set()
+
+    def on_signal(self, port):
+        if port.up:
+            self.after(60_000, self.distrusted.discard, port)
+        else:
+            self.distrusted.add(port)
+
+    def next_hop(self, destination):
+        return min(self.exits, key=lambda port: (port in self.distrusted, port.neighbour != destination))
+
+    def forward(self, packet, came_by):
+        return self.next_hop(packet.destination)
+
+
+def test_a_slow_timer_has_its_turn_before_the_clocks_stand_still():
+    cut = {"at": 100, "fail": ["A", "B"], "for": 10}
+    given = scenario(TRIANGLE, cut, traffic=[steady("A", "B", 50)], duration=7_000, skip_quiet=True)
+    summary = emulator.run(given, router=Wary)
+    assert (summary["hops"]["mean"], summary["skipped_s"] > 6_000) == (pytest.approx(1.01, abs=1e-3), True)
+
+
+class BySize(Wayward):
+    def forward(self, packet, came_by):
+        return self.exits[1] if packet.size < 200 and not came_by else self.next_hop(packet.destination)
+
+
+def test_a_small_flow_is_not_counted_on_a_large_ones_path():
+    traffic = steady("A", "B", 5_000), steady("A", "B", 50, size=100)
+    summary = emulator.run(scenario(TRIANGLE, traffic=traffic, duration=15, skip_quiet=True), router=BySize)
+    assert summary["flows"][1]["delay_ms"]["mean"] == 6
+
+
+def test_a_thin_links_long_queue_does_not_hold_up_a_fast_network():
+    given = at_400g("A B 1, B C 1", {"from": "A", "to": "B", "rate": "300Gbps"}, steady("A", "C", 1.5))
+    given["topology"]["links"][1] |= {"bandwidth": 9_600, "queue": 1_000}
+    small = emulator.run(given | {"router": "shortest-path", "duration": "1d"})["flows"][1]
+    assert small["delivered"] == pytest.approx(1.2 * DAY + 1_000, rel=0.005)
+
+
+def test_a_day_of_too_many_packets_skips_though_it_is_too_slow_to_sample():
+    summary = emulator.run(at_400g("A B 1", {"from": "A", "to": "B", "rate": "100Mbps"}, duration="1d"))
+    assert (summary["sampling"], summary["sent"]) == (1, pytest.approx(12_500 * DAY, rel=1e-4))

@@ -281,3 +281,42 @@ def test_a_small_first_packet_does_not_shrink_a_sampled_links_buffer():
     transfer = {"from": "B", "to": "A", "tcp": "reno", "bytes": "50kB"}
     given = at_speed("A B 5", "10M", flow("1Mbps"), transfer, sampling=4, duration=0.5)
     assert emulator.run(given)["tcp"]["retransmitted"] == 0
+
+
+def test_packets_of_several_sizes_lose_what_they_would_in_full():
+    traffic = flow("0.7Gbps", size=1500), flow("0.15Gbps", size=64)
+    given = at_speed("A B 1", "1G", *traffic, queue=30, duration=0.4)
+    in_full, sampled, skipping = (
+        emulator.run(given | settings) for settings in ({}, {"sampling": 20}, {"duration": "1h"})
+    )
+    assert [sampled["loss"], skipping["loss"]] == pytest.approx([in_full["loss"]] * 2, rel=0.2)
+
+
+@pytest.mark.parametrize("duration", [0.3, "1h"])
+def test_traffic_stays_spaced_across_a_faster_link(duration):
+    given = at_speed("A C 1, C D 1, D B 1", "10G", flow("9Gbps"), queue=10, duration=duration)
+    given["topology"]["links"][1]["bandwidth"] = "100G"
+    summary = emulator.run(given | {"sampling": 30})
+    # M/D/1/K at the first link, and nothing after it.
+    assert (summary["loss"], summary["warnings"]) == (pytest.approx(0.0131, rel=0.1), [])
+
+
+def test_a_loss_that_the_formulas_only_bound_is_a_warning():
+    given = at_speed("A C 1, C B 1", "10G", flow("9Gbps"), queue=5)
+    given["topology"]["links"][0] |= {"bandwidth": "10.5G", "queue": 1_000}
+    in_full, sampled = (emulator.run(given | {"sampling": sampling}) for sampling in (1, 30))
+    assert sampled["loss"] > in_full["loss"] > 0
+    assert (in_full["warnings"], "upper estimate" in sampled["warnings"][0]) == ([], True)
+
+
+def test_bursts_and_sampled_traffic_share_a_full_queue():
+    bursts = flow("50Mbps", arrivals="bursty", burst=200, peak=20)
+    given = at_speed("A B 1", "1G", flow("0.8Gbps"), bursts, queue=50, duration=1)
+    in_full, sampled = (emulator.run(given | {"sampling": sampling}) for sampling in (1, 30))
+    assert sampled["loss"] == pytest.approx(in_full["loss"], abs=0.005)
+
+
+def test_constant_flows_that_could_overflow_a_queue_in_step_are_not_sampled():
+    given = at_speed("A B 1", "10G", *[flow("1Gbps", arrivals="constant")] * 5, queue=1, sampling=10)
+    with pytest.raises(InputError, match="in step"):
+        emulator.run(given)

@@ -215,3 +215,20 @@ def test_an_approximation_that_cannot_change_the_verdict_is_only_a_warning(capac
 def test_it_warns_that_it_does_not_route_as_the_scenarios_router_would(capacity, router, warnings):
     given = scenario(TRIANGLE, traffic=[flow(1)], defaults=FAST, router=router)
     assert len(capacity(given)["warnings"]) == warnings
+
+
+def test_the_program_is_solved_where_one_method_stalls(capacity):
+    # A to E, at 450 Mbit/s, has three links of 10 Gbit/s to leave by.
+    assert capacity("sizes-far-apart.yaml")["baseline"]["best_possible"] == pytest.approx(0.015, rel=0.01)
+
+
+def test_packets_of_several_sizes_fill_a_queue_as_they_do_when_played(capacity):
+    traffic = flow("6Mbps", size=1500), flow("2Mbps", size=64)
+    given = scenario("A B 1", traffic=traffic, defaults={"bandwidth": "10M", "queue": 30}, duration=20)
+    assert capacity(given)["baseline"]["loss"] == pytest.approx(emulator.run(given)["loss"], rel=0.15)
+
+
+def test_a_gate_is_not_vouched_for_on_a_link_whose_routes_come_and_go(capacity):
+    given = scenario(TRIANGLE, traffic=[flow(100)], defaults=FAST, expect={"delay_ms.max": "< 50"})
+    given["topology"]["links"][0]["loss"] = 0.2
+    assert "loses hellos too" in capacity(given, status=2)

@@ -168,3 +168,21 @@ def test_peaks_are_found_on_timetables_with_events_at_the_start_and_added_links(
     _, _, cases = cases_of(qroute, given, "--only", "links")
     assert [case["error"] for case in cases.values()] == [None] * 5
     assert (cases["B-D"]["loss"], cases["B-D"]["whole_run"]["loss"]) == pytest.approx((0.95, 0), abs=0.01)
+
+
+def test_a_failure_also_meets_the_maintenance_that_comes_before_its_time():
+    links = [
+        {"id": "ab", "from": "A", "to": "B", "metric": 10},
+        *({"from": here, "to": there, "metric": 10} for here, there in ("AC", "CB")),
+        {"id": "thin", "from": "A", "to": "B", "metric": 100, "bandwidth": "10G"},
+    ]
+    given = {
+        "topology": {"links": links, "defaults": {"bandwidth": "100G"}},
+        "traffic": [{"from": "A", "to": "B", "rate": "30Gbps"}],
+        "events": [{"at": "1min", "drain": "C", "for": "10min"}],
+        "duration": "1h",
+        "expect": {"peak_utilisation.max": "< 100%"},
+    }
+    worst, *rest = emulator.whatif(given, only="links")["cases"]
+    assert (worst["failed"], worst["peak_utilisation"]["max"]) == ("ab", pytest.approx(3, rel=0.01))
+    assert [case["ok"] for case in (worst, *rest)] == [False, True, True, True]

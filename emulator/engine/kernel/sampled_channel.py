@@ -27,6 +27,15 @@ class SampledChannel(Channel):
     def object_time(self) -> float:
         return max(REFERENCE_SIZE * self.byte_time, self._queue.object_time)
 
+    @property
+    def peak_bandwidth(self) -> float:
+        """The most bit/s that can leave it for long."""
+        return min(self.bandwidth, self._queue.fed_at)
+
+    def rough_loss(self, is_dealt: bool) -> float:
+        """The most that its queue lost by a formula which only bounds that. Dealing evens arrivals out."""
+        return max(self._queue.rough_loss, self._queue.exact_loss * is_dealt)
+
     def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
         super().set_quality(latency, bandwidth, loss, now)
         self._follow_speed(now)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from math import inf, sqrt
 from typing import Final
 
-from emulator.analysis.queueing import Feed, queueing
+from emulator.analysis.queueing import ONE_SIZE, Feed, is_exact, queueing, size_mix
 from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
 from emulator.network.units import LONG_AGO, MS, NEVER
 
@@ -30,19 +30,22 @@ class _Arrivals:
 
     def __init__(self) -> None:
         self.span = self.work = self.burst_work = self.chance = 0.0
-        # Of the objects that were noted. Random bytes are by the channel that they came over.
-        self.packets = self.bytes = 0.0
+        # Of the objects that were noted. Packets are by size, and random bytes by the way that they came.
+        self.bytes = 0.0
+        self.packets: dict[int, float] = {}
         self.random_bytes: dict[int, float] = {}
+        self.ways_in: set[int] = set()
 
     def add_faded(self, earlier: "_Arrivals") -> None:
         self.span += _MEMORY * earlier.span
         self.work += _MEMORY * earlier.work
         self.burst_work += _MEMORY * earlier.burst_work
         self.chance += _MEMORY * earlier.chance
-        self.packets += _MEMORY * earlier.packets
         self.bytes += _MEMORY * earlier.bytes
-        for channel, size in earlier.random_bytes.items():
-            self.random_bytes[channel] = self.random_bytes.get(channel, 0.0) + _MEMORY * size
+        self.ways_in |= earlier.ways_in
+        for own, old in ((self.packets, earlier.packets), (self.random_bytes, earlier.random_bytes)):
+            for key, amount in old.items():
+                own[key] = own.get(key, 0.0) + _MEMORY * amount
 
 
 class SampledQueue:
@@ -63,11 +66,13 @@ class SampledQueue:
         # While there is no slack nothing is sampled here, and the queue is left to take packets one by one.
         self.slack = self.longest_wait = 0
         self.object_time = 0.0
+        # The highest loss to chance that was worked out: for Poisson arrivals, and for others.
+        self.exact_loss = self.rough_loss = 0.0
         self._places, self._most_bytes = places, most_bytes
         self._bandwidth_of, self._draw = bandwidth_of, draw
         self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
         self._spill = self._recent_object = 0.0
-        self._burst_backlog, self._burst_at = 0.0, LONG_AGO
+        self._burst_backlog, self._burst_at, self._owed = 0.0, LONG_AGO, 0.0
         self._forget_load()
 
     def set_speed(self, byte_time: float, packet_time: float, least_spread: float, wait: int) -> int:
@@ -85,7 +90,7 @@ class SampledQueue:
         return -round(room * self.slack) if room > 0 else wait
 
     def empty(self) -> None:
-        self._burst_backlog = 0.0
+        self._burst_backlog = self._owed = 0.0
         self._forget_load()
 
     def skip(self, length: int) -> None:
@@ -117,7 +122,7 @@ class SampledQueue:
             self._latest.work += work
         else:
             burst_wait = self._behind_bursts(packet, work, now)
-            if burst_wait > self.longest_wait:
+            if burst_wait < 0:
                 self.refused = weight
                 return wait
             delay = max(delay, burst_wait)
@@ -125,6 +130,9 @@ class SampledQueue:
         kept, room = weight, self.longest_wait + self._spill - wait
         if room < self._spill or room < work:
             kept = self._fitting(weight, each, room)
+        if self._owed and weight > 1:
+            paid = min(int(self._owed / each), kept)
+            kept, self._owed = kept - paid, self._owed - paid * each
         wait += round(kept * each)
         if self._loss:
             kept -= int(kept * self._loss + self._draw())
@@ -142,6 +150,7 @@ class SampledQueue:
         return min(weight, int(weight * room / self._spill + self._draw()), 1 + int(room / each))
 
     def _behind_bursts(self, packet: Packet, work: float, now: int) -> int:
+        """The wait, or -1 if the packet finds no room."""
         latest = self._latest
         if packet.arrivals == IN_BURSTS:
             latest.burst_work += work
@@ -149,9 +158,18 @@ class SampledQueue:
             latest.work += work
             if packet.weight == 1 and packet.arrivals == RANDOM:
                 latest.chance += work * work
-        self._burst_backlog = max(self._burst_backlog - self._spare * (now - self._burst_at), 0.0)
-        self._burst_at = now
-        return round(self._burst_backlog)
+        if packet.arrivals != IN_BURSTS:
+            backlog = max(self._burst_backlog - self._spare * (now - self._burst_at), 0.0)
+            self._burst_backlog *= bool(backlog)
+            return -1 if packet.weight == 1 and backlog > self.longest_wait else round(backlog)
+        since, self._burst_at = now - self._burst_at, now
+        self._burst_backlog = max(self._burst_backlog - self._spare * since, 0.0)
+        if self._burst_backlog <= self.longest_wait:
+            return round(self._burst_backlog)
+        # What was sampled loses its share too: that which came since the burst's last packet.
+        beside = min((1 - self._spare) * since, self._burst_backlog)
+        self._burst_backlog, self._owed = self._burst_backlog - beside, self._owed + beside
+        return -1
 
     def _fit(self, object_time: float, wait: int) -> int:
         """Sizes the bucket for objects this long. Returns the wait that the same work then means."""
@@ -170,6 +188,8 @@ class SampledQueue:
         self._looked_at, self._stale_at = LONG_AGO, NEVER
         self._until_note, self._until_look = 1, _FIRST_LOOK
         self._loss, self._spare, self._usual_wait = 0.0, 1.0, 0
+        # The most bit/s that what feeds it can bring.
+        self.fed_at = inf
         self._spread: HiddenWait | None = None
 
     def _note(self, packet: Packet, wait: int, now: int) -> int:
@@ -177,8 +197,9 @@ class SampledQueue:
         if self._looked_at == LONG_AGO:
             self._looked_at = now
         if packet.arrivals != IN_BURSTS:
-            latest.packets += packet.weight
+            latest.packets[packet.size] = latest.packets.get(packet.size, 0.0) + packet.weight
             latest.bytes += size
+        latest.ways_in.add(packet.last_channel)
         if packet.arrivals == RANDOM:
             latest.random_bytes[packet.last_channel] = (
                 latest.random_bytes.get(packet.last_channel, 0.0) + size
@@ -198,7 +219,7 @@ class SampledQueue:
         self._latest, self._remembered = _Arrivals(), seen
         self._looked_at, self._stale_at, self._until_look = now, now + 3 * span, _OBJECTS_A_LOOK
         if seen.packets:
-            self._size = seen.bytes / seen.packets
+            self._size = seen.bytes / sum(seen.packets.values())
         # A smaller bucket has to wait until what it holds would fit.
         is_low = wait + self.slack <= 2 * self._recent_object
         wait = self._fit(self._recent_object if is_low else self.object_time, wait)
@@ -212,6 +233,7 @@ class SampledQueue:
     def _work_out_queueing(self, seen: _Arrivals) -> None:
         each = self._size * self._byte_time + self._packet_time
         self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
+        self.fed_at = sum([inf if by == _ORIGIN else self._bandwidth_of(by) for by in seen.ways_in])
         # Loss grows so steeply with the load that a short measurement's error would only ever add to it.
         doubt = (
             _OBJECTS_BY_CHANCE * self.object_time * min(_OBJECTS_TO_TRUST * self.object_time / seen.span, 1)
@@ -223,12 +245,19 @@ class SampledQueue:
             for by, size in seen.random_bytes.items()
         ]
         places, in_bucket = self.longest_wait / each, self.slack / each
-        found = queueing(load, places, feeds)
+        sizes = size_mix(seen.packets) if self._byte_time else ONE_SIZE
+        counts_packets = self._places < inf
+        found = queueing(load, places, feeds, sizes, counts_packets)
         self._loss = found.loss
+        if seen.span > _OBJECTS_TO_TRUST * self.object_time and is_exact(load, feeds):
+            self.exact_loss = max(self.exact_loss, found.loss)
+        elif seen.span > _OBJECTS_TO_TRUST * self.object_time:
+            self.rough_loss = max(self.rough_loss, found.loss)
         if found.mean > in_bucket / 4 and in_bucket < places:
             # A wait that is longer than the bucket hides shows by itself.
             places = in_bucket
-            found = queueing(load, places, feeds)
+            found = queueing(load, places, feeds, sizes, counts_packets)
         self._usual_wait, variance = round(found.mean * each), found.variance * each**2
+        most = places * each * (sizes[-1][0] if counts_packets else 1)
         is_spread = variance > self._least_spread**2
-        self._spread = HiddenWait(found.mean * each, variance, places * each) if is_spread else None
+        self._spread = HiddenWait(found.mean * each, variance, most) if is_spread else None

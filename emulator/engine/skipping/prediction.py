@@ -25,6 +25,7 @@ from emulator.scenario.fault_state import NOBODY
 _DEVIATIONS = 5
 _LOAD_ERROR, _LOSS_ERROR, _PAIR_ERROR, _DELAY_ERROR = 0.01, 0.1, 0.02, 0.05
 UNRESOLVED_LOSS = 1e-6
+_PAIR_LEEWAY, _ENOUGH_OBJECTS = 3, 30
 
 
 class Prediction:
@@ -166,20 +167,25 @@ class Prediction:
         return bool(abs(errors.sum()) <= _LOSS_ERROR * expected + chance + in_buckets + 0.01)
 
     def _delays_agree(self) -> bool:
+        """In all, and for each pair that has had enough objects, as a router may treat pairs apart."""
         window, ways = self._window, self._present
-        is_delivered, delivered = ways.fate == DELIVERED, window.ended - window.lost
-        packets = delivered / self._by_pair(is_delivered * 1.0).clip(min=1e-300)
-        delays = (ways.delay + ways.wait_mean) * is_delivered
-        means = self._by_pair(delays) / self._by_pair(is_delivered * 1.0).clip(min=1e-300)
-        expected, of_waits = (
-            means @ delivered,
-            self._by_pair(np.sqrt(ways.wait_variance) * is_delivered) @ packets,
-        )
-        by_paths = self._by_pair((delays - means[ways.demand]) ** 2 * is_delivered) @ window.squared_weights
+        delays, delivered = ways.delay + ways.wait_mean, window.ended - window.lost
+        arriving = self._by_pair(ways.fate == DELIVERED).clip(min=1e-300)
+
+        def mean(amounts: Floats) -> Floats:
+            means: Floats = self._by_pair(amounts * (ways.fate == DELIVERED)) / arriving
+            return means
+
+        means = mean(delays)
+        errors, variances = window.delays - means * delivered, mean((delays - means[ways.demand]) ** 2)
+        variances *= window.squared_weights
         # The packets that ended in the window met shorter queues than there are now.
-        grown = float(self._growth(window.length + window.longest_delay).sum() * delivered.sum())
-        allowed = _DELAY_ERROR * expected + of_waits + _DEVIATIONS * np.sqrt(by_paths) + grown
-        return bool(abs(window.total_delay - expected) <= allowed)
+        grown = np.minimum(self._growth(window.length + window.longest_delay).sum(), means)
+        allowed = (_DELAY_ERROR * means + mean(np.sqrt(ways.wait_variance)) + grown) * delivered
+        is_off = abs(errors) > _PAIR_LEEWAY * allowed + _DEVIATIONS * np.sqrt(variances)
+        if (is_off & (delivered >= _ENOUGH_OBJECTS * window.largest)).any():
+            return False
+        return bool(abs(errors.sum()) <= allowed.sum() + _DEVIATIONS * np.sqrt(variances.sum()))
 
     def _cause_at(self, server: int) -> tuple[int, int | None]:
         """Of what the model loses on a link or for want of a route, with the fault that is to blame."""

@@ -21,6 +21,7 @@ from emulator.engine.traffic import TrafficGenerator
 from emulator.errors import InputError
 from emulator.network.limits import MAX_OBJECTS
 from emulator.network.streams import stream_seed
+from emulator.network.topology import FLAPPING_LOSS
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.fault_state import FaultState
 from emulator.scenario.plan import Plan
@@ -30,8 +31,6 @@ _OBJECTS_A_WINDOW, _MOST_OBJECTS_A_WINDOW = 6_000, 250_000
 _SHORTEST_WINDOW, _LONGEST_FIRST_WINDOW = 20 * MS, 2 * SECOND
 # A router that follows load is given this long to relieve a link that is nearly full.
 _TIME_TO_ADAPT, _NEARLY_FULL = 600 * MS, 0.9
-# Past this loss, enough hellos go missing in a row for a router to give the link up now and then.
-_FLAPPING_LOSS = 0.1
 # The routers run on with no data for about so many messages, and look at their routes this often.
 _MESSAGES_TO_PLAY, _STEP = 3_000, 5 * MS
 _OBJECTS_TO_GIVE_UP = 3_000_000
@@ -109,8 +108,7 @@ class QuietTime:
         """One that the window bears out."""
         network, sending, arcs = self._network, self._sending, self._servers.arcs
         before, self._explained = self._explained, None
-        oldest = network.now - min((packet.sent_at for packet in network.packets()), default=network.now)
-        is_full = window.start - self._disturbed_at >= max(window.longest_delay, oldest)
+        is_full = window.start - self._disturbed_at >= max(window.longest_delay, window.oldest)
         # What has not been seen may be just what such a router has yet to learn.
         is_unlearned = self._plan.router.kind.learns_from_packets() and not window.ended.all()
         if not is_full or is_unlearned:
@@ -177,7 +175,7 @@ class QuietTime:
     def _may_flap(self, prediction: Prediction) -> bool:
         """A router that follows load measures loss too, so it stays off a link that it has left."""
         losses = self._servers.losses
-        is_lossy = (losses > _FLAPPING_LOSS) & (losses < 1)
+        is_lossy = (losses > FLAPPING_LOSS) & (losses < 1)
         if not self._plan.router.kind.follows_metrics:
             is_lossy &= prediction.rates.offered.packets[: len(losses)] > 0
         return bool(is_lossy.any() and any(node.longest_timer for node in self._network.nodes))

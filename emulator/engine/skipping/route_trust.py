@@ -2,7 +2,7 @@
 
 from emulator.engine.network import Network
 from emulator.engine.routes import broken_pair, share_optimal
-from emulator.engine.settling import LONGEST_TIMER, SHORTEST_LEAD, spreading_time
+from emulator.engine.settling import SHORTEST_LEAD, spreading_time
 from emulator.network.units import MS, SECOND
 from emulator.scenario.plan import Plan
 
@@ -51,7 +51,7 @@ class RouteTrust:
             return self._detect_after + max(SHORTEST_LEAD, 2 * longest_timer)
         if self._was_signalled and share_optimal(network) in (1, None):
             return 0
-        return self._detect_after + max(_LEAST_QUIET, min(longest_timer, LONGEST_TIMER))
+        return self._detect_after + max(_LEAST_QUIET, longest_timer * 9 // 8)
 
     def _all_routes(self) -> object:
         now, nodes = self._network.now, self._network.nodes

@@ -3,10 +3,11 @@
 import numpy as np
 
 from emulator.analysis.arcs import Indexes
-from emulator.engine.outcomes import Outcomes
 from emulator.engine.rate_source import RateSource
 from emulator.scenario.demand import Demand
 from emulator.scenario.pairs import NO_PAIRS, PairRates
+
+_TELLING_SHARE = 1e-3
 
 
 class Sending:
@@ -26,16 +27,20 @@ class Sending:
                 [source.is_random for source in sources.values()],
             )
         )
+        weights = np.concatenate([np.zeros(0), *(source.weights for source in sources.values())])
+        objects = self.rates / weights
+        # A window need not wait for the packets of a pair so slow that they tell it nothing.
+        self.is_telling = objects >= _TELLING_SHARE * objects.max(initial=0)
         self._keys = _key(self.flows, self.sources, self.destinations)
 
     def __len__(self) -> int:
         return len(self.rates)
 
-    def rows_of(self, ended: Outcomes) -> Indexes:
-        """-1 for a packet of a pair that has stopped."""
-        keys = _key(ended.flow, ended.source, ended.destination)
+    def rows_of(self, flows: Indexes, sources: Indexes, destinations: Indexes) -> Indexes:
+        """Of packets. -1 for one whose pair has stopped, or tells nothing."""
+        keys = _key(flows, sources, destinations)
         rows = np.searchsorted(self._keys, keys)
-        return np.where(np.append(self._keys, -1)[rows] == keys, rows, -1)
+        return np.where(np.append(np.where(self.is_telling, self._keys, -1), -1)[rows] == keys, rows, -1)
 
 
 def _key(flows: Indexes, sources: Indexes, destinations: Indexes) -> Indexes:

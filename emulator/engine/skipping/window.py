@@ -18,9 +18,8 @@ class Window:
 
     def __init__(self, network: Network, monitor: Monitor, meter: LinkMeter, sending: Sending) -> None:
         self.start = network.now
-        self.ended, self.lost, self.squared_weights, self.largest = np.zeros((4, len(sending)))
+        self.ended, self.lost, self.delays, self.squared_weights, self.largest = np.zeros((5, len(sending)))
         self.drops = self.longest_delay = 0
-        self.total_delay = 0.0
         # The bytes that each node sent towards each destination, by channel, or with no route by ~node.
         self.towards: Counter[tuple[int, int]] = Counter()
         self._network, self._monitor, self._meter, self._sending = network, monitor, meter, sending
@@ -35,6 +34,10 @@ class Window:
         self.length = network.now - self.start
         self.readings = self._meter.read().since(self._readings)
         self.control_rates = self._meter.control_rates()
+        under_way = [(one.flow, one.source, one.destination, one.sent_at) for one in network.packets()]
+        flows, sources, destinations, sent_at = np.array(under_way, np.int64).reshape(-1, 4).T
+        is_telling = self._sending.rows_of(flows, sources, destinations) >= 0
+        self.oldest = network.now - int(sent_at[is_telling].min(initial=network.now))
         self.has_reordered = self._monitor.reordered > self._reordered
         self.has_revised = self._revisions != [node.revision for node in network.nodes]
         for channel in network.channel_list:
@@ -50,19 +53,20 @@ class Window:
         return self.readings.busy_time / self.length
 
     def _note(self, ended: Outcomes) -> None:
-        delays, is_lost = ended.ended_at - ended.sent_at, ended.fate != DELIVERED
-        self.longest_delay = max(self.longest_delay, int(delays.max(initial=0)))
-        self.total_delay += float(delays[~is_lost] @ ended.weight[~is_lost].astype(np.float64))
-        self.drops += int(is_lost.sum())
-        rows, weights = self._sending.rows_of(ended), ended.weight.astype(np.float64)
+        rows = self._sending.rows_of(ended.flow, ended.source, ended.destination)
         known = rows >= 0
+        rows, weights = rows[known], ended.weight[known].astype(np.float64)
+        delays, is_lost = (ended.ended_at - ended.sent_at)[known], ended.fate[known] != DELIVERED
+        self.longest_delay = max(self.longest_delay, int(delays.max(initial=0)))
+        self.drops += int(is_lost.sum())
         for totals, amounts in (
             (self.ended, weights),
             (self.lost, weights * is_lost),
+            (self.delays, weights * delays * ~is_lost),
             (self.squared_weights, weights**2),
         ):
-            np.add.at(totals, rows[known], amounts[known])
-        np.maximum.at(self.largest, rows[known], weights[known])
+            np.add.at(totals, rows, amounts)
+        np.maximum.at(self.largest, rows, weights)
         # What a channel has refused or a node has given up is not among the bytes that were sent.
         for row in np.flatnonzero(np.where(ended.place < 0, ended.fate != LINK_LOSS, ended.fate == NO_ROUTE)):
             key = ~int(ended.place[row]), int(ended.destination[row])

@@ -21,6 +21,7 @@ from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
+from emulator.scenario.notes import notes_as_json
 from emulator.scenario.pairs import Pair
 
 FORMAT = 1
@@ -33,6 +34,7 @@ def summarise(emulation: Emulation) -> Summary:
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
     utilisation = emulation.utilisation
     assert utilisation
+    notes = notes_as_json(plan.notes)
     summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -70,6 +72,8 @@ def summarise(emulation: Emulation) -> Summary:
         "digest": monitor.digest.hex(),
         "offered_digest": monitor.offered_digest.hex(),
         "expect": [],
+        "notes": notes["notes"],
+        "warnings": notes["warnings"],
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)

@@ -15,7 +15,6 @@ from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog
 from emulator.record.recorder import Recorder
 from emulator.scenario.loader import ScenarioSource
-from emulator.scenario.notes import notes_as_json
 from emulator.scenario.plan import Plan
 
 if TYPE_CHECKING:
@@ -57,9 +56,7 @@ class Run(ExitStack):
 
     async def play(self, clock: Clock | None = None) -> Summary:
         await self.emulation.run(clock, *self.observers)
-        summary = self.amend_summary(
-            {**summarise(self.emulation), **notes_as_json(self.emulation.plan.notes)}
-        )
+        summary = self.amend_summary(summarise(self.emulation))
         if self.writer and self.recorder:
             record = RunRecord(self.outline(), self.recorder.timeline, summary)
             try:

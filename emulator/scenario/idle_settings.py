@@ -305,9 +305,7 @@ def _of_repairs(written: Scenario, plan: Plan) -> Iterator[_Idle]:
 def _of_router(plan: Plan) -> Iterator[_Idle]:
     router = plan.router
     if plan.scenario.frozen and not router.kind.can_freeze:
-        yield _Idle(
-            ("frozen",), f"{router.name} learns nothing", "leave it out, or name a learner", _Kind.SPARE
-        )
+        yield _Idle(("frozen",), f"{router.name} learns nothing", kind=_Kind.SHARED)
     setters = [at for at, event in enumerate(plan.scenario.events) if isinstance(event, SetMetric)]
     # A user's router may read its ports' metrics without being judged by them.
     is_deaf = not router.kind.follows_metrics or router.kind.sees == "start-up map"

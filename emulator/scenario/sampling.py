@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from emulator.errors import Caveat
-from emulator.network.limits import MAX_PAIRS_BY_RATE
+from emulator.network.limits import MAX_OBJECTS, MAX_PAIRS_BY_RATE
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.demand import Demand
@@ -80,11 +80,8 @@ def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -
     is_dated = scenario.calendar is not None and scenario.calendar.pace == 1
     packets = sum(map(packet_count, demands))
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
-    return (
-        is_long
-        and (is_dated or sampling > 1 or packets > _MOST_PLAYED)
-        and not never_quiet(scenario, demands)
-    )
+    is_too_many = packets > MAX_OBJECTS and not scenario.sampling
+    return is_long and (is_dated or sampling > 1 or is_too_many) and not never_quiet(scenario, demands)
 
 
 def never_quiet(scenario: Scenario, demands: list[Demand]) -> str | None:

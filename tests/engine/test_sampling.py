@@ -285,9 +285,10 @@ def test_a_small_first_packet_does_not_shrink_a_sampled_links_buffer():
 
 def test_packets_of_several_sizes_lose_what_they_would_in_full():
     traffic = flow("0.7Gbps", size=1500), flow("0.15Gbps", size=64)
-    given = at_speed("A B 1", "1G", *traffic, queue=30, duration=0.4)
+    given = at_speed("A B 1", "1G", *traffic, queue=30, duration=0.6)
     in_full, sampled, skipping = (
-        emulator.run(given | settings) for settings in ({}, {"sampling": 20}, {"duration": "1h"})
+        emulator.run(given | settings)
+        for settings in ({}, {"sampling": 20, "duration": 2}, {"duration": "1h"})
     )
     assert [sampled["loss"], skipping["loss"]] == pytest.approx([in_full["loss"]] * 2, rel=0.2)
 

@@ -217,7 +217,6 @@ def test_a_trace_can_be_scaled():
     ("command", "message"),
     [
         ("run net.csv --set topology.defaults.bandwidth=1M", "every link has its own; change the links, or"),
-        ("run net.csv --router oracle --frozen", "oracle learns nothing"),
         ("run net.csv --router oracle --set router=link-state", "another cannot be named"),
         ("run net.csv --seed 2 --set seed=3", "keep one of them"),
         ("run net.csv --directed --set topology.directed=false", "keep one of them"),

@@ -4,6 +4,7 @@ from pathlib import Path
 import networkx
 import pytest
 
+import emulator
 from emulator.scenario.loader import load
 from tests.helpers import ROOT, graph_of, scenario, steady
 

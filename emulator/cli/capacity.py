@@ -90,6 +90,7 @@ def capacity(
         "baseline": cases[0].figures,
         "cases": [case.figures for case in worst_first(cases)[1:]],
         "links": study.link_rows(cases),
+        "has_events": bool(plan.incidents),
         **notes_as_json([*plan.notes, *notes, *caveats]),
         **({"better_metrics": better.figures} if better else {}),
     }

@@ -36,7 +36,9 @@ def case_name(case: dict[str, Any]) -> str:
 def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     """A few sentences."""
     baseline, cases = found["baseline"], found["cases"]
-    lines = [f"With nothing failed, the highest utilisation is {busiest(baseline['utilisation'])}."]
+    given = "the scenario's own events" if found["has_events"] else "nothing failed"
+    as_it_is = "the network with its own events" if found["has_events"] else "the intact network"
+    lines = [f"With {given}, the highest utilisation is {busiest(baseline['utilisation'])}."]
     overloading = [case for case in cases if case["overloaded"]]
     worst = max(cases, key=lambda case: round(case["utilisation"]["max"], 9))
     failed = f"{worst['kind']} {worst['failed']}"
@@ -44,20 +46,20 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
         f"The highest utilisation under a failure is {busiest(worst['utilisation'])}, with {failed} down."
     )
     parts = "a link or a node" if baseline["busiest_node"] else "a link"
-    remark = ", and so does the intact network" if baseline["overloaded"] else ""
+    remark = f", and so does {as_it_is}" if baseline["overloaded"] else ""
     lines.append(f"Failures that overload {parts}: {len(overloading):,} of {len(cases):,}{remark}.")
     for name, cure in CURES.items():
         if count := sum(case["cure"] == name for case in (baseline, *cases)):
             lines.append(f"{cure.counted}: {count:,}.")
     if baseline["loss"]:
-        lines.append(f"The intact network loses {percent(baseline['loss'])} of its packets.")
+        lines.append(f"{as_it_is.capitalize()} loses {percent(baseline['loss'])} of its packets.")
     counts = {"cut traffic off": "unrouted_bps", "leave a demand past its SLA": "sla_broken"}
     for what, key in counts.items():
         if baseline[key] is not None:
-            remark = ", and so does the intact network" if baseline[key] else ""
+            remark = f", and so does {as_it_is}" if baseline[key] else ""
             lines.append(f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{remark}.")
     if has_expectations:
-        remark = "" if baseline["ok"] else ", and so does the intact network"
+        remark = "" if baseline["ok"] else f", and so does {as_it_is}"
         lines.append(
             f"Failures that break an expectation: {sum(not case['ok'] for case in cases):,}{remark}."
         )

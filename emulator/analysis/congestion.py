@@ -66,6 +66,12 @@ class Congestion:
         means: Floats = self._traffic.packets_of(self._is_routed, self._loads.paths.mean_delay) / routed
         return means
 
+    def unqueued_past(self, slas: Floats) -> Floats:
+        """By matrix, how many demands are past their SLA with empty queues."""
+        is_late = self._is_live & (self._loads.paths.longest_delay > slas)
+        counts: Floats = (self._traffic.bits[is_late] > 0).sum(axis=0, dtype=np.float64)
+        return counts
+
     def mean_delay(self, at_least: float) -> float:
         # What is lost may be the quickest of the traffic.
         of_the_rest = self.unqueued_means / (1 - self.loss_bounds).clip(min=1e-9)

@@ -18,10 +18,12 @@ _ENDLESS = 30
 # Erlang's sum cancels badly past a few terms, where its asymptote is already right to six digits.
 _ERLANG_TERMS = 6
 _GRID = np.linspace(0, 1, 257)
+# Large packets come in runs too, so trains are longer than one of them would make.
+_TRAIN_MARGIN = 1.4
 _FAR_FASTER = 8
 _NEARLY_FULL, _MOST_SMOOTHING = 0.999, 1e4
 # A longer queue of packets of several sizes is taken as a shorter one of larger packets, all alike.
-_LONGEST_CHAIN = 300
+_LONGEST_CHAIN, _LONGEST_WORK = 300, 40
 
 # Each size of packet, as a multiple of the mean, with its share of the packets.
 Sizes = tuple[tuple[float, float], ...]
@@ -29,10 +31,14 @@ ONE_SIZE: Sizes = ((1.0, 1.0),)
 
 
 class Feed(NamedTuple):
-    """The load of random arrivals that come by one way, and the most load that this way could bring."""
+    """The load of random arrivals that come by one way, and the most load that this way could bring.
+
+    `bunching` is as `bunching_of` gave it for that way, in this queue's units.
+    """
 
     load: float
     peak: float = math.inf
+    bunching: float = 0.0
 
 
 class Queueing(NamedTuple):
@@ -53,6 +59,11 @@ def size_mix(packets: Mapping[int, float]) -> Sizes:
     return tuple((size * total / mean, share / total) for size, share in shares.items())
 
 
+def bunching_of(sizes: Sizes) -> float:
+    """How long a link holds small packets up behind a large one. They then leave it in a train."""
+    return sum(share * size**2 for size, share in sizes) - 1
+
+
 def may_overflow(loads: Floats, places: Floats) -> NDArray[np.bool_]:
     """False only where `queueing` would find no loss."""
     return (loads > 0) & (2 * (1 - loads) < _ENDLESS / np.maximum(places, 1e-9))
@@ -69,13 +80,17 @@ def queueing(
     """`places` packets can wait, or as much work. What `feeds` leave of the load arrives evenly spaced.
 
     Smoother arrivals act as Poisson ones would in a longer queue. Packets that came over one link, no faster
-    than this one, have already waited for each other. Unless `is_exact`, the loss errs on the high side.
+    than this one, have already waited for each other.
+    Unless `is_exact`, the loss is rough, and mostly too high.
     """
     if load <= 0:
         return Queueing(0.0, 0.0, 0.0)
     # Small packets catch up with a large one, however they were spaced, and may be too many for the queue.
     if sizes[-1][0] - sizes[0][0] > places * (sizes[0][0] if counts_packets else 1):
-        feeds = [Feed(load)]
+        feeds = [
+            *(feed._replace(peak=math.inf) for feed in feeds),
+            Feed(load - sum(feed.load for feed in feeds)),
+        ]
     smoothing = _smoothing(load, feeds)
     longer = (places + 0.5) * smoothing - 0.5
     loss, mean, variance = (
@@ -87,12 +102,31 @@ def queueing(
         waited = sum(feed.load / load * _endless(min(feed.load, load)).mean for feed in paced)
         left = max(1 - waited / _endless(load).mean, 0.0)
         mean, variance = mean * left, variance * left
-    return Queueing(loss if smoothing < _MOST_SMOOTHING else 0.0, mean, variance)
+    if smoothing == _MOST_SMOOTHING:
+        return Queueing(0.0, mean, variance)
+    if load < 1 and (train := _train(feeds)):
+        # A train comes on top of what the queue holds by chance, and its length is about exponential.
+        held = _TRAIN_MARGIN * train + 1 / _decay(min(load, _NEARLY_FULL))
+        wait = min(train**2 / held / 2, places / 2)
+        loss = max(loss, train / held * math.exp(-(places + 1) / held))
+        mean, variance = min(mean + wait, places * sizes[-1][0]), variance + 2 * wait**2
+    return Queueing(loss, mean, variance)
+
+
+def has_trains(feeds: Sequence[Feed]) -> bool:
+    return _train(feeds) > 0.1
+
+
+def _train(feeds: Sequence[Feed]) -> float:
+    """How many packets come at once."""
+    return sum(feed.load * feed.bunching for feed in feeds)
 
 
 def is_exact(load: float, feeds: Sequence[Feed]) -> bool:
     """Whether the arrivals are Poisson: they come straight from their sources, or by a far faster link."""
-    return sum(feed.load for feed in feeds if feed.peak >= _FAR_FASTER) >= 0.9 * load
+    return sum(feed.load for feed in feeds if feed.peak >= _FAR_FASTER) >= 0.9 * load and not has_trains(
+        feeds
+    )
 
 
 def wait_quantiles(mean: Floats, variance: Floats, most: Floats, longer: Floats | float) -> Floats:
@@ -179,6 +213,24 @@ def _finite(load: float, places: float) -> Queueing:
         * np.exp(load * (short - term))
         for term in range(_ERLANG_TERMS)
     )
+    return _limited(load, waits, below)
+
+
+@lru_cache(maxsize=8_192)
+def _finite_work(load: float, limit: float, sizes: Sizes) -> Queueing:
+    """The same for packets of several sizes, by the Pollaczek-Khinchine integral equation."""
+    waits, (times, shares) = limit * _GRID, np.array(sizes).T
+    # The chance that what is left of a service lasts for so many steps, to the nearest one.
+    edges = np.concatenate([[0], waits + waits[1] / 2])
+    left, below = load * np.diff(np.minimum(edges[:, None], times) @ shares), np.ones(len(waits))
+    for step in range(1, len(waits)):
+        earlier = left[1:step] @ below[step - 1 : 0 : -1] + left[step] / 2
+        below[step] = (1 + earlier) / (1 - left[0])
+    return _limited(load, waits, below)
+
+
+def _limited(load: float, waits: Floats, below: Floats) -> Queueing:
+    """From how much likelier the work is to be below each of these waits than to be none."""
     longer = 1 - below / below[-1]
     mean = float(np.trapezoid(longer, waits))
     carried = load / (1 / float(below[-1]) + load)
@@ -211,6 +263,12 @@ def _chain(load: float, places: int, sizes: Sizes) -> tuple[float, float]:
 def _mixed(load: float, places: float, sizes: Sizes, counts_packets: bool) -> Queueing:
     """In heavy traffic, packets of several sizes queue as all would if they were `spread` times the mean."""
     spread, skew = (sum(share * size**power for size, share in sizes) for power in (2, 3))
+    if (
+        not counts_packets
+        and 0 < places <= _LONGEST_WORK * spread
+        and abs(1 - load) * places < _ENDLESS * spread
+    ):
+        return _finite_work(_rounded(load), float(f"{places:.3g}"), sizes)
     loss, mean, variance = _poisson(load, max((places + 0.5) / spread - 0.5, 0))
     mean, variance = mean * spread, variance * spread**2
     if counts_packets and places <= _LONGEST_CHAIN:

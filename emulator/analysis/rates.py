@@ -14,7 +14,17 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from emulator.analysis.arcs import Arcs, Floats, Indexes
-from emulator.analysis.queueing import ONE_SIZE, Feed, Queueing, may_overflow, may_run_dry, queueing, size_mix
+from emulator.analysis.queueing import (
+    ONE_SIZE,
+    Feed,
+    Queueing,
+    Sizes,
+    bunching_of,
+    may_overflow,
+    may_run_dry,
+    queueing,
+    size_mix,
+)
 from emulator.analysis.splits import Splits, hop_by_hop
 from emulator.network.units import SECOND
 
@@ -195,8 +205,9 @@ class Rates:
 
     def _room(self) -> Floats:
         by_chance = np.zeros(len(self.loads))
-        places = self._places / self._largest
-        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, places)
+        # A large packet on one link can send a train of small ones into any queue behind it.
+        places = self._places * min(self.offered.by_size, default=1) / max(self.offered.by_size, default=1)
+        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, self._places / self._largest)
         if (short := np.flatnonzero(is_short & (self._service_times > 0))).size:
             by_chance[short] = [queue.loss for queue in self._queues(short)]
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
@@ -205,31 +216,43 @@ class Rates:
         return room
 
     def _queues(self, chosen: Indexes) -> list[Queueing]:
-        turns, by_size = self._turns(self._arriving.random_bytes), self.offered.by_size
-        bandwidths = self._peaks()
+        turns, (peaks, bunching) = self._turns(self._arriving.random_bytes), self._leaving()
         queues = []
         for server in chosen.tolist():
-            size, time = self.offered.bytes[server], self._service_times[server]
-            load_a_byte = time / SECOND * self.offered.packets[server] / size
-            row = slice(turns.indptr[server], turns.indptr[server + 1])
-            passing, peaks = turns.data[row] * load_a_byte, bandwidths[turns.indices[row]] / 8 * load_a_byte
+            time, places = self._service_times[server], float(self._places[server])
+            load_a_byte = time / SECOND * self.offered.packets[server] / self.offered.bytes[server]
+            mix, row = self._mix(server), slice(turns.indptr[server], turns.indptr[server + 1])
+            passing, ways = turns.data[row] * load_a_byte, turns.indices[row]
+            # A node is busiest when the smallest packets come.
+            fastest = load_a_byte / (1 if server < self._arc_count else mix[0][0])
+            feeds = list(
+                map(
+                    Feed._make,
+                    np.array([passing, peaks[ways] / 8 * fastest, bunching[ways] / time]).T.tolist(),
+                )
+            )
             own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
-            feeds = list(map(Feed, passing.tolist(), peaks.tolist()))
-            feeds += [Feed(float(own), math.inf)] if own > 1e-9 * self.loads[server] else []
-            places, is_arc = float(self._places[server]), server < self._arc_count
-            mix = size_mix({kind: one[server] for kind, one in by_size.items()}) if is_arc else ONE_SIZE
+            feeds += [Feed(float(own))] if own > 1e-9 * self.loads[server] else []
+            sizes = mix if server < self._arc_count else ONE_SIZE
             counts_packets = places == self.servers.queue_packets[server]
-            queues.append(queueing(float(self.loads[server]), places, feeds, mix, counts_packets))
+            queues.append(queueing(float(self.loads[server]), places, feeds, sizes, counts_packets))
         return queues
 
-    def _peaks(self) -> Floats:
-        """By arc, the most bit/s that can leave it for long: its bandwidth, or all that can feed it."""
+    def _mix(self, server: int) -> Sizes:
+        return size_mix({kind: one[server] for kind, one in self.offered.by_size.items()})
+
+    def _leaving(self) -> tuple[Floats, Floats]:
+        """By arc: the most bit/s that can leave it for long, and the most bunching so far, in ns."""
         arcs, splits = slice(self._arc_count), self.splits
         peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes)[arcs] > 0
         is_entered = np.bincount(splits.arcs, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
+        mixed, (fed, feeding) = np.flatnonzero(self._largest[arcs] > 1 + 1e-9), is_used.nonzero()
+        bunching = np.zeros(self._arc_count)
+        bunching[mixed] = [bunching_of(self._mix(arc)) for arc in mixed.tolist()] * self._service_times[mixed]
         for _ in range(_FEEDS_BACK):
             peaks = np.where(is_entered, peaks, np.minimum(peaks, np.asarray(is_used @ peaks)))
-        return peaks
+            np.maximum.at(bunching, fed, bunching[feeding])
+        return peaks, bunching
 
     def _turns(self, by_hop: Floats) -> "csr_array[np.float64]":
         """How much of what arrives by each next hop each server gets from each arc."""

@@ -37,6 +37,14 @@ from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 
 _LEAST_PAUSES = 200
+_ROUGH_LOSS = Caveat(
+    "sampling gives only a rough estimate of what a short queue loses here; "
+    "a shorter run with `sampling: 1` gives the figure itself"
+)
+_HIDDEN_FLAPS = Caveat(
+    "routers would now and then miss a lossy link's hellos and leave it for a moment, "
+    "which skipped time leaves out; `skip_quiet: false` plays that"
+)
 
 
 class Emulation:
@@ -220,12 +228,9 @@ class Emulation:
         answers_packets = self.plan.sampling > 1 and self.plan.router.kind.learns_from_packets()
         if not (self._quiet.hides_control or answers_packets):
             self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
-        if self._network.has_rough_losses():
-            caveat = Caveat(
-                "sampling gives only an upper estimate of what a short queue loses here; "
-                "a shorter run with `sampling: 1` gives the figure itself"
-            )
-            self.plan = replace(self.plan, notes=tuple(Notes([*self.plan.notes, caveat])))
+        found = {_ROUGH_LOSS: self._network.has_rough_losses(), _HIDDEN_FLAPS: self._quiet.hides_flaps}
+        notes = Notes([*self.plan.notes, *(caveat for caveat, holds in found.items() if holds)])
+        self.plan = replace(self.plan, notes=tuple(notes))
         self._has_revised = self._first_revisions != revisions(self._network)
 
     async def _drain(self, observers: tuple[Observer, ...]) -> None:

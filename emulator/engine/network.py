@@ -7,6 +7,7 @@ from emulator.engine.kernel.calendar import Calendar, Inbox
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.events import Handler
 from emulator.engine.kernel.sampled_channel import SampledChannel
+from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
 from emulator.engine.sharing import Sharing
@@ -21,8 +22,6 @@ from emulator.routers.shared import SharedState
 from emulator.scenario.fault_state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
-
-_TELLING_LOSS = 0.005
 
 
 class Network:
@@ -48,7 +47,7 @@ class Network:
         self.links_move = plan.topology.schedule is not None
         self.is_sampled = plan.sampling > 1
         for node in self.nodes if self.is_sampled else ():
-            node.expect_samples(self._bandwidth_of)
+            node.expect_samples(self._outflow_of)
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
@@ -112,7 +111,7 @@ class Network:
             kind = SampledChannel if self.is_sampled else Channel
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
-                channel.expect_samples(self._bandwidth_of)
+                channel.expect_samples(self._outflow_of)
             self.channels[index, forward] = channel
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = ends[far].relays
@@ -208,12 +207,14 @@ class Network:
         """Whether a short queue has lost enough for the error of its formula to matter."""
         is_dealt = not self._plan.router.kind.keeps_order
         sampled = (channel for channel in self.channel_list if isinstance(channel, SampledChannel))
-        return any(channel.rough_loss(is_dealt) > _TELLING_LOSS for channel in sampled)
+        return any(one.has_rough_loss(is_dealt) for one in sampled) or any(
+            one.has_rough_loss for one in self.nodes
+        )
 
-    def _bandwidth_of(self, channel: int) -> float:
+    def _outflow_of(self, channel: int) -> Outflow:
         sampled = self.channel_list[channel]
         assert isinstance(sampled, SampledChannel)
-        return sampled.peak_bandwidth
+        return sampled.outflow
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:
         if drop.place < 0:

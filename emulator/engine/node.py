@@ -12,7 +12,7 @@ from emulator.engine.blame import blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
-from emulator.engine.kernel.sampled_queue import SampledQueue
+from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.engine.monitor import Monitor, PacketRecord
 from emulator.errors import quoted
 from emulator.formats.learned_tables import plain_arrays
@@ -109,11 +109,11 @@ class Node(LocalTime):
         self._awaiting_service = 0
         self._next_service = self._served_until = LONG_AGO
 
-    def expect_samples(self, bandwidth_of: Callable[[int], float]) -> None:
-        """`bandwidth_of` is that of any channel, by its index."""
+    def expect_samples(self, outflow_of: Callable[[int], Outflow]) -> None:
+        """`outflow_of` is that of any channel, by its index."""
         if self._service_gap:
             draw = stream(self._plan.scenario.seed, "node", self.name).random
-            self._sampled_queue = queue = SampledQueue(self._service_queue, np.inf, bandwidth_of, draw)
+            self._sampled_queue = queue = SampledQueue(self._service_queue, np.inf, outflow_of, draw)
             queue.set_speed(0.0, self._service_gap, 0.0, 0)
 
     async def run(self) -> None:
@@ -313,6 +313,10 @@ class Node(LocalTime):
     def wait(self, now: int) -> int:
         """For service."""
         return max(self._next_service - now, 0)
+
+    @property
+    def has_rough_loss(self) -> bool:
+        return self._sampled_queue is not None and self._sampled_queue.is_rough
 
     @property
     def object_time(self) -> float:

@@ -10,8 +10,6 @@ from emulator.network.schedule import LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
-# Past this loss, enough hellos go missing in a row for a router to give a link up now and then.
-FLAPPING_LOSS = 0.1
 # In place of a name, for the far end of a terminal.
 ANY_SATELLITE = "a satellite"
 

@@ -12,12 +12,12 @@ import numpy as np
 from emulator.analysis.arcs import Floats
 from emulator.analysis.situation import Situation
 from emulator.errors import Caveat, InputError
-from emulator.network.topology import FLAPPING_LOSS
 from emulator.network.units import MS, SECOND
 from emulator.routers.link_state import LinkState
 from emulator.scenario.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
 from emulator.scenario.expect import Expectation
 from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
 from emulator.scenario.pairs import Pair, pair_shares
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic import MANY_CONVERSATIONS
@@ -138,11 +138,12 @@ def approximations(plan: Plan) -> Iterator[Approximation]:
         )
     losses = [one.loss or 0 for _, _, one in in_time_order(plan.incidents) if isinstance(one, Degradation)]
     losses += [link.loss for link in plan.topology.links]
-    if any(FLAPPING_LOSS < loss < 1 for loss in losses):
-        cause = (
-            f"a link that loses over {FLAPPING_LOSS:.0%} loses hellos too, so routers leave it now and then"
-        )
+    flaps = sum(flaps_a_second(loss, _link_state(plan)) for loss in losses)
+    cause = "routers miss a lossy link's hellos, and so leave it now and then"
+    if flaps > FREQUENT_FLAPS:
         yield Approximation(cause, (*_FATES, *_LOADS))
+    elif "delay_ms.max" in gated and flaps * plan.scenario.duration / SECOND > NO_FLAPS:
+        yield Approximation(cause, ("delay_ms.max",))
     if "loss" in gated and (share := _share_rerouting(plan)):
         cause = "loss leaves out the packets that the scenario's faults cost until the routes have moved"
         yield Approximation(cause, ("loss",), share)

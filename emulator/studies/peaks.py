@@ -1,5 +1,6 @@
-"""When each failure would hurt most, if the traffic varies."""
+"""When each failure would hurt most, if the traffic or the network varies."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from emulator.analysis.arcs import Floats
 from emulator.errors import InputError
+from emulator.network.units import SECOND
 from emulator.scenario.plan import Plan
 from emulator.studies.capacity_case import UnderFailure
 from emulator.studies.failures import Failure, arcs_down
@@ -14,12 +16,14 @@ from emulator.studies.timeline import NetworkHistory, TrafficStretch, timeline_o
 
 # From when, and until when.
 Peak = tuple[int, int]
+# In a shorter state, the routes' moving would outweigh the state itself.
+_LASTING = 10 * SECOND
 
 
 def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak]]:
-    """For each case, the stretch in which it loses most, and that in which a link is fullest if another.
+    """For each case, the stretch in which it loses most, and the worst for the other figures.
 
-    None if the traffic is steady. The loads are ECMP's, or where those cannot be had, the traffic's total.
+    None if all is steady. The loads are ECMP's, or where those cannot be had, the traffic's total.
     """
     stretches = traffic_stretches(plan)
     # Neighbouring stretches whose traffic is the same are one.
@@ -28,35 +32,55 @@ def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak
         if stretches[1:]
         else []
     )
-    if len(runs) < 2:
+    spans = [(run[0].start, run[-1].end) for run in runs] if runs[1:] else []
+    if not spans and not (plan.incidents and plan.scenario.duration > _LASTING):
         return [[] for _ in cases]
-    spans = [(run[0].start, run[-1].end) for run in runs]
     try:
         timeline = timeline_of(plan)
     except InputError:
         totals = np.array([_total(plan, run[0]) for run in runs])
-        return [_highest(spans, totals) for _ in cases]
-    owners = np.repeat(np.arange(len(runs)), list(map(len, runs)))
-    return [_peaks(plan, timeline, case, spans, owners.tolist()) for case in cases]
+        return [_highest(spans, totals) if spans else [] for _ in cases]
+    # So is a state of the network that lasts, such as a maintenance window.
+    if len({one.state for one in timeline.stretches}) > 1:
+        spans += [(one.start, one.end) for one in timeline.stretches if one.end - one.start >= _LASTING]
+    return [_peaks(plan, timeline, case, sorted(set(spans))) if spans else [] for case in cases]
 
 
-def _peaks(
-    plan: Plan, timeline: NetworkHistory, case: tuple[Failure, ...], spans: list[Peak], owners: list[int]
-) -> list[Peak]:
+def _peaks(plan: Plan, timeline: NetworkHistory, case: tuple[Failure, ...], spans: list[Peak]) -> list[Peak]:
     down = arcs_down(case, timeline.states[0].situation.servers.arcs)
     failed = tuple(node for failure in case for node in failure.nodes)
     parts = [UnderFailure(state, down, failed, plan.scenario.duration) for state in timeline.states]
+    count = len(plan.topology.nodes)
+    slas = np.full(count**2, np.inf)
+    slas[[source * count + destination for source, destination in plan.slas]] = list(plan.slas.values())
     by_state = [
-        np.array([part.congestion.loss_bounds, part.levels.max(axis=0), part.congestion.offered])
+        np.array(
+            [
+                one.loss_bounds,
+                part.levels.max(axis=0),
+                one.offered,
+                one.unqueued_means,
+                one.unqueued_past(slas),
+            ]
+        )
         for part in parts
+        for one in [part.congestion]
     ]
     # A run measures the mean over its stretch, whatever the scenario's own faults do within that.
-    means = np.zeros((3, len(spans)))
-    for one in timeline.stretches:
-        start, end = spans[span := owners[one.traffic]]
-        means[:, span] += by_state[one.state][:, one.matrix] * (one.end - one.start) / (end - start)
-    losses, levels, offered = means
+    starts = [one.start for one in timeline.stretches]
+    amounts = np.array(
+        [by_state[one.state][:, one.matrix] * (one.end - one.start) for one in timeline.stretches]
+    )
+    losses, levels, offered, delays, late = np.array(
+        [
+            amounts[bisect_left(starts, start) : bisect_left(starts, end)].sum(axis=0) / (end - start)
+            for start, end in spans
+        ]
+    ).T
     peaks = _highest(spans, losses, levels, offered) + _highest(spans, levels, losses, offered)
+    gated = {one.figure.partition(".")[0] for one in plan.expectations}
+    for figure, score in (("delay_ms", delays), ("sla_broken", late)):
+        peaks += _highest(spans, score, losses, levels, offered) if figure in gated and score.any() else []
     return list(dict.fromkeys(peaks))
 
 

@@ -60,6 +60,16 @@ def test_they_agree_for_packets_of_several_sizes(load, places, packets):
     assert tail[0] == pytest.approx(np.quantile(waits, 0.99), rel=0.3)
 
 
+@pytest.mark.parametrize(("load", "limit"), [(0.6, 3), (0.85, 12), (0.95, 40), (1.2, 10)])
+def test_they_agree_for_a_queue_that_holds_so_many_bytes(load, limit):
+    rng, sizes, work, lost, count = random.Random(1), size_mix({64: 10, 1500: 3, 9000: 0.2}), 0.0, 0, 400_000
+    for service in rng.choices(*zip(*sizes, strict=True), k=count):
+        work = max(work - rng.expovariate(load), 0)
+        lost, work = (lost + 1, work) if work > limit else (lost, work + service)
+    found = queueing(load, limit, [Feed(load)], sizes, counts_packets=False)
+    assert 1 - (1 - found.loss) / max(load, 1) == pytest.approx(lost / count, rel=0.1)
+
+
 @pytest.mark.parametrize("feeds", [[], [Feed(0.95, 1)], [Feed(0.2375, 0.25)] * 4])
 def test_arrivals_that_cannot_outrun_the_link_are_not_lost(feeds):
     assert queueing(0.95, 10, feeds) == pytest.approx((0, 0, 0), abs=0.01)

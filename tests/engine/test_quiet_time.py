@@ -269,3 +269,13 @@ def test_a_thin_links_long_queue_does_not_hold_up_a_fast_network():
 def test_a_day_of_too_many_packets_skips_though_it_is_too_slow_to_sample():
     summary = emulator.run(at_400g("A B 1", {"from": "A", "to": "B", "rate": "100Mbps"}, duration="1d"))
     assert (summary["sampling"], summary["sent"]) == (1, pytest.approx(12_500 * DAY, rel=1e-4))
+
+
+def test_the_rare_flaps_of_a_lossy_link_are_played_or_warned_of():
+    given = scenario(
+        TRIANGLE, traffic=[steady("A", "B", 20)], router="link-state", duration="1h", skip_quiet=True
+    )
+    given["topology"]["links"][0]["loss"] = 0.07
+    hour, year = (emulator.run(given | {"duration": duration}) for duration in ("1h", "365d"))
+    assert (hour["delay_ms"]["max"], hour["skipped_s"] > 3_000, hour["warnings"]) == (6, True, [])
+    assert "skipped time leaves out" in year["warnings"][0]

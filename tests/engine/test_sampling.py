@@ -307,7 +307,7 @@ def test_a_loss_that_the_formulas_only_bound_is_a_warning():
     given["topology"]["links"][0] |= {"bandwidth": "10.5G", "queue": 1_000}
     in_full, sampled = (emulator.run(given | {"sampling": sampling}) for sampling in (1, 30))
     assert sampled["loss"] > in_full["loss"] > 0
-    assert (in_full["warnings"], "upper estimate" in sampled["warnings"][0]) == ([], True)
+    assert (in_full["warnings"], "rough estimate" in sampled["warnings"][0]) == ([], True)
 
 
 def test_bursts_and_sampled_traffic_share_a_full_queue():
@@ -321,3 +321,21 @@ def test_constant_flows_that_could_overflow_a_queue_in_step_are_not_sampled():
     given = at_speed("A B 1", "10G", *[flow("1Gbps", arrivals="constant")] * 5, queue=1, sampling=10)
     with pytest.raises(InputError, match="in step"):
         emulator.run(given)
+
+
+@pytest.mark.parametrize(
+    "behind", [{"service_rate": 100_000, "queue": 20}, {"bandwidth": "50M", "queue": 20}]
+)
+def test_small_packets_that_leave_a_link_in_trains_overflow_the_queue_behind_it(behind):
+    traffic = flow(70_000, "A", "C", size=64), flow("0.8Gbps", size=9_000)
+    given = at_speed("A B 1, B C 1", "1G", *traffic, queue=10_000, duration=1)
+    if "service_rate" in behind:
+        given["topology"]["nodes"] = [{"name": "B", **behind}]
+    else:
+        given["topology"]["links"][1] |= behind
+    in_full, *others = (
+        emulator.run(given | one) for one in ({}, {"sampling": 10}, {"duration": "1h", "sampling": 10})
+    )
+    for other in others:
+        assert in_full["loss"] / 3 < other["loss"] < in_full["loss"] * 3
+        assert "rough estimate" in other["warnings"][0]

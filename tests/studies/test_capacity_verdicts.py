@@ -231,4 +231,4 @@ def test_packets_of_several_sizes_fill_a_queue_as_they_do_when_played(capacity):
 def test_a_gate_is_not_vouched_for_on_a_link_whose_routes_come_and_go(capacity):
     given = scenario(TRIANGLE, traffic=[flow(100)], defaults=FAST, expect={"delay_ms.max": "< 50"})
     given["topology"]["links"][0]["loss"] = 0.2
-    assert "loses hellos too" in capacity(given, status=2)
+    assert "miss a lossy link's hellos" in capacity(given, status=2)

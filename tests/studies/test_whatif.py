@@ -186,4 +186,16 @@ def test_a_failure_also_meets_the_maintenance_that_comes_before_its_time():
     }
     worst, *rest = emulator.whatif(given, only="links")["cases"]
     assert (worst["failed"], worst["peak_utilisation"]["max"]) == ("ab", pytest.approx(3, rel=0.01))
+    assert worst["loss"] == pytest.approx(2 / 3, rel=0.01)
     assert [case["ok"] for case in (worst, *rest)] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("gate", [{"sla_broken": 0}, {"delay_ms.mean": "< 10"}])
+def test_a_short_window_in_which_only_the_delay_suffers_is_judged_too(gate):
+    events = {"at": "10h", "drain": "C", "for": "5min"}, {"at": "20h", "scale_traffic": 3}
+    traffic = [{"from": "A", "to": "B", "rate": "10Gbps", "sla": "10ms"}]
+    given = scenario(
+        "A B 1, A C 1, C B 1, A D 40, D B 1", *events, traffic=traffic, defaults={"bandwidth": "100G"}
+    )
+    cases = emulator.whatif(given | {"duration": "24h", "expect": gate}, only="links")["cases"]
+    assert [case["failed"] for case in cases if not case["ok"]] == ["A-B"]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from emulator.engine.kernel.channel import Channel
-from emulator.engine.kernel.sampled_queue import SampledQueue
+from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.network.packet import LINK_LOSS, NOTICEABLE_SPREAD, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.units import MS, SECOND
 
@@ -16,11 +16,11 @@ from emulator.network.units import MS, SECOND
 class SampledChannel(Channel):
     __slots__ = ("_places", "_queue")
 
-    def expect_samples(self, bandwidth_of: Callable[[int], float]) -> None:
-        """`bandwidth_of` is that of any channel, by its index."""
+    def expect_samples(self, outflow_of: Callable[[int], Outflow]) -> None:
+        """`outflow_of` is that of any channel, by its index."""
         self._places = self._most_packets
         draw = partial(self._losses.draw, "queue")
-        self._queue = SampledQueue(self._places, self._most_bytes, bandwidth_of, draw)
+        self._queue = SampledQueue(self._places, self._most_bytes, outflow_of, draw)
         self._follow_speed(0)
 
     @property
@@ -28,13 +28,13 @@ class SampledChannel(Channel):
         return max(REFERENCE_SIZE * self.byte_time, self._queue.object_time)
 
     @property
-    def peak_bandwidth(self) -> float:
-        """The most bit/s that can leave it for long."""
-        return min(self.bandwidth, self._queue.fed_at)
+    def outflow(self) -> Outflow:
+        peak, bunching = self._queue.outflow
+        return Outflow(min(self.bandwidth, peak), bunching)
 
-    def rough_loss(self, is_dealt: bool) -> float:
-        """The most that its queue lost by a formula which only bounds that. Dealing evens arrivals out."""
-        return max(self._queue.rough_loss, self._queue.exact_loss * is_dealt)
+    def has_rough_loss(self, is_dealt: bool) -> bool:
+        """A router that deals packets out makes them arrive more evenly than the formulas know."""
+        return self._queue.is_rough or (is_dealt and self._queue.has_lost_much)
 
     def set_quality(self, latency: int, bandwidth: float, loss: float, now: int) -> None:
         super().set_quality(latency, bandwidth, loss, now)

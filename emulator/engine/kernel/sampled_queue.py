@@ -8,9 +8,9 @@ that the others leave.
 
 from collections.abc import Callable
 from math import inf, sqrt
-from typing import Final
+from typing import Final, NamedTuple
 
-from emulator.analysis.queueing import ONE_SIZE, Feed, is_exact, queueing, size_mix
+from emulator.analysis.queueing import ONE_SIZE, Feed, bunching_of, has_trains, is_exact, queueing, size_mix
 from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
 from emulator.network.units import LONG_AGO, MS, NEVER
 
@@ -22,7 +22,16 @@ _SPILL_OBJECTS: Final = 8
 _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
 _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
 _MEMORY: Final = 63 / 64
+# An estimate for trains may be too low as well as too high, so even a small one is in doubt.
+_TELLING_LOSS, _TELLING_LOSS_OF_TRAINS = 0.005, 1e-6
 _ORIGIN: Final = -1
+
+
+class Outflow(NamedTuple):
+    """Of a link: the most bit/s that can leave it for long, and the most bunching so far, in ns."""
+
+    peak: float = inf
+    bunching: float = 0.0
 
 
 class _Arrivals:
@@ -58,7 +67,7 @@ class SampledQueue:
         self,
         places: float,
         most_bytes: float,
-        bandwidth_of: Callable[[int], float],
+        outflow_of: Callable[[int], Outflow],
         draw: Callable[[], float],
     ) -> None:
         self.refused = self.delay = 0
@@ -66,10 +75,10 @@ class SampledQueue:
         # While there is no slack nothing is sampled here, and the queue is left to take packets one by one.
         self.slack = self.longest_wait = 0
         self.object_time = 0.0
-        # The highest loss to chance that was worked out: for Poisson arrivals, and for others.
-        self.exact_loss = self.rough_loss = 0.0
+        # Whether it has lost much to chance, and whether it has by a formula that is only rough.
+        self.has_lost_much = self.is_rough = False
         self._places, self._most_bytes = places, most_bytes
-        self._bandwidth_of, self._draw = bandwidth_of, draw
+        self._outflow_of, self._draw = outflow_of, draw
         self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
         self._spill = self._recent_object = 0.0
         self._burst_backlog, self._burst_at, self._owed = 0.0, LONG_AGO, 0.0
@@ -188,8 +197,8 @@ class SampledQueue:
         self._looked_at, self._stale_at = LONG_AGO, NEVER
         self._until_note, self._until_look = 1, _FIRST_LOOK
         self._loss, self._spare, self._usual_wait = 0.0, 1.0, 0
-        # The most bit/s that what feeds it can bring.
-        self.fed_at = inf
+        # Its peak is that of its feeds together.
+        self.outflow = Outflow()
         self._spread: HiddenWait | None = None
 
     def _note(self, packet: Packet, wait: int, now: int) -> int:
@@ -233,26 +242,29 @@ class SampledQueue:
     def _work_out_queueing(self, seen: _Arrivals) -> None:
         each = self._size * self._byte_time + self._packet_time
         self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
-        self.fed_at = sum([inf if by == _ORIGIN else self._bandwidth_of(by) for by in seen.ways_in])
+        ways = {by: Outflow() if by == _ORIGIN else self._outflow_of(by) for by in seen.ways_in}
+        mix = size_mix(seen.packets)
+        sizes = mix if self._byte_time else ONE_SIZE
+        bunching = max([bunching_of(sizes) * each, *(way.bunching for way in ways.values())])
+        self.outflow = Outflow(sum([way.peak for way in ways.values()]), bunching)
         # Loss grows so steeply with the load that a short measurement's error would only ever add to it.
         doubt = (
             _OBJECTS_BY_CHANCE * self.object_time * min(_OBJECTS_TO_TRUST * self.object_time / seen.span, 1)
         )
         load = max(seen.work - doubt - 2 * sqrt(seen.chance), 0.0) / seen.span
-        load_a_bit = each / self._size / 8e9
+        # A node is busiest when the smallest packets come.
+        load_a_bit = each / self._size / 8e9 / (1 if self._byte_time else mix[0][0])
         feeds = [
-            Feed(load * size / seen.bytes, inf if by == _ORIGIN else self._bandwidth_of(by) * load_a_bit)
+            Feed(load * size / seen.bytes, ways[by].peak * load_a_bit, ways[by].bunching / each)
             for by, size in seen.random_bytes.items()
         ]
         places, in_bucket = self.longest_wait / each, self.slack / each
-        sizes = size_mix(seen.packets) if self._byte_time else ONE_SIZE
         counts_packets = self._places < inf
         found = queueing(load, places, feeds, sizes, counts_packets)
         self._loss = found.loss
-        if seen.span > _OBJECTS_TO_TRUST * self.object_time and is_exact(load, feeds):
-            self.exact_loss = max(self.exact_loss, found.loss)
-        elif seen.span > _OBJECTS_TO_TRUST * self.object_time:
-            self.rough_loss = max(self.rough_loss, found.loss)
+        telling = _TELLING_LOSS_OF_TRAINS if has_trains(feeds) else _TELLING_LOSS
+        if found.loss > telling and seen.span > _OBJECTS_TO_TRUST * self.object_time:
+            self.has_lost_much, self.is_rough = True, self.is_rough or not is_exact(load, feeds)
         if found.mean > in_bucket / 4 and in_bucket < places:
             # A wait that is longer than the bucket hides shows by itself.
             places = in_bucket

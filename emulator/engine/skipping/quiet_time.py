@@ -21,9 +21,9 @@ from emulator.engine.traffic import TrafficGenerator
 from emulator.errors import InputError
 from emulator.network.limits import MAX_OBJECTS
 from emulator.network.streams import stream_seed
-from emulator.network.topology import FLAPPING_LOSS
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.fault_state import FaultState
+from emulator.scenario.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import servers_of
 
@@ -33,6 +33,8 @@ _SHORTEST_WINDOW, _LONGEST_FIRST_WINDOW = 20 * MS, 2 * SECOND
 _TIME_TO_ADAPT, _NEARLY_FULL = 600 * MS, 0.9
 # The routers run on with no data for about so many messages, and look at their routes this often.
 _MESSAGES_TO_PLAY, _STEP = 3_000, 5 * MS
+# They do so up to this many times over, for the sake of a flap that is rare.
+_MOST_TURNS = 200
 _OBJECTS_TO_GIVE_UP = 3_000_000
 
 
@@ -49,8 +51,8 @@ class QuietTime:
     ) -> None:
         self.skipped = 0
         self.next_pause = NEVER
-        # Whether skipped time has left control messages, or overtaken packets, out of their counts.
-        self.hides_control = self.hides_reordering = False
+        # Whether skipped time has left out control messages, overtaken packets, or the flaps of a lossy link.
+        self.hides_control = self.hides_reordering = self.hides_flaps = False
         self._plan, self._network, self._state, self._monitor = plan, network, state, monitor
         self._traffic, self._meter, self._recovery = traffic, meter, recovery
         self._rng = np.random.default_rng(stream_seed(plan.scenario.seed, "skipped time"))
@@ -140,8 +142,12 @@ class QuietTime:
         network, start, every = self._network, self._network.now, self._plan.scenario.record_every
         next_row = (start // every + 1) * every if every else NEVER
         end = min(next_change, next_row, start + prediction.holds_for)
-        may_stand_still = self._trust.is_earned() and not self._may_flap(prediction)
-        play_for = self._time_to_run_on()
+        play_for, flaps = self._time_to_run_on(), self._flaps_a_second(prediction)
+        may_flap = flaps * (next_change - start) / SECOND > NO_FLAPS
+        waits_for_flaps = flaps > FREQUENT_FLAPS or (
+            may_flap and next_change - start <= _MOST_TURNS * play_for
+        )
+        may_stand_still = self._trust.is_earned() and not waits_for_flaps
         # The phase of the routers' timers decides how soon they notice a fault.
         phase_matters = changes_network and end == next_change
         if play_for and (not may_stand_still or phase_matters or next_change - start <= play_for):
@@ -151,6 +157,7 @@ class QuietTime:
         elif not may_stand_still:
             end = start
         skip = self._count(prediction, window, start, end) if end > start else None
+        self.hides_flaps |= bool(skip) and may_flap and not waits_for_flaps
         if skip or self._holding:
             self._start_over()
         if end == next_row and prediction.holds_for == NEVER and may_stand_still and self._trust.is_earned():
@@ -172,13 +179,14 @@ class QuietTime:
             self.hides_reordering |= window.has_reordered or window.has_revised
         return Skip(length, outcomes)
 
-    def _may_flap(self, prediction: Prediction) -> bool:
+    def _flaps_a_second(self, prediction: Prediction) -> float:
         """A router that follows load measures loss too, so it stays off a link that it has left."""
-        losses = self._servers.losses
-        is_lossy = (losses > FLAPPING_LOSS) & (losses < 1)
-        if not self._plan.router.kind.follows_metrics:
-            is_lossy &= prediction.rates.offered.packets[: len(losses)] > 0
-        return bool(is_lossy.any() and any(node.longest_timer for node in self._network.nodes))
+        losses, router = self._servers.losses, self._plan.router
+        if not any(node.longest_timer for node in self._network.nodes):
+            return 0.0
+        if not router.kind.follows_metrics:
+            losses = losses * (prediction.rates.offered.packets[: len(losses)] > 0)
+        return sum(flaps_a_second(loss, router.settings) for loss in losses[losses > 0].tolist())
 
     def _time_to_run_on(self) -> int:
         """With no data, which only a router that takes no notice of load can do.

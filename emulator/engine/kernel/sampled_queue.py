@@ -21,6 +21,7 @@ _LONGEST_GRAIN: Final = 2.0 * MS
 _SPILL_OBJECTS: Final = 8
 _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
 _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
+_LOOKS_A_SUM: Final = 4
 _MEMORY: Final = 63 / 64
 # An estimate for trains may be too low as well as too high, so even a small one is in doubt.
 _TELLING_LOSS, _TELLING_LOSS_OF_TRAINS = 0.005, 1e-6
@@ -195,7 +196,7 @@ class SampledQueue:
     def _forget_load(self) -> None:
         self._latest, self._remembered = _Arrivals(), _Arrivals()
         self._looked_at, self._stale_at = LONG_AGO, NEVER
-        self._until_note, self._until_look = 1, _FIRST_LOOK
+        self._until_note, self._until_look, self._steady_looks = 1, _FIRST_LOOK, 0
         self._loss, self._spare, self._usual_wait = 0.0, 1.0, 0
         # Its peak is that of its feeds together.
         self.outflow = Outflow()
@@ -225,6 +226,9 @@ class SampledQueue:
         noise = BUCKET_OBJECTS / 2 * self.object_time + 4 * sqrt(seen.chance)
         if before.span and abs(seen.work - before.work * span / before.span) <= noise:
             seen.add_faded(before)
+            self._steady_looks += 1
+        else:
+            self._steady_looks = 0
         self._latest, self._remembered = _Arrivals(), seen
         self._looked_at, self._stale_at, self._until_look = now, now + 3 * span, _OBJECTS_A_LOOK
         if seen.packets:
@@ -233,10 +237,11 @@ class SampledQueue:
         is_low = wait + self.slack <= 2 * self._recent_object
         wait = self._fit(self._recent_object if is_low else self.object_time, wait)
         self._recent_object = 0.0
-        if self.slack and seen.bytes:
-            self._work_out_queueing(seen)
-        else:
+        if not (self.slack and seen.bytes):
             self._forget_load()
+        # The longer a load has held, the less one more look adds, and the formulas are slow.
+        elif self._steady_looks < _LOOKS_A_SUM or not self._steady_looks % _LOOKS_A_SUM:
+            self._work_out_queueing(seen)
         return wait
 
     def _work_out_queueing(self, seen: _Arrivals) -> None:

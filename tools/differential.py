@@ -33,6 +33,13 @@ _SIZES = {
     "both": (3, 60_000, {"sampling": 20, "skip_quiet": True}),
 }
 _PLAYED_IN_FULL = {"sampling": 1, "skip_quiet": False}
+_DIFFERENCES = {
+    "sent": "A pair's `sent`, by over 3% and three standard deviations",
+    "share": "A pair's delivered share, by over 3 points and three standard deviations",
+    "gate": "A gate is met that the run of every packet misses",
+    "planned loss": "`capacity`'s loss, by over 3 points from that of `whatif`",
+    "planned gate": "`capacity` meets a gate that `whatif` misses",
+}
 _OTHER_SEEDS = range(1, 6)
 
 
@@ -176,14 +183,20 @@ def main() -> None:
     parser.add_argument("--cases", type=int, default=2_000)
     parser.add_argument("--first", type=int, default=0, help="the first case's seed")
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--brief", action="store_true", help="one case of each kind, to see that this works")
     options = parser.parse_args()
-    seeds, counts = range(options.first, options.first + options.cases), Counter()
+    seeds, counts = (
+        range(options.first, options.first + (len(KINDS) if options.brief else options.cases)),
+        Counter(),
+    )
     with ProcessPoolExecutor(options.workers, initializer=logging.disable) as pool:
         for seed, faults in zip(seeds, pool.map(faults_of, seeds), strict=True):
             counts.update({fault.partition(":")[0] for fault in faults})
             for fault in faults:
                 print(f"{seed}, {KINDS[seed % len(KINDS)]}, {case(seed)[0]['router']}: {fault}", flush=True)
-    print(f"Of {len(seeds):,} cases, those that differ: {dict(counts) or 'none'}")
+    print("| What differs | Cases | And by chance |\n|---|---|---|")
+    for kind, what in _DIFFERENCES.items():
+        print(f"| {what} | {counts[kind]:,} | {counts[f'chance, {kind}']:,} |")
 
 
 if __name__ == "__main__":

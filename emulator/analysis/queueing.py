@@ -54,7 +54,7 @@ def size_mix(packets: Mapping[int, float]) -> Sizes:
     if sum(count > 0 for count in packets.values()) < 2:
         return ONE_SIZE
     total = sum(packets.values())
-    shares = {size: float(f"{count / total:.2g}") for size, count in sorted(packets.items()) if count}
+    shares = {size: float(f"{count / total:.3g}") for size, count in sorted(packets.items()) if count}
     mean, total = sum(size * share for size, share in shares.items()), sum(shares.values())
     return tuple((size * total / mean, share / total) for size, share in shares.items())
 
@@ -102,6 +102,9 @@ def queueing(
         waited = sum(feed.load / load * _endless(min(feed.load, load)).mean for feed in paced)
         left = max(1 - waited / _endless(load).mean, 0.0)
         mean, variance = mean * left, variance * left
+    behind = min(_behind_other_sizes(load, sizes), places * sizes[-1][0]) if load < 1 < smoothing else 0
+    if behind > mean:
+        mean, variance = behind, max(variance, behind * (2 / 3 * sizes[-1][0] - behind))
     if smoothing == _MOST_SMOOTHING:
         return Queueing(0.0, mean, variance)
     if load < 1 and (train := _train(feeds)):
@@ -111,6 +114,15 @@ def queueing(
         loss = max(loss, train / held * math.exp(-(places + 1) / held))
         mean, variance = min(mean + wait, places * sizes[-1][0]), variance + 2 * wait**2
     return Queueing(loss, mean, variance)
+
+
+def _behind_other_sizes(load: float, sizes: Sizes) -> float:
+    """However evenly each size comes, it waits for the rest of another's packet, and then for its own."""
+    remains = [load * share * size**2 / 2 for size, share in sizes]
+    return sum(
+        share * (sum(remains) - own) / (1 - load * share * size)
+        for (size, share), own in zip(sizes, remains, strict=True)
+    )
 
 
 def has_trains(feeds: Sequence[Feed]) -> bool:

@@ -49,12 +49,13 @@ class Histogram:
     def figures(self, unit: int | None = None, group: int = 0) -> Distribution:
         self._sort_in()
         first, last = np.searchsorted(self._buckets[0], [group * _BUCKETS, (group + 1) * _BUCKETS])
-        if first == last:
+        if not self._buckets[1, first:last].any():
             return Distribution(mean=None, p50=None, p99=None, max=None)
         running, largest = self._buckets[1, first:last].cumsum(), self._buckets[2, first:last]
         count = int(running[-1])
-        ranks = [math.ceil(0.5 * count), min(math.ceil(0.99 * count), count), count]
-        values = self._totals[group] / count, *largest[np.searchsorted(running, ranks)].tolist()
+        ranks = [math.ceil(0.5 * count), min(math.ceil(0.99 * count), count)]
+        # A value with a count of 0 can still be the maximum.
+        values = self._totals[group] / count, *largest[[*np.searchsorted(running, ranks), -1]].tolist()
         mean, p50, p99, most = (value / unit if unit else value for value in values)
         return Distribution(mean=mean, p50=p50, p99=p99, max=most)
 

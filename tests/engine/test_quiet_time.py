@@ -279,3 +279,22 @@ def test_the_rare_flaps_of_a_lossy_link_are_played_or_warned_of():
     hour, year = (emulator.run(given | {"duration": duration}) for duration in ("1h", "365d"))
     assert (hour["delay_ms"]["max"], hour["skipped_s"] > 3_000, hour["warnings"]) == (6, True, [])
     assert "skipped time leaves out" in year["warnings"][0]
+
+
+def test_the_longest_delay_is_that_of_the_unluckiest_of_all_the_packets():
+    given = scenario(
+        "A B 1", traffic=[{"from": "A", "to": "B", "rate": "8Mbps"}], defaults={"bandwidth": "10M"}
+    )
+    summary = emulator.run(given | {"duration": "1d", "skip_quiet": True, "router": "shortest-path"})
+    # M/D/1 at 80%: waits past t transmit times are 0.86 e^(-0.431 t) of 86 million, so one is past 42.
+    assert summary["delay_ms"]["max"] == pytest.approx(1.8 + 0.8 * 42, rel=0.15)
+
+
+def test_steady_small_packets_wait_behind_steady_large_ones():
+    traffic = [steady("A", "B", "4Mbps", size=size) for size in (9_000, 200)]
+    given = scenario("A B 1", traffic=traffic, defaults={"bandwidth": "10M"}, router="shortest-path")
+    whole, skipping = (
+        emulator.run(given | more) for more in ({"duration": 3}, {"duration": "1h", "skip_quiet": True})
+    )
+    assert skipping["skipped_s"] > 3_500
+    assert skipping["delay_ms"]["mean"] == pytest.approx(whole["delay_ms"]["mean"], rel=0.1)

@@ -21,7 +21,7 @@ _LONGEST_GRAIN: Final = 2.0 * MS
 _SPILL_OBJECTS: Final = 8
 _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
 _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
-_LOOKS_A_SUM: Final = 4
+_LOOKS_TO_SETTLE, _LOOKS_A_SUM = 16, 4
 _MEMORY: Final = 63 / 64
 # An estimate for trains may be too low as well as too high, so even a small one is in doubt.
 _TELLING_LOSS, _TELLING_LOSS_OF_TRAINS = 0.005, 1e-6
@@ -240,7 +240,7 @@ class SampledQueue:
         if not (self.slack and seen.bytes):
             self._forget_load()
         # The longer a load has held, the less one more look adds, and the formulas are slow.
-        elif self._steady_looks < _LOOKS_A_SUM or not self._steady_looks % _LOOKS_A_SUM:
+        elif self._steady_looks < _LOOKS_TO_SETTLE or not self._steady_looks % _LOOKS_A_SUM:
             self._work_out_queueing(seen)
         return wait
 

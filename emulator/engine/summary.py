@@ -21,6 +21,7 @@ from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
+from emulator.scenario.expect import hidden_peaks
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.pairs import Pair
 
@@ -34,7 +35,6 @@ def summarise(emulation: Emulation) -> Summary:
     recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
     utilisation = emulation.utilisation
     assert utilisation
-    notes = notes_as_json(plan.notes)
     summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -72,8 +72,8 @@ def summarise(emulation: Emulation) -> Summary:
         "digest": monitor.digest.hex(),
         "offered_digest": monitor.offered_digest.hex(),
         "expect": [],
-        "notes": notes["notes"],
-        "warnings": notes["warnings"],
+        "notes": [],
+        "warnings": [],
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)
@@ -84,7 +84,9 @@ def summarise(emulation: Emulation) -> Summary:
                 figures["tcp"] = tcp_outcome(own)
     if plan.scenario.by_pair:
         summary["pairs"] = _pairs(emulation)
-    return {**summary, "expect": [expectation.check(summary) for expectation in plan.expectations]}
+    notes = notes_as_json([*plan.notes, *hidden_peaks(plan.expectations, summary)])
+    summary["expect"] = [expectation.check(summary) for expectation in plan.expectations]
+    return {**summary, "notes": notes["notes"], "warnings": notes["warnings"]}
 
 
 def event_outcome(emulation: Emulation, index: int) -> EventOutcome:

@@ -31,6 +31,7 @@ class Quantity:
     least: str = "0"
     whole: bool = False
     may_be_unlimited: bool = False
+    is_multiple: bool = False
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
@@ -46,6 +47,8 @@ class Quantity:
             "infinity",
         ):
             return math.inf
+        if self.is_multiple and text.startswith("+"):
+            raise InputError(f"{quoted(text)} reads as a rise, but this is a multiple: 30% more is 1.3")
         amount = self._amount(text, bare_unit or self.bare_unit)
         if amount < 0:
             raise InputError(f"{self.name} cannot be negative: {quoted(text)}")
@@ -133,8 +136,8 @@ QUEUE = Quantity("queue", {"": 1, "packets": 1}, "", most="1000000000", whole=Tr
 LOSS = Quantity("loss", {"": 1, "%": 0.01}, "", most="1")
 SHARE = Quantity("share", {"": 1, "%": 0.01}, "", most="1")
 METRIC = Quantity("metric", {"": 1}, "", least="0.000001", most="1e12")
-FACTOR = Quantity("factor", {"": 1, "x": 1, "%": 0.01}, "", most="1000")
-SCALE = Quantity("scale", FACTOR.units, "", least="1e-12", most="1e12")
+FACTOR = Quantity("factor", {"": 1, "x": 1, "%": 0.01}, "", most="1000", is_multiple=True)
+SCALE = Quantity("scale", FACTOR.units, "", least="1e-12", most="1e12", is_multiple=True)
 _DISTANCE_UNITS = _spelled(
     {
         1: "km kilometres kilometers",

@@ -10,6 +10,7 @@ from emulator.engine.summary_types import (
     BusiestMoment,
     Distribution,
     EventOutcome,
+    PairOutcome,
     RouteSeen,
     Summary,
     TcpOutcome,
@@ -212,14 +213,29 @@ def _flows(sheet: _Sheet) -> None:
 
 def _pairs(sheet: _Sheet) -> None:
     by_run = [{(pair["from"], pair["to"]): pair for pair in run.get("pairs", [])} for run in sheet.runs]
-    slowest = sorted(by_run[0], key=lambda ends: -(by_run[0][ends]["delay_ms"]["mean"] or math.inf))
-    if slowest:
-        sheet.heading("Delay by pair, ms")
-    for ends in slowest[:_MOST_ROWS]:
-        cells = (_spread(pairs[ends]["delay_ms"], "p99") if ends in pairs else "-" for pairs in by_run)
-        sheet.add(f"  {' to '.join(ends)}", cells)
-    if len(slowest) > _MOST_ROWS:
-        sheet.row(f"  {len(slowest) - _MOST_ROWS:,} faster in the JSON", lambda run: "")
+
+    def table(
+        heading: str, rest: str, size: Callable[[PairOutcome], float], cell: Callable[[PairOutcome], str]
+    ) -> None:
+        worst = {ends: max(size(pairs[ends]) for pairs in by_run if ends in pairs) for ends in by_run[0]}
+        ranked = sorted(filter(worst.__getitem__, worst), key=worst.__getitem__, reverse=True)
+        if ranked:
+            sheet.heading(heading)
+        for ends in ranked[:_MOST_ROWS]:
+            sheet.add(f"  {' to '.join(ends)}", (cell(run[ends]) if ends in run else "-" for run in by_run))
+        if len(ranked) > _MOST_ROWS:
+            sheet.row(f"  {len(ranked) - _MOST_ROWS:,} {rest} in the JSON", lambda run: "")
+
+    def loss(pair: PairOutcome) -> float:
+        return 1 - pair["delivered"] / pair["sent"] if pair["sent"] else 0
+
+    table("Loss by pair", "more", loss, lambda pair: percent(loss(pair)))
+    table(
+        "Delay by pair, ms",
+        "faster",
+        lambda pair: pair["delay_ms"]["mean"] or math.inf,
+        lambda pair: _spread(pair["delay_ms"], "p99"),
+    )
 
 
 def _expectations(sheet: _Sheet) -> None:

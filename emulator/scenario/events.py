@@ -300,7 +300,7 @@ class ScaleTraffic(Event):
     """Changes the load from now on."""
 
     scale_traffic: fields.Factor = Field(
-        description="every entry but TCP with no rate sends at this multiple of its rate"
+        description="every entry but TCP with no rate sends at this multiple of its stated rate"
     )
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:

@@ -2,11 +2,11 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NotRequired, TypedDict
 
-from emulator.errors import InputError, quoted, unknown
+from emulator.errors import Caveat, InputError, quoted, unknown
 from emulator.network.packet import DROPS, FATES
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -89,6 +89,20 @@ def missed(results: Iterable[ExpectationResult]) -> list[str]:
         for one in results
         if not one["ok"]
     ]
+
+
+def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) -> Iterator[Caveat]:
+    """A mean over the run can meet a limit that its busiest stretch misses."""
+    if any(one.figure == "peak_utilisation.max" for one in expectations):
+        return
+    for one in expectations:
+        if one.figure == "utilisation.max" and one.comparison.startswith("<") and one.check(summary)["ok"]:
+            peak = summary["peak_utilisation"]["max"]
+            if peak is not None and not _COMPARISONS[one.comparison](peak, one.bound):
+                yield Caveat(
+                    f"`utilisation.max {one.condition}` is met by the mean over the run, but not at its peak; "
+                    "`peak_utilisation.max` limits that"
+                )
 
 
 def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:

@@ -12,7 +12,7 @@ from emulator.network.topology import Link
 from emulator.network.units import SECOND
 from emulator.scenario import changes
 from emulator.scenario.document import Document
-from emulator.scenario.events import AddLink, Degrade, ScaleTraffic, SetMetric
+from emulator.scenario.events import AddLink, Degrade, Heal, Repair, Restart, ScaleTraffic, SetMetric, Undrain
 from emulator.scenario.fault_state import in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.recorded import RecordsRead
@@ -33,6 +33,7 @@ _FOR_LEARNING = {
     "dual-q": ("eta_forward", "eta_backward", "confidence", "decay"),
 }
 _SHAPING_SECTIONS = ("topology", "traffic", "outages", "events")
+_SET_BY_EVENTS = ("scale_traffic", "metric", "latency", "bandwidth", "loss")
 _FLOODING = ("link-state", "tuned-link-state", "backpressure")
 
 
@@ -74,7 +75,7 @@ def check_effects(
     is_reshaped = any(key.partition(".")[0].casefold() in _SHAPING_SECTIONS for key in changed)
     # A record lists its run's warnings of these, under the keys that they had then.
     if is_reshaped or "notes" not in written.model_fields_set:
-        for check in (_of_links, _of_nodes, _of_scaling, _of_repairs):
+        for check in (_of_links, _of_nodes, _of_scaling, _of_repairs, _of_the_end, _of_overruled):
             found += check(written, plan)
     is_excused = is_reshaped or _is_written_out(written)
     warnings: list[str] = []
@@ -300,6 +301,33 @@ def _of_repairs(written: Scenario, plan: Plan) -> Iterator[_Idle]:
                         i for i, one in enumerate(written.events) if one.at == at and hasattr(one, verb)
                     )
                     yield _Idle(("events", next(places, 0), verb), why, advice, _Kind.SPARE)
+
+
+def _of_the_end(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    end = plan.scenario.duration
+    why, advice = f"the run ends then, at {end / SECOND:g}s", "make it earlier, or the `duration` longer"
+    for index, event in enumerate(written.events):
+        if event.at == end and not isinstance(event, Repair | Heal | Undrain | Restart):
+            yield _Idle(("events", index, "at"), why, advice)
+    for index, entry in enumerate(written.traffic):
+        if entry.start == end and entry.forecast is None:
+            yield _Idle(("traffic", index, "start"), why, advice)
+
+
+def _of_overruled(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    """Of two events that set one thing at one time, only the second counts."""
+    earlier: dict[tuple[object, ...], tuple[int, object]] = {}
+    for index, event in enumerate(written.events):
+        if not isinstance(event, ScaleTraffic | SetMetric | Degrade):
+            continue
+        stated = event.model_dump(exclude_none=True)
+        values = {key: stated.pop(key) for key in _SET_BY_EVENTS if key in stated}
+        for key, value in values.items():
+            place = key, repr(stated).casefold()
+            if place in earlier and (key == "scale_traffic" or earlier[place][1] != value):
+                why = f"`events.{index}` replaces it at the same time"
+                yield _Idle(("events", earlier[place][0], key), why, "make them one event")
+            earlier[place] = index, value
 
 
 def _of_router(plan: Plan) -> Iterator[_Idle]:

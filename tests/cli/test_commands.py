@@ -178,3 +178,13 @@ def test_compare_says_when_start_up_is_in_its_figures(qroute):
     assert "the start-up of q-routing;" in qroute(*study).stderr
     warm = qroute(*study, "--set", "warmup=0.5s").output
     assert "Delivered" in warm and "start-up" not in warm and "no_route" not in warm
+
+
+def test_the_table_by_pair_lists_the_pairs_that_lost_packets(qroute):
+    shown = qroute("run", str(ROOT / "tests/verdicts/small-demand-overload.yaml")).stdout
+    lossy = shown.partition("Loss by pair")[2].partition("Delay by pair")[0].split()
+    assert (lossy[:3], float(lossy[3].rstrip("%")), len(lossy)) == (
+        ["A", "to", "C"],
+        pytest.approx(50, abs=1),
+        4,
+    )

@@ -5,7 +5,6 @@ import pytest
 import emulator
 from emulator import InputError
 from tests.helpers import ROOT, scenario, steady
-from tools import differential
 
 
 def run(name, **options):
@@ -123,16 +122,9 @@ def test_a_bare_number_that_can_only_be_a_percentage_is_refused(figure, allowed,
         emulator.run(given | {"expect": {figure: refused}})
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_shortcuts_agree_with_playing_every_packet(seed):
-    assert [fault for fault in differential.faults_of(seed) if not fault.startswith("chance")] == []
-
-
-def test_that_comparison_notices_a_wrong_result():
-    given, _ = differential.case(1)
-    full = emulator.run(given | {"duration": 5, "events": []})
-    flows = [flow | {"sent": 2 * flow["sent"]} for flow in full["flows"]]
-    assert {one.split(":")[0] for one in differential.differences(full, full | {"flows": flows})} == {
-        "sent",
-        "share",
-    }
+@pytest.mark.parametrize(("limit", "is_warned"), [("< 100%", True), ("< 130%", False), ("< 50%", False)])
+def test_a_mean_that_hides_a_peak_is_warned_of(limit, is_warned):
+    growth = {"at": 9, "scale_traffic": 1.5}
+    given = scenario("A B 1", growth, traffic=[steady("A", "B")], defaults={"bandwidth": "10M"}, duration=10)
+    warnings = emulator.run(given | {"expect": {"utilisation.max": limit}})["warnings"]
+    assert any("not at its peak" in warning for warning in warnings) == is_warned

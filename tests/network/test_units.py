@@ -3,7 +3,7 @@ import math
 import pytest
 
 from emulator import InputError
-from emulator.network.units import BANDWIDTH, LATENCY, LOSS, QUEUE, RATE, SIZE, TIME
+from emulator.network.units import BANDWIDTH, FACTOR, LATENCY, LOSS, QUEUE, RATE, SIZE, TIME
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,7 @@ def test_reads(quantity, text, value):
         (TIME, "1e999", "past the limit"),
         (BANDWIDTH, 0, "at least"),
         (LOSS, 20, "past the limit of 1"),
+        (FACTOR, "+30%", "reads as a rise"),
         (QUEUE, 1.5, "whole number"),
     ],
 )

@@ -147,6 +147,26 @@ CASES = [
         given(traffic=[{"trace": TRACE}], events=SCALING),
     ),
     ("scale_traffic", WARNED, given(traffic=[FLOW, TCP], events=SCALING), given(events=SCALING)),
+    *(
+        (key, REFUSED, given(duration=1, **{section: [entry]}), given(duration=2, **{section: [entry]}))
+        for key, section, entry in [
+            ("at", "events", SCALING[0]),
+            ("at", "events", {"at": 1, "fail": "A-B"}),
+            ("start", "traffic", FLOW | {"start": 1}),
+        ]
+    ),
+    *(
+        (
+            key,
+            REFUSED,
+            *(given(events=[event, event | {key: 2, "at": at}], router="link-state") for at in (1, 2)),
+        )
+        for key, event in [
+            ("scale_traffic", SCALING[0]),
+            ("metric", METRIC[0]),
+            ("latency", {"at": 1, "degrade": "A-B", "latency": 5}),
+        ]
+    ),
     (
         "repair",
         WARNED,

@@ -100,8 +100,8 @@ def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) ->
             peak = summary["peak_utilisation"]["max"]
             if peak is not None and not _COMPARISONS[one.comparison](peak, one.bound):
                 yield Caveat(
-                    f"`utilisation.max {one.condition}` is met by the mean over the run, but not at its peak; "
-                    "`peak_utilisation.max` limits that"
+                    f"`utilisation.max {one.condition}` is met by the mean over the run, "
+                    "but not at its peak; `peak_utilisation.max` limits that"
                 )
 
 

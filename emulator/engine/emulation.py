@@ -244,13 +244,7 @@ class Emulation:
             self._notify(observers, changed=False)
         await monitor.catch_up()
         for workload in traffic.workloads:
-            monitor.note_transfers(
-                workload.flow,
-                [
-                    (one.number, one.source, one.destination, one.size, one.started_at)
-                    for one in workload.transfers
-                ],
-            )
+            monitor.note_transfers(workload.flow, workload.log)
         for begun, ended in ((traffic.offered, monitor.ended), (traffic.sent, int(monitor.fates.sum()))):
             if begun != ended:
                 raise RunError(

@@ -13,6 +13,7 @@ from emulator.engine.digest import Digest
 from emulator.engine.histogram import Histogram, exact_products
 from emulator.engine.outcomes import Outcomes, with_waits_spread
 from emulator.engine.reordering import Reordering
+from emulator.engine.transfer_log import TransferLog
 from emulator.network.packet import DELIVERED, FATES, HiddenWait, LostPart, Packet
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
@@ -136,9 +137,10 @@ class Monitor:
         self._inbox.put_nowait(self._batch)
         self._batch = []
 
-    def note_transfers(self, flow: int, rows: list[tuple[int, ...]]) -> None:
-        if rows:
-            self.offered_digest.add(np.full(len(rows), flow), *np.array(rows, np.int64).T)
+    def note_transfers(self, flow: int, log: TransferLog) -> None:
+        rows = log.rows()
+        offered = [rows[field] for field in ("number", "source", "destination", "size", "started_at")]
+        self.offered_digest.add(np.full(len(rows), flow), *offered)
 
     def _read(self, records: list[PacketRecord]) -> None:
         for record in records:

@@ -7,6 +7,7 @@ from emulator.engine.blame import blame
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.engine.node import Node
+from emulator.engine.transfer_log import TransferLog
 from emulator.network.packet import REPLIES, Packet
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.demand import Demand
@@ -15,7 +16,6 @@ from emulator.transport.interface import HEADER_BYTES
 
 # A transfer that has begun may go on for this long after the run's end.
 TIME_TO_FINISH: Final = 2 * SECOND
-UNFINISHED: Final = -1
 # Hosts' timers have origins of their own, so that they outlast a crash of the router.
 _HOSTS: Final = 2**20
 _MOST_ACTIONS_AT_ONCE: Final = 1_000_000
@@ -23,26 +23,15 @@ _PACKET_NUMBER_BITS: Final = 38
 
 
 class Transfer:
-    """Times are in ns. `size` is 0 for one that sends until it is stopped."""
+    """One that is under way. `size` is 0 if it sends until it is stopped."""
 
-    __slots__ = (
-        "conversation",
-        "delivered",
-        "destination",
-        "finished_at",
-        "number",
-        "retransmitted",
-        "size",
-        "source",
-        "started_at",
-    )
+    __slots__ = ("conversation", "delivered", "destination", "number", "place", "size", "source")
 
-    def __init__(self, arrival: Packet, size: int, conversation: int) -> None:
-        self.number, self.started_at = arrival.number, arrival.sent_at
-        self.source, self.destination = arrival.source, arrival.destination
+    def __init__(self, arrival: Packet, size: int, conversation: int, log: TransferLog) -> None:
+        self.number, self.source, self.destination = arrival.number, arrival.source, arrival.destination
         self.size, self.conversation = size, conversation
-        self.delivered = self.retransmitted = 0
-        self.finished_at = UNFINISHED
+        self.delivered = 0
+        self.place = log.add(arrival, size)
 
 
 class Workload:
@@ -57,7 +46,7 @@ class Workload:
         self.warmup = plan.scenario.warmup
         self.judged_from = max(self.warmup, plan.judged_from)
         self.stop = self.end = self.closes_at = 0
-        self.transfers: list[Transfer] = []
+        self.log = TransferLog()
         self.unfinished = 0
         # Since the warm-up: the senders' and the receivers' packets. Then, as judged: segments and bytes.
         self.sent = self.replies = self.retransmitted = self.goodput_bytes = 0
@@ -82,7 +71,7 @@ class Hosts:
     """What all sockets share. `on_sent` is told of each packet before it leaves."""
 
     def __init__(self, node_count: int) -> None:
-        self.offered = 0
+        self.offered = self.open_transfers = 0
         self.on_sent: Callable[[Packet], None] | None = None
         self.orders = [first_order(_HOSTS + node) for node in range(node_count)]
 
@@ -149,9 +138,11 @@ class HostSocket:
             workload.goodput_bytes += length
         if transfer.delivered > transfer.size > 0:
             raise ValueError(f"delivered {transfer.delivered} bytes of a transfer of {transfer.size}")
+        workload.log.note_delivered(transfer.place, transfer.delivered)
         if transfer.delivered == transfer.size:
-            transfer.finished_at = now
+            workload.log.note_finished(transfer.place, now)
             workload.unfinished -= 1
+            workload.hosts.open_transfers -= 1
 
     def report(self, window: float, round_trip: float) -> None:
         self._workload.window += window - self._window
@@ -188,10 +179,10 @@ class HostSocket:
     def now_ns(self) -> int:
         return self._node.now
 
-    def schedule(self, time: int, handler: Callable[[int, None], None]) -> None:
+    def schedule(self, time: int, alarm: "Alarm") -> None:
         orders, node = self._workload.hosts.orders, self._node
         orders[node.index] = order = orders[node.index] + 1
-        node.inbox.put(time, order, handler, time, None)
+        node.inbox.put(time, order, _ring, alarm, time)
 
     def _count(self, is_retransmission: bool, now: int) -> None:
         workload = self._workload
@@ -202,7 +193,7 @@ class HostSocket:
             else:
                 workload.replies += 1
         if is_retransmission:
-            self._transfer.retransmitted += 1
+            workload.log.note_retransmission(self._transfer.place)
             workload.retransmitted += now >= workload.judged_from
 
     def _note_action(self) -> None:
@@ -222,28 +213,43 @@ class HostTimer:
 
     def __init__(self, socket: HostSocket, callback: Callable[[], object]) -> None:
         self._socket, self._callback = socket, callback
-        self._due = self._wakes_at = NEVER
+        self._due, self._alarm = NEVER, Alarm()
 
     def set(self, delay: float) -> None:
         if not delay >= 0:
             raise ValueError("a timer cannot be set in the past")
         self._due = self._socket.now_ns() + int(delay * MS + 0.5)
+        self._alarm.timer = self
         self._wake_in_time()
 
     def cancel(self) -> None:
-        self._due = NEVER
+        self._alarm.timer = None
 
-    def _wake_in_time(self) -> None:
-        if self._due < self._wakes_at:
-            self._wakes_at = self._due
-            self._socket.schedule(self._due, self._wake)
-
-    def _wake(self, time: int, port: None) -> None:
-        if time != self._wakes_at:
-            return
-        self._wakes_at = NEVER
+    def wake(self, time: int) -> None:
         if time < self._due:
             self._wake_in_time()
         else:
-            self._due = NEVER
+            self.cancel()
             self._socket.call(self._callback)
+
+    def _wake_in_time(self) -> None:
+        if self._due < self._alarm.rings_at:
+            self._alarm.rings_at = self._due
+            self._socket.schedule(self._due, self._alarm)
+
+
+class Alarm:
+    """What a timer's events hold. They outlast a transfer that has finished, and must not keep it alive."""
+
+    __slots__ = ("rings_at", "timer")
+
+    def __init__(self) -> None:
+        self.rings_at = NEVER
+        self.timer: HostTimer | None = None
+
+
+def _ring(alarm: Alarm, time: int) -> None:
+    if time == alarm.rings_at:
+        alarm.rings_at = NEVER
+        if alarm.timer is not None:
+            alarm.timer.wake(time)

@@ -2,10 +2,16 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emulator.engine.network import Network
-from emulator.engine.sockets import UNFINISHED, Hosts, Transfer, Workload
+from emulator.engine.sockets import Hosts, Transfer, Workload
 from emulator.engine.sources import source_for
 from emulator.engine.summary_types import Distribution, TcpOutcome
+from emulator.engine.transfer_log import UNFINISHED
+from emulator.errors import RunError
+from emulator.network.limits import MAX_OPEN_TRANSFERS
 from emulator.network.packet import HASHES, Packet
 from emulator.network.streams import stream
 from emulator.network.units import MS, SECOND
@@ -46,34 +52,40 @@ class TransferSource:
         sizes, workload = self.workload.traffic.bytes, self.workload
         for arrival in self._arrivals.feed(until):
             size = sizes.draw(self._rng) if isinstance(sizes, Sizes) else sizes or 0
-            arrival.message = Transfer(arrival, size, self._rng.randrange(HASHES))
-            workload.transfers.append(arrival.message)
+            arrival.message = Transfer(arrival, size, self._rng.randrange(HASHES), workload.log)
             workload.unfinished += size > 0
+            workload.hosts.open_transfers += 1
+        if workload.hosts.open_transfers > MAX_OPEN_TRANSFERS:
+            raise RunError(
+                f"at {until / SECOND:.3g} s, the transfers under way are past the limit of "
+                f"{MAX_OPEN_TRANSFERS:,}: they arrive faster than they finish; lower `rate` or `load`"
+            )
         return []
 
 
 def tcp_outcome(workloads: list[Workload]) -> TcpOutcome:
-    counted = [transfer for one in workloads for transfer in one.transfers if _counts(transfer, one)]
-    times = sorted(
-        math.inf if transfer.finished_at == UNFINISHED else (transfer.finished_at - transfer.started_at) / MS
-        for transfer in counted
-        if transfer.size
-    )
-    unfinished, seconds = times.count(math.inf), (workloads[0].end - workloads[0].judged_from) / SECOND
+    times = np.sort(np.concatenate([_completion_ms(workload) for workload in workloads]))
+    unfinished, seconds = int(np.isinf(times).sum()), (workloads[0].end - workloads[0].judged_from) / SECOND
+    # One without a size has no time to be spoilt by the warm-up.
+    endless = sum(int((workload.log.rows()["size"] == 0).sum()) for workload in workloads)
     return {
-        "transfers": len(counted),
+        "transfers": len(times) + endless,
         "completed": len(times) - unfinished,
         "unfinished": unfinished,
-        "completion_ms": _distribution(times),
+        "completion_ms": _distribution(times.tolist()),
         "goodput_bps": 8 * sum(one.goodput_bytes for one in workloads) / seconds,
         "retransmitted": sum(one.retransmitted for one in workloads),
     }
 
 
-def _counts(transfer: Transfer, workload: Workload) -> bool:
-    """One without a size has no time to be spoilt by the warm-up."""
-    ended_before = UNFINISHED < transfer.finished_at < workload.judged_from
-    return not transfer.size or (transfer.started_at >= workload.warmup and not ended_before)
+def _completion_ms(workload: Workload) -> NDArray[np.float64]:
+    """Of the transfers that have a size and are judged. It is infinite for one that has not finished."""
+    rows = workload.log.rows()
+    started, finished = rows["started_at"], rows["finished_at"]
+    has_finished = finished != UNFINISHED
+    ended_before = has_finished & (finished < workload.judged_from)
+    counts = (rows["size"] > 0) & (started >= workload.warmup) & ~ended_before
+    return np.where(has_finished[counts], (finished - started)[counts] / MS, np.inf)
 
 
 def _distribution(ordered: list[float]) -> Distribution:

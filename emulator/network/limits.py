@@ -32,6 +32,8 @@ MAX_OBJECTS = 1_000_000_000
 # Real packets are counted in 64 bits.
 MAX_PACKETS = 10**18
 MAX_TRANSFERS = 2_000_000
+# One that is under way takes 5 to 12 kB, and any other 64 bytes.
+MAX_OPEN_TRANSFERS = 200_000
 MAX_TRANSFER_SIZES = 50_000
 MAX_CHANGES = 100_000
 

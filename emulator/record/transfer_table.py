@@ -3,27 +3,19 @@
 import polars as pl
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.sockets import UNFINISHED
+from emulator.engine.transfer_log import UNFINISHED
 from emulator.network.units import MS, SECOND
-
-_FIELDS = (
-    "number",
-    "source",
-    "destination",
-    "size",
-    "delivered",
-    "retransmitted",
-    "started_at",
-    "finished_at",
-)
 
 
 def transfer_table(emulation: Emulation) -> pl.DataFrame:
     workloads, names = emulation.traffic.workloads, [node.name for node in emulation.network.nodes]
-    transfers = [transfer for workload in workloads for transfer in workload.transfers]
-    columns = {field: [getattr(transfer, field) for transfer in transfers] for field in _FIELDS}
-    columns["flow"] = [workload.flow for workload in workloads for _ in workload.transfers]
-    table = pl.DataFrame(columns, dict.fromkeys(columns, pl.Int64))
+    logs = [(workload.flow, workload.log.rows()) for workload in workloads]
+    table = pl.concat(
+        pl.DataFrame({field: rows[field].copy() for field in rows.dtype.names or ()}).with_columns(
+            flow=pl.lit(flow, pl.Int64)
+        )
+        for flow, rows in logs
+    )
     finished_at = pl.when(pl.col("finished_at") != UNFINISHED).then("finished_at")
     return table.select(
         "flow",

@@ -6,6 +6,7 @@ from collections import Counter
 from emulator.errors import InputError, located
 from emulator.network.limits import (
     MAX_OBJECTS,
+    MAX_OPEN_TRANSFERS,
     MAX_PACKETS,
     MAX_PAIRS_BY_RATE,
     MAX_RATE,
@@ -23,6 +24,7 @@ _NO_LIMIT = 1e21
 
 def check_packet_limits(plan: Plan) -> None:
     _check_shortcuts(plan)
+    _check_transfers_at_once(plan)
     scale, objects, packets, transfers = greatest_scale(plan.scenario), 0.0, 0.0, 0.0
     for demand in plan.demands:
         with located(demand.where):
@@ -44,6 +46,16 @@ def check_packet_limits(plan: Plan) -> None:
             check_count(packets, MAX_PACKETS, "packets")
             if not plan.skips_quiet:
                 check_count(objects, MAX_OBJECTS, "packets to play")
+
+
+def _check_transfers_at_once(plan: Plan) -> None:
+    by_start: Counter[int] = Counter()
+    for demand in plan.demands:
+        if demand.at_once:
+            by_start[demand.traffic.start] += demand.at_once.times.size
+            with located(demand.where):
+                what = "transfers at once (a `rate` spreads them out)"
+                check_count(by_start[demand.traffic.start], MAX_OPEN_TRANSFERS, what)
 
 
 def _advice(demand: Demand) -> str:

@@ -1,0 +1,43 @@
+"""Memory follows the transfers that are under way, and those have a limit."""
+
+import gc
+
+import pytest
+
+import emulator
+from emulator.engine import transfers
+from emulator.engine.sockets import HostSocket, Transfer, Workload
+from emulator.errors import RunError
+from tests.helpers import scenario
+
+SMALL = {"from": "A", "to": "B", "tcp": "cubic", "bytes": "1kB"}
+
+
+def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_out(monkeypatch):
+    begin, alive = Workload.begin, []
+
+    def counting(self, arrival, port):
+        if arrival.number in (0, 2_000):
+            gc.collect()
+            alive.append(sum(type(one) in (HostSocket, Transfer) for one in gc.get_objects()))
+        begin(self, arrival, port)
+
+    monkeypatch.setattr(Workload, "begin", counting)
+    given = scenario("A B 1", traffic=[SMALL | {"rate": 5_000, "arrivals": "constant"}], duration=0.5)
+    assert emulator.run(given, router="shortest-path")["tcp"]["completed"] == 2_500
+    # Twenty are under way at a time, and up to 200 are drawn ahead.
+    assert alive[1] - alive[0] < 300
+
+
+def test_too_many_that_start_together_are_refused_before_the_run():
+    together = [SMALL | {"conversations": 100_001}] * 2
+    with pytest.raises(emulator.InputError, match=r"too many transfers at once .* 200,002"):
+        emulator.run(scenario("A B 1", traffic=together))
+
+
+def test_transfers_that_pile_up_stop_the_run_and_those_that_finish_do_not(monkeypatch):
+    monkeypatch.setattr(transfers, "MAX_OPEN_TRANSFERS", 500)
+    given = scenario("A B 1", traffic=[SMALL | {"rate": 1_000}], duration=1)
+    assert emulator.run(given)["tcp"]["completed"] > 900
+    with pytest.raises(RunError, match="arrive faster than they finish"):
+        emulator.run(given, set={"topology.defaults.bandwidth": "100kbps"})

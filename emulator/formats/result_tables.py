@@ -1,13 +1,12 @@
 """Rows of results as CSV and Parquet."""
 
-import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from emulator.formats.writing import as_spreadsheet_text, replacing
+from emulator.formats.writing import as_spreadsheet_text, parquet_sink, replacing
 
 
 def as_frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
@@ -17,10 +16,8 @@ def as_frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
 
 def write_tables(rows: list[dict[str, Any]], stem: Path) -> None:
     table = as_frame(rows)
-    # By way of memory, as polars reports a full disk in errors of its own.
-    table.write_parquet(parquet := io.BytesIO())
-    with replacing(stem.with_suffix(".parquet")) as partial:
-        partial.write_bytes(parquet.getvalue())
+    with replacing(stem.with_suffix(".parquet")) as partial, parquet_sink(partial) as sink:
+        table.write_parquet(sink)
     texts = [
         pl.Series(name, [cell and as_spreadsheet_text(cell) for cell in table[name]], pl.String)
         for name, kind in table.schema.items()

@@ -1,10 +1,12 @@
 """Writing a file for the user."""
 
+import io
 import re
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, BinaryIO, cast
 
 from emulator.errors import RunError, quoted
 
@@ -32,6 +34,31 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+class _Sink(io.RawIOBase):
+    """Keeps the first failure, and writes nothing after it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.failure: OSError | None = None
+
+    def write(self, chunk: Any) -> int:
+        try:
+            if not self.failure:
+                self._file.write(chunk)
+        except OSError as error:
+            self.failure = error
+        return len(chunk)
+
+
+@contextmanager
+def parquet_sink(path: Path) -> Iterator[BinaryIO]:
+    """For polars to write to. Given a path, it would report a full disk as a fault of the format."""
+    with path.open("wb") as file:
+        yield cast(BinaryIO, sink := _Sink(file))
+        if sink.failure:
+            raise sink.failure
 
 
 def write_texts(files: Mapping[Path, str]) -> None:

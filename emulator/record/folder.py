@@ -18,6 +18,7 @@ from emulator.errors import InputError, RunError, quoted
 from emulator.formats import learned_tables
 from emulator.formats.result_tables import write_tables
 from emulator.formats.text import read_text
+from emulator.formats.writing import parquet_sink
 from emulator.network.limits import MAX_TABLE_BYTES
 from emulator.record.frames import OPTIONAL_PARTS, PARTS
 from emulator.record.outline import Outline, RunRecord
@@ -74,15 +75,21 @@ class FolderWriter:
             if packet_log:
                 packet_log.close()
             self._write(emulation, record)
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise RunError(f"could not write the record {quoted(str(self.folder))}: {error}") from error
+        except (OSError, RunError, pl.exceptions.PolarsError) as error:
+            # A RunError names a file in the hidden folder, which is about to go.
+            cause = getattr(error.__cause__ or error, "strerror", None) or error
+            raise RunError(
+                f"could not write the record {quoted(str(self.folder))}: {cause}; "
+                "the run finished, but none of its files were kept"
+            ) from error
 
     def _write(self, emulation: Emulation, record: RunRecord) -> None:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         write_tables(link_totals(emulation), folder / "utilisation")
         if plan.has_tcp:
-            transfer_table(emulation).write_parquet(folder / "transfers.parquet")
+            with parquet_sink(folder / "transfers.parquet") as sink:
+                transfer_table(emulation).write_parquet(sink)
         if learned := learned_by(emulation):
             learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:

@@ -5,6 +5,7 @@ from typing import Any
 
 from emulator.engine.monitor import PacketRecord
 from emulator.engine.views import ChannelView, NetworkView
+from emulator.formats.writing import parquet_sink
 from emulator.network.packet import FATES, LostPart, Packet
 from emulator.network.units import MS, SECOND
 
@@ -19,7 +20,7 @@ class PacketLog:
         self._paths: dict[Packet, list[ChannelView]] = {}
         self._rows: list[tuple[Any, ...]] = []
         # A failed write waits for the end, so that the run still has its summary.
-        self._failure: Exception | None = None
+        self._failure: OSError | None = None
 
     def follow(self, packets: list[Packet]) -> None:
         trace = self.trace
@@ -62,7 +63,8 @@ class PacketLog:
         self._flush()
         if self._failure:
             raise self._failure
-        pl.scan_parquet(self._pieces, glob=False, hive_partitioning=False).sink_parquet(self._path)
+        with parquet_sink(self._path) as sink:
+            pl.scan_parquet(self._pieces, glob=False, hive_partitioning=False).sink_parquet(sink)
         for piece in self._pieces:
             piece.unlink()
 
@@ -89,6 +91,7 @@ class PacketLog:
         rows, self._rows = self._rows, []
         try:
             if not self._failure:
-                pl.DataFrame(rows, schema, orient="row").write_parquet(self._pieces[-1])
-        except (OSError, pl.exceptions.PolarsError) as error:
+                with parquet_sink(self._pieces[-1]) as sink:
+                    pl.DataFrame(rows, schema, orient="row").write_parquet(sink)
+        except OSError as error:
             self._failure = error

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from emulator.formats.writing import parquet_sink
 from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import SECOND
 from emulator.record.frames import DROP_REASONS, OPTIONAL_COLUMNS, OPTIONAL_PARTS, PARTS, Frame, Rows
@@ -34,7 +35,8 @@ def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
         if name == "links":
             seconds = pl.Series((ends - starts)[numbers] / SECOND)
             table = table.with_columns(utilisation=pl.when(seconds > 0).then(pl.col("offered_s") / seconds))
-        _with_names(table, outline).write_parquet(folder / f"{name}.parquet")
+        with parquet_sink(folder / f"{name}.parquet") as sink:
+            _with_names(table, outline).write_parquet(sink)
 
 
 def read_timeline(folder: Path, outline: Outline) -> Timeline:

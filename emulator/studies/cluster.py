@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections import deque
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -29,28 +30,42 @@ def on_cluster(jobs: list[Job], scheduler: str) -> Outcomes:
         client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the scheduler {quoted(scheduler)}: {error}", "--scheduler") from None
+    with client, client.as_current():
+        try:
+            yield from _outcomes(client, jobs, scheduler)
+        except Exception as error:
+            # A client that has lost its scheduler fails in many ways, by what it was doing just then.
+            if client.status == "running" and not isinstance(error, OSError | CancelledError):
+                raise
+            raise RunError(f"lost the connection to the scheduler {quoted(scheduler)}") from error
+
+
+def _outcomes(client: Any, jobs: list[Job], scheduler: str) -> Outcomes:
+    import distributed
+
     waiting, give_up_at, had_workers = deque(jobs), time.monotonic() + _FIRST_PATIENCE_S, False
     running: dict[Any, Job] = {}
-    with client, client.as_current():
-        while waiting or running:
-            if threads := sum(client.nthreads().values()):
-                give_up_at, had_workers = time.monotonic() + _LATER_PATIENCE_S, True
-            elif time.monotonic() > give_up_at:
-                if had_workers:
-                    raise RunError(f"the scheduler {quoted(scheduler)} has no workers left")
-                raise InputError(f"the scheduler {quoted(scheduler)} has no workers", "--scheduler")
-            # Even with no worker, since a cluster that adapts starts one only when there is work.
-            while waiting and len(running) < _JOBS_A_THREAD * max(threads, 1):
-                job = waiting.popleft()
-                running[client.submit(_on_worker, pickle.dumps(job), versions(), pure=False)] = job
-            with suppress(TimeoutError):
-                distributed.wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
-            for future in [future for future in running if future.done()]:
-                try:
-                    outcome = future.result()
-                except Exception as error:
-                    outcome = Outcome(error=f"{type(error).__name__}: {error}")
-                yield running.pop(future), outcome
+    while waiting or running:
+        if threads := sum(client.nthreads().values()):
+            give_up_at, had_workers = time.monotonic() + _LATER_PATIENCE_S, True
+        elif time.monotonic() > give_up_at:
+            if had_workers:
+                raise RunError(f"the scheduler {quoted(scheduler)} has no workers left")
+            raise InputError(f"the scheduler {quoted(scheduler)} has no workers", "--scheduler")
+        # Even with no worker, since a cluster that adapts starts one only when there is work.
+        while waiting and len(running) < _JOBS_A_THREAD * max(threads, 1):
+            job = waiting.popleft()
+            running[client.submit(_on_worker, pickle.dumps(job), versions(), pure=False)] = job
+        with suppress(TimeoutError):
+            distributed.wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
+        for future in [future for future in running if future.done()]:
+            try:
+                outcome = future.result()
+            except CancelledError:
+                raise
+            except Exception as error:
+                outcome = Outcome(error=f"{type(error).__name__}: {error}")
+            yield running.pop(future), outcome
 
 
 def _on_worker(parcel: bytes, expected: Versions) -> Outcome:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from emulator.errors import InputError, RunError
+from emulator.errors import InputError, RunError, quoted
 from emulator.network.limits import check_count
 from emulator.studies.cluster import on_cluster
 from emulator.studies.folder import StudyFolder
@@ -24,25 +24,31 @@ class Study:
         self.folder = folder
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         # The first write that failed. The study goes on, as its results can still be shown.
-        self.write_error: str | None = None
+        self._write_error: str | None = None
+        self._jobs: list[Job] = []
         self.stays_here = workers == 0 and not scheduler
         self._workers = workers
         self._scheduler = scheduler
 
+    @property
+    def write_error(self) -> str | None:
+        return self._write_error and f"{self._write_error}; {self._kept()}"
+
     def run(self, jobs: list[Job]) -> list[Outcome]:
         check_count(len(jobs), MOST_RUNS, "runs")
         distinct = {job.key: job for job in sorted(jobs, key=lambda job: bool(job.recorded_as))}
+        self._jobs = list(distinct.values())
         done: dict[str, Outcome] = {}
         if folder := self.folder:
             folder.claim(distinct)
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
         self.on_progress(len(done), len(distinct))
-        with closing(self._outcomes(left)) as outcomes:
+        with self._saying_what_is_kept(), closing(self._outcomes(left)) as outcomes:
             for job, outcome in outcomes:
                 done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
                 if folder and outcome.summary:
-                    self.write_error = self.write_error or outcome.error
+                    self._write_error = self._write_error or outcome.error
                     with self.noting_write_errors():
                         folder.store(job, outcome)
                 self.on_progress(len(done), len(distinct))
@@ -58,4 +64,20 @@ class Study:
         try:
             yield
         except RunError as error:
-            self.write_error = self.write_error or str(error)
+            self._write_error = self._write_error or str(error)
+
+    @contextmanager
+    def _saying_what_is_kept(self) -> Iterator[None]:
+        try:
+            yield
+        except RunError as error:
+            raise RunError(f"{error}; {self._kept()}") from error
+
+    def _kept(self) -> str:
+        if not self.folder:
+            return "no result was kept, as the study has no folder (--out)"
+        stored = sum(self.folder.stored(job) is not None for job in self._jobs)
+        return (
+            f"{stored:,} of {len(self._jobs):,} results are kept in {quoted(str(self.folder.path))}, "
+            "and the same command resumes"
+        )

@@ -241,7 +241,8 @@ def test_a_full_disk_leaves_the_summary_and_nothing_behind(qroute, room):
     command = [sys.executable, "-B", "-c", limited, "run", "small-world", "--out", "run", "--packets"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, os.listdir()) == (3, [])
-    assert result.stderr.startswith("error: could not write the record 'run'")
+    assert result.stderr.startswith("error: could not write the record 'run': File too large; ")
+    assert "none of its files were kept" in result.stderr
     assert "Delivered" in result.stdout
 
 

@@ -1,14 +1,18 @@
 import gc
+import subprocess
 import sys
 
+import pytest
 from distributed import LocalCluster
 
 import emulator
+from emulator.errors import RunError
 from emulator.scenario.loader import load
 from emulator.studies import cluster
+from emulator.studies.folder import StudyFolder, StudyIdentity
 from emulator.studies.job import Job
 from emulator.studies.study import Study
-from tests.helpers import TRIANGLE, scenario, steady
+from tests.helpers import ROOT, TRIANGLE, scenario, steady
 
 UNTIDY = """\
 import gc, sys
@@ -51,6 +55,31 @@ def test_a_scheduler_with_no_workers_is_reported(qroute, monkeypatch):
             "compare", "ring:nodes=3", "--routers", "oracle", "--scheduler", nobody.scheduler_address
         )
     assert (result.exit_code, "has no workers" in result.stderr) == (2, True)
+
+
+ONE_WORKER = """\
+import sys
+from distributed import LocalCluster
+address = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **address) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_scheduler_that_goes_away_is_reported_with_what_was_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_TIMEOUT_S", 3)
+    jobs = [Job.of(load(scenario(TRIANGLE, traffic=[steady("A", "C")]), "oracle", seed)) for seed in range(9)]
+    folder = StudyFolder(tmp_path / "study", StudyIdentity("compare", "triangle", ()))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", ONE_WORKER], cwd=ROOT, **pipes) as scheduler:
+        study = Study(folder, scheduler=scheduler.stdout.readline().strip())
+        study.on_progress = lambda done, total: done == 2 and scheduler.kill()
+        with pytest.raises(RunError, match="lost the connection to the scheduler") as caught:
+            study.run(jobs)
+    stored = len(list(folder.path.glob("runs/*.json")))
+    assert 2 <= stored < 9 and f"{stored} of 9 results are kept" in str(caught.value)
+    assert [outcome.summary["delivered"] for outcome in Study(folder, 0).run(jobs)] == [1000] * 9
 
 
 def test_a_frozen_model_gives_the_same_digest_on_a_worker(tmp_path):

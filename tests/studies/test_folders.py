@@ -142,6 +142,7 @@ def test_a_full_disk_still_leaves_the_results(command, key):
     result = subprocess.run([sys.executable, "-B", "-c", limited, *arguments], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (3, 1)
     assert result.stderr.startswith("error: could not write")
+    assert "File too large" in result.stderr and "; 0 of " in result.stderr
     assert {one["loss"] for one in json.loads(result.stdout)[key]} >= {0}
 
 

@@ -1,9 +1,13 @@
 """Which heading, or attribute, holds what."""
 
 import difflib
+import json
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -26,7 +30,7 @@ NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
 # `Device Type` is not the device.
 _WITHOUT_UNITS = {"id", "type", "link", "node", "peer", "interface", "state"}
 _MEASURED = {"latency", "round trip", "cost", "bandwidth", "distance", "queue", "loss", "service_rate"}
-_MEASURED |= {"demand", "size", "duration", "time", "start", "end"}
+_MEASURED |= {"member speed", "demand", "size", "duration", "time", "start", "end"}
 _UNIT_HEADING = re.compile(r"(?P<of>.*?)[\W_]*(?:units?|uom)(?:[\W_]+of[\W_]+(?P<after>.*))?\W*", re.I)
 
 
@@ -43,18 +47,85 @@ class Column(NamedTuple):
         return self.unit or (last_word if quantity.has_unit(last_word) else "")
 
 
+@dataclass
+class StatedMeanings:
+    """What a user says that headings mean, by their letters, and which of those the tables had and took."""
+
+    meanings: dict[str, str]
+    met: set[str] = field(default_factory=set)
+    taken: set[str] = field(default_factory=set)
+
+    def is_met(self, heading: str) -> bool:
+        return _letters(heading) in self.met
+
+    def is_taken(self, heading: str) -> bool:
+        return _letters(heading) in self.taken
+
+
+_STATED: ContextVar[StatedMeanings | None] = ContextVar("stated meanings", default=None)
+
+
+@contextmanager
+def stating(meanings: Mapping[str, str]) -> Iterator[StatedMeanings]:
+    """For every table that is read within. A meaning is `ignore`, a role, or any heading that has one."""
+    stated = StatedMeanings({_letters(heading): meaning.strip() for heading, meaning in meanings.items()})
+    token = _STATED.set(stated)
+    try:
+        yield stated
+    finally:
+        _STATED.reset(token)
+
+
+def stated_meaning(heading: str) -> str:
+    if (
+        not (stated := _STATED.get())
+        or not stated.meanings
+        or (key := _letters(heading)) not in stated.meanings
+    ):
+        return ""
+    stated.met.add(key)
+    if stated.meanings[key].casefold() != "ignore":
+        return stated.meanings[key]
+    stated.taken.add(key)
+    return "ignore"
+
+
+def settled_by(heading: str, meaning: str) -> str:
+    """The line of a scenario that says so."""
+    key = heading if re.fullmatch(r"[^\W\d][\w ()/.-]*", heading) else json.dumps(heading, ensure_ascii=False)
+    return f"`columns: {{{key}: {meaning.replace(' ', '_')}}}`"
+
+
+def words_of(text: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text[:200]))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def unit_in_heading(heading: str) -> str:
+    last_word = re.split(r"[^\w/%]+|_", heading.rstrip(")] "))[-1]
+    return last_word if last_word == "%" or (units.is_unit(last_word) and len(last_word) > 1) else ""
+
+
+def named(headings: Sequence[str]) -> list[str]:
+    """So that a column with no heading can be spoken of too."""
+    return [heading or f"column {at}" for at, heading in enumerate(headings, start=1)]
+
+
 def find_columns(headings: Sequence[str], roles: Headings) -> dict[str, Column]:
     """A column that holds another's units has that one's role with ` unit` after it."""
     columns = {}
     for role, ranked in _candidates(headings, roles).items():
         ranked.sort()
         if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
-            first, second = (quoted(column.heading) for _, column in ranked[:2])
-            raise InputError(f"both {first} and {second} could be the {role}; keep one")
+            first, second = (column.heading for _, column in ranked[:2])
+            advice = "" if first == second else f", as with {settled_by(second, 'ignore')}"
+            raise InputError(
+                f"both {quoted(first)} and {quoted(second)} could be the {role}; keep one{advice}"
+            )
         columns[role] = ranked[0][1]
     measured = {column.position: role for role, column in columns.items() if role in _MEASURED}
     for position, heading in enumerate(headings):
-        if not (match := _UNIT_HEADING.fullmatch(heading[:100])):
+        if stated_meaning(heading) or not (match := _UNIT_HEADING.fullmatch(heading[:100])):
             continue
         if of := match["of"] or match["after"]:
             alike = [at for at, other in enumerate(headings) if _letters(other) == _letters(of)]
@@ -89,43 +160,72 @@ def lacking(cells: Sequence[str], roles: Headings, *any_of: Sequence[str]) -> li
     return min(([role for role in needed if role not in found] for needed in any_of), key=len)
 
 
-def ignored_note(
-    what: str, headings: Sequence[str], columns: Mapping[str, Column], wanted: Collection[str] = ()
-) -> list[str]:
-    """A heading that is nearly the name of a `wanted` role that has no column is refused as a slip."""
+def ignored_note(what: str, headings: Sequence[str], columns: Mapping[str, Column]) -> list[str]:
+    used = {column.heading for column in columns.values()}
+    unused = [
+        heading for heading in headings if heading and heading not in used and not stated_meaning(heading)
+    ]
+    listed = ", ".join(map(quoted, unused))
+    return [Caveat(f"ignored the {what}{'s' * (len(unused) > 1)} {listed}")] if unused else []
+
+
+def refuse_slips(headings: Sequence[str], columns: Mapping[str, Column], wanted: Collection[str]) -> None:
+    """A heading that is nearly the name of a `wanted` role that has no column."""
     used, missing = {column.heading for column in columns.values()}, sorted({*wanted} - columns.keys())
-    unused = [heading for heading in headings if heading and heading not in used]
-    for heading in unused:
-        if difflib.get_close_matches(re.split(r"[\W_]", heading.casefold())[0], missing, cutoff=0.8):
-            raise unknown("column", heading, missing)
-    return (
-        [Caveat(f"ignored the {what}{'s' * (len(unused) > 1)} {', '.join(map(quoted, unused))}")]
-        if unused
-        else []
-    )
+    for heading in headings:
+        first_word = re.split(r"[\W_]", heading.casefold())[0]
+        is_free = heading not in used and not stated_meaning(heading)
+        if is_free and difflib.get_close_matches(first_word, missing, cutoff=0.8):
+            cause = unknown("column", heading, missing).cause
+            raise InputError(f"{cause} If not, pass over it with {settled_by(heading, 'ignore')}")
 
 
 def _letters(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
+    return re.sub(r"[\W_]", "", heading.casefold()) or heading
+
+
+def _as_stated(heading: str, roles: Headings) -> tuple[str, str] | None:
+    """Its role and unit. None unless the user gives it a meaning that this table has."""
+    if (meaning := stated_meaning(heading)) in ("", "ignore") or not (stated := _STATED.get()):
+        return None
+    by_name = {_letters(role): role for role in roles}
+    # Other tables refer to a link by its id.
+    by_name = ({"id": "link"} if "link" in roles else {}) | by_name
+    role, unit = by_name.get(_letters(meaning)), ""
+    if not role and (match := _by_heading(meaning, roles)):
+        role, _, unit = match
+    if not role:
+        return None
+    stated.taken.add(_letters(heading))
+    return role, unit or (unit_in_heading(heading) if role in _MEASURED or role == "sla" else "")
+
+
+def _by_heading(heading: str, roles: Headings) -> tuple[str, tuple[int, int], str] | None:
+    """Its role, its rank among others for that role, and its unit."""
+    pattern, names = _pattern(tuple(roles.items()))
+    if len(heading) > 100 or not (match := pattern.fullmatch(unicodedata.normalize("NFKC", heading))):
+        return None
+    name, role, rank = next(one for one, hit in zip(names, match.groups(), strict=False) if hit)
+    unit = match["unit"] or ""
+    naming = _NAMING_WORDS.fullmatch(unit)
+    is_unlike = unit and name.endswith("$") and not (role in _MEASURED and units.is_unit(unit))
+    if is_unlike or (not naming and role in _WITHOUT_UNITS) or _UNIT_HEADING.fullmatch(unit):
+        return None
+    # `source_node` names the end better than `source_name` does, and that better than `source_port`.
+    fit = 0 if not unit else 3 if not naming else 1 + ((naming[1] or "site").casefold() == "site")
+    return role, (fit, rank) if role in ENDS else (rank, bool(unit)), unit
 
 
 def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tuple[tuple[int, int], Column]]]:
-    pattern, names = _pattern(tuple(roles.items()))
     found: dict[str, list[tuple[tuple[int, int], Column]]] = {}
     for position, heading in enumerate(headings):
-        if len(heading) <= 100 and (match := pattern.fullmatch(unicodedata.normalize("NFKC", heading))):
-            name, role, rank = next(one for one, hit in zip(names, match.groups(), strict=False) if hit)
-            unit = match["unit"] or ""
-            naming = _NAMING_WORDS.fullmatch(unit)
-            is_unlike = unit and name.endswith("$") and not (role in _MEASURED and units.is_unit(unit))
-            if is_unlike or (not naming and role in _WITHOUT_UNITS) or _UNIT_HEADING.fullmatch(unit):
-                continue
-            # `source_node` names the end better than `source_name` does, and that better than `source_port`.
-            fit = 0 if not unit else 3 if not naming else 1 + ((naming[1] or "site").casefold() == "site")
-            order = (fit, rank) if role in ENDS else (rank, bool(unit))
+        if stated := _as_stated(heading, roles):
+            found.setdefault(stated[0], []).append(((-1, 0), Column(position, heading, stated[1])))
+        elif stated_meaning(heading) != "ignore" and (match := _by_heading(heading, roles)):
+            role, order, unit = match
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
     if "source" in roles and not found.keys() >= ENDS.keys():
-        found |= _numbered_ends(headings)
+        found |= _numbered_ends(["" if stated_meaning(heading) else heading for heading in headings])
     return found
 
 

@@ -7,6 +7,9 @@ from emulator.errors import InputError, quoted
 
 # What people and programs write for no value.
 BLANKS = frozenset(["", "-", "\u2013", "\u2014", "none", "nan", "null", "na", "n/a"])
+# And for a value that there is, but that nobody has filled in.
+_UNFILLED = "tbc,tbd,tba,t.b.c.,t.b.d.,?,??,???,--,n.a.,#n/a,unknown,unk,not known,to be confirmed,various"
+PLACEHOLDERS = frozenset(_UNFILLED.split(","))
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 

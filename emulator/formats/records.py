@@ -3,18 +3,19 @@
 import re
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from sys import intern
 from typing import TypeVar
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.columns import Column, Headings, find_columns, ignored_note, lacking, with_unit
+from emulator.formats.columns import Column, Headings, find_columns, lacking, named, refuse_slips, with_unit
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.table import Table, read_table
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading, Times, read_time_column
+from emulator.formats.unknown_columns import Rules, by_content, judge_others, other_positions
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
 from emulator.network.units import TIME, Quantity
@@ -24,6 +25,9 @@ T = TypeVar("T")
 # The columns that complete a time.
 TIME_PARTS = {"day": "date$,day$", "zone": "time zone$,tz$,utc offset$"}
 _OFTEN_MISSPELT = {"time", "size", "demand", "duration"}
+_USUAL = Rules(minds_states=False, minds_times=False)
+_ROWS_AT_ONCE = 2_000
+_ENOUGH_TO_JUDGE = 1_000
 _SMALL_NUMBER = re.compile(r"\d{1,8}([.,]\d*)?")
 _TIME_OF_DAY = re.compile(r"(?i)\d\d?:[\d:.,]+ ?([AP]M)? ?(Z|UTC|GMT|[-+][\d:]+)?$")
 _LOCAL_TIME = re.compile(r".*\d:\d\d(?<![-+]\d\d:\d\d)([.,]\d+)?( ?[AP]M)?", re.I)
@@ -38,6 +42,8 @@ class Records:
     lines: Sequence[int]
     cells: dict[str, list[str]]
     notes: list[str]
+    # By heading, the cells of the columns that no role takes, or enough of them to judge by.
+    others: dict[str, list[str]] = field(default_factory=dict)
 
     def where(self, row: int) -> str:
         return f"{self.source}:{self.lines[row]}"
@@ -65,30 +71,54 @@ class Records:
 
 
 def read_records(
-    source: TextSource, roles: Headings, any_of: list[list[str]], example: str, what: str
+    source: TextSource,
+    roles: Headings,
+    any_of: list[list[str]],
+    example: str,
+    what: str,
+    rules: Rules = _USUAL,
 ) -> Records:
     """The header is the row that names all the roles of one of the lists in `any_of`."""
     advice = f"the header should be like {example}"
     table = read_table(source, lambda cells: lacking(cells, roles, *any_of), advice, MAX_HISTORY_BYTES)
     with located(f"{source}:{table.header.line}"):
-        columns = find_columns(table.header.cells, roles)
-        notes = ignored_note("column", table.header.cells, columns, _OFTEN_MISSPELT & roles.keys())
-    records = records_of(source, table, columns, MAX_RECORDS, what)
-    records.notes += [Caveat(f"{name_of(source)}: {note}") for note in notes]
+        columns = find_columns(headings := named(table.header.cells), roles)
+        refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())
+    records = records_of(source, table, columns, MAX_RECORDS, what, rules)
+    judge_columns(records, roles, rules)
     return records
 
 
-def records_of(source: TextSource, table: Table, columns: dict[str, Column], most: int, what: str) -> Records:
-    lines, cells = array("q"), {role: list[str]() for role in columns}
-    targets = [(cells[role].append, column.position) for role, column in columns.items()]
-    for line, row in islice(table.rows, most + 1):
-        lines.append(line)
-        for append, position in targets:
-            # Names and sizes repeat, so each is kept once.
-            append(intern(row[position]))
+def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
+    """Refuses one that no role takes, if it could change the answer."""
+    with located(f"{records.source}:{records.header_line}"):
+        notes = judge_others(records.others, records.cells, roles, rules)
+    records.notes += [Caveat(f"{name_of(records.source)}: {note}") for note in notes]
+
+
+def records_of(
+    source: TextSource, table: Table, columns: dict[str, Column], most: int, what: str, rules: Rules = _USUAL
+) -> Records:
+    headings = named(table.header.cells)
+    lines, by_position = array("q"), [list[str]() for _ in headings]
+    spare = other_positions(headings, columns)
+    sampled = set() if rules.key or rules.holds else set(spare)
+    rows = islice(table.rows, most + 1)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        lines.extend(row.line for row in batch)
+        for position, column in enumerate(zip(*(row.cells for row in batch), strict=True)):
+            if position not in sampled:
+                # Names and sizes repeat, so each is kept once.
+                by_position[position] += map(intern, column)
+            elif len(kept := by_position[position]) < _ENOUGH_TO_JUDGE:
+                kept[:] = dict.fromkeys([*kept, *column])
+    cells = {role: by_position[column.position] for role, column in columns.items()}
+    others = {headings[at]: by_position[at] for at in spare}
+    for role, heading in by_content(others, columns, rules).items():
+        cells[role], columns[role] = others.pop(heading), Column(headings.index(heading), heading, "")
     if not lines:
         raise InputError(f"the table lists no {what}", f"{source}:{table.header.line}")
-    records = Records(source, table.separator, table.header.line, columns, lines, cells, [])
+    records = Records(source, table.separator, table.header.line, columns, lines, cells, [], others)
     with located(records.where(-1)):
         check_count(len(lines), most, what)
     for role in [role for role in columns if f"{role} unit" in columns]:

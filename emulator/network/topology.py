@@ -27,6 +27,25 @@ class NodeConfig:
     relays: bool = True
 
 
+class Member(NamedTuple):
+    """One circuit of a bundle. Its interfaces are at the bundle's source and target."""
+
+    id: str | None
+    source_interface: str | None
+    target_interface: str | None
+    bandwidth: float
+
+
+class UnusedLink(NamedTuple):
+    """A link of the network's file that carries nothing, such as a planned circuit. Its ends are names."""
+
+    source: str
+    target: str
+    id: str | None
+    source_interface: str | None
+    target_interface: str | None
+
+
 @dataclass(frozen=True)
 class Link:
     """Each `reverse_` setting is for the direction from target to source, if that differs."""
@@ -48,6 +67,8 @@ class Link:
     reverse_metric: float | None = None
     source_interface: str | None = None
     target_interface: str | None = None
+    # If its file lists them. The bandwidth is their sum.
+    members: tuple[Member, ...] = ()
     # A link that moves is described as at time 0. A terminal's target changes between its contacts.
     moves: bool = False
     in_contact: bool = True
@@ -118,6 +139,9 @@ class Topology:
     # If only some nodes send and receive, how many. They come first.
     stated_endpoints: int | None = None
     schedule: LinkSchedule | None = None
+    unused: list[UnusedLink] = field(default_factory=list)
+    # By setting, the places in the file of the links that lack it while others have it.
+    blanks: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def endpoint_count(self) -> int:

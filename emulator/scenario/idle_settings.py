@@ -3,10 +3,11 @@
 import enum
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from emulator.errors import Caveat, InputError
+from emulator.errors import Caveat, InputError, quoted
+from emulator.formats.columns import StatedMeanings
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import Link
 from emulator.network.units import SECOND
@@ -87,6 +88,18 @@ def check_effects(
             raise InputError(f"`{path[-1]}` has no effect, as {why}; {advice}", where)
         warnings.append(Caveat(f"`{key}` has no effect{part}, as {why}"))
     return warnings
+
+
+def check_meanings(
+    columns: Mapping[str, str], stated: StatedMeanings, document: Document
+) -> Iterator[Caveat]:
+    """One list of `columns` may serve several files, so a heading that none has gets only a warning."""
+    for heading, meaning in columns.items():
+        if not stated.is_met(heading):
+            yield Caveat(f"`columns` names the heading {quoted(heading)}, which no table has")
+        elif not stated.is_taken(heading):
+            cause = f"no table with the heading {quoted(heading)} has a use for {quoted(meaning)}"
+            raise InputError(cause, document.where(("columns", heading)))
 
 
 def _is_written_out(written: Scenario) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.columns import stating
 from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
@@ -22,7 +23,7 @@ from emulator.routers.interface import Router
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
 from emulator.scenario.events import AddLink, SetMetric
-from emulator.scenario.idle_settings import check_effects
+from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
 from emulator.scenario.recorded import with_history, with_size_tables
@@ -75,13 +76,19 @@ def load(
 
     scenario = written = document.validate(Scenario, document.data)
     remarks: list[str] = []
-    if sky := scenario.topology.constellation:
-        spec = scenario.topology.model_copy(
-            update={"constellation": sky.self_contained(folder, document, remarks)}
-        )
-        scenario = scenario.model_copy(update={"topology": spec})
-    topology = build_topology(scenario.topology, scenario.seed, folder, document)
-    notes = Notes([*remarks, *topology.notes])
+    with stating(written.columns) as stated:
+        if sky := scenario.topology.constellation:
+            spec = scenario.topology.model_copy(
+                update={"constellation": sky.self_contained(folder, document, remarks)}
+            )
+            scenario = scenario.model_copy(update={"topology": spec})
+        topology = build_topology(scenario.topology, scenario.seed, folder, document)
+        notes = Notes([*remarks, *topology.notes])
+        if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
+            scenario = _lightened(scenario, topology)
+        scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
+        scenario, read = with_history(scenario, topology, folder, document, notes)
+    notes.add(*check_meanings(written.columns, stated, document))
     is_named = chosen or _get(scenario.router, "name")
     if default_router and not (is_named or has_router or scenario.tables):
         chosen = built_in(default_router)
@@ -97,10 +104,6 @@ def load(
     if scenario.frozen:
         with document.at("frozen"):
             check_freezes(choice)
-    if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
-        scenario = _lightened(scenario, topology)
-    scenario = with_size_tables(scenario, folder, document, notes)
-    scenario, read = with_history(_with_scaled_events(scenario, document), topology, folder, document, notes)
     if _links_have_metrics(scenario, topology) and not (choice.kind.follows_metrics or choice.sha256):
         ignored = f"{choice.name} does not go by the links' metrics; {METRIC_ROUTER} does"
         notes.add(ignored if is_named or trains else Caveat(ignored))

@@ -8,7 +8,7 @@ from emulator.errors import InputError
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.units import MS, SECOND
 from emulator.scenario.events import Event, event_by_verb
-from emulator.scenario.fields import FileName, FilesOrTables, Period, Time
+from emulator.scenario.fields import FileName, FilesOrTables, Name, Period, Time
 from emulator.scenario.history import CalendarSpec, HistorySpec
 from emulator.scenario.topology_spec import TopologySpec
 from emulator.scenario.traffic import Recorded, Traffic, traffic_by_pattern
@@ -42,6 +42,10 @@ class Scenario(StrictModel):
         default_factory=list, description="a list of events"
     )
     outages: FilesOrTables = Field(default_factory=list, description="an outage log, or a list of them")
+    columns: dict[Name, Name] = Field(
+        default_factory=dict,
+        description="by heading, what a column of any of the scenario's tables means, or `ignore`",
+    )
     history: HistorySpec = Field(
         default_factory=HistorySpec, description="how recorded times and names are read"
     )

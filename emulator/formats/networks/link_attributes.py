@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.columns import Column, find_columns, ignored_note, with_unit
+from emulator.formats.columns import Column, find_columns, ignored_note, refuse_slips, with_unit
 from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.network import units
@@ -100,7 +100,7 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
             columns[setting] = columns[setting]._replace(unit=unit)
     if "queue" in columns:
         units.queue_limit(1, columns["queue"].unit)
-    ignored_note("column", headings, columns, _OFTEN_MISSPELT if typed else ())
+    refuse_slips(headings, columns, _OFTEN_MISSPELT if typed else ())
     if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
         for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
             columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])

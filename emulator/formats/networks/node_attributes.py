@@ -8,7 +8,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import find_columns, ignored_note, with_unit
+from emulator.formats.columns import find_columns, ignored_note, refuse_slips, with_unit
 from emulator.formats.networks.risk_groups import group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.network import units
@@ -57,7 +57,8 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         # The column that the ids came from has been read too.
         keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
         others = [one for one in plain if one not in keys and one not in risks]
-        draft.notes += ignored_note("node table's column", others, columns, ["relays"])
+        refuse_slips(others, columns, ["relays"])
+        draft.notes += ignored_note("node table's column", others, columns)
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):

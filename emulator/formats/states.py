@@ -1,0 +1,82 @@
+"""The words with which a sheet says whether a circuit, a router or a demand is in service."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from emulator.errors import InputError, quoted
+from emulator.formats.columns import Column, settled_by, words_of
+from emulator.formats.dates import Where
+from emulator.formats.numbers import BLANKS, NO, YES
+
+_OF = "circuit,link,service,admin,administrative,oper,operational,life cycle,inventory,current,line,port"
+_OF += ",interface,node,router,device,site,demand,build,a end,z end,b end"
+HEADINGS = {
+    "status": "status$,state$,life cycle$,life cycle stage$,stage$,phase$,admin$,oper$,"
+    + ",".join(f"{of} {word}$" for of in _OF.split(",") for word in ("status", "state")),
+    "in service": "in service$,active$,is active$,live$,is live$,enabled$,operational$,lit$,in use$",
+    "out of service": "out of service$,decommissioned$,retired$,disabled$,shutdown$,ceased$,planned$,"
+    "inactive$,cancelled$",
+}
+_LIVE = (
+    "in service,inservice,is,is nr,active,live,up,up up,operational,in operation,production,in production,"
+    "prod,enabled,in use,online,on line,connected,working,ok,lit,existing,current,commissioned,deployed,"
+    "running,in life,carrying traffic,no shutdown"
+)
+_IDLE = (
+    "planned,plan,planning,in planning,proposed,future,ordered,on order,in build,under construction,"
+    "in delivery,awaiting delivery,pending install,pending installation,not installed,not built,design,"
+    "quoted,requested,provisioning,decommissioned,decom,decommed,retired,ceased,cancelled,canceled,"
+    "disconnected,terminated,removed,deleted,withdrawn,abandoned,deprovisioned,inactive,disabled,down,"
+    "down down,up down,admin down,administratively down,shutdown,shut,shut down,out of service,oos,"
+    "not in service,not in use,not live,not active,offline,off line,failed,suspended,dark,unlit"
+)
+# Such a circuit may or may not carry traffic.
+_UNCLEAR = (
+    "pending,testing,test,in test,maintenance,in maintenance,drained,standby,spare,reserved,provisioned,"
+    "installed,delivered,staged,lab,decommissioning,pending cease,ceasing,migrating,migrated,on hold,"
+    "in progress,faulty,degraded,forecast,obsolete,on,off"
+)
+_IS_LIVE = dict.fromkeys(_LIVE.split(","), True) | dict.fromkeys(_IDLE.split(","), False)
+_STATES = {*_IS_LIVE, *_UNCLEAR.split(",")}
+_ASIDE = re.compile(r"\s*(\(.*\)|\b(q[1-4]|h[12]|fy|\d{2,4})\b.*)$", re.I)
+_TICKS, _CROSSES = (*YES, "x", "✓", "✔"), (*NO, "✗", "✘")
+
+
+@lru_cache(1024)
+def _state_in(cell: str) -> str:
+    """As in `Planned (Q3)` and `Ceased 2024`."""
+    return " ".join(words_of(_ASIDE.sub("", cell[:100])))
+
+
+def is_state(cell: str) -> bool:
+    return _state_in(cell) in _STATES
+
+
+def is_idle(cell: str) -> bool:
+    return _IS_LIVE.get(_state_in(cell)) is False
+
+
+def is_flag(cell: str) -> bool:
+    return cell.casefold() in (*_TICKS, *_CROSSES)
+
+
+def in_service(role: str, column: Column, cells: Sequence[str], where: Where) -> list[bool]:
+    """For each row. A blank is in service only if the column marks nothing but the rows that are not."""
+    meanings: dict[str, bool | None] = {}
+    for cell in set(cells):
+        if is_flag(cell):
+            meanings[cell] = (cell.casefold() in _TICKS) != (role == "out of service")
+        elif cell.casefold() not in BLANKS:
+            meanings[cell] = _IS_LIVE.get(_state_in(cell))
+    is_blank_live = role == "out of service" or not any(meanings.values())
+    for row, cell in enumerate(cells):
+        if meanings.get(cell, is_blank_live or None) is None:
+            shown = quoted(cell) if cell else "a blank"
+            raise InputError(
+                f"cannot tell whether {shown} under {quoted(column.heading)} is in service; "
+                "write `in service` or `out of service`, "
+                f"or count every row with {settled_by(column.heading, 'ignore')}",
+                where(row),
+            )
+    return [meanings.get(cell, True) is True for cell in cells]

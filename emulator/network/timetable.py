@@ -4,18 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emulator.network.schedule import Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
+from emulator.network.schedule import Bools, Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
 from emulator.network.units import NEVER
 
 
 @dataclass(frozen=True, eq=False)
 class Timetable(LinkSchedule):
-    """Rows by link and then by time. Each link has one at time 0. A latency of NaN is no contact."""
+    """Rows by link and then by time. Each link has one at time 0. A latency of NaN is no contact.
+
+    By link, `slides` says whether its latency runs straight from row to row, or holds until the next.
+    `origin` is the date of time 0 in ns since 1970, if the table had dates.
+    """
 
     targets: Indexes
     links: Indexes
     times: Indexes
     latencies: Floats
+    slides: Bools
+    origin: int | None = None
 
     def follow(self, notice: int) -> "_TableFollower":
         return _TableFollower(self, notice)
@@ -27,9 +33,8 @@ class _TableFollower:
         count, is_last = len(table.times), np.append(np.diff(table.links) != 0, True)
         self._next_times = np.where(is_last, NEVER, np.roll(table.times, -1))
         self._next_latencies = np.where(is_last, np.nan, np.roll(table.latencies, -1))
-        self._slopes = np.nan_to_num(
-            (self._next_latencies - table.latencies) / (self._next_times - table.times)
-        )
+        slopes = (self._next_latencies - table.latencies) / (self._next_times - table.times)
+        self._slopes = np.where(table.slides[table.links], np.nan_to_num(slopes), 0.0)
         # For each row, when its contact ends.
         ends = np.flatnonzero(np.isnan(table.latencies))
         following = np.append(ends, count)[np.searchsorted(ends, np.arange(count))]

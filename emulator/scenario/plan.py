@@ -28,6 +28,7 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
 from emulator.scenario.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
 from emulator.scenario.schema import Scenario
+from emulator.scenario.timetable import check_calendar
 from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
 
 _LEAST_MAX_HOPS = 100
@@ -93,6 +94,8 @@ def _flows(demands: list[Demand]) -> dict[int, Pair]:
 def make_plan(
     scenario: Scenario, topology: Topology, router: RouterChoice, document: Document, notes: Notes
 ) -> Plan:
+    with document.at("topology", "schedule"):
+        check_calendar(topology, scenario.calendar)
     names = network_names(scenario.topology, topology, document)
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     demands = list(_demands(scenario, names, document))

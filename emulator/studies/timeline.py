@@ -185,6 +185,7 @@ class _Contacts:
                 f"a constellation's links move all the time, so it has no states to plan for; {_ADVICE}"
             )
         drifts = (np.diff(table.links) == 0) & (np.abs(np.diff(table.latencies)) > 0)
+        drifts &= table.slides[table.links[:-1]]
         if (drifts & (table.times[:-1] < plan.scenario.duration)).any():
             raise InputError(
                 f"a latency in the schedule drifts, so the network has no states to plan for; {_ADVICE}"

@@ -1,20 +1,19 @@
 """A table of transfers' sizes: as observed, with counts, or with cumulative shares."""
 
-from dataclasses import replace
 from itertools import accumulate
 
-from emulator.errors import InputError, located
-from emulator.formats.records import read_records
-from emulator.formats.text import TextSource
+from emulator.errors import InputError, located, quoted
+from emulator.formats.history.size_columns import (
+    AMOUNT,
+    PACKET_BYTES,
+    SIZE,
+    read_size_columns,
+    rises_to_whole,
+)
+from emulator.formats.records import Records
+from emulator.formats.text import TextSource, name_of
+from emulator.formats.unknown_columns import has_word
 from emulator.network.limits import MAX_TRANSFER_SIZES, check_count
-from emulator.network.units import BYTES, FACTOR
-
-_ROLES = {
-    "size": "size,bytes,flow size,transfer size,file size,length",
-    "cdf": "cdf,cumulative,cumulative share,cumulative probability,percentile",
-    "count": "count,weight,probability,share,frequency,flows,transfers",
-}
-_AMOUNT = replace(FACTOR, name="share", most="1e18")
 
 # Sizes in bytes, each with the share of transfers that are no larger. It is straight between them.
 Cdf = list[tuple[int, float]]
@@ -22,17 +21,21 @@ Cdf = list[tuple[int, float]]
 
 def read_transfer_sizes(source: TextSource) -> tuple[Cdf, list[str]]:
     """With notes."""
-    records = read_records(source, _ROLES, [["size"]], "bytes,cdf", "sizes")
-    # A published curve often begins at 0 bytes.
-    amounts = records.amounts("size", replace(BYTES, least="0"), records.columns["size"].unit_of(BYTES))
-    sizes = [max(round(amount), 1) for amount in amounts]
+    records = read_size_columns(source)
+    sizes = [max(round(amount), 1) for amount in _sizes(records)]
     with located(str(source)):
         check_count(len(set(sizes)), MAX_TRANSFER_SIZES, "different sizes")
-    if "cdf" in records.columns:
-        points = sorted(set(zip(sizes, records.amounts("cdf", _AMOUNT), strict=True)))
+    role = next((role for role in ("cdf", "count", "share") if role in records.columns), None)
+    weights = records.amounts(role, AMOUNT) if role else [1.0] * len(sizes)
+    if role == "cdf" and has_word(records.columns[role].unit, "byte volume"):
+        cause = f"{quoted(records.columns[role].heading)} is a share of the bytes, not the share of transfers"
+        raise InputError(cause, f"{source}:{records.header_line}")
+    if role == "cdf" or (
+        role == "share" and rises_to_whole([share for _, share in sorted(zip(sizes, weights, strict=True))])
+    ):
+        points = sorted(set(zip(sizes, weights, strict=True)))
         whole = 100 if points[-1][1] > 2 else 1
         return [(size, share / whole) for size, share in points], records.notes
-    weights = records.amounts("count", _AMOUNT) if "count" in records.columns else [1.0] * len(sizes)
     by_size: dict[int, float] = dict.fromkeys(sorted(sizes), 0.0)
     for size, weight in zip(sizes, weights, strict=True):
         by_size[size] += weight
@@ -41,3 +44,11 @@ def read_transfer_sizes(source: TextSource) -> tuple[Cdf, list[str]]:
         raise InputError("every size has a count of 0", str(source))
     steps = [(size, running[at + top] / running[-1]) for at, size in enumerate(by_size) for top in (0, 1)]
     return steps, records.notes
+
+
+def _sizes(records: Records) -> list[float]:
+    column = records.columns.get("size")
+    unit = column.unit_of(SIZE) if column else "packets"
+    if unit.casefold() in ("packets", "pkts"):
+        records.notes.append(f"{name_of(records.source)}: a packet counts as {PACKET_BYTES:,} bytes")
+    return records.amounts("size" if column else "packets", SIZE, unit)

@@ -1,0 +1,81 @@
+"""Tables of transfers' sizes, as they are published. A `/` between spaces ends a line."""
+
+import pytest
+
+import emulator
+from emulator.scenario.loader import load
+from tests.helpers import ROOT, scenario
+
+
+def mean_of(table, **settings):
+    entry = {"from": "A", "to": "B", "tcp": "cubic", "bytes": {"table": table.replace(" / ", "\n") + "\n"}}
+    return load(scenario("A B 1", traffic=[entry], **settings)).demands[0].traffic.bytes.mean_bytes
+
+
+def test_a_curve_with_no_header_gives_its_load():
+    # 40% average 1 kB, 50% 6 kB and 10% 30 kB, which is 6.4 kB, a thousand times a second.
+    summary = emulator.run(ROOT / "tests/files/bare-sizes/s.yaml")
+    assert summary["tcp"]["goodput_bps"] == pytest.approx(51.2e6, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "0 0 / 2000 0.4 / 10000 0.9 / 50000 1",
+        "0\t0.0 / 2e3\t40.0 / 1e4\t90.0 / 5e+04\t100.0",
+        "0,0% / 2000,40% / 10000,90% / 50000,100%",
+        "0 1 0 / 2000 1 0.4 / 10000 1 0.9 / 50000 1 1",
+        "0     0    0 / 2000  400  0.4 / 10000 900  0.9 / 50000 1000 1.0",
+        "6400.0 / 0  0 / 2000  0.4 / 10000  0.9 / 50000  1",
+        "# Flow size distribution of a web server / 0 0 / 2000 0.4 / 10000 0.9 / 50000 1",
+        "# size cdf / 0 0 / 2000 0.4 / 10000 0.9 / 50000 1",
+        "0 0 / 0.4 2000 / 0.9 10000 / 1 50000",
+        "0;0 / 2000;0,4 / 10000;0,9 / 50000;1",
+        "0kB 0 / 2kB 40 / 10kB 90 / 50kB 100",
+        "1000 0.4 / 6000 0.5 / 30000 0.1",
+        "Flow Size (KB),Cumulative % / 0,0 / 2,40 / 10,90 / 50,100",
+        "flow_size,probability / 0,0 / 2000,0.4 / 10000,0.9 / 50000,1",
+        "message size,fraction / 1000,0.4 / 6000,0.5 / 30000,0.1",
+        "bytes,F(x) / 0,0 / 2000,0.4 / 10000,0.9 / 50000,1",
+        "Object size,Requests / 1000,4 / 6000,5 / 30000,1",
+        "size,pdf,cdf / 0,0,0 / 2000,0.4,0.4 / 10000,0.5,0.9 / 50000,0.1,1",
+        "started,client,octets,duration_ms / 2025-03-14 10:00,a,400,3 / 2025-03-14 10:01,b,12400,9",
+        "12400 / 400 / 6400",
+    ],
+)
+def test_other_headings_and_habits(table):
+    assert mean_of(table) == pytest.approx(6_400, rel=1e-3)
+
+
+IN_PACKETS = "2 1 0 / 2 1 0.5 / 10 1 0.9 / 50 1 1"
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (IN_PACKETS, "columns: {column 1: packets}"),
+        ("# size in kB, then share / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),
+        ("1000 7 / 6000 3", "columns: {column 2: count}"),
+        ("0 2000 0.4 / 2000 10000 0.9 / 10000 50000 1", "column 2"),
+        ("0 0 / 1000 0.2 / 2000 0.4 / 4000 0.6 / 10000", ":5: the row has 1 values"),
+        ("x y / 0 0 / 2000 1", "no column gives the size"),
+        ("bytes,ccdf / 0,1 / 2000,0.6 / 10000,0", "'ccdf' could change the answer"),
+        ("bytes,web,mining / 0,0,0 / 2000,0.4,0.8 / 10000,1,1", "'web' could change the answer"),
+        ("size,cdf,workload / 100,0,a / 100,0,b / 900,1,a / 2000,1,b", "tells apart"),
+        ("size,cumulative bytes / 100,0 / 2000,1", "share of transfers"),
+    ],
+)
+def test_what_is_unclear_is_refused(table, cause):
+    with pytest.raises(emulator.InputError, match=cause):
+        mean_of(table)
+
+
+@pytest.mark.parametrize(("meaning", "size"), [("packets", 1_460), ("bytes", 1), ("size_kB", 1_000)])
+def test_columns_gives_the_unit_of_a_curve_with_no_header(meaning, size):
+    mean = 0.5 * 2 + 0.4 * 6 + 0.1 * 30
+    assert mean_of(IN_PACKETS, columns={"column 1": meaning}) == pytest.approx(mean * size)
+
+
+def test_columns_and_headings_settle_the_rest():
+    assert mean_of("1000 7 / 6000 3", columns={"column 2": "count"}) == pytest.approx(2_500)
+    assert mean_of("size (packets),cdf / 1,0 / 3,1") == mean_of("packets,cdf / 1,0 / 3,1") == 2_920

@@ -1,22 +1,33 @@
 """Packet traces: a table with one packet a row, such as Wireshark exports."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from emulator.errors import InputError
 from emulator.formats import times
-from emulator.formats.columns import ENDS
-from emulator.formats.records import TIME_PARTS, Records, read_records
+from emulator.formats.columns import ENDS, settled_by
+from emulator.formats.records import TIME_PARTS, Records, judge_columns, read_records
 from emulator.formats.text import TextSource
 from emulator.formats.times import TimeReading, Times
+from emulator.formats.unknown_columns import Rules
 from emulator.network import units
 
 _EXAMPLE = "time,source,target,size"
 _HEADINGS = {
-    "source": f"{ENDS['source']},ip.src,ipv6.src",
-    "target": f"{ENDS['target']},ip.dst,ipv6.dst",
-    "time": f"{times.HEADINGS},sent at,sent",
+    "source": f"{ENDS['source']},ip.src,ipv6.src,sender$,saddr$,src addr$,source addr$,ws col source$",
+    "target": f"{ENDS['target']},ip.dst,ipv6.dst,receiver$,daddr$,dst addr$,dest addr$,ws col destination$",
+    "time": f"{times.HEADINGS},sent at,sent,arrival time,ws col time",
     **TIME_PARTS,
-    "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,ip.len",
+    "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,frame length,"
+    "wire len,ip.len,total length,octets,ws col length",
+    "packets": "packets$,pkts$,packet count$,count$",
 }
+_RULES = Rules(
+    harmless="port sport dport proto protocol ttl flag dscp tos ack checksum window stream flow delta number",
+    # A simulator's trace has a row each time that a packet is queued, sent or received.
+    suspect={"event": "event action", "duration": "duration", "direction": "direction dir"},
+)
+_WITHOUT_SIZES = replace(_RULES, suspect={"size": "size len plen length byte"}, numbers=("size",))
 
 
 class TraceFile(NamedTuple):
@@ -27,8 +38,18 @@ class TraceFile(NamedTuple):
 
 def read_trace(source: TextSource, reading: TimeReading) -> TraceFile:
     records = read_records(
-        source, _HEADINGS, [[*ENDS, when] for when in ("time", "day")], _EXAMPLE, "packets"
+        source, _HEADINGS, [[*ENDS, when] for when in ("time", "day")], _EXAMPLE, "packets", _RULES
     )
     size = records.columns.get("size")
+    if not size:
+        judge_columns(replace(records, notes=[]), _HEADINGS, _WITHOUT_SIZES)
+    for row, count in enumerate(records.cells.get("packets", ())):
+        if count != "1":
+            line = settled_by(records.columns["packets"].heading, "ignore")
+            raise InputError(
+                "the row stands for several packets or none, but a trace has a row for each; "
+                f"give flow records as a `matrix`, or pass over the count with {line}",
+                records.where(row),
+            )
     sizes = records.amounts("size", units.SIZE, size.unit) if size else None
     return TraceFile(records, records.times("time", reading), sizes)

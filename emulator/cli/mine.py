@@ -42,6 +42,10 @@ def mine(
     start_time: Annotated[str | None, _column("start times")] = None,
     lifecycle: Annotated[str | None, _column("start and complete marks")] = None,
     performer: Annotated[str | None, _column("who did each step")] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Pass over this column, whatever it holds. Repeatable."),
+    ] = None,
     time_format: Annotated[
         str | None, Option(help="day-first, month-first, year-first, a unit, or a strptime pattern.")
     ] = None,
@@ -74,7 +78,10 @@ def mine(
         log = read_log(
             log_file,
             ReadingOptions(
-                {role: name for role, name in named.items() if name}, time_format, zone_named(timezone)
+                {role: name for role, name in named.items() if name},
+                time_format,
+                zone_named(timezone),
+                ignore or (),
             ),
         )
         names = log.activity_names

@@ -20,12 +20,14 @@ HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 _SPAN = replace(units.TIME, most="1e20 s")
 _AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
-_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
+_DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
 _FLAGS, _KEYS = ("--time-format", "--timezone"), ("`history.time_format`", "`history.timezone`")
 _FORMS = [*ORDERS, "excel", "s", "ms", "us", "min", "h", "d"]
 _HOUR, _DAY = 3_600 * SECOND, 86_400 * SECOND
 # In seconds, 1979 and 2286. A count this large is a date since 1970, and its size gives its unit away.
 _RECENT = 3e8, 1e10
+# In ns from 1970. An anonymised log may be dated in the 2100s, so its times run to the year 2261.
+_FURTHEST, _LATEST_EVENT = 4.5e18, 9.2e18
 # In a spreadsheet's days, 1970 and 2119.
 _SERIALS = 25_569, 80_000
 
@@ -59,6 +61,7 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
         raise InputError(unknown("time format", form, _FORMS).cause, option)
     if "" in texts:
         raise InputError("the row has no time", where(texts.index("")))
+    latest = _LATEST_EVENT if is_log else _FURTHEST
     if _CLOCK.fullmatch(texts[0]) and not is_log:
         values = read_spans(texts, where, "")
         # 00:00:05 is five seconds in, but 14:30 is a time of day.
@@ -67,7 +70,9 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
     unit = "d" if form == "excel" else next(filter(_SPAN.has_unit, (form, unit)), "")
     if "%" in form or not _AMOUNT.fullmatch(texts[0]) or (_DATE.fullmatch(texts[0]) and not unit):
         moments = read_dates(texts, where, form, option)
-        return Times(_since_1970(moments, texts, where, zone, zone_option), dated=True)
+        microseconds = _since_1970(moments, texts, where, zone, zone_option)
+        _whole(microseconds.astype(np.float64) * US, texts, where, latest)
+        return Times(microseconds * US, dated=True)
     amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
     if not unit and not texts[0][-1].isalpha():
         least, most = amounts.min() / SECOND, amounts.max() / SECOND
@@ -78,7 +83,8 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
         elif _SERIALS[0] < least <= most < _SERIALS[1]:
             cause = f"{quoted(texts[0])} could be seconds or a spreadsheet's date"
             raise InputError(f"{cause}; set {option} to s or excel", where(0))
-    return Times(_whole(amounts, texts, where), form == "excel" or bool(amounts.min() >= _RECENT[0] * SECOND))
+    is_dated = form == "excel" or bool(amounts.min() >= _RECENT[0] * SECOND)
+    return Times(_whole(amounts, texts, where, latest), is_dated)
 
 
 def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
@@ -89,6 +95,7 @@ def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
 def _since_1970(
     moments: list[datetime], texts: list[str], where: Where, zone: tzinfo | None, option: str
 ) -> NDArray[np.int64]:
+    """In microseconds."""
     are_naive = [moment.tzinfo is None for moment in moments]
     if zone:
         moments = [moment if moment.tzinfo else moment.replace(tzinfo=zone) for moment in moments]
@@ -97,9 +104,7 @@ def _since_1970(
         cause = f"{quoted(texts[naive])} has no time zone but {quoted(texts[aware])} has"
         raise InputError(f"{cause}; give its zone with {option}", where(naive))
     epoch, tick = datetime(1970, 1, 1, tzinfo=UTC if moments[0].tzinfo else None), timedelta(microseconds=1)
-    microseconds = np.array([(moment - epoch) // tick for moment in moments], np.int64)
-    _whole(microseconds.astype(np.float64) * US, texts, where)
-    return microseconds * US
+    return np.array([(moment - epoch) // tick for moment in moments], np.int64)
 
 
 def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:
@@ -118,7 +123,10 @@ def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:
     return amounts
 
 
-def _whole(amounts: NDArray[np.float64], texts: list[str], where: Where) -> NDArray[np.int64]:
-    if abs(amounts[row := int(np.abs(amounts).argmax())]) > 4.5e18:
+def _whole(
+    amounts: NDArray[np.float64], texts: list[str], where: Where, latest: float = _FURTHEST
+) -> NDArray[np.int64]:
+    if (is_outside := (amounts < -_FURTHEST) | (amounts > latest)).any():
+        row = int(is_outside.argmax())
         raise InputError(f"the time {quoted(texts[row])} is out of range", where(row))
     return np.rint(amounts).astype(np.int64)

@@ -1,6 +1,5 @@
 """An event log as a process: its steps in order, and the directly-follows graph with counts and times."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.errors import Caveat, InputError
+from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.logs.event_log import EventLog
+from emulator.formats.logs.lifecycle import are_paired, kind_of
 from emulator.training.graph import Floats, Indexes
 
 STATISTICS: dict[str, Callable[[Floats], object]] = {
@@ -17,16 +17,6 @@ STATISTICS: dict[str, Callable[[Floats], object]] = {
     "median": np.median,
     "min": np.min,
     "max": np.max,
-}
-# The transitions of XES's standard lifecycle (IEEE 1849), and the states of its BPAF one, by what they do to
-# a piece of work. Any other completes it.
-_TRANSITIONS = {
-    "start": "start|openrunning(inprogress)?",
-    "suspend": "suspend|open.*suspended.*",
-    "resume": "resume",
-    "abort": "(ate|pi)?abort(ed)?|closedcancelled.*",
-    "skip": "withdrawn?|(auto|manual)?skip(ped)?",
-    "prepare": "schedule|(re)?assign|open(notrunning.*)?",
 }
 _MICROSECONDS = 1e6
 
@@ -146,7 +136,7 @@ class Process:
         """The event that ends each step, in order, and when that step began."""
         log = self.log
         began = (log.times if log.starts is None else log.starts).copy()
-        kinds = list(map(_kind_of, log.lifecycle_names))
+        kinds = self._lifecycle_kinds(events)
         if log.lifecycles is None or set(kinds) <= {"complete"} or set(kinds) <= {"prepare"}:
             return events, began[events]
         is_step = np.isin(kinds, ["start", "complete"])[log.lifecycles]
@@ -185,10 +175,17 @@ class Process:
         steps = events[is_step[events]]
         return steps, began[steps]
 
-
-def _kind_of(transition: str) -> str:
-    letters = re.sub(r"[\W_]", "", transition.casefold())
-    return next((kind for kind, names in _TRANSITIONS.items() if re.fullmatch(names, letters)), "complete")
+    def _lifecycle_kinds(self, events: Indexes) -> list[str]:
+        """A mark that is not known completes a step, unless it is the earlier of two that come in pairs."""
+        log = self.log
+        kinds = [kind_of(name) or "complete" for name in log.lifecycle_names]
+        if log.lifecycles is not None and kinds == ["complete"] * 2:
+            steps, marks = log.cases[events] << 32 | log.activities[events], log.lifecycles[events]
+            if are_paired(steps, marks == 0):
+                earlier = round(marks[np.unique(steps, return_index=True)[1]].mean())
+                kinds[earlier] = "start"
+                self.notes.append(f"{quoted(log.lifecycle_names[earlier])} is taken to start a step")
+        return kinds
 
 
 def _groups(*keys: Indexes) -> Iterator[tuple[tuple[int, ...], Indexes]]:

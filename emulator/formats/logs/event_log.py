@@ -29,6 +29,7 @@ class ReadingOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     time_format: str | None = None
     zone: tzinfo | None = None
+    ignored: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +80,9 @@ def event_log(records: Records, cases: Sequence[int], case_count: int, options: 
     activities, lifecycles, performers = (_Names(records, role) for role in _NAMED_ROLES)
     assert activities.codes is not None
     merged = [*activities.merged, *performers.merged]
-    notes: list[str] = (
-        [Caveat(f"other spellings read as one name: {len(merged):,}, such as {merged[0]}")] if merged else []
-    )
+    notes = list(records.notes)
+    if merged:
+        notes.append(Caveat(f"other spellings read as one name: {len(merged):,}, such as {merged[0]}"))
     costs = None
     if "cost" in records.cells:
         heading, style = records.columns["cost"].heading, NumberStyle(set(records.cells["cost"]))

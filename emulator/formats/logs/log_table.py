@@ -1,13 +1,18 @@
 """Event logs as tables: a row per event."""
 
+import re
 import unicodedata
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted, spelling
-from emulator.formats.columns import Column, find_columns, lacking
+from emulator.formats.columns import Column, find_columns, lacking, stating
+from emulator.formats.columns import named as with_names
+from emulator.formats.logs.attributes import judge_attributes, option_for
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
-from emulator.formats.records import TIME_PARTS, records_of
+from emulator.formats.logs.lifecycle import are_marks
+from emulator.formats.records import TIME_PARTS, Records, records_of
 from emulator.formats.table import read_table
+from emulator.formats.unknown_columns import Rules
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
 _USUAL_NAMES = {
@@ -16,8 +21,9 @@ _USUAL_NAMES = {
     "activity": "concept name,activity,activity name,event name,event,task,task name,stage,stages,step,"
     "action,status",
     "time": "time time stamp,complete time stamp,end time stamp,complete time,end time,end date,completed,"
-    "complete,end,finish,time stamp,event time,date time,time,dt",
-    "start": "start time stamp,start time,start date,started,start,begin",
+    "complete,end,finish,completed at,finished at,ended at,finished,end date time,end ts,time stamp,"
+    "event time,date time,time,dt",
+    "start": "start time stamp,start time,start date,started,start,begin,started at,start date time,start ts",
     "lifecycle": "life cycle transition,life cycle,transition",
     "performer": "org resource,resource,performer,user,users,employee,agent,worker,operator,assignee",
 }
@@ -25,30 +31,65 @@ _HEADINGS = {role: names.replace(",", "$,") + "$" for role, names in _USUAL_NAME
 _NEEDED = [["case", "activity", when] for when in ("time", "start", "day")]
 # Taken for ids, these would join unrelated events into one case.
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "#div/0!", "#ref!", "#value!", "#name?"}
+# With a key, every column is kept whole, so that it can be judged case by case.
+_RULES = Rules(key=("case",))
 
 
 def read_log_table(path: Path, options: ReadingOptions) -> EventLog:
+    with stating(dict.fromkeys(options.ignored, "ignore")):
+        records, cases = _read_records(path, options), dict[str, int]()
+
+        def case_number(cell: str) -> int:
+            if (case := unicodedata.normalize("NFKC", cell)).casefold() in _MISSING:
+                raise InputError("the event has no case" + (f", only {quoted(case)}" if case else ""))
+            return cases.setdefault(case, len(cases))
+
+        numbers = records.converted(case_number, "case")
+        judge_attributes(records, numbers)
+    records.others.clear()
+    return event_log(records, numbers, len(cases), options)
+
+
+def _read_records(path: Path, options: ReadingOptions) -> Records:
     named = options.columns
     usual = {role: names for role, names in _HEADINGS.items() if role not in named}
     needed = [[role for role in roles if role in usual] for roles in _NEEDED]
 
     def lacks(cells: list[str]) -> list[str]:
-        absent = [name for name in named.values() if name.casefold() not in map(str.casefold, cells)]
+        absent = [
+            name for name in named.values() if name.casefold() not in map(str.casefold, with_names(cells))
+        ]
         return [f"column {quoted(name)}" for name in absent] + lacking(cells, usual, *needed)
 
     table = read_table(path, lacks, "--case, --activity and --time name other columns", MAX_LOG_BYTES)
-    line, headings = table.header
+    line, headings = table.header.line, with_names(table.header.cells)
     with located(f"{path}:{line}"):
         chosen = {role: spelling("column", name, headings) for role, name in named.items()}
-        columns = find_columns(["" if heading in chosen.values() else heading for heading in headings], usual)
+        for name in options.ignored:
+            spelling("column", name, headings)
+        try:
+            columns = find_columns(["" if one in chosen.values() else one for one in headings], usual)
+        except InputError as error:
+            raise InputError(_in_options(error.cause)) from None
     columns |= {role: Column(headings.index(heading), heading, "") for role, heading in chosen.items()}
     if "time" not in columns and "start" in columns:
         columns["time"] = columns.pop("start")
-    records, cases = records_of(path, table, columns, MAX_EVENTS, "events"), dict[str, int]()
+    records = records_of(path, table, columns, MAX_EVENTS, "events", _RULES)
+    if not named.keys() & {"activity", "lifecycle"} and "lifecycle" not in columns:
+        _part_marks_from_activities(records)
+    return records
 
-    def case_number(cell: str) -> int:
-        if (case := unicodedata.normalize("NFKC", cell)).casefold() in _MISSING:
-            raise InputError("the event has no case" + (f", only {quoted(case)}" if case else ""))
-        return cases.setdefault(case, len(cases))
 
-    return event_log(records, records.converted(case_number, "case"), len(cases), options)
+def _in_options(cause: str) -> str:
+    """For the advice of a scenario's `columns:`, which `mine` does not have."""
+    return re.sub(r'`columns: \{"?(.*?)"?: ignore\}`', lambda line: option_for(line[1], "ignore"), cause)
+
+
+def _part_marks_from_activities(records: Records) -> None:
+    """A column called `event` may hold the marks, beside one called `task`."""
+    if not are_marks(records.cells["activity"]):
+        return
+    if other := find_columns(list(records.others), {"activity": _HEADINGS["activity"]}).get("activity"):
+        cells, columns = records.cells, records.columns
+        cells["lifecycle"], columns["lifecycle"] = cells["activity"], columns["activity"]
+        cells["activity"], columns["activity"] = records.others.pop(other.heading), other

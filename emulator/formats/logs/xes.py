@@ -1,13 +1,16 @@
 """Event logs in XES (IEEE 1849), plain or gzipped, read as a stream."""
 
 from array import array
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from sys import intern
 from xml.parsers import expat
 
-from emulator.errors import InputError
+from emulator.errors import InputError, quoted
 from emulator.formats.columns import Column
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
+from emulator.formats.logs.lifecycle import are_marks
 from emulator.formats.records import Records
 from emulator.formats.text import opened_bytes
 from emulator.formats.xml_tree import xml_error
@@ -23,6 +26,7 @@ _KEYS = {
 _CHUNK = 2**20
 _LONGEST_TAG = 8 * 2**20
 _DEEPEST = 50
+_EVENTS_TO_JUDGE_BY = 5_000
 _TRACE, _EVENT, _EVENT_ATTRIBUTE = 2, 3, 4
 
 
@@ -44,6 +48,15 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
     reader.store(len(reader.events))
     if not reader.lines:
         raise InputError("the log has no events", str(path))
+    if "lifecycle" not in options.columns and not any(reader.cells["lifecycle"]):
+        unused = reader.first_values.keys() - {*reader.keys.values(), *options.ignored}
+        marked = sorted(key for key in unused if are_marks(reader.first_values[key]))
+        if len(marked) > 1:
+            cause = f"both {quoted(marked[0])} and {quoted(marked[1])} could be the lifecycle"
+            raise InputError(f"{cause}; name one with --lifecycle", str(path))
+        if marked:
+            del reader
+            return read_xes(path, replace(options, columns={**options.columns, "lifecycle": marked[0]}))
     columns = {role: Column(0, key, "") for role, key in reader.keys.items()}
     records = Records(path, "", 1, columns, reader.lines, reader.cells, [])
     return event_log(records, reader.cases, reader.traces, options)
@@ -55,6 +68,8 @@ class _XesReader:
         self.lines, self.cases = array("q"), array("q")
         self.cells = {role: list[str]() for role in self.keys}
         self.traces = 0
+        # By key, what the first events hold.
+        self.first_values: defaultdict[str, set[str]] = defaultdict(set)
         self._path = path
         self.events: list[dict[str, str]] = []
         self._open_tags: list[str] = []
@@ -99,5 +114,8 @@ class _XesReader:
         if len(self.lines) > MAX_EVENTS:
             raise self.refusal(f"the log is past the limit of {MAX_EVENTS:,} events")
         done, self.events = self.events[:count], self.events[count:]
+        for event in done[: max(_EVENTS_TO_JUDGE_BY - len(self.cells["activity"]), 0)]:
+            for key, value in event.items():
+                self.first_values[key].add(value)
         for role, key in self.keys.items():
             self.cells[role] += [intern(event[key].strip()) if key in event else "" for event in done]

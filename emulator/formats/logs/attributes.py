@@ -1,0 +1,92 @@
+"""A log's columns that no role takes. Most are attributes, but one may hold marks or a second time."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from emulator.errors import InputError, quoted
+from emulator.formats.columns import Column, stated_meaning
+from emulator.formats.logs.lifecycle import are_marks, are_paired, kind_of
+from emulator.formats.records import Records, judge_columns
+from emulator.formats.states import is_idle, is_state
+from emulator.formats.unknown_columns import Cells, Rules, are_times, by_content, has_word
+
+_OPTIONS = {"start": "--start-time", "time": "--time", "lifecycle": "--lifecycle", "ignore": "--ignore"}
+_TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}
+
+
+def option_for(heading: str, meaning: str) -> str:
+    """`mine` has no scenario, so an option says what a heading means."""
+    return f"{_OPTIONS[meaning]} {shlex.quote(heading)}"
+
+
+def _either_time(heading: str, meaning: str) -> str:
+    if meaning == "ignore":
+        return option_for(heading, meaning)
+    return f"{option_for(heading, 'start')} or {option_for(heading, 'time')}"
+
+
+_FOR_MARKS = Rules(suspect={"lifecycle": "status state type phase info"}, holds={"lifecycle": are_marks})
+_FOR_TIMES = Rules(
+    harmless="due deadline planned scheduled",
+    suspect=_TIME_WORDS,
+    minds_states=False,
+    settled_by=_either_time,
+)
+
+
+def judge_attributes(records: Records, cases: Sequence[int]) -> None:
+    """Gives the lifecycle to the column that holds it, and refuses any other that could change the answer."""
+    others = {heading: cells for heading, cells in records.others.items() if not stated_meaning(heading)}
+    if "lifecycle" not in records.columns:
+        _find_marks(records, cases, {name: cells for name, cells in others.items() if _varies(cases, cells)})
+    if "start" not in records.columns:
+        timing = {
+            heading: cells
+            for heading, cells in others.items()
+            if (are_times(cells) or has_word(heading, "duration"))
+            and _varies(
+                [case for case, cell in zip(cases, cells, strict=True) if cell], [*filter(None, cells)]
+            )
+        }
+        judge_columns(replace(records, others=timing), dict.fromkeys(_TIME_WORDS, ""), _FOR_TIMES)
+
+
+def _varies(cases: Sequence[int], cells: Cells) -> bool:
+    """Within some case. What does not is about the whole case, and no step."""
+    first: dict[int, str] = {}
+    return any(first.setdefault(case, cell) != cell for case, cell in zip(cases, cells, strict=True))
+
+
+def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[str]]) -> None:
+    paired = [heading for heading, cells in others.items() if _pairs_events(records, cases, cells)]
+    heading = by_content(others, records.columns, _FOR_MARKS).get("lifecycle")
+    if not heading and len(paired) == 1 and any(map(kind_of, set(others[paired[0]]))):
+        heading = paired[0]
+    if heading:
+        records.cells["lifecycle"], records.columns["lifecycle"] = others[heading], Column(0, heading, "")
+        return
+    for heading, cells in others.items():
+        words = sorted(set(cells)) if len(set(cells)) < 20 else []
+        telling = [word for word in words if kind_of(word) not in (None, "complete", "prepare")]
+        if 2 * sum(bool(is_state(word) or kind_of(word) or not word) for word in words) > len(words):
+            telling += filter(is_idle, words)
+        if telling or heading in paired:
+            example = quoted((telling or words)[0])
+            raise InputError(
+                f"the column {quoted(heading)} could change the answer, as {example} may "
+                f"mark a step's start or its end; say so with {option_for(heading, 'lifecycle')}, "
+                f"or pass over it with {option_for(heading, 'ignore')}",
+                f"{records.source}:{records.header_line}",
+            )
+
+
+def _pairs_events(records: Records, cases: Sequence[int], cells: Cells) -> bool:
+    if len(set(cells)) != 2:
+        return False
+    numbers: dict[str, int] = {}
+    activities = [numbers.setdefault(name, len(numbers)) for name in records.cells["activity"]]
+    steps = np.array(cases, np.int64) << 32 | np.array(activities, np.int64)
+    return are_paired(steps, np.array([cell == cells[0] for cell in cells]))

@@ -1,0 +1,45 @@
+"""The marks that say what an event does to a step: start it, complete it, and so on."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The transitions of XES's standard lifecycle (IEEE 1849), the states of its BPAF one, and the words of other
+# systems, by what they do to a piece of work.
+_TRANSITIONS = {
+    "start": "start(ed)?|beg[iau]n|openrunning(inprogress)?",
+    "suspend": "suspend(ed)?|open.*suspended.*",
+    "resume": "resumed?",
+    "abort": "(ate|pi)?abort(ed)?|cancel(l?ed)?|closedcancelled.*",
+    "skip": "withdrawn?|(auto|manual)?skip(ped)?",
+    "prepare": "scheduled?|(re)?assign|open(notrunning.*)?",
+    "complete": "completed?|end(ed)?|finish(ed)?|stop(ped)?|done|closed(completed.*)?",
+}
+# The rest are under way when the log ends.
+_LEAST_SHARE_PAIRED = 0.8
+
+
+@lru_cache(1024)
+def kind_of(mark: str) -> str | None:
+    """None for a word that is no known mark."""
+    letters = re.sub(r"^(activity|task|step|job)|[\W_]", "", mark[:100].casefold())
+    return next((kind for kind, names in _TRANSITIONS.items() if re.fullmatch(names, letters)), None)
+
+
+def are_marks(cells: Iterable[str]) -> bool:
+    """Some of them starts, and some completions."""
+    kinds = set()
+    for cell in filter(None, set(cells)):
+        if not (kind := kind_of(cell)):
+            return False
+        kinds.add(kind)
+    return kinds >= {"start", "complete"}
+
+
+def are_paired(steps: NDArray[np.int64], is_one_word: NDArray[np.bool_]) -> bool:
+    """Whether the events of a step bear each of two words equally often, as starts and completions do."""
+    balances = np.bincount(np.unique(steps, return_inverse=True)[1], np.where(is_one_word, 1, -1))
+    return bool((balances == 0).mean() >= _LEAST_SHARE_PAIRED)

@@ -1,0 +1,132 @@
+"""Event logs as other systems export them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+
+STEPS = [("Intake", "08:00", "08:30"), ("Scan", "10:00", "12:00"), ("Release", "13:00", "13:30")]
+
+
+def log(header, *rows):
+    """Three cases of three steps, with these rows for each step."""
+    lines = [
+        row.format(case=f"V{day}", step=step, day=day, n=day * 3 + n, **times)
+        for day in (14, 15, 16)
+        for n, (step, start, end) in enumerate(STEPS)
+        for times in [{"start": f"2025-04-{day} {start}", "end": f"2025-04-{day} {end}"}]
+        for row in rows
+    ]
+    return "\n".join([header, *lines])
+
+
+def marked(heading, start, complete):
+    rows = f"{{case}},{{step}},{{start}},{start}", f"{{case}},{{step}},{{end}},{complete}"
+    return log(f"case,activity,timestamp,{heading}", *rows)
+
+
+def mined(qroute, content, *options, name="log.csv"):
+    Path(name).write_text(content)
+    return qroute("mine", name, "--json", *options)
+
+
+def best(result):
+    """Its hours, its cases, and the hours of work on the scan."""
+    assert result.exit_code == 0, result.stderr
+    found = json.loads(result.stdout)
+    (path,), stages = found["optima"], {stage["activity"]: stage for stage in found["stages"]}
+    working = stages.get("Scan", {}).get("in_stage_s")
+    return path["duration_s"] / 3600, path["cases"], working and working / 3600
+
+
+@pytest.mark.parametrize(
+    ("file", "right"), [("lifecycle-heading/log.csv", (5, 3, 2)), ("shifted-dates/log.xes", (7, 2, None))]
+)
+def test_logs_give_their_right_values(qroute, file, right):
+    assert best(qroute("mine", ROOT / "tests/files" / file, "--json")) == right
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        marked("Event Type", "START", "COMPLETE"),
+        marked("phase", "begin", "end"),
+        marked("State", "Started", "Finished"),
+        marked("Order status", "started", "completed"),
+        marked("", "start", "stop"),
+        marked("Info", "Start", "Done"),
+        marked("lifecycle", "Beginn", "Ende"),
+        marked("status", "In Progress", "Done"),
+        marked("kind", "ACTIVITY_STARTED", "ACTIVITY_COMPLETED"),
+        log("case,task,event,time", "{case},{step},start,{start}", "{case},{step},complete,{end}"),
+        log("time,type,step,ticket", "{end},complete,{step},{case}", "{start},start,{step},{case}"),
+        log("Case ID;Activity;Started at;Finished at", "{case};{step};{start};{end}"),
+        log("case_id,activity,start_ts,end_ts", "{case},{step},{start},{end}"),
+        log("CaseId,ActivityName,StartDateTime,EndDateTime", "{case},{step},{start},{end}"),
+        log("case,activity,start,end,due date,status", "{case},{step},{start},{end},2025-05-{day},Cancelled"),
+        log("case,activity,start,end,amount,automatic", "{case},{step},{start},{end},{n}.50,no"),
+        log("case,activity,start,end", "{case},{step},{start},{end}").replace("2025", "2187"),
+        log("case,activity,timestamp,start_time,exported", "{case},{step},{end},{start},2025-06-01 10:{n}"),
+    ],
+    ids=lambda content: content.partition("\n")[0],
+)
+def test_other_headings_and_habits(qroute, content):
+    assert best(mined(qroute, content)) == (5, 3, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "working"),
+    [
+        (log("case,activity,time,picked up", "{case},{step},{end},{start}"), "--start-time 'picked up'", 2),
+        (log("case,activity,start,Fertig", "{case},{step},{start},{end}"), "--time Fertig", 2),
+        (log("case,activity,time,alarm", "{case},{step},{end},{start}"), "--ignore alarm", None),
+        (marked("mark", "S", "C"), "--lifecycle mark", 2),
+        (marked("Art", "Beginn", "Ende"), "--lifecycle Art", 2),
+        (marked("a,b", "start,start", "complete,end"), "--lifecycle a", 2),
+        (
+            log("case,activity,time UTC,time GMT", "{case},{step},{end},{start}"),
+            "--ignore 'time GMT'",
+            None,
+        ),
+    ],
+    ids=lambda value: str(value).partition("\n")[0],
+)
+def test_a_refusal_shows_the_option_that_settles_it(qroute, content, option, working):
+    refused = mined(qroute, content)
+    assert refused.exit_code == 2 and option in refused.stderr and "columns:" not in refused.stderr
+    flag, _, heading = option.partition(" ")
+    assert best(mined(qroute, content, flag, heading.strip("'"))) == (5, 3, working)
+
+
+def test_headings_that_are_not_known_are_named_by_options(qroute):
+    content = log("case,activity,from,to", "{case},{step},{start},{end}")
+    assert "--time" in mined(qroute, content).stderr
+    assert best(mined(qroute, content, "--start-time", "from", "--time", "to")) == (5, 3, 2)
+
+
+def test_a_state_of_each_step_is_refused_and_one_of_a_whole_case_is_not(qroute):
+    content = log("case,activity,time,result", "{case},{step},{end},completed")
+    skipped = mined(qroute, content.replace("14 12:00,completed", "14 12:00,skipped"))
+    assert skipped.exit_code == 2 and "--lifecycle result" in skipped.stderr
+    cancelled = "\n".join(
+        line.replace("completed", "cancelled") if "V14" in line else line for line in content.split("\n")
+    )
+    assert best(mined(qroute, cancelled)) == (5, 3, None)
+    assert "unknown column 'reslt'" in mined(qroute, content, "--ignore", "reslt").stderr
+
+
+def test_xes_may_hold_its_marks_under_another_key(qroute):
+    event = '<event><string key="concept:name" value="{}"/><date key="time:timestamp" value="2025-04-14T{}"/>'
+    events = [
+        event.format(step, time) + f'<string key="status" value="{mark}"/></event>'
+        for step, *times in STEPS
+        for time, mark in zip(times, ("start", "complete"), strict=True)
+    ]
+    assert best(mined(qroute, f"<log><trace>{''.join(events)}</trace></log>", name="log.xes")) == (5, 1, 2)
+
+
+def test_a_date_that_stands_for_never_is_still_refused(qroute):
+    content = log("case,activity,time", "{case},{step},{end}").replace("2025-04-16 13:30", "9999-12-31 00:00")
+    assert "out of range" in mined(qroute, content).stderr

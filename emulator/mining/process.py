@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from emulator.errors import Caveat, InputError, quoted
+from emulator.formats.logs.attributes import option_for
 from emulator.formats.logs.event_log import EventLog
-from emulator.formats.logs.lifecycle import are_paired, kind_of
+from emulator.formats.logs.lifecycle import are_mixed, are_paired, kind_of
 from emulator.training.graph import Floats, Indexes
 
 STATISTICS: dict[str, Callable[[Floats], object]] = {
@@ -179,12 +180,23 @@ class Process:
         """A mark that is not known completes a step, unless it is the earlier of two that come in pairs."""
         log = self.log
         kinds = [kind_of(name) or "complete" for name in log.lifecycle_names]
-        if log.lifecycles is not None and kinds == ["complete"] * 2:
-            steps, marks = log.cases[events] << 32 | log.activities[events], log.lifecycles[events]
-            if are_paired(steps, marks == 0):
-                earlier = round(marks[np.unique(steps, return_index=True)[1]].mean())
-                kinds[earlier] = "start"
-                self.notes.append(f"{quoted(log.lifecycle_names[earlier])} is taken to start a step")
+        if log.lifecycles is None or kinds.count("complete") < 2:
+            return kinds
+        steps, marks = log.cases[events] << 32 | log.activities[events], log.lifecycles[events]
+        completes = np.isin(kinds, ["complete"])[marks]
+        if len(kinds) == 2 and are_paired(steps, marks == 0):
+            earlier = round(marks[np.unique(steps, return_index=True)[1]].mean())
+            kinds[earlier] = "start"
+            self.notes.append(f"{quoted(log.lifecycle_names[earlier])} is taken to start a step")
+        elif are_mixed(steps[completes], marks[completes]):
+            words = [
+                name for name, kind in zip(log.lifecycle_names, kinds, strict=True) if kind == "complete"
+            ]
+            raise InputError(
+                f"cannot tell whether {quoted(words[0])} or {quoted(words[1])} completes a step, as "
+                "nearly every step has several such marks; write `start` and `complete`, "
+                f"or count every event with {option_for(log.columns['lifecycle'], 'ignore')}"
+            )
         return kinds
 
 

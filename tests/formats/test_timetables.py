@@ -68,6 +68,8 @@ HABITS = [
     "origin,destination,valid_from,valid_until,propagation_delay_us / A,B,0,3,10000 / A,B,6,9,10000",
     "Drone plan /  / From|To|Start (min)|Duration (min)|Latency / A|B|0|0.05|10 ms / A|B|0.1|0.05|10 ms",
     "from,to,start,end,latency / A,B,1741946400,1741946403,10 / A,B,1741946406,1741946409,10",
+    "From,To,Pass Start,Pass Duration,Latency / A,B,0,3,10 / A,B,6,3,10",
+    "time,from,to,latency,event / 0,A,B,10,AOS / 3,A,B,10,LOS / 6,A,B,10,AOS / 9,A,B,10,LOS",
     "from,to,rise,set,distance_m,Data Rate (kbit/s) / A,B,0,3,2997925,512 / A,B,6,9,2997925,512",
 ]
 
@@ -96,6 +98,9 @@ PLAN = "from,to,start,end,latency"
         (f"{PLAN},status / A,B,0,5,10,tentative", "cannot tell whether 'tentative'"),
         (f"{PLAN},Repeat every / A,B,0,5,10,90min", "could change the answer"),
         ("from,to,start,Fin,latency / A,B,0,5,10", "columns: {Fin: end}"),
+        ("from,to,start,Contact Time,latency / A,B,0,5,10", "columns: {Contact Time: duration}"),
+        ("time,from,to,latency,contact / 0,A,B,10,yes / 3,A,B,10,no", "columns: {contact: status}"),
+        ("time,from,to,latency,Lage / 0,A,B,10,da / 3,A,B,10,weg", "columns: {Lage: status}"),
         ("from,to,start,end,range / A,B,0,5,2", "range.* has no unit"),
         ("from,to,start_min,duration,latency / A,B,0,5,10", "duration.* has no unit"),
         (f"{PLAN} / A,B,01/02/2025 10:00,01/02/2025 11:00,10", "write dates as in"),

@@ -40,6 +40,8 @@ def test_a_curve_with_no_header_gives_its_load():
         "Object size,Requests / 1000,4 / 6000,5 / 30000,1",
         "size,pdf,cdf / 0,0,0 / 2000,0.4,0.4 / 10000,0.5,0.9 / 50000,0.1,1",
         "started,client,octets,duration_ms / 2025-03-14 10:00,a,400,3 / 2025-03-14 10:01,b,12400,9",
+        "size,weight / 0,0 / 2000,.4 / 10000,.9 / 50000,1",
+        "50000 1 / 10000 .9 / 2000 .4 / 0 0",
         "12400 / 400 / 6400",
     ],
 )
@@ -59,6 +61,7 @@ IN_PACKETS = "2 1 0 / 2 1 0.5 / 10 1 0.9 / 50 1 1"
         ("0 2000 0.4 / 2000 10000 0.9 / 10000 50000 1", "column 2"),
         ("0 0 / 1000 0.2 / 2000 0.4 / 4000 0.6 / 10000", ":5: the row has 1 values"),
         ("x y / 0 0 / 2000 1", "no column gives the size"),
+        ("bytes,Anzahl / 30000,1 / 1000,4 / 6000,5", "columns: {Anzahl: count}"),
         ("bytes,ccdf / 0,1 / 2000,0.6 / 10000,0", "'ccdf' could change the answer"),
         ("bytes,web,mining / 0,0,0 / 2000,0.4,0.8 / 10000,1,1", "'web' could change the answer"),
         ("size,cdf,workload / 100,0,a / 100,0,b / 900,1,a / 2000,1,b", "tells apart"),

@@ -83,6 +83,7 @@ def test_other_headings_and_habits(qroute, content):
         (log("case,activity,start,Fertig", "{case},{step},{start},{end}"), "--time Fertig", 2),
         (log("case,activity,time,alarm", "{case},{step},{end},{start}"), "--ignore alarm", None),
         (marked("mark", "S", "C"), "--lifecycle mark", 2),
+        (log("case,activity,start,updated", "{case},{step},{start},{end}"), "--time updated", 2),
         (marked("Art", "Beginn", "Ende"), "--lifecycle Art", 2),
         (marked("a,b", "start,start", "complete,end"), "--lifecycle a", 2),
         (
@@ -104,6 +105,13 @@ def test_headings_that_are_not_known_are_named_by_options(qroute):
     content = log("case,activity,from,to", "{case},{step},{start},{end}")
     assert "--time" in mined(qroute, content).stderr
     assert best(mined(qroute, content, "--start-time", "from", "--time", "to")) == (5, 3, 2)
+
+
+def test_three_marks_that_are_not_known_are_refused(qroute):
+    rows = "{case},{step},{start},Neu", "{case},{step},{start},Aktiv", "{case},{step},{end},Fertig"
+    content = log("case,activity,time,Lage", *rows)
+    assert "--lifecycle Lage" in mined(qroute, content).stderr
+    assert "write `start` and `complete`" in mined(qroute, content, "--lifecycle", "Lage").stderr
 
 
 def test_a_state_of_each_step_is_refused_and_one_of_a_whole_case_is_not(qroute):

@@ -6,33 +6,42 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import ENDS, settled_by
+from emulator.formats.columns import ENDS, settled_by, stated_meaning
 from emulator.formats.history.contact_times import read_contact_times
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.formats.records import TIME_PARTS, Records, judge_columns, read_records
 from emulator.formats.text import TextSource
-from emulator.formats.unknown_columns import Rules
+from emulator.formats.unknown_columns import Rules, has_word, is_harmless
 from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, SHARE, TIME, Quantity, unit_in
+
+
+def _of_a_contact(words: str) -> str:
+    return ",".join(
+        f"{what} {word}" for what in ("contact", "pass", "access", "window") for word in words.split()
+    )
+
 
 _ROLES = {
     "source": f"{ENDS['source']},sender$,transmitter$,tx$,tx node,satellite$,spacecraft$",
     "target": f"{ENDS['target']},receiver$,rx$,rx node,ground station$,station$",
-    "time": "time,start time,start,at,begin time,begin,from time,t start,aos,rise$,window open,window start,"
-    "contact start,valid from,time stamp,t$",
-    "end": "end$,stop time,stop,until,end time,to time,t end,t stop,los$,set$,window close,window end,"
-    "contact end,valid until,valid to,finish$",
-    "duration": "duration,contact duration,length$",
+    "time": "time,start time,start,at,begin time,begin,from time,t start,t0$,aos,rise$,opens$,valid from,"
+    f"{_of_a_contact('start begin open')},time stamp,t$",
+    "end": "end$,stop time,stop,until,end time,to time,t end,t stop,t1$,los$,set$,closes$,finish$,"
+    f"valid until,valid to,{_of_a_contact('end stop close')}",
+    "duration": f"duration,dur$,length$,{_of_a_contact('duration length')}",
     **TIME_PARTS,
-    "latency": "latency,delay,one way delay,propagation delay",
+    "latency": "latency,delay,one way delay,propagation delay,mean delay,mean latency",
     "light time": "owlt,one way light time,light time",
     "round trip": "rtt,round trip time,round trip",
     "distance": "slant range$,range$,distance$",
     "bandwidth": "bandwidth,data rate,bit rate,rate,capacity",
-    "status": "state$,status$,link state$,link status$",
+    "status": "state$,status$,link state$,link status$,visible$,in contact$,connected$",
     "confidence": "confidence$,probability$",
 }
-_UP = {"up", "on", "active", "aos", "confirmed", "scheduled", "booked"}
-_DOWN = {"down", "off", "inactive", "los"}
+# Only these pairs are taken for states under a heading that is not known.
+_OPPOSITES = [("up", "down"), ("aos", "los"), ("connect", "disconnect"), ("start", "end"), ("rise", "set")]
+_UP = {*(up for up, _ in _OPPOSITES), "on", "active", "confirmed", "scheduled", "booked"}
+_DOWN = {*(down for _, down in _OPPOSITES), "off", "inactive"}
 _CANCELLED = {"cancelled", "canceled"}
 _RULES = Rules(
     key=("source", "target", "time"),
@@ -43,7 +52,14 @@ _RULES = Rules(
         "period": "period repeat every",
         "direction": "direction duplex simplex bidirectional",
     },
-    holds={"status": lambda cells: {cell.casefold() for cell in cells} == {"up", "down"}},
+    holds={"status": lambda cells: {cell.casefold() for cell in cells} in map(set, _OPPOSITES)},
+)
+# For a table in which nothing ends a contact. Here `pass` and `contact` do not make a heading harmless.
+_ENDLESS = replace(
+    _RULES,
+    harmless="elevation azimuth el az db dbm snr",
+    suspect={"end": "end stop until close finish", "duration": "duration length time"},
+    numbers=("end",),
 )
 _LIGHT_KM_PER_NS = 299_792.458e-9
 _NO_CONTACT = {"down", "off", "inf"}
@@ -95,13 +111,33 @@ def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
 
 def _refuse_what_is_not_modelled(records: Records) -> None:
     columns = records.columns
-    if not ({"end", "duration", "status"} & columns.keys() or _says_down(records)):
-        # Nothing else ends a contact.
-        judge_columns(replace(records, notes=[]), _ROLES, replace(_RULES, numbers=("end",)))
+    if not {"end", "duration"} & columns.keys():
+        has_ends = "status" in columns or _says_down(records)
+        judge_columns(
+            replace(records, notes=[]), _ROLES, replace(_ENDLESS, numbers=()) if has_ends else _ENDLESS
+        )
+        if not has_ends:
+            _refuse_alternation(records)
     for row, share in enumerate(records.amounts("confidence", SHARE) if "confidence" in columns else ()):
         if share < 1:
             advice = f"count every row with {settled_by(columns['confidence'].heading, 'ignore')}"
             raise InputError(f"a contact that may not happen is not modelled; {advice}", records.where(row))
+
+
+def _refuse_alternation(records: Records) -> None:
+    """Two words that take turns on a link may well begin and end its contacts."""
+    links = list(zip(records.cells["source"], records.cells["target"], strict=True))
+    for heading, cells in records.others.items():
+        is_harmless_here = is_harmless(heading, _ENDLESS) and not has_word(heading, "contact")
+        if stated_meaning(heading) or is_harmless_here or len(words := set(cells)) != 2 or "" in words:
+            continue
+        if len(set(zip(links, cells, strict=True))) > len(set(links)):
+            raise InputError(
+                f"the column {quoted(heading)} could change the answer, as its two words may begin and end "
+                f"contacts; say so with {settled_by(heading, 'status')}, "
+                f"or pass over it with {settled_by(heading, 'ignore')}",
+                f"{records.source}:{records.header_line}",
+            )
 
 
 def _says_down(records: Records) -> bool:

@@ -13,18 +13,24 @@ from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records, judge_columns, read_records, records_of
 from emulator.formats.table import Row, Table, read_rows
 from emulator.formats.text import TextSource, read_lines
-from emulator.formats.unknown_columns import Rules, are_numbers
+from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network.limits import MAX_RECORDS, MAX_TABLE_BYTES
 from emulator.network.units import BYTES, FACTOR, unit_in
 
 _ROLES = {
-    "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets",
+    "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$",
     "packets": "packets$,pkts$,segments$",
     "cdf": "cdf,cumulative,cumulative share,cumulative probability,percentile",
-    "count": "count,weight,frequency,flows,transfers,requests,files,occurrences",
+    "count": "count,weight,frequency,flows,transfers,requests,files,occurrences,number of,n$",
     # Published tables use these for plain shares and for cumulative ones.
-    "share": "probability,share,fraction,percent,percentage,pdf,pmf,prob$",
+    "share": "probability,share,fraction,percent,percentage,pdf,pmf,prob$,%$",
 }
+_HISTOGRAM = Rules(
+    harmless="id port time duration start end rtt fct ms src dst source destination",
+    suspect={"count": "count"},
+    numbers=("count", "cdf"),
+    minds_states=False,
+)
 AMOUNT = replace(FACTOR, name="share", most="1e18")
 PACKET_BYTES = 1_460
 # A published curve often begins at 0 bytes.
@@ -61,11 +67,11 @@ def _headed(source: TextSource) -> Records:
         judge_columns(replace(records, notes=[]), _ROLES, replace(rules, key=("size", "packets")))
     elif (
         not columns.keys() & {"count", "share"}
-        and all(one < other for one, other in pairwise(sizes))
-        and all(map(are_numbers, records.others.values()))
+        and len(set(sizes)) == len(sizes)
+        and not any(map(are_times, records.others.values()))
     ):
-        # Transfers that were observed do not come in order of size, and each only once.
-        judge_columns(replace(records, notes=[]), _ROLES, replace(rules, numbers=("count", "cdf")))
+        # With each size once and no times, it may be a histogram and no list of transfers.
+        judge_columns(replace(records, notes=[]), _ROLES, _HISTOGRAM)
     return records
 
 
@@ -99,7 +105,9 @@ def _by_place(
     free, found = [at for at, heading in enumerate(headings) if not stated_meaning(heading)], {}
     needs_size = not stated.keys() & {"size", "packets"}
     if len(free) > needs_size and not stated.keys() & {"cdf", "count", "share"}:
-        if cumulative := [at for at in (free[0], free[-1]) if _is_cumulative(cells[at])]:
+        if cumulative := [
+            at for at in (free[0], free[-1]) if _is_cumulative(cells[at]) or _is_cumulative(cells[at][::-1])
+        ]:
             found["cdf"] = cumulative[-1]
         elif any(math.isclose(sum(_numbers(cells[free[-1]])), whole, rel_tol=1e-3) for whole in (1, 100)):
             found["share"] = free[-1]

@@ -16,10 +16,10 @@ _EXAMPLE = "time,source,target,size"
 _HEADINGS = {
     "source": f"{ENDS['source']},ip.src,ipv6.src,sender$,saddr$,src addr$,source addr$,ws col source$",
     "target": f"{ENDS['target']},ip.dst,ipv6.dst,receiver$,daddr$,dst addr$,dest addr$,ws col destination$",
-    "time": f"{times.HEADINGS},sent at,sent,arrival time,ws col time",
+    "time": f"{times.HEADINGS},sent at,sent,tstamp,arrival time,ws col time",
     **TIME_PARTS,
     "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,frame length,"
-    "wire len,ip.len,total length,octets,ws col length",
+    "wire len,ip.len,total length,octets,ws col length,pkt length,frame size,ip length,total bytes",
     "packets": "packets$,pkts$,packet count$,count$",
 }
 _RULES = Rules(

@@ -30,9 +30,10 @@ def read_transfer_sizes(source: TextSource) -> tuple[Cdf, list[str]]:
     if role == "cdf" and has_word(records.columns[role].unit, "byte volume"):
         cause = f"{quoted(records.columns[role].heading)} is a share of the bytes, not the share of transfers"
         raise InputError(cause, f"{source}:{records.header_line}")
-    if role == "cdf" or (
-        role == "share" and rises_to_whole([share for _, share in sorted(zip(sizes, weights, strict=True))])
-    ):
+    by_rising_size = [weight for _, weight in sorted(zip(sizes, weights, strict=True))]
+    # Counts that rise to 100 may be just that, but none rise to 1 by fractions.
+    may_be_cumulative = role == "share" or any(0 < weight < 1 for weight in weights)
+    if role == "cdf" or (may_be_cumulative and rises_to_whole(by_rising_size)):
         points = sorted(set(zip(sizes, weights, strict=True)))
         whole = 100 if points[-1][1] > 2 else 1
         return [(size, share / whole) for size, share in points], records.notes

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
 from emulator.formats.columns import Column, stated_meaning
-from emulator.formats.logs.lifecycle import are_marks, are_paired, kind_of
+from emulator.formats.logs.lifecycle import are_marks, are_mixed, kind_of
 from emulator.formats.records import Records, judge_columns
 from emulator.formats.states import is_idle, is_state
 from emulator.formats.unknown_columns import Cells, Rules, are_times, by_content, has_word
 
 _OPTIONS = {"start": "--start-time", "time": "--time", "lifecycle": "--lifecycle", "ignore": "--ignore"}
+_MOST_MARKS = 15
 _TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}
 
 
@@ -31,7 +33,6 @@ def _either_time(heading: str, meaning: str) -> str:
 _FOR_MARKS = Rules(suspect={"lifecycle": "status state type phase info"}, holds={"lifecycle": are_marks})
 _FOR_TIMES = Rules(
     harmless="due deadline planned scheduled",
-    suspect=_TIME_WORDS,
     minds_states=False,
     settled_by=_either_time,
 )
@@ -51,7 +52,11 @@ def judge_attributes(records: Records, cases: Sequence[int]) -> None:
                 [case for case, cell in zip(cases, cells, strict=True) if cell], [*filter(None, cells)]
             )
         }
-        judge_columns(replace(records, others=timing), dict.fromkeys(_TIME_WORDS, ""), _FOR_TIMES)
+        # Beside starts alone, the time at which a row was last touched may be its end.
+        has_only_starts = has_word(records.columns["time"].heading, _TIME_WORDS["start"])
+        suspect = {"time": f"{_TIME_WORDS['time']} updated modified"} if has_only_starts else _TIME_WORDS
+        rules = replace(_FOR_TIMES, suspect=suspect)
+        judge_columns(replace(records, others=timing), dict.fromkeys(_TIME_WORDS, ""), rules)
 
 
 def _varies(cases: Sequence[int], cells: Cells) -> bool:
@@ -61,15 +66,15 @@ def _varies(cases: Sequence[int], cells: Cells) -> bool:
 
 
 def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[str]]) -> None:
-    paired = [heading for heading, cells in others.items() if _pairs_events(records, cases, cells)]
+    paired = [heading for heading, cells in others.items() if _tells_events_apart(records, cases, cells)]
     heading = by_content(others, records.columns, _FOR_MARKS).get("lifecycle")
-    if not heading and len(paired) == 1 and any(map(kind_of, set(others[paired[0]]))):
-        heading = paired[0]
+    if not heading and len(paired) == 1 and len(pair := set(others[paired[0]])) == 2:
+        heading = paired[0] if "complete" in map(kind_of, pair) else None
     if heading:
         records.cells["lifecycle"], records.columns["lifecycle"] = others[heading], Column(0, heading, "")
         return
     for heading, cells in others.items():
-        words = sorted(set(cells)) if len(set(cells)) < 20 else []
+        words = sorted(set(cells)) if len(set(cells)) <= _MOST_MARKS else []
         telling = [word for word in words if kind_of(word) not in (None, "complete", "prepare")]
         if 2 * sum(bool(is_state(word) or kind_of(word) or not word) for word in words) > len(words):
             telling += filter(is_idle, words)
@@ -83,10 +88,14 @@ def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[s
             )
 
 
-def _pairs_events(records: Records, cases: Sequence[int], cells: Cells) -> bool:
-    if len(set(cells)) != 2:
+def _tells_events_apart(records: Records, cases: Sequence[int], cells: Cells) -> bool:
+    """Those of one step, with a few words."""
+    if len(set(cells)) > _MOST_MARKS or are_times(cells):
         return False
+    steps = np.array(cases, np.int64) << 32 | _numbered(records.cells["activity"])
+    return are_mixed(steps, _numbered(cells))
+
+
+def _numbered(cells: Cells) -> NDArray[np.int64]:
     numbers: dict[str, int] = {}
-    activities = [numbers.setdefault(name, len(numbers)) for name in records.cells["activity"]]
-    steps = np.array(cases, np.int64) << 32 | np.array(activities, np.int64)
-    return are_paired(steps, np.array([cell == cells[0] for cell in cells]))
+    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells], np.int64)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 # The transitions of XES's standard lifecycle (IEEE 1849), the states of its BPAF one, and the words of other
 # systems, by what they do to a piece of work.
 _TRANSITIONS = {
-    "start": "start(ed)?|beg[iau]n|openrunning(inprogress)?",
+    "start": "start(ed)?|beg[iau]n|running|openrunning(inprogress)?",
     "suspend": "suspend(ed)?|open.*suspended.*",
     "resume": "resumed?",
     "abort": "(ate|pi)?abort(ed)?|cancel(l?ed)?|closedcancelled.*",
     "skip": "withdrawn?|(auto|manual)?skip(ped)?",
-    "prepare": "scheduled?|(re)?assign|open(notrunning.*)?",
-    "complete": "completed?|end(ed)?|finish(ed)?|stop(ped)?|done|closed(completed.*)?",
+    "prepare": "scheduled?|queued|(re)?assign|open(notrunning.*)?",
+    "complete": "completed?|end(ed)?|finish(ed)?|stop(ped)?|done|succeeded|closed(completed.*)?",
 }
 # The rest are under way when the log ends.
 _LEAST_SHARE_PAIRED = 0.8
@@ -37,6 +37,12 @@ def are_marks(cells: Iterable[str]) -> bool:
             return False
         kinds.add(kind)
     return kinds >= {"start", "complete"}
+
+
+def are_mixed(steps: NDArray[np.int64], words: NDArray[np.int64]) -> bool:
+    """Whether nearly every step has events that bear different words, which are numbered from 0."""
+    _, firsts, numbers = np.unique(steps, return_index=True, return_inverse=True)
+    return bool((np.bincount(numbers, words != words[firsts][numbers]) > 0).mean() >= _LEAST_SHARE_PAIRED)
 
 
 def are_paired(steps: NDArray[np.int64], is_one_word: NDArray[np.bool_]) -> bool:

@@ -21,7 +21,7 @@ _USUAL_NAMES = {
     "activity": "concept name,activity,activity name,event name,event,task,task name,stage,stages,step,"
     "action,status",
     "time": "time time stamp,complete time stamp,end time stamp,complete time,end time,end date,completed,"
-    "complete,end,finish,completed at,finished at,ended at,finished,end date time,end ts,time stamp,"
+    "complete,end,finish,completed at,finished at,ended at,finished,stop,end date time,end ts,time stamp,"
     "event time,date time,time,dt",
     "start": "start time stamp,start time,start date,started,start,begin,started at,start date time,start ts",
     "lifecycle": "life cycle transition,life cycle,transition",

@@ -23,6 +23,7 @@ _KEYS = {
     "lifecycle": "lifecycle:transition",
     "performer": "org:resource",
 }
+_NEEDED = ("activity", "time")
 _CHUNK = 2**20
 _LONGEST_TAG = 8 * 2**20
 _DEEPEST = 50
@@ -48,7 +49,7 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
     reader.store(len(reader.events))
     if not reader.lines:
         raise InputError("the log has no events", str(path))
-    if "lifecycle" not in options.columns and not any(reader.cells["lifecycle"]):
+    if "lifecycle" not in options.columns and not any(reader.cells.get("lifecycle", ())):
         unused = reader.first_values.keys() - {*reader.keys.values(), *options.ignored}
         marked = sorted(key for key in unused if are_marks(reader.first_values[key]))
         if len(marked) > 1:
@@ -64,7 +65,8 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
 
 class _XesReader:
     def __init__(self, path: Path, options: ReadingOptions) -> None:
-        self.keys = {**_KEYS, **options.columns}
+        usual = {role: key for role, key in _KEYS.items() if role in _NEEDED or key not in options.ignored}
+        self.keys = {**usual, **options.columns}
         self.lines, self.cases = array("q"), array("q")
         self.cells = {role: list[str]() for role in self.keys}
         self.traces = 0

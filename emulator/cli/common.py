@@ -204,10 +204,11 @@ def noted_plan(
     seed: int | None,
     changes: dict[str, object],
     default_router: str | None = None,
+    sends: bool = True,
 ) -> "Plan":
     from emulator.scenario.loader import load
 
-    plan = load(scenario, router, seed, changes, default_router)
+    plan = load(scenario, router, seed, changes, default_router, sends=sends)
     print_notes(plan.notes)
     return plan
 
@@ -218,14 +219,14 @@ def network_plan(
     """For a command that looks at the network and the sections `also_used`, and runs no router."""
     from emulator.scenario.loader import METRIC_ROUTER, load
 
-    used = ("topology", "seed", *also_used)
+    used = ("topology", "columns", "seed", *also_used)
     for key in changes:
         if key.partition(".")[0].casefold() not in used:
             raise InputError(
                 f"it has no effect here, as only these are used: {', '.join(used)}",
                 f"--set {quoted(key)[1:-1]}",
             )
-    return load(scenario, None, seed, changes, METRIC_ROUTER)
+    return load(scenario, None, seed, changes, METRIC_ROUTER, sends=False)
 
 
 def require_drawn_network(plan: "Plan", seed: int | None) -> None:

@@ -41,7 +41,7 @@ def export(
             files = table_files(first, out) if ending == ".csv" else {out: as_graphml(first)}
             common.print_notes([*network.notes, *export_losses(network, files)])
         else:
-            plan = common.noted_plan(topology, None, seed, changes)
+            plan = common.noted_plan(topology, None, seed, changes, sends=False)
             tables = plan.router.tables
             files = scenario_files(plan, out, tables_file.name if tables else None)
             if plan.topology.demands and not any(isinstance(one, Matrix) for one in plan.scenario.traffic):

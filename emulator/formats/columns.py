@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -19,18 +19,36 @@ from emulator.network import units
 # After a heading that ends in `$` only a known unit may follow, since `OSPF area` is no metric.
 Headings = Mapping[str, str]
 
+_KINDS_OF_END = ("node", "router", "device", "host", "pop", "site")
 ENDS = {
-    "source": "source,from,src,origin,a end,a side,side a",
-    "target": "target,to,dst,dest,destination,b end,z end,b side,z side,side b,side z",
+    "source": "source,from,src,origin,a end,a side,side a,ingress,head end,near end,"
+    + ",".join(f"{side} {kind}$" for kind in _KINDS_OF_END for side in ("a", "local")),
+    "target": "target,to,dst,dest,destination,b end,z end,b side,z side,side b,side z,egress,tail end,"
+    + "far end,"
+    + ",".join(f"{side} {kind}$" for kind in _KINDS_OF_END for side in ("b", "z", "remote")),
 }
 _NAMING_WORDS = re.compile(r"(node|router|device|site)?[ _]?(name|id|ip|address|city|host)?", re.I)
 # The kinds of thing that a link's end may be, the likeliest first.
-_END_WORDS = ("node", "router", "device", "switch", "host", "endpoint", "end", "pop", "site", "city")
+_END_WORDS = (
+    "node",
+    "router",
+    "device",
+    "switch",
+    "hostname",
+    "host",
+    "endpoint",
+    "end",
+    "pop",
+    "site",
+    "city",
+)
 NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
 # `Device Type` is not the device.
 _WITHOUT_UNITS = {"id", "type", "link", "node", "peer", "interface", "state"}
 _MEASURED = {"latency", "round trip", "cost", "bandwidth", "distance", "queue", "loss", "service_rate"}
 _MEASURED |= {"member speed", "demand", "size", "duration", "time", "start", "end"}
+# `Demand ID` is not the demand.
+_NO_AMOUNT = {"id", "name", "ref", "no", "type", "class", "owner", "source", "status"}
 _UNIT_HEADING = re.compile(r"(?P<of>.*?)[\W_]*(?:units?|uom)(?:[\W_]+of[\W_]+(?P<after>.*))?\W*", re.I)
 
 
@@ -160,11 +178,8 @@ def lacking(cells: Sequence[str], roles: Headings, *any_of: Sequence[str]) -> li
     return min(([role for role in needed if role not in found] for needed in any_of), key=len)
 
 
-def ignored_note(what: str, headings: Sequence[str], columns: Mapping[str, Column]) -> list[str]:
-    used = {column.heading for column in columns.values()}
-    unused = [
-        heading for heading in headings if heading and heading not in used and not stated_meaning(heading)
-    ]
+def ignored_note(what: str, headings: Iterable[str]) -> list[str]:
+    unused = [heading for heading in headings if heading and not stated_meaning(heading)]
     listed = ", ".join(map(quoted, unused))
     return [Caveat(f"ignored the {what}{'s' * (len(unused) > 1)} {listed}")] if unused else []
 
@@ -209,6 +224,7 @@ def _by_heading(heading: str, roles: Headings) -> tuple[str, tuple[int, int], st
     unit = match["unit"] or ""
     naming = _NAMING_WORDS.fullmatch(unit)
     is_unlike = unit and name.endswith("$") and not (role in _MEASURED and units.is_unit(unit))
+    is_unlike = is_unlike or (role in _MEASURED and unit.casefold() in _NO_AMOUNT)
     if is_unlike or (not naming and role in _WITHOUT_UNITS) or _UNIT_HEADING.fullmatch(unit):
         return None
     # `source_node` names the end better than `source_name` does, and that better than `source_port`.

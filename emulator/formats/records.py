@@ -12,6 +12,7 @@ from typing import TypeVar
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import Column, Headings, find_columns, lacking, named, refuse_slips, with_unit
 from emulator.formats.numbers import NumberStyle
+from emulator.formats.sheets import with_sheet
 from emulator.formats.table import Table, read_table
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading, Times, read_time_column
@@ -79,8 +80,12 @@ def read_records(
     rules: Rules = _USUAL,
 ) -> Records:
     """The header is the row that names all the roles of one of the lists in `any_of`."""
-    advice = f"the header should be like {example}"
-    table = read_table(source, lambda cells: lacking(cells, roles, *any_of), advice, MAX_HISTORY_BYTES)
+    advice = f"the header should be like {example}, or `columns` must say what its headings mean"
+
+    def lacks(cells: list[str]) -> list[str]:
+        return lacking(cells, roles, *any_of)
+
+    table = read_table(source := with_sheet(source, what, lacks), lacks, advice, MAX_HISTORY_BYTES)
     with located(f"{source}:{table.header.line}"):
         columns = find_columns(headings := named(table.header.cells), roles)
         refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())

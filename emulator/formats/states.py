@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import Column, settled_by, words_of
+from emulator.formats.columns import Column, settled_by, stated_meaning, words_of
 from emulator.formats.dates import Where
 from emulator.formats.numbers import BLANKS, NO, YES
 
@@ -59,6 +59,17 @@ def is_idle(cell: str) -> bool:
 
 def is_flag(cell: str) -> bool:
     return cell.casefold() in (*_TICKS, *_CROSSES)
+
+
+def holds_states(heading: str, cells: Sequence[str]) -> bool:
+    """Under such a heading they may also be those of a country, or the phases of a project."""
+    is_plain = stated_meaning(heading) or words_of(heading) not in (
+        ["state"],
+        ["stage"],
+        ["phase"],
+        ["admin"],
+    )
+    return bool(is_plain) or any(map(is_state, set(cells)))
 
 
 def in_service(role: str, column: Column, cells: Sequence[str], where: Where) -> list[bool]:

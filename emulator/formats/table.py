@@ -16,6 +16,7 @@ _SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
 _REMARKS = ("#", "%", "sep=", "```")
 _DIGIT = re.compile(r"\d")
+_TOTAL = re.compile(r"((grand|sub)[- ]?)?totals?( [\w ()/]{1,30})?:?|sum:?", re.I)
 _SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
 
 # For a row, the columns that it would lack as the header.
@@ -113,6 +114,8 @@ def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, la
         line, cells = row
         if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
             continue
+        if not all(cells) and _is_total(row.filled):
+            continue
         is_words = not (cells[0][-1:].isdigit() or _DIGIT.search("".join(cells))) and len(row.filled) > 1
         if is_words and (cells[0].casefold() in ("id", "name", "label", "node") or not lacks(cells)):
             raise InputError(_SEVERAL_TABLES, f"{path}:{line}")
@@ -120,6 +123,10 @@ def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, la
             cause = f"the row has {len(cells)} values but the header names {width} columns"
             raise InputError(cause, f"{path}:{line}")
         yield row if len(cells) == width else Row(line, cells[:width] + [""] * (width - len(cells)))
+
+
+def _is_total(filled: list[str]) -> bool:
+    return bool(_TOTAL.fullmatch(filled[0])) and all(cell[0].isdigit() or cell == "-" for cell in filled[1:])
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:

@@ -2,19 +2,22 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from os.path import exists, isdir
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from emulator.errors import InputError
-from emulator.formats.workbook import sheet_lines
+from emulator.errors import InputError, quoted
+from emulator.formats.workbook import Workbook, open_workbook, workbook_errors
 from emulator.network.limits import MAX_HISTORY_BYTES
 
 _LONGEST_LINE = 1_000_000
+_ON_SHEET = re.compile(r"(.+?\.xlsx)#(.+)", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,38 @@ def name_of(source: TextSource) -> str:
 
 def ending_of(path: Path) -> str:
     """Of `links.csv.gz` it is `.csv`."""
-    return Path(path.name.casefold().removesuffix(".gz")).suffix
+    return Path(file_of(path).name.casefold().removesuffix(".gz")).suffix
+
+
+def file_of(path: Path) -> Path:
+    """Of `network.xlsx#Circuits` it is the workbook."""
+    return path.with_name(match[1]) if (match := _ON_SHEET.fullmatch(path.name)) else path
+
+
+def is_file(path: Path) -> bool:
+    """Or a pipe, or a sheet of a workbook that there is."""
+    return exists(file_of(path)) and not isdir(file_of(path))
+
+
+def is_whole_workbook(path: Path) -> bool:
+    return ending_of(path) == ".xlsx" and file_of(path) == path
+
+
+def on_sheet(book: Path, sheet: str) -> Path:
+    return book.with_name(f"{book.name}#{sheet}")
+
+
+def filled_sheets(path: Path) -> list[str]:
+    with _opened_workbook(path) as book:
+        return book.filled
+
+
+@contextmanager
+def _opened_workbook(path: Path) -> Iterator[Workbook]:
+    with opened_bytes(file_of(path), MAX_HISTORY_BYTES) as file:
+        packed = file.read()
+    with workbook_errors(path):
+        yield open_workbook(packed)
 
 
 @contextmanager
@@ -74,15 +108,31 @@ def read_lines(source: TextSource, limit: int) -> Iterator[str]:
     if isinstance(source, Inline):
         yield from io.StringIO(source.text, newline=None)
         return
-    with opened_bytes(source, limit) as file, io.TextIOWrapper(file, "utf-8-sig") as decoded:
-        size, lines = 0, iter(partial(decoded.readline, _LONGEST_LINE), "")
-        is_workbook = ending_of(source) == ".xlsx"
-        for number, line in enumerate(sheet_lines(file, source, limit) if is_workbook else lines, start=1):
-            if len(line) >= _LONGEST_LINE:
-                raise InputError("the line is past the limit of a million characters", f"{source}:{number}")
-            if (size := size + len(line)) > limit:
-                raise _too_large(source, limit)
-            yield line
+    size, lines = 0, _sheet_lines(source) if ending_of(source) == ".xlsx" else _text_lines(source, limit)
+    for number, line in enumerate(lines, start=1):
+        if len(line) >= _LONGEST_LINE:
+            raise InputError("the line is past the limit of a million characters", f"{source}:{number}")
+        if (size := size + len(line)) > limit:
+            raise _too_large(source, limit)
+        yield line
+
+
+def _text_lines(path: Path, limit: int) -> Iterator[str]:
+    with opened_bytes(path, limit) as file, io.TextIOWrapper(file, "utf-8-sig") as decoded:
+        yield from iter(partial(decoded.readline, _LONGEST_LINE), "")
+
+
+def _sheet_lines(path: Path) -> Iterator[str]:
+    with _opened_workbook(path) as book:
+        sheets = [match[2]] if (match := _ON_SHEET.fullmatch(path.name)) else book.filled
+        if len(sheets) > 1:
+            names = ", ".join(map(quoted, sheets))
+            raise InputError(
+                f"cannot tell which of the sheets {names} holds this table; "
+                f"name it, as in {path.name}#{sheets[0]}"
+            )
+        for sheet in sheets:
+            yield from book.lines(sheet)
 
 
 def opening(path: Path) -> str:

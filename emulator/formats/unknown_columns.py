@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice
 
 from emulator.errors import Caveat, InputError, quoted, unknown
@@ -22,8 +23,9 @@ _HARMLESS = """remark note comment description desc descr detail info memo reaso
     media medium technology encapsulation mtu vlan ip ipv4 ipv6 subnet prefix loopback mac asn
     updated modified audit audited checked created reviewed verified surveyed polled seen exported
     row index seq betweenness centrality degree"""
+_NUMBERING = "id code year"
 _COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
-_NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]*(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
+_NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = re.compile(
     r"(\w{3,9},? )?("
@@ -53,6 +55,8 @@ class Rules:
     numbers: Sequence[str] = ()
     # A role that the table lacks goes to the one unknown column that passes its test.
     holds: Mapping[str, Callable[[Cells], bool]] = field(default_factory=dict)
+    # Words that make a column of dates harmless, once those have all passed.
+    begins: str = ""
     minds_states: bool = True
     minds_times: bool = True
     # From a heading and a meaning, what the user writes to say so.
@@ -71,7 +75,10 @@ def are_numbers(cells: Iterable[str]) -> bool:
 
 def has_word(heading: str, words: str) -> bool:
     known = set(words.split())
-    return any(word in known or word.removesuffix("s") in known for word in words_of(heading))
+    return any(
+        word in known or (word[-1] == "s" and word[:-1] in known and word != "gbps")
+        for word in words_of(heading)
+    )
 
 
 def is_harmless(heading: str, rules: Rules) -> bool:
@@ -112,7 +119,10 @@ def judge_others(
             if meaning:
                 raise unknown(f"meaning for {quoted(heading)} in this table,", meaning, _meanings(roles))
             raise _refusal(heading, *doubt, roles, rules)
-        if not (is_harmless(heading, rules) or len(set(cells)) == 1 or _counts_rows(heading, cells)):
+        is_plain = (
+            is_harmless(heading, rules) or has_word(heading, rules.begins) or _counts_rows(heading, cells)
+        )
+        if not is_plain and len(set(cells)) > 1:
             doubted.append(heading)
     named = ", ".join(map(quoted, doubted))
     return [Caveat(f"ignored the column{'s' * (len(doubted) > 1)} {named}")] if doubted else []
@@ -137,10 +147,15 @@ def _doubt(
     ):
         return f"it holds states, such as {quoted(filled[0])}", "status"
     if are_times(filled):
+        if has_word(heading, rules.begins):
+            if _have_passed(cells):
+                return None
+            return "some of its dates may lie ahead", "status"
         if rules.minds_times and varies:
             return f"it holds times, such as {quoted(filled[0])}", "time"
     elif are_numbers(filled):
-        if missing := [role for role in rules.numbers if role not in known]:
+        missing = [role for role in rules.numbers if role not in known]
+        if missing and set(filled) != {"1"} and not has_word(heading, _NUMBERING):
             return f"its numbers could be the {' or the '.join(missing)}", missing[0]
         stated = {unit_in_heading(heading), *map(units.unit_in, filled)}
         if rules.numbers and any(map(units.is_bit_rate, stated)):
@@ -150,8 +165,23 @@ def _doubt(
     return None
 
 
+def _have_passed(dates: Cells) -> bool:
+    """By their years, as a day and its month can be written either way round."""
+    today = date.today()
+    return all(
+        cell.casefold() in BLANKS
+        or any(int(year) < today.year for year in re.findall(r"\b(?:19|20)\d\d\b", cell))
+        or (bool(re.match(r"\d{4}-\d\d-\d\d", cell)) and cell < today.isoformat())
+        for cell in set(dates)
+    )
+
+
 def _refusal(heading: str, why: str, role: str, roles: Headings, rules: Rules) -> InputError:
-    meaning = f"say what it means, as in {rules.settled_by(heading, role)}, or " if role in roles else ""
+    meaning = (
+        f"say what it means, as in {rules.settled_by(heading, role)}, or "
+        if role in roles
+        else "keep only the rows that count, or "
+    )
     return InputError(
         f"the column {quoted(heading)} could change the answer, as {why}; "
         f"{meaning}pass over it with {rules.settled_by(heading, 'ignore')}"

@@ -1,60 +1,207 @@
-"""An `.xlsx` workbook's one sheet, as lines with tabs between the cells."""
+"""The sheets of an `.xlsx` workbook, as lines with tabs between the cells.
 
-import warnings
+openpyxl's own reader gives merged cells and formats only by loading all of it, which is ten times slower.
+"""
+
+import io
+import posixpath
+import re
+import zlib
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO
-from zipfile import ZipFile
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
+from zipfile import BadZipFile, ZipFile
 
-from emulator.errors import InputError, quoted
-from emulator.network.limits import check_count
+from emulator.errors import InputError, spelling
+from emulator.formats.cell_formats import Shower, plain, shower
+from emulator.network.limits import MAX_HISTORY_BYTES, MAX_VALUES, check_count
 
 _MOST_ROWS = 2**20
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)"')
+_VALUE = re.compile(rb"[<:](v|is|f)>")
+_HEADING_ROWS = 20
 
 
-def sheet_lines(file: BinaryIO, path: Path, limit: int) -> Iterator[str]:
+class _Merge(NamedTuple):
+    columns: range
+    last_row: int
+
+
+class Workbook:
+    def __init__(self, packed: bytes) -> None:
+        self._zip = ZipFile(io.BytesIO(packed))
+        if sum(member.file_size for member in self._zip.infolist()) > MAX_HISTORY_BYTES:
+            raise InputError(
+                f"the workbook is past the size limit of {MAX_HISTORY_BYTES >> 20} MiB, unpacked"
+            )
+        main = next(part for kind, part in self._relations("").values() if kind == "officeDocument")
+        book, related = fromstring(self._zip.read(main)), self._relations(main)
+        self._parts: dict[str, str] = {}
+        self._visible: list[str] = []
+        for sheet in book.iterfind("{*}sheets/{*}sheet"):
+            kind, part = related[next(value for key, value in sheet.items() if key.endswith("}id"))]
+            if kind == "worksheet":
+                self._parts[sheet.attrib["name"]] = part
+                self._visible += [sheet.attrib["name"]] * (sheet.get("state", "visible") == "visible")
+        shared = dict(related.values())
+        strings = (
+            self._elements(self._zip.read(shared["sharedStrings"]), "}si")
+            if "sharedStrings" in shared
+            else ()
+        )
+        self._strings = list(map(_rich_text, strings))
+        is_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("{*}workbookPr"))
+        self._epoch = datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30)
+        self._showers: dict[str | None, Shower] = {}
+        self._struck: set[str | None] = set()
+        if "styles" in shared:
+            self._read_styles(fromstring(self._zip.read(shared["styles"])))
+
+    @cached_property
+    def filled(self) -> list[str]:
+        """The visible sheets that hold anything."""
+        return [name for name in self._visible if _VALUE.search(self._zip.read(self._parts[name]))]
+
+    def lines(self, sheet: str) -> Iterator[str]:
+        data = self._zip.read(self._parts[spelling("sheet", sheet, self._parts)])
+        merges: dict[int, list[_Merge]] = {}
+        for left, top, right, bottom in _MERGE.findall(data):
+            columns = range(_position(left.decode()), _position(right.decode()) + 1)
+            merges.setdefault(int(top), []).append(_Merge(columns, int(bottom)))
+        for cells in _with_merges(self._rows(data), merges):
+            yield "\t".join(['"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells]) + "\n"
+
+    def _rows(self, data: bytes) -> Iterator[list[str]]:
+        count = 0
+        for row in self._elements(data, "}row"):
+            check_count(number := int(row.get("r", count + 1)), _MOST_ROWS, "rows")
+            yield from ([] for _ in range(number - count - 1))
+            count, cells, space = number, list[str](), row.tag.removesuffix("row")
+            for cell in row:
+                text = self._text(cell, space) if len(cell) else ""
+                at = _position(place.rstrip("0123456789")) if (place := cell.get("r")) else len(cells)
+                if text and cell.get("s") in self._struck:
+                    raise InputError(
+                        f"{place} is struck through, so it may no longer hold; delete or restore it"
+                    )
+                if text or not place:
+                    cells += [""] * (at - len(cells))
+                    cells.append(text)
+            yield cells
+
+    def _text(self, cell: Element, space: str) -> str:
+        kind, value = cell.get("t", "n"), cell.findtext(space + "v")
+        if kind == "inlineStr":
+            return _rich_text(cell[-1])
+        if not value:
+            if kind == "n" and cell.find(space + "f") is not None:
+                # A formula that a script wrote has no value until a spreadsheet program has worked it out.
+                raise InputError(f"the formula in {cell.get('r')} has no value; open and save the workbook")
+            return ""
+        if kind == "s":
+            return self._strings[int(value)]
+        if kind == "n":
+            return self._showers.get(cell.get("s"), plain)(float(value))
+        return str(value == "1") if kind == "b" else " ".join(value.split())
+
+    def _read_styles(self, styles: Element) -> None:
+        own = {one.get("numFmtId"): one.attrib["formatCode"] for one in styles.iterfind("{*}numFmts/*")}
+        struck = {
+            str(index)
+            for index, font in enumerate(styles.iterfind("{*}fonts/*"))
+            if any(one.get("val") not in ("0", "false") for one in font.iterfind("{*}strike"))
+        }
+        for index, style in enumerate(styles.iterfind("{*}cellXfs/*")):
+            if style.get("fontId") in struck:
+                self._struck.add(str(index))
+            if (number := style.get("numFmtId", "0")) != "0":
+                from openpyxl.styles.numbers import BUILTIN_FORMATS
+
+                code = own.get(number) or BUILTIN_FORMATS.get(int(number), "General")
+                self._showers[str(index)] = shower(code, self._epoch)
+
+    def _relations(self, part: str) -> dict[str, tuple[str, str]]:
+        """By id, the kind and the path of each part that this one refers to."""
+        folder, name = posixpath.split(part)
+        return {
+            one.attrib["Id"]: (
+                posixpath.basename(one.attrib["Type"]),
+                posixpath.normpath(posixpath.join(folder, one.attrib["Target"])).lstrip("/"),
+            )
+            for one in fromstring(self._zip.read(posixpath.join(folder, "_rels", f"{name}.rels")))
+        }
+
+    @staticmethod
+    def _elements(data: bytes, ending: str) -> Iterator[Element]:
+        for _, element in iterparse(io.BytesIO(data)):
+            if element.tag.endswith(ending):
+                yield element
+                element.clear()
+
+
+# A workbook is opened for each of its tables, and again to tell which is which.
+open_workbook = lru_cache(1)(Workbook)
+
+
+@contextmanager
+def workbook_errors(path: Path) -> Iterator[None]:
     try:
-        if sum(member.file_size for member in ZipFile(file).infolist()) > limit:
-            raise InputError(f"the workbook is past the size limit of {limit // 2**20:,} MiB, unpacked")
-        blanks = set()
-        for number, row in enumerate(_rows(file, data_only=True), start=1):
-            check_count(number, _MOST_ROWS, "rows")
-            blanks |= {one.coordinate for one in row if one.value is None and _may_be_formula(one)}
-            yield "\t".join(map(_cell_text, row)) + "\n"
-        # A formula that a script wrote has no value until a spreadsheet program has worked it out.
-        for cell in (cell for row in _rows(file, data_only=False) for cell in row) if blanks else ():
-            if cell.data_type == "f" and cell.coordinate in blanks:
-                raise InputError(f"the formula in {cell.coordinate} has no value; open and save the workbook")
-    except Exception as error:
-        # openpyxl has no one kind of error for a damaged file.
-        cause = error.cause if isinstance(error, InputError) else f"cannot read the workbook: {error}"
-        raise InputError(cause, str(path)) from None
+        yield
+    except InputError as error:
+        raise InputError(error.cause, str(path)) from None
+    except (
+        BadZipFile,
+        ParseError,
+        LookupError,
+        ValueError,
+        OverflowError,
+        RuntimeError,
+        StopIteration,
+        zlib.error,
+    ) as error:
+        raise InputError(f"cannot read the workbook: {error}", str(path)) from None
 
 
-def _rows(file: BinaryIO, data_only: bool) -> Iterator[Any]:
-    from openpyxl import load_workbook
-
-    with warnings.catch_warnings(action="ignore"):
-        book: Any = load_workbook(file, read_only=True, data_only=data_only)
-    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    for sheet in sheets:
-        # Some programs state a wrong size, which would cut the table short.
-        sheet.reset_dimensions()
-    filled = [one for one in sheets if any(any(row) for row in islice(one.values, 100))]
-    if len(filled) > 1:
-        names = ", ".join(quoted(sheet.title) for sheet in filled)
-        raise InputError(f"the workbook holds several tables, on the sheets {names}; save each alone")
-    return (row for sheet in filled for row in sheet.rows)
+def _rich_text(element: Element) -> str:
+    """Without the readings that Japanese text may carry."""
+    runs = (run for part in element if not part.tag.endswith("}rPh") for run in part.itertext())
+    return " ".join("".join(runs).split())
 
 
-def _may_be_formula(cell: Any) -> bool:
-    return hasattr(cell, "coordinate") and cell.data_type == "n"
+@cache
+def _position(letters: str) -> int:
+    if not re.fullmatch("[A-Z]{1,3}", letters):
+        raise ValueError(f"no column is called {letters[:20]!r}")
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
-def _cell_text(cell: Any) -> str:
-    """A percentage is stored as a share, and must keep its sign to stay one."""
-    value = "" if cell.value is None else cell.value
-    if isinstance(value, int | float) and "%" in cell.number_format.replace('"%"', "").replace("\\%", ""):
-        return f"{100 * value:.15g}%"
-    return '"{}"'.format(" ".join(str(value).split()).replace('"', '""')) if value != "" else ""
+def _with_merges(rows: Iterator[list[str]], merges: dict[int, list[_Merge]]) -> Iterator[list[str]]:
+    """A merged cell holds for each of its rows and columns. One above several headings is part of each."""
+    running: list[tuple[_Merge, str]] = []
+    above: dict[int, str] = {}
+    is_in_body, filled = False, 0
+    for number, cells in enumerate(rows, start=1):
+        if above:
+            cells = [f"{above.get(at, '')} {text}".strip() if text else "" for at, text in enumerate(cells)]
+        above, own = {}, sum(map(bool, cells))
+        begun = [(one, "".join(cells[one.columns.start :][:1])) for one in merges.get(number, ())]
+        wide = [(one, text) for one, text in begun if text and len(one.columns) > 1]
+        is_in_body = (
+            is_in_body or number > _HEADING_ROWS or (own > 1 and any(cell[:1].isdigit() for cell in cells))
+        )
+        if wide and own > 1 and not is_in_body:
+            above = {at: text for one, text in wide for at in one.columns}
+            running += [(one, text) for one, text in begun if len(one.columns) == 1]
+            yield []
+            continue
+        # A title is merged across the table, and is no row of it.
+        running = [one for one in running + begun * (own > 1 or not wide) if one[0].last_row >= number]
+        for merge, text in running if own else ():
+            check_count(filled := filled + len(merge.columns), 10 * MAX_VALUES, "merged cells")
+            cells += [""] * (merge.columns.stop - len(cells))
+            cells[merge.columns.start : merge.columns.stop] = [text] * len(merge.columns)
+        yield cells

@@ -11,10 +11,12 @@ from emulator.network.topology import (
     DEFAULT_QUEUE,
     Link,
     MatrixEntry,
+    Member,
     NodeConfig,
     Origin,
     RiskGroup,
     Topology,
+    UnusedLink,
 )
 from emulator.network.units import MS, US, QueueLimit
 
@@ -32,6 +34,7 @@ class Defaults:
     loss: float = 0.0
     service_rate: float = math.inf
     node_queue: float = DEFAULT_QUEUE
+    metric: float | None = None
 
 
 @dataclass
@@ -62,6 +65,13 @@ class DraftLink:
     source_interface: str | None = None
     target_interface: str | None = None
     groups: tuple[str, ...] = ()
+    members: tuple[Member, ...] = ()
+    # Of a row that is one member: its bundle's name at each end.
+    bundle: tuple[str, str] | None = None
+    # The settings for which its file has a placeholder, such as TBC.
+    unknown: tuple[str, ...] = ()
+    # Its file says that it has no metric, so that is no blank.
+    is_by_cost: bool = False
 
 
 @dataclass
@@ -73,6 +83,8 @@ class Draft:
     demands: list[MatrixEntry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     endpoints: list[str] | None = None
+    unused: list[UnusedLink] = field(default_factory=list)
+    blanks: dict[str, list[str]] = field(default_factory=dict)
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
 
@@ -109,6 +121,9 @@ class Draft:
             for name, node in self.nodes.items()
         ]
         topology = Topology(nodes, [], self.directed, self.geographic, self.demands, self.notes)
+        topology.unused = self.unused
+        is_settled = {"bandwidth": defaults.bandwidth < math.inf, "metric": defaults.metric is not None}
+        topology.blanks = {key: places for key, places in self.blanks.items() if not is_settled[key]}
         topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]
         if loops := [nodes[index].name for index in topology.self_loops]:
             others = f", nor those at {len(loops) - 1:,} more" if len(loops) > 1 else ""
@@ -128,6 +143,13 @@ class Draft:
                 Caveat(
                     f"links that state no bandwidth, and so have no limit: {unstated:,} of {len(links):,}; "
                     "`topology.defaults.bandwidth` gives them one"
+                )
+            )
+        if 0 < (unstated := sum(link.metric is None for link in topology.links)) < len(links):
+            self.notes.append(
+                Caveat(
+                    f"links that state no metric, and so have their cost in ms for one: {unstated:,} of "
+                    f"{len(links):,}; `topology.defaults.metric` gives them one"
                 )
             )
         return topology
@@ -198,7 +220,7 @@ class LinkFinisher:
             _stated_or(link.bandwidth, self._defaults.bandwidth),
             self._defaults.queue if link.queue is None else link.queue,
             _stated_or(link.loss, self._defaults.loss),
-            link.metric,
+            link.metric or self._defaults.metric,
             self._topology.directed if link.one_way is None else link.one_way,
             origin,
             "default" if link.bandwidth is None else "stated",
@@ -208,6 +230,7 @@ class LinkFinisher:
             link.reverse_metric,
             link.source_interface,
             link.target_interface,
+            link.members,
         )
 
     def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, Origin]:

@@ -10,6 +10,8 @@ from emulator.network.schedule import LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
+# IS-IS leaves a link with this metric out of its routes (RFC 5305, section 3).
+MAXIMUM_METRIC = 2**24 - 1
 # In place of a name, for the far end of a terminal.
 ANY_SATELLITE = "a satellite"
 

@@ -22,8 +22,6 @@ from emulator.scenario.topology_spec import DefaultsSpec, LinkSpec
 from emulator.scenario.traffic import Matrix, Trace
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
-# A scenario that qroute wrote out has all of these.
-_ALWAYS_WRITTEN = {"version", "description", "warmup", "detect_after", "max_hops", "events", "expect"}
 # By router, the settings that only its learning uses.
 _FOR_LEARNING = {
     "q-multipath": ("learning_rate", "price_rate", "target"),
@@ -78,7 +76,7 @@ def check_effects(
     if is_reshaped or "notes" not in written.model_fields_set:
         for check in (_of_links, _of_nodes, _of_scaling, _of_repairs, _of_the_end, _of_overruled):
             found += check(written, plan)
-    is_excused = is_reshaped or _is_written_out(written)
+    is_excused = is_reshaped or written.is_written_out
     warnings: list[str] = []
     for path, why, advice, kind, part in found:
         where, key = document.where(path), ".".join(map(str, path))
@@ -102,10 +100,6 @@ def check_meanings(
             raise InputError(cause, document.where(("columns", heading)))
 
 
-def _is_written_out(written: Scenario) -> bool:
-    return written.model_fields_set >= _ALWAYS_WRITTEN and "name" in written.router
-
-
 def _every_link(plan: Plan) -> list[Link]:
     timed = (change for incident in plan.incidents for _, change in incident.changes)
     return [*plan.topology.links, *(one.link for one in timed if isinstance(one, changes.LinkAdded))]
@@ -126,7 +120,7 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         yield _Idle(("topology", "scale_bandwidth"), why, advice)
     links = _every_link(plan)
     # What qroute writes out always says `directed`, and false may be only the default.
-    is_stated = spec.directed or (spec.directed is not None and not _is_written_out(written))
+    is_stated = spec.directed or (spec.directed is not None and not written.is_written_out)
     if is_stated and links and all(link.one_way != spec.directed for link in links):
         why = "every link states its own `one_way`"
         yield _Idle(("topology", "directed"), why, "change the links", _Kind.SPARE)
@@ -150,6 +144,7 @@ def _of_defaults(plan: Plan) -> Iterator[_Idle]:
         "bandwidth": [link.bandwidth for link in links],
         "queue": [link.queue for link in links],
         "loss": [link.loss for link in links],
+        "metric": [link.metric for link in links],
         "service_rate": [node.service_rate for node in nodes],
         "node_queue": [node.queue for node in nodes],
     }
@@ -201,7 +196,7 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         is_unlimited = min(link.bandwidth, link.facing(False).bandwidth) == math.inf and not may_be_limited
         if is_unlimited and link.queue != spec.defaults.queue:
             idle["queue"] = "has no bandwidth, and so nothing waits", "give it a `bandwidth`"
-        if link.moves and index in stated and not _is_written_out(written):
+        if link.moves and index in stated and not written.is_written_out:
             reason = "has its latency from the `schedule`", "leave it out"
             idle |= {key: reason for key in ("latency", "reverse_latency") if getattr(stated[index][1], key)}
         for key, (what, advice) in idle.items():

@@ -14,19 +14,21 @@ from emulator.formats.columns import stating
 from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
+from emulator.formats.text import file_of
 from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, Topology
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
+from emulator.scenario.blanks import check_links
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
 from emulator.scenario.events import AddLink, SetMetric
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
-from emulator.scenario.recorded import with_history, with_size_tables
+from emulator.scenario.recorded import demand_sheet, with_history, with_size_tables
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology_spec import GENERATORS, LinkSpec, build_topology
@@ -50,11 +52,13 @@ def load(
     overrides: Mapping[str, object] | None = None,
     default_router: str | None = None,
     trains: bool = False,
+    sends: bool = True,
 ) -> Plan:
     """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
 
     `default_router` is for a scenario that says nothing of its router, and has no tables for a learner.
     Without it a network that has metrics is routed by them, unless the caller `trains` a learner.
+    A caller that `sends` nothing may have links whose capacity or metric is blank.
     """
     check_one_seed(seed, overrides or {})
     document, folder, is_bare = _open(source)
@@ -84,8 +88,9 @@ def load(
             scenario = scenario.model_copy(update={"topology": spec})
         topology = build_topology(scenario.topology, scenario.seed, folder, document)
         notes = Notes([*remarks, *topology.notes])
-        if is_bare and not any(key.casefold().startswith("traffic") for key in overrides or {}):
-            scenario = _lightened(scenario, topology)
+        if is_bare:
+            written = _with_bare_traffic(written, topology, document, overrides or {}, notes)
+            scenario = written
         scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
         scenario, read = with_history(scenario, topology, folder, document, notes)
     notes.add(*check_meanings(written.columns, stated, document))
@@ -107,6 +112,10 @@ def load(
     if _links_have_metrics(scenario, topology) and not (choice.kind.follows_metrics or choice.sha256):
         ignored = f"{choice.name} does not go by the links' metrics; {METRIC_ROUTER} does"
         notes.add(ignored if is_named or trains else Caveat(ignored))
+    if sends:
+        check_links(
+            written, topology, document, by_metrics=choice.kind.follows_metrics or bool(choice.sha256)
+        )
     plan = make_plan(scenario, topology, choice, document, notes)
     idle = check_effects(written, plan, read, document, overrides or {}, trains)
     return replace(plan, notes=tuple(with_recorded([*plan.notes, *idle], written.notes, is_changed)))
@@ -194,10 +203,28 @@ def _generator_named(name: str) -> dict[str, str] | None:
     return {"kind": kind, **{key.strip(): value for key, _, value in pairs}}
 
 
-def _lightened(scenario: Scenario, topology: Topology) -> Scenario:
+def _with_bare_traffic(
+    scenario: Scenario, topology: Topology, document: Document, overrides: Mapping[str, object], notes: Notes
+) -> Scenario:
+    """A network with no scenario carries its own demands, or else light traffic between all its nodes."""
+    changes = {key: value for key, value in overrides.items() if key.casefold().startswith("traffic")}
+    if any(re.fullmatch(r"traffic(\.\d+(\.pattern)?)?", key, re.I) for key in changes):
+        return scenario
     slowest = min((link.bandwidth for link in topology.links), default=float("inf"))
-    rate = min(LIGHT_RATE, LIGHT_SHARE_OF_SLOWEST_LINK * slowest / (8 * REFERENCE_SIZE))
-    return scenario.model_copy(update={"traffic": [scenario.traffic[0].model_copy(update={"rate": rate})]})
+    light = min(LIGHT_RATE, LIGHT_SHARE_OF_SLOWEST_LINK * slowest / (8 * REFERENCE_SIZE))
+    entry: dict[str, object] = {"pattern": "uniform", "rate": LIGHT_RATE if changes else light}
+    if topology.demands or demand_sheet(scenario, Path()):
+        entry = {"pattern": "matrix"}
+        has_volume = any(key.casefold().endswith((".rate", ".load", ".unit")) for key in changes)
+        if not (has_volume or all(demand.unit for demand in topology.demands)):
+            entry["rate"] = light
+            notes.add(
+                Caveat(f"the network's demands state no unit, so they come to {light:g} packets a second")
+            )
+    document.data["traffic"] = [entry]
+    for key, value in changes.items():
+        _override(document, key, value)
+    return document.validate(Scenario, document.data)
 
 
 def _expand_shorthand(document: Document) -> None:
@@ -229,7 +256,9 @@ def _override(document: Document, key: str, value: object) -> None:
         if re.fullmatch(r"(?i)traffic\.\d+\.tcp", key) and isinstance(value, str) and names_a_file(value):
             value = from_file(value)
         elif isinstance(value, os.PathLike) or (
-            isinstance(value, str) and _FILE_KEY.fullmatch(key) and (exists(value) or glob.glob(value))
+            isinstance(value, str)
+            and _FILE_KEY.fullmatch(key)
+            and (exists(file_of(Path(value))) or glob.glob(value))
         ):
             value = os.path.abspath(value)
         elif isinstance(value, str) and not (is_condition and value.lstrip().startswith((">", "!"))):

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.history.matrices import Matrices, read_matrices
+from emulator.formats.history.matrices import Matrices, find_demands, read_matrices
 from emulator.formats.history.outages import read_outages
 from emulator.formats.history.trace import TraceFile, read_trace
 from emulator.formats.history.transfer_sizes import read_transfer_sizes
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS
-from emulator.formats.text import TextSource, ending_of
+from emulator.formats.text import TextSource, ending_of, file_of
 from emulator.formats.times import TimeReading
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
@@ -54,6 +54,9 @@ def with_history(
         if isinstance(entry, Matrix):
             with document.at("traffic", index, "matrix"):
                 where = document.where(("traffic", index, "matrix"))
+                if not entry.matrix and (sheet := demand_sheet(scenario, folder)):
+                    matrices[index] = read_matrices(sheet, reading, len(topology.nodes))
+                    continue
                 matrices[index] = _matrices(entry, topology, folder, where, reading)
         elif isinstance(entry, Trace):
             with document.at("traffic", index, "trace"):
@@ -109,6 +112,12 @@ def with_history(
     read = RecordsRead(True, bool(stamped), any(stamped), bool(spans), any(dated), with_own_units)
     update = {"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
     return scenario.model_copy(update=update), read
+
+
+def demand_sheet(scenario: Scenario, folder: Path) -> Path | None:
+    """In the workbook that holds the network."""
+    source = scenario.topology.source
+    return find_demands(file_of(folder / source)) if isinstance(source, str) else None
 
 
 def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes: Notes) -> Scenario:

@@ -14,6 +14,7 @@ from emulator.scenario.topology_spec import TopologySpec
 from emulator.scenario.traffic import Recorded, Traffic, traffic_by_pattern
 
 VERSION = 1
+_ALWAYS_WRITTEN = {"version", "description", "warmup", "detect_after", "max_hops", "events", "expect"}
 
 
 def _none_if_auto(value: object) -> object:
@@ -93,6 +94,11 @@ class Scenario(StrictModel):
     notes: list[str] = Field(
         default_factory=list, description="a run folder keeps its run's notes and warnings here"
     )
+
+    @property
+    def is_written_out(self) -> bool:
+        """By qroute, as a run folder's is."""
+        return self.model_fields_set >= _ALWAYS_WRITTEN and "name" in self.router
 
     @field_validator("version")
     @classmethod

@@ -87,6 +87,7 @@ class DefaultsSpec(StrictModel):
     bandwidth: fields.Bandwidth = Field(default=math.inf, description="of a link")
     queue: fields.LinkQueue = Field(default=DEFAULT_QUEUE, description="of a link: packets, bytes or time")
     loss: fields.Loss = Field(default=0.0, description="of a link")
+    metric: fields.Metric | None = Field(default=None, description="of a link")
     service_rate: fields.ServiceRate = Field(default=math.inf, description="of a node")
     node_queue: fields.Queue = Field(default=DEFAULT_QUEUE, description="of a node")
 
@@ -343,9 +344,7 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
         endpoints = _put_first(draft.endpoints if spec.endpoints is None else spec.endpoints, draft)
     with document.at("topology", "scale_bandwidth"):
         if spec.scale_bandwidth != 1:
-            draft.links = [
-                replace(link, **scaled_bandwidths(link, spec.scale_bandwidth)) for link in draft.links
-            ]
+            draft.links = [_scaled_link(link, spec.scale_bandwidth) for link in draft.links]
         defaults = spec.scaled_defaults.defaults()
     with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
         topology = replace(draft.complete(defaults), stated_endpoints=endpoints)
@@ -373,6 +372,11 @@ def scaled_bandwidths(holder: object, scale: float) -> dict[str, Any]:
     """Those that a link or an event states, by their keys."""
     stated = {key: getattr(holder, key, None) for key in ("bandwidth", "reverse_bandwidth")}
     return {key: scaled_bandwidth(bandwidth, scale) for key, bandwidth in stated.items() if bandwidth}
+
+
+def _scaled_link(link: DraftLink, scale: float) -> DraftLink:
+    members = tuple(one._replace(bandwidth=scaled_bandwidth(one.bandwidth, scale)) for one in link.members)
+    return replace(link, members=members, **scaled_bandwidths(link, scale))
 
 
 def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:

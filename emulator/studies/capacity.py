@@ -17,6 +17,7 @@ from emulator.analysis.situation import FULL, Mask
 from emulator.errors import Caveat, InputError
 from emulator.network.limits import check_count
 from emulator.network.units import MS, SECOND
+from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import missed
 from emulator.scenario.plan import Plan
 from emulator.studies import capacity_limits as limits
@@ -52,6 +53,7 @@ class CapacityStudy:
 
     def __init__(self, plan: Plan, failures: list[Failure], timeline: NetworkHistory | None = None) -> None:
         limits.check_modelled(plan)
+        refuse_blanks(plan.topology, "metric")
         self.plan, self.failures, self.timeline = plan, failures, timeline or timeline_of(plan)
         self.links, self._count = self.timeline.links, len(plan.topology.nodes)
         self.situations = [state.situation for state in self.timeline.states]

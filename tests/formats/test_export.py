@@ -15,7 +15,7 @@ from emulator.scenario.names import with_own_groups
 # These say how the network was read, and are no part of it.
 PROVENANCE = {"latency_origin", "bandwidth_origin", "notes"}
 # A warning says that these are lost.
-WARNED_OF = {"schedule", "moves", "in_contact", "is_terminal", "demands"}
+WARNED_OF = {"schedule", "moves", "in_contact", "is_terminal", "demands", "members", "unused", "blanks"}
 NAMES = ["A", "b c", "007", "=1+1", "Zürich", "no", "1,5"]
 
 
@@ -36,7 +36,7 @@ def drawn_network(seed):
     for number in range(rng.randint(2, 8)):
         link = dict(zip(("from", "to"), rng.sample(names, 2), strict=True))
         link |= some(
-            id=[f"L{number}"], latency=[0.001, 1.234, 70], loss=[1e-6, 0.25], metric=[1, 2.5, 16777215]
+            id=[f"L{number}"], latency=[0.001, 1.234, 70], loss=[1e-6, 0.25], metric=[1, 2.5, 16777214]
         )
         link |= some(bandwidth=[64e3, 1234567, 4e11, "unlimited"], queue=[0, "8MB", "50ms", "unlimited"])
         link |= some(from_interface=["xe-0/0/1", "1"], to_interface=["Te0/1", "-2"])

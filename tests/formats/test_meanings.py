@@ -175,8 +175,8 @@ def test_a_circuit_answers_to_its_ends_and_to_the_id_of_each_direction(tmp_path,
 
 
 def test_every_ignored_column_is_listed(read):
-    others = [f"note {number}" for number in range(9)]
-    notes = read(f"from,to,{','.join(others)}\nA,B{',x' * 9}\n").notes
+    others = [f"thing {number}" for number in range(9)]
+    notes = read(f"from,to,{','.join(others)},remarks\nA,B{',p' * 10}\nB,C{',q' * 10}\n").notes
     assert list(notes) == [f"ignored the columns {', '.join(map(repr, others))}"]
 
 
@@ -185,7 +185,7 @@ def test_every_ignored_column_is_listed(read):
     [
         ("from,to,length,unit\nA,B,3,km\nB,C,3,\n", ":3: the unit of '3' is missing"),
         ("from,to,cost,km\nA,B,3,9\nB,C,about 3,9\n", ":3: metric must be a number"),
-        ("from,to,bandwidth,members\nA,B,10G,4\n", ":2: the bandwidth could be for one"),
+        ("from,to,bandwidth,members\nA,B,10G,4\n", ":2: 'bandwidth' could be for one"),
         ("from,to,bidirectional\nA,B,yes\nB,C,perhaps\n", ":3: cannot tell the direction"),
         ("from,to,latency\nA,B,1\n\nsource,target,demand\nA,B,90\n", ":4: the file holds several tables"),
         ("id,lon,lat\nA,1,2\nB,3,4\n\nfrom,to,latency\nA,B,1\n", ":5: the file holds several tables"),
@@ -305,14 +305,14 @@ def test_percentages_formulas_and_second_sheets(tmp_path):
         load(tmp_path / "a.xlsx")
     book.create_sheet("Planned").append(["from", "to"])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="several tables, on the sheets 'Sheet', 'Planned'"):
+    with pytest.raises(InputError, match="any of the sheets 'Sheet', 'Planned'"):
         load(tmp_path / "a.xlsx")
 
 
 def test_the_size_limit_is_on_what_a_file_unpacks_to(tmp_path):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a,b\n" * 2**20))
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
-        book.writestr("xl/sharedStrings.xml", " " * 2**22)
-    for name in ("a.csv.gz", "a.xlsx"):
-        with pytest.raises(InputError, match="size limit of 1 MiB"):
+        book.writestr("xl/sharedStrings.xml", " " * (2**28 + 1))
+    for name, limit in (("a.csv.gz", 1), ("a.xlsx", 256)):
+        with pytest.raises(InputError, match=f"size limit of {limit} MiB"):
             next(read_lines(tmp_path / name, 2**20))

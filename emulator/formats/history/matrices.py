@@ -4,11 +4,12 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
-from emulator.errors import InputError, located, quoted
-from emulator.formats import times
-from emulator.formats.columns import ENDS
+from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats import states, times
+from emulator.formats.columns import ENDS, find_columns, lacking, settled_by
 from emulator.formats.dates import Where
 from emulator.formats.grid import as_grid, grid_series
 from emulator.formats.networks import repetita
@@ -16,9 +17,11 @@ from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.records import TIME_PARTS, Records, read_records
+from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows
-from emulator.formats.text import TextSource
+from emulator.formats.text import TextSource, is_file, name_of
 from emulator.formats.times import TimeReading, Times
+from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network import units
 from emulator.network.topology import MatrixEntry
 
@@ -26,11 +29,27 @@ _EXAMPLE = "source,target,demand"
 _HEADINGS = {
     **ENDS,
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
-    "pps,bps,kbps,mbps,gbps,kbit s$,mbit s$,gbit s$,weight,flow",
+    "pps,bps,kbps,mbps,gbps,kbit s$,mbit s$,gbit s$,weight,flow,p95$,95th$,95th percentile$,"
+    "peak$,peak traffic$,peak rate$,busy hour$,busy hour traffic$,offered load$,offered traffic$,bit rate$,"
+    "average$,avg$,mean$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
-    "time": times.HEADINGS,
+    "time": f"{times.HEADINGS},interval start$,period start$",
     **TIME_PARTS,
+    **states.HEADINGS,
 }
+_MOST = 0.75
+_NEEDED = [*ENDS, "demand"]
+_RULES = Rules(
+    key=(*ENDS, "time"),
+    # Rows that these tell apart add up.
+    harmless="class cos qos dscp service application vpn vrf lsp tunnel protocol name id",
+    suspect={
+        "demand": "demand traffic growth factor multiplier scale count qty direction bidirectional",
+        "sla": "sla latency delay",
+    },
+    numbers=("demand",),
+    holds={"time": are_times},
+)
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
 
@@ -49,6 +68,7 @@ class Matrices:
 
 def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> list[Matrices]:
     """One, unless the file is a series of matrices that have no names or times."""
+    source = with_sheet(source, "demands", _lacks)
     reader = reader_of(source) if isinstance(source, Path) else None
     if isinstance(source, Path) and reader is repetita.read_demands_with_graph:
         found = [Matrices(str(source), repetita.read_demands(source), by_position=True)]
@@ -61,8 +81,21 @@ def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> 
             if not (found := _read_grids(source, node_count)):
                 raise
     if isinstance(source, Path) and len(found) == 1 and not found[0].times:
-        found[0].times = _stamped(source.stem, source, reading)
+        found[0].times = _stamped(source.name, source, reading)
     return found
+
+
+def find_demands(book: Path) -> Path | None:
+    """Their sheet, in a workbook that has several."""
+    return (
+        find_sheet(book, "demands", _lacks, must_say_so=True)
+        if is_file(book) and has_several_sheets(book)
+        else None
+    )
+
+
+def _lacks(cells: list[str]) -> list[str]:
+    return lacking(cells, _HEADINGS, _NEEDED)
 
 
 def _stamped(text: str, path: Path, reading: TimeReading) -> Times | None:
@@ -90,7 +123,9 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
 
 
 def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
-    records = read_records(source, _HEADINGS, [[*ENDS, "demand"]], _EXAMPLE, "demands")
+    records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES)
+    _leave_out_idle(records)
+    _check_times(records)
     column = records.columns["demand"]
     stated = column.unit_of(units.DEMAND) or column.unit_of(units.RATE)
     unit = stated if units.DEMAND.has_unit(stated) else ""
@@ -108,6 +143,35 @@ def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     demands = [MatrixEntry(records.where(row), *values) for row, values in rows]
     stamps = records.times("time", reading) if "time" in records.cells else None
     return Matrices(str(source), demands, stamps, notes=records.notes)
+
+
+def _leave_out_idle(records: Records) -> None:
+    for role in records.columns.keys() & states.HEADINGS.keys():
+        serving = states.in_service(role, records.columns[role], records.cells[role], records.where)
+        if not any(serving):
+            raise InputError("no demand is in service", records.where(0))
+        if idle := serving.count(False):
+            records.notes.append(
+                Caveat(f"{name_of(records.source)}: demands that are not in service: {idle:,}")
+            )
+            records.lines = list(compress(records.lines, serving))
+            records.cells = {one: list(compress(cells, serving)) for one, cells in records.cells.items()}
+
+
+def _check_times(records: Records) -> None:
+    """A column that is the time only by its values must list most pairs at each, as matrices do."""
+    if (column := records.columns.get("time")) and not find_columns([column.heading], _HEADINGS):
+        pairs = list(zip(*(records.cells[end] for end in ENDS), strict=True))
+        moments = records.cells["time"]
+        if len(set(moments)) == 1:
+            del records.cells["time"]
+        elif len({*zip(pairs, moments, strict=True)}) < _MOST * len({*pairs}) * len({*moments}):
+            raise InputError(
+                f"the times under {quoted(column.heading)} could change the answer; "
+                f"if each is that of a matrix, write {settled_by(column.heading, 'time')}, "
+                f"and if not {settled_by(column.heading, 'ignore')}",
+                f"{records.source}:{records.header_line}",
+            )
 
 
 def _unit_of(cell: str, heading_unit: str = "") -> str:

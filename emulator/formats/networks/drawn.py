@@ -5,7 +5,8 @@ from functools import cache
 
 from emulator.errors import Caveat, quoted
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge, link_columns
+from emulator.formats.networks.link_attributes import Edge
+from emulator.formats.networks.link_headings import link_columns
 from emulator.formats.numbers import NumberStyle
 
 _STYLES = {"style", "visible", "color", "fontcolor", "fontsize", "fontname", "penwidth", "pos", "lp"}

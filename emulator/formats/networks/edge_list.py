@@ -6,16 +6,17 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking
+from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking, named
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge, link_columns
+from emulator.formats.networks.link_attributes import Edge
+from emulator.formats.networks.link_headings import link_columns
 from emulator.formats.numbers import NO, YES
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
 from emulator.network.names import check_spelling, clean_name, likeness
 
-_ADVICE = "the header should be like source,target,latency"
+_ADVICE = "the header should be like source,target,latency, or `columns` must say what its headings mean"
 # Columns that say which rows are one-way, as Gephi's `Type` does. Each has the words for that, and for not.
 _DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
 _KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
@@ -25,14 +26,18 @@ _COUNT = re.compile(r"[0-9]{1,8}")
 _KEY_AND_VALUE = re.compile(r"'([^']+)': (?:np\.\w+\()?'?([^',})]*)")
 
 
+def lacking_ends(cells: list[str]) -> list[str]:
+    return lacking(cells, ENDS, list(ENDS))
+
+
 def headed_edges(path: Path) -> tuple[str, list[Edge]]:
     """With the table's separator."""
-    table = read_table(path, lambda cells: lacking(cells, ENDS, list(ENDS)), _ADVICE)
-    line, headings = table.header
+    table = read_table(path, lacking_ends, _ADVICE)
+    line, headings = table.header.line, named(table.header.cells)
     with located(f"{path}:{line}"):
         columns = find_columns(headings, ENDS | _DIRECTIONS)
         source, target = (columns[end].position for end in ENDS)
-        others = {at: one for at, one in enumerate(headings) if one and at not in (source, target)}
+        others = {at: one for at, one in enumerate(headings) if at not in (source, target)}
         link_columns(list(others.values()))
     rows = list(islice(table.rows, MAX_LINKS + 1))
     if not rows:
@@ -78,6 +83,8 @@ def headless_edges(rows: list[Row], path: Path) -> list[Edge]:
 
 def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) -> FileGraph:
     """`graph` holds the nodes of a node table, if there is one."""
+    graph.leave_out_idle_nodes()
+    edges = graph.serving(edges)
     spellings, listed = {likeness(node): node for node in graph.nodes}, len(graph.nodes)
     for edge in edges:
         with located(edge.where):

@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
 
+from emulator.formats.networks.link_attributes import BY_COST
 from emulator.formats.networks.spreadsheet import node_tables_of
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.topology import Link, NodeConfig, Topology
@@ -100,7 +101,9 @@ def _all_link_settings(topology: Topology) -> list[dict[str, str]]:
     links = zip(topology.links, topology.groups_by_link(), strict=True)
     # Beside links that have a bandwidth, a blank would look forgotten.
     no_limit = "unlimited" if any(link.bandwidth < math.inf for link in topology.links) else ""
-    return [{**_link_settings(link, no_limit), "srlg": ";".join(groups)} for link, groups in links]
+    no_limit *= "bandwidth" not in topology.blanks
+    no_metric = BY_COST * (any(link.metric for link in topology.links) and "metric" not in topology.blanks)
+    return [{**_link_settings(link, no_limit, no_metric), "srlg": ";".join(groups)} for link, groups in links]
 
 
 def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
@@ -112,13 +115,14 @@ def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:
     }
 
 
-def _link_settings(link: Link, no_limit: str) -> dict[str, str]:
+def _link_settings(link: Link, no_limit: str, no_metric: str) -> dict[str, str]:
     return {
         "latency_ms": _in_ms(link.latency),
-        "bandwidth_bps": _limit(link.bandwidth) or no_limit,
+        "bandwidth_bps": _limit(link.bandwidth)
+        or ("unlimited" if link.bandwidth_origin == "stated" else no_limit),
         "queue": str(amount_text(link.queue)),
         "loss": str(link.loss or ""),
-        "metric": _if_stated(link.metric),
+        "metric": _if_stated(link.metric) or no_metric,
         "reverse_id": link.reverse_id or "",
         "reverse_latency_ms": _in_ms(link.reverse_latency) if link.reverse_latency else "",
         "reverse_bandwidth_bps": _if_stated(link.reverse_bandwidth),

@@ -13,6 +13,7 @@ from emulator.network.topology import Link, NodeConfig, Topology
 
 # Where a value came from, which is the exported file from now on.
 _ORIGINS = ("latency_origin", "bandwidth_origin")
+_WARNED_OF = ("members",)
 
 
 def export_losses(topology: Topology, files: Mapping[Path, str]) -> list[str]:
@@ -29,10 +30,18 @@ def export_losses(topology: Topology, files: Mapping[Path, str]) -> list[str]:
             lost += _differences(topology.as_it_starts(), draft.complete(Defaults()))
         except InputError as error:
             lost.append(f"this network so that qroute can read it again ({error.cause})")
-    return [Caveat(f"this format cannot hold {what}; a scenario exported as .yaml can") for what in lost]
+    notes = [f"this format cannot hold {what}; a scenario exported as .yaml can" for what in lost]
+    if any(link.members for link in topology.links):
+        notes.append("each bundle is written as one link, so an outage log can no longer name its members")
+    if topology.unused:
+        notes.append(f"links that carry nothing, and are not written: {len(topology.unused):,}")
+    return list(map(Caveat, notes))
 
 
 def _differences(written: Topology, read: Topology) -> Iterator[str]:
+    if len(read.links) < len(written.links):
+        yield "a link at IS-IS's maximum metric"
+        return
     yield from _in_fields("node", [node.name for node in written.nodes], written.nodes, read.nodes)
     yield from _in_fields("link", [link.id for link in written.links], written.links, read.links)
     for name, group in written.groups.items():
@@ -43,7 +52,11 @@ def _differences(written: Topology, read: Topology) -> Iterator[str]:
 def _in_fields(
     kind: str, names: list[str], written: Sequence[NodeConfig | Link], read: Sequence[NodeConfig | Link]
 ) -> Iterator[str]:
-    keys = [field.name for field in fields(written[0]) if field.name not in _ORIGINS] if written else []
+    keys = (
+        [field.name for field in fields(written[0]) if field.name not in _ORIGINS + _WARNED_OF]
+        if written
+        else []
+    )
     for key in keys:
         for name, one, other in zip(names, written, read, strict=False):
             if getattr(one, key) != getattr(other, key):

@@ -1,15 +1,18 @@
 """What most topology files come down to: nodes by id, and edges, each with attributes as text."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from emulator.errors import InputError, located, quoted, unknown
+from emulator.formats.networks.bundles import with_bundles
 from emulator.formats.networks.circuits import PlacedLink, joined, opposite_rows
-from emulator.formats.networks.link_attributes import Edge, read_links
+from emulator.formats.networks.idle_links import are_in_service, as_unused, carrying
+from emulator.formats.networks.link_attributes import Edge, is_from_the_zoo, read_links
 from emulator.formats.networks.node_attributes import Item, read_nodes
-from emulator.network.draft import Draft
+from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import MAX_RECORDS, check_count, check_size
-from emulator.network.topology import MatrixEntry
+from emulator.network.topology import MatrixEntry, UnusedLink
 
 _Record = TypeVar("_Record", Edge, MatrixEntry)
 
@@ -30,6 +33,8 @@ class FileGraph:
     joins_opposites: bool = False
     # When the demands were measured, as the file writes it.
     time: str = ""
+    unused: list[UnusedLink] = field(default_factory=list)
+    _idle_nodes: set[str] = field(default_factory=set)
 
     def add_node(self, node_id: str, where: str, attributes: dict[str, str] | None = None) -> None:
         with located(where):
@@ -58,14 +63,49 @@ class FileGraph:
             check_count(len(self.demands) + 1, MAX_RECORDS, "demands")
         self.demands.append(demand)
 
+    def leave_out_idle_nodes(self) -> None:
+        serving = are_in_service(list(self.nodes.values()))
+        if idle := [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]:
+            self.notes.append(
+                f"nodes that are not in service, and are left out: {len(idle):,}, such as {idle[0]}"
+            )
+            self._idle_nodes.update(idle)
+            self.nodes = {name: item for name, item in self.nodes.items() if name not in self._idle_nodes}
+
+    def serving(self, edges: list[Edge]) -> list[Edge]:
+        """The others, such as planned circuits and the links of a retired node, become `unused`."""
+        live, idle = list[Edge](), list[Edge]()
+        # The Topology Zoo's published sizes count its planned links.
+        for edge, is_live in zip(
+            edges, are_in_service(edges, "" if self.separator else "LinkStatus"), strict=True
+        ):
+            (live if is_live and self._idle_nodes.isdisjoint(edge[1:3]) else idle).append(edge)
+        if idle and not live:
+            raise InputError("no link is in service", idle[0].where)
+        if idle:
+            self.unused += as_unused(idle, bool(self.separator))
+            self.notes.append(
+                f"links that are not in service, and carry nothing: {len(idle):,} of {len(edges):,}"
+            )
+        return live
+
     def draft(self, directed: bool | None = None) -> Draft:
         """`directed` overrides what the file says."""
         as_stated = self.directed and not self.joins_opposites
         draft = Draft(directed=as_stated if directed is None else directed, notes=self.notes)
+        self.leave_out_idle_nodes()
+        self.edges = self.serving(self.edges)
+        draft.unused = list(self.unused)
         names = read_nodes(self.nodes, bool(self.separator), self.usually_degrees, draft)
         edges = [_named(edge, names) for edge in self.edges]
         links = read_links(edges, self.separator, draft)
         placed = [PlacedLink(link, edge.where) for link, edge in zip(links, edges, strict=True)]
+        if self.separator:
+            placed = with_bundles(placed, draft.notes)
+        if all(link.bandwidth == 0 for link in links):
+            placed = [
+                PlacedLink(replace(link, bandwidth=None, unknown=("bandwidth",)), at) for link, at in placed
+            ]
         if directed is not None:
             placed = [PlacedLink(replace(link, one_way=None), where) for link, where in placed]
         pairs = opposite_rows(placed, by_id_only=draft.directed or not self.directed)
@@ -75,11 +115,27 @@ class FileGraph:
                 placed[second] = placed[second]._replace(link=replace(placed[second].link, id=None))
         else:
             placed = joined(placed, pairs, draft.notes, directed is None or not self.directed)
+        placed = carrying(placed, draft)
+        draft.blanks = {} if is_from_the_zoo(edges) else _blanks(placed)
         for link, where in placed:
             with located(where):
                 draft.add_link(link)
         draft.demands = [_named(demand, names) for demand in self.demands]
         return draft
+
+
+def _blanks(placed: list[PlacedLink]) -> dict[str, list[str]]:
+    links = [one for one in placed if one.link.source != one.link.target]
+
+    def lacks(link: DraftLink, key: str) -> bool:
+        return not (getattr(link, key) or (key == "metric" and link.is_by_cost))
+
+    return {
+        key: places
+        for key in ("bandwidth", "metric")
+        if any(getattr(link, key) not in (None, math.inf) or key in link.unknown for link, _ in links)
+        and (places := [where for link, where in links if lacks(link, key)])
+    }
 
 
 def _named(record: _Record, names: dict[str, str]) -> _Record:

@@ -8,9 +8,11 @@ from itertools import compress
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import find_columns, ignored_note, refuse_slips, with_unit
-from emulator.formats.networks.risk_groups import group_headings, groups_in
+from emulator.formats import states
+from emulator.formats.columns import find_columns, refuse_slips, with_unit
+from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
+from emulator.formats.unknown_columns import Rules, judge_others
 from emulator.network import units
 from emulator.network.draft import Draft
 from emulator.network.names import UniqueNames, clean_name
@@ -24,10 +26,21 @@ HEADINGS = {
     "pos": "pos$",
     "service_rate": "service rate$",
     "queue": "queue$",
-    "relays": "relays$,relay$",
+    "relays": "relays$,relay$,transit$",
+    "overload": "overload$,overload bit$,overloaded$,is is overload$,is is overload bit$,ol$,ol bit$",
     "is_endpoint": "is endpoint$",
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
+_RULES = Rules(
+    harmless="role type kind function tier state province mtbf mttr availability",
+    suspect={
+        "overload": "stub drain drained overload",
+        "relays": "transit",
+        "service_rate": "pps mpps forwarding throughput",
+    },
+    begins="installed install commissioned built since activated",
+)
+_SET, _CLEAR = (*YES, "set", "on", "x"), (*NO, *BLANKS, "clear", "cleared", "not set", "unset", "off")
 _NO_LABEL = {"", "None", "?"}
 _IN_DEGREES = re.compile(r"[ _]*\(?(deg(rees)?|°)\)?$", re.I)
 _DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
@@ -57,8 +70,12 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         # The column that the ids came from has been read too.
         keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
         others = [one for one in plain if one not in keys and one not in risks]
-        refuse_slips(others, columns, ["relays"])
-        draft.notes += ignored_note("node table's column", others, columns)
+        with located(next((item.where for item in items.values() if item.attributes), "")):
+            refuse_slips(others, columns, ["relays"])
+            used = {column.heading for column in columns.values()}
+            listed = [item.attributes for item in items.values() if item.attributes]
+            unknown = {one: [row.get(one, "") for row in listed] for one in others if one not in used}
+            draft.notes += judge_others(unknown, {}, HEADINGS | states.HEADINGS | GROUP_ROLE, _RULES)
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):
@@ -69,11 +86,19 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
                 if cell := cells.get(setting):
                     cell = with_unit(cell, cells[f"{setting} unit"]) if f"{setting} unit" in cells else cell
                     setattr(node, setting, quantity.parse(cell, columns[setting].unit))
-    for name, relays in zip(names, _answers(rows.values(), "relays"), strict=True):
-        draft.nodes[name].relays = relays
+    for name, row, relays in zip(names, rows.values(), _answers(rows.values(), "relays"), strict=True):
+        draft.nodes[name].relays = relays and not _is_overloaded(row)
     if any(cells.get("is_endpoint") for _, cells in rows.values()):
         draft.endpoints = list(compress(names, _answers(rows.values(), "is_endpoint")))
     return dict(zip(rows, names, strict=True))
+
+
+def _is_overloaded(row: Item) -> bool:
+    """IS-IS sends no passing traffic through a router that sets this bit."""
+    word = row.attributes.get("overload", "").strip().casefold()
+    if word not in (*_SET, *_CLEAR):
+        raise InputError(f"the overload bit must be set or clear, not {quoted(word)}", row.where)
+    return word in _SET
 
 
 def _answers(rows: Iterable[Item], role: str) -> list[bool]:
@@ -93,7 +118,7 @@ def _make_plain(rows: list[Item]) -> None:
         for axis in cells.keys() & {"lon", "lat"}:
             # No degree is in the thousands, so a comma can only be a decimal mark.
             cells[axis] = cells[axis].replace(",", ".")
-        numeric = cells.keys() - {"label", "pos", "lon", "lat", "relays", "is_endpoint"}
+        numeric = cells.keys() - {"label", "pos", "lon", "lat", "relays", "overload", "is_endpoint"}
         style = NumberStyle(cells[role] for role in numeric)
         cells.update({role: style.plain(cells[role], where) for role in numeric})
 

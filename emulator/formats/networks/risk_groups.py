@@ -3,18 +3,30 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from emulator.formats.numbers import BLANKS
+from emulator.formats.columns import find_columns, stated_meaning
+from emulator.formats.numbers import BLANKS, PLACEHOLDERS
 from emulator.network.names import clean_name, likeness
 
+GROUP_ROLE = {"srlg": "srlg$"}
 _HEADING = re.compile(
-    r"(srlg|srg|(shared[\W_]*)?risk[\W_]*(link[\W_]*)?group|duct|conduit)s?[\W_]*(ids?|names?|\d{1,2})?\W*",
+    r"((fibre|fiber|shared)[\W_]*)?(srlg|srg|risk([\W_]*link)?[\W_]*group|duct|conduit|trench|fate[\W_]*group)"
+    r"s?[\W_]*(ids?|names?|groups?|\d{1,2})?\W*",
     re.I,
 )
+_NO_GROUP = BLANKS | PLACEHOLDERS | {"no", "nil", "diverse", "unassigned", "pending", "not applicable"}
 
 
 def group_headings(headings: Iterable[str]) -> list[str]:
     """There may be several, such as `SRLG 1` and `SRLG 2`."""
-    return [heading for heading in headings if _HEADING.fullmatch(heading[:100])]
+    return [
+        heading
+        for heading in headings
+        if (
+            find_columns([heading], GROUP_ROLE)
+            if stated_meaning(heading)
+            else _HEADING.fullmatch(heading[:100])
+        )
+    ]
 
 
 def groups_in(attributes: Mapping[str, str], headings: list[str]) -> tuple[str, ...]:
@@ -22,5 +34,5 @@ def groups_in(attributes: Mapping[str, str], headings: list[str]) -> tuple[str, 
     names = []
     for cell in (attributes.get(heading, "") for heading in headings):
         listed = cell.split() if re.fullmatch(r"[\d\s]+", cell) else re.split(r"[;,|\n]", cell)
-        names += [clean_name(name) for name in listed if name.strip().casefold() not in BLANKS]
+        names += [clean_name(name) for name in listed if name.strip().casefold() not in _NO_GROUP]
     return tuple({likeness(name): name for name in names}.values())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from os.path import exists, isdir
+from os.path import exists
 from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
@@ -14,7 +14,7 @@ from emulator.formats.networks.graphml import graphml_graph
 from emulator.formats.networks.named import find_network, network_names, read_named, trust_only_real_distances
 from emulator.formats.networks.node_link import node_link_graph, read_json
 from emulator.formats.networks.spreadsheet import read_spreadsheet
-from emulator.formats.text import ending_of, opening
+from emulator.formats.text import ending_of, file_of, is_file, opening
 from emulator.formats.xml_tree import WHERE, read_xml
 
 TABLES = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".dat", ".xlsx")
@@ -62,7 +62,7 @@ ENDINGS = (*TABLES, *_BY_ENDING)
 def is_source(source: str) -> bool:
     """Whether this names a topology, as opposed to a scenario."""
     path, ending = Path(source), ending_of(Path(source))
-    if not exists(path) or isdir(path):
+    if not is_file(path):
         return bool(find_network(source)) and not exists(path / "scenario.yaml")
     if ending in (".yml", ".yaml"):
         return ".clab." in path.name.casefold() or bool(containerlab.LAB.search(opening(path)))
@@ -88,12 +88,12 @@ def read_source(
 ) -> FileGraph:
     """Read a file, relative to `folder`, or a named network."""
     path = folder / source
-    is_file = exists(path) and not isdir(path)
-    if is_file and not (reader := reader_of(path)):
+    reader = reader_of(path) if is_file(path) else None
+    if is_file(path) and not reader:
         return read_spreadsheet(path, directed, folder / node_table if node_table else None)
     if node_table:
         raise InputError("a node table goes only with an edge list")
-    if is_file and reader:
+    if reader:
         return reader(path)
     if name := find_network(source):
         if directed:
@@ -109,7 +109,7 @@ def unreadable(path: Path) -> InputError:
 
 
 def not_found(source: str, folder: Path, other_names: Iterable[str] = ()) -> InputError:
-    path = folder / source
+    path = file_of(folder / source)
     if path.suffix[1:].isalpha():
         return InputError(f"no such file: {quoted(str(path))}")
     # A network's name without its collection is the likeliest slip, and too short for a fuzzy match.

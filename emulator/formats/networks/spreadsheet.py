@@ -4,31 +4,41 @@ import re
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located
-from emulator.formats.columns import find_columns, lacking
+from emulator.formats.columns import find_columns, lacking, named
 from emulator.formats.grid import SquareMatrix, as_grid
-from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges
+from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges, lacking_ends
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.node_attributes import HEADINGS
 from emulator.formats.networks.pyntm import pyntm_graph
+from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows, read_table
-from emulator.formats.text import ending_of
+from emulator.formats.text import ending_of, file_of
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.names import clean_name
 from emulator.network.units import LATENCY, MS
 
-_NODE_ID = {"id": "id$,node id$,node$,name$,label$,hostname$,router$,site$"}
+_NODE_ID = {
+    "id": "id$,node id$,node$,name$,label$,hostname$,router$,device$,"
+    "router name$,device name$,node name$,site$"
+}
 
 
 def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None) -> FileGraph:
+    book = file_of(path) if has_several_sheets(file_of(path)) else None
+    path = with_sheet(path, "links", lacking_ends)
     if model := pyntm_graph(path):
         if node_table:
             raise InputError("pyNTM's file lists its own nodes, so it takes no `node_table`")
         return model
-    if not node_table and (edge_table := _edge_table_of(path)):
+    if not (node_table or book) and (edge_table := _edge_table_of(path)):
         path, node_table = edge_table, path
     graph = FileGraph()
-    if node_table := node_table or next(filter(Path.is_file, node_tables_of(path)), None):
+    if book and not node_table:
+        node_table = find_sheet(book, "nodes", _lacking_id, must_say_so=True)
+        graph.notes += [f"the links are those of {path.name}"] * (not node_table)
+    if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
+        node_table = with_sheet(node_table, "nodes", _lacking_id)
         _add_nodes(node_table, graph)
         graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
     try:
@@ -74,13 +84,15 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
     return [path.with_stem(name)] if count else []
 
 
-def _add_nodes(path: Path, graph: FileGraph) -> None:
-    def lacks(cells: list[str]) -> list[str]:
-        # A node of the kind `router` is no header, so the id must come first unless other settings are named.
-        has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
-        return lacking(cells if has_others else list(filter(None, cells))[:1], _NODE_ID, ["id"])
+def _lacking_id(cells: list[str]) -> list[str]:
+    # A node of the kind `router` is no header, so the id must come first unless other settings are named.
+    has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
+    return lacking(cells if has_others else list(filter(None, cells))[:1], _NODE_ID, ["id"])
 
-    _, (line, headings), table = read_table(path, lacks, "the header should be like id,longitude,latitude")
+
+def _add_nodes(path: Path, graph: FileGraph) -> None:
+    _, (line, cells), table = read_table(path, _lacking_id, "the header should be like id,longitude,latitude")
+    headings = named(cells)
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
     for line, cells in table:

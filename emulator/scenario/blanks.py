@@ -1,0 +1,60 @@
+"""Links that lack a capacity or a metric which the rest of the network has."""
+
+import math
+
+from emulator.errors import InputError
+from emulator.formats.yaml_reader import KeyPath
+from emulator.network.topology import MAXIMUM_METRIC, Topology
+from emulator.scenario.document import Document
+from emulator.scenario.events import AddLink
+from emulator.scenario.schema import Scenario
+
+_LISTED = 8
+
+
+def check_links(written: Scenario, topology: Topology, document: Document, by_metrics: bool) -> None:
+    """For a command whose answer they would change."""
+    keys = ["bandwidth", "metric"] if by_metrics else ["bandwidth"]
+    for key in keys:
+        refuse_blanks(topology, key)
+    if not written.is_written_out:
+        _check_added_links(written, topology, document, keys)
+        if by_metrics:
+            _check_maximum_metric(written, document)
+
+
+def refuse_blanks(topology: Topology, key: str) -> None:
+    if places := topology.blanks.get(key):
+        lines = [place.rpartition(":")[2] for place in places[:_LISTED]] + ["more"] * (len(places) > _LISTED)
+        links = f"the links on lines {', '.join(lines)} have" if len(places) > 1 else "the link has"
+        unlimited = ", write `unlimited`" * (key == "bandwidth")
+        cause = f"{links} no {key}; fill it in{unlimited}, or set `topology.defaults.{key}`"
+        raise InputError(cause, places[0])
+
+
+def _check_added_links(written: Scenario, topology: Topology, document: Document, keys: list[str]) -> None:
+    defaults = written.topology.defaults
+    for key in keys:
+        stated = {getattr(link, key) for link in topology.links}
+        if not stated or stated & {None, math.inf} or getattr(defaults, key) not in (None, math.inf):
+            continue
+        for index, event in enumerate(written.events):
+            if isinstance(event, AddLink) and not getattr(event.add_link, key):
+                cause = f"the added link has no {key}, as all the others do; give it one"
+                raise InputError(cause, document.where(("events", index, "add_link")))
+
+
+def _check_maximum_metric(written: Scenario, document: Document) -> None:
+    """A file's links at that metric are left out. Here it could as well be meant as a last resort."""
+    stated: list[tuple[KeyPath, object]] = [
+        (("topology", "links", index), link) for index, link in enumerate(written.topology.links or [])
+    ]
+    for index, event in enumerate(written.events):
+        stated.append((("events", index), event.add_link if isinstance(event, AddLink) else event))
+    for path, holder in stated:
+        if MAXIMUM_METRIC in (getattr(holder, key, None) for key in ("metric", "reverse_metric")):
+            raise InputError(
+                f"IS-IS does not use a link of metric {MAXIMUM_METRIC:,} at all; leave it out or `fail` it, "
+                "or for a last resort `drain` it or give it one less",
+                document.where(path),
+            )

@@ -1,0 +1,202 @@
+"""One network and its demands, as different operators would write them down."""
+
+import random
+
+import pytest
+
+from emulator import InputError
+from emulator.errors import Caveat
+from emulator.scenario.loader import load
+
+# Rows have bars between them. Every sheet means A-B of 200G at metric 10, and B-C of 100G at metric 20.
+CIRCUITS = [
+    "Circuit Ref,Node A,Node B,Bandwidth,IGP Metric,Carrier|X1,A,B,200G,10,Colt|X2,B,C,100G,20,Zayo",
+    "Local Device,Local Intf,Remote Device,Remote Intf,Speed (Mbps),OSPF Cost"
+    "|A,Po1,B,Po1,200000,10|B,Et1,C,Et1,100000,20",
+    "A-End,Z-End,Size,Metric|A,B,2x100G,10|B,C,100GE,20",
+    "A End;B End;Capacity Gbps;Metric;Lifecycle|A;B;200;10;Production|B;C;100;20;Production"
+    "|A;C;TBC;TBC;On order",
+    "src,dst,capacity_gbps,isis_metric,active|A,B,200,10,Y|B,C,100,20,Y|A,C,400,1,N",
+    "From,To,Capacity (Gbps),Cost,Admin Status,Oper Status|A,B,200,10,up,up|B,C,100,20,up,up"
+    "|A,C,400,1,up,down",
+    "Router A,Router Z,Qty,Port Speed,Metric|A,B,2,100G,10|B,C,1,100G,20|TOTAL,,3,,",
+    "A Router,A Port,Z Router,Z Port,Port-Channel,Speed,Metric"
+    "|A,Hu0/0/0,B,Hu0/0/0,Po1,100G,10|A,Hu0/0/1,B,Hu0/0/1,Po1,100G,|B,Hu0/0/2,C,Hu0/0/0,,100G,20",
+    "From,From Interface,To,To Interface,Circuit ID,Capacity,Metric"
+    "|A,ae1,B,ae4,W1,100G,10|A,ae1,B,ae4,W2,100G,10|B,ae2,C,ae1,W3,100G,20",
+    "From,Interface,To,Parent,Capacity (Gbps),Metric,State|A,ae1,B,ae1,200,10,Live|A,et-0/0/0,B,ae1,100,,Live"
+    "|A,et-0/0/1,B,ae1,100,,Live|A,et-0/0/2,B,ae1,100,,Planned (Q3)|B,et-0/0/5,C,,100,20,Live",
+    "#,Source,Destination,BW (Gbps),Weight,Monthly Cost (EUR),Contract End"
+    "|1,A,B,200,10,4100,2028-01-31|2,B,C,100,20,2500,2027-06-30",
+    "Site A,Site B,Capacity,Metric,Installed,Last Audit|A,B,200 Gb/s,10,03/04/2019,2025-01-05"
+    "|B,C,100 Gb/s,20,11/10/2021,2025-02-07",
+    "From,To,Capacity (Gbps),Metric,Peak Utilisation,Notes|A,B,200,10,41%,upgrade planned for Q3"
+    "|B,C,100,20,12%,",
+    "From,To,Capacity (Gbps),Metric,Decommissioned|A,B,200,10,|B,C,100,20,|A,C,10,1,x",
+    "From,To,Capacity (Gbps),Port Speed (Gbps),Metric,TE Metric|A,B,200,400,10,7|B,C,100,100,20,9",
+    "From,To,Waves,Wave Rate (Gbps),Total Capacity (Gbps),IS-IS|A,B,2,100,200,10|B,C,1,100,100,20",
+    "Near End,Far End,Circuit Speed,Link Metric,Type,MTU|A,B,200G,10,DWDM,9000|B,C,100G,20,Dark fibre,9192",
+    "From,To,Capacity (Gbps),Metric A-Z,Metric Z-A|A,B,200,10,10|B,C,100,20,20|A,C,100,16777215,16777215",
+    "hostname_a,hostname_b,bandwidth_mbps,metric,enabled|A,B,200000,10,true|B,C,100000,20,true|A,C,1,1,false",
+    "From,To,Capacity (Gbps),Metric,Service Status|A,B,200,10,IN SERVICE|A,B,100,10,Ceased 2024"
+    "|B,C,100,20,IS",
+    "Link Name,Head End,Tail End,Bandwidth (Gbit/s),IGP Cost,Protection,Region"
+    "|L1,A,B,200,10,Unprotected,North|L2,B,C,100,20,1+1,South",
+    "Von,Nach,Bandbreite,Metrik|A,B,200G,10|B,C,100G,20",
+    "From,To,Capacity (Gbps),Metric,Year|A,B,200,10,2026|A,B,400,10,2030|B,C,100,20,2026",
+    "From,To,Capacity (Gbps),Usable Capacity (Gbps),Metric|A,B,400,200,10|B,C,100,100,20",
+    "From,To,Capacity (Gbps),Metric,Remarks|A,B,200,10,|B,C,100,20,|A,C,100,5,Decommissioned",
+]
+# Every sheet means that A sends 30G to B, and C 10G to A.
+DEMANDS = [
+    "Ingress,Egress,P95 (Mbps)|A,B,30000|C,A,10000",
+    "Ingress PE,Egress PE,Traffic (Gbps),Customer|A,B,20,Bank|A,B,10,Shop|C,A,10,Bank",
+    "Source,Destination,Class,Rate|A,B,Gold,5G|A,B,Bronze,25G|C,A,Gold,10G",
+    "LSP Name,Head End,Tail End,Bandwidth (Mbps),State|t1,A,B,30000,Up|t2,C,A,10000,Up|t3,B,C,5,Down",
+    "From,To,Demand (Gbps),Status|A,B,30,Live|C,A,10,Live|A,C,100,Planned",
+    "From,To,Busy Hour (Gbps)|A,B,30|C,A,10|Total,,40",
+    "Interval,From,To,Gbps|2026-03-02 08:00,A,B,30|2026-03-02 08:00,C,A,10"
+    "|2026-03-02 08:05,A,B,30|2026-03-02 08:05,C,A,10",
+    "Sample,src,dst,mbps|08:00,A,B,30000|08:00,C,A,10000|09:00,A,B,30000|09:00,C,A,10000",
+    "Measured,From,To,Demand (Gbps)|2026-03-02,A,B,30|2026-03-02,C,A,10",
+    "Origin;Destination;Volume (Gbit/s);Comment|A;B;30,0;main|C;A;10,0;",
+    "src_router,dst_router,avg_bps|A,B,3e10|C,A,1e10",
+    "From,To,Peak (Gbps),Owner,Last updated|A,B,30,NOC,2026-01-02|C,A,10,Sales,2026-02-03",
+    "Demand ID,From,To,Traffic,Unit|D1,A,B,30,Gbps|D2,C,A,10000,Mbps",
+    "A End,Z End,Load (Gbps),Service,VRF|A,B,15,L3VPN,red|A,B,15,L3VPN,blue|C,A,10,Internet,",
+    "No.,From Node,To Node,Throughput|1,A,B,30 Gbit/s|2,C,A,10 Gbit/s",
+    "From,To,Demand (Gbps),Active|A,B,30,yes|C,A,10,yes|B,C,7,no",
+    "Source Site,Dest Site,95th Percentile (Gbps)|A,B,30|C,A,10",
+    "From,To,Offered Load (Gbps),Priority|A,B,30,High|C,A,10,Low",
+    "From,To,Demand (Gbps),Scenario|A,B,30,Base|C,A,10,Base|A,B,60,High|C,A,20,High",
+    "From,To,Average (Gbps),Peak (Gbps)|A,B,12,30|C,A,4,10",
+    "From,To,Demand (Gbps),Growth|A,B,20,50%|C,A,10,0%",
+]
+# Every sheet means that B alone carries no passing traffic, and that there is no D.
+ROUTERS = [
+    "Router,Overload|A,no|B,yes|C,no",
+    "Hostname,Overload Bit,Vendor,Model|A,,Cisco,8201|B,set,Juniper,PTX10001|C,,Nokia,7750",
+    "Device,Role,Transit|A,PE,Y|B,RR,N|C,PE,Y",
+    "Node,Site,Lat,Long,ISIS Overload|A,LON,51.5,-0.1,FALSE|B,PAR,48.9,2.4,TRUE|C,AMS,52.4,4.9,FALSE",
+    "Name,Status,relays|A,Active,1|B,Active,0|C,Active,1|D,Planned,1",
+    "Router Name;City;Country;OL|A;Oslo;NO;0|B;Lund;SE;1|C;Turku;FI;0",
+    "id,relays,Loopback,ASN|A,true,10.0.0.1,65000|B,false,10.0.0.2,65000|C,true,10.0.0.3,65001",
+    "Router,State,Overloaded|A,TX,n|B,CA,y|C,NY,n",
+    "Router,In Service,Overload|A,yes,clear|B,yes,set|C,yes,clear|D,no,clear",
+    "Device Name,Rack,Serial,Software,overload-bit|A,12,FX1,7.9.2,off|B,14,FX2,7.9.2,on|C,3,FX3,7.10.1,off",
+    "Node Name,Type,Tier,Overload|A,core,1,-|B,edge,2,x|C,core,1,-",
+    "Router,Commissioned,Overload|A,2019-04-01,N|B,2021-05-11,Y|C,2020-01-20,N",
+    "Router,MTBF (h),MTTR (h),Transit|A,200000,4,yes|B,150000,8,no|C,200000,4,yes",
+    "Routers of the core|Router,Address,Overload|A,1 High St,no|B,2 Low St,yes|C,3 Mid St,no",
+    "Router,Lifecycle,Overload,Notes|A,Live,,|B,Live,Yes,until Friday|C,Live,,|D,Retired,,",
+    "label,x,y,relay|A,0,0,yes|B,1,1,no|C,2,0,yes",
+    "Router,Latitude (deg),Longitude (deg),IS-IS Overload Bit|A,1,2,0|B,3,4,1|C,5,6,0",
+    "Router,Stub|A,no|B,yes|C,no",
+    "Router,Mode|A,Active|B,Drained|C,Active",
+    "Router,No transit|A,|B,x|C,",
+]
+NETWORK = "From,To,Capacity (Gbps),Metric|A,B,200,10|B,C,100,20"
+
+
+def planned(folder, links=NETWORK, demands=None, nodes=None):
+    for name, text in {"l.csv": links, "d.csv": demands, "n.csv": nodes}.items():
+        (folder / name).write_text((text or "").replace("|", "\n"))
+    topology = {"source": folder / "l.csv", **({"node_table": folder / "n.csv"} if nodes else {})}
+    return load({"topology": topology, "traffic": [{"matrix": folder / "d.csv"}] if demands else []})
+
+
+def circuits(plan):
+    names = [node.name for node in plan.topology.nodes]
+    return sorted(
+        (names[one.source], names[one.target], one.bandwidth, one.metric) for one in plan.topology.links
+    )
+
+
+def demand(plan):
+    return round(plan.demands[0].traffic.rate * 8_000 / 1e9, 6)
+
+
+def relays(plan):
+    return {node.name: node.relays for node in plan.topology.nodes}
+
+
+@pytest.mark.parametrize(
+    ("table", "sheets", "meaning", "right"),
+    [
+        ("links", CIRCUITS, circuits, [("A", "B", 2e11, 10), ("B", "C", 1e11, 20)]),
+        ("demands", DEMANDS, demand, 40),
+        ("nodes", ROUTERS, relays, {"A": True, "B": False, "C": True}),
+    ],
+    ids=["links", "demands", "nodes"],
+)
+def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, sheets, meaning, right):
+    refused = []
+    for sheet in sheets:
+        try:
+            assert meaning(planned(tmp_path, **{table: sheet})) == right, sheet
+        except InputError as error:
+            refused.append(f"{sheet}: {error.cause}")
+    assert len(refused) <= len(sheets) / 5, refused
+
+
+HARMLESS = {
+    "Remarks": ["", "see ticket 12", "moved in 2024", "ask Planning"],
+    "Supplier": ["Colt", "Zayo", "Lumen"],
+    "Price (GBP)": ["1200", "800.5", "15000"],
+    "Last checked": ["2026-01-02", "2025-11-30"],
+    "Rack": ["1", "12", "7"],
+}
+TELLING = [
+    ("In service", "Planned"),
+    ("Live", "Decommissioned"),
+    ("up", "down"),
+    ("yes", "no"),
+    ("2026-03-02 08:00", "2026-03-02 09:00"),
+    ("1 Mar 2026", "1 Apr 2031"),
+    ("Q1 2026", "Q3 2028"),
+]
+
+
+def random_tables(rng):
+    ends = [(a, b) for a in "ABCDE" for b in "ABCDE" if a < b]
+    links = [[*pair, rng.choice([10, 100]), rng.randint(1, 9)] for pair in ends + rng.choices(ends, k=4)]
+    demands = [[*rng.sample("ABCDE", 2), rng.randint(1, 9)] for _ in range(12)]
+    return {
+        "links": [["From", "To", "Capacity (Gbps)", "Metric"], *links],
+        "demands": [["From", "To", "Demand (Gbps)"], *demands],
+    }
+
+
+def outcome(folder, tables):
+    texts = {name: "|".join(",".join(map(str, row)) for row in rows) for name, rows in tables.items()}
+    plan = planned(folder, **texts)
+    rows, names = plan.scenario.traffic[0].rows, [node.name for node in plan.topology.nodes]
+    sent = zip(rows.times, rows.sources, rows.destinations, rows.amounts, strict=True)
+    ignored = [note for note in plan.notes if isinstance(note, Caveat) and "ignored" in note]
+    return circuits(plan), sorted((at, names[a], names[b], bits) for at, a, b, bits in sent), ignored
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_harmless_columns_and_the_order_of_rows_and_columns_change_nothing(tmp_path, seed):
+    rng = random.Random(seed)
+    tables, changed = random_tables(rng), {}
+    for name, (header, *rows) in tables.items():
+        added = rng.sample(sorted(HARMLESS), 2)
+        rows = [[*row, *(rng.choice(HARMLESS[one]) for one in added)] for row in rng.sample(rows, len(rows))]
+        order = rng.sample(range(len(rows[0])), len(rows[0]))
+        changed[name] = [[row[at] for at in order] for row in [header + added, *rows]]
+    assert outcome(tmp_path, changed) == outcome(tmp_path, tables)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_column_of_states_or_times_is_never_passed_over(tmp_path, seed):
+    rng = random.Random(seed)
+    tables, name, values = random_tables(rng), rng.choice(["links", "demands"]), rng.choice(TELLING)
+    heading = rng.choice(["Status", "Stage", "Flag", "Window", "Zustand", "", "Valid", "col7"])
+    header, *rows = tables[name]
+    marked = [[*header, heading], *([*row, values[at % 2]] for at, row in enumerate(rows))]
+    before = outcome(tmp_path, tables)
+    try:
+        assert outcome(tmp_path, tables | {name: marked})[:2] != before[:2]
+    except InputError as error:
+        assert "`columns: {" in error.cause

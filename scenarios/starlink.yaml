@@ -5,7 +5,7 @@ topology:
     planes: 72
     per_plane: 22
     inclination: 53
-    revolutions_per_day: 15.19
+    revolutions_per_day: 15.05
     reach_km: 1090
     nearest: 4
     stations: cities.csv

@@ -151,7 +151,7 @@ def test_stations_are_read_as_people_write_them(table):
     [
         ({"planes": None}, "'planes' is missing"),
         ({"stations": "name,lat,lon\nA,95,0\nB,0,0\n"}, "90"),
-        ({"stations": "name,lat,lon\nA,5,0\nA,0,0\n"}, "two nodes are named"),
+        ({"stations": "name,lat,lon\nA,5,0\nsat0,0,0\n"}, "two nodes are named"),
         ({"planes": 1000, "per_plane": 1000}, "too many nodes"),
         ({"inclination": None, "revolutions_per_day": None, "tle": "no orbits\nhere\n"}, "no two-line"),
     ],

@@ -4,9 +4,9 @@ Its links are those between satellites, and then the stations' terminals. A term
 after another, so the number of links does not grow as contacts come and go.
 """
 
-from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,42 +71,62 @@ class Constellation(LinkSchedule):
 
     def positions(self, now: int) -> Floats:
         on_ground = np.column_stack([self.stations, np.zeros(len(self.stations))])
-        return np.vstack([on_ground, np.nan_to_num(earth.overhead(self.fleet.places(now)))])
+        return np.vstack([on_ground, np.nan_to_num(earth.overhead(self.fleet.last_places(now)))])
+
+
+class _View(NamedTuple):
+    """`is_clear` is by link between satellites, and the others are by station and satellite."""
+
+    is_clear: Bools
+    is_near: Bools
+    is_wanted: Bools
 
 
 class _OrbitFollower:
+    """It looks at the sky now and one notice ahead. Of the time between, it keeps only the last breaks."""
+
     def __init__(self, sky: Constellation, notice: int) -> None:
-        self._sky, self._steps_ahead = sky, -(-notice // STEP)
+        self._sky, self._notice = sky, -(-notice // STEP) * STEP
         self._owners = sky.terminal_owners
         self._firsts = np.searchsorted(self._owners, np.arange(len(sky.stations) + 1))
         self._satellites = np.zeros(len(self._owners), np.int64)
         self._is_up = np.zeros(len(self._owners), np.bool_)
         self._free_at = np.zeros(len(self._owners), np.int64)
-        self._views = deque(self._view(STEP * step) for step in range(self._steps_ahead))
+        self._last_blocked = np.full(len(sky.mesh), -1)
+        self._last_out_of_reach = np.full((len(sky.stations), len(sky.fleet.orbits)), -1)
+        for time in range(STEP, self._notice, max(STEP, self._notice // _SURVEYS)):
+            self._look_ahead(time)
 
     def next_look(self, now: int) -> int:
         return now + STEP
 
     def contacts(self, now: int) -> Contacts:
-        self._views.append(later := self._view(now + STEP * self._steps_ahead))
-        (is_clear, is_near, is_wanted), (will_be_clear, _, will_be_wanted) = self._views.popleft(), later
+        later = self._look_ahead(now + self._notice)
+        present = self._view(now) if self._notice else later
+        # After a long notice a satellite may be back, on another pass.
+        stays_clear = self._last_blocked < now
+        stays_wanted = later.is_wanted & (self._last_out_of_reach < now)
         # The next of the nearest few is taken up while the one that it replaces is still there.
-        needed = is_wanted | (is_near & will_be_wanted) if now else is_wanted
-        self._assign(needed.copy(), now)
-        stays = will_be_wanted[self._owners, self._satellites]
-        is_up = np.concatenate([is_clear, self._is_up])
+        self._assign(present.is_wanted | (present.is_near & stays_wanted & (now > 0)), now)
+        stays = np.concatenate([stays_clear, stays_wanted[self._owners, self._satellites]])
+        is_up = np.concatenate([present.is_clear, self._is_up])
         targets = len(self._sky.stations) + np.concatenate([self._sky.mesh[:, 1], self._satellites])
-        return Contacts(targets, is_up, is_up & ~np.concatenate([will_be_clear, stays]), np.zeros_like(is_up))
+        return Contacts(targets, is_up, is_up & ~stays, np.zeros_like(is_up))
 
     def trends(self, now: int) -> Trends:
         until = end_of_trend(now)
         first, last = self._latencies(now), self._latencies(until)
         return Trends(first, (last - first) / (until - now), np.minimum(first, last))
 
-    def _view(self, time: int) -> tuple[Bools, Bools, Bools]:
+    def _view(self, time: int) -> _View:
         sky = self._sky
         places = sky.fleet.places(time)
-        return earth.clearance(*places[sky.mesh.T]) > _LEAST_CLEARANCE_KM, *sky.in_reach(places)
+        return _View(earth.clearance(*places[sky.mesh.T]) > _LEAST_CLEARANCE_KM, *sky.in_reach(places))
+
+    def _look_ahead(self, time: int) -> _View:
+        view = self._view(time)
+        self._last_blocked[~view.is_clear] = self._last_out_of_reach[~view.is_near] = time
+        return view
 
     def _assign(self, needed: Bools, now: int) -> None:
         """A satellite that finds no free terminal waits for one."""
@@ -120,7 +140,7 @@ class _OrbitFollower:
 
     def _latencies(self, time: int) -> Floats:
         sky = self._sky
-        places = sky.fleet.places(time)
+        places = sky.fleet.last_places(time)
         here = np.vstack([places[sky.mesh[:, 0]], sky.ground[self._owners]])
         there = places[np.concatenate([sky.mesh[:, 1], self._satellites])]
         distances: Floats = np.nan_to_num(np.linalg.norm(there - here, axis=1), nan=earth.RADIUS_KM)

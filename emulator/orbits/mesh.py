@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from emulator.network.schedule import Floats, Indexes
+from emulator.network.schedule import Floats
 from emulator.orbits.fleet import Fleet
+from emulator.orbits.shells import Shell
 
 Ends = tuple[int, int]
-
-# Orbits whose normals are within this many degrees are one plane, and inclinations this close one shell.
-_SAME_PLANE, _SAME_SHELL = 1.0, 1.0
 
 
 def grid(planes: int, per_plane: int) -> list[Ends]:
@@ -22,34 +20,33 @@ def grid(planes: int, per_plane: int) -> list[Ends]:
     return _distinct(pairs)
 
 
-def by_orbits(fleet: Fleet) -> list[Ends]:
+def by_orbits(fleet: Fleet, shells: list[Shell]) -> list[Ends]:
     """For satellites in any order. Across planes, each links to the one that is nearest at the start."""
     places, velocities = fleet.places_and_velocities()
-    normals = np.cross(places, velocities)
-    normals /= np.linalg.norm(normals, axis=1)[:, None]
-    inclinations, nodes = np.degrees([np.arccos(normals[:, 2]), np.arctan2(normals[:, 0], -normals[:, 1])])
     pairs: list[Ends] = []
-    for shell in _clusters(np.arange(len(places)), inclinations, _SAME_SHELL):
-        planes = _clusters(shell, nodes, _SAME_PLANE)
-        for plane, following in zip(planes, [*planes[1:], planes[0]], strict=True):
-            first = places[plane[0]]
-            ring = plane[
-                np.argsort(
-                    np.arctan2(places[plane] @ np.cross(normals[plane[0]], first), places[plane] @ first)
-                )
-            ]
+    for shell in shells:
+        for plane, following in shell.planes_and_next():
+            ring = plane[np.argsort(_angles(places[plane], velocities[plane[0]]))]
             pairs += zip(ring.tolist(), np.roll(ring, -1).tolist(), strict=True)
-            distances = np.linalg.norm(places[plane, None] - places[following], axis=2)
-            pairs += zip(plane.tolist(), following[distances.argmin(axis=1)].tolist(), strict=True)
+            if following is not plane:
+                there = places[following]
+                nearest = [np.linalg.norm(place - there, axis=1).argmin() for place in places[plane]]
+                pairs += zip(plane.tolist(), following[nearest].tolist(), strict=True)
     return _distinct(pairs)
 
 
-def _clusters(members: Indexes, degrees: Floats, gap: float) -> list[Indexes]:
-    """In order round the circle, beginning after its widest gap."""
-    ordered = members[np.argsort(degrees[members], kind="stable")]
-    gaps = np.diff(degrees[ordered], prepend=degrees[ordered[-1]] - 360)
-    first = int(gaps.argmax())
-    return np.split(np.roll(ordered, -first), np.flatnonzero(np.roll(gaps, -first) > gap)[1:])
+def among(kept: list[int], pairs: list[Ends]) -> list[Ends]:
+    """The pairs whose ends are both kept, numbered as those are."""
+    numbers = {old: new for new, old in enumerate(kept)}
+    return [(numbers[one], numbers[other]) for one, other in pairs if one in numbers and other in numbers]
+
+
+def _angles(places: Floats, first_velocity: Floats) -> Floats:
+    """How far round its plane each is from the first."""
+    first = places[0]
+    normal = np.cross(first, first_velocity)
+    angles: Floats = np.arctan2(places @ np.cross(normal / np.linalg.norm(normal), first), places @ first)
+    return angles
 
 
 def _distinct(pairs: list[Ends]) -> list[Ends]:

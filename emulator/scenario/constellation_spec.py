@@ -9,13 +9,15 @@ import numpy as np
 from pydantic import Field, WrapValidator, model_validator
 
 from emulator.errors import InputError, quoted
-from emulator.formats.networks.orbital_elements import read_elements
+from emulator.formats.columns import stating
+from emulator.formats.networks.orbital_elements.reader import read_elements
 from emulator.formats.networks.stations import read_stations
 from emulator.network.draft import Draft, DraftLink, DraftNode
 from emulator.network.limits import MAX_NODES, check_routing_state, check_size
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import Topology
 from emulator.orbits import mesh
+from emulator.orbits.catalogue import Satellites, from_catalogue
 from emulator.orbits.constellation import Constellation
 from emulator.orbits.fleet import Fleet, walker
 from emulator.scenario import fields
@@ -45,11 +47,13 @@ class ConstellationSpec(StrictModel):
     planes: int | None = Field(None, ge=1, le=MAX_NODES, description="evenly spaced round the equator")
     per_plane: int | None = Field(None, ge=1, le=MAX_NODES, description="the satellites in each")
     inclination: float | None = Field(None, ge=0, le=180, description="in degrees")
-    revolutions_per_day: float | None = Field(None, ge=0.5, le=16.4, description="15.19 is at 550 km")
+    revolutions_per_day: float | None = Field(None, ge=0.5, le=16.4, description="15.05 is at about 550 km")
     stagger: float = Field(
         0.5, ge=0, lt=1, description="the share of a slot by which every second plane is ahead"
     )
-    tle: fields.FileOrTable | None = Field(None, description="a file of two-line element sets")
+    tle: fields.FileOrTable | None = Field(
+        None, description="a file of two-line element sets, or of OMM as CSV or JSON"
+    )
     reach_km: float = Field(gt=0, le=1e5, description="the farthest that a station links to a satellite")
     nearest: int | None = Field(None, ge=1, description="a station links only to this many")
     epoch: datetime | None = Field(None, description="by default 2000-01-01 UTC, or the file's latest")
@@ -78,11 +82,10 @@ class ConstellationSpec(StrictModel):
             notes += remarks
         if self.tle:
             with document.at(*_KEY, "tle"):
-                names, lines, _, shape = read_elements(text_source(self.tle, folder, document.where(_KEY)))
-            written["tle"] = "".join(
-                f"0 {name}\n{one}\n{two}\n" for name, (one, two) in zip(names, lines, strict=True)
-            )
-            written = dict(zip(("planes", "per_plane"), shape or (), strict=False)) | written
+                elements = read_elements(text_source(self.tle, folder, document.where(_KEY)))
+            notes += elements.notes
+            shape = dict(zip(("planes", "per_plane"), elements.shape or (), strict=False))
+            written = shape | written | {"tle": elements.as_text()}
         return document.validate(ConstellationSpec, written | {"stations": stations}, *_KEY)
 
 
@@ -90,11 +93,11 @@ def constellation_of(spec: ConstellationSpec) -> tuple[Constellation, Draft]:
     """From a self-contained spec."""
     if len(spec.stations) < 2:
         raise InputError("a constellation needs at least two stations")
-    names, fleet, pairs = _satellites(spec)
+    names, fleet, pairs, notes = _satellites(spec)
     check_routing_state(len(spec.stations), len(pairs))
     places = np.array([(station.longitude, station.latitude) for station in spec.stations])
     sky = Constellation(fleet, np.array(pairs, np.int64).reshape(-1, 2), places, spec.reach_km, spec.nearest)
-    draft, positions = Draft(geographic=True), sky.positions(0).round(4).tolist()
+    draft, positions = Draft(geographic=True, notes=notes), sky.positions(0).round(4).tolist()
     everyone = [*(station.name for station in spec.stations), *names]
     for index, (name, (longitude, latitude, _)) in enumerate(zip(everyone, positions, strict=True)):
         if name in draft.nodes:
@@ -128,24 +131,18 @@ def in_orbit(topology: Topology, sky: Constellation) -> Topology:
     return replace(topology, links=links, schedule=sky, stated_endpoints=len(sky.stations))
 
 
-def _satellites(spec: ConstellationSpec) -> tuple[list[str], Fleet, list[mesh.Ends]]:
+def _satellites(spec: ConstellationSpec) -> Satellites:
     epoch = spec.epoch and spec.epoch.replace(tzinfo=spec.epoch.tzinfo or UTC)
     planes, per_plane = spec.planes or 0, spec.per_plane or 0
     check_size(planes * per_plane, 0)
     if not spec.tle:
         orbits = walker(planes, per_plane, spec.inclination or 0, spec.revolutions_per_day or 0, spec.stagger)
         names = [f"sat{number}" for number in range(len(orbits))]
-        return names, Fleet(orbits, epoch or _USUAL_EPOCH, spec.start), mesh.grid(planes, per_plane)
-    names, lines, latest, _ = read_elements(text_source(spec.tle, Path(), "tle"))
-    fleet = Fleet(lines, epoch or latest, spec.start)
-    if (lost := np.flatnonzero(np.isnan(fleet.places(0)[:, 0]))).size:
-        raise InputError(
-            f"SGP4 finds no orbit for {quoted(names[lost[0]])} at the start; it may have decayed by then"
+        return Satellites(
+            names, Fleet(orbits, epoch or _USUAL_EPOCH, spec.start), mesh.grid(planes, per_plane), []
         )
-    if not (planes or per_plane):
-        return names, fleet, mesh.by_orbits(fleet)
-    if planes * per_plane != len(names):
-        raise InputError(
-            f"the file has {len(names):,} satellites, which is not {planes} planes of {per_plane}"
-        )
-    return names, fleet, mesh.grid(planes, per_plane)
+    # The headings are our own by now, so the scenario's `columns` do not apply.
+    with stating({}):
+        elements = read_elements(text_source(spec.tle, Path(), "tle"))
+    shape = (planes, per_plane) if planes or per_plane else None
+    return from_catalogue(elements.sets, epoch or elements.latest_epoch, spec.start, shape)

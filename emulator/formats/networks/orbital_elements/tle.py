@@ -1,0 +1,78 @@
+"""Two-line element sets, with or without a name above each, and perhaps Hypatia's count of planes first."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from sgp4.io import compute_checksum
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.networks.orbital_elements.element_set import SGP4_XP_TYPE, ElementSet, TwoLines
+from emulator.formats.text import TextSource, read_lines
+from emulator.network.limits import MAX_NETWORK_BYTES, check_size
+from emulator.network.names import clean_name
+
+_FIRST = re.compile(r"1 [ \w]{5}. .{8} (?P<year>\d\d)(?P<day>[ \d]{3}\.\d{8}) .{28,}", re.ASCII)
+_SECOND = re.compile(r"2 [ \w]{5} [ \d.]{8} [ \d.]{8} \d{7} [ \d.]{8} [ \d.]{8} [ \d.]{11}.*", re.ASCII)
+_SHAPE = re.compile(r"([1-9]\d{0,4})\s+(\d{1,5})")
+_NUMBER, _EPHEMERIS_TYPE, _CHECKSUM = slice(2, 7), slice(62, 63), slice(68, 69)
+# Two-digit years begin with Sputnik's.
+_FIRST_YEAR = 1957
+
+
+def is_line_of_elements(line: str) -> bool:
+    return line[:2] in ("1 ", "2 ") and len(line) > 40
+
+
+def read_tle(source: TextSource) -> tuple[list[ElementSet], tuple[int, int] | None]:
+    """The sets; and the planes and the satellites in each, if they are stated."""
+    lines = (
+        (at, line.strip()) for at, line in enumerate(read_lines(source, MAX_NETWORK_BYTES), 1) if line.strip()
+    )
+    sets: list[ElementSet] = []
+    name, shape = "", None
+    for at, line in lines:
+        if not (sets or name or shape) and (stated := _SHAPE.fullmatch(line)):
+            shape = int(stated[1]), int(stated[2])
+        elif is_line_of_elements(line):
+            below, second = next(lines, (0, ""))
+            with located(f"{source}:{at}"):
+                sets.append(_element_set(name, TwoLines(line, second)))
+                _check_sum(line)
+                check_size(len(sets), 0)
+            with located(f"{source}:{below}"):
+                _check_sum(second)
+            name = ""
+        else:
+            name = line.removeprefix("0 ")
+    return sets, shape
+
+
+def tle_text(name: str, lines: TwoLines) -> str:
+    return f"0 {name}\n{lines.first}\n{lines.second}\n"
+
+
+def _element_set(name: str, lines: TwoLines) -> ElementSet:
+    if not ((first := _FIRST.fullmatch(lines.first)) and _SECOND.fullmatch(lines.second)):
+        raise InputError("expected two lines of elements, in their fixed columns")
+    number, other = (line[_NUMBER].strip() for line in lines)
+    if number.zfill(5) != other.zfill(5):
+        raise InputError(
+            f"this line is of satellite {quoted(number)}, but the next is of {quoted(other)}; "
+            "both lines of a set must be of one satellite"
+        )
+    if lines.first[_EPHEMERIS_TYPE] == SGP4_XP_TYPE:
+        raise InputError("these elements are of ephemeris type 4, for SGP4-XP, and only SGP4 is modelled")
+    year = _FIRST_YEAR + (int(first["year"]) - _FIRST_YEAR) % 100
+    epoch = datetime(year, 1, 1, tzinfo=UTC) + timedelta(float(first["day"].replace(" ", "0")) - 1)
+    return ElementSet(clean_name(name or number), number.zfill(5), epoch, lines)
+
+
+def _check_sum(line: str) -> None:
+    """Some programs write none."""
+    if not line.isascii():
+        raise InputError("a line of elements holds only plain letters, digits, signs and spaces")
+    if (stated := line[_CHECKSUM]).isdigit() and int(stated) != (right := compute_checksum(line)):
+        raise InputError(
+            f"the line's checksum is {stated}, but its digits give {right}, so it is damaged; "
+            f"fetch it again, or end it in {right} if you changed it on purpose"
+        )

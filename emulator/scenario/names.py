@@ -35,6 +35,7 @@ class NetworkNames:
         self._folded_nodes = {name.casefold(): index for name, index in self._nodes.items()}
         self._link_ids: dict[str, int] = {}
         self._reverse_ids: dict[str, int] = {}
+        self._folded_links_and_groups = {name.casefold() for name in self.groups}
         # A link that has an id still answers to its ends, as in `A-B` and `B-A#2`.
         self._by_ends: dict[str, Direction] = {}
         self._end_names = UniqueNames(set()), UniqueNames(set())
@@ -60,8 +61,7 @@ class NetworkNames:
         return self._nodes.get(name, self._folded_nodes.get(name.casefold()))
 
     def has_link_or_group(self, name: str) -> bool:
-        is_id = name in self._link_ids or name in self._reverse_ids
-        return is_id or name.casefold() in map(str.casefold, [*self.groups, *self._link_ids])
+        return name in self._reverse_ids or name.casefold() in self._folded_links_and_groups
 
     def link_named(self, text: str, meaning: Callable[[str], object] = str) -> LinkName:
         """A link's id, a group, or two nodes with a dash or the like between."""
@@ -133,6 +133,7 @@ class NetworkNames:
         if name in self._link_ids:
             raise InputError(f"{quoted(name)} is already the id of a link")
         self.groups[name], self._group_nodes[name] = list(dict.fromkeys(directions)), sorted(set(nodes))
+        self._folded_links_and_groups.add(name.casefold())
 
     def only_node(self, name: str) -> int | None:
         """The node of this name, unless a link or a group has the name too."""
@@ -171,6 +172,7 @@ class NetworkNames:
 
     def _register(self, link: Link) -> None:
         index = self._link_ids[link.id] = len(self.links)
+        self._folded_links_and_groups.add(link.id.casefold())
         if link.reverse_id:
             self._reverse_ids[link.reverse_id] = index
         here, there = self.node_name(link.source), self.node_name(link.target)

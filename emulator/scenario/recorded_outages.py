@@ -1,173 +1,165 @@
-"""An outage log's reports, paired into outages and turned into events."""
+"""An outage log's reports, turned into events."""
 
-import re
-from contextlib import suppress
-from typing import NamedTuple
+import math
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.history.outages import OutageLog, Subject
-from emulator.formats.networks.containerlab import BETWEEN_INTERFACES
+from emulator.formats.history.outage_verdicts import Account, Kind, LeftOut, Omission
+from emulator.formats.history.outage_words import ADJACENCY
+from emulator.formats.history.outages import OutageLog, Report
 from emulator.formats.times import Times
 from emulator.network.limits import MAX_CHANGES, check_count
-from emulator.network.units import US
+from emulator.network.topology import Link
+from emulator.network.units import SECOND, US
 from emulator.scenario.events import Event, event_by_verb
 from emulator.scenario.history import RunClock
-from emulator.scenario.names import LinkName
 from emulator.scenario.notes import Notes
+from emulator.scenario.outage_parts import Found, PartFinder
+from emulator.scenario.outage_ports import Doubt, FailingPart
+from emulator.scenario.outage_times import Downtime, Witness, joined, members_down, timeline
 from emulator.scenario.recorded_traffic import RecordedNames
 
-_KIND_AND_NUMBER = re.compile(r"(\D*)(.*)")
+# A port and its sub-interfaces report one failure within this of each other.
+_TOGETHER = 5 * SECOND
 
 
-class _Part(NamedTuple):
-    """What fails, as an event's verb and its value. `key` is equal however the log spells it."""
+class _SortedReports:
+    """A log's reports by the key of what they are about, and those that are set aside."""
 
-    verb: str
-    name: LinkName
-    key: object
+    def __init__(self, log: OutageLog, finder: PartFinder) -> None:
+        self.omissions = log.omissions.copy()
+        self.parts: dict[object, FailingPart] = {}
+        self.by_key: defaultdict[object, list[tuple[Report, Witness]]] = defaultdict(list)
+        self.outside: list[Report] = []
+        self.of_sub_interfaces: list[tuple[Report, Found]] = []
+        self._reporting_ports = {report.subject.node for report in log.reports if report.subject.interface}
+        self._omission_for, find = cache(Account.omission_for), cache(finder.find)
+        for report in [] if log.is_quiet else log.reports:
+            with located(report.where):
+                self._add(report, find(report.subject))
 
+    def _add(self, report: Report, found: Found) -> None:
+        if found.doubt is Doubt.OUTSIDE:
+            self.outside.append(report)
+        elif omission := self._omission(report, found):
+            self.omissions[omission] += 1
+        elif found.doubt is Doubt.SUB_INTERFACE and report.layer != ADJACENCY:
+            self.of_sub_interfaces.append((report, found))
+        else:
+            is_router = found.end is not None and bool(found.interface or report.subject.peer)
+            for part in found.parts:
+                if part.is_parallel:
+                    report.account.refuse_unknown_cell("one of the links between the two", "link")
+                self.parts.setdefault(part.key, part)
+                self.by_key[part.key].append((report, Witness(found.end, report.layer, is_router)))
 
-class _Outage(NamedTuple):
-    where: str
-    part: _Part
-    at: int
-    until: int | None
+    def _omission(self, report: Report, found: Found) -> Omission | None:
+        subject = report.subject
+        if found.doubt is Doubt.UNUSED:
+            return Omission(LeftOut.UNUSED, subject.link or " ".join(filter(None, subject)))
+        kind = Kind.PORT if found.interface and not subject.link else Kind.CIRCUIT
+        kind = Kind.ROUTER if found.parts[0].verb == "crash" else kind
+        return self._omission_for(
+            report.account, kind, report.is_ticket, subject.node in self._reporting_ports
+        )
 
 
 def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: Notes) -> list[Event]:
-    outages, repeats, outside = _paired(log, names)
+    reports = _SortedReports(log, PartFinder(names))
+    timelines = {key: timeline(about_it) for key, about_it in reports.by_key.items()}
+    by_part = {reports.parts[key]: line.outages for key, line in timelines.items()}
+    for report, found in reports.of_sub_interfaces:
+        line = timelines.get(found.parts[0].key)
+        _check_follows_its_port(report, line.outages if line else [])
+    faults = sorted(_faults(by_part, names.network.links), key=lambda fault: (fault[0].at, str(fault[1])))
+    if reports.outside and not (faults or reports.omissions):
+        cause = f"no outage is of a link: none has the interface {_port_of(reports.outside[0])}"
+        raise InputError(cause, reports.outside[0].where)
     events = []
-    for where, part, at, until in outages:
-        start, end = clock.run_times(
-            Times(np.array([at, at if until is None else until]), log.dated)
-        ).tolist()
-        if start >= clock.duration or (until is not None and end < 0):
-            continue
-        start = max(start, 0)
-        # Past the end of the run any length will do, and the true one could be past the limit.
-        lasts = {} if until is None else {"for": f"{max(min(end, clock.duration) - start, US)}ns"}
-        events.append(event_by_verb({"at": f"{start}ns", part.verb: part.name, **lasts}))
-        with located(where):
-            check_count(2 * len(events), MAX_CHANGES, "changes to the network")
-    notes.add(*log.notes)
-    if repeats:
+    for outage, fault in faults:
+        if timing := _timing(outage, log.dated, clock):
+            events.append(event_by_verb(fault | timing))
+            with located(outage.where):
+                check_count(2 * len(events), MAX_CHANGES, "changes to the network")
+    notes.add(*log.notes, *_notes_of(reports.omissions, log.name))
+    if repeats := sum(line.repeats for line in timelines.values()):
         notes.add(f"reports of what was already down, or already up, which are left out: {repeats:,}")
-    left_out = {
-        f"reports of interfaces that no link has, such as {outside and outside[0]}": len(outside),
-        "outages that fall outside the run": len(outages) - len(events),
+    port = reports.outside and _port_of(reports.outside[0])
+    early_ups = sum(line.early_ups for line in timelines.values())
+    endless = sum(outage.until == math.inf for outages in by_part.values() for outage in outages)
+    parallel = sum(len(outages) for part, outages in by_part.items() if part.is_parallel)
+    caveats = {
+        f"reports of interfaces that no link has, such as {port}, which are left out": len(reports.outside),
+        "ends of outages whose start the log lacks, which are left out": early_ups,
+        "outages that fall outside the run, which are left out": len(faults) - len(events),
+        "outages that name only the ends of parallel links, and so fail them all": parallel,
+        "outages whose end the log lacks, which last until the run ends": endless,
     }
-    notes.add(*(Caveat(f"{what}, which are left out: {n:,}") for what, n in left_out.items() if n))
+    notes.add(*(Caveat(f"{what}: {count:,}") for what, count in caveats.items() if count))
     return events
 
 
-def _paired(log: OutageLog, names: RecordedNames) -> tuple[list[_Outage], int, list[str]]:
-    """The outages, how many reports changed nothing, and the interface of each that is about no link."""
-    parts: dict[Subject, _Part | None] = {}
-    outages: list[_Outage] = []
-    still_down: dict[object, int] = {}
-    repeats, outside = 0, []
-    for where, subject, is_down, at, until in log.reports:
-        if subject not in parts:
-            with located(where):
-                parts[subject] = _part(subject, names)
-        part = parts[subject]
-        if part is None:
-            outside.append(quoted(f"{subject.source or subject.node}:{subject.interface}"))
-        elif is_down and (until is not None or part.key not in still_down):
-            if until is None:
-                still_down[part.key] = len(outages)
-            outages.append(_Outage(where, part, at, until))
-        elif not is_down and part.key in still_down:
-            index = still_down.pop(part.key)
-            outages[index] = outages[index]._replace(until=at)
-        else:
-            repeats += 1
-    if not outages:
-        raise InputError(f"no outage is of a link: none has the interface {outside[0]}", log.reports[0].where)
-    return outages, repeats, outside
+def _faults(
+    by_part: dict[FailingPart, list[Downtime]], links: list[Link]
+) -> Iterator[tuple[Downtime, dict[str, Any]]]:
+    """Each as an event without its times. A bundle has the bandwidth of the members that are up."""
+    failures = {part.key: (part, outages) for part, outages in by_part.items() if not part.member}
+    bundles: defaultdict[int, dict[int, list[Downtime]]] = defaultdict(dict)
+    for part, outages in by_part.items():
+        if part.member:
+            bundles[part.member[0]][part.member[1]] = outages
+    for index, by_member in bundles.items():
+        link, whole = links[index], FailingPart.of_link(index, links[index])
+        part, cuts = failures.get(whole.key, (whole, []))
+        for outage, down in members_down(by_member):
+            if len(down) == len(link.members):
+                cuts = [*cuts, outage]
+            elif link.bandwidth < math.inf:
+                left = sum(member.bandwidth for at, member in enumerate(link.members) if at not in down)
+                share = left / sum(member.bandwidth for member in link.members)
+                yield outage, {"degrade": link.id, "bandwidth": f"{share * link.bandwidth}bps"}
+        failures[whole.key] = part, joined(cuts)
+    for part, outages in failures.values():
+        yield from ((outage, {part.verb: part.name}) for outage in outages)
 
 
-def _part(subject: Subject, names: RecordedNames) -> _Part | None:
-    here, there = subject.source or subject.node, subject.target or subject.peer
-    if subject.link and not (here and there and not _is_known_link(subject.link, names)):
-        return _named(subject.link, names, links_first=True)
-    if here and there and subject.interface:
-        # Of several links between the two, the interface tells which.
-        with suppress(InputError):
-            if part := _at_interface(here, subject.interface, names):
-                return part
-    if here and there:
-        return _link((_node_name(here, names), _node_name(there, names)), names)
-    if here and subject.interface:
-        return _at_interface(here, subject.interface, names)
-    if here or there:
-        return _named(here or there, names, links_first=False)
-    raise InputError("the row does not say what went down or up")
+def _check_follows_its_port(report: Report, outages: list[Downtime]) -> None:
+    begun = bisect_right(outages, report.at + _TOGETHER, key=lambda outage: outage.at)
+    if report.is_down and not (begun and report.at <= outages[begun - 1].until + _TOGETHER):
+        raise InputError(
+            f"the sub-interface {_port_of(report)} goes down while its port is up, and it may or may not "
+            "carry the link; in the links' table, write the sub-interface that does in place of the port",
+            report.where,
+        )
 
 
-def _named(text: str, names: RecordedNames, links_first: bool) -> _Part:
-    """A node, a link's id, a group, or two nodes with a dash or the like between."""
-    network, name = names.network, names.meaning(text)
-    if isinstance(name, tuple):
-        return _link(name, names)
-    node = network.find_node(name)
-    if _is_known_link(name, names) and (links_first or node is None):
-        return _link(name, names)
-    if node is not None:
-        return _Part("crash", network.node_name(node), node)
-    return _link(network.link_named(name, names.meaning), names)
+def _timing(outage: Downtime, is_dated: bool, clock: RunClock) -> dict[str, str]:
+    """An event's `at` and `for`. Nothing if it falls outside the run."""
+    has_end = outage.until != math.inf
+    moments = np.array([outage.at, outage.until if has_end else outage.at])
+    start, end = clock.run_times(Times(moments, is_dated)).tolist()
+    if start >= clock.duration or (has_end and end < 0):
+        return {}
+    start = max(start, 0)
+    # Past the end of the run any length will do, and the true one could be past the limit.
+    lasts = {"for": f"{max(min(end, clock.duration) - start, US)}ns"} if has_end else {}
+    return {"at": f"{start}ns", **lasts}
 
 
-def _at_interface(device: str, interface: str, names: RecordedNames) -> _Part | None:
-    """None for a port that leads out of the network, as a customer's does."""
-    both, network = f"{device}:{interface}", names.network
-    if (name := names.meaning(both)) != both:
-        return _link(name, names)
-    for link in network.links:
-        if both.casefold() in link.id.casefold().split(BETWEEN_INTERFACES):
-            return _link(link.id, names)
-    meant = names.meaning(device)
-    node = network.find_node(meant) if isinstance(meant, str) else None
-    ports = [
-        (own, link.id)
-        for link in network.links
-        for end, own in ((link.source, link.source_interface), (link.target, link.target_interface))
-        if end == node
-    ]
-    found = [link for own, link in ports if own and _is_same_interface(own, interface)]
-    if len(found) > 1:
-        raise InputError(f"both {found[0]} and {found[1]} are at {quoted(both)}")
-    if found:
-        return _link(found[0], names)
-    if ports and all(own for own, _ in ports):
-        return None
-    raise InputError(
-        f"the network does not say which link is at {quoted(both)}; give the links' table a column of "
-        f"interfaces for each end, or add it to `history.names`, as in {{{quoted(both)}: [A, B]}}"
-    )
+def _notes_of(omissions: Counter[Omission], log_name: str) -> Iterator[str]:
+    for why in LeftOut:
+        if texts := Counter({one.text: count for one, count in omissions.items() if one.why is why}):
+            examples = ", ".join(map(quoted, list(texts)[:4]))
+            note = f"{log_name}: left out {why.value}: {texts.total():,}, such as {examples}"
+            yield Caveat(note) if why is LeftOut.UNKNOWN else note
 
 
-def _is_same_interface(one: str, other: str) -> bool:
-    """Logs shorten `TenGigE0/1` to `Te0/1`, and Junos writes `ae1.0` for `ae1`."""
-    (kind, number), (other_kind, other_number) = (
-        _KIND_AND_NUMBER.findall(name.casefold().replace(" ", "").removesuffix(".0"))[0]
-        for name in (one, other)
-    )
-    short, long = sorted((kind, other_kind), key=len)
-    return number == other_number and (short == long or (len(short) > 1 and long.startswith(short)))
-
-
-def _is_known_link(text: str, names: RecordedNames) -> bool:
-    name = names.meaning(text)
-    return isinstance(name, tuple) or names.network.has_link_or_group(name)
-
-
-def _link(name: LinkName, names: RecordedNames) -> _Part:
-    network = names.network
-    return _Part("fail", name, (network.scope(name), frozenset(network.directions(name))))
-
-
-def _node_name(text: str, names: RecordedNames) -> str:
-    return names.network.node_name(names.node(text))
+def _port_of(report: Report) -> str:
+    subject = report.subject
+    return quoted(":".join(filter(None, (subject.source or subject.node or subject.link, subject.interface))))

@@ -1,52 +1,30 @@
-"""Outage logs: a row each time something goes down or up, or a row an outage with its start and end."""
+"""Outage logs: a row each time something goes down or up, or a ticket an outage with its start and end."""
 
-import difflib
 import re
-import unicodedata
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
-from emulator.errors import Caveat, InputError, quoted
+from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats import times
-from emulator.formats.columns import ENDS
-from emulator.formats.records import TIME_PARTS, Records, read_records
+from emulator.formats.columns import settled_by
+from emulator.formats.history.outage_columns import STILL_OPEN, read_log_columns
+from emulator.formats.history.outage_rows import Subject, subjects_and_accounts
+from emulator.formats.history.outage_verdicts import Account, LeftOut, Omission
+from emulator.formats.history.outage_words import Topic
+from emulator.formats.numbers import BLANKS
+from emulator.formats.records import Records
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading
-from emulator.network.units import SECOND
+from emulator.network.units import SECOND, TIME
 
-_EXAMPLE = "time,event,source,target"
-_HEADINGS = {
-    "time": f"{times.HEADINGS},start,event start,outage start,started,begin,down at,down time,failed at",
-    **TIME_PARTS,
-    "end": "end,event end,outage end,ended,stop,until,up at,up time,restored,repaired,resolved",
-    "duration": "duration,for,downtime,outage duration",
-    "state": "event,state,status,action,new state,oper status,link state,link status,event type,change,type",
-    **ENDS,
-    "link": "link,circuit,edge,group",
-    "node": "node,device,router,host,hostname,switch,site,event device,local device,element,object,name",
-    "peer": "remote device,remote node,remote,peer,neighbour,neighbor",
-    "interface": "interface,port,if name",
-}
 _DAY = 86_400 * SECOND
-_SUBJECTS = ("source", "target", "link", "node", "peer", "interface")
-_WORDS = {
-    True: "down fail fails failed failure cut crash crashed outage offline off shutdown shut "
-    "disable disabled lost broken fault false 0",
-    False: "up repair repaired restore restored restart restarted recover recovered recovery online enable "
-    "enabled fixed ok resolved cleared on true 1",
-}
-_IS_DOWN = {word: is_down for is_down, words in _WORDS.items() for word in words.split()}
+_NO_END = BLANKS | {*STILL_OPEN}
+# As in `1h 5m`.
+_SPAN_PART = re.compile(r"(?i)(\d+) ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)(?![a-z])[ ,]*")
+_SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
-
-class Subject(NamedTuple):
-    """The cells that say what failed."""
-
-    source: str
-    target: str
-    link: str
-    node: str
-    peer: str
-    interface: str
+_Rows = list[tuple[Subject, Account]]
 
 
 class Report(NamedTuple):
@@ -54,107 +32,166 @@ class Report(NamedTuple):
 
     where: str
     subject: Subject
+    account: Account
+    is_ticket: bool
     is_down: bool
+    layer: str
     at: int
     until: int | None
 
 
 class OutageLog(NamedTuple):
+    """If `is_quiet`, every row was left out, and the one report only dates the log."""
+
+    name: str
     reports: list[Report]
     dated: bool
     notes: list[str]
+    omissions: Counter[Omission]
+    is_quiet: bool
 
 
 def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
-    any_of = [[when, what] for when in ("time", "day") for what in ("link", *_SUBJECTS)]
-    records = read_records(source, _HEADINGS, any_of, _EXAMPLE, "outages")
-    blank = [""] * len(records.lines)
-    subjects = [
-        Subject(*cells)
-        for cells in zip(
-            *(records.names(role) if role in records.cells else blank for role in _SUBJECTS), strict=True
-        )
-    ]
-    states = _states(records)
-    starts, ends, spans = (records.cells.get(role, blank) for role in ("time", "end", "duration"))
-    rows = [
-        row for row, state in enumerate(states) if state is not None and (starts[row] or any(subjects[row]))
-    ]
-    if lone := sum(
-        bool(one.source) != bool(one.target) and not (one.link or one.node or one.peer or one.interface)
-        for one in subjects
-    ):
+    records, telling = read_log_columns(source)
+    header, roles = f"{source}:{records.header_line}", {*records.cells, *(column.role for column in telling)}
+    if roles.isdisjoint({"state", "event", "message", "end", "duration"}):
+        cause = "no column says `down` or `up`, and none gives an outage's `end` or `duration`"
+        raise InputError(cause, header)
+    rows = subjects_and_accounts(records, telling)
+    is_list = _lists_tickets(records, rows)
+    kept, omitted = _kept_and_omitted(records, rows, is_list)
+    with_ups = {subject for subject, account in map(rows.__getitem__, kept) if account.is_an_up}
+
+    @cache
+    def judged(subject: Subject, account: Account) -> tuple[bool, bool, str]:
+        is_ticket, has_own_ups = is_list and not _is_link_up(account), subject in with_ups
+        return is_ticket, is_ticket or account.is_down(has_own_ups), account.layer(has_own_ups)
+
+    downs = {row for row in kept if judged(*rows[row])[1]}
+    understood = [row for row, omission in omitted.items() if omission.why is not LeftOut.UNKNOWN]
+    if not downs and (kept or not understood):
+        raise InputError("no row says that anything went down", header)
+    _refuse_unknown_halves(records, rows, kept, downs, omitted)
+    shown = kept or [max(understood, key=lambda row: any(map(str.isdecimal, records.cells["time"][row])))]
+    at, until, dated = _times(records, rows, shown, [row for row in kept if judged(*rows[row])[0]], reading)
+    reports = []
+    for row in shown:
+        subject, account = rows[row]
+        is_ticket, is_down, layer = judged(subject, account)
+        where = records.where(row)
+        reports.append(Report(where, subject, account, is_ticket, is_down, layer, at[row], until.get(row)))
+    reports.sort(key=lambda report: report.at)
+    if "target" in records.cells and (lone := sum(_has_one_end(rows[row][0]) for row in kept)):
         records.notes.append(
             Caveat(f"{name_of(source)}: rows with one end only, taken as outages of that node: {lone:,}")
         )
-    if not any(states[row] for row in rows):
-        raise InputError("no row says that anything went down", f"{source}:{records.header_line}")
-    ended = [row for row in rows if ends[row].casefold() not in ("", "-", "ongoing", "open", "n/a")]
-    timed = [row for row in rows if spans[row] not in ("", "-")]
-    both = rows + ended
+    return OutageLog(name_of(source), reports, dated, records.notes, Counter(omitted.values()), not kept)
+
+
+def _lists_tickets(records: Records, rows: _Rows) -> bool:
+    """A log of downs and ups may have durations too, which say how long the state before lasted."""
+    if "end" in records.cells or "duration" not in records.cells:
+        return "end" in records.cells
+    untimed, cleared = set[Subject](), set[Subject]()
+    for (subject, account), span in zip(rows, records.cells["duration"], strict=True):
+        said = [cell.said for cell in account.under("state", "event")]
+        if any(one.is_cleared for one in said):
+            cleared.add(subject)
+        elif _is_link_up(account) or any(one.topic is Topic.NONE and one.is_down is False for one in said):
+            return False
+        elif span.casefold() in BLANKS:
+            untimed.add(subject)
+    return untimed.isdisjoint(cleared)
+
+
+def _is_link_up(account: Account) -> bool:
+    """Or a router's. A list of alarms may have a row of its own for that, but a restart is an outage."""
+    return any(
+        cell.said.topic in (Topic.LINK, Topic.ROUTER)
+        and cell.said.is_down is False
+        and {"up", "down"}.intersection(cell.plain.split()) == {"up"}
+        for cell in account.under("event")
+    )
+
+
+def _kept_and_omitted(records: Records, rows: _Rows, is_list: bool) -> tuple[list[int], dict[int, Omission]]:
+    kept, omitted, omissions = list[int](), dict[int, Omission](), dict[Account, Omission | None]()
+    for row, ((subject, account), start) in enumerate(zip(rows, records.cells["time"], strict=True)):
+        if not (start or any(subject)):
+            continue
+        if account not in omissions:
+            with located(records.where(row)):
+                omissions[account] = account.omission(is_list)
+        if omission := omissions[account]:
+            omitted[row] = omission
+        else:
+            kept.append(row)
+    return kept, omitted
+
+
+def _has_one_end(subject: Subject) -> bool:
+    return sum(map(bool, subject)) == 1 and bool(subject.source or subject.target)
+
+
+def _refuse_unknown_halves(
+    records: Records, rows: _Rows, kept: list[int], downs: set[int], omitted: dict[int, Omission]
+) -> None:
+    """Where something has more downs than ups, or fewer, an unknown event of it may be the missing one."""
+    balance = Counter[Subject]()
+    for row in kept:
+        balance[rows[row][0]] += 1 if row in downs else -1
+    for row, (why, text) in omitted.items():
+        if why is LeftOut.UNKNOWN and balance[rows[row][0]]:
+            cause = f"cannot tell whether {quoted(text)} means down or up; write one, or remove the row"
+            raise InputError(cause, records.where(row))
+
+
+def _times(
+    records: Records, rows: _Rows, kept: list[int], tickets: list[int], reading: TimeReading
+) -> tuple[dict[int, int], dict[int, int], bool]:
+    """By row, the starts and the ends. And whether they are dated."""
+    blank = [""] * len(rows)
+    starts, ends, spans = (records.cells.get(role, blank) for role in ("time", "end", "duration"))
+    ended, timed = [], []
+    for row in tickets:
+        if ends[row].casefold() not in _NO_END:
+            ended.append(row)
+        elif spans[row].casefold() not in _NO_END:
+            timed.append(row)
+        elif over := [cell for cell in rows[row][1].under("state") if cell.said.is_cleared]:
+            cause = f"the outage is {quoted(over[0].text)}, but the row does not say when it ended"
+            raise InputError(cause, records.where(row))
+    both = kept + ended
     moments = times.read_time_column(
-        [starts[row] for row in rows] + [ends[row] for row in ended],
+        [starts[row] for row in kept] + [ends[row] for row in ended],
         lambda index: records.where(both[index]),
         records.columns["time"].unit,
         reading,
     )
     values = moments.values.tolist()
-    at, until = dict(zip(rows, values, strict=False)), dict(zip(ended, values[len(rows) :], strict=True))
-    if "day" in records.cells:
+    at, until = dict(zip(kept, values, strict=False)), dict(zip(ended, values[len(kept) :], strict=True))
+    if "day" in records.cells and "end day" not in records.cells:
         # An end that took the row's date may be after midnight.
         until |= {row: end + _DAY for row, end in until.items() if at[row] - _DAY < end < at[row]}
     if timed:
-        unit = records.columns["duration"].unit
-        lengths = times.read_spans(
-            [spans[row] for row in timed], lambda index: records.where(timed[index]), unit
-        )
-        until = {row: at[row] + length for row, length in zip(timed, lengths.tolist(), strict=True)} | until
+        is_calendar = moments.dated and not starts[timed[0]].replace(".", "", 1).isdecimal()
+        lengths = _spans(records, timed, needs_unit=is_calendar)
+        until |= {row: at[row] + length for row, length in zip(timed, lengths, strict=True)}
     if backwards := [row for row in until if until[row] < at[row]]:
         raise InputError("the outage ends before it starts", records.where(backwards[0]))
-    reports = [
-        Report(records.where(row), subjects[row], bool(states[row]), at[row], until.get(row)) for row in rows
-    ]
-    return OutageLog(sorted(reports, key=lambda report: report.at), moments.dated, records.notes)
+    return at, until, moments.dated
 
 
-def _states(records: Records) -> list[bool | None]:
-    """Whether each row says down. None for a row about something else, as a device's log is full of."""
-    if "state" not in records.cells:
-        if not {"end", "duration"} & records.cells.keys():
-            cause = "no column says `down` or `up`, and none gives an outage's `end` or `duration`"
-            raise InputError(cause, f"{records.source}:{records.header_line}")
-        return [True] * len(records.lines)
-    cells = records.cells["state"]
-    first_rows = {cell: row for row, cell in reversed(list(enumerate(cells)))}
-    meanings = {cell: _meaning(cell, records.where(row)) for cell, row in first_rows.items()}
-    if "end" in records.cells or ("duration" in records.cells and False not in meanings.values()):
-        # A list of tickets: each row is an outage, whether it is open or resolved.
-        return [True] * len(cells)
-    if others := Counter(cell for cell in cells if meanings[cell] is None):
-        kinds = ", ".join(map(quoted, list(others)[:4]))
-        records.notes.append(
-            Caveat(
-                f"{name_of(records.source)}: rows left out as neither down nor up: "
-                f"{others.total():,}, such as {kinds}"
-            )
-        )
-    return [meanings[cell] for cell in cells]
-
-
-def _meaning(cell: str, where: str) -> bool | None:
-    words = re.findall(
-        r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", cell[:200])).casefold()
-    )
-    # The last word wins, as in `from up to down`. In a longer text, `on` or `1` means something else.
-    known = [
-        word
-        for word in words
-        if word in _IS_DOWN and (len(words) == 1 or word not in ("on", "0", "1", "true", "false"))
-    ]
-    if known:
-        return _IS_DOWN[known[-1]] != bool({"no", "not"} & set(words))
-    if len(words) == 1 and (
-        near := difflib.get_close_matches(words[0], ("down", "up", "fail", "repair"), 1, 0.7)
-    ):
-        raise InputError(f"unknown event {quoted(cell)}; did you mean {near[0]!r}?", where)
-    return None
+def _spans(records: Records, rows: list[int], needs_unit: bool) -> list[int]:
+    (_, heading, unit), texts = records.columns["duration"], []
+    for row in rows:
+        text = records.cells["duration"][row]
+        if needs_unit and not TIME.has_unit(unit) and re.fullmatch(r"[\d.,]+", text):
+            advice = f"give one, as with {settled_by(heading, 'duration_min')}"
+            raise InputError(f"the duration {quoted(text)} has no unit; {advice}", records.where(row))
+        if len(text) < 50 and not _SPAN_PART.sub("", text):
+            parts = _SPAN_PART.findall(text)
+            text = f"{sum(int(count) * _SECONDS_IN[word[0].casefold()] for count, word in parts)} s"
+        texts.append(text)
+    spans: list[int] = times.read_spans(texts, lambda index: records.where(rows[index]), unit).tolist()
+    return spans

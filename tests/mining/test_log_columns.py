@@ -84,6 +84,7 @@ def test_other_headings_and_habits(qroute, content):
         (log("case,activity,time,alarm", "{case},{step},{end},{start}"), "--ignore alarm", None),
         (marked("mark", "S", "C"), "--lifecycle mark", 2),
         (log("case,activity,start,updated", "{case},{step},{start},{end}"), "--time updated", 2),
+        (marked("status", "start", "complete").replace("activity", "Schritt"), "--activity Schritt", 2),
         (marked("Art", "Beginn", "Ende"), "--lifecycle Art", 2),
         (marked("a,b", "start,start", "complete,end"), "--lifecycle a", 2),
         (

@@ -1,6 +1,7 @@
 """Event logs as tables: a row per event."""
 
 import re
+import shlex
 import unicodedata
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
     if "time" not in columns and "start" in columns:
         columns["time"] = columns.pop("start")
     records = records_of(path, table, columns, MAX_EVENTS, "events", _RULES)
-    if not named.keys() & {"activity", "lifecycle"} and "lifecycle" not in columns:
+    if "activity" not in named and "lifecycle" not in columns:
         _part_marks_from_activities(records)
     return records
 
@@ -93,3 +94,7 @@ def _part_marks_from_activities(records: Records) -> None:
         cells, columns = records.cells, records.columns
         cells["lifecycle"], columns["lifecycle"] = cells["activity"], columns["activity"]
         cells["activity"], columns["activity"] = records.others.pop(other.heading), other
+    elif records.others:
+        heading, likely = records.columns["activity"].heading, shlex.quote(next(iter(records.others)))
+        cause = f"{quoted(heading)} holds lifecycle marks; name the activities, as in --activity {likely}"
+        raise InputError(cause, f"{records.source}:{records.header_line}")

@@ -1,20 +1,20 @@
 """Running a scenario from Python."""
 
 import asyncio
-import gc
 import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 from emulator.engine.clocks import PacedClock, checked_speed
 from emulator.engine.summary_types import Summary
 from emulator.errors import Caveat
+from emulator.network.garbage import collecting_seldom
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
@@ -22,8 +22,6 @@ from emulator.scenario.notes import later_notes
 from emulator.scenario.starting_state import with_model
 
 Result = TypeVar("Result")
-
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def run(
@@ -103,7 +101,7 @@ def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
     if is_in_event_loop():
         raise RuntimeError("an event loop is already running here; use `await emulator.run_async(...)`")
     # The thresholds are the whole process's, so a thread among others leaves them alone.
-    with _collecting_seldom() if threading.current_thread() is threading.main_thread() else nullcontext():
+    with collecting_seldom() if threading.current_thread() is threading.main_thread() else nullcontext():
         if sys.platform == "win32":
             return asyncio.run(main())
         import uvloop
@@ -117,14 +115,3 @@ def on_any_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
         return on_new_loop(main)
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(on_new_loop, main).result()
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Packets and events are many, short-lived and free of cycles. Looking at them takes a tenth of a run."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

@@ -13,7 +13,7 @@ from datetime import datetime
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
 from zipfile import BadZipFile, ZipFile
 
 from emulator.errors import InputError, spelling
@@ -23,6 +23,7 @@ from emulator.network.limits import MAX_HISTORY_BYTES, MAX_VALUES, check_count
 _MOST_ROWS = 2**20
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):([A-Z]{1,3})(\d+)"')
 _VALUE = re.compile(rb"[<:](v|is|f)>")
+_CHUNK = 2**15
 _HEADING_ROWS = 20
 
 
@@ -41,6 +42,7 @@ class Workbook:
         main = next(part for kind, part in self._relations("").values() if kind == "officeDocument")
         book, related = fromstring(self._zip.read(main)), self._relations(main)
         self._parts: dict[str, str] = {}
+        self._sheet = cache(self._unpacked)
         self._visible: list[str] = []
         for sheet in book.iterfind("{*}sheets/{*}sheet"):
             kind, part = related[next(value for key, value in sheet.items() if key.endswith("}id"))]
@@ -48,11 +50,7 @@ class Workbook:
                 self._parts[sheet.attrib["name"]] = part
                 self._visible += [sheet.attrib["name"]] * (sheet.get("state", "visible") == "visible")
         shared = dict(related.values())
-        strings = (
-            self._elements(self._zip.read(shared["sharedStrings"]), "}si")
-            if "sharedStrings" in shared
-            else ()
-        )
+        strings = _children(self._zip.read(shared["sharedStrings"]), "*") if "sharedStrings" in shared else ()
         self._strings = list(map(_rich_text, strings))
         is_1904 = any(one.get("date1904") in ("1", "true") for one in book.iterfind("{*}workbookPr"))
         self._epoch = datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30)
@@ -64,20 +62,24 @@ class Workbook:
     @cached_property
     def filled(self) -> list[str]:
         """The visible sheets that hold anything."""
-        return [name for name in self._visible if _VALUE.search(self._zip.read(self._parts[name]))]
+        return [name for name in self._visible if _VALUE.search(self._sheet(name)[0])]
 
     def lines(self, sheet: str) -> Iterator[str]:
-        data = self._zip.read(self._parts[spelling("sheet", sheet, self._parts)])
-        merges: dict[int, list[_Merge]] = {}
-        for left, top, right, bottom in _MERGE.findall(data):
-            columns = range(_position(left.decode()), _position(right.decode()) + 1)
-            merges.setdefault(int(top), []).append(_Merge(columns, int(bottom)))
+        data, merges = self._sheet(spelling("sheet", sheet, self._parts))
         for cells in _with_merges(self._rows(data), merges):
             yield "\t".join(['"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells]) + "\n"
 
+    def _unpacked(self, name: str) -> tuple[bytes, dict[int, list[_Merge]]]:
+        """With its merged cells, by their first row."""
+        data, merges = self._zip.read(self._parts[name]), dict[int, list[_Merge]]()
+        for left, top, right, bottom in _MERGE.findall(data):
+            columns = range(_position(left.decode()), _position(right.decode()) + 1)
+            merges.setdefault(int(top), []).append(_Merge(columns, int(bottom)))
+        return data, merges
+
     def _rows(self, data: bytes) -> Iterator[list[str]]:
         count = 0
-        for row in self._elements(data, "}row"):
+        for row in _children(data, "*/{*}sheetData"):
             check_count(number := int(row.get("r", count + 1)), _MOST_ROWS, "rows")
             yield from ([] for _ in range(number - count - 1))
             count, cells, space = number, list[str](), row.tag.removesuffix("row")
@@ -89,7 +91,8 @@ class Workbook:
                         f"{place} is struck through, so it may no longer hold; delete or restore it"
                     )
                 if text or not place:
-                    cells += [""] * (at - len(cells))
+                    if at > len(cells):
+                        cells += [""] * (at - len(cells))
                     cells.append(text)
             yield cells
 
@@ -135,13 +138,6 @@ class Workbook:
             for one in fromstring(self._zip.read(posixpath.join(folder, "_rels", f"{name}.rels")))
         }
 
-    @staticmethod
-    def _elements(data: bytes, ending: str) -> Iterator[Element]:
-        for _, element in iterparse(io.BytesIO(data)):
-            if element.tag.endswith(ending):
-                yield element
-                element.clear()
-
 
 # A workbook is opened for each of its tables, and again to tell which is which.
 open_workbook = lru_cache(1)(Workbook)
@@ -166,8 +162,24 @@ def workbook_errors(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read the workbook: {error}", str(path)) from None
 
 
+def _children(data: bytes, path: str) -> Iterator[Element]:
+    """Those of one element, each as soon as it is whole. This is twice as fast as `iterparse`."""
+    tree = TreeBuilder()
+    top, parser = tree.start("top", {}), XMLParser(target=tree)
+    for at in range(0, len(data), _CHUNK):
+        parser.feed(data[at : at + _CHUNK])
+        if is_last := at + _CHUNK >= len(data):
+            parser.close()
+        if (parent := top.find(path)) is not None:
+            whole = len(parent) - (not is_last)
+            yield from parent[:whole]
+            del parent[:whole]
+
+
 def _rich_text(element: Element) -> str:
     """Without the readings that Japanese text may carry."""
+    if len(element) == 1 and not len(element[0]):
+        return " ".join((element[0].text or "").split())
     runs = (run for part in element if not part.tag.endswith("}rPh") for run in part.itertext())
     return " ".join("".join(runs).split())
 
@@ -185,6 +197,9 @@ def _with_merges(rows: Iterator[list[str]], merges: dict[int, list[_Merge]]) -> 
     above: dict[int, str] = {}
     is_in_body, filled = False, 0
     for number, cells in enumerate(rows, start=1):
+        if not merges:
+            yield cells
+            continue
         if above:
             cells = [f"{above.get(at, '')} {text}".strip() if text else "" for at, text in enumerate(cells)]
         above, own = {}, sum(map(bool, cells))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.diameter import diameter_in_hops, diameter_in_time
 from emulator.network.reachability import node_set, pair_count, reachable_sets
 from emulator.network.topology import Link, Topology
 from emulator.network.units import MS
@@ -39,8 +39,8 @@ def describe(topology: Topology) -> dict[str, Any]:
         "components": int(connected_components(graph, directed=False)[0]),
         "pairs_reachable": pairs_reachable(topology),
         "bridges": [topology.label(link) for link in bridges(topology)],
-        "diameter_hops": round(_diameter(topology, by_latency=False)),
-        "diameter_ms": _diameter(topology, by_latency=True) / MS,
+        "diameter_hops": diameter_in_hops(topology),
+        "diameter_ms": diameter_in_time(topology) / MS,
         "demands": len(topology.demands),
         "total_demand": math.fsum(demand.amount for demand in topology.demands),
         "latency_ms": _span([link.latency / MS for link in links]),
@@ -70,15 +70,6 @@ def bridges(topology: Topology) -> list[Link]:
         if not rest
         or (len(rest) == 1 and first.one_way and rest[0].one_way and first.source == rest[0].target)
     ]
-
-
-def _diameter(topology: Topology, by_latency: bool) -> float:
-    """The longest of the shortest paths, among the pairs that have one."""
-    count = topology.endpoint_count
-    arcs = (Arc(here, there, 0, link.latency if by_latency else 1) for here, there, link in topology.arcs())
-    routes = BestRoutes(len(topology.nodes), arcs, topology.hosts, count)
-    costs = (routes.costs_to(destination)[:count] for destination in range(count))
-    return max(float(some[np.isfinite(some)].max()) for some in costs)
 
 
 def _details(link: Link, topology: Topology) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def clean_name(text: str) -> str:
         raise InputError("a name cannot be empty")
     if len(name) > MAX_NAME_LENGTH:
         raise InputError(f"the name {quoted(name)} is past the limit of {MAX_NAME_LENGTH} characters")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+    if not name.isprintable() and any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
         raise InputError(f"the name {quoted(name)} holds a control character")
     return name
 

@@ -17,6 +17,7 @@ from emulator.formats.networks.sources import is_source, not_found, unreadable
 from emulator.formats.text import file_of
 from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
+from emulator.network.garbage import collecting_seldom
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, Topology
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
@@ -45,6 +46,7 @@ LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
 
 
+@collecting_seldom()
 def load(
     source: ScenarioSource,
     router: str | type[Router] | None = None,

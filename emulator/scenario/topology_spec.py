@@ -263,9 +263,7 @@ class TopologySpec(StrictModel):
     )
     constellation: ConstellationSpec | None = Field(None, description="satellites and their ground stations")
     schedule: fields.FileOrTable | None = Field(None, description="a table of how links move, come and go")
-    notice: fields.Time = Field(
-        2 * SECOND, le=60 * SECOND, description="how long before a contact ends its routers are told"
-    )
+    notice: fields.Time = Field(2 * SECOND, description="how long before a contact ends its routers are told")
     endpoints: fields.Names | None = Field(
         None,
         description="the only nodes that send and receive. Routers keep state only for them. By default all",

@@ -4,10 +4,9 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import InputError, located, quoted
 from emulator.formats import states, times
 from emulator.formats.columns import ENDS, find_columns, lacking, settled_by
 from emulator.formats.dates import Where
@@ -17,9 +16,10 @@ from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.records import TIME_PARTS, Records, read_records
+from emulator.formats.rows_in_service import only_in_service
 from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows
-from emulator.formats.text import TextSource, is_file, name_of
+from emulator.formats.text import TextSource, is_file
 from emulator.formats.times import TimeReading, Times
 from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network import units
@@ -124,7 +124,7 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
 
 def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES)
-    _leave_out_idle(records)
+    records = only_in_service(records, "demands")
     _check_times(records)
     column = records.columns["demand"]
     stated = column.unit_of(units.DEMAND) or column.unit_of(units.RATE)
@@ -143,19 +143,6 @@ def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     demands = [MatrixEntry(records.where(row), *values) for row, values in rows]
     stamps = records.times("time", reading) if "time" in records.cells else None
     return Matrices(str(source), demands, stamps, notes=records.notes)
-
-
-def _leave_out_idle(records: Records) -> None:
-    for role in records.columns.keys() & states.HEADINGS.keys():
-        serving = states.in_service(role, records.columns[role], records.cells[role], records.where)
-        if not any(serving):
-            raise InputError("no demand is in service", records.where(0))
-        if idle := serving.count(False):
-            records.notes.append(
-                Caveat(f"{name_of(records.source)}: demands that are not in service: {idle:,}")
-            )
-            records.lines = list(compress(records.lines, serving))
-            records.cells = {one: list(compress(cells, serving)) for one, cells in records.cells.items()}
 
 
 def _check_times(records: Records) -> None:

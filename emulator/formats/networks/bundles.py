@@ -26,7 +26,10 @@ def with_bundles(placed: list[PlacedLink], notes: list[str]) -> list[PlacedLink]
         key = (one.link.source, one.link.target, likeness(one.link.id or ""))
         if index in rows and key in rows:
             rows[key] += rows.pop(index)
-    links = [_bundle(group, notes) if len(group) > 1 else group[0] for group in rows.values()]
+    links = [
+        _bundle(group, notes) if len(group) > 1 or group[0].link.bundle else group[0]
+        for group in rows.values()
+    ]
     if count := sum(len(group) > 1 for group in rows.values()):
         notes.append(f"bundles whose members are joined into one link: {count:,}")
     _check_ports(links)
@@ -75,7 +78,7 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
     bundle = replace(
         first.link,
         **shared,
-        id=first.link.id if parents and first.link.id != near else None,
+        id=first.link.id if (parents or len(rows) == 1) and first.link.id != near else None,
         reverse_id=None,
         bandwidth=sum(sizes) or first.link.bandwidth,
         reverse_bandwidth=sum(back) if any(link.reverse_bandwidth for link in links) else None,

@@ -237,7 +237,11 @@ class _LinkReader:
 def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink]) -> list[str]:
     notes, bandwidth = list[str](), columns.get("bandwidth")
     labelled = sum(
-        bool(link.bandwidth and not (bandwidth and edge.attributes.get(bandwidth.heading)))
+        bool(
+            _ZOO_LABEL in edge.attributes
+            and link.bandwidth
+            and not (bandwidth and edge.attributes.get(bandwidth.heading))
+        )
         for link, edge in zip(links, edges, strict=True)
     )
     if labelled:

@@ -4,10 +4,8 @@ import asyncio
 import logging
 import os
 import sys
-import threading
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -100,8 +98,7 @@ def is_in_event_loop() -> bool:
 def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
     if is_in_event_loop():
         raise RuntimeError("an event loop is already running here; use `await emulator.run_async(...)`")
-    # The thresholds are the whole process's, so a thread among others leaves them alone.
-    with collecting_seldom() if threading.current_thread() is threading.main_thread() else nullcontext():
+    with collecting_seldom():
         if sys.platform == "win32":
             return asyncio.run(main())
         import uvloop

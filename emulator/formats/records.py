@@ -26,7 +26,6 @@ T = TypeVar("T")
 # The columns that complete a time.
 TIME_PARTS = {"day": "date$,day$", "zone": "time zone$,tz$,utc offset$"}
 _OFTEN_MISSPELT = {"time", "size", "demand", "duration"}
-_USUAL = Rules(minds_states=False, minds_times=False)
 _ROWS_AT_ONCE = 2_000
 _ENOUGH_TO_JUDGE = 1_000
 _SMALL_NUMBER = re.compile(r"\d{1,8}([.,]\d*)?")
@@ -77,7 +76,7 @@ def read_records(
     any_of: list[list[str]],
     example: str,
     what: str,
-    rules: Rules = _USUAL,
+    rules: Rules,
 ) -> Records:
     """The header is the row that names all the roles of one of the lists in `any_of`."""
     advice = f"the header should be like {example}, or `columns` must say what its headings mean"
@@ -102,7 +101,7 @@ def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
 
 
 def records_of(
-    source: TextSource, table: Table, columns: dict[str, Column], most: int, what: str, rules: Rules = _USUAL
+    source: TextSource, table: Table, columns: dict[str, Column], most: int, what: str, rules: Rules
 ) -> Records:
     headings = named(table.header.cells)
     lines, by_position = array("q"), [list[str]() for _ in headings]

@@ -63,7 +63,10 @@ def bridges(topology: Topology) -> list[Link]:
     between: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
     for link in topology.links:
         between[min(link.source, link.target), max(link.source, link.target)].append(link)
-    lone = (between[min(pair), max(pair)] for pair in networkx.bridges(networkx.Graph(list(between))))
+    # A bridge is a block of its own, and networkx finds blocks several times faster than bridges.
+    blocks = networkx.biconnected_components(networkx.Graph(list(between)))
+    pairs = {(min(block), max(block)) for block in blocks if len(block) == 2}
+    lone = (links for pair, links in between.items() if pair in pairs)
     return [
         first
         for first, *rest in lone

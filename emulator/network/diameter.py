@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from emulator.network.best_routes import Arc, BestRoutes
 from emulator.network.topology import Topology
@@ -42,8 +43,11 @@ def diameter_in_time(topology: Topology) -> float:
     for turn in itertools.count():
         if not (undecided := np.flatnonzero(most > longest)).size:
             break
-        node = undecided[least[undecided].argmin() if turn % 2 else most[undecided].argmax()]
-        costs = routes.costs_to(int(node))[:count]
+        node = int(undecided[least[undecided].argmin() if turn % 2 else most[undecided].argmax()])
+        # `costs_to` searches from many at once, which pays only if all are needed.
+        costs = (dijkstra(routes.backwards, indices=[node])[0] if is_symmetric else routes.costs_to(node))[
+            :count
+        ]
         most[node] = furthest = float(costs[near := np.isfinite(costs)].max())
         longest = max(longest, furthest)
         if is_symmetric:

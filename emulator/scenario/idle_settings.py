@@ -311,15 +311,20 @@ def _of_repairs(written: Scenario, plan: Plan) -> Iterator[_Idle]:
                     yield _Idle(("events", next(places, 0), verb), why, advice, _Kind.SPARE)
 
 
+def _if_gated(written: Scenario) -> _Kind:
+    """A script that draws events may well give such a one. It is refused where a verdict rests on it."""
+    return _Kind.MISTAKE if written.expect else _Kind.SHARED
+
+
 def _of_the_end(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     end = plan.scenario.duration
     why, advice = f"the run ends then, at {end / SECOND:g}s", "make it earlier, or the `duration` longer"
     for index, event in enumerate(written.events):
         if event.at == end and not isinstance(event, Repair | Heal | Undrain | Restart):
-            yield _Idle(("events", index, "at"), why, advice)
+            yield _Idle(("events", index, "at"), why, advice, _if_gated(written))
     for index, entry in enumerate(written.traffic):
         if entry.start == end and entry.forecast is None:
-            yield _Idle(("traffic", index, "start"), why, advice)
+            yield _Idle(("traffic", index, "start"), why, advice, _if_gated(written))
 
 
 def _of_overruled(written: Scenario, plan: Plan) -> Iterator[_Idle]:
@@ -334,7 +339,9 @@ def _of_overruled(written: Scenario, plan: Plan) -> Iterator[_Idle]:
             place = key, repr(stated).casefold()
             if place in earlier and (key == "scale_traffic" or earlier[place][1] != value):
                 why = f"`events.{index}` replaces it at the same time"
-                yield _Idle(("events", earlier[place][0], key), why, "make them one event")
+                yield _Idle(
+                    ("events", earlier[place][0], key), why, "make them one event", _if_gated(written)
+                )
             earlier[place] = index, value
 
 

@@ -12,6 +12,7 @@ from emulator.formats.columns import ENDS
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import read_records
 from emulator.formats.table import read_table
+from emulator.formats.unknown_columns import Rules
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
 from emulator.training.graph import ArcGraph
@@ -96,7 +97,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
 
 
 def read_pairs(path: Path, graph: ArcGraph) -> list[tuple[int, int]]:
-    records = read_records(path, ENDS, [list(ENDS)], "source,target", "pairs")
+    records = read_records(path, ENDS, [list(ENDS)], "source,target", "pairs", Rules())
     pairs: list[tuple[int, int]] = []
     for row, (source, target) in enumerate(zip(*map(records.names, ENDS), strict=True)):
         with located(records.where(row)):

@@ -148,7 +148,12 @@ CASES = [
     ),
     ("scale_traffic", WARNED, given(traffic=[FLOW, TCP], events=SCALING), given(events=SCALING)),
     *(
-        (key, REFUSED, given(duration=1, **{section: [entry]}), given(duration=2, **{section: [entry]}))
+        (
+            key,
+            REFUSED,
+            given(duration=1, expect={"loss": 0}, **{section: [entry]}),
+            given(duration=2, **{section: [entry]}),
+        )
         for key, section, entry in [
             ("at", "events", SCALING[0]),
             ("at", "events", {"at": 1, "fail": "A-B"}),
@@ -159,7 +164,10 @@ CASES = [
         (
             key,
             REFUSED,
-            *(given(events=[event, event | {key: 2, "at": at}], router="link-state") for at in (1, 2)),
+            *(
+                given(events=[event, event | {key: 2, "at": at}], router="link-state", expect={"loss": 0})
+                for at in (1, 2)
+            ),
         )
         for key, event in [
             ("scale_traffic", SCALING[0]),
@@ -167,6 +175,7 @@ CASES = [
             ("latency", {"at": 1, "degrade": "A-B", "latency": 5}),
         ]
     ),
+    ("at", WARNED, given(duration=1, events=SCALING), given(duration=2, events=SCALING)),
     (
         "repair",
         WARNED,

@@ -88,7 +88,7 @@ def _bare(source: TextSource, separator: str, rows: list[Row]) -> Records:
         columns = find_columns(header.cells, _ROLES)
         is_unit_stated = bool(columns.keys() & {"size", "packets"})
         columns |= _by_place(header.cells, list(zip(*(row.cells for row in rows), strict=True)), columns)
-    records = records_of(source, Table(separator, header, iter(rows)), columns, MAX_RECORDS, "sizes")
+    records = records_of(source, Table(separator, header, iter(rows)), columns, MAX_RECORDS, "sizes", Rules())
     if not is_unit_stated and not unit_in(records.cells["size"][-1]) and _may_not_be_bytes(records):
         first, second, third = (
             settled_by(columns["size"].heading, meaning) for meaning in ("packets", "size_kB", "bytes")

@@ -93,6 +93,9 @@ def load(
         if is_bare:
             written = _with_bare_traffic(written, topology, document, overrides or {}, notes)
             scenario = written
+            # Such a caller plans capacity, of which traffic that nobody gave says little.
+            if sends and default_router == METRIC_ROUTER and _is_made_up(scenario, overrides or {}):
+                notes.add(Caveat("no demands are given, so this is for light traffic between all the nodes"))
         scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
         scenario, read = with_history(scenario, topology, folder, document, notes)
     notes.add(*check_meanings(written.columns, stated, document))
@@ -227,6 +230,11 @@ def _with_bare_traffic(
     for key, value in changes.items():
         _override(document, key, value)
     return document.validate(Scenario, document.data)
+
+
+def _is_made_up(bare: Scenario, overrides: Mapping[str, object]) -> bool:
+    is_changed = any(key.casefold().startswith("traffic") for key in overrides)
+    return not is_changed and bare.traffic[0].pattern == "uniform"
 
 
 def _expand_shorthand(document: Document) -> None:

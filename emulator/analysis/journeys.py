@@ -22,6 +22,7 @@ class Ways(NamedTuple):
     """A row for each: its demand, its share of that, and where it is or ends. Times are in ns.
 
     `server` is the one at which a packet is dropped. `delay` has only the waits that do not vary.
+    Queues that are filling add from nothing to `growth`, evenly, and all of them at the same time.
     """
 
     demand: Any
@@ -30,6 +31,7 @@ class Ways(NamedTuple):
     hops: Any
     cost: Any
     delay: Any
+    growth: Any
     wait_mean: Any
     wait_variance: Any
     wait_most: Any
@@ -39,12 +41,26 @@ class Ways(NamedTuple):
     def only(self, rows: Any) -> "Ways":
         return Ways(*(column[rows] for column in self))
 
+    @property
+    def mean_delay(self) -> Floats:
+        mean: Floats = self.delay + self.growth / 2 + self.wait_mean
+        return mean
+
+    @property
+    def delay_variance(self) -> Floats:
+        variance: Floats = self.growth**2 / 12 + self.wait_variance
+        return variance
+
 
 class Queues(NamedTuple):
-    """By server: the share that it admits, and its waits, which come on top of a `standing` one."""
+    """By server: the share that it admits, and its waits, which come on top of a `standing` one.
+
+    That one rises by `growth` in the time that is counted.
+    """
 
     admitted: Floats
     standing: Floats
+    growth: Floats
     waits: Waits
 
 
@@ -55,7 +71,7 @@ def ways_of(rates: Rates, queues: Queues, stops: Indexes, sizes: Indexes) -> Way
     firsts = np.searchsorted(splits.owners, np.arange(len(splits.nodes) + 1))
     unrouted = 1 - np.bincount(splits.owners, splits.shares, len(splits.nodes))
     unrouted[unrouted < 1e-9] = 0
-    ways = Ways._make([np.arange(len(stops)), zeros + 1, stops, whole, *[zeros] * 5, whole, whole])
+    ways = Ways._make([np.arange(len(stops)), zeros + 1, stops, whole, *[zeros] * 6, whole, whole])
     ended: list[Ways] = []
 
     def end(ways: Ways, shares: Any, fate: int, at: Indexes) -> Ways:
@@ -67,11 +83,13 @@ def ways_of(rates: Rates, queues: Queues, stops: Indexes, sizes: Indexes) -> Way
 
     def queue(ways: Ways, at: Indexes) -> Ways:
         ways = end(ways, 1 - queues.admitted[at], QUEUE_FULL, at)
+        waits = _waits(ways).plus(Waits(*(column[at] for column in queues.waits)))
         return ways._replace(
             delay=ways.delay + queues.standing[at],
-            wait_mean=ways.wait_mean + queues.waits.mean[at],
-            wait_variance=ways.wait_variance + queues.waits.variance[at],
-            wait_most=ways.wait_most + queues.waits.most[at],
+            growth=ways.growth + queues.growth[at],
+            wait_mean=waits.mean,
+            wait_variance=waits.variance,
+            wait_most=waits.most,
         )
 
     for hops in range(1, servers.max_hops + 1):
@@ -111,14 +129,15 @@ def in_packets(ways: Ways, counts: Indexes, rng: np.random.Generator) -> tuple[W
     totals = np.column_stack([counts - lost, lost]).ravel()
 
     delivered = ways.only(~is_lost)
-    is_spread = delivered.wait_variance > (NOTICEABLE_SPREAD * delivered.delay) ** 2
+    is_spread = delivered.delay_variance > (NOTICEABLE_SPREAD * delivered.delay) ** 2
     plain = _joined([delivered.only(~is_spread), ways.only(is_lost)])
     varied = delivered.only(is_spread)
-    shared = _joined([plain._replace(delay=plain.delay + plain.wait_mean), _in_bands(varied)])
+    shared = _joined([plain._replace(delay=plain.mean_delay), _in_bands(varied)])
     packets = _apportioned(2 * shared.demand + (shared.fate != DELIVERED), shared.share, totals, rng)
     many = varied.share * counts[varied.demand]
-    longest = varied.only(many > 2)
-    longest = longest._replace(delay=longest.delay + wait_quantiles(*_waits(longest), 1 / many[many > 2]))
+    longest, rarest = varied.only(many > 2), 1 / many[many > 2]
+    waits = longest.growth * (1 - rarest) + wait_quantiles(*_waits(longest), rarest)
+    longest = longest._replace(delay=longest.delay + waits)
     counted = _joined([shared.only(packets > 0), longest])
     return counted, np.concatenate([packets[packets > 0], np.zeros(len(longest.share), np.int64)])
 
@@ -132,28 +151,40 @@ def _joined(parts: list[Ways]) -> Ways:
 
 
 def _merged(ways: Ways, stop_count: int) -> Ways:
-    buckets = np.log1p(ways.delay + ways.wait_mean) * _BUCKETS_PER_E * (ways.share > _RARE_WAY)
+    buckets = np.log1p(ways.mean_delay) * _BUCKETS_PER_E * (ways.share > _RARE_WAY)
     keys = (ways.demand * stop_count + ways.stop) * 64 * _BUCKETS_PER_E + buckets.astype(np.int64)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     shares = np.bincount(groups, ways.share)
     means = {
         name: np.bincount(groups, ways.share * getattr(ways, name)) / shares
-        for name in ("cost", "delay", "wait_mean", "wait_variance", "wait_most")
+        for name in ("cost", "delay", "growth", "wait_mean", "wait_variance", "wait_most")
     }
     return ways.only(firsts)._replace(share=shares, **means)
 
 
 def _in_bands(ways: Ways) -> Ways:
-    """Waits of about the same shape share their quantiles, which are slow to work out."""
-    mean, variance, most = _waits(ways)
+    """Growth and chance each move a band from the mean by their part of the deviation, as in a normal sum."""
+    shares, middles = -np.diff(_BANDS), (_BANDS[1:] + _BANDS[:-1]) / 2
+    by_growth = np.outer(ways.growth**2 / np.sqrt(12), 0.5 - middles)
+    by_chance, is_random = np.zeros(by_growth.shape), (ways.wait_variance > 0) & (ways.wait_mean > 0)
+    waits = _waits(ways.only(is_random))
+    by_chance[is_random] = (_quantiles(waits, shares, middles) - waits.mean[:, None]) * np.sqrt(
+        waits.variance
+    )[:, None]
+    delays = ways.mean_delay[:, None] + (by_growth + by_chance) / np.sqrt(ways.delay_variance)[:, None]
+    banded = ways.only(np.arange(len(ways.share)).repeat(len(shares)))
+    return banded._replace(share=np.outer(ways.share, shares).ravel(), delay=delays.ravel())
+
+
+def _quantiles(of: Waits, shares: Floats, middles: Floats) -> Floats:
+    """By wait and band. Waits of about the same shape share them, as they are slow to work out."""
+    mean, variance, most = of
     deviation = np.sqrt(variance)
     shapes = np.rint(20 * np.log([mean / deviation, ((most - mean) / deviation).clip(1e-3, 100)]))
     _, firsts, alike = np.unique(shapes[0] * 1e4 + shapes[1], return_index=True, return_inverse=True)
-    shares, middles = -np.diff(_BANDS), (_BANDS[1:] + _BANDS[:-1]) / 2
     waits = wait_quantiles(mean[firsts, None], variance[firsts, None], most[firsts, None], middles)
-    waits = (waits / (waits @ shares).clip(min=1e-300)[:, None])[alike] * mean[:, None]
-    banded = ways.only(np.arange(len(mean)).repeat(len(shares)))
-    return banded._replace(share=np.outer(ways.share, shares).ravel(), delay=banded.delay + waits.ravel())
+    scaled: Floats = (waits / (waits @ shares).clip(min=1e-300)[:, None])[alike] * mean[:, None]
+    return scaled
 
 
 def _apportioned(groups: Indexes, shares: Floats, totals: Indexes, rng: np.random.Generator) -> Indexes:

@@ -26,6 +26,7 @@ from emulator.analysis.queueing import (
     size_mix,
 )
 from emulator.analysis.splits import Splits, hop_by_hop
+from emulator.network.packet import WAIT_REACH
 from emulator.network.units import SECOND
 
 _MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
@@ -97,6 +98,14 @@ class Waits(NamedTuple):
     variance: Floats
     most: Floats
 
+    def plus(self, other: "Waits") -> "Waits":
+        """As `HiddenWait.plus`: a deep buffer that stays empty does not lengthen another queue's tail."""
+        own, others = (
+            np.minimum(one.most, one.mean + WAIT_REACH * np.sqrt(one.variance)) for one in (self, other)
+        )
+        most = np.where(self.variance > other.variance, self.most + others, own + other.most)
+        return Waits(self.mean + other.mean, self.variance + other.variance, most)
+
 
 class Rates:
     """`demands` is what enters at each stop. By server, `offered` is what it is given, `loads` is that over
@@ -155,6 +164,12 @@ class Rates:
         times = self._service_times
         most = self._places * np.where(self._places < self.servers.queue_packets, 1, self._largest)
         return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, most, 0) * times)
+
+    @property
+    def longest_services(self) -> Floats:
+        """By server, the ns that it takes over its largest packet."""
+        times: Floats = self._service_times * self._largest
+        return times
 
     def along_hops(self, by_server: Floats) -> Floats:
         """For each next hop, its arc's value plus that of the node which then has to serve the packet."""

@@ -39,14 +39,21 @@ RANDOM: Final = 1
 EVENLY: Final = 2
 # Waits that vary by less than this share of the delay change no percentile.
 NOTICEABLE_SPREAD: Final = 0.001
+# A wait that is added to one that varies more is never so many deviations long, however deep its buffer.
+WAIT_REACH: Final = 40
 
 
 class HiddenWait(NamedTuple):
-    """The waits of the real packets that one object stands for, in ns. `most` is that in full queues."""
+    """The waits of the real packets that one object stands for, in ns. None is longer than `most`."""
 
     mean: float
     variance: float
     most: float
+
+    def plus(self, other: "HiddenWait") -> "HiddenWait":
+        wide, narrow = (self, other) if self.variance > other.variance else (other, self)
+        reach = min(narrow.most, narrow.mean + WAIT_REACH * narrow.variance**0.5)
+        return HiddenWait(self.mean + other.mean, self.variance + other.variance, wide.most + reach)
 
 
 class Packet:
@@ -122,12 +129,7 @@ class Packet:
         return self.recipient is not None
 
     def hide_wait(self, wait: HiddenWait) -> None:
-        so_far = self.hidden_wait
-        if so_far is not None:
-            wait = HiddenWait(
-                so_far.mean + wait.mean, so_far.variance + wait.variance, so_far.most + wait.most
-            )
-        self.hidden_wait = wait
+        self.hidden_wait = wait if self.hidden_wait is None else self.hidden_wait.plus(wait)
 
 
 class LostPart(Packet):

@@ -16,6 +16,7 @@ from emulator.engine.node import Node
 from emulator.engine.outcomes import Outcomes
 from emulator.engine.skipping.routing import Routing
 from emulator.engine.skipping.sending import Sending
+from emulator.engine.skipping.wandering import Wandering
 from emulator.engine.skipping.window import Window
 from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN
 from emulator.network.units import NEVER, SECOND
@@ -72,9 +73,9 @@ class Prediction:
     ) -> Outcomes:
         """Of so many packets of each pair, which are sent in this time. `blame` is the latest incident."""
         sending, network = self._sending, self._network
-        ways, packets = in_packets(
-            self._ways(length) if self._is_filling.any() else self._present, counts, rng
-        )
+        is_changing = self._is_filling | Wandering(self.rates, self._present_waits, length).is_unsettled
+        ways = self._ways(self._queues_over(length)) if is_changing.any() else self._present
+        ways, packets = in_packets(ways, counts, rng)
         rows, arcs = ways.demand, len(network.channel_list)
         fates, blames = ways.fate.copy(), np.where(ways.fate == DELIVERED, NOBODY, blame)
         for server in np.unique(ways.server[np.isin(fates, (LINK_LOSS, NO_ROUTE))]).tolist():
@@ -114,10 +115,12 @@ class Prediction:
         )
 
     def lengthen_queues(self, length: int) -> None:
-        """Those of overloaded links, to what they are after this time."""
-        waits = np.where(self._is_filling, self._present_waits + self._growth(length), self.rates.waits.mean)
+        """Those of links that are overloaded or unsettled, to what they are after this time."""
+        wandering = Wandering(self.rates, self._present_waits, length)
+        waits = np.where(wandering.is_unsettled, wandering.at_end, self.rates.waits.mean)
+        waits = np.where(self._is_filling, self._present_waits + self._growth(length), waits)
         for channel in self._network.channel_list:
-            if self._is_overloaded[channel.index]:
+            if self._is_overloaded[channel.index] or wandering.is_unsettled[channel.index]:
                 channel.lengthen_queue(round(waits[channel.index]), self._network.now)
 
     @property
@@ -130,14 +133,27 @@ class Prediction:
 
     @cached_property
     def _present(self) -> Ways:
-        return self._ways(0)
+        return self._ways(self._queues_now)
 
-    def _ways(self, length: int) -> Ways:
-        """By rows of `sending`. The wait in a queue that is filling is anywhere within its growth."""
-        routing, filling, growth = self._routing, self._is_filling, self._growth(length)
-        ramps = growth / 2, growth**2 / 12, growth
-        waits = Waits(*(np.where(filling, *both) for both in zip(ramps, self.rates.waits, strict=True)))
-        queues = Queues(np.where(filling, 1, self.rates.admitted), self._present_waits * filling, waits)
+    @cached_property
+    def _queues_now(self) -> Queues:
+        """Each is filling, or is taken as settled."""
+        filling = self._is_filling
+        waits = Waits(*(np.where(filling, 0, column) for column in self.rates.waits))
+        admitted = np.where(filling, 1, self.rates.admitted)
+        return Queues(admitted, self._present_waits * filling, self._growth(0), waits)
+
+    def _queues_over(self, length: int) -> Queues:
+        now, wandering = self._queues_now, Wandering(self.rates, self._present_waits, length)
+        wanders = wandering.is_unsettled & ~self._is_filling
+        return now._replace(
+            growth=np.where(wanders, wandering.growth, self._growth(length)),
+            waits=Waits(*(np.where(wanders, *both) for both in zip(wandering.waits, now.waits, strict=True))),
+        )
+
+    def _ways(self, queues: Queues) -> Ways:
+        """By rows of `sending`."""
+        routing = self._routing
         ways = ways_of(self.rates, queues, routing.stops, self._sending.sizes[routing.rows])
         return ways._replace(demand=routing.rows[ways.demand], share=ways.share * routing.shares[ways.demand])
 
@@ -169,7 +185,7 @@ class Prediction:
     def _delays_agree(self) -> bool:
         """In all, and for each pair that has had enough objects, as a router may treat pairs apart."""
         window, ways = self._window, self._present
-        delays, delivered = ways.delay + ways.wait_mean, window.ended - window.lost
+        delays, delivered = ways.mean_delay, window.ended - window.lost
         arriving = self._by_pair(ways.fate == DELIVERED).clip(min=1e-300)
 
         def mean(amounts: Floats) -> Floats:

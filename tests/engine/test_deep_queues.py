@@ -1,0 +1,58 @@
+"""Delays through skipped time, against what the queues can hold."""
+
+import math
+
+import pytest
+
+import emulator
+from emulator.network.packet import HiddenWait
+
+
+def link(source, target, bandwidth, latency=1, **more):
+    return {"from": source, "to": target, "bandwidth": bandwidth, "latency": latency, "metric": 10, **more}
+
+
+def skipped(links, traffic, queue, duration, **more):
+    flows = [dict(zip(("from", "to", "rate", "sla"), flow, strict=False)) for flow in traffic]
+    topology = {"links": links, "defaults": {"queue": queue}}
+    summary = emulator.run(
+        {"topology": topology, "traffic": flows, "duration": duration, "skip_quiet": True, **more}
+    )
+    assert summary["skipped_s"] > duration / 2
+    return summary
+
+
+@pytest.mark.parametrize(("queue_ms", "duration"), [(50, 3_600), (500, 4)])
+def test_deep_buffers_that_stay_empty_add_nothing_to_one_that_fills(queue_ms, duration):
+    links = (
+        link("A", "B", "100G", 2),
+        link("A", "C", "400G", 3),
+        link("C", "B", "40G", 4),
+        link("B", "D", "10G"),
+    )
+    most = 8 + queue_ms
+    traffic = [
+        (*flow, 1.01 * most) for flow in (("A", "B", "50Gbps"), ("A", "D", "500Mbps"), ("C", "D", "50kbps"))
+    ]
+    events = [{"at": duration / 4, "fail": "A-B", "for": 0.6 * duration}]
+    summary = skipped(list(links), traffic, f"{queue_ms}ms", duration, events=events)
+    assert (summary["delay_ms"]["max"], summary["sla_broken"]) == (pytest.approx(most, rel=0.003), 0)
+
+
+def test_queues_in_a_row_fill_at_the_same_time():
+    # In 100 s, the first gains 100 s / 10 and the second 100 s / 4, and neither is full by then.
+    links = [link("A", "B", "10G", 0), link("B", "C", "8G", 0)]
+    delays = skipped(links, [("A", "C", "11Gbps")], "60s", 100)["delay_ms"]
+    assert (delays["mean"], delays["p99"]) == pytest.approx((35_000 / 2, 35_000 * 0.99), rel=0.1)
+
+
+def test_a_link_that_is_just_full_does_not_settle_at_once():
+    # The mean of a reflected random walk, over a minute of packets that each take 0.08 us.
+    walk_ms = 2 / 3 * math.sqrt(2 / math.pi * 8e-5 * 60_000)
+    delays = skipped([link("A", "B", "100G", 0)], [("A", "B", "100Gbps")], "500ms", 60)["delay_ms"]
+    assert delays["mean"] == pytest.approx(walk_ms, rel=0.25)
+
+
+def test_a_hidden_wait_is_not_lengthened_by_an_empty_buffer():
+    short, deep = HiddenWait(4e6, 5e12, 8e6), HiddenWait(100, 1e5, 5e9)
+    assert short.plus(deep).most == deep.plus(short).most == pytest.approx(8e6, rel=0.01)

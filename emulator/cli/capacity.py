@@ -54,6 +54,7 @@ def capacity(
     from emulator.scenario.notes import notes_as_json
     from emulator.studies.better_metrics import better_metrics
     from emulator.studies.capacity import CapacityStudy, worst_first
+    from emulator.studies.capacity_limits import idle_changes
     from emulator.studies.cures import with_cures
     from emulator.studies.failures import KINDS, single_failures
 
@@ -86,12 +87,15 @@ def capacity(
         if with_lp:
             curing = bar.add_task("cures", total=len(cases))
             cases = with_cures(study, cases, [better.metrics] if better else [], lambda: bar.advance(curing))
+        has_searched = bool(better) or any(case.figures["cure"] in ("metrics", "splits") for case in cases)
+        changed = [*changes, *["seed"] * (seed is not None)]
+        common.print_notes(idle := idle_changes(plan, changed, has_searched or common.is_network_drawn(plan)))
     found = {
         "baseline": cases[0].figures,
         "cases": [case.figures for case in worst_first(cases)[1:]],
         "links": study.link_rows(cases),
         "has_events": bool(plan.incidents),
-        **notes_as_json([*plan.notes, *notes, *caveats]),
+        **notes_as_json([*plan.notes, *notes, *caveats, *idle]),
         **({"better_metrics": better.figures} if better else {}),
     }
     try:

@@ -229,12 +229,15 @@ def network_plan(
     return load(scenario, None, seed, changes, METRIC_ROUTER, sends=False)
 
 
+def is_network_drawn(plan: "Plan") -> bool:
+    """From the scenario's seed."""
+    spec = plan.scenario.topology
+    return bool(spec.generate and spec.generate.seed is None and spec.generate.is_random(spec.defaults))
+
+
 def require_drawn_network(plan: "Plan", seed: int | None) -> None:
     """For a command whose seed can only choose the network."""
-    spec = plan.scenario.topology
-    if seed is not None and not (
-        spec.generate and spec.generate.seed is None and spec.generate.is_random(spec.defaults)
-    ):
+    if seed is not None and not is_network_drawn(plan):
         raise InputError("it has no effect, as nothing here is drawn from it; leave it out", "--seed")
 
 

@@ -14,7 +14,7 @@ from emulator.engine.histogram import Histogram, exact_products
 from emulator.engine.outcomes import Outcomes, with_waits_spread
 from emulator.engine.reordering import Reordering
 from emulator.engine.transfer_log import TransferLog
-from emulator.network.packet import DELIVERED, FATES, HiddenWait, LostPart, Packet
+from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.fault_state import NOBODY
 from emulator.scenario.plan import Plan
 
@@ -64,6 +64,7 @@ class Monitor:
         self.lost_by_incident: Counter[int] = Counter()
         self.lost_in_warmup: Counter[int] = Counter()
         self.dropped_by_channel: Counter[int] = Counter()
+        self.refused_by_node: Counter[int] = Counter()
         # By source << PAIR_SHIFT | destination, and only if the scenario asks for them or has SLAs.
         self.sent_by_pair: Counter[int] = Counter()
         self.delivered_by_pair: Counter[int] = Counter()
@@ -181,6 +182,7 @@ class Monitor:
         judged = counted & (c.ended_at >= self._judged_from)
         self._judged += int(weight[judged].sum())
         _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))
+        _add_up(self.refused_by_node, c.place, weight, judged & (c.place >= 0) & (c.fate == QUEUE_FULL))
         measured = delivered & judged
         delays, counts = (c.ended_at - c.sent_at)[measured], weight[measured]
         self.hops.add(c.hops[measured], counts)

@@ -21,7 +21,7 @@ from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
-from emulator.scenario.expect import hidden_peaks
+from emulator.scenario.expect import hidden_peaks, unjudged_nodes
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.pairs import Pair
 
@@ -84,7 +84,15 @@ def summarise(emulation: Emulation) -> Summary:
                 figures["tcp"] = tcp_outcome(own)
     if plan.scenario.by_pair:
         summary["pairs"] = _pairs(emulation)
-    notes = notes_as_json([*plan.notes, *hidden_peaks(plan.expectations, summary)])
+    refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
+    overloaded = [node.name for node in refusing if node.service_rate < math.inf]
+    notes = notes_as_json(
+        [
+            *plan.notes,
+            *hidden_peaks(plan.expectations, summary),
+            *unjudged_nodes(plan.expectations, overloaded),
+        ]
+    )
     summary["expect"] = [expectation.check(summary) for expectation in plan.expectations]
     return {**summary, "notes": notes["notes"], "warnings": notes["warnings"]}
 

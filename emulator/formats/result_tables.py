@@ -35,4 +35,4 @@ def _flat(value: object, name: str) -> Iterator[tuple[str, object]]:
     elif isinstance(value, list) and value and isinstance(value[0], Mapping):
         yield from _flat(dict(enumerate(value)), name)
     else:
-        yield name, ", ".join(value) if isinstance(value, list) else value
+        yield name, ", ".join(map(str, value)) if isinstance(value, list) else value

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from emulator.network.units import bit_rate_text
 from emulator.record.sheet import busiest, percent, when
 
 
@@ -52,7 +53,10 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
         if count := sum(case["cure"] == name for case in (baseline, *cases)):
             lines.append(f"{cure.counted}: {count:,}.")
     if baseline["loss"]:
-        lines.append(f"{as_it_is.capitalize()} loses {percent(baseline['loss'])} of its packets.")
+        at_worst = " at its worst" if found["has_events"] else ""
+        lines.append(f"{as_it_is.capitalize()} loses {percent(baseline['loss'])} of its packets{at_worst}.")
+    if dead := baseline["dead_node_bps"]:
+        lines.append(f"Up to {bit_rate_text(dead)} is lost because it is from or to a node that has crashed.")
     counts = {"cut traffic off": "unrouted_bps", "leave a demand past its SLA": "sla_broken"}
     for what, key in counts.items():
         if baseline[key] is not None:

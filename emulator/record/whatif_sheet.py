@@ -4,9 +4,10 @@ from typing import Any
 
 from emulator.network.units import bit_rate_text
 from emulator.record.sheet import busiest, percent
+from emulator.scenario.expect import SHARES
 
 TERMS = {
-    "Peak s": "is when the traffic that is worst for this case begins, or the failure if that is later",
+    "Peak s": "is when the stretch that is worst for this case begins, or the failure if that is later",
     "Loss": "is the share of packets that did not arrive, from the failure on",
     "Recovery ms": "is how long it took until every route that still can work did",
     "Delay ms": "is the mean of the packets that arrived",
@@ -16,13 +17,14 @@ TERMS = {
     "Goodput": "is the payload that TCP delivered in order, from the failure on",
     "Misses": "are the scenario's expectations that the case breaks, or the error that ended its run",
 }
+_IN_COLUMNS = ("loss", "recovery_s", "delay_ms.mean", "pairs_cut", "utilisation.max")
 
 
 def method(found: dict[str, Any]) -> list[str]:
     count = len(found["cases"])
     sampled = f" Sampling is up to 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
     counted = (
-        "The scenario varies, so loss, delay and utilisation are from a run at each one's own worst time."
+        "The scenario varies, so loss, delay and utilisation are each the worst of several stretches of it."
         if _has_peaks(found)
         else "Each one's figures count from that time on."
     )
@@ -81,18 +83,27 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
             return [name, *["-"] * (len(headings) - 2), case["error"]]
         return [
             name,
-            *([f"{case['at_s']:,.10g}" if case["whole_run"] else "-"] if has_peaks else []),
+            *([f"{case['at_s']:,.10g}"] if has_peaks else []),
             percent(case["loss"]),
             "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
             "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
             f"{case['pairs_cut']:,}",
             *([busiest(case["utilisation"])] if has_bandwidths else []),
             *(_tcp_cells(case["tcp"]) if has_tcp else []),
-            "; ".join(case["missed"]),
+            "; ".join(map(_miss, case["missed"], case["missed_values"])),
         ]
 
     failures = (row(f"{one['kind']} {one['label']}", one) for one in found["cases"])
     return headings, [row("nothing", found["baseline"]), *failures]
+
+
+def _miss(words: str, value: float | None) -> str:
+    """With the value, if no column has it."""
+    figure = words.partition(" ")[0]
+    if value is None or figure in _IN_COLUMNS or words.endswith(")"):
+        return words
+    shown = percent(value) if figure in SHARES else f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"
+    return f"{words} (it is {shown})"
 
 
 def _tcp_cells(tcp: dict[str, Any]) -> list[str]:

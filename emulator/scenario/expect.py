@@ -21,7 +21,7 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 }
 _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 _UTILISATIONS = ("utilisation.max", "peak_utilisation.max")
-_SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
+SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
 # A link can be offered more than it holds, but nobody plans for this many times as much.
 _ABSURD_UTILISATION = 5
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
@@ -31,7 +31,7 @@ _TCP_FIGURES = (
     *(f"tcp.completion_ms.{part}" for part in _DISTRIBUTION),
 )
 _FIGURES = (
-    *_SHARES,
+    *SHARES,
     *(
         "nodes",
         "links",
@@ -70,6 +70,10 @@ class Expectation:
     # Traffic that is cut off loads no link, so losing it would be a way to meet a limit on utilisation.
     forbids_cut_off: bool = False
 
+    @property
+    def limits_utilisation(self) -> bool:
+        return self.figure in _UTILISATIONS and self.comparison.startswith("<")
+
     def check(self, summary: Mapping[str, Any]) -> ExpectationResult:
         """A figure that is null, such as a recovery that never came, meets no condition."""
         actual: Any = summary
@@ -105,14 +109,23 @@ def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) ->
                 )
 
 
+def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:
+    """Utilisation is that of links, so a node that drops packets can meet any limit on it."""
+    if not any(one.figure in ("loss", "dropped.queue_full") for one in expectations) and any(
+        one.limits_utilisation for one in expectations
+    ):
+        for node in overloaded:
+            yield Caveat(
+                f"node {node} is offered more than its `service_rate` can take, and drops packets; "
+                "a limit on utilisation is for links alone, so add one on `loss`"
+            )
+
+
 def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
     """By the limits on utilisation, unless the scenario says how much may be lost or cut."""
     if any(one.figure in ("loss", "pairs_cut") for one in expectations):
         return expectations
-    return [
-        replace(one, forbids_cut_off=one.figure in _UTILISATIONS and one.comparison.startswith("<"))
-        for one in expectations
-    ]
+    return [replace(one, forbids_cut_off=one.limits_utilisation) for one in expectations]
 
 
 def figures(events: int, flows: list[bool], has_tcp: bool) -> set[str]:
@@ -143,11 +156,11 @@ def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     match = _CONDITION.fullmatch(text.replace("≤", "<=").replace("≥", ">="))
     if match is None:
         raise InputError(f'expected a condition such as "<= 0.01", with no unit, not {quoted(condition)}')
-    if match[3] and figure not in _SHARES:
+    if match[3] and figure not in SHARES:
         raise InputError(f"{figure} is not a share, so it cannot be compared with a percentage")
     bound = float(match[2]) / (100 if match[3] else 1)
     is_too_large = bound >= _ABSURD_UTILISATION if figure in _UTILISATIONS else bound > 1
-    if figure in _SHARES and is_too_large and not match[3]:
+    if figure in SHARES and is_too_large and not match[3]:
         raise InputError(
             f"{figure} is a share, in which 1 is 100%, so {match[2]} would be {bound:,.0%}; "
             f"write {match[2]}% for a percentage"

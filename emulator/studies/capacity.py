@@ -18,7 +18,7 @@ from emulator.errors import Caveat, InputError
 from emulator.network.limits import check_count
 from emulator.network.units import MS, SECOND
 from emulator.scenario.blanks import refuse_blanks
-from emulator.scenario.expect import missed
+from emulator.scenario.expect import missed, unjudged_nodes
 from emulator.scenario.plan import Plan
 from emulator.studies import capacity_limits as limits
 from emulator.studies.capacity_case import UnderFailure, best_possible, fullest
@@ -46,6 +46,8 @@ class Case:
     down: Mask
     dead_nodes: list[int]
     hashing_slack: float | None
+    meets_tie: bool
+    overloaded_nodes: list[int]
 
 
 class CapacityStudy:
@@ -77,7 +79,7 @@ class CapacityStudy:
 
     @property
     def notes(self) -> list[str]:
-        notes, stretches = limits.router_caveats(self.plan), self.timeline.stretches
+        notes, stretches = list[str](), self.timeline.stretches
         if at_once := sum(not incident.at for incident in self.plan.incidents):
             notes.append(f"events at 0 s, which are taken as settled in every case: {at_once:,}")
         if len(stretches) > 1:
@@ -91,14 +93,17 @@ class CapacityStudy:
 
     def caveats(self, cases: list[Case]) -> list[str]:
         """Refuses if the cases meet a gate that packets might miss."""
-        doubts = list(limits.approximations(self.plan))
+        doubts = list(limits.other_routing(self.plan, any(case.meets_tie for case in cases)))
+        doubts += limits.approximations(self.plan)
         if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
             doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
-        with_traffic = (
-            one.figures for one in cases if one.figures["delay_ms"]["max"] or one.figures["cut_off"]
-        )
+        with_traffic = (one.figures for one in cases if one.figures["delay_ms"]["max"] or one.figures["loss"])
         limits.check_verdict(self.plan, doubts, list(map(self._summary, with_traffic)))
-        return list(dict.fromkeys(Caveat(doubt.cause) for doubt in doubts))
+        overloaded = sorted({node for case in cases for node in case.overloaded_nodes})
+        return [
+            *dict.fromkeys(Caveat(doubt.cause) for doubt in doubts),
+            *unjudged_nodes(self.expectations, [self.plan.topology.nodes[node].name for node in overloaded]),
+        ]
 
     @property
     def is_lp_quick(self) -> bool:
@@ -217,7 +222,7 @@ class CapacityStudy:
             "past_sla": [] if late is None else self._listed(self._peaks * (late > 0), late),
         }
         has_traffic, summary = (
-            any((part.is_routed | part.is_cut_off).any() for part in parts),
+            any(part.congestion.offered.any() for part in parts),
             self._summary(figures),
         )
         gates = [one for one in self.expectations if has_traffic or not one.figure.startswith("delay_ms")]
@@ -228,6 +233,8 @@ class CapacityStudy:
             np.isinf(np.min([part.metrics for part in parts], axis=0)),
             [node for node in parts[0].dead_nodes if all(node in part.dead_nodes for part in parts)],
             self._hashing_slack(parts),
+            any(part.paths.forks[part.is_routed].any() for part in parts),
+            np.flatnonzero(levels[len(down) :] > FULL).tolist(),
         )
 
     def _moment(self, at: int | None, prefix: str) -> dict[str, Any]:

@@ -20,14 +20,17 @@ class UnderFailure:
         self.metrics = np.where(down, np.inf, state.situation.metrics)
         loads = state.situation.loads(self.metrics)
         self.levels, self.paths = loads.levels, loads.paths
-        # No routing can save a dead node's own traffic, so that is counted apart.
         self.dead_nodes, count = [*state.dead_nodes, *failed], state.situation.servers.arcs.node_count
-        is_alive = np.ones((count, count), bool)
-        is_alive[self.dead_nodes] = is_alive[:, self.dead_nodes] = False
-        self.is_live, self._has_path = is_alive.ravel(), np.isfinite(self.paths.distance)
+        self.is_live, self._has_path = (
+            _pairs_without(self.dead_nodes, count),
+            np.isfinite(self.paths.distance),
+        )
         is_wanted = self.is_live & (self.traffic.peaks > 0)
         self.is_routed, self.is_cut_off = is_wanted & self._has_path, is_wanted & ~self._has_path
-        self.congestion = Congestion(state.situation, self.metrics, loads, self.is_live, duration)
+        # No routing can save a failed node's own traffic, so that is left out, or every node would miss a
+        # limit on loss. That of a node which the scenario itself crashes is lost, as it is in a run.
+        is_sent = _pairs_without(list(failed), count)
+        self.congestion = Congestion(state.situation, self.metrics, loads, is_sent, duration)
 
     @property
     def pairs_cut(self) -> int:
@@ -46,6 +49,12 @@ class UnderFailure:
     @property
     def longest_delay(self) -> float:
         return float(self.paths.longest_delay.max(where=self.is_routed, initial=0))
+
+
+def _pairs_without(nodes: list[int], count: int) -> Mask:
+    pairs = np.ones((count, count), bool)
+    pairs[nodes] = pairs[:, nodes] = False
+    return pairs.ravel()
 
 
 class Fullest(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 
 from emulator.analysis.arcs import Floats
 from emulator.analysis.situation import Situation
-from emulator.errors import Caveat, InputError
+from emulator.errors import InputError
 from emulator.network.units import MS, SECOND
 from emulator.routers.link_state import LinkState
 from emulator.scenario.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
+from emulator.scenario.events import RandomFailures
 from emulator.scenario.expect import Expectation
 from emulator.scenario.fault_state import in_time_order
 from emulator.scenario.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
@@ -25,6 +26,16 @@ from emulator.scenario.traffic import MANY_CONVERSATIONS
 _LOADS = ("utilisation.max", "peak_utilisation.max")
 _FATES = ("loss", "sla_broken", "delay_ms.mean", "delay_ms.max")
 FIGURES = (*_LOADS, *_FATES, "pairs_cut", "nodes", "links")
+_OF_RUNS_ALONE = (
+    "detect_after",
+    "sampling",
+    "skip_quiet",
+    "instant_control",
+    "by_pair",
+    "record_every",
+    "tables",
+    "frozen",
+)
 # From a router's learning of a fault until every route has moved.
 _REROUTING = 100 * MS
 # A queue of this many packets, at no more than this load, neither drops nor delays to speak of.
@@ -97,16 +108,37 @@ def _leaving_out(plan: Plan, figures: list[str]) -> str:
     return f"To leave that out, add --set {shlex.quote(f'expect={json.dumps(rest, ensure_ascii=False)}')}"
 
 
-def router_caveats(plan: Plan) -> list[str]:
-    is_named = any(key.casefold() == "name" for key in plan.scenario.router)
-    if not is_named or (plan.router.kind is LinkState and _link_state(plan).ecmp):
-        return []
-    router = "link-state without ECMP" if plan.router.kind is LinkState else plan.router.name
-    return [
-        Caveat(
-            f"`capacity` routes by the metrics with ECMP, not as {router} would; `whatif` uses that router"
-        )
+def other_routing(plan: Plan, meets_tie: bool) -> Iterator[Approximation]:
+    """If the scenario's router is not link-state with ECMP. `meets_tie` is of any demand in any case."""
+    if plan.router.kind is not LinkState:
+        if any(key.casefold() == "name" for key in plan.scenario.router):
+            cause = f"`capacity` routes by the metrics with ECMP, not as {plan.router.name} would"
+            advice = "`whatif` uses that router, and --set router=link-state plans for this routing"
+            yield Approximation(cause, (*_FATES, *_LOADS), None, advice)
+    elif not _link_state(plan).ecmp:
+        if meets_tie:
+            raise InputError(
+                "a demand meets paths that tie, and `capacity` cannot tell which of them a router without "
+                "ECMP takes; `whatif` and `run` can, or add --set router.ecmp=true",
+                "router.ecmp",
+            )
+        yield Approximation("no paths tie now, but a cure or new metrics may need ECMP, which is off", ())
+
+
+def idle_changes(plan: Plan, changed: Iterable[str], uses_seed: bool) -> list[str]:
+    """A note on the keys that the command line has set to no effect. A run would heed them."""
+    keys = [key.casefold() for key in changed]
+    keys += [f"router.{key.casefold()}" for key in plan.scenario.router if "router" in keys]
+    uses_seed |= any(isinstance(event, RandomFailures) for event in plan.scenario.events)
+    idle = [
+        f"`{key}`"
+        for key in dict.fromkeys(keys)
+        if key in _OF_RUNS_ALONE
+        or (key == "seed" and not uses_seed)
+        or (key.startswith("router.") and key not in ("router.name", "router.ecmp"))
     ]
+    cause = "`capacity` plays no packets and takes the routes as settled"
+    return [f"{cause}, so its figures do not depend on {', '.join(idle)}"] if idle else []
 
 
 def _link_state(plan: Plan) -> LinkState.Settings:

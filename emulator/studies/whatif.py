@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.scenario.changes import LinkAdded
-from emulator.scenario.expect import missed
+from emulator.scenario.expect import ExpectationResult, missed
 from emulator.scenario.fault_state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
@@ -37,7 +38,6 @@ _OF_A_STRETCH = (
     "stretch",
 )
 _AT_THE_PEAK = ("loss", "delay_ms", "utilisation", "peak_utilisation", "sla_broken")
-_BEYOND_CHANCE = 1.1
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
@@ -58,8 +58,14 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     def jobs_of(case: tuple[Failure, ...], its_peaks: list[Peak]) -> list[Job]:
         """The whole run, one for each peak, and one from the start if the failure would miss something."""
         whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
+        # With nothing failed, the time over which the failures are judged is measured too.
+        alike = (
+            [replace(whole, window=(at, scenario.duration))]
+            if changes and at > scenario.warmup and not case
+            else []
+        )
         if is_time_given:
-            return [whole]
+            return [whole, *alike]
         # A link that an event adds cannot fail before it is there.
         earliest = max((_added_at(plan, link) for one in case for link in one.links), default=0)
         at_peaks = [
@@ -69,7 +75,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         ]
         start = max(earliest, scenario.warmup)
         is_late = any(start < change <= whole.fail_at for change in changes)
-        return [whole, *at_peaks, *[replace(whole, fail_at=start)] * is_late]
+        return [whole, *at_peaks, *[replace(whole, fail_at=start)] * is_late, *alike]
 
     jobs = list(map(jobs_of, cases, peaks))
     finished = study.run([job for of_case in jobs for job in of_case])
@@ -156,6 +162,7 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
             "ok": False,
             "error": next(outcome.error for _, outcome in runs if not outcome.summary),
             "missed": [],
+            "missed_values": [],
             **dict.fromkeys(
                 (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
             ),
@@ -163,24 +170,21 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
     (job, run), *others = summaries
     # A stretch in which no packet ended says nothing.
     others = [(one, summary) for one, summary in others if summary["loss"] is not None]
-    at_peaks = [(one, summary) for one, summary in others if one.window]
-    shown_job, shown = max(at_peaks, key=lambda one: len(_missed_in_part(one[1])), default=(job, run))
-    for early_job, early in others:
-        if not early_job.window and _is_worse(early, shown):
-            shown_job, shown = early_job, early
-    unmet = list(
-        dict.fromkeys(itertools.chain(missed(run["expect"]), *(_missed_in_part(one) for _, one in others)))
-    )
+    # Of runs that are as bad, a peak says best when that is.
+    judged = sorted([(job, run), *others], key=lambda one: not one[0].window)
+    worst_job, _ = max(judged, key=lambda one: _harm(one[1]))
+    unmet = _worst_misses([*run["expect"], *(check for _, one in others for check in _of_a_stretch(one))])
     recoveries = [
         event["recovery_s"] for event in run["events"][first_event : first_event + len(job.failures)]
     ]
     return {
         "ok": not unmet,
         "error": None,
-        "missed": unmet,
-        "at_s": max(shown_job.fail_at, shown_job.window[0] if shown_job.window else 0) / SECOND,
-        **_figures(shown),
-        "whole_run": None if shown is run else _figures(run),
+        "missed": list(unmet),
+        "missed_values": list(unmet.values()),
+        "at_s": max(worst_job.fail_at, worst_job.window[0] if worst_job.window else 0) / SECOND,
+        **_figures([summary for _, summary in judged]),
+        "whole_run": _figures([run]) if others else None,
         "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),
         "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
@@ -189,21 +193,38 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
     }
 
 
-def _figures(run: Summary) -> dict[str, Any]:
-    return {figure: value for figure, value in run.items() if figure in _AT_THE_PEAK} | {
-        "delay_ms": run["delay_ms"]["mean"]
+def _figures(runs: list[Summary]) -> dict[str, Any]:
+    """Each from the run in which it is worst."""
+
+    def most(values: Iterable[float | None]) -> float | None:
+        return max((value for value in values if value is not None), default=None)
+
+    return {
+        "loss": most(run["loss"] for run in runs),
+        "delay_ms": most(run["delay_ms"]["mean"] for run in runs),
+        "utilisation": max((run["utilisation"] for run in runs), key=lambda link: link["max"] or 0),
+        "peak_utilisation": max((run["peak_utilisation"] for run in runs), key=lambda link: link["max"] or 0),
+        "sla_broken": most(run["sla_broken"] for run in runs),
     }
 
 
-def _is_worse(run: Summary, other: Summary) -> bool:
-    """By more than chance."""
-    peak, usual = (one["peak_utilisation"]["max"] or 0 for one in (run, other))
-    return (
-        not set(_missed_in_part(run)) <= set(_missed_in_part(other))
-        or (run["sla_broken"] or 0) > (other["sla_broken"] or 0)
-        or peak > _BEYOND_CHANCE * usual
-    )
+def _harm(run: Summary) -> tuple[float, ...]:
+    """Rounded, so that chance seldom decides."""
+    loss, utilisation = run["loss"] or 0, run["utilisation"]["max"] or 0
+    return len(missed(_of_a_stretch(run))), round(loss, 2), run["sla_broken"] or 0, round(utilisation, 2)
 
 
-def _missed_in_part(run: Summary) -> list[str]:
-    return missed(check for check in run["expect"] if check["figure"].partition(".")[0] in _OF_A_STRETCH)
+def _worst_misses(checks: list[ExpectationResult]) -> dict[str, float | None]:
+    """Each expectation that is missed, with the value that is furthest from meeting it."""
+    values = defaultdict(list)
+    for check in checks:
+        for words in missed([check]):
+            values[words, check["condition"].startswith(">")].append(check["actual"])
+    return {
+        words: (min if is_floor else max)((one for one in found if one is not None), default=None)
+        for (words, is_floor), found in values.items()
+    }
+
+
+def _of_a_stretch(run: Summary) -> list[ExpectationResult]:
+    return [check for check in run["expect"] if check["figure"].partition(".")[0] in _OF_A_STRETCH]

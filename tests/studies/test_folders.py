@@ -126,7 +126,7 @@ def test_a_studys_jobs_share_one_copy_of_a_trace():
     trace = "time,source,target\n" + "".join(f"{row / 1000},A,C\n" for row in range(500))
     given, study = scenario(TRIANGLE, traffic=[{"trace": trace}]), Planned()
     for plan_jobs, count in (
-        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 22),
+        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 23),
         (lambda: compare(given, ["oracle", "link-state"], 3, {"detect_after": ["0", "1ms"]}, {}, study), 12),
     ):
         plan_jobs()

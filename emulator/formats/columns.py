@@ -29,24 +29,21 @@ ENDS = {
 }
 _NAMING_WORDS = re.compile(r"(node|router|device|site)?[ _]?(name|id|ip|address|city|host)?", re.I)
 # The kinds of thing that a link's end may be, the likeliest first.
-_END_WORDS = (
-    "node",
-    "router",
-    "device",
-    "switch",
-    "hostname",
-    "host",
-    "endpoint",
-    "end",
-    "pop",
-    "site",
-    "city",
-)
+_END_WORDS = ["node", "router", "device", "switch", "hostname", "host", "endpoint", "end", "termination"]
+_END_WORDS += ["pop", "site", "location", "city"]
 NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
+_PAIRED_ENDS = (
+    (
+        "(local)?(host|device|router|node|switch|sys|system)(name)?",
+        "(neighbou?r|peer|remote)(host|sys)?(name)?",
+    ),
+    ("a", "[bz]"),
+)
+_SETTING = re.compile("capacity|bandwidth|speed|[kmg]bps|metric|cost|latency|delay|demand|traffic|interface")
 # `Device Type` is not the device.
 _WITHOUT_UNITS = {"id", "type", "link", "node", "peer", "interface", "state"}
 _MEASURED = {"latency", "round trip", "cost", "bandwidth", "distance", "queue", "loss", "service_rate"}
-_MEASURED |= {"member speed", "demand", "size", "duration", "time", "start", "end"}
+_MEASURED |= {"member speed", "reverse demand", "demand", "size", "duration", "time", "start", "end"}
 # `Demand ID` is not the demand.
 _NO_AMOUNT = {"id", "name", "ref", "no", "type", "class", "owner", "source", "status"}
 _UNIT_HEADING = re.compile(r"(?P<of>.*?)[\W_]*(?:units?|uom)(?:[\W_]+of[\W_]+(?P<after>.*))?\W*", re.I)
@@ -241,7 +238,8 @@ def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tupl
             role, order, unit = match
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
     if "source" in roles and not found.keys() >= ENDS.keys():
-        found |= _numbered_ends(["" if stated_meaning(heading) else heading for heading in headings])
+        free = ["" if stated_meaning(heading) else heading for heading in headings]
+        found |= _numbered_ends(free) or ({} if "peer" in roles else _paired_ends(free))
     return found
 
 
@@ -259,6 +257,18 @@ def _numbered_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, i
     return {role: [((0, 0), Column(at, headings[at], ""))] for role, (*_, at) in zip(ENDS, ends, strict=True)}
 
 
+def _paired_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, int], Column]]]:
+    """A router and its neighbour, or a bare `A` and `Z`. Only beside a setting are those not nodes' names."""
+    letters = [_letters(heading[:100]) for heading in headings]
+    if any(map(_SETTING.search, letters[2:])) and not any(heading[:1].isdigit() for heading in headings):
+        for pair in _PAIRED_ENDS:
+            places = [[at for at, one in enumerate(letters) if re.fullmatch(end, one)] for end in pair]
+            if list(map(len, places)) == [1, 1]:
+                ends = zip(ENDS, places, strict=True)
+                return {role: [((0, 0), Column(at, headings[at], ""))] for role, (at,) in ends}
+    return {}
+
+
 @cache
 def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[tuple[str, str, int]]]:
     """With a group for each name, whose role and rank are listed in the same order."""
@@ -266,4 +276,4 @@ def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[
     names.sort(key=lambda one: -len(one[0]))
     choices = "|".join("(" + name.rstrip("$").replace(" ", r"[\W_]{0,3}") + ")" for name, _, _ in names)
     unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
-    return re.compile(rf"[#_]?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.]?"), names
+    return re.compile(rf"[#_]?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.?]?"), names

@@ -1,12 +1,15 @@
 """Which sheet of a workbook holds which table."""
 
-from itertools import islice
+from collections.abc import Iterable
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TypeVar
 
 from emulator.errors import InputError, quoted
+from emulator.formats import states
+from emulator.formats.columns import Column, settled_by, stated_meaning
 from emulator.formats.table import Lacks, NoHeaderError, read_table
-from emulator.formats.text import Inline, filled_sheets, is_whole_workbook, on_sheet
+from emulator.formats.text import Inline, filled_sheets, is_whole_workbook, merged_rows, on_sheet
 from emulator.formats.unknown_columns import has_word
 from emulator.network.limits import MAX_HISTORY_BYTES
 
@@ -34,7 +37,7 @@ def find_sheet(book: Path, kind: str, lacks: Lacks, must_say_so: bool = False) -
     A table that need not be there `must_say_so` by one of those.
     """
     fitting, named_so = [], []
-    for name in filled_sheets(book):
+    for name in filterfalse(states.is_idle, filled_sheets(book)):
         kinds = {one for one, (words, _) in _KINDS.items() if has_word(name, words)}
         named_so += [name] * (kinds == {kind})
         try:
@@ -55,6 +58,7 @@ def find_sheet(book: Path, kind: str, lacks: Lacks, must_say_so: bool = False) -
     if len(found := fitting or named_so) > 1:
         names = ", ".join(map(quoted, found))
         cause = f"the {kind} could be on any of the sheets {names}; name one, as in {book.name}#{found[0]}"
+        cause += ", or move them all to one"
         raise InputError(cause, str(book))
     return on_sheet(book, found[0]) if found else None
 
@@ -64,6 +68,24 @@ def with_sheet(source: Source, kind: str, lacks: Lacks) -> Source:
     if isinstance(source, Path) and has_several_sheets(source):
         return find_sheet(source, kind, lacks) or source
     return source
+
+
+def refuse_shared_amounts(
+    source: Path | Inline, column: Column, role: str, rows: Iterable[tuple[int, object]]
+) -> None:
+    """A cell merged over rows between the same two nodes could be their sum. `rows` are lines and ends."""
+    if stated_meaning(column.heading) or not (merged := merged_rows(source, column.position)):
+        return
+    last = max(ends := dict(rows))
+    for lines in merged:
+        pairs = [ends[line] for line in range(lines.start, min(lines.stop, last + 1)) if line in ends]
+        if len(set(pairs)) < len(pairs):
+            raise InputError(
+                f"the merged cell under {quoted(column.heading)} could be for each of its rows or for all; "
+                "give each row its own part, or say that it is for each with "
+                f"{settled_by(column.heading, role)}",
+                f"{source}:{lines.start}",
+            )
 
 
 def has_several_sheets(path: Path) -> bool:

@@ -11,6 +11,7 @@ from emulator.formats.numbers import BLANKS, NO, YES
 
 _OF = "circuit,link,service,admin,administrative,oper,operational,life cycle,inventory,current,line,port"
 _OF += ",interface,node,router,device,site,demand,build,a end,z end,b end"
+_OF += ",if oper,if admin,order,delivery,provisioning"
 HEADINGS = {
     "status": "status$,state$,life cycle$,life cycle stage$,stage$,phase$,admin$,oper$,"
     + ",".join(f"{of} {word}$" for of in _OF.split(",") for word in ("status", "state")),
@@ -21,7 +22,7 @@ HEADINGS = {
 _LIVE = (
     "in service,inservice,is,is nr,active,live,up,up up,operational,in operation,production,in production,"
     "prod,enabled,in use,online,on line,connected,working,ok,lit,existing,current,commissioned,deployed,"
-    "running,in life,carrying traffic,no shutdown"
+    "running,in life,carrying traffic,no shutdown,aktiv,in betrieb,actif,en service,activo,en servicio"
 )
 _IDLE = (
     "planned,plan,planning,in planning,proposed,future,ordered,on order,in build,under construction,"
@@ -29,7 +30,9 @@ _IDLE = (
     "quoted,requested,provisioning,decommissioned,decom,decommed,retired,ceased,cancelled,canceled,"
     "disconnected,terminated,removed,deleted,withdrawn,abandoned,deprovisioned,inactive,disabled,down,"
     "down down,up down,admin down,administratively down,shutdown,shut,shut down,out of service,oos,"
-    "not in service,not in use,not live,not active,offline,off line,failed,suspended,dark,unlit"
+    "not in service,not in use,not live,not active,offline,off line,failed,suspended,dark,unlit,"
+    "not yet live,not yet in service,not delivered,geplant,stillgelegt,inaktiv,prévu,planifié,hors service,"
+    "planificado,inactivo"
 )
 # Such a circuit may or may not carry traffic.
 _UNCLEAR = (
@@ -40,6 +43,16 @@ _UNCLEAR = (
 _IS_LIVE = dict.fromkeys(_LIVE.split(","), True) | dict.fromkeys(_IDLE.split(","), False)
 _STATES = {*_IS_LIVE, *_UNCLEAR.split(",")}
 _ASIDE = re.compile(r"\s*(\(.*\)|\b(q[1-4]|h[12]|fy|\d{2,4})\b.*)$", re.I)
+# How a remark, or one of its clauses, says that its row is not in service.
+_IDLE_REMARK = re.compile(
+    r"(^|[-,;:.(] ?)(circuit |link |this |is |was |has been |now |still )*("
+    r"(not|no longer)( yet)? (live|in service|in use|used|active|delivered|ready|commissioned"
+    r"|installed|built|lit)"
+    r"|(awaiting|waiting for|pending) (deliver|install|cross|hand|turn|commission|activat|accept)|do not use"
+    r"|decommissioned|ceased|retired|cancell?ed|disconnected|out of service|shut ?down|go(es)?[- ]live"
+    r"|on order|planned( for| circuit| link|$))",
+    re.I,
+)
 _TICKS, _CROSSES = (*YES, "x", "✓", "✔"), (*NO, "✗", "✘")
 
 
@@ -55,6 +68,10 @@ def is_state(cell: str) -> bool:
 
 def is_idle(cell: str) -> bool:
     return _IS_LIVE.get(_state_in(cell)) is False
+
+
+def says_idle(cell: str) -> bool:
+    return is_idle(cell) or bool(_IDLE_REMARK.search(cell[:300]))
 
 
 def is_flag(cell: str) -> bool:

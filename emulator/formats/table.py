@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.text import TextSource, read_lines
+from emulator.formats.text import TextSource, ending_of, read_lines
 from emulator.network.limits import MAX_COLUMNS, MAX_NETWORK_BYTES, MAX_TABLE_BYTES, MAX_VALUES, check_count
 
 # Of those that fit equally well, the first wins.
@@ -16,7 +16,7 @@ _SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
 _REMARKS = ("#", "%", "sep=", "```")
 _DIGIT = re.compile(r"\d")
-_TOTAL = re.compile(r"((grand|sub)[- ]?)?totals?( [\w ()/]{1,30})?:?|sum:?", re.I)
+_TOTAL = re.compile(r"([\w ]{1,30} )?(sub[- ]?)?totals?( [\w ()/]{1,30})?:?|sum:?", re.I)
 _SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
 
 # For a row, the columns that it would lack as the header.
@@ -79,6 +79,10 @@ def read_rows(path: TextSource) -> tuple[str, list[Row]]:
         raise InputError("the file is empty", str(path))
     first = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
     last = max(next(at for at in range(len(row.cells), 0, -1) if row.cells[at - 1]) for row in rows)
+    if isinstance(path, Path) and ending_of(path) == ".xlsx":
+        # A workbook keeps no blanks at the end of a row.
+        check_count(len(rows) * last, MAX_TABLE_BYTES, "cells")
+        rows = [Row(line, cells + [""] * (last - len(cells))) for line, cells in rows]
     return separator, [Row(line, cells[first:last]) for line, cells in rows]
 
 

@@ -67,6 +67,18 @@ def filled_sheets(path: Path) -> list[str]:
         return book.filled
 
 
+def merged_rows(source: TextSource, column: int) -> list[range]:
+    """The lines of each merged cell in that column of a sheet."""
+    if not isinstance(source, Path) or ending_of(source) != ".xlsx":
+        return []
+    with _opened_workbook(source) as book:
+        return [lines for sheet in _sheets_meant(source, book) for lines in book.merged_rows(sheet, column)]
+
+
+def _sheets_meant(path: Path, book: Workbook) -> list[str]:
+    return [match[2]] if (match := _ON_SHEET.fullmatch(path.name)) else book.filled
+
+
 @contextmanager
 def _opened_workbook(path: Path) -> Iterator[Workbook]:
     with opened_bytes(file_of(path), MAX_HISTORY_BYTES) as file:
@@ -124,8 +136,7 @@ def _text_lines(path: Path, limit: int) -> Iterator[str]:
 
 def _sheet_lines(path: Path) -> Iterator[str]:
     with _opened_workbook(path) as book:
-        sheets = [match[2]] if (match := _ON_SHEET.fullmatch(path.name)) else book.filled
-        if len(sheets) > 1:
+        if len(sheets := _sheets_meant(path, book)) > 1:
             names = ", ".join(map(quoted, sheets))
             raise InputError(
                 f"cannot tell which of the sheets {names} holds this table; "

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from itertools import islice
 
 from emulator.errors import Caveat, InputError, quoted, unknown
@@ -22,7 +21,7 @@ _HARMLESS = """remark note comment description desc descr detail info memo reaso
     model platform hardware chassis serial software version firmware os optic optics transceiver connector
     media medium technology encapsulation mtu vlan ip ipv4 ipv6 subnet prefix loopback mac asn
     updated modified audit audited checked created reviewed verified surveyed polled seen exported
-    row index seq betweenness centrality degree"""
+    tenant sid share row index seq betweenness centrality degree"""
 _NUMBERING = "id code year"
 _COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
 _NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
@@ -37,6 +36,8 @@ _TIME = re.compile(
 )
 _NOTHING = BLANKS | PLACEHOLDERS
 _SAMPLE = 1_000
+_LISTED = 10
+_MOST = 0.75
 
 Cells = Sequence[str]
 
@@ -55,8 +56,6 @@ class Rules:
     numbers: Sequence[str] = ()
     # A role that the table lacks goes to the one unknown column that passes its test.
     holds: Mapping[str, Callable[[Cells], bool]] = field(default_factory=dict)
-    # Words that make a column of dates harmless, once those have all passed.
-    begins: str = ""
     minds_states: bool = True
     minds_times: bool = True
     # From a heading and a meaning, what the user writes to say so.
@@ -66,6 +65,13 @@ class Rules:
 def are_times(cells: Iterable[str]) -> bool:
     filled = _filled(cells)
     return 2 * sum(bool(_TIME.fullmatch(cell[:100])) for cell in filled) > len(filled)
+
+
+def is_series(keys: Sequence[object], times: Cells) -> bool:
+    """Whether most of the things that the rows are about are listed at each of several times."""
+    things, later_times = len(set(keys)), len(set(times)) - 1
+    repeats = len(set(zip(keys, times, strict=True))) - things
+    return later_times > 0 and repeats >= _MOST * things * later_times
 
 
 def are_numbers(cells: Iterable[str]) -> bool:
@@ -83,7 +89,7 @@ def has_word(heading: str, words: str) -> bool:
 
 def is_harmless(heading: str, rules: Rules) -> bool:
     return has_word(heading, rules.harmless) or (
-        not _suspected_role(heading, rules)
+        not (_suspected_role(heading, rules) or has_word(heading, "status state stage"))
         and (has_word(heading, _HARMLESS) or any(map(heading.count, "$€£¥")))
     )
 
@@ -109,6 +115,7 @@ def judge_others(
     `others` are by heading, and `known` by role.
     """
     doubted, keys = [], list(zip(*(known[role] for role in rules.key if role in known), strict=True))
+    refused: dict[str, tuple[str, str]] = {}
     if len(set(keys)) == len(keys):
         keys = []
     for heading, cells in others.items():
@@ -118,12 +125,14 @@ def judge_others(
         if doubt := _doubt(heading, cells, keys, known, rules):
             if meaning:
                 raise unknown(f"meaning for {quoted(heading)} in this table,", meaning, _meanings(roles))
-            raise _refusal(heading, *doubt, roles, rules)
-        is_plain = (
-            is_harmless(heading, rules) or has_word(heading, rules.begins) or _counts_rows(heading, cells)
-        )
-        if not is_plain and len(set(cells)) > 1:
+            refused[heading] = doubt
+        elif not (is_harmless(heading, rules) or _counts_rows(heading, cells)) and len(set(cells)) > 1:
             doubted.append(heading)
+    if refused:
+        (heading, (why, role)), *rest = refused.items()
+        more = f". So could {', '.join(quoted(one) for one, _ in rest[:_LISTED])}" if rest else ""
+        advice = _advice(heading, others[heading], role, role in known, roles, rules)
+        raise InputError(f"the column {quoted(heading)} could change the answer, as {why}; {advice}{more}")
     named = ", ".join(map(quoted, doubted))
     return [Caveat(f"ignored the column{'s' * (len(doubted) > 1)} {named}")] if doubted else []
 
@@ -133,9 +142,10 @@ def _doubt(
 ) -> tuple[str, str] | None:
     """Why it could change the answer, and the likeliest role."""
     filled, varies = _filled(cells), len(set(cells)) > 1
-    idle = next((cell for cell in sorted(set(cells)) if states.is_idle(cell)), None)
-    if rules.minds_states and idle:
-        return f"it holds states, such as {quoted(idle)}", "status"
+    if rules.minds_states and (idle := next(filter(states.says_idle, dict.fromkeys(cells)), None)):
+        return f"it holds states, such as {quoted(idle)}", "status" if states.is_idle(idle) else ""
+    if rules.minds_times and keys and are_times(filled) and is_series(keys, cells):
+        return f"it lists the same rows at several times, such as {quoted(filled[0])}", "time"
     if is_harmless(heading, rules) or _counts_rows(heading, cells):
         return None
     if role := _suspected_role(heading, rules):
@@ -147,45 +157,32 @@ def _doubt(
     ):
         return f"it holds states, such as {quoted(filled[0])}", "status"
     if are_times(filled):
-        if has_word(heading, rules.begins):
-            if _have_passed(cells):
-                return None
-            return "some of its dates may lie ahead", "status"
         if rules.minds_times and varies:
             return f"it holds times, such as {quoted(filled[0])}", "time"
     elif are_numbers(filled):
-        missing = [role for role in rules.numbers if role not in known]
-        if missing and set(filled) != {"1"} and not has_word(heading, _NUMBERING):
-            return f"its numbers could be the {' or the '.join(missing)}", missing[0]
         stated = {unit_in_heading(heading), *map(units.unit_in, filled)}
         if rules.numbers and any(map(units.is_bit_rate, stated)):
             return "it holds rates", rules.numbers[0]
+        missing = [role for role in rules.numbers if role not in known]
+        if missing and set(filled) != {"1"} and not has_word(heading, _NUMBERING):
+            return f"its numbers could be the {' or the '.join(missing)}", missing[0]
     if keys and len(set(zip(keys, cells, strict=True))) > len(set(keys)):
         return "it tells apart rows that are otherwise about the same thing", "id"
     return None
 
 
-def _have_passed(dates: Cells) -> bool:
-    """By their years, as a day and its month can be written either way round."""
-    today = date.today()
-    return all(
-        cell.casefold() in BLANKS
-        or any(int(year) < today.year for year in re.findall(r"\b(?:19|20)\d\d\b", cell))
-        or (bool(re.match(r"\d{4}-\d\d-\d\d", cell)) and cell < today.isoformat())
-        for cell in set(dates)
-    )
-
-
-def _refusal(heading: str, why: str, role: str, roles: Headings, rules: Rules) -> InputError:
-    meaning = (
-        f"say what it means, as in {rules.settled_by(heading, role)}, or "
-        if role in roles
-        else "keep only the rows that count, or "
-    )
-    return InputError(
-        f"the column {quoted(heading)} could change the answer, as {why}; "
-        f"{meaning}pass over it with {rules.settled_by(heading, 'ignore')}"
-    )
+def _advice(heading: str, cells: Cells, role: str, is_taken: bool, roles: Headings, rules: Rules) -> str:
+    ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
+    if role not in roles:
+        return f"keep only the rows that count, or {ignoring}"
+    meaning = rules.settled_by(heading, role)
+    if role in ("bandwidth", "demand") and not (
+        unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))
+    ):
+        meaning = rules.settled_by(heading, f"{role}_Mbps") + " but with its own unit"
+    if is_taken:
+        return f"{ignoring}, or make it the {role} with {meaning} and `ignore` for the other"
+    return f"say what it means, as in {meaning}, or {ignoring}"
 
 
 def _meanings(roles: Headings) -> list[str]:

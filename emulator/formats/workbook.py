@@ -69,6 +69,12 @@ class Workbook:
         for cells in _with_merges(self._rows(data), merges):
             yield "\t".join(['"' + cell.replace('"', '""') + '"' if cell else "" for cell in cells]) + "\n"
 
+    def merged_rows(self, sheet: str, column: int) -> list[range]:
+        merges = self._sheet(spelling("sheet", sheet, self._parts))[1].items()
+        return [
+            range(top, one.last_row + 1) for top, begun in merges for one in begun if column in one.columns
+        ]
+
     def _unpacked(self, name: str) -> tuple[bytes, dict[int, list[_Merge]]]:
         """With its merged cells, by their first row."""
         data, merges = self._zip.read(self._parts[name]), dict[int, list[_Merge]]()

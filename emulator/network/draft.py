@@ -85,6 +85,7 @@ class Draft:
     endpoints: list[str] | None = None
     unused: list[UnusedLink] = field(default_factory=list)
     blanks: dict[str, list[str]] = field(default_factory=dict)
+    bare_bandwidths: str = ""
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
 
@@ -121,7 +122,7 @@ class Draft:
             for name, node in self.nodes.items()
         ]
         topology = Topology(nodes, [], self.directed, self.geographic, self.demands, self.notes)
-        topology.unused = self.unused
+        topology.unused, topology.bare_bandwidths = self.unused, self.bare_bandwidths
         is_settled = {"bandwidth": defaults.bandwidth < math.inf, "metric": defaults.metric is not None}
         topology.blanks = {key: places for key, places in self.blanks.items() if not is_settled[key]}
         topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]

@@ -142,6 +142,8 @@ class Topology:
     stated_endpoints: int | None = None
     schedule: LinkSchedule | None = None
     unused: list[UnusedLink] = field(default_factory=list)
+    # The heading of its table's bandwidths, if they have no unit.
+    bare_bandwidths: str = ""
     # By setting, the places in the file of the links that lack it while others have it.
     blanks: dict[str, list[str]] = field(default_factory=dict)
 

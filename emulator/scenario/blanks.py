@@ -1,15 +1,19 @@
-"""Links that lack a capacity or a metric which the rest of the network has."""
+"""Links that lack a capacity, a metric or a unit."""
 
 import math
 
-from emulator.errors import InputError
+from emulator.errors import InputError, quoted
+from emulator.formats.columns import settled_by
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import MAXIMUM_METRIC, Topology
+from emulator.network.units import bit_rate_text
 from emulator.scenario.document import Document
 from emulator.scenario.events import AddLink
+from emulator.scenario.plan import Plan
 from emulator.scenario.schema import Scenario
 
 _LISTED = 8
+_DWARFS = 20
 
 
 def check_links(written: Scenario, topology: Topology, document: Document, by_metrics: bool) -> None:
@@ -21,6 +25,17 @@ def check_links(written: Scenario, topology: Topology, document: Document, by_me
         _check_added_links(written, topology, document, keys)
         if by_metrics:
             _check_maximum_metric(written, document)
+
+
+def check_unit(plan: Plan) -> None:
+    """A bare number is bit/s. Traffic that dwarfs all the links together shows that it was not meant so."""
+    offered = sum(8 * demand.traffic.size * demand.traffic.rate for demand in plan.demands)
+    capacity = sum(link.bandwidth for link in plan.topology.links)
+    if (heading := plan.topology.bare_bandwidths) and offered > _DWARFS * capacity:
+        raise InputError(
+            f"the links' {quoted(heading)} has no unit, and as bit/s they hold only "
+            f"{bit_rate_text(capacity)} in all; give its unit, as in {settled_by(heading, 'bandwidth Mbps')}"
+        )
 
 
 def refuse_blanks(topology: Topology, key: str) -> None:

@@ -22,7 +22,7 @@ from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, Topology
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
-from emulator.scenario.blanks import check_links
+from emulator.scenario.blanks import check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
 from emulator.scenario.events import AddLink, SetMetric
@@ -122,6 +122,8 @@ def load(
             written, topology, document, by_metrics=choice.kind.follows_metrics or bool(choice.sha256)
         )
     plan = make_plan(scenario, topology, choice, document, notes)
+    if sends:
+        check_unit(plan)
     idle = check_effects(written, plan, read, document, overrides or {}, trains)
     return replace(plan, notes=tuple(with_recorded([*plan.notes, *idle], written.notes, is_changed)))
 

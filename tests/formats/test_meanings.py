@@ -303,9 +303,9 @@ def test_percentages_formulas_and_second_sheets(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="the formula in C2 has no value"):
         load(tmp_path / "a.xlsx")
-    book.create_sheet("Planned").append(["from", "to"])
+    book.create_sheet("Metro").append(["from", "to"])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match="any of the sheets 'Sheet', 'Planned'"):
+    with pytest.raises(InputError, match="any of the sheets 'Sheet', 'Metro'"):
         load(tmp_path / "a.xlsx")
 
 

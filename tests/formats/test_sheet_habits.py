@@ -42,6 +42,17 @@ CIRCUITS = [
     "|B,C,100,20,IS",
     "Link Name,Head End,Tail End,Bandwidth (Gbit/s),IGP Cost,Protection,Region"
     "|L1,A,B,200,10,Unprotected,North|L2,B,C,100,20,1+1,South",
+    "hostname,interface,neighbor,ifHighSpeed,isis_metric,ifOperStatus"
+    "|A,ae1,B,200000,10,up|B,ae1,A,200000,10,up|B,ae2,C,100000,20,up|C,ae1,B,100000,20,up|A,ae2,C,1,1,down",
+    "Trunk,Site A,Site B,No. of Links,Link Speed (Gbps),Total Capacity (Gbps),Metric"
+    "|T1,A,B,2,100,200,10|T2,B,C,1,100,100,20",
+    "Termination A,Termination Z,Port Speed,Commit Rate (Kbps),Metric,Tenant"
+    "|A,B,400G,200000000,10,Core|B,C,100G,100000000,20,Metro",
+    "Link,A,B,Gbps,Cost|L1,A,B,200,10|L2,B,C,100,20|North subtotal,,,300,",
+    "From,To,Capacity,Metric,RFS Date,Cease Date|A,B,200G,10,2020-01-15,|B,C,100G,20,15/01/2021,"
+    "|A,C,1G,1,2020-01-15,2024-06-30",
+    "From,To,Current Capacity,Planned Capacity,Metric,In Service?|A,B,200G,400G,10,Y|B,C,100G,1T,20,Y",
+    "From,To,Capacity,Metric,Contract termination|A,B,200G,10,2024-06-30|B,C,100G,20,2099-01-01",
     "Von,Nach,Bandbreite,Metrik|A,B,200G,10|B,C,100G,20",
     "From,To,Capacity (Gbps),Metric,Year|A,B,200,10,2026|A,B,400,10,2030|B,C,100,20,2026",
     "From,To,Capacity (Gbps),Usable Capacity (Gbps),Metric|A,B,400,200,10|B,C,100,100,20",
@@ -68,6 +79,8 @@ DEMANDS = [
     "From,To,Demand (Gbps),Active|A,B,30,yes|C,A,10,yes|B,C,7,no",
     "Source Site,Dest Site,95th Percentile (Gbps)|A,B,30|C,A,10",
     "From,To,Offered Load (Gbps),Priority|A,B,30,High|C,A,10,Low",
+    "A End,Z End,A->Z (Gbps),Z->A (Gbps)|A,B,30,0|A,C,0,10",
+    "From \\ To (Gbps),A,B,C|A,-,30,-|B,-,-,-|C,10,-,-",
     "From,To,Demand (Gbps),Scenario|A,B,30,Base|C,A,10,Base|A,B,60,High|C,A,20,High",
     "From,To,Average (Gbps),Peak (Gbps)|A,B,12,30|C,A,4,10",
     "From,To,Demand (Gbps),Growth|A,B,20,50%|C,A,10,0%",
@@ -137,6 +150,34 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         except InputError as error:
             refused.append(f"{sheet}: {error.cause}")
     assert len(refused) <= len(sheets) / 5, refused
+
+
+@pytest.mark.parametrize(
+    ("table", "sheet", "cause"),
+    [
+        ("links", "From,To,Capacity,Order Status|A,B,1G,Delivered|B,C,1G,In Progress", "'Delivered'"),
+        ("links", "From,To,Capacity,Billing status|A,B,1G,Active|B,C,1G,On hold", "holds states"),
+        ("links", 'From,To,Capacity,Remarks|A,B,1G,|B,C,1G,"new wave, not yet live"', "holds states"),
+        ("links", "From,To,Capacity,RFS|A,B,1G,2020-01-01|B,C,1G,2099-01-01", "'2099-01-01' under 'RFS'"),
+        ("links", "From,To,BW|A,B,10000000|B,C,10000000", "too large for Mininet"),
+        ("links", "From,To,Capacity|A,B,100000|B,C,100000", "'Capacity' has no unit"),
+        ("links", "From,To,Members,Speed,Total capacity|A,B,2,10G,30G|B,C,1,1G,1G", "could be|come to 20"),
+        ("links", "From,To,LAG,Capacity,Duct|A,B,ae1,1G,d1|A,B,ae1,1G,d2|B,C,,1G,", "different risk groups"),
+        ("links", "From,From Port,To,Capacity|A,xe-0/0,B,1G|A,xe-0/0,B,1G|B,xe-0/1,C,1G", "listed again"),
+        ("links", "From,To,Metric A-Z,Metric Z-A|A,B,1,16777215|B,C,1,1", "only one direction"),
+        ("demands", "From,To,Gbps,Exported|A,B,1,2026-01-01|A,B,1,2026-01-02", "at several times"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_refused(tmp_path, table, sheet, cause):
+    with pytest.raises(InputError, match=cause):
+        planned(tmp_path, **{"demands": DEMANDS[0], table: sheet})
+
+
+@pytest.mark.parametrize("top", ["To \\ From (Gbps),A,B", "Gbit/s; rows are destinations|,A,B"])
+def test_a_square_table_may_have_a_row_for_each_destination(tmp_path, top):
+    plan = planned(tmp_path, demands=f"{top}|A,0,0|B,40,0")
+    rows = plan.scenario.traffic[0].rows
+    assert (rows.sources.tolist(), rows.destinations.tolist(), demand(plan)) == ([0], [1], 40)
 
 
 HARMLESS = {

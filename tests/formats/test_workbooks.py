@@ -128,3 +128,17 @@ def test_a_row_that_is_struck_through_is_refused(tmp_path):
     path = saved(tmp_path, {"S": LINKS}, lambda sheet: setattr(sheet["A3"], "font", Font(strike=True)))
     with pytest.raises(InputError, match="A3 is struck through"):
         load(path)
+
+
+def test_a_capacity_that_is_merged_over_parallel_circuits_is_refused(tmp_path):
+    rows = [*LINKS, ["B", "C", None, 5]]
+    path = saved(tmp_path, {"S": rows}, lambda sheet: sheet.merge_cells("C3:C4"))
+    with pytest.raises(InputError, match="for each of its rows or for all"):
+        load(path)
+    assert bandwidths({"topology": path, "columns": {"Capacity (Gbps)": "bandwidth"}}) == [10, 40, 40]
+
+
+def test_a_sheet_of_retired_circuits_and_blanks_at_the_ends_of_a_matrix(tmp_path):
+    grid = [["Gbps", "A", "B", "C"], ["A", None, 2], ["B"], ["C", 1]]
+    path = saved(tmp_path, {"Live": LINKS, "Decommissioned": LINKS[:2], "Matrix": grid})
+    assert bandwidths(path) == [10, 40] and load(path).demands[0].traffic.rate == 3e9 / 8_000

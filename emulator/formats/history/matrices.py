@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from emulator.errors import InputError, located, quoted
 from emulator.formats import states, times
 from emulator.formats.columns import ENDS, find_columns, lacking, settled_by
@@ -17,11 +19,11 @@ from emulator.formats.networks.sources import reader_of
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.records import TIME_PARTS, Records, read_records
 from emulator.formats.rows_in_service import only_in_service
-from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
+from emulator.formats.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows
 from emulator.formats.text import TextSource, is_file
 from emulator.formats.times import TimeReading, Times
-from emulator.formats.unknown_columns import Rules, are_times
+from emulator.formats.unknown_columns import Rules, are_times, is_series
 from emulator.network import units
 from emulator.network.topology import MatrixEntry
 
@@ -31,13 +33,13 @@ _HEADINGS = {
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
     "pps,bps,kbps,mbps,gbps,kbit s$,mbit s$,gbit s$,weight,flow,p95$,95th$,95th percentile$,"
     "peak$,peak traffic$,peak rate$,busy hour$,busy hour traffic$,offered load$,offered traffic$,bit rate$,"
-    "average$,avg$,mean$",
+    "average$,avg$,mean$,a z$,a to z$,a b$,a to b$,forward$",
+    "reverse demand": "reverse demand,reverse traffic,z a$,z to a$,b a$,b to a$,reverse$,return$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
     "time": f"{times.HEADINGS},interval start$,period start$",
     **TIME_PARTS,
     **states.HEADINGS,
 }
-_MOST = 0.75
 _NEEDED = [*ENDS, "demand"]
 _RULES = Rules(
     key=(*ENDS, "time"),
@@ -49,6 +51,12 @@ _RULES = Rules(
     },
     numbers=("demand",),
     holds={"time": are_times},
+)
+# In a square table's corner, or in its title.
+_ROWS_RECEIVE = re.compile(
+    r"^(to|dst|dest\w*|egress)\W+(from|src|source|origin|ingress)"
+    r"|\brows?\W+(are |is )?(the )?(to|dest|egress)",
+    re.I,
 )
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
@@ -113,36 +121,59 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
     found = []
     for grid in grids or filter(None, [as_grid(rows, separator, source, any_diagonal=True)]):
         demands = []
-        for line, here, there, value in grid.entries:
+        first_line = grid.entries[0].line if grid.entries else 0
+        captions = [row.cells[0] for row in rows if row.line < first_line and grid.labelled]
+        stated = {
+            word for one in captions for word in re.findall(r"[A-Za-z/]{3,}", one) if _is_rate_unit(word)
+        }
+        unit, is_turned = stated.pop() if len(stated) == 1 else "", any(map(_ROWS_RECEIVE.search, captions))
+        for line, side, heading, value in grid.entries:
             with located(where := f"{source}:{line}"):
-                demands.append(MatrixEntry(where, here, there, units.DEMAND.parse(value), _unit_of(value)))
+                amount = units.DEMAND.parse(value, unit)
+            here, there = (heading, side) if is_turned else (side, heading)
+            demands.append(MatrixEntry(where, here, there, amount, _unit_of(value, unit)))
         count = None if grid.labelled else len(grid.names)
         found.append(Matrices(str(source), demands, by_position=not grid.labelled, node_count=count))
         _check_units([entry.value for entry in grid.entries], [one.where for one in demands].__getitem__)
     return found
 
 
+def _is_rate_unit(word: str) -> bool:
+    return word.casefold().endswith(("ps", "/s")) and units.is_bit_rate(word)
+
+
 def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES)
     records = only_in_service(records, "demands")
     _check_times(records)
-    column = records.columns["demand"]
+    demands, ways = [], {"demand": tuple(ENDS), "reverse demand": tuple(ENDS)[::-1]}
+    keys = zip(*(records.cells[role] for role in _RULES.key if role in records.cells), strict=True)
+    refuse_shared_amounts(
+        records.source, records.columns["demand"], "demand", zip(records.lines, keys, strict=True)
+    )
+    for role in [role for role in ways if role in records.columns]:
+        demands += _entries(records, role, *ways[role])
+    stamps = records.times("time", reading) if "time" in records.cells else None
+    if stamps and "reverse demand" in records.columns:
+        stamps = stamps._replace(values=np.tile(stamps.values, 2))
+    return Matrices(str(source), demands, stamps, notes=records.notes)
+
+
+def _entries(records: Records, role: str, sender: str, receiver: str) -> list[MatrixEntry]:
+    column = records.columns[role]
     stated = column.unit_of(units.DEMAND) or column.unit_of(units.RATE)
     unit = stated if units.DEMAND.has_unit(stated) else ""
-    amounts = records.amounts("demand", units.DEMAND, unit)
+    amounts = records.amounts(role, units.DEMAND, unit)
     if not unit:
-        _check_units(records.cells["demand"], records.where)
+        _check_units(records.cells[role], records.where)
     columns = (
-        records.names("source"),
-        records.names("target"),
+        records.names(sender),
+        records.names(receiver),
         amounts,
-        records.converted(lambda cell: _unit_of(cell, stated), "demand"),
+        records.converted(lambda cell: _unit_of(cell, stated), role),
         _slas(records),
     )
-    rows = enumerate(zip(*columns, strict=True))
-    demands = [MatrixEntry(records.where(row), *values) for row, values in rows]
-    stamps = records.times("time", reading) if "time" in records.cells else None
-    return Matrices(str(source), demands, stamps, notes=records.notes)
+    return [MatrixEntry(records.where(row), *values) for row, values in enumerate(zip(*columns, strict=True))]
 
 
 def _check_times(records: Records) -> None:
@@ -152,7 +183,7 @@ def _check_times(records: Records) -> None:
         moments = records.cells["time"]
         if len(set(moments)) == 1:
             del records.cells["time"]
-        elif len({*zip(pairs, moments, strict=True)}) < _MOST * len({*pairs}) * len({*moments}):
+        elif not is_series(pairs, moments):
             raise InputError(
                 f"the times under {quoted(column.heading)} could change the answer; "
                 f"if each is that of a matrix, write {settled_by(column.heading, 'time')}, "

@@ -1,12 +1,14 @@
 """Joins the rows of a bundle's members into the one link that the routers see."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
 from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.networks.circuits import PlacedLink
+from emulator.formats.numbers import YES
 from emulator.network.draft import DraftLink
 from emulator.network.names import likeness
 from emulator.network.topology import Member
@@ -30,6 +32,16 @@ def with_bundles(placed: list[PlacedLink], notes: list[str]) -> list[PlacedLink]
         _bundle(group, notes) if len(group) > 1 or group[0].link.bundle else group[0]
         for group in rows.values()
     ]
+    # A name such as `ae1` is a router's own, but any other that only one bundle has is its id.
+    uses = Counter(name for link, _ in links for name in (link.id, link.bundle and link.bundle[0]))
+    for at, (link, where) in enumerate(links):
+        name = link.bundle[0] if link.bundle else ""
+        if (
+            not link.id
+            and uses[name] == 1
+            and not (name.isdecimal() or name.casefold() in YES or _BUNDLE_NAME.fullmatch(name))
+        ):
+            links[at] = PlacedLink(replace(link, id=name), where)
     if count := sum(len(group) > 1 for group in rows.values()):
         notes.append(f"bundles whose members are joined into one link: {count:,}")
     _check_ports(links)

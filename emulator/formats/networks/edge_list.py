@@ -11,6 +11,7 @@ from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.link_headings import link_columns
 from emulator.formats.numbers import NO, YES
+from emulator.formats.sheets import refuse_shared_amounts
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
@@ -38,10 +39,13 @@ def headed_edges(path: Path) -> tuple[str, list[Edge]]:
         columns = find_columns(headings, ENDS | _DIRECTIONS)
         source, target = (columns[end].position for end in ENDS)
         others = {at: one for at, one in enumerate(headings) if at not in (source, target)}
-        link_columns(list(others.values()))
+        rate = link_columns(list(others.values())).get("bandwidth")
     rows = list(islice(table.rows, MAX_LINKS + 1))
     if not rows:
         raise InputError("the table lists no links", f"{path}:{line}")
+    if rate:
+        ends = ((line, (cells[source], cells[target])) for line, cells in rows)
+        refuse_shared_amounts(path, rate._replace(position=headings.index(rate.heading)), "bandwidth", ends)
     is_linked = any(headings[source] == row[target] or headings[target] == row[source] for _, row in rows)
     if is_linked and NUMBERED_END.fullmatch(headings[source]):
         raise NoHeaderError(f"the first row is a link, and no header; {_ADVICE}", f"{path}:{line}")

@@ -55,7 +55,10 @@ class FileGraph:
             check_size(0, len(self.edges) + 1)
             for end in ("source", "target"):
                 if not getattr(edge, end):
-                    raise InputError(f"the {'row' if self.separator else 'link'} has no {end}")
+                    advice = "; delete it if it is a note or a subheading" * (
+                        len(edge.attributes) < 2 and bool(self.separator)
+                    )
+                    raise InputError(f"the {'row' if self.separator else 'link'} has no {end}{advice}")
         self.edges.append(edge)
 
     def add_demand(self, demand: MatrixEntry) -> None:
@@ -64,7 +67,7 @@ class FileGraph:
         self.demands.append(demand)
 
     def leave_out_idle_nodes(self) -> None:
-        serving = are_in_service(list(self.nodes.values()))
+        serving = are_in_service(list(self.nodes.values()), bool(self.separator))
         if idle := [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]:
             self.notes.append(
                 f"nodes that are not in service, and are left out: {len(idle):,}, such as {idle[0]}"
@@ -75,10 +78,7 @@ class FileGraph:
     def serving(self, edges: list[Edge]) -> list[Edge]:
         """The others, such as planned circuits and the links of a retired node, become `unused`."""
         live, idle = list[Edge](), list[Edge]()
-        # The Topology Zoo's published sizes count its planned links.
-        for edge, is_live in zip(
-            edges, are_in_service(edges, "" if self.separator else "LinkStatus"), strict=True
-        ):
+        for edge, is_live in zip(edges, are_in_service(edges, bool(self.separator)), strict=True):
             (live if is_live and self._idle_nodes.isdisjoint(edge[1:3]) else idle).append(edge)
         if idle and not live:
             raise InputError("no link is in service", idle[0].where)

@@ -9,6 +9,7 @@ from emulator.formats.columns import find_columns
 from emulator.formats.networks.circuits import PlacedLink
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.link_headings import link_columns
+from emulator.formats.networks.service_dates import holds_service_dates, in_service_by_dates
 from emulator.network.draft import Draft
 from emulator.network.topology import MAXIMUM_METRIC, UnusedLink
 
@@ -20,18 +21,27 @@ class Described(Protocol):
     def attributes(self) -> dict[str, str]: ...
 
 
-def are_in_service(rows: Sequence[Described], but_for: str = "") -> list[bool]:
-    """By every column of states, such as `Admin` and `Oper`. Those are then taken out of the attributes."""
-    serving = [True] * len(rows)
-    for heading in dict.fromkeys(key for row in rows for key in row.attributes if key != but_for):
-        for role, column in find_columns([heading], states.HEADINGS).items():
-            cells = [row.attributes.get(heading, "") for row in rows]
-            if states.holds_states(heading, cells):
-                verdicts = states.in_service(role, column, cells, lambda at: rows[at].where)
-                serving = [so_far and verdict for so_far, verdict in zip(serving, verdicts, strict=True)]
-                for row in rows:
-                    row.attributes.pop(heading, None)
-    return serving
+def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
+    """By every column of states, such as `Admin` and `Oper`, or else by dates. Those are then taken out."""
+
+    def where(at: int) -> str:
+        return rows[at].where
+
+    verdicts, dates = {}, {}
+    for heading in dict.fromkeys(key for row in rows for key in row.attributes):
+        role, column = next(iter(find_columns([heading], states.HEADINGS).items()), ("", None))
+        cells = [row.attributes.get(heading, "") for row in rows]
+        if is_table and holds_service_dates(heading, cells):
+            dates[heading] = cells
+        # The Topology Zoo's published sizes count its planned links.
+        elif column and (is_table or heading != "LinkStatus") and states.holds_states(heading, cells):
+            verdicts[heading] = states.in_service(role, column, cells, where)
+    if not verdicts:
+        verdicts = {heading: in_service_by_dates(heading, cells, where) for heading, cells in dates.items()}
+    for heading in {*verdicts, *dates}:
+        for row in rows:
+            row.attributes.pop(heading, None)
+    return list(map(all, zip([True] * len(rows), *verdicts.values(), strict=True)))
 
 
 def as_unused(edges: list[Edge], typed: bool) -> list[UnusedLink]:

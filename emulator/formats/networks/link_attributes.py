@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats import states
-from emulator.formats.columns import Column, ignored_note, settled_by, stated_meaning, with_unit
-from emulator.formats.networks.line_rates import line_rate, named_rate
+from emulator.formats.columns import (
+    Column,
+    ignored_note,
+    settled_by,
+    stated_meaning,
+    unit_in_heading,
+    with_unit,
+)
+from emulator.formats.networks.line_rates import are_line_rates, line_rate, named_rate
 from emulator.formats.networks.link_headings import HEADINGS, QUANTITIES, RULES, link_columns
 from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NO, PLACEHOLDERS, NumberStyle
@@ -28,7 +35,7 @@ _WHOLE = re.compile(r"\d+(\.0)?|\d{1,3}([,' ]\d{3})+")
 _UNSTATED = BLANKS | PLACEHOLDERS
 _NAMES = ("id", "reverse id", "source interface", "target interface", "bundle", "target bundle")
 _MEMBERS = units.Quantity("a count of members", {"": 1, "x": 1}, "", least="1", most="10000", whole=True)
-_SLOWEST_LIKELY = 9_600
+_SLOWEST_LIKELY, _FASTEST_LIKELY = 9_600, 1e12
 
 
 class Edge(NamedTuple):
@@ -53,6 +60,7 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
                 draft.notes.append(Caveat(f"read {quoted(heading)} as the {role}"))
                 columns[role] = Column(headings.index(heading), heading, "")
                 del others[heading]
+        _settle_members(columns, others)
         _settle_meanings(columns, edges, typed, draft)
         draft.notes += _judge(others, columns, edges) if typed else ignored_note("link attribute", others)
     numeric = [column.heading for setting, column in columns.items() if setting in (*QUANTITIES, "queue")]
@@ -64,6 +72,8 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
         except InputError as error:
             raise InputError(error.cause, edge.where) from None
     draft.notes += _doubts(columns, edges, links)
+    if (rate := columns.get("bandwidth")) and typed and not (rate.unit or "bandwidth unit" in columns):
+        draft.bare_bandwidths = rate.heading * _are_bare(rate.heading, edges)
     return links
 
 
@@ -81,10 +91,8 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
     known |= {"source": [edge.source for edge in edges], "target": [edge.target for edge in edges]}
     if "member speed" in known:
         known.setdefault("bandwidth", known["member speed"])
-    # Beside a circuit's own capacity, the speed of its ports says nothing more.
-    others = {
-        one: cells for one, cells in others.items() if not ("bandwidth" in known and _is_port_speed(one))
-    }
+    if "bandwidth" in known:
+        others = {one: cells for one, cells in others.items() if not _is_beside_the_point(one, cells)}
     return judge_others(others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, RULES)
 
 
@@ -92,18 +100,42 @@ def _is_port_speed(heading: str) -> bool:
     return has_word(heading, "port interface") and has_word(heading, "speed")
 
 
+def _is_beside_the_point(heading: str, cells: list[str]) -> bool:
+    """Beside a circuit's own capacity, the speed of its ports says nothing more, nor does a future one."""
+    is_of_ports = _is_port_speed(heading) or (
+        has_word(heading, "bearer port handoff optic") and are_line_rates(cells)
+    )
+    return is_of_ports or (
+        has_word(heading, "planned future target") and has_word(heading, "capacity bandwidth")
+    )
+
+
+def _settle_members(columns: dict[str, Column], others: dict[str, list[str]]) -> None:
+    if "members" not in columns or "member speed" in columns or not (rate := columns.get("bandwidth")):
+        return
+    speeds = [one for one in others if has_word(one, "speed") and not stated_meaning(one)]
+    if len(speeds) == 1:
+        # Each row is then checked: its members must come to its total.
+        columns["member speed"] = Column(-1, speeds[0], unit_in_heading(speeds[0]))
+        del others[speeds[0]]
+    elif _is_port_speed(rate.heading):
+        columns["member speed"] = columns.pop("bandwidth")
+    elif stated_meaning(rate.heading) or has_word(rate.heading, "total bundle lag"):
+        del columns["members"]
+
+
 def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
     """What some columns mean depends on the others, and on their values."""
     ids = columns.get("id")
-    may_repeat = ids and (not typed or "circuit" in ids.heading.casefold() or "bundle" in columns)
+    may_repeat = ids and (
+        not typed
+        or has_word(ids.heading, "circuit service trunk")
+        or ids.heading.casefold() == "link"
+        or "bundle" in columns
+    )
     if ids and may_repeat and _ids_repeat(edges, ids.heading):
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
-    if "members" in columns and "member speed" not in columns and (speed := columns.get("bandwidth")):
-        if _is_port_speed(speed.heading):
-            columns["member speed"] = columns.pop("bandwidth")
-        elif stated_meaning(speed.heading) or has_word(speed.heading, "total bundle lag"):
-            del columns["members"]
     if (bundle := columns.get("bundle")) and _may_count_members(bundle.heading, edges):
         raise InputError(
             f"the numbers under {quoted(bundle.heading)} could name bundles or count their members; write "
@@ -234,6 +266,11 @@ class _LinkReader:
         return product
 
 
+def _are_bare(heading: str, edges: list[Edge]) -> bool:
+    stated = {cell for cell in _cells(heading, edges) if cell.casefold() not in _UNSTATED}
+    return bool(stated) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in stated)
+
+
 def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink]) -> list[str]:
     notes, bandwidth = list[str](), columns.get("bandwidth")
     labelled = sum(
@@ -246,7 +283,14 @@ def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink
     )
     if labelled:
         notes.append(Caveat(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}"))
+    is_bare = bandwidth and not stated_meaning(bandwidth.heading) and _are_bare(bandwidth.heading, edges)
     fastest = max((link.bandwidth or 0 for link in links), default=0)
+    if bandwidth and is_bare and bandwidth.heading.casefold() == "bw" and fastest >= _FASTEST_LIKELY:
+        raise InputError(
+            f"{quoted(bandwidth.heading)} has no unit, and is too large for Mininet's Mbit/s; "
+            f"give its unit, as in {settled_by(bandwidth.heading, 'bandwidth kbps')}",
+            edges[0].where,
+        )
     if bandwidth and not bandwidth.unit and 0 < fastest < _SLOWEST_LIKELY:
         notes.append(
             Caveat(

@@ -3,7 +3,7 @@
 from itertools import product
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import Column, find_columns, refuse_slips, settled_by, stated_meaning
+from emulator.formats.columns import Column, find_columns, refuse_slips, settled_by, stated_meaning, words_of
 from emulator.formats.networks.line_rates import are_line_rates
 from emulator.formats.unknown_columns import Rules, has_word
 from emulator.network import units
@@ -38,7 +38,9 @@ HEADINGS = {
     "bandwidth": "bandwidth,capacity,link speed raw,speed,bw,"
     + _whole(
         "total capacity,total bandwidth,bundle capacity,lag capacity,link speed,link capacity,link bandwidth,"
-        "circuit capacity,circuit speed,circuit bandwidth,circuit size,installed capacity,cap,port speed,"
+        "circuit capacity,circuit speed,circuit bandwidth,circuit size,installed capacity,"
+        "current capacity,current bandwidth,committed rate,commit rate,cir,cdr,cap,if high speed,if speed,"
+        "port speed,"
         "interface speed,line speed,line rate,data rate,bit rate,kbps,mbps,gbps"
     ),
     "distance": "distance,dist,length,fibre length$,fiber length$,cable length$,route length$,"
@@ -54,7 +56,8 @@ HEADINGS = {
     "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,interface 1$,port 1$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS)
     + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$",
-    "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$",
+    "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$,"
+    + _whole("circuit ref,circuit reference,circuit no,circuit number,circuit name,service id,trunk,link"),
     "reverse id": "reverse id$",
     "members": _whole(
         "members,member count,link count,quantity,qty,multiplier,member links,lag members,bundle members,"
@@ -91,11 +94,9 @@ RULES = Rules(
         "members": "member",
         "bundle": "lag bundle",
         "srlg": "srlg risk duct conduit trench cable fate",
-        "status": "cease decommission retire rfs",
     },
     numbers=("bandwidth", "metric", "members"),
     holds={"bandwidth": are_line_rates},
-    begins="installed install commissioned built since activated",
 )
 _OFTEN_MISSPELT = ("latency", "bandwidth", "distance", "queue", "loss", "metric")
 _MININET_UNITS = {"bandwidth": "Mbps", "loss": "%"}
@@ -114,6 +115,9 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
     if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
         for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
             columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])
+    if (speed := columns.get("bandwidth")) and words_of(speed.heading) == ["if", "high", "speed"]:
+        # RFC 2863.
+        columns["bandwidth"] = speed._replace(unit=speed.unit or "Mbps")
     return columns
 
 

@@ -38,7 +38,6 @@ _RULES = Rules(
         "relays": "transit",
         "service_rate": "pps mpps forwarding throughput",
     },
-    begins="installed install commissioned built since activated",
 )
 _SET, _CLEAR = (*YES, "set", "on", "x"), (*NO, *BLANKS, "clear", "cleared", "not set", "unset", "off")
 _NO_LABEL = {"", "None", "?"}

@@ -71,7 +71,7 @@ class Hosts:
     """What all sockets share. `on_sent` is told of each packet before it leaves."""
 
     def __init__(self, node_count: int) -> None:
-        self.offered = self.open_transfers = 0
+        self.offered = self.transfers = self.open_transfers = 0
         self.on_sent: Callable[[Packet], None] | None = None
         self.orders = [first_order(_HOSTS + node) for node in range(node_count)]
 

@@ -1,5 +1,6 @@
 """A TCP entry's transfers: when they arrive, how large they are, and how long they took."""
 
+import gc
 import math
 
 import numpy as np
@@ -18,6 +19,9 @@ from emulator.network.units import MS, SECOND
 from emulator.scenario.demand import Demand
 from emulator.scenario.plan import Plan
 from emulator.scenario.transfer_sizes import Sizes
+
+# A finished transfer's two ends refer to each other. Python would leave gigabytes of those that lived long.
+_TRANSFERS_BETWEEN_COLLECTIONS = 50_000
 
 
 class TransferSource:
@@ -55,6 +59,9 @@ class TransferSource:
             arrival.message = Transfer(arrival, size, self._rng.randrange(HASHES), workload.log)
             workload.unfinished += size > 0
             workload.hosts.open_transfers += 1
+            workload.hosts.transfers += 1
+            if workload.hosts.transfers % _TRANSFERS_BETWEEN_COLLECTIONS == 0:
+                gc.collect()
         if workload.hosts.open_transfers > MAX_OPEN_TRANSFERS:
             raise RunError(
                 f"at {until / SECOND:.3g} s, the transfers under way are past the limit of "

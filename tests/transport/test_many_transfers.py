@@ -14,19 +14,19 @@ SMALL = {"from": "A", "to": "B", "tcp": "cubic", "bytes": "1kB"}
 
 
 def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_out(monkeypatch):
+    monkeypatch.setattr(transfers, "_TRANSFERS_BETWEEN_COLLECTIONS", 1_000)
     begin, alive = Workload.begin, []
 
     def counting(self, arrival, port):
-        if arrival.number in (0, 2_000):
-            gc.collect()
+        if arrival.number in (1_000, 2_000):
             alive.append(sum(type(one) in (HostSocket, Transfer) for one in gc.get_objects()))
         begin(self, arrival, port)
 
     monkeypatch.setattr(Workload, "begin", counting)
     given = scenario("A B 1", traffic=[SMALL | {"rate": 5_000, "arrivals": "constant"}], duration=0.5)
     assert emulator.run(given, router="shortest-path")["tcp"]["completed"] == 2_500
-    # Twenty are under way at a time, and up to 200 are drawn ahead.
-    assert alive[1] - alive[0] < 300
+    # Each has three. Twenty are under way at a time, and up to 200 are drawn ahead of a collection.
+    assert max(alive) < 3 * 420
 
 
 def test_too_many_that_start_together_are_refused_before_the_run():

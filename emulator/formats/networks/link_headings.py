@@ -90,6 +90,7 @@ RULES = Rules(
         "bandwidth": "capacity bandwidth bw speed rate cir gbps mbps kbps",
         "metric": "metric weight igp ospf isis",
         "latency": "latency delay rtt",
+        "distance": "length distance km",
         "loss": "loss",
         "members": "member",
         "bundle": "lag bundle",

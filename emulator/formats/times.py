@@ -1,6 +1,7 @@
 """A column of times: counted from a start, or dated."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from emulator.errors import InputError, located, quoted, spelling, unknown
 from emulator.formats.dates import ORDERS, Where, read_dates
 from emulator.formats.numbers import NumberStyle
+from emulator.formats.zones import stated_zone
 from emulator.network import units
 from emulator.network.units import SECOND, US
 
@@ -53,8 +55,10 @@ def zone_named(name: str | None) -> tzinfo | None:
     return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
 
 
-def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeReading) -> Times:
-    """`unit` is what follows the column's name, which may be no unit at all."""
+def read_time_column(
+    texts: list[str], where: Where, unit: str, reading: TimeReading, headings: Sequence[str] = ()
+) -> Times:
+    """`unit` is what follows the column's name, and may be no unit. It or `headings` may give a zone."""
     form, is_log = reading.form or "", reading.is_event_log
     option, zone_option = _FLAGS if is_log else _KEYS
     if form and "%" not in form and form not in _FORMS and not _SPAN.has_unit(form):
@@ -62,15 +66,23 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
     if "" in texts:
         raise InputError("the row has no time", where(texts.index("")))
     latest = _LATEST_EVENT if is_log else _FURTHEST
+    headings = headings or [unit]
     if _CLOCK.fullmatch(texts[0]) and not is_log:
         values = read_spans(texts, where, "")
+        with located(where(0)):
+            stated = stated_zone(headings, reading.zone, None)
+            if stated and stated.zone not in (UTC, reading.zone):
+                raise InputError(
+                    f"{quoted(stated.heading)} states a time zone, so its times need their dates"
+                )
         # 00:00:05 is five seconds in, but 14:30 is a time of day.
         return Times(values, dated=bool(values.min() >= _HOUR))
-    zone = UTC if unit.casefold() in ("utc", "gmt") else reading.zone
     unit = "d" if form == "excel" else next(filter(_SPAN.has_unit, (form, unit)), "")
     if "%" in form or not _AMOUNT.fullmatch(texts[0]) or (_DATE.fullmatch(texts[0]) and not unit):
         moments = read_dates(texts, where, form, option)
-        microseconds = _since_1970(moments, texts, where, zone, zone_option)
+        microseconds = _since_1970(
+            moments, texts, where, _zone(moments, headings, where, reading), zone_option
+        )
         _whole(microseconds.astype(np.float64) * US, texts, where, latest)
         return Times(microseconds * US, dated=True)
     amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
@@ -83,13 +95,30 @@ def read_time_column(texts: list[str], where: Where, unit: str, reading: TimeRea
         elif _SERIALS[0] < least <= most < _SERIALS[1]:
             cause = f"{quoted(texts[0])} could be seconds or a spreadsheet's date"
             raise InputError(f"{cause}; set {option} to s or excel", where(0))
-    is_dated = form == "excel" or bool(amounts.min() >= _RECENT[0] * SECOND)
-    return Times(_whole(amounts, texts, where, latest), is_dated)
+    values = _whole(amounts, texts, where, latest)
+    if form == "excel":
+        # A spreadsheet's days are those of the clock on the wall.
+        moments = (values // US).astype("datetime64[us]").tolist()
+        zone = _zone(moments, headings, where, reading)
+        return Times(_since_1970(moments, texts, where, zone, zone_option) * US + values % US, dated=True)
+    return Times(values, dated=bool(amounts.min() >= _RECENT[0] * SECOND))
 
 
 def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
     """Lengths of time, as in 90, 1.5 min or 0:01:30."""
     return _whole(_amounts(texts, where, unit if _SPAN.has_unit(unit) else ""), texts, where)
+
+
+def _zone(
+    moments: list[datetime], headings: Sequence[str], where: Where, reading: TimeReading
+) -> tzinfo | None:
+    """Of the times that state none themselves."""
+    if all(moment.tzinfo for moment in moments):
+        return None
+    with located(where(0)):
+        if stated := stated_zone(headings, reading.zone, None if reading.is_event_log else _KEYS[1]):
+            stated.check(moments)
+    return stated.zone if stated else reading.zone
 
 
 def _since_1970(

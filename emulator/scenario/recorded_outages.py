@@ -157,7 +157,7 @@ def _notes_of(omissions: Counter[Omission], log_name: str) -> Iterator[str]:
         if texts := Counter({one.text: count for one, count in omissions.items() if one.why is why}):
             examples = ", ".join(map(quoted, list(texts)[:4]))
             note = f"{log_name}: left out {why.value}: {texts.total():,}, such as {examples}"
-            yield Caveat(note) if why is LeftOut.UNKNOWN else note
+            yield Caveat(note) if why in (LeftOut.UNKNOWN, LeftOut.PAPERWORK) else note
 
 
 def _port_of(report: Report) -> str:

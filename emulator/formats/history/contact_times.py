@@ -74,12 +74,15 @@ def _by_the_clock(records: Records) -> ContactTimes:
     rows = [*range(count), *ended]
     # Read as one column, so that either can settle the order of day and month for both.
     texts = records.cells["time"] + [stated[row] for row in ended]
+    # Times of day count from the first, whatever their zone.
+    roles = ("time", "end") if re.search(r"\d{4}|[-/]", texts[0]) else ()
+    headings = [records.columns[role].heading for role in roles if role in records.columns]
     try:
-        times = read_time_column(texts, lambda at: records.where(rows[at]), "", TimeReading())
+        times = read_time_column(texts, lambda at: records.where(rows[at]), "", TimeReading(), headings)
     except InputError as error:
         # Its advice is of `history`, which a timetable does not follow.
         cause = error.cause.partition("; ")[0]
-        raise InputError(f"{cause}; write dates as in 2025-03-14 09:30:00", error.where) from None
+        raise InputError(f"{cause}; write dates as in 2025-03-14 09:30:00Z", error.where) from None
     origin = int(times.values.min()) if times.dated else None
     if origin is not None:
         records.notes.append(f"{name_of(records.source)}: {origin_text(origin)} is the start of the run")

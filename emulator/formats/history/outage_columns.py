@@ -19,9 +19,10 @@ from emulator.formats.columns import (
     stated_meaning,
     words_of,
 )
-from emulator.formats.history.outage_words import DROPPED, NOT_AFFECTING, Topic, wording_of
+from emulator.formats.history.outage_words import DROPPED, FALSE_ALARM, NOT_AFFECTING, Topic, wording_of
 from emulator.formats.numbers import BLANKS, PLACEHOLDERS
 from emulator.formats.records import TIME_PARTS, Records, judge_columns, records_of
+from emulator.formats.sheets import with_sheet
 from emulator.formats.table import read_table
 from emulator.formats.text import TextSource
 from emulator.formats.unknown_columns import Cells, Rules, are_times, has_word, is_harmless
@@ -41,17 +42,18 @@ HEADINGS = {
         f"{_SPAN} start,start,starts at,started,begin,began,down at|since,time|went down,failed at",
         times.HEADINGS,
         "first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,reported,opened",
-        "open time,created,fault|time|date raised|logged|reported|opened",
+        "open time,created,clock,down event time,fault|time|date raised|logged|reported|opened",
     ),
     **TIME_PARTS,
     "end": _names(
         f"{_SPAN} end|clear,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up",
         "time|date|service|fault restored|cleared|resolved|closed,restored,restoration,repaired,recovered",
-        "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time",
+        "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
     ),
     "duration": _names(
-        "duration,for,outage|total duration,down time,time to repair|restore,ttr,minutes$",
-        "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours",
+        "duration,for,outage|total|event duration,down time,time to repair|restore,ttr,minutes$",
+        "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours,mins$,hours$",
+        "total time|minutes|mins|hours,total hh mm",
     ),
     "state": _names(
         "state,new|to state,if oper status,oper|operational|link state|status,is up,status",
@@ -62,16 +64,20 @@ HEADINGS = {
     "event": _names(
         "event,action,change,event|alarm|alert|trap|fault|outage type|name,alarm,alert,trap,trap oid",
         "snmp trap oid,mnemonic,problem,trigger,condition,probable cause,specific problem,fault,type",
-        "category,classification,protocol",
+        "category,classification,protocol,vendor action,issue type,symptom",
         whole=True,
     ),
     "message": _names(
         "message,msg,raw,syslog|log|event|alarm message|text|description,text,what happened,summary",
-        "short|fault description,description,title,subject,details,output",
+        "short|fault description,description,title,subject,details,output,issue",
         whole=True,
     ),
     "severity": _names("severity,perceived|alarm severity", whole=True),
     "cause": _names("cause,root cause,reason,rfo,reason for outage", whole=True),
+    "resolution": _names(
+        "resolution,disposition,fix,resolution|close|closure|closing|clear code|notes|reason|summary",
+        whole=True,
+    ),
     "impact": _names(
         "service|traffic affecting|affected|impact|impacting,sa nsa,sa,impact,impact type,expected impact",
         r"outage\??",
@@ -85,22 +91,24 @@ HEADINGS = {
     ),
     "node": _names(
         "node,device,router,host,hostname,sys|system name,switch,ne,network element,equipment",
-        "event|local device,agent,alarm source,node label,site",
+        "event|local device,agent,alarm source,node label,site,dvc,parent",
     ),
     "object": _names(
         "object,managed object,element,object|element name,component,entity,resource,configuration item",
         "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name",
+        "components,component s,caption",
         whole=True,
     ),
     "peer": _names("remote device|node|router|host,remote,far end,peer,neighbour,neighbor"),
     "interface": _names(
-        "interface,if name,port,if descr,intf,iface,local|source|from|a interface|port,a end interface|port"
+        "interface,if name,port,if descr,intf,iface",
+        "local|source|src|from|a interface|port,a end interface|port",
     ),
     "far interface": _names("remote|target|to|b|z interface|port,b|z end interface|port"),
 }
 SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interface", "object")
 # The roles whose cells say in words what happened.
-TELLING = ("state", "event", "message", "severity", "cause", "impact")
+TELLING = ("state", "event", "message", "severity", "cause", "resolution", "impact")
 STILL_OPEN = ("ongoing", "open", "active", "still down", "not yet", "tbc", "tbd", "tba", "pending")
 _ADVICE = "the header should be like time,event,source,target, or `columns:` should say what it means"
 _NO_VALUE = BLANKS | PLACEHOLDERS | {*STILL_OPEN}
@@ -108,6 +116,7 @@ _ROWS_TO_JUDGE = 1_000
 _KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "message", "end", "duration"))
 _HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]
 _HEADERS += [[named_by, *ENDS] for named_by in ("link", "node", "object")]
+_SERIAL = re.compile(r"((alarm|alert|event|issue|problem|task|fault|outage|change) ?)?(id|number|no|key)")
 _NUMBER_OR_TIME = re.compile(r"[\d.,]+ ?\w{0,3}$|\d+[-/.:]\d+[-/.:]|.{0,20} \d\d?:\d\d|\d\d?:\d\d")
 
 
@@ -126,7 +135,8 @@ def _filled(cells: Iterable[str]) -> list[str]:
 def _are_states(cells: Cells) -> bool:
     said = list(map(wording_of, _filled(cells)))
     is_worded = not any(cell.isdecimal() or cell.casefold() in ("true", "false") for cell in _filled(cells))
-    return is_worded and all(one.topic is Topic.NONE for one in said) and any(one.is_down for one in said)
+    has_downs = any(one.is_down for one in said) or "PROBLEM" in cells
+    return is_worded and has_downs and all(one.topic is Topic.NONE for one in said)
 
 
 def _are_interfaces(cells: Cells) -> bool:
@@ -140,7 +150,7 @@ def _name_topics(cells: Cells) -> bool:
 _RULES = Rules(
     harmless="""ack acked acknowledged assigned assignee priority urgency level program process pid count
         tally incident inc chg case opened closed logged reported received notified planned scheduled window
-        resolution resolved telemetry sample file""",
+        resolution resolved telemetry sample file reporter""",
     suspect={
         "interface": "interface intf port if ifindex ifalias",
         "link": "circuit bearer link cid",
@@ -151,7 +161,7 @@ _RULES = Rules(
 
 
 def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
-    table = read_table(source, _lacks, _ADVICE, MAX_HISTORY_BYTES)
+    table = read_table(source := with_sheet(source, "outages", _lacks), _lacks, _ADVICE, MAX_HISTORY_BYTES)
     headings, first_rows = named(table.header.cells), list(islice(table.rows, _ROWS_TO_JUDGE))
     samples = [_filled(row.cells[at] for row in first_rows) for at in range(len(headings))]
     with located(header := f"{source}:{table.header.line}"):
@@ -225,13 +235,17 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
     for at in dates.values():
         fitting[at] = ""
     from_and_to = [cell for word in ("from", "to") if word in by_words for cell in samples[by_words[word]]]
-    columns = find_columns(fitting, _roles(from_and_to))
+    # Jira exports a site's own fields as `Custom field (Circuit)`.
+    fitting = [
+        one if stated_meaning(one) else re.sub(r"^Custom field \((.*)\)$", r"\1", one) for one in fitting
+    ]
+    found = find_columns(fitting, _roles(from_and_to))
+    columns = {role: column._replace(heading=headings[column.position]) for role, column in found.items()}
     if duration := columns.get("duration"):
         if "time" not in columns and re.match(r"(?i)down[ _]?time", duration.heading):
             columns["time"] = columns.pop("duration")
         else:
-            unit = re.search(r"(?i)seconds|minutes|mins|hours", duration.heading)
-            columns["duration"] = duration._replace(unit=unit[0].casefold()) if unit else duration
+            columns["duration"] = with_duration_unit(duration)
             if "end" in columns and has_word(columns["end"].heading, "closed close"):
                 # A ticket is closed some time after its outage ends.
                 del columns["end"]
@@ -240,6 +254,11 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
             at = dates[columns[role].position]
             columns[day] = Column(at, headings[at], "")
     return columns
+
+
+def with_duration_unit(column: Column) -> Column:
+    unit = re.search(r"(?i)seconds|minutes|mins|hours", column.heading)
+    return column._replace(unit=unit[0].casefold()) if unit else column
 
 
 def _roles(from_and_to: Cells) -> Headings:
@@ -281,6 +300,8 @@ def _further_role(heading: str, cells: Cells, columns: dict[str, Column]) -> str
         return "old state"
     if role in TELLING:
         return role
+    if _SERIAL.fullmatch(" ".join(words_of(heading))) and (len({*cells}) == len(cells) or " " in heading):
+        return "serial"
     if (
         "interface" in columns
         and has_word(heading, "interface port if ifindex ifalias")
@@ -299,10 +320,13 @@ def _refuse_what_tickets_depend_on(records: Records) -> None:
         if stated_meaning(heading):
             continue
         plain = (" ".join(words_of(cell)) for cell in _filled(cells))
-        if has_ends and (
-            void := next((one for one in plain if NOT_AFFECTING.match(one) or DROPPED.fullmatch(one)), "")
-        ):
-            why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.match(void) else "state"
+        voids = (
+            one
+            for one in plain
+            if NOT_AFFECTING.match(one) or DROPPED.fullmatch(one) or FALSE_ALARM.search(one)
+        )
+        if has_ends and (void := next(voids, "")):
+            why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.match(void) else "resolution"
         elif not has_ends and len(cells) == 1 and are_times(cells) and not is_harmless(heading, _RULES):
             why, role = "holds a time", "end"
         else:

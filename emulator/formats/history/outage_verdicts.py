@@ -8,7 +8,18 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.columns import settled_by, words_of
-from emulator.formats.history.outage_words import ADJACENCY, CANCELLED, DROPPED, NOT_AFFECTING, Topic, Wording
+from emulator.formats.history.outage_words import (
+    ADJACENCY,
+    CANCELLED,
+    DISRUPTION,
+    DROPPED,
+    FALSE_ALARM,
+    NOT_AFFECTING,
+    PAPERWORK,
+    UNCONFIRMED,
+    Topic,
+    Wording,
+)
 from emulator.formats.numbers import NO
 
 _NO_IMPACT = re.compile(
@@ -51,6 +62,7 @@ class LeftOut(Enum):
     VOID = "tickets that were cancelled or did not affect service"
     OTHER = "rows about neither a link nor a whole router"
     UNUSED = "rows about links that are not in service"
+    PAPERWORK = "tickets that are requests or queries"
     UNKNOWN = "rows that say neither down nor up"
 
 
@@ -92,6 +104,11 @@ class Account:
         return self._statement is not None and self._statement.said.topic is Topic.ROUTER
 
     @cached_property
+    def _tells_of_damage(self) -> bool:
+        cells = self.under("event", "message", "cause")
+        return any(cell.said.is_down or DISRUPTION.search(cell.plain) for cell in cells)
+
+    @cached_property
     def is_an_up(self) -> bool:
         """Whether the event itself is a coming up, and not a going down that is marked as over."""
         said = (cell.said for cell in self.under("event", "message"))
@@ -117,6 +134,8 @@ class Account:
         """Why the row is no outage, whatever it names."""
         if void := self._void(is_ticket):
             return Omission(LeftOut.VOID, void.text)
+        if is_ticket and (paperwork := self._paperwork()):
+            return Omission(LeftOut.PAPERWORK, paperwork.text)
         # Beside a state or in a ticket, a description may give the cause. That depends on what the row names.
         described = [] if is_ticket or self._has_bare_state else self.under("message")
         other = next(
@@ -202,7 +221,8 @@ class Account:
         if cell.role == "cause":
             return True
         if topic is Topic.UNKNOWN:
-            is_listed = is_ticket and (kind is Kind.CIRCUIT or cell.role == "message" or self._lists_outages)
+            may_be_cause = kind is Kind.CIRCUIT or cell.role == "message"
+            is_listed = is_ticket and (self._lists_outages or (may_be_cause and self._tells_of_damage))
             return is_stated or speaks_of_link or is_listed or None
         if topic is Topic.CARD or (topic is Topic.UNCLEAR and "power" in cell.plain):
             return is_stated or is_ticket or None
@@ -213,9 +233,24 @@ class Account:
         may_be_cause = kind is Kind.CIRCUIT and (topic is Topic.OTHER or cell.said.has_unknown_words)
         return None if may_be_cause else False
 
+    def _paperwork(self) -> Cell | None:
+        """A ticket's summary outweighs the category that it was filed under."""
+        cells = self.under("message") if self._statement else self.under("message", "event")
+        if not (cell := next((one for one in cells if PAPERWORK.match(one.plain)), None)):
+            return None
+        if self._tells_of_damage or self._has_bare_state or self._is_affecting:
+            raise _refusal(
+                cell, f"cannot tell whether {cell.shown} is an outage; write `down` or remove the row"
+            )
+        return cell
+
     def _void(self, is_ticket: bool) -> Cell | None:
         for cell in self._cells if is_ticket else self.under("state"):
-            if CANCELLED.match(cell.plain) or (cell.role == "state" and DROPPED.match(cell.plain)):
+            is_dropped = cell.role in ("state", "resolution") and DROPPED.match(cell.plain)
+            if (called_off := CANCELLED.match(cell.plain) or is_dropped) and cell.role == "resolution":
+                # In `dispatch cancelled, fibre repaired` it is not the outage that was called off.
+                called_off = None if called_off[1] and called_off.end() < len(cell.plain) else called_off
+            if called_off or FALSE_ALARM.search(cell.plain):
                 return cell
         for cell in self._cells:
             if NOT_AFFECTING.search(cell.plain) or (
@@ -235,6 +270,10 @@ def _check_known(cell: Cell, is_ticket: bool) -> None:
     if cell.role == "impact":
         if not (cell.said.topic in _ELSE or _is_affecting(cell) or _RANK.fullmatch(cell.plain)):
             raise _refusal(cell, f"cannot tell whether {cell.shown} is an outage; write `yes` or `no`")
+    elif cell.role in ("resolution", "cause") and is_ticket and UNCONFIRMED.search(cell.plain):
+        raise _refusal(
+            cell, f"{cell.shown} leaves open whether there was an outage; write `fixed` or `false alarm`"
+        )
     elif cell.role in ("state", "event") and cell.said.topic is Topic.UNKNOWN and not cell.has_state:
         near = difflib.get_close_matches(cell.plain, ("down", "up", "fail", "repair"), 1, 0.7)
         if near and not is_ticket:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from emulator.formats.columns import words_of
-from emulator.network.interfaces import interfaces_in
+from emulator.network.interfaces import interfaces_in, is_interface
 
 
 class Topic(Enum):
@@ -39,7 +39,17 @@ class Wording(NamedTuple):
 
 ADJACENCY = "adjacency"
 # Of tickets that were no outage, in their plain words.
-CANCELLED = re.compile(r"(?!not )(\w+ )?cancell?ed\b|(.* )?(false (alarm|positive)|(raised|opened) in error)")
+CANCELLED = re.compile(r"(?!not )(\w+ )?cancell?ed\b")
+FALSE_ALARM = re.compile(
+    r"(?<!not )(?<!not a )\b((false|spurious|test) (alarm|alert|positive|ticket)"
+    r"|(raised|opened|logged) in error|(monitoring|polling) (fault|error|glitch|issue)"
+    r"|not an? (outage|fault|incident))"
+)
+# These leave open whether there was one.
+UNCONFIRMED = re.compile(
+    r"\b(no (fault|trouble|issue|problem) found|nff|ntf|(cannot|not|unable to) reproduc\w+"
+    r"|won t do|declined|invalid)\b"
+)
 DROPPED = re.compile(
     r"(\w+ )?(withdrawn|rejected|postponed|deferred|superseded|called off|void|duplicate|draft)\b"
 )
@@ -48,6 +58,16 @@ NOT_AFFECTING = re.compile(
 )
 _DOWN = """down dn fail fails failed failure cut break crash crashed outage offline off shutdown shut
     disable disabled lost broken fault unreachable unavailable dead oos isolated"""
+# Of a ticket about paperwork, unless it first says that something is down.
+PAPERWORK = re.compile(
+    rf"((?!({'|'.join(_DOWN.split())}) )\w+ )*?((?<!change )request|query|[ei]nquiry|question|billing|invoice"
+    r"|quote|quotation|order|loa|contract|renewal|paperwork|documentation|audit|survey)s?\b"
+)
+# What takes a circuit down, though the ticket may not say that it did.
+DISRUPTION = re.compile(
+    r"\b(maintenance|works?|(re)?scheduled|(re)?splic\w+|repair\w*|damaged?|severed|digger|backhoe|excavat\w+"
+    r"|roadworks|rodents?|anchor|storm|fire|flood\w*|vandal\w+|theft)\b"
+)
 _UP = "up online enable enabled reachable available operational alive established restart restarted"
 _RESTORED = "repair repaired restore restored restoration recover recovered recovery fixed"
 _CLEARED = "clear cleared resolved closed complete completed done finished end ended ok normal"
@@ -96,14 +116,16 @@ _IDIOMS = {
     r"is is": "isis",
     r"snmp(v2)? (trap|(?=link))": "trap ",
     r"(loss of (signal|light|frame|carrier)|los|lof|(signal|carrier) (loss|lost)|no light)": "link down",
+    r"unavailable by icmp( ping)?": "node down",
     r"(ping critical|dying gasp|power(ed)? (off|down|cut|outage)|reload requested|rebooting)": "node down",
     r"(ping ok|cold start|power(ed)? (on|up))": "node up",
+    r"snmp traffic": "interface",
     r"warm start": "agent restarted",
     r"(no shut(down)?|responding again|is responding|(back )?in service(?! affecting)|to full)": "up",
     r"(service|traffic) (affecting|impacting)": "incident",
     r"(out of service|loss of service|stopped responding|no response|not present|err disabled)": "down",
     rf"(not|no longer) (yet )?(responding|connected|{'|'.join([*_UP.split(), *_ENDS_IT])})": "down",
-    r"(packet loss|error rate|error seconds?|at risk)": "degraded",
+    r"(packet loss|error rate|error seconds?|at risk|lower speed)": "degraded",
     r"((low|high) (\w+ )?power|power (low|high|level))": "degraded",
     r"operational(?= \w)": "oper",
     r"line protocol": "line",
@@ -159,6 +181,9 @@ def _of_sentence(text: str, own_names: tuple[str, ...]) -> Wording:
     for name in filter(None, (*own_names, peer)):
         if name.casefold() in text.casefold() and name.casefold() not in _IS_DOWN:
             text = re.sub(rf"(?i)(?<![\w/-]){re.escape(name)}(?![\w/-])", " itself ", text)
+            # SolarWinds calls an interface `lon1-Gi0/1`.
+            if text.startswith(f"{name}-") and is_interface(text[len(name) + 1 :].partition(" ")[0]):
+                text = text[len(name) + 1 :]
     interfaces = interfaces_in(text)
     names_several = len(interfaces) > 1 and len(interfaces_in(_ASIDES.sub(" ", text))) > 1
     for name in interfaces:

@@ -1,14 +1,13 @@
 """Outage logs: a row each time something goes down or up, or a ticket an outage with its start and end."""
 
-import re
 from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats import times
-from emulator.formats.columns import settled_by
 from emulator.formats.history.outage_columns import STILL_OPEN, read_log_columns
+from emulator.formats.history.outage_durations import check_durations, read_durations
 from emulator.formats.history.outage_rows import Subject, subjects_and_accounts
 from emulator.formats.history.outage_verdicts import Account, LeftOut, Omission
 from emulator.formats.history.outage_words import Topic
@@ -16,13 +15,10 @@ from emulator.formats.numbers import BLANKS
 from emulator.formats.records import Records
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading
-from emulator.network.units import SECOND, TIME
+from emulator.network.units import SECOND
 
 _DAY = 86_400 * SECOND
 _NO_END = BLANKS | {*STILL_OPEN}
-# As in `1h 5m`.
-_SPAN_PART = re.compile(r"(?i)(\d+) ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)(?![a-z])[ ,]*")
-_SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
 _Rows = list[tuple[Subject, Account]]
 
@@ -167,6 +163,11 @@ def _times(
         lambda index: records.where(both[index]),
         records.columns["time"].unit,
         reading,
+        [
+            records.columns[role].heading
+            for role in ("time", "day", "end", "end day")
+            if role in records.columns
+        ],
     )
     values = moments.values.tolist()
     at, until = dict(zip(kept, values, strict=False)), dict(zip(ended, values[len(kept) :], strict=True))
@@ -175,23 +176,9 @@ def _times(
         until |= {row: end + _DAY for row, end in until.items() if at[row] - _DAY < end < at[row]}
     if timed:
         is_calendar = moments.dated and not starts[timed[0]].replace(".", "", 1).isdecimal()
-        lengths = _spans(records, timed, needs_unit=is_calendar)
+        lengths = read_durations(records, timed, needs_unit=is_calendar)
         until |= {row: at[row] + length for row, length in zip(timed, lengths, strict=True)}
     if backwards := [row for row in until if until[row] < at[row]]:
         raise InputError("the outage ends before it starts", records.where(backwards[0]))
+    check_durations(records, {row: until[row] - at[row] for row in ended})
     return at, until, moments.dated
-
-
-def _spans(records: Records, rows: list[int], needs_unit: bool) -> list[int]:
-    (_, heading, unit), texts = records.columns["duration"], []
-    for row in rows:
-        text = records.cells["duration"][row]
-        if needs_unit and not TIME.has_unit(unit) and re.fullmatch(r"[\d.,]+", text):
-            advice = f"give one, as with {settled_by(heading, 'duration_min')}"
-            raise InputError(f"the duration {quoted(text)} has no unit; {advice}", records.where(row))
-        if len(text) < 50 and not _SPAN_PART.sub("", text):
-            parts = _SPAN_PART.findall(text)
-            text = f"{sum(int(count) * _SECONDS_IN[word[0].casefold()] for count, word in parts)} s"
-        texts.append(text)
-    spans: list[int] = times.read_spans(texts, lambda index: records.where(rows[index]), unit).tolist()
-    return spans

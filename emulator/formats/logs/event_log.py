@@ -114,7 +114,8 @@ def _ends_and_starts(records: Records, options: ReadingOptions) -> tuple[Codes, 
         starts = [start or end for start, end in zip(records.cells["start"], ends, strict=True)]
     # Read as one column, so that either can settle the order of day and month for both.
     reading, unit = TimeReading(options.time_format, options.zone, True), records.columns["time"].unit
-    times = read_time_column(ends + starts, lambda row: records.where(row % count), unit, reading)
+    headings = [records.columns[role].heading for role in ("time", "start") if role in records.columns]
+    times = read_time_column(ends + starts, lambda row: records.where(row % count), unit, reading, headings)
     moments = (times.values + US // 2) // US
     for row in np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
         cause = f"the event ends at {quoted(ends[row])}, before its start at {quoted(starts[row])}"

@@ -52,7 +52,8 @@ class Records:
         return self.converted(from_spreadsheet_text, role)
 
     def times(self, role: str, reading: TimeReading) -> Times:
-        return read_time_column(self.cells[role], self.where, self.columns[role].unit, reading)
+        _, heading, unit = self.columns[role]
+        return read_time_column(self.cells[role], self.where, unit, reading, [heading])
 
     def amounts(self, role: str, quantity: Quantity, unit: str = "") -> list[float]:
         if "" in (cells := self.cells[role]):

@@ -56,3 +56,19 @@ def test_a_link_that_is_just_full_does_not_settle_at_once():
 def test_a_hidden_wait_is_not_lengthened_by_an_empty_buffer():
     short, deep = HiddenWait(4e6, 5e12, 8e6), HiddenWait(100, 1e5, 5e9)
     assert short.plus(deep).most == deep.plus(short).most == pytest.approx(8e6, rel=0.01)
+
+
+def test_a_cut_loses_what_was_queued_in_skipped_time():
+    links = [link("A", "B", "100G", 5), link("A", "B", "400G", 5, metric=20)]
+    summary = skipped(links, [("A", "B", "100.1Gbps")], "50ms", 1_200, events=[{"at": 45, "fail": "A-B"}])
+    queued, on_the_wire_or_unnoticed = 0.1e9 * 45, 100.1e9 * 0.015
+    assert summary["dropped"]["link_down"] == pytest.approx(
+        (queued + on_the_wire_or_unnoticed) / 8_000, rel=0.02
+    )
+
+
+def test_what_was_queued_in_skipped_time_leaves_at_the_restored_speed():
+    slow = {"at": 100, "degrade": "A-B", "bandwidth": "25G", "for": 2}
+    summary = skipped([link("A", "B", "100G")], [("A", "B", "32Gbps")], "5s", 1_200, events=[slow])
+    # The longest wait is that of the packet which leaves just as the speed returns.
+    assert summary["delay_ms"]["max"] == pytest.approx(1 + 2_000 * (1 - 25 / 32), rel=0.03)

@@ -57,6 +57,11 @@ class Prediction:
         room, excess = (self.rates.waits.mean - self._present_waits), self.rates.loads - 1
         return int((room[self._is_filling] / excess[self._is_filling]).min(initial=np.inf).clip(max=NEVER))
 
+    @property
+    def filling_rate(self) -> float:
+        """The most by which a packet's waits grow in each ns."""
+        return float(self._growth(1).sum())
+
     def is_borne_out(self) -> bool:
         waits, window = self.rates.waits, self._window
         # A queue with no limit never settles, and one that is draining is left to do so.

@@ -19,7 +19,7 @@ from emulator.network import units
 # After a heading that ends in `$` only a known unit may follow, since `OSPF area` is no metric.
 Headings = Mapping[str, str]
 
-_KINDS_OF_END = ("node", "router", "device", "host", "pop", "site")
+_KINDS_OF_END = ("node", "router", "device", "host", "pop", "site", "loc")
 ENDS = {
     "source": "source,from,src,origin,a end,a side,side a,ingress,head end,near end,"
     + ",".join(f"{side} {kind}$" for kind in _KINDS_OF_END for side in ("a", "local")),
@@ -35,7 +35,7 @@ NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
 _PAIRED_ENDS = (
     (
         "(local)?(host|device|router|node|switch|sys|system)(name)?",
-        "(neighbou?r|peer|remote)(host|sys)?(name)?",
+        "(neighbou?r|peer|remote)(host|device|router|node|switch|sys)?(name)?",
     ),
     ("a", "[bz]"),
 )
@@ -276,4 +276,4 @@ def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[
     names.sort(key=lambda one: -len(one[0]))
     choices = "|".join("(" + name.rstrip("$").replace(" ", r"[\W_]{0,3}") + ")" for name, _, _ in names)
     unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
-    return re.compile(rf"[#_]?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.?]?"), names
+    return re.compile(rf"(?:[#_]|u_)?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.?]?"), names

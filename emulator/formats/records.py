@@ -80,7 +80,7 @@ def read_records(
     rules: Rules,
 ) -> Records:
     """The header is the row that names all the roles of one of the lists in `any_of`."""
-    advice = f"the header should be like {example}, or `columns` must say what its headings mean"
+    advice = f"the header should be like {example}, or write `columns: {{HEADING: MEANING}}`"
 
     def lacks(cells: list[str]) -> list[str]:
         return lacking(cells, roles, *any_of)

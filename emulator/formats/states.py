@@ -11,7 +11,7 @@ from emulator.formats.numbers import BLANKS, NO, YES
 
 _OF = "circuit,link,service,admin,administrative,oper,operational,life cycle,inventory,current,line,port"
 _OF += ",interface,node,router,device,site,demand,build,a end,z end,b end"
-_OF += ",if oper,if admin,order,delivery,provisioning"
+_OF += ",if oper,if admin,order,delivery,provisioning,install"
 HEADINGS = {
     "status": "status$,state$,life cycle$,life cycle stage$,stage$,phase$,admin$,oper$,"
     + ",".join(f"{of} {word}$" for of in _OF.split(",") for word in ("status", "state")),
@@ -38,8 +38,9 @@ _IDLE = (
 _UNCLEAR = (
     "pending,testing,test,in test,maintenance,in maintenance,drained,standby,spare,reserved,provisioned,"
     "installed,delivered,staged,lab,decommissioning,pending cease,ceasing,migrating,migrated,on hold,"
-    "in progress,faulty,degraded,forecast,obsolete,on,off"
+    "in progress,faulty,degraded,forecast,obsolete,on,off,protect,cold standby,complete,completed"
 )
+_DONE = ("installed", "delivered", "provisioned", "complete", "completed")
 _IS_LIVE = dict.fromkeys(_LIVE.split(","), True) | dict.fromkeys(_IDLE.split(","), False)
 _STATES = {*_IS_LIVE, *_UNCLEAR.split(",")}
 _ASIDE = re.compile(r"\s*(\(.*\)|\b(q[1-4]|h[12]|fy|\d{2,4})\b.*)$", re.I)
@@ -97,6 +98,9 @@ def in_service(role: str, column: Column, cells: Sequence[str], where: Where) ->
             meanings[cell] = (cell.casefold() in _TICKS) != (role == "out of service")
         elif cell.casefold() not in BLANKS:
             meanings[cell] = _IS_LIVE.get(_state_in(cell))
+    if not any(meanings.values()):
+        # Beside `Live` these are a step on the way. Without it they are the last.
+        meanings |= {cell: True for cell in meanings if _state_in(cell) in _DONE}
     is_blank_live = role == "out of service" or not any(meanings.values())
     for row, cell in enumerate(cells):
         if meanings.get(cell, is_blank_live or None) is None:

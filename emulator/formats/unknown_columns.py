@@ -21,7 +21,7 @@ _HARMLESS = """remark note comment description desc descr detail info memo reaso
     model platform hardware chassis serial software version firmware os optic optics transceiver connector
     media medium technology encapsulation mtu vlan ip ipv4 ipv6 subnet prefix loopback mac asn
     updated modified audit audited checked created reviewed verified surveyed polled seen exported
-    tenant sid share row index seq betweenness centrality degree"""
+    last uptime support eol eos assigned tenant sid share row index seq betweenness centrality degree"""
 _NUMBERING = "id code year"
 _COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
 _NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
@@ -56,6 +56,8 @@ class Rules:
     numbers: Sequence[str] = ()
     # A role that the table lacks goes to the one unknown column that passes its test.
     holds: Mapping[str, Callable[[Cells], bool]] = field(default_factory=dict)
+    # What a cell may say, under any heading, that changes what its row counts for.
+    marks: str = ""
     minds_states: bool = True
     minds_times: bool = True
     # From a heading and a meaning, what the user writes to say so.
@@ -146,6 +148,11 @@ def _doubt(
         return f"it holds states, such as {quoted(idle)}", "status" if states.is_idle(idle) else ""
     if rules.minds_times and keys and are_times(filled) and is_series(keys, cells):
         return f"it lists the same rows at several times, such as {quoted(filled[0])}", "time"
+    if rules.marks and (marked := marked_cell(cells, rules)):
+        return f"it says {quoted(marked)}", ""
+    tells_apart = bool(keys) and len(set(zip(keys, cells, strict=True))) > len(set(keys))
+    if rules.minds_states and tells_apart and (state := next(filter(states.is_state, filled), "")):
+        return f"it holds states, such as {quoted(state)}", "status"
     if is_harmless(heading, rules) or _counts_rows(heading, cells):
         return None
     if role := _suspected_role(heading, rules):
@@ -166,15 +173,20 @@ def _doubt(
         missing = [role for role in rules.numbers if role not in known]
         if missing and set(filled) != {"1"} and not has_word(heading, _NUMBERING):
             return f"its numbers could be the {' or the '.join(missing)}", missing[0]
-    if keys and len(set(zip(keys, cells, strict=True))) > len(set(keys)):
+    if tells_apart:
         return "it tells apart rows that are otherwise about the same thing", "id"
     return None
+
+
+def marked_cell(cells: Cells, rules: Rules) -> str:
+    marks = re.compile(rules.marks, re.I)
+    return next((cell for cell in dict.fromkeys(cells) if marks.search(cell[:300])), "")
 
 
 def _advice(heading: str, cells: Cells, role: str, is_taken: bool, roles: Headings, rules: Rules) -> str:
     ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
     if role not in roles:
-        return f"keep only the rows that count, or {ignoring}"
+        return f"make the other columns say what counts, then {ignoring}"
     meaning = rules.settled_by(heading, role)
     if role in ("bandwidth", "demand") and not (
         unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))

@@ -8,12 +8,12 @@ import pytest
 
 import emulator
 
-WARNING, NOTE = "ignored the column 'status'", "no packet takes the link from B to itself"
+WARNING, NOTE = "ignored the column 'zone'", "no packet takes the link from B to itself"
 
 
 @pytest.fixture(autouse=True)
 def network(qroute):
-    Path("net.csv").write_text("from,to,status\nA,B,planned\nB,B,live\n")
+    Path("net.csv").write_text("from,to,zone\nA,B,east\nB,B,west\n")
 
 
 @pytest.mark.parametrize(
@@ -54,13 +54,13 @@ def test_only_a_warning_is_logged_as_one(caplog):
 
 
 def test_a_run_folder_keeps_them_and_names_no_folder(tmp_path):
-    Path("trace.csv").write_text("time,from,to,colour\n0.1,A,B,red\n0.6,A,B,red\n9,A,B,red\n")
+    Path("trace.csv").write_text("time,from,to,shade\n0.1,A,B,red\n0.6,A,B,blue\n9,A,B,red\n")
     given = {
         "topology": "net.csv",
         "traffic": [{"trace": tmp_path / "trace.csv"}],
         "history": {"start": "0.5"},
     }
     first, again = emulator.run(given | {"duration": 1}, out="run"), emulator.run("run")
-    assert "trace.csv: ignored the column 'colour'" in first["warnings"]
+    assert "trace.csv: ignored the column 'shade'" in first["warnings"]
     assert (again["notes"], again["warnings"]) == (first["notes"], first["warnings"])
     assert f"in the recorded run, {WARNING}" in emulator.run("run", router="oracle")["warnings"]

@@ -53,6 +53,10 @@ CIRCUITS = [
     "|A,C,1G,1,2020-01-15,2024-06-30",
     "From,To,Current Capacity,Planned Capacity,Metric,In Service?|A,B,200G,400G,10,Y|B,C,100G,1T,20,Y",
     "From,To,Capacity,Metric,Contract termination|A,B,200G,10,2024-06-30|B,C,100G,20,2099-01-01",
+    "u_a_end_device,u_z_end_device,u_bandwidth_mbps,u_igp_metric,install_status,assigned_to"
+    "|A,B,200000,10,Installed,kim|B,C,100000,20,Installed,lee|A,C,1,1,Retired,kim",
+    "A LOC,Z LOC,Size (Gbps),Free Gbps,Metric,Span Loss (dB),Latency SLA (ms)"
+    "|A,B,200,9,10,21,5|B,C,100,7,20,18,9",
     "Von,Nach,Bandbreite,Metrik|A,B,200G,10|B,C,100G,20",
     "From,To,Capacity (Gbps),Metric,Year|A,B,200,10,2026|A,B,400,10,2030|B,C,100,20,2026",
     "From,To,Capacity (Gbps),Usable Capacity (Gbps),Metric|A,B,400,200,10|B,C,100,100,20",
@@ -155,7 +159,13 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
 @pytest.mark.parametrize(
     ("table", "sheet", "cause"),
     [
-        ("links", "From,To,Capacity,Order Status|A,B,1G,Delivered|B,C,1G,In Progress", "'Delivered'"),
+        ("links", "From,To,Capacity,Order Status|A,B,1G,Delivered|B,C,1G,In Progress", "'In Progress'"),
+        ("links", "Id,From,To,Capacity,Type|1,A,B,2G,LAG|2,A,B,1G,LAG member|3,B,C,1G,Wave", "LAG member"),
+        ("links", "From,To,Capacity,Protection|A,B,1G,Working|A,B,1G,Protect|B,C,1G,", "Protect"),
+        ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C7 (ceased),B,C,1G", "not in service"),
+        ("links", "From,To,Capacity,Comment|A,B,100G,policed to 20G|B,C,1G,", "policed"),
+        ("nodes", "NodeID,Descr,Status|1,A,Up|2,B,Down", "no link names any node"),
+        ("demands", "From,To,Service,Gbps|A,B,VPN,1|A,B,Web,2|A,B,All services,3", "All services"),
         ("links", "From,To,Capacity,Billing status|A,B,1G,Active|B,C,1G,On hold", "holds states"),
         ("links", 'From,To,Capacity,Remarks|A,B,1G,|B,C,1G,"new wave, not yet live"', "holds states"),
         ("links", "From,To,Capacity,RFS|A,B,1G,2020-01-01|B,C,1G,2099-01-01", "'2099-01-01' under 'RFS'"),
@@ -241,3 +251,8 @@ def test_a_column_of_states_or_times_is_never_passed_over(tmp_path, seed):
         assert outcome(tmp_path, tables | {name: marked})[:2] != before[:2]
     except InputError as error:
         assert "`columns: {" in error.cause
+
+
+def test_a_cost_beside_a_currency_is_a_price(tmp_path):
+    (link,) = planned(tmp_path, "From,To,Capacity,Cost,Currency|A,B,1G,1500,GBP").topology.links
+    assert (link.metric, link.latency_origin) == (None, "default")

@@ -30,10 +30,10 @@ from emulator.network.topology import MatrixEntry
 _EXAMPLE = "source,target,demand"
 _HEADINGS = {
     **ENDS,
-    "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,bytes,packets,"
-    "pps,bps,kbps,mbps,gbps,kbit s$,mbit s$,gbit s$,weight,flow,p95$,95th$,95th percentile$,"
+    "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,"
+    "bps,kbps,mbps,gbps,bytes,packets,pps,kbit s$,mbit s$,gbit s$,weight,flow,p95$,95th$,95th percentile$,"
     "peak$,peak traffic$,peak rate$,busy hour$,busy hour traffic$,offered load$,offered traffic$,bit rate$,"
-    "average$,avg$,mean$,a z$,a to z$,a b$,a to b$,forward$",
+    "committed bandwidth$,committed rate$,average$,avg$,mean$,a z$,a to z$,a b$,a to b$,forward$",
     "reverse demand": "reverse demand,reverse traffic,z a$,z to a$,b a$,b to a$,reverse$,return$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
     "time": f"{times.HEADINGS},interval start$,period start$",
@@ -46,9 +46,11 @@ _RULES = Rules(
     # Rows that these tell apart add up.
     harmless="class cos qos dscp service application vpn vrf lsp tunnel protocol name id",
     suspect={
-        "demand": "demand traffic growth factor multiplier scale count qty direction bidirectional",
+        "demand": "demand traffic growth factor multiplier scale count qty",
+        "direction": "direction bidirectional",
         "sla": "sla latency delay",
     },
+    marks=r"^(all|(sub|grand )?totals?|overall|combined)\b",
     numbers=("demand",),
     holds={"time": are_times},
 )

@@ -17,7 +17,7 @@ from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
 from emulator.network.names import check_spelling, clean_name, likeness
 
-_ADVICE = "the header should be like source,target,latency, or `columns` must say what its headings mean"
+_ADVICE = "the header should be like source,target,latency, or write `columns: {HEADING: source}`"
 # Columns that say which rows are one-way, as Gephi's `Type` does. Each has the words for that, and for not.
 _DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
 _KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
@@ -87,6 +87,12 @@ def headless_edges(rows: list[Row], path: Path) -> list[Edge]:
 
 def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) -> FileGraph:
     """`graph` holds the nodes of a node table, if there is one."""
+    if graph.nodes and not any(edge.source in graph.nodes or edge.target in graph.nodes for edge in edges):
+        first, item = next(iter(graph.nodes.items()))
+        cause = f"no link names any node of the node table, such as {quoted(first)}"
+        raise InputError(
+            f"{cause}; say which column names them, as in `columns: {{HEADING: id}}`", item.where
+        )
     graph.leave_out_idle_nodes()
     edges = graph.serving(edges)
     spellings, listed = {likeness(node): node for node in graph.nodes}, len(graph.nodes)

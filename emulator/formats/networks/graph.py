@@ -55,7 +55,7 @@ class FileGraph:
             check_size(0, len(self.edges) + 1)
             for end in ("source", "target"):
                 if not getattr(edge, end):
-                    advice = "; delete it if it is a note or a subheading" * (
+                    advice = "; if it says which rows count, say that under `Status` instead" * (
                         len(edge.attributes) < 2 and bool(self.separator)
                     )
                     raise InputError(f"the {'row' if self.separator else 'link'} has no {end}{advice}")

@@ -61,6 +61,9 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
                 columns[role] = Column(headings.index(heading), heading, "")
                 del others[heading]
         _settle_members(columns, others)
+        is_priced = any(has_word(heading, "currency") for heading in others)
+        if is_priced and (cost := columns.get("cost")) and has_word(cost.heading, "cost"):
+            del columns["cost"]
         _settle_meanings(columns, edges, typed, draft)
         draft.notes += _judge(others, columns, edges) if typed else ignored_note("link attribute", others)
     numeric = [column.heading for setting, column in columns.items() if setting in (*QUANTITIES, "queue")]
@@ -93,6 +96,10 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
         known.setdefault("bandwidth", known["member speed"])
     if "bandwidth" in known:
         others = {one: cells for one, cells in others.items() if not _is_beside_the_point(one, cells)}
+    if named_idle := next(filter(states.says_idle, known.get("id", ())), None):
+        raise InputError(
+            f"the name {quoted(named_idle)} says that the link is not in service; say so under `Status`"
+        )
     return judge_others(others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, RULES)
 
 

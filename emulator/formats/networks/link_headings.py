@@ -40,6 +40,7 @@ HEADINGS = {
         "total capacity,total bandwidth,bundle capacity,lag capacity,link speed,link capacity,link bandwidth,"
         "circuit capacity,circuit speed,circuit bandwidth,circuit size,installed capacity,"
         "current capacity,current bandwidth,committed rate,commit rate,cir,cdr,cap,if high speed,if speed,"
+        "size gbps,size mbps,"
         "port speed,"
         "interface speed,line speed,line rate,data rate,bit rate,kbps,mbps,gbps"
     ),
@@ -53,11 +54,13 @@ HEADINGS = {
     "reverse metric": _by_side(_BACK, _METRIC_WORDS),
     "reverse latency": "reverse latency,reverse delay",
     "reverse bandwidth": "reverse bandwidth,reverse capacity",
-    "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,interface 1$,port 1$",
+    "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,if name$,interface 1$,port 1$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS)
     + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$",
     "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$,"
-    + _whole("circuit ref,circuit reference,circuit no,circuit number,circuit name,service id,trunk,link"),
+    + _whole(
+        "circuit ref,circuit reference,circuit no,cct no,circuit number,circuit name,service id,trunk,link"
+    ),
     "reverse id": "reverse id$",
     "members": _whole(
         "members,member count,link count,quantity,qty,multiplier,member links,lag members,bundle members,"
@@ -85,7 +88,8 @@ QUANTITIES = {
 RULES = Rules(
     key=("source", "target", "id", "source interface", "target interface", "bundle"),
     harmless="utilisation utilization util used usage traffic load peak errors mtbf mttr availability jitter "
-    "price monthly annual mrc nrc usd eur gbp te area tier priority protection channel frequency",
+    "price monthly annual mrc nrc usd eur gbp te area role sla free headroom nm span attenuation "
+    "tier priority protection channel frequency",
     suspect={
         "bandwidth": "capacity bandwidth bw speed rate cir gbps mbps kbps",
         "metric": "metric weight igp ospf isis",
@@ -94,8 +98,11 @@ RULES = Rules(
         "loss": "loss",
         "members": "member",
         "bundle": "lag bundle",
-        "srlg": "srlg risk duct conduit trench cable fate",
+        "srlg": "srlg risk duct conduit trench cable fate diversity",
     },
+    marks=r"^(lag |bundle )?member$|^(protect|(cold )?standby|spare)$"
+    r"|\b(policed|shaped|limited|capped|throttled) (to|at) \d"
+    r"|\b(shares?|shared|same|common) (a |the )?(duct|conduit|trench|cable)",
     numbers=("bandwidth", "metric", "members"),
     holds={"bandwidth": are_line_rates},
 )
@@ -112,7 +119,11 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
             columns[setting] = columns[setting]._replace(unit=unit)
     if "queue" in columns:
         units.queue_limit(1, columns["queue"].unit)
-    refuse_slips(headings, columns, _OFTEN_MISSPELT if typed else ())
+    refuse_slips(
+        [one for one in headings if not has_word(one, RULES.harmless)],
+        columns,
+        _OFTEN_MISSPELT if typed else (),
+    )
     if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
         for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
             columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])

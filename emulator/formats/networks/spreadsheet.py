@@ -20,7 +20,7 @@ from emulator.network.units import LATENCY, MS
 
 _NODE_ID = {
     "id": "id$,node id$,node$,name$,label$,hostname$,router$,device$,"
-    "router name$,device name$,node name$,site$"
+    "router name$,device name$,node name$,caption$,sys name$,site$"
 }
 
 

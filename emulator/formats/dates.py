@@ -20,6 +20,8 @@ ORDERS = {
 }
 _ZONE = r"(?:z|utc|gmt)?\s*[-+]\d\d?(?::?\d\d)?|z|utc|gmt|[a-z]+/[\w/+-]+"
 _CLOCK = re.compile(rf"(?i)(?:T|\b)(\d\d?:\d\d(?::\d\d)?)(?:[.,:](\d+))? *(?:([ap])\.?m\b\.?)? *({_ZONE})?")
+# Oracle writes 11-MAR-24 09.05.00.000000 AM.
+_DOTTED_CLOCK = re.compile(r"(?<=\d\d )(\d\d?)\.(\d\d)\.(\d\d)\b")
 _DECORATION = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=\b[a-z]{3})[a-z]+")
 
 
@@ -36,6 +38,7 @@ def read_dates(texts: list[str], where: Where, form: str, option: str) -> list[d
             if pattern:
                 moments.append(datetime.strptime(text, pattern))
                 continue
+            text = text if ":" in text else _DOTTED_CLOCK.sub(r"\1:\2:\3", text)
             cut = max(text.find(":") - 3, 0) if ":" in text else len(text)
             rest_of_day, clock = split_clock(text[cut:])
         except (ValueError, LookupError, OSError, re.error):
@@ -70,8 +73,9 @@ def _time_of_day(digits: str, half: str | None, zone: str | None) -> time:
 def _dates(days: list[str], texts: list[str], where: Where, form: str, option: str) -> list[date]:
     """By the format that reads every day. If several do, they must agree."""
     distinct, readings, furthest = list(dict.fromkeys(days)), dict[str, list[date]](), 0
+    day_of_year = ["%Y %j"] if all(re.fullmatch(r"\d{4} \d{3}", day) for day in distinct) else []
     for order, patterns in ({form: ORDERS[form]} if form in ORDERS else ORDERS).items():
-        for pattern in patterns + _ISO_ORDER:
+        for pattern in patterns + _ISO_ORDER + day_of_year:
             dates: list[date] = []
             with suppress(ValueError):
                 dates.extend(datetime.strptime(day, pattern).date() for day in distinct)

@@ -20,12 +20,15 @@ from emulator.network.units import SECOND, US
 
 HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,ts,epoch,elapsed,seconds"
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+# As in `Duration (mm:ss)`.
+_CLOCK_FORM = re.compile(r"(?i)(?<![a-z:])([dhm])(?:[dhm]*|ays?|(?:ou)?rs?|in(?:ute)?s?)\]? ?: ?[hms]")
 _SPAN = replace(units.TIME, most="1e20 s")
 _AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
 _DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
 _FLAGS, _KEYS = ("--time-format", "--timezone"), ("`history.time_format`", "`history.timezone`")
 _FORMS = [*ORDERS, "excel", "s", "ms", "us", "min", "h", "d"]
 _HOUR, _DAY = 3_600 * SECOND, 86_400 * SECOND
+_CLOCK_SCALES = _DAY, _HOUR, 60 * SECOND, SECOND
 # In seconds, 1979 and 2286. A count this large is a date since 1970, and its size gives its unit away.
 _RECENT = 3e8, 1e10
 # In ns from 1970. An anonymised log may be dated in the 2100s, so its times run to the year 2261.
@@ -51,12 +54,31 @@ class Times(NamedTuple):
     dated: bool
 
 
+class Ends(NamedTuple):
+    """The last of the times that are read together, each of which ends one of the others."""
+
+    starts: Sequence[int]
+    headings: Sequence[str]
+    # They took their starts' dates, so one may be after midnight.
+    are_undated: bool
+
+
+def clock_form(heading: str) -> str:
+    """`d`, `h` or `m`, if the heading says what the first part of a time such as 12:30 counts."""
+    return match[1].casefold() if (match := _CLOCK_FORM.search(heading)) else ""
+
+
 def zone_named(name: str | None) -> tzinfo | None:
     return None if name is None else ZoneInfo(spelling("time zone", name, available_timezones()))
 
 
 def read_time_column(
-    texts: list[str], where: Where, unit: str, reading: TimeReading, headings: Sequence[str] = ()
+    texts: list[str],
+    where: Where,
+    unit: str,
+    reading: TimeReading,
+    headings: Sequence[str] = (),
+    ends: Ends | None = None,
 ) -> Times:
     """`unit` is what follows the column's name, and may be no unit. It or `headings` may give a zone."""
     form, is_log = reading.form or "", reading.is_event_log
@@ -66,9 +88,12 @@ def read_time_column(
     if "" in texts:
         raise InputError("the row has no time", where(texts.index("")))
     latest = _LATEST_EVENT if is_log else _FURTHEST
-    headings = headings or [unit]
-    if _CLOCK.fullmatch(texts[0]) and not is_log:
-        values = read_spans(texts, where, "")
+    own_headings = headings or [unit]
+    headings = [*own_headings, *(ends.headings if ends else ())]
+    clock = next(filter(clock_form, [unit, *headings]), "")
+    is_elapsed = clock_form(clock) in ("d", "m")
+    if _CLOCK.fullmatch(texts[0]) and (is_elapsed or not is_log):
+        values = read_spans(texts, where, clock)
         with located(where(0)):
             stated = stated_zone(headings, reading.zone, None)
             if stated and stated.zone not in (UTC, reading.zone):
@@ -76,10 +101,13 @@ def read_time_column(
                     f"{quoted(stated.heading)} states a time zone, so its times need their dates"
                 )
         # 00:00:05 is five seconds in, but 14:30 is a time of day.
-        return Times(values, dated=bool(values.min() >= _HOUR))
+        return Times(values, dated=bool(values.min() >= _HOUR) and not is_elapsed)
     unit = "d" if form == "excel" else next(filter(_SPAN.has_unit, (form, unit)), "")
     if "%" in form or not _AMOUNT.fullmatch(texts[0]) or (_DATE.fullmatch(texts[0]) and not unit):
         moments = read_dates(texts, where, form, option)
+        if ends and ends.starts:
+            with located(where(0)):
+                _place_ends(moments, own_headings, ends, reading.zone, zone_option)
         microseconds = _since_1970(
             moments, texts, where, _zone(moments, headings, where, reading), zone_option
         )
@@ -106,7 +134,37 @@ def read_time_column(
 
 def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
     """Lengths of time, as in 90, 1.5 min or 0:01:30."""
-    return _whole(_amounts(texts, where, unit if _SPAN.has_unit(unit) else ""), texts, where)
+    return _whole(
+        _amounts(texts, where, unit if _SPAN.has_unit(unit) else "", clock_form(unit)), texts, where
+    )
+
+
+def refuse_unclear_spans(texts: list[str], where: Where, unit: str) -> None:
+    """A duration of 12:30 may be in hours or in minutes."""
+    if clock_form(unit) or (_SPAN.has_unit(unit) and _SPAN.scale(unit) == _HOUR):
+        return
+    for row, text in enumerate(texts):
+        if text.count(":") == 1 and text.strip("0:"):
+            cause = f"the duration {quoted(text)} could be hours and minutes, or minutes and seconds"
+            raise InputError(f"{cause}; head its column `Duration (hh:mm)` or `Duration (mm:ss)`", where(row))
+
+
+def _place_ends(
+    moments: list[datetime], headings: Sequence[str], ends: Ends, given: tzinfo | None, option: str
+) -> None:
+    """Gives starts and ends their own zones if those differ, and an end after midnight the next day."""
+    first, both = len(moments) - len(ends.starts), (headings, ends.headings)
+    if len({(one := stated_zone(its, given, None)) and one.zone for its in both}) > 1:
+        zones = [stated_zone(its, given, option) for its in both]
+        for part, stated in zip((slice(first), slice(first, None)), zones, strict=True):
+            if stated and all(zones):
+                stated.check(moments[part])
+                moments[part] = [one.replace(tzinfo=one.tzinfo or stated.zone) for one in moments[part]]
+    for at, start in enumerate(ends.starts if ends.are_undated else (), first):
+        is_comparable = bool(moments[start].tzinfo) == bool(moments[at].tzinfo)
+        # An end that is only a little before its start is more likely a slip.
+        if is_comparable and moments[start] - moments[at] >= timedelta(hours=12):
+            moments[at] += timedelta(days=1)
 
 
 def _zone(
@@ -136,7 +194,7 @@ def _since_1970(
     return np.array([(moment - epoch) // tick for moment in moments], np.int64)
 
 
-def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:
+def _amounts(texts: list[str], where: Where, unit: str, form: str = "") -> NDArray[np.float64]:
     with suppress(ValueError):
         # Nearly every long column is plain numbers.
         if np.isfinite(numbers := np.array(texts, np.float64)).all() and np.abs(numbers).max() < 1e20:
@@ -144,8 +202,9 @@ def _amounts(texts: list[str], where: Where, unit: str) -> NDArray[np.float64]:
     style, amounts = NumberStyle(texts), np.empty(len(texts))
     for row, text in enumerate(texts):
         if clock := _CLOCK.fullmatch(text):
-            hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
-            amounts[row] = hours * _HOUR + (minutes * 60 + seconds) * SECOND
+            parts = [float(part.replace(",", ".")) for part in clock.groups() if part]
+            scales = _CLOCK_SCALES[0 if form == "d" else 2 if form == "m" and len(parts) == 2 else 1 :]
+            amounts[row] = sum(part * scale for part, scale in zip(parts, scales, strict=False))
         else:
             with located(where(row)):
                 amounts[row] = _SPAN.parse(style.plain(text), unit)

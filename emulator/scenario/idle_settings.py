@@ -18,6 +18,7 @@ from emulator.scenario.fault_state import in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.recorded import RecordsRead
 from emulator.scenario.schema import Scenario
+from emulator.scenario.timetable import scheduled_latencies
 from emulator.scenario.topology_spec import DefaultsSpec, LinkSpec
 from emulator.scenario.traffic import Matrix, Trace
 
@@ -187,7 +188,7 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     for index, (_, at, one) in enumerate(added, len(topology.links)):
         stated[index] = ("events", at, "add_link"), one
     may_be_limited = any(isinstance(event, Degrade) and event.bandwidth for event in written.events)
-    seen = set()
+    seen, scheduled = set(), scheduled_latencies(topology) if stated else set()
     for index, link in enumerate(_every_link(plan)):
         idle: dict[str, tuple[str, str]] = {}
         if link.one_way:
@@ -199,6 +200,9 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         if link.moves and index in stated and not written.is_written_out:
             reason = "has its latency from the `schedule`", "leave it out"
             idle |= {key: reason for key in ("latency", "reverse_latency") if getattr(stated[index][1], key)}
+            # Contacts that have no latency take the link's own.
+            if (index, stated[index][1].latency) in scheduled:
+                idle.pop("latency", None)
         for key, (what, advice) in idle.items():
             if key in seen:
                 continue

@@ -32,7 +32,8 @@ def add_moving_links(draft: Draft, moves: list[Move]) -> None:
     likenesses = {likeness(name): name for name in draft.nodes}
     linked = {(link.source, link.target) for link in draft.links}
     linked |= {(link.target, link.source) for link in draft.links if not _is_one_way(link, draft)}
-    latencies = {frozenset((link.source, link.target)): link.latency for link in draft.links}
+    latencies = {(link.target, link.source): link.latency for link in draft.links}
+    latencies |= {(link.source, link.target): link.latency for link in draft.links}
     for at, move in enumerate(moves):
         here, there = (
             name if name in draft.nodes else spellings.setdefault(name.casefold(), name) for name in move[1:3]
@@ -40,7 +41,7 @@ def add_moving_links(draft: Draft, moves: list[Move]) -> None:
         with located(move.where):
             for name in (name for name in (here, there) if name not in draft.nodes):
                 check_spelling(name, likenesses)
-        latency = latencies.get(frozenset((here, there))) if move.latency is None else move.latency
+        latency = latencies.get((here, there)) if move.latency is None else move.latency
         if latency is None:
             advice = "give the table a column of `latency`, or list the link with one under `links`"
             raise InputError(f"the contact has no latency; {advice}", move.where)
@@ -171,6 +172,15 @@ def _in_contacts(moves: list[Move]) -> Latencies:
 
 def _changes(moves: list[Move]) -> list[int]:
     return sorted(_in_contacts(moves))
+
+
+def scheduled_latencies(topology: Topology) -> set[tuple[int, float]]:
+    """Each link's index, with every latency that a timetable gives it."""
+    if not isinstance(table := topology.schedule, Timetable):
+        return set()
+    moving = np.flatnonzero([link.moves for link in topology.links])
+    is_up = ~np.isnan(table.latencies)
+    return set(zip(moving[table.links[is_up]].tolist(), table.latencies[is_up].tolist(), strict=True))
 
 
 def check_calendar(topology: Topology, calendar: CalendarSpec | None) -> None:

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from emulator.errors import InputError
+from emulator.formats.history.transfer_sizes import mean_size
 from emulator.network.strict import StrictModel, error_at
 from emulator.scenario import fields
 
@@ -57,12 +58,7 @@ class Sizes(StrictModel):
 
     @property
     def mean_bytes(self) -> float:
-        if not self.cdf:
-            return self.mean or 0
-        between = (
-            (size + larger) / 2 * (more - share) for (size, share), (larger, more) in pairwise(self.cdf)
-        )
-        return (self.cdf[0][0] * self.cdf[0][1] + sum(between)) / self.cdf[-1][1]
+        return mean_size(self.cdf) if self.cdf else self.mean or 0
 
     def draw(self, rng: Random) -> int:
         if self.cdf:

@@ -157,3 +157,54 @@ def test_dates_must_agree_with_the_runs_calendar():
     assert emulator.run(given | {"calendar": {"start": "2025-03-14T11:00+01:00"}})["delivered"] == 30
     with pytest.raises(emulator.InputError, match="count from 2025-03-14 10:00:00"):
         load(given | {"outages": "from,to,start,end\nA,B,2025-03-14 10:00:02,2025-03-14 10:00:03\n"})
+
+
+LISTED = [{"from": "A", "to": "B", "latency": "20ms"}]
+STK = (
+    '"Access","From","To","Start Time (UTCG)","Stop Time (UTCG)" / 1,A,B,@0.000,@3.000 / 2,A,B,@6.000,@9.000'
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "From,To,AOS,Duration (mm:ss) / A,B,2024-07-01 12:00:00,00:03 / A,B,2024-07-01 12:00:06,00:03",
+        "From,To,Start (mm:ss),End (mm:ss) / A,B,00:00,00:03 / A,B,00:06,00:09",
+        "From,To,Start,End,Duration / A,B,0,3,00:03 / A,B,6,9,00:03",
+        "Observer,Target,Start Time (EpSec),Stop Time (EpSec) / A,B,0.000,3.000 / A,B,6.000,9.000",
+        "Station,Spacecraft,AOS,LOS / A,B,2024-060T23:59:58,2024-061T00:00:01"
+        " / A,B,2024-061T00:00:04,2024-061T00:00:07",
+        "Date,From,To,Start,End / 2024-07-01,A,B,23:59:58,00:00:01 / 2024-07-02,A,B,00:00:04,00:00:07",
+        "From,To,Start (UTC+1),End (UTC) / A,B,2024-07-01 13:00:00,2024-07-01 12:00:03"
+        " / A,B,2024-07-01 13:00:06,2024-07-01 12:00:09",
+        f"{STK} /  / Global Statistics / Min Duration,,,@0.000,@3.000 / Mean Duration,,,,".replace(
+            "@", "1 Jul 2024 12:00:0"
+        ),
+    ],
+)
+def test_contacts_with_no_latency_take_their_links(table):
+    given = planned(table, links=LISTED)
+    assert contacts_of(given) == [20, 20, 20, None, None, None, 20, 20, 20, None]
+    assert "no effect" not in str(emulator.run(given)["notes"])
+
+
+def test_a_range_in_light_seconds_replaces_the_links_latency():
+    given = planned("from,to,start,end,Range (light seconds) / A,B,0,10,0.05", links=LISTED)
+    assert contacts_of(given) == [50] * 10
+    assert "no effect" in str(emulator.run(given)["notes"])
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("From,To,AOS,Duration / A,B,2024-07-01 12:00:00,00:03", "hours and minutes, or minutes and seconds"),
+        ("from,to,start,end,Range (AU) / A,B,1,7,0.02", "could be the distance"),
+        ("Date,From,To,Start,End / 2024-07-01,A,B,10:00,09:00", "must end after it starts"),
+        ("1 1 '' / a contact +1 +3 1 2 100000", "ION's"),
+        ('{ / "contacts": [ / {"source": 1, "dest": 2}]}', "HDTN's"),
+        ('"Access","Start Time (UTCG)","Duration (sec)" / 1,1 Jul 2024 12:00:00.000,3.000', "STK's"),
+    ],
+)
+def test_a_plan_that_cannot_be_followed_is_refused_by_its_cause(table, cause):
+    with pytest.raises(emulator.InputError, match=cause):
+        load(planned(table, links=LISTED))

@@ -3,6 +3,8 @@
 import pytest
 
 import emulator
+from emulator.formats.history.transfer_sizes import read_transfer_sizes
+from emulator.formats.text import Inline
 from emulator.scenario.loader import load
 from tests.helpers import ROOT, scenario
 
@@ -43,10 +45,27 @@ def test_a_curve_with_no_header_gives_its_load():
         "size,weight / 0,0 / 2000,.4 / 10000,.9 / 50000,1",
         "50000 1 / 10000 .9 / 2000 .4 / 0 0",
         "12400 / 400 / 6400",
+        "Flow size distribution (KB) / size,cdf / 0,0 / 2,0.4 / 10,0.9 / 50,1",
+        "# size in kB, then share / 0 0 / 2 0.4 / 10 0.9 / 50 1",
+        "# web search / # size(MB) cdf / 0 0 / 0.002 0.4 / 0.01 0.9 / 0.05 1",
+        "Flows under 100 KB / size,cdf / 0,0 / 2000,0.4 / 10000,0.9 / 50000,1",
+        "Plotted in KB / bytes,cdf / 0,0 / 2000,0.4 / 10000,0.9 / 50000,1",
+        "x,y / 0,0 / 2000,0.4 / 10000,0.9 / 50000,1",
+        "0, 0 / 2000, 0.4 / 10000, 0.9 / 50000, 0.9987",
+        "bytes,CCDF / 0,1 / 2000,0.6 / 10000,0.1 / 50000,0",
+        "bytes,P(X>x) / 0,1 / 2000,0.6 / 10000,0.1 / 50000,0",
+        "0 1 / 2000 0.6 / 10000 0.1 / 50000 0",
+        "flow_size_bytes,num_flows / 1000,4 / 6000,5 / 30000,1",
+        "bytes,CDF of flows,CDF of bytes / 0,0,0 / 2000,0.4,0.06 / 10000,0.9,0.53 / 50000,1,1",
     ],
 )
 def test_other_headings_and_habits(table):
     assert mean_of(table) == pytest.approx(6_400, rel=1e-3)
+
+
+def test_a_note_gives_the_mean_size():
+    _, notes = read_transfer_sizes(Inline("# in packets\n100 1 0\n300 1 1\n", "here"))
+    assert notes[-1].endswith("the mean size is 292,000 bytes")
 
 
 IN_PACKETS = "2 1 0 / 2 1 0.5 / 10 1 0.9 / 50 1 1"
@@ -56,13 +75,17 @@ IN_PACKETS = "2 1 0 / 2 1 0.5 / 10 1 0.9 / 50 1 1"
     ("table", "cause"),
     [
         (IN_PACKETS, "columns: {column 1: packets}"),
-        ("# size in kB, then share / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),
+        ("# in kB / # in packets / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),
+        ("# in packets of 1000 bytes / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),
+        ("KB per flow / size,cdf / 0,0 / 2000,1", "cannot tell the unit"),
+        ("0 0 / 2000 0.4 / 10000 0.9", "looks cumulative, but ends at '0.9'"),
+        ("bytes,F / 0,0 / 2000,0.4 / 10000,0.9", "columns: {F: cdf}"),
+        ("bytes,probability / 0,1 / 2000,0.6 / 10000,0.1", "columns: {probability: ccdf}"),
         ("1000 7 / 6000 3", "columns: {column 2: count}"),
         ("0 2000 0.4 / 2000 10000 0.9 / 10000 50000 1", "column 2"),
         ("0 0 / 1000 0.2 / 2000 0.4 / 4000 0.6 / 10000", ":5: the row has 1 values"),
-        ("x y / 0 0 / 2000 1", "no column gives the size"),
+        ("u v / 0 0 / 2000 1", "no column gives the size"),
         ("bytes,Anzahl / 30000,1 / 1000,4 / 6000,5", "columns: {Anzahl: count}"),
-        ("bytes,ccdf / 0,1 / 2000,0.6 / 10000,0", "'ccdf' could change the answer"),
         ("bytes,web,mining / 0,0,0 / 2000,0.4,0.8 / 10000,1,1", "'web' could change the answer"),
         ("size,cdf,workload / 100,0,a / 100,0,b / 900,1,a / 2000,1,b", "tells apart"),
         ("size,cumulative bytes / 100,0 / 2000,1", "share of transfers"),

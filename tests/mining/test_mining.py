@@ -84,8 +84,9 @@ def test_the_statistic_or_a_cost_column_changes_the_answer(mine):
     ]
 
 
-def test_equal_times_keep_the_order_of_the_file(mine):
-    assert brief(mine(["Z@9 C@5 B@5 D@5 A@0"])["optima"]) == [("ACBDZ", 9, 1)]
+def test_equal_times_keep_the_order_of_the_file_from_its_oldest_end(mine):
+    assert brief(mine(["Z@9 D@5 B@5 C@5 A@0"])["optima"]) == [("ACBDZ", 9, 1)]
+    assert brief(mine(["Z@9 A@0 C@5 B@5 D@5"])["optima"]) == [("ACBDZ", 9, 1)]
 
 
 def test_waiting_is_told_from_working_by_start_times_or_by_lifecycles(mine):

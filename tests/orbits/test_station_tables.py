@@ -23,6 +23,12 @@ TABLES = {
     " / E2\tLima\t12° 3' 0.0\" S\t77° 3' 0.0\" W / E3\tPerth\t31° 57' 0.0\" S\t115° 51' 0.0\" E",
     "navigator": "Station;Lat;Lon / Oslo;N59 54.0;E010 45.0 / Lima;S12 03.0;W077 03.0"
     " / Perth;S31 57.0;E115 51.0",
+    "parts": "Name,Lat Deg,Lat Min,Lat Sec,Lat Dir,Lon Deg,Lon Min,Lon Sec,Lon Dir / Oslo,59,54,0,N,10,45,0,E"
+    " / Lima,12,3,0,S,77,3,0,W / Perth,31,57,0,S,115,51,0,E",
+    "signed parts": "Name,lat_deg,lat_min,lon_deg,lon_min / Oslo,59,54,10,45 / Lima,-12,3,-77,3"
+    " / Perth,-31,57,115,51",
+    "geodetic": "Site Name,East Longitude (deg),Geodetic Latitude (deg) / Oslo,10.75,59.9"
+    " / Lima,282.95,-12.05 / Perth,115.85,-31.95",
     "east to 360": "Site,East longitude,Lat / Oslo,10.75,59.9 / Lima,282.95,-12.05 / Perth,115.85,-31.95",
     "east": "Name,Lat (°N),Lon (°E) / Oslo,59.9,10.75 / Lima,-12.05,-77.05 / Perth,-31.95,115.85",
     "sides": "Name,Lat,N/S,Lon,E/W / Oslo,59.9,N,10.75,E / Lima,12.05,S,77.05,W / Perth,31.95,S,115.85,E",
@@ -50,6 +56,7 @@ REFUSED = {
     "negative west": ("Name,Lat (°N),Lon (°W) / Oslo,59.9,-10.75 / Lima,-12.05,77.05", "both negative and W"),
     "header as a comment": ("# name lat lon / Oslo 59.9 10.75 / Lima -12.05 -77.05", "is in degrees"),
     "radians": ("name,lat_rad,lon_rad / Oslo,1.05,0.19 / Lima,-0.21,-1.34", "is in degrees"),
+    "packed": ("Name,Latitude (DD.MM),Longitude (DD.MM) / Oslo,59.54,10.45 / Lima,-12.03,-77.03", "DD.MM"),
     "minutes apart": ("Name,Lat,Min,Lon,Min. / Oslo,59,54,10,45 / Lima,-12,3,-77,3", "'Min' could change"),
     "mask": ("Name,Lat,Lon,Elevation mask / Oslo,59.9,10.75,25 / Lima,-12.05,-77.05,25", "'Elevation mask'"),
     "a track": ("Name,Lat,Lon,Fix / Ship,59.9,10.75,10:00 / Ship,59.8,10.7,11:00", "holds times"),
@@ -82,6 +89,12 @@ def test_a_table_that_could_be_misread_is_refused(habit):
 def test_a_heading_may_give_the_hemisphere():
     table = "Name,Latitude (S),Longitude (W) / Lima,12.05,77.05 / Rio,22.9,43.2"
     assert places(loaded(table)) == [PLACES[1], ("Rio", -22.9, -43.2)]
+    assert (
+        places(loaded("Name,South Latitude,West Longitude / Lima,12.05,77.05 / Rio,22.9,43.2"))[0]
+        == PLACES[1]
+    )
+    table = "Name,Lat,Lon (west negative) / Oslo,59.9,10.75 / Lima,-12.05,-77.05"
+    assert places(loaded(table, columns={"Lon (west negative)": "longitude"})) == PLACES[:2]
 
 
 def test_a_scenario_says_what_headings_mean():

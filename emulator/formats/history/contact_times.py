@@ -9,7 +9,14 @@ from emulator.formats.columns import settled_by
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.records import Records
 from emulator.formats.text import name_of
-from emulator.formats.times import TimeReading, read_spans, read_time_column
+from emulator.formats.times import (
+    Ends,
+    TimeReading,
+    clock_form,
+    read_spans,
+    read_time_column,
+    refuse_unclear_spans,
+)
 from emulator.network.units import SECOND, TIME, unit_in
 
 _NO_END = {*BLANKS, "inf", "never", "down", "off"}
@@ -33,6 +40,11 @@ def read_contact_times(records: Records) -> ContactTimes:
         starts, origin = [round(start) for start in records.amounts("time", TIME, unit)], None
         ends = _amounts(records, "end", is_in_seconds=TIME.scale(unit or "s") == SECOND)
     is_in_seconds = origin is None and (not TIME.has_unit(unit) or TIME.scale(unit) == SECOND)
+    if "duration" in records.columns:
+        needed = [
+            cell if end is None else "" for cell, end in zip(records.cells["duration"], ends, strict=True)
+        ]
+        refuse_unclear_spans(needed, records.where, records.columns["duration"].unit)
     lengths = _amounts(records, "duration", is_in_seconds) if None in ends else ends
     ends = [
         start + length if end is None and length is not None else end
@@ -57,7 +69,7 @@ def _amounts(records: Records, role: str, is_in_seconds: bool) -> list[int | Non
         if cell.casefold() in _NO_END:
             return None
         if ":" in cell:
-            return int(read_spans([cell], lambda row: "", "")[0])
+            return int(read_spans([cell], lambda row: "", unit)[0])
         if not (is_in_seconds or unit or unit_in(style.plain(cell))):
             advice = f"say it, as in {settled_by(column.heading, f'{role}_s')}"
             raise InputError(
@@ -75,10 +87,22 @@ def _by_the_clock(records: Records) -> ContactTimes:
     # Read as one column, so that either can settle the order of day and month for both.
     texts = records.cells["time"] + [stated[row] for row in ended]
     # Times of day count from the first, whatever their zone.
-    roles = ("time", "end") if re.search(r"\d{4}|[-/]", texts[0]) else ()
-    headings = [records.columns[role].heading for role in roles if role in records.columns]
+    has_dates = re.search(r"\d{4}|[-/]", texts[0])
+    of_starts, of_ends = (
+        [
+            text
+            for column in map(records.columns.get, roles)
+            if column
+            for text in (column.heading, column.unit)
+            if has_dates or clock_form(text)
+        ]
+        for roles in (["time", "day"], ["end"])
+    )
     try:
-        times = read_time_column(texts, lambda at: records.where(rows[at]), "", TimeReading(), headings)
+        closing = Ends(ended, of_ends, "day" in records.columns)
+        times = read_time_column(
+            texts, lambda at: records.where(rows[at]), "", TimeReading(), of_starts, closing
+        )
     except InputError as error:
         # Its advice is of `history`, which a timetable does not follow.
         cause = error.cause.partition("; ")[0]

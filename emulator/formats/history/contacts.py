@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import compress, islice
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
@@ -10,8 +11,10 @@ from emulator.formats.columns import ENDS, settled_by, stated_meaning
 from emulator.formats.history.contact_times import read_contact_times
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.formats.records import TIME_PARTS, Records, judge_columns, read_records
-from emulator.formats.text import TextSource
+from emulator.formats.table import NoHeaderError
+from emulator.formats.text import TextSource, read_lines
 from emulator.formats.unknown_columns import Rules, has_word, is_harmless
+from emulator.network.limits import MAX_HISTORY_BYTES
 from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, SHARE, TIME, Quantity, unit_in
 
 
@@ -22,16 +25,21 @@ def _of_a_contact(words: str) -> str:
 
 
 _ROLES = {
-    "source": f"{ENDS['source']},sender$,transmitter$,tx$,tx node,satellite$,spacecraft$",
+    "source": f"{ENDS['source']},sender$,transmitter$,tx$,tx node,satellite$,spacecraft$,observer$,frm$",
     "target": f"{ENDS['target']},receiver$,rx$,rx node,ground station$,station$",
     "time": "time,start time,start,at,begin time,begin,from time,t start,t0$,aos,rise$,opens$,valid from,"
-    f"{_of_a_contact('start begin open')},time stamp,t$",
+    f"{_of_a_contact('start begin open')},time stamp,t$,start time epsec$,time epsec$",
     "end": "end$,stop time,stop,until,end time,to time,t end,t stop,t1$,los$,set$,closes$,finish$,"
-    f"valid until,valid to,{_of_a_contact('end stop close')}",
+    f"valid until,valid to,{_of_a_contact('end stop close')},stop time epsec$,end mm ss$",
     "duration": f"duration,dur$,length$,{_of_a_contact('duration length')}",
     **TIME_PARTS,
     "latency": "latency,delay,one way delay,propagation delay,mean delay,mean latency",
-    "light time": "owlt,one way light time,light time",
+    "light time": "owlt,one way light time,light time,"
+    + ",".join(
+        f"{what} {unit}$"
+        for what in ("range", "slant range", "distance")
+        for unit in ("light seconds", "light second", "light sec", "light s", "ls", "light minutes")
+    ),
     "round trip": "rtt,round trip time,round trip",
     "distance": "slant range$,range$,distance$",
     "bandwidth": "bandwidth,data rate,bit rate,rate,capacity",
@@ -61,6 +69,22 @@ _ENDLESS = replace(
     suspect={"end": "end stop until close finish", "duration": "duration length time"},
     numbers=("end",),
 )
+# For a table in which nothing gives a latency.
+_WITHOUT_LATENCY = Rules(
+    harmless="rate",
+    suspect={"distance": "range distance dist km", "latency": "latency delay owlt rtlt rtt light"},
+    minds_states=False,
+    minds_times=False,
+)
+# STK prints these below its accesses.
+_STATISTIC = re.compile(r"(Global |Section )?Statistics|(Min|Max|Mean|Total) Duration")
+_OTHER_FORMATS = {
+    "a file of ION's commands": re.compile(r"^\s*a\s+(contact|range)\s", re.M),
+    "a contact plan in HDTN's JSON": re.compile(r'"contacts"\s*:'),
+    "STK's report for one pair, with no columns that name the two": re.compile(r'^"?Access"?,"?Start', re.M),
+    "GMAT's own report": re.compile(r"^Observer: ", re.M),
+}
+_LINES_TO_KNOW_BY = 200
 _LIGHT_KM_PER_NS = 299_792.458e-9
 _NO_CONTACT = {"down", "off", "inf"}
 _RANGE = replace(DISTANCE, units={unit: km / _LIGHT_KM_PER_NS for unit, km in DISTANCE.units.items()})
@@ -85,7 +109,12 @@ class Move(NamedTuple):
 
 def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
     """With notes."""
-    records = read_records(source, _ROLES, [[*ENDS, "time"]], "time,from,to,latency", "moves", _RULES)
+    try:
+        records = read_records(source, _ROLES, [[*ENDS, "time"]], "time,from,to,latency", "moves", _RULES)
+    except NoHeaderError:
+        _refuse_other_formats(source)
+        raise
+    records = _without_statistics(records)
     _refuse_what_is_not_modelled(records)
     starts, ends, origin = read_contact_times(records)
     nothing = [None] * len(starts)
@@ -109,8 +138,30 @@ def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
     return moves, records.notes
 
 
+def _refuse_other_formats(source: TextSource) -> None:
+    top = "".join(islice(read_lines(source, MAX_HISTORY_BYTES), _LINES_TO_KNOW_BY))
+    for name, sign in _OTHER_FORMATS.items():
+        if sign.search(top):
+            advice = "write its contacts as a table like from,to,start,end,rate_bps,owlt"
+            raise InputError(f"this is {name}; {advice}", str(source)) from None
+
+
+def _without_statistics(records: Records) -> Records:
+    first = next((records.cells[role] for role, one in records.columns.items() if not one.position), None)
+    kept = [not _STATISTIC.fullmatch(cell) for cell in first or next(iter(records.others.values()), [])]
+    if all(kept) or not any(kept):
+        return records
+    cells, others = (
+        {name: list(compress(column, kept)) for name, column in columns.items()}
+        for columns in (records.cells, records.others)
+    )
+    return replace(records, lines=list(compress(records.lines, kept)), cells=cells, others=others)
+
+
 def _refuse_what_is_not_modelled(records: Records) -> None:
     columns = records.columns
+    if not {"latency", "light time", "round trip", "distance"} & columns.keys():
+        judge_columns(replace(records, notes=[]), _ROLES, _WITHOUT_LATENCY)
     if not {"end", "duration"} & columns.keys():
         has_ends = "status" in columns or _says_down(records)
         judge_columns(

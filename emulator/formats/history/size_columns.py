@@ -7,21 +7,27 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from statistics import median
 
-from emulator.errors import InputError, located
+from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import Column, find_columns, named, settled_by, stated_meaning
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records, judge_columns, read_records, records_of
 from emulator.formats.table import Row, Table, read_rows
-from emulator.formats.text import TextSource, read_lines
+from emulator.formats.text import TextSource, name_of, read_lines
 from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network.limits import MAX_RECORDS, MAX_TABLE_BYTES
 from emulator.network.units import BYTES, FACTOR, unit_in
 
 _ROLES = {
     "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$",
-    "packets": "packets$,pkts$,segments$",
-    "cdf": "cdf,cumulative,cumulative share,cumulative probability,percentile",
-    "count": "count,weight,frequency,flows,transfers,requests,files,occurrences,number of,n$",
+    "packets": "packets$,pkts$,segments$,number of packets$,num packets$",
+    "ccdf": "ccdf,complementary cdf,1 cdf,survival,exceedance,tail probability",
+    "cdf": "cdf of flows,cdf,cumulative,cumulative share,cumulative probability,percentile",
+    "count": "count,weight,frequency,flows,transfers,requests,files,occurrences,number of,n$,"
+    + ",".join(
+        form.format(what)
+        for form in ("num {}s$", "no of {}s$", "n {}s$", "{} count$")
+        for what in ("flow", "transfer", "request", "file", "message")
+    ),
     # Published tables use these for plain shares and for cumulative ones.
     "share": "probability,share,fraction,percent,percentage,pdf,pmf,prob$,%$",
 }
@@ -38,32 +44,47 @@ SIZE = replace(BYTES, least="0", units={**BYTES.units, **dict.fromkeys(("packets
 # Curves in packets or kB, such as pFabric's, have a median below this, and few in bytes do.
 _LEAST_MEDIAN_BYTES = 100
 _UNIT_IN_COMMENT = re.compile(r"(?i)[#%].*(\b|_)([kmg]i?b|(kilo|mega|[km])bytes?|packets?|pkts?|bits)\b")
+_UNIT = r"([kmg]i?b|(?:kilo|mega|giga|[kmg])?(?:byte|bit)s?|packets?|pkts?)(?![a-z/])"
+_STATED_UNIT = re.compile(rf"(?i)(?:[(\[]|\bin |\bunits?\W+|\bsizes?[\W_]+){_UNIT}")
+_LOOSE_UNIT = re.compile(rf"(?i)(?<![a-z\d])(?<!\d ){_UNIT}")
+_OTHER_PACKET = re.compile(rf"(?i)\b(?!{PACKET_BYTES})\d+[ -]?(k?b|bytes?)\b")
 _LINES_OF_COMMENT = 20
+# A curve that was read off a figure ends about this near to the whole.
+TRACING_ERROR = 0.01
 
 
 def read_size_columns(source: TextSource) -> Records:
     try:
-        return _headed(source)
+        records = _headed(source)
     except InputError as error:
         # A comment above a bare curve may pass for a header, so any error may be for want of one.
         try:
             separator, rows = read_rows(source)
         except InputError:
             raise error from None
+        if len(rows) > 1 and [cell.casefold() for cell in rows[0].cells] == ["x", "y"]:
+            rows = rows[1:]
         if not all(cell[:1].isdigit() or cell[:1] == "." for cell in rows[0].cells):
             raise
-    return _bare(source, separator, rows)
+        return _bare(source, separator, rows)
+    if "size" in records.columns and not _has_unit(records) and not _take_unit_from_title(records):
+        mentioned = _LOOSE_UNIT.findall(" ".join(_titles(records)))
+        if {*map(_symbol, mentioned)} - {"B", "packets"}:
+            raise _unclear_unit(records)
+    return records
 
 
 def _headed(source: TextSource) -> Records:
-    rules = Rules(holds={"cdf": _is_cumulative}, minds_states=False, minds_times=False)
+    rules = Rules(
+        holds={"cdf": _is_cumulative, "ccdf": _is_complementary}, minds_states=False, minds_times=False
+    )
     records = read_records(source, _ROLES, [["size"], ["packets"]], "bytes,cdf", "sizes", rules)
     if records.separator == " " and "#" in records.others and _numbers(records.others["#"][:2]) != [1, 2]:
         raise InputError("a comment is no header", f"{source}:{records.header_line}")
     sizes, columns = _numbers(records.cells.get("size") or records.cells["packets"]), records.columns
     if "size" in columns and "packets" in columns:
         records.others[columns.pop("packets").heading] = records.cells.pop("packets")
-    if "cdf" in columns:
+    if columns.keys() & {"cdf", "ccdf"}:
         judge_columns(replace(records, notes=[]), _ROLES, replace(rules, key=("size", "packets")))
     elif (
         not columns.keys() & {"count", "share"}
@@ -71,7 +92,9 @@ def _headed(source: TextSource) -> Records:
         and not any(map(are_times, records.others.values()))
     ):
         # With each size once and no times, it may be a histogram and no list of transfers.
-        judge_columns(replace(records, notes=[]), _ROLES, _HISTOGRAM)
+        is_curve = any(is_a_curve(_numbers(cells)) for cells in records.others.values())
+        rules = replace(_HISTOGRAM, numbers=("cdf", "ccdf")) if is_curve else _HISTOGRAM
+        judge_columns(replace(records, notes=[]), _ROLES, rules)
     return records
 
 
@@ -86,16 +109,53 @@ def _bare(source: TextSource, separator: str, rows: list[Row]) -> Records:
     header, where = Row(rows[0].line, named([""] * width)), f"{source}:{rows[0].line}"
     with located(where):
         columns = find_columns(header.cells, _ROLES)
-        is_unit_stated = bool(columns.keys() & {"size", "packets"})
         columns |= _by_place(header.cells, list(zip(*(row.cells for row in rows), strict=True)), columns)
     records = records_of(source, Table(separator, header, iter(rows)), columns, MAX_RECORDS, "sizes", Rules())
-    if not is_unit_stated and not unit_in(records.cells["size"][-1]) and _may_not_be_bytes(records):
-        first, second, third = (
-            settled_by(columns["size"].heading, meaning) for meaning in ("packets", "size_kB", "bytes")
-        )
-        advice = f"say {first} for {PACKET_BYTES:,} bytes each, {second} or {third}"
-        raise InputError(f"cannot tell the unit of these sizes; {advice}", where)
+    is_unclear = "size" in columns and not _has_unit(records) and not _take_unit_from_title(records)
+    if is_unclear and _may_not_be_bytes(records):
+        raise _unclear_unit(records)
     return records
+
+
+def _has_unit(records: Records) -> bool:
+    column = records.columns["size"]
+    is_stated = stated_meaning(column.heading) not in ("", "size")
+    return bool(is_stated or column.unit_of(SIZE) or unit_in(records.cells["size"][-1]))
+
+
+def _titles(records: Records) -> list[str]:
+    """The lines above the table, and the comments near its top."""
+    top = islice(read_lines(records.source, MAX_TABLE_BYTES), records.header_line + _LINES_OF_COMMENT)
+    return [line[:1_000] for at, line in enumerate(top, 1) if at < records.header_line or line[:1] in "#%"]
+
+
+def _take_unit_from_title(records: Records) -> bool:
+    """As in `Flow sizes (KB)` or `# in packets`."""
+    titles = " ".join(_titles(records))
+    if not (stated := {*map(_symbol, _STATED_UNIT.findall(titles))}):
+        return False
+    unit = stated.pop()
+    if stated or (unit == "packets" and _OTHER_PACKET.search(titles)):
+        raise _unclear_unit(records)
+    records.columns["size"] = records.columns["size"]._replace(unit=unit)
+    records.notes.append(f"{name_of(records.source)}: sizes are in {unit}, as its title says")
+    return True
+
+
+def _symbol(unit: str) -> str:
+    if (unit := unit.casefold())[0] == "p":
+        return "packets"
+    prefix = {"k": "k", "m": "M", "g": "G"}.get(unit[0], "")
+    return f"{prefix}bit" if "bit" in unit else f"{prefix.upper()}iB" if unit[1:] == "ib" else f"{prefix}B"
+
+
+def _unclear_unit(records: Records) -> InputError:
+    heading = records.columns["size"].heading
+    first, second, third = (settled_by(heading, meaning) for meaning in ("packets", "size_kB", "bytes"))
+    advice = f"say {first} for {PACKET_BYTES:,} bytes each, {second} or {third}"
+    return InputError(
+        f"cannot tell the unit of these sizes; {advice}", f"{records.source}:{records.header_line}"
+    )
 
 
 def _by_place(
@@ -104,13 +164,18 @@ def _by_place(
     """The roles that `columns:` has not given."""
     free, found = [at for at, heading in enumerate(headings) if not stated_meaning(heading)], {}
     needs_size = not stated.keys() & {"size", "packets"}
-    if len(free) > needs_size and not stated.keys() & {"cdf", "count", "share"}:
-        if cumulative := [
+    if len(free) > needs_size and not stated.keys() & {"cdf", "ccdf", "count", "share"}:
+        if _is_complementary(cells[free[-1]]) and _numbers(cells[0])[0] < _numbers(cells[0])[-1]:
+            found["ccdf"] = free[-1]
+        elif cumulative := [
             at for at in (free[0], free[-1]) if _is_cumulative(cells[at]) or _is_cumulative(cells[at][::-1])
         ]:
             found["cdf"] = cumulative[-1]
         elif any(math.isclose(sum(_numbers(cells[free[-1]])), whole, rel_tol=1e-3) for whole in (1, 100)):
             found["share"] = free[-1]
+        elif is_a_curve(_numbers(cells[free[-1]])):
+            cause = f"{headings[free[-1]]} looks cumulative, but ends at {quoted(cells[free[-1]][-1])}"
+            raise InputError(f"{cause}; add the largest size, at which it reaches 1 or 100")
         else:
             cause = f"{headings[free[-1]]} holds no shares that rise or add up to 1 or 100"
             raise InputError(f"{cause}; say what it means, as in {settled_by(headings[free[-1]], 'count')}")
@@ -130,9 +195,7 @@ def _by_place(
 
 
 def _may_not_be_bytes(records: Records) -> bool:
-    if any(
-        map(_UNIT_IN_COMMENT.match, islice(read_lines(records.source, MAX_TABLE_BYTES), _LINES_OF_COMMENT))
-    ):
+    if any(map(_UNIT_IN_COMMENT.match, _titles(records))):
         return True
     sizes = records.amounts("size", SIZE)
     if "cdf" not in records.columns:
@@ -159,6 +222,19 @@ def _is_cumulative(cells: Sequence[str]) -> bool:
     return rises_to_whole(_numbers(cells))
 
 
+def _is_complementary(cells: Sequence[str]) -> bool:
+    shares = _numbers(cells)
+    return is_a_curve(shares) and rises_to_whole(shares[::-1]) and shares[-1] <= TRACING_ERROR * shares[0]
+
+
+def is_a_curve(shares: list[float]) -> bool:
+    """Fractions that only rise or only fall, and that add up to more than the whole."""
+    is_in_order = shares in (sorted(shares), sorted(shares, reverse=True)) and shares[0] != shares[-1]
+    whole = 100 if max(shares) > 2 else 1
+    return is_in_order and any(share % 1 for share in shares) and max(shares) <= 1.05 * whole < sum(shares)
+
+
 def rises_to_whole(shares: list[float]) -> bool:
-    ends_whole = any(math.isclose(shares[-1], whole, rel_tol=1e-3) for whole in (1, 100))
+    slack = TRACING_ERROR if any(share % 1 for share in shares) else 1e-3
+    ends_whole = any(math.isclose(shares[-1], whole, rel_tol=slack) for whole in (1, 100))
     return ends_whole and shares[0] < shares[-1] and all(one <= other for one, other in pairwise(shares))

@@ -1,12 +1,15 @@
 """A table of transfers' sizes: as observed, with counts, or with cumulative shares."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats.columns import settled_by
 from emulator.formats.history.size_columns import (
     AMOUNT,
     PACKET_BYTES,
     SIZE,
+    TRACING_ERROR,
+    is_a_curve,
     read_size_columns,
     rises_to_whole,
 )
@@ -21,30 +24,58 @@ Cdf = list[tuple[int, float]]
 
 def read_transfer_sizes(source: TextSource) -> tuple[Cdf, list[str]]:
     """With notes."""
-    records = read_size_columns(source)
+    cdf = _cdf(records := read_size_columns(source))
+    if cdf[-1][1]:
+        records.notes.append(f"{name_of(source)}: the mean size is {mean_size(cdf):,.0f} bytes")
+    return cdf, records.notes
+
+
+def mean_size(cdf: Cdf) -> float:
+    between = ((size + larger) / 2 * (more - share) for (size, share), (larger, more) in pairwise(cdf))
+    return (cdf[0][0] * cdf[0][1] + sum(between)) / cdf[-1][1]
+
+
+def _cdf(records: Records) -> Cdf:
+    source = records.source
     sizes = [max(round(amount), 1) for amount in _sizes(records)]
     with located(str(source)):
         check_count(len(set(sizes)), MAX_TRANSFER_SIZES, "different sizes")
-    role = next((role for role in ("cdf", "count", "share") if role in records.columns), None)
+    role = next((role for role in ("cdf", "ccdf", "count", "share") if role in records.columns), None)
     weights = records.amounts(role, AMOUNT) if role else [1.0] * len(sizes)
-    if role == "cdf" and has_word(records.columns[role].unit, "byte volume"):
+    if role in ("cdf", "ccdf") and has_word(records.columns[role].unit, "byte volume"):
         cause = f"{quoted(records.columns[role].heading)} is a share of the bytes, not the share of transfers"
         raise InputError(cause, f"{source}:{records.header_line}")
+    if role == "ccdf":
+        whole = 100 if max(weights) > 2 else 1
+        role, weights = "cdf", [max(whole - weight, 0) for weight in weights]
     by_rising_size = [weight for _, weight in sorted(zip(sizes, weights, strict=True))]
     # Counts that rise to 100 may be just that, but none rise to 1 by fractions.
     may_be_cumulative = role == "share" or any(0 < weight < 1 for weight in weights)
     if role == "cdf" or (may_be_cumulative and rises_to_whole(by_rising_size)):
         points = sorted(set(zip(sizes, weights, strict=True)))
-        whole = 100 if points[-1][1] > 2 else 1
-        return [(size, share / whole) for size, share in points], records.notes
+        return _as_shares(points, records)
+    if role == "share" and is_a_curve(by_rising_size):
+        heading = records.columns[role].heading
+        cause = f"{quoted(heading)} adds up to more than the whole, but does not rise to it"
+        advice = f"if it is the share of larger transfers, say {settled_by(heading, 'ccdf')}"
+        raise InputError(f"{cause}; {advice}", f"{source}:{records.header_line}")
     by_size: dict[int, float] = dict.fromkeys(sorted(sizes), 0.0)
     for size, weight in zip(sizes, weights, strict=True):
         by_size[size] += weight
     running = [0.0, *accumulate(by_size.values())]
     if not running[-1]:
         raise InputError("every size has a count of 0", str(source))
-    steps = [(size, running[at + top] / running[-1]) for at, size in enumerate(by_size) for top in (0, 1)]
-    return steps, records.notes
+    return [(size, running[at + top] / running[-1]) for at, size in enumerate(by_size) for top in (0, 1)]
+
+
+def _as_shares(points: Cdf, records: Records) -> Cdf:
+    whole = 100 if (last := points[-1][1]) > 2 else 1
+    if 1e-3 < abs(last / whole - 1) <= TRACING_ERROR:
+        records.notes.append(
+            f"{name_of(records.source)}: the curve ends at {last:g}, which counts as {whole}"
+        )
+        points = [(size, whole if share == last else min(share, whole)) for size, share in points]
+    return [(size, share / whole) for size, share in points]
 
 
 def _sizes(records: Records) -> list[float]:

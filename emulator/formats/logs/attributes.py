@@ -14,14 +14,13 @@ from emulator.formats.records import Records, judge_columns
 from emulator.formats.states import is_idle, is_state
 from emulator.formats.unknown_columns import Cells, Rules, are_times, by_content, has_word
 
-_OPTIONS = {"start": "--start-time", "time": "--time", "lifecycle": "--lifecycle", "ignore": "--ignore"}
 _MOST_MARKS = 15
-_TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}
+TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}
 
 
 def option_for(heading: str, meaning: str) -> str:
     """`mine` has no scenario, so an option says what a heading means."""
-    return f"{_OPTIONS[meaning]} {shlex.quote(heading)}"
+    return f"--{'start-time' if meaning == 'start' else meaning} {shlex.quote(heading)}"
 
 
 def _either_time(heading: str, meaning: str) -> str:
@@ -42,26 +41,26 @@ def judge_attributes(records: Records, cases: Sequence[int]) -> None:
     """Gives the lifecycle to the column that holds it, and refuses any other that could change the answer."""
     others = {heading: cells for heading, cells in records.others.items() if not stated_meaning(heading)}
     if "lifecycle" not in records.columns:
-        _find_marks(records, cases, {name: cells for name, cells in others.items() if _varies(cases, cells)})
+        _find_marks(records, cases, {name: cells for name, cells in others.items() if varies(cases, cells)})
     if "start" not in records.columns:
         timing = {
             heading: cells
             for heading, cells in others.items()
             if (are_times(cells) or has_word(heading, "duration"))
-            and _varies(
+            and varies(
                 [case for case, cell in zip(cases, cells, strict=True) if cell], [*filter(None, cells)]
             )
         }
         # Beside starts alone, the time at which a row was last touched may be its end.
-        has_only_starts = has_word(records.columns["time"].heading, _TIME_WORDS["start"])
-        suspect = {"time": f"{_TIME_WORDS['time']} updated modified"} if has_only_starts else _TIME_WORDS
+        has_only_starts = has_word(records.columns["time"].heading, TIME_WORDS["start"])
+        suspect = {"time": f"{TIME_WORDS['time']} updated modified"} if has_only_starts else TIME_WORDS
         rules = replace(_FOR_TIMES, suspect=suspect)
-        judge_columns(replace(records, others=timing), dict.fromkeys(_TIME_WORDS, ""), rules)
+        judge_columns(replace(records, others=timing), dict.fromkeys(TIME_WORDS, ""), rules)
 
 
-def _varies(cases: Sequence[int], cells: Cells) -> bool:
+def varies(cases: Sequence[object], cells: Cells) -> bool:
     """Within some case. What does not is about the whole case, and no step."""
-    first: dict[int, str] = {}
+    first: dict[object, str] = {}
     return any(first.setdefault(case, cell) != cell for case, cell in zip(cases, cells, strict=True))
 
 

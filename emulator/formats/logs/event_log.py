@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records
-from emulator.formats.times import TimeReading, read_time_column
+from emulator.formats.times import Ends, TimeReading, read_spans, read_time_column, refuse_unclear_spans
 from emulator.network.limits import MAX_ACTIVITIES, check_count
 from emulator.network.names import clean_name, likeness
 from emulator.network.units import US, Quantity
@@ -19,7 +19,9 @@ Codes = NDArray[np.int64]
 _COST = Quantity("cost", {"": 1}, "", most="1e18")
 NOBODY = "(none)"
 _NAMED_ROLES = ("activity", "lifecycle", "performer")
-_ROLES = ("case", "activity", "time", "start", "lifecycle", "performer", "cost")
+_ROLES = ("case", "activity", "time", "start", "duration", "lifecycle", "performer", "cost", "sorting")
+# A log is newest first if its times fall this many times as often as they rise.
+_FALLS_PER_RISE = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ReadingOptions:
 
 @dataclass(frozen=True, eq=False)
 class EventLog:
-    """One entry per event, in the file's order. Times are microseconds; `times` is when an event ended."""
+    """One entry per event, in the order that settles ties. Times are microseconds, and `times` are ends."""
 
     case_count: int
     cases: Codes
@@ -90,34 +92,71 @@ def event_log(records: Records, cases: Sequence[int], case_count: int, options: 
         if (empty := records.cells["cost"].count("")) == len(cases):
             raise InputError(f"no event has a value for {quoted(heading)}", str(records.source))
         notes += [Caveat(f"events with no {heading}, which cost 0: {empty:,}")] if empty else []
+    numbers, (ends, starts) = np.array(cases, np.int64), _ends_and_starts(records, options)
+    order = _order_on_ties(records, numbers, ends, notes)
     return EventLog(
         case_count,
-        np.array(cases, np.int64),
-        activities.codes,
+        numbers[order],
+        activities.codes[order],
         activities.names,
-        *_ends_and_starts(records, options),
-        lifecycles.codes,
+        ends[order],
+        None if starts is None else starts[order],
+        None if lifecycles.codes is None else lifecycles.codes[order],
         lifecycles.names,
-        performers.codes,
+        None if performers.codes is None else performers.codes[order],
         performers.names,
-        None if costs is None else np.array(costs),
+        None if costs is None else np.array(costs)[order],
         {role: records.columns[role].heading for role in _ROLES if any(records.cells.get(role, ()))},
         notes,
     )
 
 
+def _order_on_ties(records: Records, cases: Codes, times: Codes, notes: list[str]) -> Codes | slice:
+    if (ranks := records.cells.get("sorting")) and all(map(str.isdecimal, ranks)):
+        return np.argsort(np.array(ranks, np.float64), kind="stable")
+    by_case = np.argsort(cases, kind="stable")
+    steps = np.diff(times[by_case])[np.diff(cases[by_case]) == 0]
+    if steps.all() or (steps < 0).sum() <= _FALLS_PER_RISE * (steps > 0).sum():
+        return slice(None)
+    notes.append("the log is newest first, so events at the same time are read from the bottom up")
+    return slice(None, None, -1)
+
+
 def _ends_and_starts(records: Records, options: ReadingOptions) -> tuple[Codes, Codes | None]:
-    ends, starts, count = records.cells["time"], [], len(records.lines)
-    if any(records.cells.get("start", ())):
-        # With only one of its two times, an event is an instant.
-        ends = [end or start for start, end in zip(records.cells["start"], ends, strict=True)]
-        starts = [start or end for start, end in zip(records.cells["start"], ends, strict=True)]
+    cells, columns, count = records.cells, records.columns, len(records.lines)
+    reading = TimeReading(options.time_format, options.zone, True)
+
+    def headings(*roles: str) -> list[str]:
+        return [columns[role].heading for role in roles if role in columns]
+
+    if "time" not in cells or not any(cells.get("start", ())):
+        role = "time" if "time" in cells else "start"
+        stated = headings(role, "day", "start day", "end day")
+        moments = _in_us(
+            read_time_column(cells[role], records.where, columns[role].unit, reading, stated).values
+        )
+        if "duration" not in cells:
+            return moments, None
+        spans, unit = [cell or "0" for cell in cells["duration"]], columns["duration"].unit
+        refuse_unclear_spans(spans, records.where, unit)
+        if (lengths := _in_us(read_spans(spans, records.where, unit))).min() < 0:
+            raise InputError("the duration is negative", records.where(int(lengths.argmin())))
+        return (moments, moments - lengths) if role == "time" else (moments + lengths, moments)
+    starts, ends = cells["start"], cells["time"]
     # Read as one column, so that either can settle the order of day and month for both.
-    reading, unit = TimeReading(options.time_format, options.zone, True), records.columns["time"].unit
-    headings = [records.columns[role].heading for role in ("time", "start") if role in records.columns]
-    times = read_time_column(ends + starts, lambda row: records.where(row % count), unit, reading, headings)
-    moments = (times.values + US // 2) // US
-    for row in np.flatnonzero(moments[count:] > moments[: len(starts)]).tolist():
+    texts = [one or other for one, other in zip(starts + ends, ends + starts, strict=True)]
+    closing = Ends(range(count), headings("time", "end day"), "day" in columns)
+    stated, unit = headings("start", "start day", "day"), columns["time"].unit
+    times = read_time_column(texts, lambda row: records.where(row % count), unit, reading, stated, closing)
+    began, ended = np.split(_in_us(times.values), 2)
+    # With only one of its two times, an event is an instant.
+    began = np.where(list(map(bool, starts)), began, ended)
+    ended = np.where(list(map(bool, ends)), ended, began)
+    for row in np.flatnonzero(began > ended).tolist():
         cause = f"the event ends at {quoted(ends[row])}, before its start at {quoted(starts[row])}"
         raise InputError(cause, records.where(row))
-    return moments[:count], moments[count:] if starts else None
+    return ended, began
+
+
+def _in_us(nanoseconds: Codes) -> Codes:
+    return (nanoseconds + US // 2) // US

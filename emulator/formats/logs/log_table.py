@@ -3,16 +3,18 @@
 import re
 import shlex
 import unicodedata
+from itertools import chain, islice
 from pathlib import Path
 
 from emulator.errors import InputError, located, quoted, spelling
-from emulator.formats.columns import Column, find_columns, lacking, stating
+from emulator.formats.columns import Column, find_columns, lacking, stated_meaning, stating
 from emulator.formats.columns import named as with_names
 from emulator.formats.logs.attributes import judge_attributes, option_for
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
 from emulator.formats.logs.lifecycle import are_marks
+from emulator.formats.logs.roles import Roles, may_be_among, time_unit_in
 from emulator.formats.records import TIME_PARTS, Records, records_of
-from emulator.formats.table import read_table
+from emulator.formats.table import Table, read_table
 from emulator.formats.unknown_columns import Rules
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
@@ -27,9 +29,12 @@ _USUAL_NAMES = {
     "start": "start time stamp,start time,start date,started,start,begin,started at,start date time,start ts",
     "lifecycle": "life cycle transition,life cycle,transition",
     "performer": "org resource,resource,performer,user,users,employee,agent,worker,operator,assignee",
+    "sorting": "sorting",
 }
 _HEADINGS = {role: names.replace(",", "$,") + "$" for role, names in _USUAL_NAMES.items()} | TIME_PARTS
 _NEEDED = [["case", "activity", when] for when in ("time", "start", "day")]
+_ADVICE = "--case, --activity and --time name other columns"
+_ROWS_TO_CHOOSE_BY = 20_000
 # Taken for ids, these would join unrelated events into one case.
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "#div/0!", "#ref!", "#value!", "#name?"}
 # With a key, every column is kept whole, so that it can be judged case by case.
@@ -46,6 +51,9 @@ def read_log_table(path: Path, options: ReadingOptions) -> EventLog:
             return cases.setdefault(case, len(cases))
 
         numbers = records.converted(case_number, "case")
+        if "case" not in options.columns and len(cases) == len(numbers) > 2:
+            cause = f"no value of {quoted(records.columns['case'].heading)} repeats, so it is not the case"
+            raise InputError(f"{cause}; name the column with --case", f"{path}:{records.header_line}")
         judge_attributes(records, numbers)
     records.others.clear()
     return event_log(records, numbers, len(cases), options)
@@ -60,9 +68,11 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
         absent = [
             name for name in named.values() if name.casefold() not in map(str.casefold, with_names(cells))
         ]
-        return [f"column {quoted(name)}" for name in absent] + lacking(cells, usual, *needed)
+        missing = [role for role in lacking(cells, usual, *needed) if not may_be_among(role, cells)]
+        return [f"column {quoted(name)}" for name in absent] + missing
 
-    table = read_table(path, lacks, "--case, --activity and --time name other columns", MAX_LOG_BYTES)
+    table = read_table(path, lacks, _ADVICE, MAX_LOG_BYTES)
+    sample = list(islice(table.rows, _ROWS_TO_CHOOSE_BY))
     line, headings = table.header.line, with_names(table.header.cells)
     with located(f"{path}:{line}"):
         chosen = {role: spelling("column", name, headings) for role, name in named.items()}
@@ -72,10 +82,35 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
             columns = find_columns(["" if one in chosen.values() else one for one in headings], usual)
         except InputError as error:
             raise InputError(_in_options(error.cause)) from None
-    columns |= {role: Column(headings.index(heading), heading, "") for role, heading in chosen.items()}
-    if "time" not in columns and "start" in columns:
+        taken, spare = {role: column.heading for role, column in columns.items()} | chosen, []
+        if sample:
+            by_heading = zip(headings, zip(*(row.cells for row in sample), strict=True), strict=True)
+            cells = {
+                heading: its
+                for heading, its in by_heading
+                if heading in taken.values() or not stated_meaning(heading)
+            }
+            spare = Roles(cells, taken, named).spare
+        if missing := min(([role for role in roles if role not in taken] for roles in _NEEDED), key=len):
+            among = ", ".join(map(quoted, headings[:50]))
+            raise InputError(f"no column gives the {missing[0]}, among {among}; {_ADVICE}")
+    columns = {
+        role: Column(headings.index(one), one, "" if role == "day" else time_unit_in(one))
+        for role, one in taken.items()
+    }
+    if has_only_starts := "time" not in columns and "start" in columns:
         columns["time"] = columns.pop("start")
+    table = Table(table.separator, table.header, chain(sample, table.rows))
     records = records_of(path, table, columns, MAX_EVENTS, "events", _RULES)
+    for heading in spare:
+        del records.others[heading]
+    if has_only_starts and "duration" in columns:
+        columns["start"], records.cells["start"] = columns.pop("time"), records.cells.pop("time")
+    for role, day in (("start", "start day"), ("time", "end day")):
+        if day in columns:
+            role = role if role in columns else "time"
+            pairs = zip(records.cells[day], records.cells[role], strict=True)
+            records.cells[role] = [time and f"{date} {time}" for date, time in pairs]
     if "activity" not in named and "lifecycle" not in columns:
         _part_marks_from_activities(records)
     return records

@@ -6,26 +6,38 @@ from functools import partial
 
 from emulator.errors import Caveat, InputError, quoted
 from emulator.formats import states
-from emulator.formats.columns import find_columns, settled_by, words_of
+from emulator.formats.columns import Column, find_columns, settled_by, words_of
 from emulator.formats.networks.angles import HEMISPHERES, degrees_of
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records, judge_columns, read_records, records_of
 from emulator.formats.rows_in_service import only_in_service
 from emulator.formats.table import NoHeaderError, Row, Table
 from emulator.formats.text import TextSource, name_of, read_lines
-from emulator.formats.unknown_columns import Cells, Rules
+from emulator.formats.unknown_columns import Cells, Rules, has_word
 from emulator.network.limits import MAX_ENDPOINTS, MAX_TABLE_BYTES
 from emulator.network.names import UniqueNames, clean_name
 
 _SIDES = {"latitude": "north or south", "longitude": "east or west"}
 _NEEDED = ["name", "latitude", "longitude"]
+
+
+def _of_axis(axis: str, parts: str) -> str:
+    names = ("latitude", "lat") if axis == "latitude" else ("longitude", "lon", "long", "lng")
+    return ",".join(f"{name} {part}$" for name in names for part in parts.split())
+
+
+_PARTS = {"minutes": "minutes minute mins min", "seconds": "seconds second secs sec"}
+_SIDE_WORDS = "direction dir hemisphere hem ref"
 _ROLES = {
     "name": "name,station name,station,city,site name,site,node,place,id,"
     "ground station,earth station,gateway,teleport,location,town,label,code,gs name",
-    "latitude": "latitude,lat,north latitude,station lat,site lat,gs lat",
-    "longitude": "longitude,lon,long,lng,east longitude,station lon,site lon,gs lon",
-    "north or south": "n s$",
-    "east or west": "e w$",
+    "latitude": "latitude,lat,north latitude,"
+    "station lat,site lat,gs lat,south latitude,geodetic latitude,geodetic lat",
+    "longitude": "longitude,lon,long,lng,east longitude,"
+    "station lon,site lon,gs lon,west longitude,geodetic longitude,geodetic lon",
+    "north or south": "n s$," + _of_axis("latitude", f"{_SIDE_WORDS} ns"),
+    "east or west": "e w$," + _of_axis("longitude", f"{_SIDE_WORDS} ew"),
+    **{f"{axis} {part}": _of_axis(axis, words) for axis in _SIDES for part, words in _PARTS.items()},
     **states.HEADINGS,
     # Beside a city, a state is a part of a country.
     "status": states.HEADINGS["status"].replace(",state$,", ","),
@@ -37,6 +49,13 @@ def _are_sides(axis: str, cells: Cells) -> bool:
     return {cell.upper() for cell in cells} - {forward} == {backward}
 
 
+def _settled_by(heading: str, meaning: str) -> str:
+    line = settled_by(heading, meaning)
+    if has_word(heading, " ".join([*_PARTS.values(), _SIDE_WORDS])):
+        return f"{line} only if it is no part of an angle. Head such parts `Lat Min`, `Lat Sec` and `Lat Dir`"
+    return line
+
+
 _RULES = Rules(
     harmless="id gid name code state province county continent population iata iso callsign licence license",
     suspect={
@@ -45,7 +64,9 @@ _RULES = Rules(
         "hemisphere": "hemisphere",
     },
     holds={side: partial(_are_sides, axis) for axis, side in _SIDES.items()},
+    settled_by=_settled_by,
 )
+_PLAIN = re.compile(r"(?i)[nsew]? ?[-+\u2212]?[\d.,]+ ?[nsew]?")
 # Hypatia's basic table. Its extended one goes on with the same place in Cartesian metres.
 _HYPATIA = ["id", "name", "latitude", "longitude", "elevation"]
 _HYPATIA_WIDTHS = (5, 8)
@@ -109,22 +130,43 @@ def _is_hypatias(row: Row) -> bool:
 
 def _degrees(records: Records, axis: str, style: NumberStyle) -> list[float]:
     column, header = records.columns[axis], f"{records.source}:{records.header_line}"
-    words = words_of(column.unit)
-    if any(word.startswith(("rad", "ddmm", "dddmm")) for word in words):
-        raise InputError(f"a {axis} is in degrees, but its column is {quoted(column.heading)}", header)
-    if sides := records.columns.get(_SIDES[axis]):
-        if abs(sides.position - column.position) > 1:
-            advice = f"move it next to that, or pass over it with {settled_by(sides.heading, 'ignore')}"
-            raise InputError(
-                f"the column {quoted(sides.heading)} could be the {axis}'s side; {advice}", header
-            )
+    words, cells = words_of(column.unit), records.cells[axis]
+    parts = [role for part in _PARTS if (role := f"{axis} {part}") in records.columns]
+    # Under `DD.MM`, 40.30 is 40° 30'.
+    is_packed = has_word(column.heading, "mm mmss mmm dm dms ddm min minute") and any(
+        map(_PLAIN.fullmatch, cells)
+    )
+    if is_packed or any(word.startswith(("rad", "ddmm", "dddmm")) for word in words):
+        cause = f"a {axis} is in degrees, but its column is {quoted(column.heading)}"
+        raise InputError(f"{cause}; write it as in 40.5 or 40°30'", header)
+    if parts == [f"{axis} seconds"]:
+        raise InputError(f"the {axis} has a column of seconds, but none of minutes", header)
+    sides = records.columns.get(_SIDES[axis])
+    is_apart = sides and all(
+        abs(sides.position - records.columns[one].position) > 1 for one in [axis, *parts]
+    )
+    if sides and is_apart and not has_word(sides.heading, f"{axis} {axis[:3]}"):
+        advice = f"move it next to that, or pass over it with {settled_by(sides.heading, 'ignore')}"
+        raise InputError(f"the column {quoted(sides.heading)} could be the {axis}'s side; {advice}", header)
+    if sides:
         return records.converted(
-            lambda cell, side: degrees_of(axis, cell, style, side.upper()), axis, _SIDES[axis]
+            lambda side, *angle: degrees_of(axis, " ".join(angle).strip(), style, side.upper()),
+            _SIDES[axis],
+            axis,
+            *parts,
         )
-    # As in `Longitude (°W)`. `Longitude (E/W)` says nothing.
+    side = _side_in(column)
+    return records.converted(
+        lambda *angle: degrees_of(axis, " ".join(angle).strip(), style, side), axis, *parts
+    )
+
+
+def _side_in(column: Column) -> str:
+    """As in `West Longitude` or `Longitude (°W)`. `Longitude (E/W)` says nothing."""
+    words = [*words_of(column.unit), *(word for word in words_of(column.heading) if len(word) > 1)]
     stated = {word[0].upper() for word in words if re.fullmatch("[nsew]|north|south|east|west", word)}
     side = stated.pop() if len(stated) == 1 else ""
-    return records.converted(lambda cell: degrees_of(axis, cell, style, side), axis)
+    return side.translate(str.maketrans("NSEW", "SNWE")) if has_word(column.heading, "negative neg") else side
 
 
 def _distinct(rows: list[tuple[str, float, float]]) -> tuple[list[tuple[str, float, float]], list[str]]:

@@ -1,0 +1,224 @@
+"""The columns of a log that have no usual heading, by the words in their headings and by what they hold."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from emulator.errors import InputError, quoted
+from emulator.formats.columns import unit_in_heading, words_of
+from emulator.formats.logs.attributes import TIME_WORDS, option_for, varies
+from emulator.formats.logs.lifecycle import are_marks
+from emulator.formats.times import clock_form
+from emulator.formats.unknown_columns import Cells, are_numbers, are_times, has_word
+from emulator.network.units import TIME, unit_in
+
+_ID = "id key no nr num number ref reference uuid guid"
+# For each role, words from the most telling to the least.
+_CASES = (
+    "case trace instance inst",
+    "ticket issue incident claim order request run encounter visit session application invoice loan "
+    "workflow job batch lot shipment po",
+    f"{_ID} patient customer candidate applicant",
+)
+_ACTIVITIES = ("activity act task step operation event action stage phase milestone", "status state", "name")
+_NO_CASE = f"{_ACTIVITIES[0]} {_ACTIVITIES[1]} by def definition resource agent operator machine worker"
+_NAMING = "name en label description desc text title"
+_EARLIER = "from old previous prev prior"
+_EXPECTED = "due deadline planned scheduled expected estimated target sla"
+_STARTS, _ENDS = f"{TIME_WORDS['start']} entered entry", f"{TIME_WORDS['time']} exited exit left stop"
+_TIMES = "time timestamp datetime eventtime date at on ts when changed created updated modified logged"
+_TIME_OF_DAY = re.compile(r"(?i)\d\d?:[\d:.,]+ ?([AP]M)?")
+# Since 1970, or as Jira writes it.
+_OTHER_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?|\d\d?/[A-Za-z]{3}/\d\d.*")
+
+
+def may_be_among(role: str, headings: Cells) -> bool:
+    words = {"case": _CASES, "activity": (*_ACTIVITIES, "value")}.get(role, (_TIMES, _STARTS, _ENDS))
+    is_header = len(headings) > 2 and not any(are_times([heading]) for heading in headings)
+    return is_header and any(has_word(heading, " ".join(words)) for heading in headings)
+
+
+class Roles:
+    """`taken` has each role's heading, and is completed from `cells`, which are the first rows by heading."""
+
+    def __init__(self, cells: Mapping[str, Cells], taken: dict[str, str], named: Collection[str]) -> None:
+        self._cells, self.taken, self._named = cells, taken, named
+        # These say nothing that the others do not.
+        self.spare: list[str] = []
+        self._choose_case()
+        if "case" in taken:
+            self._choose_activity()
+            self._check_case()
+            self._choose_times()
+            self._choose_dates()
+            self._choose_duration()
+
+    def _free(self, words: str = "", but: str = "") -> list[str]:
+        free = (one for one in self._cells if one not in self.taken.values() and one not in self.spare)
+        return [one for one in free if (not words or has_word(one, words)) and not has_word(one, but)]
+
+    def _varies(self, heading: str) -> bool:
+        pairs = [pair for pair in zip(self._of("case"), self._cells[heading], strict=True) if pair[1]]
+        return varies([case for case, _ in pairs], [cell for _, cell in pairs])
+
+    def _of(self, role: str) -> Cells:
+        return self._cells[self.taken[role]]
+
+    def _count(self, *headings: str) -> int:
+        return len(set(zip(*(self._cells[heading] for heading in headings), strict=True)))
+
+    def _take(self, role: str, *tiers: Iterable[str]) -> None:
+        """The one of the first tier that has any. An id and a name of the same things count as one."""
+        for first, *rest in filter(None, map(list, tiers)):
+            for other in rest:
+                is_alike = self._count(first) == self._count(other) == self._count(first, other)
+                if not (is_alike and role in ("case", "activity")):
+                    raise _either(role, first, other)
+            self.taken[role] = first
+            return
+
+    def _choose_case(self) -> None:
+        usual = self.taken.get("case")
+        if "case" in self._named or (usual and words_of(usual) != ["id"]):
+            return
+        if usual and self._count(usual) < len(self._of("case")):
+            return
+
+        def fitting(words: str) -> Iterable[str]:
+            for heading in self._free(words, but=_NO_CASE):
+                cells, least = self._cells[heading], 1 + (words == _CASES[-1])
+                is_id = has_word(words_of(heading)[-1], f"{words} {_ID}")
+                if is_id and all(cells) and least <= self._count(heading) < len(cells):
+                    yield heading
+
+        self._take("case", *map(fitting, _CASES))
+
+    def _check_case(self) -> None:
+        """A bare id may be a user's. It is the case only if activities repeat least within it."""
+        case, activity = self.taken["case"], self.taken.get("activity")
+        if "case" in self._named or not activity or words_of(case) == ["id"]:
+            return
+        if has_word(case, f"{_CASES[0]} {_CASES[1]} process caseid") or not has_word(case, _CASES[-1]):
+            return
+        for other in self._free():
+            repeats = 2 * self._count(other) <= len(self._of("case")) and not are_times(self._cells[other])
+            if repeats and self._count(other, activity) > self._count(case, activity):
+                raise _either("case", case, other)
+
+    def _choose_activity(self) -> None:
+        usual = self.taken.get("activity")
+        if "activity" in self._named or (usual and words_of(usual) != ["status"]):
+            return
+
+        def fitting(words: str) -> list[str]:
+            found = [
+                heading
+                for heading in self._free(
+                    words, but=f"{_EARLIER} {_TIMES} by user duration count instance inst"
+                )
+                if heading != usual and self._may_be_activity(heading, words)
+            ]
+            return [one for one in found if has_word(one, _NAMING)] or found
+
+        if usual and self._varies(usual) and not are_marks(self._of("activity")):
+            if others := fitting(_ACTIVITIES[0]):
+                raise _either("activity", others[0], usual)
+        else:
+            # In a history of several fields, the new values are not all states.
+            is_of_one_field = all(self._count(one) == 1 for one in self._free("field"))
+            values = [one for one in fitting("new to") if is_of_one_field and has_word(one, "value string")]
+            self._take("activity", *map(fitting, _ACTIVITIES[:2]), values, fitting(_ACTIVITIES[2]))
+        self.spare += [one for one in self._free(_EARLIER) if has_word(one, "status state value")]
+
+    def _may_be_activity(self, heading: str, words: str) -> bool:
+        cells = self._cells[heading]
+        known = f"{words} {_ACTIVITIES[0]} {_NAMING} id type code value string"
+        is_named = has_word(words_of(heading)[-1], known) and (words != "name" or len(words_of(heading)) == 1)
+        repeats = self._count(heading) < len(cells) or not has_word(heading, _ID)
+        is_words = all(cells) and not (are_numbers(cells) or are_times(cells) or are_marks(cells))
+        return is_named and repeats and is_words and self._varies(heading)
+
+    def _choose_times(self) -> None:
+        taken = self.taken
+        if "time" in taken and not ("start" not in taken and has_word(taken["time"], _ENDS)):
+            return
+        times = [
+            one
+            for one in self._free(but=f"{_EXPECTED} duration")
+            if (are_times(self._cells[one]) or _OTHER_TIME.fullmatch(self._cells[one][0]))
+            and self._varies(one)
+        ]
+        is_unusual = not taken.keys() & {"start", "time"}
+        for role, words in (("start", _STARTS), ("time", _ENDS)):
+            if role not in taken:
+                found = [one for one in times if has_word(one, words)]
+                self._take(role, [one for one in found if ":" in self._cells[one][0]], found)
+        if not taken.keys() & {"start", "time"}:
+            is_dated = "day" in taken
+            self._take(
+                "time", [one for one in times if not is_dated or _TIME_OF_DAY.fullmatch(self._cells[one][0])]
+            )
+        elif is_unusual and taken.keys() >= {"start", "time"} and self._are_stays():
+            self.spare.append(taken.pop("time"))
+
+    def _are_stays(self) -> bool:
+        """Each state is left as the next is entered, so entering is the event."""
+        entries = set(zip(self._of("case"), self._of("start"), strict=True))
+        exits = [pair for pair in zip(self._of("case"), self._of("time"), strict=True) if pair[1]]
+        return has_word(self.taken["start"], "entered entry") and entries.issuperset(exits)
+
+    def _choose_dates(self) -> None:
+        """For `Start Date` beside `Start Time`."""
+        taken = self.taken
+        for role, day, words in (("start", "start day", _STARTS), ("time", "end day", _ENDS)):
+            if role in taken and _TIME_OF_DAY.fullmatch(next(filter(None, self._of(role)), "")):
+                self._take(day, [one for one in self._free(words, _EXPECTED) if are_times(self._cells[one])])
+        if "start day" in taken and "end day" not in taken and "day" not in taken:
+            taken["day"] = taken.pop("start day")
+        elif "day" in taken and taken.keys() & {"start day", "end day"}:
+            taken.setdefault("end day" if "start day" in taken else "start day", taken.pop("day"))
+
+    def _choose_duration(self) -> None:
+        taken = self.taken
+        if len(taken.keys() & {"start", "time"}) != 1:
+            return
+        words = "duration dur took spent processing service handling minutes mins hours seconds"
+        lasting = [
+            one
+            for one in self._free(words, but=f"{_EXPECTED} wait waiting queue idle total since")
+            if (has_word(one, "duration") or self._has_unit(one)) and self._varies(one)
+        ]
+        if "start" in taken:
+            self._take("duration", lasting)
+        elif "time" in self._named or has_word(taken["time"], _ENDS):
+            self._take("duration", filter(self._has_unit, lasting))
+        elif lasting:
+            time, heading = taken["time"], lasting[0]
+            raise InputError(
+                f"{quoted(heading)} could run from {quoted(time)} or up to it; say which with "
+                f"{option_for(time, 'start')} or {option_for(time, 'time')}, "
+                f"or pass over it with {option_for(heading, 'ignore')}"
+            )
+        if (chosen := taken.get("duration")) and not self._has_unit(chosen):
+            advice = f"head it as in `Duration (min)`, or pass over it with {option_for(chosen, 'ignore')}"
+            raise InputError(f"{quoted(chosen)} has no unit; {advice}")
+
+    def _has_unit(self, heading: str) -> bool:
+        first = next(filter(None, self._cells[heading]), "")
+        is_clock = _TIME_OF_DAY.fullmatch(first) and has_word(heading, "duration dur spent took")
+        return bool(is_clock or time_unit_in(heading) or TIME.has_unit(unit_in(first)))
+
+
+def time_unit_in(heading: str) -> str:
+    """Or the form of a clock, as in `mm:ss`."""
+    units = [unit_in_heading(heading), *words_of(heading)[-1:]]
+    return heading if clock_form(heading) else next(filter(TIME.has_unit, units), "")
+
+
+def _either(role: str, first: str, second: str) -> InputError:
+    is_named = role in ("case", "activity", "start", "time")
+    advice = (
+        f"name one, as in {option_for(first, role)}"
+        if is_named
+        else f"pass over one, as in {option_for(second, 'ignore')}"
+    )
+    return InputError(f"both {quoted(first)} and {quoted(second)} could be the {role}; {advice}")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from emulator import InputError
-from emulator.formats.times import TimeReading, read_time_column
+from emulator.formats.times import TimeReading, read_spans, read_time_column
 
 DAYS = {
     "day-first": ["%d/%m/%Y", "%d.%m.%y", "{0.day}.{0.month}.%y", "%d-%b-%y", "%a, %d %B %Y", "%d-%m-%y"],
@@ -52,3 +52,19 @@ def test_a_short_year_that_may_come_first_is_asked_about():
     with pytest.raises(InputError, match="day-first or year-first"):
         read(["24-03-14", "24-03-15"])
     assert read(["24-03-14"], "year-first") == [datetime(2024, 3, 14)]
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "seconds"),
+    [
+        ("mm:ss", "12:30", 750),
+        ("min:sec", "12:30", 750),
+        ("mm:ss", "1:02:03", 3_723),
+        ("[h]:mm", "12:30", 45_000),
+        ("hh:mm:ss", "0:12:30", 750),
+        ("dd:hh:mm", "1:02:03", 93_780),
+    ],
+)
+def test_a_headings_clock_form_is_followed(form, text, seconds):
+    assert read_spans([text], str, form).tolist() == [seconds * 10**9]
+    assert read_time_column([text], str, form, TimeReading()).values.tolist() == [seconds * 10**9]

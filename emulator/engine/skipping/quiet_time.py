@@ -142,7 +142,8 @@ class QuietTime:
         network, start, every = self._network, self._network.now, self._plan.scenario.record_every
         next_row = (start // every + 1) * every if every else NEVER
         end = min(next_change, next_row, start + prediction.holds_for)
-        if next_change < self._plan.scenario.duration and (rate := prediction.filling_rate):
+        is_last = next_change + MS >= self._plan.scenario.duration
+        if not is_last and (rate := prediction.filling_rate):
             # What is counted must have left the queues by the next change, which may lose it or hurry it.
             end = min(end, start + int((next_change - self._time_to_refill - start) / (1 + rate)))
         play_for, flaps = self._time_to_run_on(), self._flaps_a_second(prediction)

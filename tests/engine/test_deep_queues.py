@@ -72,3 +72,15 @@ def test_what_was_queued_in_skipped_time_leaves_at_the_restored_speed():
     summary = skipped([link("A", "B", "100G")], [("A", "B", "32Gbps")], "5s", 1_200, events=[slow])
     # The longest wait is that of the packet which leaves just as the speed returns.
     assert summary["delay_ms"]["max"] == pytest.approx(1 + 2_000 * (1 - 25 / 32), rel=0.03)
+
+
+@pytest.mark.parametrize(("rates", "sizes"), [((110, 1), (1_000, 1_000)), ((100, 10), (9_000, 200))])
+def test_a_full_sampled_queue_is_no_harder_on_a_small_demand(rates, sizes):
+    flows = [
+        {"from": "A", "to": "B", "rate": f"{rate}Gbps", "size": size}
+        for rate, size in zip(rates, sizes, strict=True)
+    ]
+    network = {"links": [link("A", "B", "100G", queue="1ms")]}
+    summary = emulator.run({"topology": network, "traffic": flows, "duration": 0.5, "warmup": 0.1})
+    delivered = [flow["delivered"] / flow["sent"] for flow in summary["flows"]]
+    assert summary["sampling"] > 1 and delivered == pytest.approx([100 / sum(rates)] * 2, abs=0.01)

@@ -117,19 +117,29 @@ def test_a_users_router_is_recorded_by_hash_and_never_loaded(qroute):
 
 @pytest.mark.parametrize("router", ["q-routing", "q-multipath"])
 def test_a_run_can_start_from_learned_tables(qroute, router):
-    learned = emulator.run("sndlib/polska", router=router, out="first")
+    learned = emulator.run("topozoo/Abilene", router=router, out="first")
     blink = {"duration": "1us", "cold_start": True}
-    assert emulator.run("sndlib/polska", router=router, set=blink)["routes_optimal"] < 0.5
-    warm = emulator.run("sndlib/polska", router=router, set={**blink, "tables": "first"})
+    assert emulator.run("topozoo/Abilene", router=router, set=blink)["routes_optimal"] < 0.5
+    warm = emulator.run("topozoo/Abilene", router=router, set={**blink, "tables": "first"})
     assert warm["routes_optimal"] == learned["routes_optimal"] > 0.5
 
-    arguments = ["run", "sndlib/polska", "--router", router, "--tables", "first", "--out", "second", "--json"]
+    arguments = [
+        "run",
+        "topozoo/Abilene",
+        "--router",
+        router,
+        "--tables",
+        "first",
+        "--out",
+        "second",
+        "--json",
+    ]
     arguments += ["--set", "cold_start=true"]
     second = json.loads(qroute(*arguments).stdout)
     Path("first").rename("gone")
     assert emulator.run("second")["digest"] == second["digest"]
     assert (
-        second["digest"] != emulator.run("sndlib/polska", router=router, set={"cold_start": True})["digest"]
+        second["digest"] != emulator.run("topozoo/Abilene", router=router, set={"cold_start": True})["digest"]
     )
 
 

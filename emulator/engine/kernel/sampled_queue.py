@@ -19,6 +19,8 @@ BUCKET_OBJECTS: Final = 20
 _LONGEST_GRAIN: Final = 2.0 * MS
 # Over this much work past a full buffer, objects lose a growing part of their packets. So all lose alike.
 _SPILL_OBJECTS: Final = 8
+# As a share of that work. A longer memory would make the queue swing.
+_ROOM_MEMORY: Final = 0.5
 _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE = 32, 128, 7
 _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
 _LOOKS_TO_SETTLE, _LOOKS_A_SUM = 16, 4
@@ -81,7 +83,8 @@ class SampledQueue:
         self._places, self._most_bytes = places, most_bytes
         self._outflow_of, self._draw = outflow_of, draw
         self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
-        self._spill = self._recent_object = 0.0
+        self._spill = self._recent_object = self._mean_room = 0.0
+        self._room_at = LONG_AGO
         self._burst_backlog, self._burst_at, self._owed = 0.0, LONG_AGO, 0.0
         self._forget_load()
 
@@ -105,6 +108,7 @@ class SampledQueue:
 
     def skip(self, length: int) -> None:
         self._burst_at += length
+        self._room_at += length
         if self._looked_at != LONG_AGO:
             self._looked_at += length
             self._stale_at += length
@@ -138,8 +142,8 @@ class SampledQueue:
             delay = max(delay, burst_wait)
 
         kept, room = weight, self.longest_wait + self._spill - wait
-        if room < self._spill or room < work:
-            kept = self._fitting(weight, each, room)
+        if room < 2 * self._spill or room < work:
+            kept = self._fitting(weight, each, room, now)
         if self._owed and weight > 1:
             paid = min(int(self._owed / each), kept)
             kept, self._owed = kept - paid, self._owed - paid * each
@@ -154,10 +158,19 @@ class SampledQueue:
         self.delay = delay if delay < self.longest_wait else self.longest_wait
         return wait
 
-    def _fitting(self, weight: int, each: float, room: float) -> int:
-        if room <= 0:
+    def _fitting(self, weight: int, each: float, room: float, now: int) -> int:
+        """By the recent mean of the room. Evenly spaced objects always come just when there is the most."""
+        since, self._room_at = now - self._room_at, now
+        if since > 2 * self._spill:
+            self._mean_room = room
+        else:
+            fading = since / (_ROOM_MEMORY * self._spill + since / 2)
+            self._mean_room += (room - since / 2 - self._mean_room) * min(fading, 1.0)
+        # One large object must not shut out the small ones that follow it.
+        if (room := room + min(self.object_time, self._spill)) <= 0:
             return 0
-        return min(weight, int(weight * room / self._spill + self._draw()), 1 + int(room / each))
+        share = max(self._mean_room, 0.0) / self._spill
+        return min(weight if share >= 1 else int(weight * share + self._draw()), 1 + int(room / each))
 
     def _behind_bursts(self, packet: Packet, work: float, now: int) -> int:
         """The wait, or -1 if the packet finds no room."""

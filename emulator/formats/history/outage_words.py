@@ -116,6 +116,7 @@ _IDIOMS = {
     r"is is": "isis",
     r"snmp(v2)? (trap|(?=link))": "trap ",
     r"(loss of (signal|light|frame|carrier)|los|lof|(signal|carrier) (loss|lost)|no light)": "link down",
+    r"(pull(ed)?|unplug(ged)?|remov(e|ed)) (the )?(transceiver|optic|q?sfp|cable|fib(re|er))": "link down",
     r"unavailable by icmp( ping)?": "node down",
     r"(ping critical|dying gasp|power(ed)? (off|down|cut|outage)|reload requested|rebooting)": "node down",
     r"(ping ok|cold start|power(ed)? (on|up))": "node up",

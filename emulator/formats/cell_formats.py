@@ -28,7 +28,8 @@ def shower(code: str, epoch: datetime) -> Shower:
     if is_timedelta_format(code):
         return lambda days: _as_clock(timedelta(days))
     if is_date_format(code):
-        return lambda days: str(from_excel(days, epoch))
+        unshown = "" if re.search("[hH]", code) else " 00:00:00"
+        return lambda days: str(from_excel(days, epoch)).removesuffix(unshown)
     parts: list[list[str]] = [[]]
     for token in _TOKEN.findall(code[:255]):
         if token == ";":

@@ -34,12 +34,14 @@ _END_WORDS += ["pop", "site", "location", "city"]
 NUMBERED_END = re.compile(rf"#? ?({'|'.join(_END_WORDS)})[ _-]?([12abz])", re.I)
 _PAIRED_ENDS = (
     (
-        "(local)?(host|device|router|node|switch|sys|system)(name)?",
-        "(neighbou?r|peer|remote)(host|device|router|node|switch|sys)?(name)?",
+        "(local)?(host|device|router|node|switch|sys|system|pop|site|hub|exporter)(name)?",
+        "(neighbou?r|peer|remote|farend|egress)(host|device|router|node|switch|sys)?(name)?",
     ),
     ("a", "[bz]"),
 )
-_SETTING = re.compile("capacity|bandwidth|speed|[kmg]bps|metric|cost|latency|delay|demand|traffic|interface")
+_SETTING = re.compile(
+    "capacity|bandwidth|speed|[kmg]bps|metric|cost|latency|delay|demand|traffic|rate|port|interface"
+)
 # `Device Type` is not the device.
 _WITHOUT_UNITS = {"id", "type", "link", "node", "peer", "interface", "state"}
 _MEASURED = {"latency", "round trip", "cost", "bandwidth", "distance", "queue", "loss", "service_rate"}
@@ -58,7 +60,8 @@ class Column(NamedTuple):
 
     def unit_of(self, quantity: units.Quantity) -> str:
         """The name itself may end in the unit, as `Fibre km` does."""
-        last_word = re.split(r"[^\w/]+|_", self.heading.rstrip(")]"))[-1]
+        heading = re.sub(r"(?i)bits?[ _]per[ _]sec(ond)?", "bps", self.heading)
+        last_word = re.split(r"[^\w/]+|_", heading.rstrip(")]"))[-1]
         return self.unit or (last_word if quantity.has_unit(last_word) else "")
 
 
@@ -103,6 +106,13 @@ def stated_meaning(heading: str) -> str:
         return stated.meanings[key]
     stated.taken.add(key)
     return "ignore"
+
+
+def stated_value(cell: str) -> str:
+    """What the user says that a word of a status column means."""
+    if (meaning := stated_meaning(cell)) and (stated := _STATED.get()):
+        stated.taken.add(_letters(cell))
+    return meaning
 
 
 def settled_by(heading: str, meaning: str) -> str:

@@ -25,7 +25,7 @@ _KINDS = {
         "outage log incident ticket alarm event fault",
         "outage event alarm downtime restored duration",
     ),
-    "notes": ("note readme about cover legend help key changelog revision instruction summary", ""),
+    "notes": ("note read readme about cover legend help key changelog revision instruction summary", ""),
 }
 
 Source = TypeVar("Source", Path, Path | Inline)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import Column, settled_by, stated_meaning, words_of
+from emulator.formats.columns import Column, settled_by, stated_meaning, stated_value, words_of
 from emulator.formats.dates import Where
 from emulator.formats.numbers import BLANKS, NO, YES
 
@@ -32,12 +32,12 @@ _IDLE = (
     "down down,up down,admin down,administratively down,shutdown,shut,shut down,out of service,oos,"
     "not in service,not in use,not live,not active,offline,off line,failed,suspended,dark,unlit,"
     "not yet live,not yet in service,not delivered,geplant,stillgelegt,inaktiv,prévu,planifié,hors service,"
-    "planificado,inactivo"
+    "planificado,inactivo,staged,non operational,not operational,powered off,powered down"
 )
 # Such a circuit may or may not carry traffic.
 _UNCLEAR = (
     "pending,testing,test,in test,maintenance,in maintenance,drained,standby,spare,reserved,provisioned,"
-    "installed,delivered,staged,lab,decommissioning,pending cease,ceasing,migrating,migrated,on hold,"
+    "installed,delivered,lab,decommissioning,pending cease,ceasing,migrating,migrated,on hold,"
     "in progress,faulty,degraded,forecast,obsolete,on,off,protect,cold standby,complete,completed"
 )
 _DONE = ("installed", "delivered", "provisioned", "complete", "completed")
@@ -51,6 +51,10 @@ _IDLE_REMARK = re.compile(
     r"|installed|built|lit)"
     r"|(awaiting|waiting for|pending) (deliver|install|cross|hand|turn|commission|activat|accept)|do not use"
     r"|decommissioned|ceased|retired|cancell?ed|disconnected|out of service|shut ?down|go(es)?[- ]live"
+    r"|(powered|switched|turned|torn|taken) (off|down|out)|handed back|given back|terminated$|removed from"
+    r"|withdrawn|forecast for|future (circuit|link|build)|proposed"
+    r"|under construction|in build|not (yet )?cut ?over|customer left"
+    r"|cut ?over (next|due|planned|pending)|due (live|in|for delivery)|out of band"
     r"|on order|planned( for| circuit| link|$))",
     re.I,
 )
@@ -94,7 +98,9 @@ def in_service(role: str, column: Column, cells: Sequence[str], where: Where) ->
     """For each row. A blank is in service only if the column marks nothing but the rows that are not."""
     meanings: dict[str, bool | None] = {}
     for cell in set(cells):
-        if is_flag(cell):
+        if said := stated_value(cell):
+            meanings[cell] = _IS_LIVE.get(_state_in(said))
+        elif is_flag(cell):
             meanings[cell] = (cell.casefold() in _TICKS) != (role == "out of service")
         elif cell.casefold() not in BLANKS:
             meanings[cell] = _IS_LIVE.get(_state_in(cell))
@@ -105,9 +111,9 @@ def in_service(role: str, column: Column, cells: Sequence[str], where: Where) ->
     for row, cell in enumerate(cells):
         if meanings.get(cell, is_blank_live or None) is None:
             shown = quoted(cell) if cell else "a blank"
+            advice = f"write {settled_by(cell, 'in service')} or `out_of_service`" if cell else "fill it in"
             raise InputError(
-                f"cannot tell whether {shown} under {quoted(column.heading)} is in service; "
-                "write `in service` or `out of service`, "
+                f"cannot tell whether {shown} under {quoted(column.heading)} is in service; {advice}, "
                 f"or count every row with {settled_by(column.heading, 'ignore')}",
                 where(row),
             )

@@ -130,7 +130,9 @@ def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, la
 
 
 def _is_total(filled: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(filled[0])) and all(cell[0].isdigit() or cell == "-" for cell in filled[1:])
+    return bool(_TOTAL.fullmatch(filled[0])) and all(
+        cell.lstrip("$€£ ")[:1].isdigit() or cell == "-" for cell in filled[1:]
+    )
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:

@@ -95,7 +95,7 @@ def check_meanings(
     """One list of `columns` may serve several files, so a heading that none has gets only a warning."""
     for heading, meaning in columns.items():
         if not stated.is_met(heading):
-            yield Caveat(f"`columns` names the heading {quoted(heading)}, which no table has")
+            yield Caveat(f"`columns` names {quoted(heading)}, which no table has")
         elif not stated.is_taken(heading):
             cause = f"no table with the heading {quoted(heading)} has a use for {quoted(meaning)}"
             raise InputError(cause, document.where(("columns", heading)))

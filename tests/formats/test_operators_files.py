@@ -130,3 +130,12 @@ def test_a_misspelt_meaning_is_refused(tmp_path, cells, message):
     (tmp_path / "a.csv").write_text("From,To,Bearer\nA,B,{}\nA,B,{}\n".format(*cells.split(",")))
     with pytest.raises(InputError, match=message):
         load({"topology": tmp_path / "a.csv", "columns": {"Bearer": "idd"}})
+
+
+def test_columns_can_settle_a_word_of_a_status_column(tmp_path):
+    (tmp_path / "a.csv").write_text("From,To,Status\nA,B,Live\nB,C,Soak test\n")
+    with pytest.raises(InputError, match="Soak test: in_service"):
+        load(tmp_path / "a.csv")
+    for meaning, links in (("in_service", 2), ("out_of_service", 1)):
+        given = {"topology": tmp_path / "a.csv", "columns": {"Soak test": meaning}}
+        assert len(load(given).topology.links) == links

@@ -69,6 +69,7 @@ def test_three_sheets_are_the_network_of_two_tables():
         (12, "@", "12"),
         (True, "General", "True"),
         (datetime(2026, 3, 1, 9, 30), "dd/mm/yy hh:mm", "2026-03-01 09:30:00"),
+        (datetime(2026, 3, 1), "dd/mm/yy", "2026-03-01"),
         (timedelta(hours=26, seconds=5), "[h]:mm:ss", "26:00:05"),
     ],
 )

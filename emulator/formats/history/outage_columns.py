@@ -39,14 +39,14 @@ def _names(*listed: str, whole: bool = False) -> str:
 _SPAN = "actual|outage|impact|event|fault|incident|alarm|window|maintenance|planned|scheduled"
 HEADINGS = {
     "time": _names(
-        f"{_SPAN} start,start,starts at,started,begin,began,down at|since,time|went down,failed at",
+        f"{_SPAN} start|from,start,starts at,started,begin,began,down at|since,time|went down,failed at",
         times.HEADINGS,
         "first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,reported,opened",
         "open time,created,clock,down event time,fault|time|date raised|logged|reported|opened",
     ),
     **TIME_PARTS,
     "end": _names(
-        f"{_SPAN} end|clear,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up",
+        f"{_SPAN} end|clear|to,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up",
         "time|date|service|fault restored|cleared|resolved|closed,restored,restoration,repaired,recovered",
         "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
     ),
@@ -80,7 +80,7 @@ HEADINGS = {
     ),
     "impact": _names(
         "service|traffic affecting|affected|impact|impacting,sa nsa,sa,impact,impact type,expected impact",
-        r"outage\??",
+        "outage",
         whole=True,
     ),
     "source": _names(ENDS["source"], "a router|node|device|site"),
@@ -95,6 +95,7 @@ HEADINGS = {
     ),
     "object": _names(
         "object,managed object,element,object|element name,component,entity,resource,configuration item",
+        "affected element|item|object|service,circuit|link device|node|router",
         "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name",
         "components,component s,caption",
         whole=True,
@@ -323,10 +324,10 @@ def _refuse_what_tickets_depend_on(records: Records) -> None:
         voids = (
             one
             for one in plain
-            if NOT_AFFECTING.match(one) or DROPPED.fullmatch(one) or FALSE_ALARM.search(one)
+            if NOT_AFFECTING.search(one) or DROPPED.fullmatch(one) or FALSE_ALARM.search(one)
         )
         if has_ends and (void := next(voids, "")):
-            why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.match(void) else "resolution"
+            why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.search(void) else "resolution"
         elif not has_ends and len(cells) == 1 and are_times(cells) and not is_harmless(heading, _RULES):
             why, role = "holds a time", "end"
         else:

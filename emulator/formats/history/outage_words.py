@@ -54,7 +54,9 @@ DROPPED = re.compile(
     r"(\w+ )?(withdrawn|rejected|postponed|deferred|superseded|called off|void|duplicate|draft)\b"
 )
 NOT_AFFECTING = re.compile(
-    r"\b(nsa|no[nt]? (service|traffic) (affecting|impacting|impact)|no (impact|outage|downtime)|hitless)\b"
+    r"\b(nsa|no[nt]? (service|traffic) (affecting|impacting|impact)|no (impact|outage|downtime)|hitless"
+    r"|(management|mgmt|monitoring) only|(forwarding|traffic) (was )?(fine|ok|unaffected|not affected)"
+    r"|carried traffic throughout|called (it )?off|did not go ahead)\b"
 )
 _DOWN = """down dn fail fails failed failure cut break crash crashed outage offline off shutdown shut
     disable disabled lost broken fault unreachable unavailable dead oos isolated"""

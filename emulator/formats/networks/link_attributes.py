@@ -104,7 +104,7 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
 
 
 def _is_port_speed(heading: str) -> bool:
-    return has_word(heading, "port interface") and has_word(heading, "speed")
+    return has_word(heading, "port interface line") and has_word(heading, "speed rate")
 
 
 def _is_beside_the_point(heading: str, cells: list[str]) -> bool:
@@ -113,7 +113,7 @@ def _is_beside_the_point(heading: str, cells: list[str]) -> bool:
         has_word(heading, "bearer port handoff optic") and are_line_rates(cells)
     )
     return is_of_ports or (
-        has_word(heading, "planned future target") and has_word(heading, "capacity bandwidth")
+        has_word(heading, "planned future target design") and has_word(heading, "capacity bandwidth")
     )
 
 

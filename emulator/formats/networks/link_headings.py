@@ -40,7 +40,7 @@ HEADINGS = {
         "total capacity,total bandwidth,bundle capacity,lag capacity,link speed,link capacity,link bandwidth,"
         "circuit capacity,circuit speed,circuit bandwidth,circuit size,installed capacity,"
         "current capacity,current bandwidth,committed rate,commit rate,cir,cdr,cap,if high speed,if speed,"
-        "size gbps,size mbps,"
+        "size gbps,size mbps,lit capacity,"
         "port speed,"
         "interface speed,line speed,line rate,data rate,bit rate,kbps,mbps,gbps"
     ),
@@ -54,7 +54,7 @@ HEADINGS = {
     "reverse metric": _by_side(_BACK, _METRIC_WORDS),
     "reverse latency": "reverse latency,reverse delay",
     "reverse bandwidth": "reverse bandwidth,reverse capacity",
-    "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,if name$,interface 1$,port 1$",
+    "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,if name$,port$,interface 1$,port 1$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS)
     + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$",
     "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$,"

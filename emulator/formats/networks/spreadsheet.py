@@ -1,6 +1,7 @@
 """A network in tables: an edge list with or without a node table, or an adjacency matrix."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located
@@ -15,6 +16,7 @@ from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows, read_table
 from emulator.formats.text import ending_of, file_of
 from emulator.formats.writing import from_spreadsheet_text
+from emulator.network.limits import MAX_NODES
 from emulator.network.names import clean_name
 from emulator.network.units import LATENCY, MS
 
@@ -37,21 +39,23 @@ def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None)
     if book and not node_table:
         node_table = find_sheet(book, "nodes", _lacking_id, must_say_so=True)
         graph.notes += [f"the links are those of {path.name}"] * (not node_table)
-    if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
-        node_table = with_sheet(node_table, "nodes", _lacking_id)
-        _add_nodes(node_table, graph)
-        graph.notes.append(f"the nodes are those of {node_table.name}, and the links those of {path.name}")
+    grid, edges = None, list[Edge]()
     try:
         graph.separator, edges = headed_edges(path)
     except NoHeaderError:
         graph.separator, rows = read_rows(path)
-        if grid := as_grid(rows, graph.separator, path):
-            return _matrix_graph(grid, graph, path)
-        if not (edges := headless_edges(rows, path)):
+        if not ((grid := as_grid(rows, graph.separator, path)) or (edges := headless_edges(rows, path))):
             raise
-        graph.notes.append(
-            Caveat("the table has no header, so its columns are taken as source, target and cost")
-        )
+        if edges:
+            graph.notes.append(
+                Caveat("the table has no header, so its columns are taken as source, target and cost")
+            )
+    if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
+        node_table = with_sheet(node_table, "nodes", _lacking_id)
+        _add_nodes(node_table, graph, {edge.source for edge in edges})
+        graph.notes.insert(0, f"the nodes are those of {node_table.name}, and the links those of {path.name}")
+    if grid:
+        return _matrix_graph(grid, graph, path)
     return edge_list_graph(edges, graph, directed)
 
 
@@ -90,12 +94,16 @@ def _lacking_id(cells: list[str]) -> list[str]:
     return lacking(cells if has_others else list(filter(None, cells))[:1], _NODE_ID, ["id"])
 
 
-def _add_nodes(path: Path, graph: FileGraph) -> None:
+def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
     _, (line, cells), table = read_table(path, _lacking_id, "the header should be like id,longitude,latitude")
     headings = named(cells)
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
-    for line, cells in table:
+    rows = list(islice(table, MAX_NODES + 1))
+    # A monitoring tool numbers its nodes, and the links go by their names.
+    keys = [key, *(at for at, heading in enumerate(headings) if find_columns([heading], _NODE_ID))]
+    key = next((at for at in keys if any(row.cells[at] in ends for row in rows)), key)
+    for line, cells in rows:
         texts = list(map(from_spreadsheet_text, cells))
         with located(where := f"{path}:{line}"):
             graph.add_node(clean_name(texts[key]), where, dict(zip(headings, texts, strict=True)))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from emulator.analysis.arcs import Floats, Indexes, spread
 from emulator.analysis.queueing import wait_quantiles
 from emulator.analysis.rates import Rates, Waits
-from emulator.network.packet import DELIVERED, LINK_LOSS, MAX_HOPS, NO_ROUTE, NOTICEABLE_SPREAD, QUEUE_FULL
+from emulator.network.packet import DELIVERED, LINK_LOSS, MAX_HOPS, NO_ROUTE, QUEUE_FULL
 from emulator.network.units import SECOND
 
 # Past so many ways for each demand, those whose delays are within a percent are taken as one.
@@ -118,7 +118,9 @@ def ways_of(rates: Rates, queues: Queues, stops: Indexes, sizes: Indexes) -> Way
     return _joined(ended) if ended else ways.only(slice(0))
 
 
-def in_packets(ways: Ways, counts: Indexes, rng: np.random.Generator) -> tuple[Ways, Indexes]:
+def in_packets(
+    ways: Ways, counts: Indexes, rng: np.random.Generator, noticeable_spread: float
+) -> tuple[Ways, Indexes]:
     """Each demand's packets shared out, with all waits in `delay`. A way with none marks the longest."""
     is_lost = ways.fate != DELIVERED
     arrives = np.bincount(ways.demand, ways.share * ~is_lost, len(counts)) > 0
@@ -129,7 +131,7 @@ def in_packets(ways: Ways, counts: Indexes, rng: np.random.Generator) -> tuple[W
     totals = np.column_stack([counts - lost, lost]).ravel()
 
     delivered = ways.only(~is_lost)
-    is_spread = delivered.delay_variance > (NOTICEABLE_SPREAD * delivered.delay) ** 2
+    is_spread = delivered.delay_variance > (noticeable_spread * delivered.delay) ** 2
     plain = _joined([delivered.only(~is_spread), ways.only(is_lost)])
     varied = delivered.only(is_spread)
     shared = _joined([plain._replace(delay=plain.mean_delay), _in_bands(varied)])

@@ -45,7 +45,7 @@ class Network:
         self.max_hops = plan.max_hops
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
         self.links_move = plan.topology.schedule is not None
-        self.is_sampled = plan.sampling > 1
+        self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
             node.expect_samples(self._outflow_of)
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
@@ -111,7 +111,7 @@ class Network:
             kind = SampledChannel if self.is_sampled else Channel
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
-                channel.expect_samples(self._outflow_of)
+                channel.expect_samples(self._outflow_of, self.noticeable_spread)
             self.channels[index, forward] = channel
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = ends[far].relays

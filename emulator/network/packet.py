@@ -37,8 +37,6 @@ DROPS: Final = range(MAX_HOPS, len(FATES))
 IN_BURSTS: Final = 0
 RANDOM: Final = 1
 EVENLY: Final = 2
-# Waits that vary by less than this share of the delay change no percentile.
-NOTICEABLE_SPREAD: Final = 0.001
 # A wait that is added to one that varies more is never so many deviations long, however deep its buffer.
 WAIT_REACH: Final = 40
 

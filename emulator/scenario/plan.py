@@ -32,6 +32,7 @@ from emulator.scenario.timetable import check_calendar
 from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
 
 _LEAST_MAX_HOPS = 100
+_NOTICEABLE_SPREAD = 0.001
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ class Plan:
         """The most delay in ns, for the pairs that have one. Of several, the strictest counts."""
         stated = (sla for demand in self.demands for sla in demand.slas.items())
         return dict(sorted(stated, key=lambda sla: -sla[1]))
+
+    @property
+    def noticeable_spread(self) -> float:
+        """Waits that vary by less than this share of the delay are taken as their mean, which is quicker."""
+        is_judged = self.slas or any("delay_ms" in one.figure for one in self.expectations)
+        return 0.0 if is_judged else _NOTICEABLE_SPREAD
 
     @property
     def has_tcp(self) -> bool:

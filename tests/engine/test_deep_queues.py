@@ -84,3 +84,12 @@ def test_a_full_sampled_queue_is_no_harder_on_a_small_demand(rates, sizes):
     summary = emulator.run({"topology": network, "traffic": flows, "duration": 0.5, "warmup": 0.1})
     delivered = [flow["delivered"] / flow["sent"] for flow in summary["flows"]]
     assert summary["sampling"] > 1 and delivered == pytest.approx([100 / sum(rates)] * 2, abs=0.01)
+
+
+@pytest.mark.parametrize("duration", [3, 3_600])
+def test_an_sla_sees_waits_that_are_small_beside_the_latency(duration):
+    flow = {"from": "A", "to": "B", "rate": "9Gbps", "sla": "30.01ms"}
+    network = {"links": [link("A", "B", "10G", 30, queue=1_000)]}
+    summary = emulator.run({"topology": network, "traffic": [flow], "duration": duration, "sampling": 100})
+    # At 90% load, an M/D/1 queue's p99 wait is about 22 packets, and each takes 0.8 us.
+    assert summary["sla_broken"] == 1 and summary["delay_ms"]["p99"] > 30.018

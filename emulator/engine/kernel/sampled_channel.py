@@ -9,16 +9,16 @@ from functools import partial
 
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
-from emulator.network.packet import LINK_LOSS, NOTICEABLE_SPREAD, QUEUE_FULL, REFERENCE_SIZE, Packet
+from emulator.network.packet import LINK_LOSS, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.units import MS, SECOND
 
 
 class SampledChannel(Channel):
-    __slots__ = ("_places", "_queue")
+    __slots__ = ("_noticeable_spread", "_places", "_queue")
 
-    def expect_samples(self, outflow_of: Callable[[int], Outflow]) -> None:
+    def expect_samples(self, outflow_of: Callable[[int], Outflow], noticeable_spread: float) -> None:
         """`outflow_of` is that of any channel, by its index."""
-        self._places = self._most_packets
+        self._places, self._noticeable_spread = self._most_packets, noticeable_spread
         draw = partial(self._losses.draw, "queue")
         self._queue = SampledQueue(self._places, self._most_bytes, outflow_of, draw)
         self._follow_speed(0)
@@ -42,7 +42,10 @@ class SampledChannel(Channel):
         self._follow_bucket()
 
     def _follow_speed(self, now: int) -> None:
-        least_spread, wait = NOTICEABLE_SPREAD * self.cost(REFERENCE_SIZE), self.port.busy_until_ns - now
+        least_spread, wait = (
+            self._noticeable_spread * self.cost(REFERENCE_SIZE),
+            self.port.busy_until_ns - now,
+        )
         self.port.busy_until_ns = now + self._queue.set_speed(self.byte_time, 0.0, least_spread, wait)
 
     def _follow_bucket(self) -> None:

@@ -80,7 +80,7 @@ class Prediction:
         sending, network = self._sending, self._network
         is_changing = self._is_filling | Wandering(self.rates, self._present_waits, length).is_unsettled
         ways = self._ways(self._queues_over(length)) if is_changing.any() else self._present
-        ways, packets = in_packets(ways, counts, rng)
+        ways, packets = in_packets(ways, counts, rng, network.noticeable_spread)
         rows, arcs = ways.demand, len(network.channel_list)
         fates, blames = ways.fate.copy(), np.where(ways.fate == DELIVERED, NOBODY, blame)
         for server in np.unique(ways.server[np.isin(fates, (LINK_LOSS, NO_ROUTE))]).tolist():

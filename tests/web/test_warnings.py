@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 from tests.web.pages import open_report
 from tools.driving import open_view, serving
 
-WARNING, NOTE = "Ignored the column '<b>status</b>'.", "No packet takes the link from B to itself."
+WARNING, NOTE = "Ignored the column '<b>zone</b>'.", "No packet takes the link from B to itself."
 
 
 @pytest.fixture(autouse=True)
 def network(qroute):
-    Path("net.csv").write_text("from,to,<b>status</b>\nA,B,planned\nB,B,live\n")
+    Path("net.csv").write_text("from,to,<b>zone</b>\nA,B,east\nB,B,west\n")
 
 
 def stands_out(page, text):

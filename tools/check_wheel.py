@@ -13,6 +13,8 @@ from urllib.request import ProxyHandler, build_opener
 ROOT = Path(__file__).parents[1]
 # These hold the compiled engine to the same truths as the plain one.
 ENGINE_TESTS = ["tests/engine", "tests/test_api.py", "tests/test_stored.py", "tests/record/test_timeline.py"]
+# Three seconds of these have handovers enough.
+CONSTELLATIONS = ("starlink", "kuiper", "telesat")
 
 
 def output(*command: object, folder: Path) -> str:
@@ -28,10 +30,9 @@ def require(condition: object, complaint: str) -> None:
 
 def same_as_checkout(qroute: Path, folder: Path) -> None:
     for name in json.loads(output(qroute, "list", "--json", folder=folder))["scenarios"]:
-        plain = subprocess.Popen(
-            [sys.executable, "-m", "emulator", "run", name, "--json"], cwd=ROOT, stdout=subprocess.PIPE
-        )
-        digest = json.loads(output(qroute, "run", name, "--json", folder=folder))["digest"]
+        run = ["run", name, "--json", *["--set=duration=3"] * (name in CONSTELLATIONS)]
+        plain = subprocess.Popen([sys.executable, "-m", "emulator", *run], cwd=ROOT, stdout=subprocess.PIPE)
+        digest = json.loads(output(qroute, *run, folder=folder))["digest"]
         require(digest == json.loads(plain.communicate()[0])["digest"], f"gives another result for {name}")
         print(name, digest, flush=True)
 

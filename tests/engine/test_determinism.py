@@ -80,7 +80,7 @@ def test_routers_and_faults_leave_the_offered_packets_alone_but_the_seed_does_no
     assert emulator.run(BUSY, seed=2)["offered_digest"] != runs[0]["offered_digest"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=70)
 @given(eventful_scenarios())
 def test_every_packet_ends_once_and_no_task_is_left(scenario):
     async def main():

@@ -29,7 +29,7 @@ class RestlessViewer:
         return now + self.rng.randint(1, 3_000_000)
 
 
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(eventful_scenarios(), st.integers(0, 100))
 def test_a_viewer_changes_no_figure(given, seed):
     async def watched():

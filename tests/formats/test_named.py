@@ -6,6 +6,7 @@ from emulator.network.draft import Defaults
 from emulator.scenario.loader import load
 
 
+@pytest.mark.end_to_end
 def test_every_network_loads_with_sane_latencies():
     names = network_names()
     assert len(names) >= 707

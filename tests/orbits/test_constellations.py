@@ -78,18 +78,19 @@ def test_a_station_out_of_reach_has_no_route_for_just_that_time(tmp_path):
 
 @pytest.mark.parametrize("router", ROUTERS)
 def test_every_router_runs_through_a_handover_and_uses_no_third_station(router, tmp_path):
-    given = orbiting(HANDOVER, steady("A", "B", 100), duration=6)
+    given = orbiting(HANDOVER, steady("A", "B", 100), duration=4)
     summary = emulator.run(given, router=router, out=tmp_path / "run", packets=True)
     arrived = pl.read_parquet(tmp_path / "run/packets.parquet").filter(fate="delivered").sort("sent_s")
     assert not any("C" in path for path in arrived["path"])
     if router == "shortest-path":
-        assert summary["loss"] == pytest.approx(0.5, abs=0.02)
+        assert summary["loss"] == pytest.approx(0.25, abs=0.03)
     elif ROUTERS[router].on_packet is emulator.Router.on_packet:
         assert summary["loss"] == 0 and arrived["path"][0][1] != arrived["path"][-1][1]
     else:
         assert summary["loss"] < 0.1
 
 
+@pytest.mark.end_to_end
 def test_terminals_are_used_again_and_the_run_repeats_however_it_is_run(qroute):
     fast = KUIPER | {"planes": 3, "per_plane": 60, "inclination": 2, "reach_km": 1000, "nearest": 2}
     stations = "name,latitude,longitude\nA,0,0\nB,1,40\n"

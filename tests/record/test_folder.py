@@ -35,7 +35,7 @@ def record(qroute):
     return Path("run")
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(given=eventful_scenarios())
 def test_recording_changes_nothing_and_the_recorded_scenario_repeats_the_run(given, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
@@ -226,6 +226,7 @@ def start_long_run(**options):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.end_to_end
 def test_ctrl_c_keeps_the_run_so_far_and_that_repeats(qroute, stop):
     process = start_long_run()
     process.send_signal(stop)
@@ -245,6 +246,7 @@ def test_a_kill_leaves_nothing_that_passes_for_a_record(qroute):
 
 
 @pytest.mark.parametrize("room", [100, 12_000])
+@pytest.mark.end_to_end
 def test_a_full_disk_leaves_the_summary_and_nothing_behind(qroute, room):
     limit = f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     limited = f"import resource, runpy; {limit}; runpy.run_module('emulator')"

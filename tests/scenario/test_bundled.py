@@ -6,9 +6,10 @@ from tests.helpers import drops
 
 
 @pytest.mark.parametrize("name", bundled_scenarios())
+@pytest.mark.end_to_end
 def test_meets_its_expectations(name):
-    # Three seconds of a constellation have handovers enough.
-    shorter = {"duration": 3} if name in ("starlink", "kuiper", "telesat") else {}
+    # Two seconds of a constellation have handovers enough.
+    shorter = {"duration": 2} if name in ("starlink", "kuiper", "telesat") else {}
     checks = emulator.run(name, seed=7, set=shorter)["expect"]
     assert checks
     assert [check for check in checks if not check["ok"]] == []

@@ -82,6 +82,7 @@ def test_routers_by_seeds_by_settings_equal_single_runs_on_identical_traffic(qro
     assert {path.stem for path in Path("study").glob("*.svg")} == {"delay", "loss", "recovery"}
 
 
+@pytest.mark.end_to_end
 def test_a_real_local_cluster_gives_the_same_digests(qroute):
     arguments = [
         "compare",

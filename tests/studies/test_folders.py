@@ -135,6 +135,7 @@ def test_a_studys_jobs_share_one_copy_of_a_trace():
 
 
 @pytest.mark.parametrize(("command", "key"), [("compare --routers oracle", "runs"), ("whatif", "cases")])
+@pytest.mark.end_to_end
 def test_a_full_disk_still_leaves_the_results(command, key):
     limited = "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600)); "
     limited += "runpy.run_module('emulator')"
@@ -147,6 +148,7 @@ def test_a_full_disk_still_leaves_the_results(command, key):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+@pytest.mark.end_to_end
 def test_an_interrupted_sweep_resumes(qroute, stop):
     options = ["--seeds", "8", "--set", "traffic.0.rate=10000", "--out", "study"]
     command = [sys.executable, "-m", "emulator", "compare", "net.yaml", "--routers", "q-routing", *options]

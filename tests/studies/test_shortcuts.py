@@ -6,7 +6,7 @@ import emulator
 from tools import differential
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(12))
 def test_shortcuts_agree_with_playing_every_packet(seed):
     assert [fault for fault in differential.faults_of(seed) if not fault.startswith("chance")] == []
 

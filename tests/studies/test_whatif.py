@@ -197,5 +197,6 @@ def test_a_short_window_in_which_only_the_delay_suffers_is_judged_too(gate):
     given = scenario(
         "A B 1, A C 1, C B 1, A D 40, D B 1", *events, traffic=traffic, defaults={"bandwidth": "100G"}
     )
-    cases = emulator.whatif(given | {"duration": "24h", "expect": gate}, only="links")["cases"]
-    assert [case["failed"] for case in cases if not case["ok"]] == ["A-B"]
+    given["topology"]["groups"] = {"direct": ["A-B"], "far": ["A-D"]}
+    cases = emulator.whatif(given | {"duration": "24h", "expect": gate}, only="groups", workers=1)["cases"]
+    assert [(case["failed"], case["ok"]) for case in cases] == [("direct", False), ("far", True)]

@@ -19,7 +19,7 @@ from emulator.network import units
 # After a heading that ends in `$` only a known unit may follow, since `OSPF area` is no metric.
 Headings = Mapping[str, str]
 
-_KINDS_OF_END = ("node", "router", "device", "host", "pop", "site", "loc")
+_KINDS_OF_END = ("node", "router", "device", "host", "pop", "site", "loc", "location")
 ENDS = {
     "source": "source,from,src,origin,a end,a side,side a,ingress,head end,near end,"
     + ",".join(f"{side} {kind}$" for kind in _KINDS_OF_END for side in ("a", "local")),

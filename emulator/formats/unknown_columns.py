@@ -85,7 +85,8 @@ def has_word(heading: str, words: str) -> bool:
     known = set(words.split())
     return any(
         word in known or (word[-1] == "s" and word[:-1] in known and word != "gbps")
-        for word in words_of(heading)
+        # `CoS` and `PoP` are one word each.
+        for word in {*words_of(heading), *words_of(heading.casefold())}
     )
 
 

@@ -67,7 +67,7 @@ CIRCUITS = [
 DEMANDS = [
     "Ingress,Egress,P95 (Mbps)|A,B,30000|C,A,10000",
     "Ingress PE,Egress PE,Traffic (Gbps),Customer|A,B,20,Bank|A,B,10,Shop|C,A,10,Bank",
-    "Source,Destination,Class,Rate|A,B,Gold,5G|A,B,Bronze,25G|C,A,Gold,10G",
+    "Source,Destination,CoS,Rate|A,B,Gold,5G|A,B,Bronze,25G|C,A,Gold,10G",
     "LSP Name,Head End,Tail End,Bandwidth (Mbps),State|t1,A,B,30000,Up|t2,C,A,10000,Up|t3,B,C,5,Down",
     "From,To,Demand (Gbps),Status|A,B,30,Live|C,A,10,Live|A,C,100,Planned",
     "From,To,Busy Hour (Gbps)|A,B,30|C,A,10|Total,,40",
@@ -168,6 +168,7 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C7 (ceased),B,C,1G", "not in service"),
         ("links", "From,To,Capacity,Comment|A,B,100G,policed to 20G|B,C,1G,", "policed"),
         ("nodes", "Router,Remarks|A,|B,powered off", "holds states"),
+        ("links", "From,To,Capacity,Role|A,B,1G,Core|B,C,1G,Cold spare", "Cold spare"),
         ("nodes", "NodeID,Descr,Status|1,A,Up|2,B,Down", "no link names any node"),
         ("demands", "From,To,Service,Gbps|A,B,VPN,1|A,B,Web,2|A,B,All services,3", "All services"),
         ("links", "From,To,Capacity,Billing status|A,B,1G,Active|B,C,1G,On hold", "holds states"),

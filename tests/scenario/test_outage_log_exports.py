@@ -4,6 +4,8 @@
 
 import pytest
 
+from emulator import InputError
+from emulator.scenario.loader import load
 from tests.scenario.outage_logs import outages_of, plan_of
 
 LINK, BOTH = "CKT-101 10-40", "CKT-101 10-40, fra1 45-50"
@@ -102,3 +104,9 @@ Trouble Ticket #,Service ID,Start Time (EST),Restore Time (EST),TTR (hrs),Sympto
 def test_an_export_gives_what_happened(tmp_path, export):
     happened, log = EXPORTS[export]
     assert outages_of(plan_of(tmp_path, log)) == happened
+
+
+def test_a_window_that_is_longer_than_its_expected_outage_is_refused():
+    log = "Circuit,Window Start,Window End,Expected Outage\nA-B,2026-03-17 08:10,2026-03-17 09:40,15 min\n"
+    with pytest.raises(InputError, match="'Expected Outage' says '15 min'"):
+        load({"topology": {"links": [{"from": "A", "to": "B"}]}, "outages": log})

@@ -34,6 +34,7 @@ _HEADINGS = {
     "bps,kbps,mbps,gbps,bytes,packets,pps,kbit s$,mbit s$,gbit s$,weight,flow,p95$,95th$,95th percentile$,"
     "peak$,peak traffic$,peak rate$,busy hour$,busy hour traffic$,offered load$,offered traffic$,bit rate$,"
     "bits per sec$,bits per second$,"
+    "measured rate$,measured traffic$,"
     "committed bandwidth$,committed rate$,average$,avg$,mean$,a z$,a to z$,a b$,a to b$,forward$",
     "reverse demand": "reverse demand,reverse traffic,z a$,z to a$,b a$,b to a$,reverse$,return$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",

@@ -51,6 +51,7 @@ HEADINGS = {
         "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
     ),
     "duration": _names(
+        "expected|estimated|actual|planned downtime|duration,expected|estimated|actual outage",
         "duration,for,outage|total|event duration,down time,time to repair|restore,ttr,minutes$",
         "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours,mins$,hours$",
         "total time|minutes|mins|hours,total hh mm",

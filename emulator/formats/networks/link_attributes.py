@@ -17,7 +17,13 @@ from emulator.formats.columns import (
     with_unit,
 )
 from emulator.formats.networks.line_rates import are_line_rates, line_rate, named_rate
-from emulator.formats.networks.link_headings import HEADINGS, QUANTITIES, RULES, link_columns
+from emulator.formats.networks.link_headings import (
+    HEADINGS,
+    QUANTITIES,
+    RULES,
+    RULES_WITHOUT_BUNDLES,
+    link_columns,
+)
 from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
 from emulator.formats.numbers import BLANKS, NO, PLACEHOLDERS, NumberStyle
 from emulator.formats.unknown_columns import by_content, has_word, judge_others
@@ -100,7 +106,8 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
         raise InputError(
             f"the name {quoted(named_idle)} says that the link is not in service; say so under `Status`"
         )
-    return judge_others(others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, RULES)
+    rules = RULES if "bundle" in known else RULES_WITHOUT_BUNDLES
+    return judge_others(others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, rules)
 
 
 def _is_port_speed(heading: str) -> bool:
@@ -125,7 +132,10 @@ def _settle_members(columns: dict[str, Column], others: dict[str, list[str]]) ->
         # Each row is then checked: its members must come to its total.
         columns["member speed"] = Column(-1, speeds[0], unit_in_heading(speeds[0]))
         del others[speeds[0]]
-    elif _is_port_speed(rate.heading):
+    elif _is_port_speed(rate.heading) or (
+        not stated_meaning(rate.heading)
+        and all(has_word(columns[role].heading, "link") for role in ("members", "bandwidth"))
+    ):
         columns["member speed"] = columns.pop("bandwidth")
     elif stated_meaning(rate.heading) or has_word(rate.heading, "total bundle lag"):
         del columns["members"]

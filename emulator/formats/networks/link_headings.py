@@ -1,5 +1,6 @@
 """The headings of a table of links, and the attributes of a graph's edges."""
 
+from dataclasses import replace
 from itertools import product
 
 from emulator.errors import InputError, quoted
@@ -72,7 +73,7 @@ HEADINGS = {
     ),
     "bundle": _whole(
         "lag,bundle,lag id,bundle id,lag name,bundle name,port channel,ether channel,ae,aggregate,parent,"
-        "parent interface,parent lag,member of,channel group"
+        "parent interface,parent circuit,parent lag,member of,channel group"
     )
     + ","
     + _by_side(_NEAR, _BUNDLE_WORDS),
@@ -100,12 +101,14 @@ RULES = Rules(
         "bundle": "lag bundle",
         "srlg": "srlg risk duct conduit trench cable fate diversity",
     },
-    marks=r"^(lag |bundle )?member$|^(protect|(cold )?standby|spare)$"
+    marks=r"^(protect|((cold|warm|hot) )?(standby|spare)|cold backup)$"
     r"|\b(policed|shaped|limited|capped|throttled) (to|at) \d"
     r"|\b(shares?|shared|same|common) (a |the )?(duct|conduit|trench|cable)",
     numbers=("bandwidth", "metric", "members"),
     holds={"bandwidth": are_line_rates},
 )
+# Without a column of bundles, a member's row would count beside its bundle's.
+RULES_WITHOUT_BUNDLES = replace(RULES, marks=RULES.marks + r"|^(lag |bundle )?member$")
 _OFTEN_MISSPELT = ("latency", "bandwidth", "distance", "queue", "loss", "metric")
 _MININET_UNITS = {"bandwidth": "Mbps", "loss": "%"}
 

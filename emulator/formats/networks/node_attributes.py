@@ -19,8 +19,8 @@ from emulator.network.names import UniqueNames, clean_name
 
 HEADINGS = {
     "label": "label$,name$,hostname$",
-    "lon": "longitude$,lon$,lng$,long$",
-    "lat": "latitude$,lat$",
+    "lon": "longitude$,lon$,lng$,long$,gps longitude$,gps long$,gps lon$",
+    "lat": "latitude$,lat$,gps latitude$,gps lat$",
     "x": "x$",
     "y": "y$",
     "pos": "pos$",

@@ -10,9 +10,8 @@ from emulator.formats.dates import Where
 from emulator.formats.numbers import BLANKS, PLACEHOLDERS
 from emulator.formats.unknown_columns import are_times, has_word
 
-_BEGINS = (
-    "installed install installation commissioned built since activated activation rfs live service delivery"
-)
+_BEGINS = "installed install installation commissioned built since activated activation rfs handover live"
+_BEGINS += " service delivery"
 _ENDS = "cease ceased decommission decommissioned decom retire retired disconnect disconnected termination"
 
 

@@ -49,15 +49,16 @@ class Congestion:
     def loss(self, at_least: float) -> float:
         """The share of the packets that do not arrive."""
         sure = self._shares(self._surely_lost)
-
-        def modelled(matrix: int) -> float:
-            rates = self._at_risk(matrix)
-            lost = self._unrouted[matrix] + (rates.demands.packets * rates.lost).sum()
-            return min(float(lost / self.offered[matrix]), 1.0)
-
         is_exact = self.loss_bounds == sure
         at_least = max(at_least, float(sure[is_exact].max(initial=0)))
-        return _worst(np.where(is_exact, 0, self.loss_bounds), modelled, at_least)
+        return _worst(np.where(is_exact, 0, self.loss_bounds), self.loss_at, at_least)
+
+    def loss_at(self, matrix: int) -> float:
+        if (bound := self.loss_bounds[matrix]) == self._shares(self._surely_lost)[matrix]:
+            return float(bound)
+        rates = self._at_risk(matrix)
+        lost = self._unrouted[matrix] + (rates.demands.packets * rates.lost).sum()
+        return min(float(lost / self.offered[matrix]), 1.0)
 
     @cached_property
     def unqueued_means(self) -> Floats:

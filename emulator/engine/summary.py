@@ -21,7 +21,7 @@ from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
-from emulator.scenario.expect import hidden_peaks, unjudged_nodes
+from emulator.scenario.expect import hidden_peaks, unjudged_nodes, unseen_surges
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.pairs import Pair
 
@@ -90,6 +90,7 @@ def summarise(emulation: Emulation) -> Summary:
         [
             *plan.notes,
             *hidden_peaks(plan.expectations, summary),
+            *unseen_surges(plan.expectations, summary),
             *unjudged_nodes(plan.expectations, overloaded),
         ]
     )

@@ -109,6 +109,17 @@ def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) ->
                 )
 
 
+def unseen_surges(expectations: list[Expectation], summary: Mapping[str, Any]) -> Iterator[Caveat]:
+    """A sampled queue takes in some objects more than its buffer holds."""
+    is_overloaded = (summary["peak_utilisation"]["max"] or 0) > 1
+    is_gated = any(one.figure in ("loss", "dropped.queue_full") for one in expectations)
+    if is_gated and is_overloaded and summary["sampling"] > 1 and not summary["dropped"]["queue_full"]:
+        yield Caveat(
+            "a link was offered more than it holds for a moment, and sampling can hide a loss that is so "
+            "short; a smaller `sampling` shows it"
+        )
+
+
 def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:
     """Utilisation is that of links, so a node that drops packets can meet any limit on it."""
     if not any(one.figure in ("loss", "dropped.queue_full") for one in expectations) and any(

@@ -71,12 +71,21 @@ def _peaks(plan: Plan, timeline: NetworkHistory, case: tuple[Failure, ...], span
     amounts = np.array(
         [by_state[one.state][:, one.matrix] * (one.end - one.start) for one in timeline.stretches]
     )
-    losses, levels, offered, delays, late = np.array(
-        [
-            amounts[bisect_left(starts, start) : bisect_left(starts, end)].sum(axis=0) / (end - start)
-            for start, end in spans
-        ]
-    ).T
+    within = [range(bisect_left(starts, start), bisect_left(starts, end)) for start, end in spans]
+
+    def means() -> Floats:
+        sums = np.array([amounts[one.start : one.stop].sum(axis=0) for one in within])
+        by_span: Floats = sums.T / np.array([end - start for start, end in spans])
+        return by_span
+
+    # The losses are upper bounds, so the highest is worked out until it is one that has been.
+    exact: set[int] = set()
+    while rough := set(within[int(means()[0].argmax())]) - exact:
+        for at in rough:
+            one = timeline.stretches[at]
+            amounts[at, 0] = parts[one.state].congestion.loss_at(one.matrix) * (one.end - one.start)
+        exact |= rough
+    losses, levels, offered, delays, late = means()
     peaks = _highest(spans, losses, levels, offered) + _highest(spans, levels, losses, offered)
     gated = {one.figure.partition(".")[0] for one in plan.expectations}
     for figure, score in (("delay_ms", delays), ("sla_broken", late)):

@@ -128,3 +128,11 @@ def test_a_mean_that_hides_a_peak_is_warned_of(limit, is_warned):
     given = scenario("A B 1", growth, traffic=[steady("A", "B")], defaults={"bandwidth": "10M"}, duration=10)
     warnings = emulator.run(given | {"expect": {"utilisation.max": limit}})["warnings"]
     assert any("not at its peak" in warning for warning in warnings) == is_warned
+
+
+def test_a_surge_too_short_for_sampling_is_warned_of():
+    surge = {"from": "A", "to": "B", "rate": "200Gbps", "start": "100ms", "stop": "101ms"}
+    traffic = [{"from": "A", "to": "B", "rate": "300Gbps"}, surge]
+    given = scenario("A B 1", traffic=traffic, defaults={"bandwidth": "400G"}, duration=0.2, sampling=1_000)
+    summary = emulator.run(given | {"expect": {"loss": 0}})
+    assert summary["loss"] == 0 and any("sampling can hide" in one for one in summary["warnings"])

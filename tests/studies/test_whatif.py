@@ -200,3 +200,13 @@ def test_a_short_window_in_which_only_the_delay_suffers_is_judged_too(gate):
     given["topology"]["groups"] = {"direct": ["A-B"], "far": ["A-D"]}
     cases = emulator.whatif(given | {"duration": "24h", "expect": gate}, only="groups", workers=1)["cases"]
     assert [(case["failed"], case["ok"]) for case in cases] == [("direct", False), ("far", True)]
+
+
+def test_the_worst_hour_is_found_by_its_loss_and_not_by_a_bound_on_it():
+    matrix = "time,from,to,Mbps\n0,A,B,390000\n0,S,B,0.1\n3600,A,B,200000\n3600,S,B,900\n"
+    given = scenario(
+        "A B 1, S A 1", traffic=[{"matrix": matrix}], defaults={"bandwidth": "400G"}, duration=7_200
+    )
+    given["topology"]["groups"] = {"spur": ["S-A"]}
+    (case,) = emulator.whatif(given | {"expect": {"loss": "< 0.35%"}}, only="groups", workers=1)["cases"]
+    assert (case["loss"], case["ok"]) == (pytest.approx(900 / 200_900, rel=0.03), False)

@@ -97,7 +97,10 @@ def read_records(
 def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
     """Refuses one that no role takes, if it could change the answer."""
     with located(f"{records.source}:{records.header_line}"):
-        notes = judge_others(records.others, records.cells, roles, rules)
+        # Without a key, only some of the other columns' cells are kept.
+        notes = judge_others(
+            records.others, records.cells, roles, rules, records.where if rules.key else None
+        )
     records.notes += [Caveat(f"{name_of(records.source)}: {note}") for note in notes]
 
 

@@ -52,7 +52,7 @@ _IDLE_REMARK = re.compile(
     r"|(awaiting|waiting for|pending) (deliver|install|cross|hand|turn|commission|activat|accept)|do not use"
     r"|decommissioned|ceased|retired|cancell?ed|disconnected|out of service|shut ?down|go(es)?[- ]live"
     r"|(powered|switched|turned|torn|taken) (off|down|out)|handed back|given back|terminated$|removed from"
-    r"|withdrawn|forecast for|future (circuit|link|build)|proposed"
+    r"|withdrawn|forecast (for|only)|not signed|future (circuit|link|build)|proposed"
     r"|under construction|in build|not (yet )?cut ?over|customer left"
     r"|cut ?over (next|due|planned|pending)|due (live|in|for delivery)|out of band"
     r"|on order|planned( for| circuit| link|$))",

@@ -111,11 +111,15 @@ def by_content(others: Mapping[str, Cells], taken: Collection[str], rules: Rules
 
 
 def judge_others(
-    others: Mapping[str, Cells], known: Mapping[str, Cells], roles: Headings, rules: Rules
+    others: Mapping[str, Cells],
+    known: Mapping[str, Cells],
+    roles: Headings,
+    rules: Rules,
+    where: Callable[[int], str] | None = None,
 ) -> list[str]:
     """Refuses one that could change the answer. Returns a warning of those that only might.
 
-    `others` are by heading, and `known` by role.
+    `others` are by heading, and `known` by role. `where` places a row.
     """
     doubted, keys = [], list(zip(*(known[role] for role in rules.key if role in known), strict=True))
     refused: dict[str, tuple[str, str]] = {}
@@ -135,7 +139,11 @@ def judge_others(
         (heading, (why, role)), *rest = refused.items()
         more = f". So could {', '.join(quoted(one) for one, _ in rest[:_LISTED])}" if rest else ""
         advice = _advice(heading, others[heading], role, role in known, roles, rules)
-        raise InputError(f"the column {quoted(heading)} could change the answer, as {why}; {advice}{more}")
+        row = next((at for at, cell in enumerate(others[heading]) if why.endswith(quoted(cell))), None)
+        place = where(row) if where and row is not None else ""
+        raise InputError(
+            f"the column {quoted(heading)} could change the answer, as {why}; {advice}{more}", place
+        )
     named = ", ".join(map(quoted, doubted))
     return [Caveat(f"ignored the column{'s' * (len(doubted) > 1)} {named}")] if doubted else []
 
@@ -187,7 +195,7 @@ def marked_cell(cells: Cells, rules: Rules) -> str:
 def _advice(heading: str, cells: Cells, role: str, is_taken: bool, roles: Headings, rules: Rules) -> str:
     ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
     if role not in roles:
-        return f"make the other columns say what counts, then {ignoring}"
+        return f"mend or delete the rows that it is about, then {ignoring}"
     meaning = rules.settled_by(heading, role)
     if role in ("bandwidth", "demand") and not (
         unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))

@@ -169,6 +169,8 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         ("links", "From,To,Capacity,Comment|A,B,100G,policed to 20G|B,C,1G,", "policed"),
         ("nodes", "Router,Remarks|A,|B,powered off", "holds states"),
         ("links", "From,To,Capacity,Role|A,B,1G,Core|B,C,1G,Cold spare", "Cold spare"),
+        ("links", "From,To,Capacity,Notes|A,B,1G,|B,C,2x1G,one leg faulty", "l.csv:3: .*one leg faulty"),
+        ("nodes", "Router,Notes|A,|B,overload bit set", "overload bit"),
         ("nodes", "NodeID,Descr,Status|1,A,Up|2,B,Down", "no link names any node"),
         ("demands", "From,To,Service,Gbps|A,B,VPN,1|A,B,Web,2|A,B,All services,3", "All services"),
         ("links", "From,To,Capacity,Billing status|A,B,1G,Active|B,C,1G,On hold", "holds states"),

@@ -107,7 +107,9 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
             f"the name {quoted(named_idle)} says that the link is not in service; say so under `Status`"
         )
     rules = RULES if "bundle" in known else RULES_WITHOUT_BUNDLES
-    return judge_others(others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, rules)
+    return judge_others(
+        others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, rules, lambda row: edges[row].where
+    )
 
 
 def _is_port_speed(heading: str) -> bool:

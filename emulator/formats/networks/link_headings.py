@@ -50,6 +50,7 @@ HEADINGS = {
     "queue": "queue,max queue size,buffer$,buffer size$",
     "loss": "loss,packet loss",
     "metric": "metric,igp metric,igp weight,igp cost,ospf cost,ospf weight,is is metric,ospf metric,"
+    "admin weight$,"
     "is is cost,ospf$,is is$,igp$,link metric$,routing metric$,l2 metric$,is is l2 metric$,wide metric$,"
     + _by_side(_FORTH, _METRIC_WORDS),
     "reverse metric": _by_side(_BACK, _METRIC_WORDS),
@@ -65,7 +66,7 @@ HEADINGS = {
     "reverse id": "reverse id$",
     "members": _whole(
         "members,member count,link count,quantity,qty,multiplier,member links,lag members,bundle members,"
-        "number of members,no of members,number of links,no of links,waves,wavelengths"
+        "number of members,no of members,number of links,no of links,no of waves,waves,wavelengths"
     ),
     "member speed": _whole(
         "member speed,member capacity,member bandwidth,member rate,member size,speed per member,"
@@ -103,6 +104,7 @@ RULES = Rules(
     },
     marks=r"^(protect|((cold|warm|hot) )?(standby|spare)|cold backup)$"
     r"|\b(policed|shaped|limited|capped|throttled) (to|at) \d"
+    r"|\b(costed out|drained|max(imum)?[- ]metric|(leg|member|wave)s? (is |are )?(faulty|down|failed))\b"
     r"|\b(shares?|shared|same|common) (a |the )?(duct|conduit|trench|cable)",
     numbers=("bandwidth", "metric", "members"),
     holds={"bandwidth": are_line_rates},

@@ -32,6 +32,7 @@ HEADINGS = {
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _RULES = Rules(
+    marks=r"\b(overload(ed| bit)|no transit|drained|costed out)\b",
     harmless="role type kind function tier state province mtbf mttr availability",
     suspect={
         "overload": "stub drain drained overload",

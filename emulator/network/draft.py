@@ -24,6 +24,7 @@ KM_PER_MS = 200
 LEAST_LATENCY = 1 * US
 LEAST_LATENCY_BY_DISTANCE = 50 * US
 FALLBACK_LATENCY = 1 * MS
+_LINK_DEFAULTS = ("latency", "bandwidth", "queue", "loss", "metric")
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,10 @@ class Draft:
         ]
         topology = Topology(nodes, [], self.directed, self.geographic, self.demands, self.notes)
         topology.unused, topology.bare_bandwidths = self.unused, self.bare_bandwidths
+        stated = {key: [getattr(link, key) for link in self.links] for key in _LINK_DEFAULTS}
+        stated["service_rate"] = [node.service_rate for node in self.nodes.values()]
+        stated["node_queue"] = [node.queue for node in self.nodes.values()]
+        topology.spare_defaults = frozenset(key for key, values in stated.items() if None not in values)
         is_settled = {"bandwidth": defaults.bandwidth < math.inf, "metric": defaults.metric is not None}
         topology.blanks = {key: places for key, places in self.blanks.items() if not is_settled[key]}
         topology.self_loops = [index for index, name in enumerate(self.nodes) if name in self._self_loops]

@@ -142,6 +142,8 @@ class Topology:
     stated_endpoints: int | None = None
     schedule: LinkSchedule | None = None
     unused: list[UnusedLink] = field(default_factory=list)
+    # The keys of the defaults that no link or node took, as each has its own.
+    spare_defaults: frozenset[str] = field(default=frozenset(), compare=False)
     # The heading of its table's bandwidths, if they have no unit.
     bare_bandwidths: str = ""
     # By setting, the places in the file of the links that lack it while others have it.

@@ -66,7 +66,7 @@ def check_effects(
     """Refuses such a setting, or returns a warning. `changed` are the keys that the caller has set."""
     found = [
         *_of_topology(written, plan),
-        *_of_defaults(plan),
+        *_of_defaults(written, plan),
         *_of_traffic(written, plan, read),
         *_of_history(written, read),
         *_of_router(plan),
@@ -136,8 +136,8 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         yield _Idle(("topology", "generate", "seed"), why, kind=_Kind.SPARE)
 
 
-def _of_defaults(plan: Plan) -> Iterator[_Idle]:
-    """A record spells out what its links took, so a default is idle only if nothing has its value."""
+def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
+    """A record spells out what its links took, so there a default is idle only if nothing has its value."""
     defaults, usual = plan.scenario.topology.scaled_defaults, DefaultsSpec()
     links, nodes = _every_link(plan), plan.topology.nodes
     in_use: dict[str, list[object]] = {
@@ -149,6 +149,10 @@ def _of_defaults(plan: Plan) -> Iterator[_Idle]:
         "service_rate": [node.service_rate for node in nodes],
         "node_queue": [node.queue for node in nodes],
     }
+    added = [event.add_link for event in written.events if isinstance(event, AddLink)]
+    for key in () if written.is_written_out or plan.topology.schedule else plan.topology.spare_defaults:
+        if key in ("service_rate", "node_queue") or all(getattr(link, key) is not None for link in added):
+            in_use[key] = []
     # A latency under the least that a link can have is raised to that.
     if any(link.latency_origin == "default" and not link.moves for link in links):
         del in_use["latency"]

@@ -17,7 +17,13 @@ from emulator.network.units import SECOND
 from emulator.scenario.demand import Demand
 from emulator.scenario.pairs import Pair
 from emulator.scenario.plan import Plan
-from emulator.scenario.sampling import greatest_scale, never_quiet, packet_count, sustained_share
+from emulator.scenario.sampling import (
+    ALWAYS_PLAYED,
+    greatest_scale,
+    never_quiet,
+    packet_count,
+    sustained_share,
+)
 
 _NO_LIMIT = 1e21
 
@@ -30,7 +36,7 @@ def check_packet_limits(plan: Plan) -> None:
         with located(demand.where):
             weight = plan.sampling if demand.is_smooth else 1
             rate = demand.traffic.rate / weight * sustained_share(demand, plan.scenario)
-            if rate > MAX_RATE and not demand.is_trace:
+            if rate > MAX_RATE and not demand.is_trace and packet_count(demand) / weight > ALWAYS_PLAYED:
                 raise InputError(
                     f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}; "
                     + _advice(demand)

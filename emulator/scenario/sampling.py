@@ -12,7 +12,7 @@ from emulator.scenario.events import ScaleTraffic
 from emulator.scenario.schema import Scenario
 
 # A run is played in full if it has no more packets than this for each of its seconds, within these limits.
-_PACKETS_A_SECOND, _ALWAYS_PLAYED, _MOST_PLAYED = 500_000, 2_000_000, 100_000_000
+_PACKETS_A_SECOND, ALWAYS_PLAYED, _MOST_PLAYED = 500_000, 2_000_000, 100_000_000
 # Before what slow links and small demands add. A shorter run has as many as one of a second.
 _OBJECTS_A_SECOND = 40_000
 _LEAST_SPARE_OBJECTS = 25_000
@@ -32,7 +32,7 @@ def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
         return scenario.sampling
     smooth, seconds = [demand for demand in demands if demand.is_smooth], scenario.duration / SECOND
     packets = greatest_scale(scenario) * sum(map(packet_count, smooth))
-    if packets <= min(max(_PACKETS_A_SECOND * seconds, _ALWAYS_PLAYED), _MOST_PLAYED) or scenario.max_packets:
+    if packets <= min(max(_PACKETS_A_SECOND * seconds, ALWAYS_PLAYED), _MOST_PLAYED) or scenario.max_packets:
         return 1
     for_pairs = _OBJECTS_A_LISTED_PAIR * _listed_pairs(scenario, smooth) / _LISTED_SHARE
     measured = (scenario.duration - scenario.warmup) / SECOND

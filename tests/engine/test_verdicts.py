@@ -136,3 +136,11 @@ def test_a_surge_too_short_for_sampling_is_warned_of():
     given = scenario("A B 1", traffic=traffic, defaults={"bandwidth": "400G"}, duration=0.2, sampling=1_000)
     summary = emulator.run(given | {"expect": {"loss": 0}})
     assert summary["loss"] == 0 and any("sampling can hide" in one for one in summary["warnings"])
+
+
+def test_a_very_short_run_is_played_in_full_at_any_rate():
+    flow = {"from": "A", "to": "B", "rate": "200Gbps"}
+    summary = emulator.run(
+        scenario("A B 1", traffic=[flow], defaults={"bandwidth": "400G"}, duration="400us")
+    )
+    assert (summary["sampling"], summary["delivered"]) == (1, pytest.approx(10_000, rel=0.04))

@@ -54,6 +54,7 @@ CASES = [
     ("seed", WARNED, ring(seed=2), ring(seed=2, latency=[1, 5])),
     ("latency", WARNED, with_defaults({"latency": 1}, latency=2), with_defaults(latency=0)),
     ("bandwidth", WARNED, with_defaults(FAST, bandwidth="1M"), with_defaults(bandwidth="1M")),
+    ("bandwidth", WARNED, with_defaults(FAST, **FAST), with_defaults(**FAST)),
     ("loss", WARNED, with_defaults({"loss": 0}, loss=0.1), with_defaults(loss=0.1)),
     ("queue", WARNED, with_defaults(FAST | {"queue": 1}, queue=5), with_defaults(FAST, queue=5)),
     ("queue", WARNED, with_defaults(queue=5), with_defaults(queue=5, bandwidth="1M")),

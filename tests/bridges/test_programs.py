@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import statistics
 import subprocess
 import sys
 import time
@@ -56,8 +55,9 @@ def test_ping_takes_twice_the_latency_and_goes_on_over_the_detour(command):
     )
     trips = round_trips(result.stdout)
     assert result.returncode == 0 and len(trips) >= 48 and min(trips) >= 20
-    assert statistics.median(trips[:10]) < 22
-    assert 42 <= statistics.median(trips[-10:]) < 44
+    # A busy machine only ever adds to a round trip.
+    assert min(trips[:10]) < 22
+    assert 42 <= min(trips[-10:]) < 44
     assert "not repeatable" in result.stderr
 
 

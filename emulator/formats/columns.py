@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -185,8 +185,7 @@ def lacking(cells: Sequence[str], roles: Headings, *any_of: Sequence[str]) -> li
     return min(([role for role in needed if role not in found] for needed in any_of), key=len)
 
 
-def ignored_note(what: str, headings: Iterable[str]) -> list[str]:
-    unused = [heading for heading in headings if heading and not stated_meaning(heading)]
+def ignored_note(what: str, unused: Collection[str]) -> list[str]:
     listed = ", ".join(map(quoted, unused))
     return [Caveat(f"ignored the {what}{'s' * (len(unused) > 1)} {listed}")] if unused else []
 

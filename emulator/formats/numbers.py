@@ -10,6 +10,7 @@ BLANKS = frozenset(["", "-", "\u2013", "\u2014", "none", "nan", "null", "na", "n
 # And for a value that there is, but that nobody has filled in.
 _UNFILLED = "tbc,tbd,tba,t.b.c.,t.b.d.,?,??,???,--,n.a.,#n/a,unknown,unk,not known,to be confirmed,various"
 PLACEHOLDERS = frozenset(_UNFILLED.split(","))
+UNSTATED = BLANKS | PLACEHOLDERS
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 

@@ -5,10 +5,18 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from emulator.errors import Caveat, InputError, quoted, unknown
+from emulator.errors import InputError, quoted, unknown
 from emulator.formats import states
-from emulator.formats.columns import Column, Headings, settled_by, stated_meaning, unit_in_heading, words_of
-from emulator.formats.numbers import BLANKS, PLACEHOLDERS
+from emulator.formats.columns import (
+    Column,
+    Headings,
+    ignored_note,
+    settled_by,
+    stated_meaning,
+    unit_in_heading,
+    words_of,
+)
+from emulator.formats.numbers import UNSTATED
 from emulator.network import units
 
 # A heading with one of these words is about paperwork, people, places or looks.
@@ -34,7 +42,6 @@ _TIME = re.compile(
     r"|[QH][1-4]\W*(FY)?\d{2,4}|\d{4}\W*[QH][1-4]|20\d{6}(T?\d{4,6}Z?)?|1\d{9}(\d{3})?)",
     re.I,
 )
-_NOTHING = BLANKS | PLACEHOLDERS
 _SAMPLE = 1_000
 _LISTED = 10
 _MOST = 0.75
@@ -144,8 +151,7 @@ def judge_others(
         raise InputError(
             f"the column {quoted(heading)} could change the answer, as {why}; {advice}{more}", place
         )
-    named = ", ".join(map(quoted, doubted))
-    return [Caveat(f"ignored the column{'s' * (len(doubted) > 1)} {named}")] if doubted else []
+    return ignored_note("column", doubted)
 
 
 def _doubt(
@@ -222,7 +228,7 @@ def _counts_rows(heading: str, cells: Cells) -> bool:
 
 def _filled(cells: Iterable[str]) -> list[str]:
     """Enough different ones to judge by."""
-    stated = (cell for cell in dict.fromkeys(cells) if cell.casefold() not in _NOTHING)
+    stated = (cell for cell in dict.fromkeys(cells) if cell.casefold() not in UNSTATED)
     return list(islice(stated, _SAMPLE))
 
 

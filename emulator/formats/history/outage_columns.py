@@ -20,7 +20,7 @@ from emulator.formats.columns import (
     words_of,
 )
 from emulator.formats.history.outage_words import DROPPED, FALSE_ALARM, NOT_AFFECTING, Topic, wording_of
-from emulator.formats.numbers import BLANKS, PLACEHOLDERS
+from emulator.formats.numbers import UNSTATED
 from emulator.formats.records import TIME_PARTS, Records, judge_columns, records_of
 from emulator.formats.sheets import with_sheet
 from emulator.formats.table import read_table
@@ -113,7 +113,7 @@ SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interf
 TELLING = ("state", "event", "message", "severity", "cause", "resolution", "impact")
 STILL_OPEN = ("ongoing", "open", "active", "still down", "not yet", "tbc", "tbd", "tba", "pending")
 _ADVICE = "the header should be like time,event,source,target, or `columns:` should say what it means"
-_NO_VALUE = BLANKS | PLACEHOLDERS | {*STILL_OPEN}
+_NO_VALUE = UNSTATED | {*STILL_OPEN}
 _ROWS_TO_JUDGE = 1_000
 _KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "message", "end", "duration"))
 _HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]

@@ -25,7 +25,7 @@ from emulator.formats.networks.link_headings import (
     link_columns,
 )
 from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
-from emulator.formats.numbers import BLANKS, NO, PLACEHOLDERS, NumberStyle
+from emulator.formats.numbers import NO, PLACEHOLDERS, UNSTATED, NumberStyle
 from emulator.formats.unknown_columns import by_content, has_word, judge_others
 from emulator.network import units
 from emulator.network.draft import Draft, DraftLink
@@ -38,7 +38,6 @@ _ZOO_LABEL = "LinkLabel"
 _ACCOUNTED_FOR = (_ZOO_LABEL, "LinkSpeed", "LinkSpeedUnits", "key")
 _NO_METRIC = re.compile(r"^-\d|^[0.,]+$|[$€£¥]|[A-Z]{3}$|^[A-Z]{3} ")
 _WHOLE = re.compile(r"\d+(\.0)?|\d{1,3}([,' ]\d{3})+")
-_UNSTATED = BLANKS | PLACEHOLDERS
 _NAMES = ("id", "reverse id", "source interface", "target interface", "bundle", "target bundle")
 _MEMBERS = units.Quantity("a count of members", {"": 1, "x": 1}, "", least="1", most="10000", whole=True)
 _SLOWEST_LIKELY, _FASTEST_LIKELY = 9_600, 1e12
@@ -71,7 +70,12 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
         if is_priced and (cost := columns.get("cost")) and has_word(cost.heading, "cost"):
             del columns["cost"]
         _settle_meanings(columns, edges, typed, draft)
-        draft.notes += _judge(others, columns, edges) if typed else ignored_note("link attribute", others)
+        if typed:
+            draft.notes += _judge(others, columns, edges)
+        else:
+            draft.notes += ignored_note(
+                "link attribute", [one for one in others if one and not stated_meaning(one)]
+            )
     numeric = [column.heading for setting, column in columns.items() if setting in (*QUANTITIES, "queue")]
     cells = {edge.attributes.get(heading, "") for edge in edges for heading in numeric}
     reader, links = _LinkReader(columns, risks, NumberStyle(cells, separator) if typed else None), []
@@ -165,7 +169,7 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
     if not (cost := columns.get("cost")):
         return
     costs = {edge.attributes.get(cost.heading, "") for edge in edges}
-    costs = {cell for cell in costs if cell.casefold() not in _UNSTATED}
+    costs = {cell for cell in costs if cell.casefold() not in UNSTATED}
     is_time = cost.unit or "cost unit" in columns or any(cell.endswith("s") for cell in costs)
     rivals = columns.keys() & {"latency", "round trip", *([] if is_time else ["distance"])}
     is_beside_capacity = typed and bool(columns.keys() & {"bandwidth", "member speed"}) and not is_time
@@ -195,7 +199,7 @@ def _ids_repeat(edges: list[Edge], heading: str) -> bool:
     """Other than on the two opposite rows of one circuit."""
     ends: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for edge in edges:
-        if (link_id := edge.attributes.get(heading, "")).casefold() not in _UNSTATED:
+        if (link_id := edge.attributes.get(heading, "")).casefold() not in UNSTATED:
             ends[link_id].append((edge.source, edge.target))
     return any(others not in ([], [first[::-1]]) for first, *others in ends.values())
 
@@ -209,7 +213,7 @@ class _LinkReader:
     def link(self, edge: Edge) -> DraftLink:
         columns = self._columns
         cells = {role: edge.attributes.get(column.heading, "").strip() for role, column in columns.items()}
-        stated = {role: cell for role, cell in cells.items() if cell.casefold() not in _UNSTATED}
+        stated = {role: cell for role, cell in cells.items() if cell.casefold() not in UNSTATED}
         if is_by_cost := stated.get("metric", "").casefold() == BY_COST:
             del stated["metric"]
         for role in [role for role in stated if f"{role} unit" in cells]:
@@ -286,7 +290,7 @@ class _LinkReader:
 
 
 def _are_bare(heading: str, edges: list[Edge]) -> bool:
-    stated = {cell for cell in _cells(heading, edges) if cell.casefold() not in _UNSTATED}
+    stated = {cell for cell in _cells(heading, edges) if cell.casefold() not in UNSTATED}
     return bool(stated) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in stated)
 
 

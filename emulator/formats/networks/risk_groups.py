@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from emulator.formats.columns import find_columns, stated_meaning
-from emulator.formats.numbers import BLANKS, PLACEHOLDERS
+from emulator.formats.numbers import UNSTATED
 from emulator.network.names import clean_name, likeness
 
 GROUP_ROLE = {"srlg": "srlg$"}
@@ -13,7 +13,7 @@ _HEADING = re.compile(
     r"s?[\W_]*(ids?|names?|groups?|\d{1,2})?\W*",
     re.I,
 )
-_NO_GROUP = BLANKS | PLACEHOLDERS | {"no", "nil", "diverse", "unassigned", "pending", "not applicable"}
+_NO_GROUP = UNSTATED | {"no", "nil", "diverse", "unassigned", "pending", "not applicable"}
 
 
 def group_headings(headings: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import date
 from emulator.errors import InputError, quoted
 from emulator.formats.columns import settled_by, stated_meaning
 from emulator.formats.dates import Where
-from emulator.formats.numbers import BLANKS, PLACEHOLDERS
+from emulator.formats.numbers import BLANKS, UNSTATED
 from emulator.formats.unknown_columns import are_times, has_word
 
 _BEGINS = "installed install installation commissioned built since activated activation rfs handover live"
@@ -25,7 +25,7 @@ def in_service_by_dates(heading: str, cells: Sequence[str], where: Where) -> lis
     is_end, today = has_word(heading, _ENDS), date.today()
     for cell in dict.fromkeys(cells):
         if not (_has_passed(cell, today) or (is_end and cell.casefold() in BLANKS)):
-            what = "a row with no date" if cell.casefold() in BLANKS | PLACEHOLDERS else quoted(cell)
+            what = "a row with no date" if cell.casefold() in UNSTATED else quoted(cell)
             raise InputError(
                 f"cannot tell whether {what} under {quoted(heading)} is in service; add a column `Status`, "
                 f"or count every row with {settled_by(heading, 'ignore')}",

@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from emulator.api import run, run_async
-    from emulator.bridges.agents import parallel_env
-    from emulator.conformance import check_router
+    from emulator.api.agents import parallel_env
+    from emulator.api.calls import compare, train, watch, whatif
+    from emulator.api.conformance import check_router
+    from emulator.api.results import open_results
+    from emulator.api.runs import run, run_async
     from emulator.errors import InputError, RunError
     from emulator.network.packet import Packet
-    from emulator.notebook.calls import compare, train, watch, whatif
-    from emulator.notebook.results import open_results
     from emulator.routers.interface import HOLD, Router
     from emulator.routers.pins import Pins
     from emulator.routers.port import Port
@@ -58,15 +58,15 @@ _HOMES = {
     "Socket": "transport.interface",
     "Split": "routers.split",
     "Transport": "transport.interface",
-    "check_router": "conformance",
-    "compare": "notebook.calls",
-    "open_results": "notebook.results",
-    "parallel_env": "bridges.agents",
-    "run": "api",
-    "run_async": "api",
-    "train": "notebook.calls",
-    "watch": "notebook.calls",
-    "whatif": "notebook.calls",
+    "check_router": "api.conformance",
+    "compare": "api.calls",
+    "open_results": "api.results",
+    "parallel_env": "api.agents",
+    "run": "api.runs",
+    "run_async": "api.runs",
+    "train": "api.calls",
+    "watch": "api.calls",
+    "whatif": "api.calls",
 }
 
 

@@ -1,16 +1,21 @@
 import gc
+import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from emulator.bridges.programs import Command, Programs
+from emulator.bridges.programs.commands import Command, Programs
 from emulator.cli import app
 from emulator.errors import InputError
 from tests.helpers import ROOT
+from tests.reports.pages import SQUARE
+from tools.driving import chromium
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -73,3 +78,16 @@ def published_data():
     if not folder.is_dir():
         pytest.skip("the published sample files are not here; QROUTE_DATA names their folder")
     return folder
+
+
+@pytest.fixture
+def page(needs_chromium, qroute):
+    expect.set_options(timeout=20_000)
+    Path("square.yaml").write_text(json.dumps(SQUARE))
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1300, "height": 850})
+        problems = []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        yield page
+        assert problems == []

@@ -12,7 +12,12 @@ from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[1]
 # These hold the compiled engine to the same truths as the plain one.
-ENGINE_TESTS = ["tests/engine", "tests/test_api.py", "tests/test_stored.py", "tests/record/test_timeline.py"]
+ENGINE_TESTS = [
+    "tests/engine",
+    "tests/api/test_api.py",
+    "tests/test_stored.py",
+    "tests/record/test_timeline.py",
+]
 # Three seconds of these have handovers enough.
 CONSTELLATIONS = ("starlink", "kuiper", "telesat")
 

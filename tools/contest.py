@@ -11,8 +11,8 @@ import contest_cases as cases
 from contest_cases import THREE, TUNED_ON, UNUSED, steady
 from matplotlib.figure import Figure
 
-from emulator.formats.figures import BLUE, GREEN, ORANGE, paper_style, save
 from emulator.network.description import describe
+from emulator.reports.figure_style import BLUE, GREEN, ORANGE, paper_style, save
 from emulator.scenario.loader import load
 from emulator.studies.job import Job
 from emulator.studies.study import Study

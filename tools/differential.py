@@ -13,7 +13,7 @@ import networkx
 
 import emulator
 from emulator.scenario.loader import load
-from emulator.studies.capacity import CapacityStudy
+from emulator.studies.capacity.study import CapacityStudy
 from emulator.studies.failures import single_failures
 
 KINDS = ("sampled", "skipped", "sampled", "skipped", "both", "planned")

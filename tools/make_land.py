@@ -1,4 +1,4 @@
-"""Rebuild the map's background, emulator/web/land.json.
+"""Rebuild the map's background, emulator/reports/run/land.json.
 
 The input is countries-50m.json from the npm package world-atlas, which holds Natural Earth's public-domain
 outlines. The output is one list a ring: longitude and latitude in hundredths of a degree, as differences.
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 TOLERANCE_DEGREES = 0.06
-OUTPUT = Path(__file__).parents[1] / "emulator/web/land.json"
+OUTPUT = Path(__file__).parents[1] / "emulator/reports/run/land.json"
 
 
 def simplified(points: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from backbones import pyntm_cases, write_backbone
 
 import emulator
 from emulator.scenario.loader import load
-from emulator.studies.capacity import CapacityStudy
+from emulator.studies.capacity.study import CapacityStudy
 from emulator.studies.failures import KINDS, single_failures
 
 

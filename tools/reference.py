@@ -6,12 +6,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from emulator.routers.catalogue import ROUTERS
-from emulator.scenario.constellation_spec import ConstellationSpec, StationSpec
-from emulator.scenario.events import VERBS, Event
-from emulator.scenario.history import CalendarSpec, HistorySpec
+from emulator.scenario.faults.events import VERBS, Event
+from emulator.scenario.history.spec import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology_spec import (
+from emulator.scenario.topology.constellation import ConstellationSpec, StationSpec
+from emulator.scenario.topology.spec import (
     GENERATORS,
     DefaultsSpec,
     Generator,
@@ -19,8 +19,8 @@ from emulator.scenario.topology_spec import (
     NodeSpec,
     TopologySpec,
 )
-from emulator.scenario.traffic import PATTERNS, Traffic
-from emulator.scenario.transfer_sizes import Sizes
+from emulator.scenario.traffic.spec import PATTERNS, Traffic
+from emulator.scenario.traffic.transfer_sizes import Sizes
 
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """# Scenario reference

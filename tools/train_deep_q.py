@@ -9,8 +9,8 @@ from pathlib import Path
 
 from contest_cases import steady
 
-from emulator.routers.deep_q.network import SHAPES
-from emulator.routers.deep_q.router import SHIPPED_MODEL
+from emulator.routers.learners.deep_q.network import SHAPES
+from emulator.routers.learners.deep_q.router import SHIPPED_MODEL
 from emulator.studies.episodes import Training
 
 TRAINED_ON = ["sndlib/abilene", "sndlib/polska", "sndlib/nobel-us", "sndlib/geant"]

@@ -12,7 +12,7 @@ from driving import chromium, inside, open_view, serving
 
 import emulator
 from emulator.record.folder import read_record
-from emulator.web.document import report_page
+from emulator.reports.document import report_page
 
 GERMANY = {
     "topology": {"source": "sndlib/germany50", "defaults": {"bandwidth": "100Mbps"}},

@@ -10,7 +10,7 @@ from emulator.cli import common
 from emulator.errors import spelling
 
 if TYPE_CHECKING:
-    from emulator.studies.capacity import CapacityStudy, Case
+    from emulator.studies.capacity.study import CapacityStudy, Case
 
 
 def capacity(
@@ -45,17 +45,17 @@ def capacity(
     """
     from rich.progress import Progress
 
-    from emulator.analysis.metric_search import ROUNDS
     from emulator.cli.capacity_view import show
     from emulator.formats.networks.export import table_files
     from emulator.formats.networks.export_losses import export_losses
     from emulator.formats.writing import write_texts
+    from emulator.planning.metric_search import ROUNDS
     from emulator.scenario.loader import METRIC_ROUTER
     from emulator.scenario.notes import notes_as_json
-    from emulator.studies.better_metrics import better_metrics
-    from emulator.studies.capacity import CapacityStudy, worst_first
-    from emulator.studies.capacity_limits import idle_changes
-    from emulator.studies.cures import with_cures
+    from emulator.studies.capacity.better_metrics import better_metrics
+    from emulator.studies.capacity.cures import with_cures
+    from emulator.studies.capacity.limits import idle_changes
+    from emulator.studies.capacity.study import CapacityStudy, worst_first
     from emulator.studies.failures import KINDS, single_failures
 
     errors, better, written = common.console(stderr=True), None, []
@@ -131,7 +131,7 @@ def _write_folder(
     from emulator.formats.result_tables import write_tables
     from emulator.formats.writing import write_texts
     from emulator.record.run import title_of
-    from emulator.web.capacity import capacity_page
+    from emulator.reports.studies.capacity_page import capacity_page
 
     lists, ranked = ("cut_off", "past_sla", "curing_metrics"), [found["baseline"], *found["cases"]]
     write_tables([{key: case[key] for key in case if key not in lists} for case in ranked], out / "cases")

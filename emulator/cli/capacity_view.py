@@ -4,8 +4,8 @@ from typing import Any
 
 from emulator.cli import common
 from emulator.network.units import bit_rate_text
-from emulator.record.capacity_sheet import CURES, case_name, moment, search_outcome, verdict
-from emulator.record.sheet import direction, percent
+from emulator.reports.run.summary_sheet import direction, percent
+from emulator.reports.studies.capacity_sheet import CURES, case_name, moment, search_outcome, verdict
 
 _MOST_ROWS = 12
 

@@ -14,7 +14,7 @@ def check(
     ],
 ) -> None:
     """Put a router through the conformance check."""
-    from emulator.conformance import verdicts
+    from emulator.api.conformance import verdicts
 
     with common.plain_errors():
         results = list(verdicts(router))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-    from emulator.engine.summary_types import Summary
+    from emulator.engine.measures.summary_types import Summary
     from emulator.scenario.plan import Plan
 
 CHECK_FAILED = 1

@@ -63,7 +63,7 @@ def compare(
         result = comparing.compare(scenario, names, seeds, varied, changes, study)
         if study.folder:
             with study.noting_write_errors():
-                from emulator.web.study_files import write_comparison
+                from emulator.reports.studies.files import write_comparison
 
                 report = write_comparison(result, title_of(scenario), changes, study.folder, formats)
 

@@ -64,8 +64,8 @@ def _row(point: CurvePoint, curve: list[CurvePoint]) -> str:
 def _draw(curve: list[CurvePoint], beside: Path, endings: list[str]) -> list[Path]:
     if not endings:
         return []
-    from emulator.formats.figures import paper_style, save
-    from emulator.presentation.training_figures import episode_curves
+    from emulator.reports.figure_style import paper_style, save
+    from emulator.reports.paths.training_figures import episode_curves
 
     with paper_style():
         figure = episode_curves(curve)

@@ -11,10 +11,10 @@ from rich.progress import BarColumn, Progress, TimeElapsedColumn
 from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
 from emulator.errors import InputError, quoted
-from emulator.training.epochs import train
-from emulator.training.graph import ArcGraph
-from emulator.training.model import Model, load_model
-from emulator.training.settings import ARTICLE, FOR_TRAJECTORIES, Phase, Settings
+from emulator.paths.epochs import train
+from emulator.paths.graph import ArcGraph
+from emulator.paths.model import Model, load_model
+from emulator.paths.settings import ARTICLE, FOR_TRAJECTORIES, Phase, Settings
 
 
 def check_replaceable(out: Path) -> None:
@@ -53,7 +53,7 @@ def model_to_train(
 
 class Drawing:
     def __init__(self, model: Model, node: str | None, destination: str | None) -> None:
-        from emulator.presentation.training_figures import DestinationHistory
+        from emulator.reports.paths.training_figures import DestinationHistory
 
         graph = model.graph
         self._model = model
@@ -63,8 +63,8 @@ class Drawing:
         )
 
     def save(self, beside: Path, endings: list[str]) -> list[Path]:
-        from emulator.formats.figures import paper_style, save
-        from emulator.presentation import training_figures
+        from emulator.reports.figure_style import paper_style, save
+        from emulator.reports.paths import training_figures
 
         with paper_style():
             figures = {

@@ -44,10 +44,10 @@ def execute(
     as_json: common.JsonOption = False,
 ) -> None:
     """Run real programs at nodes, until the last one ends."""
-    from emulator.api import on_new_loop
     from emulator.cli.program_session import Extras, execute_until_done
     from emulator.cli.summary_view import printer
-    from emulator.engine.summary_types import Summary
+    from emulator.engine.event_loop import on_new_loop
+    from emulator.engine.measures.summary_types import Summary
     from emulator.record.run import Run, check_record_is_kept, title_of
     from emulator.scenario.amend import without_skipping
     from emulator.scenario.loader import load, stated_in

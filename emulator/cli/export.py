@@ -27,7 +27,7 @@ def export(
     from emulator.formats.writing import replacing, write_texts
     from emulator.scenario.names import with_own_groups
     from emulator.scenario.resolved import scenario_files
-    from emulator.scenario.traffic import Matrix
+    from emulator.scenario.traffic.spec import Matrix
 
     with common.plain_errors():
         common.check_ending(out, "--out", ("graphml", "csv", "yaml", "yml"))

@@ -29,8 +29,8 @@ def inspect(
 ) -> None:
     """Describe a network as qroute reads it."""
     from emulator.network.description import describe
-    from emulator.scenario.bound import bound_of
     from emulator.scenario.notes import notes_as_json
+    from emulator.scenario.traffic.bound import bound_of
 
     with common.plain_errors():
         plan = common.network_plan(topology, seed, common.overrides(assignments, directed), _FOR_THE_BOUND)

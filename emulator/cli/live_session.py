@@ -11,8 +11,8 @@ from emulator.cli.run_progress import report_ending
 from emulator.cli.summary_view import show
 from emulator.cli.ticker import Ticker
 from emulator.record.run import Run
+from emulator.reports.document import live_page
 from emulator.web.browser import announce
-from emulator.web.document import live_page
 from emulator.web.live import LiveRun
 from emulator.web.server import serving
 

@@ -58,10 +58,10 @@ def mine(
     from emulator.formats.logs.event_log import ReadingOptions
     from emulator.formats.logs.sources import read_log
     from emulator.formats.times import zone_named
-    from emulator.mining import paths
-    from emulator.mining.process import STATISTICS, Process
     from emulator.network.units import SHARE
-    from emulator.presentation import findings
+    from emulator.paths.mining import paths
+    from emulator.paths.mining.process import STATISTICS, Process
+    from emulator.reports.paths import findings
     from emulator.scenario.notes import notes_as_json
 
     named = {"case": case, "activity": activity, "time": time, "start": start_time}
@@ -91,11 +91,11 @@ def mine(
         process = Process(log, statistic)
         answer = paths.mine(process, paths.PathQuery(first, last, share, *slacks, alternatives))
         for file in figure or []:
-            from emulator.web.process import write_picture
+            from emulator.reports.paths.process_page import write_picture
 
             write_picture(process, answer, log_file.name, file)
         if export:
-            from emulator.mining.export import write_scenario
+            from emulator.paths.mining.export import write_scenario
 
             write_scenario(process, answer, log_file.name, export)
 

@@ -17,8 +17,8 @@ def path(
     as_json: common.JsonOption = False,
 ) -> None:
     """Show a model's path between two nodes beside Dijkstra's."""
-    from emulator.training.judging import compare_pair
-    from emulator.training.model import load_model
+    from emulator.paths.judging import compare_pair
+    from emulator.paths.model import load_model
 
     with common.plain_errors():
         common.check_ending(figure, "--figure", common.FIGURE_FORMATS)
@@ -26,8 +26,8 @@ def path(
         graph = model.graph
         found = compare_pair(model, graph.node(source), graph.node(destination))
         if figure:
-            from emulator.formats.figures import paper_style, save
-            from emulator.presentation.drawing import draw_graph
+            from emulator.reports.figure_style import paper_style, save
+            from emulator.reports.paths.drawing import draw_graph
 
             paths = {
                 f"{label}, {found[f'{prefix}cost']:g} ms": [

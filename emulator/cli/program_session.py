@@ -6,13 +6,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from emulator.bridges.capture import Capture
-from emulator.bridges.programs import Programs, commands_of
-from emulator.bridges.session import Session
-from emulator.bridges.wire import Wire
+from emulator.bridges.programs.capture import Capture
+from emulator.bridges.programs.commands import Programs, commands_of
+from emulator.bridges.programs.session import Session
+from emulator.bridges.programs.wire import Wire
 from emulator.cli import common
 from emulator.cli.interrupts import on_interrupt
-from emulator.engine.summary_types import Summary
+from emulator.engine.measures.summary_types import Summary
 from emulator.errors import Caveat, InputError, RunError, located, quoted
 from emulator.record.run import Run
 from emulator.scenario.names import network_names
@@ -59,7 +59,7 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         stack.enter_context(on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
         if extras.view:
-            from emulator.web.document import live_page
+            from emulator.reports.document import live_page
             from emulator.web.live import LiveRun
             from emulator.web.server import serving
 

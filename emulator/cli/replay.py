@@ -9,11 +9,10 @@ def replay(
     """Open a recorded run in the view. Ctrl-C closes it."""
     import asyncio
 
-    from emulator.api import on_new_loop
     from emulator.cli.interrupts import on_interrupt
-    from emulator.record.folder import read_record
+    from emulator.engine.event_loop import on_new_loop
+    from emulator.reports.document import report_page, showable_record
     from emulator.web.browser import announce
-    from emulator.web.document import report_page
     from emulator.web.server import serving
 
     async def main() -> None:
@@ -24,5 +23,5 @@ def replay(
                 await interrupted.wait()
 
     with common.plain_errors():
-        page = report_page(read_record(folder))
+        page = report_page(showable_record(folder))
         on_new_loop(main)

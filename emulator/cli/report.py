@@ -17,18 +17,17 @@ def report(
 ) -> None:
     """Write a recorded run, with its replay and summary, as one HTML file that works offline."""
     from emulator.formats.writing import replacing
-    from emulator.record.folder import read_record
-    from emulator.web.document import report_page
+    from emulator.reports.document import report_page, showable_record
 
     page = out or folder / "report.html"
     with common.plain_errors():
         common.check_ending(page, "--out", ("html", "htm"))
         formats = common.figure_formats(figures)
-        record, drawn = read_record(folder), []
+        record, drawn = showable_record(folder), []
         with replacing(page) as partial:
             partial.write_text(report_page(record), "utf-8")
         if formats:
-            from emulator.web.figures import write_figures
+            from emulator.reports.run.figures import write_figures
 
             drawn = write_figures(record, page.with_suffix(""), formats)
     print(*drawn, f"Open {page} in a browser to replay the run.", sep="\n")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from emulator.api import on_new_loop
 from emulator.cli.common import console
 from emulator.cli.interrupts import on_interrupt
-from emulator.engine.monitor import PacketRecord
+from emulator.engine.event_loop import on_new_loop
+from emulator.engine.measures.monitor import PacketRecord
+from emulator.engine.measures.summary_types import Summary
 from emulator.engine.seams import Observer
-from emulator.engine.summary_types import Summary
 from emulator.network.packet import Packet
 from emulator.network.units import NEVER
 from emulator.record.run import Run

@@ -41,9 +41,9 @@ def solve(
     """Find one path with a central reward matrix and Q-table."""
     import numpy as np
 
+    from emulator.paths import solver
+    from emulator.paths.graph import ArcGraph
     from emulator.scenario.notes import notes_as_json
-    from emulator.training import solver
-    from emulator.training.graph import ArcGraph
 
     options = {"episodes": episodes, "alpha": alpha, "gamma": gamma, "epsilon": epsilon, "seed": seed}
     with common.plain_errors():
@@ -67,8 +67,8 @@ def solve(
             costs[arc] = cost
         solution = solver.solve(costs, start, finish, settings)
         if figure:
-            from emulator.formats.figures import paper_style, save
-            from emulator.presentation.drawing import draw_graph
+            from emulator.reports.figure_style import paper_style, save
+            from emulator.reports.paths.drawing import draw_graph
 
             paths, q_by_arc = (
                 {"path": solution.path} if solution.path else {},

@@ -7,8 +7,8 @@ from rich.table import Table
 from rich.text import Text
 
 from emulator.cli import common
-from emulator.engine.summary_types import Summary
-from emulator.record.sheet import MISSED, caption, summary_sheet
+from emulator.engine.measures.summary_types import Summary
+from emulator.reports.run.summary_sheet import MISSED, caption, summary_sheet
 
 
 def printer(title: str, as_json: bool, stderr: bool = False) -> Callable[[Summary], None]:

@@ -8,10 +8,10 @@ from itertools import count
 from rich.console import Console
 from rich.live import Live
 
-from emulator.engine.summary import event_outcome
+from emulator.engine.measures.summary import event_outcome
 from emulator.network.packet import DROPS
 from emulator.network.units import SECOND
-from emulator.record.sheet import action, listed
+from emulator.reports.run.summary_sheet import action, listed
 from emulator.web.live import LiveRun
 
 _TICK_S = 0.2

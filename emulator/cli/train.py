@@ -63,9 +63,9 @@ def train(
     With --episodes, the router runs the scenarios in turn. Otherwise the tables are checked against Dijkstra.
     """
     from emulator.cli import epoch_progress
+    from emulator.paths.judging import judge, write_comparison
+    from emulator.paths.settings import read_pairs, read_schedule
     from emulator.scenario.notes import notes_as_json
-    from emulator.training.judging import judge, write_comparison
-    from emulator.training.settings import read_pairs, read_schedule
 
     given = {
         "alpha": alpha,

@@ -24,10 +24,10 @@ def watch(
     packets: common.PacketsOption = False,
 ) -> None:
     """Run a scenario against the wall clock, with a live view in which you can break things."""
-    from emulator.api import on_new_loop
     from emulator.cli.live_session import watch_until_done
     from emulator.cli.summary_view import printer
     from emulator.engine.clocks import checked_speed
+    from emulator.engine.event_loop import on_new_loop
     from emulator.record.run import Run, title_of
 
     async def main() -> None:

@@ -54,7 +54,7 @@ def whatif(
         found = what_if(plan, kinds, pairs, time, study)
         common.print_notes(later_notes(found, plan.notes))
         if out:
-            from emulator.web.study_files import write_whatif
+            from emulator.reports.studies.files import write_whatif
 
             with study.noting_write_errors():
                 write_whatif(found, plan, title_of(scenario), changes, out)
@@ -71,7 +71,7 @@ def whatif(
 
 
 def _show(found: dict[str, Any], has_expectations: bool) -> None:
-    from emulator.record.whatif_sheet import cases_table, conclusions, method
+    from emulator.reports.studies.whatif_sheet import cases_table, conclusions, method
 
     headings, rows = cases_table(found)
     print(*method(found), "", sep="\n")

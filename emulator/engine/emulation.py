@@ -10,19 +10,19 @@ from itertools import groupby
 from operator import itemgetter
 
 from emulator.engine.clocks import VirtualClock
-from emulator.engine.convergence import Recovery, RouteLog
-from emulator.engine.draining import drain, finish_transfers
 from emulator.engine.faults import Faults
-from emulator.engine.link_meter import LinkMeter, Utilisation
-from emulator.engine.monitor import Monitor
+from emulator.engine.measures.convergence import Recovery, RouteLog
+from emulator.engine.measures.link_meter import LinkMeter, Utilisation
+from emulator.engine.measures.monitor import Monitor
+from emulator.engine.measures.partitions import Partitions
+from emulator.engine.measures.routes import revisions, share_optimal
 from emulator.engine.motion import Motion
 from emulator.engine.network import Network
-from emulator.engine.partitions import Partitions
-from emulator.engine.routes import revisions, share_optimal
+from emulator.engine.phases.draining import drain, finish_transfers
+from emulator.engine.phases.settling import settle
+from emulator.engine.phases.skipping.quiet_time import QuietTime
 from emulator.engine.seams import Clock, Controller, Inlet, Observer
-from emulator.engine.settling import settle
-from emulator.engine.skipping.quiet_time import QuietTime
-from emulator.engine.traffic import TrafficGenerator
+from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.engine.views import NetworkView
 from emulator.errors import Caveat, RunError
 from emulator.network.packet import IN_FLIGHT, Packet
@@ -30,11 +30,11 @@ from emulator.network.topology import Direction
 from emulator.network.units import MS, NEVER, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
-from emulator.scenario.changes import TrafficScaling
-from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.faults.changes import TrafficScaling
+from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.notes import Notes
-from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.packet_limits import check_packet_limits
 
 _LEAST_PAUSES = 200
 _ROUGH_LOSS = Caveat(

@@ -10,7 +10,7 @@ from emulator.engine.node import Node
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
 from emulator.network.topology import Direction
 from emulator.network.units import LONG_AGO
-from emulator.scenario.changes import (
+from emulator.scenario.faults.changes import (
     Change,
     Degradation,
     Draining,
@@ -23,7 +23,7 @@ from emulator.scenario.changes import (
     NodeRestart,
     Undraining,
 )
-from emulator.scenario.fault_state import DRAINED_METRIC, NOBODY, DirectionState, FaultState
+from emulator.scenario.faults.state import DRAINED_METRIC, NOBODY, DirectionState, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 

@@ -8,7 +8,7 @@ from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.events import Handler
 from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.kernel.sampled_queue import Outflow
-from emulator.engine.monitor import Monitor, PacketRecord
+from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
 from emulator.engine.sharing import Sharing
 from emulator.engine.views import ChannelView
@@ -19,7 +19,7 @@ from emulator.network.units import MS, NEVER
 from emulator.routers.interface import Router
 from emulator.routers.port import Port
 from emulator.routers.shared import SharedState
-from emulator.scenario.fault_state import DRAINED_METRIC, FaultState
+from emulator.scenario.faults.state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 

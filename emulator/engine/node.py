@@ -7,24 +7,24 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.analysis.forecast import Forecast
 from emulator.engine.blame import blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, ControlFrame
 from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
-from emulator.engine.monitor import Monitor, PacketRecord
+from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.errors import quoted
 from emulator.formats.learned_tables import plain_arrays
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, FATES, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.units import LONG_AGO, MS, SECOND
+from emulator.planning.forecast import Forecast
 from emulator.routers.interface import HOLD, Router
 from emulator.routers.port import Port
 from emulator.routers.shared import SharedState
 from emulator.routers.split import Split
-from emulator.scenario.fault_state import NOBODY
+from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
 
 HOLD_BUFFER = 1_000

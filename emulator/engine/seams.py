@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
-from emulator.engine.monitor import PacketRecord
-from emulator.engine.outcomes import Outcomes
+from emulator.engine.measures.monitor import PacketRecord
+from emulator.engine.measures.outcomes import Outcomes
 from emulator.network.packet import Packet
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.learned import learned_by
-from emulator.engine.summary import link_totals
+from emulator.engine.measures.summary import link_totals
 from emulator.errors import InputError, RunError, quoted
 from emulator.formats import learned_tables
 from emulator.formats.result_tables import write_tables
@@ -24,7 +24,6 @@ from emulator.record.frames import OPTIONAL_PARTS, PARTS
 from emulator.record.outline import Outline, RunRecord
 from emulator.record.packet_log import PacketLog
 from emulator.record.parquet import read_timeline, write_timeline
-from emulator.record.sheet import summary_sheet
 from emulator.record.transfer_table import transfer_table
 from emulator.scenario.resolved import scenario_files
 
@@ -157,7 +156,6 @@ def read_record(folder: Path) -> RunRecord:
     try:
         outline = Outline.model_validate_json(read_text(folder / "outline.json", 4 * MAX_TABLE_BYTES))
         summary = json.loads(read_text(folder / "summary.json", 4 * MAX_TABLE_BYTES))
-        summary_sheet([summary])
         return RunRecord(outline, read_timeline(folder, outline), summary)
     except ValidationError:
         raise InputError("the record is damaged: outline.json cannot be read", str(folder)) from None

@@ -6,7 +6,7 @@ from itertools import chain, product
 import numpy as np
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.link_meter import Readings
+from emulator.engine.measures.link_meter import Readings
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Rows
 

@@ -6,8 +6,8 @@ from typing import Self
 from pydantic import BaseModel, Field, model_validator
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import event_outcome
-from emulator.engine.summary_types import Summary
+from emulator.engine.measures.summary import event_outcome
+from emulator.engine.measures.summary_types import Summary
 from emulator.network.limits import check_size
 from emulator.network.units import MS, SECOND, amount_text
 from emulator.record.recorder import Recorder

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from emulator.engine.monitor import PacketRecord
+from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.views import ChannelView, NetworkView
 from emulator.formats.writing import parquet_sink
 from emulator.network.packet import FATES, LostPart, Packet

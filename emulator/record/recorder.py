@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.monitor import PacketRecord
+from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.seams import Observer, Skip
 from emulator.errors import located
 from emulator.network.limits import check_count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emulator.engine.routes import share_optimal
+from emulator.engine.measures.routes import share_optimal
 from emulator.engine.views import NetworkView, NodeView
 from emulator.record.frames import PARTS, Rows
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emulator.engine.emulation import Emulation
+from emulator.engine.measures.summary import summarise
+from emulator.engine.measures.summary_types import Summary
 from emulator.engine.seams import Clock, Observer
-from emulator.engine.summary import summarise
-from emulator.engine.summary_types import Summary
 from emulator.errors import InputError, RunError
 from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.packet_log import PacketLog

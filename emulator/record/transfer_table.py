@@ -3,7 +3,7 @@
 import polars as pl
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.transfer_log import UNFINISHED
+from emulator.engine.traffic.transfer_log import UNFINISHED
 from emulator.network.units import MS, SECOND
 
 

@@ -7,21 +7,21 @@ from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.formats.user_files import checked_class, class_in_file, names_a_file
-from emulator.routers.backpressure import Backpressure
-from emulator.routers.deep_q import DeepQ
-from emulator.routers.distance_vector import DistanceVector
-from emulator.routers.dual_q import DualQ
-from emulator.routers.full_echo import FullEcho
 from emulator.routers.interface import Router
-from emulator.routers.link_state import LinkState
-from emulator.routers.optimal_splits import OptimalSplits
-from emulator.routers.oracle import Oracle
-from emulator.routers.predictive_q import PredictiveQ
-from emulator.routers.q_learning import QLearning
-from emulator.routers.q_multipath import QMultipath
-from emulator.routers.q_routing import QRouting
-from emulator.routers.shortest_path import ShortestPath
-from emulator.routers.tuned_link_state import TunedLinkState
+from emulator.routers.learners.backpressure import Backpressure
+from emulator.routers.learners.deep_q import DeepQ
+from emulator.routers.learners.dual_q import DualQ
+from emulator.routers.learners.full_echo import FullEcho
+from emulator.routers.learners.predictive_q import PredictiveQ
+from emulator.routers.learners.q_learning import QLearning
+from emulator.routers.learners.q_multipath import QMultipath
+from emulator.routers.learners.q_routing import QRouting
+from emulator.routers.protocols.distance_vector import DistanceVector
+from emulator.routers.protocols.link_state import LinkState
+from emulator.routers.yardsticks.optimal_splits import OptimalSplits
+from emulator.routers.yardsticks.oracle import Oracle
+from emulator.routers.yardsticks.shortest_path import ShortestPath
+from emulator.routers.yardsticks.tuned_link_state import TunedLinkState
 
 DEFAULT_ROUTER = "q-multipath"
 ROUTERS: dict[str, type[Router]] = {

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Final, Literal, Protocol
 
 from numpy.typing import ArrayLike, NDArray
 
-from emulator.analysis.forecast import Forecast
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS
+from emulator.planning.forecast import Forecast
 from emulator.routers.port import Port
 from emulator.routers.shared import SharedState
 from emulator.routers.split import Split

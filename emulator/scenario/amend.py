@@ -7,13 +7,13 @@ from typing import Any
 
 from emulator.errors import InputError
 from emulator.scenario.document import NOWHERE
-from emulator.scenario.events import event_by_verb
+from emulator.scenario.faults.events import event_by_verb
 from emulator.scenario.fields import Nanoseconds
 from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.planning import forecast_rates
-from emulator.scenario.traffic import Flow, Traffic, Uniform, traffic_by_pattern
+from emulator.scenario.traffic.spec import Flow, Traffic, Uniform, traffic_by_pattern
 
 _FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch", "tcp")
 

@@ -8,7 +8,7 @@ from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import MAXIMUM_METRIC, Topology
 from emulator.network.units import bit_rate_text
 from emulator.scenario.document import Document
-from emulator.scenario.events import AddLink
+from emulator.scenario.faults.events import AddLink
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import Scenario
 

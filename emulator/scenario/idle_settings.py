@@ -11,16 +11,25 @@ from emulator.formats.columns import StatedMeanings
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import Link
 from emulator.network.units import SECOND
-from emulator.scenario import changes
 from emulator.scenario.document import Document
-from emulator.scenario.events import AddLink, Degrade, Heal, Repair, Restart, ScaleTraffic, SetMetric, Undrain
-from emulator.scenario.fault_state import in_time_order
+from emulator.scenario.faults import changes
+from emulator.scenario.faults.events import (
+    AddLink,
+    Degrade,
+    Heal,
+    Repair,
+    Restart,
+    ScaleTraffic,
+    SetMetric,
+    Undrain,
+)
+from emulator.scenario.faults.state import in_time_order
+from emulator.scenario.history.files import RecordsRead
 from emulator.scenario.plan import Plan
-from emulator.scenario.recorded import RecordsRead
 from emulator.scenario.schema import Scenario
-from emulator.scenario.timetable import scheduled_latencies
-from emulator.scenario.topology_spec import DefaultsSpec, LinkSpec
-from emulator.scenario.traffic import Matrix, Trace
+from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
+from emulator.scenario.topology.timetable import scheduled_latencies
+from emulator.scenario.traffic.spec import Matrix, Trace
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
 # By router, the settings that only its learning uses.

@@ -9,10 +9,10 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from emulator.routers.catalogue import DEFAULT_ROUTER, ROUTERS
-from emulator.scenario.events import VERBS
+from emulator.scenario.faults.events import VERBS
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology_spec import GENERATORS
-from emulator.scenario.traffic import IMPLIED_PATTERNS, PATTERNS
+from emulator.scenario.topology.spec import GENERATORS
+from emulator.scenario.traffic.spec import IMPLIED_PATTERNS, PATTERNS
 
 
 class _AsWritten(GenerateJsonSchema):

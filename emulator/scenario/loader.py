@@ -25,14 +25,14 @@ from emulator.routers.interface import Router
 from emulator.scenario.blanks import check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
-from emulator.scenario.events import AddLink, SetMetric
+from emulator.scenario.faults.events import AddLink, SetMetric
+from emulator.scenario.history.files import demand_sheet, with_history, with_size_tables
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, make_plan
-from emulator.scenario.recorded import demand_sheet, with_history, with_size_tables
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
-from emulator.scenario.topology_spec import GENERATORS, LinkSpec, build_topology
+from emulator.scenario.topology.spec import GENERATORS, LinkSpec, build_topology
 from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph

@@ -13,9 +13,9 @@ from emulator.network.draft import Defaults, DraftLink, LinkFinisher
 from emulator.network.limits import check_size
 from emulator.network.names import UniqueNames
 from emulator.network.topology import Direction, Link, RiskGroup, Topology
-from emulator.scenario.changes import OWN
 from emulator.scenario.document import NOWHERE, Document
-from emulator.scenario.topology_spec import TopologySpec
+from emulator.scenario.faults.changes import OWN
+from emulator.scenario.topology.spec import TopologySpec
 
 LinkName = str | tuple[str, str]
 _BETWEEN_NODES = re.compile(r"\s*(?:<?-+>?|<>|[\u2013\u2014→↔/,;|_~])\s*|\s+to\s+|\s+")

@@ -1,5 +1,6 @@
 """What the user should be told of how their input was read."""
 
+import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict
@@ -68,3 +69,12 @@ def with_recorded(notes: Iterable[str], recorded: Iterable[str], is_changed: boo
 
 def _wording(note: str) -> str:
     return re.sub(r"\d[\d,.]*", "", note)
+
+
+def log_notes(notes: Iterable[str]) -> None:
+    logger = logging.getLogger("qroute")
+    for note in notes:
+        if isinstance(note, Caveat):
+            logger.warning("warning: %s", note)
+        else:
+            logger.info("note: %s", note)

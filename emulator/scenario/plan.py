@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from emulator.analysis.bound import capacity_bound
 from emulator.errors import Caveat, InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
@@ -16,20 +15,21 @@ from emulator.network.limits import MAX_CHANGES, MAX_TRANSFERS, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
+from emulator.planning.bound import capacity_bound
 from emulator.routers.interface import Router
-from emulator.scenario.changes import Incident
-from emulator.scenario.demand import Demand
 from emulator.scenario.document import Document
-from emulator.scenario.events import SetMetric, Setting
 from emulator.scenario.expect import Expectation, expectation, figures, with_cut_off_judged
+from emulator.scenario.faults.changes import Incident
+from emulator.scenario.faults.events import SetMetric, Setting
 from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
-from emulator.scenario.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
-from emulator.scenario.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
 from emulator.scenario.schema import Scenario
-from emulator.scenario.timetable import check_calendar
-from emulator.scenario.traffic import MANY_CONVERSATIONS, Traffic
+from emulator.scenario.topology.timetable import check_calendar
+from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
+from emulator.scenario.traffic.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
+from emulator.scenario.traffic.spec import MANY_CONVERSATIONS, Traffic
 
 _LEAST_MAX_HOPS = 100
 _NOTICEABLE_SPREAD = 0.001

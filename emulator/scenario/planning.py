@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from emulator.analysis.arcs import Arcs, Floats
-from emulator.analysis.forecast import Forecast
-from emulator.analysis.rates import Servers, size_kinds
-from emulator.analysis.situation import DemandMatrices
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
-from emulator.scenario.changes import TrafficScaling
-from emulator.scenario.demand import Demand
-from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
-from emulator.scenario.pairs import Packets, PairRates, pair_shares
+from emulator.planning.arcs import Arcs, Floats
+from emulator.planning.forecast import Forecast
+from emulator.planning.rates import Servers, size_kinds
+from emulator.planning.situation import DemandMatrices
+from emulator.scenario.faults.changes import TrafficScaling
+from emulator.scenario.faults.state import DRAINED_METRIC, FaultState, in_time_order
 from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.pairs import Packets, PairRates, pair_shares
 from emulator.transport.interface import HEADER_BYTES
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS

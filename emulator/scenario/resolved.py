@@ -18,11 +18,11 @@ from emulator.network.timetable import Timetable
 from emulator.network.topology import Link, NodeConfig
 from emulator.network.units import amount_text, time_text
 from emulator.scenario.notes import as_recorded
-from emulator.scenario.pairs import Pair, Series
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
-from emulator.scenario.timetable import timetable_text
-from emulator.scenario.traffic import Recorded, Trace, Traffic
+from emulator.scenario.topology.timetable import timetable_text
+from emulator.scenario.traffic.pairs import Pair, Series
+from emulator.scenario.traffic.spec import Recorded, Trace, Traffic
 
 
 def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:

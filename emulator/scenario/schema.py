@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from emulator.errors import InputError
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.units import MS, SECOND
-from emulator.scenario.events import Event, event_by_verb
+from emulator.scenario.faults.events import Event, event_by_verb
 from emulator.scenario.fields import FileName, FilesOrTables, Name, Period, Time
-from emulator.scenario.history import CalendarSpec, HistorySpec
-from emulator.scenario.topology_spec import TopologySpec
-from emulator.scenario.traffic import Recorded, Traffic, traffic_by_pattern
+from emulator.scenario.history.spec import CalendarSpec, HistorySpec
+from emulator.scenario.topology.spec import TopologySpec
+from emulator.scenario.traffic.spec import Recorded, Traffic, traffic_by_pattern
 
 VERSION = 1
 _ALWAYS_WRITTEN = {"version", "description", "warmup", "detect_after", "max_hops", "events", "expect"}

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from emulator.engine.summary_types import Summary
+from emulator.engine.measures.summary_types import Summary
 from emulator.errors import Caveat, InputError, located
 from emulator.formats.learned_tables import read_tables
 from emulator.network.limits import check_count
 from emulator.record.run import check_record_is_kept, title_of
 from emulator.routers.catalogue import find_router
 from emulator.routers.interface import Router
-from emulator.scenario.bound import share_of_bound
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.scenario.starting_state import is_learner
+from emulator.scenario.traffic.bound import share_of_bound
 from emulator.studies.intervals import Interval, interval
 from emulator.studies.job import Job
 from emulator.studies.study import MOST_RUNS, Study

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from emulator.api import on_any_loop
 from emulator.engine.emulation import Emulation
+from emulator.engine.event_loop import on_any_loop
 from emulator.engine.learned import learned_by
-from emulator.engine.summary import summarise
+from emulator.engine.measures.summary import summarise
 from emulator.errors import InputError, RunError, located, quoted
 from emulator.formats.learned_tables import CurvePoint, Tables, read_tables
 from emulator.formats.writing import replacing
@@ -19,9 +19,9 @@ from emulator.routers.interface import Router
 from emulator.scenario.amend import with_seed
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.notes import Notes
-from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan
 from emulator.scenario.starting_state import is_learner, keeps_arrays, starting_from, suits_any_network
+from emulator.scenario.traffic.packet_limits import check_packet_limits
 
 MOST_EPISODES = 100_000
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emulator.analysis.arcs import Arcs
-from emulator.analysis.situation import Mask
 from emulator.errors import InputError
 from emulator.network.topology import Link, Topology
 from emulator.network.units import NEVER
-from emulator.scenario.changes import LinkAdded, LinkFailure
-from emulator.scenario.fault_state import in_time_order
+from emulator.planning.arcs import Arcs
+from emulator.planning.situation import Mask
+from emulator.scenario.faults.changes import LinkAdded, LinkFailure
+from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.names import network_names
 from emulator.scenario.plan import Plan
 

@@ -11,8 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from emulator.api import on_any_loop
-from emulator.engine.summary_types import Summary
+from emulator.engine.event_loop import on_any_loop
+from emulator.engine.measures.summary_types import Summary
 from emulator.errors import InputError, RunError
 from emulator.formats.learned_tables import Tables
 from emulator.network.topology import Topology
@@ -23,11 +23,11 @@ from emulator.scenario.amend import with_failures, within
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.loader import choose_router
 from emulator.scenario.notes import Notes
-from emulator.scenario.packet_limits import check_packet_limits
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.resolved import resolved
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology_spec import TopologySpec
+from emulator.scenario.topology.spec import TopologySpec
+from emulator.scenario.traffic.packet_limits import check_packet_limits
 from emulator.studies.router_files import RouterFiles
 
 Part = TypeVar("Part")

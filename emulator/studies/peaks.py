@@ -6,11 +6,11 @@ from itertools import groupby
 
 import numpy as np
 
-from emulator.analysis.arcs import Floats
 from emulator.errors import InputError
 from emulator.network.units import SECOND
+from emulator.planning.arcs import Floats
 from emulator.scenario.plan import Plan
-from emulator.studies.capacity_case import UnderFailure
+from emulator.studies.capacity.failure_case import UnderFailure
 from emulator.studies.failures import Failure, arcs_down
 from emulator.studies.timeline import NetworkHistory, TrafficStretch, timeline_of, traffic_stretches
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.analysis.arcs import Floats
-from emulator.analysis.rates import Servers
-from emulator.analysis.situation import Mask, Situation
 from emulator.errors import InputError
 from emulator.network.limits import check_count
 from emulator.network.reachability import as_table
 from emulator.network.timetable import Timetable
 from emulator.network.topology import Link
-from emulator.scenario.changes import Change, LinkAdded, TrafficScaling
-from emulator.scenario.fault_state import DRAINED_METRIC, FaultState, in_time_order
+from emulator.planning.arcs import Floats
+from emulator.planning.rates import Servers
+from emulator.planning.situation import Mask, Situation
+from emulator.scenario.faults.changes import Change, LinkAdded, TrafficScaling
+from emulator.scenario.faults.state import DRAINED_METRIC, FaultState, in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import MOST_DEMAND_CELLS, arcs_of, demand_matrices, servers_of
 from emulator.studies.failures import added_links

@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from emulator.engine.summary_types import Summary
+from emulator.engine.measures.summary_types import Summary
 from emulator.errors import Caveat, InputError
 from emulator.network.limits import check_count
 from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
-from emulator.scenario.changes import LinkAdded
 from emulator.scenario.expect import ExpectationResult, missed
-from emulator.scenario.fault_state import FaultState, in_time_order
+from emulator.scenario.faults.changes import LinkAdded
+from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import Failure, single_failures

@@ -1,1 +1,1 @@
-"""The live server, the report, and the page that both show."""
+"""The live view: its server, and the controller that steers the run."""

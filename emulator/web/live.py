@@ -11,13 +11,13 @@ from typing import Any
 from aiohttp import WSMessage, WSMsgType, web
 
 from emulator.engine.clocks import WallClock
-from emulator.engine.summary import event_outcome
-from emulator.engine.summary_types import Summary
+from emulator.engine.measures.summary import event_outcome
+from emulator.engine.measures.summary_types import Summary
 from emulator.errors import InputError
 from emulator.record.run import Run
 from emulator.record.timeline import MOST_BYTES, MOST_FRAMES
+from emulator.reports.run import messages
 from emulator.scenario.document import NOWHERE
-from emulator.web import messages
 from emulator.web.playback import Playback, ViewerRequest
 
 MOST_VIEWERS = 32

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 import emulator
 from emulator.engine.emulation import Emulation
-from emulator.engine.summary import summarise
+from emulator.engine.measures.summary import summarise
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.loader import load
 from tests.strategies import eventful_scenarios

@@ -12,7 +12,7 @@ import pytest
 import emulator
 from emulator import InputError, Router, RunError, SharedState
 from emulator.formats.learned_tables import read_tables
-from emulator.routers.shortest_path import ShortestPath
+from emulator.routers.yardsticks.shortest_path import ShortestPath
 from tests.helpers import ROOT, TRIANGLE, drops, scenario, steady
 
 LINE = scenario("A B 1, B C 1", traffic=[steady("A", "C", 100)])

@@ -16,7 +16,7 @@ from tests.helpers import ROOT, TRIANGLE, scenario, steady
 
 UNTIDY = """\
 import gc, sys
-from emulator.routers.oracle import Oracle
+from emulator.routers.yardsticks.oracle import Oracle
 import beside
 gc.set_threshold(12345)
 print("loaded")

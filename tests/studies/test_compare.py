@@ -20,7 +20,7 @@ CUT = scenario(
 )
 MORTAL = """\
 import os, pathlib, signal
-from emulator.routers.oracle import Oracle
+from emulator.routers.yardsticks.oracle import Oracle
 class Raises(Oracle):
     def on_map(self):
         raise KeyError("oops")

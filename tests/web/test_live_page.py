@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import HANDOVER, orbiting, scenario, steady
-from tests.web.pages import SQUARE, open_report, route, run, wait_until_drawn
+from tests.reports.pages import SQUARE, open_report, route, run, wait_until_drawn
 from tools.driving import click_link, inside, open_view, scrub, serving
 
 

@@ -7,8 +7,8 @@ import json
 import sys
 import time
 
-from emulator.api import on_new_loop
 from emulator.engine.emulation import Emulation
+from emulator.engine.event_loop import on_new_loop
 from emulator.engine.seams import Observer
 from emulator.network.units import NEVER
 from emulator.scenario.loader import load

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from math import inf, sqrt
 from typing import Final, NamedTuple
 
-from emulator.analysis.queueing import ONE_SIZE, Feed, bunching_of, has_trains, is_exact, queueing, size_mix
 from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
 from emulator.network.units import LONG_AGO, MS, NEVER
+from emulator.planning.queueing import ONE_SIZE, Feed, bunching_of, has_trains, is_exact, queueing, size_mix
 
 BUCKET_OBJECTS: Final = 20
 # An object that lasts longer than this does not suit the link, and must not make its bucket that much deeper.

@@ -11,7 +11,6 @@ from functools import partial
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats import states
 from emulator.formats.columns import find_columns, lacking
-from emulator.formats.networks.orbital_elements.element_set import SGP4_XP_TYPE, ElementSet, MeanElements
 from emulator.formats.numbers import BLANKS, NumberStyle
 from emulator.formats.records import Records, judge_columns, read_records, records_of
 from emulator.formats.rows_in_service import only_in_service
@@ -21,6 +20,7 @@ from emulator.formats.unknown_columns import Rules
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_COLUMNS, MAX_NODES, check_count
 from emulator.network.names import clean_name
+from emulator.network.orbits.element_set import SGP4_XP_TYPE, ElementSet, MeanElements
 
 # The roles are OMM's keywords.
 _ROLES = {

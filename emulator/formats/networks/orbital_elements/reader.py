@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, quoted
-from emulator.formats.networks.orbital_elements.element_set import ElementSet, TwoLines
 from emulator.formats.networks.orbital_elements.omm import omm_text, read_omm_json, read_omm_table
 from emulator.formats.networks.orbital_elements.tle import is_line_of_elements, read_tle, tle_text
 from emulator.formats.table import NoHeaderError
 from emulator.formats.text import Inline, TextSource, ending_of, name_of, read_lines, read_text
 from emulator.network.limits import MAX_NETWORK_BYTES
 from emulator.network.names import UniqueNames
+from emulator.network.orbits.element_set import ElementSet, TwoLines
 
 _JSON = re.compile(r'\s*(\[\s*[{\]]|\{\s*")')
 _XML_OR_KVN = re.compile(r"\s*(<\?xml|<ndm|<omm|CCSDS_OMM_VERS\s*=)")

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from sgp4.io import compute_checksum
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.orbital_elements.element_set import SGP4_XP_TYPE, ElementSet, TwoLines
 from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_NETWORK_BYTES, check_size
 from emulator.network.names import clean_name
+from emulator.network.orbits.element_set import SGP4_XP_TYPE, ElementSet, TwoLines
 
 _FIRST = re.compile(r"1 [ \w]{5}. .{8} (?P<year>\d\d)(?P<day>[ \d]{3}\.\d{8}) .{28,}", re.ASCII)
 _SECOND = re.compile(r"2 [ \w]{5} [ \d.]{8} [ \d.]{8} \d{7} [ \d.]{8} [ \d.]{8} [ \d.]{11}.*", re.ASCII)

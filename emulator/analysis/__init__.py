@@ -1,1 +1,0 @@
-"""Routing without packets: link loads under ECMP, the capacity bound, and the search for metrics."""

@@ -1,0 +1,1 @@
+"""Learners from outside, through a PettingZoo environment."""

@@ -1,0 +1,105 @@
+"""A run that is played a step at a time, from code that is not async."""
+
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.event_loop import is_in_event_loop
+from emulator.engine.measures.monitor import PacketRecord
+from emulator.engine.seams import Observer
+from emulator.network.packet import Packet
+from emulator.network.units import NEVER
+from emulator.scenario.plan import Plan
+
+
+class Episode(Observer):
+    """Has an event loop of its own, which runs only during `advance`.
+
+    As the run's controller it holds the run between steps, and as an observer it collects the ended packets.
+    """
+
+    emulation: Emulation
+
+    def __init__(self, plan: Plan) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._ended: list[PacketRecord] = []
+        self._until = 0
+        self._arrived, self._may_go_on = asyncio.Event(), asyncio.Event()
+        self._task = self._loop.create_task(self._play(plan))
+        self._task.add_done_callback(lambda task: self._arrived.set())
+
+    @property
+    def is_closed(self) -> bool:
+        return self._loop.is_closed()
+
+    @property
+    def is_over(self) -> bool:
+        return self._task.done()
+
+    def advance(self, until: int) -> list[PacketRecord]:
+        """The packets that ended on the way."""
+        self._until = until
+        try:
+            self._run(self._step())
+        except BaseException:
+            # A step cut short, as by Ctrl-C in a notebook, leaves nodes at different times.
+            self.close()
+            raise
+        ended, self._ended = self._ended, []
+        return ended
+
+    def close(self) -> None:
+        if not self._loop.is_closed():
+            while pending := asyncio.all_tasks(self._loop):
+                # The run's task group raises an interrupt again as it unwinds.
+                with suppress(KeyboardInterrupt):
+                    self._run(_cancelled(pending))
+            if not self._task.cancelled():
+                self._task.exception()
+            self._loop.close()
+
+    async def hold(self, now: int) -> int:
+        while now >= self._until:
+            self._may_go_on.clear()
+            self._arrived.set()
+            await self._may_go_on.wait()
+        return self._until
+
+    def next_pause(self) -> int:
+        return NEVER
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        """Packets count when they end."""
+
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
+        self._ended += ended
+
+    async def _play(self, plan: Plan) -> None:
+        self.emulation = Emulation(plan)
+        self.emulation.controllers.append(self)
+        await self.emulation.run(None, self)
+
+    async def _step(self) -> None:
+        self._arrived.clear()
+        self._may_go_on.set()
+        if not self._task.done():
+            await self._arrived.wait()
+        if self._task.done():
+            self._task.result()
+
+    def _run(self, work: Coroutine[Any, Any, None]) -> None:
+        if is_in_event_loop():
+            # A thread runs one loop at a time, and a notebook's is running in this one.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(self._loop.run_until_complete, work).result()
+        else:
+            self._loop.run_until_complete(work)
+
+
+async def _cancelled(tasks: set[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

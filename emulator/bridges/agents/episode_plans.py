@@ -1,0 +1,53 @@
+"""The scenario that each episode of an environment plays."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from emulator.bridges.agents.steered import Steered
+from emulator.errors import InputError
+from emulator.scenario.amend import with_seed, without_skipping
+from emulator.scenario.loader import ScenarioSource, check_one_seed, load
+from emulator.scenario.notes import log_notes
+from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.packet_limits import check_packet_limits
+
+# One scenario, several that take turns, or a function from an episode's seed to its scenario.
+Scenarios = ScenarioSource | list[ScenarioSource] | Callable[[int], ScenarioSource]
+
+
+class EpisodePlans:
+    """`known` are those that can be seen before any episode."""
+
+    def __init__(self, scenarios: Scenarios, seed: int | None, changes: Mapping[str, object]) -> None:
+        check_one_seed(seed, changes)
+        self._changes = changes
+        self._maker = scenarios if callable(scenarios) else None
+        if callable(scenarios):
+            first = 1 if seed is None else seed
+            self.known = [self.loaded(scenarios(first), first)]
+        else:
+            listed = scenarios if isinstance(scenarios, list | tuple) else [scenarios]
+            self.known = [self.loaded(scenario, seed) for scenario in listed]
+        if not self.known:
+            raise InputError("the environment needs a scenario")
+        self.may_vary = callable(scenarios) or len(self.known) > 1
+        for plan in self.known:
+            log_notes(plan.notes)
+
+    def of_seed(self, seed: int) -> Plan:
+        if self._maker:
+            return self.loaded(self._maker(seed), seed)
+        return with_seed(self.known[(seed - 1) % len(self.known)], seed)
+
+    def loaded(self, scenario: ScenarioSource, seed: int | None) -> Plan:
+        changes = self._changes if seed is None else {**self._changes, "seed": seed}
+        plan = load(scenario, "q-multipath", overrides=changes)
+        if plan.scenario.skip_quiet:
+            raise InputError(
+                "agents may act at any step, so no time can be skipped; set it to false", "skip_quiet"
+            )
+        plan = without_skipping(plan)
+        check_packet_limits(plan)
+        if plan.topology.stated_endpoints or plan.topology.schedule:
+            raise InputError("the environment needs fixed links, and nodes that are all endpoints")
+        return replace(plan, router=replace(plan.router, name="agents", kind=Steered))

@@ -1,0 +1,1 @@
+"""Real programs on the emulated network, through TUN devices."""

@@ -1,0 +1,1 @@
+"""The monitor, and everything else that a run's summary is made from."""

@@ -1,0 +1,39 @@
+"""Which pairs of a finished run were past their SLA."""
+
+from math import inf
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.measures.monitor import PAIR_SHIFT
+from emulator.engine.measures.routes import preferred_route
+from emulator.engine.views import NetworkView
+from emulator.network.packet import REFERENCE_SIZE
+from emulator.scenario.traffic.pairs import Pair
+
+
+def pairs_past_sla(emulation: Emulation) -> set[Pair]:
+    plan, monitor, slas = emulation.plan, emulation.monitor, emulation.plan.slas
+    late, unseen = set(), set()
+    for pair, sla in slas.items():
+        if not monitor.sent_by_pair[key := pair.source << PAIR_SHIFT | pair.destination]:
+            unseen.add(pair)
+        elif (delay := monitor.delay_by_pair.figures(group=key)["p99"]) is None or delay > sla:
+            late.add(pair)
+    # Other traffic between the same two nodes must not outvote a flow.
+    for flow, pair in plan.flows.items():
+        delay, own = monitor.delay_by_flow.figures(group=flow)["p99"], plan.demands[flow].slas.get(pair)
+        if delay and own and delay > own:
+            late.add(pair)
+    # A small demand may have sent nothing in a short run, and is not met for that reason alone.
+    for demand in plan.demands if unseen else ():
+        sources, destinations, _ = demand.rates_at(plan.scenario.duration - 1)
+        sending = unseen.intersection(map(Pair, sources.tolist(), destinations.tolist()))
+        late |= {pair for pair in sending if _route_cost(emulation.network, pair) > slas[pair]}
+    return late
+
+
+def _route_cost(network: NetworkView, pair: Pair) -> float:
+    route, towards = preferred_route(network, *pair), range(pair.destination, pair.destination + 1)
+    if not (route.nodes and route.works):
+        return inf
+    exits = (network.nodes[node].next_channels(towards, network.now)[0] for node in route.nodes[:-1])
+    return sum(network.channel_list[index].cost(REFERENCE_SIZE) for index in exits)

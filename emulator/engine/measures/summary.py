@@ -1,0 +1,208 @@
+"""The figures of a finished run, as plain data."""
+
+import math
+from typing import Any, cast
+
+from emulator.engine.emulation import Emulation
+from emulator.engine.measures.link_meter import Floats, Utilisation
+from emulator.engine.measures.monitor import PAIR_SHIFT
+from emulator.engine.measures.routes import Route
+from emulator.engine.measures.slas import pairs_past_sla
+from emulator.engine.measures.summary_types import (
+    BusiestLink,
+    BusiestMoment,
+    EventOutcome,
+    FlowOutcome,
+    PairOutcome,
+    Summary,
+)
+from emulator.engine.traffic.transfers import tcp_outcome
+from emulator.engine.views import ChannelView
+from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
+from emulator.network.topology import ANY_SATELLITE
+from emulator.network.units import MS, SECOND
+from emulator.scenario.expect import hidden_peaks, unjudged_nodes, unseen_surges
+from emulator.scenario.notes import notes_as_json
+from emulator.scenario.traffic.pairs import Pair
+
+FORMAT = 1
+
+
+def summarise(emulation: Emulation) -> Summary:
+    plan, monitor = emulation.plan, emulation.monitor
+    dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
+    messages, message_bytes = emulation.control or (None, None)
+    recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
+    utilisation = emulation.utilisation
+    assert utilisation
+    summary: Summary = {
+        "format": FORMAT,
+        "router": plan.router.name,
+        "seed": plan.scenario.seed,
+        "nodes": len(plan.topology.nodes),
+        "links": len(plan.topology.links),
+        "duration_s": emulation.now / SECOND,
+        "warmup_s": plan.scenario.warmup / SECOND,
+        "settling_s": emulation.settling_time / SECOND,
+        "skipped_s": emulation.skipped / SECOND,
+        "sampling": plan.sampling,
+        "sent": emulation.traffic.sent,
+        "delivered": int(monitor.fates[DELIVERED]),
+        "in_flight": int(monitor.fates[IN_FLIGHT]),
+        "dropped": dropped,
+        "loss": monitor.loss,
+        "hops": monitor.hops.figures(),
+        "cost_ms": monitor.cost.figures(MS),
+        "delay_ms": monitor.delay.figures(MS),
+        "stretch": monitor.stretch,
+        "reordered": emulation.reordered,
+        "routes_optimal": emulation.routes_optimal,
+        "utilisation": _busiest(emulation, utilisation.mean)[0],
+        "peak_utilisation": _peak(emulation, utilisation),
+        "sla_broken": len(pairs_past_sla(emulation)) if plan.slas else None,
+        "control": {"messages": messages, "bytes": message_bytes},
+        "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
+        "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
+        "pairs_cut": emulation.partitions.most_pairs_cut,
+        "unrouted_bps": emulation.partitions.most_unrouted_bps,
+        "flows": [_flow(emulation, flow, pair) for flow, pair in plan.flows.items()],
+        "hops_total": monitor.hops_total,
+        "cpu_s": emulation.cpu_seconds,
+        "repeatable": True,
+        "digest": monitor.digest.hex(),
+        "offered_digest": monitor.offered_digest.hex(),
+        "expect": [],
+        "notes": [],
+        "warnings": [],
+    }
+    if calendar := plan.scenario.calendar:
+        summary["starts_at"] = calendar.time_at(0)
+    if workloads := emulation.traffic.workloads:
+        summary["tcp"] = tcp_outcome(workloads)
+        for flow, figures in zip(plan.flows, summary["flows"], strict=True):
+            if own := [workload for workload in workloads if workload.flow == flow]:
+                figures["tcp"] = tcp_outcome(own)
+    if plan.scenario.by_pair:
+        summary["pairs"] = _pairs(emulation)
+    refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
+    overloaded = [node.name for node in refusing if node.service_rate < math.inf]
+    notes = notes_as_json(
+        [
+            *plan.notes,
+            *hidden_peaks(plan.expectations, summary),
+            *unseen_surges(plan.expectations, summary),
+            *unjudged_nodes(plan.expectations, overloaded),
+        ]
+    )
+    summary["expect"] = [expectation.check(summary) for expectation in plan.expectations]
+    return {**summary, "notes": notes["notes"], "warnings": notes["warnings"]}
+
+
+def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
+    incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
+    nodes = emulation.plan.topology.nodes
+    outcome: EventOutcome = {
+        "at_s": incident.at / SECOND,
+        "kind": incident.kind,
+        "target": incident.target,
+        "lost": emulation.monitor.lost_by_incident[index],
+        "lost_in_warmup": emulation.monitor.lost_in_warmup[index],
+        "recovery_s": None if recovery is None else recovery / SECOND,
+        "pairs_cut": emulation.partitions.pairs_cut_by[index],
+        "cut_off": [nodes[node].name for node in emulation.partitions.nodes_cut_off_by.get(index, [])],
+    }
+    if calendar := emulation.plan.scenario.calendar:
+        outcome["time"] = calendar.time_at(incident.at)
+    return outcome
+
+
+def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
+    """For each direction that can carry data, over the same time as the summary's `utilisation`."""
+    utilisation = emulation.utilisation
+    assert utilisation
+    rows = []
+    for channel in emulation.network.channel_list:
+        index, is_forward = channel.index, channel.index % 2 == 0
+        bandwidth = channel.link.facing(is_forward).bandwidth
+        figures = {
+            "bandwidth_bps": bandwidth,
+            "utilisation": float(utilisation.mean[index]),
+            "peak_utilisation": float(utilisation.peak[index]),
+            "peak_at_s": float(utilisation.peak_at[index]) / SECOND,
+        }
+        if is_forward or not channel.link.one_way:
+            rows.append(
+                {
+                    "link": channel.link.id,
+                    **dict(zip(("from", "to"), _ends(emulation, channel), strict=True)),
+                    **(figures if bandwidth < math.inf else dict.fromkeys(figures)),
+                    "dropped": emulation.monitor.dropped_by_channel[index],
+                }
+            )
+    return rows
+
+
+def _ends(emulation: Emulation, channel: ChannelView) -> list[str]:
+    link, nodes = channel.link, emulation.plan.topology.nodes
+    return [
+        ANY_SATELLITE if link.is_terminal and end == link.target else nodes[end].name
+        for end in (channel.source, channel.target)
+    ]
+
+
+def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | None]:
+    """With its channel's index."""
+    channels = emulation.network.channel_list
+    limited = [one.index for one in channels if one.bandwidth < math.inf or levels[one.index]]
+    if not limited:
+        return {"max": None, "link": None, "from": None, "to": None}, None
+    index = max(limited, key=levels.__getitem__)
+    channel = channels[index]
+    source, target = _ends(emulation, channel)
+    return {"max": float(levels[index]), "link": channel.link.id, "from": source, "to": target}, index
+
+
+def _peak(emulation: Emulation, utilisation: Utilisation) -> BusiestMoment:
+    link, index = _busiest(emulation, utilisation.peak)
+    at = None if index is None else round(utilisation.peak_at[index])
+    peak = cast(BusiestMoment, {**link, "at_s": None if at is None else at / SECOND})
+    if at is not None and (calendar := emulation.plan.scenario.calendar):
+        peak["time"] = calendar.time_at(at)
+    return peak
+
+
+def _pairs(emulation: Emulation) -> list[PairOutcome]:
+    monitor, nodes, slas = emulation.monitor, emulation.plan.topology.nodes, emulation.plan.slas
+    return [
+        {
+            "from": nodes[(pair := Pair(*divmod(key, 1 << PAIR_SHIFT))).source].name,
+            "to": nodes[pair.destination].name,
+            "sent": sent,
+            "delivered": monitor.delivered_by_pair[key],
+            "delay_ms": monitor.delay_by_pair.figures(MS, key),
+            "sla_ms": slas[pair] / MS if pair in slas else None,
+        }
+        for key, sent in sorted(monitor.sent_by_pair.items())
+    ]
+
+
+def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
+    nodes, sightings = emulation.plan.topology.nodes, emulation.route_log.sightings[flow]
+
+    def names(route: Route) -> list[str] | None:
+        return [nodes[node].name for node in route.nodes] if route.nodes else None
+
+    source, destination = pair
+    return {
+        "from": nodes[source].name,
+        "to": nodes[destination].name,
+        "sent": emulation.traffic.sources[flow].sent,
+        "delivered": emulation.monitor.delivered_by_flow[flow],
+        "delay_ms": emulation.monitor.delay_by_flow.figures(MS, flow),
+        "route": names(sightings[-1].route),
+        "works": sightings[-1].route.works,
+        "history": [
+            {"seen_at_s": at / SECOND, "after_event": incident, "route": names(route), "works": route.works}
+            for at, incident, route in sightings
+        ],
+    }

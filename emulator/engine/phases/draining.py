@@ -1,0 +1,56 @@
+"""Plays on after the sources have stopped, so that the packets under way can arrive or be dropped."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+from emulator.engine.network import Network
+from emulator.engine.traffic.sockets import Workload
+from emulator.network.topology import DEFAULT_QUEUE, byte_time
+from emulator.network.units import MS, SECOND
+from emulator.scenario.plan import Plan
+
+SHORTEST_LIMIT = 2 * SECOND
+LONGEST_LIMIT = 3_600 * SECOND
+
+
+async def finish_transfers(network: Network, workloads: list[Workload]) -> None:
+    deadline = max((workload.closes_at for workload in workloads), default=0)
+    await _play_while(network, lambda: sum(workload.unfinished for workload in workloads), deadline)
+
+
+async def drain(network: Network, plan: Plan, under_way: Callable[[], int]) -> None:
+    end = network.now
+    largest = max((packet.size for packet in network.packets()), default=0)
+    limit = _slowest_route(network, plan, largest)
+    deadline = end + min(max(limit, SHORTEST_LIMIT), max(LONGEST_LIMIT, end))
+    await _play_while(network, under_way, deadline)
+
+
+async def _play_while(network: Network, under_way: Callable[[], int], deadline: int) -> None:
+    calendar, end = network.calendar, network.now
+    while under_way() and calendar.now < deadline:
+        # The steps are the same whoever watches, so the routers' last state is too.
+        await calendar.run_until(min(calendar.now + MS + (calendar.now - end) // 8, deadline))
+
+
+def _slowest_route(network: Network, plan: Plan, size: int) -> int:
+    """No loop-free route takes longer, even with full queues, on links of the bandwidth that they were given.
+
+    A backlog that only an unlimited queue or a degraded link allows is not waited for.
+    """
+    slowest_exit: defaultdict[int, float] = defaultdict(float)
+    size = max([size, *(demand.traffic.size for demand in plan.demands)])
+    for channel in network.carrying_data():
+        link = channel.link.facing(channel.source == channel.link.source)
+        queued = (
+            link.queue_bytes + size if link.queue_bytes < math.inf else _places(link.queue_packets) * size
+        )
+        wait = queued * byte_time(link.bandwidth)
+        slowest_exit[channel.source] = max(slowest_exit[channel.source], wait + channel.cost(size))
+    service = sum(_places(node.queue) * SECOND / node.service_rate for node in plan.topology.nodes)
+    return round(sum(slowest_exit.values()) + service)
+
+
+def _places(queue: float) -> float:
+    return 1 + (DEFAULT_QUEUE if queue == math.inf else queue)

@@ -1,0 +1,238 @@
+"""What the model of rates says of the network as it is, and whether a window bears that out."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from emulator.engine.kernel.channel import Channel
+from emulator.engine.kernel.sampled_queue import BUCKET_OBJECTS
+from emulator.engine.measures.link_meter import Readings
+from emulator.engine.measures.outcomes import Outcomes
+from emulator.engine.network import Network
+from emulator.engine.node import Node
+from emulator.engine.phases.skipping.routing import Routing
+from emulator.engine.phases.skipping.sending import Sending
+from emulator.engine.phases.skipping.wandering import Wandering
+from emulator.engine.phases.skipping.window import Window
+from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN
+from emulator.network.units import NEVER, SECOND
+from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.journeys import Queues, Ways, in_packets, ways_of
+from emulator.planning.rates import Rates, Servers, Volume, Waits
+from emulator.scenario.faults.state import NOBODY
+
+# What a window may differ by, beyond so many standard deviations of chance.
+_DEVIATIONS = 5
+_LOAD_ERROR, _LOSS_ERROR, _PAIR_ERROR, _DELAY_ERROR = 0.01, 0.1, 0.02, 0.05
+UNRESOLVED_LOSS = 1e-6
+_PAIR_LEEWAY, _ENOUGH_OBJECTS = 3, 30
+
+
+class Prediction:
+    def __init__(
+        self, servers: Servers, routing: Routing, sending: Sending, network: Network, window: Window
+    ) -> None:
+        self._routing, self._sending, self._network, self._window = routing, sending, network, window
+        parts: list[Channel | Node] = [*network.channel_list, *network.nodes]
+        arcs = len(network.channel_list)
+        self._object_times: Floats = np.array([part.object_time for part in parts])
+        self._present_waits = np.array([part.wait(network.now) for part in parts], np.float64)
+        sizes, packets = sending.sizes[routing.rows], sending.rates[routing.rows] * routing.shares
+        volume = Volume.entering(
+            routing.splits, routing.stops, packets, sizes, sending.is_random[routing.rows]
+        )
+        self._control = np.zeros(len(parts))
+        self._control[:arcs] = 8 * window.control_rates / servers.arcs.bandwidths * servers.is_up
+        self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
+        self._is_overloaded = rates.loads > 1 + 1e-9
+        self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times)
+        # A link that is overloaded drops nothing until its queue is full.
+        self._is_filling = self._is_overloaded & (rates.waits.mean - self._present_waits > self._leeway)
+        self._is_filling[arcs:] = False
+
+    @property
+    def holds_for(self) -> int:
+        """Until the first queue that is filling is full."""
+        room, excess = (self.rates.waits.mean - self._present_waits), self.rates.loads - 1
+        return int((room[self._is_filling] / excess[self._is_filling]).min(initial=np.inf).clip(max=NEVER))
+
+    @property
+    def filling_rate(self) -> float:
+        """The most by which a packet's waits grow in each ns."""
+        return float(self._growth(1).sum())
+
+    def is_borne_out(self) -> bool:
+        waits, window = self.rates.waits, self._window
+        # A queue with no limit never settles, and one that is draining is left to do so.
+        if (
+            np.isinf(waits.mean).any()
+            or (self._present_waits - waits.mean > self._leeway + self._spill).any()
+        ):
+            return False
+        loads = self.rates.loads[: len(window.loads)]
+        return loads_agree(loads, window, self._network) and self._drops_agree() and self._delays_agree()
+
+    def outcomes(
+        self, counts: Indexes, start: int, length: int, blame: int, rng: np.random.Generator
+    ) -> Outcomes:
+        """Of so many packets of each pair, which are sent in this time. `blame` is the latest incident."""
+        sending, network = self._sending, self._network
+        is_changing = self._is_filling | Wandering(self.rates, self._present_waits, length).is_unsettled
+        ways = self._ways(self._queues_over(length)) if is_changing.any() else self._present
+        ways, packets = in_packets(ways, counts, rng, network.noticeable_spread)
+        rows, arcs = ways.demand, len(network.channel_list)
+        fates, blames = ways.fate.copy(), np.where(ways.fate == DELIVERED, NOBODY, blame)
+        for server in np.unique(ways.server[np.isin(fates, (LINK_LOSS, NO_ROUTE))]).tolist():
+            fate, fault = self._cause_at(server)
+            is_its = (ways.server == server) & np.isin(ways.fate, (LINK_LOSS, NO_ROUTE))
+            fates[is_its], blames[is_its] = fate, blame if fault is None else fault
+        zeros = np.zeros(len(rows), np.int64)
+        return Outcomes(
+            flow=sending.flows[rows],
+            number=zeros,
+            source=sending.sources[rows],
+            destination=sending.destinations[rows],
+            size=sending.sizes[rows],
+            weight=packets,
+            sent_at=zeros + start,
+            best_cost=self._best_costs()[rows],
+            hops=ways.hops,
+            cost=np.rint(ways.cost).astype(np.int64),
+            fate=fates,
+            ended_at=start + np.rint(ways.delay).astype(np.int64),
+            blame=blames,
+            place=np.where(ways.server < arcs, ~ways.server, ways.server - arcs),
+            is_open_loop=zeros + 1,
+        )
+
+    def readings(self, length: int, without_control: int) -> Readings:
+        """What the links carry in this time, for some of which the routers' own messages are not played."""
+        arcs, rates = slice(len(self._network.channel_list)), self.rates
+        sent = (rates.admitted * length / SECOND)[arcs] * rates.servers.is_up
+        busy_time = (rates.loads - self._control) * length + self._control * without_control
+        return Readings(
+            rates.offered.packets[arcs] * sent,
+            rates.offered.bytes[arcs] * sent,
+            busy_time[arcs],
+            0 * sent,
+            0 * sent,
+        )
+
+    def lengthen_queues(self, length: int) -> None:
+        """Those of links that are overloaded or unsettled, to what they are after this time."""
+        wandering = Wandering(self.rates, self._present_waits, length)
+        waits = np.where(wandering.is_unsettled, wandering.at_end, self.rates.waits.mean)
+        waits = np.where(self._is_filling, self._present_waits + self._growth(length), waits)
+        for channel in self._network.channel_list:
+            if self._is_overloaded[channel.index] or wandering.is_unsettled[channel.index]:
+                channel.lengthen_queue(round(waits[channel.index]), self._network.now)
+
+    @property
+    def _spill(self) -> Floats:
+        """A sampled queue holds this much more than its buffer."""
+        return BUCKET_OBJECTS * self._object_times
+
+    def _growth(self, length: int) -> Floats:
+        return np.where(self._is_filling, (self.rates.loads - 1) * length, 0)
+
+    @cached_property
+    def _present(self) -> Ways:
+        return self._ways(self._queues_now)
+
+    @cached_property
+    def _queues_now(self) -> Queues:
+        """Each is filling, or is taken as settled."""
+        filling = self._is_filling
+        waits = Waits(*(np.where(filling, 0, column) for column in self.rates.waits))
+        admitted = np.where(filling, 1, self.rates.admitted)
+        return Queues(admitted, self._present_waits * filling, self._growth(0), waits)
+
+    def _queues_over(self, length: int) -> Queues:
+        now, wandering = self._queues_now, Wandering(self.rates, self._present_waits, length)
+        wanders = wandering.is_unsettled & ~self._is_filling
+        return now._replace(
+            growth=np.where(wanders, wandering.growth, self._growth(length)),
+            waits=Waits(*(np.where(wanders, *both) for both in zip(wandering.waits, now.waits, strict=True))),
+        )
+
+    def _ways(self, queues: Queues) -> Ways:
+        """By rows of `sending`."""
+        routing = self._routing
+        ways = ways_of(self.rates, queues, routing.stops, self._sending.sizes[routing.rows])
+        return ways._replace(demand=routing.rows[ways.demand], share=ways.share * routing.shares[ways.demand])
+
+    def _by_pair(self, amounts: Floats) -> Floats:
+        ways = self._present
+        return np.bincount(ways.demand, ways.share * amounts, len(self._sending)).astype(np.float64)
+
+    def _drops_agree(self) -> bool:
+        window, ways = self._window, self._present
+        shares = self._by_pair(ways.fate != DELIVERED).clip(0, 1)
+        errors = window.lost - shares * window.ended
+        variances = shares * (1 - shares) * np.maximum(window.squared_weights, window.ended * window.largest)
+        # A sampled link's bucket may have been taking an overload in, or giving it up.
+        unsettled = self._spill / window.length * self._is_overloaded * self.rates.offered.packets
+        in_buckets = 2 * float(unsettled.sum()) * window.length / SECOND
+        by_chance = _DEVIATIONS * np.sqrt(variances) + 2 * window.largest * (shares > 0)
+        if (abs(errors) > _PAIR_ERROR * window.ended + by_chance + in_buckets).any():
+            return False
+        expected = float(shares @ window.ended)
+        lost, unresolved = float(window.lost.sum()), UNRESOLVED_LOSS * float(window.ended.sum())
+        # A sampled queue's own figure for so small a loss is rougher than the model's.
+        if max(lost, expected) < 2 * (window.largest.max(initial=0) - 1):
+            return min(lost, expected) >= max(lost, expected) / 3 - unresolved - 2 * math.sqrt(expected)
+        # A queue drops several packets each time that it fills.
+        at_once = 4 * max(lost / max(window.drops, 1), 1) if expected > 0.01 else 0
+        chance = _DEVIATIONS * np.sqrt(at_once * expected)
+        return bool(abs(errors.sum()) <= _LOSS_ERROR * expected + chance + in_buckets + 0.01)
+
+    def _delays_agree(self) -> bool:
+        """In all, and for each pair that has had enough objects, as a router may treat pairs apart."""
+        window, ways = self._window, self._present
+        delays, delivered = ways.mean_delay, window.ended - window.lost
+        arriving = self._by_pair(ways.fate == DELIVERED).clip(min=1e-300)
+
+        def mean(amounts: Floats) -> Floats:
+            means: Floats = self._by_pair(amounts * (ways.fate == DELIVERED)) / arriving
+            return means
+
+        means = mean(delays)
+        errors, variances = window.delays - means * delivered, mean((delays - means[ways.demand]) ** 2)
+        variances *= window.squared_weights
+        # The packets that ended in the window met shorter queues than there are now.
+        grown = np.minimum(self._growth(window.length + window.longest_delay).sum(), means)
+        allowed = (_DELAY_ERROR * means + mean(np.sqrt(ways.wait_variance)) + grown) * delivered
+        is_off = abs(errors) > _PAIR_LEEWAY * allowed + _DEVIATIONS * np.sqrt(variances)
+        if (is_off & (delivered >= _ENOUGH_OBJECTS * window.largest)).any():
+            return False
+        return bool(abs(errors.sum()) <= allowed.sum() + _DEVIATIONS * np.sqrt(variances.sum()))
+
+    def _cause_at(self, server: int) -> tuple[int, int | None]:
+        """Of what the model loses on a link or for want of a route, with the fault that is to blame."""
+        channels = self._network.channel_list
+        if server >= len(channels):
+            node = self._network.nodes[server - len(channels)]
+            return (NO_ROUTE, None) if node.running else (NODE_DOWN, node.blame_for_crash)
+        channel = channels[server]
+        return (
+            (LINK_LOSS, channel.blame_for_loss)
+            if channel.up
+            else (channel.down_reason, channel.blame_for_down)
+        )
+
+    def _best_costs(self) -> Indexes:
+        sending, costs = self._sending, np.zeros(len(self._sending))
+        for size in np.unique(sending.sizes).tolist():
+            rows = np.flatnonzero(sending.sizes == size)
+            destinations, columns = np.unique(sending.destinations[rows], return_inverse=True)
+            table = np.array([self._network.best_routes(size).costs_to(one) for one in destinations.tolist()])
+            costs[rows] = table[columns, sending.sources[rows]]
+        return np.where(np.isfinite(costs), costs, 0).astype(np.int64)
+
+
+def loads_agree(loads: Floats, window: Window, network: Network) -> bool:
+    """By channel."""
+    grains = np.array([channel.object_time for channel in network.channel_list]) / window.length
+    by_chance = _DEVIATIONS * (np.sqrt(np.maximum(loads, window.loads) * grains) + grains)
+    return bool((abs(loads - window.loads) <= _LOAD_ERROR + by_chance).all())

@@ -1,0 +1,1 @@
+"""What is offered to the network: packets at a rate, traces and transfers."""

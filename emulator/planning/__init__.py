@@ -1,0 +1,1 @@
+"""Routing by rates, with no packets: loads, the capacity bound, failure cases and better metrics."""

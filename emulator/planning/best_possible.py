@@ -1,0 +1,103 @@
+"""The lowest load of the busiest link or node that any routing could reach, at the worst of many matrices.
+
+A linear program for each matrix would be slow. Any routing bounds a matrix's best from above, so one is
+solved only for a matrix that ECMP, and the routings found so far, cannot fit under the worst yet.
+"""
+
+import numpy as np
+from scipy.sparse import csc_array, eye_array
+from scipy.sparse.linalg import splu
+
+from emulator.planning.arcs import Floats
+from emulator.planning.concurrent_flow import Limits, concurrent_flow, widest_paths
+from emulator.planning.situation import Mask, Situation
+
+# A matrix whose best is within this of the worst so far is not solved.
+_CLOSE_ENOUGH = 1.002
+_MOST_MIXED = 8
+
+
+class _SourceRouting:
+    """What one source has at a node came there over each arc in a set share, whatever it is bound for."""
+
+    def __init__(self, limits: Limits, flows: Floats) -> None:
+        count, tails, heads = len(flows), limits.tails, limits.heads
+        self._limits, nodes = limits, np.arange(count)
+        self._is_passing = tails != nodes[:, None]
+        inflows = np.zeros((count, count))
+        np.add.at(inflows.T, heads, flows.T)
+        self._shares = flows / np.where(inflows > 0, inflows, 1)[:, heads]
+        # Another matrix may send where this one did not.
+        widths = np.where(self._is_passing & np.isin(tails, limits.hosts), 0, limits.capacities)
+        _, last_arcs = widest_paths(limits, nodes, widths)
+        sources, unreached = np.nonzero((inflows == 0) & (last_arcs >= 0))
+        self._shares[sources, last_arcs[sources, unreached]] = 1
+        sources, arcs = np.nonzero(self._shares)
+        ends = sources * count + tails[arcs], sources * count + heads[arcs]
+        # A little under 1, so that flow which only goes round in a ring leaves the equations soluble.
+        onward = csc_array((self._shares[sources, arcs] * (1 - 1e-12), ends), shape=(count**2, count**2))
+        self._equations = splu(csc_array(eye_array(count**2) - onward))
+
+    def levels(self, bits: Floats, packets: Floats) -> Floats:
+        """By source and server."""
+        limits, count = self._limits, len(bits)
+        on_arcs, in_packets = (
+            self._shares * self._equations.solve(one.ravel()).reshape(count, count)[:, limits.heads]
+            for one in (bits, packets)
+        )
+        served = np.zeros((count, count))
+        if np.isfinite(limits.service_rates).any():
+            np.add.at(served.T, limits.tails, (in_packets * self._is_passing).T)
+        return np.hstack([on_arcs / limits.capacities, served / limits.service_rates])
+
+
+def worst_best(
+    situation: Situation, is_up: Mask, is_routed: Mask, by_ecmp: Floats, at_least: float
+) -> tuple[float, int | None]:
+    """With the matrix that gives it, unless none is above `at_least`. `by_ecmp` is by matrix."""
+    arcs, count = situation.servers.arcs, situation.servers.arcs.node_count
+    limits = Limits(
+        arcs.tails[is_up],
+        arcs.heads[is_up],
+        arcs.bandwidths[is_up],
+        situation.servers.service_rates,
+        arcs.hosts,
+    )
+
+    def demands(matrix: int) -> tuple[Floats, Floats]:
+        volume = situation.traffic.volume(matrix, is_routed)
+        return 8 * volume.bytes.reshape(count, count), volume.packets.reshape(count, count)
+
+    worst, worst_matrix, bounds = at_least, None, by_ecmp.copy()
+    routings: list[_SourceRouting] = []
+    while bounds[matrix := int(bounds.argmax())] > worst * _CLOSE_ENOUGH:
+        bounds[matrix], wanted = 0, demands(matrix)
+        if (
+            len(routings) > 1
+            and _best_mix([one.levels(*wanted) for one in routings]) <= worst * _CLOSE_ENOUGH
+        ):
+            continue
+        multiple, flows = concurrent_flow(limits, *wanted, "highs-ipm")
+        # The LP is solved to seven digits, and no routing is better than the best.
+        if (best := min(1 / multiple, float(by_ecmp[matrix]))) > worst:
+            worst, worst_matrix = best, matrix
+        if flows is not None and (in_doubt := np.flatnonzero(bounds > worst * _CLOSE_ENOUGH)).size:
+            routings = [_SourceRouting(limits, flows), *routings][:_MOST_MIXED]
+            for other in in_doubt.tolist():
+                bounds[other] = min(bounds[other], routings[0].levels(*demands(other)).sum(axis=0).max())
+    return worst, worst_matrix
+
+
+def _best_mix(routings: list[Floats]) -> float:
+    """The lowest load of the busiest server if each source shares its traffic among these routings."""
+    from scipy.optimize import linprog
+
+    levels = np.array(routings)
+    levels = levels[:, levels.any(axis=(0, 2))]
+    choices, sources, _ = levels.shape
+    by_choice = levels.reshape(choices * sources, -1).T
+    use = np.column_stack([by_choice, -np.ones(len(by_choice))])
+    whole = np.column_stack([np.tile(np.eye(sources), choices), np.zeros(sources)])
+    objective = np.append(np.zeros(choices * sources), 1)
+    result = linprog(objective, use, np.zeros(len(use)), whole, np.ones(sources))
+    return np.inf if result.fun is None else float(result.fun)

@@ -1,0 +1,131 @@
+"""The linear program for the greatest multiple of some demands that a network can carry.
+
+The solver's tolerances are absolute, and a demand or a link may be a billionth of another. So a commodity is
+one source's demands of about one size, and every unknown and every row is in units of its own.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array, hstack, vstack
+
+from emulator.errors import InputError
+from emulator.planning.arcs import Floats, Indexes
+
+# The most that the demands of one commodity differ by: in their amounts, and in the size of their packets.
+_BAND, _SIZE_BAND = 1e4, 1.02
+_MOST_INTERIOR_STEPS = 200
+
+
+class Limits(NamedTuple):
+    """The arcs that are up, with their `capacities`. `service_rates` are by node, and `hosts` never relay."""
+
+    tails: Indexes
+    heads: Indexes
+    capacities: Floats
+    service_rates: Floats
+    hosts: Sequence[int]
+
+
+class ConcurrentFlow(NamedTuple):
+    """`flows` are each node's own traffic on each arc, at that multiple. None if nothing limits it."""
+
+    multiple: float
+    flows: Floats | None
+
+
+class _Commodities(NamedTuple):
+    """`demands` has a column for each destination. `packets` are those in one unit of traffic."""
+
+    sources: Indexes
+    demands: Floats
+    packets: Floats
+
+
+def concurrent_flow(
+    limits: Limits, demands: Floats, packets: Floats, method: Literal["highs", "highs-ipm"]
+) -> ConcurrentFlow:
+    """`demands[s, d]` is in the capacities' unit, and must have a path. `packets` is the same in packets."""
+    from scipy.optimize import linprog
+
+    tails, heads, nodes = limits.tails, limits.heads, len(demands)
+    sources, wanted, packets_each = _commodities(
+        demands, packets, bool(np.isfinite(limits.service_rates).any())
+    )
+    # A node's service is used by what passes through it, not by what it sends itself.
+    is_passing = tails != sources[:, None]
+    service = limits.service_rates[tails] / packets_each[:, None]
+    service[:, np.isin(tails, limits.hosts)] = 0
+    widths = np.minimum(limits.capacities, np.where(is_passing, service, np.inf))
+    widest, _ = widest_paths(limits, sources, widths)
+    needs = wanted[wanted > 0] / widest[wanted > 0]
+    if not needs.any():
+        return ConcurrentFlow(math.inf, None)
+    # The answer is within a factor of the network's size of this, however far apart the speeds are.
+    guess = 1 / math.sqrt(needs.max() * needs.sum())
+    largest = guess * wanted.max(axis=1)
+
+    commodity, arc = np.nonzero((widths > 0) & (heads != sources[:, None]))
+    units, columns = np.minimum(largest[commodity], widths[commodity, arc]), np.arange(len(arc))
+
+    def matrix(rows: Indexes, values: Floats, height: int) -> "coo_array[np.float64]":
+        return coo_array((values, (rows, columns)), shape=(height, len(columns)))
+
+    inflow, outflow = (
+        matrix(commodity * nodes + ends[arc], units / largest[commodity], wanted.size)
+        for ends in (heads, tails)
+    )
+    arriving = coo_array((-guess * wanted / largest[:, None]).reshape(-1, 1))
+    balance: Any = csr_array(hstack([inflow - outflow, arriving]))
+    balance = balance[(np.arange(nodes) != sources[:, None]).ravel().nonzero()[0]]
+    served = units * is_passing[commodity, arc] * packets_each[commodity] / limits.service_rates[tails[arc]]
+    use = vstack([matrix(arc, units / limits.capacities[arc], len(tails)), matrix(tails[arc], served, nodes)])
+    limited = np.flatnonzero(np.isfinite(np.concatenate([limits.capacities, limits.service_rates])))
+    load: Any = csr_array(hstack([use, coo_array((len(tails) + nodes, 1))]))[limited]
+    objective = np.append(np.zeros(len(columns)), -1)
+    solve = partial(linprog, objective, load, np.ones(len(limited)), balance, np.zeros(balance.shape[0]))
+    result = solve(method=method, options={"maxiter": _MOST_INTERIOR_STEPS} if method == "highs-ipm" else {})
+    # The interior-point method is the faster, but with sizes far apart it can stall just short of the answer.
+    if result.status and method == "highs-ipm":
+        result = solve(method="highs")
+    if not result.fun or result.x is None:
+        raise InputError(f"the capacity bound could not be found: {result.message}")
+    flows = np.zeros((nodes, len(tails)))
+    np.add.at(flows, (sources[commodity], arc), result.x[:-1].clip(min=0) * units)
+    # Rounded, so that the solver's last digits do not change which packets a `load` offers.
+    return ConcurrentFlow(float(f"{-result.fun * guess:.7g}"), flows)
+
+
+def widest_paths(limits: Limits, sources: Indexes, widths: Floats) -> tuple[Floats, Indexes]:
+    """From each source to each node: the most that one path can carry, and that path's last arc or -1.
+
+    `widths` is by source and arc.
+    """
+    widest = np.zeros((len(sources), len(limits.service_rates)))
+    last_arcs = np.full(widest.shape, -1)
+    widest[np.arange(len(sources)), sources] = np.inf
+    while True:
+        through = np.minimum(widest[:, limits.tails], widths)
+        rows, arcs = np.nonzero(through > widest[:, limits.heads])
+        if not rows.size:
+            return widest, last_arcs
+        heads, wider = limits.heads[arcs], through[rows, arcs]
+        np.maximum.at(widest, (rows, heads), wider)
+        is_best = wider == widest[rows, heads]
+        last_arcs[rows[is_best], heads[is_best]] = arcs[is_best]
+
+
+def _commodities(demands: Floats, packets: Floats, sizes_matter: bool) -> _Commodities:
+    sources, destinations = np.nonzero(demands)
+    amounts, counts = demands[sources, destinations], packets[sources, destinations]
+    bands = np.log(demands.max(axis=1)[sources] / amounts) // math.log(_BAND)
+    sizes = np.rint(np.log(amounts / counts) / math.log(_SIZE_BAND)) * sizes_matter
+    keys, which = np.unique(
+        np.column_stack([sources, bands, sizes]).astype(np.int64), axis=0, return_inverse=True
+    )
+    wanted = np.zeros((len(keys), len(demands)))
+    wanted[which, destinations] = amounts
+    return _Commodities(keys[:, 0], wanted, np.bincount(which, counts) / wanted.sum(axis=1))

@@ -1,0 +1,231 @@
+"""Link loads and delays when each node splits its traffic equally among its shortest next hops.
+
+A pair is a node and a destination, numbered as node * node count + destination. A change of metrics, or a
+failure, moves only the pairs whose shortest paths meet it, so only those are worked out again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import spsolve_triangular
+
+from emulator.planning.arcs import Arcs, Floats, Indexes, spread
+from emulator.planning.splits import TIE, Splits
+
+
+class Paths(NamedTuple):
+    """For each pair: its distance by metric, and its mean and longest delay. Infinite if it is cut off.
+
+    `forks` is how often its traffic is split on the way, on average.
+    """
+
+    distance: Floats
+    mean_delay: Floats
+    longest_delay: Floats
+    forks: Floats
+
+
+class _NextHops(NamedTuple):
+    """A row for each next hop: whose it is, its arc, the pair that it leads to, and its share."""
+
+    owners: Indexes
+    arcs: Indexes
+    reached: Indexes
+    shares: Floats
+
+
+class _Solution(NamedTuple):
+    """For some pairs. `traffic` is all that each passes on: its own demand, and what comes through it."""
+
+    paths: Paths
+    next_hops: _NextHops
+    traffic: Floats
+
+
+class EcmpRouting:
+    """`demands` has a row for each pair and a column for each matrix, and `loads` a row for each arc.
+
+    An arc that is down has an infinite metric. The share that it loses does not load the arcs behind it.
+    """
+
+    def __init__(self, arcs: Arcs, metrics: Floats, demands: Floats, losses: Floats | None = None) -> None:
+        self.arcs, self.metrics = arcs, metrics
+        self._demands = demands
+        self._crossing = None if losses is None or not losses.any() else 1 - losses
+        count = arcs.node_count
+        self.paths = Paths(*np.zeros((len(Paths._fields), count**2)))
+        pairs = np.flatnonzero(~np.eye(count, dtype=bool))
+        paths, hops, traffic = self._solve(pairs, metrics, with_delays=True)
+        self.paths = self._with(pairs, paths)
+        self._next_hops = hops._replace(owners=pairs[hops.owners])
+        self._first_hops = np.searchsorted(self._next_hops.owners, np.arange(count**2 + 1))
+        self._traffic = np.zeros_like(demands)
+        self._traffic[pairs] = traffic
+        self.loads = _sums(hops.arcs, hops.shares[:, None] * traffic[hops.owners], len(metrics))
+
+    def changed(self, metrics: Floats, with_delays: bool = True) -> tuple[Floats, Paths]:
+        """The loads and paths under other metrics. Any number may rise, but only one link's may fall."""
+        pairs = self._moved_pairs(metrics)
+        if not pairs.size:
+            return self.loads, self.paths
+        paths, hops, traffic = self._solve(pairs, metrics, with_delays)
+        old = self._hops_of(pairs)
+        arcs, reached = np.concatenate([hops.arcs, old.arcs]), np.concatenate([hops.reached, old.reached])
+        moved = np.concatenate(
+            [
+                hops.shares[:, None] * traffic[hops.owners],
+                -old.shares[:, None] * self._traffic[pairs[old.owners]],
+            ]
+        )
+        leaves = ~np.isin(reached, pairs, kind="table")
+        carried_on = self._carry_on(reached[leaves], self._across(arcs[leaves], moved[leaves]))
+        loads = self.loads + _sums(arcs, moved, len(metrics)) + carried_on
+        # What was taken off a link may differ from what was on it by rounding.
+        loads[loads <= self.loads * 1e-11 + self.loads.max(axis=0) * 1e-14] = 0
+        return loads, self._with(pairs, paths) if with_delays else self.paths
+
+    def _moved_pairs(self, metrics: Floats) -> Indexes:
+        """Those with a shortest path through a changed arc, before the change or after it."""
+        changed = np.flatnonzero(metrics != self.metrics)
+        return pairs_through(self.arcs, changed, np.minimum(metrics, self.metrics), self.paths.distance)
+
+    def _solve(self, pairs: Indexes, metrics: Floats, with_delays: bool) -> _Solution:
+        """No other pair's path may pass through these. The paths of the others are taken as they are."""
+        size, count = len(pairs), self.arcs.node_count
+        nodes, destinations = np.divmod(pairs, count)
+        owners, arcs = self.arcs.leaving(nodes)
+        reached = self.arcs.heads[arcs] * count + destinations[owners]
+        # One extra vertex stands for all the other pairs.
+        positions = np.full(count**2, size)
+        positions[pairs] = np.arange(size)
+        onward = positions[reached]
+        is_inner = onward < size
+        steps = metrics[arcs] + np.where(is_inner, 0, self.paths.distance[reached])
+        if self.arcs.hosts:
+            heads = self.arcs.heads[arcs]
+            steps[np.isin(heads, self.arcs.hosts) & (heads != destinations[owners])] = np.inf
+        distance = _distances_to_last(owners, onward, steps, size)
+        own, further = distance[owners], distance[onward]
+        kept = (steps + further <= own * TIE) & (further < own) & np.isfinite(own)
+        owners, arcs, reached, onward, is_inner = (
+            one[kept] for one in (owners, arcs, reached, onward, is_inner)
+        )
+        hops = _NextHops(owners, arcs, reached, 1 / np.bincount(owners, minlength=size)[owners])
+
+        # Traffic only moves nearer, so in order of distance the equations are triangular.
+        order = np.argsort(distance[:size], kind="stable")
+        ranks = np.empty(size + 1, np.int64)
+        ranks[order], ranks[size] = np.arange(size), -1
+        ends = ranks[owners[is_inner]].astype(np.int32), ranks[onward[is_inner]].astype(np.int32)
+
+        def equations(shares: Floats) -> "csr_array[np.float64]":
+            onward = csr_array((shares[is_inner], ends), shape=(size, size))
+            return csr_array(eye_array(size, format="csr") - onward)
+
+        passing = equations(hops.shares)
+        arriving = passing if self._crossing is None else equations(hops.shares * self._crossing[arcs])
+        traffic = spsolve_triangular(arriving.T, self._demands[pairs[order]], lower=False, unit_diagonal=True)
+        mean = longest = forks = np.zeros(size)
+        if with_delays:
+            delays = self.arcs.delays[arcs]
+            by_hop = [
+                hops.shares * (on_hop + np.where(is_inner, 0, beyond[reached]))
+                for on_hop, beyond in ((delays, self.paths.mean_delay), (hops.shares < 1, self.paths.forks))
+            ]
+            own_parts = _sums(owners, np.column_stack(by_hop), size)[order]
+            mean, forks = spsolve_triangular(passing, own_parts, unit_diagonal=True)[ranks[:size]].T
+            delays = delays + np.where(is_inner, 0, self.paths.longest_delay[reached])
+            longest = _longest_to_last(owners, onward, delays, ranks + 1)
+        cut_off = np.where(np.isinf(distance[:size]), np.inf, 0)
+        return _Solution(
+            Paths(distance[:size], mean + cut_off, longest + cut_off, forks), hops, traffic[ranks[:size]]
+        )
+
+    def _hops_of(self, pairs: Indexes) -> _NextHops:
+        owners, rows = spread(self._first_hops[pairs], self._first_hops[pairs + 1])
+        return _NextHops(
+            owners, self._next_hops.arcs[rows], self._next_hops.reached[rows], self._next_hops.shares[rows]
+        )
+
+    def _carry_on(self, pairs: Indexes, traffic: Floats) -> Floats:
+        """The loads that traffic adds, or takes away, on its way from these pairs by the unchanged paths."""
+        loads = np.zeros_like(self.loads)
+        while pairs.size:
+            pairs, which = np.unique(pairs, return_inverse=True)
+            hops = self._hops_of(pairs)
+            traffic = hops.shares[:, None] * _sums(which, traffic, len(pairs))[hops.owners]
+            loads += _sums(hops.arcs, traffic, len(loads))
+            pairs, traffic = hops.reached, self._across(hops.arcs, traffic)
+        return loads
+
+    def _across(self, arcs: Indexes, traffic: Floats) -> Floats:
+        return traffic if self._crossing is None else traffic * self._crossing[arcs, None]
+
+    def _with(self, pairs: Indexes, paths: Paths) -> Paths:
+        whole = np.array(self.paths)
+        whole[:, pairs] = paths
+        return Paths(*whole)
+
+
+def pairs_through(arcs: Arcs, chosen: Indexes, metrics: Floats, distances: Floats) -> Indexes:
+    """Those to which one of the chosen arcs, at its metric, gives a path as short as their distance."""
+    distance = distances.reshape(arcs.node_count, -1)
+    is_through = np.zeros(distance.shape, bool)
+    for tail, head, metric in zip(arcs.tails[chosen], arcs.heads[chosen], metrics[chosen], strict=True):
+        before, after = distance[:, tail] + metric, distance[head]
+        sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * TIE))
+        targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * TIE))
+        block = np.ix_(sources, targets)
+        is_through[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
+    return np.flatnonzero(is_through)
+
+
+def splits_of(arcs: Arcs, pairs: Indexes, metrics: Floats, distances: Floats) -> Splits:
+    """A stop for each of these pairs, and a last one at which whatever leaves them counts as delivered."""
+    count = arcs.node_count
+    nodes, destinations = np.divmod(pairs, count)
+    owners, exits = arcs.leaving(nodes)
+    heads, bound_for = arcs.heads[exits], destinations[owners]
+    own, onward = distances[pairs[owners]], distances[reached := heads * count + bound_for]
+    is_used = (metrics[exits] + onward <= own * TIE) & (onward < own) & np.isfinite(own)
+    is_used &= ~np.isin(heads, arcs.hosts) | (heads == bound_for)
+    stops = np.full(count**2, len(pairs))
+    stops[pairs] = np.arange(len(pairs))
+    owners, is_last = owners[is_used], np.arange(len(pairs) + 1) == len(pairs)
+    shares = 1 / np.bincount(owners)[owners]
+    return Splits(np.append(nodes, 0), is_last, owners, exits[is_used], stops[reached[is_used]], shares)
+
+
+def _sums(groups: Indexes, rows: Floats, count: int) -> Floats:
+    width = rows.shape[1]
+    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    return (
+        np.bincount(cells, rows.ravel(), count * width).reshape(count, width).astype(np.float64, copy=False)
+    )
+
+
+def _distances_to_last(tails: Indexes, heads: Indexes, lengths: Floats, last: int) -> Floats:
+    # Of parallel arcs only the shortest counts; a sparse matrix would add them up.
+    keys, is_up = heads * (last + 1) + tails, np.isfinite(lengths)
+    order = np.argsort(keys[is_up])
+    keys, lengths = keys[is_up][order], lengths[is_up][order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    rows, columns = np.divmod(keys[firsts], last + 1)
+    starts = np.searchsorted(rows, np.arange(last + 2)).astype(np.int32)
+    shortest = np.minimum.reduceat(lengths, firsts) if firsts.size else lengths
+    backwards = csr_array((shortest, columns.astype(np.int32), starts), shape=(last + 1, last + 1))
+    distances: Floats = dijkstra(backwards, indices=[last])[0]
+    return distances
+
+
+def _longest_to_last(tails: Indexes, heads: Indexes, lengths: Floats, ranks: Indexes) -> Floats:
+    """In a graph whose arcs all lead to a lower rank, and whose last vertex has rank 0.
+
+    Negated lengths are made positive by a toll for each rank descended, which every path pays equally.
+    """
+    toll, last = lengths.max(initial=0) + 1, len(ranks) - 1
+    distances = _distances_to_last(tails, heads, toll * (ranks[tails] - ranks[heads]) - lengths, last)
+    longest: Floats = np.where(np.isfinite(distances), toll * ranks - distances, 0)[:last]
+    return longest

@@ -1,0 +1,279 @@
+"""The model of rates: what steady traffic meets on its way, worked out with no packets.
+
+A server is an arc, or after the last of those a node, which serves the packets that pass through it.
+"""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from emulator.network.packet import WAIT_REACH
+from emulator.network.units import SECOND
+from emulator.planning.arcs import Arcs, Floats, Indexes
+from emulator.planning.queueing import (
+    ONE_SIZE,
+    Feed,
+    Queueing,
+    Sizes,
+    bunching_of,
+    may_overflow,
+    may_run_dry,
+    queueing,
+    size_mix,
+)
+from emulator.planning.splits import Splits, hop_by_hop
+
+_MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
+_MOST_SIZES, _FEEDS_BACK = 6, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Servers:
+    """By arc: `latencies` in ns, and `losses`, which are 1 where it is not up.
+
+    By node: `service_rates`. By server: how much its queue holds, in packets and in bytes.
+    """
+
+    arcs: Arcs
+    latencies: Floats
+    losses: Floats
+    service_rates: Floats
+    queue_packets: Floats
+    queue_bytes: Floats
+    max_hops: int
+    # What is sent into an arc that is down takes none of its bandwidth.
+    is_up: NDArray[np.bool_] | bool = True
+
+
+class Volume(NamedTuple):
+    """A second's traffic. `random_bytes` are those of the bytes that do not come evenly spaced.
+
+    `by_size` divides the packets, unless they are all of one size.
+    """
+
+    packets: Floats
+    bytes: Floats
+    random_bytes: Floats
+    by_size: dict[int, Floats]
+
+    @classmethod
+    def entering(
+        cls, splits: Splits, stops: Indexes, packets: Floats, sizes: Indexes, is_random: ArrayLike
+    ) -> "Volume":
+        """From demands of so many packets a second, each at its stop."""
+
+        def at_stops(each: ArrayLike) -> Floats:
+            return np.bincount(stops, packets * np.asarray(each), len(splits.nodes)).astype(np.float64)
+
+        kinds = size_kinds(np.unique(sizes).tolist())
+        of_kind = np.array([kinds.get(size, 0) for size in sizes.tolist()] if kinds else [])
+        by_size = {kind: at_stops(of_kind == kind) for kind in set(kinds.values())}
+        return cls(at_stops(1), at_stops(sizes), at_stops(sizes * np.asarray(is_random)), by_size)
+
+    def columns(self) -> list[Floats]:
+        return [self.packets, self.bytes, self.random_bytes, *self.by_size.values()]
+
+    def with_columns(self, columns: Iterable[Floats]) -> "Volume":
+        packets, size, random_bytes, *by_size = columns
+        return Volume(packets, size, random_bytes, dict(zip(self.by_size, by_size, strict=True)))
+
+
+def size_kinds(sizes: Collection[int]) -> dict[int, int]:
+    """The size that stands for each in `by_size`: itself, or if they are many, the nearest power of two."""
+    if len(sizes) < 2:
+        return {}
+    return {size: size if len(sizes) <= _MOST_SIZES else 2 ** round(math.log2(size)) for size in sizes}
+
+
+class Waits(NamedTuple):
+    """In ns. `most` is the wait in a full queue."""
+
+    mean: Floats
+    variance: Floats
+    most: Floats
+
+    def plus(self, other: "Waits") -> "Waits":
+        """As `HiddenWait.plus`: a deep buffer that stays empty does not lengthen another queue's tail."""
+        own, others = (
+            np.minimum(one.most, one.mean + WAIT_REACH * np.sqrt(one.variance)) for one in (self, other)
+        )
+        most = np.where(self.variance > other.variance, self.most + others, own + other.most)
+        return Waits(self.mean + other.mean, self.variance + other.variance, most)
+
+
+class Rates:
+    """`demands` is what enters at each stop. By server, `offered` is what it is given, `loads` is that over
+    its capacity, and `admitted` is the share that finds room in its queue.
+
+    With `drops_excess`, a queue that overflows drops from all its traffic in proportion, so the servers
+    behind it are offered less. Without it, a load tells how large the server would have to be. `background`
+    is each server's load from other traffic. A queue that would lose fewer than `least_loss` packets a second
+    to chance loses none to it.
+    """
+
+    def __init__(
+        self,
+        servers: Servers,
+        splits: Splits,
+        demands: Volume,
+        drops_excess: bool = True,
+        background: Floats | float = 0.0,
+        least_loss: float = 0.0,
+    ) -> None:
+        self.servers, self.splits, self.demands = servers, splits, demands
+        self._background, self._least_loss = background, least_loss
+        self._arc_count = len(servers.losses)
+        self._passes_on = ~splits.is_destination[splits.reached]
+        self._next_nodes = self._arc_count + splits.nodes[splits.reached]
+        is_host = np.isin(splits.nodes[splits.reached], servers.arcs.hosts)
+        self._crosses = (1 - servers.losses[splits.arcs]) * ~(is_host & self._passes_on)
+        self.admitted = np.ones(len(servers.queue_packets))
+        for round_ in range(_MOST_ROUNDS):
+            self._offer()
+            admitted = self._room() if drops_excess else self.admitted
+            is_settled = np.abs(admitted - self.admitted).max() < _CLOSE_ENOUGH
+            # Links that feed each other in a ring would swing for ever without damping.
+            is_damped = round_ >= _UNDAMPED_ROUNDS and not is_settled
+            self.admitted = np.sqrt(admitted * self.admitted) if is_damped else admitted
+            if is_settled:
+                break
+
+    @cached_property
+    def delivered(self) -> Floats:
+        """By stop, the share of what enters there that arrives."""
+        return self._summed_back(self.splits.is_destination.astype(np.float64), self.servers.max_hops + 1)
+
+    @cached_property
+    def lost(self) -> Floats:
+        """The rest, with none of the rounding that would make a loss of nothing."""
+        lost = 1 - self.delivered
+        return np.where(lost > 1e-13, lost, 0)
+
+    @cached_property
+    def waits(self) -> Waits:
+        """By server, once its queue has settled. That of an overloaded queue with no limit is infinite."""
+        found = np.zeros((3, len(self.loads)))
+        if (busy := np.flatnonzero(self._service_times > 0)).size:
+            found[:, busy] = np.array(self._queues(busy)).T
+        times = self._service_times
+        most = self._places * np.where(self._places < self.servers.queue_packets, 1, self._largest)
+        return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, most, 0) * times)
+
+    @property
+    def longest_services(self) -> Floats:
+        """By server, the ns that it takes over its largest packet."""
+        times: Floats = self._service_times * self._largest
+        return times
+
+    def along_hops(self, by_server: Floats) -> Floats:
+        """For each next hop, its arc's value plus that of the node which then has to serve the packet."""
+        return by_server[self.splits.arcs] + np.where(self._passes_on, by_server[self._next_nodes], 0)
+
+    def mean_ahead(self, by_hop: Floats) -> Floats:
+        """By stop, the mean sum of these values over the hops of a packet that arrives. NaN if none does."""
+        splits, delivered = self.splits, self.delivered
+        arriving = splits.shares * self._survival() * delivered[splits.reached]
+        first = np.bincount(splits.owners, arriving * np.where(arriving > 0, by_hop, 0), len(delivered))
+        sums = self._summed_back(first.astype(np.float64), self.servers.max_hops)
+        means: Floats = np.divide(sums, delivered, out=np.full(len(sums), np.nan), where=delivered > 0)
+        return means
+
+    def _survival(self) -> Floats:
+        served = np.where(self._passes_on, self.admitted[self._next_nodes], 1)
+        survival: Floats = self.admitted[self.splits.arcs] * self._crosses * served
+        return survival
+
+    def _summed_back(self, start: Floats, most: int) -> Floats:
+        step = self.splits.steps(self.splits.shares * self._survival())
+        return sum(hop_by_hop(step, start, most), np.zeros(len(start)))
+
+    def _offer(self) -> None:
+        splits, servers, count = self.splits, self.servers, len(self.admitted)
+        step, entering = splits.steps(splits.shares * self._survival()).T, np.array(self.demands.columns()).T
+        at_stops = sum(hop_by_hop(step, entering, servers.max_hops), np.zeros(entering.shape))
+        leaving = at_stops[splits.owners].T * splits.shares
+        self._arriving = self.demands.with_columns(
+            leaving * (self.admitted[splits.arcs] * self._crosses * self._passes_on)
+        )
+        self.offered = self.demands.with_columns(
+            np.bincount(splits.arcs, on_arcs, count) + np.bincount(self._next_nodes, on_nodes, count) + 0.0
+            for on_arcs, on_nodes in zip(leaving, self._arriving.columns(), strict=True)
+        )
+        packets, size = self.offered.packets, self.offered.bytes
+        arcs, nodes = slice(self._arc_count), slice(self._arc_count, None)
+        bits = 8 * size[arcs] * servers.is_up
+        own = np.concatenate([bits / servers.arcs.bandwidths, packets[nodes] / servers.service_rates])
+        self.loads: Floats = own + self._background
+        self._service_times = SECOND * own / packets.clip(min=1e-300)
+        sizes = np.divide(size, packets, out=np.ones(count), where=packets > 0)
+        self._places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes)
+        # How many times the mean the largest packet takes. A node takes as long over any.
+        self._largest = np.ones(count)
+        for kind, of_kind in self.offered.by_size.items():
+            self._largest[arcs] = np.maximum(self._largest, (of_kind > 0) * kind / sizes)[arcs]
+
+    def _room(self) -> Floats:
+        by_chance = np.zeros(len(self.loads))
+        # A large packet on one link can send a train of small ones into any queue behind it.
+        places = self._places * min(self.offered.by_size, default=1) / max(self.offered.by_size, default=1)
+        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, self._places / self._largest)
+        if (short := np.flatnonzero(is_short & (self._service_times > 0))).size:
+            by_chance[short] = [queue.loss for queue in self._queues(short)]
+        by_chance[by_chance * self.offered.packets < self._least_loss] = 0
+        # A link that is filled exactly is not overloaded, whatever the rounding.
+        room: Floats = (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
+        return room
+
+    def _queues(self, chosen: Indexes) -> list[Queueing]:
+        turns, (peaks, bunching) = self._turns(self._arriving.random_bytes), self._leaving()
+        queues = []
+        for server in chosen.tolist():
+            time, places = self._service_times[server], float(self._places[server])
+            load_a_byte = time / SECOND * self.offered.packets[server] / self.offered.bytes[server]
+            mix, row = self._mix(server), slice(turns.indptr[server], turns.indptr[server + 1])
+            passing, ways = turns.data[row] * load_a_byte, turns.indices[row]
+            # A node is busiest when the smallest packets come.
+            fastest = load_a_byte / (1 if server < self._arc_count else mix[0][0])
+            feeds = list(
+                map(
+                    Feed._make,
+                    np.array([passing, peaks[ways] / 8 * fastest, bunching[ways] / time]).T.tolist(),
+                )
+            )
+            own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
+            feeds += [Feed(float(own))] if own > 1e-9 * self.loads[server] else []
+            sizes = mix if server < self._arc_count else ONE_SIZE
+            counts_packets = places == self.servers.queue_packets[server]
+            queues.append(queueing(float(self.loads[server]), places, feeds, sizes, counts_packets))
+        return queues
+
+    def _mix(self, server: int) -> Sizes:
+        return size_mix({kind: one[server] for kind, one in self.offered.by_size.items()})
+
+    def _leaving(self) -> tuple[Floats, Floats]:
+        """By arc: the most bit/s that can leave it for long, and the most bunching so far, in ns."""
+        arcs, splits = slice(self._arc_count), self.splits
+        peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes)[arcs] > 0
+        is_entered = np.bincount(splits.arcs, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
+        mixed, (fed, feeding) = np.flatnonzero(self._largest[arcs] > 1 + 1e-9), is_used.nonzero()
+        bunching = np.zeros(self._arc_count)
+        bunching[mixed] = [bunching_of(self._mix(arc)) for arc in mixed.tolist()] * self._service_times[mixed]
+        for _ in range(_FEEDS_BACK):
+            peaks = np.where(is_entered, peaks, np.minimum(peaks, np.asarray(is_used @ peaks)))
+            np.maximum.at(bunching, fed, bunching[feeding])
+        return peaks, bunching
+
+    def _turns(self, by_hop: Floats) -> "csr_array[np.float64]":
+        """How much of what arrives by each next hop each server gets from each arc."""
+        splits, count = self.splits, len(self.loads)
+        stops, served = len(splits.nodes), by_hop * self.admitted[self._next_nodes]
+        arriving = csr_array((served, (splits.reached, splits.arcs)), shape=(stops, self._arc_count))
+        leaving = csr_array((splits.shares, (splits.arcs, splits.owners)), shape=(count, stops))
+        into_nodes = csr_array((by_hop, (self._next_nodes, splits.arcs)), shape=(count, self._arc_count))
+        return csr_array(leaving @ arriving + into_nodes)

@@ -1,0 +1,45 @@
+// Frames are short just after a fault, so for the charts they are gathered into bins of about one width.
+
+/** @typedef {{end: number, seconds: number, frames: import("../store.js").Frame[], sums: import("../store.js").Row}} Bin */
+
+const BINS = 120;
+
+/**
+ * No bin spans a change, or it would show a fault's losses before the fault.
+ * @param {import("../store.js").Store} store
+ * @returns {Bin[]}
+ */
+export function binsOf({ frames, outline, latest, span }) {
+  const width = (0.99 * Math.min(span, 4 * latest)) / BINS;
+  const faults = frames.filter((frame) => frame.parts.has("faults")).map((frame) => frame.end);
+  const changes = [...faults, ...outline.events.map((event) => event.at_s), latest].sort((a, b) => a - b);
+  /** @type {Bin[]} */
+  const bins = [];
+  let next = 0;
+  for (const frame of frames) {
+    const { start, end, series } = frame;
+    while (changes[next] < start) next++;
+    const [last, room] = [bins.at(-1), changes[next] - start];
+    // A short outage must not be spread over the hours of skipped time that follow it.
+    const standsAlone = (room === 0 && start > 0) || (end - start >= width && last?.sums.skipped_s);
+    if (last && !standsAlone && (last.seconds < width || room < width / 2)) {
+      for (const column in series) last.sums[column] += series[column];
+      [last.end, last.seconds] = [end, last.seconds + end - start];
+      last.frames.push(frame);
+    } else bins.push({ end, seconds: end - start, frames: [frame], sums: { ...series } });
+  }
+  return bins;
+}
+
+/**
+ * @param {Bin[]} bins
+ * @param {(bin: Bin) => number} value
+ * @param {object} line
+ * @returns {import("./pane.js").Trace}
+ */
+export const stepsOf = (bins, value, line, name = "") => ({
+  x: [0, ...bins.map((bin) => bin.end)],
+  y: [...bins.slice(0, 1), ...bins].map(value),
+  line: { shape: "vh", ...line },
+  name,
+});

@@ -1,0 +1,122 @@
+// The charts of the whole run, and the pace at which they, a link's and a flow's are redrawn.
+
+import { byId } from "../dom.js";
+import { number, rate } from "../format.js";
+import { marksOf, showMarks } from "../marks.js";
+import { binsOf, stepsOf } from "./bins.js";
+import { FlowCharts } from "./flow_charts.js";
+import { LinkCharts } from "./link_charts.js";
+import { Pane, roomyRange } from "./pane.js";
+
+/**
+ * @typedef {import("./bins.js").Bin} Bin
+ * @typedef {import("../store.js").ChartSpec} ChartSpec
+ * @typedef {import("./pane.js").Range} Range
+ */
+
+const REDRAW_GAP_MS = 200;
+const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73"];
+
+/** @type {(chart: ChartSpec, bin: Pick<Bin, "sums" | "seconds">) => number} */
+const valueIn = ({ columns, per, scale }, { sums, seconds }) =>
+  (scale * columns.reduce((all, column) => all + sums[column], 0)) /
+  (per === "second" ? seconds : per ? sums[per] : 1);
+
+export class Charts {
+  /** @param {import("../view.js").View} view */
+  constructor(view) {
+    this.view = view;
+    this.specs = view.store.setup.charts;
+    this.panes = this.specs.map((chart) => new Pane(view, byId("charts"), chart));
+    this.ofChosen = [new LinkCharts(view), new FlowCharts(view)];
+    /** @type {Bin[]} */
+    this.bins = [];
+    /** @type {import("../marks.js").Mark[]} */
+    this.marks = [];
+    /** @type {Range[] | undefined} */
+    this.scales = undefined;
+    this.isStale = true;
+    this.drawnAt = -Infinity;
+    this.turn = this.turnsOwed = 0;
+    new ResizeObserver(() => this.invalidate()).observe(byId("charts"));
+  }
+
+  invalidate() {
+    this.isStale = true;
+    this.turnsOwed = this.panes.length + this.ofChosen.length;
+  }
+
+  ownScales() {
+    this.#gather();
+    return this.specs.map((chart) => roomyRange(this.#traces(chart)));
+  }
+
+  /** @param {Range[]} scales */
+  shareScales(scales) {
+    this.scales = scales;
+    this.invalidate();
+  }
+
+  /** @param {number} wall In ms. */
+  draw(wall) {
+    const { transport, moment } = this.view;
+    // One chart at a time, so that the map keeps its frame rate.
+    const gap = transport.isMoving && this.turn > this.panes.length ? REDRAW_GAP_MS : 0;
+    if (this.turnsOwed && wall - this.drawnAt > gap) {
+      if (this.isStale) this.#gather();
+      this.#plot(this.turn++ % (this.panes.length + this.ofChosen.length));
+      [this.turnsOwed, this.drawnAt] = [this.turnsOwed - 1, wall];
+    }
+    for (const charts of this.ofChosen) if (charts.isOfAnother) charts.plot(this.bins, this.marks);
+    // In a live run the clock is ahead of the bins.
+    const bin = this.bins.find(({ end }) => end >= transport.time) ?? this.bins.at(-1);
+    if (!bin) return;
+    for (const charts of this.ofChosen) charts.point(bin);
+    const sums = { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN };
+    this.panes.forEach((pane, index) => {
+      const value = valueIn(this.specs[index], { sums, seconds: bin.seconds });
+      pane.point(pane.unit === " Mbit/s" && value >= 1000 ? rate(1e6 * value) : number(value) + pane.unit);
+    });
+  }
+
+  #gather() {
+    const { store } = this.view;
+    [this.bins, this.marks, this.isStale] = [binsOf(store), marksOf(store), false];
+    showMarks(byId("track-marks"), this.marks, store.span);
+  }
+
+  /** @param {number} index Past the run's charts come those of what is chosen. */
+  #plot(index) {
+    if (index >= this.panes.length)
+      return this.ofChosen[index - this.panes.length].plot(this.bins, this.marks);
+    const traces = this.#traces(this.specs[index]);
+    this.panes[index].plot(traces, this.scales?.[index] ?? roomyRange(traces), this.marks);
+  }
+
+  /**
+   * @param {ChartSpec} chart
+   * @returns {import("./pane.js").Trace[]}
+   */
+  #traces(chart) {
+    const { store, colours } = this.view;
+    const reasons = chart.columns.flatMap((reason, index) =>
+      chart.columns.length > 1 && this.bins.some((bin) => bin.sums[reason])
+        ? stepsOf(
+            this.bins,
+            (bin) => bin.sums[reason] / bin.seconds,
+            { color: REASON_COLOURS[index] },
+            reason,
+          )
+        : [],
+    );
+    if (reasons.length) return reasons;
+    if (chart.per) return [stepsOf(this.bins, (bin) => valueIn(chart, bin), { color: colours.route })];
+    // A dip can last a few milliseconds, so a level is drawn from every frame at which it moves.
+    const share = (/** @type {number} */ index) => store.frames[index]?.series[chart.columns[0]];
+    const moves = store.frames.filter(
+      (_, index) => share(index) !== share(index - 1) || share(index) !== share(index + 1),
+    );
+    const y = moves.map((frame) => chart.scale * frame.series[chart.columns[0]]);
+    return [{ x: moves.map((frame) => frame.end), y, line: { shape: "hv", color: colours.route }, name: "" }];
+  }
+}

@@ -1,0 +1,95 @@
+// One chart over the run's time. plotly draws the curves; the cursor and the marks lie on top.
+
+import { fill, make } from "../dom.js";
+import { showMarks } from "../marks.js";
+
+/**
+ * @typedef {{x: number[], y: number[], line: {color?: string, shape?: string, dash?: string}, name: string}} Trace
+ * @typedef {[number, number]} Range
+ */
+
+/** @type {{react: (element: HTMLElement, traces: object[], layout: object, config: object) => void}} */
+const Plotly = Reflect.get(window, "Plotly");
+
+export class Pane {
+  /**
+   * @param {import("../view.js").View} view
+   * @param {HTMLElement} holder
+   * @param {{title: string, unit: string, meaning: string}} about
+   */
+  constructor(view, holder, { title, unit, meaning }) {
+    this.view = view;
+    this.unit = /^\w/.test(unit) ? ` ${unit}` : unit;
+    this.curves = make("div.plot");
+    this.marks = make("div.over-plot");
+    this.cursor = make("div.cursor");
+    this.reading = make("span");
+    this.key = make("div.over-plot.reasons");
+    const body = make("div.chart", this.curves, this.marks, make("div.over-plot", this.cursor), this.key);
+    const heading = Object.assign(make("h3", make("span.faint", title), this.reading), { title: meaning });
+    this.box = holder.appendChild(make("div", heading, body));
+    body.onclick = ({ clientX }) => {
+      const { left, width } = this.marks.getBoundingClientRect();
+      view.transport.seek(((clientX - left) / width) * view.store.span);
+    };
+  }
+
+  /** @param {string} reading At the time on show. */
+  point(reading) {
+    this.cursor.style.left = `${(100 * this.view.transport.time) / this.view.store.span}%`;
+    fill(this.reading, reading);
+  }
+
+  /**
+   * @param {Trace[]} traces Those with names are listed in a key.
+   * @param {Range} range
+   * @param {import("../marks.js").Mark[]} marks
+   */
+  plot(traces, range, marks) {
+    const { colours, store } = this.view;
+    const isDated = !!store.outline.starts_at;
+    const tickvals = [0.125, 0.5, 0.875].map((share) => share * store.span);
+    const isLong = store.span * store.outline.calendar_pace >= 600;
+    const ticktext = tickvals.map((time) => store.when(time, 0).slice(0, isLong ? -3 : undefined));
+    const ticks = isDated ? { tickvals, ticktext } : { nticks: 4, ticksuffix: " s" };
+    const lines = traces.map(({ x, y, line }) => ({
+      x,
+      y,
+      line: { width: 1.5, ...line },
+      mode: "lines",
+      ...(isDated && { text: x.map((time) => store.when(time)) }),
+      hovertemplate: `%{y:.3~r}${this.unit} at ${isDated ? "%{text}" : "%{x:.3f} s"}<extra></extra>`,
+    }));
+    const axis = { fixedrange: true, automargin: false, zeroline: false, gridcolor: colours.rule };
+    const layout = {
+      width: this.curves.clientWidth,
+      height: this.curves.clientHeight,
+      margin: { t: 6, r: 8, b: 20, l: 36 },
+      font: { size: 10, color: colours.faint, family: "system-ui, sans-serif" },
+      paper_bgcolor: colours.paper,
+      plot_bgcolor: colours.paper,
+      showlegend: false,
+      xaxis: { ...axis, range: [0, store.span], showgrid: false, tickangle: 0, ...ticks },
+      yaxis: { ...axis, nticks: 4, range },
+    };
+    Plotly.react(this.curves, lines, layout, { displayModeBar: false });
+    showMarks(this.marks, marks, store.span);
+    const entries = traces.flatMap(({ name, line }) => {
+      const swatch = make("span", " ■");
+      swatch.style.color = line.color ?? "";
+      return name ? make("div", make("span", name), swatch) : [];
+    });
+    fill(this.key, ...entries);
+  }
+}
+
+/**
+ * Close round the data, so that a reroute shows, but never so close that noise looks like one.
+ * @param {Trace[]} traces
+ * @returns {Range}
+ */
+export function roomyRange(traces) {
+  const finite = traces.flatMap((trace) => trace.y).filter(Number.isFinite);
+  const most = Math.max(0, ...finite) || 1;
+  return [Math.min(...finite, 0.8 * most) - 0.03 * most, 1.06 * most];
+}

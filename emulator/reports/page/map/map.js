@@ -1,0 +1,263 @@
+// The map, in layers that are redrawn at different rates: land and names, the network, and what moves.
+
+import { byId, fill, find } from "../dom.js";
+import { number, percent } from "../format.js";
+import { Geometry } from "./geometry.js";
+import { placeLabels } from "./labels.js";
+import { drawKey } from "./legend.js";
+import { Pen } from "./pen.js";
+import { SkyGeometry } from "./sky.js";
+
+// In real time a hop is over before the screen can show it, so each packet's trip is drawn out.
+const HOP_WALL_S = 0.35;
+const FLASH_WALL_S = 0.7;
+const [MOST_PRICES, LEAST_PRICE_IN_HOPS] = [6, 0.2];
+const PRICE_REACH = 26;
+const MOST_PACKETS = 120;
+const LONGEST_TRIP_WALL_S = 8;
+// A large network is redrawn less often, which leaves time for the packets to move smoothly.
+const [REDRAW_MS_PER_CHANNEL, LONGEST_REDRAW_GAP_MS] = [0.08, 400];
+
+/** @param {string} id */
+const canvas = (id) => find(id, HTMLCanvasElement);
+
+export class NetworkMap {
+  /** @param {import("../view.js").View} view */
+  constructor(view) {
+    this.view = view;
+    this.isSky = view.store.outline.in_orbit;
+    this.geometry = this.isSky ? new SkyGeometry(view.moment) : new Geometry(view.store);
+    this.placedMoves = 0;
+    this.isPlaced = false;
+    this.isBehind = false;
+    /** @type {number[]} */
+    this.labelled = [];
+    this.drawnAt = 0;
+    /** @type {ReturnType<typeof placeLabels>} */
+    this.labels = [];
+    this.weight = 1;
+    const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
+    this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
+  }
+
+  toggleGlobe() {
+    if (!(this.geometry instanceof SkyGeometry)) return;
+    this.geometry.isGlobe = !this.geometry.isGlobe;
+    fill(byId("globe"), this.geometry.isGlobe ? "Map" : "Globe");
+    this.fit();
+  }
+
+  fit() {
+    this.geometry.fitBeside(byId("map"), byId("legend"));
+    this.invalidate();
+  }
+
+  invalidate() {
+    this.isPlaced = false;
+  }
+
+  /**
+   * @param {boolean} changed Whether anything but the time has.
+   * @param {number} wall In ms.
+   */
+  draw(changed, wall) {
+    if (String(this.labelled) !== String(this.#chosenNodes())) this.#reveal();
+    const stale = !this.isPlaced || this.geometry.curves.length !== this.view.moment.channels.length;
+    if (stale) this.#place();
+    this.isBehind ||= changed;
+    if (
+      stale ||
+      (this.isBehind &&
+        wall - this.drawnAt >
+          Math.min(LONGEST_REDRAW_GAP_MS, REDRAW_MS_PER_CHANNEL * this.geometry.curves.length))
+    ) {
+      if (this.placedMoves !== this.view.moment.moves) this.#placeNetwork();
+      this.#drawNetwork();
+      [this.isBehind, this.drawnAt] = [false, wall];
+    }
+    this.#drawMotion();
+  }
+
+  /** The route's ends, then the chosen node or link's. -1 is none. */
+  #chosenNodes() {
+    const { store, source, destination, selected } = this.view;
+    const link = selected.kind === "link" ? store.outline.links[selected.index] : undefined;
+    const node = selected.kind === "node" ? selected.index : -1;
+    return [source, destination, link?.source ?? node, link ? store.targetOf(2 * selected.index) : node];
+  }
+
+  /** Brings what has just been chosen from a list into view. What was clicked is in view already. */
+  #reveal() {
+    const { geometry, view } = this;
+    const chosen = this.#chosenNodes();
+    const fresh = chosen.findLast((node, place) => node >= 0 && node !== this.labelled[place]) ?? -1;
+    const isLink =
+      view.selected.kind === "link" && String(chosen.slice(2)) !== String(this.labelled.slice(2));
+    const point = isLink ? geometry.curves[2 * view.selected.index]?.at(0.5) : geometry.nodes[fresh];
+    if (point && !geometry.isFitted && document.activeElement !== byId("map"))
+      geometry.reveal(point, byId("map"), byId("legend"));
+    this.labelled = chosen;
+    this.invalidate();
+  }
+
+  #place() {
+    const { moment, colours } = this.view;
+    this.isPlaced = true;
+    this.#placeNetwork();
+    this.geometry.drawGround(new Pen(canvas("land"), colours));
+    drawKey(
+      canvas("key"),
+      colours,
+      moment.channels.some((channel) => channel.bandwidth < Infinity),
+    );
+  }
+
+  #placeNetwork() {
+    const { geometry } = this;
+    const { store, moment, colours } = this.view;
+    geometry.place(moment.channels.length / 2);
+    this.weight = geometry.weight;
+    this.placedMoves = moment.moves;
+
+    const names = new Pen(canvas("names"), colours);
+    const degrees = new Array(moment.count).fill(0);
+    for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
+    for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
+    const isNamed = (/** @type {number} */ node) =>
+      !this.isSky || node < store.endpoints || this.labelled.includes(node);
+    const order = [...degrees.keys()].filter(isNamed).sort((a, b) => degrees[b] - degrees[a]);
+    const radius = this.weight < 1 && !this.isSky ? 9 : 6;
+    this.labels = placeLabels(
+      geometry.nodes,
+      order,
+      (node) => store.label(node),
+      names.context,
+      radius,
+      this.labelled,
+    );
+
+    for (const { text, x, y } of this.labels) names.text(text, [x, y]);
+  }
+
+  #drawNetwork() {
+    const { moment, routes, colours, selected, source, destination } = this.view;
+    const { curves, nodes } = this.geometry;
+    const pen = new Pen(canvas("network"), colours, this.weight);
+    if (selected.kind === "link" && curves[2 * selected.index]) pen.selected(curves[2 * selected.index]);
+    for (const [channel, share] of routes.shares) pen.learned(curves[channel], share);
+    for (const channel of routes.tree) pen.learned(curves[channel], 0.2);
+    this.#drawLinks(pen);
+    if (!routes.best?.fault) for (const channel of routes.best?.channels ?? []) pen.best(curves[channel]);
+    for (const channel of routes.tree)
+      pen.arrow(curves[channel], colours.route, Math.min(0.4, 22 / curves[channel].length), 9 * this.weight);
+
+    for (const node of [source, destination])
+      if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
+    for (const [node, point] of nodes.entries()) {
+      if (!this.isSky || !moment.running[node]) pen.node(point, !!moment.running[node]);
+      else if (node < moment.endpoints) pen.node(point, true, 0.9);
+    }
+    if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
+    const priced = [...moment.channels.keys()].filter(
+      (channel) => moment.channels[channel].price > LEAST_PRICE_IN_HOPS * 1000 * this.typicalHop,
+    );
+    priced.sort((a, b) => moment.channels[b].price - moment.channels[a].price);
+    const taken = [...this.labels];
+    for (const channel of priced.slice(0, MOST_PRICES)) {
+      const places = [0.28, 0.5].flatMap((along) =>
+        [10, -10].map((aside) => curves[channel].at(along, aside)),
+      );
+      const free = places.find(([x, y]) =>
+        taken.every(
+          (one) => Math.abs(one.y - y) > 12 || x + PRICE_REACH < one.x || x - PRICE_REACH > one.x + one.width,
+        ),
+      );
+      if (!free) continue;
+      pen.price(moment.channels[channel].price, free);
+      taken.push({ node: -1, text: "", x: free[0] - PRICE_REACH, y: free[1], width: 2 * PRICE_REACH });
+    }
+    for (const [channel, share] of routes.shares) {
+      if (share < 0.995 && curves[channel].length > 120)
+        pen.text(percent(share), curves[channel].at(0.45, -10), colours.route);
+    }
+  }
+
+  /**
+   * Each half of a link shows the traffic leaving the node at its end.
+   * @param {Pen} pen
+   */
+  #drawLinks(pen) {
+    const { moment, colours } = this.view;
+    const { channels } = moment;
+    const { curves } = this.geometry;
+    const busiest = channels.reduce((most, channel) => Math.max(most, channel.bits), 1);
+    /** @type {Parameters<Pen["badge"]>[]} */
+    const badges = [];
+    /** @type {(forth: number) => boolean} */
+    const isIdleSky = (forth) =>
+      this.isSky &&
+      [forth, forth + 1].every(
+        (way) => channels[way].up && !channels[way].bits && !channels[way].faults.size,
+      );
+    if (this.isSky) {
+      const idle = curves.filter((_, channel) => !(channel & 1) && isIdleSky(channel));
+      pen.sky(idle, this.geometry.nodes.slice(moment.endpoints));
+    }
+    for (let forth = 0; forth < channels.length; forth += 2) {
+      if (!channels[forth].inContact || isIdleSky(forth)) continue;
+      const ways = moment.isExit(forth + 1) ? [forth, forth + 1] : [forth];
+      for (const way of ways) {
+        const { up, signalUp, bits, bandwidth } = channels[way];
+        const use = Math.min(1, bits / (bandwidth < Infinity ? bandwidth : busiest));
+        if (up) pen.working(curves[way], use, 0, 1 / ways.length);
+        else pen.dead(curves[way], signalUp, 0, 1 / ways.length);
+      }
+      if (ways.length === 1) pen.arrow(curves[forth], colours.faint, 0.72);
+      const working = ways.filter((way) => channels[way].up);
+      if (
+        !ways.every(
+          (way) => moment.running[moment.store.sourceOf(way)] && moment.running[moment.store.targetOf(way)],
+        )
+      )
+        continue;
+      if (!working.length) badges.push([curves[forth], channels[forth].signalUp ? "silent" : "down"]);
+      else if (working.length < ways.length) badges.push([curves[working[0]], "one-way"]);
+      else if (ways.some((way) => moment.isDegraded(way))) badges.push([curves[forth], "degraded"]);
+      else if (ways.some((way) => channels[way].isDrained)) badges.push([curves[forth], "drained"]);
+    }
+    for (const badge of badges) pen.badge(...badge);
+  }
+
+  #drawMotion() {
+    const { store, moment, colours, transport } = this.view;
+    const { curves, nodes } = this.geometry;
+    const { smoothTime: time, pace } = transport;
+    const pen = new Pen(canvas("motion"), colours, this.weight);
+    const slowed = Math.max(1, (pace * HOP_WALL_S) / this.typicalHop);
+    fill(byId("slowed"), slowed > 1.5 ? `Packets slowed ${number(Math.round(slowed))} times` : "");
+
+    let packets = 0;
+    /** @type {Map<number, number>} The age of the flash at each node or, complemented, channel. */
+    const flashes = new Map();
+    const frames = store.frames.slice(store.indexAt(time - LONGEST_TRIP_WALL_S * pace), moment.index + 2);
+    for (const frame of frames.reverse()) {
+      for (const hop of frame.hops) {
+        const own = hop.sent_s + (time - hop.sent_s) / slowed;
+        if (own < hop.leaves_s || own >= hop.arrives_s || !moment.channels[hop.channel]?.up) continue;
+        if (packets++ < MOST_PACKETS)
+          pen.packet(curves[hop.channel].at((own - hop.leaves_s) / (hop.arrives_s - hop.leaves_s)));
+      }
+      for (const drop of frame.drops) {
+        const age = (time - drop.at_s) / (FLASH_WALL_S * pace);
+        const place = drop.node >= 0 ? drop.node : ~drop.channel;
+        // Steady loss shows as one pulse, not a pile of rings.
+        if (age >= 0 && age < 1)
+          flashes.set(place, flashes.has(place) ? (time / (FLASH_WALL_S * pace)) % 1 : age);
+      }
+    }
+    for (const [place, age] of flashes) {
+      const point = place >= 0 ? nodes[place] : curves[~place]?.at(0.25);
+      if (point) pen.drop(point, age);
+    }
+  }
+}

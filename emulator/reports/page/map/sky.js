@@ -1,0 +1,118 @@
+// The geometry of a constellation: a flat map of the world, or a globe that can be turned.
+
+import { Curve, Geometry } from "./geometry.js";
+import { landPath } from "./pen.js";
+
+/** @typedef {import("./geometry.js").Point} Point */
+
+const RADIANS = Math.PI / 180;
+const EARTH_KM = 6378;
+// The globe's radius, in the flat map's degrees.
+const RADIUS = 90;
+/** @type {Point} Nothing is drawn or picked here. */
+const HIDDEN = [Number.NaN, Number.NaN];
+
+export class SkyGeometry extends Geometry {
+  /** @param {import("../moment.js").Moment} moment */
+  constructor(moment) {
+    super(moment.store);
+    this.moment = moment;
+    this.isGlobe = false;
+    const [longitude, latitude] = moment.store.setup.positions[moment.store.outline.flows[0]?.[0] ?? 0];
+    // The place at the middle of the globe.
+    this.facing = [longitude, latitude];
+  }
+
+  get weight() {
+    return Math.min(1, 0.4 * Math.sqrt(this.scale / this.fittedScale));
+  }
+
+  bounds() {
+    const highest = Math.max(0, ...[...this.moment.places.values()].map((place) => place[2]));
+    const reach = RADIUS * (1 + highest / EARTH_KM);
+    return this.isGlobe ? [-reach, reach, -reach, reach] : [-170, 170, -75, 80];
+  }
+
+  /**
+   * @param {number} dx
+   * @param {number} dy
+   */
+  pan(dx, dy) {
+    if (!this.isGlobe) return super.pan(dx, dy);
+    const perPixel = 1 / (RADIUS * this.scale * RADIANS);
+    this.facing = [
+      this.facing[0] - dx * perPixel,
+      Math.max(-90, Math.min(90, this.facing[1] + dy * perPixel)),
+    ];
+  }
+
+  /** @param {number} linkCount */
+  place(linkCount) {
+    const { store, channels, places } = this.moment;
+    this.nodes = store.setup.positions.map((start, node) => {
+      const [longitude, latitude, height] = places.get(node) ?? [...start, 0];
+      if (!this.isGlobe) return this.#onScreen(longitude, latitude);
+      const [[x, y, towards], out] = [this.#turned(longitude, latitude), 1 + height / EARTH_KM];
+      const isBehind = towards < 0 && out * Math.hypot(x, y) <= 1;
+      return isBehind ? HIDDEN : this.#onScreen(RADIUS * out * x, RADIUS * out * y);
+    });
+    const world = 360 * this.scale;
+    this.curves = Array.from({ length: 2 * linkCount }, (_, channel) => {
+      if (!channels[channel].inContact) return new Curve(HIDDEN, HIDDEN);
+      const [from, to] = [this.nodes[store.sourceOf(channel)], this.nodes[store.targetOf(channel)]];
+      // A link across the date line leaves by one edge of the map, and comes back by the other.
+      const wrap = this.isGlobe ? 0 : world * Math.round((from[0] - to[0]) / world);
+      return new Curve(from, [to[0] + wrap, to[1]], 0, -wrap);
+    });
+  }
+
+  /** @param {import("./pen.js").Pen} pen */
+  drawGround(pen) {
+    const { colours } = pen;
+    if (this.isGlobe) {
+      pen.context.fillStyle = colours.paper;
+      pen.context.fillRect(0, 0, pen.context.canvas.clientWidth, pen.context.canvas.clientHeight);
+      pen.disc([this.x, this.y], RADIUS * this.scale, colours.sea);
+      pen.ring([this.x, this.y], RADIUS * this.scale, colours.faint, 1);
+    }
+    const rings = this.moment.store.setup.land;
+    pen.land(landPath(this.isGlobe ? rings.flatMap((ring) => this.#onGlobe(ring)) : rings), this);
+  }
+
+  /**
+   * What is behind the globe is pressed onto its rim.
+   * @param {number[]} ring
+   * @returns {number[][]} No ring, if all of it is behind.
+   */
+  #onGlobe(ring) {
+    const points = [];
+    let isSeen = false;
+    for (let at = 0; at < ring.length; at += 2) {
+      const [x, y, towards] = this.#turned(ring[at], ring[at + 1]);
+      const out = towards < 0 ? RADIUS / Math.hypot(x, y) : RADIUS;
+      isSeen ||= towards > 0;
+      points.push(out * x, out * y);
+    }
+    return isSeen ? [points] : [];
+  }
+
+  /**
+   * On a unit sphere: to the right, up, and towards the viewer.
+   * @param {number} longitude
+   * @param {number} latitude
+   */
+  #turned(longitude, latitude) {
+    const [across, up, tilt] = [longitude - this.facing[0], latitude, this.facing[1]].map(
+      (angle) => angle * RADIANS,
+    );
+    const [out, north] = [Math.cos(up) * Math.cos(across), Math.sin(up)];
+    return [
+      Math.cos(up) * Math.sin(across),
+      north * Math.cos(tilt) - out * Math.sin(tilt),
+      north * Math.sin(tilt) + out * Math.cos(tilt),
+    ];
+  }
+
+  /** @type {(x: number, y: number) => Point} */
+  #onScreen = (x, y) => [this.x + x * this.scale, this.y - y * this.scale];
+}

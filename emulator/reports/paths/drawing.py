@@ -1,0 +1,92 @@
+"""A graph with paths on it."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch
+
+from emulator.paths.graph import ArcGraph
+from emulator.reports.figure_style import BLUE, GREY, ORANGE
+from emulator.reports.labels import shortened
+
+Stroke = tuple[str, float, Literal["-", "--"]]
+_PATH_STROKES: list[Stroke] = [(BLUE, 3.0, "-"), (ORANGE, 1.4, "--")]
+_MOST_LABELLED_ARCS = 60
+_MOST_LABELLED_NODES = 60
+_MOST_ARROWS = 400
+_BOW = 0.14
+
+
+def draw_graph(
+    graph: ArcGraph, title: str, paths: Mapping[str, list[int]], labels: Mapping[tuple[int, int], float]
+) -> Figure:
+    """The first path is drawn solid and the second dashed. A large graph has labels only along them."""
+    points, figure = graph.layout(), Figure((7, 5.6), layout="constrained")
+    axes = figure.add_subplot(aspect="equal", title=title)
+    arcs = set(zip(graph.sources.tolist(), graph.targets.tolist(), strict=True))
+    on_paths = {arc for path in paths.values() for arc in pairwise(path)}
+    all_labelled = len(arcs) <= _MOST_LABELLED_ARCS
+    radius = 9 if len(points) <= _MOST_LABELLED_NODES and max(map(len, graph.names)) <= 3 else 3
+
+    def bow(arc: tuple[int, int]) -> float:
+        return _BOW if all_labelled and arc[::-1] in arcs else 0.0
+
+    def draw(arc: tuple[int, int], colour: str, width: float, dashes: str = "-") -> None:
+        arrow = FancyArrowPatch(
+            *map(tuple, points[list(arc)]), arrowstyle="-|>", connectionstyle=f"arc3,rad={bow(arc)}"
+        )
+        arrow.set(color=colour, linewidth=width, linestyle=dashes, mutation_scale=9)
+        arrow.shrinkA = arrow.shrinkB = radius + 1
+        axes.add_patch(arrow)
+
+    plain = {arc for arc in arcs if len(arcs) > _MOST_ARROWS or (not all_labelled and arc[::-1] in arcs)}
+    axes.add_collection(
+        LineCollection([points[list(arc)] for arc in sorted(plain)], colors=GREY, linewidths=0.5)
+    )
+    for arc in sorted(arcs - plain):
+        draw(arc, GREY, 0.7)
+    styles = list(zip(paths.items(), _PATH_STROKES, strict=False))
+    for (_, path), style in styles:
+        for arc in pairwise(path):
+            draw(arc, *style)
+    for arc in sorted(arcs if all_labelled else on_paths):
+        (x, y), (dx, dy) = points[list(arc)].mean(axis=0), points[arc[1]] - points[arc[0]]
+        text = f"{labels[arc]:.4g}" if np.isfinite(labels[arc]) else "-"
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
+        axes.text(
+            x + bow(arc) * dy / 2, y - bow(arc) * dx / 2, text, size=6.5, ha="center", va="center", bbox=box
+        )
+
+    axes.scatter(
+        points[:, 0], points[:, 1], (2 * radius) ** 2, "white", edgecolors="0.15", linewidths=0.8, zorder=3
+    )
+    named = (
+        range(len(points))
+        if len(points) <= _MOST_LABELLED_NODES
+        else {n for path in paths.values() for n in path}
+    )
+    names = shortened(graph.names)
+    for node in named:
+        offset = (0, 0 if radius > 3 else 8)
+        axes.annotate(
+            names[node],
+            tuple(points[node]),
+            offset,
+            textcoords="offset points",
+            ha="center",
+            va="center",
+        )
+    if styles:
+        keys = [
+            Line2D([], [], color=colour, linewidth=width, linestyle=dashes)
+            for _, (colour, width, dashes) in styles
+        ]
+        figure.legend(keys, list(paths), loc="outside lower center", ncols=2, frameon=False)
+    axes.margins(0.06)
+    axes.set_axis_off()
+    return figure

@@ -1,0 +1,187 @@
+"""A record as figures for a paper: vector text, one or two columns wide, legible in grey."""
+
+from collections.abc import Iterator
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from emulator.network.units import SECOND
+from emulator.record.frames import Frame
+from emulator.record.outline import RunRecord
+from emulator.reports.figure_style import COLOURS, paper_style, save
+from emulator.reports.labels import shortened
+from emulator.reports.run.charts import CHARTS, Chart
+from emulator.reports.run.layout import lay_out
+from emulator.reports.run.summary_sheet import action
+
+_DASHES = ["-", "--", ":", "-."]
+_BINS = 120
+_MOST_EVENT_LABELS = 6
+_MOST_NODE_LABELS = 60
+
+
+def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Path]:
+    with paper_style():
+        return [
+            save(figure, stem.with_name(f"{stem.name}-{name}.{ending}"))
+            for name, figure in _figures(record)
+            for ending in formats
+        ]
+
+
+def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
+    edges, curves = _curves(record.timeline.frames, _changes(record))
+    overview = Figure((7, 4.8), layout="constrained")
+    for number, panel in enumerate(CHARTS, start=1):
+        _draw_panel(
+            overview.add_subplot((len(CHARTS) + 1) // 2, 2, number), panel, edges, curves[panel], record
+        )
+        single = Figure((3.4, 2.2), layout="constrained")
+        _draw_panel(single.add_subplot(), panel, edges, curves[panel], record)
+        yield panel, single
+    yield "overview", overview
+    yield "map", _map(record)
+
+
+def _changes(record: RunRecord) -> list[float]:
+    """When each event begins, and each outage of a flap begins or ends."""
+    faults = (frame.end / SECOND for frame in record.timeline.frames if "faults" in frame.parts)
+    return sorted({*faults, *(event.at_s for event in record.outline.events)})
+
+
+def _curves(
+    frames: list[Frame], changes: list[float]
+) -> tuple[NDArray[np.float64], dict[str, dict[str, NDArray[np.float64]]]]:
+    """Frames are short just after a fault, so they are gathered into bins. No bin spans a change."""
+    series = np.concatenate([frame.part("series") for frame in frames])
+    ends = np.array([frame.end for frame in frames]) / SECOND
+    firsts, edges = [0], [0.0]
+    width, stops = ends[-1] / _BINS * 0.99, np.array(sorted({*changes, ends[-1]}))
+    for index, end in enumerate(ends[:-1]):
+        # A short outage must not be spread over the hours of skipped time that follow it.
+        stands_alone = series["skipped_s"][firsts[-1] : index + 1].any() and ends[index + 1] - end >= width
+        room = stops[np.searchsorted(stops, end)] - end
+        if (room == 0 and end > 0) or ((end - edges[-1] >= width or stands_alone) and room > width / 2):
+            firsts.append(index + 1)
+            edges.append(end)
+    widths = np.diff([*edges, ends[-1]])
+
+    def total(column: str) -> NDArray[np.float64]:
+        return np.add.reduceat(series[column].astype(np.float64), firsts)
+
+    delivered = np.where(total("delivered") > 0, total("delivered"), np.nan)
+    divisors = {"delivered": delivered, "second": widths}
+
+    def curves(chart: Chart) -> dict[str, NDArray[np.float64]]:
+        if chart.per is None:
+            return {"": chart.scale * series[chart.columns[0]].astype(np.float64)[:-1]}
+        lines = {column: chart.scale * total(column) / divisors[chart.per] for column in chart.columns}
+        return (
+            {"": lines[chart.columns[0]]}
+            if len(lines) == 1
+            else {name: line for name, line in lines.items() if line.any()}
+        )
+
+    return np.array([*edges, ends[-1]]), {name: curves(chart) for name, chart in CHARTS.items()}
+
+
+def _draw_panel(
+    axes: Axes,
+    panel: str,
+    edges: NDArray[np.float64],
+    curves: dict[str, NDArray[np.float64]],
+    record: RunRecord,
+) -> None:
+    if (chart := CHARTS[panel]).per is None:
+        edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
+    for index, (label, values) in enumerate(curves.items()):
+        style = _DASHES[index % len(_DASHES)]
+        axes.stairs(
+            values, edges, baseline=None, label=label, color=COLOURS[index], linestyle=style, linewidth=1
+        )
+    events = record.outline.events
+    axes.vlines(
+        _changes(record),
+        0,
+        1,
+        "0.6",
+        ":",
+        linewidth=0.7,
+        transform=axes.get_xaxis_transform(),
+    )
+    labelled_until = -np.inf
+    for event in events if len(events) <= _MOST_EVENT_LABELS else []:
+        if event.at_s > labelled_until:
+            [label] = shortened([action(event.kind, event.target)])
+            axes.text(
+                event.at_s,
+                1.02,
+                label,
+                size=6,
+                color="0.3",
+                ha="center",
+                transform=axes.get_xaxis_transform(),
+            )
+            labelled_until = event.at_s + edges[-1] * 0.015 * len(label)
+    axes.set(
+        xlabel="Time (s)" if not (start := record.outline.starts_at) else f"Time (s) from {start}",
+        ylabel=chart.label,
+        xlim=(0, edges[-1]),
+        ylim=(0, 1.08 * max(axes.get_ylim()[1], 1e-3)),
+    )
+    axes.spines[["top", "right"]].set_visible(False)
+    if panel == "drops" and curves:
+        axes.legend(frameon=False, fontsize=6)
+
+
+def _map(record: RunRecord) -> Figure:
+    outline, layout = record.outline, lay_out(record.outline, record.timeline)
+    use = np.concatenate([frame.part("links") for frame in record.timeline.frames])
+    sent = np.bincount(use["channel"], use["bytes"], 2 * len(outline.links))
+    rates = sent.reshape(-1, 2).max(axis=1) * 8e-6 / outline.duration_s
+
+    figure = Figure((7, 5.5), layout="constrained")
+    axes = figure.add_subplot(aspect="equal")
+    axes.add_collection(PolyCollection(layout.land, facecolors="0.96", edgecolors="0.85", linewidths=0.3))
+    colours = LinearSegmentedColormap.from_list("use", ["#b4bdc8", "#e0a21c", "#d2521a", "#6e0c3c"])
+    segments = [layout.nodes[[link.source, link.target]] for link in outline.links]
+    if outline.in_orbit:
+        # A terminal has no one place, and a link across the date line would run the whole width.
+        shown = [
+            not link.is_terminal and np.ptp(ends[:, 0]) < 180
+            for link, ends in zip(outline.links, segments, strict=True)
+        ]
+        segments, rates = list(compress(segments, shown)), rates[shown]
+    lines = LineCollection(
+        segments, array=rates, cmap=colours, linewidths=0.6 + 2.4 * rates / (rates.max(initial=0) or 1)
+    )
+    axes.add_collection(lines)
+    sizes = np.where(np.arange(len(outline.nodes)) < (outline.endpoints or np.inf), 10, 1.5)
+    axes.scatter(layout.nodes[:, 0], layout.nodes[:, 1], sizes, "0.15", zorder=3, linewidths=0)
+    if len(named := outline.nodes[: outline.endpoints]) <= _MOST_NODE_LABELS:
+        _label(axes, shortened([node.name for node in named]), layout.nodes[: len(named)])
+    margin = 0.06 * np.ptp(layout.nodes, axis=0).max()
+    low, high = layout.nodes.min(axis=0) - margin, layout.nodes.max(axis=0) + margin
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.set_axis_off()
+    figure.colorbar(lines, shrink=0.6, label="Mean traffic in the busier direction (Mbit/s)")
+    return figure
+
+
+def _label(axes: Axes, names: list[str], points: NDArray[np.float64]) -> None:
+    """Each name goes at the corner of its node that is farthest from other nodes and names."""
+    corners = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)])
+    reach, taken = 0.02 * np.ptp(points, axis=0).max(), points
+    for index, (name, point) in enumerate(zip(names, points, strict=True)):
+        others = np.delete(taken, index, axis=0)
+        room = [min(np.hypot(*(others - spot).T).min(), 2 * reach) for spot in point + reach * corners]
+        dx, dy = corners[np.argmax(room)]
+        taken = np.vstack([taken, point + reach * np.array([dx, dy])])
+        across, up = "left" if dx > 0 else "right", "bottom" if dy > 0 else "top"
+        axes.annotate(name, tuple(point), (2 * dx, dy), textcoords="offset points", size=6, ha=across, va=up)

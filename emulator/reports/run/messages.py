@@ -1,0 +1,48 @@
+"""What the page is told, live or in a report. `Update` in page/store.js is the other end."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+from emulator.engine.measures.summary_types import Summary
+from emulator.network.units import SECOND
+from emulator.record.frames import DROP_REASONS, PARTS, Frame
+from emulator.record.outline import Outline
+from emulator.record.timeline import Timeline
+from emulator.reports.labels import shortened
+from emulator.reports.run.charts import CHARTS
+from emulator.reports.run.layout import lay_out
+from emulator.reports.run.summary_sheet import caption, outcome, summary_sheet
+
+
+def setup(outline: Outline, timeline: Timeline) -> dict[str, Any]:
+    return {
+        **lay_out(outline, timeline).for_page(),
+        "labels": shortened([node.name for node in outline.nodes]),
+        "columns": {
+            name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
+        },
+        "reasons": DROP_REASONS,
+        "charts": [chart._asdict() for chart in CHARTS.values()],
+    }
+
+
+def outline(given: Outline, is_over: bool) -> dict[str, Any]:
+    return {**given.model_dump(), "events": [event(one.model_dump(), is_over) for one in given.events]}
+
+
+def event(figures: Mapping[str, Any], is_over: bool) -> dict[str, Any]:
+    return {**{key: figures[key] for key in ("at_s", "kind", "target")}, "outcome": outcome(figures, is_over)}
+
+
+def packed(frame: Frame) -> dict[str, Any]:
+    parts = {name: base64.b64encode(rows.tobytes()).decode() for name, rows in frame.parts.items()}
+    return {"start": frame.start / SECOND, "end": frame.end / SECOND, "parts": parts}
+
+
+def summary(figures: Summary) -> dict[str, Any]:
+    return {
+        "caption": caption(figures),
+        "warnings": figures.get("warnings", []),
+        "lines": summary_sheet([figures]),
+    }

@@ -1,0 +1,65 @@
+"""What was run, in words, for the top of a page."""
+
+from collections.abc import Mapping
+
+from emulator.network.units import SECOND, bit_rate_text
+from emulator.reports.run.summary_sheet import action, listed
+from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.spec import Flow
+
+_MOST_LISTED = 6
+_PATTERNS = {
+    "uniform": "between all pairs",
+    "hotspot": "with a hotspot",
+    "gravity": "between all pairs, by their weights",
+    "matrix": "by a demand matrix",
+    "trace": "from a trace",
+}
+
+
+def scenario_facts(plan: Plan, changes: Mapping[str, object]) -> dict[str, str]:
+    """`changes` are the settings given on the command line."""
+    scenario, topology = plan.scenario, plan.topology
+    speeds = sorted({link.bandwidth for link in topology.links})
+    ends = dict.fromkeys(
+        "no limit" if one == float("inf") else bit_rate_text(one) for one in speeds[:: len(speeds) - 1 or 1]
+    )
+    warmup = f"; the first {_seconds(scenario.warmup)} is left out of the figures" if scenario.warmup else ""
+    faults = [f"{action(one.kind, one.target)} at {_when(plan, one.at)}" for one in plan.incidents]
+    facts = {
+        "Network": f"{len(topology.nodes):,} nodes and {len(topology.links):,} links",
+        "Bandwidth": " to ".join(ends),
+        "Traffic": listed([_traffic(demand) for demand in plan.demands] or ["none"], _MOST_LISTED),
+        "Time": _seconds(scenario.duration) + warmup,
+        "Faults": listed(faults or ["none"], _MOST_LISTED),
+        "Expected": "; ".join(f"{one.figure} {one.condition}" for one in plan.expectations),
+        "Changed": "; ".join(f"{key} = {value}" for key, value in changes.items() if key != "tables"),
+    }
+    return {term: text for term, text in facts.items() if text}
+
+
+def _traffic(demand: Demand) -> str:
+    traffic = demand.traffic
+    where = (
+        f"from {traffic.source} to {traffic.destination}"
+        if isinstance(traffic, Flow)
+        else _PATTERNS[traffic.pattern]
+    )
+    start = f" from {_seconds(traffic.start)}" if traffic.start else ""
+    stop = f" until {_seconds(traffic.stop)}" if traffic.stop else ""
+    volume = bit_rate_text(8 * traffic.size * traffic.rate)
+    if traffic.tcp:
+        sizes = f" of {traffic.bytes:,} bytes" if isinstance(traffic.bytes, int) else ""
+        count = f"{demand.at_once.times.size:,}" if demand.at_once else f"{volume} in"
+        volume = f"{count} {traffic.tcp.name} transfer{'s' * (count != '1')}{sizes}"
+    return f"{volume} {where}{start}{stop}"
+
+
+def _when(plan: Plan, time: int) -> str:
+    calendar = plan.scenario.calendar
+    return calendar.time_at(time).replace("T", " ") if calendar else _seconds(time)
+
+
+def _seconds(time: int) -> str:
+    return f"{time / SECOND:,.10g} s"

@@ -1,0 +1,310 @@
+"""Summaries for a person to read: one column per run, so that one run and a comparison look alike."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from emulator.engine.measures.summary_types import (
+    BusiestLink,
+    BusiestMoment,
+    Distribution,
+    EventOutcome,
+    PairOutcome,
+    RouteSeen,
+    Summary,
+    TcpOutcome,
+)
+from emulator.network.units import bit_rate_text
+from emulator.scenario.expect import ExpectationResult
+
+MISSED = "MISSED"
+_MOST_ROWS = 20
+_NOT_COUNTED = "not known, as not every packet was played"
+
+
+class Line(NamedTuple):
+    """A heading if it has no cells."""
+
+    label: str
+    cells: list[str]
+
+
+def caption(run: Summary) -> str:
+    start = (
+        f" from {run['starts_at'].replace('T', ' ').replace('+00:00', ' UTC')}" if "starts_at" in run else ""
+    )
+    warmup = f" (figures leave out the first {run['warmup_s']:g} s)" if run["warmup_s"] else ""
+    size = f"{run['nodes']:,} nodes, {run['links']:,} links, seed {run['seed']}"
+    lines = [f"{size}, {run['duration_s']:,.10g} s{start}{warmup}"]
+    if (sampling := run.get("sampling", 1)) > 1:
+        lines.append(f"Sampling up to 1 in {sampling:,}; counts are of real packets")
+    if skipped := run.get("skipped_s"):
+        lines.append(f"{run['duration_s'] - skipped:,.1f} s were played, and the rest was counted by rates")
+    return "\n".join(lines)
+
+
+def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
+    """Its calendar time if it has one, with the date only after the run's first day."""
+    if "time" not in moment:
+        return f"{round(moment['at_s'] or 0, 6):.13g} s"
+    day, time = moment["time"].split("T")
+    time = re.split("[-+]", time)[0]
+    return time if run_starts_at.startswith(day) else f"{day} {time}"
+
+
+def busiest(link: BusiestLink) -> str:
+    if link["max"] is None:
+        return "-"
+    return f"{link['max']:.1%} on {direction(link)}"
+
+
+def direction(link: Mapping[str, Any]) -> str:
+    """With the link's id, unless that only names its ends."""
+    ends = f"{link['from']} > {link['to']}"
+    is_plain = link["link"] in (f"{link['from']}-{link['to']}", f"{link['to']}-{link['from']}")
+    return ends if is_plain else f"{link['link']} ({ends})"
+
+
+def summary_sheet(runs: list[Summary]) -> list[Line]:
+    sheet = _Sheet(runs)
+    sheet.row("", lambda run: run["router"])
+    for section in (_totals, _transfers, _events, _flows, _pairs, _expectations):
+        section(sheet)
+    return sheet.lines
+
+
+class _Sheet:
+    def __init__(self, runs: list[Summary]) -> None:
+        self.runs = runs
+        self.lines: list[Line] = []
+
+    def heading(self, text: str) -> None:
+        self.add(text, [])
+
+    def row(self, label: str, cell: Callable[[Summary], str]) -> None:
+        self.add(label, map(cell, self.runs))
+
+    def add(self, label: str, cells: Iterable[str]) -> None:
+        self.lines.append(Line(label, list(cells)))
+
+    def first_few(self, key: Literal["events", "flows", "expect"]) -> Iterable[tuple[Any, ...]]:
+        """The entries of one of the summary's lists, each across all the runs."""
+        entries = list(zip(*(run[key] for run in self.runs), strict=True))
+        yield from entries[:_MOST_ROWS]
+        if len(entries) > _MOST_ROWS:
+            self.row(f"  {len(entries) - _MOST_ROWS:,} more in the JSON", lambda run: "")
+
+
+def _totals(sheet: _Sheet) -> None:
+    sheet.row("Sent", lambda run: f"{run['sent']:,}")
+    sheet.row("Delivered", lambda run: f"{run['delivered']:,}")
+    sheet.row("Dropped", lambda run: _of_sent(sum(run["dropped"].values()), run))
+    for reason in sheet.runs[0]["dropped"]:
+        if any(counts := [run["dropped"][reason] for run in sheet.runs]):
+            sheet.add(f"  {reason}", (f"{count:,}" for count in counts))
+    if any(run["in_flight"] for run in sheet.runs):
+        sheet.row("Still in flight", lambda run: _of_sent(run["in_flight"], run))
+        sheet.row("Loss", lambda run: percent(run["loss"]))
+    if sheet.runs[0].get("utilisation", {}).get("max") is not None:
+        sheet.row("Utilisation", lambda run: busiest(run["utilisation"]))
+        if any(
+            (run["peak_utilisation"]["max"] or 0) > (run["utilisation"]["max"] or 0) + 0.005
+            for run in sheet.runs
+        ):
+            sheet.row("  at its peak", _peak)
+    if sheet.runs[0].get("sla_broken") is not None:
+        sheet.row("SLAs broken", lambda run: f"{run['sla_broken']:,}")
+    sheet.row("Delay, ms", lambda run: _spread(run["delay_ms"], "p99"))
+    sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
+    sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
+    sheet.row("Stretch", lambda run: "-" if run["stretch"] is None else f"{run['stretch']:.3f}")
+    sheet.row("Reordered", lambda run: _NOT_COUNTED if run["reordered"] is None else f"{run['reordered']:,}")
+    sheet.row("Optimal routes", lambda run: percent(run["routes_optimal"]))
+    sheet.row("Control messages", _control)
+    if "real" in sheet.runs[0]:
+        sheet.row(
+            "Programs' packets", lambda run: "{delivered:,} of {sent:,} delivered".format(**run["real"])
+        )
+    sheet.row(
+        "Digest",
+        lambda run: run["digest"] if run["repeatable"] else "not repeatable: real programs took part",
+    )
+
+
+def _control(run: Summary) -> str:
+    messages, size = run["control"]["messages"], run["control"]["bytes"]
+    return _NOT_COUNTED if size is None else f"{messages:,} ({size / 1e3:,.0f} kB)"
+
+
+def _peak(run: Summary) -> str:
+    peak = run["peak_utilisation"]
+    return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
+
+
+def _transfers(sheet: _Sheet) -> None:
+    if all("tcp" in run for run in sheet.runs):
+        sheet.heading("TCP")
+        _tcp_rows(sheet, [run["tcp"] for run in sheet.runs])
+
+
+def _tcp_rows(sheet: _Sheet, outcomes: list[TcpOutcome]) -> None:
+    sheet.add("  transfers", map(_transfer_count, outcomes))
+    if any(one["completed"] or one["unfinished"] for one in outcomes):
+        sheet.add("  completion, ms", (_completion(one["completion_ms"]) for one in outcomes))
+    sheet.add("  goodput", (bit_rate_text(one["goodput_bps"]) for one in outcomes))
+    sheet.add("  retransmitted", (f"{one['retransmitted']:,}" for one in outcomes))
+
+
+def _transfer_count(tcp: TcpOutcome) -> str:
+    counts = {
+        "completed": tcp["completed"],
+        "unfinished": tcp["unfinished"],
+        "long": tcp["transfers"] - tcp["completed"] - tcp["unfinished"],
+    }
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
+
+
+def _completion(times: Distribution) -> str:
+    parts = {"mean": times["mean"], "p50": times["p50"], "p99": times["p99"]}
+    return ", ".join(
+        f"{name} {'unknown' if time is None else f'{time:,.1f}'}" for name, time in parts.items()
+    )
+
+
+def _events(sheet: _Sheet) -> None:
+    if sheet.runs[0]["events"]:
+        sheet.heading("Events")
+    for events in sheet.first_few("events"):
+        first = events[0]
+        sheet.add(
+            f"  {when(first, sheet.runs[0].get('starts_at', ''))} {action(first['kind'], first['target'])}",
+            map(outcome, events),
+        )
+
+
+def _flows(sheet: _Sheet) -> None:
+    events, starts_at = sheet.runs[0]["events"], sheet.runs[0].get("starts_at", "")
+    for flows in sheet.first_few("flows"):
+        sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}")
+        sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
+        if "delay_ms" in flows[0]:
+            sheet.add("  delay, ms", (_spread(flow["delay_ms"], "p99") for flow in flows))
+        if all("tcp" in flow for flow in flows) and len(sheet.runs[0]["flows"]) > 1:
+            _tcp_rows(sheet, [flow["tcp"] for flow in flows])
+        histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
+        sightings = sorted(
+            {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()
+        )
+        labels = {None: "route before" if events else "route"}
+        for at, index in sightings[:_MOST_ROWS]:
+            label = (
+                labels[index]
+                if index in labels
+                else f"after {when(events[index], starts_at)} {events[index]['kind']}"
+            )
+            labels[index] = "later"
+            sheet.add(
+                f"  {label}", (_route(steps[at]) if at in steps else "unchanged" for steps in histories)
+            )
+        if events and len(sightings) == 1:
+            sheet.add("  after", ("unchanged" for _ in flows))
+
+
+def _pairs(sheet: _Sheet) -> None:
+    by_run = [{(pair["from"], pair["to"]): pair for pair in run.get("pairs", [])} for run in sheet.runs]
+
+    def table(
+        heading: str, rest: str, size: Callable[[PairOutcome], float], cell: Callable[[PairOutcome], str]
+    ) -> None:
+        worst = {ends: max(size(pairs[ends]) for pairs in by_run if ends in pairs) for ends in by_run[0]}
+        ranked = sorted(filter(worst.__getitem__, worst), key=worst.__getitem__, reverse=True)
+        if ranked:
+            sheet.heading(heading)
+        for ends in ranked[:_MOST_ROWS]:
+            sheet.add(f"  {' to '.join(ends)}", (cell(run[ends]) if ends in run else "-" for run in by_run))
+        if len(ranked) > _MOST_ROWS:
+            sheet.row(f"  {len(ranked) - _MOST_ROWS:,} {rest} in the JSON", lambda run: "")
+
+    def loss(pair: PairOutcome) -> float:
+        return 1 - pair["delivered"] / pair["sent"] if pair["sent"] else 0
+
+    table("Loss by pair", "more", loss, lambda pair: percent(loss(pair)))
+    table(
+        "Delay by pair, ms",
+        "faster",
+        lambda pair: pair["delay_ms"]["mean"] or math.inf,
+        lambda pair: _spread(pair["delay_ms"], "p99"),
+    )
+
+
+def _expectations(sheet: _Sheet) -> None:
+    if sheet.runs[0]["expect"]:
+        sheet.heading("Expect")
+    for checks in sheet.first_few("expect"):
+        sheet.add(f"  {checks[0]['figure']} {checks[0]['condition']}", map(_verdict, checks))
+
+
+def action(kind: str, target: str | list[str]) -> str:
+    between = ", " if kind in ("partition", "heal") else "-"
+    return f"{kind} {target if isinstance(target, str) else between.join(target)}"
+
+
+def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
+    """Of an event in a summary, or in a run that goes on."""
+    seconds, cut, early = event["recovery_s"], event.get("pairs_cut"), event.get("lost_in_warmup", 0)
+    remarks = [f"lost {event['lost'] + early:,}"]
+    if early:
+        remarks[0] += f" ({early:,} in the warm-up)" if event["lost"] else " in the warm-up"
+    if cut:
+        pairs = f"{cut:,} {'pair' if cut == 1 else 'pairs'}"
+        nodes = event.get("cut_off", [])
+        verb = "is" if len(nodes) == 1 else "are"
+        remarks.append(f"{listed(nodes)} {verb} cut off ({pairs})" if nodes else f"{pairs} cut off")
+    if seconds is None:
+        remarks.append("never recovered" if is_over else "routes are still converging")
+    elif seconds:
+        time = f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
+        remarks.append(f"the rest recovered in {time}" if cut else f"recovery {time}")
+    elif not cut:
+        remarks.append("no other node's route broke" if event["kind"] == "crash" else "none broke")
+    return ", ".join(remarks)
+
+
+def listed(names: list[str], most: int = 3) -> str:
+    """As in a sentence."""
+    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _route(step: RouteSeen) -> str:
+    if step["route"] is None:
+        return "none"
+    between = " > " if any(" " in name for name in step["route"]) else " "
+    return between.join(step["route"]) + ("" if step["works"] else " (broken)")
+
+
+def _verdict(check: ExpectationResult) -> str:
+    actual = check["actual"]
+    shown = "none" if actual is None else f"{actual:,}" if isinstance(actual, int) else f"{actual:.4g}"
+    reason = f", but {check['because']}" if "because" in check else ""
+    return f"{'met' if check['ok'] else MISSED} ({shown}{reason})"
+
+
+def _spread(figures: Distribution, upper: Literal["p99", "max"]) -> str:
+    if figures["mean"] is None:
+        return "-"
+    return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
+
+
+def _of_sent(packets: int, run: Summary) -> str:
+    return f"{packets:,} ({percent(packets / run['sent'])})" if run["sent"] else "0"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "-"
+    # A share is shown as 0% or 100% only if it is exactly that.
+    if 0 < share < 0.0001 or 0.9999 < share < 1:
+        return "<0.01%" if share < 0.5 else ">99.99%"
+    return f"{share:.2%}".replace(".00%", "%")

@@ -1,0 +1,152 @@
+"""A comparison as one offline page, on which two routers replay side by side."""
+
+import json
+import secrets
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from emulator.formats.writing import write_texts
+from emulator.record.outline import RunRecord
+from emulator.reports import html as sheet
+from emulator.reports.document import fragment, packed_text, recording_of, shell
+from emulator.reports.figure_style import inline_svg, paper_style, save
+from emulator.reports.run.scenario_sheet import scenario_facts
+from emulator.reports.run.summary_sheet import MISSED, caption, listed, percent, summary_sheet
+from emulator.reports.studies.comparison_figures import comparison_figures
+from emulator.studies.compare import TERMS, Comparison
+
+
+def write_report(
+    comparison: Comparison,
+    title: str,
+    changes: Mapping[str, object],
+    records: Mapping[str, RunRecord],
+    folder: Path,
+    formats: list[str],
+) -> Path:
+    """`records` are by the names that the comparison gives their routers."""
+    drawings = []
+    with paper_style():
+        for name, figure in comparison_figures(comparison):
+            for ending in formats:
+                save(figure, folder / f"{name}.{ending}")
+            drawings.append(inline_svg(figure))
+    named, nonce = [_renamed(record, name) for name, record in records.items()], secrets.token_urlsafe()
+    description = comparison.first.scenario.description
+    parts = [
+        sheet.opening(description, _verdict(comparison), _facts(comparison, changes)),
+        sheet.warnings(comparison.notes),
+        sheet.section("Runs that failed", sheet.paragraphs(comparison.errors, "bad")),
+        sheet.section("Results", _results(comparison), sheet.figures(drawings)),
+        *(_replays(named, comparison, nonce) if named else []),
+        sheet.notes(comparison.notes),
+    ]
+    page = sheet.sheet_page(title, "Routers compared on the same packets and faults", parts, nonce)
+    write_texts({folder / "report.html": page})
+    return folder / "report.html"
+
+
+def _verdict(comparison: Comparison) -> list[str]:
+    groups, planned = comparison.groups, len(comparison.groups) * comparison.seeds
+    failed = (
+        [f"Runs that failed: {len(comparison.failures):,} of {planned:,}."] if comparison.failures else []
+    )
+    if "Goodput Mbit/s" in comparison.figures:
+        return [*failed, _tcp_verdict(comparison)]
+    losses = [(found.mean, group) for group in groups if (found := group.interval("Loss %"))]
+    if not losses:
+        return [*failed, "No run has a figure for its loss."]
+    settings = len({tuple(group.varied.values()) for group in groups})
+    if settings == 1:
+        each = [
+            f"{group.router} lost {percent(loss / 100)}"
+            + (
+                f" in {len(group.runs)} of {comparison.seeds} runs"
+                if len(group.runs) < comparison.seeds
+                else ""
+            )
+            for loss, group in sorted(losses, key=lambda one: one[0])
+        ]
+        return [*failed, f"Of the packets sent, {listed(each, len(each))}."]
+    wins = Counter(groups[index].router for index in comparison.best("Loss %"))
+    least, most = (percent(pick(loss for loss, _ in losses) / 100) for pick in (min, max))
+    spread = f"Over {settings} settings, the loss is {least if least == most else f'from {least} to {most}'}."
+    return [
+        *failed,
+        spread,
+        *(f"{router} loses least at {count} of them." for router, count in wins.most_common()),
+    ]
+
+
+def _tcp_verdict(comparison: Comparison) -> str:
+    """TCP causes loss on purpose, so that says little of a router."""
+    has_sizes = "Transfer ms" in comparison.figures
+    figure, what = (
+        ("Transfer ms", "mean transfer time in ms") if has_sizes else ("Goodput Mbit/s", "goodput in Mbit/s")
+    )
+    groups = comparison.groups
+    if groups[0].varied:
+        wins = Counter(groups[index].router for index in comparison.best(figure)).most_common()
+        each = [f"{router} at {count}" for router, count in wins] or ["no router alone at any"]
+        return f"The best {what} is had by {listed(each, len(each))} of the settings."
+    each = [f"{group.interval(figure) or group.absence(figure)} with {group.router}" for group in groups]
+    return f"The {what} is {listed(each, len(each))}."
+
+
+def _facts(comparison: Comparison, changes: Mapping[str, object]) -> dict[str, str]:
+    groups = comparison.groups
+    facts = scenario_facts(comparison.first, changes)
+    if varied := [
+        f"{key} = {', '.join(dict.fromkeys(one.varied[key] for one in groups))}" for key in groups[0].varied
+    ]:
+        facts["Varied"] = f"{'; '.join(varied)}. The lines above are of the first setting."
+    return facts
+
+
+def _results(comparison: Comparison) -> str:
+    headings, rows = comparison.table()
+    marks = {
+        (row, headings.index(figure)): "best"
+        for figure in comparison.figures
+        for row in comparison.best(figure)
+    }
+    best = " A star marks the best among the routers at one setting." if marks else ""
+    for row, cells in enumerate(rows):
+        marks |= {
+            (row, column): "bad"
+            for column, cell in enumerate(cells)
+            if cell in ("never", "failed", "unknown")
+        }
+    method = sheet.paragraphs([f"{comparison.method.capitalize()}.{best}"], "faint")
+    return method + sheet.table(headings, rows, terms=TERMS, marks=marks)
+
+
+def _renamed(record: RunRecord, name: str) -> RunRecord:
+    outline = record.outline.model_copy(update={"router": name})
+    return replace(record, outline=outline, summary={**record.summary, "router": name})
+
+
+def _replays(records: list[RunRecord], comparison: Comparison, nonce: str) -> list[str]:
+    # The frames are written by this page, so its policy, and its nonce, are theirs too.
+    replays = {
+        "shell": shell(nonce, "@recording@", "'none'"),
+        "recordings": [[record.outline.router, recording_of(record)] for record in records],
+        "duration": records[0].outline.duration_s,
+    }
+    player = fragment("replays.html", nonce=nonce, replays=packed_text(json.dumps(replays)))
+    runs = [record.summary for record in records]
+    (_, routers), *lines = summary_sheet(runs)
+    marks = {
+        (row, column): "bad"
+        for row, (_, cells) in enumerate(lines)
+        for column, cell in enumerate(cells, start=1)
+        if cell.startswith(MISSED)
+    }
+    table = sheet.table(["", *routers], ([label, *cells] for label, cells in lines), range(3), marks=marks)
+    which = ", ".join([f"seed {runs[0]['seed']}", *map("=".join, comparison.groups[0].varied.items())])
+    return [
+        sheet.section(f"Replay of {which}", player),
+        sheet.section("The replayed runs in full", sheet.paragraphs([caption(runs[0])], "faint"), table),
+    ]

@@ -1,0 +1,60 @@
+"""A what-if study as one offline page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from emulator.reports import html as sheet
+from emulator.reports.figure_style import BLUE, GREY, inline_svg, paper_style
+from emulator.reports.labels import shortened
+from emulator.reports.run.scenario_sheet import scenario_facts
+from emulator.reports.run.summary_sheet import percent
+from emulator.reports.studies.whatif_sheet import TERMS, cases_table, conclusions, method, worst
+from emulator.scenario.notes import notes_from_json
+from emulator.scenario.plan import Plan
+
+_MOST_BARS = 12
+
+
+def whatif_page(title: str, plan: Plan, changes: Mapping[str, object], found: dict[str, Any]) -> str:
+    headings, rows = cases_table(found)
+    every, last = [found["baseline"], *found["cases"]], len(headings) - 1
+    marks = {(row, last): "bad" for row, case in enumerate(every) if not case["ok"]}
+    marks |= {
+        (row, headings.index("Pairs cut")): "bad" for row, case in enumerate(every) if case["pairs_cut"]
+    }
+    facts = {"Router": found["router"], **scenario_facts(plan, changes)}
+    notes = notes_from_json(found)
+    parts = [
+        sheet.opening(plan.scenario.description, [worst(found)], facts),
+        sheet.warnings(notes),
+        sheet.section(
+            "Findings", sheet.paragraphs(conclusions(found, bool(plan.expectations))), _bars(rows, every)
+        ),
+        sheet.section(
+            "Every case",
+            sheet.paragraphs([" ".join(method(found)), "A dead node's own traffic is left out."], "faint"),
+            sheet.table(headings, rows, [0, last], TERMS, marks),
+        ),
+        sheet.notes(notes),
+    ]
+    return sheet.sheet_page(title, "What happens if each part of the network fails", parts)
+
+
+def _bars(rows: list[list[str]], cases: list[dict[str, Any]]) -> str:
+    losses = [(case["loss"], row[0]) for row, case in zip(rows, cases, strict=True) if case["loss"]]
+    if not (losses := sorted(losses, key=lambda bar: -bar[0])[:_MOST_BARS]):
+        return ""
+    shares, names = zip(*losses, strict=True)
+    with paper_style():
+        figure = Figure((4, 0.7 + 0.2 * len(names)), layout="constrained")
+        axes = figure.add_subplot(
+            xlabel="Loss %, in the worst cases", xmargin=0.2, ylim=(len(names) - 0.5, -0.5)
+        )
+        colours = [GREY if name == "nothing" else BLUE for name in names]
+        bars = axes.barh(range(len(names)), [100 * share for share in shares], 0.7, color=colours)
+        axes.bar_label(bars, list(map(percent, shares)), padding=2)
+        axes.set_yticks(range(len(names)), shortened(names, 30))
+        axes.spines[["top", "right"]].set_visible(False)
+        return sheet.figures([inline_svg(figure)])

@@ -1,5 +1,0 @@
-"""`deep-q`: Q-routing in which one neural network, shared by all nodes, says what an exit will cost."""
-
-from emulator.routers.deep_q.router import DeepQ
-
-__all__ = ["DeepQ"]

@@ -1,0 +1,1 @@
+"""Routers that learn from the traffic that they carry."""

@@ -1,0 +1,1 @@
+"""The routing protocols that networks run today, after their RFCs."""

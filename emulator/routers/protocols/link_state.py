@@ -1,0 +1,240 @@
+"""Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from emulator.network.packet import Packet
+from emulator.routers.interface import Decision, Router
+from emulator.routers.port import Port
+from emulator.routers.presets import Presets, PresetSettings
+from emulator.routers.protocols.bfd import BFD_BYTES, Hellos
+from emulator.routers.protocols.ecmp import by_hash
+from emulator.routers.protocols.fast_reroute import Repairs
+from emulator.routers.protocols.flooding import Advertisement, Flooding, Update, links_in
+from emulator.routers.protocols.spf import Links, shortest_paths
+
+# RFC 2328, appendix A.
+HELLO_BYTES = 48
+
+
+class LinkState(Router):
+    """OSPF-style flooding and shortest paths, with BFD and per-flow ECMP."""
+
+    class Settings(PresetSettings):
+        presets: ClassVar[Presets] = {
+            "ospf": {
+                "bfd": False,
+                "hello_ms": 10_000,
+                "dead_ms": 40_000,
+                "originate_gap_ms": 5_000,
+                "accept_gap_ms": 1_000,
+                "retransmit_ms": 5_000,
+            }
+        }
+        on_moving_links: ClassVar[dict[str, Any]] = {
+            "hello_ms": 500,
+            "dead_ms": 1_500,
+            "spf_longest_hold_ms": 200,
+        }
+        bfd: bool = Field(True, description="hellos are BFD's, of 24 bytes, and not OSPF's, of 48")
+        hello_ms: float = Field(300, ge=1, description="time between hellos, less up to a quarter")
+        dead_ms: float = Field(900, ge=1, description="silence after which a link counts as cut")
+        spf_delay_ms: float = Field(0, ge=0, description="from a change to running Dijkstra")
+        spf_hold_ms: float = Field(
+            50, ge=0, description="a change within this of the last run waits, and lengthens the next hold"
+        )
+        spf_longest_hold_ms: float = Field(5_000, ge=0, description="the most that the hold grows to")
+        originate_gap_ms: float = Field(
+            0, ge=0, description="the least time between a node's own advertisements"
+        )
+        accept_gap_ms: float = Field(0, ge=0, description="the least time between accepted versions of one")
+        flood_burst: int = Field(100, ge=1, description="how often in a row a node floods with no pause")
+        flood_gap_ms: float = Field(
+            5, ge=0, description="the pause after that, in which advertisements gather"
+        )
+        retransmit_ms: float = Field(
+            200, ge=1, description="until an unacknowledged advertisement is sent again"
+        )
+        fast_reroute: bool = Field(
+            False, description="sends packets round a failed link at once, on a path free of loops (TI-LFA)"
+        )
+        drift: float = Field(
+            0.1, gt=0, description="the share by which a moving link's metric must change to be advertised"
+        )
+        ecmp: bool = Field(True, description="equal next hops share conversations, by their hash")
+
+    settings: Settings
+    follows_metrics = True
+    keeps_order = True
+    revision: int = 0
+
+    def start(self) -> None:
+        self.flooding = Flooding(self.node, self.node_count, self.is_relay, self.settings.accept_gap_ms)
+        for port in self.ports:
+            self.flooding.add(port)
+        self.hosts = self.flooding.hosts
+        # The map as of the last SPF. Its routes are worked out when first needed, which most never are.
+        self._spf_input: list[Advertisement | None] | None = None
+        self._routes: dict[int, list[Port]] = {}
+        self.booted_at, self.sequence = self.now, 0
+        self.originated_at = self.spf_ran_at = self.burst_refilled_at = -inf
+        self.spf_hold = self.settings.spf_hold_ms
+        self.repairs = Repairs(self)
+        self.pending: set[Callable[[], None]] = set()
+        size = BFD_BYTES if self.settings.bfd else HELLO_BYTES
+        self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, size, self._on_adjacency)
+        # One advertisement after all the first handshakes, and not one after each.
+        handshakes = (3 * (port.latency + size * port.byte_time) for port in self.ports if port.up)
+        self._soon(self._originate, max(handshakes, default=0))
+
+    @property
+    def routes(self) -> dict[int, list[Port]]:
+        if self._spf_input is not None:
+            first_links = shortest_paths(links_in(self._spf_input), self.node, self.hosts).first_links
+            wanted = {d: first_links[d] for d in range(self.endpoint_count) if d in first_links}
+            ports = {
+                firsts: [port for port in self._spf_exits if port.link in firsts]
+                for firsts in set(wanted.values())
+            }
+            self._routes, self._spf_input = {d: ports[firsts] for d, firsts in wanted.items()}, None
+        return self._routes
+
+    def next_hop(self, destination: int) -> Port | None:
+        return next((port for port in self.routes.get(destination, ()) if port.up), None)
+
+    def other_next_hops(self, destination: int) -> list[Port]:
+        equal = self.routes.get(destination, ())
+        return [port for port in equal if port.up][1:] if len(equal) > 1 and self.settings.ecmp else []
+
+    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+        if self.settings.fast_reroute and (repair := self.repairs.exit_for(packet)):
+            return repair
+        equal = self.routes.get(packet.destination)
+        if not equal:
+            return None
+        if len(equal) > 1 and self.settings.ecmp:
+            return self.among_equals([port for port in equal if port.up] or equal, packet)
+        return equal[0] if equal[0].up else self.next_hop(packet.destination)
+
+    def hashed_exit(self, packet: Packet) -> Port | None:
+        return by_hash([port for port in self.routes[packet.destination] if port.up], packet)
+
+    def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
+        return by_hash(next_hops, packet)
+
+    def metric_of(self, port: Port) -> float:
+        return port.metric
+
+    def on_metric(self, port: Port) -> None:
+        self._originate_soon()
+
+    def on_signal(self, port: Port) -> None:
+        self.revision += 1
+        self._protect(port, has_failed=not port.up)
+        self.hellos.on_signal(port)
+        self._originate_soon()
+
+    def on_new_port(self, port: Port) -> None:
+        self.flooding.add(port)
+        self.hellos.add(port)
+
+    def on_port_gone(self, port: Port) -> None:
+        self.hellos.remove(port)
+        self.flooding.remove(port)
+
+    def on_drift(self) -> None:
+        advertised = own.links if (own := self.flooding.database[self.node]) else {}
+        for port in self.exits:
+            _, metric = advertised.get(port.link, (None, inf))
+            if abs(self.metric_of(port) - metric) > self.settings.drift * metric:
+                self._originate_soon()
+
+    def on_message(self, port: Port, message: Any) -> None:
+        self.hellos.on_message(port, message)
+        if isinstance(message, Update):
+            installed = self.flooding.installed
+            if self.flooding.receive(message, port, self.now):
+                self._flush_soon()
+            if self.flooding.installed > installed:
+                self._spf_soon()
+
+    def known_links(self) -> Links:
+        return links_in(self.flooding.database)
+
+    def _protect(self, port: Port, has_failed: bool) -> None:
+        if self.settings.fast_reroute and has_failed:
+            self.repairs.begin(port, self.known_links(), self.hosts, self.routes)
+
+    def _on_adjacency(self, port: Port) -> None:
+        self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))
+        self.flooding.set_adjacent(port, self.hellos.is_adjacent(port))
+        if self.hellos.is_adjacent(port):
+            self._flush_soon()
+        self._originate_soon()
+
+    def _originate_soon(self) -> None:
+        self._soon(self._originate, self.originated_at + self.settings.originate_gap_ms - self.now)
+
+    def _originate(self) -> None:
+        links = {
+            port.link: (port.neighbour, self.metric_of(port) if port.is_exit and port.up else inf)
+            for port in self.ports
+            if self.hellos.is_adjacent(port)
+        }
+        own = self.flooding.database[self.node]
+        if own is None or links != own.links:
+            self.sequence, self.originated_at = self.sequence + 1, self.now
+            self.flooding.originate(
+                Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay), self.now
+            )
+            self._flush_soon()
+            self._spf_soon()
+
+    def _spf_soon(self) -> None:
+        settings = self.settings
+        if self._run_spf not in self.pending:
+            # A change within the hold time waits it out and lengthens the next; a quiet hold resets it.
+            wait = self.spf_ran_at + self.spf_hold - self.now
+            longer = min(self.spf_hold + settings.spf_hold_ms, settings.spf_longest_hold_ms)
+            self.spf_hold = longer if wait > 0 else settings.spf_hold_ms
+            self._soon(self._run_spf, max(wait, settings.spf_delay_ms))
+
+    def _flush_soon(self) -> None:
+        """A token bucket, or a large network's start would send each advertisement in its own packet."""
+        if self._flush not in self.pending:
+            now, gap = self.now, self.settings.flood_gap_ms
+            self.burst_refilled_at = max(self.burst_refilled_at, now) + gap
+            self._soon(self._flush, self.burst_refilled_at - self.settings.flood_burst * gap - now)
+
+    def _flush(self) -> None:
+        now = self.now
+        for port in self.ports:
+            packets = self.flooding.take_packets(port, now)
+            for packet in packets:
+                self.send(port, packet, packet.size)
+            if packets and packets[0].advertisements:
+                self._soon(self._retransmit, self.settings.retransmit_ms)
+
+    def _retransmit(self) -> None:
+        interval = self.settings.retransmit_ms
+        if (wait := self.flooding.flood_again(interval, self.now)) < inf:
+            self._soon(self._retransmit, min(interval, wait))
+        self._flush()
+
+    def _run_spf(self) -> None:
+        self.spf_ran_at = self.now
+        self.revision += 1
+        self._spf_input, self._spf_exits = self.flooding.database.copy(), self.exits.copy()
+
+    def _soon(self, job: Callable[[], None], delay: float) -> None:
+        """Run a method after this delay, unless it is due already."""
+        if job not in self.pending:
+            self.pending.add(job)
+            self.after(max(delay, 0), self._do, job)
+
+    def _do(self, job: Callable[[], None]) -> None:
+        self.pending.remove(job)
+        job()

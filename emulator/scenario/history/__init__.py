@@ -1,0 +1,1 @@
+"""The `history` section: matrices, traces and outage logs, put on the run's clock."""

@@ -1,0 +1,168 @@
+"""Reads the files of history that a scenario names, so that the scenario no longer needs them."""
+
+import glob
+import re
+from collections.abc import Collection
+from os.path import exists, isdir
+from pathlib import Path
+from typing import NamedTuple
+
+from emulator.errors import InputError, quoted
+from emulator.formats.history.matrices import Matrices, find_demands, read_matrices
+from emulator.formats.history.outages import read_outages
+from emulator.formats.history.trace import TraceFile, read_trace
+from emulator.formats.history.transfer_sizes import read_transfer_sizes
+from emulator.formats.networks.named import find_network, read_named
+from emulator.formats.networks.sources import ENDINGS
+from emulator.formats.text import TextSource, ending_of, file_of
+from emulator.formats.times import TimeReading
+from emulator.network.limits import MAX_RECORDS, check_count
+from emulator.network.names import natural_order
+from emulator.network.topology import Topology
+from emulator.scenario.document import Document
+from emulator.scenario.fields import BitsPerSecond
+from emulator.scenario.history.outages import outage_events
+from emulator.scenario.history.spec import Span, run_clock
+from emulator.scenario.history.traffic import RecordedNames, packets_of, series_of, span_of
+from emulator.scenario.names import network_names
+from emulator.scenario.notes import Notes
+from emulator.scenario.schema import Scenario
+from emulator.scenario.sources import text_source
+from emulator.scenario.traffic.spec import Matrix, Trace
+from emulator.scenario.traffic.transfer_sizes import Sizes
+
+
+class RecordsRead(NamedTuple):
+    """What the files turned out to hold. `with_own_units` are entries whose matrices state theirs."""
+
+    has_any: bool = False
+    has_times: bool = False
+    has_dates: bool = False
+    spans_time: bool = False
+    sets_calendar: bool = False
+    with_own_units: Collection[int] = ()
+
+
+def with_history(
+    scenario: Scenario, topology: Topology, folder: Path, document: Document, notes: Notes
+) -> tuple[Scenario, RecordsRead]:
+    with document.at("history", "timezone"):
+        reading = scenario.history.reading()
+    matrices: dict[int, list[Matrices]] = {}
+    traces: dict[int, TraceFile] = {}
+    for index, entry in enumerate(scenario.traffic):
+        if isinstance(entry, Matrix):
+            with document.at("traffic", index, "matrix"):
+                where = document.where(("traffic", index, "matrix"))
+                if not entry.matrix and (sheet := demand_sheet(scenario, folder)):
+                    matrices[index] = read_matrices(sheet, reading, len(topology.nodes))
+                    continue
+                matrices[index] = _matrices(entry, topology, folder, where, reading)
+        elif isinstance(entry, Trace):
+            with document.at("traffic", index, "trace"):
+                source = text_source(entry.trace, folder, document.where(("traffic", index, "trace")))
+                traces[index] = read_trace(source, reading)
+    with document.at("outages"):
+        logs = [
+            read_outages(text_source(name, folder, document.where(("outages",))), reading)
+            for name in scenario.outages
+        ]
+
+    spans = [span for files in matrices.values() if (span := span_of(files))]
+    spans += [
+        Span(int(trace.times.values.min()), int(trace.times.values.max()), trace.times.dated, "trace")
+        for trace in traces.values()
+    ]
+    spans += [
+        Span(
+            log.reports[0].at, max(report.until or report.at for report in log.reports), log.dated, "outages"
+        )
+        for log in logs
+    ]
+    if not (matrices or traces or logs):
+        return scenario, RecordsRead()
+    with document.at("history"):
+        clock = run_clock(
+            scenario.history,
+            spans,
+            scenario.duration + scenario.warmup * (scenario.warmup >= scenario.duration),
+            "duration" in scenario.model_fields_set,
+            scenario.warmup,
+            notes,
+        )
+    names = RecordedNames(network_names(scenario.topology, topology, document), scenario.history.names)
+    traffic = list(scenario.traffic)
+    for index, entry in enumerate(traffic):
+        with document.at("traffic", index):
+            if isinstance(entry, Matrix):
+                series = series_of(matrices[index], entry, names, clock, notes)
+                volume = {"rate": BitsPerSecond(series.matrices[2].mean())} if entry.is_as_written else {}
+                traffic[index] = entry.holding(series).model_copy(update=volume)
+            elif isinstance(entry, Trace):
+                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, notes))
+    events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock, notes))]
+    dated = [span.dated for span in spans]
+    calendar = clock.calendar(reading.zone) if any(dated) else scenario.calendar
+    stamped = dated + [file.times.dated for files in matrices.values() for file in files if file.times]
+    with_own_units = [
+        index
+        for index, files in matrices.items()
+        if all(demand.unit for file in files for demand in file.demands if demand.amount)
+    ]
+    read = RecordsRead(True, bool(stamped), any(stamped), bool(spans), any(dated), with_own_units)
+    update = {"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
+    return scenario.model_copy(update=update), read
+
+
+def demand_sheet(scenario: Scenario, folder: Path) -> Path | None:
+    """In the workbook that holds the network."""
+    source = scenario.topology.source
+    return find_demands(file_of(folder / source)) if isinstance(source, str) else None
+
+
+def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes: Notes) -> Scenario:
+    """Each table of transfers' sizes as the curve that it describes."""
+    traffic = list(scenario.traffic)
+    for index, entry in enumerate(traffic):
+        if isinstance(entry.bytes, Sizes) and entry.bytes.table:
+            with document.at(*(key := ("traffic", index, "bytes", "table"))):
+                cdf, remarks = read_transfer_sizes(
+                    text_source(entry.bytes.table, folder, document.where(key))
+                )
+            notes.add(*remarks)
+            traffic[index] = entry.model_copy(
+                update={"bytes": document.validate(Sizes, {"cdf": cdf}, *key[:3])}
+            )
+    return scenario.model_copy(update={"traffic": traffic})
+
+
+def _matrices(
+    entry: Matrix, topology: Topology, folder: Path, where: str, reading: TimeReading
+) -> list[Matrices]:
+    if not entry.matrix and not topology.demands:
+        raise InputError("the network's file holds no demands; name a file of them with `matrix`")
+    found = [] if entry.matrix else [Matrices(where, topology.demands)]
+    demands = 0
+    for name in entry.matrix:
+        if "\n" not in name and not exists(folder / name) and (network := find_network(name)):
+            found.append(Matrices(network, read_named(network).draft().demands))
+            continue
+        for source in _sources(name, folder, where):
+            found += (in_file := read_matrices(source, reading, len(topology.nodes)))
+            demands += sum(len(matrices.demands) + 1 for matrices in in_file)
+            check_count(demands, MAX_RECORDS, "demands")
+    return found
+
+
+def _sources(name: str, folder: Path, where: str) -> list[TextSource]:
+    """A folder, or a name with a `*`, stands for several files, in the order of their numbers."""
+    if "\n" not in name and isdir(folder / name):
+        paths = [path for path in (folder / name).iterdir() if ending_of(path) in ENDINGS]
+    elif "\n" not in name and re.search(r"[*?]", name) and not exists(folder / name):
+        paths = [folder / found for found in glob.glob(name, root_dir=folder)]
+    else:
+        return [text_source(name, folder, where)]
+    paths = [path for path in paths if path.is_file() and not path.name.startswith((".", "~", "README"))]
+    if not paths:
+        raise InputError(f"found no matrices in {quoted(str(folder / name))}")
+    return sorted(paths, key=lambda path: natural_order(str(path)))

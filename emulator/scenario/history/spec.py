@@ -1,0 +1,157 @@
+"""The `history` section: puts the scenario's matrices, traces and outage logs on the run's clock."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from emulator.errors import Caveat, InputError
+from emulator.formats.times import TimeReading, Times, read_time_column, zone_named
+from emulator.network.strict import StrictModel
+from emulator.network.units import MS, SECOND, TIME, US
+from emulator.scenario import fields
+from emulator.scenario.fields import LinkRef, Name
+from emulator.scenario.notes import Notes
+from emulator.scenario.traffic.pairs import Integers
+
+_LONGEST_LEAD = 1 * SECOND
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class HistorySpec(StrictModel):
+    """How matrices, traces and outage logs are put on the run's clock."""
+
+    start: Annotated[str | None, fields.AS_TEXT] = Field(
+        default=None, description="the recorded time at which the run starts"
+    )
+    compress: fields.Scale | None = Field(
+        default=None, description="recorded seconds to each second of the run"
+    )
+    time_format: str | None = Field(
+        default=None,
+        description="`day-first`, `month-first`, `year-first`, `excel`, a unit, or a strptime pattern",
+    )
+    timezone: str | None = Field(
+        default=None, description="of dates that state none, as in `Europe/Oslo`. By default UTC"
+    )
+    names: dict[Name, LinkRef] = Field(
+        default_factory=dict, description="for each name in the files, the node or link that it means"
+    )
+
+    def reading(self) -> TimeReading:
+        return TimeReading(self.time_format, zone_named(self.timezone))
+
+
+class CalendarSpec(StrictModel):
+    """Gives events their calendar times. Dated matrices, traces and outage logs set it."""
+
+    start: datetime = Field(
+        description="the date and time at 0 s, as in `2026-03-02T08:00+01:00`. By default UTC"
+    )
+    pace: fields.Scale = Field(1.0, description="calendar seconds to each second of the run")
+
+    def time_at(self, time: int) -> str:
+        """In ISO 8601, to the millisecond."""
+        start = self.start if self.start.tzinfo else self.start.replace(tzinfo=UTC)
+        milliseconds = round(start.microsecond / 1_000 + time * self.pace / MS)
+        try:
+            moment = start.replace(microsecond=0) + timedelta(milliseconds=milliseconds)
+        except OverflowError:
+            raise InputError("the run would end after the year 9999") from None
+        return moment.isoformat(timespec="milliseconds" if moment.microsecond else "seconds")
+
+
+@dataclass(frozen=True)
+class Span:
+    """When one file's records begin and end, on its own clock."""
+
+    first: int
+    last: int
+    dated: bool
+    kind: str
+
+
+@dataclass
+class RunClock:
+    """Recorded time as run time. Dates count from `origin`, which falls `lead` into the run."""
+
+    duration: int
+    compress: float = 1.0
+    origin: int = 0
+    lead: int = 0
+    offset: int = 0
+
+    def run_times(self, times: Times) -> Integers:
+        elapsed = times.values - (self.origin if times.dated else self.offset)
+        scaled = elapsed if self.compress == 1 else np.rint(elapsed / self.compress).clip(-1e17, 1e17)
+        return scaled.astype(np.int64) + (self.lead if times.dated else 0)
+
+    def calendar(self, zone: tzinfo | None) -> CalendarSpec:
+        start = _EPOCH + timedelta(microseconds=round((self.origin - self.lead * self.compress) / US))
+        # A fixed offset, so that adding seconds to it stays right when the clocks change.
+        offset = start.astimezone(zone or UTC).utcoffset() or timedelta()
+        return CalendarSpec.model_construct(start=start.astimezone(timezone(offset)), pace=self.compress)
+
+
+def run_clock(
+    spec: HistorySpec, spans: list[Span], duration: int, is_fixed: bool, warmup: int, notes: Notes
+) -> RunClock:
+    """`duration` gives way to the records unless it `is_fixed`."""
+    clock, dated = RunClock(duration, spec.compress or 1.0), [span for span in spans if span.dated]
+    traffic = [span for span in dated if span.kind != "outages"]
+    start = _start(spec)
+    if start and start.dated and not dated:
+        raise InputError("`start` is a date, but no record has one")
+    if start and not start.dated:
+        clock.offset = int(start.values[0])
+    if dated:
+        clock.origin = (
+            int(start.values[0])
+            if start and start.dated
+            else min(span.first for span in traffic or dated) + clock.offset
+        )
+        # Routes must settle before the first outage, and after the last.
+        margin = 0 if traffic else min(_LONGEST_LEAD, (duration - warmup) // 10)
+        clock.lead = warmup + (0 if start else margin)
+        recorded = max(span.last for span in traffic or dated) - clock.origin
+        # A trace sped up would have other rates, and times from the start mean what they say.
+        may_be_squeezed = len(dated) == len(spans) and all(span.kind != "trace" for span in spans)
+        if is_fixed and may_be_squeezed and not spec.compress:
+            clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
+        # Outages that were squeezed unasked are shorter than they were, beside the routers' timers.
+        notes.add(Caveat(_described(clock)) if clock.compress != (spec.compress or 1) else _described(clock))
+    if not is_fixed and spans:
+        ends = [
+            int(clock.run_times(Times(np.array([span.last]), span.dated))[0])
+            + (0 if span.kind == "matrices" else _LONGEST_LEAD)
+            for span in spans
+            if not (traffic and span.dated and span.kind == "outages")
+        ]
+        needed = math.ceil(round(max(ends) / SECOND, 6)) * SECOND
+        if needed > duration or (spec.compress and needed > warmup):
+            if needed > TIME.parse(TIME.most):
+                raise InputError(
+                    f"the records span more than {TIME.most}; give a `duration` to squeeze them into it"
+                )
+            clock.duration = needed
+            notes.add(f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that")
+    return clock
+
+
+def _start(spec: HistorySpec) -> Times | None:
+    if spec.start is None:
+        return None
+    try:
+        return read_time_column([spec.start], lambda row: "", "", TimeReading(zone=spec.reading().zone))
+    except InputError:
+        return read_time_column([spec.start], lambda row: "", "", spec.reading())
+
+
+def _described(clock: RunClock) -> str:
+    moment = _EPOCH + timedelta(microseconds=clock.origin // US)
+    shown = f"{moment:%H:%M:%S}" if moment.year == 1970 else f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    pace = f", and time runs {clock.compress:,.6g} times as fast" if clock.compress != 1 else ""
+    return f"the records' {shown} is {clock.lead / SECOND:g} s into the run{pace}"

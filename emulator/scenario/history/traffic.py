@@ -1,0 +1,253 @@
+"""Matrices and traces as their files have them, turned into a network's nodes and a run's times."""
+
+import math
+import re
+import string
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.history.matrices import Matrices
+from emulator.formats.history.trace import TraceFile
+from emulator.network.names import natural_order
+from emulator.network.units import BIT_RATE, RATE, is_bit_rate
+from emulator.scenario.history.spec import RunClock, Span
+from emulator.scenario.names import LinkName, NetworkNames
+from emulator.scenario.notes import Notes
+from emulator.scenario.traffic.pairs import Integers, Packets, Pair, Series
+from emulator.scenario.traffic.spec import Matrix, Trace
+
+_NO_HOST = re.compile(
+    r".*(broadcast|multicast|mcast|spanning.tree|cdp/vtp).*|(\S+_|(\w\w:){3})\w\w:\w\w:\w\w"
+    r"|(22[4-9]|23\d)(\.\d+){3}|(\d+\.){3}255|0\.0\.0\.0|ff\w\w:[\w:]+|::",
+    re.I,
+)
+_NO_NODE = -1
+
+
+class RecordedNames:
+    """The network's names, and the scenario's own table of what its files call them."""
+
+    def __init__(self, network: NetworkNames, aliases: Mapping[str, LinkName]) -> None:
+        self.network = network
+        self._aliases = {alias.casefold(): name for alias, name in aliases.items()}
+
+    def meaning(self, name: str) -> LinkName:
+        return self._aliases.get(name.casefold(), name)
+
+    def node(self, name: str) -> int:
+        if not name:
+            raise InputError("the row does not name both its nodes")
+        if not isinstance(meant := self.meaning(name), str):
+            raise InputError(f"`history.names` makes {quoted(name)} a link, but here it must be a node")
+        return self.network.node(meant)
+
+    @cached_property
+    def numeric_order(self) -> list[int] | None:
+        """The nodes by their numbers, if all are named alike but for one, as in 7 or r7."""
+        names = [node.name for node in self.network.topology.nodes]
+        stems = {name.rstrip(string.digits) for name in names}
+        if len(stems) > 1 or stems & set(names):
+            return None
+        return sorted(range(len(names)), key=lambda node: natural_order(names[node]))
+
+    def position(self, text: str) -> int:
+        count = len(self.network.topology.nodes)
+        if not (text.isdecimal() and len(text) < 10 and int(text) < count):
+            raise InputError(
+                f"unknown node {quoted(text)}: the network's nodes are numbered 0 to {count - 1}"
+            )
+        return int(text)
+
+    def is_no_host(self, name: str) -> bool:
+        """A capture's broadcasts, multicasts and link-layer addresses, unless the scenario names them."""
+        is_known = self.meaning(name) != name or self.network.find_node(name) is not None
+        return not is_known and bool(_NO_HOST.fullmatch(name))
+
+
+def span_of(files: list[Matrices]) -> Span | None:
+    """None for one matrix, or for matrices without times."""
+    stamps = [file.times for file in files if file.times]
+    if len(stamps) < len(files) or len({times.dated for times in stamps}) > 1:
+        if stamps:
+            odd = next(file for file in files if not file.times or file.times.dated != stamps[0].dated)
+            raise InputError("the other matrices have times of a kind that this one lacks", odd.where)
+        return None
+    times = np.unique(np.concatenate([stamp.values for stamp in stamps]))
+    if times.size < 2 and len(files) > 1:
+        raise InputError("these matrices all have the same time", files[1].where)
+    if times.size < 2:
+        return None
+    # The last matrix holds as long as most do.
+    return Span(int(times[0]), int(times[-1]) + int(np.median(np.diff(times))), stamps[0].dated, "matrices")
+
+
+def series_of(
+    files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock, notes: Notes
+) -> Series:
+    is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
+    parts, seen, slas = [], dict[bytes, str](), dict[Pair, float]()
+    for turn, file in enumerate(files):
+        notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
+        if is_timed and file.times:
+            times = clock.run_times(file.times)
+            if (
+                file.times.values.size == 1
+                and seen.setdefault(file.times.values.tobytes(), file.where) != file.where
+            ):
+                raise InputError(
+                    f"the matrix has the same time as {seen[file.times.values.tobytes()]}", file.where
+                )
+        else:
+            times = np.array([entry.start + (stop - entry.start) * turn // len(files)])
+        times, sources, destinations, amounts = _rows(file, times, names)
+        if entry.is_as_written and file.demands:
+            amounts = _in_bits(file, amounts, entry)
+        parts.append((times, sources, destinations, amounts))
+        for row, demand in enumerate(file.demands):
+            if demand.sla < math.inf:
+                pair = Pair(int(sources[row]), int(destinations[row]))
+                for way in (pair, Pair(*pair[::-1]))[: 1 + entry.both_ways]:
+                    if slas.get(way, demand.sla) != demand.sla:
+                        notes.add(Caveat("where a pair has several SLAs, the strictest holds at all times"))
+                    slas[way] = min(demand.sla, slas.get(way, math.inf))
+    times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
+    if looped := np.count_nonzero(amounts[sources == destinations]):
+        notes.add(f"demands from a node to itself, which are left out: {looped:,}")
+    amounts = np.where(sources == destinations, 0.0, amounts)
+    if not amounts.any():
+        raise InputError("the matrix holds no demands", files[0].where)
+    pairs = set(zip(sources[amounts > 0].tolist(), destinations[amounts > 0].tolist(), strict=True))
+    if entry.both_ways:
+        times, amounts = np.tile(times, 2), np.tile(amounts, 2)
+        sources, destinations = (
+            np.concatenate([sources, destinations]),
+            np.concatenate([destinations, sources]),
+        )
+    elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
+        notes.add(Caveat("no pair of the matrix sends both ways; `both_ways: true` would mirror it"))
+    if 0 < times.min() <= clock.lead:
+        # The first matrix also fills the warm-up before it.
+        times = np.where(times == times.min(), 0, times)
+    order = np.argsort(times, kind="stable")
+    series = Series(times[order], sources[order], destinations[order], amounts[order], slas)
+    notes.add(*_remarks(series, stop))
+    return series
+
+
+def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDArray[np.float64]:
+    bits = {}
+    for unit in {demand.unit for demand in file.demands if demand.amount}:
+        if not (known := unit or entry.unit):
+            raise InputError(
+                "the matrix states no unit of bits or packets a second; add one to its heading, as in "
+                "`Demand (Mbit/s)`, or give the entry a `unit`, a `rate` or a `load`",
+                file.where,
+            )
+        bits[unit] = BIT_RATE.scale(known) if is_bit_rate(known) else RATE.scale(known) * 8 * entry.size
+    return amounts * [bits.get(demand.unit, 0.0) for demand in file.demands]
+
+
+def packets_of(
+    trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock, notes: Notes
+) -> Packets:
+    records = trace.records
+    notes.add(*records.notes)
+
+    def node_or_none(name: str) -> int:
+        return _NO_NODE if names.is_no_host(name) else names.node(name)
+
+    sources, destinations = (
+        _nodes(records.names(end), node_or_none, records.where) for end in ("source", "target")
+    )
+    times = clock.run_times(trace.times)
+    sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
+    order = np.argsort(times, kind="stable")
+    packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
+    if (hostless := np.minimum(packets.sources, packets.destinations) == _NO_NODE).any():
+        why = "are broadcast, multicast or between link-layer addresses"
+        notes.add(Caveat(f"packets of the trace that {why}, and are left out: {hostless.sum():,}"))
+        packets = packets.only(~hostless)
+    looped, outside = (
+        packets.sources == packets.destinations,
+        (packets.times < 0) | (packets.times >= clock.duration),
+    )
+    for note, left_out, why in (
+        (str, looped, "go from a node to itself"),
+        (Caveat, outside, "fall outside the run"),
+    ):
+        if left_out.any():
+            notes.add(note(f"packets of the trace that {why}, and are left out: {left_out.sum():,}"))
+    if (looped | (packets.times < 0)).all():
+        raise InputError("no packet of the trace crosses the network during the run", records.where(0))
+    return packets.only(~looped & (packets.times >= 0))
+
+
+def _order_of(file: Matrices, names: RecordedNames) -> Sequence[int]:
+    """Of the nodes in a file that does not name them. REPETITA's count from 0, as in its network's file."""
+    nodes, numeric = names.network.topology.nodes, names.numeric_order
+    if not numeric:
+        return range(len(nodes))
+    counts_from_0 = nodes[numeric[0]].name == "0" and nodes[numeric[-1]].name == str(len(nodes) - 1)
+    return numeric if file.node_count or counts_from_0 else range(len(nodes))
+
+
+def _order_note(file: Matrices, names: RecordedNames) -> str:
+    order = _order_of(file, names)
+    first = ", ".join(names.network.node_name(node) for node in order[:4]) + ", …" * (len(order) > 4)
+    which = "numeric order" if order is names.numeric_order else "the network's order"
+    return Caveat(f"a matrix names no nodes, so its rows and columns are taken in {which}: {first}")
+
+
+def _rows(
+    file: Matrices, times: Integers, names: RecordedNames
+) -> tuple[Integers, Integers, Integers, NDArray[np.float64]]:
+    count, demands = len(names.network.topology.nodes), file.demands
+    if file.node_count not in (None, count):
+        raise InputError(
+            f"the matrix has {file.node_count} unnamed rows, but the network {count} nodes", file.where
+        )
+    if not demands:
+        return times, np.zeros(1, np.int64), np.ones(1, np.int64), np.zeros(1)
+    order = _order_of(file, names)
+
+    def find(name: str) -> int:
+        return order[names.position(name)] if file.by_position else names.node(name)
+
+    return (
+        np.broadcast_to(times, len(demands)),
+        _nodes((demand.source for demand in demands), find, lambda row: demands[row].where),
+        _nodes((demand.target for demand in demands), find, lambda row: demands[row].where),
+        np.array([demand.amount for demand in demands]),
+    )
+
+
+def _nodes(texts: Iterable[str], find: Callable[[str], int], where: Callable[[int], str]) -> Integers:
+    known: dict[str, int] = {}
+    nodes = []
+    for row, text in enumerate(texts):
+        if text not in known:
+            with located(where(row)):
+                known[text] = find(text)
+        nodes.append(known[text])
+    return np.array(nodes, np.int64)
+
+
+def _remarks(series: Series, stop: int) -> list[str]:
+    times, turn = np.unique(series.times, return_inverse=True)
+    rows = np.column_stack([turn, series.sources, series.destinations])[series.amounts > 0]
+    counts = {
+        "matrices with no demands, which send nothing": np.count_nonzero(
+            np.bincount(turn, series.amounts) == 0
+        ),
+        "matrices that come after the end of the run": np.count_nonzero(times >= stop),
+    }
+    notes: list[str] = [
+        Caveat(f"{what}: {count:,} of {times.size:,}") for what, count in counts.items() if count
+    ]
+    if repeated := len(rows) - len(np.unique(rows, axis=0)):
+        notes.append(Caveat(f"demands added to an earlier one of the same pair: {repeated:,}"))
+    return notes

@@ -1,0 +1,1 @@
+"""The `traffic` section, and the demands that it comes to on a network."""

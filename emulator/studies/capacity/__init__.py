@@ -1,0 +1,1 @@
+"""`capacity`: which failure overloads which link of a scenario, by the model of rates."""

@@ -1,0 +1,87 @@
+"""One failure's figures, each the worst over every state of the network and every matrix."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from emulator.planning.arcs import Floats
+from emulator.planning.best_possible import worst_best
+from emulator.planning.congestion import Congestion
+from emulator.planning.situation import Mask
+from emulator.studies.timeline import NetworkState
+
+
+class UnderFailure:
+    """One state of the network, with some more arcs `down` and nodes `failed`."""
+
+    def __init__(self, state: NetworkState, down: Mask, failed: tuple[int, ...], duration: int) -> None:
+        self.state, self.traffic = state, state.situation.traffic
+        self.metrics = np.where(down, np.inf, state.situation.metrics)
+        loads = state.situation.loads(self.metrics)
+        self.levels, self.paths = loads.levels, loads.paths
+        self.dead_nodes, count = [*state.dead_nodes, *failed], state.situation.servers.arcs.node_count
+        self.is_live, self._has_path = (
+            _pairs_without(self.dead_nodes, count),
+            np.isfinite(self.paths.distance),
+        )
+        is_wanted = self.is_live & (self.traffic.peaks > 0)
+        self.is_routed, self.is_cut_off = is_wanted & self._has_path, is_wanted & ~self._has_path
+        # No routing can save a failed node's own traffic, so that is left out, or every node would miss a
+        # limit on loss. That of a node which the scenario itself crashes is lost, as it is in a run.
+        is_sent = _pairs_without(list(failed), count)
+        self.congestion = Congestion(state.situation, self.metrics, loads, is_sent, duration)
+
+    @property
+    def pairs_cut(self) -> int:
+        return int((self.is_live & ~self._has_path & self.state.ever_reached).sum())
+
+    @cached_property
+    def unrouted(self) -> Floats:
+        """By matrix, in bit/s."""
+        bits: Floats = self.traffic.bits[self.is_cut_off].sum(axis=0)
+        return bits
+
+    @property
+    def dead_node_bps(self) -> float:
+        return float(self.traffic.bits[~self.is_live].sum(axis=0).max())
+
+    @property
+    def longest_delay(self) -> float:
+        return float(self.paths.longest_delay.max(where=self.is_routed, initial=0))
+
+
+def _pairs_without(nodes: list[int], count: int) -> Mask:
+    pairs = np.ones((count, count), bool)
+    pairs[nodes] = pairs[:, nodes] = False
+    return pairs.ravel()
+
+
+class Fullest(NamedTuple):
+    level: float
+    server: int
+    at: int
+
+
+def fullest(parts: list[UnderFailure], is_counted: Mask) -> Fullest:
+    """Of equally full servers the first that is up is named, whatever the rounding, and at its first time."""
+    level = max(float(part.levels[is_counted].max()) for part in parts)
+    found = []
+    for part in parts:
+        is_fullest = (part.levels >= level * (1 - 1e-9)) & is_counted[:, None]
+        servers = np.flatnonzero(is_fullest.any(axis=1))
+        is_down = np.isin(servers, np.flatnonzero(np.isinf(part.metrics)))
+        if servers.size:
+            server = int(servers[is_down.argmin()])
+            found.append((bool(is_down.all()), server, part.state.starts[is_fullest[server].argmax()]))
+    return Fullest(level, *min(found)[1:])
+
+
+def best_possible(parts: list[UnderFailure]) -> tuple[float, int]:
+    """With the time at which it is worst."""
+    worst, at = 0.0, parts[0].state.starts[0]
+    for part in sorted(parts, key=lambda part: -part.levels.max()):
+        is_up, by_ecmp = np.isfinite(part.metrics), part.levels.max(axis=0)
+        worst, matrix = worst_best(part.state.situation, is_up, part.is_routed, by_ecmp, worst)
+        at = at if matrix is None else part.state.starts[matrix]
+    return worst, at

@@ -1,0 +1,241 @@
+"""What `capacity` cannot judge, and where its model only comes near to what packets would do."""
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from emulator.errors import InputError
+from emulator.network.units import MS, SECOND
+from emulator.planning.arcs import Floats
+from emulator.planning.situation import Situation
+from emulator.routers.protocols.link_state import LinkState
+from emulator.scenario.expect import Expectation
+from emulator.scenario.faults.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
+from emulator.scenario.faults.events import RandomFailures
+from emulator.scenario.faults.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
+from emulator.scenario.faults.state import in_time_order
+from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.pairs import Pair, pair_shares
+from emulator.scenario.traffic.spec import MANY_CONVERSATIONS
+
+_LOADS = ("utilisation.max", "peak_utilisation.max")
+_FATES = ("loss", "sla_broken", "delay_ms.mean", "delay_ms.max")
+FIGURES = (*_LOADS, *_FATES, "pairs_cut", "nodes", "links")
+_OF_RUNS_ALONE = (
+    "detect_after",
+    "sampling",
+    "skip_quiet",
+    "instant_control",
+    "by_pair",
+    "record_every",
+    "tables",
+    "frozen",
+)
+# From a router's learning of a fault until every route has moved.
+_REROUTING = 100 * MS
+# A queue of this many packets, at no more than this load, neither drops nor delays to speak of.
+_ROOMY_QUEUE, _LIGHT_LOAD = 30, 0.5
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """Packets may give other `figures`: by any amount, or higher by at most `slack`."""
+
+    cause: str
+    figures: tuple[str, ...]
+    slack: float | None = None
+    advice: str = "`whatif` and `run` can"
+
+    def may_miss(self, gate: Expectation, summaries: list[dict[str, Any]]) -> bool:
+        """Whether packets might miss a gate that every case meets."""
+        results = [gate.check(summary) for summary in summaries]
+        if gate.figure not in self.figures or not all(result["ok"] for result in results):
+            return False
+        return self.slack is None or not all(
+            gate.check(_with(summary, gate.figure, (result["actual"] or 0) + self.slack))["ok"]
+            for summary, result in zip(summaries, results, strict=True)
+        )
+
+
+def _with(summary: dict[str, Any], figure: str, value: float) -> dict[str, Any]:
+    name, _, part = figure.partition(".")
+    return summary | {name: {part: value} if part else value}
+
+
+def check_modelled(plan: Plan) -> None:
+    for demand in plan.demands:
+        if demand.at_once is not None and demand.sends:
+            raise InputError(
+                "this TCP takes whatever bandwidth it finds, so it has no load to plan for; "
+                "`whatif` and `run` can play it, or give it `bytes` and a `rate`",
+                demand.where,
+            )
+    if others := sorted({one.figure for one in plan.expectations} - {*FIGURES}):
+        raise InputError(
+            f"`capacity` sends no packets, so it cannot judge {', '.join(others)}; `whatif` and `run` can. "
+            + _leaving_out(plan, others),
+            "expect",
+        )
+
+
+def check_verdict(plan: Plan, doubts: list[Approximation], summaries: list[dict[str, Any]]) -> None:
+    """A gate is never reported as met on the strength of an approximation."""
+    unsure = {
+        gate.figure: doubt
+        for doubt in doubts
+        for gate in plan.expectations
+        if doubt.may_miss(gate, summaries)
+    }
+    for doubt in unsure.values():
+        raise InputError(
+            f"{doubt.cause}. So `capacity` cannot tell that the limit on {' and '.join(unsure)} is kept; "
+            f"{doubt.advice}. {_leaving_out(plan, list(unsure))}",
+            "expect",
+        )
+
+
+def _leaving_out(plan: Plan, figures: list[str]) -> str:
+    kept = defaultdict(list)
+    for one in plan.expectations:
+        if one.figure not in figures:
+            kept[one.figure].append(one.condition)
+    rest = {figure: listed if len(listed) > 1 else listed[0] for figure, listed in kept.items()}
+    return f"To leave that out, add --set {shlex.quote(f'expect={json.dumps(rest, ensure_ascii=False)}')}"
+
+
+def other_routing(plan: Plan, meets_tie: bool) -> Iterator[Approximation]:
+    """If the scenario's router is not link-state with ECMP. `meets_tie` is of any demand in any case."""
+    if plan.router.kind is not LinkState:
+        if any(key.casefold() == "name" for key in plan.scenario.router):
+            cause = f"`capacity` routes by the metrics with ECMP, not as {plan.router.name} would"
+            advice = "`whatif` uses that router, and --set router=link-state plans for this routing"
+            yield Approximation(cause, (*_FATES, *_LOADS), None, advice)
+    elif not _link_state(plan).ecmp:
+        if meets_tie:
+            raise InputError(
+                "a demand meets paths that tie, and `capacity` cannot tell which of them a router without "
+                "ECMP takes; `whatif` and `run` can, or add --set router.ecmp=true",
+                "router.ecmp",
+            )
+        yield Approximation("no paths tie now, but a cure or new metrics may need ECMP, which is off", ())
+
+
+def idle_changes(plan: Plan, changed: Iterable[str], uses_seed: bool) -> list[str]:
+    """A note on the keys that the command line has set to no effect. A run would heed them."""
+    keys = [key.casefold() for key in changed]
+    keys += [f"router.{key.casefold()}" for key in plan.scenario.router if "router" in keys]
+    uses_seed |= any(isinstance(event, RandomFailures) for event in plan.scenario.events)
+    idle = [
+        f"`{key}`"
+        for key in dict.fromkeys(keys)
+        if key in _OF_RUNS_ALONE
+        or (key == "seed" and not uses_seed)
+        or (key.startswith("router.") and key not in ("router.name", "router.ecmp"))
+    ]
+    cause = "`capacity` plays no packets and takes the routes as settled"
+    return [f"{cause}, so its figures do not depend on {', '.join(idle)}"] if idle else []
+
+
+def _link_state(plan: Plan) -> LinkState.Settings:
+    settings = plan.router.settings
+    return settings if isinstance(settings, LinkState.Settings) else LinkState.Settings.model_validate({})
+
+
+def approximations(plan: Plan) -> Iterator[Approximation]:
+    """Those that can be told from the scenario alone."""
+    gated = {one.figure for one in plan.expectations} | ({"sla_broken"} if plan.slas else set())
+    sending = [demand for demand in plan.demands if demand.sends]
+    uneven = {
+        "TCP": any(one.traffic.tcp for one in sending),
+        "bursty traffic": any(one.traffic.arrivals == "bursty" for one in sending),
+        "a trace": any(one.is_trace for one in sending),
+    }
+    for what in (what for what, is_there in uneven.items() if is_there):
+        # A peak is measured between two changes, in which time such traffic need not keep to its mean.
+        figures = (*_FATES, "peak_utilisation.max") if plan.incidents else _FATES
+        if gated.intersection(figures):
+            yield Approximation(f"{what} is taken at its mean rate, and its bursts may fill queues", figures)
+    if plan.scenario.max_packets:
+        yield Approximation(
+            "the packets that `max_packets` would drop are not counted", ("loss", "sla_broken")
+        )
+    if plan.scenario.cold_start:
+        yield Approximation(
+            "the routes are taken as settled, though with `cold_start` they are not", (*_FATES, *_LOADS)
+        )
+    losses = [one.loss or 0 for _, _, one in in_time_order(plan.incidents) if isinstance(one, Degradation)]
+    losses += [link.loss for link in plan.topology.links]
+    flaps = sum(flaps_a_second(loss, _link_state(plan)) for loss in losses)
+    cause = "routers miss a lossy link's hellos, and so leave it now and then"
+    if flaps > FREQUENT_FLAPS:
+        yield Approximation(cause, (*_FATES, *_LOADS))
+    elif "delay_ms.max" in gated and flaps * plan.scenario.duration / SECOND > NO_FLAPS:
+        yield Approximation(cause, ("delay_ms.max",))
+    if "loss" in gated and (share := _share_rerouting(plan)):
+        cause = "loss leaves out the packets that the scenario's faults cost until the routes have moved"
+        yield Approximation(cause, ("loss",), share)
+
+
+def _share_rerouting(plan: Plan) -> float:
+    """Of the measured time. A fault at 0 s is taken to have been there all along."""
+    scenario, unheard = plan.scenario, round(_link_state(plan).dead_ms * MS)
+    total, until = 0, scenario.warmup
+    for at, _, change in in_time_order(plan.incidents):
+        match change:
+            case LinkFailure(silent=False) | NodeFailure(silent=False) | NodeRestart() if at:
+                end = at + scenario.detect_after + _REROUTING
+            case LinkFailure() | NodeFailure() | Degradation(loss=1) if at:
+                end = at + unheard + _REROUTING
+            case _:
+                continue
+        total, until = total + max(end - max(at, until), 0), max(end, until)
+    return min(total / (scenario.duration - scenario.warmup), 1)
+
+
+def few_conversations(plan: Plan) -> Floats:
+    """By pair, how many it has if they are too few to split evenly, and otherwise 0."""
+    count = len(plan.topology.nodes)
+    fewest = np.full((count, count), np.inf)
+    for demand in plan.demands:
+        traffic, pairs = demand.traffic, demand.pairs
+        if not demand.sends or (traffic.conversations >= MANY_CONVERSATIONS and not traffic.tcp):
+            continue
+        where, shares = (pairs, np.ones(())) if isinstance(pairs, Pair) else (..., pair_shares(pairs, count))
+        # Each of TCP's transfers is a conversation.
+        transfers = shares * demand.arrivals.traffic.rate * (demand.stop - traffic.start) / SECOND
+        each = transfers.clip(min=1) if traffic.tcp else traffic.conversations
+        fewest[where] = np.minimum(fewest[where], np.where(shares > 0, each, np.inf))
+    return np.where(fewest < MANY_CONVERSATIONS, fewest, 0).ravel()
+
+
+def hashing_slack(situation: Situation, bits: Floats, conversations: Floats) -> float:
+    """How much fuller a link may be if these demands are hashed onto their paths, and not split evenly."""
+    three_deviations = 1.5 * np.sqrt((bits**2 / conversations).sum())
+    narrowest = situation.servers.arcs.bandwidths[np.isfinite(situation.metrics)].min(initial=np.inf)
+    return float(min(bits.sum(), three_deviations) / narrowest)
+
+
+def hashing(situations: list[Situation], slack: float, fullest: float) -> list[Approximation]:
+    """For a study in which some demand of few conversations meets a tie."""
+    cause = (
+        "a demand of few conversations meets paths that tie, and is split evenly over them, "
+        "though a router keeps each conversation on one"
+    )
+    advice = f"`whatif` and `run` can, or give the traffic `conversations: {MANY_CONVERSATIONS}`"
+    is_any_path_clear = fullest + slack <= _LIGHT_LOAD and all(map(_is_plain, situations))
+    return [
+        Approximation(cause, _LOADS, slack, advice),
+        Approximation(cause, ("delay_ms.mean",) if is_any_path_clear else _FATES, None, advice),
+    ]
+
+
+def _is_plain(situation: Situation) -> bool:
+    servers = situation.servers
+    places = np.minimum(servers.queue_packets, servers.queue_bytes / situation.traffic.sizes.max())
+    is_lossy = servers.losses[np.isfinite(situation.metrics)].any()
+    return not (is_lossy or situation.has_service_rates or places.min() < _ROOMY_QUEUE)

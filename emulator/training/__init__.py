@@ -1,1 +1,0 @@
-"""Q-learning without packets: distributed training, and the reward-matrix solver."""

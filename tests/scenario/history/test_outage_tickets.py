@@ -1,0 +1,91 @@
+"""A ticket fails a link only when, and for as long as, its own words say."""
+
+import openpyxl
+import pytest
+
+from emulator.errors import Caveat, InputError
+from tests.scenario.history.outage_logs import outages_of, plan_of
+
+LINK = "CKT-101 10-40"
+
+
+def warnings_of(plan):
+    return [note for note in plan.notes if isinstance(note, Caveat) and "log.csv" in note]
+
+
+def two_tickets(heading, first, second):
+    return f"Circuit,Start,End,{heading}\nCKT-101,@10,@40,{first}\nCKT-102,@45,@50,{second}"
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("Downtime (min)", "15"), ("Downtime (min)", "0"), ("Duration", "1h 5m"), ("Duration", "00:15:00"),
+     ("Duration", "15"), ("Hours", "0.2"), ("Duration,Downtime", "30m,10m")],
+)  # fmt: skip
+def test_a_duration_that_contradicts_the_end_is_refused(tmp_path, heading, cell):
+    with pytest.raises(InputError, match=r"'End' is 30 min after the start.*`columns: \{End: ignore\}`"):
+        plan_of(tmp_path, f"Circuit,Start,End,{heading}\nCKT-101,@10,@40,{cell}")
+
+
+@pytest.mark.parametrize(("ignored", "happened"), [("End", "CKT-101 10-25"), ("Downtime (min)", LINK)])
+def test_columns_settles_which_of_the_two_counts(tmp_path, ignored, happened):
+    log = "Circuit,Start,End,Downtime (min)\nCKT-101,@10,@40,15"
+    assert outages_of(plan_of(tmp_path, log, columns={ignored: "ignore"})) == happened
+
+
+@pytest.mark.parametrize("cell", ["30", "1800", "0.5", "29m 40s", "0:30", "30:00", "1 h", "", "n/a"])
+def test_a_duration_may_be_rounded_or_in_any_unit(tmp_path, cell):
+    assert outages_of(plan_of(tmp_path, f"Circuit,Start,End,Duration\nCKT-101,@10,@40,{cell}")) == LINK
+
+
+@pytest.mark.parametrize("heading", ["Resolution", "Close notes", "Closure Code"])
+@pytest.mark.parametrize("cell", ["False alarm - monitoring fault", "Duplicate of T1", "Logged in error"])
+def test_a_resolution_can_say_that_there_was_no_outage(tmp_path, heading, cell):
+    log = two_tickets(f"Description,{heading}", "Circuit down,Fibre spliced", f"Circuit down alarm,{cell}")
+    assert outages_of(plan_of(tmp_path, log)) == LINK
+
+
+@pytest.mark.parametrize("cell", ["Not a false alarm", "Dispatch cancelled as it came back", "PSU replaced"])
+def test_other_resolutions_leave_the_outage(tmp_path, cell):
+    assert outages_of(plan_of(tmp_path, f"Circuit,Start,End,Resolution\nCKT-101,@10,@40,{cell}")) == LINK
+
+
+@pytest.mark.parametrize("heading", ["Summary", "Category"])
+@pytest.mark.parametrize("cell", ["Request for LOA / billing query", "Contract renewal", "Site survey"])
+def test_paperwork_is_left_out_with_a_warning(tmp_path, heading, cell):
+    plan = plan_of(tmp_path, two_tickets(heading, "Circuit down so we request an update", cell))
+    assert outages_of(plan) == LINK
+    assert cell in warnings_of(plan)[0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [("Summary", "Update the rack labels"), ("Summary", "RFO request for circuit down"),
+     ("Resolution", "No fault found"), ("Remarks", "It was a false alarm")],
+)  # fmt: skip
+def test_a_ticket_that_may_be_no_outage_is_refused(tmp_path, heading, cell):
+    with pytest.raises(InputError, match=rf"columns: \{{{heading}: ignore"):
+        plan_of(tmp_path, two_tickets(heading, "Fibre cut", cell))
+
+
+@pytest.mark.parametrize("heading", ["Number", "Alarm ID", "event_id", "Issue key"])
+def test_a_serial_number_needs_no_warning(tmp_path, heading):
+    assert warnings_of(plan_of(tmp_path, two_tickets(heading, "A17", "A18"))) == []
+
+
+def test_the_log_is_found_among_a_workbooks_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Notes"
+    book.active.append(["Kept by the NOC"])
+    sheet = book.create_sheet("Outages")
+    sheet.append(["Circuit", "Down at", "Duration"])
+    sheet.append(["CKT-101", "2026-11-20 10:10", "30 min"])
+    book.save(path := tmp_path / "log.xlsx")
+    assert outages_of(plan_of(tmp_path, "", outages=str(path))) == LINK
+
+
+def test_the_headings_zone_moves_an_outage(tmp_path):
+    log = "Circuit,Start (CET),End (CET)\nCKT-101,2026-11-20 11:10,2026-11-20 11:40"
+    assert outages_of(plan_of(tmp_path, log)) == LINK
+    with pytest.raises(InputError, match="one time zone"):
+        plan_of(tmp_path, log.replace("End (CET)", "End (UTC)"))

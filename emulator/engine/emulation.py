@@ -225,7 +225,7 @@ class Emulation:
             self.utilisation.finish()
         messages, size = self._all_control()
         # A router that answers each packet has answered only the objects.
-        answers_packets = self.plan.sampling > 1 and self.plan.router.kind.learns_from_packets()
+        answers_packets = self.plan.sampling > 1 and self.plan.router.kind.learns_from_packets
         if not (self._quiet.hides_control or answers_packets):
             self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
         found = {_ROUGH_LOSS: self._network.has_rough_losses(), _HIDDEN_FLAPS: self._quiet.hides_flaps}

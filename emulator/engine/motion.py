@@ -7,7 +7,6 @@ import numpy as np
 from emulator.engine.faults import Faults
 from emulator.engine.network import Network
 from emulator.network.schedule import TREND_TIME, Bools, Contacts, LinkSchedule
-from emulator.routers.interface import Router
 from emulator.scenario.plan import Plan
 
 
@@ -45,7 +44,7 @@ class Motion:
             self._faults.refresh(0)
         elif has_changed.any() or contacts.has_turned.any():
             self._network.refresh_lookaheads()
-        if is_new_trend and self._router.on_drift is not Router.on_drift:
+        if is_new_trend and self._router.follows_drift:
             for node in self._network.nodes:
                 self._faults.tell(node, 0, node.receive_drift, None, None)
         return bool((contacts.is_up != before.is_up).any())

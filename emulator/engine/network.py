@@ -16,9 +16,7 @@ from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.topology import Direction, Link
 from emulator.network.units import MS, NEVER
-from emulator.routers.interface import Router
 from emulator.routers.port import Port
-from emulator.routers.shared import SharedState
 from emulator.scenario.faults.state import DRAINED_METRIC, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
@@ -26,8 +24,7 @@ from emulator.scenario.planning import forecast_of
 
 class Network:
     def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
-        shared = plan.router.kind.Shared
-        takes_turns = shared is not SharedState and not shared.is_order_free
+        takes_turns = plan.router.kind.Shared.takes_turns()
         if plan.scenario.instant_control or plan.scenario.max_packets or takes_turns:
             # With any of these, a node can affect another with no delay, so none may run ahead.
             widest_window = 1
@@ -40,7 +37,7 @@ class Network:
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
         self.sharing = Sharing(plan, self.nodes)
-        if plan.router.kind.on_drop is not Router.on_drop:
+        if plan.router.kind.hears_of_drops:
             monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts

@@ -14,13 +14,12 @@ from emulator.engine.kernel.channel import Channel, ControlFrame
 from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.errors import quoted
-from emulator.formats.learned_tables import plain_arrays
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import DELIVERED, FATES, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, Packet
 from emulator.network.streams import stream
 from emulator.network.units import LONG_AGO, MS, SECOND
 from emulator.planning.forecast import Forecast
-from emulator.routers.interface import HOLD, Router
+from emulator.routers.interface import HOLD
 from emulator.routers.port import Port
 from emulator.routers.shared import SharedState
 from emulator.routers.split import Split
@@ -100,7 +99,7 @@ class Node(LocalTime):
         self._boots = 0
         self._channels: dict[Port, Channel] = {}
         self._exit_channels: dict[object, Channel] = {}
-        self._watches_packets = plan.router.kind.learns_from_packets()
+        self._watches_packets = plan.router.kind.learns_from_packets
         self._held: dict[int, deque[tuple[Packet, Port | None]]] = {}
         self._held_count = 0
         self._service_gap = SECOND / spec.service_rate
@@ -281,11 +280,9 @@ class Node(LocalTime):
             self._forward, self._table = self.router.forward, self.router.forwarding_table
             # A frozen router could not learn again what a crash has taken.
             if (tables := plan.router.tables) and (self._boots == 1 or plan.scenario.frozen):
-                for port in self.exits:
-                    if row := tables.row(self._channels[port].link.id, self.name):
-                        self.router.restore(port, row)
-                if self.name in tables.by_node:
-                    self.router.load_state(plain_arrays(tables.by_node[self.name]))
+                links = [self._channels[port].link.id for port in self.exits]
+                if arrays := tables.arrays_at(self.name, links):
+                    self.router.load_state(arrays)
         except BaseException as error:
             self._fail(error)
 
@@ -353,7 +350,7 @@ class Node(LocalTime):
 
     def other_channels(self, destinations: range, now: int) -> list[tuple[int, Channel]]:
         """Destinations, with each channel that shares their packets with the preferred one."""
-        if not self.running or self._plan.router.kind.other_next_hops is Router.other_next_hops:
+        if not self.running or not self._plan.router.kind.has_other_next_hops:
             return []
         self.now = now
         try:
@@ -412,7 +409,7 @@ class Node(LocalTime):
 
     def prices(self) -> dict[int, float]:
         """What the router adds to each exit channel's cost because of load, if it prices them."""
-        if not self.running or self._plan.router.kind.load_price is Router.load_price:
+        if not self.running or not self._plan.router.kind.prices_load:
             return {}
         try:
             return {self._channels[port].index: float(self.router.load_price(port)) for port in self.exits}

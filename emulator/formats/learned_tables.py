@@ -66,10 +66,14 @@ class Tables:
         if odd := sorted(self.by_node.keys() - {node.name for node in topology.nodes}):
             raise InputError(f"the model is for another network: this one has no node {quoted(odd[0])}")
 
-    def row(self, link: str, node: str) -> list[float]:
-        """Empty for an exit that the tables do not have."""
-        index = self._rows.get((link, node))
-        return [] if index is None else list(self.q[index].tolist())
+    def arrays_at(self, node: str, exits: list[str]) -> Arrays:
+        """Copies of what the node saved, or else of its rows for those of these links that have one."""
+        if node in self.by_node:
+            return plain_arrays(self.by_node[node])
+        rows = {
+            place: self._rows[link, node] for place, link in enumerate(exits) if (link, node) in self._rows
+        }
+        return {"exits": np.array(list(rows)), "estimates": self.q[list(rows.values())]} if rows else {}
 
     def fitted_to(self, topology: Topology) -> "Tables":
         """With the columns in the topology's order. Links may have come and gone, but not nodes."""

@@ -75,6 +75,11 @@ def _named(kind: type[Router]) -> NamedRouter:
     for name, known in ROUTERS.items():
         if kind is known:
             return NamedRouter(name, kind)
+    if hasattr(kind, "restore"):
+        raise InputError(
+            f"{kind.__name__} defines `restore`, which is not called. Replace it with `load_state(arrays)`, "
+            'in which row i of arrays["estimates"] is for the port self.exits[arrays["exits"][i]]'
+        )
     # A class typed into a notebook has no file.
     file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
     return NamedRouter(

@@ -5,7 +5,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar, Final, Literal, Protocol
+from typing import Any, ClassVar, Final, Generic, Literal, Protocol, TypeVar
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,6 +14,7 @@ from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS
 from emulator.planning.forecast import Forecast
+from emulator.routers.declarations import IfDefined
 from emulator.routers.port import Port
 from emulator.routers.shared import SharedState
 from emulator.routers.split import Split
@@ -27,6 +28,7 @@ HOLD: Final = Hold.HOLD
 Decision = Port | Hold | None
 # What a router that goes by delay adds for a drained exit: more than any way round.
 DRAINED_MS = 10_000.0
+_Knowledge = TypeVar("_Knowledge")
 
 
 class Host(Protocol):
@@ -46,6 +48,18 @@ class Host(Protocol):
     def send_message(self, port: Port, message: object, size: int) -> None: ...
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
     def release(self, destination: int | None) -> None: ...
+
+
+class _Privileged(Generic[_Knowledge]):
+    """More than a real router knows. A node has it only if its router has asked for it."""
+
+    def __init__(self, of_node: Callable[[Host], _Knowledge | None], refusal: str) -> None:
+        self._of_node, self._refusal = of_node, refusal
+
+    def __get__(self, router: "Router", kind: type) -> _Knowledge:
+        if router is None or (known := self._of_node(router._host)) is None:
+            raise AttributeError(self._refusal)
+        return known
 
 
 class Router(ABC):
@@ -72,8 +86,21 @@ class Router(ABC):
     follows_metrics: ClassVar[bool] = False
     # Whether each conversation keeps to one path for as long as `revision` stays the same.
     keeps_order: ClassVar[bool] = False
+    # The engine skips the work behind each of these hooks, unless the router declares that it needs it.
+    learns_from_packets = IfDefined("on_packet")
+    hears_of_drops = IfDefined("on_drop")
+    follows_drift = IfDefined("on_drift")
+    has_other_next_hops = IfDefined("other_next_hops")
+    prices_load = IfDefined("load_price")
+    saves_state = IfDefined("save_state")
+    loads_state = IfDefined("load_state")
     # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
     revision: int | None = None
+
+    map = _Privileged(lambda node: node.map, "a router that sees only its neighbours has no map")
+    demand_forecast = _Privileged(
+        lambda node: node.forecast, "only a router that sets `sees_demands` has a forecast"
+    )
 
     def __init__(self, host: Host, node_count: int, settings: Any, rng: random.Random) -> None:
         self._host = host
@@ -90,10 +117,6 @@ class Router(ABC):
         self.is_frozen = host.shared.is_frozen
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
-
-    @classmethod
-    def learns_from_packets(cls) -> bool:
-        return cls.on_packet is not Router.on_packet
 
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:
@@ -162,31 +185,19 @@ class Router(ABC):
         """What this exit now adds to its cost because of load, in ms, for the view and the record."""
         return 0.0
 
-    def restore(self, port: Port, estimates: list[float]) -> None:
-        """Take over an earlier run's `estimates`. Called just after the first `start`."""
-
     def save_state(self) -> Mapping[str, ArrayLike]:
         """What this node has learned, as named arrays. Changes nothing."""
         return {}
 
     def load_state(self, arrays: dict[str, NDArray[Any]]) -> None:
-        """Take over what `save_state` gave at this node. Called just after the first `start`."""
+        """Take over what `save_state` gave at this node. Called just after the first `start`.
+
+        A router that saves nothing gets an earlier run's `estimates`: a row for each place in `exits`.
+        """
 
     @property
     def now(self) -> float:
         return (self._host.now - self._host.skipped) / MS
-
-    @property
-    def map(self) -> BestRoutes:
-        if self._host.map is None:
-            raise AttributeError("a router that sees only its neighbours has no map")
-        return self._host.map
-
-    @property
-    def demand_forecast(self) -> Forecast:
-        if self._host.forecast is None:
-            raise AttributeError("only a router that sets `sees_demands` has a forecast")
-        return self._host.forecast
 
     def send(self, port: Port, message: object, size: float = 64) -> None:
         """Send a control message of `size` bytes. It is not copied, so do not change it afterwards."""

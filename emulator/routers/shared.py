@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike, NDArray
 
+from emulator.routers.declarations import IfDefined
+
 
 class SharedState:
     """There is one in a run, and it outlives crashes. Set up state in `start`."""
@@ -14,12 +16,17 @@ class SharedState:
     period_ms: ClassVar[float | None] = None
     # Unless the result is the same in whatever order nodes use this, they take strict turns, which is slow.
     is_order_free: ClassVar[bool] = False
+    loads_state = IfDefined("load_state")
 
     def __init__(self, settings: Any, rng: random.Random, is_frozen: bool, is_training: bool) -> None:
         self.settings = settings
         self.random = rng
         self.is_frozen = is_frozen
         self.is_training = is_training
+
+    @classmethod
+    def takes_turns(cls) -> bool:
+        return cls is not SharedState and not cls.is_order_free
 
     def start(self) -> None:
         """Before any node boots."""

@@ -9,7 +9,6 @@ from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
 from emulator.network.topology import Topology
 from emulator.routers.interface import Router
-from emulator.routers.shared import SharedState
 from emulator.scenario.plan import RouterChoice
 
 
@@ -23,16 +22,20 @@ def with_model(
     return {**options, **(changes or {})}
 
 
+def _keeps_arrays_by_node(kind: type[Router]) -> bool:
+    return kind.saves_state and kind.loads_state
+
+
 def keeps_arrays(kind: type[Router]) -> bool:
-    return kind.load_state is not Router.load_state or kind.Shared.load_state is not SharedState.load_state
+    return _keeps_arrays_by_node(kind) or kind.Shared.loads_state
 
 
 def is_learner(kind: type[Router]) -> bool:
-    return keeps_arrays(kind) or kind.restore is not Router.restore
+    return kind.loads_state or kind.Shared.loads_state
 
 
 def suits_any_network(kind: type[Router]) -> bool:
-    return keeps_arrays(kind) and kind.load_state is Router.load_state
+    return kind.Shared.loads_state and not _keeps_arrays_by_node(kind)
 
 
 def starting_from(router: RouterChoice, tables: Tables, topology: Topology) -> RouterChoice:
@@ -40,7 +43,8 @@ def starting_from(router: RouterChoice, tables: Tables, topology: Topology) -> R
         raise InputError(f"the router {router.name} learns no tables, so it cannot start from any")
     if keeps_arrays(router.kind) and tables.router == router.name:
         tables.check_nodes(topology)
-        return replace(router, tables=tables.state_alone())
+        by_node = tables.by_node if _keeps_arrays_by_node(router.kind) else {}
+        return replace(router, tables=replace(tables.state_alone(), by_node=by_node))
     if keeps_arrays(router.kind) or not tables.links:
         maker = f"by {tables.router}" if tables.router else "as Q-tables"
         raise InputError(f"this was learned {maker}, and the router {router.name} cannot start from it")

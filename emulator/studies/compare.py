@@ -269,7 +269,7 @@ def _distinct_names(routers: Sequence[str | type[Router]]) -> list[str]:
 
 def _learns_in_the_figures(plan: Plan) -> bool:
     """A router that learns from packets cannot settle before there are any."""
-    learns_from_packets = plan.router.kind.on_packet is not Router.on_packet and not plan.router.tables
+    learns_from_packets = plan.router.kind.learns_from_packets and not plan.router.tables
     return not plan.scenario.warmup and (plan.scenario.cold_start or learns_from_packets)
 
 

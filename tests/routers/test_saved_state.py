@@ -160,6 +160,53 @@ def test_state_that_depends_on_the_order_of_nodes_repeats_whoever_watches(qroute
     assert emulator.run(given, router=Racing)["digest"] == recorded["digest"]
 
 
+def test_a_router_that_saves_nothing_is_given_the_estimates_of_the_exits_that_have_any(qroute):
+    given = {}
+
+    class Heir(ShortestPath):
+        def load_state(self, arrays):
+            for place, row in zip(arrays["exits"], arrays["estimates"], strict=True):
+                given[self.node, self.exits[place].neighbour] = row[2]
+
+    emulator.run(LINE, out="run")
+    emulator.run(scenario("A C 9, A B 1, B C 1", traffic=LINE["traffic"]), router=Heir, tables="run")
+    # The nodes are now numbered A, C, B, and the new link has no row.
+    assert given.keys() == {(0, 2), (2, 0), (2, 1), (1, 2)}
+    assert given[0, 2] == given[1, 2] == pytest.approx(1, abs=0.1)
+
+
+def test_a_hook_is_called_whether_it_is_inherited_added_later_or_declared():
+    heard = Counter()
+
+    class Hearing:
+        def on_packet(self, packet, came_by):
+            heard[type(self).__name__] += 1
+
+    class Inheriting(Hearing, ShortestPath):
+        pass
+
+    class Patched(ShortestPath):
+        pass
+
+    class Declaring(ShortestPath):
+        learns_from_packets = True
+
+        def start(self):
+            super().start()
+            self.on_packet = lambda *arguments: Hearing.on_packet(self, *arguments)
+
+    assert not Patched.learns_from_packets
+    Patched.on_packet = Hearing.on_packet
+    for router in (Inheriting, Patched, Declaring):
+        emulator.run(LINE, router=router)
+    assert heard == {"Inheriting": 200, "Patched": 200, "Declaring": 200}
+
+
+class Restoring(ShortestPath):
+    def restore(self, port, estimates):
+        pass
+
+
 class Unfreezable(Counting):
     can_freeze = False
 
@@ -178,6 +225,7 @@ OTHER = scenario("X Y 1", traffic=[steady("X", "Y", 10)])
         (lambda: emulator.run(OTHER, router=Counting, tables="m.npz"), "another network"),
         (lambda: emulator.run(LINE, router="q-routing", tables="m.npz"), "learned by Counting"),
         (lambda: emulator.run(LINE, router="deep-q", tables="m.npz"), "learned by Counting"),
+        (lambda: emulator.run(LINE, router=Restoring), "Replace it with `load_state"),
         (lambda: emulator.run(LINE, router=Unfreezable, frozen=True), "can_freeze"),
         (lambda: emulator.train(LINE, router="link-state", episodes=1, out="n.npz"), "cannot be trained"),
         (lambda: emulator.train([LINE, OTHER], router="q-routing", episodes=2, out="n.npz"), "one network's"),

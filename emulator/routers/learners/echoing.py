@@ -3,6 +3,7 @@
 from math import inf
 from typing import NamedTuple
 
+from emulator.formats.learned_tables import Arrays
 from emulator.network.packet import Packet
 from emulator.routers.interface import DRAINED_MS, Decision, Router
 from emulator.routers.port import Port
@@ -63,11 +64,10 @@ class EchoingRouter(Router):
     def estimates(self, port: Port) -> list[float]:
         return self.q[port]
 
-    def restore(self, port: Port, estimates: list[float]) -> None:
-        dead_end = max(
-            DEAD_END_MS, 2 * max((estimate for estimate in estimates if estimate < inf), default=0)
-        )
-        self.q[port] = [dead_end if estimate == inf else estimate for estimate in estimates]
+    def load_state(self, arrays: Arrays) -> None:
+        for place, row in zip(arrays["exits"], arrays["estimates"].tolist(), strict=True):
+            dead_end = max(DEAD_END_MS, 2 * max((q for q in row if q < inf), default=0))
+            self.q[self.exits[place]] = [dead_end if q == inf else q for q in row]
 
     def best(self, destination: int) -> tuple[list[Port], float]:
         """The working exits with the lowest estimate, and that estimate."""

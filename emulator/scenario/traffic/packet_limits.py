@@ -81,7 +81,7 @@ def _check_shortcuts(plan: Plan) -> None:
             raise InputError("this run has only TCP, traces or bursts, which are never sampled; set it to 1")
         if scenario.max_packets:
             raise InputError("`max_packets` counts single packets, so it needs `sampling: 1`")
-        if plan.expectations and plan.router.kind.learns_from_packets():
+        if plan.expectations and plan.router.kind.learns_from_packets:
             raise InputError(
                 f"{plan.router.name} learns from each packet, so a sampled run cannot be held to `expect`; "
                 "set `sampling: 1`, or use a router that does not"

@@ -60,7 +60,7 @@ def sampling_caveats(
     smooth = [demand for demand in demands if demand.is_smooth]
     if sampling == 1 or not smooth:
         return
-    if router.learns_from_packets():
+    if router.learns_from_packets:
         yield Caveat(
             "this router learns from each packet, and so learns more slowly when they are sampled; "
             "`sampling: 1` plays them all"

@@ -84,7 +84,7 @@ def test_every_router_runs_through_a_handover_and_uses_no_third_station(router, 
     assert not any("C" in path for path in arrived["path"])
     if router == "shortest-path":
         assert summary["loss"] == pytest.approx(0.25, abs=0.03)
-    elif ROUTERS[router].on_packet is emulator.Router.on_packet:
+    elif not ROUTERS[router].learns_from_packets:
         assert summary["loss"] == 0 and arrived["path"][0][1] != arrived["path"][-1][1]
     else:
         assert summary["loss"] < 0.1

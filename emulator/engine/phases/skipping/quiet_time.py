@@ -112,7 +112,7 @@ class QuietTime:
         before, self._explained = self._explained, None
         is_full = window.start - self._disturbed_at >= max(window.longest_delay, window.oldest)
         # What has not been seen may be just what such a router has yet to learn.
-        is_unlearned = self._plan.router.kind.learns_from_packets() and not window.ended.all()
+        is_unlearned = self._plan.router.kind.learns_from_packets and not window.ended.all()
         if not is_full or is_unlearned:
             return None
         declared = routing.declared_routing(network, arcs, sending)

@@ -45,7 +45,7 @@ class RouteTrust:
         """Routes that could be better may be waiting for a timer, and broken ones for a time-out."""
         network = self._network
         longest_timer = max(node.longest_timer for node in network.nodes)
-        if not (longest_timer or self._router.learns_from_packets()):
+        if not (longest_timer or self._router.learns_from_packets):
             return 0
         if broken_pair(network, 0):
             return self._detect_after + max(SHORTEST_LEAD, 2 * longest_timer)

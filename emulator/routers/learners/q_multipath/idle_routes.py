@@ -16,6 +16,7 @@ from math import inf
 from operator import itemgetter
 from typing import Any
 
+from emulator.formats.learned_tables import Arrays
 from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.learners.q_multipath.adjacency import (
     ESTIMATE_BYTES,
@@ -261,9 +262,11 @@ class IdleRoutes(Router):
         y = self.neighbours[port]
         return [y.cost + value for value in y.value]
 
-    def restore(self, port: Port, estimates: list[float]) -> None:
-        heard = [(d, max(q - port.cost, 0.0), 0, -1) for d, q in enumerate(estimates) if q < inf]
-        self._learn(self.neighbours[port], heard, urgent=True)
+    def load_state(self, arrays: Arrays) -> None:
+        for place, row in zip(arrays["exits"], arrays["estimates"].tolist(), strict=True):
+            port = self.exits[place]
+            heard = [(d, max(q - port.cost, 0.0), 0, -1) for d, q in enumerate(row) if q < inf]
+            self._learn(self.neighbours[port], heard, urgent=True)
 
     # Links coming and going
 

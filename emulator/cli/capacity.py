@@ -67,7 +67,9 @@ def capacity(
         common.check_ending(new_metrics, "--better-metrics", ("csv",))
         common.require_new(out, "--out")
         changes = common.overrides(assignments, directed)
-        plan = common.noted_plan(scenario, None, seed, changes, default_router=METRIC_ROUTER)
+        plan = common.noted_plan(
+            scenario, None, seed, changes, default_router=METRIC_ROUTER, plans_capacity=True
+        )
         for path in table_files(plan.topology, new_metrics) if new_metrics else ():
             common.require_new(path, "--better-metrics")
         study = CapacityStudy(plan, single_failures(plan, kinds))

@@ -205,10 +205,11 @@ def noted_plan(
     changes: dict[str, object],
     default_router: str | None = None,
     sends: bool = True,
+    plans_capacity: bool = False,
 ) -> "Plan":
     from emulator.scenario.loader import load
 
-    plan = load(scenario, router, seed, changes, default_router, sends=sends)
+    plan = load(scenario, router, seed, changes, default_router, sends=sends, plans_capacity=plans_capacity)
     print_notes(plan.notes)
     return plan
 

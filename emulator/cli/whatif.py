@@ -50,7 +50,9 @@ def whatif(
         with located("--fail-at"):
             time = None if at is None else round(TIME.parse(at))
         changes = common.overrides(assignments, directed, tables, frozen)
-        plan = common.noted_plan(scenario, router, seed, changes, default_router=DEFAULT_ROUTER)
+        plan = common.noted_plan(
+            scenario, router, seed, changes, default_router=DEFAULT_ROUTER, plans_capacity=True
+        )
         found = what_if(plan, kinds, pairs, time, study)
         common.print_notes(later_notes(found, plan.notes))
         if out:

@@ -55,12 +55,14 @@ def load(
     default_router: str | None = None,
     trains: bool = False,
     sends: bool = True,
+    plans_capacity: bool = False,
 ) -> Plan:
     """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
 
     `default_router` is for a scenario that says nothing of its router, and has no tables for a learner.
     Without it a network that has metrics is routed by them, unless the caller `trains` a learner.
     A caller that `sends` nothing may have links whose capacity or metric is blank.
+    One that `plans_capacity` is warned of traffic that nobody gave, as that says little of it.
     """
     check_one_seed(seed, overrides or {})
     document, folder, is_bare = _open(source)
@@ -93,8 +95,7 @@ def load(
         if is_bare:
             written = _with_bare_traffic(written, topology, document, overrides or {}, notes)
             scenario = written
-            # Such a caller plans capacity, of which traffic that nobody gave says little.
-            if sends and default_router == METRIC_ROUTER and _is_made_up(scenario, overrides or {}):
+            if plans_capacity and _is_made_up(scenario, overrides or {}):
                 notes.add(Caveat("no demands are given, so this is for light traffic between all the nodes"))
         scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
         scenario, read = with_history(scenario, topology, folder, document, notes)

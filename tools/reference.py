@@ -20,7 +20,7 @@ from emulator.scenario.topology.spec import (
     TopologySpec,
 )
 from emulator.scenario.traffic.spec import PATTERNS, Traffic
-from emulator.scenario.traffic.transfer_sizes import Sizes
+from emulator.scenario.traffic.tcp.sizes import Sizes
 
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """# Scenario reference

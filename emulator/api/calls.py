@@ -101,7 +101,7 @@ def whatif(
         time = None if at is None else round(TIME.parse(at))
     changes = with_model(set, tables, frozen)
     study = _study("whatif", scenario, [router], (kinds, pairs, time, seed, changes), out, workers, scheduler)
-    plan = load(scenario, router, seed, changes, DEFAULT_ROUTER)
+    plan = load(scenario, router, seed, changes, DEFAULT_ROUTER, plans_capacity=True)
     log_notes(plan.notes)
     found = what_if(plan, kinds, pairs, time, study)
     log_notes(later_notes(found, plan.notes))

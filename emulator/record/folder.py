@@ -86,7 +86,7 @@ class FolderWriter:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         write_tables(link_totals(emulation), folder / "utilisation")
-        if plan.has_tcp:
+        if emulation.traffic.workloads:
             with parquet_sink(folder / "transfers.parquet") as sink:
                 transfer_table(emulation).write_parquet(sink)
         if learned := learned_by(emulation):

@@ -146,9 +146,10 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
                 stop_s=one.stop and one.stop / SECOND,
                 bps=8 * one.size * one.rate,
                 tcp=one.tcp.name if one.tcp else None,
-                ends_by_itself=bool(one.bytes) and not one.has_volume,
+                ends_by_itself=demand.ends_by_itself,
             )
-            for one in (plan.demands[flow].traffic for flow in plan.flows)
+            for demand in map(plan.demands.__getitem__, plan.flows)
+            for one in [demand.traffic]
         ],
         endpoints=plan.topology.stated_endpoints,
         in_orbit=plan.scenario.topology.constellation is not None,

@@ -13,9 +13,19 @@ from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.planning import forecast_rates
-from emulator.scenario.traffic.spec import Flow, Traffic, Uniform, traffic_by_pattern
+from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
+from emulator.scenario.traffic.spec import Flow
 
-_FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch", "tcp")
+_FIGURES_OF_TRAFFIC = (
+    "sent",
+    "delivered",
+    "loss",
+    "hops",
+    "cost_ms",
+    "delay_ms",
+    "stretch",
+    *OPTIONAL_FIGURES,
+)
 
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
@@ -28,7 +38,7 @@ def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
     amended = _amended(plan, traffic=[*plan.scenario.traffic, checked])
     new = amended.demands[-1]
     # A transfer of a set size ends by itself, so another like it is no slip.
-    for one in (amended.demands[flow] for flow in plan.flows if not (new.at_once and checked.bytes)):
+    for one in (amended.demands[flow] for flow in plan.flows if not new.ends_by_itself):
         is_alike = all(getattr(one.traffic, key) == getattr(new.traffic, key) for key in ("rate", "bytes"))
         if is_alike and one.pairs == new.pairs and one.traffic.start <= start < one.stop:
             raise InputError("that flow is already running; stop it, or give this one another rate")
@@ -60,27 +70,14 @@ def without_skipping(plan: Plan) -> Plan:
 
 
 def with_duration(plan: Plan, duration: int) -> Plan:
-    scenario, traffic = plan.scenario, list(plan.scenario.traffic)
-    for index, (entry, told) in enumerate(zip(traffic, _told(plan), strict=True)):
-        if entry.start > duration:
-            traffic[index] = entry.model_copy(update={"forecast": told}) if told else _unsent(entry)
+    """An entry that would start later keeps its place, since entries draw their packets by position."""
+    scenario = plan.scenario
     return _amended(
         plan,
         duration=duration,
         warmup=min(scenario.warmup, duration - 1),
         events=[event for event in scenario.events if event.at <= duration],
-        traffic=traffic,
     )
-
-
-def _unsent(entry: Traffic) -> Traffic:
-    """An entry that never began keeps its place, since entries draw their packets by position."""
-    if entry.tcp:
-        ends = entry.model_dump(by_alias=True, include={"source", "destination"}) or {"pattern": "uniform"}
-        return traffic_by_pattern({**ends, "tcp": entry.tcp, "bytes": 1, "rate": 0})
-    if isinstance(entry, Flow):
-        return entry.model_copy(update={"rate": 0.0, "start": 0})
-    return Uniform.model_validate({"pattern": "uniform", "rate": 0})
 
 
 def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> Plan:
@@ -118,18 +115,18 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     return _amended(replace(amended, expectations=kept))
 
 
-def _told(plan: Plan) -> list[float]:
+def _forecasts(plan: Plan) -> list[float]:
     """The bit/s of each traffic entry that the routers are told of."""
     return forecast_rates(plan) if plan.router.kind.sees_demands else [0.0] * len(plan.demands)
 
 
 def _kept_forecasts(amended: Plan, before: Plan) -> dict[str, Any]:
     """The routers could not foresee a change, so a second run must not tell them of it."""
-    told, now = _told(before), _told(amended)
-    told += [0.0] * (len(now) - len(told))
-    if told == now:
+    known, now = _forecasts(before), _forecasts(amended)
+    known += [0.0] * (len(now) - len(known))
+    if known == now:
         return {}
-    entries = zip(amended.scenario.traffic, told, now, strict=True)
+    entries = zip(amended.scenario.traffic, known, now, strict=True)
     return {
         "traffic": [
             one if old == new else one.model_copy(update={"forecast": old}) for one, old, new in entries

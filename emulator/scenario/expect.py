@@ -8,6 +8,7 @@ from typing import Any, NotRequired, TypedDict
 
 from emulator.errors import Caveat, InputError, quoted, unknown
 from emulator.network.packet import DROPS, FATES
+from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
@@ -26,10 +27,6 @@ SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
 _ABSURD_UTILISATION = 5
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
 _FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
-_TCP_FIGURES = (
-    *(f"tcp.{name}" for name in ("transfers", "completed", "unfinished", "goodput_bps", "retransmitted")),
-    *(f"tcp.completion_ms.{part}" for part in _DISTRIBUTION),
-)
 _FIGURES = (
     *SHARES,
     *(
@@ -139,8 +136,8 @@ def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
     return [replace(one, forbids_cut_off=one.limits_utilisation) for one in expectations]
 
 
-def figures(events: int, flows: list[bool], has_tcp: bool) -> set[str]:
-    """Every number in a summary with this many events. `flows` says of each whether it is TCP."""
+def figures(events: int, flows: list[tuple[str, ...]]) -> set[str]:
+    """The numbers in every summary with this many events. `flows` has those that each one's kind adds."""
     return {
         *_FIGURES,
         *(
@@ -148,19 +145,14 @@ def figures(events: int, flows: list[bool], has_tcp: bool) -> set[str]:
             for index in range(events)
             for part in ("lost", "recovery_s", "pairs_cut")
         ),
-        *_TCP_FIGURES * has_tcp,
-        *(
-            f"flows.{index}.{part}"
-            for index, is_tcp in enumerate(flows)
-            for part in (*_FLOW_FIGURES, *_TCP_FIGURES * is_tcp)
-        ),
+        *(f"flows.{index}.{part}" for index, own in enumerate(flows) for part in (*_FLOW_FIGURES, *own)),
     }
 
 
 def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     spelling = figure.casefold().replace("utilization", "utilisation")
-    if spelling in _TCP_FIGURES and spelling not in valid:
-        raise InputError("no traffic entry has `tcp`, so there is no such figure")
+    if spelling in OPTIONAL_FIGURES and spelling not in valid:
+        raise InputError(f"{OPTIONAL_FIGURES[spelling]}, so there is no such figure")
     if spelling not in valid:
         raise unknown("figure", figure, sorted(valid))
     figure, text = spelling, str(condition).strip()

@@ -29,7 +29,7 @@ from emulator.scenario.plan import Plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
 from emulator.scenario.topology.timetable import scheduled_latencies
-from emulator.scenario.traffic.spec import Matrix, Trace
+from emulator.scenario.traffic.spec import Matrix
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
 # By router, the settings that only its learning uses.
@@ -255,12 +255,8 @@ def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
 
 def _of_traffic(written: Scenario, plan: Plan, read: RecordsRead) -> Iterator[_Idle]:
     for index, (entry, demand) in enumerate(zip(written.traffic, plan.demands, strict=True)):
-        given, as_read = entry.model_fields_set, plan.scenario.traffic[index]
-        if demand.at_once is not None and "arrivals" in given:
-            why = "TCP with no rate starts all its transfers at once"
-            yield _Idle(("traffic", index, "arrivals"), why, "give the entry `bytes` and a `rate`")
-        if isinstance(as_read, Trace) and "size" in given and (as_read.rows.amounts != entry.size).any():
-            yield _Idle(("traffic", index, "size"), "the trace gives each packet's size")
+        for key, why, advice in demand.idle_keys(entry):
+            yield _Idle(("traffic", index, key), why, advice)
         if isinstance(entry, Matrix) and entry.unit and not entry.is_as_written:
             why = "with a `rate` or a `load` only the matrix's proportions count"
             yield _Idle(("traffic", index, "unit"), why, "keep one of them")
@@ -290,7 +286,7 @@ def _of_history(written: Scenario, read: RecordsRead) -> Iterator[_Idle]:
 
 def _of_scaling(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     scalings = [at for at, event in enumerate(written.events) if isinstance(event, ScaleTraffic)]
-    fixed = [at for at, demand in enumerate(plan.demands) if demand.at_once is not None]
+    fixed = [at for at, demand in enumerate(plan.demands) if not demand.has_rate]
     if scalings and len(fixed) == len(plan.demands):
         why = "no traffic entry has a rate"
         yield _Idle(
@@ -340,7 +336,7 @@ def _of_the_end(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         if event.at == end and not isinstance(event, Repair | Heal | Undrain | Restart):
             yield _Idle(("events", index, "at"), why, advice, _if_gated(written))
     for index, entry in enumerate(written.traffic):
-        if entry.start == end and entry.forecast is None:
+        if entry.start == end:
             yield _Idle(("traffic", index, "start"), why, advice, _if_gated(written))
 
 

@@ -20,6 +20,7 @@ from emulator.formats.yaml_reader import read_value
 from emulator.network.garbage import collecting_seldom
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import Link, Topology
+from emulator.network.units import NEVER, PERIOD
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.blanks import check_links, check_unit
@@ -29,7 +30,7 @@ from emulator.scenario.faults.events import AddLink, SetMetric
 from emulator.scenario.history.files import demand_sheet, with_history, with_size_tables
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, with_recorded
-from emulator.scenario.plan import Plan, RouterChoice, make_plan
+from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology.spec import GENERATORS, LinkSpec, build_topology
@@ -73,6 +74,7 @@ def load(
     if chosen and not _is_same_router(document, chosen.name):
         document.set(["router"], {}, "--router")
         is_changed = True
+    stated_duration = _get(document.data, "duration")
     has_router = chosen or _get(document.data, "router")
     for key, value in (overrides or {}).items():
         _override(document, key, value)
@@ -122,6 +124,7 @@ def load(
         check_links(
             written, topology, document, by_metrics=choice.kind.follows_metrics or bool(choice.sha256)
         )
+    _check_starts(scenario, stated_duration if written.is_written_out else None, document)
     plan = make_plan(scenario, topology, choice, document, notes)
     if sends:
         check_unit(plan)
@@ -137,6 +140,17 @@ def check_one_seed(seed: int | None, overrides: Mapping[str, object]) -> None:
 def stated_in(source: ScenarioSource, key: str) -> Any:
     """The value at the top level of a scenario, as it is written."""
     return _get(_open(source)[0].data, key)
+
+
+def _check_starts(scenario: Scenario, recorded_duration: object, document: Document) -> None:
+    """Only the record of a run that ended early may hold an entry that never began."""
+    with document.at("duration"):
+        recorded_end = PERIOD.parse(recorded_duration) if recorded_duration else NEVER
+    for index, entry in enumerate(scenario.traffic):
+        where = document.where(("traffic", index, "start"))
+        if entry.start <= recorded_end or where.startswith("--"):
+            with located(where):
+                check_within(entry.start, scenario)
 
 
 def _links_have_metrics(scenario: Scenario, topology: Topology) -> bool:

@@ -1,35 +1,31 @@
 """A scenario with every name looked up and every check passed."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from emulator.errors import Caveat, InputError
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
-from emulator.network.limits import MAX_CHANGES, MAX_TRANSFERS, check_count
+from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.streams import stream
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
-from emulator.planning.bound import capacity_bound
 from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.expect import Expectation, expectation, figures, with_cut_off_judged
 from emulator.scenario.faults.changes import Incident
 from emulator.scenario.faults.events import SetMetric, Setting
-from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.timetable import check_calendar
 from emulator.scenario.traffic.demand import Demand
-from emulator.scenario.traffic.pairs import Packets, Pair, Pairs, leaving_out, pair_shares
+from emulator.scenario.traffic.kinds import kind_of
+from emulator.scenario.traffic.pairs import Pair
 from emulator.scenario.traffic.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
-from emulator.scenario.traffic.spec import MANY_CONVERSATIONS, Traffic
+from emulator.scenario.traffic.spec import Traffic
 
 _LEAST_MAX_HOPS = 100
 _NOTICEABLE_SPREAD = 0.001
@@ -78,10 +74,6 @@ class Plan:
         return 0.0 if is_judged else _NOTICEABLE_SPREAD
 
     @property
-    def has_tcp(self) -> bool:
-        return any(demand.traffic.tcp for demand in self.demands)
-
-    @property
     def has_metrics(self) -> bool:
         events = self.scenario.events
         return any(link.metric or link.reverse_metric for link in self.topology.links) or any(
@@ -110,8 +102,8 @@ def make_plan(
     notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     notes.add(*_shared_slas(demands))
     incidents = _incidents(scenario, names, document)
-    flows = [bool(demands[flow].traffic.tcp) for flow in _flows(demands)]
-    valid = figures(len(incidents), flows, any(demand.traffic.tcp for demand in demands))
+    of_flows = [demands[flow].figures for flow in _flows(demands)]
+    valid = figures(len(incidents), of_flows).union(*(demand.figures for demand in demands))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
@@ -135,61 +127,15 @@ def _shared_slas(demands: list[Demand]) -> Iterator[Caveat]:
 
 
 def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
-    """Each `load` and bit rate as packets or transfers a second, which is what a record keeps."""
-    for index, traffic in enumerate(scenario.traffic):
-        if isinstance(traffic.rate, BitsPerSecond):
-            is_given = traffic.tcp or "conversations" in traffic.model_fields_set
-            rate = traffic.rate / (8 * traffic.size * traffic.packets_per_arrival)
-            many = {} if is_given else {"conversations": MANY_CONVERSATIONS}
-            traffic = traffic.model_copy(update={"rate": rate, **many})
-        if traffic.load is None:
-            yield traffic
-            continue
+    for index, entry in enumerate(scenario.traffic):
         with document.at("traffic", index, "load"):
-            shares = pair_shares(traffic.pairs(names), len(names.topology.nodes))
-            bound = capacity_bound(names.topology, shares, traffic.size).rate
-            if bound == math.inf:
-                raise InputError(
-                    "nothing limits this traffic, so it has no bound; give the links a bandwidth"
-                )
-        yield traffic.model_copy(
-            update={"rate": traffic.load * bound / traffic.packets_per_arrival, "load": None}
-        )
+            yield kind_of(entry).with_rate(entry, names)
 
 
 def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
-    for index, traffic in enumerate(scenario.traffic):
-        # What was forecast still counts in a run that ends before it comes.
-        if traffic.forecast is None:
-            with document.at("traffic", index, "start"):
-                _check_within(traffic.start, scenario)
+    for index, entry in enumerate(scenario.traffic):
         with document.at("traffic", index):
-            stop = max(min(traffic.stop or scenario.duration, scenario.duration), traffic.start)
-            pairs, share = leaving_out(traffic.pairs(names), [names.node(name) for name in traffic.without])
-            as_offered = {"rate": traffic.rate * share * traffic.packets_per_arrival}
-            if isinstance(pairs, Packets):
-                pairs = pairs.only(pairs.times >= traffic.start)
-                sizes = pairs.amounts[pairs.times < stop]
-                rate = sizes.size * SECOND / max(stop - traffic.start, 1)
-                as_offered = {"rate": rate, "size": round(sizes.mean()) if sizes.size else traffic.size}
-            at_once = (
-                _at_once(traffic, pairs, share, names) if traffic.tcp and not traffic.has_volume else None
-            )
-            where = document.where(("traffic", index))
-            demand = Demand(
-                traffic.model_copy(update=as_offered), pairs, stop, where, at_once=at_once, share=share
-            )
-        yield demand
-
-
-def _at_once(traffic: Traffic, pairs: Pairs, share: float, names: NetworkNames) -> Packets:
-    """Each conversation of each pair, at the entry's start."""
-    ends = np.array(
-        [pairs] if isinstance(pairs, Pair) else np.argwhere(pair_shares(pairs, len(names.topology.nodes)))
-    )
-    check_count(len(ends) * traffic.conversations, MAX_TRANSFERS, "transfers")
-    sources, destinations = ends.repeat(traffic.conversations * (share > 0), axis=0).T
-    return Packets(np.full(sources.size, traffic.start), sources, destinations, np.ones(sources.size))
+            yield kind_of(entry).of(entry, names, scenario.duration, document.where(("traffic", index)))
 
 
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:
@@ -200,7 +146,7 @@ def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> l
     in_order = sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at)
     for rank, (index, event) in enumerate(in_order):
         with document.at("events", index, "at"):
-            _check_within(event.at, scenario)
+            check_within(event.at, scenario)
         with document.at("events", index):
             # Numbered within its kind, so that adding a cut does not redraw the random failures.
             seen[type(event)] += 1
@@ -221,7 +167,7 @@ def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> l
     return sorted(incidents, key=lambda incident: incident.at)
 
 
-def _check_within(time: int, scenario: Scenario) -> None:
+def check_within(time: int, scenario: Scenario) -> None:
     if time > scenario.duration:
         raise InputError(
             f"{time / SECOND:g}s is past the end of the run (`duration` is {scenario.duration / SECOND:g}s)"

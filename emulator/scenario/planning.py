@@ -1,12 +1,11 @@
 """A plan as arrays, for working out its routing without packets."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.topology import byte_time
+from emulator.network.units import LONG_AGO
 from emulator.planning.arcs import Arcs, Floats
 from emulator.planning.forecast import Forecast
 from emulator.planning.rates import Servers, size_kinds
@@ -14,9 +13,8 @@ from emulator.planning.situation import DemandMatrices
 from emulator.scenario.faults.changes import TrafficScaling
 from emulator.scenario.faults.state import DRAINED_METRIC, FaultState, in_time_order
 from emulator.scenario.plan import Plan
-from emulator.scenario.traffic.demand import Demand
-from emulator.scenario.traffic.pairs import Packets, PairRates, pair_shares
-from emulator.transport.interface import HEADER_BYTES
+from emulator.scenario.traffic.demand import Demand, PacketStream
+from emulator.scenario.traffic.pairs import pair_shares
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
 
@@ -56,13 +54,11 @@ def servers_of(state: FaultState, plan: Plan) -> Servers:
 
 
 def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> DemandMatrices:
-    """All the traffic together at each of these times, scaled by its factor, with TCP's ACKs."""
+    """All the traffic together at each of these times, scaled by its factor."""
     count = len(plan.topology.nodes)
     check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
-    sizes = {demand.traffic.size for demand in plan.demands} | ({HEADER_BYTES} if plan.has_tcp else set())
-    kinds = {demand.traffic.arrivals != "constant" for demand in plan.demands} | (
-        {True} if plan.has_tcp else set()
-    )
+    silent = _streams(plan, LONG_AGO)
+    sizes, kinds = {one.size for one in silent}, {one.is_random for one in silent}
     # Most traffic is all of one size and kind, and then needs only the first of these.
     bits = np.zeros((count**2, len(times)))
     packets, random_bits = (np.zeros_like(bits) if len(mixed) > 1 else None for mixed in (sizes, kinds))
@@ -91,15 +87,8 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
     )
 
 
-def _streams(plan: Plan, time: int) -> Iterator[tuple[PairRates, int, bool]]:
-    """With the size of their packets, and whether those come at random."""
-    for demand in plan.demands:
-        traffic, sent = demand.traffic, demand.rates_at(time)
-        yield sent, traffic.size, bool(traffic.tcp) or traffic.arrivals != "constant"
-        if traffic.tcp:
-            # One for every second segment, and one more for each transfer's SYN.
-            acks = sent.rates * (0.5 + 1 / traffic.packets_per_arrival)
-            yield PairRates(sent.destinations, sent.sources, acks), HEADER_BYTES, True
+def _streams(plan: Plan, time: int) -> list[PacketStream]:
+    return [stream for demand in plan.demands for stream in demand.streams(time)]
 
 
 def forecast_rates(plan: Plan) -> list[float]:
@@ -118,22 +107,12 @@ def forecast_rates(plan: Plan) -> list[float]:
     return [mean(one) if one.traffic.forecast is None else one.traffic.forecast for one in plan.demands]
 
 
-def _forecast_size(demand: Demand) -> float:
-    """A trace's is of all its rows, so that it does not depend on when the run ends."""
-    pairs = demand.pairs
-    return (
-        float(pairs.amounts.mean())
-        if isinstance(pairs, Packets) and pairs.amounts.size
-        else demand.traffic.size
-    )
-
-
 def forecast_of(plan: Plan, state: FaultState) -> Forecast:
     count = len(plan.topology.nodes)
     check_count(count**2, MOST_DEMAND_CELLS, "pairs of nodes for a router that is handed the demands")
     packets, bits = 0.0, np.zeros((count, count))
     for demand, rate in zip(plan.demands, forecast_rates(plan), strict=True):
-        packets += rate * demand.share / 8 / _forecast_size(demand)
+        packets += rate * demand.share / 8 / demand.mean_size
         bits += rate * demand.share * pair_shares(demand.pairs, count)
     arcs, metrics = arcs_of(state, count)
     size = bits.sum() / 8 / packets if packets else REFERENCE_SIZE

@@ -17,6 +17,7 @@ from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import NO_PAIRS
+from emulator.scenario.traffic.tcp.demand import TcpDemand
 
 _PACKETS_PER_SLICE = 200
 _TCP_PACKETS_PER_SLICE, _LEAST_TCP_RATE = 1_000, 1_000
@@ -87,7 +88,7 @@ class TrafficGenerator:
             self.sources[flow].replan(demand, plan)
         self._demands = plan.demands
         self._own_rate = sum(
-            (demand.arrivals if demand.traffic.tcp else demand).traffic.rate
+            (demand.arrivals if isinstance(demand, TcpDemand) else demand).traffic.rate
             for flow, demand in enumerate(plan.demands)
             if flow not in self.by_rate
         )
@@ -97,7 +98,7 @@ class TrafficGenerator:
         if self._weights and demand.is_smooth:
             self.by_rate[flow] = RateSource(flow, demand, plan, self._network)
             return self.by_rate[flow]
-        if not demand.traffic.tcp:
+        if not isinstance(demand, TcpDemand):
             return source_for(demand)(flow, demand, plan, self._network, self.factor)
         source = TransferSource(flow, demand, plan, self._network, self.factor, self.hosts)
         self.workloads.append(source.workload)

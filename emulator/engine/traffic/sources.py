@@ -100,7 +100,7 @@ class DrawnSource(Source):
         self._blocks = draw_blocks(
             demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
         )
-        self._is_silent = demand.traffic.rate < LEAST_RATE and not demand.is_trace
+        self._is_silent = demand.traffic.rate < LEAST_RATE and not isinstance(demand.pairs, Packets)
         if not self._is_silent:
             self._next_block()
 

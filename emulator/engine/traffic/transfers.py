@@ -18,7 +18,8 @@ from emulator.network.streams import stream
 from emulator.network.units import MS, SECOND
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
-from emulator.scenario.traffic.transfer_sizes import Sizes
+from emulator.scenario.traffic.tcp.demand import TcpDemand
+from emulator.scenario.traffic.tcp.sizes import Sizes
 
 # A finished transfer's two ends refer to each other. Python would leave gigabytes of those that lived long.
 _TRANSFERS_BETWEEN_COLLECTIONS = 50_000
@@ -28,7 +29,7 @@ class TransferSource:
     """Transfers arrive as an ordinary entry's packets would, so patterns, matrices and scaling all apply."""
 
     def __init__(
-        self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float, hosts: Hosts
+        self, flow: int, demand: TcpDemand, plan: Plan, network: Network, factor: float, hosts: Hosts
     ) -> None:
         self.workload = Workload(flow, demand, plan, network, hosts)
         arrivals = demand.arrivals

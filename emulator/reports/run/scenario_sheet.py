@@ -48,12 +48,7 @@ def _traffic(demand: Demand) -> str:
     )
     start = f" from {_seconds(traffic.start)}" if traffic.start else ""
     stop = f" until {_seconds(traffic.stop)}" if traffic.stop else ""
-    volume = bit_rate_text(8 * traffic.size * traffic.rate)
-    if traffic.tcp:
-        sizes = f" of {traffic.bytes:,} bytes" if isinstance(traffic.bytes, int) else ""
-        count = f"{demand.at_once.times.size:,}" if demand.at_once else f"{volume} in"
-        volume = f"{count} {traffic.tcp.name} transfer{'s' * (count != '1')}{sizes}"
-    return f"{volume} {where}{start}{stop}"
+    return f"{demand.volume_text} {where}{start}{stop}"
 
 
 def _when(plan: Plan, time: int) -> str:

@@ -29,7 +29,7 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.sources import text_source
 from emulator.scenario.traffic.spec import Matrix, Trace
-from emulator.scenario.traffic.transfer_sizes import Sizes
+from emulator.scenario.traffic.tcp.sizes import Sizes
 
 
 class RecordsRead(NamedTuple):

@@ -1,47 +1,162 @@
-"""One traffic entry on a network."""
+"""One traffic entry on a network. Each kind of entry carries its own limits, figures and checks."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from emulator.errors import InputError
+from emulator.network.topology import Topology
+from emulator.network.units import SECOND, bit_rate_text
+from emulator.planning.arcs import Floats
+from emulator.planning.bound import capacity_bound
+from emulator.scenario.fields import BitsPerSecond
+from emulator.scenario.names import NetworkNames
 from emulator.scenario.schema import Scenario
-from emulator.scenario.traffic.pairs import NO_PAIRS, Mix, Packets, Pair, PairRates, Pairs, Series, shares_at
-from emulator.scenario.traffic.spec import Flow, Traffic
+from emulator.scenario.traffic.pairs import (
+    NO_PAIRS,
+    Mix,
+    Pair,
+    PairRates,
+    Pairs,
+    Series,
+    leaving_out,
+    pair_shares,
+    shares_at,
+)
+from emulator.scenario.traffic.spec import MANY_CONVERSATIONS, Flow, Traffic
+
+
+class PacketStream(NamedTuple):
+    """Packets of one size, and whether they come at random."""
+
+    rates: PairRates
+    size: int
+    is_random: bool
+
+
+class Quota(NamedTuple):
+    """An entry's part of something that is limited. The parts with the same `what` and `at` add up."""
+
+    what: str
+    amount: float
+    limit: int
+    at: int = 0
 
 
 @dataclass(frozen=True)
 class Demand:
-    """Its traffic's rate is in real packets a second."""
+    """An entry that sends at a rate, whatever becomes of its packets. That is in real packets a second."""
 
     traffic: Traffic
     pairs: Pairs
     stop: int
     where: str
-    # For TCP with no rate: its transfers, which all begin at its start.
-    at_once: Packets | None = None
     # Of the entry's traffic, what its `without` leaves.
     share: float = 1.0
 
+    # Those that this kind adds to the summary, and why a run without it has none of them.
+    figures: ClassVar[tuple[str, ...]] = ()
+    why_no_figures: ClassVar[str] = ""
+    # What a rate in bits implies, for the keys that the entry leaves out.
+    of_a_bit_rate: ClassVar[Mapping[str, int]] = {"conversations": MANY_CONVERSATIONS}
+
+    @classmethod
+    def packets_per_arrival(cls, entry: Traffic) -> float:
+        """Of its `size`, for each of what its `rate` counts."""
+        return 1
+
+    @classmethod
+    def with_rate(cls, entry: Traffic, names: NetworkNames) -> Traffic:
+        """With its `load` or bit rate as arrivals a second, which is what a record keeps."""
+        if isinstance(entry.rate, BitsPerSecond):
+            implied = {
+                key: one for key, one in cls.of_a_bit_rate.items() if key not in entry.model_fields_set
+            }
+            rate = entry.rate / (8 * entry.size * cls.packets_per_arrival(entry))
+            return entry.model_copy(update={"rate": rate, **implied})
+        if entry.load is None:
+            return entry
+        shares = pair_shares(entry.pairs(names), len(names.topology.nodes))
+        bound = capacity_bound(names.topology, shares, entry.size).rate
+        if bound == math.inf:
+            raise InputError("nothing limits this traffic, so it has no bound; give the links a bandwidth")
+        return entry.model_copy(
+            update={"rate": entry.load * bound / cls.packets_per_arrival(entry), "load": None}
+        )
+
+    @classmethod
+    def of(cls, entry: Traffic, names: NetworkNames, duration: int, where: str) -> Self:
+        stop = max(min(entry.stop or duration, duration), entry.start)
+        pairs, share = leaving_out(entry.pairs(names), [names.node(name) for name in entry.without])
+        rate = entry.rate * share * cls.packets_per_arrival(entry)
+        return cls(entry.model_copy(update={"rate": rate}), pairs, stop, where, share)
+
+    @classmethod
+    def harm(cls, section: Mapping[str, Any] | None) -> tuple[float, ...]:
+        """From this kind's section of a summary, if that has one."""
+        return ()
+
     @property
     def sends(self) -> bool:
-        return bool(self.traffic.rate if self.at_once is None else self.at_once.times.size)
+        return bool(self.traffic.rate)
 
     @property
-    def arrivals(self) -> "Demand":
-        """Of a TCP entry: a demand that has a packet for each transfer."""
-        traffic = self.traffic.model_copy(
-            update={"rate": self.traffic.rate / self.traffic.packets_per_arrival}
-        )
-        return replace(self, traffic=traffic, pairs=self.at_once or self.pairs)
+    def has_rate(self) -> bool:
+        """One that can be scaled and planned for. Without it, the entry takes whatever bandwidth it finds."""
+        return True
 
     @property
-    def is_trace(self) -> bool:
-        return isinstance(self.pairs, Packets)
+    def ends_by_itself(self) -> bool:
+        return False
+
+    @property
+    def runs_own_code(self) -> bool:
+        """A user's, which no record or fingerprint can hold."""
+        return False
+
+    @property
+    def unevenness(self) -> str:
+        """What it is called, if a rate for each pair does not say all about it."""
+        return "bursty traffic" if self.traffic.arrivals == "bursty" else ""
 
     @property
     def is_smooth(self) -> bool:
-        """Whether a rate for each pair says all about it. No other traffic is sampled or skipped."""
-        return not (self.is_trace or self.traffic.tcp or self.traffic.arrivals == "bursty")
+        """No other traffic is sampled or skipped."""
+        return not self.unevenness
+
+    @property
+    def packet_count(self) -> float:
+        return self.traffic.rate * (self.stop - self.traffic.start) / SECOND
+
+    @property
+    def mean_size(self) -> float:
+        return self.traffic.size
+
+    @property
+    def volume_text(self) -> str:
+        return bit_rate_text(8 * self.traffic.size * self.traffic.rate)
+
+    def streams(self, time: int) -> list[PacketStream]:
+        """All that it puts on the network at this time, before any scaling."""
+        return [PacketStream(self.rates_at(time), self.traffic.size, self.traffic.arrivals != "constant")]
+
+    def conversations(self, shares: Floats) -> Floats | int:
+        """Of the pairs that have these shares of its traffic."""
+        return self.traffic.conversations
+
+    def quotas(self, scale: float) -> Iterator[Quota]:
+        """Beyond those on packets. `scale` is the most that the traffic is multiplied by."""
+        yield from ()
+
+    def most_packets(self, topology: Topology, scale: float) -> float:
+        return scale * self.packet_count
+
+    def idle_keys(self, written: Traffic) -> Iterator[tuple[str, str, str]]:
+        """Each key that this kind leaves without effect, with why and what to do."""
+        yield from ()
 
     @property
     def pair_count(self) -> int:

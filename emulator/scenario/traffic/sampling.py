@@ -31,7 +31,7 @@ def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
     if scenario.sampling:
         return scenario.sampling
     smooth, seconds = [demand for demand in demands if demand.is_smooth], scenario.duration / SECOND
-    packets = greatest_scale(scenario) * sum(map(packet_count, smooth))
+    packets = greatest_scale(scenario) * sum(demand.packet_count for demand in smooth)
     if packets <= min(max(_PACKETS_A_SECOND * seconds, ALWAYS_PLAYED), _MOST_PLAYED) or scenario.max_packets:
         return 1
     for_pairs = _OBJECTS_A_LISTED_PAIR * _listed_pairs(scenario, smooth) / _LISTED_SHARE
@@ -78,7 +78,7 @@ def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -
     if scenario.skip_quiet is not None:
         return scenario.skip_quiet
     is_dated = scenario.calendar is not None and scenario.calendar.pace == 1
-    packets = sum(map(packet_count, demands))
+    packets = sum(demand.packet_count for demand in demands)
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
     is_too_many = packets > MAX_OBJECTS and not scenario.sampling
     return is_long and (is_dated or sampling > 1 or is_too_many) and not never_quiet(scenario, demands)
@@ -87,18 +87,12 @@ def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -
 def never_quiet(scenario: Scenario, demands: list[Demand]) -> str | None:
     """What the run has that rates cannot describe."""
     reasons = {
-        "TCP": any(demand.traffic.tcp for demand in demands),
-        "a trace": any(demand.is_trace for demand in demands),
-        "bursty traffic": not all(demand.is_smooth for demand in demands),
+        **dict.fromkeys(sorted(demand.unevenness for demand in demands if not demand.is_smooth), True),
         "links that move": scenario.topology.constellation or scenario.topology.schedule,
         "`max_packets`": scenario.max_packets,
         f"over {MAX_PAIRS_BY_RATE:,} pairs": sum(demand.pair_count for demand in demands) > MAX_PAIRS_BY_RATE,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
-
-
-def packet_count(demand: Demand) -> float:
-    return demand.traffic.rate * (demand.stop - demand.traffic.start) / SECOND
 
 
 def sustained_share(demand: Demand, scenario: Scenario) -> float:

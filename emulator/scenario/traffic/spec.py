@@ -5,39 +5,25 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainSerializer, PlainValidator, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from emulator.errors import InputError
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.strict import StrictModel, error_at
-from emulator.network.units import BYTES, SECOND
+from emulator.network.units import SECOND
 from emulator.scenario import fields
 from emulator.scenario.fields import Name, Names, Time
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.traffic.pairs import Listed, Mix, Pair, Pairs
-from emulator.scenario.traffic.transfer_sizes import Sizes
-from emulator.transport.catalogue import NamedTransport, named_transport
-from emulator.transport.interface import HEADER_BYTES
+from emulator.scenario.traffic.tcp.keys import (
+    TcpChoice,
+    TransferBytes,
+    check_tcp_keys,
+    check_tcp_pattern,
+    with_segment_size,
+)
 
 MANY_CONVERSATIONS = 1_000
-SEGMENT_SIZE = 1_500
-_ONLY_WITH_TCP = ("bytes", "window", "min_rto")
-
-
-def _size_or_sizes(given: Any) -> int | Sizes:
-    return Sizes.model_validate(given) if isinstance(given, dict | Sizes) else round(BYTES.parse(given))
-
-
-def _as_written(sizes: int | Sizes) -> object:
-    return sizes if isinstance(sizes, int) else sizes.model_dump(mode="json", exclude_unset=True)
-
-
-TcpChoice = Annotated[
-    NamedTransport, PlainValidator(named_transport, str), PlainSerializer(lambda transport: transport.name)
-]
-TransferBytes = Annotated[
-    int | Sizes, PlainValidator(_size_or_sizes, float | str | Sizes), PlainSerializer(_as_written)
-]
 
 
 class Traffic(StrictModel):
@@ -88,52 +74,33 @@ class Traffic(StrictModel):
     @model_validator(mode="before")
     @classmethod
     def _with_segment_size(cls, given: Any) -> Any:
-        keys = (
-            {str(key).casefold() for key in given if given[key] is not None}
-            if isinstance(given, dict)
-            else set()
-        )
-        return {**given, "size": SEGMENT_SIZE} if "tcp" in keys and "size" not in keys else given
+        return with_segment_size(given)
 
     @property
     def has_volume(self) -> bool:
         """Whether it has a rate. TCP without one starts all its transfers at once."""
         return "rate" in self.model_fields_set or self.load is not None
 
-    @property
-    def packets_per_arrival(self) -> float:
-        """Of its `size`. A transfer also has its SYN, and a header on a last segment that is short."""
-        if not self.bytes:
-            return 1
-        mean = self.bytes if isinstance(self.bytes, int) else self.bytes.mean_bytes
-        return (mean + HEADER_BYTES * (1.5 + mean / (self.size - HEADER_BYTES))) / self.size
-
     @abstractmethod
     def pairs(self, names: NetworkNames) -> Pairs: ...
 
+    @property
+    def needs_volume(self) -> bool:
+        """Whether it would not know how much to send without a `rate` or a `load`."""
+        return not self.tcp
+
     def _check_volume(self) -> None:
-        if ("rate" in self.model_fields_set) == (self.load is not None) and (self.has_volume or not self.tcp):
+        has_both = "rate" in self.model_fields_set and self.load is not None
+        if has_both or (self.needs_volume and not self.has_volume):
             raise InputError(
                 "give either `rate`, in packets or bits a second, or `load`, a share of the capacity bound"
             )
 
-    def _check_tcp(self) -> None:
-        if not self.tcp:
-            if key := min(self.model_fields_set.intersection(_ONLY_WITH_TCP), default=None):
-                raise error_at(key, f"`{key}` needs `tcp: cubic` or `tcp: reno`")
-        elif self.size <= HEADER_BYTES:
-            raise error_at("size", f"a segment must be larger than its {HEADER_BYTES} bytes of headers")
-        elif self.has_volume and not self.bytes:
-            raise error_at(
-                "tcp", "TCP finds its own rate; with `bytes`, a `rate` or `load` makes transfers arrive"
-            )
-        elif self.has_volume and "conversations" in self.model_fields_set:
-            raise error_at("conversations", "each transfer that arrives is a conversation of its own")
-
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        check_tcp_pattern(self)
         self._check_volume()
-        self._check_tcp()
+        check_tcp_keys(self)
         if self.stop is not None and self.stop <= self.start:
             raise error_at("stop", "`stop` must be later than `start`")
         for key in ("burst", "peak"):
@@ -233,11 +200,9 @@ class Matrix(Recorded):
     def is_as_written(self) -> bool:
         return not self.has_volume
 
-    def _check_volume(self) -> None:
-        if not self.is_as_written:
-            super()._check_volume()
-        elif self.tcp and not self.bytes:
-            raise error_at("tcp", "a matrix gives rates, so its transfers need `bytes`")
+    @property
+    def needs_volume(self) -> bool:
+        return False
 
 
 class Trace(Recorded):
@@ -246,8 +211,6 @@ class Trace(Recorded):
     trace: fields.FileOrTable = Field(description="a table's file, or the table itself")
 
     def _check_volume(self) -> None:
-        if self.tcp:
-            raise error_at("tcp", "a trace is played packet by packet, so it cannot be TCP")
         if key := min(self.model_fields_set & {"rate", "load", "arrivals"}, default=None):
             raise error_at(
                 key, f"a trace has its own times, so it takes no `{key}`; `history.compress` speeds it up"

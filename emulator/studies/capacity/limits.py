@@ -69,7 +69,7 @@ def _with(summary: dict[str, Any], figure: str, value: float) -> dict[str, Any]:
 
 def check_modelled(plan: Plan) -> None:
     for demand in plan.demands:
-        if demand.at_once is not None and demand.sends:
+        if not demand.has_rate and demand.sends:
             raise InputError(
                 "this TCP takes whatever bandwidth it finds, so it has no load to plan for; "
                 "`whatif` and `run` can play it, or give it `bytes` and a `rate`",
@@ -150,12 +150,7 @@ def approximations(plan: Plan) -> Iterator[Approximation]:
     """Those that can be told from the scenario alone."""
     gated = {one.figure for one in plan.expectations} | ({"sla_broken"} if plan.slas else set())
     sending = [demand for demand in plan.demands if demand.sends]
-    uneven = {
-        "TCP": any(one.traffic.tcp for one in sending),
-        "bursty traffic": any(one.traffic.arrivals == "bursty" for one in sending),
-        "a trace": any(one.is_trace for one in sending),
-    }
-    for what in (what for what, is_there in uneven.items() if is_there):
+    for what in sorted({one.unevenness for one in sending if not one.is_smooth}):
         # A peak is measured between two changes, in which time such traffic need not keep to its mean.
         figures = (*_FATES, "peak_utilisation.max") if plan.incidents else _FATES
         if gated.intersection(figures):
@@ -202,14 +197,11 @@ def few_conversations(plan: Plan) -> Floats:
     count = len(plan.topology.nodes)
     fewest = np.full((count, count), np.inf)
     for demand in plan.demands:
-        traffic, pairs = demand.traffic, demand.pairs
-        if not demand.sends or (traffic.conversations >= MANY_CONVERSATIONS and not traffic.tcp):
+        pairs = demand.pairs
+        if not demand.sends:
             continue
         where, shares = (pairs, np.ones(())) if isinstance(pairs, Pair) else (..., pair_shares(pairs, count))
-        # Each of TCP's transfers is a conversation.
-        transfers = shares * demand.arrivals.traffic.rate * (demand.stop - traffic.start) / SECOND
-        each = transfers.clip(min=1) if traffic.tcp else traffic.conversations
-        fewest[where] = np.minimum(fewest[where], np.where(shares > 0, each, np.inf))
+        fewest[where] = np.minimum(fewest[where], np.where(shares > 0, demand.conversations(shares), np.inf))
     return np.where(fewest < MANY_CONVERSATIONS, fewest, 0).ravel()
 
 

@@ -1,0 +1,1 @@
+"""A traffic entry that is made of TCP transfers: its keys, its limits and its figures."""

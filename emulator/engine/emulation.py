@@ -58,7 +58,7 @@ class Emulation:
         self.monitor = Monitor(plan)
         self._network = Network(plan, self.monitor, widest_window)
         self._calendar = self._network.calendar
-        self.sharing = self._network.sharing
+        self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
         self.traffic = TrafficGenerator(plan, self._network, self._faults.state)
         schedule = plan.topology.schedule
@@ -258,7 +258,7 @@ class Emulation:
             self._quiet.next_pause,
             self.traffic.slice_end,
             regular,
-            self.sharing.next_call,
+            self.shared_state.next_call,
             self._motion.next_look if self._motion else NEVER,
         )
 
@@ -282,7 +282,7 @@ class Emulation:
         if self.utilisation and (is_turning_point or (self._changes and self._changes[0][0] == now)):
             self.utilisation.end_stretch()
         changed = self._apply_changes()
-        self.sharing.call_if_due(now)
+        self.shared_state.call_if_due(now)
         self._notify(observers, changed)
         if is_turning_point:
             self._turning_points.popleft()

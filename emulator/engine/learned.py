@@ -8,11 +8,11 @@ from emulator.formats.learned_tables import Tables
 
 def learned_by(emulation: Emulation) -> Tables | None:
     network = emulation.network
-    shared, by_node = emulation.sharing.saved_state(network.now)
+    shared, by_node = emulation.shared_state.saved_state(network.now)
     rows = {
         network.channel_list[index]: np.where(np.isnan(row), np.inf, row)
         for node in network.nodes
-        for index, row in node.estimates(network.now).items()
+        for index, row in node.routes.estimates(network.now).items()
     }
     if not (rows or shared or by_node):
         return None

@@ -10,7 +10,7 @@ from emulator.engine.kernel.sampled_channel import SampledChannel
 from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
-from emulator.engine.sharing import Sharing
+from emulator.engine.shared_state_keeper import SharedStateKeeper
 from emulator.engine.views import ChannelView
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
@@ -36,7 +36,7 @@ class Network:
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
         ]
-        self.sharing = Sharing(plan, self.nodes)
+        self.shared_state = SharedStateKeeper(plan, self.nodes)
         if plan.router.kind.hears_of_drops:
             monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
@@ -44,7 +44,7 @@ class Network:
         self.links_move = plan.topology.schedule is not None
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
-            node.expect_samples(self._outflow_of)
+            node.service.expect_samples(self._outflow_of, plan.scenario.seed)
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
         self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
@@ -79,7 +79,7 @@ class Network:
         for link in self._plan.topology.links:
             self.add_link(link)
         self._budget.start([node.ports for node in self.nodes], now)
-        self.sharing.start(now)
+        self.shared_state.start(now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
             node.map, node.forecast = start_up_map, self._forecast
@@ -205,7 +205,7 @@ class Network:
         is_dealt = not self._plan.router.kind.keeps_order
         sampled = (channel for channel in self.channel_list if isinstance(channel, SampledChannel))
         return any(one.has_rough_loss(is_dealt) for one in sampled) or any(
-            one.has_rough_loss for one in self.nodes
+            node.service.has_rough_loss for node in self.nodes
         )
 
     def _outflow_of(self, channel: int) -> Outflow:

@@ -58,7 +58,7 @@ class LinkWatch:
         drops = np.zeros(len(self._channels))
         drops[list(dropped)] = list(dropped.values())
         prices = np.zeros(len(self._channels))
-        for by_exit in (node.prices() for node in self._emulation.network.nodes):
+        for by_exit in (node.routes.prices() for node in self._emulation.network.nodes):
             prices[list(by_exit)] = list(by_exit.values())
         waiting = np.array([channel.waiting(now) for channel in self._channels])
         rows = PARTS["links"].rows(

@@ -33,11 +33,13 @@ class RouteWatch:
     def work(self) -> int:
         """How many table entries a look would read now."""
         count, per_exit = self._network.endpoint_count, self.keeps_estimates or not self._network.links_move
-        return sum(_ENTRIES_PER_NODE + count * (1 + per_exit * node.exit_count) for node in self._stale())
+        return sum(
+            _ENTRIES_PER_NODE + count * (1 + per_exit * node.routes.exit_count) for node in self._stale()
+        )
 
     def has_settled(self) -> bool:
         """Whether every router vouches that it has not changed since this was last asked."""
-        before, self._lately = self._lately, [node.revision for node in self._network.nodes]
+        before, self._lately = self._lately, [node.routes.revision for node in self._network.nodes]
         return before == self._lately and None not in before
 
     def look(self, network_changed: bool) -> dict[str, Rows]:
@@ -48,7 +50,7 @@ class RouteWatch:
             if self.keeps_estimates:
                 parts["estimates"] = self._estimate_changes(stale)
             for node in stale:
-                self._revisions[node.index] = node.revision
+                self._revisions[node.index] = node.routes.revision
         if self.keeps_routes and (
             network_changed or self._network.links_move or len(parts.get("routes", ()))
         ):
@@ -59,12 +61,16 @@ class RouteWatch:
     def _stale(self) -> list[NodeView]:
         nodes = self._network.nodes if self.keeps_routes else []
         return [
-            node for node in nodes if node.revision is None or node.revision != self._revisions[node.index]
+            node
+            for node in nodes
+            if node.routes.revision is None or node.routes.revision != self._revisions[node.index]
         ]
 
     def _route_changes(self, stale: list[NodeView]) -> Rows:
         indexes, everywhere = np.array([node.index for node in stale]), range(self._network.endpoint_count)
-        channels = np.array([node.next_channels(everywhere, self.looked_at) for node in stale], np.int32)
+        channels = np.array(
+            [node.routes.next_channels(everywhere, self.looked_at) for node in stale], np.int32
+        )
         rows, destinations = np.nonzero(channels != self._next_channels[indexes])
         self._next_channels[indexes] = channels
         return PARTS["routes"].rows(indexes[rows], destinations, channels[rows, destinations])
@@ -74,7 +80,9 @@ class RouteWatch:
         count, channel_count = self._network.endpoint_count, len(self._network.channel_list)
         if added := channel_count - len(self._estimates):
             self._estimates = np.vstack([self._estimates, np.full((added, count), np.nan, np.float32)])
-        tables = {channel: row for node in stale for channel, row in node.estimates(self.looked_at).items()}
+        tables = {
+            channel: row for node in stale for channel, row in node.routes.estimates(self.looked_at).items()
+        }
         if crashed := {node.index for node in stale if not node.running}:
             tables |= {
                 c.index: np.full(count, np.nan) for c in self._network.channel_list if c.source in crashed

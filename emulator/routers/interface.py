@@ -44,10 +44,10 @@ class Host(Protocol):
     map: BestRoutes | None
     forecast: Forecast | None
     shared: SharedState
+    release: Callable[[int | None], None]
 
     def send_message(self, port: Port, message: object, size: int) -> None: ...
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
-    def release(self, destination: int | None) -> None: ...
 
 
 class _Privileged(Generic[_Knowledge]):

@@ -1,9 +1,10 @@
 """A row of a forwarding table: the exits towards one destination, and the share that each should get."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final
 
 from emulator.network.packet import HASHES, Packet
+from emulator.network.units import MS
 from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
@@ -134,6 +135,21 @@ class Split:
     def follow(self, table: SharesTable, row: int) -> None:
         """Its later shares are read when needed. Call `reshare` whenever one rises from 0 or falls to it."""
         self._table, self._row_start, self._version_read = table, row * len(self._lanes), table.version
+
+    def decide(self, packet: Packet, came_by: Port | None, router: Any, now_ns: int, skipped: int) -> object:
+        """The router is asked only if this row has no answer, or a doubtful one."""
+        if self.pins is not None and packet.is_tcp:
+            now = (now_ns - skipped) / MS
+            pinned = self.pins.follow(packet, came_by, now) if packet.hops < self.most_hops else None
+            return router.forward(packet, came_by) if pinned is None else pinned
+        port = self.only
+        if port is None:
+            port = self.pick(packet, (now_ns - skipped) / MS)
+        wait = port.busy_until_ns - now_ns
+        is_congested = wait > port.congested_past_ns or (wait > 0 and wait > self.most_wait_ms * MS)
+        if is_congested or port is came_by or not port.up or packet.hops >= self.most_hops:
+            return router.divert(packet, came_by, port)
+        return port
 
     def pick(self, packet: Packet, now: float) -> Port:
         """`now` is in ms."""

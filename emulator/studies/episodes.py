@@ -82,7 +82,7 @@ class Training:
         )
         emulation = Emulation(replace(plan, router=replace(plan.router, is_training=True)))
         await emulation.run()
-        emulation.sharing.end_episode(emulation.network.now)
+        emulation.shared_state.end_episode(emulation.network.now)
         if not (learned := learned_by(emulation)):
             raise RunError(f"the router {plan.router.name} gave nothing to save")
         summary = summarise(emulation)

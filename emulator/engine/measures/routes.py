@@ -30,14 +30,14 @@ class Route(NamedTuple):
 
 def revisions(network: NetworkView) -> list[object]:
     """Equal at two times only if no route can have moved in between."""
-    return [node.revision or object() for node in network.nodes]
+    return [node.routes.revision or object() for node in network.nodes]
 
 
 def preferred_route(network: NetworkView, source: int, destination: int) -> Route:
     visited = {source: None}
     here, works = source, True
     while here != destination:
-        (index,) = network.nodes[here].next_channels(range(destination, destination + 1), network.now)
+        (index,) = network.nodes[here].routes.next_channels(range(destination, destination + 1), network.now)
         is_stopped = index < 0 or not (here == source or network.nodes[here].relays)
         if is_stopped or (channel := network.channel_list[index]).target in visited:
             return Route(None, works=False)
@@ -87,7 +87,7 @@ def has_dead_end(network: NetworkView) -> bool:
         destination != node and costs_to(destination)[node] < np.inf
         for node in everywhere
         for destination in np.flatnonzero(
-            ~works[network.nodes[node].next_channels(everywhere, network.now)]
+            ~works[network.nodes[node].routes.next_channels(everywhere, network.now)]
         ).tolist()
     )
 
@@ -104,7 +104,7 @@ def _with_a_dead_branch(network: NetworkView, source: int, destinations: range) 
     costs_to = network.optimal_routes().costs_to
     return [
         destination
-        for destination, channel in network.nodes[source].other_channels(destinations, network.now)
+        for destination, channel in network.nodes[source].routes.other_channels(destinations, network.now)
         if costs_to(destination)[source] < np.inf
         and not (channel.carries_data and costs_to(destination)[channel.target] < np.inf)
     ]
@@ -125,7 +125,7 @@ def _costs(
     for start in np.roll(starts, -(first // _DESTINATIONS_AT_ONCE)).tolist():
         destinations = range(start, min(start + _DESTINATIONS_AT_ONCE, count))
         if known is None:
-            channels = np.array([node.next_channels(destinations, now) for node in network.nodes])
+            channels = np.array([node.routes.next_channels(destinations, now) for node in network.nodes])
         else:
             channels = known[:, destinations.start : destinations.stop]
         best = np.array([network.optimal_routes().costs_to(destination) for destination in destinations]).T

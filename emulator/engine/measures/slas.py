@@ -35,5 +35,5 @@ def _route_cost(network: NetworkView, pair: Pair) -> float:
     route, towards = preferred_route(network, *pair), range(pair.destination, pair.destination + 1)
     if not (route.nodes and route.works):
         return inf
-    exits = (network.nodes[node].next_channels(towards, network.now)[0] for node in route.nodes[:-1])
+    exits = (network.nodes[node].routes.next_channels(towards, network.now)[0] for node in route.nodes[:-1])
     return sum(network.channel_list[index].cost(REFERENCE_SIZE) for index in exits)

@@ -10,7 +10,7 @@ from emulator.engine.kernel.sampled_queue import BUCKET_OBJECTS
 from emulator.engine.measures.link_meter import Readings
 from emulator.engine.measures.outcomes import Outcomes
 from emulator.engine.network import Network
-from emulator.engine.node import Node
+from emulator.engine.node.service_queue import ServiceQueue
 from emulator.engine.phases.skipping.routing import Routing
 from emulator.engine.phases.skipping.sending import Sending
 from emulator.engine.phases.skipping.wandering import Wandering
@@ -34,7 +34,7 @@ class Prediction:
         self, servers: Servers, routing: Routing, sending: Sending, network: Network, window: Window
     ) -> None:
         self._routing, self._sending, self._network, self._window = routing, sending, network, window
-        parts: list[Channel | Node] = [*network.channel_list, *network.nodes]
+        parts: list[Channel | ServiceQueue] = [*network.channel_list, *(n.service for n in network.nodes)]
         arcs = len(network.channel_list)
         self._object_times: Floats = np.array([part.object_time for part in parts])
         self._present_waits = np.array([part.wait(network.now) for part in parts], np.float64)

@@ -206,7 +206,7 @@ class QuietTime:
     async def _play_routers(self, until: int) -> bool:
         """With no new data. Returns whether they got that far with their routes as they were."""
         network, recovery, calendar = self._network, self._recovery, self._network.calendar
-        revisions = [node.revision for node in network.nodes]
+        revisions = [node.routes.revision for node in network.nodes]
         while network.now < until:
             check_at = recovery.next_check(calendar.next_event_at) if recovery.is_waiting else NEVER
             await calendar.run_until(
@@ -214,7 +214,7 @@ class QuietTime:
             )
             if network.now == check_at:
                 recovery.check()
-            if revisions != [node.revision for node in network.nodes]:
+            if revisions != [node.routes.revision for node in network.nodes]:
                 self._trust.note_change(was_signalled=False)
                 return False
         return True

@@ -29,7 +29,7 @@ class Routing(NamedTuple):
 def declared_routing(network: Network, arcs: Arcs, sending: Sending) -> Routing:
     destinations, columns = np.unique(sending.destinations, return_inverse=True)
     listed = destinations.tolist()
-    hops = [hop for node in network.nodes for hop in node.shares(listed, network.now)]
+    hops = [hop for node in network.nodes for hop in node.routes.shares(listed, network.now)]
     places, channels, shares = np.array(hops).reshape(-1, 3).T
     splits = Splits.by_destination(
         arcs, destinations, channels.astype(np.int64), places.astype(np.int64), shares
@@ -120,7 +120,7 @@ class _Conversations:
         while probe.hops < probe.hop_limit:
             first, last, node = self._firsts[stop], self._firsts[stop + 1], self._nodes[stop]
             arcs = self._arcs[first:last]
-            arc = self._network.nodes[node].hashed_channel(probe) if len(arcs) > 1 else [*arcs, -1][0]
+            arc = self._network.nodes[node].routes.hashed_channel(probe) if len(arcs) > 1 else [*arcs, -1][0]
             if arc not in arcs:
                 break
             steps.append((node, arc))

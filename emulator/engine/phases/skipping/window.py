@@ -24,7 +24,7 @@ class Window:
         self.towards: Counter[tuple[int, int]] = Counter()
         self._network, self._monitor, self._meter, self._sending = network, monitor, meter, sending
         self._readings, self._reordered = meter.read(), monitor.reordered
-        self._revisions = [node.revision for node in network.nodes]
+        self._revisions = [node.routes.revision for node in network.nodes]
         monitor.on_played = self._note
         network.measure_splits(True)
 
@@ -39,7 +39,7 @@ class Window:
         is_telling = self._sending.rows_of(flows, sources, destinations) >= 0
         self.oldest = network.now - int(sent_at[is_telling].min(initial=network.now))
         self.has_reordered = self._monitor.reordered > self._reordered
-        self.has_revised = self._revisions != [node.revision for node in network.nodes]
+        self.has_revised = self._revisions != [node.routes.revision for node in network.nodes]
         for channel in network.channel_list:
             self.towards.update(
                 {(channel.index, to): size for to, size in (channel.bytes_towards or {}).items()}

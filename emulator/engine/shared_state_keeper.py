@@ -17,7 +17,7 @@ from emulator.scenario.plan import Plan
 _SHORTEST_PERIOD_MS = 0.01
 
 
-class Sharing:
+class SharedStateKeeper:
     def __init__(self, plan: Plan, nodes: Sequence[Node]) -> None:
         self._plan, self._nodes = plan, nodes
         self._shared: SharedState

@@ -1,0 +1,5 @@
+"""A node and its parts: the packets that it holds or has yet to serve, and the reading of its routes."""
+
+from emulator.engine.node.node import Node
+
+__all__ = ["Node"]

@@ -1,0 +1,121 @@
+"""Reads a router's routes for the measures and the record, in terms of channels and not of ports."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emulator.engine.kernel.channel import Channel
+from emulator.errors import quoted
+from emulator.network.packet import Packet
+from emulator.routers.interface import Router
+from emulator.routers.port import Port
+
+if TYPE_CHECKING:
+    from emulator.engine.node.node import Node
+
+
+class RouteReader:
+    def __init__(self, node: "Node", kind: type[Router]) -> None:
+        self._node, self._kind = node, kind
+
+    @property
+    def revision(self) -> tuple[int, ...] | None:
+        """Equal for as long as the next hops and estimates are. None if the router does not keep count."""
+        node = self._node
+        revision = node.router.revision
+        return None if revision is None else (node.boots, revision, node.running, len(node.ports))
+
+    @property
+    def exit_count(self) -> int:
+        return len(self._node.exits)
+
+    def next_channels(self, destinations: range, now: int) -> list[int]:
+        """The index of the preferred channel towards each destination, or -1."""
+        node = self._node
+        if not node.running:
+            return [-1] * len(destinations)
+        node.now = now
+        indexes = {None: -1, **{port: channel.index for port, channel in node.exit_channels.items()}}
+        try:
+            next_hop = node.router.next_hop
+            ports = [None if d == node.index else next_hop(d) for d in destinations]
+            for odd in set(ports) - indexes.keys():
+                check_is_gone(odd)
+            return [indexes.get(port, -1) for port in ports]
+        except BaseException as error:
+            node.fail(error)
+
+    def other_channels(self, destinations: range, now: int) -> list[tuple[int, Channel]]:
+        """Destinations, with each channel that shares their packets with the preferred one."""
+        node = self._node
+        if not (node.running and self._kind.has_other_next_hops):
+            return []
+        node.now = now
+        try:
+            others, channels = node.router.other_next_hops, node.exit_channels
+            shared = [(d, port) for d in destinations if d != node.index for port in others(d)]
+            for odd in {port for _, port in shared} - channels.keys():
+                check_is_gone(odd)
+            return [(d, channels[port]) for d, port in shared if port in channels]
+        except BaseException as error:
+            node.fail(error)
+
+    def shares(self, destinations: list[int], now: int) -> list[tuple[int, int, float]]:
+        """Places among the destinations, each with a channel's index and its share of the packets."""
+        node = self._node
+        if not node.running:
+            return []
+        node.now = now
+        try:
+            channels, shares_to = node.exit_channels, node.router.shares_to
+            return [
+                (place, channels[port].index, float(share))
+                for place, destination in enumerate(destinations)
+                if destination != node.index
+                for port, share in shares_to(destination)
+            ]
+        except BaseException as error:
+            node.fail(error)
+
+    def hashed_channel(self, packet: Packet) -> int:
+        """The index of the one that all packets of this conversation take, or -1 if they share several."""
+        try:
+            port = self._node.router.hashed_exit(packet)
+            return -1 if port is None else self._node.exit_channels[port].index
+        except BaseException as error:
+            self._node.fail(error)
+
+    def estimates(self, now: int) -> dict[int, NDArray[np.float64]]:
+        """The router's table, by exit channel; empty if it keeps none or has crashed."""
+        node = self._node
+        if not node.running:
+            return {}
+        node.now, count = now, node.endpoint_count
+        try:
+            rows = {node.channels[port].index: node.router.estimates(port) for port in node.exits}
+            return {
+                index: np.array(row[:count] if len(row) == node.node_count else row, np.float64).reshape(
+                    count
+                )
+                for index, row in rows.items()
+                if row is not None
+            }
+        except BaseException as error:
+            node.fail(error)
+
+    def prices(self) -> dict[int, float]:
+        """What the router adds to each exit channel's cost because of load, if it prices them."""
+        node = self._node
+        if not (node.running and self._kind.prices_load):
+            return {}
+        try:
+            return {node.channels[port].index: float(node.router.load_price(port)) for port in node.exits}
+        except BaseException as error:
+            node.fail(error)
+
+
+def check_is_gone(choice: object) -> None:
+    """Of a choice that is not an exit: a router may name one that has only just gone."""
+    if not (isinstance(choice, Port) and choice.is_gone):
+        raise ValueError(f"chose {quoted(choice)}, which is not one of this node's `exits`")

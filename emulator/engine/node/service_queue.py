@@ -1,0 +1,77 @@
+"""Boyan and Littman's node: passing packets leave in order, one service gap apart."""
+
+from collections.abc import Callable
+from math import inf
+from typing import TYPE_CHECKING
+
+from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
+from emulator.engine.measures.monitor import Monitor
+from emulator.network.packet import QUEUE_FULL, Packet
+from emulator.network.streams import stream
+from emulator.network.units import LONG_AGO, SECOND
+from emulator.routers.port import Port
+
+if TYPE_CHECKING:
+    from emulator.engine.node.node import Node
+
+
+class ServiceQueue:
+    def __init__(self, node: "Node", rate: float, places: float, monitor: Monitor) -> None:
+        self.gap = SECOND / rate
+        self._node, self._places, self._monitor = node, places, monitor
+        self._sampled: SampledQueue | None = None
+        self._waiting = 0
+        self._next_service = self._served_until = LONG_AGO
+
+    def expect_samples(self, outflow_of: Callable[[int], Outflow], seed: int) -> None:
+        """`outflow_of` is that of any channel, by its index."""
+        if self.gap:
+            draw = stream(seed, "node", self._node.name).random
+            self._sampled = SampledQueue(self._places, inf, outflow_of, draw)
+            self._sampled.set_speed(0.0, self.gap, 0.0, 0)
+
+    def admit(self, packet: Packet, came_by: Port) -> None:
+        node, queue = self._node, self._sampled
+        now = node.now
+        if queue is not None and (packet.weight > 1 or queue.slack):
+            self._next_service = now + queue.admit(packet, self._next_service - now, now)
+            if queue.refused and not self._monitor.thin(packet, queue.refused, QUEUE_FULL, now, node.index):
+                return
+            if queue.hidden_wait is not None:
+                packet.hide_wait(queue.hidden_wait)
+            leaves = self._served_until = max(now + queue.delay, self._served_until)
+        else:
+            leaves = max(now, self._next_service)
+            if leaves > now and self._waiting >= self._places:
+                self._monitor.drop(packet, QUEUE_FULL, now, node.index)
+                return
+            self._next_service = leaves + round(self.gap)
+        self._waiting += 1
+        node.schedule(leaves, self._serve, packet, came_by)
+
+    def _serve(self, packet: Packet, came_by: Port) -> None:
+        self._waiting -= 1
+        self._node.carry_out(self._node.decide(packet, came_by), packet, came_by)
+
+    def clear(self) -> None:
+        if self._sampled:
+            self._sampled.empty()
+        self._waiting, self._next_service, self._served_until = 0, LONG_AGO, LONG_AGO
+
+    def skip(self, length: int) -> None:
+        self._next_service += length
+        self._served_until += length
+        if self._sampled:
+            self._sampled.skip(length)
+
+    def wait(self, now: int) -> int:
+        return max(self._next_service - now, 0)
+
+    @property
+    def has_rough_loss(self) -> bool:
+        return self._sampled is not None and self._sampled.is_rough
+
+    @property
+    def object_time(self) -> float:
+        """How long it takes to serve a packet object."""
+        return max(self.gap, self._sampled.object_time if self._sampled else 0.0)

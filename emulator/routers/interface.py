@@ -108,6 +108,7 @@ class Router(ABC):
         self.node_count = node_count
         # Only the nodes numbered below this send and receive.
         self.endpoint_count = host.endpoint_count
+        self.own_destinations = range(host.endpoint_count)[host.index : host.index + 1]
         self.is_relay = host.relays
         self.ports = host.ports
         self.exits = host.exits

@@ -44,7 +44,7 @@ def observation(router: Steered | None, exits: int, shape: Shape) -> Observation
         forwarded[:count] = router.take_forwarded()
         for column, port in enumerate(router.exits[:exits]):
             estimates[:count, column] = np.minimum(router.estimates(port), NO_ROUTE)
-            wait[column], up[column] = min(port.wait, NO_ROUTE), router.is_usable(port)
+            wait[column], up[column] = min(port.wait, NO_ROUTE), router.routes.is_usable(port)
             mask[:count, column] = up[column] * router.leads_on(port)
     return {"wait": wait, "up": up, "estimates": estimates, "forwarded": forwarded, "mask": mask}
 

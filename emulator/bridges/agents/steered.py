@@ -18,7 +18,7 @@ class Steered(QMultipath):
     def start(self) -> None:
         super().start()
         # Every packet must come to `forward`, so nothing goes in the forwarding table.
-        self.splits = {}
+        self.table.splits = {}
         # By destination, a weight for each exit that the node began with.
         self.split: list[list[float]] = []
         self._forwarded = [0] * self.node_count
@@ -30,7 +30,7 @@ class Steered(QMultipath):
 
     def leads_on(self, port: Port) -> NDArray[np.bool_]:
         """By destination: whether that neighbour has a route, be it one that comes back through here."""
-        y = self.neighbours[port]
+        y = self.routes.neighbours[port]
         hops = np.array(y.hops)
         has_route: NDArray[np.bool_] = np.isfinite(y.value) | ((hops > 0) & (hops < self.node_count - 1))
         has_route[self.node] = False
@@ -47,7 +47,7 @@ class Steered(QMultipath):
         packet.tag = (*(packet.tag or ()), (self.node, self.now))
         if self.split and any(weights := self.split[packet.destination]):
             (port,) = self.random.choices(self.exits[: len(weights)], weights)
-            self.note_queue(port)
+            self.balancer.note_queue(port)
             return port
         shortest = self.next_hop(packet.destination) if self.is_frozen else None
         return shortest or super().forward(packet, came_by)

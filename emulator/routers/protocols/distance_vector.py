@@ -94,7 +94,7 @@ class DistanceVector(Router):
     def start(self) -> None:
         settings = self.settings
         self.neighbours = {port: NeighbourTable(port.metric) for port in self.ports}
-        self.distances: dict[int, Distance] = {self.node: (0.0, 0)} if self.node < self.endpoint_count else {}
+        self.distances: dict[int, Distance] = dict.fromkeys(self.own_destinations, (0.0, 0))
         self.routes: dict[int, Port] = {}
         self.changed_at: dict[int, float] = {}
         self.is_pausing = False

@@ -81,7 +81,9 @@ class DeepQ(SplitRouter):
 
     def reprice(self, pace: float) -> None:
         now = self.now
-        self.histories = {port: self.histories.get(port) or ExitHistory(port, now) for port in self.meters}
+        self.histories = {
+            port: self.histories.get(port) or ExitHistory(port, now) for port in self.balancer.meters
+        }
         seen = {port: history.read(now) for port, history in self.histories.items()}
         if self.shared.is_training:
             self.shared.experience[self.node] += [
@@ -94,9 +96,9 @@ class DeepQ(SplitRouter):
             for port, one in self.histories.items()
             if max(one.fast_use, one.slow_use) > _LEAST_USE
         }
-        for meter in self.meters.values():
+        for meter in self.balancer.meters.values():
             meter.toll = 0.0
         if self.last_features:
             costs = foreseen_cost(self.shared.state, np.array(list(self.last_features.values()), np.float32))
             for port, cost in zip(self.last_features, costs.tolist(), strict=True):
-                self.meters[port].toll = self.scale * max(cost, 0.0)
+                self.balancer.meters[port].toll = self.table.scale * max(cost, 0.0)

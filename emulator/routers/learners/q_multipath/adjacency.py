@@ -196,10 +196,10 @@ class Adjacency:
 class Neighbour(Adjacency):
     """An adjacency with its cost c(x,y) and the estimates V_y heard over it."""
 
-    def __init__(self, port: Port, now: float, hello_interval: float, drift: float, endpoints: int) -> None:
+    def __init__(self, port: Port, now: float, hello_interval: float, drift: float, count: int) -> None:
         super().__init__(port, now, hello_interval, drift)
         self.cost = port.cost if port.up else inf
-        self.value = array("d", [inf]) * (endpoints if port.is_exit else 0)
+        self.value = array("d", [inf]) * (count if port.is_exit else 0)
         self.hops = array("i", [0]) * len(self.value)
         self.is_suspect = False
 

@@ -27,20 +27,21 @@ _STEPS_TO_FALL_SILENT = 10
 class SplitLearner:
     """Arrays have a row for each of `exits`, and a column for each destination."""
 
-    def __init__(self, routes: IdleRoutes) -> None:
+    def __init__(self, routes: IdleRoutes, exits: list[Port]) -> None:
         self._routes = routes
-        self.exits = list(routes.exits)
+        self.exits = list(exits)
         self.rows = {port: row for row, port in enumerate(self.exits)}
         self._rows_to: dict[int, list[int]] = {}
         for port, row in self.rows.items():
             self._rows_to.setdefault(port.neighbour, []).append(row)
-        shape = len(self.exits), routes.endpoint_count
+        count = len(routes.value)
+        shape = len(self.exits), count
         self._surcharges_heard, self._reliance_heard = np.zeros(shape), np.zeros(shape, np.int8)
         self._forget_at = [inf] * len(self.exits)
-        self._steps_to_cool = np.zeros(routes.endpoint_count, np.int64)
+        self._steps_to_cool = np.zeros(count, np.int64)
         # The destinations whose packets follow the learned policy. The others have the idle one.
         self.is_loaded = self._steps_to_cool > 0
-        self.surcharges = np.zeros(routes.endpoint_count)
+        self.surcharges = np.zeros(count)
         self.read_idle_routes()
         self.policy = self._idle_policy.copy()
         self.q, self.onward, self.value = self._idle_q, self._idle_onward, self._idle_value
@@ -50,7 +51,7 @@ class SplitLearner:
         neighbours = [routes.neighbours[port] for port in self.exits]
         self._costs = np.array([inf if y.is_suspect else y.cost for y in neighbours])[:, None]
         self._idle_value = np.array(routes.value)
-        self._has_route = np.isfinite(self._idle_value) & (np.arange(routes.endpoint_count) != routes.node)
+        self._has_route = np.isfinite(self._idle_value) & (np.arange(len(routes.value)) != routes.node)
         onward, hops = np.array([y.value for y in neighbours]), np.array([y.hops for y in neighbours])
         self._idle_q = np.minimum(self._costs + onward, FAR)
         self._idle_policy = even_among_best(self._idle_q)

@@ -6,7 +6,7 @@ overload. A price can. It is the Lagrange multiplier of the link's capacity, fou
 `scale` is the node's mean distance to the others, so that one rule fits a data centre and a continent.
 """
 
-from typing import Final, NamedTuple
+from typing import Final
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.pins import Pins
@@ -19,32 +19,31 @@ _OBJECTS_TO_TRUST: Final = 20
 _MOST_EXCESS: Final = 0.5
 # In scales: the price at which the target is half way to a full link.
 _HALF_LIFT: Final = 2
-
-
-class Temper(NamedTuple):
-    """How an exit's price answers its load.
-
-    `headroom` lowers the target, and the uses at which learning and the toll begin. `pace` scales the price's
-    steps. `slope` is the toll's, and `highest` the price's limit in scales.
-    """
-
-    headroom: float = 0.0
-    pace: float = 1.0
-    slope: float = 2.5
-    highest: float = 30.0
-
-
-OPEN_LOOP: Final = Temper()
-# TCP comes in bursts that need more room, and fills a link without overloading it.
-_TCP: Final = Temper(headroom=0.25, pace=0.15, slope=0.5, highest=5.0)
 _KNEE: Final = 0.85
 _USE_TO_WAKE: Final = 0.7
+_TCP_HEADROOM: Final = 0.25
 
 
-def temper_for(tcp_share: float) -> Temper:
-    if not tcp_share:
-        return OPEN_LOOP
-    return Temper(*(usual + tcp_share * (tcp - usual) for usual, tcp in zip(OPEN_LOOP, _TCP, strict=True)))
+class PriceResponse:
+    """How an exit's price answers its load, given the share of that load that is TCP.
+
+    TCP comes in bursts that need more room, and fills a link without overloading it. `headroom` lowers the
+    target, and the uses at which learning and the toll begin. `pace` scales the price's steps. `steepness` is
+    the toll's, and `highest` the price's limit in scales.
+    """
+
+    def __init__(self, tcp_share: float) -> None:
+        self.headroom = tcp_share * _TCP_HEADROOM
+        self.pace = _between(1.0, 0.15, tcp_share)
+        self.steepness = _between(2.5, 0.5, tcp_share)
+        self.highest = _between(30.0, 5.0, tcp_share)
+
+
+def _between(open_loop: float, tcp: float, share: float) -> float:
+    return open_loop + share * (tcp - open_loop)
+
+
+OPEN_LOOP: Final = PriceResponse(0.0)
 
 
 def lifted_target(target: float, price: float, scale: float) -> float:
@@ -53,18 +52,18 @@ def lifted_target(target: float, price: float, scale: float) -> float:
 
 
 def next_price(
-    price: float, use: float, target: float, rate: float, scale: float, temper: Temper = OPEN_LOOP
+    price: float, use: float, target: float, rate: float, scale: float, response: PriceResponse = OPEN_LOOP
 ) -> float:
     """It grows in proportion to itself, which is what reaches a far detour in time."""
     excess = min(
-        max(use - lifted_target(target - temper.headroom, price, scale), -_MOST_EXCESS), _MOST_EXCESS
+        max(use - lifted_target(target - response.headroom, price, scale), -_MOST_EXCESS), _MOST_EXCESS
     )
-    return min(max(price + temper.pace * rate * (scale + price) * excess, 0.0), temper.highest * scale)
+    return min(max(price + response.pace * rate * (scale + price) * excess, 0.0), response.highest * scale)
 
 
-def toll(price: float, use: float, scale: float, temper: Temper = OPEN_LOOP) -> float:
+def toll(price: float, use: float, scale: float, response: PriceResponse = OPEN_LOOP) -> float:
     """The price remembers past overload. The second term answers the present load, and damps the swings."""
-    return price + temper.slope * (scale + price) * min(max(use - _KNEE + temper.headroom, 0.0), 1.0)
+    return price + response.steepness * (scale + price) * min(max(use - _KNEE + response.headroom, 0.0), 1.0)
 
 
 class ExitMeter:
@@ -84,7 +83,7 @@ class ExitMeter:
 
     @property
     def is_busy(self) -> bool:
-        return self.use > _USE_TO_WAKE - self._tcp_share * _TCP.headroom
+        return self.use > _USE_TO_WAKE - self._tcp_share * _TCP_HEADROOM
 
     def read(self, now: float) -> None:
         port, span = self.port, now - self._read_at
@@ -110,6 +109,6 @@ class ExitMeter:
 
     def reprice(self, target: float, rate: float, scale: float) -> None:
         """A reading of few packets is noisy, so it moves the price less."""
-        temper = temper_for(self._tcp_share)
-        self.price = next_price(self.price, self.use, target, rate * self.trust**0.5, scale, temper)
-        self.toll = toll(self.price, self.use, scale, temper)
+        response = PriceResponse(self._tcp_share)
+        self.price = next_price(self.price, self.use, target, rate * self.trust**0.5, scale, response)
+        self.toll = toll(self.price, self.use, scale, response)

@@ -1,0 +1,112 @@
+"""Watches the exits' load, and while there is any to balance, steps the learner and tells the neighbours."""
+
+from math import inf
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from emulator.routers.learners.q_multipath.advertising import (
+    LoadAdvert,
+    advert_bytes,
+    advert_interval,
+    as_sent,
+    validity,
+)
+from emulator.routers.learners.q_multipath.learner import SplitLearner
+from emulator.routers.learners.q_multipath.prices import ExitMeter
+from emulator.routers.learners.q_multipath.table import SplitTable
+from emulator.routers.port import Port
+
+if TYPE_CHECKING:
+    from emulator.routers.learners.q_multipath.router import SplitRouter
+
+# Learning stops after this many steps with nothing to balance.
+_STEPS_TO_SLEEP = 10
+# The shortest step, in packets' transmit times.
+_PACKETS_A_STEP = 20
+# A step's effect is heard a round trip later. Steps that are shorter than this many scales are smaller.
+_LEAST_STEP_IN_SCALES = 0.5
+
+
+class Balancer:
+    def __init__(self, router: "SplitRouter", table: SplitTable) -> None:
+        self._router, self._table, self.settings = router, table, router.settings
+        self.meters = {port: ExitMeter(port, table.pins, router.now) for port in router.exits}
+        self.advertised_at: dict[Port, float] = {}
+        self.calm_steps = 0
+
+    def on_new_port(self, port: Port) -> None:
+        if port.is_exit:
+            self.meters[port] = ExitMeter(port, self._table.pins, self._router.now)
+            if self._table.learner:
+                self._table.start_learning()
+
+    def on_port_gone(self, port: Port) -> None:
+        self._table.idle_splits.clear()
+        self._table.pins.forget_port(port)
+        self.advertised_at.pop(port, None)
+        if self.meters.pop(port, None) and self._table.learner:
+            self._table.start_learning()
+
+    def on_message(self, port: Port, advert: LoadAdvert) -> None:
+        if learner := self._wake():
+            learner.hear(port, advert, self._router.now)
+
+    def note_queue(self, port: Port) -> None:
+        if port.is_congested:
+            self._wake()
+
+    def on_hello_timer(self) -> None:
+        if not self._table.learner:
+            for meter in self.meters.values():
+                meter.read(self._router.now)
+                if meter.is_busy:
+                    self._wake()
+
+    def _wake(self) -> SplitLearner | None:
+        if self._router.exits and self._router.learns_splits and not self._table.learner:
+            self._table.start_learning()
+            self._router.after(self._router.random.uniform(0.5, 1) * self._step_ms(), self._step)
+        self.calm_steps = 0
+        return self._table.learner
+
+    def _step(self) -> None:
+        table, meters, step_ms = self._table, self.meters.values(), self._step_ms()
+        learner = table.learner
+        assert learner
+        table.read_idle_routes(learner)
+        pace = min(step_ms / (_LEAST_STEP_IN_SCALES * table.scale), 1)
+        for meter in meters:
+            meter.read(self._router.now)
+        self._router.reprice(pace)
+        rate = pace * self.settings.learning_rate * max([meter.trust for meter in meters]) ** 0.5
+        table.publish(
+            learner, learner.step([meter.toll for meter in meters], rate, self._router.now).tolist()
+        )
+        if (is_loaded := learner.is_loaded.any()) and self._router.is_relay:
+            self._advertise(learner, step_ms)
+        is_busy = is_loaded or any(meter.is_busy or meter.price for meter in meters)
+        self.calm_steps = 0 if is_busy else self.calm_steps + 1
+        if self.calm_steps < _STEPS_TO_SLEEP:
+            self._router.after(step_ms, self._step)
+        else:
+            table.learner = None
+
+    def _advertise(self, learner: SplitLearner, step_ms: float) -> None:
+        surcharges, now, count = as_sent(learner.surcharges), self._router.now, len(learner.surcharges)
+        reliances, size, unused = learner.reliances(), advert_bytes(count), np.zeros(count, np.int8)
+        for port in self._router.ports:
+            interval = advert_interval(port, count, step_ms, self.settings.control_share)
+            if (
+                port.is_entry
+                and port.up_inbound
+                and now >= self.advertised_at.get(port, -inf) + 0.99 * interval
+            ):
+                self.advertised_at[port] = now
+                advert = LoadAdvert(
+                    surcharges, reliances.get(port.neighbour, unused), validity(interval + step_ms)
+                )
+                self._router.send(port, advert, size)
+
+    def _step_ms(self) -> float:
+        return max(self.settings.batch_ms, _PACKETS_A_STEP * self._table.packet_time())

@@ -7,7 +7,7 @@ from functools import cache
 import networkx
 import numpy as np
 
-from emulator.planning.bound import capacity_bound
+from emulator.planning.lp.bound import capacity_bound
 from emulator.scenario.loader import load
 
 TUNED_ON = [

@@ -10,7 +10,8 @@ from emulator.cli import common
 from emulator.errors import spelling
 
 if TYPE_CHECKING:
-    from emulator.studies.capacity.study import CapacityStudy, Case
+    from emulator.planning.failures.analysis import Case
+    from emulator.studies.capacity.study import CapacityStudy
 
 
 def capacity(
@@ -49,11 +50,11 @@ def capacity(
     from emulator.formats.networks.export import table_files
     from emulator.formats.networks.export_losses import export_losses
     from emulator.formats.writing import write_texts
-    from emulator.planning.metric_search import ROUNDS
+    from emulator.planning.metrics.cures import with_cures
+    from emulator.planning.metrics.robust import ROUNDS
     from emulator.scenario.loader import METRIC_ROUTER
     from emulator.scenario.notes import notes_as_json
     from emulator.studies.capacity.better_metrics import better_metrics
-    from emulator.studies.capacity.cures import with_cures
     from emulator.studies.capacity.limits import idle_changes
     from emulator.studies.capacity.study import CapacityStudy, worst_first
     from emulator.studies.failures import KINDS, single_failures

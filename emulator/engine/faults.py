@@ -8,7 +8,7 @@ from emulator.engine.kernel.events import Handler
 from emulator.engine.network import Network
 from emulator.engine.node import Node
 from emulator.network.packet import LINK_DOWN, NODE_DOWN
-from emulator.network.topology import Direction
+from emulator.network.topology import DRAINED_METRIC, Direction
 from emulator.network.units import LONG_AGO
 from emulator.scenario.faults.changes import (
     Change,
@@ -23,7 +23,7 @@ from emulator.scenario.faults.changes import (
     NodeRestart,
     Undraining,
 )
-from emulator.scenario.faults.state import DRAINED_METRIC, NOBODY, DirectionState, FaultState
+from emulator.scenario.faults.state import NOBODY, DirectionState, FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 

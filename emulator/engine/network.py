@@ -14,10 +14,10 @@ from emulator.engine.shared_state_keeper import SharedStateKeeper
 from emulator.engine.views import ChannelView
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
-from emulator.network.topology import Direction, Link
+from emulator.network.topology import DRAINED_METRIC, Direction, Link
 from emulator.network.units import MS, NEVER
 from emulator.routers.port import Port
-from emulator.scenario.faults.state import DRAINED_METRIC, FaultState
+from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
 

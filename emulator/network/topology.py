@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.schedule import LinkSchedule
@@ -12,6 +12,8 @@ from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 DEFAULT_QUEUE = 100
 # IS-IS leaves a link with this metric out of its routes (RFC 5305, section 3).
 MAXIMUM_METRIC = 2**24 - 1
+# The greatest wide metric of IS-IS (RFC 5305), near enough. Adding it keeps the order among drained links.
+DRAINED_METRIC: Final = 2.0**24
 # In place of a name, for the far end of a terminal.
 ANY_SATELLITE = "a satellite"
 

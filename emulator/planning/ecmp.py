@@ -50,14 +50,21 @@ class EcmpRouting:
     An arc that is down has an infinite metric. The share that it loses does not load the arcs behind it.
     """
 
-    def __init__(self, arcs: Arcs, metrics: Floats, demands: Floats, losses: Floats | None = None) -> None:
+    def __init__(
+        self,
+        arcs: Arcs,
+        metrics: Floats,
+        demands: Floats,
+        losses: Floats | None = None,
+        with_delays: bool = True,
+    ) -> None:
         self.arcs, self.metrics = arcs, metrics
         self._demands = demands
         self._crossing = None if losses is None or not losses.any() else 1 - losses
         count = arcs.node_count
         self.paths = Paths(*np.zeros((len(Paths._fields), count**2)))
         pairs = np.flatnonzero(~np.eye(count, dtype=bool))
-        paths, hops, traffic = self._solve(pairs, metrics, with_delays=True)
+        paths, hops, traffic = self._solve(pairs, metrics, with_delays)
         self.paths = self._with(pairs, paths)
         self._next_hops = hops._replace(owners=pairs[hops.owners])
         self._first_hops = np.searchsorted(self._next_hops.owners, np.arange(count**2 + 1))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import Arcs, Floats
 from emulator.planning.ecmp import EcmpRouting, Paths
 from emulator.planning.rates import Servers, Volume
 
@@ -76,18 +76,26 @@ class Loads(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Situation:
-    """`metrics` are infinite where data cannot go."""
+    """`metrics` are infinite where data cannot go. Paths are quicker to find if not `with_delays`."""
 
     servers: Servers
     metrics: Floats
     traffic: DemandMatrices
+    with_delays: bool = True
+
+    @classmethod
+    def of_loads(cls, arcs: Arcs, metrics: Floats, bits: Floats) -> "Situation":
+        """Where only the links' loads matter: none loses a packet, and no queue or node has a limit."""
+        nodes, queues = np.full(arcs.node_count, np.inf), np.full(len(metrics) + arcs.node_count, np.inf)
+        servers = Servers(arcs, arcs.delays, np.zeros(len(metrics)), nodes, queues, queues, arcs.node_count)
+        return cls(servers, metrics, DemandMatrices(bits, np.ones((1, 1)), np.ones((1, 1)), {}))
 
     @cached_property
     def routing(self) -> EcmpRouting:
         traffic = self.traffic
         demands = traffic.bits if traffic.is_one_size else np.hstack([traffic.bits, traffic.packets])
         losses = np.where(np.isfinite(self.metrics), self.servers.losses, 0)
-        return EcmpRouting(self.servers.arcs, self.metrics, demands, losses)
+        return EcmpRouting(self.servers.arcs, self.metrics, demands, losses, self.with_delays)
 
     @cached_property
     def has_service_rates(self) -> bool:

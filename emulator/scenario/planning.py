@@ -4,14 +4,14 @@ import numpy as np
 
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.network.topology import byte_time
+from emulator.network.topology import DRAINED_METRIC, byte_time
 from emulator.network.units import LONG_AGO
 from emulator.planning.arcs import Arcs, Floats
 from emulator.planning.forecast import Forecast
 from emulator.planning.rates import Servers, size_kinds
 from emulator.planning.situation import DemandMatrices
 from emulator.scenario.faults.changes import TrafficScaling
-from emulator.scenario.faults.state import DRAINED_METRIC, FaultState, in_time_order
+from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand, PacketStream
 from emulator.scenario.traffic.pairs import pair_shares

@@ -13,12 +13,13 @@ from emulator.errors import InputError
 from emulator.network.limits import check_count
 from emulator.network.reachability import as_table
 from emulator.network.timetable import Timetable
-from emulator.network.topology import Link
+from emulator.network.topology import DRAINED_METRIC, Link
 from emulator.planning.arcs import Floats
+from emulator.planning.failures.history import NetworkHistory, NetworkState, Stretch
 from emulator.planning.rates import Servers
-from emulator.planning.situation import Mask, Situation
+from emulator.planning.situation import Situation
 from emulator.scenario.faults.changes import Change, LinkAdded, TrafficScaling
-from emulator.scenario.faults.state import DRAINED_METRIC, FaultState, in_time_order
+from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import MOST_DEMAND_CELLS, arcs_of, demand_matrices, servers_of
 from emulator.studies.failures import added_links
@@ -35,37 +36,6 @@ class TrafficStretch(NamedTuple):
     end: int
     since: int
     factor: float
-
-
-class Stretch(NamedTuple):
-    """Its state, that state's matrix, and the traffic stretch that it is part of, are given by index."""
-
-    start: int
-    end: int
-    state: int
-    matrix: int
-    traffic: int
-
-
-@dataclass(frozen=True, eq=False)
-class NetworkState:
-    """`starts` says when each of its matrices first holds. `ever_reached` pairs have had a path."""
-
-    situation: Situation
-    starts: list[int]
-    dead_nodes: list[int]
-    ever_reached: Mask
-
-
-class NetworkHistory(NamedTuple):
-    """Every state has all the `links`, and one that is added later is down until then.
-
-    The warm-up has no stretches. A state that is over by its end comes last, and has no traffic.
-    """
-
-    links: list[Link]
-    states: list[NetworkState]
-    stretches: list[Stretch]
 
 
 @dataclass(eq=False)
@@ -121,6 +91,14 @@ def timeline_of(plan: Plan) -> NetworkHistory:
         )
 
     return NetworkHistory(links, list(map(state, dict.fromkeys([*numbers, *in_force.values()]))), stretches)
+
+
+def slas_by_pair(plan: Plan) -> Floats:
+    """Infinite for a pair that has none."""
+    count = len(plan.topology.nodes)
+    slas = np.full(count**2, np.inf)
+    slas[[source * count + destination for source, destination in plan.slas]] = list(plan.slas.values())
+    return slas
 
 
 def _place(times: list[int], time: int) -> int:

@@ -13,14 +13,16 @@ from emulator.network.limits import check_count
 from emulator.network.reachability import cut_sets
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
+from emulator.planning.failures.failure import Failure
+from emulator.planning.failures.peaks import Peak
 from emulator.scenario.expect import ExpectationResult, missed
-from emulator.scenario.faults.changes import LinkAdded
+from emulator.scenario.faults.changes import LinkAdded, LinkFailure
 from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
-from emulator.studies.failures import Failure, single_failures
+from emulator.studies.failures import single_failures
 from emulator.studies.job import Job, Outcome
-from emulator.studies.peaks import Peak, peaks_of
+from emulator.studies.peaks import peaks_of
 from emulator.studies.study import MOST_RUNS, Study
 
 # What real networks run, and it follows their metrics.
@@ -148,7 +150,8 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
 
     def cuts_off(failure: Failure) -> bool:
         state = FaultState(topology)
-        state.apply(failure.fault)
+        directions = [(link, way) for link in failure.links for way in (True, False)]
+        state.apply(LinkFailure(0, directions, nodes=failure.nodes))
         return any(cut_sets(intact, state.reachable(), state.running_endpoints()))
 
     return [f"{failure.kind} {failure.label}" for failure in singles if cuts_off(failure)]

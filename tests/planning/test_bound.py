@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.planning.bound import capacity_bound
+from emulator.planning.lp.bound import capacity_bound
 from emulator.scenario.loader import load
 from emulator.scenario.traffic.bound import bound_of, share_of_bound
 from tests.helpers import ROOT, graph_of, scenario, steady

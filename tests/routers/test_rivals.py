@@ -5,7 +5,7 @@ import pytest
 
 import emulator
 from emulator import Router, Split
-from emulator.planning.least_delay import mean_queue
+from emulator.planning.lp.least_delay import mean_queue
 from tests.helpers import drops, scenario, steady
 
 TWO_PATHS = "A B 1, A C 1, C B 1"

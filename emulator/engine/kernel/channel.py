@@ -10,10 +10,10 @@ from emulator.engine.kernel.events import Pending
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
-from emulator.network.topology import Link, byte_time
+from emulator.network.topology import DRAINED_METRIC, Link, byte_time
 from emulator.network.units import LONG_AGO, MS, NEVER
 from emulator.routers.port import Port
-from emulator.scenario.faults.state import DRAINED_METRIC, NOBODY
+from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.schema import Scenario
 
 CONTROL_QUEUE: Final = 1_000

@@ -6,10 +6,11 @@ router plays no part, so that all routers meet the same objects.
 
 import numpy as np
 
+from emulator.network.topology import DRAINED_METRIC
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.rates import Rates, Servers, Volume
 from emulator.planning.splits import Splits, shortest_splits
-from emulator.scenario.faults.state import DRAINED_METRIC, FaultState
+from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import arcs_of, servers_of
 from emulator.scenario.traffic.demand import Demand

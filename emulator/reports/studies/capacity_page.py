@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from emulator.planning.failures.analysis import Case, worst_cases
 from emulator.reports.document import filled, packed_text
 from emulator.reports.labels import shortened
 from emulator.reports.run.layout import placed
 from emulator.reports.run.scenario_sheet import scenario_facts
 from emulator.reports.studies.capacity_sheet import CURES, case_name, moment, search_outcome, verdict
-from emulator.studies.capacity.study import CapacityStudy, Case, worst_cases, worst_first
+from emulator.studies.capacity.study import CapacityStudy, worst_first
 
 _MOST_DEMANDS_SHOWN = 30
 

@@ -1,6 +1,6 @@
 """The best that any fixed routing can do."""
 
-from emulator.planning.least_delay import least_delay_flows
+from emulator.planning.lp.least_delay import least_delay_flows
 from emulator.routers.port import Port
 from emulator.routers.split import Split
 from emulator.routers.yardsticks.oracle import Oracle

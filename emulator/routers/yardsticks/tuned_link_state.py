@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from emulator.network.packet import Packet
-from emulator.planning.tuned_weights import tuned_weights
+from emulator.planning.metrics.tuned_weights import tuned_weights
 from emulator.routers.port import Port
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.split import Split

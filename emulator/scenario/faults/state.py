@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.reachability import node_set, reachable_sets
-from emulator.network.topology import Direction, Topology
+from emulator.network.topology import DRAINED_METRIC, Direction, Topology
 from emulator.scenario.faults.changes import (
     Change,
     Degradation,
@@ -24,8 +24,6 @@ from emulator.scenario.faults.changes import (
 
 # In place of an incident's index.
 NOBODY: Final = -1
-# The greatest wide metric of IS-IS (RFC 5305), near enough. Adding it keeps the order among drained links.
-DRAINED_METRIC: Final = 2.0**24
 
 
 class DirectionState(NamedTuple):

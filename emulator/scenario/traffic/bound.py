@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.planning.bound import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
+from emulator.planning.lp.bound import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.pairs import pair_shares
 

@@ -11,7 +11,7 @@ from emulator.errors import InputError
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND, bit_rate_text
 from emulator.planning.arcs import Floats
-from emulator.planning.bound import capacity_bound
+from emulator.planning.lp.bound import capacity_bound
 from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.schema import Scenario

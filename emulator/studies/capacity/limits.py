@@ -205,13 +205,6 @@ def few_conversations(plan: Plan) -> Floats:
     return np.where(fewest < MANY_CONVERSATIONS, fewest, 0).ravel()
 
 
-def hashing_slack(situation: Situation, bits: Floats, conversations: Floats) -> float:
-    """How much fuller a link may be if these demands are hashed onto their paths, and not split evenly."""
-    three_deviations = 1.5 * np.sqrt((bits**2 / conversations).sum())
-    narrowest = situation.servers.arcs.bandwidths[np.isfinite(situation.metrics)].min(initial=np.inf)
-    return float(min(bits.sum(), three_deviations) / narrowest)
-
-
 def hashing(situations: list[Situation], slack: float, fullest: float) -> list[Approximation]:
     """For a study in which some demand of few conversations meets a tie."""
     cause = (

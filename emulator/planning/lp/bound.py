@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from emulator.network.limits import check_count
 from emulator.network.reachability import has_path
 from emulator.network.topology import Topology
-from emulator.planning.concurrent_flow import Limits, concurrent_flow
+from emulator.planning.lp.concurrent_flow import Limits, concurrent_flow
 
 MOST_VARIABLES = 250_000
 # Small enough to solve in about a second, so worth showing unasked.

@@ -9,7 +9,7 @@ from scipy.sparse import csc_array, eye_array
 from scipy.sparse.linalg import splu
 
 from emulator.planning.arcs import Floats
-from emulator.planning.concurrent_flow import Limits, concurrent_flow, widest_paths
+from emulator.planning.lp.concurrent_flow import Limits, concurrent_flow, widest_paths
 from emulator.planning.situation import Mask, Situation
 
 # A matrix whose best is within this of the worst so far is not solved.

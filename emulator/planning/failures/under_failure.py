@@ -1,15 +1,17 @@
 """One failure's figures, each the worst over every state of the network and every matrix."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from emulator.planning.arcs import Floats
-from emulator.planning.best_possible import worst_best
-from emulator.planning.congestion import Congestion
+from emulator.planning.failures.congestion import Congestion
+from emulator.planning.failures.failure import Failure, arcs_down
+from emulator.planning.failures.history import NetworkHistory, NetworkState
+from emulator.planning.lp.best_possible import worst_best
 from emulator.planning.situation import Mask
-from emulator.studies.timeline import NetworkState
 
 
 class UnderFailure:
@@ -49,6 +51,26 @@ class UnderFailure:
     @property
     def longest_delay(self) -> float:
         return float(self.paths.longest_delay.max(where=self.is_routed, initial=0))
+
+    def hashing_slack(self, conversations: Floats) -> float | None:
+        """How much fuller a link may be if demands are hashed onto their paths, and not split evenly.
+
+        `conversations` is by pair, and 0 if it has many. None if no demand of few meets a tie.
+        """
+        tied = self.is_routed & (conversations > 0) & (self.paths.forks > 0)
+        if not tied.any():
+            return None
+        bits, situation = self.traffic.peaks[tied], self.state.situation
+        three_deviations = 1.5 * np.sqrt((bits**2 / conversations[tied]).sum())
+        narrowest = situation.servers.arcs.bandwidths[np.isfinite(situation.metrics)].min(initial=np.inf)
+        return float(min(bits.sum(), three_deviations) / narrowest)
+
+
+def under_failures(history: NetworkHistory, failures: Sequence[Failure]) -> list[UnderFailure]:
+    """Each state of the network, with all of these at once."""
+    down = arcs_down(failures, history.states[0].situation.servers.arcs)
+    failed = tuple(node for failure in failures for node in failure.nodes)
+    return [UnderFailure(state, down, failed, history.duration) for state in history.states]
 
 
 def _pairs_without(nodes: list[int], count: int) -> Mask:

@@ -10,8 +10,8 @@ from emulator.network.limits import check_count
 from emulator.network.reachability import has_path
 from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats
-from emulator.planning.bound import MOST_VARIABLES
 from emulator.planning.forecast import Forecast
+from emulator.planning.lp.bound import MOST_VARIABLES
 
 # A queue's length is convex in its load, and is taken as straight between these loads.
 _LOADS = 1 - np.concatenate([np.linspace(1, 0.3, 8), np.geomspace(0.25, 0.002, 22)])

@@ -1,0 +1,1 @@
+"""What each failure does to a network's loads, losses and delays."""

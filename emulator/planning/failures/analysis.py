@@ -1,0 +1,250 @@
+"""Which failure overloads which link, worked out from the metrics with no packets."""
+
+import math
+import os
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, Self
+
+import numpy as np
+
+from emulator.errors import InputError
+from emulator.network.limits import check_count
+from emulator.network.topology import Topology
+from emulator.network.units import MS, SECOND
+from emulator.planning.arcs import Floats
+from emulator.planning.failures.congestion import Congestion
+from emulator.planning.failures.failure import Failure
+from emulator.planning.failures.history import NetworkHistory
+from emulator.planning.failures.under_failure import UnderFailure, best_possible, fullest, under_failures
+from emulator.planning.lp.bound import MOST_VARIABLES
+from emulator.planning.situation import FULL, Mask, Situation
+
+INTACT = "nothing"
+# Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
+_QUICK_LP_WORK = 3e10
+# About as many LPs as it takes to find the worst of many matrices.
+_LPS_A_CASE = 5
+_MOST_THREADS, _LARGE_NETWORK = 8, 150
+_MOST_DEMANDS_LISTED = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`levels` is each arc's utilisation when it is fullest. What is `down` or dead is so throughout.
+
+    `hashing_slack` is None unless a demand of few conversations meets a tie.
+    """
+
+    figures: dict[str, Any]
+    levels: Floats
+    down: Mask
+    dead_nodes: list[int]
+    hashing_slack: float | None
+    meets_tie: bool
+    has_traffic: bool
+    overloaded_nodes: list[int]
+
+
+class FailureAnalysis:
+    """`arcs` and `metrics` are those of the first state. `slas` and `conversations` are by pair.
+
+    Delays with queues are slow to find, so only those that are `gated` are. `time_at` dates a time in ns.
+    """
+
+    def __init__(
+        self,
+        topology: Topology,
+        timeline: NetworkHistory,
+        failures: list[Failure],
+        *,
+        slas: Floats,
+        conversations: Floats,
+        gated: Collection[str],
+        time_at: Callable[[int], str] | None,
+        seed: int,
+    ) -> None:
+        self.topology, self.timeline, self.failures, self.seed = topology, timeline, failures, seed
+        self._conversations, self._gated, self._time_at = conversations, gated, time_at
+        self.links, self.arcs, self._count = (
+            timeline.links,
+            self.situations[0].servers.arcs,
+            len(topology.nodes),
+        )
+        self._peaks = reduce(np.maximum, (one.traffic.peaks for one in self.situations))
+        if not self._peaks.any():
+            raise InputError(
+                "the scenario has no traffic to route; give it a `matrix`, or flows with a `rate`"
+            )
+        self._has_bandwidth = np.isfinite(
+            np.min([one.servers.arcs.bandwidths for one in self.situations], axis=0)
+        )
+        if not self._has_bandwidth.any():
+            raise InputError("no link has a bandwidth to fill; `topology.defaults.bandwidth` gives them one")
+        self.slas = np.where(self._peaks > 0, slas, np.inf)
+
+    @property
+    def situations(self) -> list[Situation]:
+        return [state.situation for state in self.timeline.states]
+
+    @property
+    def metrics(self) -> Floats:
+        return self.situations[0].metrics
+
+    @property
+    def is_lp_quick(self) -> bool:
+        programs = (1 + len(self.failures)) * max(
+            min(len(self.timeline.stretches), _LPS_A_CASE), len(self.situations)
+        )
+        return programs * self._lp_variables**2 <= _QUICK_LP_WORK
+
+    @property
+    def _lp_variables(self) -> int:
+        senders = self._peaks.reshape(self._count, -1).any(axis=1).sum()
+        return int(senders * max(np.isfinite(one.metrics).sum() for one in self.situations))
+
+    def with_metrics(self, metrics_of: Callable[[Floats], Floats]) -> Self:
+        other = copy(self)
+        other.timeline = self.timeline.with_metrics(metrics_of)
+        return other
+
+    def cases(self, with_lp: bool, on_case: Callable[[], object] = object) -> list[Case]:
+        """The intact network, then each failure."""
+        if with_lp:
+            check_count(self._lp_variables, MOST_VARIABLES, "senders times links for the LP")
+        cases = [self._case(None, with_lp)]
+        on_case()
+        # The solver lets go of Python's lock, and so does numpy on large arrays.
+        gains_by_threads = with_lp or self._count > _LARGE_NETWORK
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if gains_by_threads else 1)
+        try:
+            for case in pool.map(partial(self._case, with_lp=with_lp), self.failures):
+                cases.append(case)
+                on_case()
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return cases
+
+    def link_rows(self, cases: list[Case]) -> list[dict[str, Any]]:
+        """Each direction, intact and in its worst case."""
+        rows = []
+        for arc, cause in enumerate(worst_cases(cases)):
+            if arc % 2 == 0 or not self.links[arc // 2].one_way:
+                bandwidth = float(self.arcs.bandwidths[arc])
+                figures = {
+                    "bandwidth_bps": bandwidth if bandwidth < math.inf else None,
+                    "utilisation": float(cases[0].levels[arc]),
+                    "worst": float(cause.levels[arc]),
+                }
+                rows.append(
+                    {
+                        **self.direction(arc),
+                        **(figures if self._has_bandwidth[arc] else dict.fromkeys(figures)),
+                        "worst_failure": cause.figures["failed"] if cause.figures["kind"] else None,
+                        "worst_failure_kind": cause.figures["kind"],
+                    }
+                )
+        return rows
+
+    def direction(self, arc: int) -> dict[str, str]:
+        nodes = self.topology.nodes
+        source, target = nodes[self.arcs.tails[arc]].name, nodes[self.arcs.heads[arc]].name
+        return {"link": self.links[arc // 2].id, "from": source, "to": target}
+
+    def _case(self, failure: Failure | None, with_lp: bool) -> Case:
+        parts, arc_count = under_failures(self.timeline, [failure] if failure else []), len(self.metrics)
+        levels = np.max([part.levels.max(axis=1) for part in parts], axis=0)
+        busiest = fullest(parts, np.pad(self._has_bandwidth, (0, self._count)))
+        best, best_at = best_possible(parts) if with_lp else (None, None)
+        cut_off = reduce(np.maximum, (part.traffic.peaks * part.is_cut_off for part in parts))
+        has_slas = np.isfinite(self.slas).any()
+        late = (
+            reduce(np.maximum, (part.congestion.past_sla(self.slas) for part in parts)) if has_slas else None
+        )
+
+        def worst(figure: Callable[[Congestion, float], float]) -> float:
+            return reduce(lambda so_far, part: figure(part.congestion, so_far), parts, 0.0)
+
+        def if_gated(figure: str, delay: Callable[[Congestion, float], float]) -> float | None:
+            return _in_ms(worst(delay)) if figure in self._gated else None
+
+        figures: dict[str, Any] = {
+            "failed": failure.name if failure else INTACT,
+            "label": failure.label if failure else INTACT,
+            "kind": failure.kind if failure else None,
+            "utilisation": {"max": busiest.level, **self.direction(busiest.server)},
+            **self._moment(busiest.at, ""),
+            "busiest_node": self._busiest_node(parts),
+            "best_possible": best,
+            **self._moment(best_at, "best_possible_"),
+            "overloaded": int((levels > FULL).sum()),
+            "cure": None,
+            "curing_metrics": [],
+            "loss": worst(Congestion.loss),
+            "unrouted_bps": max(float(part.unrouted.max()) for part in parts),
+            "dead_node_bps": max(part.dead_node_bps for part in parts),
+            "pairs_cut": max(part.pairs_cut for part in parts),
+            "delay_ms": {
+                "mean": _in_ms(max(part.congestion.unqueued_means.max() for part in parts)),
+                "max": _in_ms(max(part.longest_delay for part in parts)),
+            },
+            "queued_delay_ms": {
+                "mean": if_gated("delay_ms.mean", Congestion.mean_delay),
+                "max": if_gated("delay_ms.max", Congestion.longest_delay),
+            },
+            "sla_broken": None if late is None else int(np.count_nonzero(late)),
+            "cut_off": self._listed(cut_off, np.broadcast_to(np.inf, cut_off.shape)),
+            "past_sla": [] if late is None else self._listed(self._peaks * (late > 0), late),
+        }
+        slacks = (part.hashing_slack(self._conversations) for part in parts)
+        return Case(
+            figures,
+            levels[:arc_count],
+            np.isinf(np.min([part.metrics for part in parts], axis=0)),
+            [node for node in parts[0].dead_nodes if all(node in part.dead_nodes for part in parts)],
+            max((slack for slack in slacks if slack is not None), default=None),
+            any(part.paths.forks[part.is_routed].any() for part in parts),
+            any(part.congestion.offered.any() for part in parts),
+            np.flatnonzero(levels[arc_count:] > FULL).tolist(),
+        )
+
+    def _moment(self, at: int | None, prefix: str) -> dict[str, Any]:
+        moment: dict[str, Any] = {f"{prefix}at_s": None if at is None else at / SECOND}
+        if self._time_at:
+            moment[f"{prefix}time"] = None if at is None else self._time_at(at)
+        return moment
+
+    def _busiest_node(self, parts: list[UnderFailure]) -> dict[str, Any] | None:
+        is_limited, first = np.isfinite(self.situations[0].servers.service_rates), len(self.metrics)
+        if not is_limited.any():
+            return None
+        level, server, at = fullest(parts, np.pad(is_limited, (first, 0)))
+        return {"max": level, "node": self.topology.nodes[server - first].name, **self._moment(at, "")}
+
+    def _listed(self, bits: Floats, delays: Floats) -> list[dict[str, Any]]:
+        """The pairs that have bits, the largest first, and so many that the lists stay a readable size."""
+        nodes, most = self.topology.nodes, max(_MOST_DEMANDS_LISTED // (1 + len(self.failures)), 20)
+        pairs = np.flatnonzero(bits)
+        return [
+            {
+                "from": nodes[pair // self._count].name,
+                "to": nodes[pair % self._count].name,
+                "bps": float(bits[pair]),
+                "delay_ms": _in_ms(delays[pair]),
+                "sla_ms": _in_ms(self.slas[pair]),
+            }
+            for pair in pairs[np.argsort(-bits[pairs], kind="stable")[:most]].tolist()
+        ]
+
+
+def worst_cases(cases: list[Case]) -> list[Case]:
+    """For each arc, the case that fills it most. Of those that tie, the first."""
+    levels = np.array([case.levels for case in cases])
+    return [cases[index] for index in (levels >= levels.max(axis=0) * (1 - 1e-9)).argmax(axis=0)]
+
+
+def _in_ms(time: float) -> float | None:
+    return float(time) / MS if 0 < time < math.inf else None

@@ -1,0 +1,1 @@
+"""The best that any routing could do, by linear programming."""

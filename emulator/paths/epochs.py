@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from emulator.network.streams import stream_seed
-from emulator.paths.graph import Indexes
 from emulator.paths.model import Model, Validation
 from emulator.paths.q_table import is_optimal
 from emulator.paths.settings import MOST_EPOCHS, Phase
+from emulator.planning.arcs import Indexes
 
 VALIDATION_PAIRS = 2_000
 _EPOCHS_ALL_VALIDATED = 100
@@ -39,7 +39,7 @@ def train(
 
 
 def _run_epoch(model: Model, phase: Phase) -> None:
-    settings, table, count = model.settings, model.table, len(model.graph.names)
+    settings, table, count = model.settings, model.table, model.graph.node_count
     model.epochs += 1
     if settings.pairs is None and not settings.trajectories:
         table.sweep_all(phase.alpha, phase.gamma)
@@ -75,7 +75,7 @@ def _validate(model: Model, pairs: Indexes) -> None:
 
 
 def _draw_pairs(model: Model, count: int, rng: np.random.Generator) -> Indexes:
-    nodes = len(model.graph.names)
+    nodes = model.graph.node_count
     sources = rng.integers(nodes, size=count)
     return np.array([sources, (sources + rng.integers(1, nodes, size=count)) % nodes])
 

@@ -33,7 +33,7 @@ def judge(model: Model) -> dict[str, Any]:
     reachable = np.isfinite(best) & ~np.eye(len(best), dtype=bool)
     optimal = reachable & is_optimal(model.table.greedy_costs(model.max_hops), best)
     return {
-        "nodes": len(graph.names),
+        "nodes": graph.node_count,
         "epochs": model.epochs,
         "converged": model.table.has_converged(model.settings.gamma),
         "pairs_reachable": int(reachable.sum()),
@@ -49,7 +49,7 @@ def write_comparison(model: Model, path: Path) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         table = csv.writer(file)
         table.writerow(compare_pair(model, 0, 0))
-        for pair in permutations(range(len(model.graph.names)), 2):
+        for pair in permutations(range(model.graph.node_count), 2):
             cells = (
                 " > ".join(cell) if isinstance(cell, list) else cell
                 for cell in compare_pair(model, *pair).values()

@@ -42,7 +42,7 @@ class Model:
         if not graph.links:
             raise InputError("the network has no links to learn")
         start = 0.0 if settings.initial == "zero" else UNKNOWN
-        return cls(QTable(graph, np.full((len(graph.links), len(graph.names)), start)), settings)
+        return cls(QTable(graph, np.full((len(graph.links), graph.node_count), start)), settings)
 
     @property
     def graph(self) -> ArcGraph:
@@ -50,7 +50,7 @@ class Model:
 
     @property
     def max_hops(self) -> int:
-        return self.settings.max_hops or max(100, len(self.graph.names))
+        return self.settings.max_hops or max(100, self.graph.node_count)
 
     def learned_path(self, source: int, destination: int) -> tuple[list[int], float]:
         """The greedy path and its cost, as far as it gets. Of tied arcs it takes the first."""
@@ -63,7 +63,7 @@ class Model:
         ):
             first, last = graph.first_arcs[path[-1] : path[-1] + 2]
             arc = first + table.q[first:last, destination].argmax()
-            path.append(int(graph.targets[arc]))
+            path.append(int(graph.heads[arc]))
             cost += float(graph.costs[arc])
         return path, cost
 
@@ -71,7 +71,7 @@ class Model:
         """The same table on a graph that may differ only in its costs."""
         old = self.graph
         # Arcs are matched by their ends, as two opposite links may since have become one circuit.
-        was, now = (one.sources * len(one.names) + one.targets for one in (old, graph))
+        was, now = (one.tails * one.node_count + one.heads for one in (old, graph))
         if old.names != graph.names or not np.array_equal(np.sort(was), np.sort(now)):
             raise InputError("the model was trained on a network with other nodes or links", "--resume")
         q = np.empty_like(self.table.q)
@@ -80,9 +80,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         graph = self.graph
-        tables = Tables(
-            graph.links, [graph.names[node] for node in graph.sources], graph.names, -self.table.q
-        )
+        tables = Tables(graph.links, [graph.names[node] for node in graph.tails], graph.names, -self.table.q)
         about = {
             "format": FORMAT,
             "epochs": self.epochs,
@@ -92,7 +90,7 @@ class Model:
             tables.write(
                 partial,
                 model=np.array(json.dumps(about)),
-                targets=graph.targets,
+                targets=graph.heads,
                 costs=graph.costs,
                 history=np.array(self.history),
             )
@@ -120,7 +118,7 @@ def load_model(path: Path) -> Model:
             or not ((targets >= 0) & (targets < len(names)) & (costs > 0)).all()
         ):
             raise ValueError("its graph is not valid")
-        graph = ArcGraph(names, tables.links, sources, targets, costs)
+        graph = ArcGraph(len(names), sources, targets, names, tables.links, costs)
         history = [Validation(*row) for row in arrays["history"].astype(np.float64).tolist()]
         return Model(
             QTable(graph, -tables.q),

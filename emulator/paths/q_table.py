@@ -6,12 +6,14 @@ Every node's table is a block of rows in one array: a row per outgoing arc, a co
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emulator.network.best_routes import follow_routes
-from emulator.paths.graph import ArcGraph, Floats, Indexes
+from emulator.paths.graph import ArcGraph
+from emulator.planning.arcs import Floats, Indexes
 
 UNKNOWN = -np.inf
 _ENTRIES_AT_ONCE = 200_000
@@ -33,11 +35,11 @@ class QTable:
     def __init__(self, graph: ArcGraph, q: Floats) -> None:
         self.graph = graph
         self.q = q
-        count = len(graph.names)
+        count = graph.node_count
         # max_z Q_x(d,z), by x and d. The zeros at x = d end the recursion.
         self.values = np.full((count, count), UNKNOWN)
         np.fill_diagonal(self.values, 0)
-        q[np.arange(len(q)), graph.sources] = 0
+        q[np.arange(len(q)), graph.tails] = 0
         senders = np.flatnonzero(graph.degrees)
         self._blocks = np.array_split(senders, min(1 + q.size // _ENTRIES_AT_ONCE, max(len(senders), 1)))
         for nodes in self._blocks:
@@ -52,9 +54,9 @@ class QTable:
 
     def sweep(self, nodes: Indexes, destinations: Indexes, alpha: float, gamma: float) -> None:
         """Update every outgoing arc of each of these pairs."""
-        graph, count = self.graph, len(self.graph.names)
+        graph, count = self.graph, self.graph.node_count
         pairs, draws = np.unique((nodes * count + destinations)[graph.degrees[nodes] > 0], return_counts=True)
-        arcs, owners, _ = graph.arcs_of(pairs // count)
+        owners, arcs = graph.leaving(pairs // count)
         # A pair drawn k times moves as far as k updates in a row would take it.
         self._update(arcs, pairs[owners] % count, -graph.costs[arcs], 1 - (1 - alpha) ** draws[owners], gamma)
 
@@ -85,7 +87,7 @@ class QTable:
             )
             if not len(moving := moving[can_move & (nodes != bound_for)]):
                 break
-            arcs, owners, starts = graph.arcs_of(here[moving])
+            owners, arcs = graph.leaving(here[moving])
             eligible = (
                 self.q[arcs, destinations[moving][owners]]
                 == self.values[here[moving], destinations[moving]][owners]
@@ -94,9 +96,9 @@ class QTable:
                 eligible |= (rng.random(len(moving)) < epsilon)[owners]
             # The highest ticket wins, and carries its arc in its low bits.
             tickets = np.where(eligible, rng.integers(2**30, size=len(arcs)) << 32 | arcs, -1)
-            chosen = np.maximum.reduceat(tickets, starts) & 0xFFFFFFFF
+            chosen = self._greatest(here[moving], tickets) & 0xFFFFFFFF
             steps.append((moving, chosen))
-            here[moving] = graph.targets[chosen]
+            here[moving] = graph.heads[chosen]
             costs[moving] += graph.costs[chosen]
             hops[moving] += 1
         return Trajectories(steps, here == destinations, costs, hops)
@@ -109,7 +111,7 @@ class QTable:
             targets = self._targets(rows, gamma)
             for now, then, matters in (
                 (self.values[nodes], self._best_by_node(nodes, targets), reachable[nodes]),
-                (self.q[rows], targets, reachable[self.graph.targets[rows]]),
+                (self.q[rows], targets, reachable[self.graph.heads[rows]]),
             ):
                 if not np.allclose(now[matters], then[matters], rtol=_TOLERANCE, atol=0):
                     return False
@@ -121,7 +123,7 @@ class QTable:
         choices = np.full(self.values.shape, -1, np.int32)
         for nodes in self._blocks:
             rows = self._rows(nodes)
-            is_best = self.q[rows] == self.values[graph.sources[rows]]
+            is_best = self.q[rows] == self.values[graph.tails[rows]]
             choices[nodes] = -self._best_by_node(
                 nodes, np.where(is_best, -np.arange(rows.start, rows.stop)[:, None], UNKNOWN)
             )
@@ -130,9 +132,9 @@ class QTable:
 
     def greedy_costs(self, max_hops: int) -> Floats:
         """The undiscounted cost of each pair's greedy path; infinite if it does not arrive in time."""
-        graph, choices, count = self.graph, self.greedy_arcs(), len(self.graph.names)
+        graph, choices, count = self.graph, self.greedy_arcs(), self.graph.node_count
         # The extra last entries are what an arc of -1 finds.
-        costs, targets = np.append(graph.costs, np.inf), np.append(graph.targets, 0)
+        costs, targets = np.append(graph.costs, np.inf), np.append(graph.heads, 0)
         totals = np.empty((count, count))
         for first in range(0, count, 64):
             destinations = range(first, min(first + 64, count))
@@ -149,20 +151,23 @@ class QTable:
         if not len(arcs):
             return
         graph = self.graph
-        targets = rewards + gamma * self.values[graph.targets[arcs], destinations]
+        targets = rewards + gamma * self.values[graph.heads[arcs], destinations]
         self.q[arcs, destinations] = _moved(self.q[arcs, destinations], targets, alpha)
-        siblings, owners, starts = graph.arcs_of(graph.sources[arcs])
-        self.values[graph.sources[arcs], destinations] = np.maximum.reduceat(
-            self.q[siblings, destinations[owners]], starts
-        )
+        owners, siblings = graph.leaving(nodes := graph.tails[arcs])
+        self.values[nodes, destinations] = self._greatest(nodes, self.q[siblings, destinations[owners]])
+
+    def _greatest(self, nodes: Indexes, by_arc: NDArray[Any]) -> NDArray[Any]:
+        """For each of these nodes, of a value for every arc that leaves it."""
+        degrees = self.graph.degrees[nodes]
+        return np.maximum.reduceat(by_arc, degrees.cumsum() - degrees)
 
     def _rows(self, nodes: Indexes) -> slice:
         return slice(self.graph.first_arcs[nodes[0]], self.graph.first_arcs[nodes[-1] + 1])
 
     def _targets(self, rows: slice, gamma: float) -> Floats:
         graph = self.graph
-        targets: Floats = gamma * self.values[graph.targets[rows]] - graph.costs[rows, None]
-        targets[np.arange(len(targets)), graph.sources[rows]] = 0
+        targets: Floats = gamma * self.values[graph.heads[rows]] - graph.costs[rows, None]
+        targets[np.arange(len(targets)), graph.tails[rows]] = 0
         return targets
 
     def _best_by_node(self, nodes: Indexes, rows: Floats) -> Floats:

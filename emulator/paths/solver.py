@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import breadth_first_order
 from emulator.errors import InputError
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
-from emulator.paths.graph import Floats
+from emulator.planning.arcs import Floats
 
 MOST_NODES = 2_000
 BARRED = -np.inf

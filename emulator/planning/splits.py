@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from emulator.network.best_routes import Arc, BestRoutes
 from emulator.planning.arcs import Arcs, Floats, Indexes
 
 # Sums of the same metrics in another order differ by rounding.
@@ -75,11 +74,7 @@ def shortest_splits(network: Arcs, metrics: Floats, destinations: Indexes) -> Sp
     """Equal shares for the next hops that tie. An arc that is down has an infinite metric."""
     up = np.flatnonzero(np.isfinite(metrics))
     tails, heads = network.tails[up], network.heads[up]
-    routes = BestRoutes(
-        network.node_count,
-        map(Arc, tails.tolist(), heads.tolist(), up.tolist(), metrics[up].tolist()),
-        network.hosts,
-    )
+    routes = network.best_routes(metrics, network.hosts)
     distances = (
         np.array([routes.costs_to(one) for one in destinations.tolist()]).reshape(-1, network.node_count).T
     )

@@ -28,8 +28,8 @@ def trained(source="small-world", **settings):
 
 def q_at(model, node, destination):
     graph = model.graph
-    arcs = np.flatnonzero(graph.sources == graph.node(node))
-    return {graph.names[graph.targets[arc]]: model.table.q[arc, graph.node(destination)] for arc in arcs}
+    arcs = np.flatnonzero(graph.tails == graph.node(node))
+    return {graph.names[graph.heads[arc]]: model.table.q[arc, graph.node(destination)] for arc in arcs}
 
 
 def between(model, source, destination):

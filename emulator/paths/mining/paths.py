@@ -12,9 +12,9 @@ import numpy as np
 from emulator.errors import RunError
 from emulator.network.best_routes import Arc, BestRoutes
 from emulator.network.limits import check_count
-from emulator.paths.graph import Floats
 from emulator.paths.mining.process import Process
 from emulator.paths.solver import BARRED, MOST_NODES, SolverSettings, solve
+from emulator.planning.arcs import Floats
 
 MOST_OPTIMA = 1_000
 USUAL_SLACK = 0.25

@@ -11,7 +11,7 @@ from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.logs.attributes import option_for
 from emulator.formats.logs.event_log import EventLog
 from emulator.formats.logs.lifecycle import are_mixed, are_paired, kind_of
-from emulator.paths.graph import Floats, Indexes
+from emulator.planning.arcs import Floats, Indexes
 
 STATISTICS: dict[str, Callable[[Floats], object]] = {
     "mean": np.mean,

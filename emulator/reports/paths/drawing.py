@@ -28,7 +28,7 @@ def draw_graph(
     """The first path is drawn solid and the second dashed. A large graph has labels only along them."""
     points, figure = graph.layout(), Figure((7, 5.6), layout="constrained")
     axes = figure.add_subplot(aspect="equal", title=title)
-    arcs = set(zip(graph.sources.tolist(), graph.targets.tolist(), strict=True))
+    arcs = set(zip(graph.tails.tolist(), graph.heads.tolist(), strict=True))
     on_paths = {arc for path in paths.values() for arc in pairwise(path)}
     all_labelled = len(arcs) <= _MOST_LABELLED_ARCS
     radius = 9 if len(points) <= _MOST_LABELLED_NODES and max(map(len, graph.names)) <= 3 else 3

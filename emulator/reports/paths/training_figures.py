@@ -8,8 +8,9 @@ from matplotlib.ticker import MaxNLocator
 
 from emulator.formats.learned_tables import CurvePoint
 from emulator.network.names import natural_order
-from emulator.paths.graph import ArcGraph, Floats
+from emulator.paths.graph import ArcGraph
 from emulator.paths.model import Model, Validation
+from emulator.planning.arcs import Floats
 from emulator.reports.figure_style import BLUE, ORANGE
 from emulator.reports.labels import shortened
 
@@ -58,7 +59,7 @@ def q_matrix(model: Model, node: int) -> Figure:
     q = model.table.q[arcs].T if graph.degrees[node] else np.full((len(graph.names), 1), np.nan)
     order = _by_name(graph)
     q = q[order]
-    across, down = ([graph.names[node] for node in nodes] for nodes in (graph.targets[arcs], order))
+    across, down = ([graph.names[node] for node in nodes] for nodes in (graph.heads[arcs], order))
     image = _heat(axes, q, across, down, _least([q]))
     if q.size <= _MOST_WRITTEN_CELLS:
         for (row, column), value in np.ndenumerate(q):
@@ -100,7 +101,7 @@ class DestinationHistory:
 
 def _by_origin_and_next_hop(graph: ArcGraph, column: Floats) -> Floats:
     grid = np.full((len(graph.names),) * 2, -np.inf)
-    np.maximum.at(grid, (graph.sources, graph.targets), column)
+    np.maximum.at(grid, (graph.tails, graph.heads), column)
     return grid
 
 

@@ -1,4 +1,7 @@
-"""What every hello protocol needs: hellos that fit a slow link, and a timer for when they stop."""
+"""How every router knows that a neighbour is there: a BFD session (RFC 5880) on each link.
+
+The session does not mind what carries its hellos: packets of their own, or the header of other messages.
+"""
 
 from math import ceil
 from typing import Final
@@ -8,6 +11,10 @@ from emulator.routers.port import Port
 MOST_SHARE_OF_LINK: Final = 0.02
 # In ms. A timer is rounded to the nanosecond, so it may come a hair before the time that it was set for.
 TIMER_SLACK: Final = 0.0005
+# A session's states: this end hears nothing; it hears but is not heard; each end hears the other.
+DOWN: Final = 0
+INIT: Final = 1
+UP: Final = 2
 
 
 def paced(interval: float, size: int, port: Port) -> float:
@@ -20,12 +27,22 @@ def slowdown(interval: float, size: int, port: Port) -> int:
     return max(ceil(port.byte_time / (MOST_SHARE_OF_LINK * interval / size)), 1)
 
 
-class DetectionTimer:
-    """How long a neighbour may stay silent. That grows with how far apart it says its hellos are."""
+class LinkSession:
+    """`slowdown` is how many times the usual interval apart the neighbour says that its hellos are.
 
-    def __init__(self, heard_at: float, slowdown: float = 1.0) -> None:
-        self.heard_at = heard_at
-        self.slowdown = slowdown
+    If the router's messages `are_numbered`, a gap tells each end what the other has missed. So the session
+    can begin up, and one end need not start over when the other does.
+    """
+
+    def __init__(self, heard_at: float, slowdown: float, are_numbered: bool) -> None:
+        self.state = UP if are_numbered else DOWN
+        self.heard_at, self.slowdown, self._are_numbered = heard_at, slowdown, are_numbered
+
+    def state_on_hearing(self, theirs: int) -> int:
+        """The three-way handshake (6.8.6)."""
+        if not self._are_numbered and (self.state, theirs) in ((UP, DOWN), (DOWN, UP)):
+            return DOWN
+        return INIT if theirs == DOWN else UP
 
     def time_left(self, now: float, dead_after: float, grace: float = 0.0) -> float:
         """Negative once the neighbour is overdue. `dead_after` is for hellos at the usual interval."""

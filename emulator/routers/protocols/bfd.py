@@ -1,16 +1,14 @@
-"""How the classical routers know that a neighbour is there: a BFD session (RFC 5880) on each link.
+"""Carries the classical routers' BFD sessions in packets of their own, with the timers of RFC 5880.
 
 OSPF's own hellos (RFC 2328, 10.5) make the same three-way handshake, with other timers.
 """
 
-import enum
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
 from emulator.routers.interface import Router
-from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, paced
+from emulator.routers.liveness import DOWN, TIMER_SLACK, UP, LinkSession, paced
 from emulator.routers.port import Port
 
 BFD_BYTES = 24
@@ -19,36 +17,17 @@ _LEAST_INTERVAL_UNTIL_UP = 1_000.0
 _JITTER = 0.25
 
 
-class State(enum.Enum):
-    DOWN = enum.auto()
-    INIT = enum.auto()
-    UP = enum.auto()
-
-
-# RFC 5880, 6.8.6: by the session's state and the one received. Any other pair changes nothing.
-_NEXT_STATE = {
-    (State.DOWN, State.DOWN): State.INIT,
-    (State.DOWN, State.INIT): State.UP,
-    (State.INIT, State.INIT): State.UP,
-    (State.INIT, State.UP): State.UP,
-    (State.UP, State.DOWN): State.DOWN,
-}
-
-
 class BfdControl(NamedTuple):
     """`interval` is the longest until the sender's next one, from which the reader knows how long to wait."""
 
-    state: State
+    state: int
     interval: float
 
 
-@dataclass
-class _Session:
-    state: State = State.DOWN
-    interval: float = 0.0
-    next_hello_at: float = -inf
-    detection: DetectionTimer = field(default_factory=lambda: DetectionTimer(-inf))
-    is_watched: bool = False
+class _TimedSession(LinkSession):
+    def __init__(self) -> None:
+        super().__init__(-inf, 1.0, are_numbered=False)
+        self.interval, self.next_hello_at, self.is_watched = 0.0, -inf, False
 
 
 class Hellos:
@@ -62,12 +41,12 @@ class Hellos:
         self._dead_after = dead_after
         self._size = size
         self._on_change = on_change
-        self._sessions: dict[Port, _Session] = {}
+        self._sessions: dict[Port, _TimedSession] = {}
         for port in router.ports:
             self.add(port)
 
     def add(self, port: Port) -> None:
-        session = self._sessions[port] = _Session()
+        session = self._sessions[port] = _TimedSession()
         if not port.up:
             # After a restart the signal is about to come. A handshake before it would be advertised twice.
             self._put_off(session, self._interval_on(port))
@@ -77,29 +56,29 @@ class Hellos:
         del self._sessions[port]
 
     def is_adjacent(self, port: Port) -> bool:
-        return not port.is_gone and self._sessions[port].state is State.UP
+        return not port.is_gone and self._sessions[port].state == UP
 
     def on_signal(self, port: Port) -> None:
         """A session ends with its link's signal, unless one direction still works."""
         if not (port.up or port.up_inbound):
-            self._enter(State.DOWN, port)
+            self._enter(DOWN, port)
         elif not self.is_adjacent(port):
             self._send(port)
 
     def on_message(self, port: Port, message: object) -> None:
         """Any message is a sign of life, since on a slow link hellos can wait behind updates."""
         session = self._sessions[port]
-        session.detection.heard_at = self._router.now
+        session.heard_at = self._router.now
         if isinstance(message, BfdControl):
-            session.detection.slowdown = message.interval / self._interval
-            if state := _NEXT_STATE.get((session.state, message.state)):
+            session.slowdown = message.interval / self._interval
+            if (state := session.state_on_hearing(message.state)) != session.state:
                 self._enter(state, port)
 
-    def _enter(self, state: State, port: Port) -> None:
+    def _enter(self, state: int, port: Port) -> None:
         session, was_adjacent = self._sessions[port], self.is_adjacent(port)
         session.state = state
         self._send(port)
-        if state is not State.DOWN and not session.is_watched:
+        if state != DOWN and not session.is_watched:
             self._watch(port)
         if was_adjacent != self.is_adjacent(port):
             self._on_change(port)
@@ -113,7 +92,7 @@ class Hellos:
         self._put_off(session, self._interval_on(port))
         self._router.send(port, BfdControl(session.state, session.interval), self._size)
 
-    def _put_off(self, session: _Session, interval: float) -> None:
+    def _put_off(self, session: _TimedSession, interval: float) -> None:
         session.interval = interval
         session.next_hello_at = self._router.now + interval * self._router.random.uniform(1 - _JITTER, 1)
 
@@ -130,10 +109,10 @@ class Hellos:
         if port.is_gone:
             return
         session, router = self._sessions[port], self._router
-        left = session.detection.time_left(router.now, self._dead_after)
+        left = session.time_left(router.now, self._dead_after)
         # A hello that is due at the very deadline is still in time.
-        session.is_watched = session.state is not State.DOWN and left > -TIMER_SLACK
+        session.is_watched = session.state != DOWN and left > -TIMER_SLACK
         if session.is_watched:
             router.after(min(left, self._dead_after) + 2 * TIMER_SLACK, self._watch, port)
-        elif session.state is not State.DOWN:
-            self._enter(State.DOWN, port)
+        elif session.state != DOWN:
+            self._enter(DOWN, port)

@@ -20,6 +20,22 @@ from emulator.routers.protocols.spf import Links, shortest_paths
 HELLO_BYTES = 48
 
 
+class _Job:
+    """Work that many events ask for, and that is done once for them all."""
+
+    def __init__(self, router: Router, work: Callable[[], None]) -> None:
+        self._router, self._work, self.is_due = router, work, False
+
+    def soon(self, delay: float) -> None:
+        if not self.is_due:
+            self.is_due = True
+            self._router.after(max(delay, 0), self._run)
+
+    def _run(self) -> None:
+        self.is_due = False
+        self._work()
+
+
 class LinkState(Router):
     """OSPF-style flooding and shortest paths, with BFD and per-flow ECMP."""
 
@@ -83,12 +99,13 @@ class LinkState(Router):
         self.originated_at = self.spf_ran_at = self.burst_refilled_at = -inf
         self.spf_hold = self.settings.spf_hold_ms
         self.repairs = Repairs(self)
-        self.pending: set[Callable[[], None]] = set()
+        self._origination, self._spf = _Job(self, self._originate), _Job(self, self._run_spf)
+        self._flushing, self._retransmission = _Job(self, self._flush), _Job(self, self._retransmit)
         size = BFD_BYTES if self.settings.bfd else HELLO_BYTES
         self.hellos = Hellos(self, self.settings.hello_ms, self.settings.dead_ms, size, self._on_adjacency)
         # One advertisement after all the first handshakes, and not one after each.
         handshakes = (3 * (port.latency + size * port.byte_time) for port in self.ports if port.up)
-        self._soon(self._originate, max(handshakes, default=0))
+        self._origination.soon(max(handshakes, default=0))
 
     @property
     def routes(self) -> dict[int, list[Port]]:
@@ -176,7 +193,7 @@ class LinkState(Router):
         self._originate_soon()
 
     def _originate_soon(self) -> None:
-        self._soon(self._originate, self.originated_at + self.settings.originate_gap_ms - self.now)
+        self._origination.soon(self.originated_at + self.settings.originate_gap_ms - self.now)
 
     def _originate(self) -> None:
         links = {
@@ -195,19 +212,19 @@ class LinkState(Router):
 
     def _spf_soon(self) -> None:
         settings = self.settings
-        if self._run_spf not in self.pending:
+        if not self._spf.is_due:
             # A change within the hold time waits it out and lengthens the next; a quiet hold resets it.
             wait = self.spf_ran_at + self.spf_hold - self.now
             longer = min(self.spf_hold + settings.spf_hold_ms, settings.spf_longest_hold_ms)
             self.spf_hold = longer if wait > 0 else settings.spf_hold_ms
-            self._soon(self._run_spf, max(wait, settings.spf_delay_ms))
+            self._spf.soon(max(wait, settings.spf_delay_ms))
 
     def _flush_soon(self) -> None:
         """A token bucket, or a large network's start would send each advertisement in its own packet."""
-        if self._flush not in self.pending:
+        if not self._flushing.is_due:
             now, gap = self.now, self.settings.flood_gap_ms
             self.burst_refilled_at = max(self.burst_refilled_at, now) + gap
-            self._soon(self._flush, self.burst_refilled_at - self.settings.flood_burst * gap - now)
+            self._flushing.soon(self.burst_refilled_at - self.settings.flood_burst * gap - now)
 
     def _flush(self) -> None:
         now = self.now
@@ -216,25 +233,15 @@ class LinkState(Router):
             for packet in packets:
                 self.send(port, packet, packet.size)
             if packets and packets[0].advertisements:
-                self._soon(self._retransmit, self.settings.retransmit_ms)
+                self._retransmission.soon(self.settings.retransmit_ms)
 
     def _retransmit(self) -> None:
         interval = self.settings.retransmit_ms
         if (wait := self.flooding.flood_again(interval, self.now)) < inf:
-            self._soon(self._retransmit, min(interval, wait))
+            self._retransmission.soon(min(interval, wait))
         self._flush()
 
     def _run_spf(self) -> None:
         self.spf_ran_at = self.now
         self.revision += 1
         self._spf_input, self._spf_exits = self.flooding.database.copy(), self.exits.copy()
-
-    def _soon(self, job: Callable[[], None], delay: float) -> None:
-        """Run a method after this delay, unless it is due already."""
-        if job not in self.pending:
-            self.pending.add(job)
-            self.after(max(delay, 0), self._do, job)
-
-    def _do(self, job: Callable[[], None]) -> None:
-        self.pending.remove(job)
-        job()

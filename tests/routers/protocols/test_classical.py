@@ -5,7 +5,8 @@ import pytest
 
 import emulator
 from emulator.routers.catalogue import ROUTERS
-from emulator.routers.protocols.bfd import BfdControl, State
+from emulator.routers.liveness import DOWN, INIT, UP, LinkSession
+from emulator.routers.protocols.bfd import BfdControl
 from emulator.routers.protocols.distance_vector import DistanceVector, Request, Response
 from emulator.routers.protocols.flooding import Update
 from emulator.routers.protocols.link_state import LinkState
@@ -136,12 +137,26 @@ def test_an_unacknowledged_advertisement_is_sent_again_after_the_retransmit_inte
     assert {size for _, size in updates} == {28 + 24 + 12}
 
 
+@pytest.mark.parametrize(
+    ("are_numbered", "after"),
+    [
+        # RFC 5880, 6.8.6.
+        (False, [[INIT, UP, DOWN], [INIT, UP, UP], [DOWN, UP, UP]]),
+        (True, [[INIT, UP, UP]] * 3),
+    ],
+)
+def test_a_session_starts_over_with_its_neighbour_unless_messages_are_numbered(are_numbered, after):
+    session, states = LinkSession(0, 1, are_numbered), (DOWN, INIT, UP)
+    for session.state, expected in zip(states, after, strict=True):
+        assert [session.state_on_hearing(theirs) for theirs in states] == expected
+
+
 def test_bfd_shakes_hands_jitters_its_hellos_and_slows_them_while_down():
     log = messages_of(LinkState, scenario("0 1 1", {"at": 30, "fail": [0, 1], "silent": True}, duration=60))
     hellos = [(at, message.state) for at, message, _ in log if isinstance(message, BfdControl)]
-    assert hellos[:3] == [(0, State.DOWN), (1, State.INIT), (2, State.UP)]
-    for state, interval in ((State.UP, 300), (State.DOWN, 1000)):
-        gaps = np.diff([at for at, sent in hellos[2:] if sent is state]) / interval
+    assert hellos[:3] == [(0, DOWN), (1, INIT), (2, UP)]
+    for state, interval in ((UP, 300), (DOWN, 1000)):
+        gaps = np.diff([at for at, sent in hellos[2:] if sent == state]) / interval
         assert 0.75 <= gaps.min() < 0.8 and 0.95 < gaps.max() <= 1
 
 

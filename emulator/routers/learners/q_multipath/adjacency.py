@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.interface import DRAINED_MS
-from emulator.routers.liveness import TIMER_SLACK, DetectionTimer, slowdown
+from emulator.routers.liveness import DOWN, TIMER_SLACK, UP, LinkSession, slowdown
 from emulator.routers.port import Port
 
 HELLO_BYTES: Final = 32
@@ -24,7 +24,7 @@ class Hello:
     `slowdown` is how many times the usual interval the sender's hellos are apart, on a slow link.
     """
 
-    __slots__ = ("booted_at", "is_down", "is_full_update", "latency", "loss", "missed", "number", "slowdown")
+    __slots__ = ("booted_at", "is_full_update", "latency", "loss", "missed", "number", "slowdown", "state")
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Hello:
         is_full_update: bool,
         slowdown: int,
         missed: int,
-        is_down: bool,
+        state: int,
         latency: float,
         loss: float,
     ) -> None:
@@ -43,7 +43,7 @@ class Hello:
             is_full_update,
             slowdown,
         )
-        self.missed, self.is_down, self.latency, self.loss = missed, is_down, latency, loss
+        self.missed, self.state, self.latency, self.loss = missed, state, latency, loss
 
 
 class _Count:
@@ -57,7 +57,7 @@ class _Count:
 
 
 class Adjacency:
-    """Liveness as in BFD, measured latency and loss, and numbering that reveals a lost message."""
+    """A BFD session, measured latency and loss, and numbering that reveals a lost message."""
 
     def __init__(self, port: Port, now: float, hello_interval: float, drift: float) -> None:
         self.port = port
@@ -75,8 +75,7 @@ class Adjacency:
         self._last_received = 0
         self._missed = 0
         self._neighbour_booted_at: float | None = None
-        self._is_down = self._is_down_at_neighbour = False
-        self._detection = DetectionTimer(now + port.latency, float(self._slowdown))
+        self._session = LinkSession(now + port.latency, float(self._slowdown), are_numbered=True)
         self._flight_time = port.latency
         self._oldest_count: _Count | None = None
         self._newest_count: _Count | None = None
@@ -84,7 +83,7 @@ class Adjacency:
 
     @property
     def usable(self) -> bool:
-        return self.port.up and not self._is_down and not self._is_down_at_neighbour
+        return self.port.up and self._session.state == UP
 
     @property
     def transmit_time(self) -> float:
@@ -113,7 +112,7 @@ class Adjacency:
             everything,
             self._slowdown,
             self._missed,
-            self._is_down,
+            self._session.state,
             self._flight_time,
             self._inbound_loss,
         )
@@ -138,15 +137,14 @@ class Adjacency:
         self._last_received = hello.number
         if hello.missed and hello.missed >= self._last_full_update:
             self.owes_full_update = self.owes_reply = True
-        if self._is_down:
+        if self._session.state == DOWN:
             self.owes_reply = True
         if abs(port.flight_time - self._flight_time) > self._drift * self._flight_time:
             # Drift can wait for the next hello.
             self.owes_reply |= abs(port.flight_time - self._flight_time) > 2 * self._drift * self._flight_time
             self._flight_time = port.flight_time
-        self._is_down, self._is_down_at_neighbour = False, hello.is_down
-        self._detection.heard_at = now
-        self.latency, self.loss, self._detection.slowdown = hello.latency, hello.loss, float(hello.slowdown)
+        self._session.state, self._session.heard_at = self._session.state_on_hearing(hello.state), now
+        self.latency, self.loss, self._session.slowdown = hello.latency, hello.loss, float(hello.slowdown)
         self._count_loss(now, LOSS_WINDOW_MS * hello.slowdown)
         return True
 
@@ -158,7 +156,7 @@ class Adjacency:
 
     def is_silent(self, now: float, longer_than: float, grace: float = 0.0) -> bool:
         """Of hellos, on a link not yet given up. `longer_than` grows with the neighbour's slowdown."""
-        return self._detection.time_left(now, longer_than, grace) < 0 and not self._is_down
+        return self._session.time_left(now, longer_than, grace) < 0 and self._session.state != DOWN
 
     def has_gone_silent(self, now: float, dead_after: float, grace: float) -> bool:
         """True once, when hellos have been missing for too long and nothing else has come of late."""
@@ -167,7 +165,7 @@ class Adjacency:
         # On a link known to be lossy, a few hellos lost in a row are no proof of a cut.
         if self._inbound_loss and not self.is_silent(now, 2 * dead_after, 2 * grace):
             return False
-        self._is_down = True
+        self._session.state = DOWN
         self.start_over()
         return True
 
@@ -175,7 +173,7 @@ class Adjacency:
         return self.is_silent(now, after, grace) and self._is_quiet() and not self._inbound_loss
 
     def _is_quiet(self) -> bool:
-        return self.port.quiet > self._hello_interval * self._detection.slowdown
+        return self.port.quiet > self._hello_interval * self._session.slowdown
 
     def _count_loss(self, now: float, window: float) -> None:
         newest = _Count(now, self.port.expected, self.port.received)

@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -60,9 +60,7 @@ class Column(NamedTuple):
 
     def unit_of(self, quantity: units.Quantity) -> str:
         """The name itself may end in the unit, as `Fibre km` does."""
-        heading = re.sub(r"(?i)bits?[ _]per[ _]sec(ond)?", "bps", self.heading)
-        last_word = re.split(r"[^\w/]+|_", heading.rstrip(")]"))[-1]
-        return self.unit or (last_word if quantity.has_unit(last_word) else "")
+        return self.unit or unit_in_heading(self.heading, quantity.has_unit)
 
 
 @dataclass
@@ -115,10 +113,14 @@ def stated_value(cell: str) -> str:
     return meaning
 
 
-def settled_by(heading: str, meaning: str) -> str:
-    """The line of a scenario that says so."""
-    key = heading if re.fullmatch(r"[^\W\d][\w ()/.-]*", heading) else json.dumps(heading, ensure_ascii=False)
-    return f"`columns: {{{key}: {meaning.replace(' ', '_')}}}`"
+def settled_by(heading: str, meaning: str, ignored: str = "") -> str:
+    """The line of a scenario that says so, and that passes over an `ignored` heading."""
+
+    def key(text: str) -> str:
+        return text if re.fullmatch(r"[^\W\d][\w ()/.-]*", text) else json.dumps(text, ensure_ascii=False)
+
+    more = f", {key(ignored)}: ignore" if ignored else ""
+    return f"`columns: {{{key(heading)}: {meaning.replace(' ', '_')}{more}}}`"
 
 
 def words_of(text: str) -> list[str]:
@@ -126,9 +128,14 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", spaced.casefold())
 
 
-def unit_in_heading(heading: str) -> str:
+def _is_any_unit(word: str) -> bool:
+    return word == "%" or (units.is_unit(word) and len(word) > 1)
+
+
+def unit_in_heading(heading: str, is_unit: Callable[[str], bool] = _is_any_unit) -> str:
+    heading = re.sub(r"(?i)bits?[ _]per[ _]sec(ond)?", "bps", heading)
     last_word = re.split(r"[^\w/%]+|_", heading.rstrip(")] "))[-1]
-    return last_word if last_word == "%" or (units.is_unit(last_word) and len(last_word) > 1) else ""
+    return last_word if is_unit(last_word) else ""
 
 
 def named(headings: Sequence[str]) -> list[str]:
@@ -136,10 +143,13 @@ def named(headings: Sequence[str]) -> list[str]:
     return [heading or f"column {at}" for at, heading in enumerate(headings, start=1)]
 
 
-def find_columns(headings: Sequence[str], roles: Headings) -> dict[str, Column]:
-    """A column that holds another's units has that one's role with ` unit` after it."""
+def find_columns(headings: Sequence[str], roles: Headings, pairs_ends: bool = True) -> dict[str, Column]:
+    """A column that holds another's units has that one's role with ` unit` after it.
+
+    If it `pairs_ends`, a router and its neighbour are taken for a source and a target.
+    """
     columns = {}
-    for role, ranked in _candidates(headings, roles).items():
+    for role, ranked in _candidates(headings, roles, pairs_ends).items():
         ranked.sort()
         if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
             first, second = (column.heading for _, column in ranked[:2])
@@ -175,11 +185,13 @@ def with_unit(cell: str, unit: str) -> str:
     )
 
 
-def lacking(cells: Sequence[str], roles: Headings, *any_of: Sequence[str]) -> list[str]:
+def lacking(
+    cells: Sequence[str], roles: Headings, *any_of: Sequence[str], pairs_ends: bool = True
+) -> list[str]:
     """The fewest roles of one such set that this row would lack as the header. A title has longer cells."""
     found = {
         role
-        for role, ranked in _candidates(cells, roles).items()
+        for role, ranked in _candidates(cells, roles, pairs_ends).items()
         if any(" " not in column.unit or _NAMING_WORDS.fullmatch(column.unit) for _, column in ranked)
     }
     return min(([role for role in needed if role not in found] for needed in any_of), key=len)
@@ -238,7 +250,9 @@ def _by_heading(heading: str, roles: Headings) -> tuple[str, tuple[int, int], st
     return role, (fit, rank) if role in ENDS else (rank, bool(unit)), unit
 
 
-def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tuple[tuple[int, int], Column]]]:
+def _candidates(
+    headings: Sequence[str], roles: Headings, pairs_ends: bool = True
+) -> dict[str, list[tuple[tuple[int, int], Column]]]:
     found: dict[str, list[tuple[tuple[int, int], Column]]] = {}
     for position, heading in enumerate(headings):
         if stated := _as_stated(heading, roles):
@@ -248,7 +262,7 @@ def _candidates(headings: Sequence[str], roles: Headings) -> dict[str, list[tupl
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
     if "source" in roles and not found.keys() >= ENDS.keys():
         free = ["" if stated_meaning(heading) else heading for heading in headings]
-        found |= _numbered_ends(free) or ({} if "peer" in roles else _paired_ends(free))
+        found |= _numbered_ends(free) or (_paired_ends(free) if pairs_ends else {})
     return found
 
 

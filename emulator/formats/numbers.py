@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from emulator.errors import InputError, quoted
+from emulator.network.units import BANDWIDTH, is_bit_rate
 
 # What people and programs write for no value.
 BLANKS = frozenset(["", "-", "\u2013", "\u2014", "none", "nan", "null", "na", "n/a"])
@@ -12,6 +13,15 @@ _UNFILLED = "tbc,tbd,tba,t.b.c.,t.b.d.,?,??,???,--,n.a.,#n/a,unknown,unk,not kno
 PLACEHOLDERS = frozenset(_UNFILLED.split(","))
 UNSTATED = BLANKS | PLACEHOLDERS
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_TOTAL = re.compile(r"([\w ]{1,30} )?(sub[- ]?)?totals?( [\w ()/]{1,30})?:?|sum:?", re.I)
+
+
+def are_totals(filled: list[str]) -> bool:
+    """Whether a row's filled cells are a word such as `Total`, and amounts."""
+    return bool(filled and _TOTAL.fullmatch(filled[0])) and all(
+        cell.lstrip("$€£ ")[:1].isdigit() or cell == "-" for cell in filled[1:]
+    )
 
 
 class NumberStyle:
@@ -26,8 +36,15 @@ class NumberStyle:
     def __init__(self, cells: Iterable[str], separator: str = "", whole: bool = False) -> None:
         # Where a spreadsheet puts semicolons between values, a point may well group thousands.
         self._doubtful = ",." if separator == ";" else ","
-        self._are_whole = whole
+        self._are_whole, self._separator = whole, separator
         self._marks = {mark for cell in cells if (mark := self._decimal_mark(self._digits(cell)))}
+
+    def learn_from_rates(self, cells: Iterable[str], unit: str) -> None:
+        """In a file with commas between values, round Mbit/s such as "100,000" have no three decimals."""
+        if self._separator == "," and not self._marks and is_bit_rate(unit) and BANDWIDTH.scale(unit) <= 1e6:
+            endings = {cell[-4:] for cell in cells if self._EITHER.fullmatch(cell)}
+            if ",000" in endings and all(re.fullmatch(r",\d00", ending) for ending in endings):
+                self._marks = {"."}
 
     def plain(self, cell: str, where: str = "") -> str:
         """The cell with a decimal point and no grouping."""

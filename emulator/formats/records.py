@@ -12,6 +12,7 @@ from typing import TypeVar
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.columns import Column, Headings, find_columns, lacking, named, refuse_slips, with_unit
 from emulator.formats.numbers import NumberStyle
+from emulator.formats.sections import Sections
 from emulator.formats.sheets import with_sheet
 from emulator.formats.table import Table, read_table
 from emulator.formats.text import TextSource, name_of
@@ -44,6 +45,8 @@ class Records:
     notes: list[str]
     # By heading, the cells of the columns that no role takes, or enough of them to judge by.
     others: dict[str, list[str]] = field(default_factory=dict)
+    # Those of the rows under a heading such as `Planned`.
+    idle_lines: set[int] = field(default_factory=set)
 
     def where(self, row: int) -> str:
         return f"{self.source}:{self.lines[row]}"
@@ -59,6 +62,7 @@ class Records:
         if "" in (cells := self.cells[role]):
             raise InputError(f"the row has no {role}", self.where(cells.index("")))
         style = NumberStyle(set(cells), self.separator, whole=quantity.whole and not unit)
+        style.learn_from_rates(cells, unit)
         return self.converted(lambda cell: quantity.parse(style.plain(cell), unit), role)
 
     def converted(self, convert: Callable[..., T], *roles: str) -> list[T]:
@@ -89,7 +93,11 @@ def read_records(
     with located(f"{source}:{table.header.line}"):
         columns = find_columns(headings := named(table.header.cells), roles)
         refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())
+    sections = Sections(source)
+    if rules.has_sections:
+        table = table._replace(rows=sections.rows(table.rows))
     records = records_of(source, table, columns, MAX_RECORDS, what, rules)
+    records.idle_lines = sections.idle_lines
     judge_columns(records, roles, rules)
     return records
 
@@ -99,7 +107,7 @@ def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
     with located(f"{records.source}:{records.header_line}"):
         # Without a key, only some of the other columns' cells are kept.
         notes = judge_others(
-            records.others, records.cells, roles, rules, records.where if rules.key else None
+            records.others, records.cells, roles, rules, records.where if rules.key else None, records.columns
         )
     records.notes += [Caveat(f"{name_of(records.source)}: {note}") for note in notes]
 

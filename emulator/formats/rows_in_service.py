@@ -1,4 +1,4 @@
-"""A table without the rows that its status says are not in service."""
+"""A table without the rows that their status or their section says are not in service."""
 
 from dataclasses import replace
 from itertools import compress
@@ -15,6 +15,7 @@ def only_in_service(records: Records, what: str) -> Records:
         for role in states.HEADINGS
         if role in records.columns
     ]
+    columns.append([line not in records.idle_lines for line in records.lines])
     if all(is_kept := list(map(all, zip(*columns, strict=True)))):
         return records
     if not any(is_kept):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from emulator.errors import InputError, quoted
 from emulator.formats.columns import Column, settled_by, stated_meaning, stated_value, words_of
 from emulator.formats.dates import Where
-from emulator.formats.numbers import BLANKS, NO, YES
+from emulator.formats.numbers import BLANKS, MONTH, NO, YES
 
 _OF = "circuit,link,service,admin,administrative,oper,operational,life cycle,inventory,current,line,port"
 _OF += ",interface,node,router,device,site,demand,build,a end,z end,b end"
@@ -58,6 +58,12 @@ _IDLE_REMARK = re.compile(
     r"|on order|planned( for| circuit| link|$))",
     re.I,
 )
+# A whole remark, or the end of a name, that can be about nothing but its row as it is now.
+_GONE = rf"(decommissioned|ceased|retired)( (in|on))?( {MONTH})?( \d[\d/.-]{{1,9}})?"
+_NOT_THERE = "not( yet)? (in service|live|delivered|built|lit)( yet)?|out of service|powered (off|down)"
+PLAINLY_IDLE = re.compile(rf"({_GONE}|{_NOT_THERE})\.?", re.I)
+IDLE_NAME = re.compile(rf".+ \(({_GONE}|{_NOT_THERE}|planned)\)", re.I)
+_AS_ONES = str.maketrans("023456789", "1" * 9)
 _TICKS, _CROSSES = (*YES, "x", "✓", "✔"), (*NO, "✗", "✘")
 
 
@@ -71,12 +77,26 @@ def is_state(cell: str) -> bool:
     return _state_in(cell) in _STATES
 
 
+def is_live(cell: str) -> bool:
+    return _IS_LIVE.get(_state_in(cell)) is True
+
+
 def is_idle(cell: str) -> bool:
     return _IS_LIVE.get(_state_in(cell)) is False
 
 
+def form_of(cell: str) -> str:
+    """Ids and tickets differ only in their digits, which say nothing of a state."""
+    return cell[:300].translate(_AS_ONES)
+
+
 def says_idle(cell: str) -> bool:
-    return is_idle(cell) or bool(_IDLE_REMARK.search(cell[:300]))
+    return _form_says_idle(form_of(cell))
+
+
+@lru_cache(1024)
+def _form_says_idle(form: str) -> bool:
+    return is_idle(form) or bool(_IDLE_REMARK.search(form))
 
 
 def is_flag(cell: str) -> bool:

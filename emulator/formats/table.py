@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.text import TextSource, ending_of, read_lines
+from emulator.formats.numbers import are_totals
+from emulator.formats.text import TextSource, is_sheet, read_lines
 from emulator.network.limits import MAX_COLUMNS, MAX_NETWORK_BYTES, MAX_TABLE_BYTES, MAX_VALUES, check_count
 
 # Of those that fit equally well, the first wins.
@@ -16,7 +17,6 @@ _SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
 _REMARKS = ("#", "%", "sep=", "```")
 _DIGIT = re.compile(r"\d")
-_TOTAL = re.compile(r"([\w ]{1,30} )?(sub[- ]?)?totals?( [\w ()/]{1,30})?:?|sum:?", re.I)
 _SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
 
 # For a row, the columns that it would lack as the header.
@@ -60,6 +60,10 @@ def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TAB
         # Words split at spaces may be a title with a date in it.
         if len(one) == len(other) > 2 and sum(cell[0].isdigit() for cell in other) > (separator == " "):
             raise InputError(_SEVERAL_TABLES, f"{path}:{header.line}")
+    widths = (len(row.cells) for row in candidates[at + 1 :] if row.cells[0][:1] != "#")
+    if separator == " " and header.cells[0] == "#" and max(widths, default=0) == len(header.cells) - 1:
+        # The sign makes the header a comment, and heads no column.
+        header = Row(header.line, header.cells[1:])
     with located(f"{path}:{header.line}"):
         # A spreadsheet may pad its rows out to its last column.
         check_count(len(header.filled), MAX_COLUMNS, "columns")
@@ -79,7 +83,7 @@ def read_rows(path: TextSource) -> tuple[str, list[Row]]:
         raise InputError("the file is empty", str(path))
     first = min(next(at for at, cell in enumerate(row.cells) if cell) for row in rows)
     last = max(next(at for at in range(len(row.cells), 0, -1) if row.cells[at - 1]) for row in rows)
-    if isinstance(path, Path) and ending_of(path) == ".xlsx":
+    if is_sheet(path):
         # A workbook keeps no blanks at the end of a row.
         check_count(len(rows) * last, MAX_TABLE_BYTES, "cells")
         rows = [Row(line, cells + [""] * (last - len(cells))) for line, cells in rows]
@@ -94,7 +98,7 @@ def read_words(path: Path) -> Iterator[Row]:
 
 
 def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, list[Row]]:
-    """The separator comes nearest to giving a header, and then is in most lines below any titles."""
+    """The separator gives a header, and then is in most lines below any titles. Spaces come last."""
     filled = {at: line[:100_000].rstrip() for at, line in enumerate(top) if line.strip(_SEPARATORS + '"\n')}
     if not filled:
         raise InputError("the file is empty, or its table starts too far down", str(path))
@@ -105,11 +109,12 @@ def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, 
     def rows(mark: str) -> list[Row]:
         return [row for at, line in filled.items() for row in _rows([line], mark, path, at)]
 
-    def fit(mark: str) -> tuple[int, bool]:
+    def fit(mark: str) -> tuple[bool, bool, bool, int]:
         lacked = min((len(lacks(row.cells)) for row in rows(mark)), default=9) if lacks else 0
-        return -lacked, 2 * sum(mark in line for line in lower) > len(lower)
+        return not lacked, 2 * sum(mark in line for line in lower) > len(lower), mark != " ", -lacked
 
-    return (separator := max(_SEPARATORS, key=fit)), rows(separator)
+    separator = "\t" if is_sheet(path) else max(_SEPARATORS, key=fit)
+    return separator, rows(separator)
 
 
 def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, lacks: Lacks) -> Iterator[Row]:
@@ -118,7 +123,7 @@ def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, la
         line, cells = row
         if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
             continue
-        if not all(cells) and _is_total(row.filled):
+        if not all(cells) and are_totals(row.filled):
             continue
         is_words = not (cells[0][-1:].isdigit() or _DIGIT.search("".join(cells))) and len(row.filled) > 1
         if is_words and (cells[0].casefold() in ("id", "name", "label", "node") or not lacks(cells)):
@@ -127,12 +132,6 @@ def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, la
             cause = f"the row has {len(cells)} values but the header names {width} columns"
             raise InputError(cause, f"{path}:{line}")
         yield row if len(cells) == width else Row(line, cells[:width] + [""] * (width - len(cells)))
-
-
-def _is_total(filled: list[str]) -> bool:
-    return bool(_TOTAL.fullmatch(filled[0])) and all(
-        cell.lstrip("$€£ ")[:1].isdigit() or cell == "-" for cell in filled[1:]
-    )
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:

@@ -4,16 +4,16 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from os.path import exists, isdir
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, TypeGuard, cast
 
 from emulator.errors import InputError, quoted
-from emulator.formats.workbook import Workbook, open_workbook, workbook_errors
+from emulator.formats.workbook import Workbook, workbook_errors
 from emulator.network.limits import MAX_HISTORY_BYTES
 
 _LONGEST_LINE = 1_000_000
@@ -54,8 +54,12 @@ def is_file(path: Path) -> bool:
     return exists(file_of(path)) and not isdir(file_of(path))
 
 
+def is_sheet(source: TextSource) -> TypeGuard[Path]:
+    return isinstance(source, Path) and ending_of(source) == ".xlsx"
+
+
 def is_whole_workbook(path: Path) -> bool:
-    return ending_of(path) == ".xlsx" and file_of(path) == path
+    return is_sheet(path) and file_of(path) == path
 
 
 def on_sheet(book: Path, sheet: str) -> Path:
@@ -69,7 +73,7 @@ def filled_sheets(path: Path) -> list[str]:
 
 def merged_rows(source: TextSource, column: int) -> list[range]:
     """The lines of each merged cell in that column of a sheet."""
-    if not isinstance(source, Path) or ending_of(source) != ".xlsx":
+    if not is_sheet(source):
         return []
     with _opened_workbook(source) as book:
         return [lines for sheet in _sheets_meant(source, book) for lines in book.merged_rows(sheet, column)]
@@ -81,10 +85,16 @@ def _sheets_meant(path: Path, book: Workbook) -> list[str]:
 
 @contextmanager
 def _opened_workbook(path: Path) -> Iterator[Workbook]:
-    with opened_bytes(file_of(path), MAX_HISTORY_BYTES) as file:
-        packed = file.read()
     with workbook_errors(path):
-        yield open_workbook(packed)
+        state = file_of(path).stat()
+        yield _workbook(file_of(path), (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+
+
+@lru_cache(1)
+def _workbook(path: Path, version: Hashable) -> Workbook:
+    """Read once, though it is asked for each of its tables, and again to tell which is which."""
+    with opened_bytes(path, MAX_HISTORY_BYTES) as file:
+        return Workbook(file.read())
 
 
 @contextmanager
@@ -120,7 +130,7 @@ def read_lines(source: TextSource, limit: int) -> Iterator[str]:
     if isinstance(source, Inline):
         yield from io.StringIO(source.text, newline=None)
         return
-    size, lines = 0, _sheet_lines(source) if ending_of(source) == ".xlsx" else _text_lines(source, limit)
+    size, lines = 0, _sheet_lines(source) if is_sheet(source) else _text_lines(source, limit)
     for number, line in enumerate(lines, start=1):
         if len(line) >= _LONGEST_LINE:
             raise InputError("the line is past the limit of a million characters", f"{source}:{number}")

@@ -16,7 +16,7 @@ from emulator.formats.columns import (
     unit_in_heading,
     words_of,
 )
-from emulator.formats.numbers import UNSTATED
+from emulator.formats.numbers import MONTH, UNSTATED
 from emulator.network import units
 
 # A heading with one of these words is about paperwork, people, places or looks.
@@ -27,18 +27,18 @@ _HARMLESS = """remark note comment description desc descr detail info memo reaso
     price charge fee rental mrc nrc opex capex budget monthly annual currency usd eur gbp chf nok sek jpy
     site city town country region area address location postcode zip building floor room rack pop facility
     model platform hardware chassis serial software version firmware os optic optics transceiver connector
-    media medium technology encapsulation mtu vlan ip ipv4 ipv6 subnet prefix loopback mac asn
+    media medium technology encapsulation mtu vlan ip ipv4 ipv6 subnet prefix loopback loopback0 lo0 mac asn
     updated modified audit audited checked created reviewed verified surveyed polled seen exported
     last uptime support eol eos assigned tenant sid share row index seq betweenness centrality degree"""
 _NUMBERING = "id code year"
 _COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
 _NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = re.compile(
     r"(\w{3,9},? )?("
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4})([ T_].*)?"
     r"|(19|20)\d\d-\d\d"
-    rf"|(\d\d?(st|nd|rd|th)?[- ])?{_MONTH}[-., ]+\d.*|\d\d?[- ]{_MONTH}|\d\d?[:h]\d\d\b(?!:[\da-f]{{2}}:\w).*"
+    rf"|(\d\d?(st|nd|rd|th)?[- ])?{MONTH}[-., ]+\d.*|\d\d?[- ]{MONTH}|\d\d?/{MONTH}/\d\d.*"
+    r"|\d\d?[:h]\d\d\b(?!:[\da-f]{2}:\w).*"
     r"|[QH][1-4]\W*(FY)?\d{2,4}|\d{4}\W*[QH][1-4]|20\d{6}(T?\d{4,6}Z?)?|1\d{9}(\d{3})?)",
     re.I,
 )
@@ -67,6 +67,8 @@ class Rules:
     marks: str = ""
     minds_states: bool = True
     minds_times: bool = True
+    # Whether a row of one cell may head the rows below it.
+    has_sections: bool = False
     # From a heading and a meaning, what the user writes to say so.
     settled_by: Callable[[str, str], str] = settled_by
 
@@ -123,10 +125,11 @@ def judge_others(
     roles: Headings,
     rules: Rules,
     where: Callable[[int], str] | None = None,
+    columns: Mapping[str, Column] | None = None,
 ) -> list[str]:
     """Refuses one that could change the answer. Returns a warning of those that only might.
 
-    `others` are by heading, and `known` by role. `where` places a row.
+    `others` are by heading, and `known` and their `columns` by role. `where` places a row.
     """
     doubted, keys = [], list(zip(*(known[role] for role in rules.key if role in known), strict=True))
     refused: dict[str, tuple[str, str]] = {}
@@ -145,7 +148,8 @@ def judge_others(
     if refused:
         (heading, (why, role)), *rest = refused.items()
         more = f". So could {', '.join(quoted(one) for one, _ in rest[:_LISTED])}" if rest else ""
-        advice = _advice(heading, others[heading], role, role in known, roles, rules)
+        rival = columns[role].heading if columns and role in columns else ""
+        advice = _advice(heading, others[heading], role, rival, roles, rules)
         row = next((at for at, cell in enumerate(others[heading]) if why.endswith(quoted(cell))), None)
         place = where(row) if where and row is not None else ""
         raise InputError(
@@ -198,18 +202,19 @@ def marked_cell(cells: Cells, rules: Rules) -> str:
     return next((cell for cell in dict.fromkeys(cells) if marks.search(cell[:300])), "")
 
 
-def _advice(heading: str, cells: Cells, role: str, is_taken: bool, roles: Headings, rules: Rules) -> str:
+def _advice(heading: str, cells: Cells, role: str, rival: str, roles: Headings, rules: Rules) -> str:
     ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
     if role not in roles:
         return f"mend or delete the rows that it is about, then {ignoring}"
-    meaning = rules.settled_by(heading, role)
-    if role in ("bandwidth", "demand") and not (
-        unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))
-    ):
-        meaning = rules.settled_by(heading, f"{role}_Mbps") + " but with its own unit"
-    if is_taken:
-        return f"{ignoring}, or make it the {role} with {meaning} and `ignore` for the other"
-    return f"say what it means, as in {meaning}, or {ignoring}"
+    has_unit = unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))
+    needs_unit = role in ("bandwidth", "demand") and not has_unit
+    meaning, aside = (f"{role}_Mbps", " but with its own unit") if needs_unit else (role, "")
+    if rival:
+        return (
+            f"for {quoted(rival)} as the {role}, {ignoring}, "
+            f"or for {quoted(heading)} write {settled_by(heading, meaning, ignored=rival)}{aside}"
+        )
+    return f"say what it means, as in {rules.settled_by(heading, meaning)}{aside}, or {ignoring}"
 
 
 def _meanings(roles: Headings) -> list[str]:

@@ -18,6 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from emulator.errors import InputError, spelling
 from emulator.formats.cell_formats import Shower, plain, shower
+from emulator.formats.numbers import are_totals
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_VALUES, check_count
 
 _MOST_ROWS = 2**20
@@ -84,37 +85,38 @@ class Workbook:
         return data, merges
 
     def _rows(self, data: bytes) -> Iterator[list[str]]:
-        count = 0
+        count, shown = 0, lru_cache(2**14)(self._shown)
         for row in _children(data, "*/{*}sheetData"):
             check_count(number := int(row.get("r", count + 1)), _MOST_ROWS, "rows")
             yield from ([] for _ in range(number - count - 1))
             count, cells, space = number, list[str](), row.tag.removesuffix("row")
+            value_tag = space + "v"
             for cell in row:
-                text = self._text(cell, space) if len(cell) else ""
-                at = _position(place.rstrip("0123456789")) if (place := cell.get("r")) else len(cells)
-                if text and cell.get("s") in self._struck:
+                place, kind, style = cell.get("r"), cell.get("t", "n"), cell.get("s")
+                if kind == "inlineStr":
+                    text = _rich_text(cell[-1]) if len(cell) else ""
+                elif value := cell.findtext(value_tag):
+                    text = self._strings[int(value)] if kind == "s" else shown(value, kind, style)
+                elif kind == "n" and cell.find(space + "f") is not None:
+                    # A script saves a formula without its value, which only a row of totals can spare.
+                    if not are_totals(list(filter(None, cells))):
+                        raise InputError(f"the formula in {place} has no value; open and save the workbook")
+                    text = "-"
+                else:
+                    text = ""
+                if text and style in self._struck:
                     raise InputError(
                         f"{place} is struck through, so it may no longer hold; delete or restore it"
                     )
+                if text and place and (at := _position(place.rstrip("0123456789"))) > len(cells):
+                    cells += [""] * (at - len(cells))
                 if text or not place:
-                    if at > len(cells):
-                        cells += [""] * (at - len(cells))
                     cells.append(text)
             yield cells
 
-    def _text(self, cell: Element, space: str) -> str:
-        kind, value = cell.get("t", "n"), cell.findtext(space + "v")
-        if kind == "inlineStr":
-            return _rich_text(cell[-1])
-        if not value:
-            if kind == "n" and cell.find(space + "f") is not None:
-                # A formula that a script wrote has no value until a spreadsheet program has worked it out.
-                raise InputError(f"the formula in {cell.get('r')} has no value; open and save the workbook")
-            return ""
-        if kind == "s":
-            return self._strings[int(value)]
+    def _shown(self, value: str, kind: str, style: str | None) -> str:
         if kind == "n":
-            return self._showers.get(cell.get("s"), plain)(float(value))
+            return self._showers.get(style, plain)(float(value))
         return str(value == "1") if kind == "b" else " ".join(value.split())
 
     def _read_styles(self, styles: Element) -> None:
@@ -145,16 +147,14 @@ class Workbook:
         }
 
 
-# A workbook is opened for each of its tables, and again to tell which is which.
-open_workbook = lru_cache(1)(Workbook)
-
-
 @contextmanager
 def workbook_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         raise InputError(error.cause, str(path)) from None
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror or error}", str(path)) from None
     except (
         BadZipFile,
         ParseError,

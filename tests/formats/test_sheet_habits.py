@@ -165,9 +165,36 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         ("links", "From,To,Capacity,Order Status|A,B,1G,Delivered|B,C,1G,In Progress", "'In Progress'"),
         ("links", "Id,From,To,Capacity,Type|1,A,B,2G,LAG|2,A,B,1G,LAG member|3,B,C,1G,Wave", "LAG member"),
         ("links", "From,To,Capacity,Protection|A,B,1G,Working|A,B,1G,Protect|B,C,1G,", "Protect"),
-        ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C7 (ceased),B,C,1G", "not in service"),
+        ("links", "Circuit,From,To,Status|C1,A,B,Live|C7 (ceased),B,C,Live", "not in service"),
+        ("links", "From,To,Status,Notes|A,B,Live,|B,C,Live,decommissioned", "holds states"),
+        ("links", "From,To,Capacity,Notes|A,B,1G,|B,C,1G,ceased the old wave", "holds states"),
+        ("links", "From,To,Capacity|A,B,1G|Wish list,,|B,C,1G", "l.csv:3: .*{Wish list: in_service}"),
+        ("links", "From,To,Capacity|A,B,1G|Live 2028,,|B,C,1G", "if it heads the rows below"),
+        ("links", "From,To,Capacity|North,B,1G|North,,|B,C,1G", "has no target"),
+        ("links", "From,To,Capacity|A,B,1G|Planned,,|A,C,1G|North,,|B,C,1G", "is part of 'Planned'"),
+        ("links", "From,To,Capacity|A,B,1G|Planned,,|A,C,1G|Later,,|B,C,1G", "'Later' is in service"),
+        ("links", "From,To,Capacity|A,B,1G|Planned,,|A,C,1G|,,|B,C,1G", "l.csv:6: .*holds for this row"),
+        ("links", "From,To,Status|A,B,Live|Planned,,|B,C,Live", "holds for this row"),
+        ("links", "Planned|From,To,Capacity|A,C,1G|Live,,|A,B,1G|B,C,1G", "rows above 'Live'"),
+        ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C2,B,TBC,1G", "'TBC' for an end"),
+        ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C2,n/a,n/a,1G", "'n/a' for an end"),
+        ("links", "Span,Capacity|A - B,1G|B - C,1G|A - B backup,1G", "no column gives the source"),
+        ("links", "Span,Capacity|A-1-B,1G|B-C,1G", "no column gives the source"),
+        ("links", "Span,Capacity|CKT-A,1G|CKT-B,1G", "no column gives the source"),
+        ("links", "Span,Route,Capacity|A-B,A-C,1G|B-C,C-B,1G", "no column gives the source"),
+        ("links", 'From,To,Capacity (Gbps)|A,B,"100,000"|B,C,"10,000"', "could be 100.000 or 100000"),
+        ("links", "From;To;Capacity (Mbps)|A;B;100,000|B;C;10,000", "could be 100.000 or 100000"),
+        ("demands", 'From,To,Mbps|A,B,"12,000"|C,A,"1,234"', "could be 12.000 or 12000"),
+        ("links", "Line name, From site, Other site|x 1, A, B|x 2, B, C", "among 'Line name', 'From site'"),
+        ("links", "Line name,Leaves from,Other site|x 1,A,B|x 2,B,C", "among 'Line name', 'Leaves from'"),
+        ("links", "From,To,Valid|A,B,11/Mar/24|B,C,12/Mar/24", "holds times"),
+        (
+            "demands",
+            "From,To,Avg Gbps,Peak Gbps|A,B,1,2",
+            "{Avg Gbps: ignore}.*{Avg Gbps: demand, Peak Gbps: ig",
+        ),
         ("links", "From,To,Capacity,Comment|A,B,100G,policed to 20G|B,C,1G,", "policed"),
-        ("nodes", "Router,Remarks|A,|B,powered off", "holds states"),
+        ("nodes", "Router,Remarks|A,|B,powered off on Monday", "n.csv:3: .*holds states"),
         ("links", "From,To,Capacity,Role|A,B,1G,Core|B,C,1G,Cold spare", "Cold spare"),
         ("links", "From,To,Capacity,Notes|A,B,1G,|B,C,2x1G,one leg faulty", "l.csv:3: .*one leg faulty"),
         ("nodes", "Router,Notes|A,|B,overload bit set", "overload bit"),
@@ -188,6 +215,76 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
 def test_what_could_be_read_in_two_ways_is_refused(tmp_path, table, sheet, cause):
     with pytest.raises(InputError, match=cause):
         planned(tmp_path, **{"demands": DEMANDS[0], table: sheet})
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Span,Capacity,Metric|A <> B,200G,10|B <> C,100G,20",
+        "Circuit ID,Route,Capacity,Metric|CKT-1,A - B,200G,10|CKT-2,B - C,100G,20",
+        "Link,Capacity,Metric|A->B,200G,10|B->C,100G,20|Planned,,|A->C,1G,1",
+        "Capacity,Metric,Link|200G,10,A-B|100G,20,B-C",
+        "Id,From,To,Capacity,Metric|Core links,,,,|1,A,B,200G,10|Metro North,,,,|2,B,C,100G,20",
+        "From,To,Capacity,Metric|ON ORDER,,,|A,C,1G,1|,,,|Circuits in service,,,|A,B,200G,10|B,C,100G,20",
+        "From,To,Capacity,Metric|A,B,200G,10|B,C,100G,20|,,,|Future builds,,,|A,C,1G,1"
+        "|Out of service,,,|A,D,,",
+        "Trunk,From,To,Capacity,Metric,Status|T1,A,B,200G,10,IS|T2,B,C,100G,20,IS|Spare,n/a,n/a,,,",
+        'From,To,Capacity (Mbps),Metric|A,B,"200,000",10|B,C,"100,000",20',
+        "Circuit,From,To,Capacity,Metric|C1,A,B,200G,10|C2,B,C,100G,20|C3 (ceased),A,C,1G,1",
+        "From,To,Capacity,Metric,Notes|A,B,200G,10,|B,C,100G,20,|A,C,1G,1,Ceased Jan 2024"
+        "|A,D,1G,1,not yet live",
+        "Name,Parent,From,To,Capacity,Metric|X,,A,B,200G,10|X/1,X,A,B,100G,|X/2,X,A,B,100G,|Y,,B,C,100G,20",
+        "# from to capacity metric|A B 200G 10|B C 100G 20",
+        "# from to capacity metric|1 A B 200G 10|2 B C 100G 20",
+    ],
+)
+def test_a_habit_that_needs_no_guess_is_understood(tmp_path, sheet):
+    assert circuits(planned(tmp_path, sheet)) == [("A", "B", 2e11, 10), ("B", "C", 1e11, 20)]
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Router,Overload|Core routers,|A,|B,yes|C,|Decommissioned,|D,no",
+        "Router,Overload,Remarks|A,,|B,yes,|C,,|D,,powered off",
+        "# name lat lon relays|A 1 2 yes|B 3 4 no|C 5 6 yes",
+    ],
+)
+def test_such_habits_in_a_table_of_nodes(tmp_path, sheet):
+    assert relays(planned(tmp_path, nodes=sheet)) == {"A": True, "B": False, "C": True}
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "From,To,Gbps|Voice,,|A,B,30|Internet,,|C,A,10|Planned,,|B,C,5",
+        'From,To,Mbps|A,B,"39,000"|C,A,"1,000"',
+    ],
+)
+def test_such_habits_in_a_table_of_demands(tmp_path, sheet):
+    assert demand(planned(tmp_path, demands=sheet)) == 40
+
+
+def test_the_user_says_what_a_section_is(tmp_path):
+    (tmp_path / "l.csv").write_text("From,To\nA,B\nWish list,\nA,C\nScotland,\nB,D\n")
+    columns = {"Wish list": "out_of_service", "Scotland": "in_service"}
+    plan = load({"topology": tmp_path / "l.csv", "columns": columns})
+    assert [link.id for link in plan.topology.links] == ["A-B", "B-D"]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "ids"),
+    [
+        ("ID,Circuit ID,From,To|1,C1,A,B|2,C2,B,C", ["C1", "C2"]),
+        ("ID,Circuit ID,From,To|1,C1,A,B|2,C1,B,C", ["1", "2"]),
+        ("ID,Circuit ID,From,To|L1,C1,A,B|L2,C2,B,C", ["L1", "L2"]),
+        ("Name,From,To|C1,A,B|C2,A,B", ["C1", "C2"]),
+        ("Name,From,To|A,A,B|B,B,C", ["A-B", "B-C"]),
+        ("Name,From,To|wave,A,B|wave,B,C", ["A-B", "B-C"]),
+    ],
+)
+def test_links_go_by_the_names_that_people_know(tmp_path, sheet, ids):
+    assert [link.id for link in planned(tmp_path, sheet).topology.links] == ids
 
 
 @pytest.mark.parametrize("top", ["To \\ From (Gbps),A,B", "Gbit/s; rows are destinations|,A,B"])

@@ -41,6 +41,14 @@ def test_cells_mean_what_they_show():
     assert merged.groups_by_link() == [["duct1"], ["duct1"], ["duct2"]]
 
 
+def test_a_row_of_totals_needs_no_saved_values(tmp_path):
+    assert bandwidths(
+        saved(tmp_path, {"Links": [*LINKS, ["Total", None, "=SUM(C2:C3)", "=SUM(D2:D3)"]]})
+    ) == [10, 40]
+    with pytest.raises(InputError, match="the formula in C4 has no value"):
+        load(saved(tmp_path, {"Links": [*LINKS, ["A", "C", "=SUM(C2:C3)", 5]]}))
+
+
 def test_three_sheets_are_the_network_of_two_tables():
     whole = load(FILES / "three-sheets.xlsx")
     apart = load({"topology": FILES / "links.csv", "traffic": [{"matrix": FILES / "demands.csv"}]})

@@ -55,6 +55,7 @@ _RULES = Rules(
     marks=r"^(all|(sub|grand )?totals?|overall|combined)\b",
     numbers=("demand",),
     holds={"time": are_times},
+    has_sections=True,
 )
 # In a square table's corner, or in its title.
 _ROWS_RECEIVE = re.compile(

@@ -213,7 +213,7 @@ def _lacks(cells: list[str]) -> list[str]:
     """A row such as `10:00,lon1,Interface,Down` has words of headings too, but also a time."""
     if any(map(_NUMBER_OR_TIME.match, cells)):
         return ["time", "event", "link"]
-    return lacking(cells, HEADINGS, *_HEADERS)
+    return lacking(cells, HEADINGS, *_HEADERS, pairs_ends=False)
 
 
 def _lack_of(what: str, role: str, headings: Sequence[str]) -> InputError:
@@ -241,7 +241,7 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
     fitting = [
         one if stated_meaning(one) else re.sub(r"^Custom field \((.*)\)$", r"\1", one) for one in fitting
     ]
-    found = find_columns(fitting, _roles(from_and_to))
+    found = find_columns(fitting, _roles(from_and_to), pairs_ends=False)
     columns = {role: column._replace(heading=headings[column.position]) for role, column in found.items()}
     if duration := columns.get("duration"):
         if "time" not in columns and re.match(r"(?i)down[ _]?time", duration.heading):

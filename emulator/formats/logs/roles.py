@@ -28,7 +28,7 @@ _STARTS, _ENDS = f"{TIME_WORDS['start']} entered entry", f"{TIME_WORDS['time']} 
 _TIMES = "time timestamp datetime eventtime date at on ts when changed created updated modified logged"
 _TIME_OF_DAY = re.compile(r"(?i)\d\d?:[\d:.,]+ ?([AP]M)?")
 # Since 1970, or as Jira writes it.
-_OTHER_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?|\d\d?/[A-Za-z]{3}/\d\d.*")
+_OTHER_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")
 
 
 def may_be_among(role: str, headings: Cells) -> bool:

@@ -76,7 +76,10 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
             raise refusal(f"the members differ in their {key.replace('_', ' ')}, but a bundle has only one")
         shared[key] = next(iter(values), None)
     if len({frozenset(map(likeness, link.groups)) for link in links}) > 1:
-        raise refusal("the members are in different risk groups, and a group cannot fail part of a link")
+        raise refusal(
+            "the members are in different risk groups, and a group cannot fail part of a link; "
+            "for the worst case, give each member all of their groups"
+        )
     sizes = [link.bandwidth for link in links if link.bandwidth]
     if 0 < len(sizes) < len(links):
         raise refusal(

@@ -6,11 +6,17 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats import states
 from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking, named
 from emulator.formats.networks.graph import FileGraph
+from emulator.formats.networks.idle_links import IN_IDLE_SECTION
+from emulator.formats.networks.line_rates import named_rate
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.link_headings import link_columns
+from emulator.formats.networks.link_ids import with_best_ids
+from emulator.formats.networks.spans import table_of_spans
 from emulator.formats.numbers import NO, YES
+from emulator.formats.sections import Sections
 from emulator.formats.sheets import refuse_shared_amounts
 from emulator.formats.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
@@ -22,6 +28,7 @@ _ADVICE = "the header should be like source,target,latency, or write `columns: {
 _DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
 _KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
 _WORDS = {"type": _KINDS, "one_way": (YES, (*NO, "")), "two_way": (NO, YES)}
+_NO_NODE = ("n/a", "#n/a", "-", "?", "tbc", "tbd")
 _COUNT = re.compile(r"[0-9]{1,8}")
 # How networkx writes an edge's data, as in {'weight': 3}.
 _KEY_AND_VALUE = re.compile(r"'([^']+)': (?:np\.\w+\()?'?([^',})]*)")
@@ -33,19 +40,29 @@ def lacking_ends(cells: list[str]) -> list[str]:
 
 def headed_edges(path: Path) -> tuple[str, list[Edge]]:
     """With the table's separator."""
-    table = read_table(path, lacking_ends, _ADVICE)
+    try:
+        table = read_table(path, lacking_ends, _ADVICE)
+    except NoHeaderError:
+        if not (spans := table_of_spans(path)):
+            raise
+        table = spans
     line, headings = table.header.line, named(table.header.cells)
     with located(f"{path}:{line}"):
         columns = find_columns(headings, ENDS | _DIRECTIONS)
         source, target = (columns[end].position for end in ENDS)
         others = {at: one for at, one in enumerate(headings) if at not in (source, target)}
         rate = link_columns(list(others.values())).get("bandwidth")
-    rows = list(islice(table.rows, MAX_LINKS + 1))
+    rows = [row for row in islice(table.rows, MAX_LINKS + 1) if not _holds_a_place(row, source, target)]
+    nodes = {cells[at] for _, cells in rows if cells[source] and cells[target] for at in (source, target)}
+    rows = list((sections := Sections(path, nodes)).rows(rows))
     if not rows:
         raise InputError("the table lists no links", f"{path}:{line}")
+    ends = {line: (cells[source], cells[target]) for line, cells in rows}
     if rate:
-        ends = ((line, (cells[source], cells[target])) for line, cells in rows)
-        refuse_shared_amounts(path, rate._replace(position=headings.index(rate.heading)), "bandwidth", ends)
+        rate = rate._replace(position=headings.index(rate.heading))
+        refuse_shared_amounts(path, rate, "bandwidth", ends.items())
+    with located(f"{path}:{line}"):
+        others = with_best_ids(others, rows, list(ends.values()))
     is_linked = any(headings[source] == row[target] or headings[target] == row[source] for _, row in rows)
     if is_linked and NUMBERED_END.fullmatch(headings[source]):
         raise NoHeaderError(f"the first row is a link, and no header; {_ADVICE}", f"{path}:{line}")
@@ -57,12 +74,22 @@ def headed_edges(path: Path) -> tuple[str, list[Edge]]:
             del others[at]
         elif role != "type" or len(unclear) < len(rows):
             raise InputError(f"cannot tell the direction from {quoted(heading)}", f"{path}:{unclear[0]}")
-    edges = []
+    edges, file = [], str(path)
     for (line, cells), is_one_way in zip(rows, one_way, strict=True):
         texts = list(map(from_spreadsheet_text, cells))
         attributes = {heading: texts[at] for at, heading in others.items() if texts[at]}
-        edges.append(Edge(f"{path}:{line}", texts[source], texts[target], attributes, is_one_way))
+        if line in sections.idle_lines:
+            attributes[IN_IDLE_SECTION] = "yes"
+        edges.append(Edge(f"{file}:{line}", texts[source], texts[target], attributes, is_one_way))
     return table.separator, edges
+
+
+def _holds_a_place(row: Row, source: int, target: int) -> bool:
+    """As `Spare,n/a,n/a` does, which has no ends and nothing but a name."""
+    has_no_ends = row.cells[source].casefold() in _NO_NODE and row.cells[target].casefold() in _NO_NODE
+    return has_no_ends and not any(
+        cell[:1].isdigit() or named_rate(cell) or states.is_live(cell) for cell in row.cells
+    )
 
 
 def headless_edges(rows: list[Row], path: Path) -> list[Edge]:
@@ -93,17 +120,26 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
         raise InputError(
             f"{cause}; say which column names them, as in `columns: {{HEADING: id}}`", item.where
         )
-    graph.leave_out_idle_nodes()
-    edges = graph.serving(edges)
+    graph.edges = edges
+    graph.leave_out_idle()
+    edges, graph.edges = graph.edges, []
     spellings, listed = {likeness(node): node for node in graph.nodes}, len(graph.nodes)
-    for edge in edges:
-        with located(edge.where):
-            source, target = (end and clean_name(end) for end in (edge.source, edge.target))
-            graph.add_edge(edge._replace(source=source, target=target))
-            for name in (source, target):
-                if name not in graph.nodes:
-                    check_spelling(name, spellings)
-                    graph.add_node(name, edge.where)
+
+    def node_called(text: str, where: str) -> str:
+        if not text or text in graph.nodes:
+            return text
+        with located(where):
+            if text.casefold() in _NO_NODE:
+                raise InputError(f"the row has {quoted(text)} for an end; fill it in, or delete the row")
+            if (name := clean_name(text)) not in graph.nodes:
+                check_spelling(name, spellings)
+                graph.add_node(name, where)
+        return name
+
+    for where, source, target, attributes, one_way in edges:
+        graph.add_edge(
+            Edge(where, node_called(source, where), node_called(target, where), attributes, one_way)
+        )
     if listed and len(graph.nodes) > listed:
         missing = list(graph.nodes)[listed:]
         graph.notes.append(Caveat(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}"))

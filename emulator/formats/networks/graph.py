@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import TypeVar
 
 from emulator.errors import InputError, located, quoted, unknown
@@ -10,8 +11,9 @@ from emulator.formats.networks.circuits import PlacedLink, joined, opposite_rows
 from emulator.formats.networks.idle_links import are_in_service, as_unused, carrying
 from emulator.formats.networks.link_attributes import Edge, is_from_the_zoo, read_links
 from emulator.formats.networks.node_attributes import Item, read_nodes
+from emulator.formats.sections import advice_on
 from emulator.network.draft import Draft, DraftLink
-from emulator.network.limits import MAX_RECORDS, check_count, check_size
+from emulator.network.limits import MAX_LINKS, MAX_RECORDS, check_count, check_size
 from emulator.network.topology import MatrixEntry, UnusedLink
 
 _Record = TypeVar("_Record", Edge, MatrixEntry)
@@ -34,7 +36,7 @@ class FileGraph:
     # When the demands were measured, as the file writes it.
     time: str = ""
     unused: list[UnusedLink] = field(default_factory=list)
-    _idle_nodes: set[str] = field(default_factory=set)
+    _has_only_live: bool = False
 
     def add_node(self, node_id: str, where: str, attributes: dict[str, str] | None = None) -> None:
         with located(where):
@@ -51,14 +53,16 @@ class FileGraph:
             self.add_node(node_id, where)
 
     def add_edge(self, edge: Edge) -> None:
-        with located(edge.where):
-            check_size(0, len(self.edges) + 1)
-            for end in ("source", "target"):
-                if not getattr(edge, end):
-                    advice = "; if it says which rows count, say that under `Status` instead" * (
-                        len(edge.attributes) < 2 and bool(self.separator)
-                    )
-                    raise InputError(f"the {'row' if self.separator else 'link'} has no {end}{advice}")
+        if len(self.edges) >= MAX_LINKS:
+            with located(edge.where):
+                check_size(0, len(self.edges) + 1)
+        if not (edge.source and edge.target):
+            cause = (
+                f"the {'row' if self.separator else 'link'} has no {'target' if edge.source else 'source'}"
+            )
+            filled = list(filter(None, [edge.source, edge.target, *edge.attributes.values()]))
+            advice = f"; {advice_on(filled[0])}" if self.separator and len(filled) == 1 else ""
+            raise InputError(cause + advice, edge.where)
         self.edges.append(edge)
 
     def add_demand(self, demand: MatrixEntry) -> None:
@@ -66,35 +70,34 @@ class FileGraph:
             check_count(len(self.demands) + 1, MAX_RECORDS, "demands")
         self.demands.append(demand)
 
-    def leave_out_idle_nodes(self) -> None:
-        serving = are_in_service(list(self.nodes.values()), bool(self.separator))
-        if idle := [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]:
+    def leave_out_idle(self) -> None:
+        """Planned circuits, the links of a retired node and the like become `unused`."""
+        if self._has_only_live:
+            return
+        self._has_only_live, is_table = True, bool(self.separator)
+        serving = are_in_service(list(self.nodes.values()), is_table)
+        if gone := [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]:
             self.notes.append(
-                f"nodes that are not in service, and are left out: {len(idle):,}, such as {idle[0]}"
+                f"nodes that are not in service, and are left out: {len(gone):,}, such as {gone[0]}"
             )
-            self._idle_nodes.update(idle)
-            self.nodes = {name: item for name, item in self.nodes.items() if name not in self._idle_nodes}
-
-    def serving(self, edges: list[Edge]) -> list[Edge]:
-        """The others, such as planned circuits and the links of a retired node, become `unused`."""
-        live, idle = list[Edge](), list[Edge]()
-        for edge, is_live in zip(edges, are_in_service(edges, bool(self.separator)), strict=True):
-            (live if is_live and self._idle_nodes.isdisjoint(edge[1:3]) else idle).append(edge)
+            self.nodes = dict(compress(self.nodes.items(), serving))
+        live, idle, idle_nodes = list[Edge](), list[Edge](), set(gone)
+        for edge, is_live in zip(self.edges, are_in_service(self.edges, is_table), strict=True):
+            (live if is_live and idle_nodes.isdisjoint(edge[1:3]) else idle).append(edge)
         if idle and not live:
             raise InputError("no link is in service", idle[0].where)
         if idle:
-            self.unused += as_unused(idle, bool(self.separator))
+            self.unused += as_unused(idle, is_table)
             self.notes.append(
-                f"links that are not in service, and carry nothing: {len(idle):,} of {len(edges):,}"
+                f"links that are not in service, and carry nothing: {len(idle):,} of {len(self.edges):,}"
             )
-        return live
+        self.edges = live
 
     def draft(self, directed: bool | None = None) -> Draft:
         """`directed` overrides what the file says."""
         as_stated = self.directed and not self.joins_opposites
         draft = Draft(directed=as_stated if directed is None else directed, notes=self.notes)
-        self.leave_out_idle_nodes()
-        self.edges = self.serving(self.edges)
+        self.leave_out_idle()
         draft.unused = list(self.unused)
         names = read_nodes(self.nodes, bool(self.separator), self.usually_degrees, draft)
         edges = [_named(edge, names) for edge in self.edges]
@@ -118,8 +121,10 @@ class FileGraph:
         placed = carrying(placed, draft)
         draft.blanks = {} if is_from_the_zoo(edges) else _blanks(placed)
         for link, where in placed:
-            with located(where):
+            try:
                 draft.add_link(link)
+            except InputError as error:
+                raise InputError(error.cause, where) from None
         draft.demands = [_named(demand, names) for demand in self.demands]
         return draft
 
@@ -142,4 +147,6 @@ def _named(record: _Record, names: dict[str, str]) -> _Record:
     for end in (record.source, record.target):
         if end not in names:
             raise InputError(unknown("node", end, names).cause, record.where)
-    return record._replace(source=names[record.source], target=names[record.target])
+    source, target = names[record.source], names[record.target]
+    is_same = (source, target) == (record.source, record.target)
+    return record if is_same else record._replace(source=source, target=target)

@@ -1,17 +1,22 @@
 """The links and nodes of a file that carry nothing."""
 
+import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Protocol
 
 from emulator.errors import Caveat, InputError, located
 from emulator.formats import states
-from emulator.formats.columns import find_columns
+from emulator.formats.columns import find_columns, stated_meaning
 from emulator.formats.networks.circuits import PlacedLink
 from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.networks.link_headings import link_columns
+from emulator.formats.networks.link_headings import HEADINGS, link_columns
 from emulator.formats.networks.service_dates import holds_service_dates, in_service_by_dates
 from emulator.network.draft import Draft
 from emulator.network.topology import MAXIMUM_METRIC, UnusedLink
+
+# The attribute of a row that stands under a heading such as `Planned`. No column can be called so.
+IN_IDLE_SECTION = " section"
 
 
 class Described(Protocol):
@@ -22,13 +27,17 @@ class Described(Protocol):
 
 
 def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
-    """By every column of states, such as `Admin` and `Oper`, or else by dates. Those are then taken out."""
+    """By every column of states, such as `Admin` and `Oper`, or else by dates and plain remarks.
+
+    The states and dates are then taken out.
+    """
 
     def where(at: int) -> str:
         return rows[at].where
 
-    verdicts, dates = {}, {}
-    for heading in dict.fromkeys(key for row in rows for key in row.attributes):
+    verdicts, dates, remarked = {}, {}, []
+    by_section = [not row.attributes.pop(IN_IDLE_SECTION, "") for row in rows]
+    for heading in dict.fromkeys(chain.from_iterable(row.attributes for row in rows)):
         role, column = next(iter(find_columns([heading], states.HEADINGS).items()), ("", None))
         cells = [row.attributes.get(heading, "") for row in rows]
         if is_table and holds_service_dates(heading, cells):
@@ -36,12 +45,22 @@ def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
         # The Topology Zoo's published sizes count its planned links.
         elif column and (is_table or heading != "LinkStatus") and states.holds_states(heading, cells):
             verdicts[heading] = states.in_service(role, column, cells, where)
+        elif is_table and (wording := _idle_wording(heading)):
+            remarked.append((wording, cells))
+    marks = [by_section, *verdicts.values()]
     if not verdicts:
-        verdicts = {heading: in_service_by_dates(heading, cells, where) for heading, cells in dates.items()}
+        marks += [in_service_by_dates(heading, cells, where) for heading, cells in dates.items()]
+        marks += [[not wording.fullmatch(cell) for cell in cells] for wording, cells in remarked]
     for heading in {*verdicts, *dates}:
         for row in rows:
             row.attributes.pop(heading, None)
-    return list(map(all, zip([True] * len(rows), *verdicts.values(), strict=True)))
+    return list(map(all, zip(*marks, strict=True)))
+
+
+def _idle_wording(heading: str) -> re.Pattern[str] | None:
+    if re.fullmatch(r"(?i)(remark|note|comment)s?", heading) and not stated_meaning(heading):
+        return states.PLAINLY_IDLE
+    return states.IDLE_NAME if find_columns([heading], {"id": HEADINGS["id"]}) else None
 
 
 def as_unused(edges: list[Edge], typed: bool) -> list[UnusedLink]:

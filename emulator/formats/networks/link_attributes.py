@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from emulator.formats.networks.link_headings import (
     RULES_WITHOUT_BUNDLES,
     link_columns,
 )
+from emulator.formats.networks.link_ids import ids_repeat
 from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
 from emulator.formats.numbers import NO, PLACEHOLDERS, UNSTATED, NumberStyle
 from emulator.formats.unknown_columns import by_content, has_word, judge_others
@@ -78,15 +78,22 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
             )
     numeric = [column.heading for setting, column in columns.items() if setting in (*QUANTITIES, "queue")]
     cells = {edge.attributes.get(heading, "") for edge in edges for heading in numeric}
-    reader, links = _LinkReader(columns, risks, NumberStyle(cells, separator) if typed else None), []
+    style, rate = NumberStyle(cells, separator) if typed else None, columns.get("bandwidth")
+    rates = (
+        {cell for cell in set(_cells(rate.heading, edges)) if cell.casefold() not in UNSTATED} if rate else ()
+    )
+    if style and rate:
+        style.learn_from_rates(rates, rate.unit)
+    reader, links = _LinkReader(columns, risks, style), []
     for edge in edges:
         try:
             links.append(reader.link(edge))
         except InputError as error:
             raise InputError(error.cause, edge.where) from None
-    draft.notes += _doubts(columns, edges, links)
-    if (rate := columns.get("bandwidth")) and typed and not (rate.unit or "bandwidth unit" in columns):
-        draft.bare_bandwidths = rate.heading * _are_bare(rate.heading, edges)
+    is_bare = bool(rates) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in rates)
+    draft.notes += _doubts(rate, is_bare, edges, links)
+    if rate and is_bare and typed and not (rate.unit or "bandwidth unit" in columns):
+        draft.bare_bandwidths = rate.heading
     return links
 
 
@@ -112,7 +119,12 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
         )
     rules = RULES if "bundle" in known else RULES_WITHOUT_BUNDLES
     return judge_others(
-        others, known, {**HEADINGS, **states.HEADINGS, **GROUP_ROLE}, rules, lambda row: edges[row].where
+        others,
+        known,
+        {**HEADINGS, **states.HEADINGS, **GROUP_ROLE},
+        rules,
+        lambda row: edges[row].where,
+        columns,
     )
 
 
@@ -156,7 +168,7 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         or ids.heading.casefold() == "link"
         or "bundle" in columns
     )
-    if ids and may_repeat and _ids_repeat(edges, ids.heading):
+    if ids and may_repeat and ids_repeat(_cells(ids.heading, edges), (edge[1:3] for edge in edges)):
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
     if (bundle := columns.get("bundle")) and _may_count_members(bundle.heading, edges):
@@ -195,36 +207,31 @@ def _may_count_members(heading: str, edges: list[Edge]) -> bool:
     return not is_named and len(set(rows)) == len(rows) and all(cell.isdecimal() for *_, cell in rows)
 
 
-def _ids_repeat(edges: list[Edge], heading: str) -> bool:
-    """Other than on the two opposite rows of one circuit."""
-    ends: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for edge in edges:
-        if (link_id := edge.attributes.get(heading, "")).casefold() not in UNSTATED:
-            ends[link_id].append((edge.source, edge.target))
-    return any(others not in ([], [first[::-1]]) for first, *others in ends.values())
-
-
 class _LinkReader:
     def __init__(self, columns: dict[str, Column], risks: list[str], style: NumberStyle | None) -> None:
         self._columns, self._risks, self._style = columns, risks, style
         # Most cells repeat.
         self._amount = cache(self._parsed)
+        self._headings = [(role, column.heading) for role, column in columns.items()]
+        self._with_units = [role for role in columns if f"{role} unit" in columns]
+        self._names = [role for role in _NAMES if role in columns]
 
     def link(self, edge: Edge) -> DraftLink:
-        columns = self._columns
-        cells = {role: edge.attributes.get(column.heading, "").strip() for role, column in columns.items()}
+        columns, attributes = self._columns, edge.attributes
+        cells = {role: attributes.get(heading, "").strip() for role, heading in self._headings}
         stated = {role: cell for role, cell in cells.items() if cell.casefold() not in UNSTATED}
         if is_by_cost := stated.get("metric", "").casefold() == BY_COST:
             del stated["metric"]
-        for role in [role for role in stated if f"{role} unit" in cells]:
+        for role in filter(stated.get, self._with_units):
             stated[role] = with_unit(stated[role], cells[f"{role} unit"] or columns[role].unit)
         amounts = {role: self._amount(role, cell) for role, cell in stated.items() if role in QUANTITIES}
-        names = {role: clean_name(stated[role]) for role in _NAMES if role in stated}
+        names = {role: clean_name(stated[role]) for role in self._names if role in stated}
         half_trip = amounts["round trip"] / 2 if "round trip" in amounts else None
         latency, bandwidth = (
             amounts.get("latency", amounts.get("cost", half_trip)),
             self._total(stated, amounts),
         )
+        unstated = [role for role in ("bandwidth", "metric") if role in cells and role not in stated]
         bundle = names.get("bundle", names.get("target bundle"))
         return DraftLink(
             edge.source,
@@ -250,9 +257,7 @@ class _LinkReader:
             bundle=(bundle, names.get("target bundle", bundle))
             if bundle and bundle.casefold() not in NO[:3]
             else None,
-            unknown=tuple(
-                role for role in ("bandwidth", "metric") if cells.get(role, "").casefold() in PLACEHOLDERS
-            ),
+            unknown=tuple(role for role in unstated if cells[role].casefold() in PLACEHOLDERS),
         )
 
     def _plain(self, cell: str) -> str:
@@ -289,13 +294,8 @@ class _LinkReader:
         return product
 
 
-def _are_bare(heading: str, edges: list[Edge]) -> bool:
-    stated = {cell for cell in _cells(heading, edges) if cell.casefold() not in UNSTATED}
-    return bool(stated) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in stated)
-
-
-def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink]) -> list[str]:
-    notes, bandwidth = list[str](), columns.get("bandwidth")
+def _doubts(bandwidth: Column | None, is_bare: bool, edges: list[Edge], links: list[DraftLink]) -> list[str]:
+    notes = list[str]()
     labelled = sum(
         bool(
             _ZOO_LABEL in edge.attributes
@@ -306,9 +306,9 @@ def _doubts(columns: dict[str, Column], edges: list[Edge], links: list[DraftLink
     )
     if labelled:
         notes.append(Caveat(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}"))
-    is_bare = bandwidth and not stated_meaning(bandwidth.heading) and _are_bare(bandwidth.heading, edges)
+    is_mininets = bandwidth and bandwidth.heading.casefold() == "bw" and not stated_meaning(bandwidth.heading)
     fastest = max((link.bandwidth or 0 for link in links), default=0)
-    if bandwidth and is_bare and bandwidth.heading.casefold() == "bw" and fastest >= _FASTEST_LIKELY:
+    if bandwidth and is_bare and is_mininets and fastest >= _FASTEST_LIKELY:
         raise InputError(
             f"{quoted(bandwidth.heading)} has no unit, and is too large for Mininet's Mbit/s; "
             f"give its unit, as in {settled_by(bandwidth.heading, 'bandwidth kbps')}",

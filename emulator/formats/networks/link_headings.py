@@ -58,7 +58,8 @@ HEADINGS = {
     "reverse bandwidth": "reverse bandwidth,reverse capacity",
     "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,if name$,port$,interface 1$,port 1$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS)
-    + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$",
+    + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$"
+    + ",neighbor port$,neighbour port$",
     "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$,"
     + _whole(
         "circuit ref,circuit reference,circuit no,cct no,circuit number,circuit name,service id,trunk,link"

@@ -33,7 +33,7 @@ HEADINGS = {
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _RULES = Rules(
     marks=r"\b(overload(ed| bit)|no transit|drained|costed out)\b",
-    harmless="role type kind function tier state province mtbf mttr availability",
+    harmless="role type kind function tier state province mtbf mttr availability cpu memory",
     suspect={
         "overload": "stub drain drained overload",
         "relays": "transit",
@@ -73,9 +73,12 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         with located(next((item.where for item in items.values() if item.attributes), "")):
             refuse_slips(others, columns, ["relays"])
             used = {column.heading for column in columns.values()}
-            listed = [item.attributes for item in items.values() if item.attributes]
-            unknown = {one: [row.get(one, "") for row in listed] for one in others if one not in used}
-            draft.notes += judge_others(unknown, {}, HEADINGS | states.HEADINGS | GROUP_ROLE, _RULES)
+            listed = [item for item in items.values() if item.attributes]
+            unknown = {
+                one: [row.attributes.get(one, "") for row in listed] for one in others if one not in used
+            }
+            roles = HEADINGS | states.HEADINGS | GROUP_ROLE
+            draft.notes += judge_others(unknown, {}, roles, _RULES, lambda row: listed[row].where)
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):

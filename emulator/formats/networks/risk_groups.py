@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from emulator.formats.columns import find_columns, stated_meaning
 from emulator.formats.numbers import UNSTATED
@@ -30,9 +31,14 @@ def group_headings(headings: Iterable[str]) -> list[str]:
 
 
 def groups_in(attributes: Mapping[str, str], headings: list[str]) -> tuple[str, ...]:
+    return _groups_in(*[attributes.get(heading, "") for heading in headings])
+
+
+@lru_cache(2**13)
+def _groups_in(*cells: str) -> tuple[str, ...]:
     """A cell lists names with semicolons, commas or bars between. Spaces will do between numbers."""
     names = []
-    for cell in (attributes.get(heading, "") for heading in headings):
+    for cell in cells:
         listed = cell.split() if re.fullmatch(r"[\d\s]+", cell) else re.split(r"[;,|\n]", cell)
         names += [clean_name(name) for name in listed if name.strip().casefold() not in _NO_GROUP]
     return tuple({likeness(name): name for name in names}.values())

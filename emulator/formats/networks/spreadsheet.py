@@ -9,9 +9,11 @@ from emulator.formats.columns import find_columns, lacking, named
 from emulator.formats.grid import SquareMatrix, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges, lacking_ends
 from emulator.formats.networks.graph import FileGraph
+from emulator.formats.networks.idle_links import IN_IDLE_SECTION
 from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.node_attributes import HEADINGS
 from emulator.formats.networks.pyntm import pyntm_graph
+from emulator.formats.sections import Sections
 from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows, read_table
 from emulator.formats.text import ending_of, file_of
@@ -52,7 +54,9 @@ def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None)
             )
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
         node_table = with_sheet(node_table, "nodes", _lacking_id)
-        _add_nodes(node_table, graph, {edge.source for edge in edges})
+        _add_nodes(
+            node_table, graph, {end for edge in edges for end in edge[1:3]} | set(grid.names if grid else ())
+        )
         graph.notes.insert(0, f"the nodes are those of {node_table.name}, and the links those of {path.name}")
     if grid:
         return _matrix_graph(grid, graph, path)
@@ -99,14 +103,21 @@ def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
     headings = named(cells)
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
-    rows = list(islice(table, MAX_NODES + 1))
+    rows = list((sections := Sections(path, ends)).rows(islice(table, MAX_NODES + 1)))
+    if headed := sections.headings:
+        graph.notes.append(
+            f"rows that head a section, and are no nodes: {len(headed):,}, such as {headed[0]}"
+        )
     # A monitoring tool numbers its nodes, and the links go by their names.
     keys = [key, *(at for at, heading in enumerate(headings) if find_columns([heading], _NODE_ID))]
     key = next((at for at in keys if any(row.cells[at] in ends for row in rows)), key)
     for line, cells in rows:
         texts = list(map(from_spreadsheet_text, cells))
+        attributes = dict(zip(headings, texts, strict=True))
+        if line in sections.idle_lines:
+            attributes[IN_IDLE_SECTION] = "yes"
         with located(where := f"{path}:{line}"):
-            graph.add_node(clean_name(texts[key]), where, dict(zip(headings, texts, strict=True)))
+            graph.add_node(clean_name(texts[key]), where, attributes)
 
 
 def _matrix_graph(grid: SquareMatrix, graph: FileGraph, path: Path) -> FileGraph:

@@ -83,7 +83,8 @@ def test_tables_learned_on_opposite_rows_fit_their_circuits(qroute, tmp_path):
     assert qroute("train", "links.csv", "--resume", "apart.npz", "--out", "joined.npz").exit_code == 0
     for model in ("apart.npz", "joined.npz"):
         tables = load("links.csv", overrides={"tables": model}).router.tables
-        assert tables.row("A-B", "B")[0] == pytest.approx(2.008)
+        row = list(zip(tables.links, tables.nodes, strict=True)).index(("A-B", "B"))
+        assert tables.q[row, 0] == pytest.approx(2.008)
 
 
 @pytest.mark.parametrize("port", ["elm,ae2", "ELM,AE2.0", "oak,Te0/1"])

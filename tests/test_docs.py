@@ -124,7 +124,9 @@ def test_scenarios(qroute, block):
 
 def test_edge_lists(tmp_path):
     examples = [path.read_text("utf-8") for path in (ROOT / "examples").rglob("*.csv")]
-    for block in (block for block in blocks("csv") if not any(text.startswith(block) for text in examples)):
+    edge_lists = [block for block in blocks("csv") if not any(text.startswith(block) for text in examples)]
+    assert edge_lists
+    for block in edge_lists:
         (tmp_path / "example.csv").write_text(block, "utf-8")
         assert emulator.run(tmp_path / "example.csv")["links"] == block.count("\n") - 1
 
@@ -155,9 +157,11 @@ def test_every_command_router_and_summary_key_is_documented():
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-            assert (page.parent / file).exists(), f"{page.name}: {file}"
-            if anchor:
-                headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text("utf-8").lower())
-                assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+    link = re.compile(r"\]\((?!http)([^)#]+)#?([^)]*)\)")
+    links = [(page, *found) for page in PAGES for found in link.findall(page.read_text("utf-8"))]
+    assert any(anchor for *_, anchor in links)
+    for page, file, anchor in links:
+        assert (page.parent / file).exists(), f"{page.name}: {file}"
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / file).read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]

@@ -25,7 +25,9 @@ def test_latency_is_straight_between_rows_unless_a_degrade_holds_it(tmp_path):
     degrade = {"at": 1.25, "degrade": ["A", "B"], "latency": 3, "for": 0.5}
     given = moving("time,from,to,latency\n0,A,B,10\n2.5,B,A,60\n", degrade, duration=3)
     emulator.run(given, router="shortest-path", out=tmp_path / "run", packets=True)
-    for sent, cost in pl.read_parquet(tmp_path / "run/packets.parquet")["sent_s", "cost_ms"].rows():
+    packets = pl.read_parquet(tmp_path / "run/packets.parquet")
+    assert len(packets) == 300
+    for sent, cost in packets["sent_s", "cost_ms"].rows():
         # Just after the degrade, packets wait behind the last slow one.
         degraded = max(3, 34.8 - 1000 * (sent - 1.24))
         assert cost == pytest.approx(degraded if 1.25 <= sent < 1.75 else min(10 + 20 * sent, 60), abs=1e-4)

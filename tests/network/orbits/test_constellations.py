@@ -54,7 +54,7 @@ def test_neighbours_in_a_plane_are_a_chord_of_keplers_orbit_apart():
 
 def test_no_link_passes_through_the_earth():
     topology = load(orbiting(KUIPER | {"planes": 1, "per_plane": 4, "stations": CITIES})).topology
-    assert not any(link.in_contact for link in topology.links if not link.is_terminal)
+    assert {link.in_contact for link in topology.links if not link.is_terminal} == {False}
 
 
 def test_a_station_out_of_reach_has_no_route_for_just_that_time(tmp_path):

@@ -82,7 +82,9 @@ def test_it_loses_what_a_run_loses_and_meets_no_gate_that_the_run_misses(seed):
 def test_each_failure_loses_what_whatif_finds(seed):
     given = random_scenario(seed)
     played = {case["failed"]: case for case in emulator.whatif(given, only="links", at=0.5)["cases"]}
-    for case in planned(given, len(played))[1:]:
+    _, *cases = planned(given, len(played))
+    assert {case["failed"] for case in cases} == played.keys() != set()
+    for case in cases:
         run = played[case["failed"]]
         assert (case["loss"], case["pairs_cut"]) == (pytest.approx(run["loss"], abs=0.03), run["pairs_cut"])
         assert case["unrouted_bps"] == pytest.approx(run["unrouted_bps"])
@@ -112,6 +114,8 @@ def test_the_worst_over_many_matrices_is_the_worst_of_each_alone():
     def late(case):
         return {(one["from"], one["to"]) for one in case["past_sla"]}
 
-    for together, *alone in zip(worst(matrices), *(worst([matrix]) for matrix in matrices), strict=True):
+    cases = worst(matrices)
+    assert len(cases) == 4 and any(map(late, cases))
+    for together, *alone in zip(cases, *(worst([matrix]) for matrix in matrices), strict=True):
         assert figures(together) == pytest.approx(list(map(max, *map(figures, alone))), rel=0.002)
         assert late(together) == set().union(*map(late, alone))

@@ -28,7 +28,7 @@ PER_HOP = [
     "emulator/engine/node/service_queue.py",
     "emulator/engine/traffic/rate_source.py",
     "emulator/engine/measures/reordering.py",
-    "emulator/engine/traffic/sockets.py",
+    "emulator/engine/traffic/tcp/sockets.py",
     "emulator/engine/traffic/sources.py",
     "emulator/network/packet.py",
     "emulator/routers/protocols/flooding.py",

@@ -51,11 +51,10 @@ async def execute_until_done(run: Run, assignments: list[str], extras: Extras) -
         if capture:
             stack.callback(capture.close)
         wire = Wire(emulation, programs.devices, capture)
-        session, loop = Session(emulation, programs, wire), asyncio.get_running_loop()
+        session, loop = Session(emulation, programs), asyncio.get_running_loop()
         run.observers.append(wire)
-        emulation.inlets.append(wire)
         emulation.controllers.append(session)
-        run.amend_summary = lambda summary: _with_lag_warning(session.with_real_figures(summary))
+        run.amend_summary = _with_lag_warning
         stack.enter_context(on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
         if extras.view:

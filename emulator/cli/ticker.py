@@ -67,7 +67,7 @@ class Ticker:
             self._unrecovered.append(self._events_told)
             self._events_told += 1
         for index in [
-            index for index in self._unrecovered if self._emulation.recovery.time(index) is not None
+            index for index in self._unrecovered if self._emulation.measures.recovery.time(index) is not None
         ]:
             self._unrecovered.remove(index)
             event = event_outcome(self._emulation, index)

@@ -42,6 +42,13 @@ class Faults:
         self._router_sees_live_map = plan.router.kind.sees == "live map"
         self._orders = count(first_order(FAULTS))
 
+    @property
+    def out_of_contact(self) -> set[int]:
+        return self.state.out_of_contact
+
+    def in_force(self, direction: Direction) -> set[int]:
+        return self.state.in_force(direction)
+
     def apply(self, change: Change, incident: int) -> None:
         if isinstance(change, NodeRestart) and self.state.is_running(change.node):
             self.apply(NodeFailure(NOBODY, change.node), incident)

@@ -6,16 +6,17 @@ import numpy as np
 
 from emulator.engine.faults import Faults
 from emulator.engine.network import Network
-from emulator.network.schedule import TREND_TIME, Bools, Contacts, LinkSchedule
+from emulator.network.schedule import TREND_TIME, Bools, Contacts
 from emulator.scenario.plan import Plan
 
 
 class Motion:
-    def __init__(self, schedule: LinkSchedule, plan: Plan, network: Network, faults: Faults) -> None:
-        self.next_look = 0
+    def __init__(self, plan: Plan, network: Network, faults: Faults) -> None:
+        schedule = plan.topology.schedule
+        self.next_look = schedule.first_look
         self._network, self._faults, self._router = network, faults, plan.router.kind
         self._follower = schedule.follow(plan.scenario.topology.notice)
-        self._links = np.flatnonzero([link.moves for link in plan.topology.links])
+        self._links = np.array(plan.topology.moving_links, np.int64)
         moving = [plan.topology.links[index] for index in self._links]
         never = np.zeros(len(moving), np.bool_)
         targets, is_up = (
@@ -24,9 +25,11 @@ class Motion:
         )
         self._contacts = Contacts(targets, is_up, never, never)
 
-    def look(self) -> bool:
-        """Call at `next_look`. Returns whether a contact has begun or ended."""
+    def look_if_due(self) -> bool:
+        """Call at each pause. Returns whether a contact has begun or ended."""
         now, before = self._network.now, self._contacts
+        if now != self.next_look:
+            return False
         self._contacts = contacts = self._follower.contacts(now)
         self.next_look = self._follower.next_look(now)
         is_turned = contacts.targets != before.targets
@@ -62,7 +65,7 @@ class Motion:
     def _turn(self, link: int, target: int) -> None:
         links = self._faults.state.links
         links[link] = replace(links[link], target=target, in_contact=False)
-        self._network.turn_terminal(link, links[link])
+        self._network.reconnect(link, links[link])
 
     def _retime(self, chosen: Bools) -> None:
         if not chosen.any():

@@ -41,7 +41,7 @@ class Network:
             monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
-        self.links_move = plan.topology.schedule is not None
+        self.schedule = plan.topology.schedule
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)
@@ -59,7 +59,7 @@ class Network:
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
         self._best_costs: dict[int, CostTable] = {}
-        # On moving links, those that carried data at the last refresh, with their latencies then.
+        # The channels that carried data at the last refresh, with their latencies then.
         self._as_refreshed: list[tuple[Channel, int]] | None = None
         for link in plan.topology.links:
             self.add_link(link)
@@ -88,8 +88,8 @@ class Network:
     def add_link(self, link: Link) -> int:
         return self._connect(len(self.channels) // 2, link)
 
-    def turn_terminal(self, index: int, link: Link) -> None:
-        """Towards another node, with new ports at both ends. It must be out of contact."""
+    def reconnect(self, index: int, link: Link) -> None:
+        """The link now leads to another node, with new ports at both ends. It must be out of contact."""
         old = self.channel_list[2 * index : 2 * index + 2]
         for channel in old:
             self.nodes[channel.source].now = self.calendar.now
@@ -138,9 +138,8 @@ class Network:
         self._best_routes.clear()
         self._best_costs.clear()
         self._optimal_routes = None
-        if self.links_move:
-            # Latencies move with each packet, and the routes must not depend on when they are first read.
-            self._as_refreshed = [(channel, channel.latency) for channel in self.carrying_data()]
+        # Latencies may move with each packet, and the routes must not depend on when they are first read.
+        self._as_refreshed = [(channel, channel.latency) for channel in self.carrying_data()]
         self.refresh_lookaheads()
 
     def refresh_lookaheads(self) -> None:

@@ -34,8 +34,3 @@ class Controller(Protocol):
 class Clock(Protocol):
     async def allow(self, now: int) -> int:
         """Waits if need be, and returns the time up to which the run may go on."""
-
-
-class Inlet(Protocol):
-    def admit(self) -> None:
-        """Injects the packets that came from outside while the clock waited."""

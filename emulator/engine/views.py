@@ -4,14 +4,15 @@ These are types and not wrappers, so they cost nothing at run time. `make lint` 
 writes through one, or that imports the classes behind them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emulator.network.best_routes import BestRoutes
-from emulator.network.topology import Link
+from emulator.network.schedule import LinkSchedule
+from emulator.network.topology import Direction, Link
 
 
 class ChannelView(Protocol):
@@ -73,6 +74,19 @@ class NodeView(Protocol):
     def routes(self) -> RoutesView: ...
 
 
+class FaultsView(Protocol):
+    @property
+    def touched(self) -> Set[Direction]:
+        """By the latest changes to the network."""
+
+    @property
+    def out_of_contact(self) -> Set[int]:
+        """The indexes of those links."""
+
+    def in_force(self, direction: Direction) -> set[int]:
+        """The incidents whose faults are in force there."""
+
+
 class NetworkView(Protocol):
     @property
     def now(self) -> int: ...
@@ -81,7 +95,7 @@ class NetworkView(Protocol):
     @property
     def endpoint_count(self) -> int: ...
     @property
-    def links_move(self) -> bool: ...
+    def schedule(self) -> LinkSchedule: ...
     @property
     def nodes(self) -> Sequence[NodeView]: ...
     @property

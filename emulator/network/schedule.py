@@ -4,12 +4,13 @@ Every array has an entry for each moving link.
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.network.units import SECOND
+from emulator.network.units import NEVER, SECOND
 
 Indexes = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -41,13 +42,19 @@ class Follower(Protocol):
 
     def next_look(self, now: int) -> int: ...
     def contacts(self, now: int) -> Contacts:
-        """Call at time 0, and then at each `next_look`."""
+        """Call at the schedule's `first_look`, and then at each `next_look`."""
 
     def trends(self, now: int) -> Trends: ...
 
 
 class LinkSchedule(ABC):
     """The moving links are those of its topology that have `moves`, in their order."""
+
+    moves: ClassVar[bool] = True
+    in_orbit: ClassVar[bool] = False
+    first_look: ClassVar[int] = 0
+    # A route within this share of the best is optimal, as no router follows every small change.
+    tolerance: ClassVar[float] = 0.02
 
     @abstractmethod
     def follow(self, notice: int) -> Follower:
@@ -56,6 +63,27 @@ class LinkSchedule(ABC):
     def positions(self, now: int) -> Floats | None:
         """Each node's longitude, latitude and height in km, if the nodes move."""
         return None
+
+
+@dataclass(frozen=True)
+class FixedLinks(LinkSchedule):
+    """The schedule of a network in which no link moves. It is its own follower, and never needs a look."""
+
+    moves = False
+    first_look = NEVER
+    tolerance = 1e-6
+
+    def follow(self, notice: int) -> Follower:
+        return self
+
+    def next_look(self, now: int) -> int:
+        return NEVER
+
+    def contacts(self, now: int) -> Contacts:
+        return Contacts(np.zeros(0, np.int64), *np.zeros((3, 0), np.bool_))
+
+    def trends(self, now: int) -> Trends:
+        return Trends(*np.zeros((3, 0)))
 
 
 def end_of_trend(now: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final, Literal, NamedTuple
 
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.network.schedule import LinkSchedule
+from emulator.network.schedule import FixedLinks, LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
@@ -142,7 +142,7 @@ class Topology:
     groups: dict[str, RiskGroup] = field(default_factory=dict)
     # If only some nodes send and receive, how many. They come first.
     stated_endpoints: int | None = None
-    schedule: LinkSchedule | None = None
+    schedule: LinkSchedule = field(default_factory=FixedLinks)
     unused: list[UnusedLink] = field(default_factory=list)
     # The keys of the defaults that no link or node took, as each has its own.
     spare_defaults: frozenset[str] = field(default=frozenset(), compare=False)
@@ -160,10 +160,13 @@ class Topology:
         """The nodes that never relay."""
         return [index for index, node in enumerate(self.nodes) if not node.relays]
 
+    @property
+    def moving_links(self) -> list[int]:
+        """The indexes of those that the schedule moves."""
+        return [index for index, link in enumerate(self.links) if link.moves]
+
     def as_it_starts(self) -> "Topology":
-        """With no schedule, and only the links that are in contact at time 0."""
-        if not self.schedule:
-            return self
+        """Only the links that are in contact at time 0, and fixed as they are then."""
         kept = [index for index, link in enumerate(self.links) if link.in_contact]
         links = [replace(self.links[index], moves=False, is_terminal=False) for index in kept]
         places = {old: new for new, old in enumerate(kept)}
@@ -172,7 +175,7 @@ class Topology:
             for name, group in self.groups.items()
         }
         groups = {name: group for name, group in groups.items() if any(group)}
-        return replace(self, links=links, groups=groups, schedule=None)
+        return replace(self, links=links, groups=groups, schedule=FixedLinks())
 
     def arcs(self) -> list[tuple[int, int, Link]]:
         """Each direction in which data can go, as from, to and link: all the forward ones, then the rest."""
@@ -194,6 +197,12 @@ class Topology:
             if link.is_terminal or all(end in link.id for end in ends)
             else f"{link.id} ({'-'.join(ends)})"
         )
+
+    def end_names(self, link: Link) -> list[str]:
+        return [
+            self.nodes[link.source].name,
+            ANY_SATELLITE if link.is_terminal else self.nodes[link.target].name,
+        ]
 
     def groups_by_link(self) -> list[list[str]]:
         return _by_member({name: group.links for name, group in self.groups.items()}, len(self.links))

@@ -24,7 +24,6 @@ from emulator.record.frames import OPTIONAL_PARTS, PARTS
 from emulator.record.outline import Outline, RunRecord
 from emulator.record.packet_log import PacketLog
 from emulator.record.parquet import read_timeline, write_timeline
-from emulator.record.transfer_table import transfer_table
 from emulator.scenario.resolved import scenario_files
 
 FORMAT = 1
@@ -86,9 +85,10 @@ class FolderWriter:
         folder, plan = self.partial, emulation.plan
         write_timeline(record.timeline, record.outline, folder)
         write_tables(link_totals(emulation), folder / "utilisation")
-        if emulation.traffic.workloads:
-            with parquet_sink(folder / "transfers.parquet") as sink:
-                transfer_table(emulation).write_parquet(sink)
+        for source in emulation.traffic.sources:
+            for name, table in source.tables().items():
+                with parquet_sink(folder / f"{name}.parquet") as sink:
+                    table.write_parquet(sink)
         if learned := learned_by(emulation):
             learned.write(folder / learned_tables.FILE_NAME)
         if plan.router.tables:

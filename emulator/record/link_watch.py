@@ -37,11 +37,11 @@ class LinkWatch:
         emulation, network = self._emulation, self._emulation.network
         states, fault_rows = [], []
         everything = product(range(len(self._channels) // 2), (False, True))
-        for link, forward in sorted(emulation.changed_directions) if self._readings else everything:
+        for link, forward in sorted(emulation.faults.touched) if self._readings else everything:
             c, direction = self._channels[2 * link + (not forward)], (link, forward)
             quality = c.latency / MS, c.bandwidth, c.loss
             states.append((c.index, c.up, c.signal_up, *quality, network.route_cost(c), c.is_drained))
-            before, in_force = self._faults.get(c.index, set()), emulation.faults_on(direction)
+            before, in_force = self._faults.get(c.index, set()), emulation.faults.in_force(direction)
             fault_rows += [(c.index, event, event in in_force) for event in sorted(before ^ in_force)]
             self._faults[c.index] = in_force
         nodes = [
@@ -53,7 +53,7 @@ class LinkWatch:
 
     def _use(self, dropped: Counter[int]) -> Rows:
         """Of the directions that had data since the last look."""
-        now, readings = self._emulation.network.now, self._emulation.meter.read()
+        now, readings = self._emulation.network.now, self._emulation.measures.meter.read()
         used, self._readings = readings.since(self._readings or readings), readings
         drops = np.zeros(len(self._channels))
         drops[list(dropped)] = list(dropped.values())

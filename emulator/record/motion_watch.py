@@ -13,13 +13,12 @@ _TIME_BETWEEN_POSITIONS = 250 * MS
 class MotionWatch:
     def __init__(self, emulation: Emulation) -> None:
         self._emulation = emulation
+        self._indexes = [2 * link + back for link in emulation.plan.topology.moving_links for back in (0, 1)]
         self._moves: Rows | None = None
         self._placed_at = LONG_AGO
 
     def look(self) -> dict[str, Rows]:
-        emulation, now = self._emulation, self._emulation.network.now
-        if not (schedule := emulation.plan.topology.schedule):
-            return {}
+        schedule, now = self._emulation.network.schedule, self._emulation.network.now
         parts = {"moves": self._changes()}
         if (
             now - self._placed_at >= _TIME_BETWEEN_POSITIONS
@@ -32,8 +31,8 @@ class MotionWatch:
         return parts
 
     def _changes(self) -> Rows:
-        absent = self._emulation.out_of_contact
-        moving = (channel for channel in self._emulation.network.channel_list if channel.link.moves)
+        absent = self._emulation.faults.out_of_contact
+        moving = map(self._emulation.network.channel_list.__getitem__, self._indexes)
         rows = np.array(
             [(c.index, c.target, c.index // 2 not in absent, c.up, c.latency / MS) for c in moving],
             PARTS["moves"].dtype,

@@ -13,6 +13,7 @@ from emulator.network.units import MS, SECOND, amount_text
 from emulator.record.recorder import Recorder
 from emulator.record.timeline import Timeline
 from emulator.scenario.notes import notes_as_json
+from emulator.scenario.traffic.demand import Demand
 
 
 class NodeOutline(BaseModel):
@@ -106,6 +107,17 @@ class RunRecord:
     summary: Summary
 
 
+def _flow_outline(demand: Demand) -> FlowOutline:
+    traffic = demand.traffic
+    return FlowOutline(
+        start_s=traffic.start / SECOND,
+        stop_s=traffic.stop and traffic.stop / SECOND,
+        bps=8 * traffic.size * traffic.rate,
+        ends_by_itself=demand.ends_by_itself,
+        **traffic.model_dump(include={"tcp"}),
+    )
+
+
 def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
     plan, calendar = emulation.plan, emulation.plan.scenario.calendar
     return Outline(
@@ -140,19 +152,9 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         groups=list({**plan.topology.groups, **plan.scenario.topology.groups}),
         flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
-        flow_times=[
-            FlowOutline(
-                start_s=one.start / SECOND,
-                stop_s=one.stop and one.stop / SECOND,
-                bps=8 * one.size * one.rate,
-                tcp=one.tcp.name if one.tcp else None,
-                ends_by_itself=demand.ends_by_itself,
-            )
-            for demand in map(plan.demands.__getitem__, plan.flows)
-            for one in [demand.traffic]
-        ],
+        flow_times=[_flow_outline(plan.demands[flow]) for flow in plan.flows],
         endpoints=plan.topology.stated_endpoints,
-        in_orbit=plan.scenario.topology.constellation is not None,
+        in_orbit=plan.topology.schedule.in_orbit,
         by_metric=plan.router.kind.follows_metrics and plan.has_metrics,
         sampling=plan.sampling,
         starts_at=calendar.time_at(0) if calendar else None,

@@ -1,6 +1,7 @@
 """Watches a run and keeps its timeline."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -55,7 +56,6 @@ class Recorder(Observer):
         self._credit = _ENTRIES_TO_START_WITH
         self._messages = 0
         self._until_sample = 0
-        self._delivered: Counter[int] = Counter()
         self._hops: list[tuple[int, float, float, float]] = []
         self._start_frame()
 
@@ -191,19 +191,6 @@ class Recorder(Observer):
         self._cost += cost
         self._hop_count += hops
 
-    def _windows(self) -> list[tuple[int, float, float, int]]:
-        """Of the named TCP flows, by their places among the flows."""
-        workloads, rows = {one.flow: one for one in self._emulation.traffic.workloads}, []
-        for place, flow in enumerate(self._emulation.plan.flows if workloads else ()):
-            if one := workloads.get(flow):
-                delivered, self._delivered[flow] = (
-                    one.delivered_bytes - self._delivered[flow],
-                    one.delivered_bytes,
-                )
-                if delivered or one.window >= 1:
-                    rows.append((place, one.window, one.round_trip, delivered))
-        return rows
-
     def _traffic(self) -> dict[str, Rows]:
         totals = (
             self._sent,
@@ -225,11 +212,12 @@ class Recorder(Observer):
             (drop.at / SECOND, max(drop.place, -1), max(~drop.place, -1), drop.fate - DROPS.start)
             for drop in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
         ]
-        tables = {
+        tables: dict[str, Sequence[tuple[float, ...]]] = {
             "series": [(*totals, *self._fates[DROPS.start :], *gauges)],
             "hops": self._hops,
             "drops": drops,
-            "windows": self._windows(),
         }
+        for source in self._emulation.traffic.sources:
+            tables |= source.frame_rows()
         self._hops = []
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items() if rows}

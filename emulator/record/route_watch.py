@@ -19,12 +19,12 @@ _ENTRIES_PER_NODE = 150
 class RouteWatch:
     def __init__(self, network: NetworkView) -> None:
         nodes, count = len(network.nodes), network.endpoint_count
-        most_estimates = MOST_MOVING_ESTIMATES if network.links_move else MOST_ESTIMATES
+        most_estimates = MOST_MOVING_ESTIMATES if network.schedule.moves else MOST_ESTIMATES
         self.keeps_routes = nodes * count <= MOST_ROUTES
         self.keeps_estimates = self.keeps_routes and count * len(network.channel_list) <= most_estimates
         self.share_optimal = np.nan
         self.looked_at = 0
-        self._network = network
+        self._network, self._links_move = network, network.schedule.moves
         self._next_channels = np.full((nodes, count) if self.keeps_routes else (0, 0), -1, np.int32)
         self._estimates = np.empty((0, count), np.float32)
         self._revisions: list[object] = [None] * nodes
@@ -32,7 +32,7 @@ class RouteWatch:
 
     def work(self) -> int:
         """How many table entries a look would read now."""
-        count, per_exit = self._network.endpoint_count, self.keeps_estimates or not self._network.links_move
+        count, per_exit = self._network.endpoint_count, self.keeps_estimates or not self._links_move
         return sum(
             _ENTRIES_PER_NODE + count * (1 + per_exit * node.routes.exit_count) for node in self._stale()
         )
@@ -51,9 +51,7 @@ class RouteWatch:
                 parts["estimates"] = self._estimate_changes(stale)
             for node in stale:
                 self._revisions[node.index] = node.routes.revision
-        if self.keeps_routes and (
-            network_changed or self._network.links_move or len(parts.get("routes", ()))
-        ):
+        if self.keeps_routes and (network_changed or self._links_move or len(parts.get("routes", ()))):
             share = share_optimal(self._network, self._next_channels)
             self.share_optimal = np.nan if share is None else share
         return parts

@@ -123,7 +123,7 @@ def _has_bandwidths(plan: Plan) -> bool:
 
 def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     spec = written.topology
-    if "notice" in spec.model_fields_set and not plan.topology.schedule:
+    if "notice" in spec.model_fields_set and not plan.topology.schedule.moves:
         yield _Idle(("topology", "notice"), "no link moves", "it is for a `schedule` or a `constellation`")
     if spec.scale_bandwidth != 1 and not _has_bandwidths(plan):
         why, advice = "no link has a bandwidth", "`topology.defaults.bandwidth` gives them one"
@@ -159,7 +159,7 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         "node_queue": [node.queue for node in nodes],
     }
     added = [event.add_link for event in written.events if isinstance(event, AddLink)]
-    for key in () if written.is_written_out or plan.topology.schedule else plan.topology.spare_defaults:
+    for key in () if written.is_written_out or plan.topology.schedule.moves else plan.topology.spare_defaults:
         if key in ("service_rate", "node_queue") or all(getattr(link, key) is not None for link in added):
             in_use[key] = []
     # A latency under the least that a link can have is raised to that.
@@ -372,7 +372,7 @@ def _of_router(plan: Plan) -> Iterator[_Idle]:
 
 def _of_router_settings(plan: Plan, trains: bool) -> Iterator[_Idle]:
     """A record spells out every setting, so only those that differ from the usual count."""
-    router, links_move = plan.router, plan.topology.schedule is not None
+    router, links_move = plan.router, plan.topology.schedule.moves
     if router.sha256:
         return
     name, settings = router.name, router.settings.model_dump()

@@ -110,7 +110,7 @@ def load(
     if is_open and _has_metrics(scenario, topology):
         chosen = built_in(METRIC_ROUTER)
         notes.add(f"the network has metrics and no router is named, so {METRIC_ROUTER} routes by them")
-    choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule is not None)
+    choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule.moves)
     if scenario.tables:
         with document.at("tables"):
             choice = starting_from(choice, read_tables(folder / scenario.tables), topology)

@@ -116,4 +116,4 @@ def forecast_of(plan: Plan, state: FaultState) -> Forecast:
         bits += rate * demand.share * pair_shares(demand.pairs, count)
     arcs, metrics = arcs_of(state, count)
     size = bits.sum() / 8 / packets if packets else REFERENCE_SIZE
-    return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size, plan.topology.schedule is not None)
+    return Forecast(arcs, metrics, metrics >= DRAINED_METRIC, bits, size, plan.topology.schedule.moves)

@@ -31,7 +31,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         "directed": plan.topology.directed,
         "defaults": scenario.topology.scaled_defaults.model_dump(exclude_none=True),
         **({"groups": groups} if (groups := _groups(plan)) else {}),
-        **({"notice": time_text(scenario.topology.notice)} if plan.topology.schedule else {}),
+        **({"notice": time_text(scenario.topology.notice)} if plan.topology.schedule.moves else {}),
         **_nodes_and_links(plan),
     }
     return {

@@ -115,7 +115,7 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
     for at, _, change in in_time_order(plan.incidents):
         if not isinstance(change, TrafficScaling):
             changes[at].append(change)
-    contacts = _Contacts(plan) if plan.topology.schedule else None
+    contacts = _Contacts(plan) if plan.topology.schedule.moves else None
     times = sorted(
         at for at in {0, *changes, *(contacts.times if contacts else ())} if at < plan.scenario.duration
     )

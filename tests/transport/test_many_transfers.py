@@ -5,8 +5,8 @@ import gc
 import pytest
 
 import emulator
-from emulator.engine.traffic import transfers
-from emulator.engine.traffic.sockets import HostSocket, Transfer, Workload
+from emulator.engine.traffic.tcp import source as transfers
+from emulator.engine.traffic.tcp.sockets import HostSocket, Transfer, Workload
 from emulator.errors import RunError
 from tests.helpers import scenario
 

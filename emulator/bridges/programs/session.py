@@ -8,10 +8,9 @@ from itertools import permutations
 
 from emulator.bridges.programs.commands import Programs
 from emulator.bridges.programs.real_time import LONGEST_STEP
-from emulator.bridges.programs.wire import Wire
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.routes import preferred_route
-from emulator.engine.measures.summary_types import RealTraffic, Summary
+from emulator.engine.measures.summary_types import Summary
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.amend import with_duration
 
@@ -24,12 +23,11 @@ _DRAIN_S, _GRACE_S = 0.25, 1.5
 
 
 class Session:
-    def __init__(self, emulation: Emulation, programs: Programs, wire: Wire) -> None:
+    def __init__(self, emulation: Emulation, programs: Programs) -> None:
         self.status: int | None = None
         self.was_interrupted = False
         self._emulation = emulation
         self._programs = programs
-        self._wire = wire
         self._interrupted = asyncio.Event()
 
     def interrupt(self) -> None:
@@ -41,12 +39,6 @@ class Session:
         if now + 2 * LONGEST_STEP >= duration and not emulation.stop_requested:
             emulation.replan(with_duration(emulation.plan, duration + _EXTENSION))
         return NEVER
-
-    def with_real_figures(self, summary: Summary) -> Summary:
-        wire = self._wire
-        lag = wire.clock.greatest_lag / MS
-        real = RealTraffic(sent=wire.sent, delivered=wire.delivered, greatest_lag_ms=lag)
-        return {**summary, "repeatable": False, "real": real}
 
     async def play(self, playing: Awaitable[Summary]) -> Summary:
         supervisor = asyncio.create_task(self._supervise())

@@ -9,9 +9,10 @@ from emulator.bridges.programs.capture import Capture
 from emulator.bridges.programs.real_time import LONGEST_STEP, RealTimeClock
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.monitor import PacketRecord
+from emulator.engine.measures.summary_types import RealTraffic, Summary
 from emulator.engine.seams import Observer
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
-from emulator.network.units import NEVER
+from emulator.network.units import MS, NEVER
 
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
@@ -27,6 +28,7 @@ class Wire(Observer):
         self._nodes = {device: node for node, device in devices.items()}
         self._capture = capture
         self._datagrams: dict[Packet, bytes] = {}
+        self._traffic = emulation.traffic.connect(self)
         self.clock = RealTimeClock(emulation.next_activity, self._nodes)
 
     def admit(self) -> None:
@@ -35,6 +37,11 @@ class Wire(Observer):
             with suppress(BlockingIOError):
                 for _ in range(_DATAGRAMS_AT_ONCE):
                     self._send(os.read(device, _LARGEST_DATAGRAM), self._nodes[device], self.clock.wall)
+
+    def add_to(self, summary: Summary) -> None:
+        lag = self.clock.greatest_lag / MS
+        summary["repeatable"] = False
+        summary["real"] = RealTraffic(sent=self.sent, delivered=self.delivered, greatest_lag_ms=lag)
 
     def next_pause(self) -> int:
         return NEVER
@@ -70,9 +77,7 @@ class Wire(Observer):
             and header.destination != node
             and 0 <= header.destination < self._emulation.network.endpoint_count
         ):
-            packet = self._emulation.traffic.inject(
-                node, header.destination, len(datagram), at, header.conversation
-            )
+            packet = self._traffic.inject(node, header.destination, len(datagram), at, header.conversation)
             packet.hop_limit = min(packet.hop_limit, header.ttl)
             self._datagrams[packet] = datagram
             self.sent += 1

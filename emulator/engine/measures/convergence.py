@@ -69,7 +69,7 @@ class Recovery:
         for incident in incidents:
             self._broken_since.setdefault(incident, now)
         # Where links move, routes break and mend all the time through no incident's fault.
-        self._latest = {} if self._network.links_move else dict.fromkeys(incidents, now)
+        self._latest = {} if self._network.schedule.moves else dict.fromkeys(incidents, now)
         self._witness = None
         self.check()
 

@@ -13,7 +13,6 @@ from emulator.engine.measures.digest import Digest
 from emulator.engine.measures.histogram import Histogram, exact_products
 from emulator.engine.measures.outcomes import Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
-from emulator.engine.traffic.transfer_log import TransferLog
 from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
@@ -137,11 +136,6 @@ class Monitor:
     def _post(self) -> None:
         self._inbox.put_nowait(self._batch)
         self._batch = []
-
-    def note_transfers(self, flow: int, log: TransferLog) -> None:
-        rows = log.rows()
-        offered = [rows[field] for field in ("number", "source", "destination", "size", "started_at")]
-        self.offered_digest.add(np.full(len(rows), flow), *offered)
 
     def _read(self, records: list[PacketRecord]) -> None:
         for record in records:

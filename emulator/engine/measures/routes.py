@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from emulator.engine.views import NetworkView
 from emulator.network.best_routes import follow_routes
 
-_TOLERANCE = 1e-6
-# No router follows every small change of links that move.
-_TOLERANCE_IN_MOTION = 0.02
 _DESTINATIONS_AT_ONCE = 64
 
 # For each node and destination, the index of the preferred channel, or -1.
@@ -50,7 +47,7 @@ def preferred_route(network: NetworkView, source: int, destination: int) -> Rout
 def share_optimal(network: NetworkView, known: NextChannels | None = None) -> float | None:
     """Of the reachable pairs, the share whose preferred route is as short as Dijkstra's, by `route_cost`."""
     reachable = optimal = 0
-    tolerance = _TOLERANCE_IN_MOTION if network.links_move else _TOLERANCE
+    tolerance = network.schedule.tolerance
     for destinations, preferred, best in _costs(network, 0, known):
         finite = np.isfinite(best)
         reachable += int(finite.sum()) - len(destinations)

@@ -16,10 +16,8 @@ from emulator.engine.measures.summary_types import (
     PairOutcome,
     Summary,
 )
-from emulator.engine.traffic.transfers import tcp_outcome
 from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
-from emulator.network.topology import ANY_SATELLITE
 from emulator.network.units import MS, SECOND
 from emulator.scenario.expect import hidden_peaks, unjudged_nodes, unseen_surges
 from emulator.scenario.notes import notes_as_json
@@ -31,9 +29,9 @@ FORMAT = 1
 def summarise(emulation: Emulation) -> Summary:
     plan, monitor = emulation.plan, emulation.monitor
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
-    messages, message_bytes = emulation.control or (None, None)
-    recoveries = [emulation.recovery.time(index) for index in range(len(plan.incidents))]
-    utilisation = emulation.utilisation
+    messages, message_bytes = _control(emulation)
+    recoveries = [emulation.measures.recovery.time(index) for index in range(len(plan.incidents))]
+    utilisation = emulation.measures.utilisation
     assert utilisation
     summary: Summary = {
         "format": FORMAT,
@@ -55,16 +53,16 @@ def summarise(emulation: Emulation) -> Summary:
         "cost_ms": monitor.cost.figures(MS),
         "delay_ms": monitor.delay.figures(MS),
         "stretch": monitor.stretch,
-        "reordered": emulation.reordered,
-        "routes_optimal": emulation.routes_optimal,
+        "reordered": _reordered(emulation),
+        "routes_optimal": emulation.measures.routes_optimal,
         "utilisation": _busiest(emulation, utilisation.mean)[0],
         "peak_utilisation": _peak(emulation, utilisation),
         "sla_broken": len(pairs_past_sla(emulation)) if plan.slas else None,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": [event_outcome(emulation, index) for index in range(len(plan.incidents))],
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0) / SECOND,
-        "pairs_cut": emulation.partitions.most_pairs_cut,
-        "unrouted_bps": emulation.partitions.most_unrouted_bps,
+        "pairs_cut": emulation.measures.partitions.most_pairs_cut,
+        "unrouted_bps": emulation.measures.partitions.most_unrouted_bps,
         "flows": [_flow(emulation, flow, pair) for flow, pair in plan.flows.items()],
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,
@@ -77,11 +75,8 @@ def summarise(emulation: Emulation) -> Summary:
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)
-    if workloads := emulation.traffic.workloads:
-        summary["tcp"] = tcp_outcome(workloads)
-        for flow, figures in zip(plan.flows, summary["flows"], strict=True):
-            if own := [workload for workload in workloads if workload.flow == flow]:
-                figures["tcp"] = tcp_outcome(own)
+    for source in emulation.traffic.sources:
+        source.add_to(summary)
     if plan.scenario.by_pair:
         summary["pairs"] = _pairs(emulation)
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
@@ -98,8 +93,25 @@ def summarise(emulation: Emulation) -> Summary:
     return {**summary, "notes": notes["notes"], "warnings": notes["warnings"]}
 
 
+def _control(emulation: Emulation) -> tuple[int, int] | tuple[None, None]:
+    """A router that answers each packet has answered only the objects."""
+    plan = emulation.plan
+    answers_packets = plan.sampling > 1 and plan.router.kind.learns_from_packets
+    return (None, None) if emulation.quiet.hides_control or answers_packets else emulation.measures.control
+
+
+def _reordered(emulation: Emulation) -> int | None:
+    """None unless it is known. Two objects of a conversation are much further apart than its packets."""
+    reordered, keeps_order = emulation.monitor.reordered, emulation.plan.router.kind.keeps_order
+    is_in_order = keeps_order and not (emulation.measures.has_revised or reordered)
+    is_hidden = emulation.quiet.hides_reordering or (
+        emulation.traffic.by_rate.has_sampled and not is_in_order
+    )
+    return None if is_hidden else reordered
+
+
 def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
-    incident, recovery = emulation.plan.incidents[index], emulation.recovery.time(index)
+    incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
     nodes = emulation.plan.topology.nodes
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
@@ -108,8 +120,10 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
         "lost": emulation.monitor.lost_by_incident[index],
         "lost_in_warmup": emulation.monitor.lost_in_warmup[index],
         "recovery_s": None if recovery is None else recovery / SECOND,
-        "pairs_cut": emulation.partitions.pairs_cut_by[index],
-        "cut_off": [nodes[node].name for node in emulation.partitions.nodes_cut_off_by.get(index, [])],
+        "pairs_cut": emulation.measures.partitions.pairs_cut_by[index],
+        "cut_off": [
+            nodes[node].name for node in emulation.measures.partitions.nodes_cut_off_by.get(index, [])
+        ],
     }
     if calendar := emulation.plan.scenario.calendar:
         outcome["time"] = calendar.time_at(incident.at)
@@ -118,7 +132,7 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
 
 def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
     """For each direction that can carry data, over the same time as the summary's `utilisation`."""
-    utilisation = emulation.utilisation
+    utilisation = emulation.measures.utilisation
     assert utilisation
     rows = []
     for channel in emulation.network.channel_list:
@@ -143,11 +157,8 @@ def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
 
 
 def _ends(emulation: Emulation, channel: ChannelView) -> list[str]:
-    link, nodes = channel.link, emulation.plan.topology.nodes
-    return [
-        ANY_SATELLITE if link.is_terminal and end == link.target else nodes[end].name
-        for end in (channel.source, channel.target)
-    ]
+    names = emulation.plan.topology.end_names(channel.link)
+    return names[::-1] if channel.index % 2 else names
 
 
 def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | None]:
@@ -187,7 +198,7 @@ def _pairs(emulation: Emulation) -> list[PairOutcome]:
 
 
 def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
-    nodes, sightings = emulation.plan.topology.nodes, emulation.route_log.sightings[flow]
+    nodes, sightings = emulation.plan.topology.nodes, emulation.measures.route_log.sightings[flow]
 
     def names(route: Route) -> list[str] | None:
         return [nodes[node].name for node in route.nodes] if route.nodes else None
@@ -196,7 +207,7 @@ def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
     return {
         "from": nodes[source].name,
         "to": nodes[destination].name,
-        "sent": emulation.traffic.sources[flow].sent,
+        "sent": emulation.traffic.sent_by(flow),
         "delivered": emulation.monitor.delivered_by_flow[flow],
         "delay_ms": emulation.monitor.delay_by_flow.figures(MS, flow),
         "route": names(sightings[-1].route),

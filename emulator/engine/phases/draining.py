@@ -4,8 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 
+from emulator.engine.measures.monitor import Monitor
 from emulator.engine.network import Network
-from emulator.engine.traffic.sockets import Workload
+from emulator.engine.traffic.generator import TrafficGenerator
+from emulator.errors import RunError
+from emulator.network.packet import IN_FLIGHT
 from emulator.network.topology import DEFAULT_QUEUE, byte_time
 from emulator.network.units import MS, SECOND
 from emulator.scenario.plan import Plan
@@ -14,24 +17,32 @@ SHORTEST_LIMIT = 2 * SECOND
 LONGEST_LIMIT = 3_600 * SECOND
 
 
-async def finish_transfers(network: Network, workloads: list[Workload]) -> None:
-    deadline = max((workload.closes_at for workload in workloads), default=0)
-    await _play_while(network, lambda: sum(workload.unfinished for workload in workloads), deadline)
-
-
-async def drain(network: Network, plan: Plan, under_way: Callable[[], int]) -> None:
+async def drain(network: Network, plan: Plan, traffic: TrafficGenerator, monitor: Monitor) -> None:
+    await _play_until(network, lambda: max(source.goes_on_until for source in traffic.sources))
     end = network.now
     largest = max((packet.size for packet in network.packets()), default=0)
     limit = _slowest_route(network, plan, largest)
     deadline = end + min(max(limit, SHORTEST_LIMIT), max(LONGEST_LIMIT, end))
-    await _play_while(network, under_way, deadline)
+    await _play_until(network, lambda: end if traffic.offered == monitor.ended else deadline)
+    for node in network.nodes:
+        for packet in node.packets():
+            monitor.drop(packet, IN_FLIGHT, network.now, node.index)
 
 
-async def _play_while(network: Network, under_way: Callable[[], int], deadline: int) -> None:
+async def close_accounts(traffic: TrafficGenerator, monitor: Monitor) -> None:
+    await monitor.catch_up()
+    for source in traffic.sources:
+        source.close(monitor)
+    for begun, ended in ((traffic.offered, monitor.ended), (traffic.sent, int(monitor.fates.sum()))):
+        if begun != ended:
+            raise RunError(f"{begun:,} packets were sent but {ended:,} are accounted for; the run is void")
+
+
+async def _play_until(network: Network, deadline: Callable[[], int]) -> None:
     calendar, end = network.calendar, network.now
-    while under_way() and calendar.now < deadline:
+    while calendar.now < (until := deadline()):
         # The steps are the same whoever watches, so the routers' last state is too.
-        await calendar.run_until(min(calendar.now + MS + (calendar.now - end) // 8, deadline))
+        await calendar.run_until(min(calendar.now + MS + (calendar.now - end) // 8, until))
 
 
 def _slowest_route(network: Network, plan: Plan, size: int) -> int:

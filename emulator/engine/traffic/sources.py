@@ -49,6 +49,9 @@ class Source:
     def replan(self, demand: Demand, plan: Plan) -> None:
         self.stop = demand.stop
 
+    def scale(self, factor: float, now: int) -> None:
+        """Only for a source that keeps a time of its own."""
+
     def feed(self, until: int) -> list[Packet]:
         order = first_order(len(self.entrances) + self._flow)
         packets: list[Packet] = []

@@ -35,6 +35,8 @@ class Constellation(LinkSchedule):
     reach_km: float
     nearest: int | None
 
+    in_orbit = True
+
     @cached_property
     def ground(self) -> Floats:
         return earth.on_ellipsoid(*self.stations.T)

@@ -178,7 +178,7 @@ def scheduled_latencies(topology: Topology) -> set[tuple[int, float]]:
     """Each link's index, with every latency that a timetable gives it."""
     if not isinstance(table := topology.schedule, Timetable):
         return set()
-    moving = np.flatnonzero([link.moves for link in topology.links])
+    moving = np.array(topology.moving_links)
     is_up = ~np.isnan(table.latencies)
     return set(zip(moving[table.links[is_up]].tolist(), table.latencies[is_up].tolist(), strict=True))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from emulator.errors import Caveat
+from emulator.network.schedule import FixedLinks
 from emulator.network.topology import Link, Topology
 from emulator.planning.arcs import Floats
 from emulator.planning.failures.analysis import Case
@@ -46,7 +47,9 @@ def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[
         return replace(link, metric=forth, reverse_metric=None if back == forth or link.one_way else back)
 
     links = [with_metrics(index, link) for index, link in enumerate(plan.topology.links)]
-    topology = replace(with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=None)
+    topology = replace(
+        with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=FixedLinks()
+    )
     is_scaled = plan.scenario.topology.scale_bandwidth != 1 and bool(plan.incidents)
-    notes: list[str] = [*[_NO_TIMETABLE] * bool(plan.topology.schedule), *[_SCALED] * is_scaled]
+    notes: list[str] = [*[_NO_TIMETABLE] * plan.topology.schedule.moves, *[_SCALED] * is_scaled]
     return BetterMetrics(topology, new, figures, notes)

@@ -6,9 +6,8 @@ counts the time up to the next change. If not, the run plays a longer window.
 
 import numpy as np
 
-from emulator.engine.measures.convergence import Recovery
-from emulator.engine.measures.link_meter import LinkMeter
 from emulator.engine.measures.monitor import Monitor
+from emulator.engine.measures.network_measures import NetworkMeasures
 from emulator.engine.network import Network
 from emulator.engine.phases.skipping import routing
 from emulator.engine.phases.skipping.prediction import UNRESOLVED_LOSS, Prediction, loads_agree
@@ -46,15 +45,14 @@ class QuietTime:
         state: FaultState,
         monitor: Monitor,
         traffic: TrafficGenerator,
-        meter: LinkMeter,
-        recovery: Recovery,
+        measures: NetworkMeasures,
     ) -> None:
         self.skipped = 0
         self.next_pause = NEVER
         # Whether skipped time has left out control messages, overtaken packets, or the flaps of a lossy link.
         self.hides_control = self.hides_reordering = self.hides_flaps = False
         self._plan, self._network, self._state, self._monitor = plan, network, state, monitor
-        self._traffic, self._meter, self._recovery = traffic, meter, recovery
+        self._traffic, self._meter, self._recovery = traffic, measures.meter, measures.recovery
         self._rng = np.random.default_rng(stream_seed(plan.scenario.seed, "skipped time"))
         self._trust = RouteTrust(plan, network)
         self._servers: Servers
@@ -73,7 +71,7 @@ class QuietTime:
         if to_network:
             self._trust.note_change(was_signalled)
             self._servers = servers_of(self._state, plan)
-        self._sending = Sending(self._traffic.by_rate, plan.demands)
+        self._sending = Sending(self._traffic.by_rate.entries, plan.demands)
         self._start_over()
 
     async def look(self, next_change: int, changes_network: bool) -> Skip | None:
@@ -171,7 +169,7 @@ class QuietTime:
     def _count(self, prediction: Prediction, window: Window, start: int, end: int) -> Skip:
         """The network's time moves on to `end`, with the routers' clocks standing still."""
         still, length = end - self._network.now, end - start
-        counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.skip(start, length)])
+        counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.by_rate.skip(start, length)])
         outcomes = prediction.outcomes(counts, start, length, self._monitor.latest_incident, self._rng)
         self._monitor.count(outcomes)
         self._meter.add_skipped(prediction.readings(length, still))

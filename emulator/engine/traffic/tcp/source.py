@@ -1,26 +1,35 @@
-"""A TCP entry's transfers: when they arrive, how large they are, and how long they took."""
+"""The TCP entries' transfers: when they arrive, how large they are, and how long they took."""
 
 import gc
 import math
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.engine.measures.summary_types import Distribution, TcpOutcome
+from emulator.engine.measures.monitor import Monitor
+from emulator.engine.measures.summary_types import Distribution, Summary, TcpOutcome
 from emulator.engine.network import Network
-from emulator.engine.traffic.sockets import Hosts, Transfer, Workload
+from emulator.engine.traffic.source import ScenarioTraffic
 from emulator.engine.traffic.sources import source_for
-from emulator.engine.traffic.transfer_log import UNFINISHED
+from emulator.engine.traffic.tcp.log import UNFINISHED
+from emulator.engine.traffic.tcp.sockets import Hosts, Transfer, Workload
 from emulator.errors import RunError
 from emulator.network.limits import MAX_OPEN_TRANSFERS
 from emulator.network.packet import HASHES, Packet
 from emulator.network.streams import stream
-from emulator.network.units import MS, SECOND
+from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.tcp.demand import TcpDemand
 from emulator.scenario.traffic.tcp.sizes import Sizes
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_PACKETS_PER_SLICE, _LEAST_RATE = 1_000, 1_000
 # A finished transfer's two ends refer to each other. Python would leave gigabytes of those that lived long.
 _TRANSFERS_BETWEEN_COLLECTIONS = 50_000
 
@@ -71,7 +80,94 @@ class TransferSource:
         return []
 
 
-def tcp_outcome(workloads: list[Workload]) -> TcpOutcome:
+class TcpTraffic(ScenarioTraffic[TransferSource]):
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self._hosts = Hosts(len(network.nodes))
+        self._workloads: list[Workload] = []
+        # How fast it was sending between the last two pauses, and when and at what count the last one was.
+        self._lately, self._seen = 0.0, (0, 0)
+        self._in_frames: Counter[int] = Counter()
+
+    @property
+    def offered(self) -> int:
+        return self._hosts.offered
+
+    @property
+    def sent(self) -> int:
+        return sum(workload.sent + workload.replies for workload in self._workloads)
+
+    @property
+    def rate(self) -> float:
+        return super().rate + self._lately
+
+    @property
+    def slice_end(self) -> int:
+        if not self.entries:
+            return NEVER
+        length = round(_PACKETS_PER_SLICE * SECOND / max(self._lately, _LEAST_RATE))
+        return min(super().slice_end, self._network.now + length)
+
+    @property
+    def goes_on_until(self) -> int:
+        has_unfinished = any(workload.unfinished for workload in self._workloads)
+        return max(workload.closes_at for workload in self._workloads) if has_unfinished else 0
+
+    def take(self, flow: int, demand: Demand, plan: Plan) -> bool:
+        if isinstance(demand, TcpDemand):
+            self.entries[flow] = TransferSource(flow, demand, plan, self._network, self._factor, self._hosts)
+            self._workloads.append(self.entries[flow].workload)
+            self._own_rate += demand.arrivals.traffic.rate
+        return flow in self.entries
+
+    def feed(self, until: int) -> list[Packet]:
+        (then, count), now = self._seen, self._network.now
+        if now > then:
+            self._lately = (self._hosts.offered - count) * SECOND / (now - then)
+            self._seen = now, self._hosts.offered
+        return super().feed(until)
+
+    def announce_to(self, observer: Callable[[Packet], None]) -> None:
+        self._hosts.on_sent = observer
+
+    def close(self, monitor: Monitor) -> None:
+        """What a transport sends depends on the routing, so its transfers count as what was offered."""
+        for workload in self._workloads:
+            rows = workload.log.rows()
+            offered = [rows[field] for field in ("number", "source", "destination", "size", "started_at")]
+            monitor.offered_digest.add(np.full(len(rows), workload.flow), *offered)
+
+    def add_to(self, summary: Summary) -> None:
+        if self._workloads:
+            summary["tcp"] = _outcome(self._workloads)
+        for place, workload in self._named():
+            summary["flows"][place]["tcp"] = _outcome([workload])
+
+    def frame_rows(self) -> dict[str, list[tuple[float, ...]]]:
+        rows: list[tuple[float, ...]] = []
+        for place, one in self._named():
+            delivered, self._in_frames[place] = (
+                one.delivered_bytes - self._in_frames[place],
+                one.delivered_bytes,
+            )
+            if delivered or one.window >= 1:
+                rows.append((place, one.window, one.round_trip, delivered))
+        return {"windows": rows}
+
+    def tables(self) -> dict[str, "pl.DataFrame"]:
+        # Imported late, as polars takes a while to load.
+        from emulator.engine.traffic.tcp.table import transfer_table
+
+        names = [node.name for node in self._network.nodes]
+        return {"transfers": transfer_table(self._workloads, names)} if self._workloads else {}
+
+    def _named(self) -> list[tuple[int, Workload]]:
+        """With their places among the named flows."""
+        places = enumerate(self._plan.flows if self.entries else ())
+        return [(place, self.entries[flow].workload) for place, flow in places if flow in self.entries]
+
+
+def _outcome(workloads: list[Workload]) -> TcpOutcome:
     times = np.sort(np.concatenate([_completion_ms(workload) for workload in workloads]))
     unfinished, seconds = int(np.isinf(times).sum()), (workloads[0].end - workloads[0].judged_from) / SECOND
     # One without a size has no time to be spoilt by the warm-up.

@@ -7,11 +7,12 @@ from emulator.engine.blame import blame
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.engine.node import Node
-from emulator.engine.traffic.transfer_log import TransferLog
+from emulator.engine.traffic.tcp.log import TransferLog
 from emulator.network.packet import REPLIES, Packet
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.tcp.demand import TcpDemand
 from emulator.transport.interface import HEADER_BYTES
 
 # A transfer that has begun may go on for this long after the run's end.
@@ -37,10 +38,9 @@ class Transfer:
 class Workload:
     """One TCP entry: what its transfers share, and what they add up to."""
 
-    def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, hosts: "Hosts") -> None:
-        assert demand.traffic.tcp
+    def __init__(self, flow: int, demand: TcpDemand, plan: Plan, network: Network, hosts: "Hosts") -> None:
         self.flow, self.traffic, self.network, self.hosts = flow, demand.traffic, network, hosts
-        self.choice = demand.traffic.tcp
+        self.choice = demand.transport
         self.transport: Any = self.choice.kind()
         self.segment_size = demand.traffic.size
         self.warmup = plan.scenario.warmup

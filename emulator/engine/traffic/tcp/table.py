@@ -2,13 +2,12 @@
 
 import polars as pl
 
-from emulator.engine.emulation import Emulation
-from emulator.engine.traffic.transfer_log import UNFINISHED
+from emulator.engine.traffic.tcp.log import UNFINISHED
+from emulator.engine.traffic.tcp.sockets import Workload
 from emulator.network.units import MS, SECOND
 
 
-def transfer_table(emulation: Emulation) -> pl.DataFrame:
-    workloads, names = emulation.traffic.workloads, [node.name for node in emulation.network.nodes]
+def transfer_table(workloads: list[Workload], names: list[str]) -> pl.DataFrame:
     logs = [(workload.flow, workload.log.rows()) for workload in workloads]
     table = pl.concat(
         pl.DataFrame({field: rows[field].copy() for field in rows.dtype.names or ()}).with_columns(

@@ -1,0 +1,61 @@
+"""What is measured of the network itself as a run goes on. The monitor measures its packets."""
+
+from emulator.engine.measures.convergence import Recovery, RouteLog
+from emulator.engine.measures.link_meter import LinkMeter, Utilisation
+from emulator.engine.measures.partitions import Partitions
+from emulator.engine.measures.routes import revisions, share_optimal
+from emulator.engine.network import Network
+from emulator.scenario.faults.state import FaultState
+from emulator.scenario.plan import Plan
+
+
+class NetworkMeasures:
+    def __init__(self, plan: Plan, network: Network, state: FaultState) -> None:
+        self.recovery = Recovery(network, plan.router.kind.keeps_order)
+        self.route_log = RouteLog(network)
+        self.partitions = Partitions(state)
+        self.meter = LinkMeter(network)
+        # Measured once the figures begin to count.
+        self.utilisation: Utilisation | None = None
+        # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
+        self.routes_optimal: float | None = None
+        self.control = (0, 0)
+        self.has_revised = False
+        self._network = network
+        self._control_in_warmup = (0, 0)
+        self._first_revisions: list[object] = []
+
+    def start(self) -> None:
+        """Call once the routers have booted."""
+        self._first_revisions = revisions(self._network)
+
+    def leave_out_control(self) -> None:
+        """All that has been sent so far."""
+        self._control_in_warmup = self._all_control()
+
+    def begin_if_due(self, plan: Plan) -> None:
+        now, warmup = self._network.now, plan.scenario.warmup
+        if 0 < now == warmup:
+            self.leave_out_control()
+        if not self.utilisation and now >= max(warmup, plan.judged_from):
+            self.utilisation = Utilisation(self._network, self.meter)
+            self.recovery.on_moved = self.utilisation.note_routes_moved
+
+    def end_stretch(self) -> None:
+        """Call just before each change to the network or the traffic."""
+        if self.utilisation:
+            self.utilisation.end_stretch()
+
+    def finish(self, plan: Plan, latest_incident: int) -> None:
+        """Call at the scenario's end. After it, routes would follow the fading load."""
+        self.route_log.look(plan, latest_incident)
+        self.routes_optimal = share_optimal(self._network)
+        if self.utilisation:
+            self.utilisation.finish()
+        messages, size = self._all_control()
+        self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
+        self.has_revised = self._first_revisions != revisions(self._network)
+
+    def _all_control(self) -> tuple[int, int]:
+        readings = self.meter.read()
+        return round(readings.messages.sum()), round(readings.message_bytes.sum())

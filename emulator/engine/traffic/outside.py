@@ -1,0 +1,53 @@
+"""Packets from outside the scenario, such as real programs'."""
+
+from typing import Protocol
+
+from emulator.engine.kernel.calendar import first_order
+from emulator.engine.measures.summary_types import Summary
+from emulator.engine.network import Network
+from emulator.engine.traffic.source import TrafficSource
+from emulator.network.packet import HASHES, REAL_FLOWS, Packet
+
+
+class Inlet(Protocol):
+    def admit(self) -> None:
+        """Injects the packets that came while the clock waited."""
+
+    def add_to(self, summary: Summary) -> None: ...
+
+
+class OutsideTraffic(TrafficSource):
+    def __init__(self, network: Network, inlet: Inlet, warmup: int) -> None:
+        self._network, self._inlet, self._warmup = network, inlet, warmup
+        self._waiting: list[Packet] = []
+        self._fed = self._sent = 0
+
+    @property
+    def offered(self) -> int:
+        return self._fed
+
+    @property
+    def sent(self) -> int:
+        return self._sent
+
+    def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
+        """Only at a pause, and not before it."""
+        flow = REAL_FLOWS + conversation % REAL_FLOWS
+        cost = self._network.best_cost(source, destination, size)
+        number, hashed = self._fed + len(self._waiting), (hash((flow, source, destination)) >> 16) % HASHES
+        packet = Packet(flow, number, source, destination, size, at, cost, self._network.max_hops, hashed, 1)
+        self._waiting.append(packet)
+        return packet
+
+    def feed(self, until: int) -> list[Packet]:
+        self._inlet.admit()
+        packets, self._waiting = self._waiting, []
+        for packet in packets:
+            inbox, originate = self._network.entrances[packet.source]
+            inbox.put(packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None)
+            self._sent += packet.sent_at >= self._warmup
+        self._fed += len(packets)
+        return packets
+
+    def add_to(self, summary: Summary) -> None:
+        self._inlet.add_to(summary)

@@ -1,0 +1,1 @@
+"""TCP's traffic: transfers, the sockets of their two ends, and what they add up to."""

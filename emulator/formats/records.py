@@ -93,7 +93,7 @@ def read_records(
     with located(f"{source}:{table.header.line}"):
         columns = find_columns(headings := named(table.header.cells), roles)
         refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())
-    sections = Sections(source)
+    sections = Sections(source, table.comments)
     if rules.has_sections:
         table = table._replace(rows=sections.rows(table.rows))
     records = records_of(source, table, columns, MAX_RECORDS, what, rules)

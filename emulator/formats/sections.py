@@ -1,7 +1,7 @@
 """Rows of one cell, such as `Core` or `Planned circuits`, that head the rows below them."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from emulator.errors import InputError, quoted
@@ -24,6 +24,7 @@ class Sections:
     """A row that holds one of the `names` of nodes heads nothing."""
 
     source: TextSource
+    comments: Mapping[int, str]
     names: Container[str] = ()
     idle_lines: set[int] = field(default_factory=set)
     headings: list[str] = field(default_factory=list)
@@ -32,6 +33,7 @@ class Sections:
         """Without the headings that are understood. Any other is left to be refused as an unfinished row."""
         idle_under, last_line, is_first = "", 0, True
         for row in rows:
+            self._refuse_heading_in_comment(row)
             is_lone = row.cells.count("") == len(row.cells) - 1 and row.filled[0] not in self.names
             if is_lone and (kind := _kind_of(heading := row.filled[0])):
                 if kind == "part" and idle_under:
@@ -53,6 +55,12 @@ class Sections:
                 self.idle_lines.add(row.line)
             last_line = row.line
             yield row
+
+    def _refuse_heading_in_comment(self, row: Row) -> None:
+        comment = self.comments.get(row.line - 1)
+        if comment and _kind_of(comment) == "idle" and not any(map(states.is_state, row.cells)):
+            cause = f"{quoted(comment)} may head the rows below; if so remove its #, and if not delete it"
+            raise InputError(cause, f"{self.source}:{row.line - 1}")
 
     def _unclear(self, whether: str, heading: str, row: Row) -> InputError:
         return InputError(f"cannot tell whether {whether}; {advice_on(heading)}", f"{self.source}:{row.line}")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +36,8 @@ class Table(NamedTuple):
     separator: str
     header: Row
     rows: Iterator[Row]
+    # By line, as far as the rows have been read.
+    comments: Mapping[int, str] = {}
 
 
 class NoHeaderError(InputError):
@@ -68,7 +70,8 @@ def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TAB
         # A spreadsheet may pad its rows out to its last column.
         check_count(len(header.filled), MAX_COLUMNS, "columns")
     rows = _rows(chain(top[header.line :], lines), separator, path, header.line, len(header.cells))
-    return Table(separator, header, _body(rows, header, separator, path, lacks))
+    comments: dict[int, str] = {}
+    return Table(separator, header, _body(rows, header, separator, path, lacks, comments), comments)
 
 
 def read_rows(path: TextSource) -> tuple[str, list[Row]]:
@@ -117,11 +120,14 @@ def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, 
     return separator, rows(separator)
 
 
-def _body(rows: Iterator[Row], header: Row, separator: str, path: TextSource, lacks: Lacks) -> Iterator[Row]:
+def _body(
+    rows: Iterator[Row], header: Row, separator: str, path: TextSource, lacks: Lacks, comments: dict[int, str]
+) -> Iterator[Row]:
     width = len(header.cells)
     for row in rows:
         line, cells = row
         if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
+            comments[line] = " ".join(row.filled)
             continue
         if not all(cells) and are_totals(row.filled):
             continue

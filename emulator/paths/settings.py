@@ -57,7 +57,7 @@ FOR_TRAJECTORIES = {"epochs": 100, "alpha": 0.5, "pairs": 1000, "initial": "zero
 
 def read_schedule(path: Path, usual: Settings) -> list[Phase]:
     """A table of `epochs`, with `alpha`, `gamma` and `epsilon` where they differ from the usual."""
-    separator, header, table = read_table(
+    separator, header, table, _ = read_table(
         path,
         lambda cells: [] if "epochs" in map(str.casefold, cells) else ["epochs"],
         "the header should be like phase,epochs,alpha,gamma,epsilon",

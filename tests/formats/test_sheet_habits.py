@@ -360,3 +360,12 @@ def test_a_column_of_states_or_times_is_never_passed_over(tmp_path, seed):
 def test_a_cost_beside_a_currency_is_a_price(tmp_path):
     (link,) = planned(tmp_path, "From,To,Capacity,Cost,Currency|A,B,1G,1500,GBP").topology.links
     assert (link.metric, link.latency_origin) == (None, "default")
+
+
+def test_a_comment_that_may_head_planned_rows_is_refused(tmp_path):
+    sheet = tmp_path / "links.csv"
+    sheet.write_text("From,To,Capacity\nA,B,10G\n# Planned circuits\nA,C,10G\n")
+    with pytest.raises(InputError, match=r"links.csv:3: '# Planned circuits' may head the rows below"):
+        load(sheet)
+    sheet.write_text("From,To,Capacity\nA,B,10G\n# Core\nB,C,10G\n# Planned\n# A,C,10G\n")
+    assert len(load(sheet).topology.links) == 2

@@ -54,7 +54,7 @@ def headed_edges(path: Path) -> tuple[str, list[Edge]]:
         rate = link_columns(list(others.values())).get("bandwidth")
     rows = [row for row in islice(table.rows, MAX_LINKS + 1) if not _holds_a_place(row, source, target)]
     nodes = {cells[at] for _, cells in rows if cells[source] and cells[target] for at in (source, target)}
-    rows = list((sections := Sections(path, nodes)).rows(rows))
+    rows = list((sections := Sections(path, table.comments, nodes)).rows(rows))
     if not rows:
         raise InputError("the table lists no links", f"{path}:{line}")
     ends = {line: (cells[source], cells[target]) for line, cells in rows}

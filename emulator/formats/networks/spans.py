@@ -21,7 +21,7 @@ Ends = dict[int, list[str]]
 def table_of_spans(path: Path) -> Table | None:
     """With `source` and `target` for that column. None unless just one splits, and in just one way."""
     try:
-        separator, header, body = read_table(path, _lacking_setting, "")
+        separator, header, body, comments = read_table(path, _lacking_setting, "")
     except NoHeaderError:
         return None
     rows = list(islice(body, MAX_LINKS + 1))
@@ -39,7 +39,7 @@ def table_of_spans(path: Path) -> Table | None:
         Row(line, [*cells[:at], *ends.get(line, [cells[at], ""]), *cells[at + 1 :]])
         for line, cells in [header, *rows]
     )
-    return Table(separator, header, iter(rows))
+    return Table(separator, header, iter(rows), comments)
 
 
 def _lacking_setting(cells: list[str]) -> list[str]:

@@ -99,11 +99,12 @@ def _lacking_id(cells: list[str]) -> list[str]:
 
 
 def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
-    _, (line, cells), table = read_table(path, _lacking_id, "the header should be like id,longitude,latitude")
+    table = read_table(path, _lacking_id, "the header should be like id,longitude,latitude")
+    line, cells = table.header
     headings = named(cells)
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
-    rows = list((sections := Sections(path, ends)).rows(islice(table, MAX_NODES + 1)))
+    rows = list((sections := Sections(path, table.comments, ends)).rows(islice(table.rows, MAX_NODES + 1)))
     if headed := sections.headings:
         graph.notes.append(
             f"rows that head a section, and are no nodes: {len(headed):,}, such as {headed[0]}"

@@ -143,7 +143,12 @@ def named(headings: Sequence[str]) -> list[str]:
     return [heading or f"column {at}" for at, heading in enumerate(headings, start=1)]
 
 
-def find_columns(headings: Sequence[str], roles: Headings, pairs_ends: bool = True) -> dict[str, Column]:
+def find_columns(
+    headings: Sequence[str],
+    roles: Headings,
+    pairs_ends: bool = True,
+    settled_by: Callable[[str, str], str] = settled_by,
+) -> dict[str, Column]:
     """A column that holds another's units has that one's role with ` unit` after it.
 
     If it `pairs_ends`, a router and its neighbour are taken for a source and a target.

@@ -10,11 +10,22 @@ from sys import intern
 from typing import TypeVar
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.columns import Column, Headings, find_columns, lacking, named, refuse_slips, with_unit
+from emulator.formats.columns import (
+    Column,
+    Headings,
+    find_columns,
+    lacking,
+    named,
+    refuse_slips,
+    unit_in_heading,
+    with_unit,
+    words_of,
+)
+from emulator.formats.contents import Contents, read_any_headings
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.sections import Sections
 from emulator.formats.sheets import with_sheet
-from emulator.formats.table import Table, read_table
+from emulator.formats.table import NoHeaderError, Table, read_table
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.times import TimeReading, Times, read_time_column
 from emulator.formats.unknown_columns import Rules, by_content, judge_others, other_positions
@@ -23,6 +34,8 @@ from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
 from emulator.network.units import TIME, Quantity
 
 T = TypeVar("T")
+# Gives columns the roles that they are seen to hold.
+Recognise = Callable[[Contents], None]
 
 # The columns that complete a time.
 TIME_PARTS = {"day": "date$,day$", "zone": "time zone$,tz$,utc offset$"}
@@ -82,22 +95,31 @@ def read_records(
     example: str,
     what: str,
     rules: Rules,
+    recognise: Recognise | None = None,
 ) -> Records:
-    """The header is the row that names all the roles of one of the lists in `any_of`."""
+    """The table must have all the roles of one of the lists in `any_of`."""
     advice = f"the header should be like {example}, or write `columns: {{HEADING: MEANING}}`"
 
     def lacks(cells: list[str]) -> list[str]:
         return lacking(cells, roles, *any_of)
 
-    table = read_table(source := with_sheet(source, what, lacks), lacks, advice, MAX_HISTORY_BYTES)
+    read = read_any_headings if recognise else read_table
+    table = read(source := with_sheet(source, what, lacks), lacks, advice, MAX_HISTORY_BYTES)
     with located(f"{source}:{table.header.line}"):
         columns = find_columns(headings := named(table.header.cells), roles)
         refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())
     sections = Sections(source, table.comments)
     if rules.has_sections:
         table = table._replace(rows=sections.rows(table.rows))
-    records = records_of(source, table, columns, MAX_RECORDS, what, rules)
+    records = records_of(source, table, columns, MAX_RECORDS, what, rules, recognise)
     records.idle_lines = sections.idle_lines
+    if missing := min(([role for role in needed if role not in columns] for needed in any_of), key=len):
+        among, line = ", ".join(map(quoted, headings[:50])), ", ".join(f"HEADING: {one}" for one in missing)
+        raise NoHeaderError(
+            f"no column gives the {' or the '.join(missing)}, among {among}; "
+            f"the header should be like {example}, or write `columns: {{{line}}}`",
+            f"{source}:{table.header.line}",
+        )
     judge_columns(records, roles, rules)
     return records
 
@@ -113,7 +135,13 @@ def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
 
 
 def records_of(
-    source: TextSource, table: Table, columns: dict[str, Column], most: int, what: str, rules: Rules
+    source: TextSource,
+    table: Table,
+    columns: dict[str, Column],
+    most: int,
+    what: str,
+    rules: Rules,
+    recognise: Recognise | None = None,
 ) -> Records:
     headings = named(table.header.cells)
     lines, by_position = array("q"), [list[str]() for _ in headings]
@@ -128,19 +156,41 @@ def records_of(
                 by_position[position] += map(intern, column)
             elif len(kept := by_position[position]) < _ENOUGH_TO_JUDGE:
                 kept[:] = dict.fromkeys([*kept, *column])
+    if not lines:
+        raise InputError(f"the table lists no {what}", f"{source}:{table.header.line}")
     cells = {role: by_position[column.position] for role, column in columns.items()}
     others = {headings[at]: by_position[at] for at in spare}
     for role, heading in by_content(others, columns, rules).items():
         cells[role], columns[role] = others.pop(heading), Column(headings.index(heading), heading, "")
-    if not lines:
-        raise InputError(f"the table lists no {what}", f"{source}:{table.header.line}")
     records = Records(source, table.separator, table.header.line, columns, lines, cells, [], others)
+    if recognise:
+        _give_roles(records, headings, recognise)
     with located(records.where(-1)):
         check_count(len(lines), most, what)
     for role in [role for role in columns if f"{role} unit" in columns]:
         cells[role] = records.converted(with_unit, role, f"{role} unit")
     _complete_times(records)
     return records
+
+
+def _give_roles(records: Records, headings: Sequence[str], recognise: Recognise) -> None:
+    taken = {role: column.heading for role, column in records.columns.items()}
+    cells = {heading: records.cells[role] for role, heading in taken.items()} | records.others
+    with located(f"{records.source}:{records.header_line}"):
+        recognise(table := Contents(cells, dict(taken)))
+    found = {role: heading for role, heading in table.taken.items() if heading != taken.get(role)}
+    # A column that gives up its role keeps its unit. Any other's may be the last word, as in `meanRangeKm`.
+    units = {one: unit_in_heading(one) or unit_in_heading(" ".join(words_of(one))) for one in found.values()}
+    units |= {column.heading: column.unit for column in records.columns.values()}
+    for role in taken.keys() - table.taken.keys():
+        del records.cells[role], records.columns[role]
+    for role, heading in found.items():
+        records.cells[role] = cells[heading]
+        records.columns[role] = Column(headings.index(heading), heading, units[heading])
+        records.others.pop(heading, None)
+    if found:
+        listed = ", ".join(f"{quoted(heading)} as the {role}" for role, heading in found.items())
+        records.notes.append(f"{name_of(records.source)}: took {listed}")
 
 
 def _complete_times(records: Records) -> None:

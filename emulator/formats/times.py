@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -22,6 +23,12 @@ HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 # As in `Duration (mm:ss)`.
 _CLOCK_FORM = re.compile(r"(?i)(?<![a-z:])([dhm])(?:[dhm]*|ays?|(?:ou)?rs?|in(?:ute)?s?)\]? ?: ?[hms]")
+_SPAN_PART = re.compile(
+    r"(?i)(\d+(?:\.\d+)?) ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)(?![a-z])[ ,]*"
+)
+_SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+_DAYS_AND_CLOCK = re.compile(r"^(\d{1,6}) days?,? (\d\d?):(\d\d):(\d\d(?:\.\d+)?)$")
+_ISO_SPAN = re.compile(r"P(?=.*\d)(\d+D)?(T(\d+H)?(\d+M)?([\d.]+S)?)?")
 _SPAN = replace(units.TIME, most="1e20 s")
 _AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
 _DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
@@ -132,10 +139,23 @@ def read_time_column(
     return Times(values, dated=bool(amounts.min() >= _RECENT[0] * SECOND))
 
 
+def in_one_unit(span: str) -> str:
+    """`1h 5m`, ISO 8601's `PT1H5M` and pandas' `0 days 01:05:00` as seconds. Any other is left as it is."""
+    if not 0 < len(span) < 50:
+        return span
+    parts = _DAYS_AND_CLOCK.sub(r"\1d \2h \3m \4s", span)
+    parts = re.sub("[PT]", "", span) if _ISO_SPAN.fullmatch(span) else parts
+    if _SPAN_PART.sub("", parts):
+        return span
+    seconds = sum(float(count) * _SECONDS_IN[unit[0].casefold()] for count, unit in _SPAN_PART.findall(parts))
+    return f"{seconds:.9f} s"
+
+
 def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
     """Lengths of time, as in 90, 1.5 min or 0:01:30."""
+    plain = list(map(cache(in_one_unit), texts))
     return _whole(
-        _amounts(texts, where, unit if _SPAN.has_unit(unit) else "", clock_form(unit)), texts, where
+        _amounts(plain, where, unit if _SPAN.has_unit(unit) else "", clock_form(unit)), texts, where
     )
 
 

@@ -74,7 +74,7 @@ class Rules:
 
 
 def are_times(cells: Iterable[str]) -> bool:
-    filled = _filled(cells)
+    filled = filled_cells(cells)
     return 2 * sum(bool(_TIME.fullmatch(cell[:100])) for cell in filled) > len(filled)
 
 
@@ -86,7 +86,7 @@ def is_series(keys: Sequence[object], times: Cells) -> bool:
 
 
 def are_numbers(cells: Iterable[str]) -> bool:
-    filled = _filled(cells)
+    filled = filled_cells(cells)
     return 2 * sum(bool(_NUMBER.fullmatch(cell[:100])) for cell in filled) > len(filled)
 
 
@@ -137,7 +137,7 @@ def judge_others(
         keys = []
     for heading, cells in others.items():
         meaning = stated_meaning(heading)
-        if meaning == "ignore" or not _filled(cells) or cells in known.values():
+        if meaning == "ignore" or not filled_cells(cells) or cells in known.values():
             continue
         if doubt := _doubt(heading, cells, keys, known, rules):
             if meaning:
@@ -162,7 +162,7 @@ def _doubt(
     heading: str, cells: Cells, keys: list[tuple[str, ...]], known: Collection[str], rules: Rules
 ) -> tuple[str, str] | None:
     """Why it could change the answer, and the likeliest role."""
-    filled, varies = _filled(cells), len(set(cells)) > 1
+    filled, varies = filled_cells(cells), len(set(cells)) > 1
     if rules.minds_states and (idle := next(filter(states.says_idle, dict.fromkeys(cells)), None)):
         return f"it holds states, such as {quoted(idle)}", "status" if states.is_idle(idle) else ""
     if rules.minds_times and keys and are_times(filled) and is_series(keys, cells):
@@ -206,7 +206,7 @@ def _advice(heading: str, cells: Cells, role: str, rival: str, roles: Headings, 
     ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
     if role not in roles:
         return f"mend or delete the rows that it is about, then {ignoring}"
-    has_unit = unit_in_heading(heading) or any(map(units.unit_in, _filled(cells)))
+    has_unit = unit_in_heading(heading) or any(map(units.unit_in, filled_cells(cells)))
     needs_unit = role in ("bandwidth", "demand") and not has_unit
     meaning, aside = (f"{role}_Mbps", " but with its own unit") if needs_unit else (role, "")
     if rival:
@@ -231,7 +231,7 @@ def _counts_rows(heading: str, cells: Cells) -> bool:
     )
 
 
-def _filled(cells: Iterable[str]) -> list[str]:
+def filled_cells(cells: Iterable[str]) -> list[str]:
     """Enough different ones to judge by."""
     stated = (cell for cell in dict.fromkeys(cells) if cell.casefold() not in UNSTATED)
     return list(islice(stated, _SAMPLE))

@@ -150,7 +150,8 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     defaults, usual = plan.scenario.topology.scaled_defaults, DefaultsSpec()
     links, nodes = _every_link(plan), plan.topology.nodes
     in_use: dict[str, list[object]] = {
-        "latency": [link.latency for link in links if not link.moves],
+        "latency": [link.latency for link in links if not link.moves]
+        + [ns for _, ns in scheduled_latencies(plan.topology)],
         "bandwidth": [link.bandwidth for link in links],
         "queue": [link.queue for link in links],
         "loss": [link.loss for link in links],

@@ -89,7 +89,9 @@ def load(
     with stating(written.columns) as stated:
         if sky := scenario.topology.constellation:
             spec = scenario.topology.model_copy(
-                update={"constellation": sky.self_contained(folder, document, remarks)}
+                update={
+                    "constellation": sky.self_contained(folder, document, remarks, written.is_written_out)
+                }
             )
             scenario = scenario.model_copy(update={"topology": spec})
         topology = build_topology(scenario.topology, scenario.seed, folder, document)

@@ -71,6 +71,15 @@ HABITS = [
     "From,To,Pass Start,Pass Duration,Latency / A,B,0,3,10 / A,B,6,3,10",
     "time,from,to,latency,event / 0,A,B,10,AOS / 3,A,B,10,LOS / 6,A,B,10,AOS / 9,A,B,10,LOS",
     "from,to,rise,set,distance_m,Data Rate (kbit/s) / A,B,0,3,2997925,512 / A,B,6,9,2997925,512",
+    "Link,Start,End,Delay / A <-> B,0,3,10 / A <-> B,6,9,10",
+    "node_i,node_j,t_on,dwell_s,meanRangeKm / A,B,0,3,2997.9 / A,B,6,3,2997.9",
+    "from,to,Seen Begin,Seen End,Duration (s),delay / A,B,0,3,3,10 / A,B,6,9,3,10",
+    "u,v,Up at,Down at,prop_delay_us / A,B,0 s,3 s,10000 / A,B,6 s,9 s,10000",
+    "from,to,start,duration,latency / A,B,0,0 days 00:00:03,10 / A,B,6,PT3S,10",
+    "Von,Nach,Bis,Ab,latency / A,B,1741946403,1741946400,10 / A,B,1741946409,1741946406,10",
+    "UTC,From,To,Event,latency / 00:00:00,A,B,AOS,10 / 00:00:03,A,B,LOS, / 00:00:06,A,B,AOS,10"
+    " / 00:00:09,A,B,LOS,",
+    "from,to,start,end,latency,Outcome / A,B,0,3,10,BOOKED / A,B,3,6,10,CANCELLED / A,B,6,9,10,BOOKED",
 ]
 
 
@@ -98,6 +107,9 @@ PLAN = "from,to,start,end,latency"
         (f"{PLAN},status / A,B,0,5,10,tentative", "cannot tell whether 'tentative'"),
         (f"{PLAN},Repeat every / A,B,0,5,10,90min", "could change the answer"),
         ("from,to,start,Fin,latency / A,B,0,5,10", "columns: {Fin: end}"),
+        ("from,to,time,Fin,latency / A,B,00:00:00,00:00:05,10", "columns: {Fin: end}"),
+        ("from,to,start,end,Laufzeit (ms) / A,B,0,5,10", "could be the latency"),
+        ("Von,Nach,Band2,start,end / A,B,X,0,5", "HEADING: source, HEADING: target"),
         ("from,to,start,Contact Time,latency / A,B,0,5,10", "columns: {Contact Time: duration}"),
         ("time,from,to,latency,contact / 0,A,B,10,yes / 3,A,B,10,no", "columns: {contact: status}"),
         ("time,from,to,latency,Lage / 0,A,B,10,da / 3,A,B,10,weg", "columns: {Lage: status}"),
@@ -123,6 +135,13 @@ def test_a_contact_with_no_end_lasts_and_one_with_no_latency_has_its_links():
     assert contacts_of(planned(f"{PLAN} / A,B,1,,10 / A,B,2,4,10")) == [None, *[10] * 9]
     link = {"from": "A", "to": "B", "latency": 7}
     assert contacts_of(planned("from,to,start,end / B,A,0,2", links=[link])) == [7, 7, *[None] * 8]
+
+
+def test_the_default_latency_serves_contacts_that_have_none(tmp_path):
+    given = planned("from,to,start,end / A,B,0,2", defaults={"latency": 7})
+    summary = emulator.run(given, out=tmp_path / "run")
+    assert contacts_of(given) == [7, 7, *[None] * 8] and "no effect" not in str(summary["notes"])
+    assert emulator.run(tmp_path / "run")["digest"] == summary["digest"]
 
 
 @pytest.mark.parametrize(

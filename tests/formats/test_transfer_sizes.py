@@ -57,6 +57,9 @@ def test_a_curve_with_no_header_gives_its_load():
         "0 1 / 2000 0.6 / 10000 0.1 / 50000 0",
         "flow_size_bytes,num_flows / 1000,4 / 6000,5 / 30000,1",
         "bytes,CDF of flows,CDF of bytes / 0,0,0 / 2000,0.4,0.06 / 10000,0.9,0.53 / 50000,1,1",
+        "Percentile,Object size / 0,0 kB / 40,2 kB / 90,10 kB / 100,50 kB",
+        "Min bytes,Max bytes,Flows / 0,2000,4 / 2000,10000,5 / 10000,50000,1",
+        "size_from_kB,size_to_kB,cdf / 0,2,0.4 / 2,10,0.9 / 10,50,1",
     ],
 )
 def test_other_headings_and_habits(table):
@@ -74,6 +77,8 @@ IN_PACKETS = "2 1 0 / 2 1 0.5 / 10 1 0.9 / 50 1 1"
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
+        ("bytes,F(x)", "lists no sizes"),
+        ("Min bytes,Max bytes,Flows / 0,2000,4 / 1000,10000,5", "overlap"),
         (IN_PACKETS, "columns: {column 1: packets}"),
         ("# in kB / # in packets / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),
         ("# in packets of 1000 bytes / 0 0 / 2000 0.4 / 10000 1", "cannot tell the unit"),

@@ -13,6 +13,7 @@ from emulator.formats.times import (
     Ends,
     TimeReading,
     clock_form,
+    in_one_unit,
     read_spans,
     read_time_column,
     refuse_unclear_spans,
@@ -68,7 +69,7 @@ def _amounts(records: Records, role: str, is_in_seconds: bool) -> list[int | Non
     def amount(cell: str) -> int | None:
         if cell.casefold() in _NO_END:
             return None
-        if ":" in cell:
+        if ":" in cell or in_one_unit(cell) != cell:
             return int(read_spans([cell], lambda row: "", unit)[0])
         if not (is_in_seconds or unit or unit_in(style.plain(cell))):
             advice = f"say it, as in {settled_by(column.heading, f'{role}_s')}"

@@ -7,75 +7,23 @@ from itertools import compress, islice
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import ENDS, settled_by, stated_meaning
+from emulator.formats.columns import ENDS, settled_by
+from emulator.formats.history.contact_columns import (
+    NO_CONTACT,
+    ROLES,
+    RULES,
+    STATES,
+    recognise,
+    refuse_what_is_not_modelled,
+)
 from emulator.formats.history.contact_times import read_contact_times
-from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
-from emulator.formats.records import TIME_PARTS, Records, judge_columns, read_records
-from emulator.formats.table import NoHeaderError
+from emulator.formats.networks.spans import ends_in
+from emulator.formats.numbers import BLANKS, NumberStyle
+from emulator.formats.records import Records, read_records
 from emulator.formats.text import TextSource, read_lines
-from emulator.formats.unknown_columns import Rules, has_word, is_harmless
 from emulator.network.limits import MAX_HISTORY_BYTES
-from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, SHARE, TIME, Quantity, unit_in
+from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, TIME, Quantity, unit_in
 
-
-def _of_a_contact(words: str) -> str:
-    return ",".join(
-        f"{what} {word}" for what in ("contact", "pass", "access", "window") for word in words.split()
-    )
-
-
-_ROLES = {
-    "source": f"{ENDS['source']},sender$,transmitter$,tx$,tx node,satellite$,spacecraft$,observer$,frm$",
-    "target": f"{ENDS['target']},receiver$,rx$,rx node,ground station$,station$",
-    "time": "time,start time,start,at,begin time,begin,from time,t start,t0$,aos,rise$,opens$,valid from,"
-    f"{_of_a_contact('start begin open')},time stamp,t$,start time epsec$,time epsec$",
-    "end": "end$,stop time,stop,until,end time,to time,t end,t stop,t1$,los$,set$,closes$,finish$,"
-    f"valid until,valid to,{_of_a_contact('end stop close')},stop time epsec$,end mm ss$",
-    "duration": f"duration,dur$,length$,{_of_a_contact('duration length')}",
-    **TIME_PARTS,
-    "latency": "latency,delay,one way delay,propagation delay,mean delay,mean latency",
-    "light time": "owlt,one way light time,light time,"
-    + ",".join(
-        f"{what} {unit}$"
-        for what in ("range", "slant range", "distance")
-        for unit in ("light seconds", "light second", "light sec", "light s", "ls", "light minutes")
-    ),
-    "round trip": "rtt,round trip time,round trip",
-    "distance": "slant range$,range$,distance$",
-    "bandwidth": "bandwidth,data rate,bit rate,rate,capacity",
-    "status": "state$,status$,link state$,link status$,visible$,in contact$,connected$",
-    "confidence": "confidence$,probability$",
-}
-# Only these pairs are taken for states under a heading that is not known.
-_OPPOSITES = [("up", "down"), ("aos", "los"), ("connect", "disconnect"), ("start", "end"), ("rise", "set")]
-_UP = {*(up for up, _ in _OPPOSITES), "on", "active", "confirmed", "scheduled", "booked"}
-_DOWN = {*(down for _, down in _OPPOSITES), "off", "inactive"}
-_CANCELLED = {"cancelled", "canceled"}
-_RULES = Rules(
-    key=("source", "target", "time"),
-    harmless="pass access orbit rev revolution elevation azimuth el az tca culmination db dbm snr",
-    suspect={
-        "bandwidth": "rate speed bandwidth throughput bps kbps mbps gbps",
-        "loss": "loss ber",
-        "period": "period repeat every",
-        "direction": "direction duplex simplex bidirectional",
-    },
-    holds={"status": lambda cells: {cell.casefold() for cell in cells} in map(set, _OPPOSITES)},
-)
-# For a table in which nothing ends a contact. Here `pass` and `contact` do not make a heading harmless.
-_ENDLESS = replace(
-    _RULES,
-    harmless="elevation azimuth el az db dbm snr",
-    suspect={"end": "end stop until close finish", "duration": "duration length time"},
-    numbers=("end",),
-)
-# For a table in which nothing gives a latency.
-_WITHOUT_LATENCY = Rules(
-    harmless="rate",
-    suspect={"distance": "range distance dist km", "latency": "latency delay owlt rtlt rtt light"},
-    minds_states=False,
-    minds_times=False,
-)
 # STK prints these below its accesses.
 _STATISTIC = re.compile(r"(Global |Section )?Statistics|(Min|Max|Mean|Total) Duration")
 _OTHER_FORMATS = {
@@ -86,7 +34,6 @@ _OTHER_FORMATS = {
 }
 _LINES_TO_KNOW_BY = 200
 _LIGHT_KM_PER_NS = 299_792.458e-9
-_NO_CONTACT = {"down", "off", "inf"}
 _RANGE = replace(DISTANCE, units={unit: km / _LIGHT_KM_PER_NS for unit, km in DISTANCE.units.items()})
 
 
@@ -110,12 +57,17 @@ class Move(NamedTuple):
 def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
     """With notes."""
     try:
-        records = read_records(source, _ROLES, [[*ENDS, "time"]], "time,from,to,latency", "moves", _RULES)
-    except NoHeaderError:
+        records = read_records(
+            source, ROLES, [[*ENDS, "time"]], "time,from,to,latency", "moves", RULES, recognise
+        )
+    except InputError:
         _refuse_other_formats(source)
         raise
+    if records.columns["source"] == records.columns["target"]:
+        pairs = ends_in(dict(enumerate(records.cells["source"]))).values()
+        records.cells["source"], records.cells["target"] = map(list, zip(*pairs, strict=True))
     records = _without_statistics(records)
-    _refuse_what_is_not_modelled(records)
+    refuse_what_is_not_modelled(records)
     starts, ends, origin = read_contact_times(records)
     nothing = [None] * len(starts)
     bandwidths = _bandwidths(records) if "bandwidth" in records.cells else nothing
@@ -158,49 +110,12 @@ def _without_statistics(records: Records) -> Records:
     return replace(records, lines=list(compress(records.lines, kept)), cells=cells, others=others)
 
 
-def _refuse_what_is_not_modelled(records: Records) -> None:
-    columns = records.columns
-    if not {"latency", "light time", "round trip", "distance"} & columns.keys():
-        judge_columns(replace(records, notes=[]), _ROLES, _WITHOUT_LATENCY)
-    if not {"end", "duration"} & columns.keys():
-        has_ends = "status" in columns or _says_down(records)
-        judge_columns(
-            replace(records, notes=[]), _ROLES, replace(_ENDLESS, numbers=()) if has_ends else _ENDLESS
-        )
-        if not has_ends:
-            _refuse_alternation(records)
-    for row, share in enumerate(records.amounts("confidence", SHARE) if "confidence" in columns else ()):
-        if share < 1:
-            advice = f"count every row with {settled_by(columns['confidence'].heading, 'ignore')}"
-            raise InputError(f"a contact that may not happen is not modelled; {advice}", records.where(row))
-
-
-def _refuse_alternation(records: Records) -> None:
-    """Two words that take turns on a link may well begin and end its contacts."""
-    links = list(zip(records.cells["source"], records.cells["target"], strict=True))
-    for heading, cells in records.others.items():
-        is_harmless_here = is_harmless(heading, _ENDLESS) and not has_word(heading, "contact")
-        if stated_meaning(heading) or is_harmless_here or len(words := set(cells)) != 2 or "" in words:
-            continue
-        if len(set(zip(links, cells, strict=True))) > len(set(links)):
-            raise InputError(
-                f"the column {quoted(heading)} could change the answer, as its two words may begin and end "
-                f"contacts; say so with {settled_by(heading, 'status')}, "
-                f"or pass over it with {settled_by(heading, 'ignore')}",
-                f"{records.source}:{records.header_line}",
-            )
-
-
-def _says_down(records: Records) -> bool:
-    return any(cell.casefold() in _NO_CONTACT or not cell for cell in set(records.cells.get("latency", ())))
-
-
 def _amounts(records: Records, role: str, quantity: Quantity, unit: str) -> list[float | None]:
     """None for a blank, and NaN for no contact."""
     style = NumberStyle(set(records.cells[role]), records.separator)
 
     def amount(cell: str) -> float | None:
-        if cell.casefold() in BLANKS | _NO_CONTACT:
+        if cell.casefold() in BLANKS | NO_CONTACT:
             return None if cell.casefold() in BLANKS else math.nan
         if not (unit or unit_in(plain := style.plain(cell))) and quantity in (_RANGE, BANDWIDTH):
             raise _has_no_unit(records.columns[role].heading, plain, quantity)
@@ -244,7 +159,7 @@ def _bandwidths(records: Records) -> list[float | None]:
 
 def _states(records: Records) -> list[str]:
     def state(cell: str) -> str:
-        for name, words in (("up", {*_UP, *YES}), ("down", {*_DOWN, *NO}), ("cancelled", _CANCELLED)):
+        for name, words in STATES.items():
             if cell.casefold() in words:
                 return name
         advice = f"count every row with {settled_by(records.columns['status'].heading, 'ignore')}"

@@ -25,7 +25,7 @@ from emulator.formats.records import TIME_PARTS, Records, judge_columns, records
 from emulator.formats.sheets import with_sheet
 from emulator.formats.table import read_table
 from emulator.formats.text import TextSource
-from emulator.formats.unknown_columns import Cells, Rules, are_times, has_word, is_harmless
+from emulator.formats.unknown_columns import Cells, Rules, are_times, filled_cells, has_word, is_harmless
 from emulator.network.interfaces import is_interface
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS
 
@@ -119,6 +119,7 @@ _KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "mess
 _HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]
 _HEADERS += [[named_by, *ENDS] for named_by in ("link", "node", "object")]
 _SERIAL = re.compile(r"((alarm|alert|event|issue|problem|task|fault|outage|change) ?)?(id|number|no|key)")
+_REFERENCE = re.compile(r"[A-Z]{0,6}[-_#]?\d[-\d]{2,}")
 _NUMBER_OR_TIME = re.compile(r"[\d.,]+ ?\w{0,3}$|\d+[-/.:]\d+[-/.:]|.{0,20} \d\d?:\d\d|\d\d?:\d\d")
 
 
@@ -128,25 +129,23 @@ class TellingColumn(NamedTuple):
     cells: list[str]
 
 
-def _filled(cells: Iterable[str]) -> list[str]:
-    return list(
-        islice((cell for cell in dict.fromkeys(cells) if cell.casefold() not in _NO_VALUE), _ROWS_TO_JUDGE)
-    )
+def _stated(cells: Iterable[str]) -> list[str]:
+    return [cell for cell in filled_cells(cells) if cell.casefold() not in STILL_OPEN]
 
 
 def _are_states(cells: Cells) -> bool:
-    said = list(map(wording_of, _filled(cells)))
-    is_worded = not any(cell.isdecimal() or cell.casefold() in ("true", "false") for cell in _filled(cells))
+    said = list(map(wording_of, _stated(cells)))
+    is_worded = not any(cell.isdecimal() or cell.casefold() in ("true", "false") for cell in _stated(cells))
     has_downs = any(one.is_down for one in said) or "PROBLEM" in cells
     return is_worded and has_downs and all(one.topic is Topic.NONE for one in said)
 
 
 def _are_interfaces(cells: Cells) -> bool:
-    return 2 * sum(map(is_interface, filled := _filled(cells))) > len(filled)
+    return 2 * sum(map(is_interface, filled := _stated(cells))) > len(filled)
 
 
 def _name_topics(cells: Cells) -> bool:
-    return any(wording_of(cell).topic not in (Topic.NONE, Topic.UNKNOWN) for cell in _filled(cells))
+    return any(wording_of(cell).topic not in (Topic.NONE, Topic.UNKNOWN) for cell in _stated(cells))
 
 
 _RULES = Rules(
@@ -165,7 +164,7 @@ _RULES = Rules(
 def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     table = read_table(source := with_sheet(source, "outages", _lacks), _lacks, _ADVICE, MAX_HISTORY_BYTES)
     headings, first_rows = named(table.header.cells), list(islice(table.rows, _ROWS_TO_JUDGE))
-    samples = [_filled(row.cells[at] for row in first_rows) for at in range(len(headings))]
+    samples = [_stated(row.cells[at] for row in first_rows) for at in range(len(headings))]
     with located(header := f"{source}:{table.header.line}"):
         columns = _columns(headings, samples)
         refuse_slips(headings, columns, ("time", "duration"))
@@ -278,9 +277,20 @@ def _fits(heading: str, filled: Cells) -> bool:
     if stated_meaning(heading) or not filled:
         return True
     role = next(iter(find_columns([heading], HEADINGS)), "")
+    if _are_references(heading, filled) or (
+        role == "node" and has_word(heading, "source") and _are_interfaces(filled)
+    ):
+        return False
     if role == "link":
         return not _are_states(filled)
     return role not in ("time", "end", "duration") or any(re.search(r"\d", cell) for cell in filled)
+
+
+def _are_references(heading: str, cells: Cells) -> bool:
+    """`Change` may hold `up` and `down`, or the numbers of tickets."""
+    return heading.casefold() in ("outage", "change", "problem") and all(
+        map(_REFERENCE.fullmatch, _stated(cells))
+    )
 
 
 def _may_name_a_part(heading: str, cells: Cells, names_links: bool) -> bool:
@@ -297,6 +307,8 @@ def _further_role(heading: str, cells: Cells, columns: dict[str, Column]) -> str
     """Of a column beside the one that took its role. A log may have a type, a category and a summary."""
     if stated_meaning(heading):
         return ""
+    if _are_references(heading, cells):
+        return "serial"
     role = next(iter(find_columns([heading], HEADINGS)), "")
     if role == "state" and has_word(heading, "admin"):
         return "old state"
@@ -321,7 +333,7 @@ def _refuse_what_tickets_depend_on(records: Records) -> None:
     for heading, cells in records.others.items():
         if stated_meaning(heading):
             continue
-        plain = (" ".join(words_of(cell)) for cell in _filled(cells))
+        plain = (" ".join(words_of(cell)) for cell in _stated(cells))
         voids = (
             one
             for one in plain

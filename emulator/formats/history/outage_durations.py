@@ -12,9 +12,6 @@ from emulator.formats.history.outage_columns import HEADINGS, with_duration_unit
 from emulator.formats.records import Records
 from emulator.network.units import SECOND, TIME
 
-# As in `1h 5m`.
-_SPAN_PART = re.compile(r"(?i)(\d+) ?(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)(?![a-z])[ ,]*")
-_SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _BARE = re.compile(r"[\d.,]+")
 
 
@@ -24,7 +21,8 @@ def read_durations(records: Records, rows: list[int], needs_unit: bool) -> list[
         if _BARE.fullmatch(cells[row]):
             advice = f"give one, as with {settled_by(heading, 'duration_min')}"
             raise InputError(f"the duration {quoted(cells[row])} has no unit; {advice}", records.where(row))
-    texts = [_in_one_unit(cells[row]) for row in rows]
+    texts = [cells[row] for row in rows]
+    times.refuse_unclear_spans(texts, lambda index: records.where(rows[index]), unit)
     spans: list[int] = times.read_spans(texts, lambda index: records.where(rows[index]), unit).tolist()
     return spans
 
@@ -50,20 +48,13 @@ def check_durations(records: Records, lengths: dict[int, int]) -> None:
                 )
 
 
-def _in_one_unit(text: str) -> str:
-    if len(text) >= 50 or _SPAN_PART.sub("", text):
-        return text
-    parts = _SPAN_PART.findall(text)
-    return f"{sum(int(count) * _SECONDS_IN[word[0].casefold()] for count, word in parts)} s"
-
-
 def _readings(text: str, column: Column) -> list[tuple[int, int]]:
     """Each length that the cell could mean, and how far rounding could have moved it."""
     if not (last := re.search(r"(\d+([.,]\d+)?)(\D*)$", text[:50])):
         return []
     # One in its last digit, as `0.1 h` is for `2.5 h`.
     step = ("0." + "1".zfill(len(last[2]) - 1) if last[2] else "1") + last[3]
-    pair, units = [_in_one_unit(text), _in_one_unit(step)], [column.unit]
+    pair, units = [text, step], [column.unit]
     if ":" in text:
         pairs = [[text, "0 s"], *[[f"0:{text:0>5}", "0 s"]] * (text.count(":") == 1)]
     else:

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
-from emulator.formats.columns import words_of
+from emulator.formats.columns import stated_meaning, stated_value, words_of
 from emulator.formats.history.outage_columns import SUBJECTS, TellingColumn
 from emulator.formats.history.outage_verdicts import Account, Cell
 from emulator.formats.history.outage_words import wording_of
@@ -77,6 +77,8 @@ def _subject(cells: dict[str, str], records: Records) -> tuple[Subject, str]:
 
 
 def _cell(role: str, heading: str, text: str, own_names: tuple[str, ...]) -> Cell:
+    if stated_meaning(text) not in ("", "ignore"):
+        text = stated_value(text).replace("_", " ")
     is_if_status = role == "state" and re.search(r"(oper|admin) ?status", " ".join(words_of(heading)))
     worded = _IF_STATUS.get(text.partition("(")[0].casefold(), text) if is_if_status else text
     return Cell(role, heading, text, wording_of(worded, own_names))

@@ -156,7 +156,8 @@ class Account:
         if is_ticket or any(cell.has_state for cell in self._telling):
             return None
         if states := self.under("state"):
-            raise _refusal(states[0], f"cannot tell whether {states[0].shown} means down or up")
+            advice = f"say which, as in {settled_by(states[0].text, 'down')}"
+            raise _refusal(states[0], f"cannot tell whether {states[0].shown} means down or up; {advice}")
         return Omission(LeftOut.UNKNOWN, self._telling[0].text if self._telling else "")
 
     def omission_for(self, kind: Kind, is_ticket: bool, has_port_reports: bool) -> Omission | None:
@@ -280,7 +281,8 @@ def _check_known(cell: Cell, is_ticket: bool) -> None:
             raise InputError(f"unknown event {quoted(cell.text)}; did you mean {near[0]!r}?")
         if cell.role == "state":
             known = "`open`, `closed` or `cancelled`" if is_ticket else "`down` or `up`"
-            raise _refusal(cell, f"unknown state {cell.shown}; write {known}")
+            meaning = settled_by(cell.text, "closed" if is_ticket else "down")
+            raise _refusal(cell, f"unknown state {cell.shown}; write {known}, or say {meaning}")
 
 
 def _contradiction(stated: Cell, cell: Cell) -> InputError:

@@ -9,6 +9,7 @@ from statistics import median
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.columns import Column, find_columns, named, settled_by, stated_meaning
+from emulator.formats.contents import Contents
 from emulator.formats.numbers import NumberStyle
 from emulator.formats.records import Records, judge_columns, read_records, records_of
 from emulator.formats.table import Row, Table, read_rows
@@ -17,7 +18,15 @@ from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network.limits import MAX_RECORDS, MAX_TABLE_BYTES
 from emulator.network.units import BYTES, FACTOR, unit_in
 
+
+def _of_a_bin(edges: str) -> str:
+    pairs = [(edge, what) for edge in edges.split() for what in ("size", "bytes", "bin")]
+    return ",".join(f"{edge} {what},{what} {edge}" for edge, what in pairs)
+
+
 _ROLES = {
+    "least size": _of_a_bin("min minimum lower low from start"),
+    "greatest size": _of_a_bin("max maximum upper high to end"),
     "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$",
     "packets": "packets$,pkts$,segments$,number of packets$,num packets$",
     "ccdf": "ccdf,complementary cdf,1 cdf,survival,exceedance,tail probability",
@@ -74,11 +83,21 @@ def read_size_columns(source: TextSource) -> Records:
     return records
 
 
+def _recognise(table: Contents) -> None:
+    taken = table.taken
+    if (
+        taken.keys() & {"least size", "cdf", "ccdf"}
+        and "greatest size" in taken
+        and not taken.keys() & {"size", "packets"}
+    ):
+        taken["size"] = taken.pop("greatest size")
+
+
 def _headed(source: TextSource) -> Records:
     rules = Rules(
         holds={"cdf": _is_cumulative, "ccdf": _is_complementary}, minds_states=False, minds_times=False
     )
-    records = read_records(source, _ROLES, [["size"], ["packets"]], "bytes,cdf", "sizes", rules)
+    records = read_records(source, _ROLES, [["size"], ["packets"]], "bytes,cdf", "sizes", rules, _recognise)
     if records.separator == " " and "#" in records.others and _numbers(records.others["#"][:2]) != [1, 2]:
         raise InputError("a comment is no header", f"{source}:{records.header_line}")
     sizes, columns = _numbers(records.cells.get("size") or records.cells["packets"]), records.columns

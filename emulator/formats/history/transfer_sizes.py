@@ -37,7 +37,7 @@ def mean_size(cdf: Cdf) -> float:
 
 def _cdf(records: Records) -> Cdf:
     source = records.source
-    sizes = [max(round(amount), 1) for amount in _sizes(records)]
+    sizes = _sizes(records, "size" if "size" in records.columns else "packets")
     with located(str(source)):
         check_count(len(set(sizes)), MAX_TRANSFER_SIZES, "different sizes")
     role = next((role for role in ("cdf", "ccdf", "count", "share") if role in records.columns), None)
@@ -53,7 +53,9 @@ def _cdf(records: Records) -> Cdf:
     may_be_cumulative = role == "share" or any(0 < weight < 1 for weight in weights)
     if role == "cdf" or (may_be_cumulative and rises_to_whole(by_rising_size)):
         points = sorted(set(zip(sizes, weights, strict=True)))
-        return _as_shares(points, records)
+        # The first bin begins at its least size.
+        first = [(min(least), 0.0)] if (least := _least_sizes(records, sizes)) else []
+        return _as_shares(first + points, records)
     if role == "share" and is_a_curve(by_rising_size):
         heading = records.columns[role].heading
         cause = f"{quoted(heading)} adds up to more than the whole, but does not rise to it"
@@ -65,7 +67,26 @@ def _cdf(records: Records) -> Cdf:
     running = [0.0, *accumulate(by_size.values())]
     if not running[-1]:
         raise InputError("every size has a count of 0", str(source))
-    return [(size, running[at + top] / running[-1]) for at, size in enumerate(by_size) for top in (0, 1)]
+    least_of = dict(zip(sizes, _least_sizes(records, sizes) or sizes, strict=True))
+    return [
+        (edge, running[at + top] / running[-1])
+        for at, size in enumerate(by_size)
+        for top, edge in enumerate((least_of[size], size))
+    ]
+
+
+def _least_sizes(records: Records, sizes: list[int]) -> list[int]:
+    """Empty unless the rows are bins, of which `sizes` are the tops."""
+    columns = records.columns
+    if "least size" not in columns or "greatest size" in columns:
+        return []
+    least = _sizes(records, "least size")
+    edges = [edge for pair in sorted(set(zip(least, sizes, strict=True))) for edge in pair]
+    if edges != sorted(edges):
+        advice = f"mend them, or pass over it with {settled_by(columns['least size'].heading, 'ignore')}"
+        cause = f"the ranges that begin at {quoted(columns['least size'].heading)} overlap"
+        raise InputError(f"{cause}; {advice}", f"{records.source}:{records.header_line}")
+    return least
 
 
 def _as_shares(points: Cdf, records: Records) -> Cdf:
@@ -78,9 +99,10 @@ def _as_shares(points: Cdf, records: Records) -> Cdf:
     return [(size, share / whole) for size, share in points]
 
 
-def _sizes(records: Records) -> list[float]:
-    column = records.columns.get("size")
-    unit = column.unit_of(SIZE) if column else "packets"
-    if unit.casefold() in ("packets", "pkts"):
+def _sizes(records: Records, role: str) -> list[int]:
+    unit = "packets" if role == "packets" else records.columns[role].unit_of(SIZE)
+    if role == "least size":
+        unit = unit or records.columns.get("size", records.columns[role]).unit_of(SIZE)
+    elif unit.casefold() in ("packets", "pkts"):
         records.notes.append(f"{name_of(records.source)}: a packet counts as {PACKET_BYTES:,} bytes")
-    return records.amounts("size" if column else "packets", SIZE, unit)
+    return [max(round(amount), 1) for amount in records.amounts(role, SIZE, unit)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
 from emulator.formats.columns import Column, stated_meaning
-from emulator.formats.logs.lifecycle import are_marks, are_mixed, kind_of
+from emulator.formats.logs.lifecycle import are_marks, are_mixed, kind_of, take_turns
 from emulator.formats.records import Records, judge_columns
 from emulator.formats.states import is_idle, is_state
 from emulator.formats.unknown_columns import Cells, Rules, are_times, by_content, has_word
@@ -55,7 +55,8 @@ def judge_attributes(records: Records, cases: Sequence[int]) -> None:
         has_only_starts = has_word(records.columns["time"].heading, TIME_WORDS["start"])
         suspect = {"time": f"{TIME_WORDS['time']} updated modified"} if has_only_starts else TIME_WORDS
         rules = replace(_FOR_TIMES, suspect=suspect)
-        judge_columns(replace(records, others=timing), dict.fromkeys(TIME_WORDS, ""), rules)
+        # A second time is no rival to the first.
+        judge_columns(replace(records, others=timing, columns={}), dict.fromkeys(TIME_WORDS, ""), rules)
 
 
 def varies(cases: Sequence[object], cells: Cells) -> bool:
@@ -68,7 +69,9 @@ def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[s
     paired = [heading for heading, cells in others.items() if _tells_events_apart(records, cases, cells)]
     heading = by_content(others, records.columns, _FOR_MARKS).get("lifecycle")
     if not heading and len(paired) == 1 and len(pair := set(others[paired[0]])) == 2:
-        heading = paired[0] if "complete" in map(kind_of, pair) else None
+        is_known = "complete" in map(kind_of, pair)
+        steps = list(zip(cases, records.cells["activity"], strict=True))
+        heading = paired[0] if is_known or take_turns(steps, others[paired[0]]) else None
     if heading:
         records.cells["lifecycle"], records.columns["lifecycle"] = others[heading], Column(0, heading, "")
         return

@@ -1,20 +1,19 @@
 """Event logs as tables: a row per event."""
 
-import re
-import shlex
 import unicodedata
 from itertools import chain, islice
 from pathlib import Path
 
-from emulator.errors import InputError, located, quoted, spelling
+from emulator.errors import Caveat, InputError, located, quoted, spelling
 from emulator.formats.columns import Column, find_columns, lacking, stated_meaning, stating
 from emulator.formats.columns import named as with_names
+from emulator.formats.contents import read_any_headings
 from emulator.formats.logs.attributes import judge_attributes, option_for
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
-from emulator.formats.logs.lifecycle import are_marks
+from emulator.formats.logs.lifecycle import part_marks
 from emulator.formats.logs.roles import Roles, may_be_among, time_unit_in
 from emulator.formats.records import TIME_PARTS, Records, records_of
-from emulator.formats.table import Table, read_table
+from emulator.formats.table import Table
 from emulator.formats.unknown_columns import Rules
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
@@ -71,17 +70,15 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
         missing = [role for role in lacking(cells, usual, *needed) if not may_be_among(role, cells)]
         return [f"column {quoted(name)}" for name in absent] + missing
 
-    table = read_table(path, lacks, _ADVICE, MAX_LOG_BYTES)
+    table = read_any_headings(path, lacks, _ADVICE, MAX_LOG_BYTES)
     sample = list(islice(table.rows, _ROWS_TO_CHOOSE_BY))
     line, headings = table.header.line, with_names(table.header.cells)
     with located(f"{path}:{line}"):
         chosen = {role: spelling("column", name, headings) for role, name in named.items()}
         for name in options.ignored:
             spelling("column", name, headings)
-        try:
-            columns = find_columns(["" if one in chosen.values() else one for one in headings], usual)
-        except InputError as error:
-            raise InputError(_in_options(error.cause)) from None
+        unchosen = ["" if one in chosen.values() else one for one in headings]
+        columns = find_columns(unchosen, usual, settled_by=option_for)
         taken, spare = {role: column.heading for role, column in columns.items()} | chosen, []
         if sample:
             by_heading = zip(headings, zip(*(row.cells for row in sample), strict=True), strict=True)
@@ -93,7 +90,10 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
             spare = Roles(cells, taken, named).spare
         if missing := min(([role for role in roles if role not in taken] for roles in _NEEDED), key=len):
             among = ", ".join(map(quoted, headings[:50]))
-            raise InputError(f"no column gives the {missing[0]}, among {among}; {_ADVICE}")
+            options_to_give = " ".join(option_for("COLUMN", role) for role in missing)
+            raise InputError(
+                f"no column gives the {' or the '.join(missing)}, among {among}; give {options_to_give}"
+            )
     columns = {
         role: Column(headings.index(one), one, "" if role == "day" else time_unit_in(one))
         for role, one in taken.items()
@@ -111,25 +111,22 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
             role = role if role in columns else "time"
             pairs = zip(records.cells[day], records.cells[role], strict=True)
             records.cells[role] = [time and f"{date} {time}" for date, time in pairs]
-    if "activity" not in named and "lifecycle" not in columns:
-        _part_marks_from_activities(records)
+    if "lifecycle" not in columns:
+        _part_marks_from_activities(records, is_named="activity" in named)
     return records
 
 
-def _in_options(cause: str) -> str:
-    """For the advice of a scenario's `columns:`, which `mine` does not have."""
-    return re.sub(r'`columns: \{"?(.*?)"?: ignore\}`', lambda line: option_for(line[1], "ignore"), cause)
-
-
-def _part_marks_from_activities(records: Records) -> None:
-    """A column called `event` may hold the marks, beside one called `task`."""
-    if not are_marks(records.cells["activity"]):
+def _part_marks_from_activities(records: Records, is_named: bool) -> None:
+    cells, column = records.cells, records.columns["activity"]
+    if not (parts := part_marks(set(cells["activity"]))):
         return
-    if other := find_columns(list(records.others), {"activity": _HEADINGS["activity"]}).get("activity"):
-        cells, columns = records.cells, records.columns
-        cells["lifecycle"], columns["lifecycle"] = cells["activity"], columns["activity"]
-        cells["activity"], columns["activity"] = records.others.pop(other.heading), other
-    elif records.others:
-        heading, likely = records.columns["activity"].heading, shlex.quote(next(iter(records.others)))
-        cause = f"{quoted(heading)} holds lifecycle marks; name the activities, as in --activity {likely}"
-        raise InputError(cause, f"{records.source}:{records.header_line}")
+    if is_named:
+        advice = "without --activity they start and complete steps"
+        records.notes.append(Caveat(f"names such as {quoted(min(parts))} are kept whole; {advice}"))
+        return
+    rows = [parts.get(name, (name, "complete")) for name in cells["activity"]]
+    cells["activity"], cells["lifecycle"] = map(list, zip(*rows, strict=True))
+    records.columns["lifecycle"] = column
+    records.notes.append(
+        f"names such as {quoted(min(parts))} are an activity and its mark; --activity keeps them whole"
+    )

@@ -29,7 +29,7 @@ def table_of_spans(path: Path) -> Table | None:
     found = [
         (at, ends)
         for at, heading in enumerate(header.cells)
-        if stated_meaning(heading) != "ignore" and (ends := _ends({line: row[at] for line, row in links}))
+        if stated_meaning(heading) != "ignore" and (ends := ends_in({line: row[at] for line, row in links}))
     ]
     if len(found) != 1:
         return None
@@ -46,7 +46,7 @@ def _lacking_setting(cells: list[str]) -> list[str]:
     return lacking(cells, HEADINGS, *_SETTINGS)
 
 
-def _ends(cells: dict[int, str]) -> Ends:
+def ends_in(cells: dict[int, str]) -> Ends:
     """By line. Empty unless they join up as a network's do, which ids such as `CKT-101` do not."""
     ends, has_arrows = Ends(), all(map(_ARROW.search, cells.values()))
     for line, cell in cells.items():

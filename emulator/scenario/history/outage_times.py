@@ -117,7 +117,7 @@ def _paired(steps: list[_Step]) -> Downtimes:
                 for one in down_since
                 if one.end == witness.end or not (one.is_router and witness.is_router)
             ]
-        if not (ending or down_since or outages):
+        if not (ending or down_since or outages or early_ups):
             early_ups += 1
         else:
             repeats += step.downs + step.ups - bool(step.downs and not was_down) - bool(ending)

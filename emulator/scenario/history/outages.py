@@ -91,7 +91,9 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
     if repeats := sum(line.repeats for line in timelines.values()):
         notes.add(f"reports of what was already down, or already up, which are left out: {repeats:,}")
     port = reports.outside and _port_of(reports.outside[0])
-    early_ups = sum(line.early_ups for line in timelines.values())
+    # Where most reports repeat the last, they are polls, and a first `up` ends nothing.
+    is_polled = 2 * repeats > len(log.reports) - len(timelines)
+    early_ups = 0 if is_polled else sum(line.early_ups for line in timelines.values())
     endless = sum(outage.until == math.inf for outages in by_part.values() for outage in outages)
     parallel = sum(len(outages) for part, outages in by_part.items() if part.is_parallel)
     caveats = {

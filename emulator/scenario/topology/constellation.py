@@ -12,6 +12,7 @@ from emulator.errors import InputError, quoted
 from emulator.formats.columns import stating
 from emulator.formats.networks.orbital_elements.reader import read_elements
 from emulator.formats.networks.stations import read_stations
+from emulator.formats.text import Inline
 from emulator.network.draft import Draft, DraftLink, DraftNode
 from emulator.network.limits import MAX_NODES, check_routing_state, check_size
 from emulator.network.orbits import mesh
@@ -72,7 +73,9 @@ class ConstellationSpec(StrictModel):
                 raise error_at(key, f"a `tle` file gives the orbits, so it takes no `{key}`")
         return self
 
-    def self_contained(self, folder: Path, document: Document, notes: list[str]) -> "ConstellationSpec":
+    def self_contained(
+        self, folder: Path, document: Document, notes: list[str], is_written_out: bool
+    ) -> "ConstellationSpec":
         """With what its files hold in place of their names."""
         written = self.model_dump(include=self.model_fields_set - {"stations"})
         stations: Any = self.stations
@@ -82,7 +85,8 @@ class ConstellationSpec(StrictModel):
             notes += remarks
         if self.tle:
             with document.at(*_KEY, "tle"):
-                elements = read_elements(text_source(self.tle, folder, document.where(_KEY)))
+                source = text_source(self.tle, folder, document.where(_KEY))
+                elements = read_elements(source, is_recorded=is_written_out and isinstance(source, Inline))
             notes += elements.notes
             shape = dict(zip(("planes", "per_plane"), elements.shape or (), strict=False))
             written = shape | written | {"tle": elements.as_text()}
@@ -143,6 +147,6 @@ def _satellites(spec: ConstellationSpec) -> Satellites:
         )
     # The headings are our own by now, so the scenario's `columns` do not apply.
     with stating({}):
-        elements = read_elements(text_source(spec.tle, Path(), "tle"))
+        elements = read_elements(text_source(spec.tle, Path(), "tle"), is_recorded=True)
     shape = (planes, per_plane) if planes or per_plane else None
     return from_catalogue(elements.sets, epoch or elements.latest_epoch, spec.start, shape)

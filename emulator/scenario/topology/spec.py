@@ -337,7 +337,7 @@ def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Docume
                 text_source(spec.schedule, folder, document.where(("topology", "schedule")))
             )
             draft.notes += remarks
-            add_moving_links(draft, moves)
+            add_moving_links(draft, moves, spec.defaults.latency)
     with document.at("topology", "endpoints"):
         endpoints = _put_first(draft.endpoints if spec.endpoints is None else spec.endpoints, draft)
     with document.at("topology", "scale_bandwidth"):

@@ -26,7 +26,7 @@ Ends = tuple[str, str]
 Latencies = dict[int, float]
 
 
-def add_moving_links(draft: Draft, moves: list[Move]) -> None:
+def add_moving_links(draft: Draft, moves: list[Move], default_latency: float | None) -> None:
     """Those that the network does not have yet. A node may be named in any letter case."""
     spellings = {name.casefold(): name for name in draft.nodes}
     likenesses = {likeness(name): name for name in draft.nodes}
@@ -42,8 +42,8 @@ def add_moving_links(draft: Draft, moves: list[Move]) -> None:
             for name in (name for name in (here, there) if name not in draft.nodes):
                 check_spelling(name, likenesses)
         latency = latencies.get((here, there)) if move.latency is None else move.latency
-        if latency is None:
-            advice = "give the table a column of `latency`, or list the link with one under `links`"
+        if (latency := default_latency if latency is None else latency) is None:
+            advice = "give the table a column of `latency`, or set `topology.defaults.latency`"
             raise InputError(f"the contact has no latency; {advice}", move.where)
         moves[at] = move._replace(source=here, target=there, latency=latency)
         if (here, there) not in linked and (draft.directed or (there, here) not in linked):

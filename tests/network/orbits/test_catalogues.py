@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 import tracemalloc
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from sgp4.api import Satrec
 from sgp4.io import fix_checksum
 
@@ -95,6 +97,17 @@ def test_a_dead_object_is_named_in_a_warning(case, name):
 def test_damaged_lines_are_refused(case, cause):
     with pytest.raises(emulator.InputError, match=cause):
         load(FILES / f"damaged-elements/{case}.yaml")
+
+
+def test_a_recorded_run_repeats_whatever_its_checksums(tmp_path):
+    digest = emulator.run(sky(shell("S")), out=tmp_path / "run")["digest"]
+    record = yaml.safe_load((path := tmp_path / "run/scenario.yaml").read_text())
+    orbits = record["topology"]["constellation"]
+    orbits["tle"] = re.sub(r"(?m)^(1 .{66})\d$", r"\g<1>0", orbits["tle"])
+    path.write_text(yaml.safe_dump(record))
+    assert emulator.run(tmp_path / "run")["digest"] == digest
+    with pytest.raises(emulator.InputError, match="checksum"):
+        load(sky(orbits["tle"]))
 
 
 def test_lines_with_no_checksum_are_read():

@@ -50,15 +50,28 @@ TABLES = {
     " / Perth,-31.95,115.85,A",
     "flag": "Name,Lat,Lon,Active / Oslo,59.9,10.75,Y / Lima,-12.05,-77.05,Y / Perth,-31.95,115.85,Y"
     " / Goa,15,74,N",
+    "header as a comment": "# name lat lon / Oslo 59.9 10.75 / Lima -12.05 -77.05 / Perth -31.95 115.85",
+    "x and y": "X,Y,Ort / 10.75,59.9,Oslo / -77.05,-12.05,Lima / 115.85,-31.95,Perth",
+    "points": "WKT,name / POINT (10.75 59.9),Oslo / POINT (-77.05 -12.05),Lima / POINT (115.85 -31.95),Perth",
+    "one cell": "Dish,Location / Oslo,59°54'N 10°45'E / Lima,12°3'S 77°3'W / Perth,31°57'S 115°51'E",
+    "one plain cell": "Name;Position / Oslo;10.75, 59.9 / Lima;-77.05, -12.05 / Perth;115.85, -31.95",
+    "dashes": "Name,B,L / Oslo,59-54-00.0 N,010-45-00.0 E / Lima,12-03-00.0 S,077-03-00.0 W"
+    " / Perth,31-57-00.0 S,115-51-00.0 E",
+    "signed west": "Name,Lat,W_LON / Oslo,59.9,-10.75 / Lima,-12.05,77.05 / Perth,-31.95,244.15",
+    "radians": "name,lat_rad,lon_rad / Oslo,1.0454522,0.1876229 / Lima,-0.2103122,-1.3447762"
+    " / Perth,-0.5576327,2.0219639",
+    "german": "Ort;Länge;Breite;Höhe / Oslo;10,75;59,9;23 / Lima;-77,05;-12,05;154 / Perth;115,85;-31,95;15",
 }
 REFUSED = {
     "no header": ("Oslo,59.9,10.75 / Lima,-12.05,-77.05", "header should be like name,latitude,longitude"),
-    "negative west": ("Name,Lat (°N),Lon (°W) / Oslo,59.9,-10.75 / Lima,-12.05,77.05", "both negative and W"),
-    "header as a comment": ("# name lat lon / Oslo 59.9 10.75 / Lima -12.05 -77.05", "is in degrees"),
-    "radians": ("name,lat_rad,lon_rad / Oslo,1.05,0.19 / Lima,-0.21,-1.34", "is in degrees"),
+    "negative west": ("Name,Lat (°N),Lon (°W) / Rio,-22.9,-43.2 / Lima,-12.05,-77.05", "both negative and W"),
+    "either order": ('Name,Position / Oslo,"59.9, 10.75" / Lima,"-12.05, -77.05"', "{Position: lat_lon}"),
+    "either name": ("Ort,Land,Lat,Lon / Oslo,Norge,59.9,10.75 / Lima,Peru,-12.05,-77.05", "{Ort: name}"),
+    "metres": ("Name,X,Y / Oslo,597980,6643119 / Lima,276852,8667181", "from -90 to 90"),
+    "no angles": ("Name,A,B / Oslo,59.9,10.75 / Lima,-12.05,-77.05", "HEADING: latitude, HEADING: longitude"),
     "packed": ("Name,Latitude (DD.MM),Longitude (DD.MM) / Oslo,59.54,10.45 / Lima,-12.03,-77.03", "DD.MM"),
     "minutes apart": ("Name,Lat,Min,Lon,Min. / Oslo,59,54,10,45 / Lima,-12,3,-77,3", "'Min' could change"),
-    "mask": ("Name,Lat,Lon,Elevation mask / Oslo,59.9,10.75,25 / Lima,-12.05,-77.05,25", "'Elevation mask'"),
+    "mask": ("Name,Lat,Lon,Elevation mask / Oslo,59.9,10.75,25 / Lima,-12.05,-77.05,25", "`reach_km`"),
     "a track": ("Name,Lat,Lon,Fix / Ship,59.9,10.75,10:00 / Ship,59.8,10.7,11:00", "holds times"),
     "two signs": ("Name,Lat,Lon / Oslo,59.9,10.75 / Lima,-12.05 S,77.05 W", "both negative and S"),
     "swapped": ("Name,Lat,Lon / Oslo,10.75 E,59.9 N / Lima,77.05 W,12.05 S", "a latitude is in degrees"),

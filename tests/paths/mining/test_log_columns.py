@@ -56,6 +56,12 @@ def test_logs_give_their_right_values(qroute, file, right):
         marked("State", "Started", "Finished"),
         marked("Order status", "started", "completed"),
         marked("", "start", "stop"),
+        marked("In/Out", "IN", "OUT"),
+        marked("intent", "ELEMENT_ACTIVATED", "ELEMENT_COMPLETED").replace("activity", "elementId"),
+        marked("Status", "Beginn", "Ende").replace("case,activity,timestamp", "Vorgang,Schritt,Zeit"),
+        log("Fall,Wer,Was,Bis,Von", "{case},Ida,{step},{end},{start}").replace("Ida", "Jon", 4),
+        log("case,event,time", "{case},{step} - start,{start}", "{case},{step} - complete,{end}"),
+        log("case,event,time", "{case},Begin {step},{start}", "{case},End {step},{end}"),
         marked("Info", "Start", "Done"),
         marked("lifecycle", "Beginn", "Ende"),
         marked("status", "In Progress", "Done"),
@@ -82,10 +88,7 @@ def test_other_headings_and_habits(qroute, content):
         (log("case,activity,time,picked up", "{case},{step},{end},{start}"), "--start-time 'picked up'", 2),
         (log("case,activity,start,Fertig", "{case},{step},{start},{end}"), "--time Fertig", 2),
         (log("case,activity,time,alarm", "{case},{step},{end},{start}"), "--ignore alarm", None),
-        (marked("mark", "S", "C"), "--lifecycle mark", 2),
         (log("case,activity,start,updated", "{case},{step},{start},{end}"), "--time updated", 2),
-        (marked("status", "start", "complete").replace("activity", "Schritt"), "--activity Schritt", 2),
-        (marked("Art", "Beginn", "Ende"), "--lifecycle Art", 2),
         (marked("a,b", "start,start", "complete,end"), "--lifecycle a", 2),
         (
             log("case,activity,time UTC,time GMT", "{case},{step},{end},{start}"),
@@ -104,8 +107,11 @@ def test_a_refusal_shows_the_option_that_settles_it(qroute, content, option, wor
 
 def test_headings_that_are_not_known_are_named_by_options(qroute):
     content = log("case,activity,from,to", "{case},{step},{start},{end}")
-    assert "--time" in mined(qroute, content).stderr
     assert best(mined(qroute, content, "--start-time", "from", "--time", "to")) == (5, 3, 2)
+
+
+def test_a_refusal_names_all_that_is_missing(qroute):
+    assert "--case COLUMN --activity COLUMN --time COLUMN" in mined(qroute, "a,b,c\n1,2,3\n4,5,6").stderr
 
 
 def test_three_marks_that_are_not_known_are_refused(qroute):

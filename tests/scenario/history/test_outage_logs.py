@@ -66,7 +66,12 @@ def test_what_is_neither_a_link_nor_a_router_fails_nothing(tmp_path, event):
         (TICKETS + "@10,,CKT-101,Open\n@10,@40,CKT-101,Closed", "CKT-101 10-40"),
         (TICKETS + "@10,@40,CKT-101,Cancelled", ""),
         ("Start,Duration,Circuit,Status\n@10,10m 30s,CKT-101,Resolved", "CKT-101 10-20.5"),
-        ("Start,Duration,Closed,Circuit\n@10,0:30,@55,CKT-101", "CKT-101 10-40"),
+        ("Start,Duration,Closed,Circuit\n@10,0:30:00,@55,CKT-101", "CKT-101 10-40"),
+        ("Start,Duration (hh:mm),Circuit\n@10,0:30,CKT-101", "CKT-101 10-40"),
+        ("Outage,CI,Type,Begin,End\nOUT001,CKT-101,Outage,@10,@40", "CKT-101 10-40"),
+        ("Change,Circuit,Start,End\nCHG0012345,CKT-101,@10,@40", "CKT-101 10-40"),
+        ("Time,Alarm Source,Site,Alarm\n@10,BE1,lon1,linkDown\n@40,BE1,lon1,linkUp", "CKT-101 10-40"),
+        ("Time,NE,Alarm Source,Alarm\n@10,lon1,BE1,linkDown\n@40,lon1,BE1,linkUp", "CKT-101 10-40"),
         ("Outage start,End,Router,Description\n@10,@40,fra1,Software upgrade", "fra1 10-40"),
         (EVENTS + "@10,lon1,FPC 0 offline\n@10,lon1,Hu0/0/0/2 down\n@40,lon1,Hu0/0/0/2 up", "CKT-102 10-40"),
         (EVENTS + "@10,lon1,BE1 down at far end\n@40,lon1,BE1 restored", "CKT-101 10-40"),
@@ -96,6 +101,22 @@ def test_what_is_neither_a_link_nor_a_router_fails_nothing(tmp_path, event):
 )
 def test_when_things_were_down(tmp_path, log, happened):
     assert outages_of(plan_of(tmp_path, log)) == happened
+
+
+def test_a_duration_of_hours_or_of_minutes_is_refused(tmp_path):
+    with pytest.raises(InputError, match="hours and minutes, or minutes and seconds"):
+        plan_of(tmp_path, "Start,Duration,Circuit\n@10,0:30,CKT-101")
+
+
+def test_columns_says_what_a_logs_words_mean(tmp_path):
+    log, words = "Time,Circuit,Event\n@10,CKT-101,Weg\n@40,CKT-101,Da", {"Weg": "link_down", "Da": "up"}
+    assert outages_of(plan_of(tmp_path, log, columns=words)) == "CKT-101 10-40"
+
+
+@pytest.mark.parametrize(("states", "warns"), [("up up up down down up up", False), ("up down up", True)])
+def test_a_first_up_ends_an_outage_unless_the_log_is_of_polls(tmp_path, states, warns):
+    rows = (f"@{10 + at},lon1,BE1,{state}" for at, state in enumerate(states.split()))
+    assert ("whose start the log lacks" in str(plan_of(tmp_path, PORTS + "\n".join(rows)).notes)) == warns
 
 
 def test_a_link_is_down_exactly_while_either_end_says_so(tmp_path):

@@ -35,8 +35,9 @@ class Elements(NamedTuple):
         return "".join(two_lines) or omm_text(self.sets)
 
 
-def read_elements(source: TextSource) -> Elements:
-    sets, shape, notes = _as_listed(source)
+def read_elements(source: TextSource, is_recorded: bool = False) -> Elements:
+    """What a run has recorded is read whatever its checksums, so that it can be repeated."""
+    sets, shape, notes = _as_listed(source, is_recorded)
     latest: dict[object, ElementSet] = {}
     for key, one in zip(_identities(sets), sets, strict=True):
         if key not in latest or one.epoch > latest[key].epoch:
@@ -50,7 +51,7 @@ def read_elements(source: TextSource) -> Elements:
     return Elements([one._replace(name=names.claim(one.name)) for one in latest.values()], shape, notes)
 
 
-def _as_listed(source: TextSource) -> Elements:
+def _as_listed(source: TextSource, is_recorded: bool) -> Elements:
     text = _text_of(source)
     if _XML_OR_KVN.match(text):
         raise InputError(
@@ -59,7 +60,7 @@ def _as_listed(source: TextSource) -> Elements:
     if _JSON.match(text):
         sets, notes = read_omm_json(text, source)
     elif any(is_line_of_elements(line.strip()) for line in text.split("\n")):
-        return Elements(*read_tle(source), [])
+        return Elements(*read_tle(source, checks_sums=not is_recorded), [])
     else:
         try:
             sets, notes = read_omm_table(source)

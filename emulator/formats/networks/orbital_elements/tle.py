@@ -23,7 +23,7 @@ def is_line_of_elements(line: str) -> bool:
     return line[:2] in ("1 ", "2 ") and len(line) > 40
 
 
-def read_tle(source: TextSource) -> tuple[list[ElementSet], tuple[int, int] | None]:
+def read_tle(source: TextSource, checks_sums: bool) -> tuple[list[ElementSet], tuple[int, int] | None]:
     """The sets; and the planes and the satellites in each, if they are stated."""
     lines = (
         (at, line.strip()) for at, line in enumerate(read_lines(source, MAX_NETWORK_BYTES), 1) if line.strip()
@@ -37,10 +37,10 @@ def read_tle(source: TextSource) -> tuple[list[ElementSet], tuple[int, int] | No
             below, second = next(lines, (0, ""))
             with located(f"{source}:{at}"):
                 sets.append(_element_set(name, TwoLines(line, second)))
-                _check_sum(line)
+                _check_line(line, checks_sums)
                 check_size(len(sets), 0)
             with located(f"{source}:{below}"):
-                _check_sum(second)
+                _check_line(second, checks_sums)
             name = ""
         else:
             name = line.removeprefix("0 ")
@@ -67,11 +67,15 @@ def _element_set(name: str, lines: TwoLines) -> ElementSet:
     return ElementSet(clean_name(name or number), number.zfill(5), epoch, lines)
 
 
-def _check_sum(line: str) -> None:
-    """Some programs write none."""
+def _check_line(line: str, checks_sum: bool) -> None:
+    """Some programs write no checksum."""
     if not line.isascii():
         raise InputError("a line of elements holds only plain letters, digits, signs and spaces")
-    if (stated := line[_CHECKSUM]).isdigit() and int(stated) != (right := compute_checksum(line)):
+    if (
+        checks_sum
+        and (stated := line[_CHECKSUM]).isdigit()
+        and int(stated) != (right := compute_checksum(line))
+    ):
         raise InputError(
             f"the line's checksum is {stated}, but its digits give {right}, so it is damaged; "
             f"fetch it again, or end it in {right} if you changed it on purpose"

@@ -265,10 +265,24 @@ def _candidates(
         elif stated_meaning(heading) != "ignore" and (match := _by_heading(heading, roles)):
             role, order, unit = match
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
+    if "demand" in roles and "demand" not in found:
+        rates = [
+            Column(at, one, unit_in_heading(one)) for at, one in enumerate(headings) if _is_of_traffic(one)
+        ]
+        found |= {"demand": [((0, 0), column) for column in rates]} if rates else {}
     if "source" in roles and not found.keys() >= ENDS.keys():
         free = ["" if stated_meaning(heading) else heading for heading in headings]
         found |= _numbered_ends(free) or (_paired_ends(free) if pairs_ends else {})
     return found
+
+
+def _is_of_traffic(heading: str) -> bool:
+    """As `Busy-hour load (Mbps)` is, whatever its other words."""
+    return (
+        not {"traffic", "load", "demand", "throughput", "volume"}.isdisjoint(words_of(heading))
+        and units.is_bit_rate(unit_in_heading(heading))
+        and not stated_meaning(heading)
+    )
 
 
 def _numbered_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, int], Column]]]:

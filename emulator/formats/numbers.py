@@ -1,7 +1,7 @@
 """Numbers as people type them in a table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from emulator.errors import InputError, quoted
 from emulator.network.units import BANDWIDTH, is_bit_rate
@@ -39,11 +39,13 @@ class NumberStyle:
         self._are_whole, self._separator = whole, separator
         self._marks = {mark for cell in cells if (mark := self._decimal_mark(self._digits(cell)))}
 
-    def learn_from_rates(self, cells: Iterable[str], unit: str) -> None:
+    def learn_from_rates(self, cells: Collection[str], unit: str) -> None:
         """In a file with commas between values, round Mbit/s such as "100,000" have no three decimals."""
         if self._separator == "," and not self._marks and is_bit_rate(unit) and BANDWIDTH.scale(unit) <= 1e6:
             endings = {cell[-4:] for cell in cells if self._EITHER.fullmatch(cell)}
-            if ",000" in endings and all(re.fullmatch(r",\d00", ending) for ending in endings):
+            # A format that wrote 32.5 as 32,500 would write 850 as 850,000.
+            is_round = ",000" in endings or any(len(cell) == 3 and cell.isdigit() for cell in cells)
+            if is_round and endings and all(re.fullmatch(r",\d\d0", ending) for ending in endings):
                 self._marks = {"."}
 
     def plain(self, cell: str, where: str = "") -> str:

@@ -32,7 +32,7 @@ class Sections:
     def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Without the headings that are understood. Any other is left to be refused as an unfinished row."""
         idle_under, last_line, is_first = "", 0, True
-        for row in rows:
+        for row in _without_footnotes(rows):
             self._refuse_heading_in_comment(row)
             is_lone = row.cells.count("") == len(row.cells) - 1 and row.filled[0] not in self.names
             if is_lone and (kind := _kind_of(heading := row.filled[0])):
@@ -64,6 +64,20 @@ class Sections:
 
     def _unclear(self, whether: str, heading: str, row: Row) -> InputError:
         return InputError(f"cannot tell whether {whether}; {advice_on(heading)}", f"{self.source}:{row.line}")
+
+
+def _without_footnotes(rows: Iterable[Row]) -> Iterator[Row]:
+    """Sentences set apart below the last row, unless they say that something is not in service."""
+    notes, last_line = list[Row](), 0
+    for row in rows:
+        text = "".join(row.cells) if row.cells.count("") == len(row.cells) - 1 else ""
+        is_apart = notes or 0 < last_line < row.line - 1 or text.casefold().startswith(("note", "*"))
+        if is_apart and text.count(" ") > 2 and not any(map(states.is_idle, [text, *text.split()])):
+            notes.append(row)
+        else:
+            yield from (*notes, row)
+            notes, last_line = [], row.line
+    yield from (row for row in notes if states.says_idle(row.filled[0]) or "not" in words_of(row.filled[0]))
 
 
 def advice_on(heading: str) -> str:

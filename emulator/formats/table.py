@@ -16,6 +16,7 @@ from emulator.network.limits import MAX_COLUMNS, MAX_NETWORK_BYTES, MAX_TABLE_BY
 _SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
 _REMARKS = ("#", "%", "sep=", "```")
+_JOINED = re.compile(r"[^\W\d][,;][^\W\d]")
 _DIGIT = re.compile(r"\d")
 _SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
 
@@ -113,7 +114,9 @@ def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, 
         return [row for at, line in filled.items() for row in _rows([line], mark, path, at)]
 
     def fit(mark: str) -> tuple[bool, bool, bool, int]:
-        lacked = min((len(lacks(row.cells)) for row in rows(mark)), default=9) if lacks else 0
+        # `Site code,Site name` is no header of three words.
+        headers = [row.cells for row in rows(mark) if mark != " " or not _JOINED.search(" ".join(row.cells))]
+        lacked = min((len(lacks(cells)) for cells in headers), default=9) if lacks else 0
         return not lacked, 2 * sum(mark in line for line in lower) > len(lower), mark != " ", -lacked
 
     separator = "\t" if is_sheet(path) else max(_SEPARATORS, key=fit)

@@ -22,7 +22,7 @@ from emulator.network import units
 # A heading with one of these words is about paperwork, people, places or looks.
 _HARMLESS = """remark note comment description desc descr detail info memo reason label tag url colour color
     supplier vendor provider carrier operator owner owned team department contact engineer manager author
-    by email customer account contract order po invoice billing ticket ref reference warranty
+    by email phone tel customer account contract order po invoice billing ticket ref reference warranty
     renewal term lease tenure
     price charge fee rental mrc nrc opex capex budget monthly annual currency usd eur gbp chf nok sek jpy
     site city town country region area address location postcode zip building floor room rack pop facility
@@ -31,7 +31,7 @@ _HARMLESS = """remark note comment description desc descr detail info memo reaso
     updated modified audit audited checked created reviewed verified surveyed polled seen exported
     last uptime support eol eos assigned tenant sid share row index seq betweenness centrality degree"""
 _NUMBERING = "id code year"
-_COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
+COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d+|column \d+)", re.I)
 _NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
 _TIME = re.compile(
     r"(\w{3,9},? )?("
@@ -143,8 +143,10 @@ def judge_others(
             if meaning:
                 raise unknown(f"meaning for {quoted(heading)} in this table,", meaning, _meanings(roles))
             refused[heading] = doubt
-        elif not (is_harmless(heading, rules) or _counts_rows(heading, cells)) and len(set(cells)) > 1:
-            doubted.append(heading)
+        elif not (is_harmless(heading, rules) or _counts_rows(heading, cells)):
+            # One number throughout may still be a multiple.
+            is_multiple = rules.numbers and cells[0] != "1" and are_numbers(cells)
+            doubted += [heading] * bool(is_multiple or len(set(cells)) > 1)
     if refused:
         (heading, (why, role)), *rest = refused.items()
         more = f". So could {', '.join(quoted(one) for one, _ in rest[:_LISTED])}" if rest else ""
@@ -226,9 +228,7 @@ def _suspected_role(heading: str, rules: Rules) -> str | None:
 
 
 def _counts_rows(heading: str, cells: Cells) -> bool:
-    return (
-        bool(_COUNTER.fullmatch(heading)) and all(map(str.isdecimal, cells)) and len({*cells}) == len(cells)
-    )
+    return bool(COUNTER.fullmatch(heading)) and all(map(str.isdecimal, cells)) and len({*cells}) == len(cells)
 
 
 def filled_cells(cells: Iterable[str]) -> list[str]:

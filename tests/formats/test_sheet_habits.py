@@ -209,6 +209,10 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         ("links", "From,To,LAG,Capacity,Duct|A,B,ae1,1G,d1|A,B,ae1,1G,d2|B,C,,1G,", "different risk groups"),
         ("links", "From,From Port,To,Capacity|A,xe-0/0,B,1G|A,xe-0/0,B,1G|B,xe-0/1,C,1G", "listed again"),
         ("links", "From,To,Metric A-Z,Metric Z-A|A,B,1,16777215|B,C,1,1", "only one direction"),
+        ("links", "Circuit,From,To,Capacity|C1,A,B,1G|C2,B,C,1G|C1,A,B,1G", "l.csv:4: 'C1' is listed again"),
+        ("links", "Name,From,To,Capacity|C1,A,B,1G|C2,B,C,1G|C1,A,B,1G", "C1"),
+        ("links", "From,To,Capacity|A,B,1G|B,C,1G||The second is not built yet", "l.csv:5"),
+        ("demands", "From,To,Gbps,Quantity|A,B,1,2|C,A,1,2", "'Quantity' could change the answer"),
         ("demands", "From,To,Gbps,Exported|A,B,1,2026-01-01|A,B,1,2026-01-02", "at several times"),
     ],
 )
@@ -247,6 +251,8 @@ def test_a_habit_that_needs_no_guess_is_understood(tmp_path, sheet):
     [
         "Router,Overload|Core routers,|A,|B,yes|C,|Decommissioned,|D,no",
         "Router,Overload,Remarks|A,,|B,yes,|C,,|D,,powered off",
+        "No.,Router name,Overload|1,A,no|2,B,yes|3,C,no",
+        "Site code,Site name,Transit|A,Aa,yes|B,Bb,no|C,Cc,yes",
         "# name lat lon relays|A 1 2 yes|B 3 4 no|C 5 6 yes",
     ],
 )
@@ -259,6 +265,10 @@ def test_such_habits_in_a_table_of_nodes(tmp_path, sheet):
     [
         "From,To,Gbps|Voice,,|A,B,30|Internet,,|C,A,10|Planned,,|B,C,5",
         'From,To,Mbps|A,B,"39,000"|C,A,"1,000"',
+        'From,To,Mbps|A,B,"39,150"|C,A,850',
+        "From,To,Throughput|A,B,39.15G|C,A,850M",
+        "From,To,Traffic (Gbps)|A,B,39.15|C,A,850M",
+        "From,To,Busy-hour load (Gbps)|A,B,30|C,A,10||As measured in the first week",
     ],
 )
 def test_such_habits_in_a_table_of_demands(tmp_path, sheet):
@@ -369,3 +379,10 @@ def test_a_comment_that_may_head_planned_rows_is_refused(tmp_path):
         load(sheet)
     sheet.write_text("From,To,Capacity\nA,B,10G\n# Core\nB,C,10G\n# Planned\n# A,C,10G\n")
     assert len(load(sheet).topology.links) == 2
+
+
+@pytest.mark.parametrize(("unit", "packets"), [("Mbps", 100), ("bps", 100), ("kpps", 800_000)])
+def test_a_unit_does_not_scale_an_amount_that_has_its_own_prefix(unit, packets):
+    links = {"links": [{"from": "A", "to": "B"}]}
+    plan = load({"topology": links, "traffic": [{"matrix": "From,To,Demand\nA,B,800k\n", "unit": unit}]})
+    assert plan.demands[0].traffic.rate == pytest.approx(packets)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +49,7 @@ _RULES = Rules(
     # Rows that these tell apart add up.
     harmless="class cos qos dscp service application vpn vrf lsp tunnel protocol name id",
     suspect={
-        "demand": "demand traffic growth factor multiplier scale count qty",
+        "demand": "demand traffic growth factor multiplier scale count qty quantity times",
         "direction": "direction bidirectional",
         "sla": "sla latency delay",
     },
@@ -63,6 +64,7 @@ _ROWS_RECEIVE = re.compile(
     r"|\brows?\W+(are |is )?(the )?(to|dest|egress)",
     re.I,
 )
+_PREFIXED = re.compile(r"\d ?[kMGT]$", re.I)
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
 
@@ -77,6 +79,8 @@ class Matrices:
     by_position: bool = False
     node_count: int | None = None
     notes: list[str] = field(default_factory=list)
+    # As in `850M`: the amounts are already scaled, though they may not say of what.
+    has_prefixes: bool = False
 
 
 def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> list[Matrices]:
@@ -132,14 +136,17 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
             word for one in captions for word in re.findall(r"[A-Za-z/]{3,}", one) if _is_rate_unit(word)
         }
         unit, is_turned = stated.pop() if len(stated) == 1 else "", any(map(_ROWS_RECEIVE.search, captions))
+        values = [entry.value for entry in grid.entries]
+        stated_unit = unit or _implied_unit(values)
         for line, side, heading, value in grid.entries:
             with located(where := f"{source}:{line}"):
                 amount = units.DEMAND.parse(value, unit)
             here, there = (heading, side) if is_turned else (side, heading)
-            demands.append(MatrixEntry(where, here, there, amount, _unit_of(value, unit)))
+            demands.append(MatrixEntry(where, here, there, amount, _unit_of(value, stated_unit)))
         count = None if grid.labelled else len(grid.names)
         found.append(Matrices(str(source), demands, by_position=not grid.labelled, node_count=count))
-        _check_units([entry.value for entry in grid.entries], [one.where for one in demands].__getitem__)
+        found[-1].has_prefixes = any(map(_PREFIXED.search, values))
+        _check_units(values, [one.where for one in demands].__getitem__)
     return found
 
 
@@ -161,7 +168,8 @@ def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
     stamps = records.times("time", reading) if "time" in records.cells else None
     if stamps and "reverse demand" in records.columns:
         stamps = stamps._replace(values=np.tile(stamps.values, 2))
-    return Matrices(str(source), demands, stamps, notes=records.notes)
+    has_prefixes = any(map(_PREFIXED.search, set(records.cells["demand"])))
+    return Matrices(str(source), demands, stamps, notes=records.notes, has_prefixes=has_prefixes)
 
 
 def _entries(records: Records, role: str, sender: str, receiver: str) -> list[MatrixEntry]:
@@ -171,6 +179,7 @@ def _entries(records: Records, role: str, sender: str, receiver: str) -> list[Ma
     amounts = records.amounts(role, units.DEMAND, unit)
     if not unit:
         _check_units(records.cells[role], records.where)
+    stated = stated or _implied_unit(records.cells[role])
     columns = (
         records.names(sender),
         records.names(receiver),
@@ -179,6 +188,11 @@ def _entries(records: Records, role: str, sender: str, receiver: str) -> list[Ma
         _slas(records),
     )
     return [MatrixEntry(records.where(row), *values) for row, values in enumerate(zip(*columns, strict=True))]
+
+
+def _implied_unit(cells: Iterable[str]) -> str:
+    """Nobody sends packets by the billion a second, so `32G` is in bit/s, and so is the `850M` beside it."""
+    return "bps" if any(_PREFIXED.search(cell) and cell[-1] in "GT" for cell in set(cells)) else ""
 
 
 def _check_times(records: Records) -> None:
@@ -200,6 +214,8 @@ def _check_times(records: Records) -> None:
 def _unit_of(cell: str, heading_unit: str = "") -> str:
     """Of the amount that was parsed from this cell, which is in bit/s if it had any prefix."""
     unit = re.split(r"[\d.,]", cell)[-1].strip() or heading_unit
+    if _PREFIXED.search(cell):
+        return "pps" if units.RATE.has_unit(heading_unit) else "bps" if heading_unit else ""
     return "bps" if units.is_bit_rate(unit) else unit if units.RATE.has_unit(unit) else ""
 
 

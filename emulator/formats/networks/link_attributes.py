@@ -159,6 +159,18 @@ def _settle_members(columns: dict[str, Column], others: dict[str, list[str]]) ->
         del columns["members"]
 
 
+def _refuse_second_listing(heading: str, edges: list[Edge]) -> None:
+    seen = set()
+    for edge, link_id in zip(edges, _cells(heading, edges), strict=True):
+        if (listing := (link_id, edge.source, edge.target)) in seen and link_id.casefold() not in UNSTATED:
+            raise InputError(
+                f"{quoted(link_id)} is listed again between the same nodes; delete one row or, if they are "
+                f"two links, give each its own id or write {settled_by(heading, 'ignore')}",
+                edge.where,
+            )
+        seen.add(listing)
+
+
 def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
     """What some columns mean depends on the others, and on their values."""
     ids = columns.get("id")
@@ -169,6 +181,8 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         or "bundle" in columns
     )
     if ids and may_repeat and ids_repeat(_cells(ids.heading, edges), (edge[1:3] for edge in edges)):
+        if typed and not columns.keys() & {"bundle", "source interface"}:
+            _refuse_second_listing(ids.heading, edges)
         draft.notes.append("the links' ids repeat, so they go by their ends")
         del columns["id"]
     if (bundle := columns.get("bundle")) and _may_count_members(bundle.heading, edges):

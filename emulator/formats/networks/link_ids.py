@@ -50,5 +50,7 @@ def _are_names(cells: list[str], ends: Sequence[Ends]) -> bool:
         2 * len(names) > len(cells)
         and not any(name in nodes or len(name) > MAX_NAME_LENGTH for name in names)
         and not (any(map(states.is_state, forms)) or marked_cell(forms, RULES_WITHOUT_BUNDLES))
-        and not ids_repeat(cells, ends)
+        # A row that was pasted twice does not unname the rest.
+        and not ids_repeat(*zip(*dict.fromkeys(zip(cells, ends, strict=True)), strict=True))
+        and len(set(names)) > (len(names) > 1)
     )

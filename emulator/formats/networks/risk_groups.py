@@ -10,8 +10,8 @@ from emulator.network.names import clean_name, likeness
 
 GROUP_ROLE = {"srlg": "srlg$"}
 _HEADING = re.compile(
-    r"((fibre|fiber|shared)[\W_]*)?(srlg|srg|risk([\W_]*link)?[\W_]*group|duct|conduit|trench|fate[\W_]*group)"
-    r"s?[\W_]*(ids?|names?|groups?|\d{1,2})?\W*",
+    r"((fibre|fiber|shared)[\W_]*)?(srlg|srg|risk([\W_]*link)?[\W_]*group|duct|conduit|trench|fate[\W_]*group"
+    r"|shared[\W_]*risk)s?[\W_]*(ids?|names?|groups?|\d{1,2})?\W*",
     re.I,
 )
 _NO_GROUP = UNSTATED | {"no", "nil", "diverse", "unassigned", "pending", "not applicable"}

@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located
-from emulator.formats.columns import find_columns, lacking, named
+from emulator.formats.columns import find_columns, lacking, named, stated_meaning
 from emulator.formats.grid import SquareMatrix, as_grid
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges, lacking_ends
 from emulator.formats.networks.graph import FileGraph
@@ -17,6 +17,7 @@ from emulator.formats.sections import Sections
 from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows, read_table
 from emulator.formats.text import ending_of, file_of
+from emulator.formats.unknown_columns import COUNTER
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_NODES
 from emulator.network.names import clean_name
@@ -24,7 +25,7 @@ from emulator.network.units import LATENCY, MS
 
 _NODE_ID = {
     "id": "id$,node id$,node$,name$,label$,hostname$,router$,device$,"
-    "router name$,device name$,node name$,caption$,sys name$,site$"
+    "router name$,device name$,node name$,caption$,sys name$,site$,site code$,pop$,pop code$"
 }
 
 
@@ -95,7 +96,8 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
 def _lacking_id(cells: list[str]) -> list[str]:
     # A node of the kind `router` is no header, so the id must come first unless other settings are named.
     has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
-    return lacking(cells if has_others else list(filter(None, cells))[:1], _NODE_ID, ["id"])
+    first = [cell for cell in cells if cell and not COUNTER.fullmatch(cell)][:1]
+    return lacking(cells if has_others or any(map(stated_meaning, cells)) else first, _NODE_ID, ["id"])
 
 
 def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:

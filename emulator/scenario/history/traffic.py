@@ -147,6 +147,8 @@ def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDA
                 "`Demand (Mbit/s)`, or give the entry a `unit`, a `rate` or a `load`",
                 file.where,
             )
+        if file.has_prefixes and not unit:
+            known = "bps" if is_bit_rate(known) else "pps"
         bits[unit] = BIT_RATE.scale(known) if is_bit_rate(known) else RATE.scale(known) * 8 * entry.size
     return amounts * [bits.get(demand.unit, 0.0) for demand in file.demands]
 

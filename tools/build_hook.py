@@ -31,6 +31,7 @@ PER_HOP = [
     "emulator/engine/traffic/tcp/sockets.py",
     "emulator/engine/traffic/sources.py",
     "emulator/network/packet.py",
+    "emulator/routers/protocols/bfd.py",
     "emulator/routers/protocols/flooding.py",
     "emulator/routers/liveness.py",
     "emulator/routers/pins.py",

@@ -16,6 +16,7 @@ class Port:
     As configured, whatever has happened to the link since:
         link, neighbour     the link's index and the far node's
         neighbour_relays    whether that node takes packets that are not for itself
+        leads_to            the destinations whose packets it takes
         arc                 the number of the direction that leaves here, in a forecast
         latency, bandwidth  bandwidth is in bit/s, and may be infinite
         cost                latency plus the time to transmit 1000 bytes
@@ -61,6 +62,7 @@ class Port:
         "is_gone",
         "is_sampled",
         "latency",
+        "leads_to",
         "link",
         "metric",
         "neighbour",
@@ -89,6 +91,7 @@ class Port:
         self.is_entry = not at_source or not link.one_way
         self.up = self.up_inbound = link.in_contact
         self.neighbour_relays, self.is_gone = True, False
+        self.leads_to: frozenset[int] = frozenset()
         self.busy_until_ns = LONG_AGO
         self.congested_past_ns = NEVER
         self.offered = 0

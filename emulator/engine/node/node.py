@@ -1,7 +1,7 @@
 """A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, NoReturn
 
 from emulator.engine.blame import blame
@@ -221,6 +221,7 @@ class Node(LocalTime):
 
     def attach(self, channel: Channel) -> None:
         port = channel.port
+        port.leads_to = _every(self.node_count) if port.neighbour_relays else frozenset([port.neighbour])
         self.ports.append(port)
         self.channels[port] = channel
         if port.is_exit:
@@ -309,6 +310,11 @@ class Node(LocalTime):
         """End the run, and say where in the router it went wrong."""
         router = self._plan.router
         blame(error, f"router {router.name}", router.kind, self.name, self.now)
+
+
+@cache
+def _every(node_count: int) -> frozenset[int]:
+    return frozenset(range(node_count))
 
 
 def _call(callback: Callable[[], object], port: None) -> None:

@@ -40,11 +40,7 @@ class EchoingRouter(Router):
             super().send(port, message, size)
 
     def working_exits(self, destination: int) -> list[Port]:
-        return [
-            port
-            for port in self.exits
-            if port.up and (port.neighbour_relays or port.neighbour == destination)
-        ]
+        return [port for port in self.exits if port.up and destination in port.leads_to]
 
     def next_hop(self, destination: int) -> Port | None:
         best, _ = self.best(destination)
@@ -74,7 +70,7 @@ class EchoingRouter(Router):
         best: list[Port] = []
         least = DEAD_END_MS
         for port, q in self.q.items():
-            if port.up and (port.neighbour_relays or port.neighbour == destination):
+            if port.up and destination in port.leads_to:
                 estimate = q[destination] + DRAINED_MS if port.is_drained else q[destination]
                 if estimate < least or not best:
                     best, least = [port], estimate

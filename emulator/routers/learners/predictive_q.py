@@ -36,12 +36,11 @@ class PredictiveQ(TimingRouter):
 
     def start(self) -> None:
         super().start()
-        self.memory: defaultdict[tuple[Port, int], Memory] = defaultdict(Memory)
+        self.memory: defaultdict[Port, dict[int, Memory]] = defaultdict(lambda: defaultdict(Memory))
 
     def on_port_gone(self, port: Port) -> None:
         super().on_port_gone(port)
-        for d in range(self.endpoint_count):
-            self.memory.pop((port, d), None)
+        self.memory.pop(port, None)
 
     def choose(self, packet: Packet) -> Decision:
         predicted = {
@@ -56,12 +55,12 @@ class PredictiveQ(TimingRouter):
         )
 
     def _predicted(self, port: Port, d: int) -> float:
-        q, memory = self.q[port][d], self.memory.get((port, d))
+        q, memory = self.q[port][d], self.memory[port].get(d)
         return max(q + (self.now - memory.updated_at) * memory.recovery, memory.best) if memory else q
 
     def on_message(self, port: Port, message: Echo) -> None:
         d, hop_time, remaining = message
-        q, memory, settings = self.q[port], self.memory[port, d], self.settings
+        q, memory, settings = self.q[port], self.memory[port][d], self.settings
         delta = hop_time + remaining - q[d]
         q[d] += settings.alpha * delta
         memory.best = min(memory.best, q[d])

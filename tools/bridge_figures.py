@@ -53,9 +53,9 @@ def real_programs(seconds: int, rounds: int, controls: list[str], folder: Path) 
 
     print(f"\n| Network | Routing | {' | '.join(controls)} |\n|---|---|{'---|' * len(controls)}")
     routings = {
-        "default": (),
-        "flowlets": ("--set", "router.flowlet_ms=50"),
-        "`link-state`": ("--router", "link-state"),
+        "default": ("", ()),
+        "default, 4 connections": ("-P 4", ()),
+        "`link-state`": ("", ("--router", "link-state")),
     }
     cases = [
         ("one 20 Mbit/s bottleneck", LINE, "A D", ["default"]),
@@ -65,8 +65,9 @@ def real_programs(seconds: int, rounds: int, controls: list[str], folder: Path) 
     for name, links, ends, chosen in cases:
         scenario, options = (network(links, folder), idle) if links else ("geant-fibre-cut", ())
         for routing in chosen:
+            flags, router = routings[routing]
             results = [
-                transfer(scenario, ends, f"-t {seconds} -C {control}", options + routings[routing])
+                transfer(scenario, ends, f"-t {seconds} -C {control} {flags}", options + router)
                 for control in controls
             ]
             cells = " | ".join(f"{rate:.1f} ({again:,})" for rate, again in results)

@@ -57,7 +57,8 @@ class HiddenWait(NamedTuple):
 class Packet:
     """Routers may read `source`, `destination`, `size`, `flow`, `conversation`, `weight` and `hops`, and
     keep anything in `tag`. `conversation` is like a hash of addresses and ports. `weight` is how many real
-    packets this object stands for, which falls if some of them are lost.
+    packets this object stands for, which falls if some of them are lost. `is_tcp` says that its sender
+    slows down if packets are lost or reordered.
 
     The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
@@ -76,6 +77,7 @@ class Packet:
         "hidden_wait",
         "hop_limit",
         "hops",
+        "is_tcp",
         "last_channel",
         "message",
         "number",
@@ -111,6 +113,7 @@ class Packet:
         self.hop_limit = hop_limit
         self.conversation = conversation
         self.weight = weight
+        self.is_tcp = False
         self.arrivals = IN_BURSTS
         self.hidden_wait: HiddenWait | None = None
         self.last_channel = -1
@@ -120,11 +123,6 @@ class Packet:
         self.message: Any = None
         self.recipient: Callable[[Any], None] | None = None
         self.trace: Callable[[Packet, int, int, int], None] | None = None
-
-    @property
-    def is_tcp(self) -> bool:
-        """Whether it is of a transfer, whose sender slows down if packets are lost or reordered."""
-        return self.recipient is not None
 
     def hide_wait(self, wait: HiddenWait) -> None:
         self.hidden_wait = wait if self.hidden_wait is None else self.hidden_wait.plus(wait)

@@ -25,6 +25,7 @@ class Header(NamedTuple):
     destination: int
     ttl: int
     conversation: int
+    is_tcp: bool
 
 
 def address_of(node: int) -> str:
@@ -37,7 +38,7 @@ def header_of(datagram: bytes) -> Header | None:
     *_, fragment, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
     has_ports = protocol in (_TCP, _UDP) and not fragment & 0x3FFF
     ports = _payload(datagram)[:4] if has_ports else b""
-    return Header(source - _FIRST, destination - _FIRST, ttl, zlib.crc32(ports, protocol))
+    return Header(source - _FIRST, destination - _FIRST, ttl, zlib.crc32(ports, protocol), protocol == _TCP)
 
 
 def aged(datagram: bytes, routers: int) -> bytes:

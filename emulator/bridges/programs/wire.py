@@ -78,6 +78,6 @@ class Wire(Observer):
             and 0 <= header.destination < self._emulation.network.endpoint_count
         ):
             packet = self._traffic.inject(node, header.destination, len(datagram), at, header.conversation)
-            packet.hop_limit = min(packet.hop_limit, header.ttl)
+            packet.hop_limit, packet.is_tcp = min(packet.hop_limit, header.ttl), header.is_tcp
             self._datagrams[packet] = datagram
             self.sent += 1

@@ -116,7 +116,7 @@ class HostSocket:
         packet = Packet(
             flow, self._number, node.index, there, size, now, best_cost, network.max_hops, conversation, 1
         )
-        packet.message, packet.recipient = message, self._far_end
+        packet.message, packet.recipient, packet.is_tcp = message, self._far_end, True
         self._number += 1
         self._count(is_retransmission, now)
         if workload.hosts.on_sent is not None:

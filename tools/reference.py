@@ -10,7 +10,7 @@ from emulator.scenario.faults.events import VERBS, Event
 from emulator.scenario.history.spec import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology.constellation import ConstellationSpec, StationSpec
+from emulator.scenario.topology.constellation_spec import ConstellationSpec, StationSpec
 from emulator.scenario.topology.spec import (
     GENERATORS,
     DefaultsSpec,

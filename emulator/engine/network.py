@@ -41,7 +41,7 @@ class Network:
             monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
         self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
-        self.schedule = plan.topology.schedule
+        self.endpoints, self.schedule = plan.topology.endpoints, plan.topology.schedule
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)

@@ -25,7 +25,11 @@ class BestRoutes:
     def __init__(
         self, node_count: int, arcs: Iterable[Arc], hosts: Sequence[int] = (), endpoints: int | None = None
     ) -> None:
-        self._node_count, self._endpoints, self._hosts = node_count, endpoints or node_count, list(hosts)
+        self._node_count, self._endpoints, self._hosts = (
+            node_count,
+            range(node_count)[:endpoints],
+            list(hosts),
+        )
         self.arcs = list(arcs)
         # Of parallel links only the cheapest counts; a sparse matrix would add them up.
         self._cheapest = {
@@ -53,14 +57,14 @@ class BestRoutes:
 
     def first_links(self, source: int) -> list[int | None]:
         """`first_link` to every destination."""
-        blocks = range(math.ceil(self._endpoints / _BLOCK))
+        blocks = range(math.ceil(len(self._endpoints) / _BLOCK))
         next_nodes = np.concatenate([self._block(block)[1][:, source] for block in blocks]).tolist()
         links = {node: arc.link for node in set(next_nodes) if (arc := self._cheapest.get((source, node)))}
         return list(map(links.get, next_nodes))
 
     def _block(self, block: int) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         if block not in self._blocks:
-            destinations = list(range(self._endpoints)[block * _BLOCK : (block + 1) * _BLOCK])
+            destinations = list(self._endpoints[block * _BLOCK : (block + 1) * _BLOCK])
             costs, onward = dijkstra(self.backwards, indices=destinations, return_predecessors=True)
             if self._hosts:
                 count, own = self._node_count, (range(len(destinations)), destinations)

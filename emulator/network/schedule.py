@@ -60,6 +60,10 @@ class LinkSchedule(ABC):
     def follow(self, notice: int) -> Follower:
         """A contact is ending for the last `notice` of its time."""
 
+    def stated_latencies(self) -> list[float]:
+        """Those that it was given, and did not work out."""
+        return []
+
     def positions(self, now: int) -> Floats | None:
         """Each node's longitude, latitude and height in km, if the nodes move."""
         return None

@@ -26,6 +26,9 @@ class Timetable(LinkSchedule):
     def follow(self, notice: int) -> "_TableFollower":
         return _TableFollower(self, notice)
 
+    def stated_latencies(self) -> list[float]:
+        return list(self.latencies[~np.isnan(self.latencies)])
+
 
 class _TableFollower:
     def __init__(self, table: Timetable, notice: int) -> None:

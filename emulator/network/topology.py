@@ -140,8 +140,8 @@ class Topology:
     # Nodes that the source links to themselves. No packet takes such a link, but a reward matrix prices it.
     self_loops: list[int] = field(default_factory=list)
     groups: dict[str, RiskGroup] = field(default_factory=dict)
-    # If only some nodes send and receive, how many. They come first.
-    stated_endpoints: int | None = None
+    # How many nodes neither send nor receive. They come last.
+    transit_count: int = 0
     schedule: LinkSchedule = field(default_factory=FixedLinks)
     unused: list[UnusedLink] = field(default_factory=list)
     # The keys of the defaults that no link or node took, as each has its own.
@@ -153,7 +153,12 @@ class Topology:
 
     @property
     def endpoint_count(self) -> int:
-        return self.stated_endpoints or len(self.nodes)
+        return len(self.nodes) - self.transit_count
+
+    @property
+    def endpoints(self) -> range:
+        """The nodes that send and receive."""
+        return range(self.endpoint_count)
 
     @property
     def hosts(self) -> list[int]:

@@ -1,7 +1,7 @@
 """What a timeline's indexes stand for: the nodes, links, events and flows of its run."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -78,8 +78,8 @@ class Outline(BaseModel):
     events: list[EventOutline]
     # In the order of `flows`.
     flow_times: list[FlowOutline] = []
-    # If only the first so many nodes send and receive.
-    endpoints: int | None = Field(None, ge=1)
+    # The first so many nodes send and receive.
+    endpoints: int = Field(ge=1)
     in_orbit: bool = False
     # Whether routes are judged by metrics, and not by cost.
     by_metric: bool = False
@@ -90,6 +90,14 @@ class Outline(BaseModel):
     # Every note, and again those that may change the answer.
     notes: list[str] = []
     warnings: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_count_of_endpoints(cls, given: Any) -> Any:
+        """An older record gives none if all its nodes are endpoints."""
+        if isinstance(given, dict) and given.get("endpoints") is None:
+            return {**given, "endpoints": len(given.get("nodes", ()))}
+        return given
 
     @model_validator(mode="after")
     def _names_only_its_own_nodes(self) -> Self:
@@ -153,7 +161,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
         flow_times=[_flow_outline(plan.demands[flow]) for flow in plan.flows],
-        endpoints=plan.topology.stated_endpoints,
+        endpoints=plan.topology.endpoint_count,
         in_orbit=plan.topology.schedule.in_orbit,
         by_metric=plan.router.kind.follows_metrics and plan.has_metrics,
         sampling=plan.sampling,

@@ -80,7 +80,7 @@ def _read(path: Path, columns: list[str], most_rows: int) -> pl.DataFrame:
 def _check_indexes(name: str, rows: Rows, outline: Outline) -> None:
     counts = {
         "node": len(outline.nodes),
-        "destination": outline.endpoints or len(outline.nodes),
+        "destination": outline.endpoints,
         "target": len(outline.nodes),
         "channel": 2 * len(outline.links),
     }

@@ -65,7 +65,7 @@ class RouteWatch:
         ]
 
     def _route_changes(self, stale: list[NodeView]) -> Rows:
-        indexes, everywhere = np.array([node.index for node in stale]), range(self._network.endpoint_count)
+        indexes, everywhere = np.array([node.index for node in stale]), self._network.endpoints
         channels = np.array(
             [node.routes.next_channels(everywhere, self.looked_at) for node in stale], np.int32
         )

@@ -27,8 +27,8 @@ from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.history.files import RecordsRead
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import Scenario
+from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
-from emulator.scenario.topology.timetable import scheduled_latencies
 from emulator.scenario.traffic.spec import Matrix
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
@@ -123,8 +123,9 @@ def _has_bandwidths(plan: Plan) -> bool:
 
 def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     spec = written.topology
-    if "notice" in spec.model_fields_set and not plan.topology.schedule.moves:
-        yield _Idle(("topology", "notice"), "no link moves", "it is for a `schedule` or a `constellation`")
+    for key, reason in source_of(spec).idle_keys().items():
+        if key in spec.model_fields_set:
+            yield _Idle(("topology", key), *reason)
     if spec.scale_bandwidth != 1 and not _has_bandwidths(plan):
         why, advice = "no link has a bandwidth", "`topology.defaults.bandwidth` gives them one"
         yield _Idle(("topology", "scale_bandwidth"), why, advice)
@@ -149,9 +150,9 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     """A record spells out what its links took, so there a default is idle only if nothing has its value."""
     defaults, usual = plan.scenario.topology.scaled_defaults, DefaultsSpec()
     links, nodes = _every_link(plan), plan.topology.nodes
+    fixed = [link for link in links if not link.moves]
     in_use: dict[str, list[object]] = {
-        "latency": [link.latency for link in links if not link.moves]
-        + [ns for _, ns in scheduled_latencies(plan.topology)],
+        "latency": [*(link.latency for link in fixed), *plan.topology.schedule.stated_latencies()],
         "bandwidth": [link.bandwidth for link in links],
         "queue": [link.queue for link in links],
         "loss": [link.loss for link in links],
@@ -160,11 +161,11 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         "node_queue": [node.queue for node in nodes],
     }
     added = [event.add_link for event in written.events if isinstance(event, AddLink)]
-    for key in () if written.is_written_out or plan.topology.schedule.moves else plan.topology.spare_defaults:
+    for key in () if written.is_written_out else plan.topology.spare_defaults:
         if key in ("service_rate", "node_queue") or all(getattr(link, key) is not None for link in added):
             in_use[key] = []
     # A latency under the least that a link can have is raised to that.
-    if any(link.latency_origin == "default" and not link.moves for link in links):
+    if any(link.latency_origin == "default" for link in fixed):
         del in_use["latency"]
     for key, values in in_use.items():
         path, owner = (
@@ -202,7 +203,8 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     for index, (_, at, one) in enumerate(added, len(topology.links)):
         stated[index] = ("events", at, "add_link"), one
     may_be_limited = any(isinstance(event, Degrade) and event.bandwidth for event in written.events)
-    seen, scheduled = set(), scheduled_latencies(topology) if stated else set()
+    own = {} if written.is_written_out else {index: link for index, (_, link) in stated.items()}
+    seen, by_source = set(), source_of(spec).idle_on_links(topology, own)
     for index, link in enumerate(_every_link(plan)):
         idle: dict[str, tuple[str, str]] = {}
         if link.one_way:
@@ -211,13 +213,7 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         is_unlimited = min(link.bandwidth, link.facing(False).bandwidth) == math.inf and not may_be_limited
         if is_unlimited and link.queue != spec.defaults.queue:
             idle["queue"] = "has no bandwidth, and so nothing waits", "give it a `bandwidth`"
-        if link.moves and index in stated and not written.is_written_out:
-            reason = "has its latency from the `schedule`", "leave it out"
-            idle |= {key: reason for key in ("latency", "reverse_latency") if getattr(stated[index][1], key)}
-            # Contacts that have no latency take the link's own.
-            if (index, stated[index][1].latency) in scheduled:
-                idle.pop("latency", None)
-        for key, (what, advice) in idle.items():
+        for key, (what, advice) in (idle | by_source.get(index, {})).items():
             if key in seen:
                 continue
             seen.add(key)
@@ -241,8 +237,8 @@ def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
             idle["queue"] = "has no service rate, and so nothing waits", "give it a `service_rate`"
         if not node.relays and node.service_rate not in (spec.defaults.service_rate, math.inf):
             idle["service_rate"] = "does not relay, and only passing packets are served", "leave it out"
-        if spec.constellation and at is not None and spec.nodes[at].lon is not None:
-            idle["lon"] = "is placed by the constellation", "leave out `lon` and `lat`"
+        if at is not None:
+            idle |= source_of(spec).idle_on_node(spec.nodes[at])
         for key, (what, advice) in idle.items():
             if at is not None and getattr(spec.nodes[at], key) is not None:
                 kind = _Kind.SPARE if key == "queue" else _Kind.MISTAKE

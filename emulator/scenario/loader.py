@@ -33,7 +33,8 @@ from emulator.scenario.notes import Notes, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
-from emulator.scenario.topology.spec import GENERATORS, LinkSpec, build_topology
+from emulator.scenario.topology.kinds import source_of
+from emulator.scenario.topology.spec import GENERATORS, LinkSpec
 from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
@@ -85,17 +86,10 @@ def load(
         document.set(["seed"], seed, "--seed")
 
     scenario = written = document.validate(Scenario, document.data)
-    remarks: list[str] = []
     with stating(written.columns) as stated:
-        if sky := scenario.topology.constellation:
-            spec = scenario.topology.model_copy(
-                update={
-                    "constellation": sky.self_contained(folder, document, remarks, written.is_written_out)
-                }
-            )
-            scenario = scenario.model_copy(update={"topology": spec})
-        topology = build_topology(scenario.topology, scenario.seed, folder, document)
-        notes = Notes([*remarks, *topology.notes])
+        network = source_of(scenario.topology)
+        topology = network.build(scenario.seed, folder, document, written.is_written_out)
+        scenario, notes = scenario.model_copy(update={"topology": network.spec}), Notes(topology.notes)
         if is_bare:
             written = _with_bare_traffic(written, topology, document, overrides or {}, notes)
             scenario = written

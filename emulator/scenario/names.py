@@ -48,7 +48,7 @@ class NetworkNames:
         return self._nodes[spelling("node", name, self._nodes)]
 
     def endpoint(self, name: str) -> int:
-        if (node := self.node(name)) >= self.topology.endpoint_count:
+        if (node := self.node(name)) not in self.topology.endpoints:
             raise InputError(f"{quoted(name)} is not an endpoint, so it can neither send nor receive")
         return node
 

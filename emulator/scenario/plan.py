@@ -20,7 +20,7 @@ from emulator.scenario.faults.events import SetMetric, Setting
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology.timetable import check_calendar
+from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.kinds import kind_of
 from emulator.scenario.traffic.pairs import Pair
@@ -93,8 +93,7 @@ def _flows(demands: list[Demand]) -> dict[int, Pair]:
 def make_plan(
     scenario: Scenario, topology: Topology, router: RouterChoice, document: Document, notes: Notes
 ) -> Plan:
-    with document.at("topology", "schedule"):
-        check_calendar(topology, scenario.calendar)
+    source_of(scenario.topology).check_calendar(topology, scenario.calendar, document)
     names = network_names(scenario.topology, topology, document)
     scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
     demands = list(_demands(scenario, names, document))
@@ -109,7 +108,7 @@ def make_plan(
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
     expectations = with_cut_off_judged(expectations)
-    skips_quiet = skips_quiet_time(scenario, demands, sampling)
+    skips_quiet = skips_quiet_time(scenario, topology, demands, sampling)
     return Plan(
         scenario, topology, router, demands, incidents, expectations, tuple(notes), sampling, skips_quiet
     )

@@ -2,25 +2,21 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import SafeRepresenter
 
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_SCENARIO_BYTES
-from emulator.network.timetable import Timetable
-from emulator.network.topology import Link, NodeConfig
-from emulator.network.units import amount_text, time_text
+from emulator.network.units import amount_text
 from emulator.scenario.notes import as_recorded
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import VERSION
-from emulator.scenario.topology.timetable import timetable_text
+from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.pairs import Pair, Series
 from emulator.scenario.traffic.spec import Recorded, Trace, Traffic
 
@@ -31,8 +27,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         "directed": plan.topology.directed,
         "defaults": scenario.topology.scaled_defaults.model_dump(exclude_none=True),
         **({"groups": groups} if (groups := _groups(plan)) else {}),
-        **({"notice": time_text(scenario.topology.notice)} if plan.topology.schedule.moves else {}),
-        **_nodes_and_links(plan),
+        **source_of(scenario.topology).written(plan.topology),
     }
     return {
         "version": VERSION,
@@ -60,27 +55,10 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         },
         **({"tables": tables_file} if tables_file else {}),
         "traffic": [_entry(entry, plan) for entry in scenario.traffic],
-        "events": [_as_written(event) for event in scenario.events],
+        "events": [event.as_written() for event in scenario.events],
         "expect": scenario.expect,
         "topology": topology,
     }
-
-
-def _nodes_and_links(plan: Plan) -> dict[str, Any]:
-    topology, spec = plan.topology, plan.scenario.topology
-    if spec.constellation:
-        return {"constellation": _as_written(spec.constellation), "nodes": list(map(_as_written, spec.nodes))}
-    written: dict[str, Any] = {
-        "nodes": [_node(node, plan) for node in topology.nodes],
-        "links": [_link(link, plan) for link in topology.links],
-    }
-    loops = (topology.nodes[node].name for node in topology.self_loops)
-    written["links"] += [{"from": name, "to": name} for name in loops]
-    if topology.stated_endpoints:
-        written["endpoints"] = [node.name for node in topology.nodes[: topology.endpoint_count]]
-    if isinstance(topology.schedule, Timetable):
-        written["schedule"] = timetable_text(topology, topology.schedule)
-    return written
 
 
 def scenario_files(
@@ -99,9 +77,10 @@ def scenario_files(
         ):
             entry[key] = f"{path.stem}.traffic-{index}.csv"
             files[path.with_name(entry[key])] = table
-    if (table := scenario["topology"].get("schedule")) and len(table) > room:
-        scenario["topology"]["schedule"] = f"{path.stem}.schedule.csv"
-        files[path.with_name(f"{path.stem}.schedule.csv")] = table
+    for key in source_of(plan.scenario.topology).table_keys:
+        if len(table := scenario["topology"][key]) > room:
+            scenario["topology"][key] = f"{path.stem}.{key}.csv"
+            files[path.with_name(scenario["topology"][key])] = table
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
     yaml.representer.sort_base_mapping_type_on_output = False
@@ -135,7 +114,7 @@ def _groups(plan: Plan) -> dict[str, list[Any]]:
 
 
 def _entry(entry: Traffic, plan: Plan) -> dict[str, Any]:
-    written = _as_written(entry)
+    written = entry.as_written()
     if isinstance(entry, Recorded):
         written = {key: value for key, value in written.items() if key not in ("both_ways", "unit")}
         written[entry.pattern] = _table(entry, plan)
@@ -158,54 +137,3 @@ def _table(entry: Recorded, plan: Plan) -> str:
     table.writerow(columns)
     table.writerows(zip(*columns.values(), strict=True))
     return text.getvalue()
-
-
-def _as_written(model: BaseModel) -> dict[str, Any]:
-    return model.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
-
-
-def _node(node: NodeConfig, plan: Plan) -> dict[str, Any]:
-    defaults = plan.scenario.topology.scaled_defaults
-    axes = ("lon", "lat") if plan.topology.geographic else ("x", "y")
-    settings = {
-        "service_rate": (node.service_rate, defaults.service_rate),
-        "queue": (node.queue, defaults.node_queue),
-    }
-    return {
-        "name": node.name,
-        **dict(zip(axes, node.position or (), strict=False)),
-        **_unlike_defaults(settings),
-        **({} if node.relays else {"relays": False}),
-    }
-
-
-def _link(link: Link, plan: Plan) -> dict[str, Any]:
-    defaults, nodes = plan.scenario.topology.scaled_defaults, plan.topology.nodes
-    settings = {
-        key: (getattr(link, key), getattr(defaults, key, None))
-        for key in ("bandwidth", "queue", "loss", "metric", "reverse_bandwidth", "reverse_metric")
-    }
-    texts = {
-        "reverse_id": link.reverse_id,
-        "latency": time_text(link.latency),
-        "reverse_latency": link.reverse_latency and time_text(link.reverse_latency),
-        "from_interface": link.source_interface,
-        "to_interface": link.target_interface,
-    }
-    return {
-        "from": nodes[link.source].name,
-        "to": nodes[link.target].name,
-        "id": link.id,
-        **{key: text for key, text in texts.items() if text},
-        **(
-            {"bandwidth": "unlimited"}
-            if link.bandwidth == math.inf and link.bandwidth_origin == "stated"
-            else {}
-        ),
-        **_unlike_defaults(settings),
-        **({"one_way": link.one_way} if link.one_way != plan.topology.directed else {}),
-    }
-
-
-def _unlike_defaults(settings: dict[str, tuple[Any, Any]]) -> dict[str, Any]:
-    return {key: amount_text(value) for key, (value, default) in settings.items() if value != default}

@@ -26,7 +26,7 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
 from emulator.scenario.resolved import resolved
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology.spec import TopologySpec
+from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.packet_limits import check_packet_limits
 from emulator.studies.router_files import RouterFiles
 
@@ -62,13 +62,7 @@ class Setup:
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
         # What was read from files is in the plan by now, so the scenario need not name them.
-        spec = TopologySpec.model_construct(
-            defaults=given.topology.scaled_defaults,
-            **{
-                key: getattr(given.topology, key) for key in ("groups", "notice", "constellation", "schedule")
-            },
-            nodes=given.topology.nodes if given.topology.constellation else [],
-        )
+        spec = source_of(given.topology).without_files()
         parts = {
             "router": written["router"],
             "topology": spec,

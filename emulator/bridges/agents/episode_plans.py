@@ -48,6 +48,6 @@ class EpisodePlans:
             )
         plan = without_skipping(plan)
         check_packet_limits(plan)
-        if plan.topology.stated_endpoints or plan.topology.schedule.moves:
+        if plan.topology.transit_count or plan.topology.schedule.moves:
             raise InputError("the environment needs fixed links, and nodes that are all endpoints")
         return replace(plan, router=replace(plan.router, name="agents", kind=Steered))

@@ -72,11 +72,7 @@ class Wire(Observer):
 
     def _send(self, datagram: bytes, node: int, at: int) -> None:
         header = ip.header_of(datagram)
-        if (
-            header
-            and header.destination != node
-            and 0 <= header.destination < self._emulation.network.endpoint_count
-        ):
+        if header and header.destination != node and header.destination in self._emulation.network.endpoints:
             packet = self._traffic.inject(node, header.destination, len(datagram), at, header.conversation)
             packet.hop_limit, packet.is_tcp = min(packet.hop_limit, header.ttl), header.is_tcp
             self._datagrams[packet] = datagram

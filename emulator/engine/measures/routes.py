@@ -69,7 +69,7 @@ def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | N
     for destinations, preferred, best in _costs(network, look_first_at):
         for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
             return int(source), destinations[column]
-    everywhere = range(network.endpoint_count)
+    everywhere = network.endpoints
     for node in everywhere:
         for destination in _with_a_dead_branch(network, node, everywhere):
             return node, destination
@@ -79,7 +79,7 @@ def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | N
 def has_dead_end(network: NetworkView) -> bool:
     """Whether a node that could reach a destination has no next hop to it, or one that carries no data."""
     works = np.array([*(channel.carries_data for channel in network.channel_list), False])
-    everywhere, costs_to = range(network.endpoint_count), network.optimal_routes().costs_to
+    everywhere, costs_to = network.endpoints, network.optimal_routes().costs_to
     return any(
         destination != node and costs_to(destination)[node] < np.inf
         for node in everywhere

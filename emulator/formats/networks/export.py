@@ -85,16 +85,18 @@ def _as_cells(settings: dict[str, str]) -> dict[str, str]:
 
 
 def _all_node_settings(topology: Topology) -> list[dict[str, str]]:
-    nodes, has_hosts = zip(topology.nodes, topology.groups_by_node(), strict=True), bool(topology.hosts)
+    relays = _flags([node.relays for node in topology.nodes])
+    ends = _flags([node in topology.endpoints for node in range(len(topology.nodes))])
+    nodes = zip(topology.nodes, relays, ends, topology.groups_by_node(), strict=True)
     return [
-        {
-            **_node_settings(node, topology),
-            "relays": str(node.relays).lower() if has_hosts else "",
-            "is_endpoint": str(index < topology.endpoint_count).lower() if topology.stated_endpoints else "",
-            "srlg": ";".join(groups),
-        }
-        for index, (node, groups) in enumerate(nodes)
+        {**_node_settings(node, topology), "relays": relay, "is_endpoint": end, "srlg": ";".join(groups)}
+        for node, relay, end, groups in nodes
     ]
+
+
+def _flags(column: list[bool]) -> list[str]:
+    """One that is true throughout says nothing, and is left blank."""
+    return [""] * len(column) if all(column) else [str(flag).lower() for flag in column]
 
 
 def _all_link_settings(topology: Topology) -> list[dict[str, str]]:

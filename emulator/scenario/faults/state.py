@@ -57,7 +57,7 @@ class FaultState:
         self.out_of_contact = {index for index, link in enumerate(self.links) if not link.in_contact}
         self.ending: set[int] = set()
         self.latencies: dict[int, int] = {}
-        self._node_count, self._endpoint_count = len(topology.nodes), topology.endpoint_count
+        self._node_count, self._endpoints = len(topology.nodes), topology.endpoints
         # The faults in force, oldest first, each with the incident that it came from.
         self._on_link: defaultdict[Direction, dict[LinkFailure | Degradation, int]] = defaultdict(dict)
         self._on_node: dict[int, dict[NodeFailure | LinkFailure, int]] = {
@@ -178,12 +178,12 @@ class FaultState:
 
     def running_endpoints(self) -> int:
         """As a set of bits."""
-        return node_set(filter(self.is_running, range(self._endpoint_count)))
+        return node_set(filter(self.is_running, self._endpoints))
 
     def reachable(self) -> list[int]:
         """For each endpoint, the nodes that its data can reach, as a set of bits."""
         return reachable_sets(self._node_count, self._arcs_carrying_data(), self.hosts)[
-            : self._endpoint_count
+            : len(self._endpoints)
         ]
 
     def _arcs_carrying_data(self) -> Iterator[tuple[int, int]]:

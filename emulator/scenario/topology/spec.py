@@ -1,32 +1,24 @@
-"""The `topology` section, and the network that it describes."""
+"""The `topology` section."""
 
 import math
 import random
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
-from emulator.errors import InputError, located, spelling, unknown
-from emulator.formats.history.contacts import Move, read_moves
-from emulator.formats.networks.node_link import NetworkxGraph, networkx_graph
-from emulator.formats.networks.sources import read_source
+from emulator.errors import InputError
+from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.network import generators
-from emulator.network.draft import Defaults, Draft, DraftLink
-from emulator.network.limits import MAX_NODES, check_routing_state, check_size
-from emulator.network.streams import stream
+from emulator.network.draft import Defaults, DraftLink
+from emulator.network.limits import MAX_NODES, check_size
 from emulator.network.strict import StrictModel, error_at
-from emulator.network.topology import DEFAULT_QUEUE, Topology
+from emulator.network.topology import DEFAULT_QUEUE
 from emulator.network.units import BANDWIDTH, SECOND, US
 from emulator.scenario import fields
-from emulator.scenario.document import Document
 from emulator.scenario.fields import Latency, Name
-from emulator.scenario.sources import text_source
-from emulator.scenario.topology.constellation import ConstellationSpec, constellation_of, in_orbit
-from emulator.scenario.topology.timetable import add_moving_links, on_timetable
+from emulator.scenario.topology.constellation_spec import ConstellationSpec
 
 
 class LinkSpec(StrictModel):
@@ -292,74 +284,9 @@ class TopologySpec(StrictModel):
         origins = sum(one is not None for one in (self.source, self.links, self.generate, self.constellation))
         if origins > 1 or not (origins or self.schedule):
             raise InputError("give exactly one of `source`, `links`, `generate` and `constellation`")
-        for key in ("schedule", "endpoints", "directed"):
-            if self.constellation and getattr(self, key):
-                raise error_at(
-                    key, f"a constellation decides its own links and endpoints, so it takes no `{key}`"
-                )
         if self.node_table and not isinstance(self.source, str):
             raise error_at("node_table", "a node table goes only with an edge list")
         return self
-
-
-def build_topology(spec: TopologySpec, seed: int, folder: Path, document: Document) -> Topology:
-    """A constellation must be self-contained."""
-    sky, moves = None, list[Move]()
-    if spec.constellation:
-        with document.at("topology", "constellation"):
-            sky, draft = constellation_of(spec.constellation)
-    elif isinstance(spec.source, NetworkxGraph):
-        draft = networkx_graph(spec.source).draft(spec.directed)
-    elif spec.source is not None:
-        with document.at("topology", "source"):
-            draft = read_source(spec.source, folder, spec.directed, spec.node_table).draft(spec.directed)
-    elif spec.generate is not None:
-        with document.at("topology", "generate"):
-            draft = _generate(spec.generate, spec, seed)
-    else:
-        draft = Draft(directed=bool(spec.directed))
-
-    described: set[str] = set()
-    for index, node in enumerate(spec.nodes):
-        with document.at("topology", "nodes", index):
-            if node.name in described:
-                raise InputError(f"the node {node.name!r} is listed twice")
-            if spec.links is None and not spec.schedule and node.name not in draft.nodes:
-                raise unknown("node", node.name, draft.nodes)
-            described.add(node.name)
-            _describe(node, draft)
-    for index, link in enumerate(spec.links or []):
-        with document.at("topology", "links", index):
-            draft.add_link(link.draft())
-    if spec.schedule:
-        with document.at("topology", "schedule"):
-            moves, remarks = read_moves(
-                text_source(spec.schedule, folder, document.where(("topology", "schedule")))
-            )
-            draft.notes += remarks
-            add_moving_links(draft, moves, spec.defaults.latency)
-    with document.at("topology", "endpoints"):
-        endpoints = _put_first(draft.endpoints if spec.endpoints is None else spec.endpoints, draft)
-    with document.at("topology", "scale_bandwidth"):
-        if spec.scale_bandwidth != 1:
-            draft.links = [_scaled_link(link, spec.scale_bandwidth) for link in draft.links]
-        defaults = spec.scaled_defaults.defaults()
-    with document.at("topology"), located(str(folder / spec.source) if isinstance(spec.source, str) else ""):
-        topology = replace(draft.complete(defaults), stated_endpoints=endpoints)
-        topology = in_orbit(topology, sky) if sky else on_timetable(topology, moves) if moves else topology
-        check_routing_state(topology.endpoint_count, len(topology.links))
-        return topology
-
-
-def _put_first(endpoints: list[str] | None, draft: Draft) -> int | None:
-    """Routers can then keep their tables by number. Returns how many there are."""
-    if endpoints is None:
-        return None
-    names = {spelling("node", name, draft.nodes) for name in endpoints}
-    if len(names) < 2:
-        raise InputError("a network needs at least two endpoints")
-    draft.nodes = dict(sorted(draft.nodes.items(), key=lambda named: named[0] not in names))
-    return len(names)
 
 
 def scaled_bandwidth(bandwidth: float, scale: float) -> float:
@@ -370,30 +297,3 @@ def scaled_bandwidths(holder: object, scale: float) -> dict[str, Any]:
     """Those that a link or an event states, by their keys."""
     stated = {key: getattr(holder, key, None) for key in ("bandwidth", "reverse_bandwidth")}
     return {key: scaled_bandwidth(bandwidth, scale) for key, bandwidth in stated.items() if bandwidth}
-
-
-def _scaled_link(link: DraftLink, scale: float) -> DraftLink:
-    members = tuple(one._replace(bandwidth=scaled_bandwidth(one.bandwidth, scale)) for one in link.members)
-    return replace(link, members=members, **scaled_bandwidths(link, scale))
-
-
-def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
-    rng = stream(seed if generator.seed is None else generator.seed, "topology")
-    latency = generator.drawn_latency(spec.defaults)
-    draft = generators.draft_of(
-        generator.node_count(), generator.edges(rng), latency, generator.step or 1, rng
-    )
-    draft.directed = generator.directed if spec.directed is None else spec.directed
-    return draft
-
-
-def _describe(spec: NodeSpec, draft: Draft) -> None:
-    node = draft.add_node(spec.name)
-    node.relays = spec.relays if "relays" in spec.model_fields_set else node.relays
-    node.service_rate = spec.service_rate or node.service_rate
-    node.queue = node.queue if spec.queue is None else spec.queue
-    for geographic, (across, up) in ((True, (spec.lon, spec.lat)), (False, (spec.x, spec.y))):
-        if across is not None and up is not None:
-            if geographic != draft.geographic and any(other.position for other in draft.nodes.values()):
-                raise InputError("positions cannot mix `lon` and `lat` with `x` and `y`")
-            node.position, draft.geographic = (across, up), geographic

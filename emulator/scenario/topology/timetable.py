@@ -7,26 +7,95 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 from operator import attrgetter
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from emulator.errors import Caveat, InputError, located
 from emulator.formats.history.contact_times import origin_text
-from emulator.formats.history.contacts import Move
+from emulator.formats.history.contacts import Move, read_moves
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.draft import LEAST_LATENCY, Draft, DraftLink
 from emulator.network.names import check_spelling, likeness
 from emulator.network.timetable import Timetable
 from emulator.network.topology import Topology
-from emulator.network.units import NEVER, SECOND, bit_rate_text
+from emulator.network.units import NEVER, SECOND, bit_rate_text, time_text
+from emulator.scenario.document import Document
 from emulator.scenario.history.spec import CalendarSpec
+from emulator.scenario.sources import text_source
+from emulator.scenario.topology.source import Reason, TopologySource
+from emulator.scenario.topology.spec import LinkSpec, TopologySpec
 
+_KEY = ("topology", "schedule")
 Ends = tuple[str, str]
 # From each time on, a link's latency. NaN is no contact.
 Latencies = dict[int, float]
 
 
-def add_moving_links(draft: Draft, moves: list[Move], default_latency: float | None) -> None:
+class TimetableSource(TopologySource):
+    """Any other network, or none, with a `schedule`."""
+
+    table_keys = ("schedule",)
+
+    def without_files(self) -> TopologySpec:
+        return super().without_files().model_copy(update={"schedule": self.spec.schedule})
+
+    def written(self, topology: Topology) -> dict[str, Any]:
+        table = _timetable_text(topology, _table_of(topology))
+        return {"notice": time_text(self.spec.notice), **super().written(topology), "schedule": table}
+
+    def check_calendar(self, topology: Topology, calendar: CalendarSpec | None, document: Document) -> None:
+        """Dated records set the run's calendar, which a timetable with dates of its own does not follow."""
+        if not calendar or (origin := _table_of(topology).origin) is None:
+            return
+        start = datetime.fromisoformat(calendar.time_at(0))
+        if calendar.pace != 1 or abs(start.timestamp() - origin / SECOND) > 0.001:
+            raise InputError(
+                f"its dates count from {origin_text(origin)} in real time, but the run's calendar "
+                f"starts at {calendar.time_at(0)} at a pace of {calendar.pace:g}; "
+                "write its times from the start of the run",
+                document.where(_KEY),
+            )
+
+    def idle_keys(self) -> dict[str, Reason]:
+        return {}
+
+    def idle_on_links(self, topology: Topology, stated: dict[int, LinkSpec]) -> dict[int, dict[str, Reason]]:
+        table, moving = _table_of(topology), topology.moving_links
+        scheduled = set(zip(np.array(moving)[table.links].tolist(), table.latencies.tolist(), strict=True))
+        idle, reason = {}, ("has its latency from the `schedule`", "leave it out")
+        for index in stated.keys() & moving:
+            idle[index] = {
+                key: reason for key in ("latency", "reverse_latency") if getattr(stated[index], key)
+            }
+            # Contacts that have no latency take the link's own.
+            if (index, stated[index].latency) in scheduled:
+                idle[index].pop("latency", None)
+        return idle
+
+    @property
+    def _takes_new_nodes(self) -> bool:
+        return True
+
+    def _add_links(self, draft: Draft, folder: Path, document: Document) -> None:
+        super()._add_links(draft, folder, document)
+        assert self.spec.schedule
+        with document.at(*_KEY):
+            self._moves, remarks = read_moves(text_source(self.spec.schedule, folder, document.where(_KEY)))
+            draft.notes += remarks
+            _add_moving_links(draft, self._moves, self.spec.defaults.latency)
+
+    def _finish(self, topology: Topology) -> Topology:
+        return _on_timetable(topology, self._moves)
+
+
+def _table_of(topology: Topology) -> Timetable:
+    assert isinstance(topology.schedule, Timetable)
+    return topology.schedule
+
+
+def _add_moving_links(draft: Draft, moves: list[Move], default_latency: float | None) -> None:
     """Those that the network does not have yet. A node may be named in any letter case."""
     spellings = {name.casefold(): name for name in draft.nodes}
     likenesses = {likeness(name): name for name in draft.nodes}
@@ -85,7 +154,7 @@ def _one_rate(moves: list[Move], own: float | None) -> float | None:
     return own
 
 
-def on_timetable(topology: Topology, moves: list[Move]) -> Topology:
+def _on_timetable(topology: Topology, moves: list[Move]) -> Topology:
     """A row moves every link between its two nodes, unless each direction has links and rows of its own."""
     if all(math.isnan(_latency(move)) for move in moves):
         raise InputError("no row of the schedule has a latency")
@@ -128,7 +197,7 @@ def on_timetable(topology: Topology, moves: list[Move]) -> Topology:
         moving, follower.contacts(0).is_up, follower.trends(0).latencies, strict=True
     ):
         links[index] = replace(links[index], in_contact=bool(is_up), latency=round(latency))
-    return replace(topology, links=links, schedule=schedule)
+    return replace(topology, links=links, schedule=schedule, spare_defaults=frozenset())
 
 
 def _latency(move: Move) -> float:
@@ -174,30 +243,7 @@ def _changes(moves: list[Move]) -> list[int]:
     return sorted(_in_contacts(moves))
 
 
-def scheduled_latencies(topology: Topology) -> set[tuple[int, float]]:
-    """Each link's index, with every latency that a timetable gives it."""
-    if not isinstance(table := topology.schedule, Timetable):
-        return set()
-    moving = np.array(topology.moving_links)
-    is_up = ~np.isnan(table.latencies)
-    return set(zip(moving[table.links[is_up]].tolist(), table.latencies[is_up].tolist(), strict=True))
-
-
-def check_calendar(topology: Topology, calendar: CalendarSpec | None) -> None:
-    """Dated records set the run's calendar, which a timetable with dates of its own does not follow."""
-    table = topology.schedule
-    if not (calendar and isinstance(table, Timetable) and table.origin is not None):
-        return
-    start = datetime.fromisoformat(calendar.time_at(0))
-    if calendar.pace != 1 or abs(start.timestamp() - table.origin / SECOND) > 0.001:
-        raise InputError(
-            f"its dates count from {origin_text(table.origin)} in real time, but the run's calendar "
-            f"starts at {calendar.time_at(0)} at a pace of {calendar.pace:g}; "
-            "write its times from the start of the run"
-        )
-
-
-def timetable_text(topology: Topology, table: Timetable) -> str:
+def _timetable_text(topology: Topology, table: Timetable) -> str:
     names = [as_spreadsheet_text(node.name) for node in topology.nodes]
     ends = [(names[link.source], names[link.target]) for link in topology.links if link.moves]
     times, links = table.times.tolist(), table.links.tolist()

@@ -54,7 +54,7 @@ def _advice(demand: Demand) -> str:
 
 def _check_shortcuts(plan: Plan) -> None:
     scenario, sending = plan.scenario, [demand for demand in plan.demands if demand.sends]
-    if plan.skips_quiet and (reason := never_quiet(scenario, plan.demands)):
+    if plan.skips_quiet and (reason := never_quiet(scenario, plan.topology, plan.demands)):
         raise InputError(f"no time can be skipped in a run with {reason}; set it to false", "skip_quiet")
     if plan.sampling == 1:
         return

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from emulator.errors import Caveat
 from emulator.network.limits import MAX_OBJECTS, MAX_PAIRS_BY_RATE
+from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.faults.events import ScaleTraffic
@@ -74,21 +75,23 @@ def sampling_caveats(
         )
 
 
-def skips_quiet_time(scenario: Scenario, demands: list[Demand], sampling: int) -> bool:
+def skips_quiet_time(scenario: Scenario, topology: Topology, demands: list[Demand], sampling: int) -> bool:
     if scenario.skip_quiet is not None:
         return scenario.skip_quiet
     is_dated = scenario.calendar is not None and scenario.calendar.pace == 1
     packets = sum(demand.packet_count for demand in demands)
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
     is_too_many = packets > MAX_OBJECTS and not scenario.sampling
-    return is_long and (is_dated or sampling > 1 or is_too_many) and not never_quiet(scenario, demands)
+    return (
+        is_long and (is_dated or sampling > 1 or is_too_many) and not never_quiet(scenario, topology, demands)
+    )
 
 
-def never_quiet(scenario: Scenario, demands: list[Demand]) -> str | None:
+def never_quiet(scenario: Scenario, topology: Topology, demands: list[Demand]) -> str | None:
     """What the run has that rates cannot describe."""
     reasons = {
         **dict.fromkeys(sorted(demand.unevenness for demand in demands if not demand.is_smooth), True),
-        "links that move": scenario.topology.constellation or scenario.topology.schedule,
+        "links that move": topology.schedule.moves,
         "`max_packets`": scenario.max_packets,
         f"over {MAX_PAIRS_BY_RATE:,} pairs": sum(demand.pair_count for demand in demands) > MAX_PAIRS_BY_RATE,
     }

@@ -55,7 +55,7 @@ class RouteTrust:
 
     def _all_routes(self) -> object:
         now, nodes = self._network.now, self._network.nodes
-        everywhere = range(self._network.endpoint_count)
+        everywhere = self._network.endpoints
         return [
             (node.routes.next_channels(everywhere, now), node.routes.other_channels(everywhere, now))
             for node in nodes

@@ -1,0 +1,64 @@
+"""A network's nodes and links, as a scenario would list them."""
+
+import math
+from typing import Any
+
+from emulator.network.topology import Link, NodeConfig, Topology
+from emulator.network.units import amount_text, time_text
+from emulator.scenario.topology.spec import DefaultsSpec
+
+
+def nodes_and_links(topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
+    names = [node.name for node in topology.nodes]
+    loops = [{"from": names[node], "to": names[node]} for node in topology.self_loops]
+    return {
+        "nodes": [_node(node, topology, defaults) for node in topology.nodes],
+        "links": [_link(link, topology, defaults) for link in topology.links] + loops,
+        **({"endpoints": names[: topology.endpoint_count]} if topology.transit_count else {}),
+    }
+
+
+def _node(node: NodeConfig, topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
+    axes = ("lon", "lat") if topology.geographic else ("x", "y")
+    settings = {
+        "service_rate": (node.service_rate, defaults.service_rate),
+        "queue": (node.queue, defaults.node_queue),
+    }
+    return {
+        "name": node.name,
+        **dict(zip(axes, node.position or (), strict=False)),
+        **_unlike_defaults(settings),
+        **({} if node.relays else {"relays": False}),
+    }
+
+
+def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
+    nodes = topology.nodes
+    settings = {
+        key: (getattr(link, key), getattr(defaults, key, None))
+        for key in ("bandwidth", "queue", "loss", "metric", "reverse_bandwidth", "reverse_metric")
+    }
+    texts = {
+        "reverse_id": link.reverse_id,
+        "latency": time_text(link.latency),
+        "reverse_latency": link.reverse_latency and time_text(link.reverse_latency),
+        "from_interface": link.source_interface,
+        "to_interface": link.target_interface,
+    }
+    return {
+        "from": nodes[link.source].name,
+        "to": nodes[link.target].name,
+        "id": link.id,
+        **{key: text for key, text in texts.items() if text},
+        **(
+            {"bandwidth": "unlimited"}
+            if link.bandwidth == math.inf and link.bandwidth_origin == "stated"
+            else {}
+        ),
+        **_unlike_defaults(settings),
+        **({"one_way": link.one_way} if link.one_way != topology.directed else {}),
+    }
+
+
+def _unlike_defaults(settings: dict[str, tuple[Any, Any]]) -> dict[str, Any]:
+    return {key: amount_text(value) for key, (value, default) in settings.items() if value != default}

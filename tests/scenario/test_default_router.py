@@ -62,3 +62,9 @@ def test_an_exported_scenario_names_the_router(qroute):
     assert qroute("export", "links.csv", "--out", "out.yaml").exit_code == 0
     plan = load("out.yaml")
     assert (plan.router.name, plan.notes) == ("link-state", ())
+
+
+@pytest.mark.parametrize("plans_capacity", [False, True])
+def test_only_a_planner_is_warned_of_traffic_that_nobody_gave(plans_capacity):
+    plan = load("ring:nodes=4", default_router="link-state", plans_capacity=plans_capacity)
+    assert any("no demands are given" in note for note in plan.notes) == plans_capacity

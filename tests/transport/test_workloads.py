@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import emulator
+from emulator.record.folder import read_record
 from emulator.scenario.loader import load
 from tests.helpers import ROOT, TRIANGLE, scenario, steady
 
@@ -108,3 +109,12 @@ def test_whatif_ranks_by_what_tcp_gets_done(qroute):
     assert result.exit_code == 1 and "1 unfinished" in result.stdout
     failing = pl.read_csv("study/cases.csv").filter(~pl.col("ok"))
     assert sorted(failing["failed"]) == ["C", "C-D"]
+
+
+def test_the_view_is_told_which_transfers_end_by_themselves(tmp_path):
+    sized = ONE | {"bytes": 3000}
+    given = scenario("A B 1", traffic=[sized, sized | {"rate": 1}, ONE], duration=0.05)
+    given["topology"]["defaults"] = {"bandwidth": "10Mbps"}
+    emulator.run(given, out=tmp_path / "run")
+    flows = read_record(tmp_path / "run").outline.flow_times
+    assert [flow.ends_by_itself for flow in flows] == [True, False, False]

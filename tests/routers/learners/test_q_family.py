@@ -27,7 +27,7 @@ def test_full_echo_returns_to_a_link_that_q_routing_has_left_for_good(router, ro
 
 def test_predictive_q_follows_its_rules_by_hand():
     router, seen = watching(
-        PredictiveQ, 0, lambda self, port: (self.q[port][1], *vars(self.memory[port, 1]).values())
+        PredictiveQ, 0, lambda self, port: (self.q[port][1], *vars(self.memory[port][1]).values())
     )
     events = (
         {"at": 0.05, "degrade": "A-B", "latency": 20, "for": 0.1},

@@ -1,30 +1,39 @@
-"""Running a scenario from Python."""
+"""Running a scenario, flat out or with the live view."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
+from emulator.api.keywords import Changes, File, RouterSource, changes_of, path_of
+from emulator.api.listener import LOGGER, Listener
 from emulator.engine.clocks import PacedClock, checked_speed
-from emulator.engine.event_loop import on_new_loop
+from emulator.engine.event_loop import on_any_loop, on_new_loop
+from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import Summary
+from emulator.engine.seams import Observer
+from emulator.errors import RunError
+from emulator.network.packet import Packet
+from emulator.network.units import NEVER
 from emulator.record.run import Run, check_record_is_kept, title_of
-from emulator.routers.interface import Router
+from emulator.reports.run.summary_sheet import summary_text
 from emulator.scenario.loader import ScenarioSource, load
-from emulator.scenario.notes import later_notes, log_notes
-from emulator.scenario.starting_state import with_model
+from emulator.scenario.notes import later_notes
 
 
 def run(
     scenario: ScenarioSource,
     *,
-    router: str | type[Router] | None = None,
+    router: RouterSource | None = None,
     seed: int | None = None,
-    set: Mapping[str, object] | None = None,
-    tables: str | os.PathLike[str] | None = None,
+    set: Changes | None = None,
+    directed: bool | None = None,
+    tables: File | None = None,
     frozen: bool = False,
     speed: float | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
     packets: bool = False,
+    by_pair: bool = False,
+    listener: Listener = LOGGER,
 ) -> Summary:
     """Run a scenario file, a bundled scenario, a bare topology or a dict, and return the summary.
 
@@ -33,39 +42,110 @@ def run(
     write, which with `packets` has a row for every packet. The routers start from the model or run folder
     `tables`, and learn no more if `frozen`.
     """
-    return on_new_loop(
-        lambda: run_async(
-            scenario,
-            router=router,
-            seed=seed,
-            set=set,
-            tables=tables,
-            frozen=frozen,
-            speed=speed,
-            out=out,
-            packets=packets,
-        )
-    )
+    return on_new_loop(partial(run_async, **locals()))
 
 
 async def run_async(
     scenario: ScenarioSource,
     *,
-    router: str | type[Router] | None = None,
+    router: RouterSource | None = None,
     seed: int | None = None,
-    set: Mapping[str, object] | None = None,
-    tables: str | os.PathLike[str] | None = None,
+    set: Changes | None = None,
+    directed: bool | None = None,
+    tables: File | None = None,
     frozen: bool = False,
     speed: float | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: File | None = None,
     packets: bool = False,
+    by_pair: bool = False,
+    listener: Listener = LOGGER,
 ) -> Summary:
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
-    plan = load(scenario, router, seed, with_model(set, tables, frozen))
-    check_record_is_kept(set or {}, out is not None)
-    log_notes(plan.notes)
-    with Run(plan, title_of(scenario), None if out is None else Path(out), packets) as one:
-        summary = await one.play(clock)
-    log_notes(later_notes(summary, plan.notes))
+    changes = changes_of(set, directed, tables, frozen) | ({"by_pair": True} if by_pair else {})
+    check_record_is_kept(changes, out is not None)
+    plan = load(scenario, router, seed, changes)
+    listener.notes(plan.notes)
+    with showing_unwritten(scenario, listener), Run(plan, title_of(scenario), path_of(out), packets) as one:
+        emulation, name, duration = one.emulation, plan.router.name, plan.scenario.duration
+        if listener.shows_progress:
+            one.observers.append(_ProgressObserver(lambda: listener.progress(name, emulation.now, duration)))
+        with (
+            listener.on_interrupt(partial(setattr, emulation, "stop_requested", True))
+            if out
+            else nullcontext()
+        ):
+            summary = await one.play(clock)
+    tell_ending(one, summary, listener)
+    listener.notes(later_notes(summary, plan.notes))
+    listener.result(summary, summary_text(scenario, [summary]))
+    if emulation.was_cut_short:
+        listener.cut_short()
     return summary
+
+
+def watch(
+    scenario: ScenarioSource,
+    *,
+    router: RouterSource | None = None,
+    seed: int | None = None,
+    set: Changes | None = None,
+    directed: bool | None = None,
+    tables: File | None = None,
+    frozen: bool = False,
+    speed: float = 1,
+    out: File | None = None,
+    packets: bool = False,
+    port: int = 0,
+    browser: bool = True,
+    listener: Listener = LOGGER,
+) -> Summary:
+    """Serve the live view for as long as the run lasts, and return the summary."""
+    from emulator.reports.document import live_page
+    from emulator.web.live import LiveRun
+    from emulator.web.server import serving
+
+    checked_speed(speed)
+    plan = load(scenario, router, seed, changes_of(set, directed, tables, frozen))
+    listener.notes(plan.notes)
+
+    async def main() -> Summary:
+        with Run(plan, title_of(scenario), path_of(out), packets, watched=True) as one:
+            live = LiveRun(one, speed)
+            async with serving(live_page(), port, live.serve) as url:
+                return await listener.watch(live, url, browser)
+
+    with showing_unwritten(scenario, listener):
+        return on_any_loop(main)
+
+
+@contextmanager
+def showing_unwritten(scenario: ScenarioSource, listener: Listener) -> Iterator[None]:
+    """A run that finished is shown, even if it could not be written."""
+    try:
+        yield
+    except RunError as error:
+        if error.summary:
+            listener.result(error.summary, summary_text(scenario, [error.summary]))
+        raise
+
+
+def tell_ending(one: Run, summary: Summary, listener: Listener) -> None:
+    if one.emulation.was_cut_short:
+        listener.remark(f"Stopped after {summary['duration_s']:g} s.")
+    if one.writer:
+        listener.remark(f"Recorded in {one.writer.folder}")
+
+
+class _ProgressObserver(Observer):
+    def __init__(self, report: Callable[[], None]) -> None:
+        self._report = report
+
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
+        self._report()
+
+    def next_pause(self) -> int:
+        return NEVER
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        """Progress is measured in time."""

@@ -1,4 +1,4 @@
-"""The `qroute` command. Each command imports the heavy libraries only when it runs."""
+"""The `qroute` command. Each command is a shell on a call, which is imported only when it runs."""
 
 import atexit
 import gc
@@ -11,43 +11,25 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from emulator.cli import (
-    capacity,
-    check,
-    compare,
-    execute,
-    export,
-    inspect,
-    listing,
-    mine,
-    path,
-    replay,
-    report,
-    run,
-    schema,
-    solve,
-    train,
-    watch,
-    whatif,
-)
-from emulator.cli.common import RUN_FAILED
+from emulator.cli import networks, paths, routers, runs, studies
 from emulator.cli.interrupts import discard
+from emulator.cli.terminal import RUN_FAILED
 
 _BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
-    "Run a scenario": {"run": run.run, "watch": watch.watch, "exec": execute.execute},
-    "Look at a recorded run": {"replay": replay.replay, "report": report.report},
+    "Run a scenario": {"run": runs.run, "watch": runs.watch, "exec": runs.execute},
+    "Look at a recorded run": {"replay": runs.replay, "report": runs.report},
     "Study routers and failures": {
-        "compare": compare.compare,
-        "whatif": whatif.whatif,
-        "capacity": capacity.capacity,
+        "compare": studies.compare,
+        "whatif": studies.whatif,
+        "capacity": studies.capacity,
     },
-    "Build a router": {"train": train.train, "check": check.check},
-    "Find best paths without packets": {"path": path.path, "solve": solve.solve, "mine": mine.mine},
+    "Build a router": {"train": routers.train, "check": routers.check},
+    "Find best paths without packets": {"path": paths.path, "solve": paths.solve, "mine": paths.mine},
     "Find and convert networks": {
-        "list": listing.list_all,
-        "inspect": inspect.inspect,
-        "export": export.export,
-        "schema": schema.schema,
+        "list": networks.list_all,
+        "inspect": networks.inspect,
+        "export": networks.export,
+        "schema": networks.schema,
     },
 }
 

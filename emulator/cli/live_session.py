@@ -3,42 +3,38 @@
 import asyncio
 import sys
 import time
-from contextlib import redirect_stdout
 
-from emulator.cli import common
-from emulator.cli.interrupts import on_interrupt
-from emulator.cli.run_progress import report_ending
-from emulator.cli.summary_view import show
+from emulator.api.runs import tell_ending
+from emulator.cli.terminal import Terminal, console, require_expectations
 from emulator.cli.ticker import Ticker
-from emulator.record.run import Run
-from emulator.reports.document import live_page
+from emulator.engine.measures.summary_types import Summary
+from emulator.reports.run.summary_sheet import summary_text
 from emulator.web.browser import announce
 from emulator.web.live import LiveRun
-from emulator.web.server import serving
 
 # With nobody at a terminal to press Ctrl-C, a finished run waits this long for a viewer.
 LINGER_S = 10
 
 
-async def watch_until_done(run: Run, speed: float, port: int, browser: bool) -> None:
-    live, loop, interrupted = LiveRun(run, speed), asyncio.get_running_loop(), asyncio.Event()
+class LiveTerminal(Terminal):
+    async def watch(self, live: LiveRun, url: str, browser: bool) -> Summary:
+        run, loop, interrupted = live.run, asyncio.get_running_loop(), asyncio.Event()
 
-    def interrupt() -> None:
-        interrupted.set()
-        live.playback.stop()
+        def interrupt() -> None:
+            interrupted.set()
+            live.playback.stop()
 
-    async with serving(live_page(), port, live.serve) as url:
-        with on_interrupt(lambda: loop.call_soon_threadsafe(interrupt)):
+        with self.on_interrupt(lambda: loop.call_soon_threadsafe(interrupt)):
             announce(url, browser)
-            async with Ticker(live, common.console(stderr=True)).running():
+            async with Ticker(live, console(sys.stderr)).running():
                 summary = await live.play()
-            with redirect_stdout(sys.__stdout__):
-                show(common.console(), run.title, [summary])
-            report_ending(run, summary)
+            self.show(summary_text(run.title, [summary]))
+            tell_ending(run, summary, self)
             await _linger(live, interrupted)
-    # A scenario's expectations do not speak of a run that was changed or stopped by hand.
-    if not (live.playback.actions or run.emulation.was_cut_short):
-        common.require_expectations(summary)
+        # A scenario's expectations do not speak of a run that was changed or stopped by hand.
+        if not (live.playback.actions or run.emulation.was_cut_short):
+            require_expectations(summary)
+        return summary
 
 
 async def _linger(live: LiveRun, interrupted: asyncio.Event) -> None:

@@ -4,7 +4,7 @@ import io
 import logging
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
@@ -56,6 +56,15 @@ def save(figure: Figure, path: Path) -> Path:
     if any(re.match(_MISSING_GLYPH, str(warning.message)) for warning in caught):
         logging.getLogger("qroute").warning("warning: %s has letters that no font here can draw", path.name)
     return path
+
+
+def save_beside(figures: Iterable[tuple[str, Figure]], file: Path, formats: list[str]) -> list[Path]:
+    """Each as FILE-NAME, in each format."""
+    return [
+        save(figure, file.with_name(f"{file.stem}-{name}.{ending}"))
+        for name, figure in figures
+        for ending in formats
+    ]
 
 
 def inline_svg(figure: Figure) -> str:

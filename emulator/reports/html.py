@@ -47,17 +47,17 @@ def paragraphs(texts: Iterable[str], kind: str = "") -> str:
 
 def warnings(texts: Iterable[str]) -> str:
     """The notes that may change the answer, for near the top of a page."""
-    caveats = (_sentence(text) for text in texts if isinstance(text, Caveat))
+    caveats = (sentence(text) for text in texts if isinstance(text, Caveat))
     return section("Warnings", paragraphs(caveats, "warning"))
 
 
 def notes(texts: Iterable[str]) -> str:
     """The harmless ones."""
-    harmless = (_sentence(text) for text in texts if not isinstance(text, Caveat))
+    harmless = (sentence(text) for text in texts if not isinstance(text, Caveat))
     return section("Notes", paragraphs(harmless, "faint"))
 
 
-def _sentence(note: str) -> str:
+def sentence(note: str) -> str:
     return f"{note[:1].upper()}{note[1:]}."
 
 

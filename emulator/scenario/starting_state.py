@@ -1,25 +1,12 @@
 """Which routers can start from what was learned before, and from which part of it."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from emulator.errors import InputError
 from emulator.formats.learned_tables import Tables
 from emulator.network.topology import Topology
 from emulator.routers.interface import Router
 from emulator.scenario.plan import RouterChoice
-
-
-def with_model(
-    changes: Mapping[str, object] | None, tables: str | os.PathLike[str] | None, frozen: bool
-) -> dict[str, object]:
-    model = {} if tables is None else {"tables": Path(tables)}
-    options: dict[str, object] = {**model, **({"frozen": True} if frozen else {})}
-    if twice := options.keys() & (changes or {}).keys():
-        raise InputError("an option gives this too; keep one of them", f"--set {min(twice)}")
-    return {**options, **(changes or {})}
 
 
 def _keeps_arrays_by_node(kind: type[Router]) -> bool:

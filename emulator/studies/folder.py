@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,18 +12,19 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from emulator.errors import InputError, quoted
-from emulator.formats.writing import replacing, writing
+from emulator.formats.writing import replacing, write_texts, writing
+from emulator.studies.figures import PICTURES
 from emulator.studies.job import Job, Outcome
 
 _MARK = "study.json"
+_PLAYED_AGAIN = (
+    "stored runs of your own router or transport that are played again, as what it reads may have changed: "
+    "{:,}; --resume would have reused them"
+)
 # What is made from all the results together.
 _OUTPUTS = [
     *(f"{table}.{ending}" for table in ("runs", "cases") for ending in ("csv", "parquet")),
-    *(
-        f"{name}.{ending}"
-        for name in ("transfer", "goodput", "delay", "loss", "recovery")
-        for ending in ("png", "svg", "pdf")
-    ),
+    *(f"{name}.{ending}" for name in PICTURES for ending in ("png", "svg", "pdf")),
     "report.html",
 ]
 
@@ -33,13 +34,14 @@ class StudyIdentity(NamedTuple):
 
     command: str
     scenario: str
+    routers: Sequence[object]
     options: object
 
 
 class _Mark(BaseModel):
     format: int = 1
     command: str | None = None
-    question: str | None = None
+    asked: str | None = None
     runs: set[str] = set()
 
 
@@ -48,31 +50,40 @@ def is_study(path: Path) -> bool:
 
 
 class StudyFolder:
-    def __init__(self, path: Path, question: StudyIdentity) -> None:
+    def __init__(self, path: Path, question: StudyIdentity, resumes: bool = False) -> None:
         if os.path.lexists(path) and not is_study(path) and (not path.is_dir() or any(path.iterdir())):
             raise self._refusal(path, "exists and is not a study's folder")
         self.path = path
-        # Where the results that no longer hold were moved to, if there were any.
-        self.earlier: Path | None = None
+        # Whether the user vouches for the stored runs of their own code.
+        self.resumes = resumes
         self._command = question.command
         # Two files of one name differ by where they are. The hash keeps that from a folder that is shared.
         scenario = question.scenario
         place = os.path.relpath(scenario, path) if os.path.exists(scenario) else scenario
-        self._question = hashlib.sha256(repr((place, question.options)).encode()).hexdigest()[:20]
+        self._asked = hashlib.sha256(repr((place, question.routers, question.options)).encode()).hexdigest()[
+            :20
+        ]
 
-    def claim(self, keys: Collection[str]) -> None:
-        """For the study of these runs, which must be the last one again, or have all of its runs."""
-        last = self._last_mark()
-        is_extended = last.command == self._command and last.runs <= set(keys)
-        if last.question and not (
-            is_extended or (last.command, last.question) == (self._command, self._question)
-        ):
+    def claim(self, jobs: Collection[Job]) -> list[str]:
+        """For the study of these runs, which must be the last one again, or have all of its runs.
+
+        Returns notes on the results that are not reused.
+        """
+        last, keys = self._last_mark(), {job.key for job in jobs}
+        is_extended = last.command == self._command and last.runs <= keys
+        if last.asked and not (is_extended or (last.command, last.asked) == (self._command, self._asked)):
             raise self._refusal(self.path, f"holds a different study, made by `{last.command}`")
-        if last.runs != set(keys):
-            self._set_aside_all_but(keys)
-        mark = _Mark(command=self._command, question=self._question, runs=set(keys))
+        doubted = {
+            job.key for job in jobs if job.setup.has_own_code and not self.resumes and self.stored(job)
+        }
+        notes = [_PLAYED_AGAIN.format(len(doubted))] if doubted else []
+        if (doubted or last.runs != keys) and (earlier := self._set_aside_all_but(keys - doubted)):
+            why = "the study's" if last.runs == keys else "the study has changed, so its"
+            notes.append(f"{why} earlier results are now in {earlier}")
+        mark = _Mark(command=self._command, asked=self._asked, runs=keys)
         with replacing(self.path / _MARK) as partial:
             partial.write_text(json.dumps(mark.model_dump() | {"runs": sorted(keys)}))
+        return notes
 
     def record_of(self, job: Job) -> Path:
         return self.path / "records" / job.key
@@ -88,8 +99,7 @@ class StudyFolder:
 
     def store(self, job: Job, outcome: Outcome) -> None:
         if outcome.is_reusable:
-            with replacing(self.path / "runs" / f"{job.key}.json") as partial:
-                partial.write_text(json.dumps(outcome.summary), "utf-8")
+            write_texts({self.path / "runs" / f"{job.key}.json": json.dumps(outcome.summary)})
         # The manifest goes last, as it is what makes a folder pass for a record.
         for name in sorted(outcome.record, key=lambda name: name == "manifest.json"):
             with replacing(self.record_of(job) / Path(name).name) as partial:
@@ -103,19 +113,21 @@ class StudyFolder:
         except (OSError, ValueError):
             raise self._refusal(self.path, f"has a {_MARK} that cannot be read") from None
 
-    def _set_aside_all_but(self, keys: Collection[str]) -> None:
+    def _set_aside_all_but(self, keys: Collection[str]) -> Path | None:
+        """Returns where they went, if there were any."""
         results = [*self.path.glob("runs/*.json"), *self.path.glob("records/*")]
         outdated = [path for path in results if path.stem not in keys]
         outdated += [path for name in _OUTPUTS if (path := self.path / name).exists()]
         if not outdated:
-            return
+            return None
         places = (self.path / "earlier" / str(number) for number in count(1))
-        self.earlier = next(place for place in places if not place.exists())
-        with writing(self.earlier):
+        earlier = next(place for place in places if not place.exists())
+        with writing(earlier):
             for path in outdated:
-                target = self.earlier / path.relative_to(self.path)
+                target = earlier / path.relative_to(self.path)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.rename(target)
+        return earlier
 
     @staticmethod
     def _refusal(path: Path, why: str) -> InputError:

@@ -51,13 +51,15 @@ class Setup:
     topology: Topology
     tables: Tables | None
     router_files: RouterFiles | None
-    # Equal only for setups with the same results. Where that cannot be known, never equal.
+    # Equal only for setups with the same inputs and source. With a class that was given as such, never equal.
     fingerprint: str
+    # A user's code may read anything, so its results may not hold when the fingerprint is the same.
+    has_own_code: bool
     # A user's router, for a job that stays in this process. It may have been typed into a notebook.
     router_class: type[Router] | None = None
 
     @classmethod
-    def of(cls, plan: Plan, stays_here: bool = False) -> "Setup":
+    def of(cls, plan: Plan, as_class: bool = False) -> "Setup":
         check_packet_limits(plan)
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
@@ -74,20 +76,21 @@ class Setup:
             ],
         }
         topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
-        router_class = plan.router.kind if stays_here and plan.router.sha256 else None
+        router_class = plan.router.kind if as_class and plan.router.sha256 else None
         file = plan.router.sha256 and not router_class and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None
         tables_digest = hashlib.sha256(pickle.dumps(tables)).hexdigest()
-        fingerprint = _digest((versions(), written, files and files.sources, tables_digest))
-        has_own_transport = any(entry.tcp and not entry.tcp.is_built_in for entry in given.traffic)
+        # Each one's file, or "" for a class.
+        transports = [one.tcp.origin for one in given.traffic if one.tcp and not one.tcp.is_built_in]
+        code = [files, *(RouterFiles.of(Path(one.rpartition(".py")[0] + ".py")) for one in transports if one)]
+        unknown = secrets.token_hex() if router_class or "" in transports else None
         return cls(
             given.model_copy(update=parts),
             topology,
             _held_once(tables, tables_digest),
             files,
-            secrets.token_hex()
-            if has_own_transport or router_class or (files and not files.is_self_contained)
-            else fingerprint,
+            _digest((versions(), written, code, tables_digest, unknown)),
+            bool(plan.router.sha256 or transports),
             router_class,
         )
 
@@ -116,8 +119,8 @@ class Job:
     window: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, plan: Plan, stays_here: bool = False) -> "Job":
-        return cls(Setup.of(plan, stays_here), plan.scenario.seed)
+    def of(cls, plan: Plan, as_class: bool = False) -> "Job":
+        return cls(Setup.of(plan, as_class), plan.scenario.seed)
 
     @cached_property
     def key(self) -> str:

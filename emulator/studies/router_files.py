@@ -1,4 +1,4 @@
-"""The source of a user's router: what must travel with its runs, and whether that is all that shapes them."""
+"""The source of a user's router, which travels with its runs."""
 
 import ast
 from collections.abc import Iterator
@@ -8,16 +8,6 @@ from pathlib import Path
 
 from emulator.formats.user_files import find_beside
 
-# With these alone, code cannot read a file, the environment or the network.
-_PURE_MODULES = {
-    *("__future__", "abc", "array", "bisect", "collections", "copy", "dataclasses", "decimal", "enum"),
-    *("fractions", "functools", "heapq", "itertools", "math", "operator", "random", "statistics", "typing"),
-    *("emulator", "numpy", "pydantic"),
-}
-_BUILT_IN_READERS = {"open", "input", "eval", "exec", "__import__", "__builtins__", "__loader__", "__spec__"}
-_NUMPY_READERS = {"load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "lib", "ctypeslib"}
-_OWN_READERS = {"formats", "scenario", "record", "training", "mining", "presentation"}
-
 
 @dataclass(frozen=True)
 class RouterFiles:
@@ -26,14 +16,10 @@ class RouterFiles:
     folder: Path
     main: str
     sources: dict[str, bytes]
-    is_self_contained: bool
 
     @classmethod
     def of(cls, main: Path) -> "RouterFiles":
-        folder, waiting, is_source = main.parent, [main], True
-        sources: dict[str, bytes] = {}
-        outside: set[str] = set()
-        names: set[str] = set()
+        folder, waiting, sources = main.parent, [main], dict[str, bytes]()
         while waiting:
             path = waiting.pop()
             if (relative := path.relative_to(folder).as_posix()) in sources:
@@ -41,17 +27,11 @@ class RouterFiles:
             sources[relative] = path.read_bytes()
             # A file that cannot be parsed cannot have been run either.
             with suppress(SyntaxError, ValueError):
-                nodes = list(ast.walk(ast.parse(sources[relative])))
-                names.update(name for node in nodes for name in _names_in(node))
-                for module in {module for node in nodes for module in _imported_by(node)}:
-                    if module != "emulator" and (files := _files_of(module, folder)):
-                        waiting += files
-                        is_source &= all(file.suffix == ".py" for file in files)
-                    else:
-                        outside.add(module)
-        readers = _BUILT_IN_READERS | _OWN_READERS | (_NUMPY_READERS if "numpy" in outside else set())
-        is_pure = is_source and outside <= _PURE_MODULES and not names & readers
-        return cls(folder, main.name, dict(sorted(sources.items())), is_pure)
+                modules = {
+                    name for node in ast.walk(ast.parse(sources[relative])) for name in _imported_by(node)
+                }
+                waiting += [file for module in modules - {"emulator"} for file in _files_of(module, folder)]
+        return cls(folder, main.name, dict(sorted(sources.items())))
 
     def path_to_run(self, scratch: Path) -> Path:
         """The file itself, beside any weights that it loads. A copy if it is not here, or has been edited."""
@@ -77,10 +57,3 @@ def _imported_by(node: ast.AST) -> Iterator[str]:
         yield from (alias.name.partition(".")[0] for alias in node.names)
     elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
         yield node.module.partition(".")[0]
-
-
-def _names_in(node: ast.AST) -> list[str]:
-    match node:
-        case ast.Name(name) | ast.Attribute(attr=name) | ast.alias(name) | ast.ImportFrom(str(name)):
-            return name.split(".")
-    return []

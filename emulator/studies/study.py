@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 from emulator.errors import InputError, RunError, quoted
 from emulator.network.limits import check_count
+from emulator.scenario.notes import log_notes
 from emulator.studies.cluster import on_cluster
 from emulator.studies.folder import StudyFolder
 from emulator.studies.job import Job, Outcome, carry_out
@@ -14,19 +15,23 @@ MOST_RUNS = 20_000
 
 
 class Study:
-    """With 0 workers, the jobs run one by one in this process."""
+    """With 0 workers, the jobs run one by one in this process. They must if it `has_classes` for routers."""
 
     def __init__(
-        self, folder: StudyFolder | None = None, workers: int | None = None, scheduler: str | None = None
+        self,
+        folder: StudyFolder | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        has_classes: bool = False,
     ) -> None:
         if workers and scheduler:
             raise InputError("it has no effect with a scheduler, whose cluster has its own", "--workers")
-        self.folder = folder
+        self.folder, self.has_classes = folder, has_classes
+        self.on_notes: Callable[[list[str]], None] = log_notes
         self.on_progress: Callable[[int, int], None] = lambda done, total: None
         # The first write that failed. The study goes on, as its results can still be shown.
         self._write_error: str | None = None
         self._jobs: list[Job] = []
-        self.stays_here = workers == 0 and not scheduler
         self._workers = workers
         self._scheduler = scheduler
 
@@ -40,7 +45,7 @@ class Study:
         self._jobs = list(distinct.values())
         done: dict[str, Outcome] = {}
         if folder := self.folder:
-            folder.claim(distinct)
+            self.on_notes(folder.claim(self._jobs))
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
         self.on_progress(len(done), len(distinct))
@@ -55,7 +60,7 @@ class Study:
         return [done[job.key] for job in jobs]
 
     def _outcomes(self, jobs: list[Job]) -> Outcomes:
-        if self.stays_here:
+        if self._workers == 0 and not self._scheduler:
             return ((job, carry_out(job)) for job in jobs)
         return on_cluster(jobs, self._scheduler) if self._scheduler else on_processes(jobs, self._workers)
 
@@ -77,7 +82,8 @@ class Study:
         if not self.folder:
             return "no result was kept, as the study has no folder (--out)"
         stored = sum(self.folder.stored(job) is not None for job in self._jobs)
+        must_ask = not self.folder.resumes and any(job.setup.has_own_code for job in self._jobs)
         return (
             f"{stored:,} of {len(self._jobs):,} results are kept in {quoted(str(self.folder.path))}, "
-            "and the same command resumes"
+            f"and the same command resumes{' with --resume' * must_ask}"
         )

@@ -21,6 +21,7 @@ from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import single_failures
+from emulator.studies.figures import KEPT, rank
 from emulator.studies.job import Job, Outcome
 from emulator.studies.peaks import peaks_of
 from emulator.studies.study import MOST_RUNS, Study
@@ -52,10 +53,12 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
     singles = single_failures(plan, kinds, at)
     check_count(len(singles) + pairs * math.comb(len(singles), 2), MOST_RUNS, "runs")
     cases = [(), *((single,) for single in singles), *(itertools.combinations(singles, 2) if pairs else ())]
-    intact, peaks = Job.of(plan, study.stays_here), peaks_of(plan, cases)
+    intact, peaks = Job.of(plan, study.has_classes), peaks_of(plan, cases)
 
     changes = {at for at, _, _ in in_time_order(plan.incidents)}
     changes |= {at for demand in plan.demands for at in demand.change_times[1:]}
+    starts = {demand.change_times[0] for demand in plan.demands}
+    varies = any(scenario.warmup < change < scenario.duration for change in changes | starts)
 
     def jobs_of(case: tuple[Failure, ...], its_peaks: list[Peak]) -> list[Job]:
         """The whole run, one for each peak, and one from the start if the failure would miss something."""
@@ -63,7 +66,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         # With nothing failed, the time over which the failures are judged is measured too.
         alike = (
             [replace(whole, window=(at, scenario.duration))]
-            if changes and at > scenario.warmup and not case
+            if varies and at > scenario.warmup and not case
             else []
         )
         if is_time_given:
@@ -97,7 +100,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         }
         for case, damage in zip(cases[1:], damages, strict=True)
     ]
-    rows.sort(key=_rank)
+    rows.sort(key=rank)
     return {
         "router": plan.router.name,
         "sampling": plan.sampling,
@@ -129,19 +132,6 @@ def _late_failures(at: int, peaks: list[list[Peak]]) -> list[str]:
             f"at {min(passed) / SECOND:g} s; with no time given, each is also judged at its peak"
         )
     ]
-
-
-def _rank(row: dict[str, Any]) -> tuple[float, ...]:
-    utilisation = row["utilisation"] and row["utilisation"]["max"]
-    # TCP slows down rather than lose packets, so its damage shows in what it gets done.
-    tcp = row.get("tcp") or {"unfinished": 0, "completion_ms": {"mean": 0}, "goodput_bps": 0}
-    return (
-        row["ok"],
-        -tcp["unfinished"],
-        -(tcp["completion_ms"]["mean"] or 0),
-        tcp["goodput_bps"],
-        *(-(figure or 0) for figure in (row["loss"], row["pairs_cut"], row["delay_ms"], utilisation)),
-    )
 
 
 def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
@@ -191,8 +181,7 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
         "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),
         "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
-        "digest": run["digest"],
-        **({"tcp": run["tcp"]} if "tcp" in run else {}),
+        **{key: part for key, part in sorted(run.items()) if key in KEPT},
     }
 
 

@@ -70,7 +70,7 @@ with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **address)
 def test_a_scheduler_that_goes_away_is_reported_with_what_was_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_TIMEOUT_S", 3)
     jobs = [Job.of(load(scenario(TRIANGLE, traffic=[steady("A", "C")]), "oracle", seed)) for seed in range(9)]
-    folder = StudyFolder(tmp_path / "study", StudyIdentity("compare", "triangle", ()))
+    folder = StudyFolder(tmp_path / "study", StudyIdentity("compare", "triangle", ["oracle"], ()))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", ONE_WORKER], cwd=ROOT, **pipes) as scheduler:
         study = Study(folder, scheduler=scheduler.stdout.readline().strip())

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import emulator
 from emulator.scenario.loader import load
 from emulator.studies.compare import compare
 from emulator.studies.job import Outcome
@@ -48,43 +49,64 @@ def contents(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
-def test_a_result_is_reused_until_a_module_that_the_router_imports_changes(qroute):
+def test_a_resumed_result_is_reused_until_a_module_that_the_router_imports_changes(qroute):
     write({"lab/mine.py": MINE.format("from choice import PICK"), "lab/choice.py": "PICK = 0"})
     (first,) = runs_of(qroute, "lab/mine.py", "--out", "study")
-    assert runs_of(qroute, "lab/mine.py", "--out", "study") == [first]
+    assert runs_of(qroute, "lab/mine.py", "--out", "study", "--resume") == [first]
     table = Path("study/runs.csv").read_bytes()
     write({"lab/choice.py": "PICK = 1"})
-    (second,) = runs_of(qroute, "lab/mine.py", "--out", "study")
+    (second,) = runs_of(qroute, "lab/mine.py", "--out", "study", "--resume")
     assert (first["loss"], second["loss"]) == (1, 0)
     assert Path("study/earlier/1/runs.csv").read_bytes() == table
     assert [json.loads(path.read_text())["loss"] for path in Path("study/runs").iterdir()] == [0]
 
 
-def test_a_router_that_loads_weights_is_run_again(qroute):
-    loading = "import numpy, pathlib; PICK = int(numpy.load(pathlib.Path(__file__).with_name('weights.npy')))"
-    write({"lab/mine.py": MINE.format(loading)})
-    for pick, loss in ((0, 1), (1, 0)):
+LOADING = "import numpy, pathlib; PICK = int(numpy.load(pathlib.Path(__file__).with_name('weights.npy')))"
+
+
+def test_a_users_router_is_run_again_unless_the_study_is_asked_to_resume(caplog):
+    write({"lab/mine.py": MINE.format(LOADING)})
+    caplog.set_level("INFO", "qroute")
+
+    def study(pick, **keywords):
         np.save("lab/weights.npy", pick)
-        assert runs_of(qroute, "lab/mine.py", "--out", "study")[0]["loss"] == loss
+        caplog.clear()
+        mine, oracle = emulator.compare("net.yaml", ["lab/mine.py", "oracle"], out="study", **keywords)[
+            "runs"
+        ]
+        return mine["loss"], "--resume" in caplog.text, oracle
+
+    *first, oracle = study(0)
+    assert first == [1, False]
+    assert study(1, resume=True) == (1, False, oracle)
+    assert study(1) == (0, True, oracle)
+    assert [json.loads(path.read_text())["loss"] for path in Path("study/earlier/1/runs").iterdir()] == [1]
 
 
-@pytest.mark.parametrize(
-    ("line", "is_known"),
-    [
-        ("import math, numpy as np; from parts.one import PICK", True),
-        ("load = 1", True),
-        ("import numpy as np; np.load('w')", False),
-        ("from numpy import loadtxt as read", False),
-        ("open('w')", False),
-        ("import os", False),
-        ("import torch", False),
-        ("import reads", False),
-        ("def later():\n    import elsewhere", False),
-    ],
-)
-def test_a_router_is_taken_to_be_its_source_only_if_it_can_read_nothing_else(line, is_known):
-    write({"mine.py": MINE.format(line), "reads.py": "import json", "parts/one.py": "PICK = 1"})
-    assert RouterFiles.of(Path("mine.py").resolve()).is_self_contained == is_known
+def test_a_users_transport_is_resumed_when_asked_until_its_file_changes():
+    def study(**keywords):
+        flow = {"traffic.0": {"from": "A", "to": "C", "bytes": 3000}, "traffic.0.tcp": "mine.py:Mine"}
+        return emulator.compare("net.yaml", ["oracle"], set=flow, out="study", **keywords)["runs"][0]["cpu_s"]
+
+    source = "from emulator.transport.catalogue import RenoTcp\nclass Mine(RenoTcp): pass\n"
+    write({"mine.py": source})
+    first, again, resumed = study(), study(), study(resume=True)
+    write({"mine.py": source + "EDITED = True"})
+    assert first != again == resumed != study(resume=True)
+
+
+def test_routers_of_one_source_keep_their_own_weights():
+    for pick in (0, 1):
+        write({f"{pick}/mine.py": MINE.format(LOADING)})
+        np.save(f"{pick}/weights.npy", pick)
+    assert [run["loss"] for run in emulator.compare("net.yaml", "0/mine.py,1/mine.py")["runs"]] == [1, 0]
+
+
+def test_resuming_needs_a_folder_and_a_router_that_is_named():
+    with pytest.raises(emulator.InputError, match="no effect without --out"):
+        emulator.whatif("net.yaml", resume=True)
+    with pytest.raises(emulator.InputError, match="cannot be resumed"):
+        emulator.whatif("net.yaml", router=type("Mine", (emulator.Router,), {}), out="study", resume=True)
 
 
 def test_two_routers_keep_their_own_modules_of_one_name(qroute):
@@ -126,7 +148,7 @@ def test_a_studys_jobs_share_one_copy_of_a_trace():
     trace = "time,source,target\n" + "".join(f"{row / 1000},A,C\n" for row in range(500))
     given, study = scenario(TRIANGLE, traffic=[{"trace": trace}]), Planned()
     for plan_jobs, count in (
-        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 23),
+        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 22),
         (lambda: compare(given, ["oracle", "link-state"], 3, {"detect_after": ["0", "1ms"]}, {}, study), 12),
     ):
         plan_jobs()

@@ -6,7 +6,7 @@ import pytest
 
 import emulator
 from emulator.scenario.loader import load
-from tests.helpers import ROOT, graph_of, scenario, steady
+from tests.helpers import ROOT, TRIANGLE, graph_of, scenario, steady
 
 RING = "A B 1, B C 1, C =D 1, =D A 1"
 
@@ -210,3 +210,19 @@ def test_the_worst_hour_is_found_by_its_loss_and_not_by_a_bound_on_it():
     given["topology"]["groups"] = {"spur": ["S-A"]}
     (case,) = emulator.whatif(given | {"expect": {"loss": "< 0.35%"}}, only="groups", workers=1)["cases"]
     assert (case["loss"], case["ok"]) == (pytest.approx(900 / 200_900, rel=0.03), False)
+
+
+@pytest.mark.parametrize(
+    ("events", "flow", "varies"),
+    [
+        ([], {}, False),
+        ([{"at": 0, "fail": ["A", "C"]}], {}, False),
+        ([{"at": 0.6, "fail": ["A", "C"]}], {}, True),
+        ([], {"stop": 0.5}, True),
+    ],
+)
+def test_only_a_scenario_that_varies_is_said_to(qroute, events, flow, varies):
+    given = scenario(TRIANGLE, *events, traffic=[steady("A", "C", 50, **flow)])
+    Path("net.yaml").write_text(json.dumps(given))
+    shown = qroute("whatif", "net.yaml", "--only", "nodes", "--workers", 1).stdout
+    assert ("The scenario varies" in shown, "Peak s" in shown) == (varies, varies)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from emulator.paths.graph import ArcGraph
-from emulator.reports.figure_style import BLUE, GREY, ORANGE
+from emulator.reports.figure_style import BLUE, GREY, ORANGE, paper_style, save
 from emulator.reports.labels import shortened
 
 Stroke = tuple[str, float, Literal["-", "--"]]
@@ -22,9 +23,14 @@ _MOST_ARROWS = 400
 _BOW = 0.14
 
 
-def draw_graph(
-    graph: ArcGraph, title: str, paths: Mapping[str, list[int]], labels: Mapping[tuple[int, int], float]
-) -> Figure:
+@paper_style()
+def write_graph(
+    graph: ArcGraph,
+    title: str,
+    paths: Mapping[str, list[int]],
+    labels: Mapping[tuple[int, int], float],
+    file: Path,
+) -> None:
     """The first path is drawn solid and the second dashed. A large graph has labels only along them."""
     points, figure = graph.layout(), Figure((7, 5.6), layout="constrained")
     axes = figure.add_subplot(aspect="equal", title=title)
@@ -89,4 +95,4 @@ def draw_graph(
         figure.legend(keys, list(paths), loc="outside lower center", ncols=2, frameon=False)
     axes.margins(0.06)
     axes.set_axis_off()
-    return figure
+    save(figure, file)

@@ -2,8 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from rich.text import Text
+
 from emulator.paths.mining.paths import Answer, ProcessPath
 from emulator.paths.mining.process import Process, StepTimes
+from emulator.reports.text import Blocks, table
 
 _BOTTLENECKS = 10
 _MOST_ROWS = 10
@@ -77,6 +80,14 @@ def findings(process: Process, answer: Answer) -> dict[str, Any]:
         "performers_by_activity": _most_time_first(shares),
         "columns": log.columns,
     }
+
+
+def process_text(found: dict[str, Any]) -> Blocks:
+    yield from map(Text, headline(found))
+    for title, headings, rows in tables(found):
+        yield from ("", Text(title, "bold"), table(headings, rows, text_column=len(headings) - 1))
+    yield ""
+    yield from (Text(f"{term} {terms(found)[term]}.") for term in ("Time", "Real mean"))
 
 
 def headline(found: dict[str, Any]) -> list[str]:
@@ -181,7 +192,7 @@ def tables(found: dict[str, Any]) -> list[FindingsTable]:
         ),
         timed("Time by performer", found["performers"], "performer"),
     ]
-    return [table for table in everything if table.rows]
+    return [one for one in everything if one.rows]
 
 
 def duration_text(seconds: float | None) -> str:

@@ -1,5 +1,7 @@
 """Figures of a model: its learning curves, one node's table, and one destination's values."""
 
+from pathlib import Path
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,7 +13,7 @@ from emulator.network.names import natural_order
 from emulator.paths.graph import ArcGraph
 from emulator.paths.model import Model, Validation
 from emulator.planning.arcs import Floats
-from emulator.reports.figure_style import BLUE, ORANGE
+from emulator.reports.figure_style import BLUE, ORANGE, paper_style, save_beside
 from emulator.reports.labels import shortened
 
 _MOST_TICKS = 40
@@ -70,23 +72,35 @@ def q_matrix(model: Model, node: int) -> Figure:
     return figure
 
 
-class DestinationHistory:
-    """One destination's column of the table as training goes on, at ever wider intervals."""
+class ModelFigures:
+    """It keeps one destination's column of the table as training goes on, at ever wider intervals."""
 
-    def __init__(self, destination: int) -> None:
-        self.destination = destination
+    def __init__(self, model: Model, node: str | None, destination: str | None) -> None:
+        self._model, graph = model, model.graph
+        self._node = 0 if node is None else graph.node(node)
+        self._destination = len(graph.names) - 1 if destination is None else graph.node(destination)
         self._columns: dict[int, Floats] = {}
 
-    def note(self, model: Model) -> None:
+    def note(self) -> None:
+        model = self._model
         if not self._columns or model.epochs >= 1.3 * max(self._columns):
-            self._columns[model.epochs] = model.table.q[:, self.destination].copy()
+            self._columns[model.epochs] = model.table.q[:, self._destination].copy()
 
-    def heat_maps(self, model: Model) -> Figure:
-        graph, columns = model.graph, {**self._columns, model.epochs: model.table.q[:, self.destination]}
+    @paper_style()
+    def write(self, beside: Path, formats: list[str]) -> list[Path]:
+        figures = {
+            "curves": learning_curves(self._model),
+            "q-matrix": q_matrix(self._model, self._node),
+            "heat-map": self._heat_maps(self._model),
+        }
+        return save_beside(figures.items(), beside, formats)
+
+    def _heat_maps(self, model: Model) -> Figure:
+        graph, columns = model.graph, {**self._columns, model.epochs: model.table.q[:, self._destination]}
         kept = sorted(columns)[1:] or [model.epochs]
         epochs = sorted({kept[round(place)] for place in np.linspace(0, len(kept) - 1, _HEAT_MAPS)})
         figure = Figure((1 + 2.3 * len(epochs), 2.9), layout="constrained")
-        figure.suptitle(f"Q towards {shortened(graph.names)[self.destination]}")
+        figure.suptitle(f"Q towards {shortened(graph.names)[self._destination]}")
         least = _least([columns[epoch] for epoch in epochs])
         order = _by_name(graph)
         names = [graph.names[node] for node in order]
@@ -129,7 +143,8 @@ def _heat(axes: Axes, values: Floats, across: list[str], down: list[str], least:
     return image
 
 
-def episode_curves(curve: list[CurvePoint]) -> Figure:
+@paper_style()
+def write_episode_curves(curve: list[CurvePoint], beside: Path, formats: list[str]) -> list[Path]:
     figure = Figure((7, 3), layout="constrained")
     loss, delay = figure.subplots(1, 2)
     scenarios = list(dict.fromkeys(point.scenario for point in curve))
@@ -143,4 +158,4 @@ def episode_curves(curve: list[CurvePoint]) -> Figure:
         axes.locator_params("x", integer=True)
     if len(scenarios) <= _MOST_IN_A_KEY:
         figure.legend(list(loss.lines), scenarios, loc="outside upper center", ncols=3, frameon=False)
-    return figure
+    return save_beside([("curves", figure)], beside, formats)

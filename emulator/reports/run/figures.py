@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from emulator.network.units import SECOND
 from emulator.record.frames import Frame
 from emulator.record.outline import RunRecord
-from emulator.reports.figure_style import COLOURS, paper_style, save
+from emulator.reports.figure_style import COLOURS, paper_style, save_beside
 from emulator.reports.labels import shortened
 from emulator.reports.run.charts import CHARTS, Chart
 from emulator.reports.run.layout import lay_out
@@ -26,13 +26,9 @@ _MOST_EVENT_LABELS = 6
 _MOST_NODE_LABELS = 60
 
 
-def write_figures(record: RunRecord, stem: Path, formats: list[str]) -> list[Path]:
-    with paper_style():
-        return [
-            save(figure, stem.with_name(f"{stem.name}-{name}.{ending}"))
-            for name, figure in _figures(record)
-            for ending in formats
-        ]
+@paper_style()
+def write_figures(record: RunRecord, page: Path, formats: list[str]) -> list[Path]:
+    return save_beside(_figures(record), page, formats)
 
 
 def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:

@@ -2,8 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
+
+from rich.table import Table
+from rich.text import Text
 
 from emulator.engine.measures.summary_types import (
     BusiestLink,
@@ -13,11 +16,13 @@ from emulator.engine.measures.summary_types import (
     PairOutcome,
     RouteSeen,
     Summary,
-    TcpOutcome,
 )
-from emulator.network.units import bit_rate_text
+from emulator.reports.summary_figures import Figures, OptionalPart
+from emulator.reports.text import Blocks
+from emulator.reports.transfers import TRANSFERS
 from emulator.scenario.expect import ExpectationResult
 
+PARTS = [TRANSFERS]
 MISSED = "MISSED"
 _MOST_ROWS = 20
 _NOT_COUNTED = "not known, as not every packet was played"
@@ -66,12 +71,31 @@ def direction(link: Mapping[str, Any]) -> str:
     return ends if is_plain else f"{link['link']} ({ends})"
 
 
+def parts_of(holders: Sequence[Figures]) -> list[OptionalPart]:
+    """Those that all of these have."""
+    return [part for part in PARTS if all(part.key in one for one in holders)]
+
+
 def summary_sheet(runs: list[Summary]) -> list[Line]:
     sheet = _Sheet(runs)
     sheet.row("", lambda run: run["router"])
-    for section in (_totals, _transfers, _events, _flows, _pairs, _expectations):
+    for section in (_totals, _parts, _events, _flows, _pairs, _expectations):
         section(sheet)
     return sheet.lines
+
+
+def summary_text(title: object, runs: list[Summary]) -> Blocks:
+    (_, routers), *lines = summary_sheet(runs)
+    table = Table(box=None, pad_edge=False)
+    table.add_column(no_wrap=True, max_width=40)
+    for router in routers:
+        table.add_column(router, overflow="fold")
+    for label, cells in lines:
+        if not cells:
+            table.add_row()
+        styled = (Text(cell, "bold red" if cell.startswith(MISSED) else "") for cell in cells)
+        table.add_row(Text(label, "" if cells else "bold"), *styled)
+    yield from (Text(str(title), "bold"), Text(caption(runs[0])), "", table)
 
 
 class _Sheet:
@@ -142,34 +166,15 @@ def _peak(run: Summary) -> str:
     return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
 
 
-def _transfers(sheet: _Sheet) -> None:
-    if all("tcp" in run for run in sheet.runs):
-        sheet.heading("TCP")
-        _tcp_rows(sheet, [run["tcp"] for run in sheet.runs])
+def _parts(sheet: _Sheet) -> None:
+    for part in parts_of(sheet.runs):
+        sheet.heading(part.heading)
+        _part_rows(sheet, part, sheet.runs)
 
 
-def _tcp_rows(sheet: _Sheet, outcomes: list[TcpOutcome]) -> None:
-    sheet.add("  transfers", map(_transfer_count, outcomes))
-    if any(one["completed"] or one["unfinished"] for one in outcomes):
-        sheet.add("  completion, ms", (_completion(one["completion_ms"]) for one in outcomes))
-    sheet.add("  goodput", (bit_rate_text(one["goodput_bps"]) for one in outcomes))
-    sheet.add("  retransmitted", (f"{one['retransmitted']:,}" for one in outcomes))
-
-
-def _transfer_count(tcp: TcpOutcome) -> str:
-    counts = {
-        "completed": tcp["completed"],
-        "unfinished": tcp["unfinished"],
-        "long": tcp["transfers"] - tcp["completed"] - tcp["unfinished"],
-    }
-    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
-
-
-def _completion(times: Distribution) -> str:
-    parts = {"mean": times["mean"], "p50": times["p50"], "p99": times["p99"]}
-    return ", ".join(
-        f"{name} {'unknown' if time is None else f'{time:,.1f}'}" for name, time in parts.items()
-    )
+def _part_rows(sheet: _Sheet, part: OptionalPart, holders: Sequence[Figures]) -> None:
+    for label, cells in part.rows([one[part.key] for one in holders]).items():
+        sheet.add(f"  {label}", cells)
 
 
 def _events(sheet: _Sheet) -> None:
@@ -190,8 +195,8 @@ def _flows(sheet: _Sheet) -> None:
         sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
         if "delay_ms" in flows[0]:
             sheet.add("  delay, ms", (_spread(flow["delay_ms"], "p99") for flow in flows))
-        if all("tcp" in flow for flow in flows) and len(sheet.runs[0]["flows"]) > 1:
-            _tcp_rows(sheet, [flow["tcp"] for flow in flows])
+        for part in parts_of(flows) if len(sheet.runs[0]["flows"]) > 1 else ():
+            _part_rows(sheet, part, flows)
         histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
         sightings = sorted(
             {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()

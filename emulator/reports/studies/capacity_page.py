@@ -5,12 +5,16 @@ import json
 import math
 import secrets
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from emulator.formats.result_tables import write_tables
+from emulator.formats.writing import write_texts
 from emulator.planning.failures.analysis import Case, worst_cases
 from emulator.reports.document import filled, packed_text
+from emulator.reports.html import sentence
 from emulator.reports.labels import shortened
 from emulator.reports.run.layout import placed
 from emulator.reports.run.scenario_sheet import scenario_facts
@@ -20,7 +24,28 @@ from emulator.studies.capacity.study import CapacityStudy, worst_first
 _MOST_DEMANDS_SHOWN = 30
 
 
-def capacity_page(
+def write_capacity(
+    title: str,
+    changes: Mapping[str, object],
+    study: CapacityStudy,
+    cases: list[Case],
+    found: dict[str, Any],
+    out: Path,
+) -> Path:
+    """Its tables, and the page, which is returned."""
+    lists, ranked = ("cut_off", "past_sla", "curing_metrics"), [found["baseline"], *found["cases"]]
+    write_tables([{key: case[key] for key in case if key not in lists} for case in ranked], out / "cases")
+    write_tables(found["links"], out / "links")
+    for name in lists:
+        if rows := [
+            {"failed": case["failed"], "kind": case["kind"], **row} for case in ranked for row in case[name]
+        ]:
+            write_tables(rows, out / name.replace("_", "-"))
+    write_texts({out / "report.html": _page(title, changes, study, cases, found)})
+    return out / "report.html"
+
+
+def _page(
     title: str, changes: Mapping[str, object], study: CapacityStudy, cases: list[Case], found: dict[str, Any]
 ) -> str:
     topology, arcs = study.plan.topology, study.arcs
@@ -34,7 +59,7 @@ def capacity_page(
         "description": study.plan.scenario.description,
         "facts": list(scenario_facts(study.plan, changes).items()),
         "verdict": verdict(found, bool(study.expectations)),
-        "warnings": [f"{text[:1].upper()}{text[1:]}." for text in found["warnings"]],
+        "warnings": list(map(sentence, found["warnings"])),
         "notes": [
             *(note for note in found["notes"] if note not in found["warnings"]),
             *(search_outcome(better) if better else []),

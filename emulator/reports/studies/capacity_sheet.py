@@ -3,7 +3,11 @@
 from typing import Any, NamedTuple
 
 from emulator.network.units import bit_rate_text
-from emulator.reports.run.summary_sheet import busiest, percent, when
+from emulator.reports.run.summary_sheet import busiest, direction, percent, when
+from emulator.reports.text import Blocks, Whole, table
+from emulator.studies.capacity.study import CapacityStudy
+
+_MOST_ROWS = 12
 
 
 class Cure(NamedTuple):
@@ -85,3 +89,75 @@ def search_outcome(better: dict[str, Any]) -> list[str]:
     if before["delay_ms"] and after["delay_ms"]:
         lines.append(f"  mean delay, intact: {before['delay_ms']:.2f} ms becomes {after['delay_ms']:.2f} ms")
     return lines
+
+
+def capacity_text(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
+    """If the network or its traffic varies, the cases say when they are worst."""
+    yield from verdict(found, bool(study.expectations))
+    cases, varies = [found["baseline"], *found["cases"]], len(study.timeline.stretches) > 1
+    yield from _first_rows([_case_row(case, varies) for case in cases], "cases")
+    links = sorted(
+        (link for link in found["links"] if link["worst"]), key=lambda link: -round(link["worst"], 9)
+    )
+    yield from _first_rows([_link_row(link) for link in links], "directions")
+    late = [(case, demand) for case in cases for demand in case["past_sla"]]
+    late.sort(key=lambda one: -(one[1]["delay_ms"] or float("inf")) / one[1]["sla_ms"])
+    yield from _first_rows([_late_row(*one) for one in late], "demands")
+    if better := found.get("better_metrics"):
+        yield from ("", *search_outcome(better))
+        changes = better["changes"]
+        rows = [
+            {"Link": direction(one), "Old": f"{one['old']:g}", "New": f"{one['new']:g}"} for one in changes
+        ]
+        yield from _first_rows(rows, "changes")
+
+
+def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
+    node, queued = case["busiest_node"], case["queued_delay_ms"]
+    best = "" if case["best_possible"] is None else f"{case['best_possible']:.1%}"
+    if best and case["best_possible_at_s"] != case["at_s"]:
+        best += f" at {moment(case, 'best_possible_')}"
+    return {
+        "Failed": case_name(case),
+        "Busiest link": direction(case["utilisation"]),
+        "Utilisation": f"{case['utilisation']['max']:.1%}",
+        "When": moment(case) if varies else "",
+        "Busiest node": f"{node['max']:.1%} at {node['node']}" if node else "",
+        "Best possible": best,
+        "Cure": CURES[case["cure"]].brief if case["cure"] else "",
+        "Loss": percent(case["loss"]) if case["loss"] else "",
+        **{f"Queued {part} ms": f"{queued[part]:.2f}" if queued[part] else "" for part in queued},
+        "Cut off": bit_rate_text(case["unrouted_bps"]) if case["unrouted_bps"] else "",
+        "Past SLA": f"{case['sla_broken']:,}" if case["sla_broken"] else "",
+        "Misses": "; ".join(case["missed"]),
+    }
+
+
+def _link_row(link: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Link": direction(link),
+        "Bandwidth": bit_rate_text(link["bandwidth_bps"]),
+        "Intact": f"{link['utilisation']:.1%}",
+        "Worst": f"{link['worst']:.1%}",
+        "Worst when failed": f"{link['worst_failure_kind']} {link['worst_failure']}"
+        if link["worst_failure"]
+        else "nothing",
+    }
+
+
+def _late_row(case: dict[str, Any], demand: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Past its SLA": f"{demand['from']} to {demand['to']}",
+        "p99 ms": "cut off" if demand["delay_ms"] is None else f"{demand['delay_ms']:.2f}",
+        "SLA ms": f"{demand['sla_ms']:g}",
+        "When failed": case_name(case),
+    }
+
+
+def _first_rows(rows: list[dict[str, str]], what: str) -> Blocks:
+    """Without the columns that are empty in them."""
+    if shown := rows[:_MOST_ROWS]:
+        headings = [heading for heading in shown[0] if any(row[heading] for row in shown)]
+        yield from ("", Whole(table(headings, ([row[heading] for heading in headings] for row in shown))))
+    if len(rows) > _MOST_ROWS:
+        yield f"{len(rows) - _MOST_ROWS:,} more {what} in --json or --out"

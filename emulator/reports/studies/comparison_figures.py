@@ -10,50 +10,48 @@ from matplotlib.figure import Figure
 
 from emulator.reports.figure_style import COLOURS
 from emulator.reports.labels import shortened
+from emulator.reports.studies.comparison_sheet import cell, columns_of, mean_of
+from emulator.reports.summary_figures import Compared
 from emulator.studies.compare import Comparison, Group
+from emulator.studies.figures import PICTURES
 
-_PANELS = {
-    "transfer": "Transfer ms",
-    "goodput": "Goodput Mbit/s",
-    "delay": "Delay ms",
-    "loss": "Loss %",
-    "recovery": "Recovery ms",
-}
 _MARKERS, _DASHES = "os^vD", ["-", "--", ":", "-."]
 # In inches, and as a share of the plot's height.
 _LEGEND_ROW, _ROW_ABOVE = 0.13, 0.06
 
 
 def comparison_figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
-    groups = comparison.groups
-    for name, figure_name in _PANELS.items():
-        if figure_name in comparison.figures and comparison.runs:
+    groups, drawn = comparison.groups, {column.drawn_as: column for column in columns_of(comparison)}
+    for name in PICTURES:
+        if (column := drawn.get(name)) and comparison.runs:
             figure = Figure((3.6, 2.4 if groups[0].varied else 0.8 + 0.3 * len(groups)), layout="constrained")
             axes = figure.add_subplot()
             if groups[0].varied:
-                curves = _draw_curves(axes, groups, figure_name)
+                curves = _draw_curves(axes, groups, column)
                 figure.legend(frameon=False, fontsize=6.5, loc="outside lower left", handlelength=3.5)
                 figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * curves)
             else:
-                _draw_bars(axes, comparison, figure_name)
+                _draw_bars(axes, comparison, column)
             axes.spines[["top", "right"]].set_visible(False)
             yield name, figure
 
 
-def _draw_bars(axes: Axes, comparison: Comparison, figure: str) -> None:
+def _draw_bars(axes: Axes, comparison: Comparison, column: Compared) -> None:
     groups = comparison.groups
     for row, group in enumerate(groups):
-        if found := group.interval(figure):
+        if found := mean_of(group, column):
             axes.barh(row, found.mean, 0.6, xerr=found.margin, color=COLOURS[row % len(COLOURS)], capsize=2)
         end = found.mean + (found.margin or 0) if found else 0
-        text = str(found._replace(margin=None)) if found else group.absence(figure)
+        text = str(found._replace(margin=None)) if found else cell(group, column)
         axes.annotate(text, (end, row), (4, 0), textcoords="offset points", va="center")
     names = [
         name + f"\n{len(group.runs)} of {comparison.seeds} runs" * (len(group.runs) < comparison.seeds)
         for name, group in zip(shortened([group.router for group in groups]), groups, strict=True)
     ]
     axes.set_yticks(range(len(groups)), names)
-    axes.set(xlabel=figure, xlim=(0, 1.2 * max(axes.get_xlim()[1], 0.01)), ylim=(len(groups) - 0.5, -0.5))
+    axes.set(
+        xlabel=column.name, xlim=(0, 1.2 * max(axes.get_xlim()[1], 0.01)), ylim=(len(groups) - 0.5, -0.5)
+    )
 
 
 def axis_key(groups: list[Group]) -> tuple[str, bool]:
@@ -75,7 +73,7 @@ def _lines(groups: list[Group], key: str) -> dict[tuple[str, str], list[Group]]:
     return lines
 
 
-def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> int:
+def _draw_curves(axes: Axes, groups: list[Group], column: Compared) -> int:
     """Returns how many there are."""
     key, by_load = axis_key(groups)
     values, lines = list(dict.fromkeys(group.varied[key] for group in groups)), _lines(groups, key)
@@ -84,7 +82,7 @@ def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> int:
     for (router, setting), line in lines.items():
         points = {100 * (one.load or 0) if by_load else values.index(one.varied[key]): one for one in line}
         xs, colour = sorted(points), COLOURS[routers.index(router) % len(COLOURS)]
-        found = [points[x].interval(figure) for x in xs]
+        found = [mean_of(points[x], column) for x in xs]
         style = settings.index(setting) if len(settings) > 1 else routers.index(router)
         drawn, *_ = axes.errorbar(
             xs,
@@ -103,12 +101,10 @@ def _draw_curves(axes: Axes, groups: list[Group], figure: str) -> int:
         absent = [x for x, one in zip(xs, found, strict=True) if not one]
         for x in absent:
             height, above = 1.02 + _ROW_ABOVE * rows_above, axes.get_xaxis_transform()
-            axes.text(
-                x, height, points[x].absence(figure), color=colour, size=7, ha="center", transform=above
-            )
+            axes.text(x, height, cell(points[x], column), color=colour, size=7, ha="center", transform=above)
         rows_above += bool(absent)
     if not by_load:
         axes.set_xticks(range(len(values)), shortened(values, 14))
     axes.autoscale_view()
-    axes.set(xlabel="Load, % of the capacity bound" if by_load else key, ylabel=figure, ylim=(0, None))
+    axes.set(xlabel="Load, % of the capacity bound" if by_load else key, ylabel=column.name, ylim=(0, None))
     return len(lines)

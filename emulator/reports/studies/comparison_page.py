@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from emulator.formats.result_tables import write_tables
 from emulator.formats.writing import write_texts
+from emulator.record.folder import read_record
 from emulator.record.outline import RunRecord
 from emulator.reports import html as sheet
 from emulator.reports.document import fragment, packed_text, recording_of, shell
@@ -15,30 +17,41 @@ from emulator.reports.figure_style import inline_svg, paper_style, save
 from emulator.reports.run.scenario_sheet import scenario_facts
 from emulator.reports.run.summary_sheet import MISSED, caption, listed, percent, summary_sheet
 from emulator.reports.studies.comparison_figures import comparison_figures
-from emulator.studies.compare import TERMS, Comparison
+from emulator.reports.studies.comparison_sheet import (
+    LOSS,
+    TERMS,
+    best,
+    cell,
+    columns_of,
+    errors,
+    mean_of,
+    method,
+    results_table,
+)
+from emulator.reports.summary_figures import Compared
+from emulator.studies.compare import Comparison
+from emulator.studies.folder import StudyFolder
 
 
-def write_report(
-    comparison: Comparison,
-    title: str,
-    changes: Mapping[str, object],
-    records: Mapping[str, RunRecord],
-    folder: Path,
-    formats: list[str],
+def write_comparison(
+    comparison: Comparison, title: str, changes: Mapping[str, object], study: StudyFolder, formats: list[str]
 ) -> Path:
-    """`records` are by the names that the comparison gives their routers."""
-    drawings = []
+    """Its table of runs, its figures, and the page, which is returned."""
+    folder = study.path
+    if comparison.runs:
+        write_tables(comparison.runs, folder / "runs")
+    named = [_renamed(read_record(study.record_of(job)), name) for name, job in comparison.replayed.items()]
+    drawings, nonce = [], secrets.token_urlsafe()
     with paper_style():
         for name, figure in comparison_figures(comparison):
             for ending in formats:
                 save(figure, folder / f"{name}.{ending}")
             drawings.append(inline_svg(figure))
-    named, nonce = [_renamed(record, name) for name, record in records.items()], secrets.token_urlsafe()
     description = comparison.first.scenario.description
     parts = [
         sheet.opening(description, _verdict(comparison), _facts(comparison, changes)),
         sheet.warnings(comparison.notes),
-        sheet.section("Runs that failed", sheet.paragraphs(comparison.errors, "bad")),
+        sheet.section("Runs that failed", sheet.paragraphs(errors(comparison), "bad")),
         sheet.section("Results", _results(comparison), sheet.figures(drawings)),
         *(_replays(named, comparison, nonce) if named else []),
         sheet.notes(comparison.notes),
@@ -53,9 +66,9 @@ def _verdict(comparison: Comparison) -> list[str]:
     failed = (
         [f"Runs that failed: {len(comparison.failures):,} of {planned:,}."] if comparison.failures else []
     )
-    if "Goodput Mbit/s" in comparison.figures:
-        return [*failed, _tcp_verdict(comparison)]
-    losses = [(found.mean, group) for group in groups if (found := group.interval("Loss %"))]
+    if column := next((column for column in columns_of(comparison) if column.headline), None):
+        return [*failed, _verdict_by(column, comparison)]
+    losses = [(found.mean, group) for group in groups if (found := mean_of(group, LOSS))]
     if not losses:
         return [*failed, "No run has a figure for its loss."]
     settings = len({tuple(group.varied.values()) for group in groups})
@@ -70,7 +83,7 @@ def _verdict(comparison: Comparison) -> list[str]:
             for loss, group in sorted(losses, key=lambda one: one[0])
         ]
         return [*failed, f"Of the packets sent, {listed(each, len(each))}."]
-    wins = Counter(groups[index].router for index in comparison.best("Loss %"))
+    wins = Counter(groups[index].router for index in best(comparison, LOSS))
     least, most = (percent(pick(loss for loss, _ in losses) / 100) for pick in (min, max))
     spread = f"Over {settings} settings, the loss is {least if least == most else f'from {least} to {most}'}."
     return [
@@ -80,18 +93,13 @@ def _verdict(comparison: Comparison) -> list[str]:
     ]
 
 
-def _tcp_verdict(comparison: Comparison) -> str:
-    """TCP causes loss on purpose, so that says little of a router."""
-    has_sizes = "Transfer ms" in comparison.figures
-    figure, what = (
-        ("Transfer ms", "mean transfer time in ms") if has_sizes else ("Goodput Mbit/s", "goodput in Mbit/s")
-    )
-    groups = comparison.groups
+def _verdict_by(column: Compared, comparison: Comparison) -> str:
+    groups, what = comparison.groups, column.headline
     if groups[0].varied:
-        wins = Counter(groups[index].router for index in comparison.best(figure)).most_common()
+        wins = Counter(groups[index].router for index in best(comparison, column)).most_common()
         each = [f"{router} at {count}" for router, count in wins] or ["no router alone at any"]
         return f"The best {what} is had by {listed(each, len(each))} of the settings."
-    each = [f"{group.interval(figure) or group.absence(figure)} with {group.router}" for group in groups]
+    each = [f"{cell(group, column)} with {group.router}" for group in groups]
     return f"The {what} is {listed(each, len(each))}."
 
 
@@ -106,21 +114,19 @@ def _facts(comparison: Comparison, changes: Mapping[str, object]) -> dict[str, s
 
 
 def _results(comparison: Comparison) -> str:
-    headings, rows = comparison.table()
+    headings, rows = results_table(comparison)
     marks = {
-        (row, headings.index(figure)): "best"
-        for figure in comparison.figures
-        for row in comparison.best(figure)
+        (row, headings.index(column.name)): "best"
+        for column in columns_of(comparison)
+        for row in best(comparison, column)
     }
-    best = " A star marks the best among the routers at one setting." if marks else ""
+    star = " A star marks the best among the routers at one setting." if marks else ""
     for row, cells in enumerate(rows):
         marks |= {
-            (row, column): "bad"
-            for column, cell in enumerate(cells)
-            if cell in ("never", "failed", "unknown")
+            (row, place): "bad" for place, text in enumerate(cells) if text in ("never", "failed", "unknown")
         }
-    method = sheet.paragraphs([f"{comparison.method.capitalize()}.{best}"], "faint")
-    return method + sheet.table(headings, rows, terms=TERMS, marks=marks)
+    caveat = sheet.paragraphs([f"{method(comparison).capitalize()}.{star}"], "faint")
+    return caveat + sheet.table(headings, rows, terms=TERMS, marks=marks)
 
 
 def _renamed(record: RunRecord, name: str) -> RunRecord:
@@ -141,8 +147,8 @@ def _replays(records: list[RunRecord], comparison: Comparison, nonce: str) -> li
     marks = {
         (row, column): "bad"
         for row, (_, cells) in enumerate(lines)
-        for column, cell in enumerate(cells, start=1)
-        if cell.startswith(MISSED)
+        for column, text in enumerate(cells, start=1)
+        if text.startswith(MISSED)
     }
     table = sheet.table(["", *routers], ([label, *cells] for label, cells in lines), range(3), marks=marks)
     which = ", ".join([f"seed {runs[0]['seed']}", *map("=".join, comparison.groups[0].varied.items())])

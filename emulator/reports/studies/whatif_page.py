@@ -1,10 +1,13 @@
-"""A what-if study as one offline page."""
+"""A what-if study as a table of its cases, and one offline page."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
+from emulator.formats.result_tables import write_tables
+from emulator.formats.writing import write_texts
 from emulator.reports import html as sheet
 from emulator.reports.figure_style import BLUE, GREY, inline_svg, paper_style
 from emulator.reports.labels import shortened
@@ -17,7 +20,10 @@ from emulator.scenario.plan import Plan
 _MOST_BARS = 12
 
 
-def whatif_page(title: str, plan: Plan, changes: Mapping[str, object], found: dict[str, Any]) -> str:
+def write_whatif(
+    found: dict[str, Any], plan: Plan, title: str, changes: Mapping[str, object], out: Path
+) -> None:
+    write_tables([{**case, "router": found["router"]} for case in found["cases"]], out / "cases")
     headings, rows = cases_table(found)
     every, last = [found["baseline"], *found["cases"]], len(headings) - 1
     marks = {(row, last): "bad" for row, case in enumerate(every) if not case["ok"]}
@@ -39,7 +45,8 @@ def whatif_page(title: str, plan: Plan, changes: Mapping[str, object], found: di
         ),
         sheet.notes(notes),
     ]
-    return sheet.sheet_page(title, "What happens if each part of the network fails", parts)
+    page = sheet.sheet_page(title, "What happens if each part of the network fails", parts)
+    write_texts({out / "report.html": page})
 
 
 def _bars(rows: list[list[str]], cases: list[dict[str, Any]]) -> str:

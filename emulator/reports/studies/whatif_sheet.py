@@ -1,20 +1,51 @@
 """A what-if study's findings in words, for the terminal and the page."""
 
+from itertools import chain
 from typing import Any
 
-from emulator.network.units import bit_rate_text
-from emulator.reports.run.summary_sheet import busiest, percent
+from emulator.reports.run.summary_sheet import PARTS, busiest, parts_of, percent
+from emulator.reports.summary_figures import CaseColumn
+from emulator.reports.text import Blocks, Whole, table
 from emulator.scenario.expect import SHARES
+from emulator.studies.figures import figure_at
 
+_MOST_ROWS = 20
+_COLUMNS = [
+    CaseColumn(
+        "Peak s",
+        "is when the stretch that is worst for this case begins, or the failure if that is later",
+        lambda case: f"{case['at_s']:,.10g}",
+        lambda case: case["whole_run"],
+    ),
+    CaseColumn(
+        "Loss",
+        "is the share of packets that did not arrive, from the failure on",
+        lambda case: percent(case["loss"]),
+    ),
+    CaseColumn(
+        "Recovery ms",
+        "is how long it took until every route that still can work did",
+        lambda case: "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
+    ),
+    CaseColumn(
+        "Delay ms",
+        "is the mean of the packets that arrived",
+        lambda case: "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
+    ),
+    CaseColumn(
+        "Pairs cut",
+        "counts the ordered pairs of nodes that are left with no path",
+        lambda case: f"{case['pairs_cut']:,}",
+    ),
+    CaseColumn(
+        "Utilisation",
+        "is the traffic offered to the busiest link over its bandwidth; past 100% it drops",
+        lambda case: busiest(case["utilisation"]),
+        lambda case: figure_at(case, "utilisation.max") is not None,
+    ),
+]
 TERMS = {
-    "Peak s": "is when the stretch that is worst for this case begins, or the failure if that is later",
-    "Loss": "is the share of packets that did not arrive, from the failure on",
-    "Recovery ms": "is how long it took until every route that still can work did",
-    "Delay ms": "is the mean of the packets that arrived",
-    "Pairs cut": "counts the ordered pairs of nodes that are left with no path",
-    "Utilisation": "is the traffic offered to the busiest link over its bandwidth; past 100% it drops",
-    "Transfer ms": "is the mean time of the transfers that ended after the failure",
-    "Goodput": "is the payload that TCP delivered in order, from the failure on",
+    **{one.name: one.term for one in chain(_COLUMNS, *(part.case_columns for part in PARTS))},
     "Misses": "are the scenario's expectations that the case breaks, or the error that ended its run",
 }
 _IN_COLUMNS = ("loss", "recovery_s", "delay_ms.mean", "pairs_cut", "utilisation.max")
@@ -25,7 +56,7 @@ def method(found: dict[str, Any]) -> list[str]:
     sampled = f" Sampling is up to 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
     counted = (
         "The scenario varies, so loss, delay and utilisation are each the worst of several stretches of it."
-        if _has_peaks(found)
+        if any(case["whole_run"] for case in (found["baseline"], *found["cases"]))
         else "Each one's figures count from that time on."
     )
     return [
@@ -34,17 +65,10 @@ def method(found: dict[str, Any]) -> list[str]:
     ]
 
 
-def _has_peaks(found: dict[str, Any]) -> bool:
-    return any(case["whole_run"] for case in (found["baseline"], *found["cases"]))
-
-
 def worst(found: dict[str, Any]) -> str:
-    if "tcp" in (case := found["cases"][0]) and "tcp" in found["baseline"]:
-        goodput, usual = (bit_rate_text(one["tcp"]["goodput_bps"]) for one in (case, found["baseline"]))
-        return (
-            f"The worst failure is {case['kind']} {case['label']}. It leaves a goodput of {goodput}, against "
-            f"{usual} with nothing failed. Transfers left unfinished: {case['tcp']['unfinished']:,}."
-        )
+    for part in parts_of([case := found["cases"][0], found["baseline"]]):
+        damage = part.damage(case[part.key], found["baseline"][part.key])
+        return f"The worst failure is {case['kind']} {case['label']}. {damage}"
     finished = [case for case in found["cases"] if case["loss"] is not None]
     if not finished:
         return "No case has a figure for its loss."
@@ -72,27 +96,17 @@ def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
 
 def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """The first row is the scenario as it is."""
-    has_bandwidths = (found["baseline"]["utilisation"] or {}).get("max") is not None
-    has_tcp = any("tcp" in case for case in found["cases"])
-    has_peaks = _has_peaks(found)
-    applies = {"Peak s": has_peaks, "Utilisation": has_bandwidths, "Transfer ms": has_tcp, "Goodput": has_tcp}
-    headings = ["Failed", *(term for term in TERMS if applies.get(term, True))]
+    every = [found["baseline"], *found["cases"]]
+    columns = [column for column in _COLUMNS if any(map(column.applies, every))]
+    columns += [one for part in PARTS if any(part.key in case for case in every) for one in part.case_columns]
 
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
-            return [name, *["-"] * (len(headings) - 2), case["error"]]
-        return [
-            name,
-            *([f"{case['at_s']:,.10g}"] if has_peaks else []),
-            percent(case["loss"]),
-            "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
-            "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
-            f"{case['pairs_cut']:,}",
-            *([busiest(case["utilisation"])] if has_bandwidths else []),
-            *(_tcp_cells(case["tcp"]) if has_tcp else []),
-            "; ".join(map(_miss, case["missed"], case["missed_values"])),
-        ]
+            return [name, *["-"] * len(columns), case["error"]]
+        misses = map(_miss, case["missed"], case["missed_values"])
+        return [name, *(column.cell(case) for column in columns), "; ".join(misses)]
 
+    headings = ["Failed", *(column.name for column in columns), "Misses"]
     failures = (row(f"{one['kind']} {one['label']}", one) for one in found["cases"])
     return headings, [row("nothing", found["baseline"]), *failures]
 
@@ -106,9 +120,10 @@ def _miss(words: str, value: float | None) -> str:
     return f"{words} (it is {shown})"
 
 
-def _tcp_cells(tcp: dict[str, Any]) -> list[str]:
-    mean = tcp["completion_ms"]["mean"]
-    time = (
-        f"{tcp['unfinished']:,} unfinished" if tcp["unfinished"] else "-" if mean is None else f"{mean:,.1f}"
-    )
-    return [time, bit_rate_text(tcp["goodput_bps"])]
+def whatif_text(found: dict[str, Any], has_expectations: bool) -> Blocks:
+    headings, rows = cases_table(found)
+    yield from (*method(found), "")
+    yield Whole(table(headings, rows[: 1 + _MOST_ROWS]))
+    if len(found["cases"]) > _MOST_ROWS:
+        yield f"{len(found['cases']) - _MOST_ROWS:,} more in --json or --out"
+    yield from ("", *conclusions(found, has_expectations))

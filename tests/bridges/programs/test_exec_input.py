@@ -25,7 +25,7 @@ def test_bad_commands_are_refused_before_any_runs(qroute, options, message):
 
 
 def test_off_linux_it_says_what_is_missing(qroute, monkeypatch):
-    import emulator.cli.program_session  # noqa: F401
+    import emulator.api.programs  # noqa: F401
 
     monkeypatch.setattr(sys, "platform", "darwin")
     assert "need Linux" in qroute("exec", "geant-fibre-cut", "--at", "UK=true").stderr

@@ -1,61 +1,38 @@
-"""`qroute inspect`."""
+"""A network in words, and the list of what is bundled."""
 
-import math
-from typing import TYPE_CHECKING, Annotated, Any
+from collections import defaultdict
+from typing import Any
 
-import typer
+from rich.table import Table
 
-from emulator.cli import common
-from emulator.errors import Caveat
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-_FOR_THE_BOUND = ("traffic", "history", "duration")
+from emulator.reports.text import Blocks, Whole, table
 
 
-def inspect(
-    topology: common.TopologyArgument,
-    directed: common.DirectedOption = None,
-    seed: common.SeedOption = None,
-    assignments: common.SetOption = None,
-    bound: Annotated[
-        bool, typer.Option("--bound", help="Find the capacity bound even if that is slow.")
-    ] = False,
-    links: Annotated[
-        bool, typer.Option("--links", help="List every link, and where its values came from.")
-    ] = False,
-    as_json: common.JsonOption = False,
-) -> None:
-    """Describe a network as qroute reads it."""
-    from emulator.network.description import describe
-    from emulator.scenario.notes import notes_as_json
-    from emulator.scenario.traffic.bound import bound_of
-
-    with common.plain_errors():
-        plan = common.network_plan(topology, seed, common.overrides(assignments, directed), _FOR_THE_BOUND)
-        common.require_drawn_network(plan, seed)
-        facts, found = describe(plan.topology), bound_of(plan, always=bound)
-    notes = list(plan.notes)
-    facts["groups"] = list({**plan.topology.groups, **plan.scenario.topology.groups})
-    facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
-    if found is None:
-        notes.append("the capacity bound is slow to find on a network this large; --bound asks for it")
-    elif found.unreachable_pairs:
-        notes.append(
-            Caveat(f"pairs with traffic but no path, which the bound leaves out: {found.unreachable_pairs:,}")
-        )
-    if as_json:
-        common.print_json(facts | notes_as_json(notes))
-    else:
-        for label, value in _rows(facts):
-            print(f"{label:<16}{value}")
-        if links:
-            common.print_whole(_link_table(facts["link_details"]))
-    common.print_notes(notes)
+def catalogue_table(scenarios: dict[str, str], routers: dict[str, str], networks: list[str]) -> Table:
+    members = defaultdict(list)
+    for name in networks:
+        members[name.split("/")[0]].append(name)
+    collections = {
+        f"{collection}/…": f"{len(names)}, such as {names[0]} and {names[len(names) // 3]}"
+        for collection, names in members.items()
+    }
+    built = Table(box=None, show_header=False, pad_edge=False)
+    built.add_column(no_wrap=True)
+    for title, entries in {"Scenarios": scenarios, "Routers": routers, "Networks": collections}.items():
+        built.add_row(title, style="bold")
+        for name, description in entries.items():
+            built.add_row(f"  {name}", description)
+        built.add_row()
+    return built
 
 
-def _link_table(links: list[dict[str, Any]]) -> "Table":
+def network_text(facts: dict[str, Any], with_links: bool) -> Blocks:
+    yield from (f"{label:<16}{value}" for label, value in _rows(facts))
+    if with_links:
+        yield Whole(_link_table(facts["link_details"]))
+
+
+def _link_table(links: list[dict[str, Any]]) -> Table:
     rows = [
         [
             link["id"],
@@ -69,7 +46,7 @@ def _link_table(links: list[dict[str, Any]]) -> "Table":
         ]
         for link in links
     ]
-    return common.table(
+    return table(
         ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric", "Groups"], rows, text_column=1
     )
 

@@ -1,0 +1,64 @@
+"""What a call has to say as it works. A command is a call with a listener that prints."""
+
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
+
+from emulator.scenario.notes import log_notes
+from emulator.web.browser import announce
+
+if TYPE_CHECKING:
+    from emulator.engine.measures.summary_types import Summary
+    from emulator.reports.text import Blocks
+    from emulator.web.live import LiveRun
+
+
+class Listener:
+    """This one logs the notes and the steps, shows nothing, and leaves signals alone."""
+
+    shows_progress = False
+    # Whether stdout is for the result alone.
+    keeps_stdout = False
+
+    def notes(self, notes: Iterable[str]) -> None:
+        log_notes(notes)
+
+    def step(self, line: str) -> None:
+        logging.getLogger("qroute").info("%s", line)
+
+    def remark(self, line: str) -> None:
+        """It is no part of the result."""
+
+    def progress(self, task: str, done: float, total: float, detail: str = "") -> None:
+        pass
+
+    def result(self, found: object, text: "Blocks") -> None:
+        """As plain data, and for a person to read."""
+
+    def show(self, text: "Blocks") -> None:
+        """For a person alone."""
+
+    def on_interrupt(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
+        """While it lasts, `stop` ends the work in good order."""
+        return nullcontext()
+
+    def cut_short(self) -> None:
+        """The result is of work that was stopped."""
+
+    async def watch(self, live: "LiveRun", url: str, browser: bool) -> "Summary":
+        """Play a run whose view is served at `url`, as it is until this returns."""
+        announce(url, browser, on_stdout=False)
+        return await live.play()
+
+
+LOGGER = Listener()
+
+
+class Abandoned(KeyboardInterrupt):
+    pass
+
+
+def abandon() -> None:
+    """The way to stop work that stores each result as it comes."""
+    raise Abandoned

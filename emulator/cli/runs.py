@@ -1,0 +1,129 @@
+"""The commands that run a scenario, and those that show a recorded run."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+import emulator
+from emulator.cli import options
+from emulator.cli.interrupts import on_interrupt
+from emulator.cli.terminal import (
+    Terminal,
+    plain_errors,
+    require_expectations,
+    shell,
+)
+
+
+def run(
+    scenario: options.ScenarioArgument,
+    router: options.RouterOption = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    tables: options.TablesOption = None,
+    frozen: options.FrozenOption = False,
+    out: options.OutOption = None,
+    packets: options.PacketsOption = False,
+    by_pair: Annotated[bool, Option("--by-pair", help="List each pair's delay too.")] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Run a scenario as fast as possible and print its summary."""
+    with shell(locals()) as keywords:
+        summary = emulator.run(**keywords)
+    require_expectations(summary)
+
+
+def watch(
+    scenario: options.ScenarioArgument,
+    speed: Annotated[float, Option("--speed", help="Emulated seconds to a real one; inf is flat out.")] = 1.0,
+    port: options.PortOption = 0,
+    browser: options.BrowserOption = True,
+    router: options.RouterOption = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    tables: options.TablesOption = None,
+    frozen: options.FrozenOption = False,
+    out: options.OutOption = None,
+    packets: options.PacketsOption = False,
+) -> None:
+    """Run a scenario against the wall clock, with a live view in which you can break things."""
+    given = dict(locals())
+    from emulator.cli.live_session import LiveTerminal
+
+    with shell(given, LiveTerminal()) as keywords:
+        emulator.watch(**keywords)
+
+
+def execute(
+    scenario: options.ScenarioArgument,
+    at: Annotated[
+        list[str],
+        Option("--at", metavar="NODE=COMMAND", help="A shell command; {NODE} is an address. Repeatable."),
+    ],
+    watch: Annotated[bool, Option("--watch", help="Serve the live view too.")] = False,
+    port: options.PortOption = 0,
+    browser: options.BrowserOption = True,
+    pcap: Annotated[
+        Path | None,
+        Option("--pcap", metavar="FILE", help="Capture the programs' packets in a new file."),
+    ] = None,
+    pcap_links: Annotated[
+        list[str] | None,
+        Option(
+            "--pcap-link", metavar="LINK", help="Capture only on this link or group, as in A-B. Repeatable."
+        ),
+    ] = None,
+    router: options.RouterOption = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    tables: options.TablesOption = None,
+    frozen: options.FrozenOption = False,
+    out: options.OutOption = None,
+    packets: options.PacketsOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Run real programs at nodes, until the last one ends."""
+    # The programs have stdout.
+    with shell(locals(), Terminal(as_json, text_to=sys.stderr)) as keywords:
+        _, status = emulator.execute(**keywords)
+    raise Exit(status or 0)
+
+
+def replay(
+    folder: options.RecordArgument, port: options.PortOption = 0, browser: options.BrowserOption = True
+) -> None:
+    """Open a recorded run in the view. Ctrl-C closes it."""
+    import asyncio
+
+    from emulator.engine.event_loop import on_new_loop
+    from emulator.reports.document import report_page, showable_record
+    from emulator.web.browser import announce
+    from emulator.web.server import serving
+
+    async def main() -> None:
+        loop, interrupted = asyncio.get_running_loop(), asyncio.Event()
+        async with serving(page, port) as url:
+            with on_interrupt(lambda: loop.call_soon_threadsafe(interrupted.set)):
+                announce(url, browser)
+                await interrupted.wait()
+
+    with plain_errors():
+        page = report_page(showable_record(folder))
+        on_new_loop(main)
+
+
+def report(
+    folder: options.RecordArgument,
+    out: Annotated[
+        Path | None, Option("--out", metavar="FILE.html", help="By default, DIR/report.html.")
+    ] = None,
+    figures: options.FiguresOption = "",
+) -> None:
+    """Write a recorded run, with its replay and summary, as one HTML file that works offline."""
+    with shell(locals()) as keywords:
+        emulator.report(**keywords)

@@ -1,0 +1,123 @@
+"""The commands that study routers and failures."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+import emulator
+from emulator.cli import completion, options
+from emulator.cli.terminal import (
+    CHECK_FAILED,
+    RUN_FAILED,
+    assignments,
+    shell,
+)
+from emulator.errors import InputError
+
+
+def compare(
+    scenario: options.ScenarioArgument,
+    routers: Annotated[
+        str, Option(help="Routers, with commas between them.", autocompletion=completion.routers)
+    ],
+    seeds: Annotated[int, Option(min=1, help="How many seeds, counting up from the scenario's.")] = 1,
+    vary: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Try each value. Repeatable.")] = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    tables: options.TablesOption = None,
+    frozen: options.FrozenOption = False,
+    out: options.StudyOption = None,
+    resume: options.ResumeOption = False,
+    figures: options.FiguresOption = "",
+    workers: options.WorkersOption = None,
+    scheduler: options.SchedulerOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Run several routers on the same packets and faults, over seeds and settings."""
+    with shell(locals()) as keywords:
+        found = emulator.compare(**{**keywords, "vary": _varied(vary or [])})
+    if found["failures"]:
+        raise Exit(RUN_FAILED)
+
+
+def _varied(vary: list[str]) -> dict[str, list[str]]:
+    if len(given := assignments(vary)) < len(vary):
+        raise InputError("a key is given twice; list all its values in one, with commas between", "--vary")
+    # A comma inside brackets belongs to its value.
+    return {
+        key: [value.strip() for value in re.split(r",(?![^\[{]*[\]}])", values)]
+        for key, values in given.items()
+    }
+
+
+def whatif(
+    scenario: options.ScenarioArgument,
+    only: options.OnlyOption = "links,nodes,groups",
+    pairs: Annotated[bool, Option("--pairs", help="Also fail every two at once.")] = False,
+    at: Annotated[
+        str | None,
+        Option("--fail-at", metavar="TIME", help="When. Default: early, and at the traffic's peak."),
+    ] = None,
+    router: options.RouterOption = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    tables: options.TablesOption = None,
+    frozen: options.FrozenOption = False,
+    out: options.StudyOption = None,
+    resume: options.ResumeOption = False,
+    workers: options.WorkersOption = None,
+    scheduler: options.SchedulerOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Fail each link, node and risk group in turn, and rank the damage.
+
+    The router is link-state, unless --router or the scenario names another.
+    """
+    with shell(locals()) as keywords:
+        found = emulator.whatif(**keywords)
+    _require_ok(found)
+
+
+def capacity(
+    scenario: options.ScenarioArgument,
+    only: options.OnlyOption = "links,nodes,groups",
+    lp: Annotated[
+        bool | None,
+        Option(
+            "--lp/--no-lp",
+            help="Find each case's best possible utilisation. Default: unless that is slow.",
+            show_default=False,
+        ),
+    ] = None,
+    better_metrics: Annotated[
+        Path | None,
+        Option(
+            "--better-metrics", metavar="FILE", help="Search for metrics, and write the links as a new .csv."
+        ),
+    ] = None,
+    seed: options.SeedOption = None,
+    set: options.SetOption = None,
+    directed: options.DirectedOption = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", metavar="DIR", help="Write CSV tables and a page in this new folder."),
+    ] = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Find which failure overloads which link, with no packets.
+
+    Demands follow the metrics with ECMP, intact and with each link, node and risk group down.
+    """
+    with shell(locals()) as keywords:
+        found = emulator.capacity(**keywords)
+    _require_ok(found)
+
+
+def _require_ok(found: dict[str, Any]) -> None:
+    every = [found["baseline"], *found["cases"]]
+    if not all(case["ok"] for case in every):
+        raise Exit(RUN_FAILED if any(case.get("error") for case in every) else CHECK_FAILED)

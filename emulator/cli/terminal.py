@@ -1,0 +1,150 @@
+"""The listener that makes a command of a call: it prints, draws progress, and hears Ctrl-C."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TextIO
+
+import typer
+
+from emulator.api.listener import Listener
+from emulator.cli.interrupts import on_interrupt
+from emulator.errors import Caveat, InputError, RunError, quoted
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    from emulator.engine.measures.summary_types import Summary
+    from emulator.reports.text import Blocks
+
+CHECK_FAILED = 1
+BAD_INPUT = 2
+RUN_FAILED = 3
+INTERRUPTED = 130
+
+
+class Terminal(Listener):
+    """`text_to` takes what is for a person, in place of stdout."""
+
+    def __init__(self, as_json: bool = False, text_to: TextIO | None = None) -> None:
+        self.keeps_stdout, self.was_cut_short = as_json, False
+        self.shows_progress = console(sys.stderr).is_terminal
+        self._stdout, self._text_to = sys.stdout, text_to or sys.stdout
+        self._tasks: dict[str, TaskID] = {}
+
+    def notes(self, notes: Iterable[str]) -> None:
+        """Those that may change the answer are warnings, and stand out."""
+        for note in notes:
+            if isinstance(note, Caveat):
+                console(sys.stderr).print(f"warning: {note}", style="bold yellow", soft_wrap=True)
+            else:
+                print(f"note: {note}", file=sys.stderr)
+
+    def step(self, line: str) -> None:
+        print(line, file=sys.stderr if self.keeps_stdout else self._stdout, flush=True)
+
+    def remark(self, line: str) -> None:
+        self.clear_progress()
+        print(line, file=sys.stderr)
+
+    def progress(self, task: str, done: float, total: float, detail: str = "") -> None:
+        if self.shows_progress:
+            if task not in self._tasks:
+                self._bar.start()
+                self._tasks[task] = self._bar.add_task(task)
+            self._bar.update(self._tasks[task], completed=done, total=total, description=f"{task} {detail}")
+
+    @cached_property
+    def _bar(self) -> "Progress":
+        from rich.progress import Progress
+
+        return Progress(console=console(sys.stderr), transient=True)
+
+    def clear_progress(self) -> None:
+        if self._tasks:
+            self._bar.stop()
+            self._tasks.clear()
+
+    def result(self, found: object, text: "Blocks") -> None:
+        self.show(text)
+        if self.keeps_stdout:
+            print(json.dumps(found, indent=2, allow_nan=False), file=self._stdout, flush=True)
+
+    def show(self, text: "Blocks") -> None:
+        from emulator.reports.text import Whole
+
+        self.clear_progress()
+        for block in () if self.keeps_stdout else text:
+            if isinstance(block, str):
+                print(block, file=self._text_to, flush=True)
+                continue
+            screen = console(self._text_to)
+            if isinstance(block, Whole):
+                block, room = block.table, screen.options.update_width(400)
+                screen.width = max(screen.width, screen.measure(block, options=room).maximum)
+            screen.print(block)
+
+    def on_interrupt(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
+        return on_interrupt(stop)
+
+    def cut_short(self) -> None:
+        self.was_cut_short = True
+
+
+def console(file: TextIO) -> "Console":
+    from rich.console import Console
+
+    # Names come from users' files, so nothing in them is read as markup.
+    return Console(file=file, markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def shell(options: Mapping[str, Any], terminal: Terminal | None = None) -> Iterator[dict[str, Any]]:
+    """Gives the keywords for a command's call, as its options have the same names."""
+    keywords = dict(options)
+    as_json = keywords.pop("as_json", False)
+    terminal = keywords["listener"] = terminal or Terminal(as_json)
+    with plain_errors():
+        if "set" in keywords:
+            keywords["set"] = assignments(keywords["set"])
+        try:
+            yield keywords
+        finally:
+            terminal.clear_progress()
+    if terminal.was_cut_short:
+        raise typer.Exit(INTERRUPTED)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn errors into a message and an exit status, and keep a router's own prints out of the result."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (InputError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else RUN_FAILED) from None
+
+
+def assignments(given: list[str] | None) -> dict[str, str]:
+    values = {}
+    for assignment in given or []:
+        key, equals, value = assignment.partition("=")
+        if not (equals and key.strip() and value.strip()):
+            raise InputError(f"expected KEY=VALUE, as in duration=20s, not {quoted(assignment)}", "--set")
+        values[key.strip()] = value
+    return values
+
+
+def require_expectations(summary: "Summary") -> None:
+    unmet = [check for check in summary["expect"] if not check["ok"]]
+    for check in unmet:
+        found = "it has no value" if check["actual"] is None else f"it is {check['actual']}"
+        if "because" in check:
+            found = f"{check['because']}; a limit on `loss` or `pairs_cut` says how much of that is allowed"
+        print(f"expected {check['figure']} {check['condition']}, but {found}", file=sys.stderr)
+    if unmet:
+        raise typer.Exit(CHECK_FAILED)

@@ -1,0 +1,95 @@
+"""What reports say of TCP."""
+
+from collections.abc import Sequence
+
+from emulator.network.units import bit_rate_text
+from emulator.reports.summary_figures import CaseColumn, Compared, Figures, OptionalPart, scaled
+from emulator.studies.figures import figure_at
+
+
+def _rows(outcomes: Sequence[Figures]) -> dict[str, list[str]]:
+    has_sizes = any(one["completed"] or one["unfinished"] for one in outcomes)
+    return {
+        "transfers": list(map(_count, outcomes)),
+        **({"completion, ms": [_completion(one["completion_ms"]) for one in outcomes]} if has_sizes else {}),
+        "goodput": [bit_rate_text(one["goodput_bps"]) for one in outcomes],
+        "retransmitted": [f"{one['retransmitted']:,}" for one in outcomes],
+    }
+
+
+def _count(tcp: Figures) -> str:
+    counts = {
+        "completed": tcp["completed"],
+        "unfinished": tcp["unfinished"],
+        "long": tcp["transfers"] - tcp["completed"] - tcp["unfinished"],
+    }
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
+
+
+def _completion(times: Figures) -> str:
+    return ", ".join(
+        f"{name} {'unknown' if times[name] is None else f'{times[name]:,.1f}'}"
+        for name in ("mean", "p50", "p99")
+    )
+
+
+def _has_sizes(run: Figures) -> object:
+    return figure_at(run, "tcp.completed") or figure_at(run, "tcp.unfinished")
+
+
+def _mean_time(case: Figures) -> str:
+    mean, unfinished = case["tcp"]["completion_ms"]["mean"], case["tcp"]["unfinished"]
+    return f"{unfinished:,} unfinished" if unfinished else "-" if mean is None else f"{mean:,.1f}"
+
+
+def _damage(tcp: Figures, usual: Figures) -> str:
+    return (
+        f"It leaves a goodput of {bit_rate_text(tcp['goodput_bps'])}, against "
+        f"{bit_rate_text(usual['goodput_bps'])} with nothing failed. "
+        f"Transfers left unfinished: {tcp['unfinished']:,}."
+    )
+
+
+# TCP causes loss on purpose, so that says little of a router, and these make the headline.
+_COMPARED = [
+    Compared(
+        "Transfer ms",
+        "is the mean time from a transfer's SYN to its last byte. It is unknown if one never ends",
+        scaled("tcp.completion_ms.mean"),
+        _has_sizes,
+        absent="unknown",
+        drawn_as="transfer",
+        headline="mean transfer time in ms",
+    ),
+    Compared(
+        "Transfer p99 ms",
+        "is the time that 99% of transfers stay within",
+        scaled("tcp.completion_ms.p99"),
+        _has_sizes,
+        absent="unknown",
+    ),
+    Compared(
+        "Unfinished",
+        "counts the transfers that did not end",
+        scaled("tcp.unfinished"),
+        scaled("tcp.unfinished"),
+    ),
+    Compared(
+        "Goodput Mbit/s",
+        "is the payload that TCP delivered in order. Here the highest is the best",
+        scaled("tcp.goodput_bps", 1e-6),
+        lambda run: "tcp" in run,
+        highest_is_best=True,
+        drawn_as="goodput",
+        headline="goodput in Mbit/s",
+    ),
+]
+_CASE_COLUMNS = [
+    CaseColumn("Transfer ms", "is the mean time of the transfers that ended after the failure", _mean_time),
+    CaseColumn(
+        "Goodput",
+        "is the payload that TCP delivered in order, from the failure on",
+        lambda case: bit_rate_text(case["tcp"]["goodput_bps"]),
+    ),
+]
+TRANSFERS = OptionalPart("tcp", "TCP", _rows, _COMPARED, _CASE_COLUMNS, _damage)

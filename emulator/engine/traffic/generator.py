@@ -5,7 +5,7 @@ from typing import Any
 from emulator.engine.network import Network
 from emulator.engine.traffic.open_loop import DrawnTraffic, RateTraffic
 from emulator.engine.traffic.outside import Inlet, OutsideTraffic
-from emulator.engine.traffic.source import EntryFeed, ScenarioTraffic, TrafficSource
+from emulator.engine.traffic.source import ScenarioTraffic, TrafficSource
 from emulator.engine.traffic.tcp.source import TcpTraffic
 from emulator.network.packet import Packet
 from emulator.scenario.faults.state import FaultState
@@ -46,8 +46,7 @@ class TrafficGenerator:
         return sum([source.rate for source in self.sources])
 
     def sent_by(self, flow: int) -> int:
-        entry: EntryFeed = self._by_flow[flow].entries[flow]
-        return entry.sent
+        return int(self._by_flow[flow].entries[flow].sent)
 
     def connect(self, inlet: Inlet) -> OutsideTraffic:
         self.sources.append(outside := OutsideTraffic(self._network, inlet, self._warmup))

@@ -1,9 +1,9 @@
 """Traffic that is sent whatever becomes of it: packet by packet, or by the rates of its pairs."""
 
 from emulator.engine.network import Network
-from emulator.engine.traffic.rate_source import RateSource
+from emulator.engine.traffic.feeds import DrawnFeed, feed_for
+from emulator.engine.traffic.rate_feed import RateFeed
 from emulator.engine.traffic.source import ScenarioTraffic
-from emulator.engine.traffic.sources import DrawnSource, source_for
 from emulator.engine.traffic.weights import Weights
 from emulator.planning.arcs import Indexes
 from emulator.scenario.faults.state import FaultState
@@ -12,16 +12,16 @@ from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import NO_PAIRS
 
 
-class DrawnTraffic(ScenarioTraffic[DrawnSource]):
+class DrawnTraffic(ScenarioTraffic[DrawnFeed]):
     """Every packet of an entry is drawn, or read from its trace."""
 
     def take(self, flow: int, demand: Demand, plan: Plan) -> bool:
-        self.entries[flow] = source_for(demand)(flow, demand, plan, self._network, self._factor)
+        self.entries[flow] = feed_for(demand)(flow, demand, plan, self._network, self._factor)
         self._own_rate += demand.traffic.rate
         return True
 
 
-class RateTraffic(ScenarioTraffic[RateSource]):
+class RateTraffic(ScenarioTraffic[RateFeed]):
     """The smooth entries of a run that is sampled or that skips time."""
 
     def __init__(self, plan: Plan, network: Network, state: FaultState) -> None:
@@ -36,7 +36,7 @@ class RateTraffic(ScenarioTraffic[RateSource]):
 
     def take(self, flow: int, demand: Demand, plan: Plan) -> bool:
         if self._weights and demand.is_smooth:
-            self.entries[flow] = RateSource(flow, demand, plan, self._network)
+            self.entries[flow] = RateFeed(flow, demand, plan, self._network)
         return flow in self.entries
 
     def follow_change(self, to_network: bool) -> None:

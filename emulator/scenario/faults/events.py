@@ -4,7 +4,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar, cast
+from typing import Annotated, Any, Self, TypeVar, cast
 
 from pydantic import Field, model_validator
 
@@ -18,6 +18,11 @@ from emulator.scenario.faults.changes import OWN, PERMANENT, Change, Fault, Inci
 from emulator.scenario.fields import LinkRef, Name, Names, Period, Time
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.topology.spec import LinkSpec, scaled_bandwidths
+
+_OneWay = Annotated[
+    bool, Field(description="affects only the direction in which the pair or link is written")
+]
+_Silent = Annotated[bool, Field(description="sends the routers no signal")]
 
 
 @dataclass(frozen=True)
@@ -79,10 +84,8 @@ class Fail(Outage):
     """Takes links down, and any nodes in their group."""
 
     fail: LinkRef = Field(description="LINKS")
-    one_way: bool = Field(
-        False, description="affects only the direction in which the pair or link is written"
-    )
-    silent: bool = Field(False, description="sends the routers no signal")
+    one_way: _OneWay = False
+    silent: _Silent = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = setting.cut(self.fail, self.one_way, self.silent)
@@ -95,9 +98,7 @@ class Repair(Event):
     """Ends every fail and degrade of these links, or of this group."""
 
     repair: LinkRef = Field(description="LINKS")
-    one_way: bool = Field(
-        False, description="affects only the direction in which the pair or link is written"
-    )
+    one_way: _OneWay = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = setting.cut(self.repair, self.one_way, silent=False)
@@ -108,9 +109,7 @@ class Degrade(PassingEvent):
     """Replaces links' settings, with no signal."""
 
     degrade: LinkRef = Field(description="LINKS")
-    one_way: bool = Field(
-        False, description="affects only the direction in which the pair or link is written"
-    )
+    one_way: _OneWay = False
     latency: fields.Latency | None = Field(None, description="the new one")
     bandwidth: fields.Bandwidth | None = Field(None, description="the new one")
     loss: fields.Loss | None = Field(None, description="the new one")
@@ -140,10 +139,8 @@ class Flap(Event):
     down: Period = Field(description="how long each outage lasts")
     up: Period = Field(description="the time between them")
     count: int | None = Field(None, ge=1, description="of outages. By default until the end")
-    one_way: bool = Field(
-        False, description="affects only the direction in which the pair or link is written"
-    )
-    silent: bool = Field(False, description="sends the routers no signal")
+    one_way: _OneWay = False
+    silent: _Silent = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         cut = setting.cut(self.flap, self.one_way, self.silent)
@@ -159,7 +156,7 @@ class Crash(Outage):
     """Stops a node and its links. It loses its queues and its router's memory."""
 
     crash: Name = Field(description="a node")
-    silent: bool = Field(False, description="sends the routers no signal")
+    silent: _Silent = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         crash = changes.NodeFailure(setting.rank, setting.names.node(self.crash), self.silent, self.permanent)
@@ -179,7 +176,7 @@ class Partition(PassingEvent):
     """Fails the links that join some nodes to the rest."""
 
     partition: Names = Field(description="a node or a list")
-    silent: bool = Field(False, description="sends the routers no signal")
+    silent: _Silent = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         border, scope = _border(self.partition, setting.names)
@@ -205,9 +202,7 @@ class SetMetric(PassingEvent):
 
     set_metric: LinkRef = Field(description="LINKS")
     metric: fields.Metric = Field(description="the new one")
-    one_way: bool = Field(
-        False, description="affects only the direction in which the pair or link is written"
-    )
+    one_way: _OneWay = False
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         directions = setting.names.directions(self.set_metric, self.one_way)
@@ -257,7 +252,7 @@ class RandomFailures(Event):
     mtbf: Period = Field(description="the mean time up")
     mttr: Period = Field(description="the mean time down")
     until: Time | None = Field(None, description="no failure begins after this")
-    silent: bool = Field(False, description="sends the routers no signal")
+    silent: _Silent = False
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emulator.engine.traffic.rate_source import RateSource
+from emulator.engine.traffic.rate_feed import RateFeed
 from emulator.planning.arcs import Indexes
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import NO_PAIRS, PairRates
@@ -13,7 +13,7 @@ _TELLING_SHARE = 1e-3
 class Sending:
     """A row for each pair of each entry, in the order of the entries, sources and destinations."""
 
-    def __init__(self, sources: dict[int, RateSource], demands: list[Demand]) -> None:
+    def __init__(self, sources: dict[int, RateFeed], demands: list[Demand]) -> None:
         self.entries = [(source, demands[flow].traffic) for flow, source in sources.items()]
         counts = [len(source.pairs.rates) for source in sources.values()]
         columns = zip(NO_PAIRS, *(source.pairs for source in sources.values()), strict=True)

@@ -1,4 +1,4 @@
-"""The engine's side of the endpoint seam: transfers, and the sockets and timers of their two ends."""
+"""The engine's side of a transport: transfers, and the sockets and timers of their two ends."""
 
 from collections.abc import Callable
 from typing import Any, Final, NoReturn

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.summary_types import Distribution, Summary, TcpOutcome
 from emulator.engine.network import Network
+from emulator.engine.traffic.feeds import feed_for
 from emulator.engine.traffic.source import ScenarioTraffic
-from emulator.engine.traffic.sources import source_for
 from emulator.engine.traffic.tcp.log import UNFINISHED
 from emulator.engine.traffic.tcp.sockets import Hosts, Transfer, Workload
 from emulator.errors import RunError
@@ -34,7 +34,7 @@ _PACKETS_PER_SLICE, _LEAST_RATE = 1_000, 1_000
 _TRANSFERS_BETWEEN_COLLECTIONS = 50_000
 
 
-class TransferSource:
+class TransferFeed:
     """Transfers arrive as an ordinary entry's packets would, so patterns, matrices and scaling all apply."""
 
     def __init__(
@@ -42,7 +42,7 @@ class TransferSource:
     ) -> None:
         self.workload = Workload(flow, demand, plan, network, hosts)
         arrivals = demand.arrivals
-        self._arrivals = source_for(arrivals)(flow, arrivals, plan, network, factor)
+        self._arrivals = feed_for(arrivals)(flow, arrivals, plan, network, factor)
         self._arrivals.entrances = [(node.inbox, self.workload.begin) for node in network.nodes]
         self._rng = stream(plan.scenario.seed, "transfers", flow)
 
@@ -80,7 +80,7 @@ class TransferSource:
         return []
 
 
-class TcpTraffic(ScenarioTraffic[TransferSource]):
+class TcpTraffic(ScenarioTraffic[TransferFeed]):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
         self._hosts = Hosts(len(network.nodes))
@@ -115,7 +115,7 @@ class TcpTraffic(ScenarioTraffic[TransferSource]):
 
     def take(self, flow: int, demand: Demand, plan: Plan) -> bool:
         if isinstance(demand, TcpDemand):
-            self.entries[flow] = TransferSource(flow, demand, plan, self._network, self._factor, self._hosts)
+            self.entries[flow] = TransferFeed(flow, demand, plan, self._network, self._factor, self._hosts)
             self._workloads.append(self.entries[flow].workload)
             self._own_rate += demand.arrivals.traffic.rate
         return flow in self.entries

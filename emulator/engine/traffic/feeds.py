@@ -20,7 +20,7 @@ from emulator.scenario.traffic.pairs import Packets, Series
 LEAST_RATE = 1e-15
 
 
-class Source:
+class BlockFeed:
     """Feeds blocks of packets, which a subclass makes."""
 
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network) -> None:
@@ -50,7 +50,7 @@ class Source:
         self.stop = demand.stop
 
     def scale(self, factor: float, now: int) -> None:
-        """Only for a source that keeps a time of its own."""
+        """Only for a feed that keeps a time of its own."""
 
     def feed(self, until: int) -> list[Packet]:
         order = first_order(len(self.entrances) + self._flow)
@@ -94,7 +94,7 @@ class Source:
         raise NotImplementedError
 
 
-class DrawnSource(Source):
+class DrawnFeed(BlockFeed):
     """Draws every packet. Scaling the traffic makes the entry's own time run faster or slower."""
 
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
@@ -139,7 +139,7 @@ class DrawnSource(Source):
         self._times = (self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)).tolist()
 
 
-class SeriesSource(DrawnSource):
+class SeriesFeed(DrawnFeed):
     """Its own time runs faster while the matrix is larger than the mean. That matrix picks the pair."""
 
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
@@ -180,7 +180,7 @@ class SeriesSource(DrawnSource):
         return at - self._scaled_at / SECOND, np.vstack([self._ends[:, rows], places])
 
 
-class TraceSource(DrawnSource):
+class TraceFeed(DrawnFeed):
     def _size_at(self, row: int) -> int:
         return self._rows[3][row]
 
@@ -188,6 +188,6 @@ class TraceSource(DrawnSource):
         return self._network.best_cost(source, destination, size)
 
 
-def source_for(demand: Demand) -> type[DrawnSource]:
-    kinds: dict[type, type[DrawnSource]] = {Series: SeriesSource, Packets: TraceSource}
-    return kinds.get(type(demand.pairs), DrawnSource)
+def feed_for(demand: Demand) -> type[DrawnFeed]:
+    kinds: dict[type, type[DrawnFeed]] = {Series: SeriesFeed, Packets: TraceFeed}
+    return kinds.get(type(demand.pairs), DrawnFeed)

@@ -7,7 +7,7 @@ import numpy as np
 from emulator.engine.measures.digest import mix
 from emulator.engine.network import Network
 from emulator.engine.traffic.arrivals import GOLDEN_STEP, PICKS, conversation_hashes
-from emulator.engine.traffic.sources import LEAST_RATE, Source, source_for
+from emulator.engine.traffic.feeds import LEAST_RATE, BlockFeed, feed_for
 from emulator.network.packet import EVENLY, RANDOM, Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND
@@ -20,7 +20,7 @@ _SMALLEST_BLOCK, _LARGEST_BLOCK = 16, 4_096
 _LONGEST_BLOCK = 10**17
 
 
-class RateSource(Source):
+class RateFeed(BlockFeed):
     """Many real packets add up to a smooth stream, so each object has a slot of its pair's time to itself.
 
     It falls anywhere in its slot, or two pairs in step would leave all of a queue's drops to one. A pair
@@ -38,7 +38,7 @@ class RateSource(Source):
         self._slots, self._places = np.zeros(0, np.int64), np.zeros(0)
         self._since = self._drawn_until = 0
         # Its own time stands still while its scale is 0.
-        self._in_full, self._scale_in_full = source_for(demand)(flow, demand, plan, network, 0.0), 0.0
+        self._in_full, self._scale_in_full = feed_for(demand)(flow, demand, plan, network, 0.0), 0.0
 
     @property
     def next_at(self) -> int:

@@ -72,12 +72,18 @@ def _without_footnotes(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         text = "".join(row.cells) if row.cells.count("") == len(row.cells) - 1 else ""
         is_apart = notes or 0 < last_line < row.line - 1 or text.casefold().startswith(("note", "*"))
-        if is_apart and text.count(" ") > 2 and not any(map(states.is_idle, [text, *text.split()])):
+        if is_apart and text.count(" ") > 2:
             notes.append(row)
         else:
             yield from (*notes, row)
             notes, last_line = [], row.line
-    yield from (row for row in notes if states.says_idle(row.filled[0]) or "not" in words_of(row.filled[0]))
+    yield from (row for row in notes if _may_say_idle(row.filled[0]))
+
+
+def _may_say_idle(sentence: str) -> bool:
+    # `design` and `plan` are states only on their own.
+    words = [word for word in words_of(sentence) if not word.startswith("design") and word != "plan"]
+    return states.says_idle(sentence) or "not" in words or any(map(states.is_idle, words))
 
 
 def advice_on(heading: str) -> str:

@@ -15,7 +15,7 @@ _OF += ",if oper,if admin,order,delivery,provisioning,install"
 HEADINGS = {
     "status": "status$,state$,life cycle$,life cycle stage$,stage$,phase$,admin$,oper$,"
     + ",".join(f"{of} {word}$" for of in _OF.split(",") for word in ("status", "state")),
-    "in service": "in service$,active$,is active$,live$,is live$,enabled$,operational$,lit$,in use$",
+    "in service": "in service$,active$,is active$,live$,is live$,enabled$,operational$,lit$,in use$,include$",
     "out of service": "out of service$,decommissioned$,retired$,disabled$,shutdown$,ceased$,planned$,"
     "inactive$,cancelled$",
 }

@@ -12,13 +12,14 @@ import numpy as np
 from emulator.errors import InputError, located, quoted
 from emulator.formats import states, times
 from emulator.formats.columns import ENDS, find_columns, lacking, settled_by
+from emulator.formats.contents import Contents
 from emulator.formats.dates import Where
 from emulator.formats.grid import as_grid, grid_series
 from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
 from emulator.formats.numbers import BLANKS, NumberStyle
-from emulator.formats.records import TIME_PARTS, Records, read_records
+from emulator.formats.records import TIME_PARTS, Recognise, Records, read_records
 from emulator.formats.rows_in_service import only_in_service
 from emulator.formats.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
 from emulator.formats.table import NoHeaderError, read_rows
@@ -65,6 +66,7 @@ _ROWS_RECEIVE = re.compile(
     re.I,
 )
 _PREFIXED = re.compile(r"\d ?[kMGT]$", re.I)
+_ARROW = re.compile(r"(?P<source>[^<>→]*[^<>→=\s-]) ?(?:[-=]*>|→) ?(?P<target>[^<>→]+)")
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
 
@@ -95,8 +97,7 @@ def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> 
         try:
             found = [_read_list(source, reading)]
         except NoHeaderError:
-            if not (found := _read_grids(source, node_count)):
-                raise
+            found = _read_grids(source, node_count) or [_read_list(source, reading, _find_arrows)]
     if isinstance(source, Path) and len(found) == 1 and not found[0].times:
         found[0].times = _stamped(source.name, source, reading)
     return found
@@ -154,8 +155,19 @@ def _is_rate_unit(word: str) -> bool:
     return word.casefold().endswith(("ps", "/s")) and units.is_bit_rate(word)
 
 
-def _read_list(source: TextSource, reading: TimeReading) -> Matrices:
-    records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES)
+def _find_arrows(table: Contents) -> None:
+    """A column that has both ends, and says which of them sends."""
+    if table.taken.keys().isdisjoint(ENDS):
+        arrows = [one for one in table.free() if all(map(_ARROW.fullmatch, table.cells[one]))]
+        for end in ENDS:
+            table.take(end, arrows)
+
+
+def _read_list(source: TextSource, reading: TimeReading, recognise: Recognise | None = None) -> Matrices:
+    records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES, recognise)
+    if records.columns["source"] == records.columns["target"]:
+        for end in ENDS:
+            records.cells[end] = [_ARROW.sub(rf"\g<{end}>", cell) for cell in records.cells[end]]
     records = only_in_service(records, "demands")
     _check_times(records)
     demands, ways = [], {"demand": tuple(ENDS), "reverse demand": tuple(ENDS)[::-1]}

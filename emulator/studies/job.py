@@ -28,7 +28,7 @@ from emulator.scenario.resolved import resolved
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.packet_limits import check_packet_limits
-from emulator.studies.router_files import RouterFiles
+from emulator.studies.router_files import RouterFiles, own_transports
 
 Part = TypeVar("Part")
 
@@ -63,6 +63,7 @@ class Setup:
         check_packet_limits(plan)
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
+        own_code = own_transports(given.traffic)
         # What was read from files is in the plan by now, so the scenario need not name them.
         spec = source_of(given.topology).without_files()
         parts = {
@@ -71,7 +72,7 @@ class Setup:
             "outages": [],
             "events": _held_once(given.events, written["events"]),
             "traffic": [
-                entry if entry.tcp else _held_once(entry, as_written)
+                _held_once(entry, (as_written, own_code))
                 for entry, as_written in zip(given.traffic, written["traffic"], strict=True)
             ],
         }
@@ -80,17 +81,14 @@ class Setup:
         file = plan.router.sha256 and not router_class and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None
         tables_digest = hashlib.sha256(pickle.dumps(tables)).hexdigest()
-        # Each one's file, or "" for a class.
-        transports = [one.tcp.origin for one in given.traffic if one.tcp and not one.tcp.is_built_in]
-        code = [files, *(RouterFiles.of(Path(one.rpartition(".py")[0] + ".py")) for one in transports if one)]
-        unknown = secrets.token_hex() if router_class or "" in transports else None
+        unknown = secrets.token_hex() if router_class else None
         return cls(
             given.model_copy(update=parts),
             topology,
             _held_once(tables, tables_digest),
             files,
-            _digest((versions(), written, code, tables_digest, unknown)),
-            bool(plan.router.sha256 or transports),
+            _digest((versions(), written, files, own_code, tables_digest, unknown)),
+            bool(plan.router.sha256 or own_code),
             router_class,
         )
 

@@ -1,12 +1,14 @@
-"""The source of a user's router, which travels with its runs."""
+"""The source of a user's router, which travels with its runs, and of a user's transport."""
 
 import ast
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.formats.user_files import find_beside
+from emulator.scenario.traffic.spec import Traffic
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,15 @@ class RouterFiles:
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(source)
         return scratch / self.main
+
+
+def own_transports(traffic: Iterable[Traffic]) -> list[object]:
+    """What tells each from any other: its source, or for a class that was given as such, a random word."""
+    return [
+        RouterFiles.of(Path(own.origin.rpartition(".py")[0] + ".py")) if own.origin else secrets.token_hex()
+        for entry in traffic
+        if (own := entry.tcp) and not own.is_built_in
+    ]
 
 
 def _files_of(module: str, folder: Path) -> list[Path]:

@@ -36,8 +36,6 @@ class Page {
       ".": () => transport.step(),
     });
     this.map.fit();
-    byId("globe").hidden = !store.outline.in_orbit;
-    byId("globe").onclick = () => this.map.toggleGlobe();
     byId("show-summary").onclick = () => find("summary", HTMLDialogElement).showModal();
     byId("events").onclick = ({ target }) => {
       const time = target instanceof Element && target.closest("button")?.dataset.time;

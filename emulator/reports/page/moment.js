@@ -17,8 +17,6 @@ export class Moment {
     this.endpoints = store.endpoints;
     /** @type {Map<number, number[]>} By node, where they move: its longitude, latitude and height in km. */
     this.places = new Map();
-    // Rises whenever nodes or links' ends have moved.
-    this.moves = 0;
     this.index = this.measured = -1;
     /** @type {import("./store.js").Frame | undefined} */
     this.frame = undefined;
@@ -118,7 +116,6 @@ export class Moment {
       if (!(channel & 1)) this.store.terminalTargets.set(channel >> 1, target);
     });
     frame.each("positions", ([node, ...place]) => this.places.set(node, place));
-    if (this.store.outline.in_orbit) this.moves++;
     frame.each("faults", ([channel, event, inForce]) =>
       this.channels[channel].faults[inForce ? "add" : "delete"](event),
     );

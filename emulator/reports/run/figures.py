@@ -147,20 +147,20 @@ def _map(record: RunRecord) -> Figure:
     axes.add_collection(PolyCollection(layout.land, facecolors="0.96", edgecolors="0.85", linewidths=0.3))
     colours = LinearSegmentedColormap.from_list("use", ["#b4bdc8", "#e0a21c", "#d2521a", "#6e0c3c"])
     segments = [layout.nodes[[link.source, link.target]] for link in outline.links]
-    if outline.in_orbit:
-        # A terminal has no one place, and a link across the date line would run the whole width.
-        shown = [
-            not link.is_terminal and np.ptp(ends[:, 0]) < 180
-            for link, ends in zip(outline.links, segments, strict=True)
-        ]
-        segments, rates = list(compress(segments, shown)), rates[shown]
+    # A terminal has no one place, and a link across the date line would run the whole width.
+    shown = [
+        not link.is_terminal and np.ptp(ends[:, 0]) < layout.widest_link
+        for link, ends in zip(outline.links, segments, strict=True)
+    ]
+    segments, rates = list(compress(segments, shown)), rates[np.array(shown, bool)]
     lines = LineCollection(
         segments, array=rates, cmap=colours, linewidths=0.6 + 2.4 * rates / (rates.max(initial=0) or 1)
     )
     axes.add_collection(lines)
-    sizes = np.where(np.arange(len(outline.nodes)) < (outline.endpoints or np.inf), 10, 1.5)
+    named = outline.nodes[: outline.endpoints]
+    sizes = np.where(np.arange(len(outline.nodes)) < len(named), 10, 1.5)
     axes.scatter(layout.nodes[:, 0], layout.nodes[:, 1], sizes, "0.15", zorder=3, linewidths=0)
-    if len(named := outline.nodes[: outline.endpoints]) <= _MOST_NODE_LABELS:
+    if len(named) <= _MOST_NODE_LABELS:
         _label(axes, shortened([node.name for node in named]), layout.nodes[: len(named)])
     margin = 0.06 * np.ptp(layout.nodes, axis=0).max()
     low, high = layout.nodes.min(axis=0) - margin, layout.nodes.max(axis=0) + margin

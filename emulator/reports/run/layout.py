@@ -16,10 +16,11 @@ _LAND = Path(__file__).with_name("land.json")
 
 @dataclass(frozen=True)
 class Layout:
-    """x runs right and y up, in any unit."""
+    """x runs right and y up, in any unit. A link past the `widest_link` goes round the back of the world."""
 
     nodes: Points
     land: list[Points]
+    widest_link: float = np.inf
 
     def for_page(self) -> dict[str, object]:
         return {
@@ -30,7 +31,7 @@ class Layout:
 
 def lay_out(outline: Outline, timeline: Timeline) -> Layout:
     if outline.in_orbit:
-        return Layout(np.array([node.position for node in outline.nodes]), _land())
+        return Layout(np.array([node.position for node in outline.nodes]), _land(), widest_link=180)
     # Links added during the run move nothing.
     links = outline.links[: len(timeline.frames[0].part("link_states")) // 2]
     ends = np.array([(link.source, link.target) for link in links], np.int64).reshape(-1, 2)

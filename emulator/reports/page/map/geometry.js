@@ -82,6 +82,39 @@ export class Geometry {
     return Math.max(0.5, Math.min(1, (this.scale / this.fittedScale) * Math.sqrt(100 / this.nodes.length)));
   }
 
+  /** Whether it must be placed again for the time on show. */
+  get hasMoved() {
+    return false;
+  }
+
+  /** @returns {number} In pixels. */
+  get labelRadius() {
+    return this.weight < 1 ? 9 : 6;
+  }
+
+  /** @param {number} _node */
+  isNamed(_node) {
+    return true;
+  }
+
+  /**
+   * Draws what is too plentiful to draw one by one.
+   * @param {import("./pen.js").Pen} _pen
+   * @returns {number[]} The other links, each as its first channel.
+   */
+  drawBackdrop(_pen) {
+    return [...this.curves.keys()].filter((channel) => !(channel & 1));
+  }
+
+  /**
+   * @param {import("./pen.js").Pen} pen
+   * @param {number} node
+   * @param {boolean} isRunning
+   */
+  drawNode(pen, node, isRunning) {
+    pen.node(this.nodes[node], isRunning);
+  }
+
   /** West, east, south and north. */
   bounds() {
     return [0, 1].flatMap((axis) => {

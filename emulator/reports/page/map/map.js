@@ -25,9 +25,10 @@ export class NetworkMap {
   /** @param {import("../view.js").View} view */
   constructor(view) {
     this.view = view;
-    this.isSky = view.store.outline.in_orbit;
-    this.geometry = this.isSky ? new SkyGeometry(view.moment) : new Geometry(view.store);
-    this.placedMoves = 0;
+    /** @type {Geometry} */
+    this.geometry = view.store.outline.in_orbit
+      ? new SkyGeometry(view.moment, () => this.fit())
+      : new Geometry(view.store);
     this.isPlaced = false;
     this.isBehind = false;
     /** @type {number[]} */
@@ -38,13 +39,6 @@ export class NetworkMap {
     this.weight = 1;
     const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
     this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
-  }
-
-  toggleGlobe() {
-    if (!(this.geometry instanceof SkyGeometry)) return;
-    this.geometry.isGlobe = !this.geometry.isGlobe;
-    fill(byId("globe"), this.geometry.isGlobe ? "Map" : "Globe");
-    this.fit();
   }
 
   fit() {
@@ -71,7 +65,7 @@ export class NetworkMap {
         wall - this.drawnAt >
           Math.min(LONGEST_REDRAW_GAP_MS, REDRAW_MS_PER_CHANNEL * this.geometry.curves.length))
     ) {
-      if (this.placedMoves !== this.view.moment.moves) this.#placeNetwork();
+      if (this.geometry.hasMoved) this.#placeNetwork();
       this.#drawNetwork();
       [this.isBehind, this.drawnAt] = [false, wall];
     }
@@ -117,22 +111,20 @@ export class NetworkMap {
     const { store, moment, colours } = this.view;
     geometry.place(moment.channels.length / 2);
     this.weight = geometry.weight;
-    this.placedMoves = moment.moves;
 
     const names = new Pen(canvas("names"), colours);
     const degrees = new Array(moment.count).fill(0);
     for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
     for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
-    const isNamed = (/** @type {number} */ node) =>
-      !this.isSky || node < store.endpoints || this.labelled.includes(node);
-    const order = [...degrees.keys()].filter(isNamed).sort((a, b) => degrees[b] - degrees[a]);
-    const radius = this.weight < 1 && !this.isSky ? 9 : 6;
+    const order = [...degrees.keys()]
+      .filter((node) => geometry.isNamed(node) || this.labelled.includes(node))
+      .sort((a, b) => degrees[b] - degrees[a]);
     this.labels = placeLabels(
       geometry.nodes,
       order,
       (node) => store.label(node),
       names.context,
-      radius,
+      geometry.labelRadius,
       this.labelled,
     );
 
@@ -153,10 +145,7 @@ export class NetworkMap {
 
     for (const node of [source, destination])
       if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
-    for (const [node, point] of nodes.entries()) {
-      if (!this.isSky || !moment.running[node]) pen.node(point, !!moment.running[node]);
-      else if (node < moment.endpoints) pen.node(point, true, 0.9);
-    }
+    for (const node of nodes.keys()) this.geometry.drawNode(pen, node, !!moment.running[node]);
     if (selected.kind === "node") pen.ring(nodes[selected.index], 13, colours.ink);
     const priced = [...moment.channels.keys()].filter(
       (channel) => moment.channels[channel].price > LEAST_PRICE_IN_HOPS * 1000 * this.typicalHop,
@@ -193,18 +182,8 @@ export class NetworkMap {
     const busiest = channels.reduce((most, channel) => Math.max(most, channel.bits), 1);
     /** @type {Parameters<Pen["badge"]>[]} */
     const badges = [];
-    /** @type {(forth: number) => boolean} */
-    const isIdleSky = (forth) =>
-      this.isSky &&
-      [forth, forth + 1].every(
-        (way) => channels[way].up && !channels[way].bits && !channels[way].faults.size,
-      );
-    if (this.isSky) {
-      const idle = curves.filter((_, channel) => !(channel & 1) && isIdleSky(channel));
-      pen.sky(idle, this.geometry.nodes.slice(moment.endpoints));
-    }
-    for (let forth = 0; forth < channels.length; forth += 2) {
-      if (!channels[forth].inContact || isIdleSky(forth)) continue;
+    for (const forth of this.geometry.drawBackdrop(pen)) {
+      if (!channels[forth].inContact) continue;
       const ways = moment.isExit(forth + 1) ? [forth, forth + 1] : [forth];
       for (const way of ways) {
         const { up, signalUp, bits, bandwidth } = channels[way];

@@ -1,5 +1,6 @@
 // The geometry of a constellation: a flat map of the world, or a globe that can be turned.
 
+import { byId, fill } from "../dom.js";
 import { Curve, Geometry } from "./geometry.js";
 import { landPath } from "./pen.js";
 
@@ -13,14 +14,54 @@ const RADIUS = 90;
 const HIDDEN = [Number.NaN, Number.NaN];
 
 export class SkyGeometry extends Geometry {
-  /** @param {import("../moment.js").Moment} moment */
-  constructor(moment) {
+  /**
+   * @param {import("../moment.js").Moment} moment
+   * @param {() => void} refit
+   */
+  constructor(moment, refit) {
     super(moment.store);
     this.moment = moment;
     this.isGlobe = false;
     const [longitude, latitude] = moment.store.setup.positions[moment.store.outline.flows[0]?.[0] ?? 0];
     // The place at the middle of the globe.
     this.facing = [longitude, latitude];
+    this.placedFrame = moment.frame;
+    byId("globe").hidden = false;
+    byId("globe").onclick = () => {
+      this.isGlobe = !this.isGlobe;
+      fill(byId("globe"), this.isGlobe ? "Map" : "Globe");
+      refit();
+    };
+  }
+
+  get hasMoved() {
+    return this.placedFrame !== this.moment.frame;
+  }
+
+  get labelRadius() {
+    return 6;
+  }
+
+  /** @type {Geometry["isNamed"]} */
+  isNamed(node) {
+    return node < this.moment.endpoints;
+  }
+
+  /** @type {Geometry["drawBackdrop"]} */
+  drawBackdrop(pen) {
+    const { channels, endpoints } = this.moment;
+    const isIdle = (/** @type {number} */ forth) =>
+      [channels[forth], channels[forth + 1]].every((way) => way.up && !way.bits && !way.faults.size);
+    const links = super.drawBackdrop(pen);
+    const idle = links.filter(isIdle).map((forth) => this.curves[forth]);
+    pen.sky(idle, this.nodes.slice(endpoints));
+    return links.filter((forth) => !isIdle(forth));
+  }
+
+  /** @type {Geometry["drawNode"]} A working satellite is part of the backdrop. */
+  drawNode(pen, node, isRunning) {
+    if (!isRunning) super.drawNode(pen, node, false);
+    else if (this.isNamed(node)) pen.node(this.nodes[node], true, 0.9);
   }
 
   get weight() {
@@ -49,6 +90,7 @@ export class SkyGeometry extends Geometry {
   /** @param {number} linkCount */
   place(linkCount) {
     const { store, channels, places } = this.moment;
+    this.placedFrame = this.moment.frame;
     this.nodes = store.setup.positions.map((start, node) => {
       const [longitude, latitude, height] = places.get(node) ?? [...start, 0];
       if (!this.isGlobe) return this.#onScreen(longitude, latitude);

@@ -21,12 +21,11 @@ from emulator.reports.run.summary_sheet import summary_text
 from emulator.scenario.amend import without_skipping
 from emulator.scenario.loader import ScenarioSource, load, stated_in
 from emulator.scenario.names import network_names
-from emulator.scenario.notes import later_notes, notes_as_json, notes_from_json
+from emulator.scenario.notes import later_notes
 from emulator.scenario.plan import Plan
 from emulator.web.browser import announce
 
 _STDERR = 2
-_NOTICEABLE_LAG_MS = 100
 _PROGRAMS_DECIDE = "the programs start at once and decide the exit status"
 
 
@@ -118,7 +117,6 @@ async def _play(
         session, loop = Session(emulation, programs), asyncio.get_running_loop()
         run.observers.append(wire)
         emulation.controllers.append(session)
-        run.amend_summary = _with_lag_warning
         stack.enter_context(listener.on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
         if extras.watch:
@@ -142,13 +140,6 @@ async def _play(
     if run.writer:
         listener.remark(f"Recorded in {run.writer.folder}")
     return summary, None if session.was_interrupted else session.status
-
-
-def _with_lag_warning(summary: Summary) -> Summary:
-    if (lag := summary["real"]["greatest_lag_ms"]) <= _NOTICEABLE_LAG_MS:
-        return summary
-    late = Caveat(f"the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs")
-    return {**summary, **notes_as_json([*notes_from_json(summary), late])}
 
 
 def _new_file(path: File) -> BinaryIO:

@@ -1,7 +1,7 @@
 """A run with whatever is kept of it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,7 +48,6 @@ class Run(ExitStack):
             self.close()
             raise
         self.observers: list[Observer] = [self.recorder] if self.recorder else []
-        self.amend_summary: Callable[[Summary], Summary] = lambda summary: summary
 
     def outline(self) -> Outline:
         assert self.recorder
@@ -56,7 +55,7 @@ class Run(ExitStack):
 
     async def play(self, clock: Clock | None = None) -> Summary:
         await self.emulation.run(clock, *self.observers)
-        summary = self.amend_summary(summarise(self.emulation))
+        summary = summarise(self.emulation)
         if self.writer and self.recorder:
             record = RunRecord(self.outline(), self.recorder.timeline, summary)
             try:

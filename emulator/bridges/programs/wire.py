@@ -16,6 +16,7 @@ from emulator.network.units import MS, NEVER
 
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
+_NOTICEABLE_LAG_MS = 100
 
 
 class Wire(Observer):
@@ -42,6 +43,10 @@ class Wire(Observer):
         lag = self.clock.greatest_lag / MS
         summary["repeatable"] = False
         summary["real"] = RealTraffic(sent=self.sent, delivered=self.delivered, greatest_lag_ms=lag)
+        if lag > _NOTICEABLE_LAG_MS:
+            late = f"the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs"
+            summary["notes"].append(late)
+            summary["warnings"].append(late)
 
     def next_pause(self) -> int:
         return NEVER

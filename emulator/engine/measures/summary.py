@@ -75,8 +75,6 @@ def summarise(emulation: Emulation) -> Summary:
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)
-    for source in emulation.traffic.sources:
-        source.add_to(summary)
     if plan.scenario.by_pair:
         summary["pairs"] = _pairs(emulation)
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
@@ -89,8 +87,11 @@ def summarise(emulation: Emulation) -> Summary:
             *unjudged_nodes(plan.expectations, overloaded),
         ]
     )
+    summary["notes"], summary["warnings"] = notes["notes"], notes["warnings"]
+    for source in emulation.traffic.sources:
+        source.add_to(summary)
     summary["expect"] = [expectation.check(summary) for expectation in plan.expectations]
-    return {**summary, "notes": notes["notes"], "warnings": notes["warnings"]}
+    return summary
 
 
 def _control(emulation: Emulation) -> tuple[int, int] | tuple[None, None]:

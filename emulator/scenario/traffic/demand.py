@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -94,11 +94,6 @@ class Demand:
         rate = entry.rate * share * cls.packets_per_arrival(entry)
         return cls(entry.model_copy(update={"rate": rate}), pairs, stop, where, share)
 
-    @classmethod
-    def harm(cls, section: Mapping[str, Any] | None) -> tuple[float, ...]:
-        """From this kind's section of a summary, if that has one."""
-        return ()
-
     @property
     def sends(self) -> bool:
         return bool(self.traffic.rate)
@@ -110,11 +105,6 @@ class Demand:
 
     @property
     def ends_by_itself(self) -> bool:
-        return False
-
-    @property
-    def runs_own_code(self) -> bool:
-        """A user's, which no record or fingerprint can hold."""
         return False
 
     @property

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -54,13 +54,6 @@ class TcpDemand(Demand):
         times = np.full(sources.size, entry.start)
         return replace(demand, at_once=Packets(times, sources, destinations, np.ones(sources.size)))
 
-    @classmethod
-    def harm(cls, section: Mapping[str, Any] | None) -> tuple[float, ...]:
-        """TCP slows down rather than lose packets, so its damage shows in what it gets done."""
-        if not section:
-            return 0, 0, 0
-        return section["unfinished"], section["completion_ms"]["mean"] or 0, -section["goodput_bps"]
-
     @property
     def transport(self) -> NamedTransport:
         assert self.traffic.tcp
@@ -85,10 +78,6 @@ class TcpDemand(Demand):
     @property
     def ends_by_itself(self) -> bool:
         return bool(self.at_once and self.traffic.bytes)
-
-    @property
-    def runs_own_code(self) -> bool:
-        return not self.transport.is_built_in
 
     @property
     def unevenness(self) -> str:

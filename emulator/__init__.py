@@ -9,58 +9,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from emulator.api.agents import parallel_env
-    from emulator.api.capacity import capacity
-    from emulator.api.conformance import check_router
-    from emulator.api.mining import mine
-    from emulator.api.networks import export, inspect
-    from emulator.api.paths import path, solve
-    from emulator.api.programs import execute
-    from emulator.api.report import report
-    from emulator.api.results import open_results
-    from emulator.api.runs import run, run_async, watch
-    from emulator.api.studies import compare, whatif
-    from emulator.api.training import learn_paths, train
-    from emulator.errors import InputError, RunError
-    from emulator.network.packet import Packet
-    from emulator.routers.interface import HOLD, Router
-    from emulator.routers.pins import Pins
-    from emulator.routers.port import Port
-    from emulator.routers.shared import SharedState
-    from emulator.routers.split import Split
-    from emulator.transport.interface import Socket, Transport
-
-__all__ = [
-    "HOLD",
-    "InputError",
-    "Packet",
-    "Pins",
-    "Port",
-    "Router",
-    "RunError",
-    "SharedState",
-    "Socket",
-    "Split",
-    "Transport",
-    "capacity",
-    "check_router",
-    "compare",
-    "execute",
-    "export",
-    "inspect",
-    "learn_paths",
-    "mine",
-    "open_results",
-    "parallel_env",
-    "path",
-    "report",
-    "run",
-    "run_async",
-    "solve",
-    "train",
-    "watch",
-    "whatif",
-]
+    from emulator.api.agents import parallel_env as parallel_env
+    from emulator.api.capacity import capacity as capacity
+    from emulator.api.conformance import check_router as check_router
+    from emulator.api.mining import mine as mine
+    from emulator.api.networks import export as export
+    from emulator.api.networks import inspect as inspect
+    from emulator.api.paths import path as path
+    from emulator.api.paths import solve as solve
+    from emulator.api.programs import execute as execute
+    from emulator.api.report import report as report
+    from emulator.api.results import open_results as open_results
+    from emulator.api.runs import run as run
+    from emulator.api.runs import run_async as run_async
+    from emulator.api.runs import watch as watch
+    from emulator.api.studies import compare as compare
+    from emulator.api.studies import whatif as whatif
+    from emulator.api.training import learn_paths as learn_paths
+    from emulator.api.training import train as train
+    from emulator.errors import InputError as InputError
+    from emulator.errors import RunError as RunError
+    from emulator.network.packet import Packet as Packet
+    from emulator.routers.interface import HOLD as HOLD
+    from emulator.routers.interface import Router as Router
+    from emulator.routers.pins import Pins as Pins
+    from emulator.routers.port import Port as Port
+    from emulator.routers.shared import SharedState as SharedState
+    from emulator.routers.split import Split as Split
+    from emulator.transport.interface import Socket as Socket
+    from emulator.transport.interface import Transport as Transport
 
 # Imported on first use, so that `qroute --help` does not wait for numpy and scipy.
 _HOMES = {
@@ -85,6 +62,7 @@ _HOMES = {
     "routers.split": ["Split"],
     "transport.interface": ["Socket", "Transport"],
 }
+__all__ = [name for names in _HOMES.values() for name in names]
 
 
 def __getattr__(name: str) -> object:

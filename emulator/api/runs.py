@@ -63,8 +63,8 @@ async def run_async(
     """`run`, inside an event loop that is already running, such as a notebook's."""
     clock = None if speed is None else PacedClock(checked_speed(speed))
     changes = changes_of(set, directed, tables, frozen) | ({"by_pair": True} if by_pair else {})
-    check_record_is_kept(changes, out is not None)
     plan = load(scenario, router, seed, changes)
+    check_record_is_kept(changes, out is not None)
     listener.notes(plan.notes)
     with showing_unwritten(scenario, listener), Run(plan, title_of(scenario), path_of(out), packets) as one:
         emulation, name, duration = one.emulation, plan.router.name, plan.scenario.duration

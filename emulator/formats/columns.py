@@ -279,7 +279,7 @@ def _candidates(
 def _is_of_traffic(heading: str) -> bool:
     """As `Busy-hour load (Mbps)` is, whatever its other words."""
     return (
-        not {"traffic", "load", "demand", "throughput", "volume"}.isdisjoint(words_of(heading))
+        not {"traffic", "load", "demand", "throughput", "volume", "bandwidth"}.isdisjoint(words_of(heading))
         and units.is_bit_rate(unit_in_heading(heading))
         and not stated_meaning(heading)
     )

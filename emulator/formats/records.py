@@ -44,6 +44,7 @@ _ROWS_AT_ONCE = 2_000
 _ENOUGH_TO_JUDGE = 1_000
 _SMALL_NUMBER = re.compile(r"\d{1,8}([.,]\d*)?")
 _TIME_OF_DAY = re.compile(r"(?i)\d\d?:[\d:.,]+ ?([AP]M)? ?(Z|UTC|GMT|[-+][\d:]+)?$")
+_PACKED_CLOCK = re.compile(r"([01]\d|2[0-3])([0-5]\d){2}")
 _LOCAL_TIME = re.compile(r".*\d:\d\d(?<![-+]\d\d:\d\d)([.,]\d+)?( ?[AP]M)?", re.I)
 
 
@@ -193,12 +194,21 @@ def _give_roles(records: Records, headings: Sequence[str], recognise: Recognise)
         records.notes.append(f"{name_of(records.source)}: took {listed}")
 
 
+def are_packed_clocks(cells: Sequence[str]) -> bool:
+    """As SAP writes 20:05:00, which is 200500. One of them must show that they do not count seconds."""
+    return all(_PACKED_CLOCK.fullmatch(cell and cell.zfill(6)) for cell in cells) and any(
+        len(cell) == 6 for cell in cells
+    )
+
+
 def _complete_times(records: Records) -> None:
     cells, columns = records.cells, records.columns
     # A column of dates that holds whole times is better than one of times of day.
     is_whole = "day" in cells and ":" in cells["day"][0]
     if "day" in cells and ("time" not in cells or (is_whole and _TIME_OF_DAY.match(cells["time"][0]))):
         cells["time"], columns["time"] = cells.pop("day"), columns.pop("day")
+    if "day" in cells and "time" in cells and not columns["time"].unit and are_packed_clocks(cells["time"]):
+        cells["time"] = [":".join(re.findall("..", cell.zfill(6))) for cell in cells["time"]]
     for role in cells.keys() & {"time", "start", "end", "duration"}:
         (_, heading, unit), first = columns[role], next(filter(None, cells[role]), "")
         if heading[-1] in ")]" and unit and not TIME.has_unit(unit) and _SMALL_NUMBER.fullmatch(first):

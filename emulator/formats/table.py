@@ -16,7 +16,9 @@ from emulator.network.limits import MAX_COLUMNS, MAX_NETWORK_BYTES, MAX_TABLE_BY
 _SEPARATORS = "\t;|, "
 _LINES_ABOVE_HEADER = 50
 _REMARKS = ("#", "%", "sep=", "```")
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 _JOINED = re.compile(r"[^\W\d][,;][^\W\d]")
+_DITTO = frozenset(['"', "''", "〃", "\u201d", "\u201c", "ditto", "Ditto", "-do-", "as above", "As above"])
 _DIGIT = re.compile(r"\d")
 _SEVERAL_TABLES = "the file holds several tables, and another starts here; save each on its own"
 
@@ -55,6 +57,9 @@ def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TAB
         nearest = min(range(len(lacked)), key=lambda at: (len(candidates[at].filled) < 2, len(lacked[at])))
         line, cells = candidates[nearest]
         missing, found = " or the ".join(lacked[nearest]), ", ".join(map(quoted, filter(None, cells[:50])))
+        if any(map(_DECIMAL.fullmatch, cells)):
+            # Meanings for such headings would cost the table its first row.
+            advice = f"if these are values, add a header; {advice.partition(', or write')[0]}"
         raise NoHeaderError(f"no column gives the {missing}, among {found}; {advice}", f"{path}:{line}")
     # A title can pass for a header, so of several in a row the lowest wins.
     at = next(at for at, (this, below) in enumerate(pairwise([*lacked, ["more"]])) if below and not this)
@@ -126,7 +131,7 @@ def _split(top: list[str], path: TextSource, lacks: Lacks | None) -> tuple[str, 
 def _body(
     rows: Iterator[Row], header: Row, separator: str, path: TextSource, lacks: Lacks, comments: dict[int, str]
 ) -> Iterator[Row]:
-    width = len(header.cells)
+    width, above = len(header.cells), list[str]()
     for row in rows:
         line, cells = row
         if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
@@ -140,7 +145,13 @@ def _body(
         if len(cells) > width and any(cells[width:]):
             cause = f"the row has {len(cells)} values but the header names {width} columns"
             raise InputError(cause, f"{path}:{line}")
-        yield row if len(cells) == width else Row(line, cells[:width] + [""] * (width - len(cells)))
+        if len(cells) != width:
+            row = Row(line, cells[:width] + [""] * (width - len(cells)))
+        if above and not _DITTO.isdisjoint(cells):
+            pairs = zip(row.cells, above, strict=True)
+            row = Row(line, [upper if cell in _DITTO else cell for cell, upper in pairs])
+        above = row.cells
+        yield row
 
 
 def _is_decoration(cells: list[str], separator: str) -> bool:

@@ -35,8 +35,8 @@ COUNTER = re.compile(r"(#|n[or°º]\.?|num|number|line|item|s/?n|key|unnamed: \d
 _NUMBER = re.compile(r"[-+~<>]?[.,]?\d[\d.,' ]{0,40}(e[-+]?\d+)? ?(?P<unit>[^\W\d][\w/]*|%)?", re.I)
 _TIME = re.compile(
     r"(\w{3,9},? )?("
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4})([ T_].*)?"
-    r"|(19|20)\d\d-\d\d"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4})(,?[ T_].*)?"
+    r"|(19|20)\d\d(-\d\d|[-/]\d{3}[T /:-]\d\d:.*)"
     rf"|(\d\d?(st|nd|rd|th)?[- ])?{MONTH}[-., ]+\d.*|\d\d?[- ]{MONTH}|\d\d?/{MONTH}/\d\d.*"
     r"|\d\d?[:h]\d\d\b(?!:[\da-f]{2}:\w).*"
     r"|[QH][1-4]\W*(FY)?\d{2,4}|\d{4}\W*[QH][1-4]|20\d{6}(T?\d{4,6}Z?)?|1\d{9}(\d{3})?)",

@@ -68,7 +68,7 @@ def _names_a_place(heading: str) -> bool:
     """As in `(PKT)`, `(Europe/Olso)` or `(New York time)`."""
     aside = re.sub(r"(?i) time$", "", re.split(r"[(\[]", heading)[-1].rstrip(")] "))
     is_name = re.fullmatch(
-        r"(?!START|LAST|EVENT)[A-Z]{2,4}T|(Africa|America|Asia|Australia|Europe)/.*", aside
+        r"(?!START|LAST|EVENT|[BE]OT$)[A-Z]{2,4}T|(Africa|America|Asia|Australia|Europe)/.*", aside
     )
     return bool(is_name) or any(name.endswith(f"/{aside.title().replace(' ', '_')}") for name in _regions())
 

@@ -213,6 +213,7 @@ def test_each_sheet_is_right_or_refused_and_most_are_right(tmp_path, table, shee
         ("links", "Name,From,To,Capacity|C1,A,B,1G|C2,B,C,1G|C1,A,B,1G", "C1"),
         ("links", "From,To,Capacity|A,B,1G|B,C,1G||The second is not built yet", "l.csv:5"),
         ("demands", "Flow,Gbps|A <-> B,1|C <-> A,1", "no column gives the source"),
+        ("links", "From,To,Capacity,TE Metric|A,B,1G,5|B,C,1G,7", "'TE Metric' could change the answer"),
         ("demands", "From,To,Gbps,Quantity|A,B,1,2|C,A,1,2", "'Quantity' could change the answer"),
         ("demands", "From,To,Gbps,Exported|A,B,1,2026-01-01|A,B,1,2026-01-02", "at several times"),
     ],
@@ -269,6 +270,7 @@ def test_such_habits_in_a_table_of_nodes(tmp_path, sheet):
         'From,To,Mbps|A,B,"39,150"|C,A,850',
         "Flow,Traffic (Gbps)|A -> B,30|C->A,10",
         "From,To,Gbps,Include?|A,B,40,Yes|C,A,5,No|Note: as in the design document",
+        'From,To,Required bandwidth (Gbps)|A,B,30|"""",C,10',
         "From,To,Throughput|A,B,39.15G|C,A,850M",
         "From,To,Traffic (Gbps)|A,B,39.15|C,A,850M",
         "From,To,Busy-hour load (Gbps)|A,B,30|C,A,10||As measured in the first week",
@@ -300,7 +302,9 @@ def test_links_go_by_the_names_that_people_know(tmp_path, sheet, ids):
     assert [link.id for link in planned(tmp_path, sheet).topology.links] == ids
 
 
-@pytest.mark.parametrize("top", ["To \\ From (Gbps),A,B", "Gbit/s; rows are destinations|,A,B"])
+@pytest.mark.parametrize(
+    "top", ["To \\ From (Gbps),A,B", "Gbit/s; rows are destinations|,A,B", "Destination (rows) in Gbps,A,B"]
+)
 def test_a_square_table_may_have_a_row_for_each_destination(tmp_path, top):
     plan = planned(tmp_path, demands=f"{top}|A,0,0|B,40,0")
     rows = plan.scenario.traffic[0].rows
@@ -389,3 +393,15 @@ def test_a_unit_does_not_scale_an_amount_that_has_its_own_prefix(unit, packets):
     links = {"links": [{"from": "A", "to": "B"}]}
     plan = load({"topology": links, "traffic": [{"matrix": "From,To,Demand\nA,B,800k\n", "unit": unit}]})
     assert plan.demands[0].traffic.rate == pytest.approx(packets)
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "Router,Latitude (°N),Longitude (°E)|A,51.5,-0.1|B,53.5,-2.2",
+        'Router,GPS|A,"51.5, -0.1"|B,"53.5, -2.2"',
+    ],
+)
+def test_routers_places_are_read(tmp_path, sheet):
+    nodes = planned(tmp_path, "From,To|A,B", nodes=sheet).topology.nodes
+    assert [node.position for node in nodes] == [(-0.1, 51.5), (-2.2, 53.5)]

@@ -92,8 +92,8 @@ _WITHOUT_LATENCY = Rules(
     minds_times=False,
 )
 _TIME_WORDS = {
-    "time": "start begin open up on rise aos enter entry from",
-    "end": "end stop close down off set los until exit leave to",
+    "time": "start begin open up on rise aos bot enter entry from",
+    "end": "end stop close down off set los eot until exit leave to",
     "duration": "duration dur dwell",
 }
 _FEW_ROWS = 3

@@ -62,7 +62,8 @@ _RULES = Rules(
 # In a square table's corner, or in its title.
 _ROWS_RECEIVE = re.compile(
     r"^(to|dst|dest\w*|egress)\W+(from|src|source|origin|ingress)"
-    r"|\brows?\W+(are |is )?(the )?(to|dest|egress)",
+    r"|\brows?\W+(are |is )?(the )?(to|dest|egress)"
+    r"|\b(to|dst|dest\w*|egress)\W+(in |are |is )?(the )?(rows?|down)\b",
     re.I,
 )
 _PREFIXED = re.compile(r"\d ?[kMGT]$", re.I)

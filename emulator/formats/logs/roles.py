@@ -9,6 +9,7 @@ from emulator.formats.columns import unit_in_heading, words_of
 from emulator.formats.contents import Contents
 from emulator.formats.logs.attributes import TIME_WORDS, option_for, varies
 from emulator.formats.logs.lifecycle import are_marks, take_turns
+from emulator.formats.records import are_packed_clocks
 from emulator.formats.times import clock_form
 from emulator.formats.unknown_columns import Cells, are_numbers, are_times, has_word
 from emulator.network.units import TIME, unit_in
@@ -33,6 +34,7 @@ _EXPECTED = "due deadline planned scheduled expected estimated target sla"
 _STARTS, _ENDS = f"{TIME_WORDS['start']} entered entry", f"{TIME_WORDS['time']} exited exit left stop"
 _TIMES = "time timestamp datetime eventtime date at on ts when changed created updated modified logged"
 _TIME_OF_DAY = re.compile(r"(?i)\d\d?:[\d:.,]+ ?([AP]M)?")
+_CLOCK_WORD = re.compile(r"(?i)time?$|zeit$|^hora|^heure")
 # Since 1970, or as Jira writes it.
 _OTHER_TIME = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d+)?")
 
@@ -62,6 +64,7 @@ class Roles(Contents):
                 self._find_activity()
             self._check_case()
             self._choose_times()
+            self._choose_clock()
             self._choose_dates()
             self._choose_duration()
 
@@ -235,6 +238,20 @@ class Roles(Contents):
         entries = set(zip(self.of("case"), self.of("start"), strict=True))
         exits = [pair for pair in zip(self.of("case"), self.of("time"), strict=True) if pair[1]]
         return has_word(self.taken["start"], "entered entry") and entries.issuperset(exits)
+
+    def _choose_clock(self) -> None:
+        """For times of day that have no colons, beside their dates."""
+        dates = self.taken.get("time") or self.taken.get("day")
+        if not dates or "start" in self.taken or not all(len(cell) in (8, 10) for cell in self.cells[dates]):
+            return
+        for one in self.free(but=f"{_EXPECTED} {_ID} duration"):
+            if _CLOCK_WORD.search(one) and not time_unit_in(one) and self._varies(one):
+                if are_packed_clocks(self.cells[one]) or all(map(_TIME_OF_DAY.fullmatch, self.cells[one])):
+                    self.taken |= {"day": dates, "time": one}
+                    return
+                if are_numbers(self.cells[one]):
+                    advice = f"write it as in 20:05, or pass over it with {option_for(one, 'ignore')}"
+                    raise InputError(f"{quoted(one)} could be the time of day; {advice}")
 
     def _choose_dates(self) -> None:
         """For `Start Date` beside `Start Time`."""

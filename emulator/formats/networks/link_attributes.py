@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -118,6 +119,9 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
             f"the name {quoted(named_idle)} says that the link is not in service; say so under `Status`"
         )
     rules = RULES if "bundle" in known else RULES_WITHOUT_BUNDLES
+    if "metric" in known:
+        # Beside the IGP's metric, that of traffic engineering steers nothing here.
+        rules = replace(rules, harmless=f"{rules.harmless} te")
     return judge_others(
         others,
         known,

@@ -91,7 +91,7 @@ QUANTITIES = {
 RULES = Rules(
     key=("source", "target", "id", "source interface", "target interface", "bundle"),
     harmless="utilisation utilization util used usage traffic load peak errors mtbf mttr availability jitter "
-    "price monthly annual mrc nrc usd eur gbp te area role sla free headroom nm span attenuation "
+    "price monthly annual mrc nrc usd eur gbp area role sla free headroom nm span attenuation "
     "tier priority protection channel frequency",
     suspect={
         "bandwidth": "capacity bandwidth bw speed rate cir gbps mbps kbps",

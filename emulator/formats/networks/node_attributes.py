@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats import states
-from emulator.formats.columns import find_columns, refuse_slips, with_unit
+from emulator.formats.columns import find_columns, refuse_slips, stated_meaning, with_unit
+from emulator.formats.networks.angles import first_axis, is_pair, pair_in
 from emulator.formats.networks.risk_groups import GROUP_ROLE, group_headings, groups_in
+from emulator.formats.networks.station_columns import axes_in
 from emulator.formats.numbers import BLANKS, NO, YES, NumberStyle
-from emulator.formats.unknown_columns import Rules, judge_others
+from emulator.formats.unknown_columns import Rules, has_word, judge_others
 from emulator.network import units
 from emulator.network.draft import Draft
 from emulator.network.names import UniqueNames, clean_name
@@ -42,7 +44,7 @@ _RULES = Rules(
 )
 _SET, _CLEAR = (*YES, "set", "on", "x"), (*NO, *BLANKS, "clear", "cleared", "not set", "unset", "off")
 _NO_LABEL = {"", "None", "?"}
-_IN_DEGREES = re.compile(r"[ _]*\(?(deg(rees)?|°)\)?$", re.I)
+_IN_DEGREES = re.compile(r"[ _]*\(?(deg(rees)?|°) ?[NE]?\)?$", re.I)
 _DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
 
 Position = tuple[float, float]
@@ -55,6 +57,7 @@ class Item(NamedTuple):
 
 def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft: Draft) -> dict[str, str]:
     """Adds the nodes to the draft, and returns their names by id."""
+    items = _with_places_parted(items) if typed else items
     headings = list(dict.fromkeys(key for item in items.values() for key in item.attributes))
     with located(next((item.where for item in items.values() if item.attributes), "")):
         columns = find_columns(plain := [_IN_DEGREES.sub("", heading) for heading in headings], HEADINGS)
@@ -94,6 +97,29 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
     if any(cells.get("is_endpoint") for _, cells in rows.values()):
         draft.endpoints = list(compress(names, _answers(rows.values(), "is_endpoint")))
     return dict(zip(rows, names, strict=True))
+
+
+def _with_places_parted(items: dict[str, Item]) -> dict[str, Item]:
+    """For a column that has both angles, if its heading or its values say which comes first."""
+    headings = list(next(iter(items.values())).attributes) if items else []
+    for heading in () if "lat" in find_columns(headings, {"lat": HEADINGS["lat"]}) else headings:
+        cells = {name: cell for name, item in items.items() if (cell := item.attributes.get(heading))}
+        if stated_meaning(heading) == "ignore" or not cells or not all(map(is_pair, cells.values())):
+            continue
+        axes = axes_in(stated_meaning(heading) or heading) or ["latitude"] * has_word(heading, "gps")
+        first = axes[0] if axes else first_axis(cells.values())
+        pairs = {name: pair_in(cell, first) for name, cell in cells.items()}
+        if has_word(heading, "pos x y") or not all(pairs.values()):
+            continue
+        return {
+            name: Item(
+                where,
+                {key: cell for key, cell in attributes.items() if key != heading}
+                | dict(zip(("lat", "lon"), pairs.get(name) or ("", ""), strict=True)),
+            )
+            for name, (where, attributes) in items.items()
+        }
+    return items
 
 
 def _is_overloaded(row: Item) -> bool:

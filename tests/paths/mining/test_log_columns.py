@@ -244,3 +244,8 @@ def test_entering_is_the_event_where_each_state_lasts_until_the_next(qroute):
 def test_ties_follow_the_direction_of_the_log(qroute, table):
     result = mined(qroute, table.replace(" / ", "\n").replace("@", "2025-04-14 "))
     assert json.loads(result.stdout)["optima"][0]["path"] == ["Open", "Assign", "Close"]
+
+
+def test_a_time_of_day_may_have_no_colons(qroute):
+    content = "case;activity;UDATE;UTIME\n1;Intake;20250414;090000\n1;Scan;20250415;103000"
+    assert best(mined(qroute, content)) == (25.5, 1, None)

@@ -160,11 +160,69 @@ class Wayward(emulator.Router):
         return self.next_hop(packet.destination) if came_by else self.exits[self.turn % len(self.exits)]
 
 
-def test_a_router_is_counted_by_what_it_does_and_not_by_what_it_says():
-    given = scenario(TRIANGLE, traffic=[steady("A", "B")], duration=600, skip_quiet=True)
+@pytest.mark.parametrize(("network", "delay_ms"), [(TRIANGLE, 3.5), ("A B 2, B C 1, A C 1", 2)])
+def test_a_router_is_counted_by_what_it_does_and_not_by_what_it_says(network, delay_ms):
+    given = scenario(network, traffic=[steady("A", "B")], duration=600, skip_quiet=True)
     summary = emulator.run(given, router=Wayward)
     assert summary["skipped_s"] > 580
-    assert (summary["hops"]["mean"], summary["delay_ms"]["mean"]) == pytest.approx((1.5, 3.5), rel=0.01)
+    assert (summary["hops"]["mean"], summary["delay_ms"]["mean"]) == pytest.approx((1.5, delay_ms), rel=0.01)
+    # Skipped packets overtake nobody, so a count would be too low.
+    assert summary["reordered"] == (0 if delay_ms == 2 else None)
+
+
+class WaywardFurtherOn(Wayward):
+    """Only A spreads its packets, and never back towards their source."""
+
+    def next_hop(self, destination):
+        return super().next_hop(destination) or self.exits[0]
+
+    def forward(self, packet, came_by):
+        self.turn += 1
+        return self.exits[self.turn % 2] if self.node == 0 else self.next_hop(packet.destination)
+
+
+def test_no_time_is_skipped_until_packets_have_gone_the_whole_way():
+    given = scenario(
+        f"{TRIANGLE}, S A 3000", traffic=[steady("S", "B", 100, start=30)], duration=600, skip_quiet=True
+    )
+    summary = emulator.run(given, router=WaywardFurtherOn)
+    assert (summary["hops"]["mean"], summary["skipped_s"] > 500) == (pytest.approx(2.5, rel=0.01), True)
+
+
+class Hesitant(Wayward):
+    """Takes 0.4 s to spread its load."""
+
+    def forward(self, packet, came_by):
+        return super().forward(packet, came_by or self.now < 400)
+
+
+def test_a_router_is_given_time_to_relieve_a_full_link():
+    given = at_400g(TRIANGLE, {"from": "A", "to": "B", "rate": "600Gbps"}, duration=100) | {"sampling": 2_500}
+    summary = emulator.run(given, router=Hesitant)
+    assert summary["skipped_s"] > 95
+    assert summary["loss"] == pytest.approx(0.4 / 100 / 3, rel=0.1)
+
+
+class LearnsFromOne(Wayward):
+    """Goes by the detour until it has sent a packet. It needs `on_packet` to count as a learner."""
+
+    def on_packet(self, packet, came_by):
+        pass
+
+    def next_hop(self, destination):
+        return self.exits[1] if self.node == self.turn == 0 else super().next_hop(destination)
+
+    def forward(self, packet, came_by):
+        port, self.turn = self.next_hop(packet.destination), 1
+        return port
+
+
+def test_a_learner_sees_a_packet_of_each_pair_before_time_is_skipped():
+    given = scenario(
+        TRIANGLE, traffic=[{"from": "A", "to": "B", "rate": 0.02}], duration="1h", skip_quiet=True
+    )
+    summary = emulator.run(given, router=LearnsFromOne)
+    assert (summary["hops"]["mean"] < 1.1, summary["skipped_s"] > 3_000) == (True, True)
 
 
 def test_a_link_so_lossy_that_its_routes_come_and_go_is_not_frozen_in_one_state():

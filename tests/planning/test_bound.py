@@ -95,3 +95,10 @@ def test_a_kilobit_on_a_thin_link_counts_beside_a_terabit_from_the_same_source()
     given = scenario("A B 1, B C 1", traffic=[steady("A", "B", "1Tbps"), steady("A", "C", "2kbps")])
     given["topology"]["links"][0]["bandwidth"], given["topology"]["links"][1]["bandwidth"] = "4T", "1k"
     assert share_of_bound(load(given)) == pytest.approx(2)
+
+
+def test_a_node_that_does_not_relay_adds_nothing_to_the_bound():
+    given = scenario("A B 1, A C 1, C B 1", traffic=[steady("A", "B")], defaults=ONE_A_SECOND)
+    assert bound_of(load(given)).rate == 2
+    given["topology"]["nodes"] = [{"name": "C", "relays": False}]
+    assert bound_of(load(given)).rate == 1

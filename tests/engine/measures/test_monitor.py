@@ -4,6 +4,8 @@ import pytest
 
 import emulator
 from emulator.engine.measures.histogram import Histogram
+from emulator.engine.measures.reordering import Reordering
+from emulator.network.packet import Packet
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, graph_of, scenario, steady
 
@@ -49,3 +51,27 @@ def test_mean_cost_on_a_real_network_is_dijkstras():
         {"topology": "sndlib/polska", "traffic": flows, "duration": 1, "router": "shortest-path"}
     )
     assert summary["cost_ms"]["mean"] == pytest.approx(networkx.average_shortest_path_length(graph, "weight"))
+
+
+def packet(number, conversation=0):
+    return Packet(0, number, 0, 1, 100, 0, 0, 9, conversation, 1)
+
+
+def test_a_packet_is_overtaken_only_within_its_conversation_and_that_is_not_forgotten():
+    reordering = Reordering()
+    assert [reordering.was_overtaken(one) for one in (packet(5), packet(1, conversation=1))] == [False, False]
+    reordering.forget_all_but([packet(2)])
+    assert [reordering.was_overtaken(one) for one in (packet(2), packet(0, conversation=1))] == [True, False]
+
+
+def test_traffic_that_is_cut_off_is_counted_as_it_is_scaled():
+    events = {"at": 0.2, "scale_traffic": 3}, {"at": 0.5, "fail": "A-B"}
+    summary = emulator.run(scenario("A B 1", *events, traffic=[steady("A", "B", "1Mbps")], router="oracle"))
+    assert summary["unrouted_bps"] == pytest.approx(3e6)
+
+
+def test_a_few_packets_between_two_changes_make_no_peak():
+    events = ({"at": at, "degrade": "B-C", "latency": 2} for at in (0.4999, 0.5001))
+    traffic = [steady("A", "B", 100, start=0.1), steady("A", "B", 5_000, start=0.4999, stop=0.5001)]
+    given = scenario("A B 1, B C 1", *events, traffic=traffic, defaults={"bandwidth": "10M"}, router="oracle")
+    assert emulator.run(given)["peak_utilisation"]["max"] == pytest.approx(0.08, abs=0.01)

@@ -59,12 +59,62 @@ def test_signals_come_late_or_never(silent, signals):
     assert seen == signals
 
 
+def test_each_end_is_told_which_way_a_link_is_down():
+    ports = {}
+
+    class Keeper(emulator.Router):
+        def start(self):
+            ports[self.node] = self.exits[0]
+
+        def next_hop(self, destination):
+            return None
+
+    emulator.run(scenario("A B 1", {"at": 0.1, "fail": AB, "one_way": True}), router=Keeper)
+    assert [(ports[node].up, ports[node].up_inbound) for node in (0, 1)] == [(False, True), (True, False)]
+
+
 def test_recovery_is_measured_to_the_millisecond():
     cut = {"at": 0.5, "fail": AB}
     assert outcomes(run(TRIANGLE, cut, router="oracle", detect_after="36.5ms")) == [("fail", 0, 0.037)]
     assert outcomes(run(TRIANGLE, cut)) == [("fail", 0, None)]
     assert outcomes(run(TRIANGLE, {**cut, "for": 0.25}))[0] == ("fail", 0, 0.25)
     assert outcomes(run(TRIANGLE, {"at": 0.5, "fail": ["A", "C"]})) == [("fail", 0, 0)]
+
+
+def test_a_flaps_recovery_is_its_longest_and_not_its_last():
+    flap = {"at": 0.1, "flap": AB, "down": "50ms", "up": "50ms", "count": 2}
+    assert outcomes(run(TRIANGLE, flap, router="oracle", detect_after="9.5ms")) == [("flap", 0, 0.01)]
+
+
+def test_routes_that_break_again_are_the_same_events_doing():
+    class Relapsing(emulator.Router):
+        def next_hop(self, destination):
+            ports = (port for port in self.exits if port.neighbour == destination)
+            return None if 600 <= self.now < 700 else next(ports)
+
+    given = scenario(TRIANGLE, {"at": 0.5, "degrade": AB, "latency": 2}, traffic=BOTH_WAYS)
+    summary = emulator.run(given, router=Relapsing)
+    assert summary["events"][0]["recovery_s"] == pytest.approx(0.2, abs=0.002)
+
+
+def test_a_lossy_link_answers_for_its_losses_after_a_later_fault():
+    events = {"at": 0, "degrade": AB, "loss": 0.5}, {"at": 0.5, "fail": ["B", "C"]}
+    summary = run(TRIANGLE, *events, traffic=[steady("A", "B")])
+    assert [event["lost"] for event in summary["events"]] == [pytest.approx(500, abs=60), 0]
+
+
+def test_restarting_a_node_that_is_running_boots_it_afresh():
+    starts = []
+
+    class Diarist(emulator.Router):
+        def start(self):
+            starts.append((self.node, self.now))
+
+        def next_hop(self, destination):
+            return None
+
+    emulator.run(scenario("A B 1", {"at": 0.5, "restart": "B"}, cold_start=True), router=Diarist)
+    assert starts == [(0, 0), (1, 0), (1, 500)]
 
 
 def test_each_of_two_cuts_answers_for_its_own_losses():

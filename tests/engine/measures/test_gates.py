@@ -164,6 +164,12 @@ def test_a_backlog_that_no_healthy_link_could_have_is_lost():
     assert (summary["delivered"], summary["in_flight"], summary["events"][0]["lost"]) == (52, 48, 48)
 
 
+def test_the_backlog_of_a_slow_node_is_waited_for():
+    given = scenario("A B 1, B C 1", traffic=[steady("A", "C", 60)], router="shortest-path")
+    given["topology"]["nodes"] = [{"name": "B", "service_rate": 10, "queue": 60}]
+    assert emulator.run(given)["delivered"] == 60
+
+
 def test_with_nothing_sent_or_nothing_reachable_there_is_no_figure_to_meet():
     gates = {"loss": "<= 1%", "routes_optimal": 1}
     traffic = [steady("A", "B", stop=0.2)]

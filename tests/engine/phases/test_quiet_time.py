@@ -74,6 +74,19 @@ def test_skipping_agrees_with_playing_every_moment(router, fault):
     assert skipping["sent"] == pytest.approx(whole["sent"], rel=0.01)
     assert skipping["loss"] == pytest.approx(whole["loss"], abs=0.003)
     assert skipping["delay_ms"] == pytest.approx(whole["delay_ms"], rel=0.03)
+    assert skipping["dropped"] == pytest.approx(whole["dropped"], abs=60)
+    assert skipping["stretch"] == pytest.approx(whole["stretch"], rel=0.01)
+    assert skipping["utilisation"]["max"] == pytest.approx(whole["utilisation"]["max"], rel=0.02)
+
+
+def test_each_fault_answers_for_what_it_loses_in_skipped_time():
+    events = {"at": 10, "degrade": "A-B", "loss": 0.1}, {"at": 20, "crash": "C"}, {"at": 30, "fail": "A-D"}
+    traffic = steady("A", "B", 100), steady("C", "A", 50)
+    given = scenario("A B 1, A C 1, A D 1", *events, traffic=traffic, duration=1_000, skip_quiet=True)
+    summary = emulator.run(given, router="shortest-path")
+    assert summary["skipped_s"] > 900
+    assert drops(summary) == pytest.approx({"link_loss": 9_900, "node_down": 49_000}, rel=0.03)
+    assert [event["lost"] for event in summary["events"]] == pytest.approx([9_900, 49_000, 0], rel=0.03)
 
 
 def test_a_deep_buffer_is_left_to_fill_before_time_is_skipped():

@@ -21,7 +21,7 @@ def undocumented_uses(nodes):
     """The members of a router, a port or a packet that are used, but that the manual does not give."""
     manual = (ROOT / "docs/router-interface.md").read_text("utf-8")
     documented = {word for code in re.findall(r"`([^`]+)`", manual) for word in re.findall(r"\w+", code)}
-    members = {*dir(Router), *dir(Port), *dir(Packet), "_host"} - {*dir(object)}
+    members = {*dir(Router), *dir(Port), *dir(Packet), "_node_services"} - {*dir(object)}
     for node in nodes:
         if isinstance(node, ast.Attribute) and node.attr in members - documented:
             # A router's own messages may have a field of the same name as one of a packet's.
@@ -38,7 +38,7 @@ def test_built_in_routers_use_only_the_documented_interface():
     assert used == {"record.packet.sent_at"}
 
 
-@pytest.mark.parametrize("code", ["self._host.now", "port.busy_until_ns", "packet.best_cost"])
+@pytest.mark.parametrize("code", ["self._node_services.now", "port.busy_until_ns", "packet.best_cost"])
 def test_that_check_catches_a_router_that_reaches_inside(code):
     assert list(undocumented_uses(ast.walk(ast.parse(code))))
 

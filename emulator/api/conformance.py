@@ -90,8 +90,8 @@ def _delivers(plan: Plan) -> str | None:
 
 
 def _repeats(plan: Plan) -> str | None:
-    # Narrow windows run the nodes in another order, which exposes state shared between them.
-    if _run(plan)["digest"] == _run(plan, widest_window=1 * US)["digest"]:
+    # Short turns run the nodes in another order, which exposes state shared between them.
+    if _run(plan)["digest"] == _run(plan, longest_turn=1 * US)["digest"]:
         return None
     return "two runs differed; draw from self.random, avoid sets of ports, and share only through self.shared"
 

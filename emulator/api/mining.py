@@ -11,7 +11,7 @@ from emulator.api.listener import LOGGER, Listener
 from emulator.errors import located, spelling
 from emulator.formats.logs.event_log import ReadingOptions
 from emulator.formats.logs.sources import read_log
-from emulator.formats.times import zone_named
+from emulator.formats.tables.times import zone_named
 from emulator.network.units import FACTOR, SECOND, SHARE, TIME
 from emulator.paths.mining import paths
 from emulator.paths.mining.process import STATISTICS, Process

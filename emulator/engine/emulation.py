@@ -1,4 +1,4 @@
-"""One run: the routers settle, time steps from one pause to the next, and the network drains."""
+"""One run: the routers settle, time steps from one pause to the next, and the last packets run out."""
 
 import asyncio
 import time
@@ -14,7 +14,7 @@ from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
 from emulator.engine.motion import Motion
 from emulator.engine.network import Network
-from emulator.engine.phases.draining import close_accounts, drain
+from emulator.engine.phases.run_out import close_accounts, run_out
 from emulator.engine.phases.settling import settle
 from emulator.engine.phases.skipping.quiet_time import QuietTime
 from emulator.engine.seams import Clock, Controller, Observer
@@ -42,14 +42,14 @@ _HIDDEN_FLAPS = Caveat(
 
 
 class Emulation:
-    """Create it inside a running event loop. `widest_window`, in ns, changes only the speed."""
+    """Create it inside a running event loop. `longest_turn`, in ns, changes only the speed."""
 
-    def __init__(self, plan: Plan, widest_window: int = NEVER) -> None:
+    def __init__(self, plan: Plan, longest_turn: int = NEVER) -> None:
         check_packet_limits(plan)
         self.plan = plan
         self.controllers: list[Controller] = []
         self.monitor = Monitor(plan)
-        self._network = Network(plan, self.monitor, widest_window)
+        self._network = Network(plan, self.monitor, longest_turn)
         self._calendar = self._network.calendar
         self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
@@ -67,7 +67,7 @@ class Emulation:
 
     @property
     def now(self) -> int:
-        """The scenario's time, which stands still while the routers settle and the network drains."""
+        """The scenario's time, which stands still while the routers settle and the last packets run out."""
         return min(max(self._calendar.now, 0), self.plan.scenario.duration)
 
     @property
@@ -174,7 +174,7 @@ class Emulation:
         notes = Notes([*self.plan.notes, *(caveat for caveat, holds in found.items() if holds)])
         self.plan = replace(self.plan, notes=tuple(notes))
         self._motion.stop()
-        await drain(self._network, self.plan, self.traffic, self.monitor)
+        await run_out(self._network, self.plan, self.traffic, self.monitor)
         if self.monitor.records:
             self._notify(observers, changed=False)
         await close_accounts(self.traffic, self.monitor)

@@ -23,15 +23,15 @@ from emulator.scenario.planning import forecast_of
 
 
 class Network:
-    def __init__(self, plan: Plan, monitor: Monitor, widest_window: int) -> None:
+    def __init__(self, plan: Plan, monitor: Monitor, longest_turn: int) -> None:
         takes_turns = plan.router.kind.Shared.takes_turns()
         if plan.scenario.instant_control or plan.scenario.max_packets or takes_turns:
             # With any of these, a node can affect another with no delay, so none may run ahead.
-            widest_window = 1
+            longest_turn = 1
         links = plan.topology.links
         ends = [(link.target, link.latency) for link in links]
         ends += [(link.source, link.facing(False).latency) for link in links]
-        self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), widest_window)
+        self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), longest_turn)
         self._budget = budget = ControlBudget()
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
@@ -40,7 +40,7 @@ class Network:
         if plan.router.kind.hears_of_drops:
             monitor.on_drop = self._tell_of_drop
         self.max_hops = plan.max_hops
-        self.endpoint_count, self._hosts = plan.topology.endpoint_count, plan.topology.hosts
+        self.endpoint_count, self._stubs = plan.topology.endpoint_count, plan.topology.stubs
         self.endpoints, self.schedule = plan.topology.endpoints, plan.topology.schedule
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
@@ -230,7 +230,7 @@ class Network:
                 return self._routes_over(Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
 
     def _routes_over(self, arcs: Iterable[Arc]) -> BestRoutes:
-        return BestRoutes(len(self.nodes), arcs, self._hosts, self.endpoint_count)
+        return BestRoutes(len(self.nodes), arcs, self._stubs, self.endpoint_count)
 
 
 def _lookaheads(node_count: int, latencies_into: Iterable[tuple[int, int]]) -> list[int]:

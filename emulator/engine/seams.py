@@ -15,7 +15,7 @@ class Skip(NamedTuple):
 
 
 class Observer(Protocol):
-    """Reads a run as it goes. Its last pause may be past the scenario's end, after the drain."""
+    """Reads a run as it goes. Its last pause may be past the scenario's end, after the run-out."""
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
     def next_pause(self) -> int: ...

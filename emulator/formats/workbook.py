@@ -18,7 +18,7 @@ from zipfile import BadZipFile, ZipFile
 
 from emulator.errors import InputError, spelling
 from emulator.formats.cell_formats import Shower, plain, shower
-from emulator.formats.numbers import are_totals
+from emulator.formats.tables.numbers import are_totals
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_VALUES, check_count
 
 _MOST_ROWS = 2**20

@@ -20,15 +20,15 @@ class Arc(NamedTuple):
 
 
 class BestRoutes:
-    """`hosts` never relay. Routes are kept a block of destinations at a time, and none past `endpoints`."""
+    """`stubs` never relay. Routes are kept a block of destinations at a time, and none past `endpoints`."""
 
     def __init__(
-        self, node_count: int, arcs: Iterable[Arc], hosts: Sequence[int] = (), endpoints: int | None = None
+        self, node_count: int, arcs: Iterable[Arc], stubs: Sequence[int] = (), endpoints: int | None = None
     ) -> None:
-        self._node_count, self._endpoints, self._hosts = (
+        self._node_count, self._endpoints, self._stubs = (
             node_count,
             range(node_count)[:endpoints],
-            list(hosts),
+            list(stubs),
         )
         self.arcs = list(arcs)
         # Of parallel links only the cheapest counts; a sparse matrix would add them up.
@@ -37,9 +37,9 @@ class BestRoutes:
         }
         ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
-        # What leaves a host leaves from a twin of it, into which nothing leads.
-        senders, size = np.arange(node_count, dtype=np.int32), node_count + len(hosts)
-        senders[self._hosts] = range(node_count, size)
+        # What leaves a stub leaves from a twin of it, into which nothing leads.
+        senders, size = np.arange(node_count, dtype=np.int32), node_count + len(stubs)
+        senders[self._stubs] = range(node_count, size)
         # Searching backwards gives one tree per destination, so hop-by-hop forwarding cannot loop on a tie.
         self.backwards = csr_array((costs, (ends[:, 1], senders[ends[:, 0]])), shape=(size, size))
         self._blocks: dict[int, tuple[NDArray[np.float64], NDArray[np.int32]]] = {}
@@ -66,9 +66,9 @@ class BestRoutes:
         if block not in self._blocks:
             destinations = list(self._endpoints[block * _BLOCK : (block + 1) * _BLOCK])
             costs, onward = dijkstra(self.backwards, indices=destinations, return_predecessors=True)
-            if self._hosts:
+            if self._stubs:
                 count, own = self._node_count, (range(len(destinations)), destinations)
-                costs[:, self._hosts], onward[:, self._hosts] = costs[:, count:], onward[:, count:]
+                costs[:, self._stubs], onward[:, self._stubs] = costs[:, count:], onward[:, count:]
                 costs[own], onward[own] = 0, -1
             self._blocks[block] = costs[:, : self._node_count], onward[:, : self._node_count]
         return self._blocks[block]

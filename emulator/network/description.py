@@ -18,7 +18,7 @@ def pairs_reachable(topology: Topology) -> int:
     """Ordered pairs with a path."""
     count, arcs = topology.endpoint_count, ((here, there) for here, there, _ in topology.arcs())
     reached, endpoints = (
-        reachable_sets(len(topology.nodes), arcs, topology.hosts),
+        reachable_sets(len(topology.nodes), arcs, topology.stubs),
         node_set(topology.endpoints),
     )
     return pair_count(nodes & endpoints for nodes in reached[:count]) - count

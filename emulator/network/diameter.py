@@ -19,10 +19,10 @@ def diameter_in_hops(topology: Topology) -> int:
     endpoints = np.arange(count)
     itself = np.zeros((len(topology.nodes), count // 64 + 1), np.uint64)
     itself[endpoints, endpoints // 64] = np.uint64(1) << (endpoints % 64).astype(np.uint64)
-    reached, hosts, longest = itself.copy(), topology.hosts, 0
+    reached, stubs, longest = itself.copy(), topology.stubs, 0
     for hops in itertools.count(1):
         offered = reached.copy()
-        offered[hosts] = itself[hosts]
+        offered[stubs] = itself[stubs]
         new = np.bitwise_or.reduceat(offered[there], firsts) & ~reached[senders]
         if not new.any():
             break
@@ -35,9 +35,9 @@ def diameter_in_time(topology: Topology) -> float:
     """In ns. Where ways there and back are alike, each search rules out others (Takes and Kosters, 2011)."""
     count = topology.endpoint_count
     arcs = (Arc(here, there, 0, link.latency) for here, there, link in topology.arcs())
-    routes = BestRoutes(len(topology.nodes), arcs, topology.hosts, count)
+    routes = BestRoutes(len(topology.nodes), arcs, topology.stubs, count)
     is_symmetric = not (
-        topology.hosts or any(link.one_way or link.reverse_latency for link in topology.links)
+        topology.stubs or any(link.one_way or link.reverse_latency for link in topology.links)
     )
     least, most, longest = np.zeros(count), np.full(count, np.inf), 0.0
     for turn in itertools.count():

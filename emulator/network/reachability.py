@@ -16,20 +16,20 @@ def node_set(nodes: Iterable[int]) -> int:
     return sum(1 << node for node in nodes)
 
 
-def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequence[int] = ()) -> list[int]:
-    """For each node, the nodes that it can reach, itself among them. No path passes through a host."""
+def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]], stubs: Sequence[int] = ()) -> list[int]:
+    """For each node, the nodes that it can reach, itself among them. No path passes through a stub."""
     ends = np.array(list(arcs), dtype=np.int32).reshape(-1, 2)
-    from_host = np.isin(ends[:, 0], hosts)
-    relayed = _through_any(node_count, ends[~from_host])
+    from_stub = np.isin(ends[:, 0], stubs)
+    relayed = _through_any(node_count, ends[~from_stub])
     reached = relayed.copy()
-    for host, neighbour in ends[from_host].tolist():
-        reached[host] |= relayed[neighbour]
+    for stub, neighbour in ends[from_stub].tolist():
+        reached[stub] |= relayed[neighbour]
     return reached
 
 
-def has_path(node_count: int, arcs: Iterable[tuple[int, int]], hosts: Sequence[int]) -> NDArray[np.bool_]:
+def has_path(node_count: int, arcs: Iterable[tuple[int, int]], stubs: Sequence[int]) -> NDArray[np.bool_]:
     """By source and destination."""
-    return as_table(reachable_sets(node_count, arcs, hosts), node_count)
+    return as_table(reachable_sets(node_count, arcs, stubs), node_count)
 
 
 def as_table(sets: list[int], node_count: int) -> NDArray[np.bool_]:

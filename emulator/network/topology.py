@@ -161,7 +161,7 @@ class Topology:
         return range(self.endpoint_count)
 
     @property
-    def hosts(self) -> list[int]:
+    def stubs(self) -> list[int]:
         """The nodes that never relay."""
         return [index for index, node in enumerate(self.nodes) if not node.relays]
 

@@ -24,7 +24,7 @@ class ArcGraph(Digraph):
 
     @classmethod
     def of(cls, topology: Topology) -> "ArcGraph":
-        if topology.transit_count or topology.hosts or topology.schedule.moves:
+        if topology.transit_count or topology.stubs or topology.schedule.moves:
             raise InputError("learning without packets needs fixed links, and nodes that all send and relay")
         arcs = [
             (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)

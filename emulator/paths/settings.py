@@ -8,11 +8,11 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from emulator.errors import InputError, located, quoted, unknown
-from emulator.formats.columns import ENDS
-from emulator.formats.numbers import NumberStyle
-from emulator.formats.records import read_records
-from emulator.formats.table import read_table
-from emulator.formats.unknown_columns import Rules
+from emulator.formats.tables.columns import ENDS
+from emulator.formats.tables.numbers import NumberStyle
+from emulator.formats.tables.records import read_records
+from emulator.formats.tables.table import read_table
+from emulator.formats.tables.unknown_columns import Rules
 from emulator.network.limits import check_count
 from emulator.network.strict import StrictModel
 from emulator.paths.graph import ArcGraph

@@ -39,11 +39,11 @@ class Digraph:
         owners, places = spread(self.first_arcs[nodes], self.first_arcs[nodes + 1])
         return owners, self._by_tail[places]
 
-    def best_routes(self, costs: Floats, hosts: Sequence[int] = ()) -> BestRoutes:
+    def best_routes(self, costs: Floats, stubs: Sequence[int] = ()) -> BestRoutes:
         """By Dijkstra's algorithm, over the arcs of finite cost. Its links are these arcs."""
         up = np.flatnonzero(np.isfinite(costs))
         columns = (self.tails[up], self.heads[up], up, costs[up])
-        return BestRoutes(self.node_count, map(Arc, *(one.tolist() for one in columns)), hosts)
+        return BestRoutes(self.node_count, map(Arc, *(one.tolist() for one in columns)), stubs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Arcs(Digraph):
     bandwidths: Floats
     delays: Floats
     # The nodes that never relay.
-    hosts: Sequence[int] = ()
+    stubs: Sequence[int] = ()
 
 
 def spread(starts: Indexes, stops: Indexes) -> tuple[Indexes, Indexes]:

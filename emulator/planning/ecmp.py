@@ -110,9 +110,9 @@ class EcmpRouting:
         onward = positions[reached]
         is_inner = onward < size
         steps = metrics[arcs] + np.where(is_inner, 0, self.paths.distance[reached])
-        if self.arcs.hosts:
+        if self.arcs.stubs:
             heads = self.arcs.heads[arcs]
-            steps[np.isin(heads, self.arcs.hosts) & (heads != destinations[owners])] = np.inf
+            steps[np.isin(heads, self.arcs.stubs) & (heads != destinations[owners])] = np.inf
         distance = _distances_to_last(owners, onward, steps, size)
         own, further = distance[owners], distance[onward]
         kept = (steps + further <= own * TIE) & (further < own) & np.isfinite(own)
@@ -197,7 +197,7 @@ def splits_of(arcs: Arcs, pairs: Indexes, metrics: Floats, distances: Floats) ->
     heads, bound_for = arcs.heads[exits], destinations[owners]
     own, onward = distances[pairs[owners]], distances[reached := heads * count + bound_for]
     is_used = (metrics[exits] + onward <= own * TIE) & (onward < own) & np.isfinite(own)
-    is_used &= ~np.isin(heads, arcs.hosts) | (heads == bound_for)
+    is_used &= ~np.isin(heads, arcs.stubs) | (heads == bound_for)
     stops = np.full(count**2, len(pairs))
     stops[pairs] = np.arange(len(pairs))
     owners, is_last = owners[is_used], np.arange(len(pairs) + 1) == len(pairs)

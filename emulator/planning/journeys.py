@@ -108,7 +108,7 @@ def ways_of(rates: Rates, queues: Queues, stops: Indexes, sizes: Indexes) -> Way
         ways = end(ways, splits.is_destination[ways.stop], DELIVERED, arc_count + nodes)
         ways = end(ways, hops == servers.max_hops, MAX_HOPS, arc_count + nodes)
         ways = queue(
-            end(ways, np.isin(nodes, servers.arcs.hosts), NO_ROUTE, arc_count + nodes), arc_count + nodes
+            end(ways, np.isin(nodes, servers.arcs.stubs), NO_ROUTE, arc_count + nodes), arc_count + nodes
         )
         ways = ways.only(ways.share > _NO_WAY)
         if not len(ways.share):

@@ -131,8 +131,8 @@ class Rates:
         self._arc_count = len(servers.losses)
         self._passes_on = ~splits.is_destination[splits.reached]
         self._next_nodes = self._arc_count + splits.nodes[splits.reached]
-        is_host = np.isin(splits.nodes[splits.reached], servers.arcs.hosts)
-        self._crosses = (1 - servers.losses[splits.arcs]) * ~(is_host & self._passes_on)
+        is_stub = np.isin(splits.nodes[splits.reached], servers.arcs.stubs)
+        self._crosses = (1 - servers.losses[splits.arcs]) * ~(is_stub & self._passes_on)
         self.admitted = np.ones(len(servers.queue_packets))
         for round_ in range(_MOST_ROUNDS):
             self._offer()

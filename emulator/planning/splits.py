@@ -74,13 +74,13 @@ def shortest_splits(network: Arcs, metrics: Floats, destinations: Indexes) -> Sp
     """Equal shares for the next hops that tie. An arc that is down has an infinite metric."""
     up = np.flatnonzero(np.isfinite(metrics))
     tails, heads = network.tails[up], network.heads[up]
-    routes = network.best_routes(metrics, network.hosts)
+    routes = network.best_routes(metrics, network.stubs)
     distances = (
         np.array([routes.costs_to(one) for one in destinations.tolist()]).reshape(-1, network.node_count).T
     )
     own, onward = distances[tails], distances[heads]
     is_used = (metrics[up, None] + onward <= own * TIE) & (onward < own) & np.isfinite(own)
-    is_used &= ~np.isin(heads, network.hosts)[:, None] | (heads[:, None] == destinations)
+    is_used &= ~np.isin(heads, network.stubs)[:, None] | (heads[:, None] == destinations)
     rows, columns = np.nonzero(is_used)
     stops = tails[rows] * len(destinations) + columns
     return Splits.by_destination(network, destinations, up[rows], columns, 1 / np.bincount(stops)[stops])

@@ -10,7 +10,7 @@ from emulator.engine.measures.link_meter import Readings
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Rows
 
-SPLIT_WINDOW = 250 * MS
+SPLIT_PERIOD = 250 * MS
 
 
 class LinkWatch:
@@ -27,7 +27,7 @@ class LinkWatch:
         parts = self._state_changes() if network_changed else {}
         parts["links"] = self._use(dropped)
         now = self._emulation.network.now
-        if network_changed or now - self._split_since >= SPLIT_WINDOW:
+        if network_changed or now - self._split_since >= SPLIT_PERIOD:
             # Shares from before a change say nothing of the network after it.
             self._splits = self._take_splits()[: 0 if network_changed else None]
             self._split_since = now

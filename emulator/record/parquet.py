@@ -17,7 +17,7 @@ _MOST_ROWS = 100_000_000
 
 
 def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
-    frames = [*timeline.frames, *filter(None, [timeline.drain])]
+    frames = [*timeline.frames, *filter(None, [timeline.run_out])]
     starts, ends = np.array([(frame.start, frame.end) for frame in frames]).T
     for name, part in PARTS.items():
         pieces = [frame.part(name) for frame in frames]
@@ -58,10 +58,10 @@ def read_timeline(folder: Path, outline: Outline) -> Timeline:
                 frame.parts[name] = piece
     if any(len(frame.part("series")) != 1 for frame in frames):
         raise ValueError("series.parquet must have one row a frame")
-    drain = frames.pop() if len(frames) > 1 and frames[-1].start / SECOND >= outline.duration_s else None
+    run_out = frames.pop() if len(frames) > 1 and frames[-1].start / SECOND >= outline.duration_s else None
     timeline = Timeline(frames)
     timeline.shrink(MOST_FRAMES, MOST_BYTES)
-    timeline.drain = drain
+    timeline.run_out = run_out
     return timeline
 
 

@@ -100,7 +100,7 @@ class Recorder(Observer):
             ended = [record for record in ended if record.at < now]
         self._tally(ended)
         if now > emulation.plan.scenario.duration:
-            self.timeline.drain = self._frame({"links": self._links.look(False, self._dropped)["links"]})
+            self.timeline.run_out = self._frame({"links": self._links.look(False, self._dropped)["links"]})
         elif changed or now == 0:
             self._changed_at = now
             self.capture(must_see_routes=True, network_changed=True)

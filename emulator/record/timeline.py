@@ -19,7 +19,7 @@ class Timeline:
         self._merges = merges
         self.frames = frames or []
         # What happened after the scenario's end. It completes the totals, and is not replayed.
-        self.drain: Frame | None = None
+        self.run_out: Frame | None = None
         self.size = sum(frame.size for frame in self.frames)
 
     def append(self, frame: Frame) -> None:

@@ -31,7 +31,7 @@ DRAINED_MS = 10_000.0
 _Knowledge = TypeVar("_Knowledge")
 
 
-class Host(Protocol):
+class NodeServices(Protocol):
     """The node that a router runs on."""
 
     index: int
@@ -53,11 +53,11 @@ class Host(Protocol):
 class _Privileged(Generic[_Knowledge]):
     """More than a real router knows. A node has it only if its router has asked for it."""
 
-    def __init__(self, of_node: Callable[[Host], _Knowledge | None], refusal: str) -> None:
+    def __init__(self, of_node: Callable[[NodeServices], _Knowledge | None], refusal: str) -> None:
         self._of_node, self._refusal = of_node, refusal
 
     def __get__(self, router: "Router", kind: type) -> _Knowledge:
-        if router is None or (known := self._of_node(router._host)) is None:
+        if router is None or (known := self._of_node(router._node_services)) is None:
             raise AttributeError(self._refusal)
         return known
 
@@ -102,20 +102,20 @@ class Router(ABC):
         lambda node: node.forecast, "only a router that sets `sees_demands` has a forecast"
     )
 
-    def __init__(self, host: Host, node_count: int, settings: Any, rng: random.Random) -> None:
-        self._host = host
-        self.node = host.index
+    def __init__(self, services: NodeServices, node_count: int, settings: Any, rng: random.Random) -> None:
+        self._node_services = services
+        self.node = services.index
         self.node_count = node_count
         # Only the nodes numbered below this send and receive.
-        self.endpoint_count = host.endpoint_count
-        self.own_destinations = range(host.endpoint_count)[host.index : host.index + 1]
-        self.is_relay = host.relays
-        self.ports = host.ports
-        self.exits = host.exits
+        self.endpoint_count = services.endpoint_count
+        self.own_destinations = range(services.endpoint_count)[services.index : services.index + 1]
+        self.is_relay = services.relays
+        self.ports = services.ports
+        self.exits = services.exits
         self.settings = settings
         self.random = rng
-        self.shared: Any = host.shared
-        self.is_frozen = host.shared.is_frozen
+        self.shared: Any = services.shared
+        self.is_frozen = services.shared.is_frozen
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
 
@@ -198,16 +198,18 @@ class Router(ABC):
 
     @property
     def now(self) -> float:
-        return (self._host.now - self._host.skipped) / MS
+        return (self._node_services.now - self._node_services.skipped) / MS
 
     def send(self, port: Port, message: object, size: float = 64) -> None:
         """Send a control message of `size` bytes. It is not copied, so do not change it afterwards."""
-        self._host.send_message(port, message, round(size))
+        self._node_services.send_message(port, message, round(size))
 
     def after(self, delay: float, callback: Callable[..., object], *arguments: object) -> None:
         """Call back once, unless the node crashes first."""
-        self._host.set_timer(round(delay * MS), partial(callback, *arguments) if arguments else callback)
+        self._node_services.set_timer(
+            round(delay * MS), partial(callback, *arguments) if arguments else callback
+        )
 
     def release(self, destination: int | None = None) -> None:
         """Offer the packets held for a destination, or for all, to `forward` again."""
-        self._host.release(None if destination is None else int(destination))
+        self._node_services.release(None if destination is None else int(destination))

@@ -3,7 +3,7 @@
 import math
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import settled_by
+from emulator.formats.tables.columns import settled_by
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import MAXIMUM_METRIC, Topology
 from emulator.network.units import bit_rate_text

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, quoted
-from emulator.formats.columns import StatedMeanings
+from emulator.formats.tables.columns import StatedMeanings
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import Link
 from emulator.network.units import SECOND

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.columns import stating
 from emulator.formats.learned_tables import read_tables
 from emulator.formats.networks.node_link import NetworkxGraph
 from emulator.formats.networks.sources import is_source, not_found, unreadable
+from emulator.formats.tables.columns import stating
 from emulator.formats.text import file_of
 from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value

@@ -31,7 +31,7 @@ def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
     ]
     bandwidths = np.array([way.bandwidth for way in ways], np.float64)
     arcs = Arcs(
-        node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64), state.hosts
+        node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64), state.stubs
     )
     return arcs, np.array(metrics, np.float64)
 

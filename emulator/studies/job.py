@@ -106,7 +106,7 @@ class Setup:
 class Job:
     """`failures` are events' verbs with their targets. `recorded_as` is the title of a record, if wanted.
 
-    `window` is the time to judge, if not the whole run.
+    `judged_span` is the time to judge, if not the whole run.
     """
 
     setup: Setup
@@ -114,7 +114,7 @@ class Job:
     failures: tuple[tuple[str, str], ...] = ()
     fail_at: int = 0
     recorded_as: str | None = None
-    window: tuple[int, int] | None = None
+    judged_span: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, plan: Plan, as_class: bool = False) -> "Job":
@@ -122,7 +122,7 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at, self.window)
+        described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at, self.judged_span)
         return _digest(described)[:20]
 
 
@@ -145,8 +145,8 @@ def _outcome(job: Job, scratch: Path) -> Outcome:
         plan = job.setup.plan(job.seed, scratch)
         if job.failures:
             plan = with_failures(plan, job.failures, job.fail_at)
-        if job.window:
-            plan = within(plan, *job.window)
+        if job.judged_span:
+            plan = within(plan, *job.judged_span)
         with Run(plan, job.recorded_as or "", out if job.recorded_as else None) as run:
             return await run.play()
 

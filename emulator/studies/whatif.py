@@ -65,7 +65,7 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
         # With nothing failed, the time over which the failures are judged is measured too.
         alike = (
-            [replace(whole, window=(at, scenario.duration))]
+            [replace(whole, judged_span=(at, scenario.duration))]
             if varies and at > scenario.warmup and not case
             else []
         )
@@ -74,7 +74,9 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         # A link that an event adds cannot fail before it is there.
         earliest = max((_added_at(plan, link) for one in case for link in one.links), default=0)
         at_peaks = [
-            replace(whole, fail_at=max(min(whole.fail_at, _a_quarter_into(*peak)), earliest), window=peak)
+            replace(
+                whole, fail_at=max(min(whole.fail_at, _a_quarter_into(*peak)), earliest), judged_span=peak
+            )
             for peak in its_peaks
             if max(earliest, peak[0]) < peak[1] - 1
         ]
@@ -164,7 +166,7 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
     # A stretch in which no packet ended says nothing.
     others = [(one, summary) for one, summary in others if summary["loss"] is not None]
     # Of runs that are as bad, a peak says best when that is.
-    judged = sorted([(job, run), *others], key=lambda one: not one[0].window)
+    judged = sorted([(job, run), *others], key=lambda one: not one[0].judged_span)
     worst_job, _ = max(judged, key=lambda one: _harm(one[1]))
     unmet = _worst_misses([*run["expect"], *(check for _, one in others for check in _of_a_stretch(one))])
     recoveries = [
@@ -175,7 +177,7 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
         "error": None,
         "missed": list(unmet),
         "missed_values": list(unmet.values()),
-        "at_s": max(worst_job.fail_at, worst_job.window[0] if worst_job.window else 0) / SECOND,
+        "at_s": max(worst_job.fail_at, worst_job.judged_span[0] if worst_job.judged_span else 0) / SECOND,
         **_figures([summary for _, summary in judged]),
         "whole_run": _figures([run]) if others else None,
         "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),

@@ -6,22 +6,22 @@ from typing import Any
 
 from emulator.errors import InputError, unknown
 from emulator.formats.user_files import checked_class, class_in_file, names_a_file
-from emulator.transport.interface import Endpoint, Socket, Transport
+from emulator.transport.interface import Socket, TransferEnd, Transport
 from emulator.transport.tcp.congestion import Cubic, Reno
 from emulator.transport.tcp.receiver import TcpReceiver
 from emulator.transport.tcp.sender import TcpSender
 
 
 class RenoTcp(Transport):
-    def sender(self, socket: Socket) -> Endpoint:
+    def sender(self, socket: Socket) -> TransferEnd:
         return TcpSender(socket, Reno())
 
-    def receiver(self, socket: Socket) -> Endpoint:
+    def receiver(self, socket: Socket) -> TransferEnd:
         return TcpReceiver(socket)
 
 
 class CubicTcp(RenoTcp):
-    def sender(self, socket: Socket) -> Endpoint:
+    def sender(self, socket: Socket) -> TransferEnd:
         return TcpSender(socket, Cubic())
 
 

@@ -40,7 +40,7 @@ class Socket(Protocol):
         """The sender's window in bytes, and its round trip, for the view and the record."""
 
 
-class Endpoint(Protocol):
+class TransferEnd(Protocol):
     def on_message(self, message: Any) -> None: ...
 
 
@@ -48,9 +48,9 @@ class Transport(ABC):
     """Makes the two ends of each transfer. They must share nothing but their packets."""
 
     @abstractmethod
-    def sender(self, socket: Socket) -> Endpoint:
+    def sender(self, socket: Socket) -> TransferEnd:
         """Called as the transfer starts, so it should send its first packet."""
 
     @abstractmethod
-    def receiver(self, socket: Socket) -> Endpoint:
+    def receiver(self, socket: Socket) -> TransferEnd:
         """Called just before the first packet arrives."""

@@ -35,7 +35,7 @@ def result(summary):
     return {key: value for key, value in summary.items() if key != "cpu_s"}
 
 
-async def run_in_windows(plan, **options):
+async def run_in_turns(plan, **options):
     emulation = Emulation(plan, **options)
     await emulation.run()
     return result(summarise(emulation))
@@ -60,10 +60,10 @@ def test_other_processes_and_hash_seeds_agree(router, tmp_path):
 
 
 @pytest.mark.parametrize("router", ROUTERS)
-def test_window_size_and_event_loop_change_nothing(router):
+def test_turn_size_and_event_loop_change_nothing(router):
     on_uvloop = result(emulator.run(BUSY, router=router))
-    for window in (1, 30_000):
-        assert asyncio.run(run_in_windows(load(BUSY, router), widest_window=window)) == on_uvloop
+    for turn in (1, 30_000):
+        assert asyncio.run(run_in_turns(load(BUSY, router), longest_turn=turn)) == on_uvloop
 
 
 def test_the_paced_clock_waits_for_the_wall_and_changes_nothing():
@@ -84,9 +84,9 @@ def test_routers_and_faults_leave_the_offered_packets_alone_but_the_seed_does_no
 @given(eventful_scenarios())
 def test_every_packet_ends_once_and_no_task_is_left(scenario):
     async def main():
-        summary = await run_in_windows(load(scenario))
+        summary = await run_in_turns(load(scenario))
         assert asyncio.all_tasks() == {asyncio.current_task()}
-        assert summary == await run_in_windows(load(scenario), widest_window=1)
+        assert summary == await run_in_turns(load(scenario), longest_turn=1)
         return summary
 
     summary = asyncio.run(main())

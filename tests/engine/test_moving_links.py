@@ -85,7 +85,7 @@ def test_a_slip_in_a_name_makes_no_new_node():
         load(moving("time,from,to,latency\n1,Base,B,5\n2,Base.,B,6\n"))
 
 
-def with_host(**settings):
+def with_stub(**settings):
     given = scenario("A H 1, H B 1, A C 10, C B 10", defaults={"bandwidth": "10M"}, **settings)
     given["topology"] |= {"nodes": [{"name": "H", "relays": False}], "endpoints": ["B", "H", "A"]}
     return given
@@ -93,13 +93,13 @@ def with_host(**settings):
 
 @pytest.mark.parametrize("router", ROUTERS)
 def test_no_router_sends_through_a_node_that_does_not_relay(router):
-    summary = emulator.run(with_host(traffic=[steady("A", "B", 200), steady("H", "B", 200)]), router=router)
+    summary = emulator.run(with_stub(traffic=[steady("A", "B", 200), steady("H", "B", 200)]), router=router)
     assert summary["loss"] == 0 and summary["routes_optimal"] > 0.6
     assert [flow["route"] for flow in summary["flows"]] == [["A", "C", "B"], ["H", "B"]]
 
 
 def test_planning_and_partitions_know_of_it_too(qroute):
-    given = with_host(traffic=[{"from": "A", "to": "B", "load": 0.8}])
+    given = with_stub(traffic=[{"from": "A", "to": "B", "load": 0.8}])
     assert load(given).demands[0].traffic.rate == pytest.approx(1000)
     Path("host.json").write_text(json.dumps(given))
     found = json.loads(qroute("capacity", "host.json", "--only=links", "--json").stdout)

@@ -6,7 +6,7 @@ import pytest
 
 import emulator
 from emulator.engine.traffic.tcp import source as transfers
-from emulator.engine.traffic.tcp.sockets import HostSocket, Transfer, Workload
+from emulator.engine.traffic.tcp.sockets import NodeSocket, Transfer, Workload
 from emulator.errors import RunError
 from tests.helpers import scenario
 
@@ -19,7 +19,7 @@ def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_ou
 
     def counting(self, arrival, port):
         if arrival.number in (1_000, 2_000):
-            alive.append(sum(type(one) in (HostSocket, Transfer) for one in gc.get_objects()))
+            alive.append(sum(type(one) in (NodeSocket, Transfer) for one in gc.get_objects()))
         begin(self, arrival, port)
 
     monkeypatch.setattr(Workload, "begin", counting)

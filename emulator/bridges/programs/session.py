@@ -19,7 +19,7 @@ _LONGEST_SETTLING = 1 * SECOND
 _EXTENSION = 60 * SECOND
 _NODES_TO_CHECK = 6
 # For the last packets to land, and then for the other programs to print their own reports.
-_DRAIN_S, _GRACE_S = 0.25, 1.5
+_LAST_PACKETS_S, _GRACE_S = 0.25, 1.5
 
 
 class Session:
@@ -64,7 +64,7 @@ class Session:
                     self._programs.signal(signal.SIGINT)
                 with suppress(TimeoutError):
                     self.status = await asyncio.wait_for(last, _GRACE_S)
-                    await asyncio.sleep(_DRAIN_S)
+                    await asyncio.sleep(_LAST_PACKETS_S)
                     self._programs.signal(signal.SIGTERM)
                     await asyncio.wait_for(self._programs.all_gone(), _GRACE_S)
             finally:

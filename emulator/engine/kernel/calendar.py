@@ -2,9 +2,9 @@
 
 Nothing one node does at time t reaches another before t plus the latency between them. So the node with the
 earliest pending event, at t, may run up to t plus its own least incoming latency, its lookahead, without
-hearing from anyone. That stretch is its window, and costs one waking.
+hearing from anyone. That stretch is its turn, and costs one waking.
 
-Every node sees its events in the order (time, origin, the origin's counter), however the windows fall.
+Every node sees its events in the order (time, origin, the origin's counter), however the turns fall.
 That order decides results: changing it changes every digest.
 """
 
@@ -103,7 +103,7 @@ class Inbox(Wakeup):
 
 
 class Calendar:
-    def __init__(self, lookaheads: list[int], widest_window: int = NEVER) -> None:
+    def __init__(self, lookaheads: list[int], longest_turn: int = NEVER) -> None:
         self.now = 0
         # The one context of the inboxes' tasks.
         self.context = copy_context()
@@ -111,7 +111,7 @@ class Calendar:
         # So tasks that are due at one instant wake by their numbers.
         self._agenda: list[int] = []
         self._index_bits = len(lookaheads).bit_length()
-        self._widest_window = widest_window
+        self._longest_turn = longest_turn
         self.inboxes = [Inbox(self._agenda, index, self._index_bits) for index in range(len(lookaheads))]
         self.set_lookaheads(lookaheads)
 
@@ -136,7 +136,7 @@ class Calendar:
 
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
-            inbox._lookahead = min(lookahead, self._widest_window)
+            inbox._lookahead = min(lookahead, self._longest_turn)
 
     def run_until(self, stop: int) -> Awaitable[None]:
         """Run every event before `stop`."""

@@ -21,8 +21,8 @@ _LEAST_TO_TRIM: Final = 16
 # However deep its buffer, a link is congested when half this many packets wait.
 _DEEP_QUEUE = 100
 
-# A control message, its time on the wire in ms, and how many frames were sent up to and including it.
-ControlFrame = tuple[object, float, int]
+# A control message, its time on the wire in ms, and how many packets and messages have been sent so far.
+Envelope = tuple[object, float, int]
 
 
 class Receiver(Protocol):
@@ -30,7 +30,7 @@ class Receiver(Protocol):
     inbox: Inbox
 
     def receive_packet(self, packet: Packet, port: Port) -> None: ...
-    def receive_frame(self, frame: ControlFrame, port: Port) -> None: ...
+    def receive_message(self, envelope: Envelope, port: Port) -> None: ...
 
 
 class _LossStreams:
@@ -84,7 +84,7 @@ class Channel:
         "_monitor",
         "_most_bytes",
         "_most_packets",
-        "_receive_frame",
+        "_receive_message",
         "_receive_packet",
         "_sent_before",
         "_size",
@@ -162,7 +162,7 @@ class Channel:
         self._far_port = far_port
         self._far_inbox = receiver.inbox
         self._receive_packet = receiver.receive_packet
-        self._receive_frame = receiver.receive_frame
+        self._receive_message = receiver.receive_message
         self._monitor = monitor
         self._losses = _LossStreams(scenario.seed, "link", link.id, self.source == link.source)
         self._control_is_instant = scenario.instant_control
@@ -402,8 +402,8 @@ class Channel:
         if not self.carries_control or (is_queued and len(queued) >= CONTROL_QUEUE):
             return
         if self._control_is_instant:
-            frame = (message, self.latency / MS, self._far_port.received + 1)
-            self._far_inbox.put(now + 1, order, self._receive_frame, frame, self._far_port)
+            envelope = (message, self.latency / MS, self._far_port.received + 1)
+            self._far_inbox.put(now + 1, order, self._receive_message, envelope, self._far_port)
             return
         transmit = round(size * self.byte_time)
         if is_queued:
@@ -416,9 +416,9 @@ class Channel:
         if self.loss and self._losses.draw("control") < self.loss:
             return
         behind = self.backlog(left) if self._latest_leaves > left else 0
-        frames = self.messages - self._messages_before + port.sent + int(self._lost_in_part) - behind
-        frame = (message, self.latency / MS, frames)
-        self._far_inbox.put(left + self.latency, order, self._receive_frame, frame, self._far_port)
+        count = self.messages - self._messages_before + port.sent + int(self._lost_in_part) - behind
+        envelope = (message, self.latency / MS, count)
+        self._far_inbox.put(left + self.latency, order, self._receive_message, envelope, self._far_port)
 
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""

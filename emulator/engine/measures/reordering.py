@@ -19,7 +19,7 @@ class Reordering:
         return self._remembered > self._forget_at
 
     def was_overtaken(self, delivered: Packet) -> bool:
-        """A destination's packets come in time order, whatever the windows were."""
+        """A destination's packets come in time order, whatever the turns were."""
         if (newest := self._newest.get(delivered.flow)) is None:
             newest = self._newest[delivered.flow] = {}
         key = _conversation(delivered)

@@ -117,7 +117,7 @@ def _costs(
         [*(network.route_cost(c) if c.carries_data else np.inf for c in network.channel_list), np.inf]
     )
     targets = np.array([*(channel.target for channel in network.channel_list), 0])
-    is_host = np.array([not node.relays for node in network.nodes])
+    is_stub = np.array([not node.relays for node in network.nodes])
     starts = range(0, count, _DESTINATIONS_AT_ONCE)
     for start in np.roll(starts, -(first // _DESTINATIONS_AT_ONCE)).tolist():
         destinations = range(start, min(start + _DESTINATIONS_AT_ONCE, count))
@@ -127,7 +127,7 @@ def _costs(
             channels = known[:, destinations.start : destinations.stop]
         best = np.array([network.optimal_routes().costs_to(destination) for destination in destinations]).T
         steps, reached = costs[channels], targets[channels]
-        steps[is_host[reached] & (reached != destinations)] = np.inf
+        steps[is_stub[reached] & (reached != destinations)] = np.inf
         preferred = follow_routes(steps, reached, destinations)
         if network.max_hops < len(network.nodes) - 1:
             hops = follow_routes(np.ones(channels.shape), targets[channels], destinations)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from emulator.engine.blame import blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
-from emulator.engine.kernel.channel import Channel, ControlFrame
+from emulator.engine.kernel.channel import Channel, Envelope
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node.held_packets import HeldPackets
 from emulator.engine.node.route_reader import RouteReader, check_is_gone
@@ -120,7 +120,7 @@ class Node(LocalTime):
             self.carry_out(self.decide(packet, None), packet, None)
 
     def send_own(self, packet: Packet) -> None:
-        """For an endpoint here, which must not be blamed for the router's mistakes."""
+        """For a transport here, which must not be blamed for the router's mistakes."""
         try:
             self.originate(packet, None)
         except BaseException as error:
@@ -154,8 +154,8 @@ class Node(LocalTime):
             else:
                 self.carry_out(decision, packet, port)
 
-    def receive_frame(self, frame: ControlFrame, port: Port) -> None:
-        message, port.flight_time, port.expected = frame
+    def receive_message(self, envelope: Envelope, port: Port) -> None:
+        message, port.flight_time, port.expected = envelope
         port.received += 1
         port.heard_at_ns = self.now
         self.router.on_message(port, message)
@@ -209,7 +209,7 @@ class Node(LocalTime):
         self._order += 1
         self.inbox.put(self.now + delay, self._order, _call, callback, None)
 
-    # What the engine does between windows
+    # What the engine does between turns
 
     def unplug(self) -> None:
         """As it was before it first had a link or a router. No packet has been sent yet."""

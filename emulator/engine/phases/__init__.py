@@ -1,1 +1,1 @@
-"""What a run does besides playing packets: settling before, skipping between and draining after."""
+"""What a run does besides playing packets: settling before, skipping between and the run-out after."""

@@ -4,12 +4,19 @@ from dataclasses import replace
 from itertools import permutations
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import ENDS, settled_by, stated_meaning, unit_in_heading, words_of
-from emulator.formats.contents import Contents
 from emulator.formats.networks.spans import ends_in
-from emulator.formats.numbers import NO, YES
-from emulator.formats.records import TIME_PARTS, Records, judge_columns
-from emulator.formats.unknown_columns import Cells, Rules, are_numbers, are_times, has_word, is_harmless
+from emulator.formats.tables.columns import ENDS, settled_by, stated_meaning, unit_in_heading, words_of
+from emulator.formats.tables.contents import Contents
+from emulator.formats.tables.numbers import NO, YES
+from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns
+from emulator.formats.tables.unknown_columns import (
+    Cells,
+    Rules,
+    are_numbers,
+    are_times,
+    has_word,
+    is_harmless,
+)
 from emulator.network.units import SHARE, TIME, unit_in
 
 

@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import settled_by
-from emulator.formats.numbers import BLANKS, NumberStyle
-from emulator.formats.records import Records
-from emulator.formats.text import name_of
-from emulator.formats.times import (
+from emulator.formats.tables.columns import settled_by
+from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.records import Records
+from emulator.formats.tables.times import (
     Ends,
     TimeReading,
     clock_form,
@@ -18,6 +17,7 @@ from emulator.formats.times import (
     read_time_column,
     refuse_unclear_spans,
 )
+from emulator.formats.text import name_of
 from emulator.network.units import SECOND, TIME, unit_in
 
 _NO_END = {*BLANKS, "inf", "never", "down", "off"}

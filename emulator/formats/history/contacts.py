@@ -7,7 +7,6 @@ from itertools import compress, islice
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import ENDS, settled_by
 from emulator.formats.history.contact_columns import (
     NO_CONTACT,
     ROLES,
@@ -18,8 +17,9 @@ from emulator.formats.history.contact_columns import (
 )
 from emulator.formats.history.contact_times import read_contact_times
 from emulator.formats.networks.spans import ends_in
-from emulator.formats.numbers import BLANKS, NumberStyle
-from emulator.formats.records import Records, read_records
+from emulator.formats.tables.columns import ENDS, settled_by
+from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.records import Records, read_records
 from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_HISTORY_BYTES
 from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, TIME, Quantity, unit_in

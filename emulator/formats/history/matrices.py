@@ -10,22 +10,22 @@ from pathlib import Path
 import numpy as np
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats import states, times
-from emulator.formats.columns import ENDS, find_columns, lacking, settled_by
-from emulator.formats.contents import Contents
-from emulator.formats.dates import Where
-from emulator.formats.grid import as_grid, grid_series
 from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
-from emulator.formats.numbers import BLANKS, NumberStyle
-from emulator.formats.records import TIME_PARTS, Recognise, Records, read_records
-from emulator.formats.rows_in_service import only_in_service
-from emulator.formats.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
-from emulator.formats.table import NoHeaderError, read_rows
+from emulator.formats.tables import states, times
+from emulator.formats.tables.columns import ENDS, find_columns, lacking, settled_by
+from emulator.formats.tables.contents import Contents
+from emulator.formats.tables.dates import Where
+from emulator.formats.tables.grid import as_grid, grid_series
+from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.records import TIME_PARTS, Recognise, Records, read_records
+from emulator.formats.tables.rows_in_service import only_in_service
+from emulator.formats.tables.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
+from emulator.formats.tables.table import NoHeaderError, read_rows
+from emulator.formats.tables.times import TimeReading, Times
+from emulator.formats.tables.unknown_columns import Rules, are_times, is_series
 from emulator.formats.text import TextSource, is_file
-from emulator.formats.times import TimeReading, Times
-from emulator.formats.unknown_columns import Rules, are_times, is_series
 from emulator.network import units
 from emulator.network.topology import MatrixEntry
 

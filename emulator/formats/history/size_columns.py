@@ -8,13 +8,13 @@ from itertools import islice, pairwise
 from statistics import median
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import Column, find_columns, named, settled_by, stated_meaning
-from emulator.formats.contents import Contents
-from emulator.formats.numbers import NumberStyle
-from emulator.formats.records import Records, judge_columns, read_records, records_of
-from emulator.formats.table import Row, Table, read_rows
+from emulator.formats.tables.columns import Column, find_columns, named, settled_by, stated_meaning
+from emulator.formats.tables.contents import Contents
+from emulator.formats.tables.numbers import NumberStyle
+from emulator.formats.tables.records import Records, judge_columns, read_records, records_of
+from emulator.formats.tables.table import Row, Table, read_rows
+from emulator.formats.tables.unknown_columns import Rules, are_times
 from emulator.formats.text import TextSource, name_of, read_lines
-from emulator.formats.unknown_columns import Rules, are_times
 from emulator.network.limits import MAX_RECORDS, MAX_TABLE_BYTES
 from emulator.network.units import BYTES, FACTOR, unit_in
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from emulator.errors import InputError
-from emulator.formats import times
-from emulator.formats.columns import ENDS, settled_by
-from emulator.formats.records import TIME_PARTS, Records, judge_columns, read_records
+from emulator.formats.tables import times
+from emulator.formats.tables.columns import ENDS, settled_by
+from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns, read_records
+from emulator.formats.tables.times import TimeReading, Times
+from emulator.formats.tables.unknown_columns import Rules
 from emulator.formats.text import TextSource
-from emulator.formats.times import TimeReading, Times
-from emulator.formats.unknown_columns import Rules
 from emulator.network import units
 
 _EXAMPLE = "time,source,target,size"

@@ -3,7 +3,6 @@
 from itertools import accumulate, pairwise
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.columns import settled_by
 from emulator.formats.history.size_columns import (
     AMOUNT,
     PACKET_BYTES,
@@ -13,9 +12,10 @@ from emulator.formats.history.size_columns import (
     read_size_columns,
     rises_to_whole,
 )
-from emulator.formats.records import Records
+from emulator.formats.tables.columns import settled_by
+from emulator.formats.tables.records import Records
+from emulator.formats.tables.unknown_columns import has_word
 from emulator.formats.text import TextSource, name_of
-from emulator.formats.unknown_columns import has_word
 from emulator.network.limits import MAX_TRANSFER_SIZES, check_count
 
 # Sizes in bytes, each with the share of transfers that are no larger. It is straight between them.

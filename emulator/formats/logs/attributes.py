@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import Column, stated_meaning
 from emulator.formats.logs.lifecycle import are_marks, are_mixed, kind_of, take_turns
-from emulator.formats.records import Records, judge_columns
-from emulator.formats.states import is_idle, is_state
-from emulator.formats.unknown_columns import Cells, Rules, are_times, by_content, has_word
+from emulator.formats.tables.columns import Column, stated_meaning
+from emulator.formats.tables.records import Records, judge_columns
+from emulator.formats.tables.states import is_idle, is_state
+from emulator.formats.tables.unknown_columns import Cells, Rules, are_times, by_content, has_word
 
 _MOST_MARKS = 15
 TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}

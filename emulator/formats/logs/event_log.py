@@ -8,9 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.errors import Caveat, InputError, quoted
-from emulator.formats.numbers import NumberStyle
-from emulator.formats.records import Records
-from emulator.formats.times import Ends, TimeReading, read_spans, read_time_column, refuse_unclear_spans
+from emulator.formats.tables.numbers import NumberStyle
+from emulator.formats.tables.records import Records
+from emulator.formats.tables.times import (
+    Ends,
+    TimeReading,
+    read_spans,
+    read_time_column,
+    refuse_unclear_spans,
+)
 from emulator.network.limits import MAX_ACTIVITIES, check_count
 from emulator.network.names import clean_name, likeness
 from emulator.network.units import US, Quantity

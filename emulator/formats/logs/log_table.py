@@ -5,16 +5,16 @@ from itertools import chain, islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted, spelling
-from emulator.formats.columns import Column, find_columns, lacking, stated_meaning, stating
-from emulator.formats.columns import named as with_names
-from emulator.formats.contents import read_any_headings
 from emulator.formats.logs.attributes import judge_attributes, option_for
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
 from emulator.formats.logs.lifecycle import part_marks
 from emulator.formats.logs.roles import Roles, may_be_among, time_unit_in
-from emulator.formats.records import TIME_PARTS, Records, records_of
-from emulator.formats.table import Table
-from emulator.formats.unknown_columns import Rules
+from emulator.formats.tables.columns import Column, find_columns, lacking, stated_meaning, stating
+from emulator.formats.tables.columns import named as with_names
+from emulator.formats.tables.contents import read_any_headings
+from emulator.formats.tables.records import TIME_PARTS, Records, records_of
+from emulator.formats.tables.table import Table
+from emulator.formats.tables.unknown_columns import Rules
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
 _USUAL_NAMES = {

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import unit_in_heading, words_of
-from emulator.formats.contents import Contents
 from emulator.formats.logs.attributes import TIME_WORDS, option_for, varies
 from emulator.formats.logs.lifecycle import are_marks, take_turns
-from emulator.formats.records import are_packed_clocks
-from emulator.formats.times import clock_form
-from emulator.formats.unknown_columns import Cells, are_numbers, are_times, has_word
+from emulator.formats.tables.columns import unit_in_heading, words_of
+from emulator.formats.tables.contents import Contents
+from emulator.formats.tables.records import are_packed_clocks
+from emulator.formats.tables.times import clock_form
+from emulator.formats.tables.unknown_columns import Cells, are_numbers, are_times, has_word
 from emulator.network.units import TIME, unit_in
 
 _ID = "id key no nr num number ref reference uuid guid"

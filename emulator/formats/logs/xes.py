@@ -8,10 +8,10 @@ from sys import intern
 from xml.parsers import expat
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import Column
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
 from emulator.formats.logs.lifecycle import are_marks
-from emulator.formats.records import Records
+from emulator.formats.tables.columns import Column
+from emulator.formats.tables.records import Records
 from emulator.formats.text import opened_bytes
 from emulator.formats.xml_tree import xml_error
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES

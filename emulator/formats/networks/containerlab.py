@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from emulator.errors import Caveat, InputError, quoted
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.yaml_reader import read_yaml
 
 # A scenario's topology has `endpoints` too, but not as an item of a list.

@@ -5,9 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from emulator.errors import InputError, located
-from emulator.formats.networks.drawn import interpret_drawing
+from emulator.formats.networks.attributes.drawn import interpret_drawing
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
 from emulator.network.limits import MAX_ATTRIBUTES, MAX_DEPTH, check_count
 

@@ -6,19 +6,19 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats import states
-from emulator.formats.columns import ENDS, NUMBERED_END, find_columns, lacking, named
+from emulator.formats.networks.attributes.idle_links import IN_IDLE_SECTION
+from emulator.formats.networks.attributes.line_rates import named_rate
+from emulator.formats.networks.attributes.link_attributes import Edge
+from emulator.formats.networks.attributes.link_headings import link_columns
+from emulator.formats.networks.attributes.link_ids import with_best_ids
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.idle_links import IN_IDLE_SECTION
-from emulator.formats.networks.line_rates import named_rate
-from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.networks.link_headings import link_columns
-from emulator.formats.networks.link_ids import with_best_ids
 from emulator.formats.networks.spans import table_of_spans
-from emulator.formats.numbers import NO, YES
-from emulator.formats.sections import Sections
-from emulator.formats.sheets import refuse_shared_amounts
-from emulator.formats.table import NoHeaderError, Row, read_table
+from emulator.formats.tables import states
+from emulator.formats.tables.columns import ENDS, NUMBERED_END, find_columns, lacking, named
+from emulator.formats.tables.numbers import NO, YES
+from emulator.formats.tables.sections import Sections
+from emulator.formats.tables.sheets import refuse_shared_amounts
+from emulator.formats.tables.table import NoHeaderError, Row, read_table
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
 from emulator.network.names import check_spelling, clean_name, likeness

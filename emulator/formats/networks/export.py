@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
 
-from emulator.formats.networks.link_attributes import BY_COST
+from emulator.formats.networks.attributes.link_attributes import BY_COST
 from emulator.formats.networks.spreadsheet import node_tables_of
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.topology import Link, NodeConfig, Topology

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError
-from emulator.formats.networks.drawn import arrows, interpret_drawing
+from emulator.formats.networks.attributes.drawn import arrows, interpret_drawing
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.networks.named import trust_only_real_distances
 from emulator.formats.tokens import END, Tokens
 from emulator.network.limits import MAX_DEPTH

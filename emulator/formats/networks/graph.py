@@ -6,12 +6,12 @@ from itertools import compress
 from typing import TypeVar
 
 from emulator.errors import InputError, located, quoted, unknown
-from emulator.formats.networks.bundles import with_bundles
-from emulator.formats.networks.circuits import PlacedLink, joined, opposite_rows
-from emulator.formats.networks.idle_links import are_in_service, as_unused, carrying
-from emulator.formats.networks.link_attributes import Edge, is_from_the_zoo, read_links
-from emulator.formats.networks.node_attributes import Item, read_nodes
-from emulator.formats.sections import advice_on
+from emulator.formats.networks.attributes.bundles import with_bundles
+from emulator.formats.networks.attributes.circuits import PlacedLink, joined, opposite_rows
+from emulator.formats.networks.attributes.idle_links import are_in_service, as_unused, carrying
+from emulator.formats.networks.attributes.link_attributes import Edge, is_from_the_zoo, read_links
+from emulator.formats.networks.attributes.node_attributes import Item, read_nodes
+from emulator.formats.tables.sections import advice_on
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import MAX_LINKS, MAX_RECORDS, check_count, check_size
 from emulator.network.topology import MatrixEntry, UnusedLink

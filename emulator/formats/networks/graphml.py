@@ -3,9 +3,9 @@
 from xml.etree.ElementTree import Element
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.networks.drawn import arrows, interpret_drawing
+from emulator.formats.networks.attributes.drawn import arrows, interpret_drawing
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network.limits import MAX_ATTRIBUTES, check_count
 

@@ -4,9 +4,9 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.table import read_rows
+from emulator.formats.tables.table import read_rows
 from emulator.formats.text import read_lines
 from emulator.network import units
 from emulator.network.limits import MAX_HISTORY_BYTES

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.table import Row, read_words
+from emulator.formats.tables.table import Row, read_words
 from emulator.network import units
 from emulator.network.globe import great_circle_km
 from emulator.network.limits import MAX_RECORDS, check_count

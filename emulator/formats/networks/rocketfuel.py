@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from emulator.errors import InputError, quoted
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.table import read_words
+from emulator.formats.tables.table import read_words
 
 
 def read_intra(path: Path) -> FileGraph:

@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.link_attributes import Edge
 from emulator.formats.tokens import END, Tokens
 from emulator.formats.xml_tree import WHERE, text_of
 from emulator.network import units

@@ -4,9 +4,9 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from emulator.formats.columns import lacking, stated_meaning
-from emulator.formats.networks.link_headings import HEADINGS
-from emulator.formats.table import NoHeaderError, Row, Table, read_table
+from emulator.formats.networks.attributes.link_headings import HEADINGS
+from emulator.formats.tables.columns import lacking, stated_meaning
+from emulator.formats.tables.table import NoHeaderError, Row, Table, read_table
 from emulator.network.limits import MAX_LINKS
 
 _ARROW = re.compile(r"\s*(?:<[-=]*>|[-=]+>|[→↔⇄])\s*")

@@ -5,19 +5,19 @@ from itertools import islice
 from pathlib import Path
 
 from emulator.errors import Caveat, InputError, located
-from emulator.formats.columns import find_columns, lacking, named, stated_meaning
-from emulator.formats.grid import SquareMatrix, as_grid
+from emulator.formats.networks.attributes.idle_links import IN_IDLE_SECTION
+from emulator.formats.networks.attributes.link_attributes import Edge
+from emulator.formats.networks.attributes.node_attributes import HEADINGS
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges, lacking_ends
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.idle_links import IN_IDLE_SECTION
-from emulator.formats.networks.link_attributes import Edge
-from emulator.formats.networks.node_attributes import HEADINGS
 from emulator.formats.networks.pyntm import pyntm_graph
-from emulator.formats.sections import Sections
-from emulator.formats.sheets import find_sheet, has_several_sheets, with_sheet
-from emulator.formats.table import NoHeaderError, read_rows, read_table
+from emulator.formats.tables.columns import find_columns, lacking, named, stated_meaning
+from emulator.formats.tables.grid import SquareMatrix, as_grid
+from emulator.formats.tables.sections import Sections
+from emulator.formats.tables.sheets import find_sheet, has_several_sheets, with_sheet
+from emulator.formats.tables.table import NoHeaderError, read_rows, read_table
+from emulator.formats.tables.unknown_columns import COUNTER
 from emulator.formats.text import ending_of, file_of
-from emulator.formats.unknown_columns import COUNTER
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_NODES
 from emulator.network.names import clean_name

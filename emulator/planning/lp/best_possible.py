@@ -28,7 +28,7 @@ class _SourceRouting:
         np.add.at(inflows.T, heads, flows.T)
         self._shares = flows / np.where(inflows > 0, inflows, 1)[:, heads]
         # Another matrix may send where this one did not.
-        widths = np.where(self._is_passing & np.isin(tails, limits.hosts), 0, limits.capacities)
+        widths = np.where(self._is_passing & np.isin(tails, limits.stubs), 0, limits.capacities)
         _, last_arcs = widest_paths(limits, nodes, widths)
         sources, unreached = np.nonzero((inflows == 0) & (last_arcs >= 0))
         self._shares[sources, last_arcs[sources, unreached]] = 1
@@ -61,7 +61,7 @@ def worst_best(
         arcs.heads[is_up],
         arcs.bandwidths[is_up],
         situation.servers.service_rates,
-        arcs.hosts,
+        arcs.stubs,
     )
 
     def demands(matrix: int) -> tuple[Floats, Floats]:

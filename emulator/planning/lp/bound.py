@@ -48,12 +48,12 @@ def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float)
     table = np.array(arcs, np.float64).reshape(-1, 3)
     tails, heads = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)
     # One demand with no path would make the bound zero, so such pairs are left out and counted.
-    reachable = has_path(len(shares), (arc[:2] for arc in arcs), topology.hosts)
+    reachable = has_path(len(shares), (arc[:2] for arc in arcs), topology.stubs)
     demands, unreachable = shares * reachable, int(np.count_nonzero(shares * ~reachable))
     if not demands.any() or not is_limited(topology):
         return Bound(math.inf, unreachable)
     service_rates = np.array([node.service_rate for node in topology.nodes], np.float64)
-    limits = Limits(tails, heads, table[:, 2] / (8 * size), service_rates, topology.hosts)
+    limits = Limits(tails, heads, table[:, 2] / (8 * size), service_rates, topology.stubs)
     key = hashlib.sha256(b"".join(np.array(part).tobytes() for part in (*limits, demands))).digest()
     if key not in _solved:
         _solved[key] = concurrent_flow(limits, demands, demands, "highs").multiple

@@ -21,13 +21,13 @@ _MOST_INTERIOR_STEPS = 200
 
 
 class Limits(NamedTuple):
-    """The arcs that are up, with their `capacities`. `service_rates` are by node, and `hosts` never relay."""
+    """The arcs that are up, with their `capacities`. `service_rates` are by node, and `stubs` never relay."""
 
     tails: Indexes
     heads: Indexes
     capacities: Floats
     service_rates: Floats
-    hosts: Sequence[int]
+    stubs: Sequence[int]
 
 
 class ConcurrentFlow(NamedTuple):
@@ -58,7 +58,7 @@ def concurrent_flow(
     # A node's service is used by what passes through it, not by what it sends itself.
     is_passing = tails != sources[:, None]
     service = limits.service_rates[tails] / packets_each[:, None]
-    service[:, np.isin(tails, limits.hosts)] = 0
+    service[:, np.isin(tails, limits.stubs)] = 0
     widths = np.minimum(limits.capacities, np.where(is_passing, service, np.inf))
     widest, _ = widest_paths(limits, sources, widths)
     needs = wanted[wanted > 0] / widest[wanted > 0]

@@ -33,7 +33,7 @@ def least_delay_flows(forecast: Forecast) -> Floats:
     arcs, count = forecast.arcs, forecast.arcs.node_count
     up = np.flatnonzero(np.isfinite(forecast.metrics))
     tails, heads, bandwidths = arcs.tails[up], arcs.heads[up], arcs.bandwidths[up]
-    demands = forecast.demands * has_path(count, zip(tails, heads, strict=True), arcs.hosts)
+    demands = forecast.demands * has_path(count, zip(tails, heads, strict=True), arcs.stubs)
     destinations, flows = np.flatnonzero(demands.any(axis=0)), np.zeros((count, len(forecast.metrics)))
     if not destinations.size:
         return flows
@@ -69,7 +69,7 @@ def least_delay_flows(forecast: Forecast) -> Floats:
     equations: Any = vstack(
         [hstack([balance, coo_array((balance.shape[0], waits.size))]), hstack([carried, in_pieces])]
     )
-    most = np.where(np.isin(heads[arc], arcs.hosts) & (heads[arc] != destinations[commodity]), 0, np.inf)
+    most = np.where(np.isin(heads[arc], arcs.stubs) & (heads[arc] != destinations[commodity]), 0, np.inf)
     bounds: Any = np.column_stack([np.zeros(len(columns) + waits.size), np.append(most, widths)])
     result = linprog(
         np.concatenate([wires[arc], waits.ravel()]),

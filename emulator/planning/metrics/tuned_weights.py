@@ -28,7 +28,7 @@ def tuned_weights(forecast: Forecast) -> Floats:
         arcs.delays,
         np.isfinite(forecast.metrics),
         demands,
-        np.array(arcs.hosts),
+        np.array(arcs.stubs),
     )
     key = hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
     if key not in _found:

@@ -6,7 +6,7 @@
  *   offered: number, dropped: number, price: number}} ChannelState
  */
 
-const USE_WINDOW_S = 0.25;
+const USE_PERIOD_S = 0.25;
 const IDLE = { bits: 0, packets: 0, queue: 0, offered: 0, dropped: 0, price: 0 };
 
 export class Moment {
@@ -141,7 +141,7 @@ export class Moment {
     let first = last;
     while (
       first > 0 &&
-      end - frames[first].start < USE_WINDOW_S &&
+      end - frames[first].start < USE_PERIOD_S &&
       !frames[first - 1].parts.has("link_states")
     )
       first--;

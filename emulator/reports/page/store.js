@@ -114,7 +114,7 @@ export class Store {
 
   /** The nodes that send and receive are the first so many. */
   get endpoints() {
-    return this.outline.endpoints ?? this.outline.nodes.length;
+    return this.outline.endpoints;
   }
 
   get latest() {

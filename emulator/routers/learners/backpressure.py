@@ -150,7 +150,7 @@ class Backpressure(LinkState):
     def _read_map(self) -> None:
         if self.mapped_at != self.spf_ran_at:
             self.mapped_at, links = self.spf_ran_at, self.known_links()
-            distances = shortest_paths(links, self.node, self.hosts).distances
+            distances = shortest_paths(links, self.node, self.stubs).distances
             self.distances = np.array([distances.get(d, np.inf) for d in range(self.endpoint_count)])
             metrics = [metric for own in links.values() for _, metric in own.values() if metric < np.inf]
             self.link_length = float(np.median(metrics or [1]))

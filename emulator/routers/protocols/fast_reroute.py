@@ -33,7 +33,7 @@ class Repairs:
         self._router = router
         self._failures: dict[Port, _Failure] = {}
 
-    def begin(self, port: Port, links: Links, hosts: set[int], routes: dict[int, list[Port]]) -> None:
+    def begin(self, port: Port, links: Links, stubs: set[int], routes: dict[int, list[Port]]) -> None:
         """A real router has worked this out beforehand, from the same database."""
         router = self._router
         dead = {
@@ -44,8 +44,8 @@ class Repairs:
         has_twin = any(neighbour == port.neighbour for neighbour, _ in own.values())
         without_node = without_link if has_twin else without_link | {port.neighbour: {}}
         trees = (
-            shortest_paths(without_node, router.node, hosts),
-            shortest_paths(without_link, router.node, hosts),
+            shortest_paths(without_node, router.node, stubs),
+            shortest_paths(without_link, router.node, stubs),
         )
         # Where an equal next hop is left, that is the repair.
         destinations = {

@@ -82,7 +82,7 @@ class Flooding:
 
     def __init__(self, node: int, node_count: int, is_relay: bool, accept_gap: float) -> None:
         self.database: list[Advertisement | None] = [None] * node_count
-        self.hosts: set[int] = set()
+        self.stubs: set[int] = set()
         self.installed = 0
         self._node, self._is_relay, self._accept_gap = node, is_relay, accept_gap
         self._accepted_at: dict[int, float] = {}
@@ -137,7 +137,7 @@ class Flooding:
         if self._accept_gap:
             self._accepted_at[origin] = now
         if not advertisement.is_relay:
-            self.hosts.add(origin)
+            self.stubs.add(origin)
         if self._is_relay or came_by is None:
             for neighbour in self._neighbours:
                 neighbour.stop_waiting(origin)

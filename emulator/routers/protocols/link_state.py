@@ -91,7 +91,7 @@ class LinkState(Router):
         self.flooding = Flooding(self.node, self.node_count, self.is_relay, self.settings.accept_gap_ms)
         for port in self.ports:
             self.flooding.add(port)
-        self.hosts = self.flooding.hosts
+        self.stubs = self.flooding.stubs
         # The map as of the last SPF. Its routes are worked out when first needed, which most never are.
         self._spf_input: list[Advertisement | None] | None = None
         self._routes: dict[int, list[Port]] = {}
@@ -110,7 +110,7 @@ class LinkState(Router):
     @property
     def routes(self) -> dict[int, list[Port]]:
         if self._spf_input is not None:
-            first_links = shortest_paths(links_in(self._spf_input), self.node, self.hosts).first_links
+            first_links = shortest_paths(links_in(self._spf_input), self.node, self.stubs).first_links
             wanted = {d: first_links[d] for d in range(self.endpoint_count) if d in first_links}
             ports = {
                 firsts: [port for port in self._spf_exits if port.link in firsts]
@@ -183,7 +183,7 @@ class LinkState(Router):
 
     def _protect(self, port: Port, has_failed: bool) -> None:
         if self.settings.fast_reroute and has_failed:
-            self.repairs.begin(port, self.known_links(), self.hosts, self.routes)
+            self.repairs.begin(port, self.known_links(), self.stubs, self.routes)
 
     def _on_adjacency(self, port: Port) -> None:
         self._protect(port, has_failed=port.up and not self.hellos.is_adjacent(port))

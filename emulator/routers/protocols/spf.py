@@ -19,13 +19,13 @@ class Tree(NamedTuple):
     last_hops: dict[int, tuple[int, int]]
 
 
-def shortest_paths(links: Links, root: int, hosts: Container[int] = ()) -> Tree:
-    """Over the links that both ends report, and through no host."""
+def shortest_paths(links: Links, root: int, stubs: Container[int] = ()) -> Tree:
+    """Over the links that both ends report, and through no stub."""
     tree, frontier = Tree({root: 0.0}, {}, {}), [(0.0, root)]
     distances, first_links, last_hops = tree
     while frontier:
         distance, node = heapq.heappop(frontier)
-        if distance > distances[node] or node not in links or (node in hosts and node != root):
+        if distance > distances[node] or node not in links or (node in stubs and node != root):
             continue
         for link, (neighbour, metric) in links[node].items():
             if neighbour == root or metric == inf or link not in links.get(neighbour, ()):

@@ -52,7 +52,7 @@ class FaultState:
 
     def __init__(self, topology: Topology) -> None:
         self.links = list(topology.links)
-        self.hosts = topology.hosts
+        self.stubs = topology.stubs
         # Of links that move, by index.
         self.out_of_contact = {index for index, link in enumerate(self.links) if not link.in_contact}
         self.ending: set[int] = set()
@@ -182,7 +182,7 @@ class FaultState:
 
     def reachable(self) -> list[int]:
         """For each endpoint, the nodes that its data can reach, as a set of bits."""
-        return reachable_sets(self._node_count, self._arcs_carrying_data(), self.hosts)[
+        return reachable_sets(self._node_count, self._arcs_carrying_data(), self.stubs)[
             : len(self._endpoints)
         ]
 

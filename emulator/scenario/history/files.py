@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, find_demands, read_matrices
-from emulator.formats.history.outages import read_outages
+from emulator.formats.history.outages.log import read_outages
 from emulator.formats.history.trace import TraceFile, read_trace
 from emulator.formats.history.transfer_sizes import read_transfer_sizes
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS
+from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import TextSource, ending_of, file_of
-from emulator.formats.times import TimeReading
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
 from emulator.network.topology import Topology

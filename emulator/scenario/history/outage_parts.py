@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
-from emulator.formats.history.outage_rows import Subject
+from emulator.formats.history.outages.rows import Subject
 from emulator.network.interfaces import is_interface
 from emulator.scenario.history.outage_ports import Doubt, FailingPart, Ports
 from emulator.scenario.history.traffic import RecordedNames

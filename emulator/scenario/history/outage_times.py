@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from emulator.formats.history.outages import Report
+from emulator.formats.history.outages.log import Report
 
 
 class Witness(NamedTuple):

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from emulator.errors import Caveat, InputError, located, quoted
-from emulator.formats.history.outage_verdicts import Account, Kind, LeftOut, Omission
-from emulator.formats.history.outage_words import ADJACENCY
-from emulator.formats.history.outages import OutageLog, Report
-from emulator.formats.times import Times
+from emulator.formats.history.outages.log import OutageLog, Report
+from emulator.formats.history.outages.verdicts import Account, Kind, LeftOut, Omission
+from emulator.formats.history.outages.words import ADJACENCY
+from emulator.formats.tables.times import Times
 from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.topology import Link
 from emulator.network.units import SECOND, US

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from emulator.errors import Caveat, InputError
-from emulator.formats.times import TimeReading, Times, read_time_column, zone_named
+from emulator.formats.tables.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS, SECOND, TIME, US
 from emulator.scenario import fields

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from emulator.errors import InputError, quoted
-from emulator.formats.columns import stating
-from emulator.formats.networks.orbital_elements.reader import read_elements
-from emulator.formats.networks.stations import read_stations
+from emulator.formats.orbits.elements import read_elements
+from emulator.formats.orbits.stations import read_stations
+from emulator.formats.tables.columns import stating
 from emulator.formats.text import Inline
 from emulator.network.draft import Draft, DraftLink, DraftNode
 from emulator.network.limits import check_routing_state, check_size

@@ -65,8 +65,8 @@ def by_a_sorted_list(lookaheads, end):
     return gossip.seen
 
 
-async def by_the_calendar(lookaheads, stops, widest_window):
-    calendar = Calendar(lookaheads, widest_window)
+async def by_the_calendar(lookaheads, stops, longest_turn):
+    calendar = Calendar(lookaheads, longest_turn)
     async with running(calendar) as clocks:
 
         def handle(item, node):
@@ -83,13 +83,13 @@ async def by_the_calendar(lookaheads, stops, widest_window):
     return gossip.seen
 
 
-@pytest.mark.parametrize("widest_window", [1, 7, NEVER])
-def test_each_node_sees_its_events_in_the_order_of_one_sorted_list(widest_window):
+@pytest.mark.parametrize("longest_turn", [1, 7, NEVER])
+def test_each_node_sees_its_events_in_the_order_of_one_sorted_list(longest_turn):
     for seed in range(40):
         rng = random.Random(seed)
         lookaheads = [rng.choice([1, 2, 5, 40, 100]) for _ in range(NODES)]
         stops = sorted(rng.sample(range(1, 2_000), rng.randint(1, 12)))
-        seen = asyncio.run(by_the_calendar(lookaheads, stops, widest_window))
+        seen = asyncio.run(by_the_calendar(lookaheads, stops, longest_turn))
         assert seen == by_a_sorted_list(lookaheads, stops[-1])
 
 

@@ -86,7 +86,7 @@ def test_better_metrics_are_written_with_the_rest_of_the_network(capacity):
     groups = "topology.groups={duct: [[A, M], NET]}"
     capacity("non-relay/s.yaml", "--set", groups, "--better-metrics", "new.csv")
     topology = load("new.csv").topology
-    assert [topology.nodes[node].name for node in topology.hosts] == ["NET"]
+    assert [topology.nodes[node].name for node in topology.stubs] == ["NET"]
     assert [topology.links[link].id for link in topology.groups["duct"].links] == ["A-M"]
     again = capacity("non-relay/s.yaml", "--set", "topology=new.csv")
     assert max(case["utilisation"]["max"] for case in again["cases"].values()) == pytest.approx(1.5)

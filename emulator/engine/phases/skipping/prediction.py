@@ -1,4 +1,4 @@
-"""What the model of rates says of the network as it is, and whether a window bears that out."""
+"""What the model of rates says of the network as it is, and whether a trial bears that out."""
 
 import math
 from functools import cached_property
@@ -13,8 +13,8 @@ from emulator.engine.network import Network
 from emulator.engine.node.service_queue import ServiceQueue
 from emulator.engine.phases.skipping.routing import Routing
 from emulator.engine.phases.skipping.sending import Sending
+from emulator.engine.phases.skipping.trial import Trial
 from emulator.engine.phases.skipping.wandering import Wandering
-from emulator.engine.phases.skipping.window import Window
 from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN
 from emulator.network.units import NEVER, SECOND
 from emulator.planning.arcs import Floats, Indexes
@@ -22,7 +22,7 @@ from emulator.planning.journeys import Queues, Ways, in_packets, ways_of
 from emulator.planning.rates import Rates, Servers, Volume, Waits
 from emulator.scenario.faults.state import NOBODY
 
-# What a window may differ by, beyond so many standard deviations of chance.
+# What a trial may differ by, beyond so many standard deviations of chance.
 _DEVIATIONS = 5
 _LOAD_ERROR, _LOSS_ERROR, _PAIR_ERROR, _DELAY_ERROR = 0.01, 0.1, 0.02, 0.05
 UNRESOLVED_LOSS = 1e-6
@@ -31,9 +31,9 @@ _PAIR_LEEWAY, _ENOUGH_OBJECTS = 3, 30
 
 class Prediction:
     def __init__(
-        self, servers: Servers, routing: Routing, sending: Sending, network: Network, window: Window
+        self, servers: Servers, routing: Routing, sending: Sending, network: Network, trial: Trial
     ) -> None:
-        self._routing, self._sending, self._network, self._window = routing, sending, network, window
+        self._routing, self._sending, self._network, self._trial = routing, sending, network, trial
         parts: list[Channel | ServiceQueue] = [*network.channel_list, *(n.service for n in network.nodes)]
         arcs = len(network.channel_list)
         self._object_times: Floats = np.array([part.object_time for part in parts])
@@ -43,7 +43,7 @@ class Prediction:
             routing.splits, routing.stops, packets, sizes, sending.is_random[routing.rows]
         )
         self._control = np.zeros(len(parts))
-        self._control[:arcs] = 8 * window.control_rates / servers.arcs.bandwidths * servers.is_up
+        self._control[:arcs] = 8 * trial.control_rates / servers.arcs.bandwidths * servers.is_up
         self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
         self._is_overloaded = rates.loads > 1 + 1e-9
         self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times)
@@ -63,15 +63,15 @@ class Prediction:
         return float(self._growth(1).sum())
 
     def is_borne_out(self) -> bool:
-        waits, window = self.rates.waits, self._window
-        # A queue with no limit never settles, and one that is draining is left to do so.
+        waits, trial = self.rates.waits, self._trial
+        # A queue with no limit never settles, and one that is emptying is left to do so.
         if (
             np.isinf(waits.mean).any()
             or (self._present_waits - waits.mean > self._leeway + self._spill).any()
         ):
             return False
-        loads = self.rates.loads[: len(window.loads)]
-        return loads_agree(loads, window, self._network) and self._drops_agree() and self._delays_agree()
+        loads = self.rates.loads[: len(trial.loads)]
+        return loads_agree(loads, trial, self._network) and self._drops_agree() and self._delays_agree()
 
     def outcomes(
         self, counts: Indexes, start: int, length: int, blame: int, rng: np.random.Generator
@@ -167,30 +167,30 @@ class Prediction:
         return np.bincount(ways.demand, ways.share * amounts, len(self._sending)).astype(np.float64)
 
     def _drops_agree(self) -> bool:
-        window, ways = self._window, self._present
+        trial, ways = self._trial, self._present
         shares = self._by_pair(ways.fate != DELIVERED).clip(0, 1)
-        errors = window.lost - shares * window.ended
-        variances = shares * (1 - shares) * np.maximum(window.squared_weights, window.ended * window.largest)
+        errors = trial.lost - shares * trial.ended
+        variances = shares * (1 - shares) * np.maximum(trial.squared_weights, trial.ended * trial.largest)
         # A sampled link's bucket may have been taking an overload in, or giving it up.
-        unsettled = self._spill / window.length * self._is_overloaded * self.rates.offered.packets
-        in_buckets = 2 * float(unsettled.sum()) * window.length / SECOND
-        by_chance = _DEVIATIONS * np.sqrt(variances) + 2 * window.largest * (shares > 0)
-        if (abs(errors) > _PAIR_ERROR * window.ended + by_chance + in_buckets).any():
+        unsettled = self._spill / trial.length * self._is_overloaded * self.rates.offered.packets
+        in_buckets = 2 * float(unsettled.sum()) * trial.length / SECOND
+        by_chance = _DEVIATIONS * np.sqrt(variances) + 2 * trial.largest * (shares > 0)
+        if (abs(errors) > _PAIR_ERROR * trial.ended + by_chance + in_buckets).any():
             return False
-        expected = float(shares @ window.ended)
-        lost, unresolved = float(window.lost.sum()), UNRESOLVED_LOSS * float(window.ended.sum())
+        expected = float(shares @ trial.ended)
+        lost, unresolved = float(trial.lost.sum()), UNRESOLVED_LOSS * float(trial.ended.sum())
         # A sampled queue's own figure for so small a loss is rougher than the model's.
-        if max(lost, expected) < 2 * (window.largest.max(initial=0) - 1):
+        if max(lost, expected) < 2 * (trial.largest.max(initial=0) - 1):
             return min(lost, expected) >= max(lost, expected) / 3 - unresolved - 2 * math.sqrt(expected)
         # A queue drops several packets each time that it fills.
-        at_once = 4 * max(lost / max(window.drops, 1), 1) if expected > 0.01 else 0
+        at_once = 4 * max(lost / max(trial.drops, 1), 1) if expected > 0.01 else 0
         chance = _DEVIATIONS * np.sqrt(at_once * expected)
         return bool(abs(errors.sum()) <= _LOSS_ERROR * expected + chance + in_buckets + 0.01)
 
     def _delays_agree(self) -> bool:
         """In all, and for each pair that has had enough objects, as a router may treat pairs apart."""
-        window, ways = self._window, self._present
-        delays, delivered = ways.mean_delay, window.ended - window.lost
+        trial, ways = self._trial, self._present
+        delays, delivered = ways.mean_delay, trial.ended - trial.lost
         arriving = self._by_pair(ways.fate == DELIVERED).clip(min=1e-300)
 
         def mean(amounts: Floats) -> Floats:
@@ -198,13 +198,13 @@ class Prediction:
             return means
 
         means = mean(delays)
-        errors, variances = window.delays - means * delivered, mean((delays - means[ways.demand]) ** 2)
-        variances *= window.squared_weights
-        # The packets that ended in the window met shorter queues than there are now.
-        grown = np.minimum(self._growth(window.length + window.longest_delay).sum(), means)
+        errors, variances = trial.delays - means * delivered, mean((delays - means[ways.demand]) ** 2)
+        variances *= trial.squared_weights
+        # The packets that ended in the trial met shorter queues than there are now.
+        grown = np.minimum(self._growth(trial.length + trial.longest_delay).sum(), means)
         allowed = (_DELAY_ERROR * means + mean(np.sqrt(ways.wait_variance)) + grown) * delivered
         is_off = abs(errors) > _PAIR_LEEWAY * allowed + _DEVIATIONS * np.sqrt(variances)
-        if (is_off & (delivered >= _ENOUGH_OBJECTS * window.largest)).any():
+        if (is_off & (delivered >= _ENOUGH_OBJECTS * trial.largest)).any():
             return False
         return bool(abs(errors.sum()) <= allowed.sum() + _DEVIATIONS * np.sqrt(variances.sum()))
 
@@ -231,8 +231,8 @@ class Prediction:
         return np.where(np.isfinite(costs), costs, 0).astype(np.int64)
 
 
-def loads_agree(loads: Floats, window: Window, network: Network) -> bool:
+def loads_agree(loads: Floats, trial: Trial, network: Network) -> bool:
     """By channel."""
-    grains = np.array([channel.object_time for channel in network.channel_list]) / window.length
-    by_chance = _DEVIATIONS * (np.sqrt(np.maximum(loads, window.loads) * grains) + grains)
-    return bool((abs(loads - window.loads) <= _LOAD_ERROR + by_chance).all())
+    grains = np.array([channel.object_time for channel in network.channel_list]) / trial.length
+    by_chance = _DEVIATIONS * (np.sqrt(np.maximum(loads, trial.loads) * grains) + grains)
+    return bool((abs(loads - trial.loads) <= _LOAD_ERROR + by_chance).all())

@@ -1,7 +1,7 @@
 """Decides when time is quiet, and skips it.
 
-After each change the run plays a window, and checks the model of rates against it. If they agree, the model
-counts the time up to the next change. If not, the run plays a longer window.
+After each change the run plays a trial, and checks the model of rates against it. If they agree, the model
+counts the time up to the next change. If not, the run plays a longer trial.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from emulator.engine.phases.skipping import routing
 from emulator.engine.phases.skipping.prediction import UNRESOLVED_LOSS, Prediction, loads_agree
 from emulator.engine.phases.skipping.route_trust import RouteTrust
 from emulator.engine.phases.skipping.sending import Sending
-from emulator.engine.phases.skipping.window import Window
+from emulator.engine.phases.skipping.trial import Trial
 from emulator.engine.seams import Skip
 from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.errors import InputError
@@ -26,8 +26,8 @@ from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import servers_of
 
-_OBJECTS_A_WINDOW, _MOST_OBJECTS_A_WINDOW = 6_000, 250_000
-_SHORTEST_WINDOW, _LONGEST_FIRST_WINDOW = 20 * MS, 2 * SECOND
+_OBJECTS_A_TRIAL, _MOST_OBJECTS_A_TRIAL = 6_000, 250_000
+_SHORTEST_TRIAL, _LONGEST_FIRST_TRIAL = 20 * MS, 2 * SECOND
 # A router that follows load is given this long to relieve a link that is nearly full.
 _TIME_TO_ADAPT, _NEARLY_FULL = 600 * MS, 0.9
 # The routers run on with no data for about so many messages, and look at their routes this often.
@@ -57,11 +57,11 @@ class QuietTime:
         self._trust = RouteTrust(plan, network)
         self._servers: Servers
         self._sending: Sending
-        self._window: Window | None = None
-        # The window before, if the splits that it measured explained it.
-        self._explained: Window | None = None
+        self._trial: Trial | None = None
+        # The trial before, if the splits that it measured explained it.
+        self._explained: Trial | None = None
         # What goes on holding after a skip that ended only for a row of the record.
-        self._holding: tuple[Prediction, Window] | None = None
+        self._holding: tuple[Prediction, Trial] | None = None
         self._longest_delay = self._disturbed_at = self._objects_then = 0
 
     def note_change(self, plan: Plan, to_network: bool, was_signalled: bool) -> None:
@@ -78,24 +78,24 @@ class QuietTime:
         """Call at `next_pause`, once the monitor has caught up. If the time is quiet, it is skipped."""
         if self._holding and next_change > self._network.now:
             return await self._skip(*self._holding, next_change, changes_network)
-        now, window, rate = self._network.now, self._window, max(self._traffic.rate, 1)
-        length = min(max(_OBJECTS_A_WINDOW * SECOND / rate, _SHORTEST_WINDOW), _LONGEST_FIRST_WINDOW)
-        if window:
-            window.close()
-            self._window, self._longest_delay = None, window.longest_delay
-            prediction = self._prediction(window) if next_change > now else None
-            if prediction and (skip := await self._skip(prediction, window, next_change, changes_network)):
+        now, trial, rate = self._network.now, self._trial, max(self._traffic.rate, 1)
+        length = min(max(_OBJECTS_A_TRIAL * SECOND / rate, _SHORTEST_TRIAL), _LONGEST_FIRST_TRIAL)
+        if trial:
+            trial.close()
+            self._trial, self._longest_delay = None, trial.longest_delay
+            prediction = self._prediction(trial) if next_change > now else None
+            if prediction and (skip := await self._skip(prediction, trial, next_change, changes_network)):
                 return skip
             self._check_can_be_played(next_change)
-            length = max(length, min(2 * window.length, _MOST_OBJECTS_A_WINDOW * SECOND / rate))
-        self._window = Window(self._network, self._monitor, self._meter, self._sending)
+            length = max(length, min(2 * trial.length, _MOST_OBJECTS_A_TRIAL * SECOND / rate))
+        self._trial = Trial(self._network, self._monitor, self._meter, self._sending)
         self.next_pause = now + round(length)
         return None
 
     def _start_over(self) -> None:
-        if self._window:
-            self._window.close()
-        self._window = self._explained = self._holding = None
+        if self._trial:
+            self._trial.close()
+        self._trial = self._explained = self._holding = None
         self._disturbed_at, self._objects_then = self._network.now, self._traffic.offered
         self.next_pause = max(self._network.now + self._time_to_refill, self._trust.spread_at)
 
@@ -104,38 +104,38 @@ class QuietTime:
         """Until the packets from before are gone, and the longest route is full again."""
         return self._longest_delay * 5 // 4 + MS
 
-    def _prediction(self, window: Window) -> Prediction | None:
-        """One that the window bears out."""
+    def _prediction(self, trial: Trial) -> Prediction | None:
+        """One that the trial bears out."""
         network, sending, arcs = self._network, self._sending, self._servers.arcs
         before, self._explained = self._explained, None
-        is_full = window.start - self._disturbed_at >= max(window.longest_delay, window.oldest)
+        is_full = trial.start - self._disturbed_at >= max(trial.longest_delay, trial.oldest)
         # What has not been seen may be just what such a router has yet to learn.
-        is_unlearned = self._plan.router.kind.learns_from_packets and not window.ended.all()
+        is_unlearned = self._plan.router.kind.learns_from_packets and not trial.ended.all()
         if not is_full or is_unlearned:
             return None
         declared = routing.declared_routing(network, arcs, sending)
-        if not window.has_revised and routing.was_followed(declared, arcs, sending, window):
+        if not trial.has_revised and routing.was_followed(declared, arcs, sending, trial):
             traced = routing.with_conversations_traced(declared, network, sending)
-            prediction = Prediction(self._servers, traced, sending, network, window)
-            if prediction.is_borne_out() and not self._may_yet_adapt(prediction, window):
+            prediction = Prediction(self._servers, traced, sending, network, trial)
+            if prediction.is_borne_out() and not self._may_yet_adapt(prediction, trial):
                 return prediction
-        if self._plan.router.kind.keeps_order and window.has_revised:
+        if self._plan.router.kind.keeps_order and trial.has_revised:
             return None
-        measured = routing.measured_routing(declared, arcs, sending, window)
-        prediction = Prediction(self._servers, measured, sending, network, window)
+        measured = routing.measured_routing(declared, arcs, sending, trial)
+        prediction = Prediction(self._servers, measured, sending, network, trial)
         if not prediction.is_borne_out():
             return None
-        self._explained = window
-        is_steady = before and loads_agree(window.loads, before, network) and _loses_alike(before, window)
-        return prediction if is_steady and not self._may_yet_adapt(prediction, window) else None
+        self._explained = trial
+        is_steady = before and loads_agree(trial.loads, before, network) and _loses_alike(before, trial)
+        return prediction if is_steady and not self._may_yet_adapt(prediction, trial) else None
 
-    def _may_yet_adapt(self, prediction: Prediction, window: Window) -> bool:
-        is_early = window.start - self._disturbed_at < _TIME_TO_ADAPT
+    def _may_yet_adapt(self, prediction: Prediction, trial: Trial) -> bool:
+        is_early = trial.start - self._disturbed_at < _TIME_TO_ADAPT
         is_strained = prediction.rates.loads.max() > _NEARLY_FULL
         return is_early and is_strained and not self._plan.router.kind.keeps_order
 
     async def _skip(
-        self, prediction: Prediction, window: Window, next_change: int, changes_network: bool
+        self, prediction: Prediction, trial: Trial, next_change: int, changes_network: bool
     ) -> Skip | None:
         network, start, every = self._network, self._network.now, self._plan.scenario.record_every
         next_row = (start // every + 1) * every if every else NEVER
@@ -158,15 +158,15 @@ class QuietTime:
                 end = network.now
         elif not may_stand_still:
             end = start
-        skip = self._count(prediction, window, start, end) if end > start else None
+        skip = self._count(prediction, trial, start, end) if end > start else None
         self.hides_flaps |= bool(skip) and may_flap and not waits_for_flaps
         if skip or self._holding:
             self._start_over()
         if end == next_row and prediction.holds_for == NEVER and may_stand_still and self._trust.is_earned():
-            self._holding, self.next_pause = (prediction, window), end
+            self._holding, self.next_pause = (prediction, trial), end
         return skip
 
-    def _count(self, prediction: Prediction, window: Window, start: int, end: int) -> Skip:
+    def _count(self, prediction: Prediction, trial: Trial, start: int, end: int) -> Skip:
         """The network's time moves on to `end`, with the routers' clocks standing still."""
         still, length = end - self._network.now, end - start
         counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.by_rate.skip(start, length)])
@@ -178,7 +178,7 @@ class QuietTime:
         self.skipped += length
         if start >= self._plan.scenario.warmup:
             self.hides_control |= bool(still) and any(one.messages for one in self._network.channel_list)
-            self.hides_reordering |= window.has_reordered or window.has_revised
+            self.hides_reordering |= trial.has_reordered or trial.has_revised
         return Skip(length, outcomes)
 
     def _flaps_a_second(self, prediction: Prediction) -> float:
@@ -227,7 +227,7 @@ class QuietTime:
             )
 
 
-def _loses_alike(before: Window, after: Window) -> bool:
+def _loses_alike(before: Trial, after: Trial) -> bool:
     """A router that is still cutting its losses has not settled."""
     first, second = (one.lost.sum() / max(one.ended.sum(), 1) for one in (before, after))
     allowed = max(first, second) * (0.2 + 4 / max(before.drops, 1) ** 0.5) + UNRESOLVED_LOSS

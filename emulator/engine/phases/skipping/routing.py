@@ -1,4 +1,4 @@
-"""The routers' present splits: as they give them, or as a window has measured them."""
+"""The routers' present splits: as they give them, or as a trial has measured them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from emulator.engine.network import Network
 from emulator.engine.phases.skipping.sending import Sending
-from emulator.engine.phases.skipping.window import Window
+from emulator.engine.phases.skipping.trial import Trial
 from emulator.engine.traffic.arrivals import PICKS
 from emulator.network.packet import Packet
 from emulator.planning.arcs import Arcs, Floats, Indexes
@@ -38,10 +38,10 @@ def declared_routing(network: Network, arcs: Arcs, sending: Sending) -> Routing:
     return Routing(splits, np.arange(len(sending)), np.ones(len(sending)), stops)
 
 
-def measured_routing(declared: Routing, arcs: Arcs, sending: Sending, window: Window) -> Routing:
-    """Where the window saw nothing, the routers' own word holds."""
+def measured_routing(declared: Routing, arcs: Arcs, sending: Sending, trial: Trial) -> Routing:
+    """Where the trial saw nothing, the routers' own word holds."""
     destinations, splits = np.unique(sending.destinations), declared.splits
-    channels, columns, stops, sizes = _seen(arcs, destinations, window)
+    channels, columns, stops, sizes = _seen(arcs, destinations, trial)
     totals = np.bincount(stops, sizes, len(splits.nodes))
     is_sent, is_unseen = channels >= 0, totals[splits.owners] == 0
     measured = Splits.by_destination(
@@ -54,18 +54,18 @@ def measured_routing(declared: Routing, arcs: Arcs, sending: Sending, window: Wi
     return declared._replace(splits=measured)
 
 
-def was_followed(declared: Routing, arcs: Arcs, sending: Sending, window: Window) -> bool:
-    """Whether every packet of the window left each node by an exit that has a share."""
+def was_followed(declared: Routing, arcs: Arcs, sending: Sending, trial: Trial) -> bool:
+    """Whether every packet of the trial left each node by an exit that has a share."""
     splits, count = declared.splits, len(arcs.tails)
-    channels, _, stops, _ = _seen(arcs, np.unique(sending.destinations), window)
+    channels, _, stops, _ = _seen(arcs, np.unique(sending.destinations), trial)
     is_sent = channels >= 0
     is_known = np.isin((stops * count + channels)[is_sent], splits.owners * count + splits.arcs)
     return bool(is_known.all() and not np.isin(stops[~is_sent], splits.owners).any())
 
 
-def _seen(arcs: Arcs, destinations: Indexes, window: Window) -> tuple[Indexes, Indexes, Indexes, Floats]:
+def _seen(arcs: Arcs, destinations: Indexes, trial: Trial) -> tuple[Indexes, Indexes, Indexes, Floats]:
     """Each channel, or ~node for no route, with a destination's place, the stop, and the bytes."""
-    table = np.array([(*key, size) for key, size in window.towards.items()], np.int64).reshape(-1, 3)
+    table = np.array([(*key, size) for key, size in trial.towards.items()], np.int64).reshape(-1, 3)
     channels, bound_for, sizes = table[np.isin(table[:, 1], destinations)].T
     columns = np.searchsorted(destinations, bound_for)
     nodes = np.where(channels >= 0, arcs.tails[channels.clip(min=0)], ~channels)

@@ -29,7 +29,7 @@ class Sending:
         )
         weights = np.concatenate([np.zeros(0), *(source.weights for source in sources.values())])
         objects = self.rates / weights
-        # A window need not wait for the packets of a pair so slow that they tell it nothing.
+        # A trial need not wait for the packets of a pair so slow that they tell it nothing.
         self.is_telling = objects >= _TELLING_SHARE * objects.max(initial=0)
         self._keys = _key(self.flows, self.sources, self.destinations)
 

@@ -17,8 +17,8 @@ from emulator.transport.interface import HEADER_BYTES
 
 # A transfer that has begun may go on for this long after the run's end.
 TIME_TO_FINISH: Final = 2 * SECOND
-# Hosts' timers have origins of their own, so that they outlast a crash of the router.
-_HOSTS: Final = 2**20
+# Transports' timers have origins of their own, so that they outlast a crash of the router.
+_STACKS: Final = 2**20
 _MOST_ACTIONS_AT_ONCE: Final = 1_000_000
 _PACKET_NUMBER_BITS: Final = 38
 
@@ -38,8 +38,8 @@ class Transfer:
 class Workload:
     """One TCP entry: what its transfers share, and what they add up to."""
 
-    def __init__(self, flow: int, demand: TcpDemand, plan: Plan, network: Network, hosts: "Hosts") -> None:
-        self.flow, self.traffic, self.network, self.hosts = flow, demand.traffic, network, hosts
+    def __init__(self, flow: int, demand: TcpDemand, plan: Plan, network: Network, stacks: "Stacks") -> None:
+        self.flow, self.traffic, self.network, self.stacks = flow, demand.traffic, network, stacks
         self.choice = demand.transport
         self.transport: Any = self.choice.kind()
         self.segment_size = demand.traffic.size
@@ -61,22 +61,22 @@ class Workload:
 
     def begin(self, arrival: Packet, port: None) -> None:
         """An event at the sender's node. The arrival's message is its transfer."""
-        sender, receiver = (HostSocket(self, arrival.message, is_sender) for is_sender in (True, False))
+        sender, receiver = (NodeSocket(self, arrival.message, is_sender) for is_sender in (True, False))
         sender.join(receiver)
         receiver.join(sender)
         sender.start()
 
 
-class Hosts:
+class Stacks:
     """What all sockets share. `on_sent` is told of each packet before it leaves."""
 
     def __init__(self, node_count: int) -> None:
         self.offered = self.transfers = self.open_transfers = 0
         self.on_sent: Callable[[Packet], None] | None = None
-        self.orders = [first_order(_HOSTS + node) for node in range(node_count)]
+        self.orders = [first_order(_STACKS + node) for node in range(node_count)]
 
 
-class HostSocket:
+class NodeSocket:
     """See `Socket` in transport/interface.py."""
 
     def __init__(self, workload: Workload, transfer: Transfer, is_sender: bool) -> None:
@@ -119,12 +119,12 @@ class HostSocket:
         packet.message, packet.recipient, packet.is_tcp = message, self._far_end, True
         self._number += 1
         self._count(is_retransmission, now)
-        if workload.hosts.on_sent is not None:
-            workload.hosts.on_sent(packet)
+        if workload.stacks.on_sent is not None:
+            workload.stacks.on_sent(packet)
         node.send_own(packet)
 
-    def timer(self, callback: Callable[[], object]) -> "HostTimer":
-        return HostTimer(self, callback)
+    def timer(self, callback: Callable[[], object]) -> "SocketTimer":
+        return SocketTimer(self, callback)
 
     def deliver(self, offset: int, length: int) -> None:
         workload, transfer, now = self._workload, self._transfer, self._node.now
@@ -142,7 +142,7 @@ class HostSocket:
         if transfer.delivered == transfer.size:
             workload.log.note_finished(transfer.place, now)
             workload.unfinished -= 1
-            workload.hosts.open_transfers -= 1
+            workload.stacks.open_transfers -= 1
 
     def report(self, window: float, round_trip: float) -> None:
         self._workload.window += window - self._window
@@ -150,7 +150,7 @@ class HostSocket:
 
     # For the engine
 
-    def join(self, other: "HostSocket") -> None:
+    def join(self, other: "NodeSocket") -> None:
         self._far_end = other.receive
 
     def start(self) -> None:
@@ -180,13 +180,13 @@ class HostSocket:
         return self._node.now
 
     def schedule(self, time: int, alarm: "Alarm") -> None:
-        orders, node = self._workload.hosts.orders, self._node
+        orders, node = self._workload.stacks.orders, self._node
         orders[node.index] = order = orders[node.index] + 1
         node.inbox.put(time, order, _ring, alarm, time)
 
     def _count(self, is_retransmission: bool, now: int) -> None:
         workload = self._workload
-        workload.hosts.offered += 1
+        workload.stacks.offered += 1
         if now >= workload.warmup:
             if self._is_sender:
                 workload.sent += 1
@@ -208,10 +208,10 @@ class HostSocket:
         blame(error, f"transport {choice.name}", choice.kind, self._node.name, self._node.now)
 
 
-class HostTimer:
+class SocketTimer:
     """TCP puts its timer off at every ACK. That costs no event: the earlier one finds the new time."""
 
-    def __init__(self, socket: HostSocket, callback: Callable[[], object]) -> None:
+    def __init__(self, socket: NodeSocket, callback: Callable[[], object]) -> None:
         self._socket, self._callback = socket, callback
         self._due, self._alarm = NEVER, Alarm()
 
@@ -245,7 +245,7 @@ class Alarm:
 
     def __init__(self) -> None:
         self.rings_at = NEVER
-        self.timer: HostTimer | None = None
+        self.timer: SocketTimer | None = None
 
 
 def _ring(alarm: Alarm, time: int) -> None:

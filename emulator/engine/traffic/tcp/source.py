@@ -15,7 +15,7 @@ from emulator.engine.network import Network
 from emulator.engine.traffic.feeds import feed_for
 from emulator.engine.traffic.source import ScenarioTraffic
 from emulator.engine.traffic.tcp.log import UNFINISHED
-from emulator.engine.traffic.tcp.sockets import Hosts, Transfer, Workload
+from emulator.engine.traffic.tcp.sockets import Stacks, Transfer, Workload
 from emulator.errors import RunError
 from emulator.network.limits import MAX_OPEN_TRANSFERS
 from emulator.network.packet import HASHES, Packet
@@ -38,9 +38,9 @@ class TransferFeed:
     """Transfers arrive as an ordinary entry's packets would, so patterns, matrices and scaling all apply."""
 
     def __init__(
-        self, flow: int, demand: TcpDemand, plan: Plan, network: Network, factor: float, hosts: Hosts
+        self, flow: int, demand: TcpDemand, plan: Plan, network: Network, factor: float, stacks: Stacks
     ) -> None:
-        self.workload = Workload(flow, demand, plan, network, hosts)
+        self.workload = Workload(flow, demand, plan, network, stacks)
         arrivals = demand.arrivals
         self._arrivals = feed_for(arrivals)(flow, arrivals, plan, network, factor)
         self._arrivals.entrances = [(node.inbox, self.workload.begin) for node in network.nodes]
@@ -68,11 +68,11 @@ class TransferFeed:
             size = sizes.draw(self._rng) if isinstance(sizes, Sizes) else sizes or 0
             arrival.message = Transfer(arrival, size, self._rng.randrange(HASHES), workload.log)
             workload.unfinished += size > 0
-            workload.hosts.open_transfers += 1
-            workload.hosts.transfers += 1
-            if workload.hosts.transfers % _TRANSFERS_BETWEEN_COLLECTIONS == 0:
+            workload.stacks.open_transfers += 1
+            workload.stacks.transfers += 1
+            if workload.stacks.transfers % _TRANSFERS_BETWEEN_COLLECTIONS == 0:
                 gc.collect()
-        if workload.hosts.open_transfers > MAX_OPEN_TRANSFERS:
+        if workload.stacks.open_transfers > MAX_OPEN_TRANSFERS:
             raise RunError(
                 f"at {until / SECOND:.3g} s, the transfers under way are past the limit of "
                 f"{MAX_OPEN_TRANSFERS:,}: they arrive faster than they finish; lower `rate` or `load`"
@@ -83,7 +83,7 @@ class TransferFeed:
 class TcpTraffic(ScenarioTraffic[TransferFeed]):
     def __init__(self, network: Network) -> None:
         super().__init__(network)
-        self._hosts = Hosts(len(network.nodes))
+        self._stacks = Stacks(len(network.nodes))
         self._workloads: list[Workload] = []
         # How fast it was sending between the last two pauses, and when and at what count the last one was.
         self._lately, self._seen = 0.0, (0, 0)
@@ -91,7 +91,7 @@ class TcpTraffic(ScenarioTraffic[TransferFeed]):
 
     @property
     def offered(self) -> int:
-        return self._hosts.offered
+        return self._stacks.offered
 
     @property
     def sent(self) -> int:
@@ -115,7 +115,7 @@ class TcpTraffic(ScenarioTraffic[TransferFeed]):
 
     def take(self, flow: int, demand: Demand, plan: Plan) -> bool:
         if isinstance(demand, TcpDemand):
-            self.entries[flow] = TransferFeed(flow, demand, plan, self._network, self._factor, self._hosts)
+            self.entries[flow] = TransferFeed(flow, demand, plan, self._network, self._factor, self._stacks)
             self._workloads.append(self.entries[flow].workload)
             self._own_rate += demand.arrivals.traffic.rate
         return flow in self.entries
@@ -123,12 +123,12 @@ class TcpTraffic(ScenarioTraffic[TransferFeed]):
     def feed(self, until: int) -> list[Packet]:
         (then, count), now = self._seen, self._network.now
         if now > then:
-            self._lately = (self._hosts.offered - count) * SECOND / (now - then)
-            self._seen = now, self._hosts.offered
+            self._lately = (self._stacks.offered - count) * SECOND / (now - then)
+            self._seen = now, self._stacks.offered
         return super().feed(until)
 
     def announce_to(self, observer: Callable[[Packet], None]) -> None:
-        self._hosts.on_sent = observer
+        self._stacks.on_sent = observer
 
     def close(self, monitor: Monitor) -> None:
         """What a transport sends depends on the routing, so its transfers count as what was offered."""

@@ -13,9 +13,9 @@ from emulator.routers.port import Port
 HELLO_BYTES: Final = 32
 ESTIMATE_BYTES: Final = 7
 _NO_ESTIMATES: Final[list[Any]] = []
-LOSS_WINDOW_MS: Final = 1_500.0
-# Counted as delivered in every window, so that one hello lost on an idle link does not read as heavy loss.
-LOSS_PRIOR_FRAMES: Final = 10
+LOSS_PERIOD_MS: Final = 1_500.0
+# Counted as delivered in every period, so that one hello lost on an idle link does not read as heavy loss.
+LOSS_PRIOR_PACKETS: Final = 10
 
 
 class Hello:
@@ -145,7 +145,7 @@ class Adjacency:
             self._flight_time = port.flight_time
         self._session.state, self._session.heard_at = self._session.state_on_hearing(hello.state), now
         self.latency, self.loss, self._session.slowdown = hello.latency, hello.loss, float(hello.slowdown)
-        self._count_loss(now, LOSS_WINDOW_MS * hello.slowdown)
+        self._count_loss(now, LOSS_PERIOD_MS * hello.slowdown)
         return True
 
     def start_over(self) -> None:
@@ -175,17 +175,17 @@ class Adjacency:
     def _is_quiet(self) -> bool:
         return self.port.quiet > self._hello_interval * self._session.slowdown
 
-    def _count_loss(self, now: float, window: float) -> None:
+    def _count_loss(self, now: float, period: float) -> None:
         newest = _Count(now, self.port.expected, self.port.received)
         if self._newest_count is not None:
             self._newest_count.later = newest
         oldest = self._oldest_count or newest
-        while oldest.at < now - window and oldest.later is not None:
+        while oldest.at < now - period and oldest.later is not None:
             oldest = oldest.later
         self._oldest_count, self._newest_count = oldest, newest
         expected = newest.expected - oldest.expected
         lost = expected - (newest.received - oldest.received)
-        self._inbound_loss = lost / (max(expected, lost) + LOSS_PRIOR_FRAMES) if lost > 0 else 0.0
+        self._inbound_loss = lost / (max(expected, lost) + LOSS_PRIOR_PACKETS) if lost > 0 else 0.0
 
     def _forget_counts(self) -> None:
         self._oldest_count, self._newest_count, self._inbound_loss = None, None, 0.0

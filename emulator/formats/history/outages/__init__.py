@@ -1,0 +1,1 @@
+"""Outage logs: alarms and tickets."""

@@ -1,0 +1,358 @@
+"""Which column of an outage log holds what, by its heading and by its cells."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, combinations, islice, product, repeat
+from typing import NamedTuple
+
+from emulator.errors import InputError, located, quoted
+from emulator.formats.history.outages.words import DROPPED, FALSE_ALARM, NOT_AFFECTING, Topic, wording_of
+from emulator.formats.tables import times
+from emulator.formats.tables.columns import (
+    ENDS,
+    Column,
+    Headings,
+    find_columns,
+    lacking,
+    named,
+    refuse_slips,
+    settled_by,
+    stated_meaning,
+    words_of,
+)
+from emulator.formats.tables.numbers import UNSTATED
+from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns, records_of
+from emulator.formats.tables.sheets import with_sheet
+from emulator.formats.tables.table import read_table
+from emulator.formats.tables.unknown_columns import (
+    Cells,
+    Rules,
+    are_times,
+    filled_cells,
+    has_word,
+    is_harmless,
+)
+from emulator.formats.text import TextSource
+from emulator.network.interfaces import is_interface
+from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS
+
+
+def _names(*listed: str, whole: bool = False) -> str:
+    """In these headings, `fault|alarm start` stands for two. No other word may follow a `whole` one."""
+    choices = ([word.split("|") for word in name.split()] for name in ",".join(listed).split(","))
+    return ",".join(" ".join(words) + "$" * whole for choice in choices for words in product(*choice))
+
+
+_SPAN = "actual|outage|impact|event|fault|incident|alarm|window|maintenance|planned|scheduled"
+HEADINGS = {
+    "time": _names(
+        f"{_SPAN} start|from,start,starts at,started,begin,began,down at|since,time|went down,failed at",
+        times.HEADINGS,
+        "first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,reported,opened",
+        "open time,created,clock,down event time,fault|time|date raised|logged|reported|opened",
+    ),
+    **TIME_PARTS,
+    "end": _names(
+        f"{_SPAN} end|clear|to,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up",
+        "time|date|service|fault restored|cleared|resolved|closed,restored,restoration,repaired,recovered",
+        "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
+    ),
+    "duration": _names(
+        "expected|estimated|actual|planned downtime|duration,expected|estimated|actual outage",
+        "duration,for,outage|total|event duration,down time,time to repair|restore,ttr,minutes$",
+        "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours,mins$,hours$",
+        "total time|minutes|mins|hours,total hh mm",
+    ),
+    "state": _names(
+        "state,new|to state,if oper status,oper|operational|link state|status,is up,status",
+        "port|interface|node|device|alarm|alert|event|ticket|incident state|status,outcome,result",
+        "if admin status,admin status|state",
+    ),
+    "old state": _names("old|previous|prev|prior|from state|status", whole=True),
+    "event": _names(
+        "event,action,change,event|alarm|alert|trap|fault|outage type|name,alarm,alert,trap,trap oid",
+        "snmp trap oid,mnemonic,problem,trigger,condition,probable cause,specific problem,fault,type",
+        "category,classification,protocol,vendor action,issue type,symptom",
+        whole=True,
+    ),
+    "message": _names(
+        "message,msg,raw,syslog|log|event|alarm message|text|description,text,what happened,summary",
+        "short|fault description,description,title,subject,details,output,issue",
+        whole=True,
+    ),
+    "severity": _names("severity,perceived|alarm severity", whole=True),
+    "cause": _names("cause,root cause,reason,rfo,reason for outage", whole=True),
+    "resolution": _names(
+        "resolution,disposition,fix,resolution|close|closure|closing|clear code|notes|reason|summary",
+        whole=True,
+    ),
+    "impact": _names(
+        "service|traffic affecting|affected|impact|impacting,sa nsa,sa,impact,impact type,expected impact",
+        "outage",
+        whole=True,
+    ),
+    "source": _names(ENDS["source"], "a router|node|device|site"),
+    "target": _names(ENDS["target"], "b|z router|node|device|site"),
+    "link": _names(
+        "link,circuit,links,circuits,affected circuit|circuits,circuit ref|reference,cct,ckt,service id",
+        "edge,group",
+    ),
+    "node": _names(
+        "node,device,router,host,hostname,sys|system name,switch,ne,network element,equipment",
+        "event|local device,agent,alarm source,node label,site,dvc,parent",
+    ),
+    "object": _names(
+        "object,managed object,element,object|element name,component,entity,resource,configuration item",
+        "affected element|item|object|service,circuit|link device|node|router",
+        "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name",
+        "components,component s,caption",
+        whole=True,
+    ),
+    "peer": _names("remote device|node|router|host,remote,far end,peer,neighbour,neighbor"),
+    "interface": _names(
+        "interface,if name,port,if descr,intf,iface",
+        "local|source|src|from|a interface|port,a end interface|port",
+    ),
+    "far interface": _names("remote|target|to|b|z interface|port,b|z end interface|port"),
+}
+SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interface", "object")
+# The roles whose cells say in words what happened.
+TELLING = ("state", "event", "message", "severity", "cause", "resolution", "impact")
+STILL_OPEN = ("ongoing", "open", "active", "still down", "not yet", "tbc", "tbd", "tba", "pending")
+_ADVICE = "the header should be like time,event,source,target, or `columns:` should say what it means"
+_NO_VALUE = UNSTATED | {*STILL_OPEN}
+_ROWS_TO_JUDGE = 1_000
+_KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "message", "end", "duration"))
+_HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]
+_HEADERS += [[named_by, *ENDS] for named_by in ("link", "node", "object")]
+_SERIAL = re.compile(r"((alarm|alert|event|issue|problem|task|fault|outage|change) ?)?(id|number|no|key)")
+_REFERENCE = re.compile(r"[A-Z]{0,6}[-_#]?\d[-\d]{2,}")
+_NUMBER_OR_TIME = re.compile(r"[\d.,]+ ?\w{0,3}$|\d+[-/.:]\d+[-/.:]|.{0,20} \d\d?:\d\d|\d\d?:\d\d")
+
+
+class TellingColumn(NamedTuple):
+    role: str
+    heading: str
+    cells: list[str]
+
+
+def _stated(cells: Iterable[str]) -> list[str]:
+    return [cell for cell in filled_cells(cells) if cell.casefold() not in STILL_OPEN]
+
+
+def _are_states(cells: Cells) -> bool:
+    said = list(map(wording_of, _stated(cells)))
+    is_worded = not any(cell.isdecimal() or cell.casefold() in ("true", "false") for cell in _stated(cells))
+    has_downs = any(one.is_down for one in said) or "PROBLEM" in cells
+    return is_worded and has_downs and all(one.topic is Topic.NONE for one in said)
+
+
+def _are_interfaces(cells: Cells) -> bool:
+    return 2 * sum(map(is_interface, filled := _stated(cells))) > len(filled)
+
+
+def _name_topics(cells: Cells) -> bool:
+    return any(wording_of(cell).topic not in (Topic.NONE, Topic.UNKNOWN) for cell in _stated(cells))
+
+
+_RULES = Rules(
+    harmless="""ack acked acknowledged assigned assignee priority urgency level program process pid count
+        tally incident inc chg case opened closed logged reported received notified planned scheduled window
+        resolution resolved telemetry sample file reporter""",
+    suspect={
+        "interface": "interface intf port if ifindex ifalias",
+        "link": "circuit bearer link cid",
+        "object": "slot card module",
+    },
+    holds={"time": are_times, "state": _are_states, "interface": _are_interfaces},
+)
+
+
+def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
+    table = read_table(source := with_sheet(source, "outages", _lacks), _lacks, _ADVICE, MAX_HISTORY_BYTES)
+    headings, first_rows = named(table.header.cells), list(islice(table.rows, _ROWS_TO_JUDGE))
+    samples = [_stated(row.cells[at] for row in first_rows) for at in range(len(headings))]
+    with located(header := f"{source}:{table.header.line}"):
+        columns = _columns(headings, samples)
+        refuse_slips(headings, columns, ("time", "duration"))
+    table = table._replace(rows=chain(first_rows, table.rows))
+    records = records_of(source, table, columns, MAX_RECORDS, "outages", _RULES)
+    cells = records.cells
+    with located(header):
+        if "time" not in columns:
+            raise _lack_of("the time", "time", headings)
+        if not columns.keys() & {*SUBJECTS} - {"interface", "far interface"}:
+            raise _lack_of("the link or the node", "node", headings)
+    if "end day" in cells:
+        # The end has taken the start's date by now.
+        days = zip(cells["end"], cells.get("day", repeat("")), cells["end day"], strict=False)
+        cells["end"] = [
+            f"{own} {end.removeprefix(day).strip()}" if own[:1].isdigit() and end else end
+            for end, day, own in days
+        ]
+    telling = [TellingColumn(role, columns[role].heading, cells[role]) for role in TELLING if role in columns]
+    for heading, held in list(records.others.items()):
+        if role := _further_role(heading, held, columns):
+            del records.others[heading]
+            if role in TELLING:
+                telling.append(TellingColumn(role, heading, held))
+    judge_columns(records, HEADINGS, _RULES)
+    with located(header):
+        _refuse_what_tickets_depend_on(records)
+    # Where a ticket's type may be `Outage`, a ticket of an unknown type is not taken for one.
+    telling = [
+        column._replace(role="impact")
+        if "end" in cells and column.role == "event" and "outage" in map(str.casefold, {*column.cells})
+        else column
+        for column in telling
+    ]
+    names_links = any(any(cells[role]) for role in cells.keys() & {"interface", "link"})
+    telling += [
+        TellingColumn("unknown", heading, ["" if cell.casefold() in _NO_VALUE else "?" for cell in held])
+        for heading, held in records.others.items()
+        if _may_name_a_part(heading, held, names_links)
+    ]
+    return records, telling
+
+
+def _lacks(cells: list[str]) -> list[str]:
+    """A row such as `10:00,lon1,Interface,Down` has words of headings too, but also a time."""
+    if any(map(_NUMBER_OR_TIME.match, cells)):
+        return ["time", "event", "link"]
+    return lacking(cells, HEADINGS, *_HEADERS, pairs_ends=False)
+
+
+def _lack_of(what: str, role: str, headings: Sequence[str]) -> InputError:
+    among = ", ".join(map(quoted, headings[:50]))
+    return InputError(
+        f"no column gives {what}, among {among}; say which does, as in {settled_by('HEADING', role)}"
+    )
+
+
+def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Column]:
+    by_words = {" ".join(words_of(heading)): at for at, heading in enumerate(headings)}
+    fitting = [
+        heading if _fits(heading, cells) else "" for heading, cells in zip(headings, samples, strict=True)
+    ]
+    # Of `Start Date` and `Start Time`, the second takes the role, and the first completes it.
+    dates = {
+        at: by_words[f"{words[:-5]} date"]
+        for words, at in by_words.items()
+        if words.endswith(" time") and f"{words[:-5]} date" in by_words
+    }
+    for at in dates.values():
+        fitting[at] = ""
+    from_and_to = [cell for word in ("from", "to") if word in by_words for cell in samples[by_words[word]]]
+    # Jira exports a site's own fields as `Custom field (Circuit)`.
+    fitting = [
+        one if stated_meaning(one) else re.sub(r"^Custom field \((.*)\)$", r"\1", one) for one in fitting
+    ]
+    found = find_columns(fitting, _roles(from_and_to), pairs_ends=False)
+    columns = {role: column._replace(heading=headings[column.position]) for role, column in found.items()}
+    if duration := columns.get("duration"):
+        if "time" not in columns and re.match(r"(?i)down[ _]?time", duration.heading):
+            columns["time"] = columns.pop("duration")
+        else:
+            columns["duration"] = with_duration_unit(duration)
+            if "end" in columns and has_word(columns["end"].heading, "closed close"):
+                # A ticket is closed some time after its outage ends.
+                del columns["end"]
+    for role, day in (("time", "day"), ("end", "end day")):
+        if role in columns and columns[role].position in dates:
+            at = dates[columns[role].position]
+            columns[day] = Column(at, headings[at], "")
+    return columns
+
+
+def with_duration_unit(column: Column) -> Column:
+    unit = re.search(r"(?i)seconds|minutes|mins|hours", column.heading)
+    return column._replace(unit=unit[0].casefold()) if unit else column
+
+
+def _roles(from_and_to: Cells) -> Headings:
+    """`From` and `To` may hold a link's ends, an outage's times, or the states before and after."""
+    is_times = are_times(from_and_to)
+    if not (is_times or _are_states(from_and_to)):
+        return HEADINGS
+    first, second = ("time", "end") if is_times else ("old state", "state")
+    ends = {end: re.sub(",(from|to),", ",", HEADINGS[end]) for end in ENDS}
+    return HEADINGS | ends | {first: f"from,{HEADINGS[first]}", second: f"to,{HEADINGS[second]}"}
+
+
+def _fits(heading: str, filled: Cells) -> bool:
+    """`Closed by` holds no times, and `Link` may hold a link's state."""
+    if stated_meaning(heading) or not filled:
+        return True
+    role = next(iter(find_columns([heading], HEADINGS)), "")
+    if _are_references(heading, filled) or (
+        role == "node" and has_word(heading, "source") and _are_interfaces(filled)
+    ):
+        return False
+    if role == "link":
+        return not _are_states(filled)
+    return role not in ("time", "end", "duration") or any(re.search(r"\d", cell) for cell in filled)
+
+
+def _are_references(heading: str, cells: Cells) -> bool:
+    """`Change` may hold `up` and `down`, or the numbers of tickets."""
+    return heading.casefold() in ("outage", "change", "problem") and all(
+        map(_REFERENCE.fullmatch, _stated(cells))
+    )
+
+
+def _may_name_a_part(heading: str, cells: Cells, names_links: bool) -> bool:
+    """Of a router, or of the links between two. A serial number does not, nor what a link's rows have too."""
+    count = len(set(cells))
+    is_serial = count == len(cells) and (
+        has_word(heading, "id no nr number key") or all(map(str.isdecimal, cells))
+    )
+    is_plain = stated_meaning(heading) or is_harmless(heading, _RULES) or are_times(cells)
+    return not (is_plain or is_serial or (count == 1 and names_links))
+
+
+def _further_role(heading: str, cells: Cells, columns: dict[str, Column]) -> str:
+    """Of a column beside the one that took its role. A log may have a type, a category and a summary."""
+    if stated_meaning(heading):
+        return ""
+    if _are_references(heading, cells):
+        return "serial"
+    role = next(iter(find_columns([heading], HEADINGS)), "")
+    if role == "state" and has_word(heading, "admin"):
+        return "old state"
+    if role in TELLING:
+        return role
+    if _SERIAL.fullmatch(" ".join(words_of(heading))) and (len({*cells}) == len(cells) or " " in heading):
+        return "serial"
+    if (
+        "interface" in columns
+        and has_word(heading, "interface port if ifindex ifalias")
+        and not _are_states(cells)
+    ):
+        return "interface"
+    if role not in ("", "object") or (is_harmless(heading, _RULES) and not has_word(heading, "hardware")):
+        return ""
+    return "event" if not _are_interfaces(cells) and _name_topics(cells) else ""
+
+
+def _refuse_what_tickets_depend_on(records: Records) -> None:
+    """Even a column of remarks may call a ticket off. And in a single row, a lone time may be the end."""
+    has_ends = bool(records.cells.keys() & {"end", "duration"})
+    for heading, cells in records.others.items():
+        if stated_meaning(heading):
+            continue
+        plain = (" ".join(words_of(cell)) for cell in _stated(cells))
+        voids = (
+            one
+            for one in plain
+            if NOT_AFFECTING.search(one) or DROPPED.fullmatch(one) or FALSE_ALARM.search(one)
+        )
+        if has_ends and (void := next(voids, "")):
+            why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.search(void) else "resolution"
+        elif not has_ends and len(cells) == 1 and are_times(cells) and not is_harmless(heading, _RULES):
+            why, role = "holds a time", "end"
+        else:
+            continue
+        raise InputError(
+            f"the column {quoted(heading)} could change the answer, as it {why}; say what it means, as in "
+            f"{settled_by(heading, role)}, or pass over it with {settled_by(heading, 'ignore')}"
+        )

@@ -1,1 +1,0 @@
-"""Files of satellites' orbits: two-line element sets, and Orbit Mean-Elements Messages (OMM)."""

@@ -1,0 +1,1 @@
+"""Files of satellites' orbits, and tables of ground stations."""

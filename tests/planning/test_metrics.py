@@ -29,7 +29,7 @@ def levels(known, metrics):
 def test_each_step_of_a_descent_is_cheaper_and_keeps_to_the_rules():
     known = at_its_bound("sndlib/polska", "10G")
     links = np.arange(len(known.metrics)) // 2
-    start, fixed = links % 4 + 1.0, links % 3 == 0
+    start, fixed = links % 4 + 1.0, np.arange(len(links)) % 3 == 0
     case = Situation.of_loads(known.arcs, start, known.demands.reshape(-1, 1))
     search = MetricSearch(fixed, greatest=4, power=4, focus=4, both_ways=True)
     steps = [one.metrics for one in search.steps(start, [case], np.ones(1), 80, np.random.default_rng(1))]
@@ -37,7 +37,7 @@ def test_each_step_of_a_descent_is_cheaper_and_keeps_to_the_rules():
     assert len(steps) > 2 and all(after <= before * (1 + 1e-9) for before, after in pairwise(costs))
     for metrics in steps:
         assert set(metrics) <= {1, 2, 3, 4} and (metrics == start)[fixed].all()
-        assert metrics[::2].tolist() == metrics[1::2].tolist()
+        assert ((metrics[::2] == metrics[1::2]) | fixed[::2] | fixed[1::2]).all()
 
 
 def test_a_new_metric_leaves_a_link_down_or_drained():

@@ -72,6 +72,6 @@ def test_traffic_that_is_cut_off_is_counted_as_it_is_scaled():
 
 def test_a_few_packets_between_two_changes_make_no_peak():
     events = ({"at": at, "degrade": "B-C", "latency": 2} for at in (0.4999, 0.5001))
-    traffic = [steady("A", "B", 100, start=0.1), steady("A", "B", 5_000, start=0.4999, stop=0.5001)]
+    traffic = [steady("A", "B", 100, start=0.1), steady("A", "B", 50_000, start=0.4999, stop=0.5001)]
     given = scenario("A B 1, B C 1", *events, traffic=traffic, defaults={"bandwidth": "10M"}, router="oracle")
     assert emulator.run(given)["peak_utilisation"]["max"] == pytest.approx(0.08, abs=0.01)

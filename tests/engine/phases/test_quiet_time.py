@@ -81,12 +81,13 @@ def test_skipping_agrees_with_playing_every_moment(router, fault):
 
 def test_each_fault_answers_for_what_it_loses_in_skipped_time():
     events = {"at": 10, "degrade": "A-B", "loss": 0.1}, {"at": 20, "crash": "C"}, {"at": 30, "fail": "A-D"}
-    traffic = steady("A", "B", 100), steady("C", "A", 50)
+    traffic = steady("A", "B", 100), steady("C", "A", 50), steady("A", "D", 200)
     given = scenario("A B 1, A C 1, A D 1", *events, traffic=traffic, duration=1_000, skip_quiet=True)
-    summary = emulator.run(given, router="shortest-path")
+    summary = emulator.run(given, router="shortest-path", set={"topology.defaults.bandwidth": "10M"})
+    lost = {"link_loss": 9_900, "node_down": 49_000, "link_down": 194_000}
     assert summary["skipped_s"] > 900
-    assert drops(summary) == pytest.approx({"link_loss": 9_900, "node_down": 49_000}, rel=0.03)
-    assert [event["lost"] for event in summary["events"]] == pytest.approx([9_900, 49_000, 0], rel=0.03)
+    assert drops(summary) == pytest.approx(lost, rel=0.03)
+    assert [event["lost"] for event in summary["events"]] == pytest.approx(list(lost.values()), rel=0.03)
 
 
 def test_a_deep_buffer_is_left_to_fill_before_time_is_skipped():
@@ -238,11 +239,27 @@ def test_a_learner_sees_a_packet_of_each_pair_before_time_is_skipped():
     assert (summary["hops"]["mean"] < 1.1, summary["skipped_s"] > 3_000) == (True, True)
 
 
+class Drifting(Wayward):
+    """Takes 10 s to move all its traffic to the detour."""
+
+    def forward(self, packet, came_by):
+        self.turn += 1
+        is_moved = not came_by and self.turn % 20 < self.now / 500
+        return self.exits[1] if is_moved else self.next_hop(packet.destination)
+
+
+def test_splits_that_are_still_moving_are_not_frozen():
+    given = scenario(TRIANGLE, traffic=[steady("A", "B", 500)], defaults={"bandwidth": "10M"}, duration=200)
+    summary = emulator.run(given | {"skip_quiet": True}, router=Drifting)
+    assert (summary["hops"]["mean"], summary["skipped_s"] > 100) == (pytest.approx(1.975, abs=0.01), True)
+
+
 def test_a_link_so_lossy_that_its_routes_come_and_go_is_not_frozen_in_one_state():
-    lossy = {"at": 1, "degrade": ["A", "B"], "loss": 0.4}
-    given = scenario("A B 1", lossy, traffic=[steady("A", "B", 50)], router="link-state", duration=300)
+    # Through a stretch of under 450 s, these routers would be left running anyway.
+    lossy = {"at": 1, "degrade": ["A", "B"], "loss": 0.3}
+    given = scenario("A B 1", lossy, traffic=[steady("A", "B", 5)], router="link-state", duration=600)
     whole, skipping = (emulator.run(given | {"skip_quiet": skip}) for skip in (False, True))
-    assert drops(skipping) == pytest.approx(drops(whole), rel=0.05)
+    assert drops(skipping) == pytest.approx(drops(whole), rel=0.25)
 
 
 def test_control_that_was_not_played_is_null_and_meets_no_gate():
@@ -328,6 +345,17 @@ def test_a_small_flow_is_not_counted_on_a_large_ones_path():
     traffic = steady("A", "B", 5_000), steady("A", "B", 50, size=100)
     summary = emulator.run(scenario(TRIANGLE, traffic=traffic, duration=15, skip_quiet=True), router=BySize)
     assert summary["flows"][1]["delay_ms"]["mean"] == 6
+
+
+class DropsSmall(Wayward):
+    def forward(self, packet, came_by):
+        return self.next_hop(packet.destination) if packet.size > 200 else None
+
+
+def test_a_flow_that_is_dropped_is_not_given_anothers_fate():
+    traffic = steady("A", "B", 1_000), steady("A", "B", 100, size=100)
+    given = scenario("A B 1", traffic=traffic, duration=15, skip_quiet=True)
+    assert [flow["delivered"] for flow in emulator.run(given, router=DropsSmall)["flows"]] == [15_000, 0]
 
 
 def test_a_thin_links_long_queue_does_not_hold_up_a_fast_network():

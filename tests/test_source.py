@@ -48,3 +48,24 @@ def test_no_two_classes_share_a_name():
     modules = [ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py")]
     names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_classes_and_folders_stay_small_enough_to_take_in():
+    paths = [path for path in SOURCE.rglob("*") if path.suffix in (".py", ".js", ".css", ".html")]
+    methods = {
+        node.name: sum(isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef) for one in node.body)
+        for path in paths
+        if path.suffix == ".py" and path.parent.name != "kernel"
+        for node in nodes_of(path)
+        if isinstance(node, ast.ClassDef)
+    }
+    assert methods["Node"] > 10 and {name: count for name, count in methods.items() if count > 25} == {}
+    assert {
+        folder: count for folder, count in Counter(one.parent for one in paths).items() if count > 22
+    } == {}
+
+
+def test_the_architecture_names_every_package_and_only_what_exists():
+    named = set(re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
+    assert [path for path in named if not ((SOURCE / path).exists() or (ROOT / path).exists())] == []
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= {one.split("/")[0] for one in named}

@@ -255,11 +255,11 @@ def test_splits_that_are_still_moving_are_not_frozen():
 
 
 def test_a_link_so_lossy_that_its_routes_come_and_go_is_not_frozen_in_one_state():
-    # Through a stretch of under 450 s, these routers would be left running anyway.
+    # Through a stretch of under 1,500 s, these routers would be left running anyway.
     lossy = {"at": 1, "degrade": ["A", "B"], "loss": 0.3}
-    given = scenario("A B 1", lossy, traffic=[steady("A", "B", 5)], router="link-state", duration=600)
+    given = scenario("A B 1", lossy, traffic=[steady("A", "B", 5)], router="link-state", duration=2_000)
     whole, skipping = (emulator.run(given | {"skip_quiet": skip}) for skip in (False, True))
-    assert drops(skipping) == pytest.approx(drops(whole), rel=0.25)
+    assert drops(skipping) == pytest.approx(drops(whole), rel=0.1)
 
 
 def test_control_that_was_not_played_is_null_and_meets_no_gate():

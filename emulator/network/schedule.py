@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.errors import InputError
 from emulator.network.units import NEVER, SECOND
 
 Indexes = NDArray[np.int64]
@@ -64,6 +65,12 @@ class LinkSchedule(ABC):
         """Those that it was given, and did not work out."""
         return []
 
+    def step_times(self, notice: int, until: int, advice: str) -> list[int]:
+        """Those at which the links change, if they stay as they are in between. Else it refuses."""
+        raise InputError(
+            f"a constellation's links move all the time, so it has no states to plan for; {advice}"
+        )
+
     def positions(self, now: int) -> Floats | None:
         """Each node's longitude, latitude and height in km, if the nodes move."""
         return None
@@ -79,6 +86,9 @@ class FixedLinks(LinkSchedule):
 
     def follow(self, notice: int) -> Follower:
         return self
+
+    def step_times(self, notice: int, until: int, advice: str) -> list[int]:
+        return []
 
     def next_look(self, now: int) -> int:
         return NEVER

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from emulator.errors import InputError
 from emulator.network.schedule import Bools, Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
 from emulator.network.units import NEVER
 
@@ -25,6 +26,16 @@ class Timetable(LinkSchedule):
 
     def follow(self, notice: int) -> "_TableFollower":
         return _TableFollower(self, notice)
+
+    def step_times(self, notice: int, until: int, advice: str) -> list[int]:
+        drifts = (np.diff(self.links) == 0) & (np.abs(np.diff(self.latencies)) > 0)
+        if (drifts & self.slides[self.links[:-1]] & (self.times[:-1] < until)).any():
+            raise InputError(
+                f"a latency in the schedule drifts, so the network has no states to plan for; {advice}"
+            )
+        warned = (self.times[np.isnan(self.latencies)] - notice).clip(min=0)
+        times: list[int] = np.union1d(self.times, warned).tolist()
+        return times
 
     def stated_latencies(self) -> list[float]:
         return list(self.latencies[~np.isnan(self.latencies)])

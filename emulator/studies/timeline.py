@@ -12,9 +12,9 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.network.limits import check_count
 from emulator.network.reachability import as_table
-from emulator.network.timetable import Timetable
+from emulator.network.schedule import Follower
 from emulator.network.topology import DRAINED_METRIC, Link
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.failures.history import NetworkHistory, NetworkState, Stretch
 from emulator.planning.rates import Servers
 from emulator.planning.situation import Situation
@@ -115,10 +115,9 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
     for at, _, change in in_time_order(plan.incidents):
         if not isinstance(change, TrafficScaling):
             changes[at].append(change)
-    contacts = _Contacts(plan) if plan.topology.schedule.moves else None
-    times = sorted(
-        at for at in {0, *changes, *(contacts.times if contacts else ())} if at < plan.scenario.duration
-    )
+    schedule, notice, end = plan.topology.schedule, plan.scenario.topology.notice, plan.scenario.duration
+    times = sorted(at for at in {0, *changes, *schedule.step_times(notice, end, _ADVICE)} if at < end)
+    follower, moving = schedule.follow(notice), np.array(plan.topology.moving_links, np.int64)
     if len(times) > MOST_CHANGES:
         raise InputError(
             f"the network changes more than {MOST_CHANGES:,} times, too often to plan for; {_ADVICE}"
@@ -130,8 +129,7 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
                 state.out_of_contact.discard(next(added))
             else:
                 state.apply(change)
-        if contacts:
-            contacts.bring(state, at)
+        _take_contacts(state, moving, follower, at)
         servers, (_, metrics) = servers_of(state, plan), arcs_of(state, count)
         # Routers are told that a contact is ending, and drain its link.
         is_ending = np.isin(np.arange(len(metrics)) // 2, list(state.ending))
@@ -153,31 +151,11 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
         yield at, seen
 
 
-class _Contacts:
-    """Of a timetable whose latencies are constant in each contact."""
-
-    def __init__(self, plan: Plan) -> None:
-        table, notice = plan.topology.schedule, plan.scenario.topology.notice
-        if not isinstance(table, Timetable):
-            raise InputError(
-                f"a constellation's links move all the time, so it has no states to plan for; {_ADVICE}"
-            )
-        drifts = (np.diff(table.links) == 0) & (np.abs(np.diff(table.latencies)) > 0)
-        drifts &= table.slides[table.links[:-1]]
-        if (drifts & (table.times[:-1] < plan.scenario.duration)).any():
-            raise InputError(
-                f"a latency in the schedule drifts, so the network has no states to plan for; {_ADVICE}"
-            )
-        warned = (table.times[np.isnan(table.latencies)] - notice).clip(min=0)
-        self.times: list[int] = np.union1d(table.times, warned).tolist()
-        self._follower = table.follow(notice)
-        self._links = np.flatnonzero([link.moves for link in plan.topology.links])
-
-    def bring(self, state: FaultState, now: int) -> None:
-        """Call at each of the `times`, in order."""
-        contacts, latencies = self._follower.contacts(now), self._follower.trends(now).latencies
-        state.out_of_contact.difference_update(self._links.tolist())
-        state.out_of_contact.update(self._links[~contacts.is_up].tolist())
-        state.ending = set(self._links[contacts.is_ending].tolist())
-        for index, latency in zip(self._links.tolist(), latencies.tolist(), strict=True):
-            state.links[index] = replace(state.links[index], latency=round(latency))
+def _take_contacts(state: FaultState, links: Indexes, follower: Follower, now: int) -> None:
+    """Call at each of the schedule's `step_times`, in order."""
+    contacts, latencies = follower.contacts(now), follower.trends(now).latencies
+    state.out_of_contact.difference_update(links.tolist())
+    state.out_of_contact.update(links[~contacts.is_up].tolist())
+    state.ending = set(links[contacts.is_ending].tolist())
+    for index, latency in zip(links.tolist(), latencies.tolist(), strict=True):
+        state.links[index] = replace(state.links[index], latency=round(latency))

@@ -56,6 +56,9 @@ class LinkSchedule(ABC):
     first_look: ClassVar[int] = 0
     # A route within this share of the best is optimal, as no router follows every small change.
     tolerance: ClassVar[float] = 0.02
+    # What it is called where it keeps time from being skipped, and what a network's file cannot hold of it.
+    unevenness: ClassVar[str] = "links that move"
+    lost_in_export: ClassVar[tuple[str, ...]] = ("how the links move, so it has only those of time 0",)
 
     @abstractmethod
     def follow(self, notice: int) -> Follower:
@@ -83,6 +86,8 @@ class FixedLinks(LinkSchedule):
     moves = False
     first_look = NEVER
     tolerance = 1e-6
+    unevenness = ""
+    lost_in_export = ()
 
     def follow(self, notice: int) -> Follower:
         return self

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, NamedTuple
 
+from emulator.errors import InputError, quoted
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.schedule import FixedLinks, LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
@@ -170,6 +171,23 @@ class Topology:
         """The indexes of those that the schedule moves."""
         return [index for index, link in enumerate(self.links) if link.moves]
 
+    def check_endpoint(self, node: int) -> None:
+        if node not in self.endpoints:
+            name = quoted(self.nodes[node].name)
+            raise InputError(f"{name} is not an endpoint, so it can neither send nor receive")
+
+    def check_plain(self, purpose: str) -> None:
+        if self.transit_count or self.moving_links:
+            raise InputError(f"{purpose} needs fixed links, and nodes that are all endpoints")
+
+    def on_schedule(self, schedule: LinkSchedule) -> "Topology":
+        """With its moving links as the schedule has them at time 0."""
+        follower, links = schedule.follow(0), list(self.links)
+        is_up, latencies = follower.contacts(0).is_up.tolist(), follower.trends(0).latencies.tolist()
+        for index, in_contact, latency in zip(self.moving_links, is_up, latencies, strict=True):
+            links[index] = replace(links[index], in_contact=in_contact, latency=round(latency))
+        return replace(self, links=links, schedule=schedule, spare_defaults=frozenset())
+
     def as_it_starts(self) -> "Topology":
         """Only the links that are in contact at time 0, and fixed as they are then."""
         kept = [index for index, link in enumerate(self.links) if link.in_contact]
@@ -197,17 +215,12 @@ class Topology:
     def label(self, link: Link) -> str:
         """Its id, and its ends if the id does not name them."""
         ends = self.nodes[link.source].name, self.nodes[link.target].name
-        return (
-            link.id
-            if link.is_terminal or all(end in link.id for end in ends)
-            else f"{link.id} ({'-'.join(ends)})"
-        )
+        names_ends = link.is_terminal or all(end in link.id for end in ends)
+        return link.id if names_ends else f"{link.id} ({'-'.join(ends)})"
 
     def end_names(self, link: Link) -> list[str]:
-        return [
-            self.nodes[link.source].name,
-            ANY_SATELLITE if link.is_terminal else self.nodes[link.target].name,
-        ]
+        far_end = ANY_SATELLITE if link.is_terminal else self.nodes[link.target].name
+        return [self.nodes[link.source].name, far_end]
 
     def groups_by_link(self) -> list[list[str]]:
         return _by_member({name: group.links for name, group in self.groups.items()}, len(self.links))

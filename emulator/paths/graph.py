@@ -24,8 +24,9 @@ class ArcGraph(Digraph):
 
     @classmethod
     def of(cls, topology: Topology) -> "ArcGraph":
-        if topology.transit_count or topology.stubs or topology.schedule.moves:
-            raise InputError("learning without packets needs fixed links, and nodes that all send and relay")
+        topology.check_plain("learning without packets")
+        if topology.stubs:
+            raise InputError("learning without packets needs nodes that all relay")
         arcs = [
             (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)
             for here, there, link in topology.exits()

@@ -123,7 +123,7 @@ def _has_bandwidths(plan: Plan) -> bool:
 
 def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     spec = written.topology
-    for key, reason in source_of(spec).idle_keys().items():
+    for key, reason in source_of(spec).idle_keys.items():
         if key in spec.model_fields_set:
             yield _Idle(("topology", key), *reason)
     if spec.scale_bandwidth != 1 and not _has_bandwidths(plan):
@@ -230,24 +230,19 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
 
 def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     spec, seen = written.topology, set()
-    places = {node.name: at for at, node in enumerate(spec.nodes)}
+    source, places = source_of(spec), {node.name: at for at, node in enumerate(spec.nodes)}
     for node in plan.topology.nodes:
-        at, idle = places.get(node.name), {}
-        if node.service_rate == math.inf and node.queue != spec.defaults.node_queue:
-            idle["queue"] = "has no service rate, and so nothing waits", "give it a `service_rate`"
-        if not node.relays and node.service_rate not in (spec.defaults.service_rate, math.inf):
-            idle["service_rate"] = "does not relay, and only passing packets are served", "leave it out"
-        if at is not None:
-            idle |= source_of(spec).idle_on_node(spec.nodes[at])
-        for key, (what, advice) in idle.items():
-            if at is not None and getattr(spec.nodes[at], key) is not None:
-                kind = _Kind.SPARE if key == "queue" else _Kind.MISTAKE
-                found = _Idle(("topology", "nodes", at, key), f"the node {node.name} {what}", advice, kind)
+        stated = spec.nodes[places[node.name]] if node.name in places else None
+        for key, (what, advice) in source.idle_on_node(node, stated).items():
+            if key in seen:
+                continue
+            seen.add(key)
+            why = f"the node {node.name} {what}"
+            if getattr(stated, key, None) is None:
+                yield _Idle((key,), why, kind=_Kind.SHARED)
             else:
-                found = _Idle((key,), f"the node {node.name} {what}", kind=_Kind.SHARED)
-            if key not in seen:
-                seen.add(key)
-                yield found
+                kind = _Kind.SPARE if key == "queue" else _Kind.MISTAKE
+                yield _Idle(("topology", "nodes", places[node.name], key), why, advice, kind)
 
 
 def _of_traffic(written: Scenario, plan: Plan, read: RecordsRead) -> Iterator[_Idle]:
@@ -369,13 +364,13 @@ def _of_router(plan: Plan) -> Iterator[_Idle]:
 
 def _of_router_settings(plan: Plan, trains: bool) -> Iterator[_Idle]:
     """A record spells out every setting, so only those that differ from the usual count."""
-    router, links_move = plan.router, plan.topology.schedule.moves
+    router, network = plan.router, source_of(plan.scenario.topology)
     if router.sha256:
         return
     name, settings = router.name, router.settings.model_dump()
     off: dict[str, str] = {}
-    if name in (*_FLOODING, "distance-vector") and not links_move:
-        off["drift"] = "no link moves"
+    if name in (*_FLOODING, "distance-vector"):
+        off |= network.idle_timers
     if name in _FLOODING and not settings["flood_gap_ms"]:
         off["flood_burst"] = "`flood_gap_ms` is 0"
     if name in _FLOODING and not settings["spf_hold_ms"]:
@@ -392,10 +387,9 @@ def _of_router_settings(plan: Plan, trains: bool) -> Iterator[_Idle]:
         off["untrained"] = "the router starts from a model"
     if plan.scenario.frozen:
         off |= dict.fromkeys(_FOR_LEARNING.get(name, ()), "the router is frozen")
-    moving = router.kind.Settings.on_moving_links if links_move else {}
-    usual = router.kind.Settings.model_validate(
-        {"preset": preset} if (preset := settings.get("preset")) else moving
-    )
+    preset = settings.get("preset")
+    given = {"preset": preset} if preset else network.usual_settings(router.kind)
+    usual = router.kind.Settings.model_validate(given)
     for key, why in off.items():
         if settings[key] != getattr(usual, key):
             yield _Idle(("router", key), why, kind=_Kind.SHARED)

@@ -29,7 +29,7 @@ from emulator.scenario.document import Document, read_document
 from emulator.scenario.faults.events import AddLink, SetMetric
 from emulator.scenario.history.files import demand_sheet, with_history, with_size_tables
 from emulator.scenario.idle_settings import check_effects, check_meanings
-from emulator.scenario.notes import Notes, with_recorded
+from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
@@ -106,7 +106,7 @@ def load(
     if is_open and _has_metrics(scenario, topology):
         chosen = built_in(METRIC_ROUTER)
         notes.add(f"the network has metrics and no router is named, so {METRIC_ROUTER} routes by them")
-    choice = choose_router(scenario, chosen, document, notes, links_move=topology.schedule.moves)
+    choice = choose_router(scenario, chosen, document, notes)
     if scenario.tables:
         with document.at("tables"):
             choice = starting_from(choice, read_tables(folder / scenario.tables), topology)
@@ -125,7 +125,8 @@ def load(
     if sends:
         check_unit(plan)
     idle = check_effects(written, plan, read, document, overrides or {}, trains)
-    return replace(plan, notes=tuple(with_recorded([*plan.notes, *idle], written.notes, is_changed)))
+    fresh = [note for note in (*plan.notes, *idle) if not _is_of_early_end(note, written, overrides or {})]
+    return replace(plan, notes=tuple(with_recorded(fresh, written.notes, is_changed)))
 
 
 def check_one_seed(seed: int | None, overrides: Mapping[str, object]) -> None:
@@ -149,6 +150,14 @@ def _check_starts(scenario: Scenario, recorded_duration: object, document: Docum
                 check_within(entry.start, scenario)
 
 
+def _is_of_early_end(note: str, written: Scenario, overrides: Mapping[str, object]) -> bool:
+    """The record of a run that ended early keeps the rows that were still to come. That is no slip."""
+    if not isinstance(note, PastTheEnd) or "notes" not in written.model_fields_set:
+        return False
+    is_retimed = any(key.casefold().startswith(("duration", "traffic", "history")) for key in overrides)
+    return not is_retimed and as_recorded(note) not in written.notes
+
+
 def _links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
     links: list[Link | LinkSpec] = [event.add_link for event in scenario.events if isinstance(event, AddLink)]
     return any(link.metric or link.reverse_metric for link in links + topology.links)
@@ -169,7 +178,7 @@ def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
 
 
 def choose_router(
-    scenario: Scenario, chosen: NamedRouter | None, document: Document, notes: Notes, links_move: bool = False
+    scenario: Scenario, chosen: NamedRouter | None, document: Document, notes: Notes
 ) -> RouterChoice:
     name, recorded = str(_get(scenario.router, "name") or DEFAULT_ROUTER), _get(scenario.router, "sha256")
     with document.at("router", "name"):
@@ -179,8 +188,8 @@ def choose_router(
     if recorded and recorded != chosen.sha256:
         notes.add(Caveat(f"the file of the router {chosen.name} has changed since this was recorded"))
     given = {key: value for key, value in scenario.router.items() if key.casefold() not in ("name", "sha256")}
-    if links_move and _get(given, "preset") is None:
-        usual = chosen.kind.Settings.on_moving_links.items()
+    if _get(given, "preset") is None:
+        usual = source_of(scenario.topology).usual_settings(chosen.kind).items()
         given = {key: value for key, value in usual if _get(given, key) is None} | given
     return RouterChoice(
         chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256

@@ -48,8 +48,8 @@ class NetworkNames:
         return self._nodes[spelling("node", name, self._nodes)]
 
     def endpoint(self, name: str) -> int:
-        if (node := self.node(name)) not in self.topology.endpoints:
-            raise InputError(f"{quoted(name)} is not an endpoint, so it can neither send nor receive")
+        node = self.node(name)
+        self.topology.check_endpoint(node)
         return node
 
     @property

@@ -11,6 +11,12 @@ _WARNING = "warning: "
 _EARLIER = "in the recorded run, "
 
 
+class PastTheEnd(Caveat):
+    """Of recorded traffic that the run is too short for."""
+
+    __slots__ = ()
+
+
 class NotesJson(TypedDict):
     notes: list[str]
     warnings: list[str]

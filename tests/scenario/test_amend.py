@@ -44,3 +44,18 @@ def test_a_record_cannot_be_shortened_to_before_an_entry_that_began(tmp_path):
 def test_a_scenario_of_ones_own_may_not_have_one(forecast):
     with pytest.raises(InputError, match=r"traffic\.0\.start: 0\.5s is past the end"):
         load(scenario("A B 1", traffic=[LATE | forecast], duration=0.3, router="tuned-link-state"))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"matrix": "time,source,target,demand\n0s,A,B,1\n0.5s,A,B,2\n", "rate": 10},
+        {"trace": "time,source,target\n0s,A,B\n0.5s,A,B\n"},
+    ],
+)
+def test_a_record_warns_of_rows_past_its_end_only_if_the_caller_shortens_it(entry, tmp_path):
+    path, plan = tmp_path / "scenario.yaml", load(scenario("A B 1", traffic=[entry], duration=1))
+    path.write_text(scenario_files(with_duration(plan, 300 * MS), path, None, keeps_notes=True)[path])
+    assert load(path).notes == load(path, seed=2).notes == ()
+    [warning] = load(path, overrides={"duration": "0.2s"}).notes
+    assert "after the end of the run" in warning or "outside the run" in warning

@@ -48,6 +48,5 @@ class EpisodePlans:
             )
         plan = without_skipping(plan)
         check_packet_limits(plan)
-        if plan.topology.transit_count or plan.topology.schedule.moves:
-            raise InputError("the environment needs fixed links, and nodes that are all endpoints")
+        plan.topology.check_plain("the environment")
         return replace(plan, router=replace(plan.router, name="agents", kind=Steered))

@@ -18,9 +18,7 @@ _WARNED_OF = ("members",)
 
 def export_losses(topology: Topology, files: Mapping[Path, str]) -> list[str]:
     """Warnings for `files`, which were made of the network as it starts. The first of them has the links."""
-    lost = []
-    if topology.schedule.moves:
-        lost.append("how the links move, so it has only those of time 0")
+    lost = list(topology.schedule.lost_in_export)
     if topology.demands:
         lost.append("the network's own demands")
     with tempfile.TemporaryDirectory() as scratch:

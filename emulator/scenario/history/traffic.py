@@ -16,7 +16,7 @@ from emulator.network.names import natural_order
 from emulator.network.units import BIT_RATE, RATE, is_bit_rate
 from emulator.scenario.history.spec import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
-from emulator.scenario.notes import Notes
+from emulator.scenario.notes import Notes, PastTheEnd
 from emulator.scenario.traffic.pairs import Integers, Packets, Pair, Series
 from emulator.scenario.traffic.spec import Matrix, Trace
 
@@ -179,7 +179,7 @@ def packets_of(
     )
     for note, left_out, why in (
         (str, looped, "go from a node to itself"),
-        (Caveat, outside, "fall outside the run"),
+        (PastTheEnd, outside, "fall outside the run"),
     ):
         if left_out.any():
             notes.add(note(f"packets of the trace that {why}, and are left out: {left_out.sum():,}"))
@@ -241,15 +241,11 @@ def _nodes(texts: Iterable[str], find: Callable[[str], int], where: Callable[[in
 def _remarks(series: Series, stop: int) -> list[str]:
     times, turn = np.unique(series.times, return_inverse=True)
     rows = np.column_stack([turn, series.sources, series.destinations])[series.amounts > 0]
-    counts = {
-        "matrices with no demands, which send nothing": np.count_nonzero(
-            np.bincount(turn, series.amounts) == 0
-        ),
-        "matrices that come after the end of the run": np.count_nonzero(times >= stop),
-    }
-    notes: list[str] = [
-        Caveat(f"{what}: {count:,} of {times.size:,}") for what, count in counts.items() if count
-    ]
+    notes: list[str] = []
+    if empty := np.count_nonzero(np.bincount(turn, series.amounts) == 0):
+        notes.append(Caveat(f"matrices with no demands, which send nothing: {empty:,} of {times.size:,}"))
+    if late := np.count_nonzero(times >= stop):
+        notes.append(PastTheEnd(f"matrices that come after the end of the run: {late:,} of {times.size:,}"))
     if repeated := len(rows) - len(np.unique(rows, axis=0)):
         notes.append(Caveat(f"demands added to an earlier one of the same pair: {repeated:,}"))
     return notes

@@ -12,25 +12,25 @@ from emulator.formats.orbits.elements import read_elements
 from emulator.formats.orbits.stations import read_stations
 from emulator.formats.tables.columns import stating
 from emulator.formats.text import Inline
-from emulator.network.draft import Draft, DraftLink, DraftNode
+from emulator.network.draft import LEAST_LATENCY, Draft, DraftLink, DraftNode
 from emulator.network.limits import check_routing_state, check_size
 from emulator.network.orbits import mesh
 from emulator.network.orbits.catalogue import Satellites, from_catalogue
 from emulator.network.orbits.constellation import Constellation
 from emulator.network.orbits.fleet import Fleet, walker
-from emulator.network.topology import Topology
+from emulator.network.topology import NodeConfig, Topology
 from emulator.network.units import time_text
 from emulator.scenario.document import Document
 from emulator.scenario.sources import text_source
 from emulator.scenario.topology.constellation_spec import ConstellationSpec
-from emulator.scenario.topology.source import Reason, TopologySource
+from emulator.scenario.topology.source import MovingSource, Reason
 from emulator.scenario.topology.spec import NodeSpec, TopologySpec
 
 _USUAL_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _KEY = ("topology", "constellation")
 
 
-class ConstellationSource(TopologySource):
+class ConstellationSource(MovingSource):
     def _begin(self, seed: int, folder: Path, document: Document, is_written_out: bool) -> Draft:
         for key in ("schedule", "endpoints", "directed"):
             if getattr(self.spec, key):
@@ -45,18 +45,11 @@ class ConstellationSource(TopologySource):
         return draft
 
     def _finish(self, topology: Topology) -> Topology:
-        is_up = self._sky.follow(0).contacts(0).is_up.tolist()
         links = [
-            replace(
-                link,
-                moves=True,
-                in_contact=is_up[index],
-                is_terminal=index >= len(self._sky.mesh),
-                latency_origin="distance",
-            )
+            replace(link, moves=True, is_terminal=index >= len(self._sky.mesh), latency_origin="distance")
             for index, link in enumerate(topology.links)
         ]
-        return replace(topology, links=links, schedule=self._sky, spare_defaults=frozenset())
+        return replace(topology, links=links).on_schedule(self._sky)
 
     @property
     def _constellation(self) -> ConstellationSpec:
@@ -64,11 +57,8 @@ class ConstellationSource(TopologySource):
         return self.spec.constellation
 
     def without_files(self) -> TopologySpec:
-        return (
-            super()
-            .without_files()
-            .model_copy(update={"constellation": self._constellation, "nodes": self.spec.nodes})
-        )
+        kept = {"constellation": self._constellation, "nodes": self.spec.nodes}
+        return super().without_files().model_copy(update=kept)
 
     def written(self, topology: Topology) -> dict[str, Any]:
         return {
@@ -77,15 +67,11 @@ class ConstellationSource(TopologySource):
             "nodes": [node.as_written() for node in self.spec.nodes],
         }
 
-    def idle_keys(self) -> dict[str, Reason]:
-        return {}
-
-    def idle_on_node(self, node: NodeSpec) -> dict[str, Reason]:
-        return (
-            {}
-            if node.lon is None
-            else {"lon": ("is placed by the constellation", "leave out `lon` and `lat`")}
-        )
+    def idle_on_node(self, node: NodeConfig, stated: NodeSpec | None) -> dict[str, Reason]:
+        idle = super().idle_on_node(node, stated)
+        if stated and stated.lon is not None:
+            idle["lon"] = "is placed by the constellation", "leave out `lon` and `lat`"
+        return idle
 
 
 def _self_contained(
@@ -123,16 +109,14 @@ def _drafted(spec: ConstellationSpec) -> tuple[Constellation, Draft]:
         if name in draft.nodes:
             raise InputError(f"two nodes are named {quoted(name)}")
         draft.nodes[name] = DraftNode((longitude, latitude), relays=index >= len(places))
-    follower = sky.follow(0)
-    targets, latencies = follower.contacts(0).targets.tolist(), follower.trends(0).latencies.round().tolist()
-    owners = sky.terminal_owners
+    targets, owners = sky.follow(0).contacts(0).targets.tolist(), sky.terminal_owners
     numbers = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
     sources = [(names[here], None) for here, _ in pairs] + [
         (everyone[owner], f"{everyone[owner]} terminal {number}")
         for owner, number in zip(owners, numbers, strict=True)
     ]
-    for (source, link_id), target, latency in zip(sources, targets, latencies, strict=True):
-        draft.add_link(DraftLink(source, everyone[target], link_id, int(latency)))
+    for (source, link_id), target in zip(sources, targets, strict=True):
+        draft.add_link(DraftLink(source, everyone[target], link_id, LEAST_LATENCY))
     return sky, draft
 
 

@@ -1,5 +1,6 @@
 """Where a network comes from: how it is built, how it is written out again, and what it leaves idle."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,7 +12,8 @@ from emulator.network import generators
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import check_routing_state
 from emulator.network.streams import stream
-from emulator.network.topology import Topology
+from emulator.network.topology import NodeConfig, Topology
+from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.history.spec import CalendarSpec
 from emulator.scenario.topology.spec import (
@@ -33,6 +35,11 @@ class TopologySource:
 
     # Those that `written` gives a table for, which may be long enough to need a file.
     table_keys: ClassVar[tuple[str, ...]] = ()
+    # What this kind has no use for: keys of the section, and settings of the classical routers.
+    idle_keys: ClassVar[dict[str, Reason]] = {
+        "notice": ("no link moves", "it is for a `schedule` or a `constellation`")
+    }
+    idle_timers: ClassVar[dict[str, str]] = {"drift": "no link moves"}
 
     def __init__(self, spec: TopologySpec) -> None:
         self.spec = spec
@@ -73,17 +80,25 @@ class TopologySource:
 
     def written(self, topology: Topology) -> dict[str, Any]:
         """Keys that give this network again, with no other file."""
-        return nodes_and_links(topology, self.spec.scaled_defaults)
+        keys = nodes_and_links(topology, self.spec.scaled_defaults)
+        if topology.transit_count:
+            keys["endpoints"] = [topology.nodes[node].name for node in topology.endpoints]
+        return keys
 
     def check_calendar(self, topology: Topology, calendar: CalendarSpec | None, document: Document) -> None:
         """Refuses one that the network's own dates do not fit."""
 
-    def idle_keys(self) -> dict[str, Reason]:
-        """Those of the section that this kind has no use for."""
-        return {"notice": ("no link moves", "it is for a `schedule` or a `constellation`")}
-
-    def idle_on_node(self, node: NodeSpec) -> dict[str, Reason]:
+    def usual_settings(self, router: type[Router]) -> dict[str, Any]:
+        """Those that take the place of the router's defaults on this kind of network."""
         return {}
+
+    def idle_on_node(self, node: NodeConfig, stated: NodeSpec | None) -> dict[str, Reason]:
+        defaults, idle = self.spec.defaults, {}
+        if node.service_rate == math.inf and node.queue != defaults.node_queue:
+            idle["queue"] = "has no service rate, and so nothing waits", "give it a `service_rate`"
+        if not node.relays and node.service_rate not in (defaults.service_rate, math.inf):
+            idle["service_rate"] = "does not relay, and only passing packets are served", "leave it out"
+        return idle
 
     def idle_on_links(self, topology: Topology, stated: dict[int, LinkSpec]) -> dict[int, dict[str, Reason]]:
         """Both are by the links' indexes."""
@@ -112,6 +127,16 @@ class TopologySource:
 
     def _finish(self, topology: Topology) -> Topology:
         return topology
+
+
+class MovingSource(TopologySource):
+    """A network with links that move."""
+
+    idle_keys: ClassVar[dict[str, Reason]] = {}
+    idle_timers: ClassVar[dict[str, str]] = {}
+
+    def usual_settings(self, router: type[Router]) -> dict[str, Any]:
+        return router.Settings.on_moving_links
 
 
 def _put_first(endpoints: list[str] | None, draft: Draft) -> int:

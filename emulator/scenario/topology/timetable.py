@@ -24,7 +24,7 @@ from emulator.network.units import NEVER, SECOND, bit_rate_text, time_text
 from emulator.scenario.document import Document
 from emulator.scenario.history.spec import CalendarSpec
 from emulator.scenario.sources import text_source
-from emulator.scenario.topology.source import Reason, TopologySource
+from emulator.scenario.topology.source import MovingSource, Reason
 from emulator.scenario.topology.spec import LinkSpec, TopologySpec
 
 _KEY = ("topology", "schedule")
@@ -33,7 +33,7 @@ Ends = tuple[str, str]
 Latencies = dict[int, float]
 
 
-class TimetableSource(TopologySource):
+class TimetableSource(MovingSource):
     """Any other network, or none, with a `schedule`."""
 
     table_keys = ("schedule",)
@@ -57,9 +57,6 @@ class TimetableSource(TopologySource):
                 "write its times from the start of the run",
                 document.where(_KEY),
             )
-
-    def idle_keys(self) -> dict[str, Reason]:
-        return {}
 
     def idle_on_links(self, topology: Topology, stated: dict[int, LinkSpec]) -> dict[int, dict[str, Reason]]:
         table, moving = _table_of(topology), topology.moving_links
@@ -184,20 +181,9 @@ def _on_timetable(topology: Topology, moves: list[Move]) -> Topology:
             )
         )
     numbers, times, latencies = map(np.array, zip(*table, strict=True))
-    schedule = Timetable(
-        np.array(targets),
-        numbers,
-        times,
-        latencies.clip(min=LEAST_LATENCY),
-        np.array(slides),
-        moves[0].origin,
-    )
-    follower, moving = schedule.follow(0), (index for index, link in enumerate(links) if link.moves)
-    for index, is_up, latency in zip(
-        moving, follower.contacts(0).is_up, follower.trends(0).latencies, strict=True
-    ):
-        links[index] = replace(links[index], in_contact=bool(is_up), latency=round(latency))
-    return replace(topology, links=links, schedule=schedule, spare_defaults=frozenset())
+    latencies = latencies.clip(min=LEAST_LATENCY)
+    schedule = Timetable(np.array(targets), numbers, times, latencies, np.array(slides), moves[0].origin)
+    return replace(topology, links=links).on_schedule(schedule)
 
 
 def _latency(move: Move) -> float:

@@ -14,7 +14,6 @@ def nodes_and_links(topology: Topology, defaults: DefaultsSpec) -> dict[str, Any
     return {
         "nodes": [_node(node, topology, defaults) for node in topology.nodes],
         "links": [_link(link, topology, defaults) for link in topology.links] + loops,
-        **({"endpoints": names[: topology.endpoint_count]} if topology.transit_count else {}),
     }
 
 
@@ -23,13 +22,10 @@ def _node(node: NodeConfig, topology: Topology, defaults: DefaultsSpec) -> dict[
     settings = {
         "service_rate": (node.service_rate, defaults.service_rate),
         "queue": (node.queue, defaults.node_queue),
+        "relays": (node.relays, True),
     }
-    return {
-        "name": node.name,
-        **dict(zip(axes, node.position or (), strict=False)),
-        **_unlike_defaults(settings),
-        **({} if node.relays else {"relays": False}),
-    }
+    position = dict(zip(axes, node.position or (), strict=False))
+    return {"name": node.name, **position, **_unlike_defaults(settings)}
 
 
 def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
@@ -38,27 +34,25 @@ def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, A
         key: (getattr(link, key), getattr(defaults, key, None))
         for key in ("bandwidth", "queue", "loss", "metric", "reverse_bandwidth", "reverse_metric")
     }
+    settings["one_way"] = link.one_way, topology.directed
+    is_unlimited = link.bandwidth == math.inf and link.bandwidth_origin == "stated"
     texts = {
         "reverse_id": link.reverse_id,
         "latency": time_text(link.latency),
         "reverse_latency": link.reverse_latency and time_text(link.reverse_latency),
         "from_interface": link.source_interface,
         "to_interface": link.target_interface,
+        "bandwidth": "unlimited" if is_unlimited else None,
     }
     return {
         "from": nodes[link.source].name,
         "to": nodes[link.target].name,
         "id": link.id,
         **{key: text for key, text in texts.items() if text},
-        **(
-            {"bandwidth": "unlimited"}
-            if link.bandwidth == math.inf and link.bandwidth_origin == "stated"
-            else {}
-        ),
         **_unlike_defaults(settings),
-        **({"one_way": link.one_way} if link.one_way != topology.directed else {}),
     }
 
 
 def _unlike_defaults(settings: dict[str, tuple[Any, Any]]) -> dict[str, Any]:
-    return {key: amount_text(value) for key, (value, default) in settings.items() if value != default}
+    own = {key: value for key, (value, default) in settings.items() if value != default}
+    return {key: value if isinstance(value, bool) else amount_text(value) for key, value in own.items()}

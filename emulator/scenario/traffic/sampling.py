@@ -89,13 +89,14 @@ def skips_quiet_time(scenario: Scenario, topology: Topology, demands: list[Deman
 
 def never_quiet(scenario: Scenario, topology: Topology, demands: list[Demand]) -> str | None:
     """What the run has that rates cannot describe."""
-    reasons = {
-        **dict.fromkeys(sorted(demand.unevenness for demand in demands if not demand.is_smooth), True),
-        "links that move": topology.schedule.moves,
-        "`max_packets`": scenario.max_packets,
-        f"over {MAX_PAIRS_BY_RATE:,} pairs": sum(demand.pair_count for demand in demands) > MAX_PAIRS_BY_RATE,
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)
+    has_many_pairs = sum(demand.pair_count for demand in demands) > MAX_PAIRS_BY_RATE
+    reasons = [
+        *sorted(demand.unevenness for demand in demands),
+        topology.schedule.unevenness,
+        "`max_packets`" if scenario.max_packets else "",
+        f"over {MAX_PAIRS_BY_RATE:,} pairs" if has_many_pairs else "",
+    ]
+    return next(filter(None, reasons), None)
 
 
 def sustained_share(demand: Demand, scenario: Scenario) -> float:

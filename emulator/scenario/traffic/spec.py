@@ -182,7 +182,7 @@ class Recorded(Traffic):
     def pairs(self, names: NetworkNames) -> Listed:
         rows = self._rows
         for node in np.union1d(rows.sources[rows.amounts > 0], rows.destinations[rows.amounts > 0])[-1:]:
-            names.endpoint(names.node_name(node))
+            names.topology.check_endpoint(int(node))
         return rows
 
 

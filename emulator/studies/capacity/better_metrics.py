@@ -11,11 +11,11 @@ from emulator.planning.arcs import Floats
 from emulator.planning.failures.analysis import Case
 from emulator.planning.metrics.robust import Tuning
 from emulator.scenario.names import with_own_groups
+from emulator.scenario.topology.kinds import source_of
 from emulator.studies.capacity.study import CapacityStudy
 
-_NO_TIMETABLE = Caveat(
-    "the table of new metrics has every link, but not the `schedule`; "
-    "use it as `topology.source`, beside the schedule"
+_LEFT_OUT = (
+    "the table of new metrics has every link, but not the `{0}`; use it as `topology.source`, beside the {0}"
 )
 _SCALED = Caveat(
     "the table has `scale_bandwidth` built in, so scale by hand any bandwidth that an event states"
@@ -51,5 +51,5 @@ def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[
         with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=FixedLinks()
     )
     is_scaled = plan.scenario.topology.scale_bandwidth != 1 and bool(plan.incidents)
-    notes: list[str] = [*[_NO_TIMETABLE] * plan.topology.schedule.moves, *[_SCALED] * is_scaled]
-    return BetterMetrics(topology, new, figures, notes)
+    left_out = [Caveat(_LEFT_OUT.format(key)) for key in source_of(plan.scenario.topology).table_keys]
+    return BetterMetrics(topology, new, figures, [*left_out, *[_SCALED] * is_scaled])

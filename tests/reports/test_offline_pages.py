@@ -67,6 +67,7 @@ def test_every_page_fits_each_width_in_each_theme(every_page, page):
                 assert wide.bounding_box()["width"] > 340, path
 
 
+@pytest.mark.end_to_end
 def test_firefox_loads_and_drives_every_page(every_page):
     if not driving.GECKODRIVER:
         pytest.skip("Firefox and geckodriver are not both installed")

@@ -11,10 +11,9 @@ from emulator.scenario.history.spec import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.constellation_spec import ConstellationSpec, StationSpec
+from emulator.scenario.topology.generators import GENERATORS, Generator
 from emulator.scenario.topology.spec import (
-    GENERATORS,
     DefaultsSpec,
-    Generator,
     LinkSpec,
     NodeSpec,
     TopologySpec,

@@ -87,8 +87,8 @@ def network_plan(
 
 def is_network_drawn(plan: Plan) -> bool:
     """From the scenario's seed."""
-    spec = plan.scenario.topology
-    return bool(spec.generate and spec.generate.seed is None and spec.generate.is_random(spec.defaults))
+    generator, defaults = plan.scenario.topology.generate, plan.scenario.topology.defaults
+    return bool(generator and generator.seed is None and generator.is_random(defaults.latency))
 
 
 def require_drawn_network(plan: Plan, seed: int | None) -> None:

@@ -25,16 +25,12 @@ class BestRoutes:
     def __init__(
         self, node_count: int, arcs: Iterable[Arc], stubs: Sequence[int] = (), endpoints: int | None = None
     ) -> None:
-        self._node_count, self._endpoints, self._stubs = (
-            node_count,
-            range(node_count)[:endpoints],
-            list(stubs),
-        )
+        self._node_count, self._stubs = node_count, list(stubs)
+        self._endpoints = range(node_count)[:endpoints]
         self.arcs = list(arcs)
         # Of parallel links only the cheapest counts; a sparse matrix would add them up.
-        self._cheapest = {
-            (arc.source, arc.target): arc for arc in sorted(self.arcs, key=lambda arc: -arc.cost)
-        }
+        dearest_first = sorted(self.arcs, key=lambda arc: -arc.cost)
+        self._cheapest = {(arc.source, arc.target): arc for arc in dearest_first}
         ends = np.array(list(self._cheapest), dtype=np.int32).reshape(-1, 2)
         costs = np.array([arc.cost for arc in self._cheapest.values()], dtype=np.float64)
         # What leaves a stub leaves from a twin of it, into which nothing leads.

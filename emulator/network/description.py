@@ -4,36 +4,25 @@ import math
 from collections import Counter, defaultdict
 from typing import Any
 
-import numpy as np
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from emulator.network.diameter import diameter_in_hops, diameter_in_time
-from emulator.network.reachability import node_set, pair_count, reachable_sets
+from emulator.network.reachability import adjacency, node_set, pair_count, reachable_sets
 from emulator.network.topology import Link, Topology
 from emulator.network.units import MS
 
 
 def pairs_reachable(topology: Topology) -> int:
     """Ordered pairs with a path."""
-    count, arcs = topology.endpoint_count, ((here, there) for here, there, _ in topology.arcs())
-    reached, endpoints = (
-        reachable_sets(len(topology.nodes), arcs, topology.stubs),
-        node_set(topology.endpoints),
-    )
+    reached = reachable_sets(len(topology.nodes), (arc[:2] for arc in topology.arcs()), topology.stubs)
+    count, endpoints = topology.endpoint_count, node_set(topology.endpoints)
     return pair_count(nodes & endpoints for nodes in reached[:count]) - count
-
-
-def _graph(topology: Topology) -> "csr_array[np.float64]":
-    arcs = [(here, there) for here, there, _ in topology.arcs()]
-    ends = np.array(arcs, dtype=np.int32).reshape(-1, 2)
-    return csr_array((np.ones(len(arcs)), (ends[:, 0], ends[:, 1])), shape=(len(topology.nodes),) * 2)
 
 
 def describe(topology: Topology) -> dict[str, Any]:
     topology = topology.as_it_starts()
-    links, count, graph = topology.links, len(topology.nodes), _graph(topology)
-    groups = topology.groups_by_link()
+    links, count, groups = topology.links, len(topology.nodes), topology.groups_by_link()
+    graph = adjacency(count, [arc[:2] for arc in topology.arcs()])
     return {
         "nodes": count,
         "endpoints": topology.endpoint_count,
@@ -52,9 +41,7 @@ def describe(topology: Topology) -> dict[str, Any]:
         "bandwidth_from": dict(Counter(link.bandwidth_origin for link in links)),
         "geographic": topology.geographic,
         "node_names": [node.name for node in topology.nodes],
-        "link_details": [
-            {**_details(link, topology), "groups": groups[index]} for index, link in enumerate(links)
-        ],
+        "link_details": [_details(link, topology, groups[index]) for index, link in enumerate(links)],
         "notes": topology.notes,
     }
 
@@ -78,7 +65,7 @@ def bridges(topology: Topology) -> list[Link]:
     ]
 
 
-def _details(link: Link, topology: Topology) -> dict[str, Any]:
+def _details(link: Link, topology: Topology, groups: list[str]) -> dict[str, Any]:
     return {
         "id": link.id,
         "from": topology.nodes[link.source].name,
@@ -94,6 +81,7 @@ def _details(link: Link, topology: Topology) -> dict[str, Any]:
         "reverse_metric": link.reverse_metric,
         "from_interface": link.source_interface,
         "to_interface": link.target_interface,
+        "groups": groups,
     }
 
 

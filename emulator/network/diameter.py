@@ -36,18 +36,16 @@ def diameter_in_time(topology: Topology) -> float:
     count = topology.endpoint_count
     arcs = (Arc(here, there, 0, link.latency) for here, there, link in topology.arcs())
     routes = BestRoutes(len(topology.nodes), arcs, topology.stubs, count)
-    is_symmetric = not (
-        topology.stubs or any(link.one_way or link.reverse_latency for link in topology.links)
-    )
+    is_lopsided = any(link.one_way or link.reverse_latency for link in topology.links)
+    is_symmetric = not (topology.stubs or is_lopsided)
     least, most, longest = np.zeros(count), np.full(count, np.inf), 0.0
     for turn in itertools.count():
         if not (undecided := np.flatnonzero(most > longest)).size:
             break
         node = int(undecided[least[undecided].argmin() if turn % 2 else most[undecided].argmax()])
         # `costs_to` searches from many at once, which pays only if all are needed.
-        costs = (dijkstra(routes.backwards, indices=[node])[0] if is_symmetric else routes.costs_to(node))[
-            :count
-        ]
+        to_node = dijkstra(routes.backwards, indices=[node])[0] if is_symmetric else routes.costs_to(node)
+        costs = to_node[:count]
         most[node] = furthest = float(costs[near := np.isfinite(costs)].max())
         longest = max(longest, furthest)
         if is_symmetric:

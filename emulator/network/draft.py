@@ -1,6 +1,7 @@
 """A network as its source states it, and the rules that fill in the rest."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from emulator.errors import Caveat, InputError, quoted
@@ -138,26 +139,7 @@ class Draft:
         links = self.links if defaults.latency is not None else self._with_estimated_lengths()
         topology.links = [finisher.finish(link) for link in links]
         topology.groups = self._groups({likeness(link.id) for link in topology.links})
-        guessed = sum(link.latency_origin == "default" for link in topology.links)
-        if 0 < guessed < len(links) and defaults.latency is None:
-            self.notes.append(
-                Caveat(f"links with no latency or length, which get 1 ms: {guessed:,} of {len(links):,}")
-            )
-        unstated = sum(link.bandwidth is None for link in links)
-        if 0 < unstated < len(links) and defaults.bandwidth == math.inf:
-            self.notes.append(
-                Caveat(
-                    f"links that state no bandwidth, and so have no limit: {unstated:,} of {len(links):,}; "
-                    "`topology.defaults.bandwidth` gives them one"
-                )
-            )
-        if 0 < (unstated := sum(link.metric is None for link in topology.links)) < len(links):
-            self.notes.append(
-                Caveat(
-                    f"links that state no metric, and so have their cost in ms for one: {unstated:,} of "
-                    f"{len(links):,}; `topology.defaults.metric` gives them one"
-                )
-            )
+        self.notes += _partly_stated(topology.links, defaults)
         return topology
 
     def _groups(self, link_ids: set[str]) -> dict[str, RiskGroup]:
@@ -202,6 +184,20 @@ class Draft:
         if estimated:
             self.notes.append(Caveat(f"links whose length comes from such a place: {estimated:,}"))
         return links
+
+
+def _partly_stated(links: list[Link], defaults: Defaults) -> Iterator[Caveat]:
+    """Warns of each setting that some links have, and that no default gives to the others."""
+    total, guessed = len(links), sum(link.latency_origin == "default" for link in links)
+    if 0 < guessed < total and defaults.latency is None:
+        yield Caveat(f"links with no latency or length, which get 1 ms: {guessed:,} of {total:,}")
+    unlimited = sum(link.bandwidth_origin == "default" and link.bandwidth == math.inf for link in links)
+    by_cost = sum(link.metric is None for link in links)
+    outcomes = [("bandwidth", "no limit", unlimited), ("metric", "their cost in ms for one", by_cost)]
+    for key, outcome, count in outcomes:
+        if 0 < count < total:
+            what = f"links that state no {key}, and so have {outcome}"
+            yield Caveat(f"{what}: {count:,} of {total:,}; `topology.defaults.{key}` gives them one")
 
 
 class LinkFinisher:

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
+from emulator.network.reachability import adjacency
+
 EARTH_RADIUS_KM = 6371
 
 Place = tuple[float, float]
@@ -27,8 +29,7 @@ def among_neighbours(
 
     names = list(places)
     index = {name: position for position, name in enumerate(names)}
-    ends = np.array([(index[here], index[there]) for here, there in set(links)], np.int32).reshape(-1, 2)
-    graph = csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(len(names),) * 2)
+    graph = adjacency(len(names), [(index[here], index[there]) for here, there in set(links)])
     graph = csr_array(graph + graph.T)
     known = np.array([place is not None for place in places.values()])
     _, parts = connected_components(graph, directed=False)
@@ -37,9 +38,8 @@ def among_neighbours(
         return places
     # As vectors from the Earth's centre, so that the date line is no edge.
     lon, lat = np.radians([place or (0, 0) for place in places.values()]).T
-    vectors = (
-        np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]) * known[:, None]
-    )
+    vectors = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    vectors *= known[:, None]
     laplacian = csr_array(diags_array(np.asarray(graph.sum(axis=1))) - graph)[free][:, free]
     x, y, z = splu(laplacian.tocsc()).solve((graph @ vectors)[free]).T
     # Rounded, so that the solver's last digits do not change a latency.

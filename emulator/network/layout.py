@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
+from emulator.network.reachability import adjacency
+
 Points = NDArray[np.float64]
 
 _PIVOTS = 60
@@ -17,7 +19,7 @@ _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 def place_nodes(positions: Points, geographic: bool, ends: NDArray[np.int64]) -> tuple[Points, bool]:
     """Points with x to the right and y up, and whether they lie on a map. An unknown position is NaN."""
-    graph = csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(len(positions),) * 2)
+    graph = adjacency(len(positions), ends)
     points, placed = positions.copy(), np.isfinite(positions[:, 0])
     if placed.sum() < max(2, len(points) / 3):
         return _spread(_by_distances(graph)), False
@@ -45,9 +47,8 @@ def _among_neighbours(points: Points, placed: NDArray[np.bool_], graph: "csr_arr
     points[~placed] = points[placed].mean(axis=0)
     movable = ~placed & (degrees > 0)
     for _ in range(_RELAXATIONS if movable.any() else 0):
-        points[movable] = (
-            points[movable] + np.asarray(both_ways @ points)[movable] / degrees[movable, None]
-        ) / 2
+        neighbours_mean = np.asarray(both_ways @ points)[movable] / degrees[movable, None]
+        points[movable] = (points[movable] + neighbours_mean) / 2
     return points
 
 
@@ -61,9 +62,8 @@ def _by_distances(graph: "csr_array[np.float64]") -> Points:
     squares = hops**2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     axes, lengths, _ = np.linalg.svd(centred, full_matrices=False)
-    points: Points = axes[:, :2] * np.sqrt(lengths[:2] / 2) + np.random.default_rng(0).normal(
-        0, 0.05, (count, 2)
-    )
+    jitter = np.random.default_rng(0).normal(0, 0.05, (count, 2))
+    points: Points = axes[:, :2] * np.sqrt(lengths[:2] / 2) + jitter
     if relax:
         weights = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
         for _ in range(_RELAXATIONS):

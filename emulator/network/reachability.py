@@ -7,13 +7,19 @@ from graphlib import TopologicalSorter
 from operator import or_
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 
 def node_set(nodes: Iterable[int]) -> int:
     return sum(1 << node for node in nodes)
+
+
+def adjacency(node_count: int, arcs: ArrayLike) -> "csr_array[np.float64]":
+    """How many of these pairs lead from each node to each other."""
+    ends = np.array(arcs, np.int32).reshape(-1, 2)
+    return csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(node_count, node_count))
 
 
 def reachable_sets(node_count: int, arcs: Iterable[tuple[int, int]], stubs: Sequence[int] = ()) -> list[int]:
@@ -41,8 +47,7 @@ def as_table(sets: list[int], node_count: int) -> NDArray[np.bool_]:
 
 
 def _through_any(node_count: int, ends: NDArray[np.int32]) -> list[int]:
-    graph = csr_array((np.ones(len(ends)), (ends[:, 0], ends[:, 1])), shape=(node_count, node_count))
-    count, labels = connected_components(graph, connection="strong")
+    count, labels = connected_components(adjacency(node_count, ends), connection="strong")
     components: list[int] = labels.tolist()
     reached = [0] * count
     for node, component in enumerate(components):

@@ -20,6 +20,7 @@ NEVER: Final = 2**61
 
 _NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d,.]*)")
 _LONGEST_QUANTITY = 60
+_UNLIMITED = ("unlimited", "inf", ".inf", "infinity")
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,7 @@ class Quantity:
     def parse(self, value: object, bare_unit: str = "") -> float:
         """The value in base units, within bounds. `bare_unit` is the unit of a plain number."""
         text = str(value).strip()
-        if self.may_be_unlimited and text.casefold().removeprefix("+") in (
-            "unlimited",
-            "inf",
-            ".inf",
-            "infinity",
-        ):
+        if self.may_be_unlimited and text.casefold().removeprefix("+") in _UNLIMITED:
             return math.inf
         if self.is_multiple and text.startswith("+"):
             raise InputError(f"{quoted(text)} reads as a rise, but this is a multiple: 30% more is 1.3")

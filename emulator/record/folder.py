@@ -28,14 +28,9 @@ from emulator.scenario.resolved import scenario_files
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-PACKETS = "packets.parquet"
 _STARTING_TABLES = "starting-tables.npz"
-_REQUIRED = {
-    "summary.json",
-    "scenario.yaml",
-    "outline.json",
-    *(f"{name}.parquet" for name in PARTS.keys() - OPTIONAL_PARTS),
-}
+_REQUIRED_TABLES = {f"{name}.parquet" for name in PARTS.keys() - OPTIONAL_PARTS}
+_REQUIRED = {"summary.json", "scenario.yaml", "outline.json", *_REQUIRED_TABLES}
 
 
 class Manifest(BaseModel):
@@ -47,8 +42,8 @@ class Manifest(BaseModel):
 class FolderWriter:
     """Claim the place before the run, so that a bad one costs no time."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, emulation: Emulation, packets: bool) -> None:
+        self.folder, self._emulation = folder, emulation
         self._target = Path(os.path.realpath(folder))
         try:
             if lexists(self._target) and (not isdir(self._target) or any(self._target.iterdir())):
@@ -57,29 +52,30 @@ class FolderWriter:
                 )
             if self._target == Path.cwd():
                 raise InputError("name a new folder, not the current one", "--out")
-            self.partial = self._target.with_name(
-                f".{self._target.name[:100]}.partial-{secrets.token_hex(4)}"
-            )
+            self.partial = self._target.parent / f".{self._target.name[:100]}.partial-{secrets.token_hex(4)}"
             self.partial.mkdir(parents=True)
         except OSError as error:
             raise InputError(f"cannot create {quoted(str(folder))}: {error.strerror}", "--out") from None
+        self.packet_log = PacketLog(emulation.network, self.partial / "packets.parquet") if packets else None
 
     def clean_up(self) -> None:
         """However the run ended, leave nothing half written."""
         shutil.rmtree(self.partial, ignore_errors=True)
 
-    def finish(self, emulation: Emulation, record: RunRecord, packet_log: PacketLog | None) -> None:
+    def finish(self, record: RunRecord) -> None:
         try:
-            if packet_log:
-                packet_log.close()
-            self._write(emulation, record)
+            if self.packet_log:
+                self.packet_log.close()
+            self._write(self._emulation, record)
         except (OSError, RunError, pl.exceptions.PolarsError) as error:
             # A RunError names a file in the hidden folder, which is about to go.
             cause = getattr(error.__cause__ or error, "strerror", None) or error
-            raise RunError(
+            failure = RunError(
                 f"could not write the record {quoted(str(self.folder))}: {cause}; "
                 "the run finished, but none of its files were kept"
-            ) from error
+            )
+            failure.summary = record.summary
+            raise failure from error
 
     def _write(self, emulation: Emulation, record: RunRecord) -> None:
         folder, plan = self.partial, emulation.plan
@@ -94,9 +90,8 @@ class FolderWriter:
         if plan.router.tables:
             plan.router.tables.write(folder / _STARTING_TABLES)
         starting_tables = _STARTING_TABLES if plan.router.tables else None
-        for path, text in scenario_files(
-            plan, folder / "scenario.yaml", starting_tables, keeps_notes=True
-        ).items():
+        files = scenario_files(plan, folder / "scenario.yaml", starting_tables, keeps_notes=True)
+        for path, text in files.items():
             path.write_text(text, "utf-8")
         (folder / "outline.json").write_text(record.outline.model_dump_json(), "utf-8")
         (folder / "summary.json").write_text(json.dumps(record.summary, indent=2), "utf-8")
@@ -115,9 +110,8 @@ class FolderWriter:
             self.partial.rename(self._target)
         except OSError:
             # Something took the name while the run went on. Keep both.
-            self.folder = self.partial.rename(
-                self.partial.with_name(self.partial.name[1:].replace(".partial", ""))
-            )
+            visible_name = self.partial.name[1:].replace(".partial", "")
+            self.folder = self.partial.rename(self.partial.with_name(visible_name))
 
 
 def checked_files(folder: Path) -> list[Path]:
@@ -130,10 +124,8 @@ def checked_files(folder: Path) -> list[Path]:
         text = read_text(folder / MANIFEST, MAX_TABLE_BYTES)
         # Whatever else a later format changes, it keeps this key.
         if (found := json.loads(text)["format"]) > FORMAT:
-            raise InputError(
-                f"the record has format {found}, but this qroute reads up to {FORMAT}; upgrade it",
-                str(folder),
-            )
+            cause = f"the record has format {found}, but this qroute reads up to {FORMAT}; upgrade it"
+            raise InputError(cause, str(folder))
         hashes = Manifest.model_validate_json(text).sha256
     except InputError:
         raise

@@ -20,14 +20,10 @@ class MotionWatch:
     def look(self) -> dict[str, Rows]:
         schedule, now = self._emulation.network.schedule, self._emulation.network.now
         parts = {"moves": self._changes()}
-        if (
-            now - self._placed_at >= _TIME_BETWEEN_POSITIONS
-            and (places := schedule.positions(now)) is not None
-        ):
-            parts["positions"], self._placed_at = (
-                PARTS["positions"].rows(np.arange(len(places)), *places.T),
-                now,
-            )
+        is_due = now - self._placed_at >= _TIME_BETWEEN_POSITIONS
+        if is_due and (places := schedule.positions(now)) is not None:
+            parts["positions"] = PARTS["positions"].rows(np.arange(len(places)), *places.T)
+            self._placed_at = now
         return parts
 
     def _changes(self) -> Rows:
@@ -40,9 +36,8 @@ class MotionWatch:
         if self._moves is None:
             self._moves = rows.copy()
             return rows
-        has_changed = (np.abs(rows["latency_ms"] / self._moves["latency_ms"] - 1) > _LEAST_MOVE) & (
-            rows["in_contact"] > 0
-        )
+        has_changed = np.abs(rows["latency_ms"] / self._moves["latency_ms"] - 1) > _LEAST_MOVE
+        has_changed &= rows["in_contact"] > 0
         for column in ("target", "in_contact", "up"):
             has_changed |= rows[column] != self._moves[column]
         self._moves[has_changed] = rows[has_changed]

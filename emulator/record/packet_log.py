@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.views import ChannelView, NetworkView
 from emulator.formats.writing import parquet_sink
@@ -10,6 +12,22 @@ from emulator.network.packet import FATES, LostPart, Packet
 from emulator.network.units import MS, SECOND
 
 _ROWS_A_FILE = 50_000
+_SCHEMA: dict[str, Any] = {
+    "flow": pl.Int32,
+    "number": pl.Int64,
+    "source": pl.String,
+    "destination": pl.String,
+    "size": pl.Int32,
+    "sent_s": pl.Float64,
+    "ended_s": pl.Float64,
+    "fate": pl.String,
+    "hops": pl.Int32,
+    "cost_ms": pl.Float64,
+    "path": pl.List(pl.String),
+    "links": pl.List(pl.String),
+    "lost_on": pl.String,
+    "weight": pl.Int64,
+}
 
 
 class PacketLog:
@@ -37,29 +55,16 @@ class PacketLog:
             p, place = record.packet, record.place
             whole = p.whole if isinstance(p, LostPart) else p
             taken = (self._paths.pop(p) if whole is p else self._paths[whole])[: p.hops]
-            self._rows.append(
-                (
-                    *(
-                        p.flow,
-                        whole.number,
-                        names[p.source],
-                        names[p.destination],
-                        p.size,
-                        p.sent_at / SECOND,
-                    ),
-                    *(record.at / SECOND, FATES[record.fate], p.hops, p.cost / MS),
-                    [names[p.source], *(names[channel.target] for channel in taken)],
-                    [channel.link.id for channel in taken],
-                    channels[~place].link.id if place < 0 else None,
-                    p.weight,
-                )
-            )
+            sent = p.flow, whole.number, names[p.source], names[p.destination], p.size, p.sent_at / SECOND
+            outcome = record.at / SECOND, FATES[record.fate], p.hops, p.cost / MS
+            path = [names[p.source], *(names[channel.target] for channel in taken)]
+            links = [channel.link.id for channel in taken]
+            lost_on = channels[~place].link.id if place < 0 else None
+            self._rows.append((*sent, *outcome, path, links, lost_on, p.weight))
         if len(self._rows) >= _ROWS_A_FILE:
             self._flush()
 
     def close(self) -> None:
-        import polars as pl
-
         self._flush()
         if self._failure:
             raise self._failure
@@ -69,29 +74,11 @@ class PacketLog:
             piece.unlink()
 
     def _flush(self) -> None:
-        import polars as pl
-
-        schema: dict[str, Any] = {
-            "flow": pl.Int32,
-            "number": pl.Int64,
-            "source": pl.String,
-            "destination": pl.String,
-            "size": pl.Int32,
-            "sent_s": pl.Float64,
-            "ended_s": pl.Float64,
-            "fate": pl.String,
-            "hops": pl.Int32,
-            "cost_ms": pl.Float64,
-            "path": pl.List(pl.String),
-            "links": pl.List(pl.String),
-            "lost_on": pl.String,
-            "weight": pl.Int64,
-        }
         self._pieces.append(self._path.with_suffix(f".{len(self._pieces)}"))
         rows, self._rows = self._rows, []
         try:
             if not self._failure:
                 with parquet_sink(self._pieces[-1]) as sink:
-                    pl.DataFrame(rows, schema, orient="row").write_parquet(sink)
+                    pl.DataFrame(rows, _SCHEMA, orient="row").write_parquet(sink)
         except OSError as error:
             self._failure = error

@@ -26,12 +26,10 @@ def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
         columns = {column: rows[column].copy() for column in part.dtype.names or ()}
         table = pl.DataFrame({"frame": numbers, "time_s": ends[numbers] / SECOND, **columns})
         if name == "series":
-            means = {
-                key: pl.col(f"{key}_sum") / pl.col("delivered") for key in ("delay_ms", "cost_ms", "hops")
-            }
-            table = table.with_columns(
-                **{key: mean.fill_nan(None) for key, mean in means.items()}, start_ns=starts, end_ns=ends
-            )
+            for key in ("delay_ms", "cost_ms", "hops"):
+                mean = pl.col(f"{key}_sum") / pl.col("delivered")
+                table = table.with_columns(mean.fill_nan(None).alias(key))
+            table = table.with_columns(start_ns=starts, end_ns=ends)
         if name == "links":
             seconds = pl.Series((ends - starts)[numbers] / SECOND)
             table = table.with_columns(utilisation=pl.when(seconds > 0).then(pl.col("offered_s") / seconds))

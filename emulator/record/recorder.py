@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
 from emulator.record.link_watch import LinkWatch
 from emulator.record.motion_watch import MotionWatch
-from emulator.record.packet_log import PacketLog
 from emulator.record.route_watch import RouteWatch
 from emulator.record.timeline import MOST_REGULAR_FRAMES, MOST_REGULAR_LINK_ROWS, Timeline
+
+if TYPE_CHECKING:
+    from emulator.record.packet_log import PacketLog
 
 FRAMES_PER_RUN = 120
 # Routes converge within milliseconds of a change being noticed, so frames are short at first and then grow.
@@ -35,14 +38,12 @@ _FRAMES_A_LOOK_LASTS = 6
 
 
 class Recorder(Observer):
-    def __init__(self, emulation: Emulation, packet_log: PacketLog | None = None) -> None:
+    def __init__(self, emulation: Emulation) -> None:
         if every := emulation.plan.scenario.record_every:
-            rows = emulation.plan.scenario.duration // every
+            rows, channels = emulation.plan.scenario.duration // every, len(emulation.network.channel_list)
             with located("record_every"):
                 check_count(rows, MOST_REGULAR_FRAMES, "rows in time")
-                check_count(
-                    rows * len(emulation.network.channel_list), MOST_REGULAR_LINK_ROWS, "rows for links"
-                )
+                check_count(rows * channels, MOST_REGULAR_LINK_ROWS, "rows for links")
         self.timeline = Timeline(merges=not every)
         self.routes = RouteWatch(emulation.network)
         # A live view asks for frames of its own, and says here how far apart they are.
@@ -50,7 +51,7 @@ class Recorder(Observer):
         emulation.network.trace_packets()
         self._emulation = emulation
         self._is_sampled = emulation.plan.sampling > 1
-        self._packet_log = packet_log
+        self.packet_log: PacketLog | None = None
         self._links, self._motion = LinkWatch(emulation), MotionWatch(emulation)
         self._frame_start = self._next_frame = self._changed_at = 0
         self._credit = _ENTRIES_TO_START_WITH
@@ -65,8 +66,8 @@ class Recorder(Observer):
     def on_offered(self, packets: list[Packet]) -> None:
         self._objects += len(packets)
         self._sent += sum([packet.weight for packet in packets]) if self._is_sampled else len(packets)
-        if self._packet_log:
-            self._packet_log.follow(packets)
+        if self.packet_log:
+            self.packet_log.follow(packets)
         width = min(self._next_frame - self._frame_start, self.live_spacing or self._next_frame)
         stride = 1 + int(self._emulation.traffic.rate * width / SECOND / _SAMPLED_PACKETS_A_FRAME)
         first = min(self._until_sample, stride - 1)
@@ -89,25 +90,24 @@ class Recorder(Observer):
         self._add_delivered(size, delay, cost, hops)
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
-        if self._packet_log:
-            self._packet_log.write(ended)
-        emulation = self._emulation
-        now = emulation.network.now
+        if self.packet_log:
+            self.packet_log.write(ended)
+        scenario, now = self._emulation.plan.scenario, self._emulation.network.now
         # What a fault destroys belongs to the frame that it begins, and not to the one that it ends.
         destroyed = []
-        if changed and now < emulation.plan.scenario.duration:
+        if changed and now < scenario.duration:
             destroyed = [record for record in ended if record.at >= now]
             ended = [record for record in ended if record.at < now]
         self._tally(ended)
-        if now > emulation.plan.scenario.duration:
+        if now > scenario.duration:
             self.timeline.run_out = self._frame({"links": self._links.look(False, self._dropped)["links"]})
         elif changed or now == 0:
             self._changed_at = now
             self.capture(must_see_routes=True, network_changed=True)
-        elif now == emulation.plan.scenario.duration:
+        elif now == scenario.duration:
             self.capture(must_see_routes=True)
         elif now >= self._next_frame or (
-            self._objects >= _MOST_PACKETS_A_FRAME and not emulation.plan.scenario.record_every
+            self._objects >= _MOST_PACKETS_A_FRAME and not scenario.record_every
         ):
             self.capture()
         self._tally(destroyed)
@@ -117,18 +117,14 @@ class Recorder(Observer):
         emulation, now = self._emulation, self._emulation.network.now
         parts = self._links.look(network_changed, self._dropped) | self._motion.look()
         messages = sum([channel.messages for channel in emulation.network.channel_list])
-        self._credit += _ENTRIES_PER_PACKET * self._objects + _ENTRIES_PER_MESSAGE * (
-            messages - self._messages
-        )
+        self._credit += _ENTRIES_PER_PACKET * self._objects
+        self._credit += _ENTRIES_PER_MESSAGE * (messages - self._messages)
         self._messages = messages
         work = self.routes.work()
         # Once the routers have converged, their tables are read even if that overdraws the credit, because
         # the reading stays true for as long as they are quiet.
-        if (
-            must_see_routes
-            or work <= max(self._credit, 0)
-            or (self.routes.has_settled() and self._credit >= 0)
-        ):
+        is_affordable = work <= max(self._credit, 0)
+        if must_see_routes or is_affordable or (self.routes.has_settled() and self._credit >= 0):
             self._credit -= min(work, max(self._credit, 0)) if must_see_routes else work
             parts |= self.routes.look(network_changed)
         self.timeline.append(self._frame(parts))
@@ -146,12 +142,9 @@ class Recorder(Observer):
             return (now // every + 1) * every
         regular = scenario.duration // FRAMES_PER_RUN
         noticed_at = self._changed_at + (scenario.detect_after if self._changed_at else 0)
-        step = (
-            noticed_at - now + _FIRST_STEP // 2
-            if now < noticed_at
-            else _FIRST_STEP + int(_STEP_GROWTH * (now - noticed_at))
-        )
-        return now + min(step, regular)
+        if now < noticed_at:
+            return now + min(noticed_at - now + _FIRST_STEP // 2, regular)
+        return now + min(_FIRST_STEP + int(_STEP_GROWTH * (now - noticed_at)), regular)
 
     def _start_frame(self) -> None:
         self._sent = self._bytes = self._delay = self._cost = self._hop_count = 0
@@ -162,8 +155,8 @@ class Recorder(Observer):
 
     def _trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
         self._hops.append((channel, packet.sent_at / SECOND, leaves / SECOND, arrives / SECOND))
-        if self._packet_log:
-            self._packet_log.trace(packet, channel, leaves, arrives)
+        if self.packet_log:
+            self.packet_log.trace(packet, channel, leaves, arrives)
 
     def _tally(self, ended: list[PacketRecord]) -> None:
         delivered = size = delay = cost = hops = 0
@@ -192,14 +185,7 @@ class Recorder(Observer):
         self._hop_count += hops
 
     def _traffic(self) -> dict[str, Rows]:
-        totals = (
-            self._sent,
-            self._fates[DELIVERED],
-            self._bytes,
-            self._delay / MS,
-            self._cost / MS,
-            self._hop_count,
-        )
+        delivered = self._fates[DELIVERED], self._bytes, self._delay / MS, self._cost / MS, self._hop_count
         now, duration = self._emulation.now, self._emulation.plan.scenario.duration
         is_old = now - self.routes.looked_at > _FRAMES_A_LOOK_LASTS * duration / FRAMES_PER_RUN
         gauges = (
@@ -213,7 +199,7 @@ class Recorder(Observer):
             for drop in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
         ]
         tables: dict[str, Sequence[tuple[float, ...]]] = {
-            "series": [(*totals, *self._fates[DROPS.start :], *gauges)],
+            "series": [(self._sent, *delivered, *self._fates[DROPS.start :], *gauges)],
             "hops": self._hops,
             "drops": drops,
         }

@@ -87,10 +87,8 @@ class RouteWatch:
             }
         channels = np.array(list(tables), np.int32)
         with np.errstate(invalid="ignore", over="ignore"):
-            new, old = (
-                np.array(list(tables.values()), np.float32).reshape(-1, count),
-                self._estimates[channels],
-            )
+            new = np.array(list(tables.values()), np.float32).reshape(-1, count)
+            old = self._estimates[channels]
             close = np.abs(new - old) <= _LEAST_MOVE * np.minimum(np.abs(new), np.abs(old))
         rows, destinations = np.nonzero(~(close | (new == old) | (np.isnan(new) & np.isnan(old))))
         self._estimates[channels[rows], destinations] = moved = new[rows, destinations]

@@ -4,21 +4,16 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.summary import summarise
 from emulator.engine.measures.summary_types import Summary
 from emulator.engine.seams import Clock, Observer
-from emulator.errors import InputError, RunError
+from emulator.errors import InputError
 from emulator.record.outline import Outline, RunRecord, outline_of
-from emulator.record.packet_log import PacketLog
 from emulator.record.recorder import Recorder
 from emulator.scenario.loader import ScenarioSource
 from emulator.scenario.plan import Plan
-
-if TYPE_CHECKING:
-    from emulator.record.folder import FolderWriter
 
 
 class Run(ExitStack):
@@ -32,22 +27,16 @@ class Run(ExitStack):
             raise InputError("`packets` needs `out`, a run folder for the rows to go in")
         self.title = title
         self.emulation = Emulation(plan)
-        self.writer: FolderWriter | None = None
-        self._packet_log = None
-        if out is not None:
-            # Imported late, as polars takes a while to load.
-            from emulator.record import folder
-
-            self.writer = folder.FolderWriter(out)
-            self.callback(self.writer.clean_up)
-            if packets:
-                self._packet_log = PacketLog(self.emulation.network, self.writer.partial / folder.PACKETS)
-        try:
-            self.recorder = Recorder(self.emulation, self._packet_log) if self.writer or watched else None
-        except InputError:
-            self.close()
-            raise
+        self.recorder = Recorder(self.emulation) if out or watched else None
         self.observers: list[Observer] = [self.recorder] if self.recorder else []
+        self.writer = None
+        if out and self.recorder:
+            # Imported late, as polars takes a while to load.
+            from emulator.record.folder import FolderWriter
+
+            self.writer = FolderWriter(out, self.emulation, packets)
+            self.callback(self.writer.clean_up)
+            self.recorder.packet_log = self.writer.packet_log
 
     def outline(self) -> Outline:
         assert self.recorder
@@ -57,12 +46,7 @@ class Run(ExitStack):
         await self.emulation.run(clock, *self.observers)
         summary = summarise(self.emulation)
         if self.writer and self.recorder:
-            record = RunRecord(self.outline(), self.recorder.timeline, summary)
-            try:
-                self.writer.finish(self.emulation, record, self._packet_log)
-            except RunError as error:
-                error.summary = summary
-                raise
+            self.writer.finish(RunRecord(self.outline(), self.recorder.timeline, summary))
         return summary
 
 

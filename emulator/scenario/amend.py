@@ -16,16 +16,7 @@ from emulator.scenario.planning import forecast_rates
 from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
 from emulator.scenario.traffic.spec import Flow
 
-_FIGURES_OF_TRAFFIC = (
-    "sent",
-    "delivered",
-    "loss",
-    "hops",
-    "cost_ms",
-    "delay_ms",
-    "stretch",
-    *OPTIONAL_FIGURES,
-)
+_FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch")
 
 
 def with_event(plan: Plan, event: dict[str, Any], at: int) -> Plan:
@@ -72,12 +63,8 @@ def without_skipping(plan: Plan) -> Plan:
 def with_duration(plan: Plan, duration: int) -> Plan:
     """An entry that would start later keeps its place, since entries draw their packets by position."""
     scenario = plan.scenario
-    return _amended(
-        plan,
-        duration=duration,
-        warmup=min(scenario.warmup, duration - 1),
-        events=[event for event in scenario.events if event.at <= duration],
-    )
+    events = [event for event in scenario.events if event.at <= duration]
+    return _amended(plan, duration=duration, warmup=min(scenario.warmup, duration - 1), events=events)
 
 
 def with_failures(plan: Plan, failures: Sequence[tuple[str, str]], at: int) -> Plan:
@@ -103,14 +90,12 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     """Expectations on the traffic that this silences go too."""
     if not nodes:
         return plan
-    amended = _amended(
-        plan,
-        traffic=[one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic],
-    )
+    traffic = [one.model_copy(update={"without": [*one.without, *nodes]}) for one in plan.scenario.traffic]
+    amended = _amended(plan, traffic=traffic)
     flows = [amended.demands[flow] for flow in amended.flows]
     silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.sends)
     if any(one.sends for one in plan.demands) and not any(one.sends for one in amended.demands):
-        silent += _FIGURES_OF_TRAFFIC
+        silent += (*_FIGURES_OF_TRAFFIC, *OPTIONAL_FIGURES)
     kept = [one for one in amended.expectations if not one.figure.startswith(silent)]
     return _amended(replace(amended, expectations=kept))
 
@@ -127,11 +112,8 @@ def _kept_forecasts(amended: Plan, before: Plan) -> dict[str, Any]:
     if known == now:
         return {}
     entries = zip(amended.scenario.traffic, known, now, strict=True)
-    return {
-        "traffic": [
-            one if old == new else one.model_copy(update={"forecast": old}) for one, old, new in entries
-        ]
-    }
+    traffic = [one if old == new else one.model_copy(update={"forecast": old}) for one, old, new in entries]
+    return {"traffic": traffic}
 
 
 def _amended(plan: Plan, **changes: Any) -> Plan:
@@ -145,7 +127,6 @@ def _amended(plan: Plan, **changes: Any) -> Plan:
     if kept:
         scenario = scenario.model_copy(update=kept)
         amended = make_plan(scenario, plan.topology, plan.router, NOWHERE, Notes(plan.notes))
-    scenario = amended.scenario
 
     # An expectation on an event follows it to its new place in the list, or goes with it.
     names = [(one.at, one.kind, one.target) for one in amended.incidents]
@@ -160,6 +141,5 @@ def _amended(plan: Plan, **changes: Any) -> Plan:
         expectations.append(expectation)
         conditions[expectation.figure].append(expectation.condition)
     expect = {figure: listed if len(listed) > 1 else listed[0] for figure, listed in conditions.items()}
-    return replace(
-        amended, scenario=scenario.model_copy(update={"expect": expect}), expectations=expectations
-    )
+    scenario = amended.scenario.model_copy(update={"expect": expect})
+    return replace(amended, scenario=scenario, expectations=expectations)

@@ -1,7 +1,7 @@
 """A scenario's raw values, each with the place it came from, so that errors can point there."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -45,10 +45,8 @@ class Document:
         dotted = ".".join(str(key) if str(key).isprintable() else quoted(key) for key in path)
         return f"{place}: {dotted[:200]}" if path and place and not place.startswith("--") else place
 
-    @contextmanager
-    def at(self, *path: Key) -> Iterator[None]:
-        with located(self.where(path)):
-            yield
+    def at(self, *path: Key) -> AbstractContextManager[None]:
+        return located(self.where(path))
 
     def validate(self, model: type[Model], data: object, *path: Key) -> Model:
         return self.check(model.model_validate, data, *path)

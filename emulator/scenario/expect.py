@@ -27,23 +27,12 @@ SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
 _ABSURD_UTILISATION = 5
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
 _FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
+_EVENT_FIGURES = ("lost", "recovery_s", "pairs_cut")
 _FIGURES = (
     *SHARES,
-    *(
-        "nodes",
-        "links",
-        "sent",
-        "delivered",
-        "in_flight",
-        "stretch",
-        "reordered",
-        "hops_total",
-        "cpu_s",
-        "recovery_s",
-        "pairs_cut",
-        "sla_broken",
-        "sampling",
-    ),
+    *("nodes", "links", "sampling", "cpu_s"),
+    *("sent", "delivered", "in_flight", "reordered", "hops_total", "stretch"),
+    *("recovery_s", "pairs_cut", "sla_broken"),
     *(f"dropped.{FATES[reason]}" for reason in DROPS),
     *(f"{name}.{part}" for name in ("hops", "cost_ms", "delay_ms") for part in _DISTRIBUTION),
     *("control.messages", "control.bytes"),
@@ -97,7 +86,7 @@ def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) ->
     if any(one.figure == "peak_utilisation.max" for one in expectations):
         return
     for one in expectations:
-        if one.figure == "utilisation.max" and one.comparison.startswith("<") and one.check(summary)["ok"]:
+        if one.limits_utilisation and one.check(summary)["ok"]:
             peak = summary["peak_utilisation"]["max"]
             if peak is not None and not _COMPARISONS[one.comparison](peak, one.bound):
                 yield Caveat(
@@ -109,8 +98,8 @@ def hidden_peaks(expectations: list[Expectation], summary: Mapping[str, Any]) ->
 def unseen_surges(expectations: list[Expectation], summary: Mapping[str, Any]) -> Iterator[Caveat]:
     """A sampled queue takes in some objects more than its buffer holds."""
     is_overloaded = (summary["peak_utilisation"]["max"] or 0) > 1
-    is_gated = any(one.figure in ("loss", "dropped.queue_full") for one in expectations)
-    if is_gated and is_overloaded and summary["sampling"] > 1 and not summary["dropped"]["queue_full"]:
+    may_be_hidden = is_overloaded and summary["sampling"] > 1 and not summary["dropped"]["queue_full"]
+    if may_be_hidden and _limits_drops(expectations):
         yield Caveat(
             "a link was offered more than it holds for a moment, and sampling can hide a loss that is so "
             "short; a smaller `sampling` shows it"
@@ -119,14 +108,16 @@ def unseen_surges(expectations: list[Expectation], summary: Mapping[str, Any]) -
 
 def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:
     """Utilisation is that of links, so a node that drops packets can meet any limit on it."""
-    if not any(one.figure in ("loss", "dropped.queue_full") for one in expectations) and any(
-        one.limits_utilisation for one in expectations
-    ):
+    if not _limits_drops(expectations) and any(one.limits_utilisation for one in expectations):
         for node in overloaded:
             yield Caveat(
                 f"node {node} is offered more than its `service_rate` can take, and drops packets; "
                 "a limit on utilisation is for links alone, so add one on `loss`"
             )
+
+
+def _limits_drops(expectations: list[Expectation]) -> bool:
+    return any(one.figure in ("loss", "dropped.queue_full") for one in expectations)
 
 
 def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
@@ -140,11 +131,7 @@ def figures(events: int, flows: list[tuple[str, ...]]) -> set[str]:
     """The numbers in every summary with this many events. `flows` has those that each one's kind adds."""
     return {
         *_FIGURES,
-        *(
-            f"events.{index}.{part}"
-            for index in range(events)
-            for part in ("lost", "recovery_s", "pairs_cut")
-        ),
+        *(f"events.{index}.{part}" for index in range(events) for part in _EVENT_FIGURES),
         *(f"flows.{index}.{part}" for index, own in enumerate(flows) for part in (*_FLOW_FIGURES, *own)),
     }
 

@@ -12,17 +12,7 @@ from emulator.formats.yaml_reader import KeyPath
 from emulator.network.topology import Link
 from emulator.network.units import SECOND
 from emulator.scenario.document import Document
-from emulator.scenario.faults import changes
-from emulator.scenario.faults.events import (
-    AddLink,
-    Degrade,
-    Heal,
-    Repair,
-    Restart,
-    ScaleTraffic,
-    SetMetric,
-    Undrain,
-)
+from emulator.scenario.faults import changes, events
 from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.history.files import RecordsRead
 from emulator.scenario.plan import Plan
@@ -32,6 +22,7 @@ from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
 from emulator.scenario.traffic.spec import Matrix
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
+_OF_NODES = ("service_rate", "node_queue")
 # By router, the settings that only its learning uses.
 _FOR_LEARNING = {
     "q-multipath": ("learning_rate", "price_rate", "target"),
@@ -43,6 +34,7 @@ _FOR_LEARNING = {
 }
 _SHAPING_SECTIONS = ("topology", "traffic", "outages", "events")
 _SET_BY_EVENTS = ("scale_traffic", "metric", "latency", "bandwidth", "loss")
+_REMEDIES = (events.Repair, events.Heal, events.Undrain, events.Restart)
 _FLOODING = ("link-state", "tuned-link-state", "backpressure")
 
 
@@ -90,9 +82,8 @@ def check_effects(
     warnings: list[str] = []
     for path, why, advice, kind, part in found:
         where, key = document.where(path), ".".join(map(str, path))
-        if kind is not _Kind.SHARED and (
-            where.startswith("--") or (kind is _Kind.MISTAKE and not is_excused)
-        ):
+        is_refused = where.startswith("--") or (kind is _Kind.MISTAKE and not is_excused)
+        if is_refused and kind is not _Kind.SHARED:
             raise InputError(f"`{path[-1]}` has no effect, as {why}; {advice}", where)
         warnings.append(Caveat(f"`{key}` has no effect{part}, as {why}"))
     return warnings
@@ -117,7 +108,7 @@ def _every_link(plan: Plan) -> list[Link]:
 
 def _has_bandwidths(plan: Plan) -> bool:
     stated = [one for link in _every_link(plan) for one in (link.bandwidth, link.reverse_bandwidth)]
-    stated += [event.bandwidth for event in plan.scenario.events if isinstance(event, Degrade)]
+    stated += [event.bandwidth for event in plan.scenario.events if isinstance(event, events.Degrade)]
     return any(bandwidth and bandwidth < math.inf for bandwidth in stated)
 
 
@@ -137,11 +128,11 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         yield _Idle(("topology", "directed"), why, "change the links", _Kind.SPARE)
     if not (generator := spec.generate):
         return
-    latency = generator.drawn_latency(spec.defaults)
+    latency = generator.drawn_latency(spec.defaults.latency)
     if "step" in generator.model_fields_set and not latency:
         why = "the generator draws no latencies"
         yield _Idle(("topology", "generate", "step"), why, "give it a `latency`, such as [1ms, 5ms]")
-    if generator.seed is not None and not generator.is_random(spec.defaults):
+    if generator.seed is not None and not generator.is_random(spec.defaults.latency):
         why = "nothing in this network is drawn at random"
         yield _Idle(("topology", "generate", "seed"), why, kind=_Kind.SPARE)
 
@@ -153,25 +144,19 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     fixed = [link for link in links if not link.moves]
     in_use: dict[str, list[object]] = {
         "latency": [*(link.latency for link in fixed), *plan.topology.schedule.stated_latencies()],
-        "bandwidth": [link.bandwidth for link in links],
-        "queue": [link.queue for link in links],
-        "loss": [link.loss for link in links],
-        "metric": [link.metric for link in links],
+        **{key: [getattr(link, key) for link in links] for key in ("bandwidth", "queue", "loss", "metric")},
         "service_rate": [node.service_rate for node in nodes],
         "node_queue": [node.queue for node in nodes],
     }
-    added = [event.add_link for event in written.events if isinstance(event, AddLink)]
+    added = [event.add_link for event in written.events if isinstance(event, events.AddLink)]
     for key in () if written.is_written_out else plan.topology.spare_defaults:
-        if key in ("service_rate", "node_queue") or all(getattr(link, key) is not None for link in added):
+        if key in _OF_NODES or all(getattr(link, key) is not None for link in added):
             in_use[key] = []
     # A latency under the least that a link can have is raised to that.
     if any(link.latency_origin == "default" for link in fixed):
         del in_use["latency"]
     for key, values in in_use.items():
-        path, owner = (
-            ("topology", "defaults", key),
-            "node" if key in ("service_rate", "node_queue") else "link",
-        )
+        path, owner = ("topology", "defaults", key), "node" if key in _OF_NODES else "link"
         if getattr(defaults, key) == getattr(usual, key):
             continue
         if getattr(defaults, key) not in values:
@@ -188,21 +173,16 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
 def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     """Those of a network's file have no keys of their own, so the first one found is named."""
     spec, topology = written.topology, plan.topology
-    stated: dict[int, tuple[KeyPath, LinkSpec]] = dict(
-        enumerate(
-            (("topology", "links", at), one)
-            for at, one in enumerate(spec.links or [])
-            if one.source != one.target
-        )
-    )
+    listed = [(at, one) for at, one in enumerate(spec.links or []) if one.source != one.target]
+    stated: dict[int, tuple[KeyPath, LinkSpec]] = {
+        index: (("topology", "links", at), one) for index, (at, one) in enumerate(listed)
+    }
     added = sorted(
-        (event.at, at, event.add_link)
-        for at, event in enumerate(written.events)
-        if isinstance(event, AddLink)
+        (one.at, at, one.add_link) for at, one in enumerate(written.events) if isinstance(one, events.AddLink)
     )
     for index, (_, at, one) in enumerate(added, len(topology.links)):
         stated[index] = ("events", at, "add_link"), one
-    may_be_limited = any(isinstance(event, Degrade) and event.bandwidth for event in written.events)
+    may_be_limited = any(isinstance(event, events.Degrade) and event.bandwidth for event in written.events)
     own = {} if written.is_written_out else {index: link for index, (_, link) in stated.items()}
     seen, by_source = set(), source_of(spec).idle_on_links(topology, own)
     for index, link in enumerate(_every_link(plan)):
@@ -217,15 +197,12 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
             if key in seen:
                 continue
             seen.add(key)
-            why, kind = (
-                f"the link {link.id} {what}",
-                _Kind.MISTAKE if link.one_way and key != "queue" else _Kind.SPARE,
-            )
-            yield (
-                _Idle((*stated[index][0], key), why, advice, kind)
-                if index in stated
-                else _Idle((key,), why, kind=_Kind.SHARED)
-            )
+            why = f"the link {link.id} {what}"
+            if index in stated:
+                kind = _Kind.MISTAKE if link.one_way and key != "queue" else _Kind.SPARE
+                yield _Idle((*stated[index][0], key), why, advice, kind)
+            else:
+                yield _Idle((key,), why, kind=_Kind.SHARED)
 
 
 def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
@@ -271,24 +248,20 @@ def _of_history(written: Scenario, read: RecordsRead) -> Iterator[_Idle]:
         if getattr(written.history, key) not in (None, {}) and not (read.has_any and is_met):
             yield _Idle(("history", key), why if read.has_any else "there is no matrix, trace or outage log")
     if written.calendar and read.sets_calendar:
-        yield _Idle(
-            ("calendar",), "the records' own dates set it", "use `history.start` and `history.compress`"
-        )
+        advice = "use `history.start` and `history.compress`"
+        yield _Idle(("calendar",), "the records' own dates set it", advice)
 
 
 def _of_scaling(written: Scenario, plan: Plan) -> Iterator[_Idle]:
-    scalings = [at for at, event in enumerate(written.events) if isinstance(event, ScaleTraffic)]
+    scalings = [at for at, event in enumerate(written.events) if isinstance(event, events.ScaleTraffic)]
+    if not scalings:
+        return
+    path = "events", scalings[0], "scale_traffic"
     fixed = [at for at, demand in enumerate(plan.demands) if not demand.has_rate]
-    if scalings and len(fixed) == len(plan.demands):
-        why = "no traffic entry has a rate"
-        yield _Idle(
-            ("events", scalings[0], "scale_traffic"), why, "give TCP `bytes` and a `rate` or a `load`"
-        )
-    elif scalings and fixed:
-        path, entries = (
-            ("events", scalings[0], "scale_traffic"),
-            ", ".join(f"`traffic.{at}`" for at in fixed[:5]),
-        )
+    if len(fixed) == len(plan.demands):
+        yield _Idle(path, "no traffic entry has a rate", "give TCP `bytes` and a `rate` or a `load`")
+    elif fixed:
+        entries = ", ".join(f"`traffic.{at}`" for at in fixed[:5])
         yield _Idle(path, "only a rate can be scaled", kind=_Kind.SHARED, part=f" on {entries}")
 
 
@@ -303,17 +276,16 @@ def _of_repairs(written: Scenario, plan: Plan) -> Iterator[_Idle]:
                 begun[change.scope].update(change.directions)
             case changes.Draining():
                 begun[None].update(change.directions, change.nodes)
-            case changes.LinkRepair() | changes.Undraining():
-                scope, verb = (
-                    (change.scope, "repair") if isinstance(change, changes.LinkRepair) else (None, "undrain")
-                )
-                if begun[scope].isdisjoint([*change.directions, *change.nodes]):
-                    why = f"nothing that it would end began before {at / SECOND:g}s"
-                    advice = "name the links or the group as their fault does"
-                    places = (
-                        i for i, one in enumerate(written.events) if one.at == at and hasattr(one, verb)
-                    )
-                    yield _Idle(("events", next(places, 0), verb), why, advice, _Kind.SPARE)
+            case changes.LinkRepair(links, scope, nodes) if begun[scope].isdisjoint([*links, *nodes]):
+                yield _ends_nothing(written, "repair", at)
+            case changes.Undraining(links, nodes) if begun[None].isdisjoint([*links, *nodes]):
+                yield _ends_nothing(written, "undrain", at)
+
+
+def _ends_nothing(written: Scenario, verb: str, at: int) -> _Idle:
+    index = next((i for i, one in enumerate(written.events) if one.at == at and hasattr(one, verb)), 0)
+    why = f"nothing that it would end began before {at / SECOND:g}s"
+    return _Idle(("events", index, verb), why, "name the links or the group as their fault does", _Kind.SPARE)
 
 
 def _if_gated(written: Scenario) -> _Kind:
@@ -325,7 +297,7 @@ def _of_the_end(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     end = plan.scenario.duration
     why, advice = f"the run ends then, at {end / SECOND:g}s", "make it earlier, or the `duration` longer"
     for index, event in enumerate(written.events):
-        if event.at == end and not isinstance(event, Repair | Heal | Undrain | Restart):
+        if event.at == end and not isinstance(event, _REMEDIES):
             yield _Idle(("events", index, "at"), why, advice, _if_gated(written))
     for index, entry in enumerate(written.traffic):
         if entry.start == end:
@@ -336,17 +308,16 @@ def _of_overruled(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     """Of two events that set one thing at one time, only the second counts."""
     earlier: dict[tuple[object, ...], tuple[int, object]] = {}
     for index, event in enumerate(written.events):
-        if not isinstance(event, ScaleTraffic | SetMetric | Degrade):
+        if not isinstance(event, events.ScaleTraffic | events.SetMetric | events.Degrade):
             continue
         stated = event.model_dump(exclude_none=True)
         values = {key: stated.pop(key) for key in _SET_BY_EVENTS if key in stated}
         for key, value in values.items():
             place = key, repr(stated).casefold()
             if place in earlier and (key == "scale_traffic" or earlier[place][1] != value):
+                path = "events", earlier[place][0], key
                 why = f"`events.{index}` replaces it at the same time"
-                yield _Idle(
-                    ("events", earlier[place][0], key), why, "make them one event", _if_gated(written)
-                )
+                yield _Idle(path, why, "make them one event", _if_gated(written))
             earlier[place] = index, value
 
 
@@ -354,7 +325,7 @@ def _of_router(plan: Plan) -> Iterator[_Idle]:
     router = plan.router
     if plan.scenario.frozen and not router.kind.can_freeze:
         yield _Idle(("frozen",), f"{router.name} learns nothing", kind=_Kind.SHARED)
-    setters = [at for at, event in enumerate(plan.scenario.events) if isinstance(event, SetMetric)]
+    setters = [at for at, event in enumerate(plan.scenario.events) if isinstance(event, events.SetMetric)]
     # A user's router may read its ports' metrics without being judged by them.
     is_deaf = not router.kind.follows_metrics or router.kind.sees == "start-up map"
     if setters and ((is_deaf and not router.sha256) or getattr(router.settings, "count_hops", False)):

@@ -11,7 +11,7 @@ from pydantic_core import core_schema
 from emulator.routers.catalogue import DEFAULT_ROUTER, ROUTERS
 from emulator.scenario.faults.events import VERBS
 from emulator.scenario.schema import Scenario
-from emulator.scenario.topology.spec import GENERATORS
+from emulator.scenario.topology.generators import GENERATORS
 from emulator.scenario.traffic.spec import IMPLIED_PATTERNS, PATTERNS
 
 

@@ -33,8 +33,9 @@ from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorde
 from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
+from emulator.scenario.topology.generators import GENERATORS
 from emulator.scenario.topology.kinds import source_of
-from emulator.scenario.topology.spec import GENERATORS, LinkSpec
+from emulator.scenario.topology.spec import LinkSpec
 from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph
@@ -66,20 +67,21 @@ def load(
     A caller that `sends` nothing may have links whose capacity or metric is blank.
     One that `plans_capacity` is warned of traffic that nobody gave, as that says little of it.
     """
-    check_one_seed(seed, overrides or {})
+    overrides = overrides or {}
+    check_one_seed(seed, overrides)
     document, folder, is_bare = _open(source)
     _expand_shorthand(document)
     with located("--router"):
         chosen = None if router is None else find_router(router)
     is_changed = bool(overrides) or seed is not None
-    if chosen and not _is_same_router(document, chosen.name):
+    if chosen and _stated_router(document) != canonical(chosen.name):
         document.set(["router"], {}, "--router")
         is_changed = True
     stated_duration = _get(document.data, "duration")
     has_router = chosen or _get(document.data, "router")
-    for key, value in (overrides or {}).items():
+    for key, value in overrides.items():
         _override(document, key, value)
-    if chosen and _get(_section(document, "router"), "name") and not _is_same_router(document, chosen.name):
+    if chosen and _router_name(document) and _stated_router(document) != canonical(chosen.name):
         cause = f"the router is {chosen.name} here, so another cannot be named as well"
         raise InputError(cause, document.where(("router", "name")))
     if seed is not None:
@@ -91,9 +93,8 @@ def load(
         topology = network.build(scenario.seed, folder, document, written.is_written_out)
         scenario, notes = scenario.model_copy(update={"topology": network.spec}), Notes(topology.notes)
         if is_bare:
-            written = _with_bare_traffic(written, topology, document, overrides or {}, notes)
-            scenario = written
-            if plans_capacity and _is_made_up(scenario, overrides or {}):
+            scenario = written = _with_bare_traffic(written, topology, document, overrides, notes)
+            if plans_capacity and _is_made_up(scenario, overrides):
                 notes.add(Caveat("no demands are given, so this is for light traffic between all the nodes"))
         scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
         scenario, read = with_history(scenario, topology, folder, document, notes)
@@ -103,7 +104,8 @@ def load(
         chosen = built_in(default_router)
     # Settings, tables and freezing with no name are the default learner's.
     is_open = not (is_named or chosen or scenario.router or scenario.tables or scenario.frozen or trains)
-    if is_open and _has_metrics(scenario, topology):
+    has_metrics = _links_have_metrics(scenario, topology)
+    if is_open and (has_metrics or any(isinstance(event, SetMetric) for event in scenario.events)):
         chosen = built_in(METRIC_ROUTER)
         notes.add(f"the network has metrics and no router is named, so {METRIC_ROUTER} routes by them")
     choice = choose_router(scenario, chosen, document, notes)
@@ -113,19 +115,18 @@ def load(
     if scenario.frozen:
         with document.at("frozen"):
             check_freezes(choice)
-    if _links_have_metrics(scenario, topology) and not (choice.kind.follows_metrics or choice.sha256):
+    by_metrics = choice.kind.follows_metrics or bool(choice.sha256)
+    if has_metrics and not by_metrics:
         ignored = f"{choice.name} does not go by the links' metrics; {METRIC_ROUTER} does"
         notes.add(ignored if is_named or trains else Caveat(ignored))
     if sends:
-        check_links(
-            written, topology, document, by_metrics=choice.kind.follows_metrics or bool(choice.sha256)
-        )
+        check_links(written, topology, document, by_metrics)
     _check_starts(scenario, stated_duration if written.is_written_out else None, document)
     plan = make_plan(scenario, topology, choice, document, notes)
     if sends:
         check_unit(plan)
-    idle = check_effects(written, plan, read, document, overrides or {}, trains)
-    fresh = [note for note in (*plan.notes, *idle) if not _is_of_early_end(note, written, overrides or {})]
+    idle = check_effects(written, plan, read, document, overrides, trains)
+    fresh = [note for note in (*plan.notes, *idle) if not _is_of_early_end(note, written, overrides)]
     return replace(plan, notes=tuple(with_recorded(fresh, written.notes, is_changed)))
 
 
@@ -163,12 +164,6 @@ def _links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
     return any(link.metric or link.reverse_metric for link in links + topology.links)
 
 
-def _has_metrics(scenario: Scenario, topology: Topology) -> bool:
-    return _links_have_metrics(scenario, topology) or any(
-        isinstance(one, SetMetric) for one in scenario.events
-    )
-
-
 def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:
     events = []
     for index, event in enumerate(scenario.events):
@@ -191,9 +186,8 @@ def choose_router(
     if _get(given, "preset") is None:
         usual = source_of(scenario.topology).usual_settings(chosen.kind).items()
         given = {key: value for key, value in usual if _get(given, key) is None} | given
-    return RouterChoice(
-        chosen.name, chosen.kind, document.validate(chosen.kind.Settings, given, "router"), chosen.sha256
-    )
+    settings = document.validate(chosen.kind.Settings, given, "router")
+    return RouterChoice(chosen.name, chosen.kind, settings, chosen.sha256)
 
 
 def _open(source: ScenarioSource) -> tuple[Document, Path, bool]:
@@ -245,9 +239,8 @@ def _with_bare_traffic(
         has_volume = any(key.casefold().endswith((".rate", ".load", ".unit")) for key in changes)
         if not (has_volume or all(demand.unit for demand in topology.demands)):
             entry["rate"] = light
-            notes.add(
-                Caveat(f"the network's demands state no unit, so they come to {light:g} packets a second")
-            )
+            guess = f"the network's demands state no unit, so they come to {light:g} packets a second"
+            notes.add(Caveat(guess))
     document.data["traffic"] = [entry]
     for key, value in changes.items():
         _override(document, key, value)
@@ -268,16 +261,15 @@ def _expand_shorthand(document: Document) -> None:
                 document.data[key] = {"generate": generated} if generated else {main_key: value}
 
 
-def _section(document: Document, key: str) -> Mapping[str, Any]:
-    section = _get(document.data, key)
-    return section if isinstance(section, Mapping) else {}
-
-
-def _is_same_router(document: Document, name: str) -> bool:
+def _router_name(document: Document) -> object:
     section = _get(document.data, "router")
-    return isinstance(section, Mapping) and canonical(
-        str(_get(section, "name") or DEFAULT_ROUTER)
-    ) == canonical(name)
+    return isinstance(section, Mapping) and _get(section, "name")
+
+
+def _stated_router(document: Document) -> str | None:
+    """None if there is no `router` section."""
+    section = _get(document.data, "router")
+    return canonical(str(_get(section, "name") or DEFAULT_ROUTER)) if isinstance(section, Mapping) else None
 
 
 def _override(document: Document, key: str, value: object) -> None:

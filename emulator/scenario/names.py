@@ -156,9 +156,8 @@ class NetworkNames:
         if group := self.group(name):
             return self.groups[group]
         if isinstance(name, str):
-            return [
-                self.by_other_name(name) or (self._link_ids[spelling("link", name, self._link_ids)], True)
-            ]
+            other = self.by_other_name(name)
+            return [other or (self._link_ids[spelling("link", name, self._link_ids)], True)]
         here, there = self.node(name[0]), self.node(name[1])
         if there not in self._between[here]:
             neighbours = ", ".join([self.node_name(node) for node in self._between[here]][:20]) or "nothing"

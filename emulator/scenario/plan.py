@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from emulator.errors import Caveat, InputError
+from emulator.errors import Caveat, InputError, located
 from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.limits import MAX_CHANGES, check_count
@@ -25,7 +25,6 @@ from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.kinds import kind_of
 from emulator.scenario.traffic.pairs import Pair
 from emulator.scenario.traffic.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
-from emulator.scenario.traffic.spec import Traffic
 
 _LEAST_MAX_HOPS = 100
 _NOTICEABLE_SPREAD = 0.001
@@ -75,10 +74,8 @@ class Plan:
 
     @property
     def has_metrics(self) -> bool:
-        events = self.scenario.events
-        return any(link.metric or link.reverse_metric for link in self.topology.links) or any(
-            isinstance(event, SetMetric) for event in events
-        )
+        is_set = any(isinstance(event, SetMetric) for event in self.scenario.events)
+        return is_set or any(link.metric or link.reverse_metric for link in self.topology.links)
 
     @property
     def max_hops(self) -> int:
@@ -95,8 +92,14 @@ def make_plan(
 ) -> Plan:
     source_of(scenario.topology).check_calendar(topology, scenario.calendar, document)
     names = network_names(scenario.topology, topology, document)
-    scenario = scenario.model_copy(update={"traffic": list(_with_rates(scenario, names, document))})
-    demands = list(_demands(scenario, names, document))
+    traffic, demands = [], []
+    for index, entry in enumerate(scenario.traffic):
+        kind, where = kind_of(entry), document.where(("traffic", index))
+        with document.at("traffic", index, "load"):
+            traffic.append(kind.with_rate(entry, names))
+        with located(where):
+            demands.append(kind.of(traffic[index], names, scenario.duration, where))
+    scenario = scenario.model_copy(update={"traffic": traffic})
     sampling = chosen_sampling(scenario, demands)
     notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     notes.add(*_shared_slas(demands))
@@ -125,21 +128,9 @@ def _shared_slas(demands: list[Demand]) -> Iterator[Caveat]:
         )
 
 
-def _with_rates(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Traffic]:
-    for index, entry in enumerate(scenario.traffic):
-        with document.at("traffic", index, "load"):
-            yield kind_of(entry).with_rate(entry, names)
-
-
-def _demands(scenario: Scenario, names: NetworkNames, document: Document) -> Iterator[Demand]:
-    for index, entry in enumerate(scenario.traffic):
-        with document.at("traffic", index):
-            yield kind_of(entry).of(entry, names, scenario.duration, document.where(("traffic", index)))
-
-
 def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> list[Incident]:
     incidents = []
-    changes = 0
+    changes, end = 0, scenario.duration
     partitions: set[str] = set()
     seen: Counter[type] = Counter()
     in_order = sorted(enumerate(scenario.events), key=lambda numbered: numbered[1].at)
@@ -149,17 +140,11 @@ def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> l
         with document.at("events", index):
             # Numbered within its kind, so that adding a cut does not redraw the random failures.
             seen[type(event)] += 1
-            setting = Setting(
-                names, scenario.duration, rank, stream(scenario.seed, "event", seen[type(event)]), partitions
-            )
-            for incident in event.incidents(setting):
+            rng = stream(scenario.seed, "event", seen[type(event)])
+            for incident in event.incidents(Setting(names, end, rank, rng, partitions)):
                 # What would undo a fault at or after the end of the run simply never comes.
-                in_time = [
-                    (at, change)
-                    for at, change in incident.changes
-                    if at < scenario.duration or at == event.at
-                ]
-                if incident.at < scenario.duration or incident.at == event.at:
+                in_time = [(at, change) for at, change in incident.changes if at < end or at == event.at]
+                if incident.at < end or incident.at == event.at:
                     incidents.append(replace(incident, changes=in_time))
                 changes += len(in_time)
             check_count(changes, MAX_CHANGES, "changes to the network")
@@ -178,6 +163,5 @@ def _conditions(expect: Mapping[str, Any], path: KeyPath) -> Iterator[tuple[KeyP
         if isinstance(value, Mapping):
             yield from _conditions(value, (*path, key))
         else:
-            yield from (
-                ((*path, key), condition) for condition in (value if isinstance(value, list) else [value])
-            )
+            for condition in value if isinstance(value, list) else [value]:
+                yield (*path, key), condition

@@ -38,9 +38,8 @@ def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
 
 def servers_of(state: FaultState, plan: Plan) -> Servers:
     nodes = plan.topology.nodes
-    directions = [(index, forward) for index in range(len(state.links)) for forward in (True, False)]
-    ways = [state.of(direction) for direction in directions]
-    built = [state.links[index].facing(forward) for index, forward in directions]
+    ways = [state.of((index, forward)) for index in range(len(state.links)) for forward in (True, False)]
+    built = [link.facing(forward) for link in state.links for forward in (True, False)]
     return Servers(
         arcs_of(state, len(nodes))[0],
         np.array([way.latency for way in ways], np.float64),
@@ -75,16 +74,13 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
             ):
                 if table is not None:
                     np.add.at(table[:, column], sources * count + destinations, factor * each * rates)
-    return DemandMatrices(
-        bits,
-        np.full((1, 1), float(min(sizes, default=REFERENCE_SIZE)))
-        if packets is None
-        else np.divide(bits, 8 * packets, out=np.full_like(bits, min(sizes)), where=packets > 0),
-        np.full((1, 1), float(any(kinds)))
-        if random_bits is None
-        else random_bits / np.where(bits > 0, bits, 1),
-        by_size,
-    )
+    mean_sizes = np.full((1, 1), float(min(sizes, default=REFERENCE_SIZE)))
+    if packets is not None:
+        mean_sizes = np.divide(bits, 8 * packets, out=np.full_like(bits, min(sizes)), where=packets > 0)
+    random_shares = np.full((1, 1), float(any(kinds)))
+    if random_bits is not None:
+        random_shares = random_bits / np.where(bits > 0, bits, 1)
+    return DemandMatrices(bits, mean_sizes, random_shares, by_size)
 
 
 def _streams(plan: Plan, time: int) -> list[PacketStream]:

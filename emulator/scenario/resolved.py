@@ -20,6 +20,9 @@ from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.pairs import Pair, Series
 from emulator.scenario.traffic.spec import Recorded, Trace, Traffic
 
+_SHORTCUTS = {"sampling", "skip_quiet", "instant_control", "max_packets"}
+_WRITTEN_IF_UNUSUAL = {"calendar", "by_pair", "frozen", "cold_start", *_SHORTCUTS}
+
 
 def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
     scenario, router = plan.scenario, plan.router
@@ -34,20 +37,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         **scenario.model_dump(include={"description", "duration", "warmup", "detect_after", "seed"}),
         "max_hops": plan.max_hops,
         **scenario.model_dump(include={"record_every"}, exclude_none=True),
-        **scenario.model_dump(
-            mode="json",
-            include={
-                "calendar",
-                "sampling",
-                "skip_quiet",
-                "by_pair",
-                "frozen",
-                "cold_start",
-                "instant_control",
-                "max_packets",
-            },
-            exclude_defaults=True,
-        ),
+        **scenario.model_dump(mode="json", include=_WRITTEN_IF_UNUSUAL, exclude_defaults=True),
         "router": {
             "name": router.name,
             **({"sha256": router.sha256} if router.sha256 else {}),
@@ -70,11 +60,10 @@ def scenario_files(
         scenario["notes"] = list(map(as_recorded, plan.notes))
     room = MAX_SCENARIO_BYTES // 8
     for index, entry in enumerate(scenario["traffic"]):
-        if (
-            (table := entry.get(key := entry["pattern"]))
-            and key in ("matrix", "trace")
-            and (room := room - len(table)) < 0
-        ):
+        key = entry["pattern"]
+        table = entry[key] if key in ("matrix", "trace") else ""
+        room -= len(table)
+        if table and room < 0:
             entry[key] = f"{path.stem}.traffic-{index}.csv"
             files[path.with_name(entry[key])] = table
     for key in source_of(plan.scenario.topology).table_keys:

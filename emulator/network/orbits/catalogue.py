@@ -89,11 +89,8 @@ def _unlike_the_orbits(shells: list[Shell], stated_planes: Indexes) -> list[str]
         cause = "the file does not list the satellites plane by plane"
     else:
         return []
-    return [
-        Caveat(
-            f"{cause}, but they are linked as `planes` and `per_plane` say; without those, the orbits decide"
-        )
-    ]
+    outcome = "they are linked as `planes` and `per_plane` say; without those, the orbits decide"
+    return [Caveat(f"{cause}, but {outcome}")]
 
 
 def _on_lifetimes(fleet: Fleet, names: list[str]) -> list[str]:

@@ -57,15 +57,13 @@ class Constellation(LinkSchedule):
         is_near = squares <= self.reach_km**2
         stations, seen = np.nonzero(is_near)
         # However far a station reaches, it cannot see below its horizon.
-        is_near[stations, seen] = ((satellites[seen] - self.ground[stations]) * self.ground[stations]).sum(
-            axis=1
-        ) > 0
+        ground = self.ground[stations]
+        is_near[stations, seen] = ((satellites[seen] - ground) * ground).sum(axis=1) > 0
         if not self.nearest or self.nearest >= len(satellites):
             return is_near, is_near
         wanted, rows = np.zeros_like(is_near), np.arange(len(squares))[:, None]
-        wanted[rows, np.argpartition(np.where(is_near, squares, np.inf), self.nearest)[:, : self.nearest]] = (
-            True
-        )
+        by_distance = np.argpartition(np.where(is_near, squares, np.inf), self.nearest)
+        wanted[rows, by_distance[:, : self.nearest]] = True
         return is_near, wanted & is_near
 
     def follow(self, notice: int) -> "_OrbitFollower":

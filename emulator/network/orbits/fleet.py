@@ -23,16 +23,10 @@ _MINUTE = 60 * SECOND
 _DAY_ZERO, _JULIAN_DAY_ZERO = datetime(1949, 12, 31, tzinfo=UTC), 2_433_281.5
 _ALMOST_ROUND = 1e-7
 # The library asks for these keywords of OMM, but they do not move a satellite.
+_IDLE_COUNTS = ("EPHEMERIS_TYPE", "ELEMENT_SET_NO", "REV_AT_EPOCH", "NORAD_CAT_ID")
+_IDLE_RATES = ("MEAN_MOTION_DOT", "MEAN_MOTION_DDOT")
 _IDLE_KEYWORDS = {"CLASSIFICATION_TYPE": "U", "OBJECT_ID": ""} | dict.fromkeys(
-    [
-        "EPHEMERIS_TYPE",
-        "ELEMENT_SET_NO",
-        "REV_AT_EPOCH",
-        "NORAD_CAT_ID",
-        "MEAN_MOTION_DOT",
-        "MEAN_MOTION_DDOT",
-    ],
-    "0",
+    _IDLE_COUNTS + _IDLE_RATES, "0"
 )
 
 
@@ -128,9 +122,8 @@ class Fleet:
         record = Satrec()
         if isinstance(orbit, MeanElements):
             keywords = {key.upper(): value for key, value in orbit._asdict().items()}
-            omm.initialize(
-                record, keywords | _IDLE_KEYWORDS | {"EPOCH": f"{orbit.epoch:%Y-%m-%dT%H:%M:%S.%f}"}
-            )
+            keywords["EPOCH"] = f"{orbit.epoch:%Y-%m-%dT%H:%M:%S.%f}"
+            omm.initialize(record, keywords | _IDLE_KEYWORDS)
             return record
         inclination, node, anomaly = map(math.radians, orbit[:3])
         per_minute = orbit.revolutions_per_day * 2 * math.pi / 1_440
@@ -142,9 +135,8 @@ class Fleet:
 
 def _turned(points: Floats, julian_date: float) -> Floats:
     angle = gstime(julian_date)
-    turn = np.array(
-        [[math.cos(angle), -math.sin(angle), 0], [math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
-    )
+    cos, sin = math.cos(angle), math.sin(angle)
+    turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
     turned: Floats = (points[:, :, None] * turn).sum(axis=1)
     return turned
 
@@ -154,12 +146,7 @@ def walker(
 ) -> list[Circle]:
     """Planes evenly round the equator. Every second one is ahead by `stagger` of a slot."""
     return [
-        Circle(
-            inclination,
-            360 * plane / planes,
-            360 * (slot + stagger * (plane % 2)) / per_plane,
-            revolutions_per_day,
-        )
+        Circle(inclination, 360 * plane / planes, 360 * place / per_plane, revolutions_per_day)
         for plane in range(planes)
-        for slot in range(per_plane)
+        for place in (slot + stagger * (plane % 2) for slot in range(per_plane))
     ]

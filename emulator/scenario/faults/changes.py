@@ -57,8 +57,7 @@ class Draining:
     nodes: tuple[int, ...]
 
 
-Maintenance = MetricChange | Draining
-Fault = LinkFailure | Degradation | NodeFailure | Maintenance
+Fault = LinkFailure | Degradation | NodeFailure | MetricChange | Draining
 
 
 @dataclass(frozen=True)

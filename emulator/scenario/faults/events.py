@@ -4,7 +4,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self, TypeVar, cast
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -121,13 +121,11 @@ class Degrade(PassingEvent):
         return self
 
     def scaled(self, scale: float) -> Self:
-        return _with_scaled_bandwidth(self, scale)
+        return self.model_copy(update=scaled_bandwidths(self, scale))
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        directions, scope = (
-            setting.names.directions(self.degrade, self.one_way),
-            setting.names.scope(self.degrade),
-        )
+        directions = setting.names.directions(self.degrade, self.one_way)
+        scope = setting.names.scope(self.degrade)
         fault = changes.Degradation(setting.rank, directions, scope, self.latency, self.bandwidth, self.loss)
         yield from self._and_undo(("degrade", "repair"), self.degrade, fault)
 
@@ -226,9 +224,8 @@ class Undrain(Event):
     undrain: LinkRef = Field(description="LINKS, or a node")
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        yield self._once(
-            "undrain", self.undrain, changes.Undraining(*_links_or_node(self.undrain, setting.names))
-        )
+        undraining = changes.Undraining(*_links_or_node(self.undrain, setting.names))
+        yield self._once("undrain", self.undrain, undraining)
 
 
 class AddLink(Event):
@@ -237,7 +234,8 @@ class AddLink(Event):
     add_link: LinkSpec = Field(description="as under `topology.links`")
 
     def scaled(self, scale: float) -> Self:
-        return self.model_copy(update={"add_link": _with_scaled_bandwidth(self.add_link, scale)})
+        link = self.add_link.model_copy(update=scaled_bandwidths(self.add_link, scale))
+        return self.model_copy(update={"add_link": link})
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
         link = setting.names.add_link(self.add_link.draft())
@@ -280,10 +278,8 @@ class RandomFailures(Event):
         names = setting.names
         everything = str(self.random_failures).casefold()
         if everything == "nodes":
-            return [
-                changes.NodeFailure(setting.rank, node, self.silent)
-                for node in range(len(names.topology.nodes))
-            ]
+            nodes = range(len(names.topology.nodes))
+            return [changes.NodeFailure(setting.rank, node, self.silent) for node in nodes]
         if everything == "links":
             return [
                 LinkFailure(setting.rank, [(link, True), (link, False)], OWN, self.silent)
@@ -300,9 +296,8 @@ class ScaleTraffic(Event):
     )
 
     def incidents(self, setting: Setting) -> Iterator[Incident]:
-        yield self._once(
-            "scale_traffic", f"{self.scale_traffic:g}x", changes.TrafficScaling(self.scale_traffic)
-        )
+        factor = self.scale_traffic
+        yield self._once("scale_traffic", f"{factor:g}x", changes.TrafficScaling(factor))
 
 
 VERBS: dict[str, type[Event]] = {
@@ -338,13 +333,6 @@ def event_by_verb(given: Any) -> Event:
     raise InputError(f"the event needs one of {', '.join(VERBS)}")
 
 
-_WithBandwidth = TypeVar("_WithBandwidth", bound=Degrade | LinkSpec)
-
-
-def _with_scaled_bandwidth(model: _WithBandwidth, scale: float) -> _WithBandwidth:
-    return cast(_WithBandwidth, model.model_copy(update=scaled_bandwidths(model, scale)))
-
-
 def _links_or_node(name: LinkName, names: NetworkNames) -> tuple[list[Direction], tuple[int, ...]]:
     if isinstance(name, str) and (node := names.find_node(name)) is not None:
         if names.has_link_or_group(name):
@@ -362,9 +350,8 @@ def _border(side: list[str], names: NetworkNames) -> tuple[list[Direction], str]
     crossing = [i for i, link in enumerate(names.links) if (link.source in inside) != (link.target in inside)]
     if not crossing:
         raise InputError("no link joins these nodes to the rest of the network")
-    smaller = min(
-        sorted(inside), sorted(set(range(len(names.topology.nodes))) - inside), key=lambda s: (len(s), s)
-    )
+    outside = set(range(len(names.topology.nodes))) - inside
+    smaller = min(sorted(inside), sorted(outside), key=lambda nodes: (len(nodes), nodes))
     return [(link, forward) for link in crossing for forward in (True, False)], f"partition {smaller}"
 
 

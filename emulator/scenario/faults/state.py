@@ -57,12 +57,10 @@ class FaultState:
         self.out_of_contact = {index for index, link in enumerate(self.links) if not link.in_contact}
         self.ending: set[int] = set()
         self.latencies: dict[int, int] = {}
-        self._node_count, self._endpoints = len(topology.nodes), topology.endpoints
+        self._endpoints = topology.endpoints
         # The faults in force, oldest first, each with the incident that it came from.
         self._on_link: defaultdict[Direction, dict[LinkFailure | Degradation, int]] = defaultdict(dict)
-        self._on_node: dict[int, dict[NodeFailure | LinkFailure, int]] = {
-            node: {} for node in range(self._node_count)
-        }
+        self._on_node: list[dict[NodeFailure | LinkFailure, int]] = [{} for _ in topology.nodes]
         self._metric_changes: defaultdict[Direction, list[MetricChange]] = defaultdict(list)
         # By direction, or by node.
         self._drains: defaultdict[Direction | int, set[Draining]] = defaultdict(set)
@@ -140,12 +138,8 @@ class FaultState:
 
     def of(self, direction: Direction) -> DirectionState:
         link, causes = self.links[direction[0]].facing(direction[1]), self._causes(direction)
-        latency, bandwidth, loss, lossy_by = (
-            self.latencies.get(direction[0], link.latency),
-            link.bandwidth,
-            link.loss,
-            NOBODY,
-        )
+        latency, bandwidth = self.latencies.get(direction[0], link.latency), link.bandwidth
+        loss, lossy_by = link.loss, NOBODY
         is_latency_set, in_contact = False, direction[0] not in self.out_of_contact
         for fault, incident in self._on_link[direction].items():
             if isinstance(fault, Degradation):
@@ -153,8 +147,9 @@ class FaultState:
                 latency = latency if fault.latency is None else max(fault.latency, LEAST_LATENCY)
                 bandwidth = bandwidth if fault.bandwidth is None else fault.bandwidth
                 loss, lossy_by = (loss, lossy_by) if fault.loss is None else (fault.loss, incident)
+        back = direction[0], not direction[1]
         # A link known to work in one direction only is a one-way link, and control may travel against those.
-        is_known_one_way = not any(cause.silent for cause in causes) and not self._causes(_back(direction))
+        is_known_one_way = not any(cause.silent for cause in causes) and not self._causes(back)
         near, far = self._ends(direction)
         changes = self._metric_changes.get(direction)
         metric = changes[-1].metric if changes else link.metric_or_cost
@@ -182,9 +177,8 @@ class FaultState:
 
     def reachable(self) -> list[int]:
         """For each endpoint, the nodes that its data can reach, as a set of bits."""
-        return reachable_sets(self._node_count, self._arcs_carrying_data(), self.stubs)[
-            : len(self._endpoints)
-        ]
+        reached = reachable_sets(len(self._on_node), self._arcs_carrying_data(), self.stubs)
+        return reached[: len(self._endpoints)]
 
     def _arcs_carrying_data(self) -> Iterator[tuple[int, int]]:
         for index, link in enumerate(self.links):
@@ -209,10 +203,6 @@ def in_time_order(incidents: Iterable[Incident]) -> list[tuple[int, int, Change]
     """Each change, with its time and its incident's index."""
     changes = [(at, index, change) for index, one in enumerate(incidents) for at, change in one.changes]
     return sorted(changes, key=lambda timed: timed[0])
-
-
-def _back(direction: Direction) -> Direction:
-    return direction[0], not direction[1]
 
 
 def _parts(directions: list[Direction], nodes: tuple[int, ...]) -> list[Direction | int]:

@@ -127,9 +127,8 @@ def _satellites(spec: ConstellationSpec) -> Satellites:
     if not spec.tle:
         orbits = walker(planes, per_plane, spec.inclination or 0, spec.revolutions_per_day or 0, spec.stagger)
         names = [f"sat{number}" for number in range(len(orbits))]
-        return Satellites(
-            names, Fleet(orbits, epoch or _USUAL_EPOCH, spec.start), mesh.grid(planes, per_plane), []
-        )
+        fleet = Fleet(orbits, epoch or _USUAL_EPOCH, spec.start)
+        return Satellites(names, fleet, mesh.grid(planes, per_plane), [])
     # The headings are our own by now, so the scenario's `columns` do not apply.
     with stating({}):
         elements = read_elements(text_source(spec.tle, Path(), "tle"), is_recorded=True)

@@ -8,16 +8,13 @@ from typing import Any, ClassVar
 from emulator.errors import InputError, located, spelling, unknown
 from emulator.formats.networks.node_link import NetworkxGraph, networkx_graph
 from emulator.formats.networks.sources import read_source
-from emulator.network import generators
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import check_routing_state
-from emulator.network.streams import stream
 from emulator.network.topology import NodeConfig, Topology
 from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.history.spec import CalendarSpec
 from emulator.scenario.topology.spec import (
-    Generator,
     LinkSpec,
     NodeSpec,
     TopologySpec,
@@ -63,10 +60,8 @@ class TopologySource:
             if spec.scale_bandwidth != 1:
                 draft.links = [_scaled_link(link, spec.scale_bandwidth) for link in draft.links]
             defaults = spec.scaled_defaults.defaults()
-        with (
-            document.at("topology"),
-            located(str(folder / spec.source) if isinstance(spec.source, str) else ""),
-        ):
+        file = str(folder / spec.source) if isinstance(spec.source, str) else ""
+        with document.at("topology"), located(file):
             topology = self._finish(replace(draft.complete(defaults), transit_count=transit_count))
             check_routing_state(topology.endpoint_count, len(topology.links))
             return topology
@@ -117,7 +112,7 @@ class TopologySource:
                 return read_source(spec.source, folder, spec.directed, spec.node_table).draft(spec.directed)
         if spec.generate is not None:
             with document.at("topology", "generate"):
-                return _generate(spec.generate, spec, seed)
+                return spec.generate.draft(seed, spec.defaults.latency, spec.directed)
         return Draft(directed=bool(spec.directed))
 
     def _add_links(self, draft: Draft, folder: Path, document: Document) -> None:
@@ -153,16 +148,6 @@ def _put_first(endpoints: list[str] | None, draft: Draft) -> int:
 def _scaled_link(link: DraftLink, scale: float) -> DraftLink:
     members = tuple(one._replace(bandwidth=scaled_bandwidth(one.bandwidth, scale)) for one in link.members)
     return replace(link, members=members, **scaled_bandwidths(link, scale))
-
-
-def _generate(generator: Generator, spec: TopologySpec, seed: int) -> Draft:
-    rng = stream(seed if generator.seed is None else generator.seed, "topology")
-    latency = generator.drawn_latency(spec.defaults)
-    draft = generators.draft_of(
-        generator.node_count(), generator.edges(rng), latency, generator.step or 1, rng
-    )
-    draft.directed = generator.directed if spec.directed is None else spec.directed
-    return draft
 
 
 def _describe(spec: NodeSpec, draft: Draft) -> None:

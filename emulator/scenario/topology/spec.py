@@ -1,24 +1,23 @@
 """The `topology` section."""
 
 import math
-import random
-from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, WrapValidator, model_validator
 
 from emulator.errors import InputError
 from emulator.formats.networks.node_link import NetworkxGraph
-from emulator.network import generators
 from emulator.network.draft import Defaults, DraftLink
-from emulator.network.limits import MAX_NODES, check_size
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import DEFAULT_QUEUE
-from emulator.network.units import BANDWIDTH, SECOND, US
+from emulator.network.units import BANDWIDTH, SECOND
 from emulator.scenario import fields
 from emulator.scenario.fields import Latency, Name
 from emulator.scenario.topology.constellation_spec import ConstellationSpec
+from emulator.scenario.topology.generators import GENERATORS, Generator
+
+_BACK = "from `to` to `from`, if that differs"
 
 
 class LinkSpec(StrictModel):
@@ -36,11 +35,9 @@ class LinkSpec(StrictModel):
         None, description="an IGP weight, which the classical routers follow in place of cost"
     )
     one_way: bool | None = Field(None, description="by default as `directed`")
-    reverse_latency: Latency | None = Field(None, description="from `to` to `from`, if that differs")
-    reverse_bandwidth: fields.Bandwidth | None = Field(
-        None, description="from `to` to `from`, if that differs"
-    )
-    reverse_metric: fields.Metric | None = Field(None, description="from `to` to `from`, if that differs")
+    reverse_latency: Latency | None = Field(None, description=_BACK)
+    reverse_bandwidth: fields.Bandwidth | None = Field(None, description=_BACK)
+    reverse_metric: fields.Metric | None = Field(None, description=_BACK)
     source_interface: Name | None = Field(
         None, alias="from_interface", description="how an outage log names the link at that end"
     )
@@ -87,150 +84,6 @@ class DefaultsSpec(StrictModel):
         return Defaults(**dict(self))
 
 
-def _as_range(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value, value)
-
-
-class Generator(StrictModel):
-    """Every generator takes these. Nodes are named from 0."""
-
-    kind: str = Field(description="one of those below")
-    nodes: int = Field(12, ge=3, le=MAX_NODES, description="how many")
-    latency: (
-        Annotated[tuple[Latency, Latency], BeforeValidator(_as_range, Latency | tuple[Latency, Latency])]
-        | None
-    ) = Field(None, description="a value, or `[lowest, highest]` to draw from")
-    step: Latency = Field(1, description="latencies are rounded to a multiple of this")
-    seed: int | None = Field(None, description="by default the scenario's")
-
-    directed: ClassVar[bool] = False
-    usual_latency: ClassVar[tuple[int, int] | None] = None
-    draws_links: ClassVar[bool] = False
-
-    @abstractmethod
-    def edges(self, rng: random.Random) -> list[generators.Edge]: ...
-
-    def node_count(self) -> int:
-        return self.nodes
-
-    def drawn_latency(self, defaults: DefaultsSpec) -> tuple[int, int] | None:
-        return self.latency or (self.usual_latency if defaults.latency is None else None)
-
-    def is_random(self, defaults: DefaultsSpec) -> bool:
-        return self.draws_links or len(set(self.drawn_latency(defaults) or ())) > 1
-
-    @model_validator(mode="after")
-    def _range_ascends(self) -> Self:
-        if self.latency and self.latency[0] > self.latency[1]:
-            raise error_at("latency", "a range is written [lowest, highest]")
-        return self
-
-
-class Sparse(Generator):
-    """Gilbert's directed graph, with latencies of 0.05 to 0.95 ms. It need not be connected."""
-
-    out_degree: float = Field(
-        2, ge=2, le=MAX_NODES, description="the mean of a normal draw, which is at least 2"
-    )
-    spread: float = Field(0, ge=0, le=MAX_NODES, description="its deviation")
-
-    directed = True
-    draws_links = True
-    usual_latency = (50 * US, 950 * US)
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        return generators.sparse(self.nodes, self.out_degree, self.spread, rng)
-
-
-class Grid(Generator):
-    """A rectangle."""
-
-    nodes: int = Field(
-        36, ge=2, le=MAX_NODES, description="without `rows` and `columns`, the squarest grid of this many"
-    )
-    rows: int | None = Field(None, ge=1, le=MAX_NODES, description="how many")
-    columns: int | None = Field(None, ge=1, le=MAX_NODES, description="how many")
-
-    def shape(self) -> tuple[int, int]:
-        if "nodes" not in self.model_fields_set and (side := self.rows or self.columns):
-            return self.rows or side, self.columns or side
-        squarest = max(rows for rows in range(1, math.isqrt(self.nodes) + 1) if self.nodes % rows == 0)
-        rows = self.rows or (self.nodes // self.columns if self.columns else squarest) or 1
-        columns = self.columns or self.nodes // rows
-        if rows * columns != self.nodes:
-            raise InputError(f"{self.nodes} nodes do not fill a grid of {rows} rows and {columns} columns")
-        return rows, columns
-
-    def node_count(self) -> int:
-        return math.prod(self.shape())
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        check_size(self.node_count(), 0)
-        return generators.grid(*self.shape())
-
-
-class Ring(Generator):
-    """A ring."""
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        return generators.ring(self.nodes)
-
-
-class SmallWorld(Generator):
-    """Watts and Strogatz's rewired ring."""
-
-    neighbours: int = Field(4, ge=2, multiple_of=2, description="each node's, before rewiring")
-    rewire: fields.Share = Field(0.1, description="the share of links that move")
-
-    draws_links = True
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        if self.neighbours >= self.nodes:
-            raise InputError("`neighbours` must be less than `nodes`")
-        return generators.small_world(self.nodes, self.neighbours, self.rewire, rng)
-
-
-class ScaleFree(Generator):
-    """Barabási and Albert's growth by preferential attachment."""
-
-    attach: int = Field(2, ge=1, description="the links that each new node makes")
-
-    draws_links = True
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        if self.attach >= self.nodes:
-            raise InputError("`attach` must be less than `nodes`")
-        return generators.scale_free(self.nodes, self.attach, rng)
-
-
-class FatTree(Generator):
-    """A data centre's switches, with links of 2 µs. The first k²/2 are the edge switches."""
-
-    nodes: int = Field(20, ge=5, le=MAX_NODES, description="follows from `k`")
-    k: int = Field(4, ge=2, le=56, multiple_of=2, description="the ports of each switch")
-
-    usual_latency = (2 * US, 2 * US)
-
-    def node_count(self) -> int:
-        count = 5 * self.k**2 // 4
-        if "nodes" in self.model_fields_set and self.nodes != count:
-            raise InputError(f"a fat-tree with k = {self.k} has {count} nodes; give `k` alone")
-        return count
-
-    def edges(self, rng: random.Random) -> list[generators.Edge]:
-        return generators.fat_tree(self.k)
-
-
-GENERATORS: dict[str, type[Generator]] = {
-    "sparse": Sparse,
-    "grid": Grid,
-    "ring": Ring,
-    "small-world": SmallWorld,
-    "scale-free": ScaleFree,
-    "fat-tree": FatTree,
-}
-
-
 def _as_node(value: object) -> object:
     return value if isinstance(value, dict) else {"name": value}
 
@@ -275,9 +128,8 @@ class TopologySpec(StrictModel):
 
     @property
     def scaled_defaults(self) -> DefaultsSpec:
-        return self.defaults.model_copy(
-            update={"bandwidth": scaled_bandwidth(self.defaults.bandwidth, self.scale_bandwidth)}
-        )
+        bandwidth = scaled_bandwidth(self.defaults.bandwidth, self.scale_bandwidth)
+        return self.defaults.model_copy(update={"bandwidth": bandwidth})
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:

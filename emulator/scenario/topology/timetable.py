@@ -174,12 +174,9 @@ def _on_timetable(topology: Topology, moves: list[Move]) -> Topology:
         targets.append(links[index].target)
         links[index] = replace(links[index], moves=True, reverse_latency=None)
     if lopsided:
-        topology.notes.append(
-            Caveat(
-                f"links whose two directions have different contacts, and are up both ways in any: "
-                f"{len(lopsided):,}, such as {lopsided[0]}; `directed: true` keeps the directions apart"
-            )
-        )
+        what = "links whose two directions have different contacts, and are up both ways in any"
+        advice = "`directed: true` keeps the directions apart"
+        topology.notes.append(Caveat(f"{what}: {len(lopsided):,}, such as {lopsided[0]}; {advice}"))
     numbers, times, latencies = map(np.array, zip(*table, strict=True))
     latencies = latencies.clip(min=LEAST_LATENCY)
     schedule = Timetable(np.array(targets), numbers, times, latencies, np.array(slides), moves[0].origin)

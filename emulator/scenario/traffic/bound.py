@@ -25,9 +25,8 @@ def bound_of(plan: Plan, always: bool = False) -> Bound | None:
         return None
     if not rate:
         count = topology.endpoint_count
-        return capacity_bound(
-            topology, np.pad(1 - np.eye(count), (0, nodes - count)) / (count * (count - 1)), REFERENCE_SIZE
-        )
+        uniform = np.pad(1 - np.eye(count), (0, nodes - count)) / (count * (count - 1))
+        return capacity_bound(topology, uniform, REFERENCE_SIZE)
     sizes = np.zeros((nodes, nodes))
     for demand in plan.demands:
         sizes += demand.traffic.rate / rate * pair_shares(demand.pairs, nodes) * demand.traffic.size

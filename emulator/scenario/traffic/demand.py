@@ -83,9 +83,8 @@ class Demand:
         bound = capacity_bound(names.topology, shares, entry.size).rate
         if bound == math.inf:
             raise InputError("nothing limits this traffic, so it has no bound; give the links a bandwidth")
-        return entry.model_copy(
-            update={"rate": entry.load * bound / cls.packets_per_arrival(entry), "load": None}
-        )
+        rate = entry.load * bound / cls.packets_per_arrival(entry)
+        return entry.model_copy(update={"rate": rate, "load": None})
 
     @classmethod
     def of(cls, entry: Traffic, names: NetworkNames, duration: int, where: str) -> Self:
@@ -154,9 +153,9 @@ class Demand:
         pairs = self.pairs
         if isinstance(pairs, Mix):
             return int(np.count_nonzero(pairs.source_weights) * np.count_nonzero(pairs.destination_shares))
-        return (
-            int(np.diff(pairs.matrices[1], append=pairs.times.size).max()) if isinstance(pairs, Series) else 1
-        )
+        if isinstance(pairs, Series):
+            return int(np.diff(pairs.matrices[1], append=pairs.times.size).max())
+        return 1
 
     def has_own_figures(self, scenario: Scenario) -> bool:
         """Whether the summary lists or judges its pairs one by one."""

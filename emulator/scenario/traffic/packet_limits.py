@@ -4,22 +4,11 @@ import math
 from collections import Counter, defaultdict
 
 from emulator.errors import InputError, located
-from emulator.network.limits import (
-    MAX_OBJECTS,
-    MAX_PACKETS,
-    MAX_PAIRS_BY_RATE,
-    MAX_RATE,
-    check_count,
-)
+from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_PAIRS_BY_RATE, MAX_RATE, check_count
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import Packets
-from emulator.scenario.traffic.sampling import (
-    ALWAYS_PLAYED,
-    greatest_scale,
-    never_quiet,
-    sustained_share,
-)
+from emulator.scenario.traffic.sampling import ALWAYS_PLAYED, greatest_scale, never_quiet, sustained_share
 
 
 def check_packet_limits(plan: Plan) -> None:
@@ -32,10 +21,8 @@ def check_packet_limits(plan: Plan) -> None:
             rate = demand.traffic.rate / weight * sustained_share(demand, plan.scenario)
             is_drawn = not isinstance(demand.pairs, Packets)
             if rate > MAX_RATE and is_drawn and demand.packet_count / weight > ALWAYS_PLAYED:
-                raise InputError(
-                    f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}; "
-                    + _advice(demand)
-                )
+                cause = f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}"
+                raise InputError(f"{cause}; {_advice(demand)}")
             for what, amount, limit, at in demand.quotas(scale):
                 totals[what, at] += amount
                 check_count(totals[what, at], limit, what)

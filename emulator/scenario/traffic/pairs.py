@@ -111,9 +111,8 @@ def shares_at(pairs: Pairs, time: int) -> PairRates:
         rows, whole = slice(firsts[turn], firsts[turn + 1] if turn + 1 < firsts.size else None), totals.mean()
     keys, which = np.unique(pairs.sources[rows] << 32 | pairs.destinations[rows], return_inverse=True)
     amounts = np.bincount(which, pairs.amounts[rows], keys.size)
-    return PairRates(
-        keys[amounts > 0] >> 32, keys[amounts > 0] & 2**32 - 1, amounts[amounts > 0] / (whole or 1)
-    )
+    keys, amounts = keys[amounts > 0], amounts[amounts > 0]
+    return PairRates(keys >> 32, keys & 2**32 - 1, amounts / (whole or 1))
 
 
 def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
@@ -125,10 +124,10 @@ def leaving_out(pairs: Pairs, nodes: list[int]) -> tuple[Pairs, float]:
     if isinstance(pairs, Listed):
         stays = ~np.isin(pairs.sources, nodes) & ~np.isin(pairs.destinations, nodes)
         share = float(pairs.amounts[stays].sum() / (pairs.amounts.sum() or 1))
+        if isinstance(pairs, Packets):
+            return pairs.only(stays), share
         # A matrix with nothing left in it still has its turn.
-        return pairs.only(stays) if isinstance(pairs, Packets) else replace(
-            pairs, amounts=pairs.amounts * stays
-        ), share
+        return replace(pairs, amounts=pairs.amounts * stays), share
     kept = pair_shares(pairs, len(pairs.source_weights))
     kept[nodes] = kept[:, nodes] = 0
     weights = pairs.source_weights.copy()

@@ -82,9 +82,8 @@ def skips_quiet_time(scenario: Scenario, topology: Topology, demands: list[Deman
     packets = sum(demand.packet_count for demand in demands)
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
     is_too_many = packets > MAX_OBJECTS and not scenario.sampling
-    return (
-        is_long and (is_dated or sampling > 1 or is_too_many) and not never_quiet(scenario, topology, demands)
-    )
+    is_worthwhile = is_long and (is_dated or sampling > 1 or is_too_many)
+    return is_worthwhile and not never_quiet(scenario, topology, demands)
 
 
 def never_quiet(scenario: Scenario, topology: Topology, demands: list[Demand]) -> str | None:

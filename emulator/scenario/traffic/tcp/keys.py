@@ -34,9 +34,9 @@ TransferBytes = Annotated[
 
 
 def with_segment_size(given: Any) -> Any:
-    keys = (
-        {str(key).casefold() for key in given if given[key] is not None} if isinstance(given, dict) else set()
-    )
+    if not isinstance(given, dict):
+        return given
+    keys = {str(key).casefold() for key, value in given.items() if value is not None}
     return {**given, "size": _SEGMENT_SIZE} if "tcp" in keys and "size" not in keys else given
 
 

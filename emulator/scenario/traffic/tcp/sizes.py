@@ -47,12 +47,9 @@ class Sizes(StrictModel):
             raise error_at("shape", "only `pareto` and `lognormal` have a shape")
         if self.distribution == "pareto" and self.shape <= 1:
             raise error_at("shape", "a Pareto distribution has a mean only if its shape is above 1")
-        if self.cdf and (
-            abs(self.cdf[-1][1] - 1) > 1e-3
-            or not all(
-                size <= larger and share <= more for (size, share), (larger, more) in pairwise(self.cdf)
-            )
-        ):
+        steps = pairwise(self.cdf or ())
+        rises = all(size <= larger and share <= more for (size, share), (larger, more) in steps)
+        if self.cdf and (abs(self.cdf[-1][1] - 1) > 1e-3 or not rises):
             raise InputError("the cumulative shares must rise with the sizes, and end at 100%")
         return self
 

@@ -71,15 +71,9 @@ def _literal(tokens: list[str]) -> str:
     def text(token: str) -> str:
         if token[0] == "[":
             return token[2:-1].partition("-")[0] if token[1:2] == "$" else ""
-        return (
-            token.strip('"')
-            if token[0] == '"'
-            else token[1:]
-            if token[0] == "\\"
-            else ""
-            if token[0] in "_*."
-            else token
-        )
+        if token[0] == '"':
+            return token.strip('"')
+        return "" if token[0] in "_*." else token.removeprefix("\\")
 
     return "".join(map(text, tokens))
 

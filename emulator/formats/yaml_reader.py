@@ -1,5 +1,6 @@
 """YAML to plain values. Every scalar stays text, so that nodes called NO, 007 or 1.10 keep their names."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -77,12 +78,8 @@ class _Reader:
         if isinstance(node, ScalarNode):
             return 1 + len(node.value) // 100
         if id(node) not in self._sizes:
-            children = (
-                node.value if isinstance(node, SequenceNode) else [n for pair in node.value for n in pair]
-            )
-            size = self._sizes[id(node)] = 1 + sum(
-                self._expanded_size(child, depth + 1) for child in children
-            )
+            children = node.value if isinstance(node, SequenceNode) else chain.from_iterable(node.value)
+            size = self._sizes[id(node)] = 1 + sum(self._expanded_size(one, depth + 1) for one in children)
             if size > MAX_VALUES:
                 cause = f"with its aliases expanded, the file is past the limit of {MAX_VALUES:,} values"
                 raise InputError(cause, self._place(node))

@@ -97,7 +97,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
 
 
 def read_pairs(path: Path, graph: ArcGraph) -> list[tuple[int, int]]:
-    records = read_records(path, ENDS, [list(ENDS)], "source,target", "pairs", Rules())
+    records = read_records(path, Rules(ENDS), [list(ENDS)], "source,target", "pairs")
     pairs: list[tuple[int, int]] = []
     for row, (source, target) in enumerate(zip(*map(records.names, ENDS), strict=True)):
         with located(records.where(row)):

@@ -27,7 +27,7 @@ from emulator.scenario.blanks import check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
 from emulator.scenario.faults.events import AddLink, SetMetric
-from emulator.scenario.history.files import demand_sheet, with_history, with_size_tables
+from emulator.scenario.history.files import demand_sheet, with_history
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
@@ -36,6 +36,7 @@ from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology.generators import GENERATORS
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.topology.spec import LinkSpec
+from emulator.scenario.traffic.tcp.sizes import with_size_tables
 from emulator.transport.catalogue import from_file
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | NetworkxGraph

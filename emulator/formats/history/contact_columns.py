@@ -5,53 +5,47 @@ from itertools import permutations
 
 from emulator.errors import InputError, quoted
 from emulator.formats.networks.spans import ends_in
-from emulator.formats.tables.columns import ENDS, settled_by, stated_meaning, unit_in_heading, words_of
+from emulator.formats.tables.columns import (
+    ENDS,
+    meaning_or_ignore,
+    settled_by,
+    stated_meaning,
+    unit_in_heading,
+    words_of,
+)
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.numbers import NO, YES
-from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns
+from emulator.formats.tables.records import TIME_PARTS, Records
 from emulator.formats.tables.unknown_columns import (
     Cells,
     Rules,
     are_numbers,
     are_times,
+    could_change,
     has_word,
     is_harmless,
 )
 from emulator.network.units import SHARE, TIME, unit_in
 
-
-def _of_a_contact(words: str) -> str:
-    return ",".join(
-        f"{what} {word}" for what in ("contact", "pass", "access", "window") for word in words.split()
-    )
+_CONTACT = "contact|pass|access|window"
 
 
 ROLES = {
     "source": f"{ENDS['source']},sender$,transmitter$,tx$,tx node,satellite$,spacecraft$,observer$,frm$,u$",
     "target": f"{ENDS['target']},receiver$,rx$,rx node,ground station$,station$,v$",
     "time": "time,start time,start,at,begin time,begin,from time,t start,t0$,aos,rise$,opens$,valid from,"
-    f"{_of_a_contact('start begin open')},time stamp,t$,start time epsec$,time epsec$",
+    f"{_CONTACT} start|begin|open,time stamp,t$,start time epsec$,time epsec$",
     "end": "end$,stop time,stop,until,end time,to time,t end,t stop,t1$,los$,set$,closes$,finish$,"
-    f"valid until,valid to,{_of_a_contact('end stop close')},stop time epsec$,end mm ss$",
-    "duration": f"duration,dur$,length$,{_of_a_contact('duration length')}",
+    f"valid until,valid to,{_CONTACT} end|stop|close,stop time epsec$,end mm ss$",
+    "duration": f"duration,dur$,length$,{_CONTACT} duration|length",
     **TIME_PARTS,
-    "latency": "latency,delay,owd$,"
-    + ",".join(
-        f"{kind} {word}"
-        for kind in ("one way", "propagation", "prop", "link", "mean")
-        for word in ("delay", "latency")
-    ),
+    "latency": "latency,delay,owd$,one_way|propagation|prop|link|mean delay|latency",
     "light time": "owlt,one way light time,light time,"
-    + ",".join(
-        f"{what} {unit}$"
-        for what in ("range", "slant range", "distance")
-        for unit in ("light seconds", "light second", "light sec", "light s", "ls", "light minutes")
-    ),
+    "range|slant_range|distance light_seconds|light_second|light_sec|light_s|ls|light_minutes$",
     "round trip": "rtt,round trip time,round trip",
     "distance": "slant range$,range$,distance$",
     "bandwidth": "bandwidth,data rate,bit rate,rate,capacity",
-    "status": "state$,status$,link state$,link status$,visible$,in contact$,connected$,"
-    + _of_a_contact("state$ status$"),
+    "status": f"state$,status$,link state|status$,visible$,in contact$,connected$,{_CONTACT} state|status$",
     "confidence": "confidence$,probability$",
 }
 # Only these pairs are taken for states under a heading that is not known.
@@ -67,12 +61,12 @@ NO_CONTACT = {"down", "off", "inf"}
 
 def _are_states(cells: Cells) -> bool:
     words = {cell.casefold() for cell in set(cells)}
-    return words in map(set, _OPPOSITES) or bool(
-        words & _UP and words - _UP and words - _UP <= STATES["cancelled"]
-    )
+    has_cancelled = bool(words & _UP and words - _UP) and words - _UP <= STATES["cancelled"]
+    return has_cancelled or words in map(set, _OPPOSITES)
 
 
 RULES = Rules(
+    ROLES,
     key=("source", "target", "time"),
     harmless="pass access orbit rev revolution elevation azimuth el az tca culmination db dbm snr",
     suspect={
@@ -93,6 +87,7 @@ _ENDLESS = replace(
 _LATENCIES = {"latency", "light time", "round trip", "distance"}
 # For a table in which nothing gives a latency.
 _WITHOUT_LATENCY = Rules(
+    ROLES,
     harmless="rate",
     suspect={"distance": "range distance dist km", "latency": "latency delay owlt rtlt rtt light"},
     minds_states=False,
@@ -118,15 +113,12 @@ def recognise(table: Contents) -> None:
 def _find_times(table: Contents) -> None:
     taken, free = table.taken, table.free(but=_NOT_OF_A_CONTACT)
     times = [one for one in free if are_times(table.cells[one]) and not has_word(one, "duration length")]
-    amounts = [
-        one for one in free if are_numbers(table.cells[one]) and TIME.has_unit(_unit(table, one) or "s")
-    ]
+    numbers = [one for one in free if are_numbers(table.cells[one])]
+    amounts = [one for one in numbers if TIME.has_unit(_unit(table, one) or "s")]
     for role, words in _TIME_WORDS.items():
         if role not in taken and not (role == "duration" and "end" in taken):
             worded = table.free(words)
-            table.take(
-                role, (one for one in worded if one in times), (one for one in worded if one in amounts)
-            )
+            table.take(role, *([one for one in worded if one in kind] for kind in (times, amounts)))
     times = [one for one in times if one not in taken.values()]
     if not taken.keys() & {"time", "day"}:
         ordered = (first for first, second in permutations(times, 2) if table.gaps(first, second))
@@ -137,7 +129,7 @@ def _find_times(table: Contents) -> None:
     # Beside a plain `time` or a duration, a later time may be anything.
     is_open = "duration" not in taken and taken["time"].casefold() not in ("time", "timestamp")
     if not (is_open and len(rest) == 1 and table.gaps(taken["time"], *rest)):
-        advice = f"say {settled_by(rest[-1], 'end')}, or pass over it with {settled_by(rest[-1], 'ignore')}"
+        advice = f"say {meaning_or_ignore(rest[-1], 'end')}"
         raise InputError(f"the column {quoted(rest[-1])} could be when a contact ends; {advice}")
     table.take("end", rest)
 
@@ -166,9 +158,8 @@ def _find_ends(table: Contents) -> None:
 
 
 def _is_serial(cells: Cells) -> bool:
-    return len(set(cells)) == len(cells) > _FEW_ROWS and list(cells) == sorted(
-        cells, key=lambda one: (len(one), one)
-    )
+    in_order = sorted(set(cells), key=lambda one: (len(one), one))
+    return len(cells) > _FEW_ROWS and list(cells) == in_order
 
 
 def _find_latency(table: Contents) -> None:
@@ -180,9 +171,7 @@ def _find_latency(table: Contents) -> None:
     table.take("latency", (one for one in one_way if has_word(one, "delay latency")))
     if "latency" in table.taken:
         return
-    table.take(
-        "distance", (one for one in free if units[one] == "km" and has_word(one, "range distance dist"))
-    )
+    table.take("distance", (one for one in table.free("range distance dist") if units.get(one) == "km"))
     if brief and "distance" not in table.taken:
         advice = f"say {settled_by(brief[0], 'latency')}, `rtt` or `ignore`"
         raise InputError(f"the column {quoted(brief[0])} could be the latency; {advice}")
@@ -191,12 +180,11 @@ def _find_latency(table: Contents) -> None:
 def refuse_what_is_not_modelled(records: Records) -> None:
     columns = records.columns
     if not _LATENCIES & columns.keys():
-        judge_columns(replace(records, notes=[]), ROLES, _WITHOUT_LATENCY)
+        records.doubts(_WITHOUT_LATENCY)
     if not {"end", "duration"} & columns.keys():
-        has_ends = "status" in columns or _says_down(records)
-        judge_columns(
-            replace(records, notes=[]), ROLES, replace(_ENDLESS, numbers=()) if has_ends else _ENDLESS
-        )
+        latencies = {cell.casefold() for cell in records.cells.get("latency", ())}
+        has_ends = "status" in columns or not latencies.isdisjoint({*NO_CONTACT, ""})
+        records.doubts(replace(_ENDLESS, numbers=()) if has_ends else _ENDLESS)
         if not has_ends:
             _refuse_alternation(records)
     for row, share in enumerate(records.amounts("confidence", SHARE) if "confidence" in columns else ()):
@@ -213,13 +201,5 @@ def _refuse_alternation(records: Records) -> None:
         if stated_meaning(heading) or is_harmless_here or len(words := set(cells)) != 2 or "" in words:
             continue
         if len(set(zip(links, cells, strict=True))) > len(set(links)):
-            raise InputError(
-                f"the column {quoted(heading)} could change the answer, as its two words may begin and end "
-                f"contacts; say so with {settled_by(heading, 'status')}, "
-                f"or pass over it with {settled_by(heading, 'ignore')}",
-                f"{records.source}:{records.header_line}",
-            )
-
-
-def _says_down(records: Records) -> bool:
-    return any(cell.casefold() in NO_CONTACT or not cell for cell in set(records.cells.get("latency", ())))
+            advice = f"say so with {meaning_or_ignore(heading, 'status')}"
+            raise could_change(heading, "its two words may begin and end contacts", advice, records.header)

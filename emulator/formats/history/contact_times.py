@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.tables.columns import settled_by
-from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records
 from emulator.formats.tables.times import (
     Ends,
@@ -17,7 +17,6 @@ from emulator.formats.tables.times import (
     read_time_column,
     refuse_unclear_spans,
 )
-from emulator.formats.text import name_of
 from emulator.network.units import SECOND, TIME, unit_in
 
 _NO_END = {*BLANKS, "inf", "never", "down", "off"}
@@ -42,9 +41,8 @@ def read_contact_times(records: Records) -> ContactTimes:
         ends = _amounts(records, "end", is_in_seconds=TIME.scale(unit or "s") == SECOND)
     is_in_seconds = origin is None and (not TIME.has_unit(unit) or TIME.scale(unit) == SECOND)
     if "duration" in records.columns:
-        needed = [
-            cell if end is None else "" for cell, end in zip(records.cells["duration"], ends, strict=True)
-        ]
+        pairs = zip(records.cells["duration"], ends, strict=True)
+        needed = [cell if end is None else "" for cell, end in pairs]
         refuse_unclear_spans(needed, records.where, records.columns["duration"].unit)
     lengths = _amounts(records, "duration", is_in_seconds) if None in ends else ends
     ends = [
@@ -63,7 +61,7 @@ def _amounts(records: Records, role: str, is_in_seconds: bool) -> list[int | Non
     """A plain number is seconds only beside starts that are."""
     if role not in records.columns:
         return [None] * len(records.lines)
-    column, style = records.columns[role], NumberStyle(set(records.cells[role]), records.separator)
+    column, style = records.columns[role], records.style(role)
     unit = column.unit_of(TIME)
 
     def amount(cell: str) -> int | None:
@@ -72,10 +70,8 @@ def _amounts(records: Records, role: str, is_in_seconds: bool) -> list[int | Non
         if ":" in cell or in_one_unit(cell) != cell:
             return int(read_spans([cell], lambda row: "", unit)[0])
         if not (is_in_seconds or unit or unit_in(style.plain(cell))):
-            advice = f"say it, as in {settled_by(column.heading, f'{role}_s')}"
-            raise InputError(
-                f"{quoted(column.heading)} has no unit, and the starts are not seconds; {advice}"
-            )
+            cause = f"{quoted(column.heading)} has no unit, and the starts are not seconds"
+            raise InputError(f"{cause}; say it, as in {settled_by(column.heading, f'{role}_s')}")
         return round(TIME.parse(style.plain(cell), unit))
 
     return records.converted(amount, role)
@@ -89,20 +85,15 @@ def _by_the_clock(records: Records) -> ContactTimes:
     texts = records.cells["time"] + [stated[row] for row in ended]
     # Times of day count from the first, whatever their zone.
     has_dates = re.search(r"\d{4}|[-/]", texts[0])
-    of_starts, of_ends = (
-        [
-            text
-            for column in map(records.columns.get, roles)
-            if column
-            for text in (column.heading, column.unit)
-            if has_dates or clock_form(text)
-        ]
-        for roles in (["time", "day"], ["end"])
-    )
+
+    def headings(*roles: str) -> list[str]:
+        columns = [records.columns[role] for role in roles if role in records.columns]
+        return [text for one in columns for text in (one.heading, one.unit) if has_dates or clock_form(text)]
+
+    opening, closing = headings("time", "day"), Ends(ended, headings("end"), "day" in records.columns)
     try:
-        closing = Ends(ended, of_ends, "day" in records.columns)
         times = read_time_column(
-            texts, lambda at: records.where(rows[at]), "", TimeReading(), of_starts, closing
+            texts, lambda at: records.where(rows[at]), "", TimeReading(), opening, closing
         )
     except InputError as error:
         # Its advice is of `history`, which a timetable does not follow.
@@ -110,7 +101,7 @@ def _by_the_clock(records: Records) -> ContactTimes:
         raise InputError(f"{cause}; write dates as in 2025-03-14 09:30:00Z", error.where) from None
     origin = int(times.values.min()) if times.dated else None
     if origin is not None:
-        records.notes.append(f"{name_of(records.source)}: {origin_text(origin)} is the start of the run")
+        records.note(f"{origin_text(origin)} is the start of the run")
     values = (times.values - (origin or 0)).tolist()
     ends = dict(zip(ended, values[count:], strict=True))
     return ContactTimes(values[:count], [ends.get(row) for row in range(count)], origin)

@@ -3,13 +3,12 @@
 import math
 import re
 from dataclasses import replace
-from itertools import compress, islice
+from itertools import islice
 from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.history.contact_columns import (
     NO_CONTACT,
-    ROLES,
     RULES,
     STATES,
     recognise,
@@ -18,7 +17,7 @@ from emulator.formats.history.contact_columns import (
 from emulator.formats.history.contact_times import read_contact_times
 from emulator.formats.networks.spans import ends_in
 from emulator.formats.tables.columns import ENDS, settled_by
-from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records, read_records
 from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_HISTORY_BYTES
@@ -57,16 +56,14 @@ class Move(NamedTuple):
 def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
     """With notes."""
     try:
-        records = read_records(
-            source, ROLES, [[*ENDS, "time"]], "time,from,to,latency", "moves", RULES, recognise
-        )
+        records = read_records(source, RULES, [[*ENDS, "time"]], "time,from,to,latency", "moves", recognise)
     except InputError:
         _refuse_other_formats(source)
         raise
     if records.columns["source"] == records.columns["target"]:
         pairs = ends_in(dict(enumerate(records.cells["source"]))).values()
         records.cells["source"], records.cells["target"] = map(list, zip(*pairs, strict=True))
-    records = _without_statistics(records)
+    _drop_statistics(records)
     refuse_what_is_not_modelled(records)
     starts, ends, origin = read_contact_times(records)
     nothing = [None] * len(starts)
@@ -98,21 +95,16 @@ def _refuse_other_formats(source: TextSource) -> None:
             raise InputError(f"this is {name}; {advice}", str(source)) from None
 
 
-def _without_statistics(records: Records) -> Records:
+def _drop_statistics(records: Records) -> None:
     first = next((records.cells[role] for role, one in records.columns.items() if not one.position), None)
     kept = [not _STATISTIC.fullmatch(cell) for cell in first or next(iter(records.others.values()), [])]
-    if all(kept) or not any(kept):
-        return records
-    cells, others = (
-        {name: list(compress(column, kept)) for name, column in columns.items()}
-        for columns in (records.cells, records.others)
-    )
-    return replace(records, lines=list(compress(records.lines, kept)), cells=cells, others=others)
+    if any(kept):
+        records.keep(kept)
 
 
 def _amounts(records: Records, role: str, quantity: Quantity, unit: str) -> list[float | None]:
     """None for a blank, and NaN for no contact."""
-    style = NumberStyle(set(records.cells[role]), records.separator)
+    style = records.style(role)
 
     def amount(cell: str) -> float | None:
         if cell.casefold() in BLANKS | NO_CONTACT:
@@ -150,9 +142,8 @@ def _latencies(records: Records) -> list[float | None]:
 
 def _bandwidths(records: Records) -> list[float | None]:
     # As in HDTN's `rateBitsPerSec`.
-    unit = re.sub(
-        r"(?i)s?[ _]?(per|/)[ _]?s(ec|econd)?$", "/s", records.columns["bandwidth"].unit_of(BANDWIDTH)
-    )
+    unit = records.columns["bandwidth"].unit_of(BANDWIDTH)
+    unit = re.sub(r"(?i)s?[ _]?(per|/)[ _]?s(ec|econd)?$", "/s", unit)
     rates = _amounts(records, "bandwidth", BANDWIDTH, unit)
     return [None if rate is None or math.isnan(rate) else rate for rate in rates]
 

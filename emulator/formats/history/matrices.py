@@ -14,13 +14,12 @@ from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
 from emulator.formats.tables import states, times
-from emulator.formats.tables.columns import ENDS, find_columns, lacking, settled_by
+from emulator.formats.tables.columns import ENDS, lacking, role_of, settled_by
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.dates import Where
 from emulator.formats.tables.grid import as_grid, grid_series
-from emulator.formats.tables.numbers import BLANKS, NumberStyle
+from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import TIME_PARTS, Recognise, Records, read_records
-from emulator.formats.tables.rows_in_service import only_in_service
 from emulator.formats.tables.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
 from emulator.formats.tables.table import NoHeaderError, read_rows
 from emulator.formats.tables.times import TimeReading, Times
@@ -29,7 +28,6 @@ from emulator.formats.text import TextSource, is_file
 from emulator.network import units
 from emulator.network.topology import MatrixEntry
 
-_EXAMPLE = "source,target,demand"
 _HEADINGS = {
     **ENDS,
     "demand": "demand,volume,traffic,rate,value,amount,load,bandwidth,bw,throughput,"
@@ -46,6 +44,7 @@ _HEADINGS = {
 }
 _NEEDED = [*ENDS, "demand"]
 _RULES = Rules(
+    _HEADINGS,
     key=(*ENDS, "time"),
     # Rows that these tell apart add up.
     harmless="class cos qos dscp service application vpn vrf lsp tunnel protocol name id",
@@ -106,11 +105,8 @@ def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> 
 
 def find_demands(book: Path) -> Path | None:
     """Their sheet, in a workbook that has several."""
-    return (
-        find_sheet(book, "demands", _lacks, must_say_so=True)
-        if is_file(book) and has_several_sheets(book)
-        else None
-    )
+    has_sheets = is_file(book) and has_several_sheets(book)
+    return find_sheet(book, "demands", _lacks, must_say_so=True) if has_sheets else None
 
 
 def _lacks(cells: list[str]) -> list[str]:
@@ -134,9 +130,7 @@ def _read_grids(source: TextSource, nodes: int) -> list[Matrices]:
         demands = []
         first_line = grid.entries[0].line if grid.entries else 0
         captions = [row.cells[0] for row in rows if row.line < first_line and grid.labelled]
-        stated = {
-            word for one in captions for word in re.findall(r"[A-Za-z/]{3,}", one) if _is_rate_unit(word)
-        }
+        stated = set(filter(_is_rate_unit, re.findall(r"[A-Za-z/]{3,}", " ".join(captions))))
         unit, is_turned = stated.pop() if len(stated) == 1 else "", any(map(_ROWS_RECEIVE.search, captions))
         values = [entry.value for entry in grid.entries]
         stated_unit = unit or _implied_unit(values)
@@ -165,19 +159,18 @@ def _find_arrows(table: Contents) -> None:
 
 
 def _read_list(source: TextSource, reading: TimeReading, recognise: Recognise | None = None) -> Matrices:
-    records = read_records(source, _HEADINGS, [_NEEDED], _EXAMPLE, "demands", _RULES, recognise)
+    records = read_records(source, _RULES, [_NEEDED], "source,target,demand", "demands", recognise)
     if records.columns["source"] == records.columns["target"]:
         for end in ENDS:
             records.cells[end] = [_ARROW.sub(rf"\g<{end}>", cell) for cell in records.cells[end]]
-    records = only_in_service(records, "demands")
+    records.keep_in_service("demands")
     _check_times(records)
-    demands, ways = [], {"demand": tuple(ENDS), "reverse demand": tuple(ENDS)[::-1]}
     keys = zip(*(records.cells[role] for role in _RULES.key if role in records.cells), strict=True)
-    refuse_shared_amounts(
-        records.source, records.columns["demand"], "demand", zip(records.lines, keys, strict=True)
-    )
-    for role in [role for role in ways if role in records.columns]:
-        demands += _entries(records, role, *ways[role])
+    rows = zip(records.lines, keys, strict=True)
+    refuse_shared_amounts(records.source, records.columns["demand"], "demand", rows)
+    demands = _entries(records, "demand", "source", "target")
+    if "reverse demand" in records.columns:
+        demands += _entries(records, "reverse demand", "target", "source")
     stamps = records.times("time", reading) if "time" in records.cells else None
     if stamps and "reverse demand" in records.columns:
         stamps = stamps._replace(values=np.tile(stamps.values, 2))
@@ -193,13 +186,8 @@ def _entries(records: Records, role: str, sender: str, receiver: str) -> list[Ma
     if not unit:
         _check_units(records.cells[role], records.where)
     stated = stated or _implied_unit(records.cells[role])
-    columns = (
-        records.names(sender),
-        records.names(receiver),
-        amounts,
-        records.converted(lambda cell: _unit_of(cell, stated), role),
-        _slas(records),
-    )
+    their_units = records.converted(lambda cell: _unit_of(cell, stated), role)
+    columns = records.names(sender), records.names(receiver), amounts, their_units, _slas(records)
     return [MatrixEntry(records.where(row), *values) for row, values in enumerate(zip(*columns, strict=True))]
 
 
@@ -210,7 +198,7 @@ def _implied_unit(cells: Iterable[str]) -> str:
 
 def _check_times(records: Records) -> None:
     """A column that is the time only by its values must list most pairs at each, as matrices do."""
-    if (column := records.columns.get("time")) and not find_columns([column.heading], _HEADINGS):
+    if (column := records.columns.get("time")) and not role_of(column.heading, _HEADINGS):
         pairs = list(zip(*(records.cells[end] for end in ENDS), strict=True))
         moments = records.cells["time"]
         if len(set(moments)) == 1:
@@ -220,7 +208,7 @@ def _check_times(records: Records) -> None:
                 f"the times under {quoted(column.heading)} could change the answer; "
                 f"if each is that of a matrix, write {settled_by(column.heading, 'time')}, "
                 f"and if not {settled_by(column.heading, 'ignore')}",
-                f"{records.source}:{records.header_line}",
+                records.header,
             )
 
 
@@ -237,7 +225,7 @@ def _slas(records: Records) -> list[float]:
     cells = records.cells.get("sla", [])
     if not any(re.match(r"[<=≤ ]*[.,]?\d", cell) for cell in set(cells)):
         return [math.inf] * len(records.lines)
-    column, style = records.columns["sla"], NumberStyle(set(cells), records.separator)
+    column, style = records.columns["sla"], records.style("sla")
     unit = column.unit_of(units.SLA)
 
     def parse(cell: str) -> float:

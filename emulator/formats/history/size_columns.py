@@ -11,10 +11,10 @@ from emulator.errors import InputError, located, quoted
 from emulator.formats.tables.columns import Column, find_columns, named, settled_by, stated_meaning
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.numbers import NumberStyle
-from emulator.formats.tables.records import Records, judge_columns, read_records, records_of
+from emulator.formats.tables.records import Records, read_records, records_of
 from emulator.formats.tables.table import Row, Table, read_rows
 from emulator.formats.tables.unknown_columns import Rules, are_times
-from emulator.formats.text import TextSource, name_of, read_lines
+from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_RECORDS, MAX_TABLE_BYTES
 from emulator.network.units import BYTES, FACTOR, unit_in
 
@@ -32,15 +32,12 @@ _ROLES = {
     "ccdf": "ccdf,complementary cdf,1 cdf,survival,exceedance,tail probability",
     "cdf": "cdf of flows,cdf,cumulative,cumulative share,cumulative probability,percentile",
     "count": "count,weight,frequency,flows,transfers,requests,files,occurrences,number of,n$,"
-    + ",".join(
-        form.format(what)
-        for form in ("num {}s$", "no of {}s$", "n {}s$", "{} count$")
-        for what in ("flow", "transfer", "request", "file", "message")
-    ),
+    "num|no_of|n flows|transfers|requests|files|messages$,flow|transfer|request|file|message count$",
     # Published tables use these for plain shares and for cumulative ones.
     "share": "probability,share,fraction,percent,percentage,pdf,pmf,prob$,%$",
 }
 _HISTOGRAM = Rules(
+    _ROLES,
     harmless="id port time duration start end rtt fct ms src dst source destination",
     suspect={"count": "count"},
     numbers=("count", "cdf"),
@@ -76,7 +73,7 @@ def read_size_columns(source: TextSource) -> Records:
         if not all(cell[:1].isdigit() or cell[:1] == "." for cell in rows[0].cells):
             raise
         return _bare(source, separator, rows)
-    if "size" in records.columns and not _has_unit(records) and not _take_unit_from_title(records):
+    if _is_without_unit(records):
         mentioned = _LOOSE_UNIT.findall(" ".join(_titles(records)))
         if {*map(_symbol, mentioned)} - {"B", "packets"}:
             raise _unclear_unit(records)
@@ -85,26 +82,22 @@ def read_size_columns(source: TextSource) -> Records:
 
 def _recognise(table: Contents) -> None:
     taken = table.taken
-    if (
-        taken.keys() & {"least size", "cdf", "ccdf"}
-        and "greatest size" in taken
-        and not taken.keys() & {"size", "packets"}
-    ):
+    is_binned = "greatest size" in taken and taken.keys() & {"least size", "cdf", "ccdf"}
+    if is_binned and not taken.keys() & {"size", "packets"}:
         taken["size"] = taken.pop("greatest size")
 
 
 def _headed(source: TextSource) -> Records:
-    rules = Rules(
-        holds={"cdf": _is_cumulative, "ccdf": _is_complementary}, minds_states=False, minds_times=False
-    )
-    records = read_records(source, _ROLES, [["size"], ["packets"]], "bytes,cdf", "sizes", rules, _recognise)
+    holds = {"cdf": _is_cumulative, "ccdf": _is_complementary}
+    rules = Rules(_ROLES, holds=holds, minds_states=False, minds_times=False)
+    records = read_records(source, rules, [["size"], ["packets"]], "bytes,cdf", "sizes", _recognise)
     if records.separator == " " and "#" in records.others and _numbers(records.others["#"][:2]) != [1, 2]:
         raise InputError("a comment is no header", f"{source}:{records.header_line}")
     sizes, columns = _numbers(records.cells.get("size") or records.cells["packets"]), records.columns
     if "size" in columns and "packets" in columns:
         records.others[columns.pop("packets").heading] = records.cells.pop("packets")
     if columns.keys() & {"cdf", "ccdf"}:
-        judge_columns(replace(records, notes=[]), _ROLES, replace(rules, key=("size", "packets")))
+        records.doubts(replace(rules, key=("size", "packets")))
     elif (
         not columns.keys() & {"count", "share"}
         and len(set(sizes)) == len(sizes)
@@ -112,8 +105,7 @@ def _headed(source: TextSource) -> Records:
     ):
         # With each size once and no times, it may be a histogram and no list of transfers.
         is_curve = any(is_a_curve(_numbers(cells)) for cells in records.others.values())
-        rules = replace(_HISTOGRAM, numbers=("cdf", "ccdf")) if is_curve else _HISTOGRAM
-        judge_columns(replace(records, notes=[]), _ROLES, rules)
+        records.doubts(replace(_HISTOGRAM, numbers=("cdf", "ccdf")) if is_curve else _HISTOGRAM)
     return records
 
 
@@ -129,17 +121,19 @@ def _bare(source: TextSource, separator: str, rows: list[Row]) -> Records:
     with located(where):
         columns = find_columns(header.cells, _ROLES)
         columns |= _by_place(header.cells, list(zip(*(row.cells for row in rows), strict=True)), columns)
-    records = records_of(source, Table(separator, header, iter(rows)), columns, MAX_RECORDS, "sizes", Rules())
-    is_unclear = "size" in columns and not _has_unit(records) and not _take_unit_from_title(records)
-    if is_unclear and _may_not_be_bytes(records):
+    records = records_of(
+        source, Table(separator, header, iter(rows)), columns, MAX_RECORDS, "sizes", Rules({})
+    )
+    if _is_without_unit(records) and _may_not_be_bytes(records):
         raise _unclear_unit(records)
     return records
 
 
-def _has_unit(records: Records) -> bool:
-    column = records.columns["size"]
-    is_stated = stated_meaning(column.heading) not in ("", "size")
-    return bool(is_stated or column.unit_of(SIZE) or unit_in(records.cells["size"][-1]))
+def _is_without_unit(records: Records) -> bool:
+    """Whether the sizes have none, even once the title has been asked."""
+    if not (column := records.columns.get("size")) or stated_meaning(column.heading) not in ("", "size"):
+        return False
+    return not (column.unit_of(SIZE) or unit_in(records.cells["size"][-1]) or _take_unit_from_title(records))
 
 
 def _titles(records: Records) -> list[str]:
@@ -157,7 +151,7 @@ def _take_unit_from_title(records: Records) -> bool:
     if stated or (unit == "packets" and _OTHER_PACKET.search(titles)):
         raise _unclear_unit(records)
     records.columns["size"] = records.columns["size"]._replace(unit=unit)
-    records.notes.append(f"{name_of(records.source)}: sizes are in {unit}, as its title says")
+    records.note(f"sizes are in {unit}, as its title says")
     return True
 
 
@@ -172,9 +166,7 @@ def _unclear_unit(records: Records) -> InputError:
     heading = records.columns["size"].heading
     first, second, third = (settled_by(heading, meaning) for meaning in ("packets", "size_kB", "bytes"))
     advice = f"say {first} for {PACKET_BYTES:,} bytes each, {second} or {third}"
-    return InputError(
-        f"cannot tell the unit of these sizes; {advice}", f"{records.source}:{records.header_line}"
-    )
+    return InputError(f"cannot tell the unit of these sizes; {advice}", records.header)
 
 
 def _by_place(

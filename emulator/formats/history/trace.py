@@ -6,7 +6,7 @@ from typing import NamedTuple
 from emulator.errors import InputError
 from emulator.formats.tables import times
 from emulator.formats.tables.columns import ENDS, settled_by
-from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns, read_records
+from emulator.formats.tables.records import TIME_PARTS, Records, read_records
 from emulator.formats.tables.times import TimeReading, Times
 from emulator.formats.tables.unknown_columns import Rules
 from emulator.formats.text import TextSource
@@ -23,6 +23,7 @@ _HEADINGS = {
     "packets": "packets$,pkts$,packet count$,count$",
 }
 _RULES = Rules(
+    _HEADINGS,
     harmless="port sport dport proto protocol ttl flag dscp tos ack checksum window stream flow delta number",
     # A simulator's trace has a row each time that a packet is queued, sent or received.
     suspect={"event": "event action", "duration": "duration", "direction": "direction dir"},
@@ -37,12 +38,10 @@ class TraceFile(NamedTuple):
 
 
 def read_trace(source: TextSource, reading: TimeReading) -> TraceFile:
-    records = read_records(
-        source, _HEADINGS, [[*ENDS, when] for when in ("time", "day")], _EXAMPLE, "packets", _RULES
-    )
+    records = read_records(source, _RULES, [[*ENDS, "time"], [*ENDS, "day"]], _EXAMPLE, "packets")
     size = records.columns.get("size")
     if not size:
-        judge_columns(replace(records, notes=[]), _HEADINGS, _WITHOUT_SIZES)
+        records.doubts(_WITHOUT_SIZES)
     for row, count in enumerate(records.cells.get("packets", ())):
         if count != "1":
             line = settled_by(records.columns["packets"].heading, "ignore")

@@ -15,7 +15,7 @@ from emulator.formats.history.size_columns import (
 from emulator.formats.tables.columns import settled_by
 from emulator.formats.tables.records import Records
 from emulator.formats.tables.unknown_columns import has_word
-from emulator.formats.text import TextSource, name_of
+from emulator.formats.text import TextSource
 from emulator.network.limits import MAX_TRANSFER_SIZES, check_count
 
 # Sizes in bytes, each with the share of transfers that are no larger. It is straight between them.
@@ -26,7 +26,7 @@ def read_transfer_sizes(source: TextSource) -> tuple[Cdf, list[str]]:
     """With notes."""
     cdf = _cdf(records := read_size_columns(source))
     if cdf[-1][1]:
-        records.notes.append(f"{name_of(source)}: the mean size is {mean_size(cdf):,.0f} bytes")
+        records.note(f"the mean size is {mean_size(cdf):,.0f} bytes")
     return cdf, records.notes
 
 
@@ -44,7 +44,7 @@ def _cdf(records: Records) -> Cdf:
     weights = records.amounts(role, AMOUNT) if role else [1.0] * len(sizes)
     if role in ("cdf", "ccdf") and has_word(records.columns[role].unit, "byte volume"):
         cause = f"{quoted(records.columns[role].heading)} is a share of the bytes, not the share of transfers"
-        raise InputError(cause, f"{source}:{records.header_line}")
+        raise InputError(cause, records.header)
     if role == "ccdf":
         whole = 100 if max(weights) > 2 else 1
         role, weights = "cdf", [max(whole - weight, 0) for weight in weights]
@@ -60,7 +60,7 @@ def _cdf(records: Records) -> Cdf:
         heading = records.columns[role].heading
         cause = f"{quoted(heading)} adds up to more than the whole, but does not rise to it"
         advice = f"if it is the share of larger transfers, say {settled_by(heading, 'ccdf')}"
-        raise InputError(f"{cause}; {advice}", f"{source}:{records.header_line}")
+        raise InputError(f"{cause}; {advice}", records.header)
     by_size: dict[int, float] = dict.fromkeys(sorted(sizes), 0.0)
     for size, weight in zip(sizes, weights, strict=True):
         by_size[size] += weight
@@ -85,16 +85,14 @@ def _least_sizes(records: Records, sizes: list[int]) -> list[int]:
     if edges != sorted(edges):
         advice = f"mend them, or pass over it with {settled_by(columns['least size'].heading, 'ignore')}"
         cause = f"the ranges that begin at {quoted(columns['least size'].heading)} overlap"
-        raise InputError(f"{cause}; {advice}", f"{records.source}:{records.header_line}")
+        raise InputError(f"{cause}; {advice}", records.header)
     return least
 
 
 def _as_shares(points: Cdf, records: Records) -> Cdf:
     whole = 100 if (last := points[-1][1]) > 2 else 1
     if 1e-3 < abs(last / whole - 1) <= TRACING_ERROR:
-        records.notes.append(
-            f"{name_of(records.source)}: the curve ends at {last:g}, which counts as {whole}"
-        )
+        records.note(f"the curve ends at {last:g}, which counts as {whole}")
         points = [(size, whole if share == last else min(share, whole)) for size, share in points]
     return [(size, share / whole) for size, share in points]
 
@@ -104,5 +102,5 @@ def _sizes(records: Records, role: str) -> list[int]:
     if role == "least size":
         unit = unit or records.columns.get("size", records.columns[role]).unit_of(SIZE)
     elif unit.casefold() in ("packets", "pkts"):
-        records.notes.append(f"{name_of(records.source)}: a packet counts as {PACKET_BYTES:,} bytes")
+        records.note(f"a packet counts as {PACKET_BYTES:,} bytes")
     return [max(round(amount), 1) for amount in records.amounts(role, SIZE, unit)]

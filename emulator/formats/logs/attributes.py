@@ -3,16 +3,18 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import InputError, quoted
+from emulator.errors import quoted
 from emulator.formats.logs.lifecycle import are_marks, are_mixed, kind_of, take_turns
-from emulator.formats.tables.columns import Column, stated_meaning
-from emulator.formats.tables.records import Records, judge_columns
+from emulator.formats.tables.columns import Column, meaning_or_ignore, stated_meaning
+from emulator.formats.tables.contents import Contents
+from emulator.formats.tables.records import Records
 from emulator.formats.tables.states import is_idle, is_state
-from emulator.formats.tables.unknown_columns import Cells, Rules, are_times, by_content, has_word
+from emulator.formats.tables.unknown_columns import Cells, Rules, are_times, could_change, has_word
 
 _MOST_MARKS = 15
 TIME_WORDS = {"start": "start started begin began", "time": "end ended finish finished complete completed"}
@@ -29,11 +31,9 @@ def _either_time(heading: str, meaning: str) -> str:
     return f"{option_for(heading, 'start')} or {option_for(heading, 'time')}"
 
 
-_FOR_MARKS = Rules(suspect={"lifecycle": "status state type phase info"}, holds={"lifecycle": are_marks})
+_FOR_MARKS = Rules({}, suspect={"lifecycle": "status state type phase info"}, holds={"lifecycle": are_marks})
 _FOR_TIMES = Rules(
-    harmless="due deadline planned scheduled",
-    minds_states=False,
-    settled_by=_either_time,
+    TIME_WORDS, harmless="due deadline planned scheduled", minds_states=False, settled_by=_either_time
 )
 
 
@@ -46,17 +46,13 @@ def judge_attributes(records: Records, cases: Sequence[int]) -> None:
         timing = {
             heading: cells
             for heading, cells in others.items()
-            if (are_times(cells) or has_word(heading, "duration"))
-            and varies(
-                [case for case, cell in zip(cases, cells, strict=True) if cell], [*filter(None, cells)]
-            )
+            if (are_times(cells) or has_word(heading, "duration")) and filled_cells_vary(cases, cells)
         }
         # Beside starts alone, the time at which a row was last touched may be its end.
         has_only_starts = has_word(records.columns["time"].heading, TIME_WORDS["start"])
         suspect = {"time": f"{TIME_WORDS['time']} updated modified"} if has_only_starts else TIME_WORDS
-        rules = replace(_FOR_TIMES, suspect=suspect)
         # A second time is no rival to the first.
-        judge_columns(replace(records, others=timing, columns={}), dict.fromkeys(TIME_WORDS, ""), rules)
+        replace(records, others=timing, columns={}).judge_columns(replace(_FOR_TIMES, suspect=suspect))
 
 
 def varies(cases: Sequence[object], cells: Cells) -> bool:
@@ -65,9 +61,13 @@ def varies(cases: Sequence[object], cells: Cells) -> bool:
     return any(first.setdefault(case, cell) != cell for case, cell in zip(cases, cells, strict=True))
 
 
+def filled_cells_vary(cases: Sequence[object], cells: Cells) -> bool:
+    return varies(list(compress(cases, cells)), list(filter(None, cells)))
+
+
 def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[str]]) -> None:
     paired = [heading for heading, cells in others.items() if _tells_events_apart(records, cases, cells)]
-    heading = by_content(others, records.columns, _FOR_MARKS).get("lifecycle")
+    heading = Contents(others, {}).take_held(_FOR_MARKS).get("lifecycle")
     if not heading and len(paired) == 1 and len(pair := set(others[paired[0]])) == 2:
         is_known = "complete" in map(kind_of, pair)
         steps = list(zip(cases, records.cells["activity"], strict=True))
@@ -81,13 +81,9 @@ def _find_marks(records: Records, cases: Sequence[int], others: dict[str, list[s
         if 2 * sum(bool(is_state(word) or kind_of(word) or not word) for word in words) > len(words):
             telling += filter(is_idle, words)
         if telling or heading in paired:
-            example = quoted((telling or words)[0])
-            raise InputError(
-                f"the column {quoted(heading)} could change the answer, as {example} may "
-                f"mark a step's start or its end; say so with {option_for(heading, 'lifecycle')}, "
-                f"or pass over it with {option_for(heading, 'ignore')}",
-                f"{records.source}:{records.header_line}",
-            )
+            why = f"{quoted((telling or words)[0])} may mark a step's start or its end"
+            advice = f"say so with {meaning_or_ignore(heading, 'lifecycle', option_for)}"
+            raise could_change(heading, why, advice, records.header)
 
 
 def _tells_events_apart(records: Records, cases: Sequence[int], cells: Cells) -> bool:

@@ -131,16 +131,11 @@ def _order_on_ties(records: Records, cases: Codes, times: Codes, notes: list[str
 def _ends_and_starts(records: Records, options: ReadingOptions) -> tuple[Codes, Codes | None]:
     cells, columns, count = records.cells, records.columns, len(records.lines)
     reading = TimeReading(options.time_format, options.zone, True)
-
-    def headings(*roles: str) -> list[str]:
-        return [columns[role].heading for role in roles if role in columns]
-
     if "time" not in cells or not any(cells.get("start", ())):
         role = "time" if "time" in cells else "start"
-        stated = headings(role, "day", "start day", "end day")
-        moments = _in_us(
-            read_time_column(cells[role], records.where, columns[role].unit, reading, stated).values
-        )
+        stated = records.headings(role, "day", "start day", "end day")
+        times = read_time_column(cells[role], records.where, columns[role].unit, reading, stated)
+        moments = _in_us(times.values)
         if "duration" not in cells:
             return moments, None
         spans, unit = [cell or "0" for cell in cells["duration"]], columns["duration"].unit
@@ -151,8 +146,8 @@ def _ends_and_starts(records: Records, options: ReadingOptions) -> tuple[Codes, 
     starts, ends = cells["start"], cells["time"]
     # Read as one column, so that either can settle the order of day and month for both.
     texts = [one or other for one, other in zip(starts + ends, ends + starts, strict=True)]
-    closing = Ends(range(count), headings("time", "end day"), "day" in columns)
-    stated, unit = headings("start", "start day", "day"), columns["time"].unit
+    closing = Ends(range(count), records.headings("time", "end day"), "day" in columns)
+    stated, unit = records.headings("start", "start day", "day"), columns["time"].unit
     times = read_time_column(texts, lambda row: records.where(row % count), unit, reading, stated, closing)
     began, ended = np.split(_in_us(times.values), 2)
     # With only one of its two times, an event is an instant.

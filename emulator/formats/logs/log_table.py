@@ -9,11 +9,19 @@ from emulator.formats.logs.attributes import judge_attributes, option_for
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
 from emulator.formats.logs.lifecycle import part_marks
 from emulator.formats.logs.roles import Roles, may_be_among, time_unit_in
-from emulator.formats.tables.columns import Column, find_columns, lacking, stated_meaning, stating
+from emulator.formats.tables.columns import (
+    Column,
+    find_columns,
+    lacking,
+    missing_roles,
+    stated_meaning,
+    stating,
+    whole,
+)
 from emulator.formats.tables.columns import named as with_names
 from emulator.formats.tables.contents import read_any_headings
 from emulator.formats.tables.records import TIME_PARTS, Records, records_of
-from emulator.formats.tables.table import Table
+from emulator.formats.tables.table import Table, no_column
 from emulator.formats.tables.unknown_columns import Rules
 from emulator.network.limits import MAX_EVENTS, MAX_LOG_BYTES
 
@@ -30,14 +38,14 @@ _USUAL_NAMES = {
     "performer": "org resource,resource,performer,user,users,employee,agent,worker,operator,assignee",
     "sorting": "sorting",
 }
-_HEADINGS = {role: names.replace(",", "$,") + "$" for role, names in _USUAL_NAMES.items()} | TIME_PARTS
+_HEADINGS = {role: whole(names) for role, names in _USUAL_NAMES.items()} | TIME_PARTS
 _NEEDED = [["case", "activity", when] for when in ("time", "start", "day")]
 _ADVICE = "--case, --activity and --time name other columns"
 _ROWS_TO_CHOOSE_BY = 20_000
 # Taken for ids, these would join unrelated events into one case.
 _MISSING = {"", "nan", "null", "n/a", "#n/a", "#div/0!", "#ref!", "#value!", "#name?"}
 # With a key, every column is kept whole, so that it can be judged case by case.
-_RULES = Rules(key=("case",))
+_RULES = Rules(_HEADINGS, key=("case",))
 
 
 def read_log_table(path: Path, options: ReadingOptions) -> EventLog:
@@ -52,7 +60,7 @@ def read_log_table(path: Path, options: ReadingOptions) -> EventLog:
         numbers = records.converted(case_number, "case")
         if "case" not in options.columns and len(cases) == len(numbers) > 2:
             cause = f"no value of {quoted(records.columns['case'].heading)} repeats, so it is not the case"
-            raise InputError(f"{cause}; name the column with --case", f"{path}:{records.header_line}")
+            raise InputError(f"{cause}; name the column with --case", records.header)
         judge_attributes(records, numbers)
     records.others.clear()
     return event_log(records, numbers, len(cases), options)
@@ -64,9 +72,8 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
     needed = [[role for role in roles if role in usual] for roles in _NEEDED]
 
     def lacks(cells: list[str]) -> list[str]:
-        absent = [
-            name for name in named.values() if name.casefold() not in map(str.casefold, with_names(cells))
-        ]
+        headings = {heading.casefold() for heading in with_names(cells)}
+        absent = [name for name in named.values() if name.casefold() not in headings]
         missing = [role for role in lacking(cells, usual, *needed) if not may_be_among(role, cells)]
         return [f"column {quoted(name)}" for name in absent] + missing
 
@@ -82,18 +89,11 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
         taken, spare = {role: column.heading for role, column in columns.items()} | chosen, []
         if sample:
             by_heading = zip(headings, zip(*(row.cells for row in sample), strict=True), strict=True)
-            cells = {
-                heading: its
-                for heading, its in by_heading
-                if heading in taken.values() or not stated_meaning(heading)
-            }
+            cells = {one: its for one, its in by_heading if one in taken.values() or not stated_meaning(one)}
             spare = Roles(cells, taken, named).spare
-        if missing := min(([role for role in roles if role not in taken] for roles in _NEEDED), key=len):
-            among = ", ".join(map(quoted, headings[:50]))
-            options_to_give = " ".join(option_for("COLUMN", role) for role in missing)
-            raise InputError(
-                f"no column gives the {' or the '.join(missing)}, among {among}; give {options_to_give}"
-            )
+    if missing := missing_roles(taken, _NEEDED):
+        advice = "give " + " ".join(option_for("COLUMN", role) for role in missing)
+        raise no_column(missing, headings, advice, f"{path}:{line}")
     columns = {
         role: Column(headings.index(one), one, "" if role == "day" else time_unit_in(one))
         for role, one in taken.items()

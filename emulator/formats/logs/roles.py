@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from emulator.errors import InputError, quoted
-from emulator.formats.logs.attributes import TIME_WORDS, option_for, varies
+from emulator.formats.logs.attributes import TIME_WORDS, filled_cells_vary, option_for
 from emulator.formats.logs.lifecycle import are_marks, take_turns
-from emulator.formats.tables.columns import unit_in_heading, words_of
+from emulator.formats.tables.columns import rivals, unit_in_heading, words_of
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.records import are_packed_clocks
 from emulator.formats.tables.times import clock_form
@@ -78,8 +78,10 @@ class Roles(Contents):
             raise _either(role, first, second)
 
     def _varies(self, heading: str) -> bool:
-        pairs = [pair for pair in zip(self.of("case"), self.cells[heading], strict=True) if pair[1]]
-        return varies([case for case, _ in pairs], [cell for _, cell in pairs])
+        return filled_cells_vary(self.of("case"), self.cells[heading])
+
+    def _in_cases(self, heading: str) -> Iterable[tuple[str, str]]:
+        return zip(self.of("case"), self.cells[heading], strict=True)
 
     def _choose_case(self) -> None:
         usual = self.taken.get("case")
@@ -123,11 +125,9 @@ class Roles(Contents):
         """A column called `event` or `status` may hold the marks of another's activities."""
         if "activity" in self._named or "activity" not in self.taken or "lifecycle" in self.taken:
             return
-        marks, others = self.of("activity"), [one for one in self.free(but=_PEOPLE) if one in self._texts]
-        steps = (zip(self.of("case"), self.cells[one], strict=True) for one in filter(self._varies, others))
-        if (are_marks(marks) and any(map(self._varies, others))) or any(
-            take_turns(its, marks) for its in steps
-        ):
+        marks = self.of("activity")
+        others = [one for one in self.free(but=_PEOPLE) if one in self._texts and self._varies(one)]
+        if (others and are_marks(marks)) or any(take_turns(self._in_cases(one), marks) for one in others):
             self.taken["lifecycle"] = self.taken.pop("activity")
 
     def _find_activity(self) -> None:
@@ -140,8 +140,7 @@ class Roles(Contents):
             if one in self._texts and self._recurs(one, self.taken["case"])
         }
         for one in list(orderliness):
-            steps = (zip(self.of("case"), self.cells[other], strict=True) for other in list(orderliness))
-            if any(take_turns(its, self.cells[one]) for its in steps):
+            if any(take_turns(self._in_cases(other), self.cells[one]) for other in orderliness):
                 del orderliness[one]
         least = max(orderliness.values(), default=0) - _CLEAR_LEAD
         self.take("activity", (one for one, share in orderliness.items() if share > least))
@@ -149,13 +148,12 @@ class Roles(Contents):
     def _orderliness(self, heading: str) -> float:
         """The share of its changes within a case that are the commonest from that value."""
         last, following = dict[str, str](), defaultdict[str, Counter[str]](Counter)
-        for case, cell in zip(self.of("case"), self.cells[heading], strict=True):
+        for case, cell in self._in_cases(heading):
             if (before := last.get(case, "")) != cell:
                 following[before][cell] += 1
             last[case] = cell
-        return sum(max(its.values()) for its in following.values()) / sum(
-            map(Counter.total, following.values())
-        )
+        commonest = sum(max(its.values()) for its in following.values())
+        return commonest / sum(map(Counter.total, following.values()))
 
     def _check_case(self) -> None:
         """A bare id may be a user's. It is the case only if activities repeat least within it."""
@@ -175,13 +173,8 @@ class Roles(Contents):
             return
 
         def fitting(words: str) -> list[str]:
-            found = [
-                heading
-                for heading in self.free(
-                    words, but=f"{_EARLIER} {_TIMES} by user duration count instance inst"
-                )
-                if heading != usual and self._may_be_activity(heading, words)
-            ]
+            free = self.free(words, but=f"{_EARLIER} {_TIMES} by user duration count instance inst")
+            found = [heading for heading in free if self._may_be_activity(heading, words)]
             return [one for one in found if has_word(one, _NAMING)] or found
 
         if usual and self._varies(usual) and not are_marks(self.of("activity")):
@@ -199,8 +192,7 @@ class Roles(Contents):
         known = f"{words} {_ACTIVITIES[0]} {_NAMING} id type code value string"
         is_named = has_word(words_of(heading)[-1], known) and (words != "name" or len(words_of(heading)) == 1)
         repeats = self.count(heading) < len(cells) or not has_word(heading, _ID)
-        is_words = all(cells) and not (are_numbers(cells) or are_times(cells) or are_marks(cells))
-        return is_named and repeats and is_words and self._varies(heading)
+        return is_named and repeats and heading in self._texts and self._varies(heading)
 
     def _choose_times(self) -> None:
         taken = self.taken
@@ -217,12 +209,10 @@ class Roles(Contents):
                 found = [one for one in times if has_word(one, words)]
                 self.take(role, [one for one in found if ":" in self.cells[one][0]], found)
         if not taken.keys() & {"start", "time"}:
-            is_dated = "day" in taken
             if len(times) == 2 and self._take_start_and_end(*times):
                 return
-            self.take(
-                "time", [one for one in times if not is_dated or _TIME_OF_DAY.fullmatch(self.cells[one][0])]
-            )
+            clocks = [one for one in times if _TIME_OF_DAY.fullmatch(self.cells[one][0])]
+            self.take("time", clocks if "day" in taken else times)
         elif is_unusual and taken.keys() >= {"start", "time"} and self._are_stays():
             self.spare.append(taken.pop("time"))
 
@@ -235,8 +225,8 @@ class Roles(Contents):
 
     def _are_stays(self) -> bool:
         """Each state is left as the next is entered, so entering is the event."""
-        entries = set(zip(self.of("case"), self.of("start"), strict=True))
-        exits = [pair for pair in zip(self.of("case"), self.of("time"), strict=True) if pair[1]]
+        entries = set(self._in_cases(self.taken["start"]))
+        exits = [(case, time) for case, time in self._in_cases(self.taken["time"]) if time]
         return has_word(self.taken["start"], "entered entry") and entries.issuperset(exits)
 
     def _choose_clock(self) -> None:
@@ -302,10 +292,6 @@ def time_unit_in(heading: str) -> str:
 
 
 def _either(role: str, first: str, second: str) -> InputError:
-    is_named = role in ("case", "activity", "start", "time")
-    advice = (
-        f"name one, as in {option_for(first, role)}"
-        if is_named
-        else f"pass over one, as in {option_for(second, 'ignore')}"
-    )
-    return InputError(f"both {quoted(first)} and {quoted(second)} could be the {role}; {advice}")
+    if role in ("case", "activity", "start", "time"):
+        return rivals(role, first, second, f"name one, as in {option_for(first, role)}")
+    return rivals(role, first, second, f"pass over one, as in {option_for(second, 'ignore')}")

@@ -7,10 +7,10 @@ from pathlib import Path
 from sys import intern
 from xml.parsers import expat
 
-from emulator.errors import InputError, quoted
+from emulator.errors import InputError
 from emulator.formats.logs.event_log import EventLog, ReadingOptions, event_log
 from emulator.formats.logs.lifecycle import are_marks
-from emulator.formats.tables.columns import Column
+from emulator.formats.tables.columns import Column, rivals
 from emulator.formats.tables.records import Records
 from emulator.formats.text import opened_bytes
 from emulator.formats.xml_tree import xml_error
@@ -53,13 +53,12 @@ def read_xes(path: Path, options: ReadingOptions) -> EventLog:
         unused = reader.first_values.keys() - {*reader.keys.values(), *options.ignored}
         marked = sorted(key for key in unused if are_marks(reader.first_values[key]))
         if len(marked) > 1:
-            cause = f"both {quoted(marked[0])} and {quoted(marked[1])} could be the lifecycle"
-            raise InputError(f"{cause}; name one with --lifecycle", str(path))
+            raise rivals("lifecycle", marked[0], marked[1], "name one with --lifecycle", str(path))
         if marked:
             del reader
             return read_xes(path, replace(options, columns={**options.columns, "lifecycle": marked[0]}))
     columns = {role: Column(0, key, "") for role, key in reader.keys.items()}
-    records = Records(path, "", 1, columns, reader.lines, reader.cells, [])
+    records = Records(path, "", 1, columns, reader.lines, reader.cells)
     return event_log(records, reader.cases, reader.traces, options)
 
 

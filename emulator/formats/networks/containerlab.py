@@ -18,9 +18,8 @@ _OUTSIDE = ("host", "mgmt-net", "macvlan")
 def read_containerlab(path: Path) -> FileGraph:
     data, places = read_yaml(path)
     topology = data.get("topology") if isinstance(data, dict) else None
-    nodes, links = (
-        (topology.get("nodes"), topology.get("links") or []) if isinstance(topology, dict) else (None, None)
-    )
+    parts = topology if isinstance(topology, dict) else {}
+    nodes, links = parts.get("nodes"), parts.get("links") or []
     if not isinstance(nodes, dict) or not isinstance(links, list):
         raise InputError("expected containerlab's `topology`, with `nodes` by name and `links`", f"{path}:1")
     graph, outside = FileGraph(), 0

@@ -137,9 +137,8 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
         return name
 
     for where, source, target, attributes, one_way in edges:
-        graph.add_edge(
-            Edge(where, node_called(source, where), node_called(target, where), attributes, one_way)
-        )
+        ends = node_called(source, where), node_called(target, where)
+        graph.add_edge(Edge(where, *ends, attributes, one_way))
     if listed and len(graph.nodes) > listed:
         missing = list(graph.nodes)[listed:]
         graph.notes.append(Caveat(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}"))

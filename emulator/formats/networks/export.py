@@ -42,11 +42,8 @@ def as_graphml(topology: Topology) -> str:
         add("node", {"id": node.name}, settings)
     for link, settings in zip(topology.links, links, strict=True):
         ends = {"source": topology.nodes[link.source].name, "target": topology.nodes[link.target].name}
-        add(
-            "edge",
-            {"id": link.id, **ends, **({"directed": "true"} if link.one_way != is_directed else {})},
-            settings,
-        )
+        direction = {"directed": "true"} if link.one_way != is_directed else {}
+        add("edge", {"id": link.id, **ends, **direction}, settings)
     for name in _looped(topology):
         add("edge", {"source": name, "target": name}, {})
     ElementTree.indent(root)

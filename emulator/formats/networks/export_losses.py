@@ -50,12 +50,8 @@ def _differences(written: Topology, read: Topology) -> Iterator[str]:
 def _in_fields(
     kind: str, names: list[str], written: Sequence[NodeConfig | Link], read: Sequence[NodeConfig | Link]
 ) -> Iterator[str]:
-    keys = (
-        [field.name for field in fields(written[0]) if field.name not in _ORIGINS + _WARNED_OF]
-        if written
-        else []
-    )
-    for key in keys:
+    keys = [field.name for field in fields(written[0])] if written else []
+    for key in (key for key in keys if key not in _ORIGINS + _WARNED_OF):
         for name, one, other in zip(names, written, read, strict=False):
             if getattr(one, key) != getattr(other, key):
                 yield f"the {key.replace('_', ' ')} of the {kind} {name}"

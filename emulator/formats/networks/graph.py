@@ -57,12 +57,10 @@ class FileGraph:
             with located(edge.where):
                 check_size(0, len(self.edges) + 1)
         if not (edge.source and edge.target):
-            cause = (
-                f"the {'row' if self.separator else 'link'} has no {'target' if edge.source else 'source'}"
-            )
+            what, end = "row" if self.separator else "link", "target" if edge.source else "source"
             filled = list(filter(None, [edge.source, edge.target, *edge.attributes.values()]))
             advice = f"; {advice_on(filled[0])}" if self.separator and len(filled) == 1 else ""
-            raise InputError(cause + advice, edge.where)
+            raise InputError(f"the {what} has no {end}{advice}", edge.where)
         self.edges.append(edge)
 
     def add_demand(self, demand: MatrixEntry) -> None:

@@ -13,6 +13,7 @@ from emulator.formats.networks.node_link import node_link_graph
 from emulator.network.draft import Draft
 
 _DATA = Path(topohub.__file__).parent / "data"
+_AXES = {"x": "lon", "y": "lat"}
 
 
 @cache
@@ -41,18 +42,15 @@ def trust_only_real_distances(graph: FileGraph) -> None:
     if _is_planar(graph, placed):
         graph.usually_degrees = False
         for _, attributes in graph.nodes.values():
-            attributes.update(
-                {axis: attributes.pop(key) for axis, key in (["x", "lon"], ["y", "lat"]) if key in attributes}
-            )
+            attributes |= {axis: attributes.pop(key) for axis, key in _AXES.items() if key in attributes}
     elif not placed.geographic:
         for edge in graph.edges:
             edge.attributes.pop("dist", None)
 
 
 def _is_planar(graph: FileGraph, placed: Draft) -> bool:
-    positions = {
-        node_id: node.position or () for node_id, node in zip(graph.nodes, placed.nodes.values(), strict=True)
-    }
+    nodes = zip(graph.nodes, placed.nodes.values(), strict=True)
+    positions = {node_id: node.position or () for node_id, node in nodes}
     with suppress(KeyError, ValueError):
         return bool(graph.edges) and all(
             abs(math.dist(positions[edge.source], positions[edge.target]) - float(edge.attributes["dist"]))

@@ -73,9 +73,8 @@ def networkx_graph(given: NetworkxGraph) -> FileGraph:
         kept = {key: value for key, value in attributes.items() if key not in ("label", "name", "hostname")}
         graph.add_node(str(node), f"the graph's node {quoted(node)}", _texts(kept))
     for source, target, attributes in given.edges(data=True):
-        graph.add_edge(
-            Edge(f"the graph's edge {quoted((source, target))}", str(source), str(target), _texts(attributes))
-        )
+        where = f"the graph's edge {quoted((source, target))}"
+        graph.add_edge(Edge(where, str(source), str(target), _texts(attributes)))
     return graph
 
 

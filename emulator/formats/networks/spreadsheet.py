@@ -11,7 +11,7 @@ from emulator.formats.networks.attributes.node_attributes import HEADINGS
 from emulator.formats.networks.edge_list import edge_list_graph, headed_edges, headless_edges, lacking_ends
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.pyntm import pyntm_graph
-from emulator.formats.tables.columns import find_columns, lacking, named, stated_meaning
+from emulator.formats.tables.columns import find_columns, lacking, named, role_of, stated_meaning
 from emulator.formats.tables.grid import SquareMatrix, as_grid
 from emulator.formats.tables.sections import Sections
 from emulator.formats.tables.sheets import find_sheet, has_several_sheets, with_sheet
@@ -55,9 +55,8 @@ def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None)
             )
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
         node_table = with_sheet(node_table, "nodes", _lacking_id)
-        _add_nodes(
-            node_table, graph, {end for edge in edges for end in edge[1:3]} | set(grid.names if grid else ())
-        )
+        ends = {end for edge in edges for end in edge[1:3]} | set(grid.names if grid else ())
+        _add_nodes(node_table, graph, ends)
         graph.notes.insert(0, f"the nodes are those of {node_table.name}, and the links those of {path.name}")
     if grid:
         return _matrix_graph(grid, graph, path)
@@ -95,7 +94,7 @@ def _swapped(path: Path, words: dict[str, str]) -> list[Path]:
 
 def _lacking_id(cells: list[str]) -> list[str]:
     # A node of the kind `router` is no header, so the id must come first unless other settings are named.
-    has_others = len({role for cell in cells for role in find_columns([cell], HEADINGS)} - {"label"})
+    has_others = any(role_of(cell, HEADINGS) not in ("", "label") for cell in cells)
     first = [cell for cell in cells if cell and not COUNTER.fullmatch(cell)][:1]
     return lacking(cells if has_others or any(map(stated_meaning, cells)) else first, _NODE_ID, ["id"])
 
@@ -112,7 +111,7 @@ def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
             f"rows that head a section, and are no nodes: {len(headed):,}, such as {headed[0]}"
         )
     # A monitoring tool numbers its nodes, and the links go by their names.
-    keys = [key, *(at for at, heading in enumerate(headings) if find_columns([heading], _NODE_ID))]
+    keys = [key, *(at for at, heading in enumerate(headings) if role_of(heading, _NODE_ID))]
     key = next((at for at in keys if any(row.cells[at] in ends for row in rows)), key)
     for line, cells in rows:
         texts = list(map(from_spreadsheet_text, cells))
@@ -139,16 +138,12 @@ def _matrix_graph(grid: SquareMatrix, graph: FileGraph, path: Path) -> FileGraph
     is_symmetric = all(values.get((there, here)) == value for (here, there), value in values.items())
     is_triangle = len({order[here] < order[there] for here, there in values if here != there}) < 2
     has_costs = set(values.values()) != {MS}
-    graph.directed = not (is_symmetric or is_triangle)
     shape = "symmetric" if is_symmetric else "triangular" if is_triangle else "directed"
     # The values could as well be metrics or capacities.
-    graph.notes.append(
-        Caveat(f"read as a {shape} matrix of latencies in ms")
-        if has_costs
-        else f"read as a {shape} matrix of adjacencies"
-    )
+    note = f"read as a {shape} matrix of"
+    graph.notes.append(Caveat(f"{note} latencies in ms") if has_costs else f"{note} adjacencies")
     # Both halves are kept, so that `directed` can ask for them.
-    graph.directed |= is_symmetric
+    graph.directed = is_symmetric or not is_triangle
     graph.joins_opposites = is_symmetric
     for name in grid.names:
         graph.mention(name, str(path))

@@ -12,8 +12,7 @@ from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import find_columns, lacking
 from emulator.formats.tables.numbers import BLANKS, NumberStyle
-from emulator.formats.tables.records import Records, judge_columns, read_records, records_of
-from emulator.formats.tables.rows_in_service import only_in_service
+from emulator.formats.tables.records import Records, read_records, records_of
 from emulator.formats.tables.table import Row, Table
 from emulator.formats.tables.unknown_columns import Rules
 from emulator.formats.text import TextSource, name_of
@@ -50,6 +49,7 @@ _ROLES = {
 }
 _NEEDED = [key for key in MeanElements._fields if key != "bstar"]
 _RULES = Rules(
+    _ROLES,
     harmless="ccsds creation originator id classification set rev semimajor period apoapsis periapsis apogee "
     "perigee rcs launch file tle rms source",
     suspect={"bstar": "drag", "status": "status"},
@@ -67,7 +67,7 @@ _NUMBERS = {
     "mean_anomaly": (-360, 720, *_DEGREES),
     "bstar": (-1e3, 1e3, "in inverse Earth radii", r"drag( term)?|1/(er|earth radii)"),
 }
-_NO_SATELLITES = ("debris", "deb", "rocket body", "r/b")
+_DEBRIS = ("debris", "deb", "rocket body", "r/b")
 _DAY_OF_YEAR = re.compile(r"\d{4}-\d{3}(?=T|$)")
 _FIRST_YEAR = 1957
 
@@ -75,7 +75,7 @@ _FIRST_YEAR = 1957
 def read_omm_table(source: TextSource) -> tuple[list[ElementSet], list[str]]:
     """The sets, and notes."""
     example = ",".join(["object_name", *MeanElements._fields]).upper()
-    return _sets_of(read_records(source, _ROLES, [_NEEDED], example, "satellites", _RULES))
+    return _sets_of(read_records(source, _RULES, [_NEEDED], example, "satellites"))
 
 
 def read_omm_json(text: str, source: TextSource) -> tuple[list[ElementSet], list[str]]:
@@ -95,7 +95,7 @@ def read_omm_json(text: str, source: TextSource) -> tuple[list[ElementSet], list
             raise InputError(f"the JSON is no list of OMM, as it has no {missing[0].upper()}")
         table, columns = Table(",", Row(0, keys), rows), find_columns(keys, _ROLES)
         records = records_of(source, table, columns, MAX_NODES, "satellites", _RULES)
-        judge_columns(records, _ROLES, _RULES)
+        records.judge_columns(_RULES)
         return _sets_of(records)
     except InputError as error:
         # JSON's values have no lines.
@@ -116,7 +116,7 @@ def _cell(value: object) -> str:
 
 
 def _sets_of(records: Records) -> tuple[list[ElementSet], list[str]]:
-    records = only_in_service(records, "satellites")
+    records.keep_in_service("satellites")
     cells, count = records.cells, len(records.lines)
     with located(records.where(-1)):
         check_count(count, MAX_NODES, "satellites")
@@ -130,29 +130,26 @@ def _sets_of(records: Records) -> tuple[list[ElementSet], list[str]]:
     given = records.names("object_name") if "object_name" in cells else numbers
     cells["object_name"] = [name or numbers[row] or f"sat{row}" for row, name in enumerate(given)]
     _check_units(records)
-    style = NumberStyle({cell for key in _NUMBERS for cell in cells[key]}, records.separator)
-    epochs = records.converted(_moment, "epoch")
-    orbits = map(
-        MeanElements, epochs, *(records.converted(partial(_number, key, style), key) for key in _NUMBERS)
-    )
-    decay_dates = records.converted(
+    style, epochs = records.style(*_NUMBERS), records.converted(_moment, "epoch")
+    elements = [records.converted(partial(_number, key, style), key) for key in _NUMBERS]
+    decays = records.converted(
         lambda cell: None if cell.casefold() in BLANKS else _moment(cell), "decay_date"
     )
     names = records.converted(clean_name, "object_name")
-    return _without_debris(
-        list(map(ElementSet, names, numbers, epochs, orbits, decay_dates)), records
-    ), records.notes
+    sets = list(map(ElementSet, names, numbers, epochs, map(MeanElements, epochs, *elements), decays))
+    return _without_debris(sets, records), records.notes
 
 
 def _without_debris(sets: list[ElementSet], records: Records) -> list[ElementSet]:
-    kinds = records.cells.get("object_type", [""] * len(sets))
-    are_satellites = [kind.casefold() not in _NO_SATELLITES for kind in kinds]
-    if not any(are_satellites):
+    debris = {
+        at for at, kind in enumerate(records.cells.get("object_type", ())) if kind.casefold() in _DEBRIS
+    }
+    if len(debris) == len(sets):
         raise InputError("the file lists only debris and rocket bodies", str(records.source))
-    if not all(are_satellites):
-        what = f"{are_satellites.count(False):,}, such as {quoted(sets[are_satellites.index(False)].name)}"
-        records.notes.append(f"{name_of(records.source)}: left out debris and rocket bodies: {what}")
-    return [one for one, is_kept in zip(sets, are_satellites, strict=True) if is_kept]
+    if debris:
+        example = quoted(sets[min(debris)].name)
+        records.note(f"left out debris and rocket bodies: {len(debris):,}, such as {example}")
+    return [one for at, one in enumerate(sets) if at not in debris]
 
 
 def _check_theory(key: str, cell: str) -> None:
@@ -168,7 +165,7 @@ def _check_units(records: Records) -> None:
     for key, (words, pattern) in units.items():
         if (column := records.columns.get(key)) and not re.fullmatch(f"|{pattern}", column.unit, re.I):
             cause = f"OMM's {key.upper()} is {words}, but its column is {quoted(column.heading)}"
-            raise InputError(cause, f"{records.source}:{records.header_line}")
+            raise InputError(cause, records.header)
 
 
 def _number(key: str, style: NumberStyle, cell: str) -> float:

@@ -5,8 +5,8 @@ from functools import partial
 
 from emulator.errors import InputError, quoted
 from emulator.formats.tables import states
-from emulator.formats.tables.angles import HEMISPHERES, goes_beyond_the_poles, is_pair, sides_in
-from emulator.formats.tables.columns import settled_by, words_of
+from emulator.formats.tables.angles import HEMISPHERES, axes_in, goes_beyond_the_poles, is_pair, sides_in
+from emulator.formats.tables.columns import settled_by
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.numbers import UNSTATED
 from emulator.formats.tables.unknown_columns import Cells, Rules, has_word, is_harmless
@@ -15,17 +15,13 @@ SIDES = {"latitude": "north or south", "longitude": "east or west"}
 NEEDED = ["name", "latitude", "longitude"]
 PARTS = {"minutes": "minutes minute mins min", "seconds": "seconds second secs sec"}
 _SIDE_WORDS = "direction dir hemisphere hem ref"
-_AXIS_WORDS = {
-    "latitude": re.compile(r"\w*lat(itud\w*)?|y"),
-    "longitude": re.compile(r"\w*(lon(g|gitud\w*)?|lng)|x"),
-}
 _NO_NAME = "country nation state province region owner operator provider note remark comment description"
 _DECIMAL_ANGLE = re.compile(r"[-+\u2212]?[0-3]?\d?\d[.,]\d+°?")
 
 
 def _of_axis(axis: str, parts: str) -> str:
-    names = ("latitude", "lat") if axis == "latitude" else ("longitude", "lon", "long", "lng")
-    return ",".join(f"{name} {part}$" for name in names for part in parts.split())
+    names = "latitude|lat" if axis == "latitude" else "longitude|lon|long|lng"
+    return f"{names} {parts.replace(' ', '|')}$"
 
 
 ROLES = {
@@ -57,15 +53,12 @@ def _settled_by(heading: str, meaning: str) -> str:
 
 
 RULES = Rules(
+    ROLES,
     harmless="id gid name code state province county continent population iata iso callsign licence license",
     suspect={"minutes or seconds of an angle": "min minute sec second", "hemisphere": "hemisphere"},
     holds={side: partial(_are_sides, axis) for axis, side in SIDES.items()},
     settled_by=_settled_by,
 )
-
-
-def axes_in(heading: str) -> list[str]:
-    return [axis for word in words_of(heading) for axis, form in _AXIS_WORDS.items() if form.fullmatch(word)]
 
 
 def recognise(table: Contents) -> None:

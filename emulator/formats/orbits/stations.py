@@ -3,17 +3,17 @@
 import csv
 import math
 import re
+from functools import partial
 
 from emulator.errors import Caveat, InputError, quoted
-from emulator.formats.orbits.station_columns import NEEDED, PARTS, ROLES, RULES, SIDES, axes_in, recognise
-from emulator.formats.tables.angles import HEMISPHERES, degrees_of, first_axis, pair_in
+from emulator.formats.orbits.station_columns import NEEDED, PARTS, ROLES, RULES, SIDES, recognise
+from emulator.formats.tables.angles import HEMISPHERES, axes_in, degrees_of, first_axis, pair_in
 from emulator.formats.tables.columns import Column, find_columns, settled_by, stated_meaning, words_of
 from emulator.formats.tables.numbers import NumberStyle
-from emulator.formats.tables.records import Records, judge_columns, read_records, records_of
-from emulator.formats.tables.rows_in_service import only_in_service
+from emulator.formats.tables.records import Records, read_records, records_of
 from emulator.formats.tables.table import Row, Table
 from emulator.formats.tables.unknown_columns import has_word
-from emulator.formats.text import TextSource, name_of, read_lines
+from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_ENDPOINTS, MAX_TABLE_BYTES
 from emulator.network.names import UniqueNames, clean_name
 
@@ -26,22 +26,19 @@ _HYPATIA_WIDTHS = (5, 8)
 def read_stations(source: TextSource) -> tuple[list[dict[str, object]], list[str]]:
     """Each one's name, latitude and longitude; and notes."""
     try:
-        records = read_records(source, ROLES, [NEEDED], ",".join(NEEDED), "stations", RULES, recognise)
+        records = read_records(source, RULES, [NEEDED], ",".join(NEEDED), "stations", recognise)
     except InputError:
         if not (headless := _as_hypatia_has_them(source)):
             raise
         records = headless
-    records = only_in_service(records, "stations")
+    records.keep_in_service("stations")
     if records.columns["latitude"].position == records.columns["longitude"].position:
         _part_angles(records)
-    style = NumberStyle({*records.cells["latitude"], *records.cells["longitude"]}, records.separator)
+    style = records.style(*SIDES)
     records.cells["name"] = records.names("name")
     names = records.converted(clean_name, "name")
     rows = list(zip(names, *(_degrees(records, axis, style) for axis in SIDES), strict=True))
-    stations, notes = _distinct(rows)
-    return [dict(zip(NEEDED, one, strict=True)) for one in stations], records.notes + [
-        Caveat(f"{name_of(source)}: {note}") for note in notes
-    ]
+    return [dict(zip(NEEDED, one, strict=True)) for one in _distinct(rows, records)], records.notes
 
 
 def _as_hypatia_has_them(source: TextSource) -> Records | None:
@@ -58,23 +55,19 @@ def _as_hypatia_has_them(source: TextSource) -> Records | None:
     body = (Row(line, cells[: len(_HYPATIA)]) for line, cells in rows)
     table = Table(separator, Row(rows[0].line, _HYPATIA), body)
     records = records_of(source, table, find_columns(_HYPATIA, ROLES), MAX_ENDPOINTS, "stations", RULES)
-    judge_columns(records, ROLES, RULES)
+    records.judge_columns(RULES)
     return records
 
 
 def _rows(source: TextSource, separator: str) -> list[Row]:
-    lines = enumerate(read_lines(source, MAX_TABLE_BYTES), start=1)
-    filled = [
-        (at, line.rstrip(f"{separator} \n")) for at, line in lines if not line.startswith(("#", "sep="))
-    ]
+    rows = []
     try:
-        return [
-            Row(at, [cell.strip() for cell in next(csv.reader([line], delimiter=separator))])
-            for at, line in filled
-            if line
-        ]
+        for at, line in enumerate(read_lines(source, MAX_TABLE_BYTES), start=1):
+            if not line.startswith(("#", "sep=")) and (text := line.rstrip(f"{separator} \n")):
+                rows.append(Row(at, [cell.strip() for cell in next(csv.reader([text], delimiter=separator))]))
     except csv.Error:
         return []
+    return rows
 
 
 def _is_hypatias(row: Row) -> bool:
@@ -97,41 +90,36 @@ def _part_angles(records: Records) -> None:
 
 
 def _degrees(records: Records, axis: str, style: NumberStyle) -> list[float]:
-    column, header = records.columns[axis], f"{records.source}:{records.header_line}"
+    column, header = records.columns[axis], records.header
     words, cells = words_of(column.unit or column.heading), records.cells[axis]
     parts = [role for part in PARTS if (role := f"{axis} {part}") in records.columns]
     # Under `DD.MM`, 40.30 is 40° 30'.
-    is_packed = has_word(column.heading, "mm mmss mmm dm dms ddm min minute") and any(
-        map(_PLAIN.fullmatch, cells)
-    )
+    has_parts = has_word(column.heading, "mm mmss mmm dm dms ddm min minute")
+    is_packed = has_parts and any(map(_PLAIN.fullmatch, cells))
     if is_packed or any(word.startswith(("ddmm", "dddmm")) for word in words):
         cause = f"a {axis} is in degrees, but its column is {quoted(column.heading)}"
         raise InputError(f"{cause}; write it as in 40.5 or 40°30'", header)
     if parts == [f"{axis} seconds"]:
         raise InputError(f"the {axis} has a column of seconds, but none of minutes", header)
-    sides = records.columns.get(SIDES[axis])
-    is_apart = sides and all(
-        abs(sides.position - records.columns[one].position) > 1 for one in [axis, *parts]
-    )
-    if sides and is_apart and not has_word(sides.heading, f"{axis} {axis[:3]}"):
-        advice = f"move it next to that, or pass over it with {settled_by(sides.heading, 'ignore')}"
-        raise InputError(f"the column {quoted(sides.heading)} could be the {axis}'s side; {advice}", header)
-    if sides:
-        return records.converted(
-            lambda side, *angle: degrees_of(axis, " ".join(angle).strip(), style, side.upper()),
-            SIDES[axis],
-            axis,
-            *parts,
-        )
+    angles = [axis, *parts]
+
+    def degrees(side: str, *angle: str, scale: float = 1) -> float:
+        return degrees_of(axis, " ".join(angle).strip(), style, side.upper(), scale)
+
+    if sides := records.columns.get(SIDES[axis]):
+        is_apart = all(abs(sides.position - records.columns[one].position) > 1 for one in angles)
+        if is_apart and not has_word(sides.heading, f"{axis} {axis[:3]}"):
+            advice = f"move it next to that, or pass over it with {settled_by(sides.heading, 'ignore')}"
+            raise InputError(
+                f"the column {quoted(sides.heading)} could be the {axis}'s side; {advice}", header
+            )
+        return records.converted(degrees, SIDES[axis], *angles)
     side, scale = _side_in(column), math.degrees(1) if {"rad", "radian", "radians"} & {*words} else 1
+    forward, backward = HEMISPHERES[axis]
     # Beside positive angles, a negative one is on the other side. With none, its sign may repeat the heading.
-    if side == HEMISPHERES[axis][0] or (
-        side == HEMISPHERES[axis][1] and any(one[:1].isdigit() for one in cells)
-    ):
-        side, scale = "", scale if side in "NE" else -scale
-    return records.converted(
-        lambda *angle: degrees_of(axis, " ".join(angle).strip(), style, side, scale), axis, *parts
-    )
+    if side == forward or (side == backward and any(one[:1].isdigit() for one in cells)):
+        side, scale = "", scale if side == forward else -scale
+    return records.converted(partial(degrees, side, scale=scale), *angles)
 
 
 def _side_in(column: Column) -> str:
@@ -142,11 +130,11 @@ def _side_in(column: Column) -> str:
     return side.translate(str.maketrans("NSEW", "SNWE")) if has_word(column.heading, "negative neg") else side
 
 
-def _distinct(rows: list[tuple[str, float, float]]) -> tuple[list[tuple[str, float, float]], list[str]]:
+def _distinct(rows: list[tuple[str, float, float]], records: Records) -> list[tuple[str, float, float]]:
     """Rows of one name are one station if they are at one place, and otherwise are numbered."""
-    once, notes = list(dict.fromkeys(rows)), []
-    if len(once) < len(rows):
-        notes.append(f"rows that repeat another's name and place are one station: {len(rows) - len(once):,}")
+    once = list(dict.fromkeys(rows))
+    if repeats := len(rows) - len(once):
+        records.note(f"rows that repeat another's name and place are one station: {repeats:,}", Caveat)
     unique, seen = UniqueNames({name for name, _, _ in once}), set()
     stations, renamed = [], []
     for name, latitude, longitude in once:
@@ -156,5 +144,7 @@ def _distinct(rows: list[tuple[str, float, float]]) -> tuple[list[tuple[str, flo
         seen.add(name)
     if renamed:
         listed = ", ".join(map(quoted, renamed[:5])) + ", …" * (len(renamed) > 5)
-        notes.append(f"stations at different places share a name, so the later ones are named {listed}")
-    return stations, notes
+        records.note(
+            f"stations at different places share a name, so the later ones are named {listed}", Caveat
+        )
+    return stations

@@ -25,9 +25,8 @@ def is_line_of_elements(line: str) -> bool:
 
 def read_tle(source: TextSource, checks_sums: bool) -> tuple[list[ElementSet], tuple[int, int] | None]:
     """The sets; and the planes and the satellites in each, if they are stated."""
-    lines = (
-        (at, line.strip()) for at, line in enumerate(read_lines(source, MAX_NETWORK_BYTES), 1) if line.strip()
-    )
+    numbered = enumerate(map(str.strip, read_lines(source, MAX_NETWORK_BYTES)), 1)
+    lines = ((at, line) for at, line in numbered if line)
     sets: list[ElementSet] = []
     name, shape = "", None
     for at, line in lines:
@@ -71,11 +70,8 @@ def _check_line(line: str, checks_sum: bool) -> None:
     """Some programs write no checksum."""
     if not line.isascii():
         raise InputError("a line of elements holds only plain letters, digits, signs and spaces")
-    if (
-        checks_sum
-        and (stated := line[_CHECKSUM]).isdigit()
-        and int(stated) != (right := compute_checksum(line))
-    ):
+    stated, right = line[_CHECKSUM], compute_checksum(line)
+    if checks_sum and stated.isdigit() and int(stated) != right:
         raise InputError(
             f"the line's checksum is {stated}, but its digits give {right}, so it is damaged; "
             f"fetch it again, or end it in {right} if you changed it on purpose"

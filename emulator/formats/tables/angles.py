@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterable
 
 from emulator.errors import InputError, quoted
+from emulator.formats.tables.columns import words_of
 from emulator.formats.tables.numbers import NumberStyle
 
 HEMISPHERES = {"latitude": ("N", "S"), "longitude": ("E", "W")}
 _LIMITS = {"latitude": (-90, 90), "longitude": (-180, 360)}
+_AXIS_WORDS = {
+    "latitude": re.compile(r"\w*lat(itud\w*)?|y"),
+    "longitude": re.compile(r"\w*(lon(g|gitud\w*)?|lng)|x"),
+}
 _WORDS = re.compile(r"(?<=N)ORTH|(?<=S)OUTH|(?<=E)AST|(?<=W)EST")
 _LETTERED_UNITS = re.compile(r"(\d+)d ?(\d+)m ?([\d.]+)s")
 _PART = r"(\d+(?:[.,]\d*)?|[.,]\d+)"
@@ -52,17 +57,27 @@ def goes_beyond_the_poles(cells: Iterable[str]) -> bool:
     return any(90 < float(whole[0]) <= 360 for cell in cells if (whole := re.search(r"\d+", cell[:100])))
 
 
+def axes_in(heading: str) -> list[str]:
+    return [axis for word in words_of(heading) for axis, form in _AXIS_WORDS.items() if form.fullmatch(word)]
+
+
 def degrees_of(axis: str, cell: str, style: NumberStyle, side: str = "", scale: float = 1) -> float:
+    """Of a place on the globe, so that a longitude is from -180 to 180."""
+    degrees, (least, most) = coordinate_of(axis, cell, style, side, scale), _LIMITS[axis]
+    degrees += 360 * (scale < 0 and axis == "longitude" and degrees < least)
+    if not least <= degrees <= most:
+        raise InputError(f"a {axis} is from {least} to {most} degrees, not {quoted(cell)}")
+    return degrees - 360 if degrees > 180 else degrees
+
+
+def coordinate_of(axis: str, cell: str, style: NumberStyle, side: str = "", scale: float = 1) -> float:
     """North or east. `side` is the hemisphere that the heading or another column gives.
 
     A plain number counts `scale` degrees, which is negative if it is counted to the south or west.
     """
     unreadable = InputError(f"a {axis} is in degrees, as in -33.87, not {quoted(cell)}")
-    if not (
-        match := _ANGLE.fullmatch(
-            _WORDS.sub("", _LETTERED_UNITS.sub(r"\1 \2 \3", cell[:100]).upper()).replace("\u2212", "-")
-        )
-    ):
+    tidied = _WORDS.sub("", _LETTERED_UNITS.sub(r"\1 \2 \3", cell[:100]).upper()).replace("\u2212", "-")
+    if not (match := _ANGLE.fullmatch(tidied)):
         raise unreadable
     before, sign, whole, exponent, minutes, seconds, after = match.groups("")
     parts = [float(part.replace(",", ".")) for part in (minutes, seconds) if part]
@@ -75,8 +90,4 @@ def degrees_of(axis: str, cell: str, style: NumberStyle, side: str = "", scale: 
     size = float(style.plain(whole).replace(",", ".") + exponent)
     size += sum(part / 60**place for place, part in enumerate(parts, start=1))
     size *= 1 if letter else scale
-    degrees, (least, most) = -size if sign == "-" or letter == backward else size, _LIMITS[axis]
-    degrees += 360 * (scale < 0 and axis == "longitude" and degrees < least)
-    if not least <= degrees <= most:
-        raise InputError(f"a {axis} is from {least} to {most} degrees, not {quoted(cell)}")
-    return degrees - 360 if degrees > 180 else degrees
+    return -size if sign == "-" or letter == backward else size

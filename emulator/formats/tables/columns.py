@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from emulator.errors import Caveat, InputError, quoted, unknown
@@ -16,6 +17,7 @@ from emulator.formats.tables.numbers import BLANKS
 from emulator.network import units
 
 # For each role its headings, with commas between. Where a table has several, the first listed wins.
+# `a|b c|d` stands for four of them, and `_` is a space within one of those choices.
 # After a heading that ends in `$` only a known unit may follow, since `OSPF area` is no metric.
 Headings = Mapping[str, str]
 
@@ -63,6 +65,10 @@ class Column(NamedTuple):
         return self.unit or unit_in_heading(self.heading, quantity.has_unit)
 
 
+# A column that could have some role. The lowest rank wins.
+_Candidate = tuple[tuple[int, int], Column]
+
+
 @dataclass
 class StatedMeanings:
     """What a user says that headings mean, by their letters, and which of those the tables had and took."""
@@ -78,7 +84,8 @@ class StatedMeanings:
         return _letters(heading) in self.taken
 
 
-_STATED: ContextVar[StatedMeanings | None] = ContextVar("stated meanings", default=None)
+_NOTHING_STATED = StatedMeanings({})
+_STATED = ContextVar("stated meanings", default=_NOTHING_STATED)
 
 
 @contextmanager
@@ -93,11 +100,8 @@ def stating(meanings: Mapping[str, str]) -> Iterator[StatedMeanings]:
 
 
 def stated_meaning(heading: str) -> str:
-    if (
-        not (stated := _STATED.get())
-        or not stated.meanings
-        or (key := _letters(heading)) not in stated.meanings
-    ):
+    stated = _STATED.get()
+    if not stated.meanings or (key := _letters(heading)) not in stated.meanings:
         return ""
     stated.met.add(key)
     if stated.meanings[key].casefold() != "ignore":
@@ -108,8 +112,8 @@ def stated_meaning(heading: str) -> str:
 
 def stated_value(cell: str) -> str:
     """What the user says that a word of a status column means."""
-    if (meaning := stated_meaning(cell)) and (stated := _STATED.get()):
-        stated.taken.add(_letters(cell))
+    if meaning := stated_meaning(cell):
+        _STATED.get().taken.add(_letters(cell))
     return meaning
 
 
@@ -121,6 +125,19 @@ def settled_by(heading: str, meaning: str, ignored: str = "") -> str:
 
     more = f", {key(ignored)}: ignore" if ignored else ""
     return f"`columns: {{{key(heading)}: {meaning.replace(' ', '_')}{more}}}`"
+
+
+def meaning_or_ignore(heading: str, meaning: str, setting: Callable[[str, str], str] = settled_by) -> str:
+    return f"{setting(heading, meaning)}, or pass over it with {setting(heading, 'ignore')}"
+
+
+def rivals(role: str, first: str, second: str, advice: str, where: str = "") -> InputError:
+    return InputError(f"both {quoted(first)} and {quoted(second)} could be the {role}; {advice}", where)
+
+
+def whole(headings: str) -> str:
+    """Each with a `$` after it."""
+    return headings.replace(",", "$,") + "$"
 
 
 def words_of(text: str) -> list[str]:
@@ -159,9 +176,7 @@ def find_columns(
         if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
             first, second = (column.heading for _, column in ranked[:2])
             advice = "" if first == second else f", as with {settled_by(second, 'ignore')}"
-            raise InputError(
-                f"both {quoted(first)} and {quoted(second)} could be the {role}; keep one{advice}"
-            )
+            raise rivals(role, first, second, f"keep one{advice}")
         columns[role] = ranked[0][1]
     measured = {column.position: role for role, column in columns.items() if role in _MEASURED}
     for position, heading in enumerate(headings):
@@ -179,15 +194,17 @@ def find_columns(
     return columns
 
 
+def role_of(heading: str, roles: Headings) -> str:
+    """On its own, whatever stands beside it."""
+    return next(iter(find_columns([heading], roles)), "")
+
+
 def with_unit(cell: str, unit: str) -> str:
     """A cell, and the one that holds its unit."""
     if not unit and cell.strip("0.,")[-1:].isdigit():
         raise InputError(f"the unit of {quoted(cell)} is missing")
-    return (
-        cell
-        if cell.casefold() in BLANKS or cell.lstrip("0123456789., ") == unit
-        else f"{cell} {unit}".strip()
-    )
+    is_complete = cell.casefold() in BLANKS or cell.lstrip("0123456789., ") == unit
+    return cell if is_complete else f"{cell} {unit}".strip()
 
 
 def lacking(
@@ -199,6 +216,10 @@ def lacking(
         for role, ranked in _candidates(cells, roles, pairs_ends).items()
         if any(" " not in column.unit or _NAMING_WORDS.fullmatch(column.unit) for _, column in ranked)
     }
+    return missing_roles(found, any_of)
+
+
+def missing_roles(found: Collection[str], any_of: Sequence[Sequence[str]]) -> list[str]:
     return min(([role for role in needed if role not in found] for needed in any_of), key=len)
 
 
@@ -224,7 +245,7 @@ def _letters(heading: str) -> str:
 
 def _as_stated(heading: str, roles: Headings) -> tuple[str, str] | None:
     """Its role and unit. None unless the user gives it a meaning that this table has."""
-    if (meaning := stated_meaning(heading)) in ("", "ignore") or not (stated := _STATED.get()):
+    if (meaning := stated_meaning(heading)) in ("", "ignore"):
         return None
     by_name = {_letters(role): role for role in roles}
     # Other tables refer to a link by its id.
@@ -234,7 +255,7 @@ def _as_stated(heading: str, roles: Headings) -> tuple[str, str] | None:
         role, _, unit = match
     if not role:
         return None
-    stated.taken.add(_letters(heading))
+    _STATED.get().taken.add(_letters(heading))
     return role, unit or (unit_in_heading(heading) if role in _MEASURED or role == "sla" else "")
 
 
@@ -257,8 +278,8 @@ def _by_heading(heading: str, roles: Headings) -> tuple[str, tuple[int, int], st
 
 def _candidates(
     headings: Sequence[str], roles: Headings, pairs_ends: bool = True
-) -> dict[str, list[tuple[tuple[int, int], Column]]]:
-    found: dict[str, list[tuple[tuple[int, int], Column]]] = {}
+) -> dict[str, list[_Candidate]]:
+    found: dict[str, list[_Candidate]] = {}
     for position, heading in enumerate(headings):
         if stated := _as_stated(heading, roles):
             found.setdefault(stated[0], []).append(((-1, 0), Column(position, heading, stated[1])))
@@ -266,13 +287,13 @@ def _candidates(
             role, order, unit = match
             found.setdefault(role, []).append((order, Column(position, heading, unit)))
     if "demand" in roles and "demand" not in found:
-        rates = [
-            Column(at, one, unit_in_heading(one)) for at, one in enumerate(headings) if _is_of_traffic(one)
-        ]
-        found |= {"demand": [((0, 0), column) for column in rates]} if rates else {}
+        for at, heading in enumerate(headings):
+            if _is_of_traffic(heading):
+                found.setdefault("demand", []).append(((0, 0), Column(at, heading, unit_in_heading(heading))))
     if "source" in roles and not found.keys() >= ENDS.keys():
         free = ["" if stated_meaning(heading) else heading for heading in headings]
-        found |= _numbered_ends(free) or (_paired_ends(free) if pairs_ends else {})
+        for end, at in zip(ENDS, _ends_by_pattern(free, pairs_ends), strict=False):
+            found[end] = [((0, 0), Column(at, headings[at], ""))]
     return found
 
 
@@ -285,37 +306,38 @@ def _is_of_traffic(heading: str) -> bool:
     )
 
 
-def _numbered_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, int], Column]]]:
-    """As in `Node A` and `Node B`, or `router1` and `router2`."""
-    ends = sorted(
-        (_END_WORDS.index(match[1].casefold()), match[2].casefold(), position)
-        for position, heading in enumerate(headings)
+def _ends_by_pattern(headings: Sequence[str], pairs_ends: bool) -> list[int]:
+    """The positions of two headings that only together name the ends, as `Node A` and `Node B` do."""
+    if any(heading[:1].isdigit() for heading in headings):
+        return []
+    numbered = sorted(
+        (_END_WORDS.index(match[1].casefold()), match[2].casefold(), at)
+        for at, heading in enumerate(headings)
         if (match := NUMBERED_END.fullmatch(heading)) and match[1].isascii()
     )
-    ends = [end for end in ends if end[0] == ends[0][0]]
-    marks = "".join(end[1] for end in ends)
-    if marks not in ("12", "ab", "az") or any(heading[:1].isdigit() for heading in headings):
-        return {}
-    return {role: [((0, 0), Column(at, headings[at], ""))] for role, (*_, at) in zip(ENDS, ends, strict=True)}
-
-
-def _paired_ends(headings: Sequence[str]) -> dict[str, list[tuple[tuple[int, int], Column]]]:
-    """A router and its neighbour, or a bare `A` and `Z`. Only beside a setting are those not nodes' names."""
+    likeliest = [(mark, at) for kind, mark, at in numbered if kind == numbered[0][0]]
+    if "".join(mark for mark, _ in likeliest) in ("12", "ab", "az"):
+        return [at for _, at in likeliest]
     letters = [_letters(heading[:100]) for heading in headings]
-    if any(map(_SETTING.search, letters[2:])) and not any(heading[:1].isdigit() for heading in headings):
-        for pair in _PAIRED_ENDS:
-            places = [[at for at, one in enumerate(letters) if re.fullmatch(end, one)] for end in pair]
-            if list(map(len, places)) == [1, 1]:
-                ends = zip(ENDS, places, strict=True)
-                return {role: [((0, 0), Column(at, headings[at], ""))] for role, (at,) in ends}
-    return {}
+    # A router and its neighbour, or a bare `A` and `Z`, could be nodes' names unless beside a setting.
+    for pair in _PAIRED_ENDS if pairs_ends and any(map(_SETTING.search, letters[2:])) else ():
+        near, far = ([at for at, one in enumerate(letters) if re.fullmatch(end, one)] for end in pair)
+        if len(near) == len(far) == 1:
+            return near + far
+    return []
 
 
 @cache
 def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[tuple[str, str, int]]]:
     """With a group for each name, whose role and rank are listed in the same order."""
-    names = [(name, role, rank) for role, listed in roles for rank, name in enumerate(listed.split(","))]
+    names = [(name, role, rank) for role, listed in roles for rank, name in enumerate(_spelled_out(listed))]
     names.sort(key=lambda one: -len(one[0]))
     choices = "|".join("(" + name.rstrip("$").replace(" ", r"[\W_]{0,3}") + ")" for name, _, _ in names)
     unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
     return re.compile(rf"(?:[#_]|u_)?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.?]?"), names
+
+
+def _spelled_out(listed: str) -> Iterator[str]:
+    for heading in listed.split(","):
+        for words in product(*(word.split("|") for word in heading.rstrip("$").split())):
+            yield " ".join(words).replace("_", " ") + "$" * heading.endswith("$")

@@ -3,12 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
-from emulator.errors import InputError, quoted
-from emulator.formats.tables.columns import settled_by, stated_meaning
+from emulator.errors import InputError
+from emulator.formats.tables.columns import rivals, settled_by, stated_meaning
 from emulator.formats.tables.table import Lacks, NoHeaderError, Table, read_table
 from emulator.formats.tables.times import TimeReading, read_time_column
-from emulator.formats.tables.unknown_columns import Cells, are_numbers, are_times, has_word
+from emulator.formats.tables.unknown_columns import (
+    Cells,
+    Rules,
+    are_numbers,
+    are_times,
+    has_word,
+    is_harmless,
+)
 from emulator.formats.text import TextSource
 
 _VALUE = re.compile(r"^[-+\u2212]?\d|\d[.:]\d|\d[°º]|\(-?\d")
@@ -34,11 +42,12 @@ def read_any_headings(source: TextSource, lacks: Lacks, advice: str, limit: int)
     return read_table(source, lacks, advice, limit)
 
 
+@dataclass
 class Contents:
     """A table's `cells` by heading, and the heading that each role has `taken` so far."""
 
-    def __init__(self, cells: Mapping[str, Cells], taken: dict[str, str]) -> None:
-        self.cells, self.taken = cells, taken
+    cells: Mapping[str, Cells]
+    taken: dict[str, str]
 
     def of(self, role: str) -> Cells:
         return self.cells[self.taken[role]]
@@ -63,9 +72,17 @@ class Contents:
             self.taken[role] = first
             return
 
+    def take_held(self, rules: Rules) -> dict[str, str]:
+        """Each missing role that just one free column `holds`. Returns those roles' headings."""
+        held = {}
+        for role in [role for role in rules.holds if role not in self.taken]:
+            free = (one for one in self.free() if not is_harmless(one, rules))
+            if len(fitting := [one for one in free if rules.holds[role](self.cells[one])]) == 1:
+                held[role] = self.taken[role] = fitting[0]
+        return held
+
     def refuse_rival(self, role: str, first: str, second: str) -> None:
-        cause = f"both {quoted(first)} and {quoted(second)} could be the {role}"
-        raise InputError(f"{cause}; name one, as in {settled_by(first, role)}")
+        raise rivals(role, first, second, f"name one, as in {settled_by(first, role)}")
 
     def gaps(self, first: str, second: str) -> set[int]:
         """In ns, by how much one column's times follow another's. Empty unless they always do."""

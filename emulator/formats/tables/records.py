@@ -5,16 +5,17 @@ from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import compress, islice
 from sys import intern
 from typing import TypeVar
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.tables import states
 from emulator.formats.tables.columns import (
     Column,
-    Headings,
     find_columns,
     lacking,
+    missing_roles,
     named,
     refuse_slips,
     unit_in_heading,
@@ -25,9 +26,9 @@ from emulator.formats.tables.contents import Contents, read_any_headings
 from emulator.formats.tables.numbers import NumberStyle
 from emulator.formats.tables.sections import Sections
 from emulator.formats.tables.sheets import with_sheet
-from emulator.formats.tables.table import NoHeaderError, Table, read_table
+from emulator.formats.tables.table import Table, no_column, read_table
 from emulator.formats.tables.times import TimeReading, Times, read_time_column
-from emulator.formats.tables.unknown_columns import Rules, by_content, judge_others, other_positions
+from emulator.formats.tables.unknown_columns import Rules, judge_others
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
@@ -56,14 +57,28 @@ class Records:
     columns: dict[str, Column]
     lines: Sequence[int]
     cells: dict[str, list[str]]
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
     # By heading, the cells of the columns that no role takes, or enough of them to judge by.
     others: dict[str, list[str]] = field(default_factory=dict)
     # Those of the rows under a heading such as `Planned`.
     idle_lines: set[int] = field(default_factory=set)
 
+    @property
+    def header(self) -> str:
+        return f"{self.source}:{self.header_line}"
+
     def where(self, row: int) -> str:
         return f"{self.source}:{self.lines[row]}"
+
+    def note(self, text: str, kind: type[str] = str) -> None:
+        self.notes.append(kind(f"{name_of(self.source)}: {text}"))
+
+    def headings(self, *roles: str) -> list[str]:
+        """Of those that the table has."""
+        return [self.columns[role].heading for role in roles if role in self.columns]
+
+    def style(self, *roles: str) -> NumberStyle:
+        return NumberStyle({cell for role in roles for cell in self.cells[role]}, self.separator)
 
     def names(self, role: str) -> list[str]:
         return self.converted(from_spreadsheet_text, role)
@@ -88,51 +103,70 @@ class Records:
             raise InputError(error.cause, self.where(len(values))) from None
         return values
 
+    def doubts(self, rules: Rules) -> list[str]:
+        """Of the columns that no role takes. One that could change the answer is refused."""
+        with located(self.header):
+            # Without a key, only some of the other columns' cells are kept.
+            return judge_others(
+                self.others, self.cells, rules, self.where if rules.key else None, self.columns
+            )
+
+    def judge_columns(self, rules: Rules) -> None:
+        for doubt in self.doubts(rules):
+            self.note(doubt, Caveat)
+
+    def keep(self, are_kept: list[bool]) -> None:
+        self.lines = list(compress(self.lines, are_kept))
+        for columns in (self.cells, self.others):
+            columns.update({name: list(compress(cells, are_kept)) for name, cells in columns.items()})
+
+    def keep_in_service(self, what: str) -> None:
+        """By each row's status, and by its section."""
+        verdicts = [
+            states.in_service(role, self.columns[role].heading, self.cells[role], self.where)
+            for role in states.HEADINGS
+            if role in self.columns
+        ]
+        verdicts.append([line not in self.idle_lines for line in self.lines])
+        if not any(are_kept := list(map(all, zip(*verdicts, strict=True)))):
+            raise InputError(f"none of the {what} is in service", self.header)
+        if not all(are_kept):
+            self.note(f"left out the {what} that are not in service: {are_kept.count(False):,}")
+            self.keep(are_kept)
+
 
 def read_records(
     source: TextSource,
-    roles: Headings,
+    rules: Rules,
     any_of: list[list[str]],
     example: str,
     what: str,
-    rules: Rules,
     recognise: Recognise | None = None,
 ) -> Records:
     """The table must have all the roles of one of the lists in `any_of`."""
-    advice = f"the header should be like {example}, or write `columns: {{HEADING: MEANING}}`"
+
+    def advice(meanings: str) -> str:
+        return f"the header should be like {example}, or write `columns: {{{meanings}}}`"
 
     def lacks(cells: list[str]) -> list[str]:
-        return lacking(cells, roles, *any_of)
+        return lacking(cells, rules.roles, *any_of)
 
     read = read_any_headings if recognise else read_table
-    table = read(source := with_sheet(source, what, lacks), lacks, advice, MAX_HISTORY_BYTES)
-    with located(f"{source}:{table.header.line}"):
-        columns = find_columns(headings := named(table.header.cells), roles)
-        refuse_slips(headings, columns, _OFTEN_MISSPELT & roles.keys())
+    table = read(
+        source := with_sheet(source, what, lacks), lacks, advice("HEADING: MEANING"), MAX_HISTORY_BYTES
+    )
+    with located(header := f"{source}:{table.header.line}"):
+        columns = find_columns(headings := named(table.header.cells), rules.roles)
+        refuse_slips(headings, columns, _OFTEN_MISSPELT & rules.roles.keys())
     sections = Sections(source, table.comments)
     if rules.has_sections:
         table = table._replace(rows=sections.rows(table.rows))
     records = records_of(source, table, columns, MAX_RECORDS, what, rules, recognise)
     records.idle_lines = sections.idle_lines
-    if missing := min(([role for role in needed if role not in columns] for needed in any_of), key=len):
-        among, line = ", ".join(map(quoted, headings[:50])), ", ".join(f"HEADING: {one}" for one in missing)
-        raise NoHeaderError(
-            f"no column gives the {' or the '.join(missing)}, among {among}; "
-            f"the header should be like {example}, or write `columns: {{{line}}}`",
-            f"{source}:{table.header.line}",
-        )
-    judge_columns(records, roles, rules)
+    if missing := missing_roles(columns, any_of):
+        raise no_column(missing, headings, advice(", ".join(f"HEADING: {one}" for one in missing)), header)
+    records.judge_columns(rules)
     return records
-
-
-def judge_columns(records: Records, roles: Headings, rules: Rules) -> None:
-    """Refuses one that no role takes, if it could change the answer."""
-    with located(f"{records.source}:{records.header_line}"):
-        # Without a key, only some of the other columns' cells are kept.
-        notes = judge_others(
-            records.others, records.cells, roles, rules, records.where if rules.key else None, records.columns
-        )
-    records.notes += [Caveat(f"{name_of(records.source)}: {note}") for note in notes]
 
 
 def records_of(
@@ -144,9 +178,10 @@ def records_of(
     rules: Rules,
     recognise: Recognise | None = None,
 ) -> Records:
+    """`columns` have their roles by their headings. The others may get one by what they hold."""
     headings = named(table.header.cells)
     lines, by_position = array("q"), [list[str]() for _ in headings]
-    spare = other_positions(headings, columns)
+    spare = sorted(set(range(len(headings))) - {column.position for column in columns.values()})
     sampled = set() if rules.key or rules.holds else set(spare)
     rows = islice(table.rows, most + 1)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
@@ -157,15 +192,13 @@ def records_of(
                 by_position[position] += map(intern, column)
             elif len(kept := by_position[position]) < _ENOUGH_TO_JUDGE:
                 kept[:] = dict.fromkeys([*kept, *column])
-    if not lines:
-        raise InputError(f"the table lists no {what}", f"{source}:{table.header.line}")
     cells = {role: by_position[column.position] for role, column in columns.items()}
     others = {headings[at]: by_position[at] for at in spare}
-    for role, heading in by_content(others, columns, rules).items():
-        cells[role], columns[role] = others.pop(heading), Column(headings.index(heading), heading, "")
-    records = Records(source, table.separator, table.header.line, columns, lines, cells, [], others)
-    if recognise:
-        _give_roles(records, headings, recognise)
+    records = Records(source, table.separator, table.header.line, columns, lines, cells, others=others)
+    with located(records.header):
+        if not lines:
+            raise InputError(f"the table lists no {what}")
+        _give_roles(records, headings, rules, recognise)
     with located(records.where(-1)):
         check_count(len(lines), most, what)
     for role in [role for role in columns if f"{role} unit" in columns]:
@@ -174,24 +207,30 @@ def records_of(
     return records
 
 
-def _give_roles(records: Records, headings: Sequence[str], recognise: Recognise) -> None:
+def _give_roles(records: Records, headings: Sequence[str], rules: Rules, recognise: Recognise | None) -> None:
     taken = {role: column.heading for role, column in records.columns.items()}
     cells = {heading: records.cells[role] for role, heading in taken.items()} | records.others
-    with located(f"{records.source}:{records.header_line}"):
-        recognise(table := Contents(cells, dict(taken)))
+    table = Contents(cells, dict(taken))
+    held = table.take_held(rules)
+    if recognise:
+        recognise(table)
     found = {role: heading for role, heading in table.taken.items() if heading != taken.get(role)}
+    guessed = {role: heading for role, heading in found.items() if heading != held.get(role)}
     # A column that gives up its role keeps its unit. Any other's may be the last word, as in `meanRangeKm`.
-    units = {one: unit_in_heading(one) or unit_in_heading(" ".join(words_of(one))) for one in found.values()}
+    units = {
+        one: unit_in_heading(one) or unit_in_heading(" ".join(words_of(one))) for one in guessed.values()
+    }
     units |= {column.heading: column.unit for column in records.columns.values()}
     for role in taken.keys() - table.taken.keys():
         del records.cells[role], records.columns[role]
     for role, heading in found.items():
         records.cells[role] = cells[heading]
-        records.columns[role] = Column(headings.index(heading), heading, units[heading])
+        records.columns[role] = Column(headings.index(heading), heading, units.get(heading, ""))
         records.others.pop(heading, None)
-    if found:
-        listed = ", ".join(f"{quoted(heading)} as the {role}" for role, heading in found.items())
-        records.notes.append(f"{name_of(records.source)}: took {listed}")
+    if guessed:
+        records.note(
+            "took " + ", ".join(f"{quoted(heading)} as the {role}" for role, heading in guessed.items())
+        )
 
 
 def are_packed_clocks(cells: Sequence[str]) -> bool:

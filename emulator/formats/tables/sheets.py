@@ -50,9 +50,10 @@ def find_sheet(book: Path, kind: str, lacks: Lacks, must_say_so: bool = False) -
             continue
         if len(kinds) != 1 or kinds == {"notes"}:
             headings = list(islice(table.header.filled, 100))
-            kinds = {
+            headed = {
                 one for one, (_, words) in _KINDS.items() if any(has_word(it, words) for it in headings)
-            } or kinds
+            }
+            kinds = headed or kinds
         if kind in kinds or not (kinds or must_say_so) or kind not in _KINDS:
             fitting.append(name)
     if len(found := fitting or named_so) > 1:

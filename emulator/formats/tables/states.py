@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from emulator.errors import InputError, quoted
-from emulator.formats.tables.columns import Column, settled_by, stated_meaning, stated_value, words_of
+from emulator.formats.tables.columns import settled_by, stated_meaning, stated_value, words_of
 from emulator.formats.tables.dates import Where
 from emulator.formats.tables.numbers import BLANKS, MONTH, NO, YES
 
-_OF = "circuit,link,service,admin,administrative,oper,operational,life cycle,inventory,current,line,port"
-_OF += ",interface,node,router,device,site,demand,build,a end,z end,b end"
-_OF += ",if oper,if admin,order,delivery,provisioning,install"
 HEADINGS = {
     "status": "status$,state$,life cycle$,life cycle stage$,stage$,phase$,admin$,oper$,"
-    + ",".join(f"{of} {word}$" for of in _OF.split(",") for word in ("status", "state")),
+    "circuit|link|service|admin|administrative|oper|operational|life_cycle|inventory|current|line|port|"
+    "interface|node|router|device|site|demand|build|a_end|z_end|b_end|if_oper|if_admin|order|delivery|"
+    "provisioning|install status|state$",
     "in service": "in service$,active$,is active$,live$,is live$,enabled$,operational$,lit$,in use$,include$",
     "out of service": "out of service$,decommissioned$,retired$,disabled$,shutdown$,ceased$,planned$,"
     "inactive$,cancelled$",
@@ -105,16 +104,11 @@ def is_flag(cell: str) -> bool:
 
 def holds_states(heading: str, cells: Sequence[str]) -> bool:
     """Under such a heading they may also be those of a country, or the phases of a project."""
-    is_plain = stated_meaning(heading) or words_of(heading) not in (
-        ["state"],
-        ["stage"],
-        ["phase"],
-        ["admin"],
-    )
-    return bool(is_plain) or any(map(is_state, set(cells)))
+    is_vague = " ".join(words_of(heading)) in ("state", "stage", "phase", "admin")
+    return bool(stated_meaning(heading)) or not is_vague or any(map(is_state, set(cells)))
 
 
-def in_service(role: str, column: Column, cells: Sequence[str], where: Where) -> list[bool]:
+def in_service(role: str, heading: str, cells: Sequence[str], where: Where) -> list[bool]:
     """For each row. A blank is in service only if the column marks nothing but the rows that are not."""
     meanings: dict[str, bool | None] = {}
     for cell in set(cells):
@@ -133,8 +127,8 @@ def in_service(role: str, column: Column, cells: Sequence[str], where: Where) ->
             shown = quoted(cell) if cell else "a blank"
             advice = f"write {settled_by(cell, 'in service')} or `out_of_service`" if cell else "fill it in"
             raise InputError(
-                f"cannot tell whether {shown} under {quoted(column.heading)} is in service; {advice}, "
-                f"or count every row with {settled_by(column.heading, 'ignore')}",
+                f"cannot tell whether {shown} under {quoted(heading)} is in service; {advice}, "
+                f"or count every row with {settled_by(heading, 'ignore')}",
                 where(row),
             )
     return [meanings.get(cell, True) is True for cell in cells]

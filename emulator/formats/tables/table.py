@@ -47,6 +47,11 @@ class NoHeaderError(InputError):
     """No row names the columns that are needed."""
 
 
+def no_column(missing: list[str], headings: list[str], advice: str, where: str) -> NoHeaderError:
+    among = ", ".join(map(quoted, filter(None, headings[:50])))
+    return NoHeaderError(f"no column gives the {' or the '.join(missing)}, among {among}; {advice}", where)
+
+
 def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TABLE_BYTES) -> Table:
     """Its rows have the header's width. Titles, comments and blanks are skipped."""
     lines = read_lines(path, limit)
@@ -56,11 +61,10 @@ def read_table(path: TextSource, lacks: Lacks, advice: str, limit: int = MAX_TAB
     if all(lacked):
         nearest = min(range(len(lacked)), key=lambda at: (len(candidates[at].filled) < 2, len(lacked[at])))
         line, cells = candidates[nearest]
-        missing, found = " or the ".join(lacked[nearest]), ", ".join(map(quoted, filter(None, cells[:50])))
         if any(map(_DECIMAL.fullmatch, cells)):
             # Meanings for such headings would cost the table its first row.
             advice = f"if these are values, add a header; {advice.partition(', or write')[0]}"
-        raise NoHeaderError(f"no column gives the {missing}, among {found}; {advice}", f"{path}:{line}")
+        raise no_column(lacked[nearest], cells, advice, f"{path}:{line}")
     # A title can pass for a header, so of several in a row the lowest wins.
     at = next(at for at, (this, below) in enumerate(pairwise([*lacked, ["more"]])) if below and not this)
     header, above = candidates[at], [row.filled for row in candidates[:at] if row.cells[0][:1] != "#"]

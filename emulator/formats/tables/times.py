@@ -32,7 +32,6 @@ _ISO_SPAN = re.compile(r"P(?=.*\d)(\d+D)?(T(\d+H)?(\d+M)?([\d.]+S)?)?")
 _SPAN = replace(units.TIME, most="1e20 s")
 _AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
 _DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
-_FLAGS, _KEYS = ("--time-format", "--timezone"), ("`history.time_format`", "`history.timezone`")
 _FORMS = [*ORDERS, "excel", "s", "ms", "us", "min", "h", "d"]
 _HOUR, _DAY = 3_600 * SECOND, 86_400 * SECOND
 _CLOCK_SCALES = _DAY, _HOUR, 60 * SECOND, SECOND
@@ -52,6 +51,10 @@ class TimeReading:
     zone: tzinfo | None = None
     # An event log's times may be of any scale, so there a bare number is not taken for seconds.
     is_event_log: bool = False
+
+    @property
+    def zone_option(self) -> str:
+        return "--timezone" if self.is_event_log else "`history.timezone`"
 
 
 class Times(NamedTuple):
@@ -89,7 +92,7 @@ def read_time_column(
 ) -> Times:
     """`unit` is what follows the column's name, and may be no unit. It or `headings` may give a zone."""
     form, is_log = reading.form or "", reading.is_event_log
-    option, zone_option = _FLAGS if is_log else _KEYS
+    option = "--time-format" if is_log else "`history.time_format`"
     if form and "%" not in form and form not in _FORMS and not _SPAN.has_unit(form):
         raise InputError(unknown("time format", form, _FORMS).cause, option)
     if "" in texts:
@@ -114,10 +117,8 @@ def read_time_column(
         moments = read_dates(texts, where, form, option)
         if ends and ends.starts:
             with located(where(0)):
-                _place_ends(moments, own_headings, ends, reading.zone, zone_option)
-        microseconds = _since_1970(
-            moments, texts, where, _zone(moments, headings, where, reading), zone_option
-        )
+                _place_ends(moments, own_headings, ends, reading.zone, reading.zone_option)
+        microseconds = _since_1970(moments, texts, where, headings, reading)
         _whole(microseconds.astype(np.float64) * US, texts, where, latest)
         return Times(microseconds * US, dated=True)
     amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
@@ -134,8 +135,7 @@ def read_time_column(
     if form == "excel":
         # A spreadsheet's days are those of the clock on the wall.
         moments = (values // US).astype("datetime64[us]").tolist()
-        zone = _zone(moments, headings, where, reading)
-        return Times(_since_1970(moments, texts, where, zone, zone_option) * US + values % US, dated=True)
+        return Times(_since_1970(moments, texts, where, headings, reading) * US + values % US, dated=True)
     return Times(values, dated=bool(amounts.min() >= _RECENT[0] * SECOND))
 
 
@@ -154,9 +154,8 @@ def in_one_unit(span: str) -> str:
 def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
     """Lengths of time, as in 90, 1.5 min or 0:01:30."""
     plain = list(map(cache(in_one_unit), texts))
-    return _whole(
-        _amounts(plain, where, unit if _SPAN.has_unit(unit) else "", clock_form(unit)), texts, where
-    )
+    amounts = _amounts(plain, where, unit if _SPAN.has_unit(unit) else "", clock_form(unit))
+    return _whole(amounts, texts, where)
 
 
 def refuse_unclear_spans(texts: list[str], where: Where, unit: str) -> None:
@@ -187,29 +186,22 @@ def _place_ends(
             moments[at] += timedelta(days=1)
 
 
-def _zone(
-    moments: list[datetime], headings: Sequence[str], where: Where, reading: TimeReading
-) -> tzinfo | None:
-    """Of the times that state none themselves."""
-    if all(moment.tzinfo for moment in moments):
-        return None
-    with located(where(0)):
-        if stated := stated_zone(headings, reading.zone, None if reading.is_event_log else _KEYS[1]):
-            stated.check(moments)
-    return stated.zone if stated else reading.zone
-
-
 def _since_1970(
-    moments: list[datetime], texts: list[str], where: Where, zone: tzinfo | None, option: str
+    moments: list[datetime], texts: list[str], where: Where, headings: Sequence[str], reading: TimeReading
 ) -> NDArray[np.int64]:
-    """In microseconds."""
-    are_naive = [moment.tzinfo is None for moment in moments]
+    """In microseconds. The headings, or else `reading`, give the zone of times that state none."""
+    zone, are_naive = reading.zone, [moment.tzinfo is None for moment in moments]
+    with located(where(0)):
+        option = None if reading.is_event_log else reading.zone_option
+        if any(are_naive) and (stated := stated_zone(headings, zone, option)):
+            stated.check(moments)
+            zone = stated.zone
     if zone:
         moments = [moment if moment.tzinfo else moment.replace(tzinfo=zone) for moment in moments]
     elif any(are_naive) and not all(are_naive):
         naive, aware = (are_naive.index(kind) for kind in (True, False))
         cause = f"{quoted(texts[naive])} has no time zone but {quoted(texts[aware])} has"
-        raise InputError(f"{cause}; give its zone with {option}", where(naive))
+        raise InputError(f"{cause}; give its zone with {reading.zone_option}", where(naive))
     epoch, tick = datetime(1970, 1, 1, tzinfo=UTC if moments[0].tzinfo else None), timedelta(microseconds=1)
     return np.array([(moment - epoch) // tick for moment in moments], np.int64)
 

@@ -16,6 +16,7 @@ from emulator.formats.tables.columns import (
     unit_in_heading,
     words_of,
 )
+from emulator.formats.tables.dates import Where
 from emulator.formats.tables.numbers import MONTH, UNSTATED
 from emulator.network import units
 
@@ -53,6 +54,7 @@ Cells = Sequence[str]
 class Rules:
     """What matters in one kind of table. Words are those of headings, with spaces between."""
 
+    roles: Headings
     # The roles that say what a row is about. A column that tells rows with equal ones apart is refused.
     key: Sequence[str] = ()
     # Further words that make a heading harmless.
@@ -106,26 +108,12 @@ def is_harmless(heading: str, rules: Rules) -> bool:
     )
 
 
-def by_content(others: Mapping[str, Cells], taken: Collection[str], rules: Rules) -> dict[str, str]:
-    """For each role that an unknown column is seen to hold, that column's heading."""
-    found: dict[str, str] = {}
-    free = [one for one in others if not (stated_meaning(one) or is_harmless(one, rules))]
-    for role, test in rules.holds.items():
-        fitting = [
-            one for one in free if role not in taken and one not in found.values() and test(others[one])
-        ]
-        if len(fitting) == 1:
-            found[role] = fitting[0]
-    return found
-
-
 def judge_others(
     others: Mapping[str, Cells],
     known: Mapping[str, Cells],
-    roles: Headings,
     rules: Rules,
-    where: Callable[[int], str] | None = None,
-    columns: Mapping[str, Column] | None = None,
+    where: Where | None,
+    columns: Mapping[str, Column],
 ) -> list[str]:
     """Refuses one that could change the answer. Returns a warning of those that only might.
 
@@ -141,7 +129,8 @@ def judge_others(
             continue
         if doubt := _doubt(heading, cells, keys, known, rules):
             if meaning:
-                raise unknown(f"meaning for {quoted(heading)} in this table,", meaning, _meanings(roles))
+                meanings = [role.replace(" ", "_") for role in [*rules.roles, "ignore"]]
+                raise unknown(f"meaning for {quoted(heading)} in this table,", meaning, meanings)
             refused[heading] = doubt
         elif not (is_harmless(heading, rules) or _counts_rows(heading, cells)):
             # One number throughout may still be a multiple.
@@ -150,14 +139,16 @@ def judge_others(
     if refused:
         (heading, (why, role)), *rest = refused.items()
         more = f". So could {', '.join(quoted(one) for one, _ in rest[:_LISTED])}" if rest else ""
-        rival = columns[role].heading if columns and role in columns else ""
-        advice = _advice(heading, others[heading], role, rival, roles, rules)
+        rival = columns[role].heading if role in columns else ""
+        advice = _advice(heading, others[heading], role, rival, rules)
         row = next((at for at, cell in enumerate(others[heading]) if why.endswith(quoted(cell))), None)
         place = where(row) if where and row is not None else ""
-        raise InputError(
-            f"the column {quoted(heading)} could change the answer, as {why}; {advice}{more}", place
-        )
+        raise could_change(heading, why, advice + more, place)
     return ignored_note("column", doubted)
+
+
+def could_change(heading: str, why: str, advice: str, where: str) -> InputError:
+    return InputError(f"the column {quoted(heading)} could change the answer, as {why}; {advice}", where)
 
 
 def _doubt(
@@ -178,11 +169,8 @@ def _doubt(
         return None
     if role := _suspected_role(heading, rules):
         return f"it could be the {role}", role
-    if (
-        rules.minds_states
-        and varies
-        and (any(map(states.is_state, filled)) or all(map(states.is_flag, filled)))
-    ):
+    are_states = any(map(states.is_state, filled)) or all(map(states.is_flag, filled))
+    if rules.minds_states and varies and are_states:
         return f"it holds states, such as {quoted(filled[0])}", "status"
     if are_times(filled):
         if rules.minds_times and varies:
@@ -204,9 +192,9 @@ def marked_cell(cells: Cells, rules: Rules) -> str:
     return next((cell for cell in dict.fromkeys(cells) if marks.search(cell[:300])), "")
 
 
-def _advice(heading: str, cells: Cells, role: str, rival: str, roles: Headings, rules: Rules) -> str:
+def _advice(heading: str, cells: Cells, role: str, rival: str, rules: Rules) -> str:
     ignoring = f"pass over it with {rules.settled_by(heading, 'ignore')}"
-    if role not in roles:
+    if role not in rules.roles:
         return f"mend or delete the rows that it is about, then {ignoring}"
     has_unit = unit_in_heading(heading) or any(map(units.unit_in, filled_cells(cells)))
     needs_unit = role in ("bandwidth", "demand") and not has_unit
@@ -217,10 +205,6 @@ def _advice(heading: str, cells: Cells, role: str, rival: str, roles: Headings, 
             f"or for {quoted(heading)} write {settled_by(heading, meaning, ignored=rival)}{aside}"
         )
     return f"say what it means, as in {rules.settled_by(heading, meaning)}{aside}, or {ignoring}"
-
-
-def _meanings(roles: Headings) -> list[str]:
-    return [role.replace(" ", "_") for role in [*roles, "ignore"]]
 
 
 def _suspected_role(heading: str, rules: Rules) -> str | None:
@@ -235,8 +219,3 @@ def filled_cells(cells: Iterable[str]) -> list[str]:
     """Enough different ones to judge by."""
     stated = (cell for cell in dict.fromkeys(cells) if cell.casefold() not in UNSTATED)
     return list(islice(stated, _SAMPLE))
-
-
-def other_positions(headings: Sequence[str], columns: Mapping[str, Column]) -> list[int]:
-    used = {column.position for column in columns.values()}
-    return [at for at in range(len(headings)) if at not in used]

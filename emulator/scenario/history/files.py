@@ -11,7 +11,6 @@ from emulator.errors import InputError, quoted
 from emulator.formats.history.matrices import Matrices, find_demands, read_matrices
 from emulator.formats.history.outages.log import read_outages
 from emulator.formats.history.trace import TraceFile, read_trace
-from emulator.formats.history.transfer_sizes import read_transfer_sizes
 from emulator.formats.networks.named import find_network, read_named
 from emulator.formats.networks.sources import ENDINGS
 from emulator.formats.tables.times import TimeReading
@@ -29,7 +28,6 @@ from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.sources import text_source
 from emulator.scenario.traffic.spec import Matrix, Trace
-from emulator.scenario.traffic.tcp.sizes import Sizes
 
 
 class RecordsRead(NamedTuple):
@@ -73,23 +71,15 @@ def with_history(
         Span(int(trace.times.values.min()), int(trace.times.values.max()), trace.times.dated, "trace")
         for trace in traces.values()
     ]
-    spans += [
-        Span(
-            log.reports[0].at, max(report.until or report.at for report in log.reports), log.dated, "outages"
-        )
-        for log in logs
-    ]
+    for log in logs:
+        last = max(report.until or report.at for report in log.reports)
+        spans.append(Span(log.reports[0].at, last, log.dated, "outages"))
     if not (matrices or traces or logs):
         return scenario, RecordsRead()
     with document.at("history"):
-        clock = run_clock(
-            scenario.history,
-            spans,
-            scenario.duration + scenario.warmup * (scenario.warmup >= scenario.duration),
-            "duration" in scenario.model_fields_set,
-            scenario.warmup,
-            notes,
-        )
+        duration = scenario.duration + scenario.warmup * (scenario.warmup >= scenario.duration)
+        is_fixed = "duration" in scenario.model_fields_set
+        clock = run_clock(scenario.history, spans, duration, is_fixed, scenario.warmup, notes)
     names = RecordedNames(network_names(scenario.topology, topology, document), scenario.history.names)
     traffic = list(scenario.traffic)
     for index, entry in enumerate(traffic):
@@ -118,22 +108,6 @@ def demand_sheet(scenario: Scenario, folder: Path) -> Path | None:
     """In the workbook that holds the network."""
     source = scenario.topology.source
     return find_demands(file_of(folder / source)) if isinstance(source, str) else None
-
-
-def with_size_tables(scenario: Scenario, folder: Path, document: Document, notes: Notes) -> Scenario:
-    """Each table of transfers' sizes as the curve that it describes."""
-    traffic = list(scenario.traffic)
-    for index, entry in enumerate(traffic):
-        if isinstance(entry.bytes, Sizes) and entry.bytes.table:
-            with document.at(*(key := ("traffic", index, "bytes", "table"))):
-                cdf, remarks = read_transfer_sizes(
-                    text_source(entry.bytes.table, folder, document.where(key))
-                )
-            notes.add(*remarks)
-            traffic[index] = entry.model_copy(
-                update={"bytes": document.validate(Sizes, {"cdf": cdf}, *key[:3])}
-            )
-    return scenario.model_copy(update={"traffic": traffic})
 
 
 def _matrices(

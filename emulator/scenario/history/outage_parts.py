@@ -94,9 +94,8 @@ class PartFinder:
             if is_interface(port) and self._find_node(device) is not None and self._find_node(port) is None:
                 return self._at_interface(device, port)
         name = self._network.link_named(str(self._names.meaning(text)), self._names.meaning)
-        return (
-            _UNUSED if isinstance(name, tuple) and self._is_only_unused(*name) else Found((self._link(name),))
-        )
+        is_unused = isinstance(name, tuple) and self._is_only_unused(*name)
+        return _UNUSED if is_unused else Found((self._link(name),))
 
     def _circuits(self, text: str) -> Found | None:
         """If the text is one or several ids or groups."""
@@ -126,9 +125,9 @@ class PartFinder:
     def _is_only_unused(self, here: str, there: str) -> bool:
         """Whether the two have links, but none that carries anything."""
         names = frozenset(str(self._names.meaning(end)).casefold() for end in (here, there))
-        return (
-            names in self._unused_ends and frozenset(map(self._find_node, (here, there))) not in self._linked
-        )
+        if names not in self._unused_ends:
+            return False
+        return frozenset(map(self._find_node, (here, there))) not in self._linked
 
     def _find_node(self, text: str) -> int | None:
         """A log may give a host's name with its domain."""

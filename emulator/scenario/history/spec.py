@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from emulator.errors import Caveat, InputError
+from emulator.formats.history.contact_times import origin_text
 from emulator.formats.tables.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
 from emulator.network.units import MS, SECOND, TIME, US
@@ -108,11 +109,8 @@ def run_clock(
     if start and not start.dated:
         clock.offset = int(start.values[0])
     if dated:
-        clock.origin = (
-            int(start.values[0])
-            if start and start.dated
-            else min(span.first for span in traffic or dated) + clock.offset
-        )
+        first = min(span.first for span in traffic or dated) + clock.offset
+        clock.origin = int(start.values[0]) if start and start.dated else first
         # Routes must settle before the first outage, and after the last.
         margin = 0 if traffic else min(_LONGEST_LEAD, (duration - warmup) // 10)
         clock.lead = warmup + (0 if start else margin)
@@ -151,7 +149,5 @@ def _start(spec: HistorySpec) -> Times | None:
 
 
 def _described(clock: RunClock) -> str:
-    moment = _EPOCH + timedelta(microseconds=clock.origin // US)
-    shown = f"{moment:%H:%M:%S}" if moment.year == 1970 else f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     pace = f", and time runs {clock.compress:,.6g} times as fast" if clock.compress != 1 else ""
-    return f"the records' {shown} is {clock.lead / SECOND:g} s into the run{pace}"
+    return f"the records' {origin_text(clock.origin)} is {clock.lead / SECOND:g} s into the run{pace}"

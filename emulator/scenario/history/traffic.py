@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import TraceFile
+from emulator.formats.tables.columns import ENDS
 from emulator.network.names import natural_order
 from emulator.network.units import BIT_RATE, RATE, is_bit_rate
 from emulator.scenario.history.spec import RunClock, Span
@@ -94,13 +95,9 @@ def series_of(
         notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
         if is_timed and file.times:
             times = clock.run_times(file.times)
-            if (
-                file.times.values.size == 1
-                and seen.setdefault(file.times.values.tobytes(), file.where) != file.where
-            ):
-                raise InputError(
-                    f"the matrix has the same time as {seen[file.times.values.tobytes()]}", file.where
-                )
+            stamp = file.times.values.tobytes()
+            if file.times.values.size == 1 and seen.setdefault(stamp, file.where) != file.where:
+                raise InputError(f"the matrix has the same time as {seen[stamp]}", file.where)
         else:
             times = np.array([entry.start + (stop - entry.start) * turn // len(files)])
         times, sources, destinations, amounts = _rows(file, times, names)
@@ -123,10 +120,7 @@ def series_of(
     pairs = set(zip(sources[amounts > 0].tolist(), destinations[amounts > 0].tolist(), strict=True))
     if entry.both_ways:
         times, amounts = np.tile(times, 2), np.tile(amounts, 2)
-        sources, destinations = (
-            np.concatenate([sources, destinations]),
-            np.concatenate([destinations, sources]),
-        )
+        sources, destinations = np.append(sources, destinations), np.append(destinations, sources)
     elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
         notes.add(Caveat("no pair of the matrix sends both ways; `both_ways: true` would mirror it"))
     if 0 < times.min() <= clock.lead:
@@ -162,27 +156,22 @@ def packets_of(
     def node_or_none(name: str) -> int:
         return _NO_NODE if names.is_no_host(name) else names.node(name)
 
-    sources, destinations = (
-        _nodes(records.names(end), node_or_none, records.where) for end in ("source", "target")
-    )
+    sources, destinations = (_nodes(records.names(end), node_or_none, records.where) for end in ENDS)
     times = clock.run_times(trace.times)
     sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
     order = np.argsort(times, kind="stable")
     packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
-    if (hostless := np.minimum(packets.sources, packets.destinations) == _NO_NODE).any():
-        why = "are broadcast, multicast or between link-layer addresses"
-        notes.add(Caveat(f"packets of the trace that {why}, and are left out: {hostless.sum():,}"))
-        packets = packets.only(~hostless)
-    looped, outside = (
-        packets.sources == packets.destinations,
-        (packets.times < 0) | (packets.times >= clock.duration),
-    )
-    for note, left_out, why in (
-        (str, looped, "go from a node to itself"),
-        (PastTheEnd, outside, "fall outside the run"),
-    ):
+
+    def note_left_out(left_out: NDArray[np.bool_], why: str, kind: type[str]) -> None:
         if left_out.any():
-            notes.add(note(f"packets of the trace that {why}, and are left out: {left_out.sum():,}"))
+            notes.add(kind(f"packets of the trace that {why}, and are left out: {left_out.sum():,}"))
+
+    hostless = np.minimum(packets.sources, packets.destinations) == _NO_NODE
+    note_left_out(hostless, "are broadcast, multicast or between link-layer addresses", Caveat)
+    packets = packets.only(~hostless)
+    looped = packets.sources == packets.destinations
+    note_left_out(looped, "go from a node to itself", str)
+    note_left_out((packets.times < 0) | (packets.times >= clock.duration), "fall outside the run", PastTheEnd)
     if (looped | (packets.times < 0)).all():
         raise InputError("no packet of the trace crosses the network during the run", records.where(0))
     return packets.only(~looped & (packets.times >= 0))

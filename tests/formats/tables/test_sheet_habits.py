@@ -399,9 +399,19 @@ def test_a_unit_does_not_scale_an_amount_that_has_its_own_prefix(unit, packets):
     "sheet",
     [
         "Router,Latitude (°N),Longitude (°E)|A,51.5,-0.1|B,53.5,-2.2",
+        "Router,Latitude,Longitude|A,51.5 N,0.1 W|B,53.5°N,2.2°W",
+        "Router,Latitude,Longitude|A,51°30'N,0°6'W|B,53°30'N,2°12'W",
         'Router,GPS|A,"51.5, -0.1"|B,"53.5, -2.2"',
     ],
 )
 def test_routers_places_are_read(tmp_path, sheet):
     nodes = planned(tmp_path, "From,To|A,B", nodes=sheet).topology.nodes
     assert [node.position for node in nodes] == [(-0.1, 51.5), (-2.2, 53.5)]
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"), [("51.5 N,-0.1 W", "both negative and W"), ("0.1 W,51.5 N", "is in degrees")]
+)
+def test_a_routers_hemisphere_must_fit_its_sign_and_its_column(tmp_path, place, cause):
+    with pytest.raises(InputError, match=cause):
+        planned(tmp_path, "From,To|A,B", nodes=f"Router,Latitude,Longitude|A,{place}|B,53.5,-2.2")

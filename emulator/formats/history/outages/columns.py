@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, combinations, islice, product, repeat
 from typing import NamedTuple
 
-from emulator.errors import InputError, located, quoted
+from emulator.errors import located, quoted
 from emulator.formats.history.outages.words import DROPPED, FALSE_ALARM, NOT_AFFECTING, Topic, wording_of
 from emulator.formats.tables import times
 from emulator.formats.tables.columns import (
@@ -14,20 +14,24 @@ from emulator.formats.tables.columns import (
     Headings,
     find_columns,
     lacking,
+    meaning_or_ignore,
     named,
     refuse_slips,
+    role_of,
     settled_by,
     stated_meaning,
+    whole,
     words_of,
 )
 from emulator.formats.tables.numbers import UNSTATED
-from emulator.formats.tables.records import TIME_PARTS, Records, judge_columns, records_of
+from emulator.formats.tables.records import TIME_PARTS, Records, records_of
 from emulator.formats.tables.sheets import with_sheet
-from emulator.formats.tables.table import read_table
+from emulator.formats.tables.table import no_column, read_table
 from emulator.formats.tables.unknown_columns import (
     Cells,
     Rules,
     are_times,
+    could_change,
     filled_cells,
     has_word,
     is_harmless,
@@ -36,84 +40,54 @@ from emulator.formats.text import TextSource
 from emulator.network.interfaces import is_interface
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS
 
-
-def _names(*listed: str, whole: bool = False) -> str:
-    """In these headings, `fault|alarm start` stands for two. No other word may follow a `whole` one."""
-    choices = ([word.split("|") for word in name.split()] for name in ",".join(listed).split(","))
-    return ",".join(" ".join(words) + "$" * whole for choice in choices for words in product(*choice))
-
-
 _SPAN = "actual|outage|impact|event|fault|incident|alarm|window|maintenance|planned|scheduled"
 HEADINGS = {
-    "time": _names(
-        f"{_SPAN} start|from,start,starts at,started,begin,began,down at|since,time|went down,failed at",
-        times.HEADINGS,
-        "first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,reported,opened",
-        "open time,created,clock,down event time,fault|time|date raised|logged|reported|opened",
-    ),
+    "time": f"{_SPAN} start|from,start,starts at,started,begin,began,down at|since,time|went down,failed at,"
+    f"{times.HEADINGS},first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,"
+    "reported,opened,open time,created,clock,down event time,fault|time|date raised|logged|reported|opened",
     **TIME_PARTS,
-    "end": _names(
-        f"{_SPAN} end|clear|to,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up",
-        "time|date|service|fault restored|cleared|resolved|closed,restored,restoration,repaired,recovered",
-        "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
+    "end": f"{_SPAN} end|clear|to,end,ends at,ended,finish,finished,stop,until,up at|time,time|came|back up,"
+    "time|date|service|fault restored|cleared|resolved|closed,restored,restoration,repaired,recovered,"
+    "restore|recovery|clear time,cleared,up,resolved,resolution time,closed,close time,up event time",
+    "duration": "expected|estimated|actual|planned downtime|duration,expected|estimated|actual outage,"
+    "duration,for,outage|total|event duration,down time,time to repair|restore,ttr,minutes$,"
+    "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours,mins$,hours$,"
+    "total time|minutes|mins|hours,total hh mm",
+    "state": "state,new|to state,if oper status,oper|operational|link state|status,is up,status,"
+    "port|interface|node|device|alarm|alert|event|ticket|incident state|status,outcome,result,"
+    "if admin status,admin status|state",
+    "old state": "old|previous|prev|prior|from state|status$",
+    "event": whole(
+        "event,action,change,event|alarm|alert|trap|fault|outage type|name,alarm,alert,trap,trap oid,"
+        "snmp trap oid,mnemonic,problem,trigger,condition,probable cause,specific problem,fault,type,"
+        "category,classification,protocol,vendor action,issue type,symptom"
     ),
-    "duration": _names(
-        "expected|estimated|actual|planned downtime|duration,expected|estimated|actual outage",
-        "duration,for,outage|total|event duration,down time,time to repair|restore,ttr,minutes$",
-        "seconds|minutes|mins|hours down,outage|down seconds|minutes|mins|hours,mins$,hours$",
-        "total time|minutes|mins|hours,total hh mm",
+    "message": whole(
+        "message,msg,raw,syslog|log|event|alarm message|text|description,text,what happened,summary,"
+        "short|fault description,description,title,subject,details,output,issue"
     ),
-    "state": _names(
-        "state,new|to state,if oper status,oper|operational|link state|status,is up,status",
-        "port|interface|node|device|alarm|alert|event|ticket|incident state|status,outcome,result",
-        "if admin status,admin status|state",
+    "severity": "severity$,perceived|alarm severity$",
+    "cause": whole("cause,root cause,reason,rfo,reason for outage"),
+    "resolution": whole(
+        "resolution,disposition,fix,resolution|close|closure|closing|clear code|notes|reason|summary"
     ),
-    "old state": _names("old|previous|prev|prior|from state|status", whole=True),
-    "event": _names(
-        "event,action,change,event|alarm|alert|trap|fault|outage type|name,alarm,alert,trap,trap oid",
-        "snmp trap oid,mnemonic,problem,trigger,condition,probable cause,specific problem,fault,type",
-        "category,classification,protocol,vendor action,issue type,symptom",
-        whole=True,
+    "impact": "service|traffic affecting|affected|impact|impacting$,"
+    + whole("sa nsa,sa,impact,impact type,expected impact,outage"),
+    "source": f"{ENDS['source']},a router|node|device|site",
+    "target": f"{ENDS['target']},b|z router|node|device|site",
+    "link": "link,circuit,links,circuits,affected circuit|circuits,circuit ref|reference,cct,ckt,service id,"
+    "edge,group",
+    "node": "node,device,router,host,hostname,sys|system name,switch,ne,network element,equipment,"
+    "event|local device,agent,alarm source,node label,site,dvc,parent",
+    "object": whole(
+        "object,managed object,element,object|element name,component,entity,resource,configuration item,"
+        "affected element|item|object|service,circuit|link device|node|router,"
+        "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name,"
+        "components,component s,caption"
     ),
-    "message": _names(
-        "message,msg,raw,syslog|log|event|alarm message|text|description,text,what happened,summary",
-        "short|fault description,description,title,subject,details,output,issue",
-        whole=True,
-    ),
-    "severity": _names("severity,perceived|alarm severity", whole=True),
-    "cause": _names("cause,root cause,reason,rfo,reason for outage", whole=True),
-    "resolution": _names(
-        "resolution,disposition,fix,resolution|close|closure|closing|clear code|notes|reason|summary",
-        whole=True,
-    ),
-    "impact": _names(
-        "service|traffic affecting|affected|impact|impacting,sa nsa,sa,impact,impact type,expected impact",
-        "outage",
-        whole=True,
-    ),
-    "source": _names(ENDS["source"], "a router|node|device|site"),
-    "target": _names(ENDS["target"], "b|z router|node|device|site"),
-    "link": _names(
-        "link,circuit,links,circuits,affected circuit|circuits,circuit ref|reference,cct,ckt,service id",
-        "edge,group",
-    ),
-    "node": _names(
-        "node,device,router,host,hostname,sys|system name,switch,ne,network element,equipment",
-        "event|local device,agent,alarm source,node label,site,dvc,parent",
-    ),
-    "object": _names(
-        "object,managed object,element,object|element name,component,entity,resource,configuration item",
-        "affected element|item|object|service,circuit|link device|node|router",
-        "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name",
-        "components,component s,caption",
-        whole=True,
-    ),
-    "peer": _names("remote device|node|router|host,remote,far end,peer,neighbour,neighbor"),
-    "interface": _names(
-        "interface,if name,port,if descr,intf,iface",
-        "local|source|src|from|a interface|port,a end interface|port",
-    ),
-    "far interface": _names("remote|target|to|b|z interface|port,b|z end interface|port"),
+    "peer": "remote device|node|router|host,remote,far end,peer,neighbour,neighbor",
+    "interface": "interface,if name,port,if descr,intf,iface,local|source|src|from|a|a_end interface|port",
+    "far interface": "remote|target|to|b|z|b_end|z_end interface|port",
 }
 SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interface", "object")
 # The roles whose cells say in words what happened.
@@ -126,6 +100,8 @@ _KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "mess
 _HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]
 _HEADERS += [[named_by, *ENDS] for named_by in ("link", "node", "object")]
 _SERIAL = re.compile(r"((alarm|alert|event|issue|problem|task|fault|outage|change) ?)?(id|number|no|key)")
+# Jira exports a site's own fields as `Custom field (Circuit)`.
+_CUSTOM_FIELD = re.compile(r"^Custom field \((.*)\)$")
 _REFERENCE = re.compile(r"[A-Z]{0,6}[-_#]?\d[-\d]{2,}")
 _NUMBER_OR_TIME = re.compile(r"[\d.,]+ ?\w{0,3}$|\d+[-/.:]\d+[-/.:]|.{0,20} \d\d?:\d\d|\d\d?:\d\d")
 
@@ -156,6 +132,7 @@ def _name_topics(cells: Cells) -> bool:
 
 
 _RULES = Rules(
+    HEADINGS,
     harmless="""ack acked acknowledged assigned assignee priority urgency level program process pid count
         tally incident inc chg case opened closed logged reported received notified planned scheduled window
         resolution resolved telemetry sample file reporter""",
@@ -178,11 +155,10 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     table = table._replace(rows=chain(first_rows, table.rows))
     records = records_of(source, table, columns, MAX_RECORDS, "outages", _RULES)
     cells = records.cells
-    with located(header):
-        if "time" not in columns:
-            raise _lack_of("the time", "time", headings)
-        if not columns.keys() & {*SUBJECTS} - {"interface", "far interface"}:
-            raise _lack_of("the link or the node", "node", headings)
+    if "time" not in columns or not columns.keys() & {*SUBJECTS} - {"interface", "far interface"}:
+        missing = ["link", "node"] if "time" in columns else ["time"]
+        advice = f"say which does, as in {settled_by('HEADING', missing[-1])}"
+        raise no_column(missing, headings, advice, header)
     if "end day" in cells:
         # The end has taken the start's date by now.
         days = zip(cells["end"], cells.get("day", repeat("")), cells["end day"], strict=False)
@@ -196,16 +172,12 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
             del records.others[heading]
             if role in TELLING:
                 telling.append(TellingColumn(role, heading, held))
-    judge_columns(records, HEADINGS, _RULES)
-    with located(header):
-        _refuse_what_tickets_depend_on(records)
+    records.judge_columns(_RULES)
+    _refuse_what_tickets_depend_on(records)
     # Where a ticket's type may be `Outage`, a ticket of an unknown type is not taken for one.
-    telling = [
-        column._replace(role="impact")
-        if "end" in cells and column.role == "event" and "outage" in map(str.casefold, {*column.cells})
-        else column
-        for column in telling
-    ]
+    for at, column in enumerate(telling):
+        if "end" in cells and column.role == "event" and "outage" in map(str.casefold, {*column.cells}):
+            telling[at] = column._replace(role="impact")
     names_links = any(any(cells[role]) for role in cells.keys() & {"interface", "link"})
     telling += [
         TellingColumn("unknown", heading, ["" if cell.casefold() in _NO_VALUE else "?" for cell in held])
@@ -222,18 +194,9 @@ def _lacks(cells: list[str]) -> list[str]:
     return lacking(cells, HEADINGS, *_HEADERS, pairs_ends=False)
 
 
-def _lack_of(what: str, role: str, headings: Sequence[str]) -> InputError:
-    among = ", ".join(map(quoted, headings[:50]))
-    return InputError(
-        f"no column gives {what}, among {among}; say which does, as in {settled_by('HEADING', role)}"
-    )
-
-
 def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Column]:
     by_words = {" ".join(words_of(heading)): at for at, heading in enumerate(headings)}
-    fitting = [
-        heading if _fits(heading, cells) else "" for heading, cells in zip(headings, samples, strict=True)
-    ]
+    fitting = [one if _fits(one, cells) else "" for one, cells in zip(headings, samples, strict=True)]
     # Of `Start Date` and `Start Time`, the second takes the role, and the first completes it.
     dates = {
         at: by_words[f"{words[:-5]} date"]
@@ -243,10 +206,7 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
     for at in dates.values():
         fitting[at] = ""
     from_and_to = [cell for word in ("from", "to") if word in by_words for cell in samples[by_words[word]]]
-    # Jira exports a site's own fields as `Custom field (Circuit)`.
-    fitting = [
-        one if stated_meaning(one) else re.sub(r"^Custom field \((.*)\)$", r"\1", one) for one in fitting
-    ]
+    fitting = [one if stated_meaning(one) else _CUSTOM_FIELD.sub(r"\1", one) for one in fitting]
     found = find_columns(fitting, _roles(from_and_to), pairs_ends=False)
     columns = {role: column._replace(heading=headings[column.position]) for role, column in found.items()}
     if duration := columns.get("duration"):
@@ -283,10 +243,9 @@ def _fits(heading: str, filled: Cells) -> bool:
     """`Closed by` holds no times, and `Link` may hold a link's state."""
     if stated_meaning(heading) or not filled:
         return True
-    role = next(iter(find_columns([heading], HEADINGS)), "")
-    if _are_references(heading, filled) or (
-        role == "node" and has_word(heading, "source") and _are_interfaces(filled)
-    ):
+    role = role_of(heading, HEADINGS)
+    is_source_port = role == "node" and has_word(heading, "source") and _are_interfaces(filled)
+    if is_source_port or _are_references(heading, filled):
         return False
     if role == "link":
         return not _are_states(filled)
@@ -295,19 +254,16 @@ def _fits(heading: str, filled: Cells) -> bool:
 
 def _are_references(heading: str, cells: Cells) -> bool:
     """`Change` may hold `up` and `down`, or the numbers of tickets."""
-    return heading.casefold() in ("outage", "change", "problem") and all(
-        map(_REFERENCE.fullmatch, _stated(cells))
-    )
+    may_be = heading.casefold() in ("outage", "change", "problem")
+    return may_be and all(map(_REFERENCE.fullmatch, _stated(cells)))
 
 
 def _may_name_a_part(heading: str, cells: Cells, names_links: bool) -> bool:
     """Of a router, or of the links between two. A serial number does not, nor what a link's rows have too."""
     count = len(set(cells))
-    is_serial = count == len(cells) and (
-        has_word(heading, "id no nr number key") or all(map(str.isdecimal, cells))
-    )
+    is_numbered = has_word(heading, "id no nr number key") or all(map(str.isdecimal, cells))
     is_plain = stated_meaning(heading) or is_harmless(heading, _RULES) or are_times(cells)
-    return not (is_plain or is_serial or (count == 1 and names_links))
+    return not (is_plain or (is_numbered and count == len(cells)) or (count == 1 and names_links))
 
 
 def _further_role(heading: str, cells: Cells, columns: dict[str, Column]) -> str:
@@ -316,18 +272,15 @@ def _further_role(heading: str, cells: Cells, columns: dict[str, Column]) -> str
         return ""
     if _are_references(heading, cells):
         return "serial"
-    role = next(iter(find_columns([heading], HEADINGS)), "")
+    role = role_of(heading, HEADINGS)
     if role == "state" and has_word(heading, "admin"):
         return "old state"
     if role in TELLING:
         return role
     if _SERIAL.fullmatch(" ".join(words_of(heading))) and (len({*cells}) == len(cells) or " " in heading):
         return "serial"
-    if (
-        "interface" in columns
-        and has_word(heading, "interface port if ifindex ifalias")
-        and not _are_states(cells)
-    ):
+    is_of_ports = has_word(heading, "interface port if ifindex ifalias")
+    if "interface" in columns and is_of_ports and not _are_states(cells):
         return "interface"
     if role not in ("", "object") or (is_harmless(heading, _RULES) and not has_word(heading, "hardware")):
         return ""
@@ -352,7 +305,5 @@ def _refuse_what_tickets_depend_on(records: Records) -> None:
             why, role = "holds a time", "end"
         else:
             continue
-        raise InputError(
-            f"the column {quoted(heading)} could change the answer, as it {why}; say what it means, as in "
-            f"{settled_by(heading, role)}, or pass over it with {settled_by(heading, 'ignore')}"
-        )
+        advice = f"say what it means, as in {meaning_or_ignore(heading, role)}"
+        raise could_change(heading, f"it {why}", advice, records.header)

@@ -54,11 +54,11 @@ def _readings(text: str, column: Column) -> list[tuple[int, int]]:
         return []
     # One in its last digit, as `0.1 h` is for `2.5 h`.
     step = ("0." + "1".zfill(len(last[2]) - 1) if last[2] else "1") + last[3]
-    pair, units = [text, step], [column.unit]
+    units = [column.unit]
     if ":" in text:
         pairs = [[text, "0 s"], *[[f"0:{text:0>5}", "0 s"]] * (text.count(":") == 1)]
     else:
-        pairs, units = [pair], units if TIME.has_unit(column.unit) else ["ms", "s", "min", "h", "d"]
+        pairs, units = [[text, step]], units if TIME.has_unit(column.unit) else ["ms", "s", "min", "h", "d"]
     found = []
     for texts, unit in product(pairs, units):
         with suppress(InputError):

@@ -78,9 +78,7 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
         reports.append(Report(where, subject, account, is_ticket, is_down, layer, at[row], until.get(row)))
     reports.sort(key=lambda report: report.at)
     if "target" in records.cells and (lone := sum(_has_one_end(rows[row][0]) for row in kept)):
-        records.notes.append(
-            Caveat(f"{name_of(source)}: rows with one end only, taken as outages of that node: {lone:,}")
-        )
+        records.note(f"rows with one end only, taken as outages of that node: {lone:,}", Caveat)
     return OutageLog(name_of(source), reports, dated, records.notes, Counter(omitted.values()), not kept)
 
 
@@ -163,11 +161,7 @@ def _times(
         lambda index: records.where(both[index]),
         records.columns["time"].unit,
         reading,
-        [
-            records.columns[role].heading
-            for role in ("time", "day", "end", "end day")
-            if role in records.columns
-        ],
+        records.headings("time", "day", "end", "end day"),
     )
     values = moments.values.tolist()
     at, until = dict(zip(kept, values, strict=False)), dict(zip(ended, values[len(kept) :], strict=True))

@@ -33,9 +33,7 @@ class Subject(NamedTuple):
 
 
 def subjects_and_accounts(records: Records, telling: list[TellingColumn]) -> list[tuple[Subject, Account]]:
-    timing = [
-        records.columns[role].heading for role in ("time", "end", "duration") if role in records.columns
-    ]
+    timing = records.headings("time", "end", "duration")
     lists_outages = any(has_word(heading, "outage down downtime restored") for heading in timing)
 
     @cache

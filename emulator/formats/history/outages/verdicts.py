@@ -19,7 +19,7 @@ from emulator.formats.history.outages.words import (
     Topic,
     Wording,
 )
-from emulator.formats.tables.columns import settled_by, words_of
+from emulator.formats.tables.columns import meaning_or_ignore, settled_by, words_of
 from emulator.formats.tables.numbers import NO
 
 _NO_IMPACT = re.compile(
@@ -81,19 +81,10 @@ class Account:
     def __init__(self, cells: list[Cell], unknown_heading: str, lists_outages: bool) -> None:
         self._cells, self._unknown_heading, self._lists_outages = cells, unknown_heading, lists_outages
         self._telling = self.under("event", "state", "message")
+        stating = [cell for cell in self.under("impact") + self._telling if cell.said.is_down is not None]
         # The cell that says outright that a link or a router is down or up.
-        self._statement = next(
-            (
-                cell
-                for cell in self.under("impact", "event", "state", "message")
-                if cell.said.topic in (Topic.LINK, Topic.ROUTER) and cell.said.is_down is not None
-            ),
-            None,
-        )
-        self._has_bare_state = any(
-            cell.said.topic is Topic.NONE and cell.said.is_down is not None
-            for cell in self.under("impact", "event", "state", "message")
-        )
+        self._statement = next((one for one in stating if one.said.topic in (Topic.LINK, Topic.ROUTER)), None)
+        self._has_bare_state = any(cell.said.topic is Topic.NONE for cell in stating)
         self._is_affecting = any(map(_is_affecting, self.under("impact")))
 
     def under(self, *roles: str) -> list[Cell]:
@@ -118,9 +109,8 @@ class Account:
         """Where events have ups of their own, a status is only how the alarm stands now, or stood before."""
         has_status = any(cell.said.is_down is not None for cell in self.under("state"))
         events = self.under("event") if has_status else self.under("event", "message")
-        events = sorted(
-            (cell for cell in events if cell.has_state), key=lambda one: one.said.topic not in _PLAIN
-        )
+        events = [cell for cell in events if cell.has_state]
+        events.sort(key=lambda one: one.said.topic not in _PLAIN)
         deciding = events[:1] if events and has_own_ups else events[:1] + self.under("state", "severity")
         return not any(cell.said.is_cleared or cell.said.is_down is False for cell in deciding)
 
@@ -138,17 +128,12 @@ class Account:
             return Omission(LeftOut.PAPERWORK, paperwork.text)
         # Beside a state or in a ticket, a description may give the cause. That depends on what the row names.
         described = [] if is_ticket or self._has_bare_state else self.under("message")
-        other = next(
-            (one for one in self.under("event", "state", "impact") + described if one.said.topic in _ELSE),
-            None,
-        )
+        cells = self.under("event", "state", "impact") + described
+        other = next((one for one in cells if one.said.topic in _ELSE), None)
         if other and not self._statement:
             # A fan can be down and leave its router up, but what is down with errors is down.
-            is_cause = (
-                self._has_bare_state
-                if other.said.topic is Topic.IMPAIRMENT
-                else is_ticket and self._is_affecting
-            )
+            is_impairment = other.said.topic is Topic.IMPAIRMENT
+            is_cause = self._has_bare_state if is_impairment else is_ticket and self._is_affecting
             if not is_cause:
                 return Omission(LeftOut.OTHER, other.text)
         for cell in self._cells:
@@ -179,13 +164,12 @@ class Account:
             if cell.said.topic in _PLAIN:
                 continue
             if kind is Kind.ROUTER:
+                what, wording = "whole router", "node down"
                 is_outage = self._fails_router(cell, is_ticket, has_port_reports)
             else:
+                what, wording = "link", "link down"
                 is_outage = self._fails_link(cell, kind, is_ticket, link is not None)
             if is_outage is None:
-                what, wording = (
-                    ("whole router", "node down") if kind is Kind.ROUTER else ("link", "link down")
-                )
                 cause = f"cannot tell whether {cell.shown} is an outage of the {what}"
                 raise _refusal(cell, f"{cause}; write `{wording}` or remove the row")
             if not is_outage:
@@ -196,10 +180,8 @@ class Account:
 
     def refuse_unknown_cell(self, what: str, role: str) -> None:
         if heading := self._unknown_heading:
-            raise InputError(
-                f"the column {quoted(heading)} could name {what}; say what it means, as in "
-                f"{settled_by(heading, role)}, or pass over it with {settled_by(heading, 'ignore')}"
-            )
+            advice = f"say what it means, as in {meaning_or_ignore(heading, role)}"
+            raise InputError(f"the column {quoted(heading)} could name {what}; {advice}")
 
     def _fails_router(self, cell: Cell, is_ticket: bool, has_port_reports: bool) -> bool | None:
         """None if that cannot be told."""
@@ -254,9 +236,8 @@ class Account:
             if called_off or FALSE_ALARM.search(cell.plain):
                 return cell
         for cell in self._cells:
-            if NOT_AFFECTING.search(cell.plain) or (
-                cell.role == "impact" and _NO_IMPACT.fullmatch(cell.plain)
-            ):
+            has_no_impact = cell.role == "impact" and _NO_IMPACT.fullmatch(cell.plain)
+            if has_no_impact or NOT_AFFECTING.search(cell.plain):
                 if self._statement and self._statement.said.is_down:
                     raise _contradiction(self._statement, cell)
                 return cell

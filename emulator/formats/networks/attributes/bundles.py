@@ -36,11 +36,8 @@ def with_bundles(placed: list[PlacedLink], notes: list[str]) -> list[PlacedLink]
     uses = Counter(name for link, _ in links for name in (link.id, link.bundle and link.bundle[0]))
     for at, (link, where) in enumerate(links):
         name = link.bundle[0] if link.bundle else ""
-        if (
-            not link.id
-            and uses[name] == 1
-            and not (name.isdecimal() or name.casefold() in YES or _BUNDLE_NAME.fullmatch(name))
-        ):
+        is_routers_own = name.isdecimal() or name.casefold() in YES or _BUNDLE_NAME.fullmatch(name)
+        if not link.id and uses[name] == 1 and not is_routers_own:
             links[at] = PlacedLink(replace(link, id=name), where)
     if count := sum(len(group) > 1 for group in rows.values()):
         notes.append(f"bundles whose members are joined into one link: {count:,}")
@@ -65,9 +62,8 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
     def refusal(cause: str, where: str = first.where) -> InputError:
         return InputError(f"in the bundle {quoted(near)} of {first.link.source}, {cause}", where)
 
-    if len({(link.id, link.source_interface) for link in links}) < len(links) and (
-        not names or any(link.source_interface for link in links)
-    ):
+    has_twins = len({(link.id, link.source_interface) for link in links}) < len(links)
+    if has_twins and (not names or any(link.source_interface for link in links)):
         raise refusal("two rows could be two members or the same one twice; give each its own id or port")
     shared: dict[str, Any] = {}
     for key in _SHARED:
@@ -75,6 +71,8 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
         if len(values) > 1:
             raise refusal(f"the members differ in their {key.replace('_', ' ')}, but a bundle has only one")
         shared[key] = next(iter(values), None)
+    for key in ("latency", "distance_km"):
+        shared[key] = max({getattr(one.link, key) for one in rows} - {None}, default=None)
     if len({frozenset(map(likeness, link.groups)) for link in links}) > 1:
         raise refusal(
             "the members are in different risk groups, and a group cannot fail part of a link; "
@@ -82,9 +80,8 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
         )
     sizes = [link.bandwidth for link in links if link.bandwidth]
     if 0 < len(sizes) < len(links):
-        raise refusal(
-            "this member has no capacity", next(one.where for one in members if not one.link.bandwidth)
-        )
+        where = next(one.where for one in members if not one.link.bandwidth)
+        raise refusal("this member has no capacity", where)
     if sizes and parents and first.link.bandwidth not in (None, sum(sizes)):
         raise refusal("the capacities of the members in service do not add up to the bundle's own")
     if len({(link.latency, link.distance_km) for link in links}) > 1:
@@ -97,10 +94,6 @@ def _bundle(rows: list[PlacedLink], notes: list[str]) -> PlacedLink:
         reverse_id=None,
         bandwidth=sum(sizes) or first.link.bandwidth,
         reverse_bandwidth=sum(back) if any(link.reverse_bandwidth for link in links) else None,
-        latency=max((one.link.latency for one in rows if one.link.latency is not None), default=None),
-        distance_km=max(
-            (one.link.distance_km for one in rows if one.link.distance_km is not None), default=None
-        ),
         source_interface=near,
         target_interface=(first.link.target_interface if parents else None) or far,
         groups=tuple(dict.fromkeys([*first.link.groups, *links[0].groups])),

@@ -60,9 +60,8 @@ def joined(
         (forth, where), (back, where_back) = placed[first], placed[second]
         if keeps_differences and (forth.queue, forth.loss) != (back.queue, back.loss):
             kept[first] = PlacedLink(replace(forth, one_way=True), where)
-            kept[second] = PlacedLink(
-                replace(back, one_way=True, id=_if_other(back.id, forth.id)), where_back
-            )
+            back = replace(back, one_way=True, id=_if_other(back.id, forth.id))
+            kept[second] = PlacedLink(back, where_back)
             outcomes["that differ in queue or loss, and stay one-way links"] += 1
             continue
         circuit = _circuit(forth, back)

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import Protocol
 
 from emulator.errors import Caveat, InputError, located
 from emulator.formats.networks.attributes.circuits import PlacedLink
 from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.attributes.link_headings import HEADINGS, link_columns
+from emulator.formats.networks.attributes.node_attributes import Item
 from emulator.formats.networks.attributes.service_dates import holds_service_dates, in_service_by_dates
 from emulator.formats.tables import states
-from emulator.formats.tables.columns import find_columns, stated_meaning
+from emulator.formats.tables.columns import role_of, stated_meaning
 from emulator.network.draft import Draft
 from emulator.network.topology import MAXIMUM_METRIC, UnusedLink
 
@@ -19,14 +19,7 @@ from emulator.network.topology import MAXIMUM_METRIC, UnusedLink
 IN_IDLE_SECTION = " section"
 
 
-class Described(Protocol):
-    @property
-    def where(self) -> str: ...
-    @property
-    def attributes(self) -> dict[str, str]: ...
-
-
-def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
+def are_in_service(rows: Sequence[Edge | Item], is_table: bool) -> list[bool]:
     """By every column of states, such as `Admin` and `Oper`, or else by dates and plain remarks.
 
     The states and dates are then taken out.
@@ -38,13 +31,13 @@ def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
     verdicts, dates, remarked = {}, {}, []
     by_section = [not row.attributes.pop(IN_IDLE_SECTION, "") for row in rows]
     for heading in dict.fromkeys(chain.from_iterable(row.attributes for row in rows)):
-        role, column = next(iter(find_columns([heading], states.HEADINGS).items()), ("", None))
+        role = role_of(heading, states.HEADINGS)
         cells = [row.attributes.get(heading, "") for row in rows]
         if is_table and holds_service_dates(heading, cells):
             dates[heading] = cells
         # The Topology Zoo's published sizes count its planned links.
-        elif column and (is_table or heading != "LinkStatus") and states.holds_states(heading, cells):
-            verdicts[heading] = states.in_service(role, column, cells, where)
+        elif role and (is_table or heading != "LinkStatus") and states.holds_states(heading, cells):
+            verdicts[heading] = states.in_service(role, heading, cells, where)
         elif is_table and (wording := _idle_wording(heading)):
             remarked.append((wording, cells))
     marks = [by_section, *verdicts.values()]
@@ -60,17 +53,15 @@ def are_in_service(rows: Sequence[Described], is_table: bool) -> list[bool]:
 def _idle_wording(heading: str) -> re.Pattern[str] | None:
     if re.fullmatch(r"(?i)(remark|note|comment)s?", heading) and not stated_meaning(heading):
         return states.PLAINLY_IDLE
-    return states.IDLE_NAME if find_columns([heading], {"id": HEADINGS["id"]}) else None
+    return states.IDLE_NAME if role_of(heading, {"id": HEADINGS["id"]}) else None
 
 
 def as_unused(edges: list[Edge], typed: bool) -> list[UnusedLink]:
     """Their other cells may be unfinished, and are never read."""
-    with located(edges[0].where if edges else ""):
+    with located(edges[0].where):
         columns = link_columns(list(dict.fromkeys(key for edge in edges for key in edge.attributes)), typed)
-    headings = [
-        columns[role].heading if role in columns else ""
-        for role in ("id", "source interface", "target interface")
-    ]
+    roles = ("id", "source interface", "target interface")
+    headings = [columns[role].heading if role in columns else "" for role in roles]
     return [UnusedLink(edge.source, edge.target, *map(edge.attributes.get, headings)) for edge in edges]
 
 

@@ -9,14 +9,13 @@ from typing import NamedTuple
 from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.networks.attributes.line_rates import are_line_rates, line_rate, named_rate
 from emulator.formats.networks.attributes.link_headings import (
-    HEADINGS,
     QUANTITIES,
     RULES,
     RULES_WITHOUT_BUNDLES,
     link_columns,
 )
 from emulator.formats.networks.attributes.link_ids import ids_repeat
-from emulator.formats.networks.attributes.risk_groups import GROUP_ROLE, group_headings, groups_in
+from emulator.formats.networks.attributes.risk_groups import group_headings, groups_in
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import (
     Column,
@@ -26,8 +25,9 @@ from emulator.formats.tables.columns import (
     unit_in_heading,
     with_unit,
 )
+from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.numbers import NO, PLACEHOLDERS, UNSTATED, NumberStyle
-from emulator.formats.tables.unknown_columns import by_content, has_word, judge_others
+from emulator.formats.tables.unknown_columns import has_word, judge_others
 from emulator.network import units
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.names import clean_name
@@ -62,7 +62,8 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
         claimed = {*(column.heading for column in columns.values()), *_ACCOUNTED_FOR, *risks}
         others = {one: _cells(one, edges) for one in headings if one not in claimed}
         if typed and "member speed" not in columns:
-            for role, heading in by_content(others, columns, RULES).items():
+            table = Contents(others, {role: column.heading for role, column in columns.items()})
+            for role, heading in table.take_held(RULES).items():
                 draft.notes.append(Caveat(f"read {quoted(heading)} as the {role}"))
                 columns[role] = Column(headings.index(heading), heading, "")
                 del others[heading]
@@ -74,15 +75,12 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
         if typed:
             draft.notes += _judge(others, columns, edges)
         else:
-            draft.notes += ignored_note(
-                "link attribute", [one for one in others if one and not stated_meaning(one)]
-            )
+            unread = [one for one in others if one and not stated_meaning(one)]
+            draft.notes += ignored_note("link attribute", unread)
     numeric = [column.heading for setting, column in columns.items() if setting in (*QUANTITIES, "queue")]
     cells = {edge.attributes.get(heading, "") for edge in edges for heading in numeric}
     style, rate = NumberStyle(cells, separator) if typed else None, columns.get("bandwidth")
-    rates = (
-        {cell for cell in set(_cells(rate.heading, edges)) if cell.casefold() not in UNSTATED} if rate else ()
-    )
+    rates = _stated_cells(rate.heading, edges) if rate else set()
     if style and rate:
         style.learn_from_rates(rates, rate.unit)
     reader, links = _LinkReader(columns, risks, style), []
@@ -107,6 +105,10 @@ def _cells(heading: str, edges: list[Edge]) -> list[str]:
     return [edge.attributes.get(heading, "") for edge in edges]
 
 
+def _stated_cells(heading: str, edges: list[Edge]) -> set[str]:
+    return {cell for cell in set(_cells(heading, edges)) if cell.casefold() not in UNSTATED}
+
+
 def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list[Edge]) -> list[str]:
     known = {role: _cells(column.heading, edges) for role, column in columns.items()}
     known |= {"source": [edge.source for edge in edges], "target": [edge.target for edge in edges]}
@@ -122,14 +124,7 @@ def _judge(others: dict[str, list[str]], columns: dict[str, Column], edges: list
     if "metric" in known:
         # Beside the IGP's metric, that of traffic engineering steers nothing here.
         rules = replace(rules, harmless=f"{rules.harmless} te")
-    return judge_others(
-        others,
-        known,
-        {**HEADINGS, **states.HEADINGS, **GROUP_ROLE},
-        rules,
-        lambda row: edges[row].where,
-        columns,
-    )
+    return judge_others(others, known, rules, lambda row: edges[row].where, columns)
 
 
 def _is_port_speed(heading: str) -> bool:
@@ -138,12 +133,9 @@ def _is_port_speed(heading: str) -> bool:
 
 def _is_beside_the_point(heading: str, cells: list[str]) -> bool:
     """Beside a circuit's own capacity, the speed of its ports says nothing more, nor does a future one."""
-    is_of_ports = _is_port_speed(heading) or (
-        has_word(heading, "bearer port handoff optic") and are_line_rates(cells)
-    )
-    return is_of_ports or (
-        has_word(heading, "planned future target design") and has_word(heading, "capacity bandwidth")
-    )
+    is_of_ports = has_word(heading, "bearer port handoff optic") and are_line_rates(cells)
+    is_future = has_word(heading, "planned future target design") and has_word(heading, "capacity bandwidth")
+    return is_of_ports or is_future or _is_port_speed(heading)
 
 
 def _settle_members(columns: dict[str, Column], others: dict[str, list[str]]) -> None:
@@ -177,18 +169,14 @@ def _refuse_second_listing(heading: str, edges: list[Edge]) -> None:
 
 def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool, draft: Draft) -> None:
     """What some columns mean depends on the others, and on their values."""
-    ids = columns.get("id")
-    may_repeat = ids and (
-        not typed
-        or has_word(ids.heading, "circuit service trunk")
-        or ids.heading.casefold() == "link"
-        or "bundle" in columns
-    )
-    if ids and may_repeat and ids_repeat(_cells(ids.heading, edges), (edge[1:3] for edge in edges)):
-        if typed and not columns.keys() & {"bundle", "source interface"}:
-            _refuse_second_listing(ids.heading, edges)
-        draft.notes.append("the links' ids repeat, so they go by their ends")
-        del columns["id"]
+    if ids := columns.get("id"):
+        is_of_circuits = has_word(ids.heading, "circuit service trunk") or ids.heading.casefold() == "link"
+        may_repeat = is_of_circuits or not typed or "bundle" in columns
+        if may_repeat and ids_repeat(_cells(ids.heading, edges), (edge[1:3] for edge in edges)):
+            if typed and not columns.keys() & {"bundle", "source interface"}:
+                _refuse_second_listing(ids.heading, edges)
+            draft.notes.append("the links' ids repeat, so they go by their ends")
+            del columns["id"]
     if (bundle := columns.get("bundle")) and _may_count_members(bundle.heading, edges):
         raise InputError(
             f"the numbers under {quoted(bundle.heading)} could name bundles or count their members; write "
@@ -198,8 +186,7 @@ def _settle_meanings(columns: dict[str, Column], edges: list[Edge], typed: bool,
         draft.notes.append(Caveat(f"a link that states no latency has half its {quoted(round_trip.heading)}"))
     if not (cost := columns.get("cost")):
         return
-    costs = {edge.attributes.get(cost.heading, "") for edge in edges}
-    costs = {cell for cell in costs if cell.casefold() not in UNSTATED}
+    costs = _stated_cells(cost.heading, edges)
     is_time = cost.unit or "cost unit" in columns or any(cell.endswith("s") for cell in costs)
     rivals = columns.keys() & {"latency", "round trip", *([] if is_time else ["distance"])}
     is_beside_capacity = typed and bool(columns.keys() & {"bandwidth", "member speed"}) and not is_time
@@ -245,21 +232,18 @@ class _LinkReader:
         amounts = {role: self._amount(role, cell) for role, cell in stated.items() if role in QUANTITIES}
         names = {role: clean_name(stated[role]) for role in self._names if role in stated}
         half_trip = amounts["round trip"] / 2 if "round trip" in amounts else None
-        latency, bandwidth = (
-            amounts.get("latency", amounts.get("cost", half_trip)),
-            self._total(stated, amounts),
-        )
+        latency = amounts.get("latency", amounts.get("cost", half_trip))
+        bandwidth, queue = self._total(stated, amounts), stated.get("queue")
         unstated = [role for role in ("bandwidth", "metric") if role in cells and role not in stated]
-        bundle = names.get("bundle", names.get("target bundle"))
+        bundle = names.get("bundle", names.get("target bundle", ""))
+        is_bundled = bundle.casefold() not in ("", *NO[:3])
         return DraftLink(
             edge.source,
             edge.target,
             id=names.get("id"),
             latency=None if latency is None else round(latency),
             bandwidth=named_rate(edge.attributes.get(_ZOO_LABEL, "")) if bandwidth is None else bandwidth,
-            queue=units.queue_limit(self._plain(stated["queue"]), columns["queue"].unit)
-            if "queue" in stated
-            else None,
+            queue=units.queue_limit(self._plain(queue), columns["queue"].unit) if queue else None,
             loss=amounts.get("loss"),
             metric=amounts.get("metric"),
             one_way=edge.one_way,
@@ -272,9 +256,7 @@ class _LinkReader:
             target_interface=names.get("target interface"),
             is_by_cost=is_by_cost,
             groups=groups_in(edge.attributes, self._risks),
-            bundle=(bundle, names.get("target bundle", bundle))
-            if bundle and bundle.casefold() not in NO[:3]
-            else None,
+            bundle=(bundle, names.get("target bundle", bundle)) if is_bundled else None,
             unknown=tuple(role for role in unstated if cells[role].casefold() in PLACEHOLDERS),
         )
 
@@ -315,28 +297,24 @@ class _LinkReader:
 def _doubts(bandwidth: Column | None, is_bare: bool, edges: list[Edge], links: list[DraftLink]) -> list[str]:
     notes = list[str]()
     labelled = sum(
-        bool(
-            _ZOO_LABEL in edge.attributes
-            and link.bandwidth
-            and not (bandwidth and edge.attributes.get(bandwidth.heading))
-        )
+        _ZOO_LABEL in edge.attributes and not (bandwidth and edge.attributes.get(bandwidth.heading))
         for link, edge in zip(links, edges, strict=True)
+        if link.bandwidth
     )
     if labelled:
         notes.append(Caveat(f"links whose bandwidth comes from a label such as OC-192: {labelled:,}"))
-    is_mininets = bandwidth and bandwidth.heading.casefold() == "bw" and not stated_meaning(bandwidth.heading)
-    fastest = max((link.bandwidth or 0 for link in links), default=0)
-    if bandwidth and is_bare and is_mininets and fastest >= _FASTEST_LIKELY:
+    if not bandwidth:
+        return notes
+    heading, fastest = bandwidth.heading, max((link.bandwidth or 0 for link in links), default=0)
+    is_mininets = heading.casefold() == "bw" and not stated_meaning(heading)
+    if is_bare and is_mininets and fastest >= _FASTEST_LIKELY:
+        cause = f"{quoted(heading)} has no unit, and is too large for Mininet's Mbit/s"
         raise InputError(
-            f"{quoted(bandwidth.heading)} has no unit, and is too large for Mininet's Mbit/s; "
-            f"give its unit, as in {settled_by(bandwidth.heading, 'bandwidth kbps')}",
-            edges[0].where,
+            f"{cause}; give its unit, as in {settled_by(heading, 'bandwidth kbps')}", edges[0].where
         )
-    if bandwidth and not bandwidth.unit and 0 < fastest < _SLOWEST_LIKELY:
+    if not bandwidth.unit and 0 < fastest < _SLOWEST_LIKELY:
+        advice = "add that to its name, or set `topology.scale_bandwidth` to 1e6"
         notes.append(
-            Caveat(
-                f"no link is faster than {fastest:g} bit/s; if {quoted(bandwidth.heading)} is in Mbit/s, "
-                "add that to its name, or set `topology.scale_bandwidth` to 1e6"
-            )
+            Caveat(f"no link is faster than {fastest:g} bit/s; if {quoted(heading)} is in Mbit/s, {advice}")
         )
     return notes

@@ -5,12 +5,15 @@ from itertools import product
 
 from emulator.errors import InputError, quoted
 from emulator.formats.networks.attributes.line_rates import are_line_rates
+from emulator.formats.networks.attributes.risk_groups import GROUP_ROLE
+from emulator.formats.tables import states
 from emulator.formats.tables.columns import (
     Column,
     find_columns,
     refuse_slips,
     settled_by,
     stated_meaning,
+    whole,
     words_of,
 )
 from emulator.formats.tables.unknown_columns import Rules, has_word
@@ -23,69 +26,48 @@ def _by_side(sides: str, words: str) -> str:
     return ",".join(f"{side} {word}$,{word} {side}$" for side, word in pairs)
 
 
-def _whole(names: str) -> str:
-    return names.replace(",", "$,") + "$"
-
-
-_NEAR, _FAR = (
-    "from,source,src,local,a end,a side,a",
-    "to,target,dst,dest,remote,z end,b end,z side,b side,z,b",
-)
-_FORTH, _BACK = (
-    "forward,a z,a b,a to z,a to b,a end,a",
-    "reverse,return,z a,b a,z to a,b to a,z end,b end,z,b",
-)
+_NEAR = "from,source,src,local,a end,a side,a"
+_FAR = "to,target,dst,dest,remote,z end,b end,z side,b side,z,b"
+_FORTH = "forward,a z,a b,a to z,a to b,a end,a"
+_BACK = "reverse,return,z a,b a,z to a,b to a,z end,b end,z,b"
 _INTERFACE_WORDS = "interface,port,intf,int,if"
 _METRIC_WORDS = "metric,igp metric,is is metric,ospf cost"
 _BUNDLE_WORDS = "lag,bundle"
 HEADINGS = {
     "latency": "latency,delay,one way delay,one way latency,propagation delay,link latency,link delay,ms$,"
     "owd$,measured latency$,measured delay$",
-    "round trip": _whole("rtt,round trip time,round trip delay,round trip,ping,rtd,round trip latency"),
+    "round trip": whole("rtt,round trip time,round trip delay,round trip,ping,rtd,round trip latency"),
     "cost": "cost,weight",
     "bandwidth": "bandwidth,capacity,link speed raw,speed,bw,"
-    + _whole(
-        "total capacity,total bandwidth,bundle capacity,lag capacity,link speed,link capacity,link bandwidth,"
-        "circuit capacity,circuit speed,circuit bandwidth,circuit size,installed capacity,"
-        "current capacity,current bandwidth,committed rate,commit rate,cir,cdr,cap,if high speed,if speed,"
-        "size gbps,size mbps,lit capacity,"
-        "port speed,"
-        "interface speed,line speed,line rate,data rate,bit rate,kbps,mbps,gbps"
+    + whole(
+        "total capacity|bandwidth,bundle|lag capacity,link speed|capacity|bandwidth,"
+        "circuit capacity|speed|bandwidth|size,installed capacity,current capacity|bandwidth,"
+        "committed|commit rate,cir,cdr,cap,if high speed,if speed,size gbps|mbps,lit capacity,"
+        "port|interface|line speed,line|data|bit rate,kbps,mbps,gbps"
     ),
-    "distance": "distance,dist,length,fibre length$,fiber length$,cable length$,route length$,"
-    "fibre distance$,fiber distance$,fibre km$,fiber km$,route km$,km$,miles$,route miles$",
+    "distance": "distance,dist,length,fibre|fiber|cable|route length$,fibre|fiber distance$,"
+    "fibre|fiber|route km$,km$,miles$,route miles$",
     "queue": "queue,max queue size,buffer$,buffer size$",
     "loss": "loss,packet loss",
-    "metric": "metric,igp metric,igp weight,igp cost,ospf cost,ospf weight,is is metric,ospf metric,"
-    "admin weight$,"
-    "is is cost,ospf$,is is$,igp$,link metric$,routing metric$,l2 metric$,is is l2 metric$,wide metric$,"
-    + _by_side(_FORTH, _METRIC_WORDS),
+    "metric": "metric,igp metric|weight|cost,ospf cost|weight,is_is|ospf metric,admin weight$,"
+    "is is cost,ospf$,is is$,igp$,link|routing|l2|is_is_l2|wide metric$," + _by_side(_FORTH, _METRIC_WORDS),
     "reverse metric": _by_side(_BACK, _METRIC_WORDS),
     "reverse latency": "reverse latency,reverse delay",
     "reverse bandwidth": "reverse bandwidth,reverse capacity",
     "source interface": _by_side(_NEAR, _INTERFACE_WORDS) + ",interface$,if name$,port$,interface 1$,port 1$",
     "target interface": _by_side(_FAR, _INTERFACE_WORDS)
-    + ",interface 2$,port 2$,peer interface$,peer port$,neighbor interface$,neighbour interface$"
-    + ",neighbor port$,neighbour port$",
-    "id": "id,link id,circuit id$,circuit$,cct id$,ckt id$,cid$,cct$,link name$,bearer id$,"
-    + _whole(
-        "circuit ref,circuit reference,circuit no,cct no,circuit number,circuit name,service id,trunk,link"
-    ),
+    + ",interface|port 2$,peer interface|port$,neighbor|neighbour interface$,neighbor|neighbour port$",
+    "id": "id,link id,circuit id$,circuit$,cct|ckt id$,cid$,cct$,link name$,bearer id$,"
+    + whole("circuit ref|reference|no,cct no,circuit number|name,service id,trunk,link"),
     "reverse id": "reverse id$",
-    "members": _whole(
+    "members": whole(
         "members,member count,link count,quantity,qty,multiplier,member links,lag members,bundle members,"
         "number of members,no of members,number of links,no of links,no of waves,waves,wavelengths"
     ),
-    "member speed": _whole(
-        "member speed,member capacity,member bandwidth,member rate,member size,speed per member,"
-        "capacity per member,speed per link,capacity per link,wave speed,wave rate"
-    ),
-    "bundle": _whole(
-        "lag,bundle,lag id,bundle id,lag name,bundle name,port channel,ether channel,ae,aggregate,parent,"
-        "parent interface,parent circuit,parent lag,member of,channel group"
-    )
-    + ","
-    + _by_side(_NEAR, _BUNDLE_WORDS),
+    "member speed": "member speed|capacity|bandwidth|rate|size$,speed|capacity per member$,"
+    "speed|capacity per link$,wave speed|rate$",
+    "bundle": "lag$,bundle$,lag|bundle id$,lag|bundle name$,port|ether channel$,ae$,aggregate$,parent$,"
+    "parent interface|circuit|lag$,member of$,channel group$," + _by_side(_NEAR, _BUNDLE_WORDS),
     "target bundle": _by_side(_FAR, _BUNDLE_WORDS),
 }
 QUANTITIES = {
@@ -96,6 +78,7 @@ QUANTITIES = {
     **dict.fromkeys(["metric", "reverse metric"], units.METRIC),
 }
 RULES = Rules(
+    HEADINGS | states.HEADINGS | GROUP_ROLE,
     key=("source", "target", "id", "source interface", "target interface", "bundle"),
     harmless="utilisation utilization util used usage traffic load peak errors mtbf mttr availability jitter "
     "price monthly annual mrc nrc usd eur gbp area role sla free headroom nm span attenuation "
@@ -132,11 +115,8 @@ def link_columns(headings: list[str], typed: bool = True) -> dict[str, Column]:
             columns[setting] = columns[setting]._replace(unit=unit)
     if "queue" in columns:
         units.queue_limit(1, columns["queue"].unit)
-    refuse_slips(
-        [one for one in headings if not has_word(one, RULES.harmless)],
-        columns,
-        _OFTEN_MISSPELT if typed else (),
-    )
+    if typed:
+        refuse_slips([one for one in headings if not has_word(one, RULES.harmless)], columns, _OFTEN_MISSPELT)
     if "bandwidth" in columns and columns["bandwidth"].heading.casefold() == "bw":
         for setting in [one for one in _MININET_UNITS if one in columns and not columns[one].unit]:
             columns[setting] = columns[setting]._replace(unit=_MININET_UNITS[setting])
@@ -157,10 +137,7 @@ def _is_stray(heading: str, typed: bool) -> bool:
     for setting, (_, _, unit) in () if stated_meaning(heading) else find_columns([heading], HEADINGS).items():
         if unit and setting == "queue" and not typed:
             return not units.is_unit(unit)
-        if (
-            unit
-            and setting in QUANTITIES
-            and (setting == "cost" or not typed or has_word(unit, RULES.harmless))
-        ):
+        may_be_stray = setting == "cost" or not typed or has_word(unit, RULES.harmless)
+        if unit and setting in QUANTITIES and may_be_stray:
             return not QUANTITIES[setting].has_unit(unit)
     return False

@@ -1,17 +1,16 @@
 """A node's name, place and settings, from whatever attributes its file gives it."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import compress
 from typing import NamedTuple
 
 from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.attributes.risk_groups import GROUP_ROLE, group_headings, groups_in
-from emulator.formats.orbits.station_columns import axes_in
 from emulator.formats.tables import states
-from emulator.formats.tables.angles import first_axis, is_pair, pair_in
+from emulator.formats.tables.angles import axes_in, coordinate_of, first_axis, is_pair, pair_in
 from emulator.formats.tables.columns import find_columns, refuse_slips, stated_meaning, with_unit
 from emulator.formats.tables.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.formats.tables.unknown_columns import Rules, has_word, judge_others
@@ -34,6 +33,7 @@ HEADINGS = {
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
 _RULES = Rules(
+    HEADINGS | states.HEADINGS | GROUP_ROLE,
     marks=r"\b(overload(ed| bit)|no transit|drained|costed out)\b",
     harmless="role type kind function tier state province mtbf mttr availability cpu memory",
     suspect={
@@ -45,7 +45,7 @@ _RULES = Rules(
 _SET, _CLEAR = (*YES, "set", "on", "x"), (*NO, *BLANKS, "clear", "cleared", "not set", "unset", "off")
 _NO_LABEL = {"", "None", "?"}
 _IN_DEGREES = re.compile(r"[ _]*\(?(deg(rees)?|°) ?[NE]?\)?$", re.I)
-_DEGREES = re.compile(r"(.*?)\s*°?\s*([NESW]?)")
+_ANGLE_MARK = re.compile(r"[°\u2212]|\d\W*[NESW]\s*$")
 
 Position = tuple[float, float]
 
@@ -58,13 +58,13 @@ class Item(NamedTuple):
 def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft: Draft) -> dict[str, str]:
     """Adds the nodes to the draft, and returns their names by id."""
     items = _with_places_parted(items) if typed else items
-    headings = list(dict.fromkeys(key for item in items.values() for key in item.attributes))
-    with located(next((item.where for item in items.values() if item.attributes), "")):
+    listed = [item for item in items.values() if item.attributes]
+    headings = list(dict.fromkeys(key for item in listed for key in item.attributes))
+    with located(first := listed[0].where if listed else ""):
         columns = find_columns(plain := [_IN_DEGREES.sub("", heading) for heading in headings], HEADINGS)
+    by_role = {role: headings[column.position] for role, column in columns.items()}
     rows = {
-        node_id: Item(
-            where, {role: attributes.get(headings[column.position], "") for role, column in columns.items()}
-        )
+        node_id: Item(where, {role: attributes.get(heading, "") for role, heading in by_role.items()})
         for node_id, (where, attributes) in items.items()
     }
     risks = group_headings(headings)
@@ -72,16 +72,11 @@ def read_nodes(items: dict[str, Item], typed: bool, usually_degrees: bool, draft
         _make_plain(list(rows.values()))
         # The column that the ids came from has been read too.
         keys = {key for name, item in items.items() for key, cell in item.attributes.items() if cell == name}
-        others = [one for one in plain if one not in keys and one not in risks]
-        with located(next((item.where for item in items.values() if item.attributes), "")):
-            refuse_slips(others, columns, ["relays"])
-            used = {column.heading for column in columns.values()}
-            listed = [item for item in items.values() if item.attributes]
-            unknown = {
-                one: [row.attributes.get(one, "") for row in listed] for one in others if one not in used
-            }
-            roles = HEADINGS | states.HEADINGS | GROUP_ROLE
-            draft.notes += judge_others(unknown, {}, roles, _RULES, lambda row: listed[row].where)
+        used = {*keys, *risks, *(column.heading for column in columns.values())}
+        others = {one: [row.attributes.get(one, "") for row in listed] for one in plain if one not in used}
+        with located(first):
+            refuse_slips(list(others), columns, ["relays"])
+            draft.notes += judge_others(others, {}, _RULES, lambda row: listed[row].where, {})
     names = _names(rows, "label" in columns, draft.notes)
     positions = _positions(list(rows.values()), usually_degrees, draft)
     for name, (node_id, (where, cells)), position in zip(names, rows.items(), positions, strict=True):
@@ -199,17 +194,18 @@ def _position(row: Item, across: str, up: str) -> Position | None:
         pair = [*re.findall(r"[-+]?[\d.]+(?:e[-+]?\d+)?", cells.get("pos", "")), "", ""][:2]
     if any(text.strip().casefold() in BLANKS for text in pair):
         return None
-    return _coordinate(pair[0], row.where), _coordinate(pair[1], row.where)
+    with located(row.where):
+        return _coordinate("longitude", pair[0]), _coordinate("latitude", pair[1])
 
 
-def _coordinate(text: str, where: str) -> float:
-    match = _DEGREES.fullmatch(text.strip()[:100].replace("\u2212", "-"))
-    try:
-        if match and abs(value := float(match[1])) < 1e15 and math.isfinite(value):
-            return -value if match[2] in ("S", "W") else value
-    except ValueError:
-        pass
-    raise InputError(f"a coordinate must be a number, not {quoted(text)}", where)
+def _coordinate(axis: str, text: str) -> float:
+    """A plain number may be a drawing's, and so far off the globe."""
+    with suppress(ValueError):
+        if abs(value := float(text)) < 1e15:
+            return value
+    if not _ANGLE_MARK.search(text):
+        raise InputError(f"a coordinate must be a number, not {quoted(text)}")
+    return coordinate_of(axis, text.strip(), NumberStyle([]))
 
 
 def _is_on_the_globe(position: Position) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from emulator.formats.tables.columns import find_columns, stated_meaning
+from emulator.formats.tables.columns import role_of, stated_meaning
 from emulator.formats.tables.numbers import UNSTATED
 from emulator.network.names import clean_name, likeness
 
@@ -20,13 +20,9 @@ _NO_GROUP = UNSTATED | {"no", "nil", "diverse", "unassigned", "pending", "not ap
 def group_headings(headings: Iterable[str]) -> list[str]:
     """There may be several, such as `SRLG 1` and `SRLG 2`."""
     return [
-        heading
-        for heading in headings
-        if (
-            find_columns([heading], GROUP_ROLE)
-            if stated_meaning(heading)
-            else _HEADING.fullmatch(heading[:100])
-        )
+        one
+        for one in headings
+        if (role_of(one, GROUP_ROLE) if stated_meaning(one) else _HEADING.fullmatch(one[:100]))
     ]
 
 

@@ -4,15 +4,22 @@ import math
 from bisect import bisect_left
 from itertools import pairwise
 from operator import itemgetter
+from pathlib import Path
 from random import Random
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from emulator.errors import InputError
-from emulator.formats.history.transfer_sizes import mean_size
+from emulator.formats.history.transfer_sizes import mean_size, read_transfer_sizes
 from emulator.network.strict import StrictModel, error_at
 from emulator.scenario import fields
+from emulator.scenario.document import Document
+from emulator.scenario.notes import Notes
+from emulator.scenario.sources import text_source
+
+if TYPE_CHECKING:
+    from emulator.scenario.schema import Scenario
 
 _DISTRIBUTIONS = ("exponential", "lognormal", "pareto")
 _USUAL_SHAPE = 1.5
@@ -70,3 +77,18 @@ class Sizes(StrictModel):
         else:
             means = rng.expovariate(1)
         return math.ceil(min(means, _LARGEST) * self.mean_bytes) or 1
+
+
+def with_size_tables(scenario: "Scenario", folder: Path, document: Document, notes: Notes) -> "Scenario":
+    """Each table of transfers' sizes as the curve that it describes."""
+    traffic = list(scenario.traffic)
+    for index, entry in enumerate(traffic):
+        if isinstance(entry.bytes, Sizes) and entry.bytes.table:
+            with document.at(*(key := ("traffic", index, "bytes", "table"))):
+                cdf, remarks = read_transfer_sizes(
+                    text_source(entry.bytes.table, folder, document.where(key))
+                )
+            notes.add(*remarks)
+            sizes = document.validate(Sizes, {"cdf": cdf}, *key[:3])
+            traffic[index] = entry.model_copy(update={"bytes": sizes})
+    return scenario.model_copy(update={"traffic": traffic})

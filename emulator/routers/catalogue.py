@@ -82,6 +82,5 @@ def _named(kind: type[Router]) -> NamedRouter:
         )
     # A class typed into a notebook has no file.
     file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
-    return NamedRouter(
-        kind.__name__, kind, hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
-    )
+    sha256 = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
+    return NamedRouter(kind.__name__, kind, sha256)

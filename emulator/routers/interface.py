@@ -206,9 +206,8 @@ class Router(ABC):
 
     def after(self, delay: float, callback: Callable[..., object], *arguments: object) -> None:
         """Call back once, unless the node crashes first."""
-        self._node_services.set_timer(
-            round(delay * MS), partial(callback, *arguments) if arguments else callback
-        )
+        call = partial(callback, *arguments) if arguments else callback
+        self._node_services.set_timer(round(delay * MS), call)
 
     def release(self, destination: int | None = None) -> None:
         """Offer the packets held for a destination, or for all, to `forward` again."""

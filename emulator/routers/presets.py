@@ -22,9 +22,8 @@ class PresetSettings(Router.Settings):
     @model_validator(mode="before")
     @classmethod
     def _apply_preset(cls, given: Any) -> Any:
-        folded = (
-            {str(key).casefold(): value for key, value in given.items()} if isinstance(given, dict) else {}
-        )
+        items = given.items() if isinstance(given, dict) else ()
+        folded = {str(key).casefold(): value for key, value in items}
         if folded.get("preset") is None:
             return given
         try:

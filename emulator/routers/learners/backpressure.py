@@ -8,17 +8,15 @@ Distances from a link-state map bias the pressure towards short paths.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from emulator.network.packet import REFERENCE_SIZE, Packet
+from emulator.planning.arcs import Floats
 from emulator.routers.interface import Decision
 from emulator.routers.port import Port
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.protocols.spf import shortest_paths
 from emulator.routers.split import Split
-
-Floats = NDArray[np.float64]
 
 _HEADER_BYTES, _BYTES_A_QUEUE = 32, 4
 _CONTROL_SHARE = 0.005
@@ -139,12 +137,9 @@ class Backpressure(LinkState):
         """The shadow bytes that this exit would take for each destination."""
         theirs, capacity = self.heard[port], (1 - self.settings.headroom) * slot / max(port.byte_time, 1e-12)
         with np.errstate(invalid="ignore"):
-            detour = np.nan_to_num(
-                self.metric_of(port) + theirs.distances - self.distances, nan=np.inf, posinf=np.inf
-            )
-        reluctance = (
-            self.settings.bias * max(capacity, REFERENCE_SIZE) * detour.clip(0, 1e9) / self.link_length
-        )
+            longer_by = self.metric_of(port) + theirs.distances - self.distances
+        detour = np.nan_to_num(longer_by, nan=np.inf, posinf=np.inf).clip(0, 1e9)
+        reluctance = self.settings.bias * max(capacity, REFERENCE_SIZE) * detour / self.link_length
         return served((self.backlogs - theirs.backlogs - reluctance) / 2, capacity)
 
     def _read_map(self) -> None:

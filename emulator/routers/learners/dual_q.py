@@ -5,8 +5,8 @@ from typing import NamedTuple
 from pydantic import Field
 
 from emulator.network.packet import Packet
-from emulator.routers.interface import Decision, Router
-from emulator.routers.learners.echoing import ECHO_BYTES, EchoingRouter
+from emulator.routers.interface import Router
+from emulator.routers.learners.echoing import ECHO_BYTES, TimingRouter
 from emulator.routers.port import Port
 
 
@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     confidence: float
 
 
-class DualQ(EchoingRouter):
+class DualQ(TimingRouter):
     """Q-routing that also learns the way back to each packet's source; optionally with confidences."""
 
     class Settings(Router.Settings):
@@ -42,20 +42,21 @@ class DualQ(EchoingRouter):
         for d in range(self.endpoint_count):
             self.confidences.pop((port, d), None)
 
-    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        if came_by is None:
-            packet.tag = self.now
-        else:
+    def forward(self, packet: Packet, came_by: Port | None) -> Port | None:
+        if came_by:
             self.node_wait = self.now - packet.tag
-        port = self.greedy(packet.destination)
+        port = super().forward(packet, came_by)
         if port and port.is_entry and packet.source < self.endpoint_count:
             # The paper puts this in the packet's header. As a message, its bytes are paid for.
-            self.send(port, self._estimate(packet.source, None), ECHO_BYTES)
+            self.echo(packet.source, port, hop_time=None)
         return port
 
-    def on_packet(self, packet: Packet, came_by: Port) -> None:
-        self.send(came_by, self._estimate(packet.destination, self.now - packet.tag), ECHO_BYTES)
-        packet.tag = self.now
+    def echo(self, destination: int, port: Port, hop_time: float | None) -> None:
+        remaining, confidence = 0.0, 1.0
+        if destination != self.node:
+            best, remaining = self.best(destination)
+            confidence = self._confidence(best[0], destination) if best and self.settings.confidence else 0.0
+        self.send(port, Estimate(destination, hop_time, remaining, confidence), ECHO_BYTES)
 
     def on_message(self, port: Port, message: Estimate) -> None:
         d, hop_time, remaining, confidence = message
@@ -68,14 +69,6 @@ class DualQ(EchoingRouter):
             self.confidences[port, d] = own + eta * (confidence - own), self.now
         q = self.q[port]
         q[d] += eta * (hop_time + remaining - q[d])
-
-    def _estimate(self, d: int, hop_time: float | None) -> Estimate:
-        if d == self.node:
-            return Estimate(d, hop_time, 0.0, 1.0)
-        best, remaining = self.best(d)
-        return Estimate(
-            d, hop_time, remaining, self._confidence(best[0], d) if best and self.settings.confidence else 0.0
-        )
 
     def _confidence(self, port: Port, d: int) -> float:
         if port.neighbour == d:

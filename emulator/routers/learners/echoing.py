@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from emulator.formats.learned_tables import Arrays
 from emulator.network.packet import Packet
-from emulator.routers.interface import DRAINED_MS, Decision, Router
+from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.port import Port
 
 ECHO_BYTES = 16
@@ -82,13 +82,10 @@ class EchoingRouter(Router):
 class TimingRouter(EchoingRouter):
     """Echoes each packet with the time that its hop took: the papers' q + s."""
 
-    def choose(self, packet: Packet) -> Decision:
-        return self.greedy(packet.destination)
-
-    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
+    def forward(self, packet: Packet, came_by: Port | None) -> Port | None:
         if came_by is None:
             packet.tag = self.now
-        return self.choose(packet)
+        return self.greedy(packet.destination)
 
     def on_packet(self, packet: Packet, came_by: Port) -> None:
         # The tag is when the packet reached the last node.

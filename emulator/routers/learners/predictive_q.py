@@ -6,8 +6,7 @@ from math import inf
 
 from pydantic import Field
 
-from emulator.network.packet import Packet
-from emulator.routers.interface import DRAINED_MS, Decision, Router
+from emulator.routers.interface import DRAINED_MS, Router
 from emulator.routers.learners.echoing import Echo, TimingRouter
 from emulator.routers.port import Port
 
@@ -42,17 +41,15 @@ class PredictiveQ(TimingRouter):
         super().on_port_gone(port)
         self.memory.pop(port, None)
 
-    def choose(self, packet: Packet) -> Decision:
+    def greedy(self, destination: int) -> Port | None:
+        """By the estimates as they should have recovered."""
         predicted = {
-            port: self._predicted(port, packet.destination) + DRAINED_MS * port.is_drained
-            for port in self.working_exits(packet.destination)
+            port: self._predicted(port, destination) + DRAINED_MS * port.is_drained
+            for port in self.working_exits(destination)
         }
         least = min(predicted.values(), default=inf)
-        return (
-            self.random.choice([port for port in predicted if predicted[port] == least])
-            if predicted
-            else None
-        )
+        best = [port for port in predicted if predicted[port] == least]
+        return self.random.choice(best) if best else None
 
     def _predicted(self, port: Port, d: int) -> float:
         q, memory = self.q[port][d], self.memory[port].get(d)

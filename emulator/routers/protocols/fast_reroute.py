@@ -25,7 +25,7 @@ class _Failure(NamedTuple):
     """`trees` avoid the neighbour, in case that is what failed, and then only the link."""
 
     destinations: set[int]
-    trees: tuple[Tree, Tree]
+    trees: list[Tree]
 
 
 class Repairs:
@@ -36,17 +36,13 @@ class Repairs:
     def begin(self, port: Port, links: Links, stubs: set[int], routes: dict[int, list[Port]]) -> None:
         """A real router has worked this out beforehand, from the same database."""
         router = self._router
-        dead = {
-            one.link for one in (port, *self._failures, *(other for other in router.ports if not other.up))
-        }
+        down = (other for other in router.ports if not other.up)
+        dead = {one.link for one in (port, *self._failures, *down)}
         own = {link: far for link, far in links.get(router.node, {}).items() if link not in dead}
         without_link = links | {router.node: own}
         has_twin = any(neighbour == port.neighbour for neighbour, _ in own.values())
         without_node = without_link if has_twin else without_link | {port.neighbour: {}}
-        trees = (
-            shortest_paths(without_node, router.node, stubs),
-            shortest_paths(without_link, router.node, stubs),
-        )
+        trees = [shortest_paths(left, router.node, stubs) for left in (without_node, without_link)]
         # Where an equal next hop is left, that is the repair.
         destinations = {
             d for d, ports in routes.items() if port in ports and all(one.link in dead for one in ports)

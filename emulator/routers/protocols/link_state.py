@@ -204,9 +204,8 @@ class LinkState(Router):
         own = self.flooding.database[self.node]
         if own is None or links != own.links:
             self.sequence, self.originated_at = self.sequence + 1, self.now
-            self.flooding.originate(
-                Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay), self.now
-            )
+            latest = Advertisement(self.node, self.booted_at, self.sequence, links, self.is_relay)
+            self.flooding.originate(latest, self.now)
             self._flush_soon()
             self._spf_soon()
 

@@ -33,11 +33,8 @@ def shortest_paths(links: Links, root: int, stubs: Container[int] = ()) -> Tree:
             total, known = distance + metric, distances.get(neighbour, inf)
             firsts = first_links.get(node) or frozenset([link])
             if total < known * (1 - _TIE):
-                distances[neighbour], first_links[neighbour], last_hops[neighbour] = (
-                    total,
-                    firsts,
-                    (link, node),
-                )
+                distances[neighbour], first_links[neighbour] = total, firsts
+                last_hops[neighbour] = link, node
                 heapq.heappush(frontier, (total, neighbour))
             elif total <= known * (1 + _TIE):
                 first_links[neighbour] |= firsts

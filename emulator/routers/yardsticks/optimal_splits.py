@@ -19,13 +19,10 @@ class OptimalSplits(Oracle):
         flows = self.demand_forecast.once(least_delay_flows)
         exits = [port for port in self.exits if port.arc < flows.shape[1]]
         for destination, row in enumerate(flows[:, [port.arc for port in exits]].tolist()):
-            if used := sorted(
-                (pair for pair in zip(row, exits, strict=True) if pair[0]), key=lambda pair: -pair[0]
-            ):
-                self.forwarding_table[destination] = Split(
-                    [port for _, port in used], [flow for flow, _ in used], pause_ms=0
-                )
-                self.routes[destination] = used[0][1]
+            flow_by = {port: flow for port, flow in zip(exits, row, strict=True) if flow}
+            if used := sorted(flow_by, key=flow_by.__getitem__, reverse=True):
+                self.forwarding_table[destination] = Split(used, [flow_by[port] for port in used], pause_ms=0)
+                self.routes[destination] = used[0]
 
     def other_next_hops(self, destination: int) -> list[Port]:
         return self.forwarding_table[destination].exits[1:] if destination in self.forwarding_table else []

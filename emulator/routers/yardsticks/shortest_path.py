@@ -1,7 +1,5 @@
 """Static shortest paths: the baseline that never adapts."""
 
-from typing import ClassVar, Literal
-
 from emulator.network.packet import Packet
 from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
@@ -10,7 +8,7 @@ from emulator.routers.port import Port
 class ShortestPath(Router):
     """Fixed shortest paths on the start-up map; never adapts."""
 
-    sees: ClassVar[Literal["start-up map", "live map"]] = "start-up map"
+    sees = "start-up map"
     follows_metrics = True
     keeps_order = True
     revision: int = 0

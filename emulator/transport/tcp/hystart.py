@@ -29,9 +29,8 @@ class HyStart:
             self._round_min = min(self._round_min, rtt)
             self._samples += 1
         if self._samples >= _N_RTT_SAMPLE:
-            threshold = max(
-                _MIN_RTT_THRESH_MS, min(self._last_round_min / _MIN_RTT_DIVISOR, _MAX_RTT_THRESH_MS)
-            )
+            share_of_rtt = self._last_round_min / _MIN_RTT_DIVISOR
+            threshold = max(_MIN_RTT_THRESH_MS, min(share_of_rtt, _MAX_RTT_THRESH_MS))
             if self._css_baseline == _UNKNOWN and self._round_min >= self._last_round_min + threshold:
                 self._css_baseline, self._css_rounds = self._round_min, 0
             elif self._round_min < self._css_baseline:

@@ -26,9 +26,8 @@ class RoundTrips:
             self.least = min(self.least, rtt)
         else:
             self.srtt, self.rttvar, self.least = rtt, rtt / 2, rtt
-        self.rto = min(
-            max(self.srtt + max(_GRANULARITY_MS, _K * self.rttvar), self._min_rto), _LONGEST_RTO_MS
-        )
+        rto = self.srtt + max(_GRANULARITY_MS, _K * self.rttvar)
+        self.rto = min(max(rto, self._min_rto), _LONGEST_RTO_MS)
 
     def back_off(self) -> None:
         self.rto = min(2 * self.rto, _LONGEST_RTO_MS)

@@ -1,5 +1,6 @@
 """Each rule of the learner by itself, and then all of them under load."""
 
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -44,12 +45,11 @@ def test_steps_reach_the_split_at_which_two_queues_cost_the_same():
 
 
 def test_a_price_follows_the_excess_load_and_stays_in_its_range():
-    assert prices.next_price(0, 1.0, 0.9, rate=0.5, scale=10) == pytest.approx(0.5)
-    assert prices.next_price(0, 0.5, 0.9, rate=0.5, scale=10) == 0
-    assert prices.next_price(299, 9.0, 0.9, rate=0.5, scale=10) == 300
-    assert prices.next_price(0.05, 1, 0.9, 0.5, 0.1) == pytest.approx(
-        prices.next_price(5, 1, 0.9, 0.5, 10) / 100
-    )
+    next_price = partial(prices.next_price, target=0.9, rate=0.5, response=prices.PriceResponse(tcp_share=0))
+    assert next_price(0, 1.0, scale=10) == pytest.approx(0.5)
+    assert next_price(0, 0.5, scale=10) == 0
+    assert next_price(299, 9.0, scale=10) == 300
+    assert next_price(0.05, 1, scale=0.1) == pytest.approx(next_price(5, 1, scale=10) / 100)
 
 
 def test_a_high_price_lifts_the_target_but_never_to_a_full_link():
@@ -57,7 +57,8 @@ def test_a_high_price_lifts_the_target_but_never_to_a_full_link():
 
 
 def test_the_toll_is_the_price_until_the_link_is_nearly_full():
-    assert [prices.toll(2, use, 10) for use in (0.5, 0.85, 0.95)] == pytest.approx([2, 2, 5])
+    open_loop = prices.PriceResponse(tcp_share=0)
+    assert [prices.toll(2, use, 10, open_loop) for use in (0.5, 0.85, 0.95)] == pytest.approx([2, 2, 5])
 
 
 def test_what_comes_back_from_a_neighbour_blocks_and_then_poisons_it():

@@ -28,9 +28,8 @@ class ExitHistory:
         packet_time = REFERENCE_SIZE * port.byte_time or span
         offered = port.offered - self._offered
         use = min(offered * port.byte_time / span, _MOST_USE)
-        waited = min(
-            (port.waited - self._waited) / max(port.sent - self._sent, 1) / packet_time, _LONGEST_QUEUE
-        )
+        mean_wait = (port.waited - self._waited) / max(port.sent - self._sent, 1)
+        waited = min(mean_wait / packet_time, _LONGEST_QUEUE)
         dropped = min(self.dropped_bytes / max(offered, 1), 1)
         self.cost = _COST_OF_A_PLACE * waited + _COST_OF_A_DROP * dropped
         self.fast_use += _FAST * (use - self.fast_use)

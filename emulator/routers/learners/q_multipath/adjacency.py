@@ -37,12 +37,8 @@ class Hello:
         latency: float,
         loss: float,
     ) -> None:
-        self.booted_at, self.number, self.is_full_update, self.slowdown = (
-            booted_at,
-            number,
-            is_full_update,
-            slowdown,
-        )
+        self.booted_at, self.number = booted_at, number
+        self.is_full_update, self.slowdown = is_full_update, slowdown
         self.missed, self.state, self.latency, self.loss = missed, state, latency, loss
 
 
@@ -84,10 +80,6 @@ class Adjacency:
     @property
     def usable(self) -> bool:
         return self.port.up and self._session.state == UP
-
-    @property
-    def transmit_time(self) -> float:
-        return REFERENCE_SIZE * self.port.byte_time
 
     def is_hello_due(self, now: float) -> bool:
         """Asked at the usual interval. A new slowdown is announced at once, before it is kept to."""
@@ -204,9 +196,8 @@ class Neighbour(Adjacency):
     def measured_cost(self, loss_penalty: float) -> float:
         if not (self.port.is_exit and self.usable):
             return inf
-        return (
-            self.latency + self.transmit_time + loss_penalty * self.loss + DRAINED_MS * self.port.is_drained
-        )
+        delay = self.latency + REFERENCE_SIZE * self.port.byte_time
+        return delay + loss_penalty * self.loss + DRAINED_MS * self.port.is_drained
 
 
 def note_due_hellos(neighbours: dict[Port, Neighbour], now: float, silence: float) -> bool:

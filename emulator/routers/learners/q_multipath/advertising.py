@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from emulator.routers.learners.q_multipath.adjacency import HELLO_BYTES
 from emulator.routers.learners.q_multipath.loop_avoidance import Reliance
-from emulator.routers.port import Port
 
 _BITS_A_DESTINATION = 16 + 2
 # An advert is forgotten if this many are missed, so silence means that all is calm again.
-_MISSED_TO_FORGET = 4
+MISSED_TO_FORGET = 4
 _GREATEST_HALF_FLOAT = 60_000.0
 
 
@@ -28,13 +27,5 @@ def advert_bytes(node_count: int) -> int:
     return HELLO_BYTES + ceil(_BITS_A_DESTINATION * node_count / 8)
 
 
-def advert_interval(port: Port, node_count: int, step_ms: float, control_share: float) -> float:
-    return max(step_ms, advert_bytes(node_count) * port.byte_time / control_share)
-
-
 def as_sent(surcharges: NDArray[np.float64]) -> NDArray[np.float16]:
     return np.minimum(surcharges, _GREATEST_HALF_FLOAT).astype(np.float16)
-
-
-def validity(interval: float) -> float:
-    return _MISSED_TO_FORGET * interval

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from emulator.routers.learners.q_multipath.advertising import (
+    MISSED_TO_FORGET,
     LoadAdvert,
     advert_bytes,
-    advert_interval,
     as_sent,
-    validity,
 )
 from emulator.routers.learners.q_multipath.learner import SplitLearner
 from emulator.routers.learners.q_multipath.prices import ExitMeter
@@ -80,9 +79,8 @@ class Balancer:
             meter.read(self._router.now)
         self._router.reprice(pace)
         rate = pace * self.settings.learning_rate * max([meter.trust for meter in meters]) ** 0.5
-        table.publish(
-            learner, learner.step([meter.toll for meter in meters], rate, self._router.now).tolist()
-        )
+        changed = learner.step([meter.toll for meter in meters], rate, self._router.now)
+        table.publish(learner, changed.tolist())
         if (is_loaded := learner.is_loaded.any()) and self._router.is_relay:
             self._advertise(learner, step_ms)
         is_busy = is_loaded or any(meter.is_busy or meter.price for meter in meters)
@@ -96,16 +94,11 @@ class Balancer:
         surcharges, now, count = as_sent(learner.surcharges), self._router.now, len(learner.surcharges)
         reliances, size, unused = learner.reliances(), advert_bytes(count), np.zeros(count, np.int8)
         for port in self._router.ports:
-            interval = advert_interval(port, count, step_ms, self.settings.control_share)
-            if (
-                port.is_entry
-                and port.up_inbound
-                and now >= self.advertised_at.get(port, -inf) + 0.99 * interval
-            ):
-                self.advertised_at[port] = now
-                advert = LoadAdvert(
-                    surcharges, reliances.get(port.neighbour, unused), validity(interval + step_ms)
-                )
+            interval = max(step_ms, size * port.byte_time / self.settings.control_share)
+            is_due = now >= self.advertised_at.get(port, -inf) + 0.99 * interval
+            if is_due and port.is_entry and port.up_inbound:
+                self.advertised_at[port], valid_for = now, MISSED_TO_FORGET * (interval + step_ms)
+                advert = LoadAdvert(surcharges, reliances.get(port.neighbour, unused), valid_for)
                 self._router.send(port, advert, size)
 
     def _step_ms(self) -> float:

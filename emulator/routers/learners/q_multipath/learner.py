@@ -87,9 +87,8 @@ class SplitLearner:
         self.value = np.where(self.is_loaded, value, self._idle_value)
         np.subtract(self.value, self._idle_value, out=self.surcharges, where=self.is_loaded)
         self.surcharges *= self._steps_to_cool > _STEPS_TO_COOL - _STEPS_TO_FALL_SILENT
-        return np.flatnonzero(
-            ((self.policy > 0) != (before > 0)).any(axis=0) | (was_loaded != self.is_loaded)
-        )
+        has_other_exits = ((self.policy > 0) != (before > 0)).any(axis=0)
+        return np.flatnonzero(has_other_exits | (was_loaded != self.is_loaded))
 
     def reliances(self) -> dict[int, Reliance]:
         """On each neighbour that an exit leads to."""

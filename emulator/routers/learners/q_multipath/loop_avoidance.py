@@ -34,8 +34,3 @@ def is_poisoned(theirs: Reliance) -> NDArray[np.bool_]:
 def may_gain(theirs: Reliance) -> NDArray[np.bool_]:
     """Gallager's blocking: no more goes to a neighbour for as long as any comes back from it."""
     return np.equal(theirs, NONE)
-
-
-def hop_budget(longest_idle_route: int) -> int:
-    """A packet that would use more hops than this takes the idle route, which has no loop."""
-    return 2 * longest_idle_route

@@ -6,7 +6,7 @@ Each array has a row for each exit and a column for each destination. An exit wi
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from emulator.planning.arcs import Floats
 
 FAR = 1e9
 # Equal routes differ by rounding.

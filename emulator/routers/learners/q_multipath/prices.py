@@ -43,25 +43,21 @@ def _between(open_loop: float, tcp: float, share: float) -> float:
     return open_loop + share * (tcp - open_loop)
 
 
-OPEN_LOOP: Final = PriceResponse(0.0)
-
-
 def lifted_target(target: float, price: float, scale: float) -> float:
     """If even a high price finds no detour, the link may as well be filled further."""
     return target + (1 - target) * price / (price + _HALF_LIFT * scale)
 
 
 def next_price(
-    price: float, use: float, target: float, rate: float, scale: float, response: PriceResponse = OPEN_LOOP
+    price: float, use: float, target: float, rate: float, scale: float, response: PriceResponse
 ) -> float:
     """It grows in proportion to itself, which is what reaches a far detour in time."""
-    excess = min(
-        max(use - lifted_target(target - response.headroom, price, scale), -_MOST_EXCESS), _MOST_EXCESS
-    )
+    lifted = lifted_target(target - response.headroom, price, scale)
+    excess = min(max(use - lifted, -_MOST_EXCESS), _MOST_EXCESS)
     return min(max(price + response.pace * rate * (scale + price) * excess, 0.0), response.highest * scale)
 
 
-def toll(price: float, use: float, scale: float, response: PriceResponse = OPEN_LOOP) -> float:
+def toll(price: float, use: float, scale: float, response: PriceResponse) -> float:
     """The price remembers past overload. The second term answers the present load, and damps the swings."""
     return price + response.steepness * (scale + price) * min(max(use - _KNEE + response.headroom, 0.0), 1.0)
 
@@ -94,9 +90,8 @@ class ExitMeter:
             self._packet_size = offered / packets
         enough = PACKETS_TO_TRUST * self._packet_size
         if port.is_sampled:
-            enough = min(
-                enough, max(_OBJECTS_TO_TRUST * self._packet_size, PACKETS_TO_TRUST * REFERENCE_SIZE)
-            )
+            in_objects = max(_OBJECTS_TO_TRUST * self._packet_size, PACKETS_TO_TRUST * REFERENCE_SIZE)
+            enough = min(enough, in_objects)
         self.trust = span / max(enough * port.byte_time, span)
         pinned, self._pinned_bytes = self._pinned.bytes - self._pinned_bytes, self._pinned.bytes
         if offered:

@@ -98,9 +98,8 @@ class SplitRouter(Router):
             if port is not came_by and (cost := (port.is_congested, q + port.wait)) < least:
                 chosen, least = port, cost
         if chosen is not planned and planned is not came_by:
-            self.balancer.meters[planned].turned_away += (
-                packet.size * packet.weight * (1 if planned.is_congested else _HINT)
-            )
+            counts_for = 1 if planned.is_congested else _HINT
+            self.balancer.meters[planned].turned_away += packet.size * packet.weight * counts_for
         return chosen
 
     def _without_route(self, packet: Packet) -> Decision:

@@ -10,7 +10,6 @@ from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.interface import DRAINED_MS
 from emulator.routers.learners.q_multipath.idle_routes import IdleRoutes
 from emulator.routers.learners.q_multipath.learner import SplitLearner
-from emulator.routers.learners.q_multipath.loop_avoidance import hop_budget
 from emulator.routers.learners.q_multipath.policy import FAR, TIE
 from emulator.routers.pins import Pins
 from emulator.routers.port import Port
@@ -66,19 +65,13 @@ class SplitTable:
             return None
         if not (learner := self._learner_for(d)):
             ties = tuple(port for q, port in choices if q <= choices[0][0] * TIE)
-            return self.idle_splits.get(ties) or self.idle_splits.setdefault(
-                ties, Split(ties, salt=self.salt, pins=self.pins)
-            )
+            if ties not in self.idle_splits:
+                self.idle_splits[ties] = Split(ties, salt=self.salt, pins=self.pins)
+            return self.idle_splits[ties]
         flowlet_ms = self._router.settings.flowlet_ms
         pause_ms, slack = (flowlet_ms, inf) if flowlet_ms else (_PAUSE * self.scale, _SLACK)
-        split = Split(
-            learner.exits,
-            learner.policy[:, d].tolist(),
-            pause_ms=pause_ms,
-            slack=slack,
-            salt=self.salt,
-            pins=self.pins,
-        )
+        shares = learner.policy[:, d].tolist()
+        split = Split(learner.exits, shares, pause_ms=pause_ms, slack=slack, salt=self.salt, pins=self.pins)
         split.follow(self.learned_shares, d)
         split.most_hops = self.hop_budget - self._routes.hops[d]
         split.most_wait_ms = _PACKETS_TO_LOOK_ROUND * self.packet_time() or inf
@@ -93,9 +86,8 @@ class SplitTable:
 
     def is_priced(self, port: Port, d: int) -> bool:
         learner, y = self._learner_for(d), self._routes.neighbours[port]
-        return bool(
-            learner and learner.q[learner.rows[port], d] > (y.cost + y.value[d]) * (1 + _PRICE_TO_MOVE)
-        )
+        highest = (y.cost + y.value[d]) * (1 + _PRICE_TO_MOVE)
+        return bool(learner and learner.q[learner.rows[port], d] > highest)
 
     def on_route_changes(self, destinations: Iterable[int]) -> None:
         changed = set(destinations)
@@ -115,10 +107,10 @@ class SplitTable:
     def take_measure_of_network(self) -> None:
         distances = [value for value in self._routes.value if 0 < value < DRAINED_MS]
         self.scale = sum(distances) / len(distances) if distances else 1.0
-        self.hop_budget = hop_budget(max(self._routes.hops))
-        self.pins.pause_ms = (
-            self._router.settings.flowlet_ms or _PACKETS_TO_PAUSE * self.packet_time() + self.scale
-        )
+        # A packet that would use more hops than this takes the idle route, which has no loop.
+        self.hop_budget = 2 * max(self._routes.hops)
+        long_queue_ms = _PACKETS_TO_PAUSE * self.packet_time() + self.scale
+        self.pins.pause_ms = self._router.settings.flowlet_ms or long_queue_ms
 
     def read_idle_routes(self, learner: SplitLearner) -> None:
         if self.rerouted:

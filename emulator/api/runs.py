@@ -12,8 +12,6 @@ from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import Summary
 from emulator.engine.seams import Observer
 from emulator.errors import RunError
-from emulator.network.packet import Packet
-from emulator.network.units import NEVER
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.reports.run.summary_sheet import summary_text
 from emulator.scenario.loader import ScenarioSource, load
@@ -143,9 +141,3 @@ class _ProgressObserver(Observer):
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         self._report()
-
-    def next_pause(self) -> int:
-        return NEVER
-
-    def on_offered(self, packets: list[Packet]) -> None:
-        """Progress is measured in time."""

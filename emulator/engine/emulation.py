@@ -54,8 +54,8 @@ class Emulation:
         self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
         self.traffic = TrafficGenerator(plan, self._network, self._faults.state)
-        self._motion = Motion(plan, self._network, self._faults)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
+        self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self.quiet = QuietTime(
             plan, self._network, self._faults.state, self.monitor, self.traffic, self.measures
         )
@@ -69,11 +69,6 @@ class Emulation:
     def now(self) -> int:
         """The scenario's time, which stands still while the routers settle and the last packets run out."""
         return min(max(self._calendar.now, 0), self.plan.scenario.duration)
-
-    @property
-    def skipped(self) -> int:
-        """How much of the time so far was quiet, and not played."""
-        return self.quiet.skipped
 
     @property
     def network(self) -> NetworkView:
@@ -126,7 +121,7 @@ class Emulation:
         self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limits = [await controller.hold(calendar.now) for controller in self.controllers]
-            limit = min([await clock.allow(calendar.now - self.skipped) + self.skipped, *limits])
+            limit = min([await clock.allow(calendar.now - self.quiet.skipped) + self.quiet.skipped, *limits])
             if self.stop_requested:
                 self._cut_short()
             self.measures.begin_if_due(self.plan)
@@ -193,9 +188,7 @@ class Emulation:
     def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
         now, measures = self._calendar.now, self.measures
-        has_moved = self._motion.look_if_due()
-        if has_moved and now < self.plan.scenario.duration:
-            measures.partitions.follow_contacts()
+        self._motion.look_if_due(self.plan.scenario.duration)
         if now in self._agenda.looks_at:
             measures.route_log.look(self.plan, self.monitor.latest_incident)
         changes, is_turning_point = self._agenda.take_changes(now), self._agenda.take_turning_point(now)
@@ -205,7 +198,7 @@ class Emulation:
             self._apply(changes)
         self.shared_state.call_if_due(now)
         self._notify(observers, changed)
-        if (changed or is_turning_point or has_moved) and now >= self.plan.scenario.warmup:
+        if (is_turning_point or measures.partitions.has_news) and now >= self.plan.scenario.warmup:
             measures.partitions.note_traffic(self.plan.demands, self.traffic.factor, now)
         if changed or is_turning_point:
             self.traffic.by_rate.follow_change(changed)

@@ -30,8 +30,12 @@ def on_new_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
 
 
 def on_any_loop(main: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
-    """Also where a loop is running, as in a notebook. A thread runs one loop at a time."""
+    return outside_any_loop(lambda: on_new_loop(main))
+
+
+def outside_any_loop(work: Callable[[], Result]) -> Result:
+    """A thread runs one loop at a time, so where one is running, as in a notebook, this takes another."""
     if not is_in_event_loop():
-        return on_new_loop(main)
+        return work()
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(on_new_loop, main).result()
+        return thread.submit(work).result()

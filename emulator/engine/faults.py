@@ -103,15 +103,15 @@ class Faults:
 
     def _update_links(self, links: set[int], is_planned: bool = False) -> None:
         for link in sorted(links):
-            states = {forward: self.state.of((link, forward)) for forward in (True, False)}
-            for forward, state in states.items():
-                self._update_channel((link, forward), state, is_planned)
-            signals = {forward: state.signal_up for forward, state in states.items()}
-            self._signal(link, signals, 0 if is_planned else self._detect_after)
+            channels, directions = self._network.channels_of(link), [(link, True), (link, False)]
+            self._touching.update(directions)
+            states = [self.state.of(direction) for direction in directions]
+            for channel, state in zip(channels, states, strict=True):
+                self._update_channel(channel, state, is_planned)
+            self._signal(channels, [one.signal_up for one in states], 0 if is_planned else self._detect_after)
 
-    def _update_channel(self, direction: Direction, state: DirectionState, is_planned: bool) -> None:
-        self._touching.add(direction)
-        channel, now = self._network.channels[direction], self._network.now
+    def _update_channel(self, channel: Channel, state: DirectionState, is_planned: bool) -> None:
+        now = self._network.now
         channel.blame_for_loss = state.lossy_by
         drifts_on = channel.moves and not (state.is_latency_set or channel.is_latency_set)
         channel.set_quality(channel.latency if drifts_on else state.latency, state.bandwidth, state.loss, now)
@@ -129,23 +129,19 @@ class Faults:
         """Configuration needs no detecting. A contact that is ending is drained for its routers alone."""
         follows_cost = channel.moves and not state.is_metric_set
         metric = channel.port.cost + DRAINED_METRIC * state.is_drained if follows_cost else state.metric
-        if (channel.metric, channel.is_drained, channel.is_ending) != (
-            metric,
-            state.is_drained,
-            state.is_ending,
-        ):
-            channel.metric, channel.is_drained, channel.is_ending = metric, state.is_drained, state.is_ending
+        wanted = metric, state.is_drained, state.is_ending
+        if (channel.metric, channel.is_drained, channel.is_ending) != wanted:
+            channel.metric, channel.is_drained, channel.is_ending = wanted
             is_announced = state.is_ending and not state.is_drained
             setting = metric + DRAINED_METRIC * is_announced, state.is_drained or is_announced
             node, self.signalled_at = self._network.nodes[channel.source], self._network.now
             self.tell(node, 0, node.receive_metric, setting, channel.port)
 
-    def _signal(self, link: int, signals: dict[bool, bool], delay: int) -> None:
+    def _signal(self, channels: list[Channel], signals: list[bool], delay: int) -> None:
         """Each end is told of both directions."""
-        channels = {forward: self._network.channels[link, forward] for forward in signals}
-        if all(channel.signal_up == signals[forward] for forward, channel in channels.items()):
+        if [channel.signal_up for channel in channels] == signals:
             return
-        for forward, channel in channels.items():
-            channel.signal_up, self.signalled_at = signals[forward], self._network.now
-            node, both = self._network.nodes[channel.source], (signals[forward], signals[not forward])
-            self.tell(node, delay, node.receive_signal, both, channel.port)
+        for channel, outbound, inbound in zip(channels, signals, reversed(signals), strict=True):
+            channel.signal_up, self.signalled_at = outbound, self._network.now
+            node = self._network.nodes[channel.source]
+            self.tell(node, delay, node.receive_signal, (outbound, inbound), channel.port)

@@ -5,39 +5,37 @@ from dataclasses import replace
 import numpy as np
 
 from emulator.engine.faults import Faults
+from emulator.engine.measures.partitions import Partitions
 from emulator.engine.network import Network
 from emulator.network.schedule import TREND_TIME, Bools, Contacts
 from emulator.scenario.plan import Plan
 
 
 class Motion:
-    def __init__(self, plan: Plan, network: Network, faults: Faults) -> None:
+    def __init__(self, plan: Plan, network: Network, faults: Faults, partitions: Partitions) -> None:
         schedule = plan.topology.schedule
         self.next_look = schedule.first_look
-        self._network, self._faults, self._router = network, faults, plan.router.kind
+        self._network, self._faults, self._partitions = network, faults, partitions
+        self._router = plan.router.kind
         self._follower = schedule.follow(plan.scenario.topology.notice)
         self._links = np.array(plan.topology.moving_links, np.int64)
         moving = [plan.topology.links[index] for index in self._links]
         never = np.zeros(len(moving), np.bool_)
-        targets, is_up = (
-            np.array([link.target for link in moving]),
-            np.array([link.in_contact for link in moving]),
-        )
+        targets = np.array([link.target for link in moving])
+        is_up = np.array([link.in_contact for link in moving])
         self._contacts = Contacts(targets, is_up, never, never)
 
-    def look_if_due(self) -> bool:
-        """Call at each pause. Returns whether a contact has begun or ended."""
+    def look_if_due(self, end: int) -> None:
+        """Call at each pause. A contact that ends with the run parts no pair."""
         now, before = self._network.now, self._contacts
         if now != self.next_look:
-            return False
+            return
         self._contacts = contacts = self._follower.contacts(now)
         self.next_look = self._follower.next_look(now)
         is_turned = contacts.targets != before.targets
         has_changed = is_turned | (contacts.is_up != before.is_up) | (contacts.is_ending != before.is_ending)
-        for link, target in zip(
-            self._links[is_turned].tolist(), contacts.targets[is_turned].tolist(), strict=True
-        ):
-            self._turn(link, target)
+        for place in np.flatnonzero(is_turned):
+            self._turn(int(self._links[place]), int(contacts.targets[place]))
         is_new_trend = now % TREND_TIME == 0
         # A linear program is too slow to solve at every look.
         is_map_due = self._router.sees == "live map" and (has_changed.any() or not self._router.sees_demands)
@@ -50,7 +48,8 @@ class Motion:
         if is_new_trend and self._router.follows_drift:
             for node in self._network.nodes:
                 self._faults.tell(node, 0, node.receive_drift, None, None)
-        return bool((contacts.is_up != before.is_up).any())
+        if now < end and (contacts.is_up != before.is_up).any():
+            self._partitions.follow_contacts()
 
     def retime_all(self) -> None:
         """After a fault, which may have ended a degrade."""
@@ -72,21 +71,17 @@ class Motion:
             return
         now, channels = self._network.now, self._network.channel_list
         trends, links = self._follower.trends(now), self._links[chosen].tolist()
-        latencies, least = (
-            times[chosen].astype(np.int64).tolist() for times in (trends.latencies, trends.least)
-        )
+        latencies = trends.latencies[chosen].astype(np.int64).tolist()
+        slopes, least = trends.slopes[chosen].tolist(), trends.least[chosen].astype(np.int64).tolist()
         self._faults.state.latencies.update(zip(links, latencies, strict=True))
-        for link, latency, slope, floor in zip(
-            links, latencies, trends.slopes[chosen].tolist(), least, strict=True
-        ):
+        for link, latency, slope, floor in zip(links, latencies, slopes, least, strict=True):
             channels[2 * link].move(latency, slope, floor, now)
             channels[2 * link + 1].move(latency, slope, floor, now)
 
     def _note_contacts(self, has_changed: Bools) -> None:
         state, contacts, links = self._faults.state, self._contacts, self._links
         changed = set(links[has_changed].tolist())
-        state.out_of_contact = (state.out_of_contact - changed) | set(
-            links[has_changed & ~contacts.is_up].tolist()
-        )
+        ended = set(links[has_changed & ~contacts.is_up].tolist())
+        state.out_of_contact = (state.out_of_contact - changed) | ended
         state.ending = set(links[contacts.is_ending].tolist())
         self._faults.follow_contacts(changed)

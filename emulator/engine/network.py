@@ -14,7 +14,7 @@ from emulator.engine.shared_state_keeper import SharedStateKeeper
 from emulator.engine.views import ChannelView
 from emulator.network.best_routes import Arc, BestRoutes, CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
-from emulator.network.topology import DRAINED_METRIC, Direction, Link
+from emulator.network.topology import DRAINED_METRIC, Link
 from emulator.network.units import MS, NEVER
 from emulator.routers.port import Port
 from emulator.scenario.faults.state import FaultState
@@ -46,21 +46,19 @@ class Network:
         for node in self.nodes if self.is_sampled else ():
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)
         self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
-        self.channels: dict[Direction, Channel] = {}
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
         self._plan = plan
         self._is_traced = False
-        self._forecast = (
-            forecast_of(plan, FaultState(plan.topology)) if plan.router.kind.sees_demands else None
-        )
+        sees_demands = plan.router.kind.sees_demands
+        self._forecast = forecast_of(plan, FaultState(plan.topology)) if sees_demands else None
         self._goes_by_metrics = plan.router.kind.follows_metrics and plan.has_metrics
         self._optimal_routes: BestRoutes | None = None
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
         self._best_costs: dict[int, CostTable] = {}
         # The channels that carried data at the last refresh, with their latencies then.
-        self._as_refreshed: list[tuple[Channel, int]] | None = None
+        self._as_refreshed: list[tuple[Channel, int]] = []
         for link in plan.topology.links:
             self.add_link(link)
 
@@ -69,10 +67,14 @@ class Network:
         """The time that every node has reached. It is negative while the routers settle."""
         return self.calendar.now
 
+    @property
+    def longest_timer(self) -> int:
+        """That any router has set."""
+        return max(node.longest_timer for node in self.nodes)
+
     def boot(self, now: int) -> None:
         """Start every router at this time, with nothing left of an earlier boot. Only before any traffic."""
         self.calendar.start_over(now)
-        self.channels.clear()
         self.channel_list.clear()
         for node in self.nodes:
             node.unplug()
@@ -86,11 +88,14 @@ class Network:
             node.boot(now)
 
     def add_link(self, link: Link) -> int:
-        return self._connect(len(self.channels) // 2, link)
+        return self._connect(len(self.channel_list) // 2, link)
+
+    def channels_of(self, link: int) -> list[Channel]:
+        return self.channel_list[2 * link : 2 * link + 2]
 
     def reconnect(self, index: int, link: Link) -> None:
         """The link now leads to another node, with new ports at both ends. It must be out of contact."""
-        old = self.channel_list[2 * index : 2 * index + 2]
+        old = self.channels_of(index)
         for channel in old:
             self.nodes[channel.source].now = self.calendar.now
             self.nodes[channel.source].detach(channel.port)
@@ -109,7 +114,6 @@ class Network:
             channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
             if isinstance(channel, SampledChannel):
                 channel.expect_samples(self._outflow_of, self.noticeable_spread)
-            self.channels[index, forward] = channel
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = ends[far].relays
             channel.follow(self._is_traced, measures_splits=False)
@@ -151,7 +155,7 @@ class Network:
         if size not in self._best_routes:
             usable = self._as_refreshed or [(channel, channel.latency) for channel in self.carrying_data()]
             self._best_routes[size] = self._routes_over(
-                Arc(c.source, c.target, c.port.link, latency + c.transmit_time(size)) for c, latency in usable
+                (channel, latency + channel.transmit_time(size)) for channel, latency in usable
             )
         return self._best_routes[size]
 
@@ -165,10 +169,9 @@ class Network:
         """By `route_cost`."""
         if self._optimal_routes is None:
             if self._goes_by_metrics or any(channel.is_drained for channel in self.channel_list):
-                arcs = (
-                    Arc(c.source, c.target, c.port.link, self.route_cost(c)) for c in self.carrying_data()
+                self._optimal_routes = self._routes_over(
+                    (channel, self.route_cost(channel)) for channel in self.carrying_data()
                 )
-                self._optimal_routes = self._routes_over(arcs)
             else:
                 self._optimal_routes = self.best_routes()
         return self._optimal_routes
@@ -197,7 +200,7 @@ class Network:
         return low + (high - low) * (size - below) // below
 
     def carrying_data(self) -> Iterator[Channel]:
-        return (channel for channel in self.channels.values() if channel.carries_data)
+        return (channel for channel in self.channel_list if channel.carries_data)
 
     def has_rough_losses(self) -> bool:
         """Whether a short queue has lost enough for the error of its formula to matter."""
@@ -226,10 +229,11 @@ class Network:
             case "live map":
                 return self.optimal_routes()
             case "start-up map":
-                exits = (c for c in self.channels.values() if c.port.is_exit and c.link.in_contact)
-                return self._routes_over(Arc(c.source, c.target, c.port.link, c.port.metric) for c in exits)
+                exits = (c for c in self.channel_list if c.port.is_exit and c.link.in_contact)
+                return self._routes_over((channel, channel.port.metric) for channel in exits)
 
-    def _routes_over(self, arcs: Iterable[Arc]) -> BestRoutes:
+    def _routes_over(self, costs: Iterable[tuple[Channel, float]]) -> BestRoutes:
+        arcs = (Arc(channel.source, channel.target, channel.port.link, cost) for channel, cost in costs)
         return BestRoutes(len(self.nodes), arcs, self._stubs, self.endpoint_count)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.outcomes import Outcomes
 from emulator.network.packet import Packet
+from emulator.network.units import NEVER
 
 
 class Skip(NamedTuple):
@@ -14,16 +15,20 @@ class Skip(NamedTuple):
     outcomes: Outcomes
 
 
-class Observer(Protocol):
+class Observer:
     """Reads a run as it goes. Its last pause may be past the scenario's end, after the run-out."""
 
-    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None: ...
-    def next_pause(self) -> int: ...
-    def on_offered(self, packets: list[Packet]) -> None: ...
+    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
+        """With the packets that have ended since the last, and whether the plan has changed anything."""
+
+    def next_pause(self) -> int:
+        return NEVER
+
+    def on_offered(self, packets: list[Packet]) -> None:
+        """Before they leave their sources."""
 
     def on_skip(self, skip: Skip) -> None:
         """A pause follows, at the end of the skipped time."""
-        return
 
 
 class Controller(Protocol):

@@ -105,7 +105,7 @@ class Playback:
                 await self._show(now, exactly=True)
                 await self._nudged.wait()
                 self.clock.set_speed(self.speed)
-                self._measured = (time.monotonic(), now - self._emulation.skipped)
+                self._measured = (time.monotonic(), now - self._emulation.quiet.skipped)
             else:
                 if time.monotonic() >= self._frame_due_at:
                     await self._show(now, exactly=False)
@@ -142,7 +142,7 @@ class Playback:
                 self._frame_due_at = started + max(
                     (time.monotonic() - started) / _FRAMES_SHARE_OF_WALL, _FRAME_WALL_S
                 )
-        played = now - self._emulation.skipped
+        played = now - self._emulation.quiet.skipped
         if started - self._measured[0] >= 0.5:
             self.actual_speed = (played - self._measured[1]) / SECOND / (started - self._measured[0])
             self._measured = (started, played)

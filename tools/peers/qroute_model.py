@@ -10,7 +10,6 @@ import time
 from emulator.engine.emulation import Emulation
 from emulator.engine.event_loop import on_new_loop
 from emulator.engine.seams import Observer
-from emulator.network.units import NEVER
 from emulator.scenario.loader import load
 
 
@@ -20,12 +19,6 @@ class Stopwatch(Observer):
     def __init__(self, emulation: Emulation) -> None:
         self.emulation = emulation
         self.readings = {}
-
-    def next_pause(self) -> int:
-        return NEVER
-
-    def on_offered(self, packets) -> None:
-        pass
 
     def on_pause(self, ended, changed) -> None:
         network, scenario = self.emulation.network, self.emulation.plan.scenario

@@ -147,13 +147,8 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         """Every agent's latest observation, flattened and joined, for a critic that sees everything."""
         if not self._seen:
             raise InputError("no episode is under way; call reset() first")
-        return np.concatenate(
-            [
-                self._seen[agent][key].ravel()
-                for agent, space in self.observation_spaces.items()
-                for key in space
-            ]
-        )
+        by_agent = self.observation_spaces.items()
+        return np.concatenate([self._seen[agent][key].ravel() for agent, space in by_agent for key in space])
 
     def render(self) -> None:
         """There is nothing to draw. `qroute watch` shows a policy that is written as a Router."""
@@ -193,9 +188,8 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
 
     def _rewards(self, ended: list[PacketRecord]) -> dict[str, float]:
         def cost(record: PacketRecord, since: float) -> float:
-            return record.packet.weight * (
-                record.at - since if record.fate == DELIVERED else self._loss_penalty
-            )
+            each = record.at - since if record.fate == DELIVERED else self._loss_penalty
+            return record.packet.weight * each
 
         if not self._has_own_rewards:
             total = sum(cost(record, record.packet.sent_at) for record in ended)

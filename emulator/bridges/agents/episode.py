@@ -2,16 +2,13 @@
 
 import asyncio
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.event_loop import is_in_event_loop
+from emulator.engine.event_loop import outside_any_loop
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.seams import Observer
-from emulator.network.packet import Packet
-from emulator.network.units import NEVER
 from emulator.scenario.plan import Plan
 
 
@@ -68,12 +65,6 @@ class Episode(Observer):
             await self._may_go_on.wait()
         return self._until
 
-    def next_pause(self) -> int:
-        return NEVER
-
-    def on_offered(self, packets: list[Packet]) -> None:
-        """Packets count when they end."""
-
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         self._ended += ended
 
@@ -91,12 +82,7 @@ class Episode(Observer):
             self._task.result()
 
     def _run(self, work: Coroutine[Any, Any, None]) -> None:
-        if is_in_event_loop():
-            # A thread runs one loop at a time, and a notebook's is running in this one.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(self._loop.run_until_complete, work).result()
-        else:
-            self._loop.run_until_complete(work)
+        outside_any_loop(lambda: self._loop.run_until_complete(work))
 
 
 async def _cancelled(tasks: set[asyncio.Task[Any]]) -> None:

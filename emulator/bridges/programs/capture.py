@@ -39,9 +39,8 @@ class Capture:
             if others:
                 others(packet, channel, leaves, arrives)
             if not self._links or channel // 2 in self._links:
-                heappush(
-                    self._under_way, (arrives, next(self._counter), packet, packet.hops, channel, datagram)
-                )
+                hop = arrives, next(self._counter), packet, packet.hops, channel, datagram
+                heappush(self._under_way, hop)
 
         packet.trace = trace
 
@@ -59,10 +58,8 @@ class Capture:
             self._interfaces[index] = len(self._interfaces)
             channel, nodes = self._network.channel_list[index], self._network.nodes
             name = f"{nodes[channel.source].name} > {nodes[channel.target].name}".encode()
-            self._write(
-                _INTERFACE,
-                struct.pack("<HHIHH", _RAW_IP, 0, 0, _NAME_OPTION, len(name)) + _padded(name) + bytes(4),
-            )
+            fields = struct.pack("<HHIHH", _RAW_IP, 0, 0, _NAME_OPTION, len(name))
+            self._write(_INTERFACE, fields + _padded(name) + bytes(4))
         return self._interfaces.get(index, 0)
 
     def _write(self, kind: int, body: bytes) -> None:

@@ -94,15 +94,11 @@ class Programs(ExitStack):
         with ExitStack() as opened:
             self._link, far_end = socket.socketpair()
             with far_end:
-                script = [
-                    sys.executable,
-                    "-P",
-                    str(Path(__file__).with_name("namespace_init.py")),
-                    str(far_end.fileno()),
-                ]
+                script = Path(__file__).with_name("namespace_init.py")
+                command = [sys.executable, "-P", str(script), str(far_end.fileno())]
                 # In a session of its own, so that Ctrl-C reaches the programs once, by way of `signal`.
                 namespace_init = subprocess.Popen(
-                    script, pass_fds=[far_end.fileno()], stdout=stdout, start_new_session=True
+                    command, pass_fds=[far_end.fileno()], stdout=stdout, start_new_session=True
                 )
             opened.callback(namespace_init.wait)
             opened.enter_context(self._link)
@@ -134,9 +130,8 @@ class Programs(ExitStack):
             raise InputError(self._parsed(start + rest.readline())["missing"])
 
     async def _hear(self) -> dict[str, Any]:
-        while b"\n" not in self._news and (
-            more := await asyncio.get_running_loop().sock_recv(self._link, 4096)
-        ):
+        loop = asyncio.get_running_loop()
+        while b"\n" not in self._news and (more := await loop.sock_recv(self._link, 4096)):
             self._news += more
         line, _, self._news = self._news.partition(b"\n")
         return self._parsed(line)

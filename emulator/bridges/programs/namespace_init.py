@@ -61,12 +61,9 @@ def _isolate() -> None:
     with _needing(f"{what}kernel.apparmor_restrict_unprivileged_userns), or root"):
         # Even root takes one if it can, as it then has no way back to the host's network.
         if _libc.unshare(_NEW_USER) == 0:
-            for name, text in (
-                ("setgroups", "deny"),
-                ("uid_map", f"0 {user} 1"),
-                ("gid_map", f"0 {group} 1"),
-            ):
-                Path("/proc/self", name).write_text(text)
+            Path("/proc/self/setgroups").write_text("deny")
+            Path("/proc/self/uid_map").write_text(f"0 {user} 1")
+            Path("/proc/self/gid_map").write_text(f"0 {group} 1")
         _check(_libc.unshare(_NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK))
         _check(_libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None))
 

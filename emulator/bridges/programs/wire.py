@@ -12,7 +12,7 @@ from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import RealTraffic, Summary
 from emulator.engine.seams import Observer
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
-from emulator.network.units import MS, NEVER
+from emulator.network.units import MS
 
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
@@ -47,9 +47,6 @@ class Wire(Observer):
             late = f"the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs"
             summary["notes"].append(late)
             summary["warnings"].append(late)
-
-    def next_pause(self) -> int:
-        return NEVER
 
     def on_offered(self, packets: list[Packet]) -> None:
         if self._capture:

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from emulator.engine.network import Network
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.units import SECOND
-
-Floats = NDArray[np.float64]
+from emulator.planning.arcs import Floats
 
 # A peak is measured over at least so many real packets, or the time that the link needs for them.
 _PACKETS_IN_A_PEAK = 1_000
@@ -102,9 +101,8 @@ class Utilisation:
 
     def finish(self) -> None:
         self.end_stretch()
-        self.mean = self._meter.read().since(self._at_start).busy_time / max(
-            self._network.now - self._start, 1
-        )
+        length = max(self._network.now - self._start, 1)
+        self.mean = self._meter.read().since(self._at_start).busy_time / length
         self.peak_at = np.where(self.peak >= self.mean, self.peak_at, self._start).clip(min=self._start)
         self.peak = np.maximum(self.peak, self.mean)
 

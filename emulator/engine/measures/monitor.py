@@ -149,7 +149,8 @@ class Monitor:
                     self._hidden_waits[row] = wait
         self._rows.extend(_rows(records))
         if len(self._rows) >= (_ROWS_AT_ONCE * _ROW.size if records else 1):
-            self._tally(_columns(self._rows))
+            columns = np.frombuffer(self._rows, np.int64).reshape(-1, len(Outcomes._fields)).T.copy()
+            self._tally(Outcomes(*columns))
             self._rows.clear()
 
     def _tally(self, c: Outcomes) -> None:
@@ -218,10 +219,6 @@ def _rows(records: list[PacketRecord]) -> bytes:
         for record in records
     ]
     return b"".join(rows)
-
-
-def _columns(rows: bytes | bytearray) -> Outcomes:
-    return Outcomes(*np.frombuffer(rows, np.int64).reshape(-1, _ROW.size // 8).T.copy())
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:

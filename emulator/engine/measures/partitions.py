@@ -18,6 +18,8 @@ class Partitions:
         # For an incident of many changes, the most that one of them cut.
         self.pairs_cut_by: Counter[int] = Counter()
         self.nodes_cut_off_by: dict[int, list[int]] = {}
+        # Whether anything has changed since the traffic was last noted.
+        self.has_news = False
         self._state = state
         self._ever_reached = self._reached = self._state.reachable()
         self._cut = [0] * len(self._ever_reached)
@@ -30,6 +32,7 @@ class Partitions:
 
     def note_traffic(self, demands: list[Demand], factor: float, now: int) -> None:
         """Call after each change to the network or the traffic. A dead node's own traffic does not count."""
+        self.has_news = False
         running, count = self._state.running_endpoints(), len(self._reached)
         if not any(parted := cut_sets([running] * count, self._reached, running)):
             return
@@ -57,4 +60,4 @@ class Partitions:
             unexplained = [left & still for left, still in zip(unexplained, reached_then, strict=True)]
         self.most_pairs_cut = max(self.most_pairs_cut, pair_count(cut))
         self._ever_reached = [ever | now for ever, now in zip(self._ever_reached, reached, strict=True)]
-        self._cut, self._steps = cut, []
+        self._cut, self._steps, self.has_news = cut, [], True

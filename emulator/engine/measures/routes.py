@@ -69,9 +69,8 @@ def broken_pair(network: NetworkView, look_first_at: int) -> tuple[int, int] | N
     for destinations, preferred, best in _costs(network, look_first_at):
         for source, column in np.argwhere(np.isfinite(best) & np.isinf(preferred)):
             return int(source), destinations[column]
-    everywhere = network.endpoints
-    for node in everywhere:
-        for destination in _with_a_dead_branch(network, node, everywhere):
+    for node in network.endpoints:
+        for destination in _with_a_dead_branch(network, node, network.endpoints):
             return node, destination
     return None
 
@@ -80,13 +79,11 @@ def has_dead_end(network: NetworkView) -> bool:
     """Whether a node that could reach a destination has no next hop to it, or one that carries no data."""
     works = np.array([*(channel.carries_data for channel in network.channel_list), False])
     everywhere, costs_to = network.endpoints, network.optimal_routes().costs_to
-    return any(
-        destination != node and costs_to(destination)[node] < np.inf
-        for node in everywhere
-        for destination in np.flatnonzero(
-            ~works[network.nodes[node].routes.next_channels(everywhere, network.now)]
-        ).tolist()
-    )
+    for node in everywhere:
+        stuck = np.flatnonzero(~works[network.nodes[node].routes.next_channels(everywhere, network.now)])
+        if any(d != node and costs_to(d)[node] < np.inf for d in stuck.tolist()):
+            return True
+    return False
 
 
 def is_broken(network: NetworkView, source: int, destination: int) -> bool:

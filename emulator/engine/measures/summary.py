@@ -4,7 +4,7 @@ import math
 from typing import Any, cast
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.measures.link_meter import Floats, Utilisation
+from emulator.engine.measures.link_meter import Utilisation
 from emulator.engine.measures.monitor import PAIR_SHIFT
 from emulator.engine.measures.routes import Route
 from emulator.engine.measures.slas import pairs_past_sla
@@ -19,6 +19,7 @@ from emulator.engine.measures.summary_types import (
 from emulator.engine.views import ChannelView
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
+from emulator.planning.arcs import Floats
 from emulator.scenario.expect import hidden_peaks, unjudged_nodes, unseen_surges
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.traffic.pairs import Pair
@@ -42,7 +43,7 @@ def summarise(emulation: Emulation) -> Summary:
         "duration_s": emulation.now / SECOND,
         "warmup_s": plan.scenario.warmup / SECOND,
         "settling_s": emulation.settling_time / SECOND,
-        "skipped_s": emulation.skipped / SECOND,
+        "skipped_s": emulation.quiet.skipped / SECOND,
         "sampling": plan.sampling,
         "sent": emulation.traffic.sent,
         "delivered": int(monitor.fates[DELIVERED]),
@@ -79,14 +80,8 @@ def summarise(emulation: Emulation) -> Summary:
         summary["pairs"] = _pairs(emulation)
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
     overloaded = [node.name for node in refusing if node.service_rate < math.inf]
-    notes = notes_as_json(
-        [
-            *plan.notes,
-            *hidden_peaks(plan.expectations, summary),
-            *unseen_surges(plan.expectations, summary),
-            *unjudged_nodes(plan.expectations, overloaded),
-        ]
-    )
+    unseen = [*hidden_peaks(plan.expectations, summary), *unseen_surges(plan.expectations, summary)]
+    notes = notes_as_json([*plan.notes, *unseen, *unjudged_nodes(plan.expectations, overloaded)])
     summary["notes"], summary["warnings"] = notes["notes"], notes["warnings"]
     for source in emulation.traffic.sources:
         source.add_to(summary)
@@ -105,15 +100,13 @@ def _reordered(emulation: Emulation) -> int | None:
     """None unless it is known. Two objects of a conversation are much further apart than its packets."""
     reordered, keeps_order = emulation.monitor.reordered, emulation.plan.router.kind.keeps_order
     is_in_order = keeps_order and not (emulation.measures.has_revised or reordered)
-    is_hidden = emulation.quiet.hides_reordering or (
-        emulation.traffic.by_rate.has_sampled and not is_in_order
-    )
-    return None if is_hidden else reordered
+    is_sampled_away = emulation.traffic.by_rate.has_sampled and not is_in_order
+    return None if emulation.quiet.hides_reordering or is_sampled_away else reordered
 
 
 def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
-    nodes = emulation.plan.topology.nodes
+    nodes, partitions = emulation.plan.topology.nodes, emulation.measures.partitions
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
         "kind": incident.kind,
@@ -121,10 +114,8 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
         "lost": emulation.monitor.lost_by_incident[index],
         "lost_in_warmup": emulation.monitor.lost_in_warmup[index],
         "recovery_s": None if recovery is None else recovery / SECOND,
-        "pairs_cut": emulation.measures.partitions.pairs_cut_by[index],
-        "cut_off": [
-            nodes[node].name for node in emulation.measures.partitions.nodes_cut_off_by.get(index, [])
-        ],
+        "pairs_cut": partitions.pairs_cut_by[index],
+        "cut_off": [nodes[node].name for node in partitions.nodes_cut_off_by.get(index, [])],
     }
     if calendar := emulation.plan.scenario.calendar:
         outcome["time"] = calendar.time_at(incident.at)
@@ -146,20 +137,16 @@ def link_totals(emulation: Emulation) -> list[dict[str, Any]]:
             "peak_at_s": float(utilisation.peak_at[index]) / SECOND,
         }
         if is_forward or not channel.link.one_way:
-            rows.append(
-                {
-                    "link": channel.link.id,
-                    **dict(zip(("from", "to"), _ends(emulation, channel), strict=True)),
-                    **(figures if bandwidth < math.inf else dict.fromkeys(figures)),
-                    "dropped": emulation.monitor.dropped_by_channel[index],
-                }
-            )
+            known = figures if bandwidth < math.inf else dict.fromkeys(figures)
+            dropped = emulation.monitor.dropped_by_channel[index]
+            rows.append({**_names(emulation, channel), **known, "dropped": dropped})
     return rows
 
 
-def _ends(emulation: Emulation, channel: ChannelView) -> list[str]:
-    names = emulation.plan.topology.end_names(channel.link)
-    return names[::-1] if channel.index % 2 else names
+def _names(emulation: Emulation, channel: ChannelView) -> dict[str, str]:
+    ends = emulation.plan.topology.end_names(channel.link)
+    source, target = ends[::-1] if channel.index % 2 else ends
+    return {"link": channel.link.id, "from": source, "to": target}
 
 
 def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | None]:
@@ -169,9 +156,7 @@ def _busiest(emulation: Emulation, levels: Floats) -> tuple[BusiestLink, int | N
     if not limited:
         return {"max": None, "link": None, "from": None, "to": None}, None
     index = max(limited, key=levels.__getitem__)
-    channel = channels[index]
-    source, target = _ends(emulation, channel)
-    return {"max": float(levels[index]), "link": channel.link.id, "from": source, "to": target}, index
+    return cast(BusiestLink, {"max": float(levels[index]), **_names(emulation, channels[index])}), index
 
 
 def _peak(emulation: Emulation, utilisation: Utilisation) -> BusiestMoment:

@@ -1,6 +1,7 @@
 """A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NoReturn
 
@@ -228,10 +229,8 @@ class Node(LocalTime):
             self.exits.append(port)
             self.exit_channels[port] = channel
         if self.running:
-            try:
+            with self.blaming():
                 self.router.on_new_port(port)
-            except BaseException as error:
-                self.fail(error)
 
     def detach(self, port: Port) -> None:
         port.is_gone, port.up, port.up_inbound = True, False, False
@@ -240,10 +239,8 @@ class Node(LocalTime):
         if self.exit_channels.pop(port, None):
             self.exits.remove(port)
         if self.running:
-            try:
+            with self.blaming():
                 self.router.on_port_gone(port)
-            except BaseException as error:
-                self.fail(error)
 
     def boot(self, now: int) -> None:
         self.now = now
@@ -251,7 +248,7 @@ class Node(LocalTime):
         self.boots += 1
         plan = self._plan
         rng = stream(plan.scenario.seed, "router", self.name, self.boots)
-        try:
+        with self.blaming():
             self.router = plan.router.kind(self, self.node_count, plan.router.settings, rng)
             self.router.start()
             self._forward, self._table = self.router.forward, self.router.forwarding_table
@@ -260,8 +257,6 @@ class Node(LocalTime):
                 links = [self.channels[port].link.id for port in self.exits]
                 if arrays := tables.arrays_at(self.name, links):
                     self.router.load_state(arrays)
-        except BaseException as error:
-            self.fail(error)
 
     def crash(self, now: int) -> None:
         """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
@@ -305,6 +300,14 @@ class Node(LocalTime):
     def schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1
         self.inbox.put(time, self._order, handler, first, second)
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """For calls to the router that are too rare for its cost to matter."""
+        try:
+            yield
+        except BaseException as error:
+            self.fail(error)
 
     def fail(self, error: BaseException) -> NoReturn:
         """End the run, and say where in the router it went wrong."""

@@ -52,14 +52,12 @@ class RouteReader:
         if not (node.running and self._kind.has_other_next_hops):
             return []
         node.now = now
-        try:
+        with node.blaming():
             others, channels = node.router.other_next_hops, node.exit_channels
             shared = [(d, port) for d in destinations if d != node.index for port in others(d)]
             for odd in {port for _, port in shared} - channels.keys():
                 check_is_gone(odd)
             return [(d, channels[port]) for d, port in shared if port in channels]
-        except BaseException as error:
-            node.fail(error)
 
     def shares(self, destinations: list[int], now: int) -> list[tuple[int, int, float]]:
         """Places among the destinations, each with a channel's index and its share of the packets."""
@@ -67,7 +65,7 @@ class RouteReader:
         if not node.running:
             return []
         node.now = now
-        try:
+        with node.blaming():
             channels, shares_to = node.exit_channels, node.router.shares_to
             return [
                 (place, channels[port].index, float(share))
@@ -75,16 +73,12 @@ class RouteReader:
                 if destination != node.index
                 for port, share in shares_to(destination)
             ]
-        except BaseException as error:
-            node.fail(error)
 
     def hashed_channel(self, packet: Packet) -> int:
         """The index of the one that all packets of this conversation take, or -1 if they share several."""
-        try:
+        with self._node.blaming():
             port = self._node.router.hashed_exit(packet)
             return -1 if port is None else self._node.exit_channels[port].index
-        except BaseException as error:
-            self._node.fail(error)
 
     def estimates(self, now: int) -> dict[int, NDArray[np.float64]]:
         """The router's table, by exit channel; empty if it keeps none or has crashed."""
@@ -92,27 +86,21 @@ class RouteReader:
         if not node.running:
             return {}
         node.now, count = now, node.endpoint_count
-        try:
-            rows = {node.channels[port].index: node.router.estimates(port) for port in node.exits}
-            return {
-                index: np.array(row[:count] if len(row) == node.node_count else row, np.float64).reshape(
-                    count
-                )
-                for index, row in rows.items()
-                if row is not None
-            }
-        except BaseException as error:
-            node.fail(error)
+        table = {}
+        with node.blaming():
+            for port in node.exits:
+                if (row := node.router.estimates(port)) is not None:
+                    wanted = row[:count] if len(row) == node.node_count else row
+                    table[node.channels[port].index] = np.array(wanted, np.float64).reshape(count)
+        return table
 
     def prices(self) -> dict[int, float]:
         """What the router adds to each exit channel's cost because of load, if it prices them."""
         node = self._node
         if not (node.running and self._kind.prices_load):
             return {}
-        try:
+        with node.blaming():
             return {node.channels[port].index: float(node.router.load_price(port)) for port in node.exits}
-        except BaseException as error:
-            node.fail(error)
 
 
 def check_is_gone(choice: object) -> None:

@@ -54,9 +54,8 @@ def _slowest_route(network: Network, plan: Plan, size: int) -> int:
     size = max([size, *(demand.traffic.size for demand in plan.demands)])
     for channel in network.carrying_data():
         link = channel.link.facing(channel.source == channel.link.source)
-        queued = (
-            link.queue_bytes + size if link.queue_bytes < math.inf else _places(link.queue_packets) * size
-        )
+        is_in_bytes = link.queue_bytes < math.inf
+        queued = link.queue_bytes + size if is_in_bytes else _places(link.queue_packets) * size
         wait = queued * byte_time(link.bandwidth)
         slowest_exit[channel.source] = max(slowest_exit[channel.source], wait + channel.cost(size))
     service = sum(_places(node.queue) * SECOND / node.service_rate for node in plan.topology.nodes)

@@ -34,17 +34,12 @@ async def settle(network: Network, is_abandoned: Callable[[], bool], on_halfway:
     if network.calendar.next_event_at() == NEVER:
         await network.calendar.run_until(0)
         return 0
-    longest_timer = min(max(node.longest_timer for node in network.nodes), LONGEST_TIMER)
+    longest_timer = min(network.longest_timer, LONGEST_TIMER)
     if lead < 2 * longest_timer:
         lead = 2 * longest_timer
         network.boot(-lead)
-    for retries_left in range(_RETRIES, -1, -1):
-        if (
-            await _settles(network, lead, is_abandoned, on_halfway)
-            or not retries_left
-            or lead == LONGEST_LEAD
-        ):
-            break
+    last_lead = min(lead * _GROWTH**_RETRIES, LONGEST_LEAD)
+    while not await _settles(network, lead, is_abandoned, on_halfway) and lead < last_lead:
         lead = min(_GROWTH * lead, LONGEST_LEAD)
         network.boot(-lead)
     return lead
@@ -58,10 +53,10 @@ async def _settles(
     on_halfway()
     working, reachable = count_working(network)
     await _run_until(network, 0, is_abandoned)
-    may_be_waiting = lead < max(node.longest_timer for node in network.nodes) * 2 <= LONGEST_LEAD
-    return (
-        is_abandoned() or working == reachable or not (may_be_waiting or count_working(network)[0] > working)
-    )
+    if is_abandoned() or working == reachable:
+        return True
+    may_be_waiting = lead < network.longest_timer * 2 <= LONGEST_LEAD
+    return not (may_be_waiting or count_working(network)[0] > working)
 
 
 async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool]) -> None:

@@ -54,9 +54,8 @@ def draw_blocks(demand: Demand, rng: np.random.Generator) -> Iterator[Block]:
 def conversation_hashes(salt: int, rows: Nodes, conversations: int) -> Nodes:
     """A pair's conversations are evenly spread over all hashes, as very many real ones would be."""
     sources, destinations, places = rows[:3]
-    first = mix(np.uint64(salt % 2**64) ^ (sources << 16 | destinations).astype(np.uint64)) % np.uint64(
-        HASHES
-    )
+    pairs = (sources << 16 | destinations).astype(np.uint64)
+    first = mix(np.uint64(salt % 2**64) ^ pairs) % np.uint64(HASHES)
     numbers: Nodes = places * conversations // PICKS
     return (first.astype(np.int64) + numbers * HASHES // conversations) % HASHES
 
@@ -90,9 +89,7 @@ def _listed_blocks(packets: Packets, start: int) -> Iterator[Block]:
         yield np.array([np.inf]), np.ones((4, 1), np.int64)
 
 
-def _bursty_gaps(
-    traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.random.Generator
-) -> NDArray[np.float64]:
+def _bursty_gaps(traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.random.Generator) -> Floats:
     """On and off: `peak` times the rate within a burst, and pauses that keep the mean."""
     within = rng.exponential(1 / (traffic.peak * traffic.rate), starts_burst.size)
     pauses = rng.exponential(traffic.burst * (1 - 1 / traffic.peak) / traffic.rate, starts_burst.size)

@@ -100,9 +100,8 @@ class DrawnFeed(BlockFeed):
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network, factor: float) -> None:
         super().__init__(flow, demand, plan, network)
         self._factor, self._scaled_at, self._own_seconds_then = factor, demand.traffic.start, 0.0
-        self._blocks = draw_blocks(
-            demand, np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
-        )
+        rng = np.random.default_rng(stream_seed(plan.scenario.seed, "traffic", flow))
+        self._blocks = draw_blocks(demand, rng)
         self._is_silent = demand.traffic.rate < LEAST_RATE and not isinstance(demand.pairs, Packets)
         if not self._is_silent:
             self._next_block()
@@ -159,11 +158,9 @@ class SeriesFeed(DrawnFeed):
 
     def _volume_at(self, time: int) -> float:
         turn = int(np.searchsorted(self._starts, time / SECOND, "right")) - 1
-        return (
-            float(self._volumes[turn] + (time / SECOND - self._starts[turn]) * self._levels[turn])
-            if turn >= 0
-            else 0.0
-        )
+        if turn < 0:
+            return 0.0
+        return float(self._volumes[turn] + (time / SECOND - self._starts[turn]) * self._levels[turn])
 
     def _seconds_until(self, now: int) -> float:
         return self._volume_at(now) - self._volume_at(self._scaled_at)
@@ -172,9 +169,8 @@ class SeriesFeed(DrawnFeed):
         volumes = self._volume_at(self._scaled_at) + seconds.clip(0)
         turns = np.searchsorted(self._volumes, volumes, "right") - 1
         levels, never = self._levels[turns], np.full(turns.size, np.inf)
-        at = self._starts[turns] + np.divide(
-            volumes - self._volumes[turns], levels, out=never, where=levels > 0
-        )
+        into_turn = np.divide(volumes - self._volumes[turns], levels, out=never, where=levels > 0)
+        at = self._starts[turns] + into_turn
         points = self._before[turns] + drawn[0] / PICKS * self._totals[turns]
         rows, places = picked(self._running, points, self._last_rows[turns])
         return at - self._scaled_at / SECOND, np.vstack([self._ends[:, rows], places])

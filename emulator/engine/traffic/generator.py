@@ -54,9 +54,8 @@ class TrafficGenerator:
 
     def replan(self, plan: Plan) -> None:
         for flow in range(len(self._by_flow), len(plan.demands)):
-            self._by_flow.append(
-                next(kind for kind in self._kinds if kind.take(flow, plan.demands[flow], plan))
-            )
+            demand = plan.demands[flow]
+            self._by_flow.append(next(kind for kind in self._kinds if kind.take(flow, demand, plan)))
         for source in self.sources:
             source.replan(plan)
 
@@ -67,7 +66,4 @@ class TrafficGenerator:
 
     def feed(self, until: int) -> list[Packet]:
         """The network must not change before `until`."""
-        packets = []
-        for source in self.sources:
-            packets += source.feed(until)
-        return packets
+        return [packet for source in self.sources for packet in source.feed(until)]

@@ -17,24 +17,17 @@ class Inlet(Protocol):
 
 
 class OutsideTraffic(TrafficSource):
+    offered = sent = 0
+
     def __init__(self, network: Network, inlet: Inlet, warmup: int) -> None:
         self._network, self._inlet, self._warmup = network, inlet, warmup
         self._waiting: list[Packet] = []
-        self._fed = self._sent = 0
-
-    @property
-    def offered(self) -> int:
-        return self._fed
-
-    @property
-    def sent(self) -> int:
-        return self._sent
 
     def inject(self, source: int, destination: int, size: int, at: int, conversation: int) -> Packet:
         """Only at a pause, and not before it."""
         flow = REAL_FLOWS + conversation % REAL_FLOWS
         cost = self._network.best_cost(source, destination, size)
-        number, hashed = self._fed + len(self._waiting), (hash((flow, source, destination)) >> 16) % HASHES
+        number, hashed = self.offered + len(self._waiting), (hash((flow, source, destination)) >> 16) % HASHES
         packet = Packet(flow, number, source, destination, size, at, cost, self._network.max_hops, hashed, 1)
         self._waiting.append(packet)
         return packet
@@ -45,8 +38,8 @@ class OutsideTraffic(TrafficSource):
         for packet in packets:
             inbox, originate = self._network.entrances[packet.source]
             inbox.put(packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None)
-            self._sent += packet.sent_at >= self._warmup
-        self._fed += len(packets)
+            self.sent += packet.sent_at >= self._warmup
+        self.offered += len(packets)
         return packets
 
     def add_to(self, summary: Summary) -> None:

@@ -38,9 +38,8 @@ class Weights:
         counts, sampling = [len(pairs.rates) for _, pairs in sending], self._plan.sampling
         if sampling == 1 or not any(counts):
             return [np.ones(count, np.int64) for count in counts]
-        pairs = PairRates(
-            *(np.concatenate(column) for column in zip(*(one for _, one in sending), strict=True))
-        )
+        columns = zip(*(one for _, one in sending), strict=True)
+        pairs = PairRates(*map(np.concatenate, columns))
         sizes = np.repeat([demand.traffic.size for demand, _ in sending], counts)
         is_listed = np.repeat([demand.has_own_figures(self._plan.scenario) for demand, _ in sending], counts)
         objects = float(pairs.rates.sum()) / sampling
@@ -68,9 +67,8 @@ class Weights:
             rates = Rates(servers, splits, volume, drops_excess=False)
             offered = np.where(rates.offered.packets > 0, rates.offered.packets, np.inf)
             is_link = np.arange(len(offered)) < len(servers.losses)
-            for need, wanted in zip(
-                needs, (_ON_A_FULL_LINK * rates.loads.clip(max=1), _ON_ANY_LINK * is_link), strict=True
-            ):
+            wants = _ON_A_FULL_LINK * rates.loads.clip(max=1), _ON_ANY_LINK * is_link
+            for need, wanted in zip(needs, wants, strict=True):
                 ahead = splits.worst_ahead(rates.along_hops(wanted / offered), np.maximum)
                 np.maximum(need, pairs.rates * ahead[stops], out=need)
             has_no_path |= np.bincount(splits.owners, minlength=count)[stops] == 0

@@ -64,11 +64,9 @@ class Prediction:
 
     def is_borne_out(self) -> bool:
         waits, trial = self.rates.waits, self._trial
+        is_emptying = self._present_waits - waits.mean > self._leeway + self._spill
         # A queue with no limit never settles, and one that is emptying is left to do so.
-        if (
-            np.isinf(waits.mean).any()
-            or (self._present_waits - waits.mean > self._leeway + self._spill).any()
-        ):
+        if np.isinf(waits.mean).any() or is_emptying.any():
             return False
         loads = self.rates.loads[: len(trial.loads)]
         return loads_agree(loads, trial, self._network) and self._drops_agree() and self._delays_agree()
@@ -111,13 +109,8 @@ class Prediction:
         arcs, rates = slice(len(self._network.channel_list)), self.rates
         sent = (rates.admitted * length / SECOND)[arcs] * rates.servers.is_up
         busy_time = (rates.loads - self._control) * length + self._control * without_control
-        return Readings(
-            rates.offered.packets[arcs] * sent,
-            rates.offered.bytes[arcs] * sent,
-            busy_time[arcs],
-            0 * sent,
-            0 * sent,
-        )
+        packets, sizes = rates.offered.packets[arcs] * sent, rates.offered.bytes[arcs] * sent
+        return Readings(packets, sizes, busy_time[arcs], messages=0 * sent, message_bytes=0 * sent)
 
     def lengthen_queues(self, length: int) -> None:
         """Those of links that are overloaded or unsettled, to what they are after this time."""
@@ -215,11 +208,9 @@ class Prediction:
             node = self._network.nodes[server - len(channels)]
             return (NO_ROUTE, None) if node.running else (NODE_DOWN, node.blame_for_crash)
         channel = channels[server]
-        return (
-            (LINK_LOSS, channel.blame_for_loss)
-            if channel.up
-            else (channel.down_reason, channel.blame_for_down)
-        )
+        if channel.up:
+            return LINK_LOSS, channel.blame_for_loss
+        return channel.down_reason, channel.blame_for_down
 
     def _best_costs(self) -> Indexes:
         sending, costs = self._sending, np.zeros(len(self._sending))

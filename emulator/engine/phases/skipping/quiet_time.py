@@ -146,9 +146,8 @@ class QuietTime:
             end = min(end, start + int((next_change - self._time_to_refill - start) / (1 + rate)))
         play_for, flaps = self._time_to_run_on(), self._flaps_a_second(prediction)
         may_flap = flaps * (next_change - start) / SECOND > NO_FLAPS
-        waits_for_flaps = flaps > FREQUENT_FLAPS or (
-            may_flap and next_change - start <= _MOST_TURNS * play_for
-        )
+        is_short = next_change - start <= _MOST_TURNS * play_for
+        waits_for_flaps = flaps > FREQUENT_FLAPS or (may_flap and is_short)
         may_stand_still = self._trust.is_earned() and not waits_for_flaps
         # The phase of the routers' timers decides how soon they notice a fault.
         phase_matters = changes_network and end == next_change
@@ -184,7 +183,7 @@ class QuietTime:
     def _flaps_a_second(self, prediction: Prediction) -> float:
         """A router that follows load measures loss too, so it stays off a link that it has left."""
         losses, router = self._servers.losses, self._plan.router
-        if not any(node.longest_timer for node in self._network.nodes):
+        if not self._network.longest_timer:
             return 0.0
         if not router.kind.follows_metrics:
             losses = losses * (prediction.rates.offered.packets[: len(losses)] > 0)
@@ -198,8 +197,7 @@ class QuietTime:
         network, router = self._network, self._plan.router.kind
         if not router.follows_metrics or router.revision is None or router.Shared.period_ms:
             return 0
-        longest_timer = max(node.longest_timer for node in network.nodes)
-        return max(_MESSAGES_TO_PLAY // max(len(network.channel_list), 1), 2) * longest_timer
+        return max(_MESSAGES_TO_PLAY // max(len(network.channel_list), 1), 2) * network.longest_timer
 
     async def _play_routers(self, until: int) -> bool:
         """With no new data. Returns whether they got that far with their routes as they were."""
@@ -207,9 +205,8 @@ class QuietTime:
         revisions = [node.routes.revision for node in network.nodes]
         while network.now < until:
             check_at = recovery.next_check(calendar.next_event_at) if recovery.is_waiting else NEVER
-            await calendar.run_until(
-                min(max(network.now + _STEP, calendar.next_event_at() + 1), check_at, until)
-            )
+            step_to = max(network.now + _STEP, calendar.next_event_at() + 1)
+            await calendar.run_until(min(step_to, check_at, until))
             if network.now == check_at:
                 recovery.check()
             if revisions != [node.routes.revision for node in network.nodes]:

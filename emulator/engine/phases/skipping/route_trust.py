@@ -43,8 +43,7 @@ class RouteTrust:
 
     def _quiet_needed(self) -> int:
         """Routes that could be better may be waiting for a timer, and broken ones for a time-out."""
-        network = self._network
-        longest_timer = max(node.longest_timer for node in network.nodes)
+        network, longest_timer = self._network, self._network.longest_timer
         if not (longest_timer or self._router.learns_from_packets):
             return 0
         if broken_pair(network, 0):

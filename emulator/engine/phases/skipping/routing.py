@@ -77,28 +77,21 @@ def with_conversations_traced(routing: Routing, network: Network, sending: Sendi
     splits = routing.splits
     is_split = np.zeros(len(splits.nodes), np.bool_)
     is_split[splits.owners[splits.shares < 1]] = True
-    meets_split = (
-        splits.worst_ahead(is_split[splits.owners].astype(np.float64), np.maximum)[routing.stops] > 0
-    )
-    is_traced = meets_split & (sending.conversations < _MANY_CONVERSATIONS)
+    splits_ahead = splits.worst_ahead(is_split[splits.owners].astype(np.float64), np.maximum)
+    is_traced = (splits_ahead[routing.stops] > 0) & (sending.conversations < _MANY_CONVERSATIONS)
     if not 0 < sending.conversations[is_traced].sum() <= _MOST_TRACED:
         return routing
-    firsts, conversations = (
-        np.cumsum([0, *(len(source.pairs.rates) for source, _ in sending.entries)]),
-        _Conversations(splits, network),
-    )
+    firsts = np.cumsum([0, *(len(source.pairs.rates) for source, _ in sending.entries)])
+    conversations = _Conversations(splits, network)
+    ends = np.array([sending.flows, sending.sources, sending.destinations]).T
     demands = [(row, 1.0, int(routing.stops[row])) for row in np.flatnonzero(~is_traced).tolist()]
     for (source, traffic), first, last in zip(sending.entries, firsts, firsts[1:], strict=False):
         count = traffic.conversations
         own = np.flatnonzero(is_traced[first:last]).repeat(count)
         hashes = source.conversations(own, (2 * (np.arange(len(own)) % count) + 1) * PICKS // (2 * count))
-        for row, conversation in zip((first + own).tolist(), hashes.tolist(), strict=True):
-            flow, start, end = (
-                int(one[row]) for one in (sending.flows, sending.sources, sending.destinations)
-            )
-            probe = Packet(
-                flow, 0, start, end, traffic.size, network.now, 0, network.max_hops, conversation, 1
-            )
+        for row, hashed in zip((first + own).tolist(), hashes.tolist(), strict=True):
+            flow, start, end = ends[row].tolist()
+            probe = Packet(flow, 0, start, end, traffic.size, network.now, 0, network.max_hops, hashed, 1)
             demands.append((row, 1 / count, conversations.trace(probe, int(routing.stops[row]))))
     rows, shares, stops = map(np.array, zip(*demands, strict=True))
     return Routing(conversations.extended(), rows, shares, stops)
@@ -108,9 +101,8 @@ class _Conversations:
     def __init__(self, splits: Splits, network: Network) -> None:
         self._splits, self._network = splits, network
         self._firsts = np.searchsorted(splits.owners, np.arange(len(splits.nodes) + 1)).tolist()
-        self._arcs, self._reached, self._nodes = (
-            one.tolist() for one in (splits.arcs, splits.reached, splits.nodes)
-        )
+        self._arcs, self._reached = splits.arcs.tolist(), splits.reached.tolist()
+        self._nodes = splits.nodes.tolist()
         # Each new stop has one next hop: the node, the arc and the stop that it leads to.
         self._added: list[tuple[int, int, int]] = []
 

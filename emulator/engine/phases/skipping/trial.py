@@ -41,9 +41,8 @@ class Trial:
         self.has_reordered = self._monitor.reordered > self._reordered
         self.has_revised = self._revisions != [node.routes.revision for node in network.nodes]
         for channel in network.channel_list:
-            self.towards.update(
-                {(channel.index, to): size for to, size in (channel.bytes_towards or {}).items()}
-            )
+            for destination, size in (channel.bytes_towards or {}).items():
+                self.towards[channel.index, destination] += size
         self._monitor.on_played = None
         network.measure_splits(False)
 
@@ -59,13 +58,10 @@ class Trial:
         delays, is_lost = (ended.ended_at - ended.sent_at)[known], ended.fate[known] != DELIVERED
         self.longest_delay = max(self.longest_delay, int(delays.max(initial=0)))
         self.drops += int(is_lost.sum())
-        for totals, amounts in (
-            (self.ended, weights),
-            (self.lost, weights * is_lost),
-            (self.delays, weights * delays * ~is_lost),
-            (self.squared_weights, weights**2),
-        ):
-            np.add.at(totals, rows, amounts)
+        np.add.at(self.ended, rows, weights)
+        np.add.at(self.lost, rows, weights * is_lost)
+        np.add.at(self.delays, rows, weights * delays * ~is_lost)
+        np.add.at(self.squared_weights, rows, weights**2)
         np.maximum.at(self.largest, rows, weights)
         # What a channel has refused or a node has given up is not among the bytes that were sent.
         for row in np.flatnonzero(np.where(ended.place < 0, ended.fate != LINK_LOSS, ended.fate == NO_ROUTE)):

@@ -62,8 +62,7 @@ class Workload:
     def begin(self, arrival: Packet, port: None) -> None:
         """An event at the sender's node. The arrival's message is its transfer."""
         sender, receiver = (NodeSocket(self, arrival.message, is_sender) for is_sender in (True, False))
-        sender.join(receiver)
-        receiver.join(sender)
+        sender.far_end, receiver.far_end = receiver.receive, sender.receive
         sender.start()
 
 
@@ -93,7 +92,7 @@ class NodeSocket:
         self._window = 0.0
         self._acted_at = self._actions = 0
         self._on_message: Any = None
-        self._far_end: Any = None
+        self.far_end: Any = None
 
     @property
     def now(self) -> float:
@@ -116,7 +115,7 @@ class NodeSocket:
         packet = Packet(
             flow, self._number, node.index, there, size, now, best_cost, network.max_hops, conversation, 1
         )
-        packet.message, packet.recipient, packet.is_tcp = message, self._far_end, True
+        packet.message, packet.recipient, packet.is_tcp = message, self.far_end, True
         self._number += 1
         self._count(is_retransmission, now)
         if workload.stacks.on_sent is not None:
@@ -149,9 +148,6 @@ class NodeSocket:
         self._window, self._workload.round_trip = window, round_trip
 
     # For the engine
-
-    def join(self, other: "NodeSocket") -> None:
-        self._far_end = other.receive
 
     def start(self) -> None:
         try:

@@ -146,10 +146,8 @@ class TcpTraffic(ScenarioTraffic[TransferFeed]):
     def frame_rows(self) -> dict[str, list[tuple[float, ...]]]:
         rows: list[tuple[float, ...]] = []
         for place, one in self._named():
-            delivered, self._in_frames[place] = (
-                one.delivered_bytes - self._in_frames[place],
-                one.delivered_bytes,
-            )
+            delivered = one.delivered_bytes - self._in_frames[place]
+            self._in_frames[place] = one.delivered_bytes
             if delivered or one.window >= 1:
                 rows.append((place, one.window, one.round_trip, delivered))
         return {"windows": rows}

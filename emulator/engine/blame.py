@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Callable
 from typing import NoReturn
 
 from emulator.errors import RunError
@@ -10,6 +11,20 @@ from emulator.network.units import SECOND
 
 class _BlamedError(RunError):
     pass
+
+
+class OnError:
+    """For a `with`. One made by `contextmanager` would let a StopIteration through."""
+
+    def __init__(self, fail: Callable[[BaseException], NoReturn]) -> None:
+        self._fail = fail
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error is not None:
+            self._fail(error)
 
 
 def blame(error: BaseException, culprit: str, kind: type, node: str | None, now: int) -> NoReturn:

@@ -1,11 +1,11 @@
 """Looks after the object that a run's routers share, and collects what they have learned."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
-from emulator.engine.blame import blame
+from emulator.engine.blame import OnError, blame
 from emulator.engine.node import Node
 from emulator.errors import InputError
 from emulator.formats.learned_tables import Arrays, plain_arrays
@@ -56,11 +56,10 @@ class SharedStateKeeper:
             own = {node.name: plain_arrays(node.router.save_state()) for node in self._nodes if node.running}
             return plain_arrays(self._shared.save_state()), {name: one for name, one in own.items() if one}
 
-    @contextmanager
-    def _blaming(self, now: int) -> Iterator[None]:
-        try:
-            yield
-        except InputError:
-            raise
-        except BaseException as error:
+    def _blaming(self, now: int) -> OnError:
+        def fail(error: BaseException) -> NoReturn:
+            if isinstance(error, InputError):
+                raise error
             blame(error, f"router {self._plan.router.name}", self._plan.router.kind, None, now)
+
+        return OnError(fail)

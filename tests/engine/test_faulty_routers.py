@@ -44,6 +44,17 @@ def test_any_exception_ends_the_run(hook, error):
         emulator.run(SMALL, router=type("Faulty", (Fine,), {hook: faulty}))
 
 
+@pytest.mark.parametrize("hook", ["start", "on_period"])
+@pytest.mark.parametrize("error", [StopIteration, Unusual])
+def test_so_does_one_in_the_shared_state(hook, error):
+    def faulty(self, *arguments):
+        raise error
+
+    shared = type("Shared", (Fine.Shared,), {hook: faulty, "period_ms": 100})
+    with pytest.raises(emulator.RunError, match=f"Faulty failed in its shared state.*: {error.__name__}"):
+        emulator.run(SMALL, router=type("Faulty", (Fine,), {"Shared": shared}))
+
+
 class Echoes(Fine):
     def on_message(self, port, message):
         for other in self.ports:

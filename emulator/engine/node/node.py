@@ -1,11 +1,10 @@
 """A node: an asyncio task that waits on its inbox, asks its router, and puts packets on links."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, NoReturn
 
-from emulator.engine.blame import blame
+from emulator.engine.blame import OnError, blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
 from emulator.engine.kernel.channel import Channel, Envelope
@@ -39,6 +38,7 @@ class Node(LocalTime):
         "_table",
         "_watches_packets",
         "blame_for_crash",
+        "blaming",
         "boots",
         "channels",
         "endpoint_count",
@@ -99,6 +99,8 @@ class Node(LocalTime):
         self.service = ServiceQueue(self, spec.service_rate, spec.queue, monitor)
         self._is_served = self.service.gap > 0
         self.routes = RouteReader(self, plan.router.kind)
+        # For calls to the router other than those of each hop, where a `with` would cost too much.
+        self.blaming = OnError(self.fail)
 
     async def run(self) -> None:
         inbox = self.inbox
@@ -229,7 +231,7 @@ class Node(LocalTime):
             self.exits.append(port)
             self.exit_channels[port] = channel
         if self.running:
-            with self.blaming():
+            with self.blaming:
                 self.router.on_new_port(port)
 
     def detach(self, port: Port) -> None:
@@ -239,7 +241,7 @@ class Node(LocalTime):
         if self.exit_channels.pop(port, None):
             self.exits.remove(port)
         if self.running:
-            with self.blaming():
+            with self.blaming:
                 self.router.on_port_gone(port)
 
     def boot(self, now: int) -> None:
@@ -248,7 +250,7 @@ class Node(LocalTime):
         self.boots += 1
         plan = self._plan
         rng = stream(plan.scenario.seed, "router", self.name, self.boots)
-        with self.blaming():
+        with self.blaming:
             self.router = plan.router.kind(self, self.node_count, plan.router.settings, rng)
             self.router.start()
             self._forward, self._table = self.router.forward, self.router.forwarding_table
@@ -300,14 +302,6 @@ class Node(LocalTime):
     def schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         self._order += 1
         self.inbox.put(time, self._order, handler, first, second)
-
-    @contextmanager
-    def blaming(self) -> Iterator[None]:
-        """For calls to the router that are too rare for its cost to matter."""
-        try:
-            yield
-        except BaseException as error:
-            self.fail(error)
 
     def fail(self, error: BaseException) -> NoReturn:
         """End the run, and say where in the router it went wrong."""

@@ -37,14 +37,12 @@ class RouteReader:
             return [-1] * len(destinations)
         node.now = now
         indexes = {None: -1, **{port: channel.index for port, channel in node.exit_channels.items()}}
-        try:
+        with node.blaming:
             next_hop = node.router.next_hop
             ports = [None if d == node.index else next_hop(d) for d in destinations]
             for odd in set(ports) - indexes.keys():
                 check_is_gone(odd)
             return [indexes.get(port, -1) for port in ports]
-        except BaseException as error:
-            node.fail(error)
 
     def other_channels(self, destinations: range, now: int) -> list[tuple[int, Channel]]:
         """Destinations, with each channel that shares their packets with the preferred one."""
@@ -52,7 +50,7 @@ class RouteReader:
         if not (node.running and self._kind.has_other_next_hops):
             return []
         node.now = now
-        with node.blaming():
+        with node.blaming:
             others, channels = node.router.other_next_hops, node.exit_channels
             shared = [(d, port) for d in destinations if d != node.index for port in others(d)]
             for odd in {port for _, port in shared} - channels.keys():
@@ -65,7 +63,7 @@ class RouteReader:
         if not node.running:
             return []
         node.now = now
-        with node.blaming():
+        with node.blaming:
             channels, shares_to = node.exit_channels, node.router.shares_to
             return [
                 (place, channels[port].index, float(share))
@@ -76,7 +74,7 @@ class RouteReader:
 
     def hashed_channel(self, packet: Packet) -> int:
         """The index of the one that all packets of this conversation take, or -1 if they share several."""
-        with self._node.blaming():
+        with self._node.blaming:
             port = self._node.router.hashed_exit(packet)
             return -1 if port is None else self._node.exit_channels[port].index
 
@@ -87,7 +85,7 @@ class RouteReader:
             return {}
         node.now, count = now, node.endpoint_count
         table = {}
-        with node.blaming():
+        with node.blaming:
             for port in node.exits:
                 if (row := node.router.estimates(port)) is not None:
                     wanted = row[:count] if len(row) == node.node_count else row
@@ -99,7 +97,7 @@ class RouteReader:
         node = self._node
         if not (node.running and self._kind.prices_load):
             return {}
-        with node.blaming():
+        with node.blaming:
             return {node.channels[port].index: float(node.router.load_price(port)) for port in node.exits}
 
 

@@ -68,7 +68,9 @@ class Faults:
             case NodeFailure(_, node) | NodeRestart(node):
                 self._update_node(self._network.nodes[node])
             case LinkAdded(link):
-                self._update_links({self._network.add_link(link)})
+                index = len(self.state.links) - 1
+                self._network.connect(index, link)
+                self._update_links({index})
 
     def finish_instant(self) -> None:
         """Call once all the changes of one instant are applied."""

@@ -59,8 +59,8 @@ class Network:
         self._best_costs: dict[int, CostTable] = {}
         # The channels that carried data at the last refresh, with their latencies then.
         self._as_refreshed: list[tuple[Channel, int]] = []
-        for link in plan.topology.links:
-            self.add_link(link)
+        for index, link in enumerate(links):
+            self.connect(index, link)
 
     @property
     def now(self) -> int:
@@ -78,17 +78,14 @@ class Network:
         self.channel_list.clear()
         for node in self.nodes:
             node.unplug()
-        for link in self._plan.topology.links:
-            self.add_link(link)
+        for index, link in enumerate(self._plan.topology.links):
+            self.connect(index, link)
         self._budget.start([node.ports for node in self.nodes], now)
         self.shared_state.start(now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
             node.map, node.forecast = start_up_map, self._forecast
             node.boot(now)
-
-    def add_link(self, link: Link) -> int:
-        return self._connect(len(self.channel_list) // 2, link)
 
     def channels_of(self, link: int) -> list[Channel]:
         return self.channel_list[2 * link : 2 * link + 2]
@@ -99,11 +96,11 @@ class Network:
         for channel in old:
             self.nodes[channel.source].now = self.calendar.now
             self.nodes[channel.source].detach(channel.port)
-        self._connect(index, link)
+        self.connect(index, link)
         for before in old:
             self.channel_list[before.index].take_over(before)
 
-    def _connect(self, index: int, link: Link) -> int:
+    def connect(self, index: int, link: Link) -> None:
         ends = {True: self.nodes[link.source], False: self.nodes[link.target]}
         for node in ends.values():
             node.now = self.calendar.now
@@ -118,7 +115,6 @@ class Network:
             ports[forward].neighbour_relays = ends[far].relays
             channel.follow(self._is_traced, measures_splits=False)
             node.attach(channel)
-        return index
 
     def trace_packets(self) -> None:
         """From now on, a packet's `trace` is called at each hop."""

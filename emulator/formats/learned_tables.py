@@ -115,9 +115,8 @@ class Tables:
         if self.router:
             about = _Provenance(router=self.router, nodes=list(self.by_node), curve=self.curve)
             names["provenance"] = json.dumps(about.model_dump())
-            owners = {"shared": self.shared} | {
-                f"node{at}": one for at, one in enumerate(self.by_node.values())
-            }
+            owners = {"shared": self.shared}
+            owners |= {f"node{at}": one for at, one in enumerate(self.by_node.values())}
             names |= {f"{owner}.{name}": one for owner, own in owners.items() for name, one in own.items()}
         with path.open("wb") as file:
             np.savez(file, format=FORMAT, q=self.q, **(names | more))

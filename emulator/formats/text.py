@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -39,6 +39,11 @@ def name_of(source: TextSource) -> str:
     return source.name if isinstance(source, Path) else "a table in the scenario"
 
 
+def counted(what: str, names: Sequence[str], kind: type[str] = str) -> list[str]:
+    """A note of how many there are, with the first of them. Nothing if there are none."""
+    return [kind(f"{what}: {len(names):,}, such as {names[0]}")] if names else []
+
+
 def ending_of(path: Path) -> str:
     """Of `links.csv.gz` it is `.csv`."""
     return Path(file_of(path).name.casefold().removesuffix(".gz")).suffix
@@ -58,8 +63,9 @@ def is_sheet(source: TextSource) -> TypeGuard[Path]:
     return isinstance(source, Path) and ending_of(source) == ".xlsx"
 
 
-def is_whole_workbook(path: Path) -> bool:
-    return is_sheet(path) and file_of(path) == path
+def has_several_sheets(path: Path) -> bool:
+    """And names none of them."""
+    return is_sheet(path) and file_of(path) == path and len(filled_sheets(path)) > 1
 
 
 def on_sheet(book: Path, sheet: str) -> Path:

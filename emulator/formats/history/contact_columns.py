@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import permutations
 
 from emulator.errors import InputError, quoted
-from emulator.formats.networks.spans import ends_in
 from emulator.formats.tables.columns import (
     ENDS,
     meaning_or_ignore,
@@ -16,6 +15,7 @@ from emulator.formats.tables.columns import (
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.numbers import NO, YES
 from emulator.formats.tables.records import TIME_PARTS, Records
+from emulator.formats.tables.spans import ends_in
 from emulator.formats.tables.unknown_columns import (
     Cells,
     Rules,
@@ -149,7 +149,7 @@ def _find_ends(table: Contents) -> None:
     ]
     if len(names) > len(missing):
         names = [one for one in names if not _is_serial(table.cells[one])]
-    spans = [one for one in table.free() if missing and ends_in(dict(enumerate(table.cells[one])))]
+    spans = [one for one in table.free() if missing and ends_in(table.cells[one])]
     if len(names) == len(missing) and not (len(missing) == 2 and len(spans) == 1):
         table.taken |= zip(missing, names, strict=True)
     elif len(missing) == 2:

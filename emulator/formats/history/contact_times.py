@@ -45,10 +45,9 @@ def read_contact_times(records: Records) -> ContactTimes:
         needed = [cell if end is None else "" for cell, end in pairs]
         refuse_unclear_spans(needed, records.where, records.columns["duration"].unit)
     lengths = _amounts(records, "duration", is_in_seconds) if None in ends else ends
-    ends = [
-        start + length if end is None and length is not None else end
-        for start, end, length in zip(starts, ends, lengths, strict=True)
-    ]
+    for row, length in enumerate(lengths):
+        if ends[row] is None and length is not None:
+            ends[row] = starts[row] + length
     return ContactTimes(starts, ends, origin)
 
 

@@ -15,10 +15,10 @@ from emulator.formats.history.contact_columns import (
     refuse_what_is_not_modelled,
 )
 from emulator.formats.history.contact_times import read_contact_times
-from emulator.formats.networks.spans import ends_in
 from emulator.formats.tables.columns import ENDS, settled_by
 from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records, read_records
+from emulator.formats.tables.spans import ends_in
 from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_HISTORY_BYTES
 from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, TIME, Quantity, unit_in
@@ -60,9 +60,7 @@ def read_moves(source: TextSource) -> tuple[list[Move], list[str]]:
     except InputError:
         _refuse_other_formats(source)
         raise
-    if records.columns["source"] == records.columns["target"]:
-        pairs = ends_in(dict(enumerate(records.cells["source"]))).values()
-        records.cells["source"], records.cells["target"] = map(list, zip(*pairs, strict=True))
+    records.split_column(ENDS, ends_in)
     _drop_statistics(records)
     refuse_what_is_not_modelled(records)
     starts, ends, origin = read_contact_times(records)

@@ -20,11 +20,11 @@ from emulator.formats.tables.dates import Where
 from emulator.formats.tables.grid import as_grid, grid_series
 from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import TIME_PARTS, Recognise, Records, read_records
-from emulator.formats.tables.sheets import find_sheet, has_several_sheets, refuse_shared_amounts, with_sheet
+from emulator.formats.tables.sheets import find_sheet, refuse_shared_amounts, with_sheet
 from emulator.formats.tables.table import NoHeaderError, read_rows
 from emulator.formats.tables.times import TimeReading, Times
 from emulator.formats.tables.unknown_columns import Rules, are_times, is_series
-from emulator.formats.text import TextSource, is_file
+from emulator.formats.text import TextSource, has_several_sheets, is_file
 from emulator.network import units
 from emulator.network.topology import MatrixEntry
 
@@ -66,7 +66,7 @@ _ROWS_RECEIVE = re.compile(
     re.I,
 )
 _PREFIXED = re.compile(r"\d ?[kMGT]$", re.I)
-_ARROW = re.compile(r"(?P<source>[^<>→]*[^<>→=\s-]) ?(?:[-=]*>|→) ?(?P<target>[^<>→]+)")
+_ARROW = re.compile(r"([^<>→]*[^<>→=\s-]) ?(?:[-=]*>|→) ?([^<>→]+)")
 _STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)[-_T ]?(\d\d)[-:h]?(\d\d)(?:[-:]?(\d\d))?(?!\d)")
 
 
@@ -88,18 +88,19 @@ class Matrices:
 def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> list[Matrices]:
     """One, unless the file is a series of matrices that have no names or times."""
     source = with_sheet(source, "demands", _lacks)
-    reader = reader_of(source) if isinstance(source, Path) else None
-    if isinstance(source, Path) and reader is repetita.read_demands_with_graph:
-        found = [Matrices(str(source), repetita.read_demands(source), by_position=True)]
-    elif isinstance(source, Path) and (graph := reader(source) if reader else pyntm_graph(source)):
-        found = [Matrices(str(source), graph.draft().demands, _stamped(graph.time, source, reading))]
+    path = source if isinstance(source, Path) else None
+    reader = reader_of(path) if path else None
+    if path and reader is repetita.read_demands_with_graph:
+        found = [Matrices(str(path), repetita.read_demands(path), by_position=True)]
+    elif path and (graph := (reader or pyntm_graph)(path)):
+        found = [Matrices(str(path), graph.draft().demands, _stamped(graph.time, reading))]
     else:
         try:
             found = [_read_list(source, reading)]
         except NoHeaderError:
             found = _read_grids(source, node_count) or [_read_list(source, reading, _find_arrows)]
-    if isinstance(source, Path) and len(found) == 1 and not found[0].times:
-        found[0].times = _stamped(source.name, source, reading)
+    if path and len(found) == 1 and not found[0].times:
+        found[0].times = _stamped(path.name, reading)
     return found
 
 
@@ -113,12 +114,12 @@ def _lacks(cells: list[str]) -> list[str]:
     return lacking(cells, _HEADINGS, _NEEDED)
 
 
-def _stamped(text: str, path: Path, reading: TimeReading) -> Times | None:
+def _stamped(text: str, reading: TimeReading) -> Times | None:
     """As in 20040301-0005."""
     if match := _STAMP.search(text):
         with suppress(InputError):
             stamp = "{}-{}-{}T{}:{}:{}".format(*match.groups("00"))
-            return times.read_time_column([stamp], lambda row: str(path), "", TimeReading(zone=reading.zone))
+            return times.read_time_column([stamp], str, "", TimeReading(zone=reading.zone))
     return None
 
 
@@ -160,9 +161,7 @@ def _find_arrows(table: Contents) -> None:
 
 def _read_list(source: TextSource, reading: TimeReading, recognise: Recognise | None = None) -> Matrices:
     records = read_records(source, _RULES, [_NEEDED], "source,target,demand", "demands", recognise)
-    if records.columns["source"] == records.columns["target"]:
-        for end in ENDS:
-            records.cells[end] = [_ARROW.sub(rf"\g<{end}>", cell) for cell in records.cells[end]]
+    records.split_column(ENDS, lambda cells: [_ARROW.findall(cell)[0] for cell in cells])
     records.keep_in_service("demands")
     _check_times(records)
     keys = zip(*(records.cells[role] for role in _RULES.key if role in records.cells), strict=True)

@@ -17,6 +17,7 @@ from emulator.formats.tables.times import (
     read_time_column,
     refuse_unclear_spans,
 )
+from emulator.formats.text import counted
 from emulator.network.limits import MAX_ACTIVITIES, check_count
 from emulator.network.names import clean_name, likeness
 from emulator.network.units import US, Quantity
@@ -88,9 +89,7 @@ def event_log(records: Records, cases: Sequence[int], case_count: int, options: 
     activities, lifecycles, performers = (_Names(records, role) for role in _NAMED_ROLES)
     assert activities.codes is not None
     merged = [*activities.merged, *performers.merged]
-    notes = list(records.notes)
-    if merged:
-        notes.append(Caveat(f"other spellings read as one name: {len(merged):,}, such as {merged[0]}"))
+    notes = records.notes + counted("other spellings read as one name", merged, Caveat)
     costs = None
     if "cost" in records.cells:
         heading, style = records.columns["cost"].heading, NumberStyle(set(records.cells["cost"]))

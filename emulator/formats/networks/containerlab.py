@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from emulator.errors import Caveat, InputError, quoted
+from emulator.errors import InputError, quoted
 from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.yaml_reader import read_yaml
@@ -36,7 +36,7 @@ def read_containerlab(path: Path) -> FileGraph:
         attributes["id"] = BETWEEN_INTERFACES.join(f"{node}:{interface}" for node, interface in ends)
         graph.add_edge(Edge(where, ends[0][0], ends[1][0], attributes))
     if outside:
-        graph.notes.append(Caveat(f"links left out because they lead out of the lab: {outside:,}"))
+        graph.warn(f"links left out because they lead out of the lab: {outside:,}")
     return graph
 
 

@@ -1,7 +1,7 @@
 """Graphviz's DOT. Not by pydot, which reads 400 edges a second and takes seconds over nine nested braces."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from emulator.errors import InputError, located
@@ -80,9 +80,8 @@ class _Parser:
             for node in sides[0]:
                 self._graph.nodes[node].attributes.update(stated)
         for sources, targets in pairwise(sides):
-            for source in sources:
-                for target in targets:
-                    self._add_edge(Edge(where, source, target, for_edges | stated))
+            for source, target in product(sources, targets):
+                self._add_edge(Edge(where, source, target, for_edges | stated))
         return [node for side in sides for node in side]
 
     def _side(self, for_nodes: Attributes, for_edges: Attributes, depth: int) -> list[str]:

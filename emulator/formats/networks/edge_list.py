@@ -9,16 +9,17 @@ from emulator.errors import Caveat, InputError, located, quoted
 from emulator.formats.networks.attributes.idle_links import IN_IDLE_SECTION
 from emulator.formats.networks.attributes.line_rates import named_rate
 from emulator.formats.networks.attributes.link_attributes import Edge
-from emulator.formats.networks.attributes.link_headings import link_columns
+from emulator.formats.networks.attributes.link_headings import HEADINGS, link_columns
 from emulator.formats.networks.attributes.link_ids import with_best_ids
 from emulator.formats.networks.graph import FileGraph
-from emulator.formats.networks.spans import table_of_spans
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import ENDS, NUMBERED_END, find_columns, lacking, named
 from emulator.formats.tables.numbers import NO, YES
 from emulator.formats.tables.sections import Sections
 from emulator.formats.tables.sheets import refuse_shared_amounts
+from emulator.formats.tables.spans import table_of_spans
 from emulator.formats.tables.table import NoHeaderError, Row, read_table
+from emulator.formats.text import counted
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_LINKS
 from emulator.network.names import check_spelling, clean_name, likeness
@@ -28,6 +29,8 @@ _ADVICE = "the header should be like source,target,latency, or write `columns: {
 _DIRECTIONS = {"type": "type,direction$", "one_way": "one way$,directed$", "two_way": "bidirectional$"}
 _KINDS = ("directed", "one-way", "unidirectional"), ("undirected", "two-way", "both", "bidirectional")
 _WORDS = {"type": _KINDS, "one_way": (YES, (*NO, "")), "two_way": (NO, YES)}
+# A table whose ends share a column has its header known by one of these.
+_SETTINGS = [[role] for role in ("bandwidth", "metric", "latency", "distance", "cost", "member speed")]
 _NO_NODE = ("n/a", "#n/a", "-", "?", "tbc", "tbd")
 _COUNT = re.compile(r"[0-9]{1,8}")
 # How networkx writes an edge's data, as in {'weight': 3}.
@@ -43,7 +46,7 @@ def headed_edges(path: Path) -> tuple[str, list[Edge]]:
     try:
         table = read_table(path, lacking_ends, _ADVICE)
     except NoHeaderError:
-        if not (spans := table_of_spans(path)):
+        if not (spans := table_of_spans(path, lambda cells: lacking(cells, HEADINGS, *_SETTINGS))):
             raise
         table = spans
     line, headings = table.header.line, named(table.header.cells)
@@ -139,15 +142,13 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
     for where, source, target, attributes, one_way in edges:
         ends = node_called(source, where), node_called(target, where)
         graph.add_edge(Edge(where, *ends, attributes, one_way))
-    if listed and len(graph.nodes) > listed:
-        missing = list(graph.nodes)[listed:]
-        graph.notes.append(Caveat(f"nodes that the node table lacks: {len(missing):,}, such as {missing[0]}"))
-
+    graph.notes += counted(
+        "nodes that the node table lacks", list(graph.nodes)[listed:] if listed else [], Caveat
+    )
     linked = {end for edge in graph.edges for end in (edge.source, edge.target)}
-    if alone := [name for name in graph.nodes if name not in linked]:
-        graph.notes.append(
-            Caveat(f"nodes of the node table with no link: {len(alone):,}, such as {alone[0]}")
-        )
+    graph.notes += counted(
+        "nodes of the node table with no link", [name for name in graph.nodes if name not in linked], Caveat
+    )
 
     pairs: dict[tuple[str, str], str] = {}
     for edge in (edge for edge in graph.edges if edge.source != edge.target):
@@ -166,7 +167,7 @@ def edge_list_graph(edges: list[Edge], graph: FileGraph, directed: bool | None) 
     else:
         graph.directed = bool(both_ways) if directed is None else directed
         if both_ways and not graph.directed:
-            graph.notes.append(Caveat(f"pairs listed both ways became parallel links: {len(both_ways) // 2}"))
+            graph.warn(f"pairs listed both ways became parallel links: {len(both_ways) // 2}")
         elif both_ways and directed is None and _lists_circuits(edges):
             graph.joins_opposites = True
             # A row that finds no opposite stays one-way.

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TypeVar
 
-from emulator.errors import InputError, located, quoted, unknown
+from emulator.errors import Caveat, InputError, located, quoted, unknown
 from emulator.formats.networks.attributes.bundles import with_bundles
 from emulator.formats.networks.attributes.circuits import PlacedLink, joined, opposite_rows
 from emulator.formats.networks.attributes.idle_links import are_in_service, as_unused, carrying
 from emulator.formats.networks.attributes.link_attributes import Edge, is_from_the_zoo, read_links
-from emulator.formats.networks.attributes.node_attributes import Item, read_nodes
+from emulator.formats.networks.attributes.node_attributes import Item, Position, read_nodes
 from emulator.formats.tables.sections import advice_on
+from emulator.formats.text import counted
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.limits import MAX_LINKS, MAX_RECORDS, check_count, check_size
 from emulator.network.topology import MatrixEntry, UnusedLink
@@ -47,6 +48,9 @@ class FileGraph:
             check_size(len(self.nodes) + 1, 0)
         self.nodes[node_id] = Item(where, attributes or {})
 
+    def warn(self, caveat: str) -> None:
+        self.notes.append(Caveat(caveat))
+
     def mention(self, node_id: str, where: str) -> None:
         """For formats in which a node exists by being named."""
         if node_id not in self.nodes:
@@ -74,11 +78,9 @@ class FileGraph:
             return
         self._has_only_live, is_table = True, bool(self.separator)
         serving = are_in_service(list(self.nodes.values()), is_table)
-        if gone := [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]:
-            self.notes.append(
-                f"nodes that are not in service, and are left out: {len(gone):,}, such as {gone[0]}"
-            )
-            self.nodes = dict(compress(self.nodes.items(), serving))
+        gone = [name for name, is_live in zip(self.nodes, serving, strict=True) if not is_live]
+        self.notes += counted("nodes that are not in service, and are left out", gone)
+        self.nodes = dict(compress(self.nodes.items(), serving))
         live, idle, idle_nodes = list[Edge](), list[Edge](), set(gone)
         for edge, is_live in zip(self.edges, are_in_service(self.edges, is_table), strict=True):
             (live if is_live and idle_nodes.isdisjoint(edge[1:3]) else idle).append(edge)
@@ -90,6 +92,12 @@ class FileGraph:
                 f"links that are not in service, and carry nothing: {len(idle):,} of {len(self.edges):,}"
             )
         self.edges = live
+
+    def places(self) -> tuple[dict[str, Position], bool]:
+        """Of the nodes that have one, by id, and whether they are on the globe."""
+        draft = FileGraph(nodes=self.nodes, usually_degrees=True).draft()
+        nodes = zip(self.nodes, draft.nodes.values(), strict=True)
+        return {name: node.position for name, node in nodes if node.position}, draft.geographic
 
     def draft(self, directed: bool | None = None) -> Draft:
         """`directed` overrides what the file says."""

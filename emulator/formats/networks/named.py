@@ -8,9 +8,10 @@ from pathlib import Path
 
 import topohub
 
+from emulator.formats.networks.attributes.link_attributes import Edge
+from emulator.formats.networks.attributes.node_attributes import Position
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.networks.node_link import node_link_graph
-from emulator.network.draft import Draft
 
 _DATA = Path(topohub.__file__).parent / "data"
 _AXES = {"x": "lon", "y": "lat"}
@@ -38,23 +39,20 @@ def trust_only_real_distances(graph: FileGraph) -> None:
     for edge in graph.edges:
         edge.attributes.pop("type", None)
     graph.usually_degrees = True
-    placed = FileGraph(nodes=graph.nodes, usually_degrees=True).draft()
-    if _is_planar(graph, placed):
+    places, is_geographic = graph.places()
+    if _is_planar(graph.edges, places):
         graph.usually_degrees = False
         for _, attributes in graph.nodes.values():
             attributes |= {axis: attributes.pop(key) for axis, key in _AXES.items() if key in attributes}
-    elif not placed.geographic:
+    elif not is_geographic:
         for edge in graph.edges:
             edge.attributes.pop("dist", None)
 
 
-def _is_planar(graph: FileGraph, placed: Draft) -> bool:
-    nodes = zip(graph.nodes, placed.nodes.values(), strict=True)
-    positions = {node_id: node.position or () for node_id, node in nodes}
+def _is_planar(edges: list[Edge], places: dict[str, Position]) -> bool:
+    errors = (
+        math.dist(places[one.source], places[one.target]) - float(one.attributes["dist"]) for one in edges
+    )
     with suppress(KeyError, ValueError):
-        return bool(graph.edges) and all(
-            abs(math.dist(positions[edge.source], positions[edge.target]) - float(edge.attributes["dist"]))
-            < 0.1
-            for edge in graph.edges
-        )
+        return bool(edges) and all(abs(error) < 0.1 for error in errors)
     return False

@@ -26,9 +26,7 @@ def pyntm_graph(path: Path) -> FileGraph | None:
         return None
     separator, rows = read_rows(path)
     graph = FileGraph(directed=True, joins_opposites=True, usually_degrees=True, separator=separator)
-    graph.notes.append(
-        Caveat("read as pyNTM's tables: cost is the metric, and capacity and traffic are taken as Mbit/s")
-    )
+    graph.warn("read as pyNTM's tables: cost is the metric, and capacity and traffic are taken as Mbit/s")
     title, headings = "", list[str]()
     for line, cells in rows:
         where, row = f"{path}:{line}", dict(zip(headings, cells, strict=False))

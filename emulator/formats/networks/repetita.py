@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.tables.table import Row, read_words
@@ -25,9 +25,7 @@ def read_graph(path: Path) -> FileGraph:
     edges = list(_section(rows, "EDGES", "label src dest weight bw delay", path))
     _check_end(rows, path)
     unit = _unit_of_delays(edges, graph)
-    graph.notes.append(
-        Caveat(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
-    )
+    graph.warn(f"the file states no units; delays are taken as {unit} and bandwidths as kbit/s")
     for line, (_, source, target, weight, bandwidth, delay) in edges:
         attributes = {"metric": weight, "bandwidth kbps": bandwidth, f"latency {unit}": delay}
         graph.add_edge(Edge(f"{path}:{line}", source, target, attributes))
@@ -36,9 +34,7 @@ def read_graph(path: Path) -> FileGraph:
 
 def _unit_of_delays(edges: list[Row], graph: FileGraph) -> str:
     """The Zoo's networks have µs, at about 1.7 a km. Rocketfuel's and the synthetic ones have ms."""
-    placed = FileGraph(nodes=graph.nodes, usually_degrees=True).draft()
-    nodes = zip(graph.nodes, placed.nodes.values(), strict=True)
-    places = {name: node.position for name, node in nodes if node.position}
+    places, _ = graph.places()
     delays, km = [0.0], 0.0
     for _, (_, source, target, _, _, delay) in edges:
         if re.fullmatch(r"\d+(\.\d*)?", delay):

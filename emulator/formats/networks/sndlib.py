@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.graph import FileGraph
 from emulator.formats.tokens import END, Tokens
@@ -49,12 +49,9 @@ class _Network:
 
     def finished(self) -> FileGraph:
         if unbuilt := self._planned[True]:
-            note = Caveat(f"links with no capacity installed, which get their largest module: {unbuilt:,}")
-            self.graph.notes.append(note)
+            self.graph.warn(f"links with no capacity installed, which get their largest module: {unbuilt:,}")
         if self._planned and self.unit.upper() not in _UNITS:
-            self.graph.notes.append(
-                Caveat("the file states no known unit, so capacities and demands are taken as Mbit/s")
-            )
+            self.graph.warn("the file states no known unit, so capacities and demands are taken as Mbit/s")
         return self.graph
 
 

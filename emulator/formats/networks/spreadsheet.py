@@ -14,10 +14,10 @@ from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.tables.columns import find_columns, lacking, named, role_of, stated_meaning
 from emulator.formats.tables.grid import SquareMatrix, as_grid
 from emulator.formats.tables.sections import Sections
-from emulator.formats.tables.sheets import find_sheet, has_several_sheets, with_sheet
+from emulator.formats.tables.sheets import find_sheet, with_sheet
 from emulator.formats.tables.table import NoHeaderError, read_rows, read_table
 from emulator.formats.tables.unknown_columns import COUNTER
-from emulator.formats.text import ending_of, file_of
+from emulator.formats.text import counted, ending_of, file_of, has_several_sheets
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_NODES
 from emulator.network.names import clean_name
@@ -50,9 +50,7 @@ def read_spreadsheet(path: Path, directed: bool | None, node_table: Path | None)
         if not ((grid := as_grid(rows, graph.separator, path)) or (edges := headless_edges(rows, path))):
             raise
         if edges:
-            graph.notes.append(
-                Caveat("the table has no header, so its columns are taken as source, target and cost")
-            )
+            graph.warn("the table has no header, so its columns are taken as source, target and cost")
     if node_table := node_table or next(filter(Path.is_file, node_tables_of(file_of(path))), None):
         node_table = with_sheet(node_table, "nodes", _lacking_id)
         ends = {end for edge in edges for end in edge[1:3]} | set(grid.names if grid else ())
@@ -73,10 +71,9 @@ def node_tables_of(path: Path) -> list[Path]:
 def _edge_table_of(path: Path) -> Path | None:
     candidates = [path.with_name(path.name.replace(".nodes.", "."))]
     candidates += _swapped(path, {"nodes": "edges"}) + _swapped(path, {"nodes": "links"})
-    # `50-nodes.csv` may well be an edge list.
-    found = next((other for other in candidates if other != path and other.is_file()), None)
-    if found:
+    if found := next((other for other in candidates if other != path and other.is_file()), None):
         try:
+            # `50-nodes.csv` may well be an edge list.
             headed_edges(path)
         except NoHeaderError:
             return found
@@ -106,10 +103,7 @@ def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
     with located(f"{path}:{line}"):
         key = find_columns(headings, _NODE_ID)["id"].position
     rows = list((sections := Sections(path, table.comments, ends)).rows(islice(table.rows, MAX_NODES + 1)))
-    if headed := sections.headings:
-        graph.notes.append(
-            f"rows that head a section, and are no nodes: {len(headed):,}, such as {headed[0]}"
-        )
+    graph.notes += counted("rows that head a section, and are no nodes", sections.headings)
     # A monitoring tool numbers its nodes, and the links go by their names.
     keys = [key, *(at for at, heading in enumerate(headings) if role_of(heading, _NODE_ID))]
     key = next((at for at in keys if any(row.cells[at] in ends for row in rows)), key)

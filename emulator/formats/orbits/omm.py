@@ -9,17 +9,18 @@ from datetime import UTC, datetime
 from functools import partial
 
 from emulator.errors import Caveat, InputError, located, quoted
+from emulator.formats.orbits.tle import FIRST_YEAR, check_ephemeris_type
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import find_columns, lacking
 from emulator.formats.tables.numbers import BLANKS, NumberStyle
-from emulator.formats.tables.records import Records, read_records, records_of
+from emulator.formats.tables.records import Records, converted, read_records, records_of
 from emulator.formats.tables.table import Row, Table
 from emulator.formats.tables.unknown_columns import Rules
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.writing import as_spreadsheet_text
 from emulator.network.limits import MAX_COLUMNS, MAX_NODES, check_count
 from emulator.network.names import clean_name
-from emulator.network.orbits.element_set import SGP4_XP_TYPE, ElementSet, MeanElements
+from emulator.network.orbits.element_set import ElementSet, MeanElements
 
 # The roles are OMM's keywords.
 _ROLES = {
@@ -69,7 +70,6 @@ _NUMBERS = {
 }
 _DEBRIS = ("debris", "deb", "rocket body", "r/b")
 _DAY_OF_YEAR = re.compile(r"\d{4}-\d{3}(?=T|$)")
-_FIRST_YEAR = 1957
 
 
 def read_omm_table(source: TextSource) -> tuple[list[ElementSet], list[str]]:
@@ -120,8 +120,9 @@ def _sets_of(records: Records) -> tuple[list[ElementSet], list[str]]:
     cells, count = records.cells, len(records.lines)
     with located(records.where(-1)):
         check_count(count, MAX_NODES, "satellites")
-    for key in [key for key in (*_REQUIRED, "ephemeris_type") if key in cells]:
+    for key in [key for key in _REQUIRED if key in cells]:
         records.converted(partial(_check_theory, key), key)
+    converted(check_ephemeris_type, records.where, cells.get("ephemeris_type", ()))
     if "bstar" not in cells:
         cells["bstar"] = ["0"] * count
         records.notes.append(Caveat(f"{name_of(records.source)} gives no BSTAR, so its orbits have no drag"))
@@ -153,10 +154,7 @@ def _without_debris(sets: list[ElementSet], records: Records) -> list[ElementSet
 
 
 def _check_theory(key: str, cell: str) -> None:
-    if key == "ephemeris_type":
-        if cell == SGP4_XP_TYPE:
-            raise InputError("these elements are of ephemeris type 4, for SGP4-XP, and only SGP4 is modelled")
-    elif cell.upper().removeprefix("SGP/") not in ("", _REQUIRED[key]):
+    if cell.upper().removeprefix("SGP/") not in ("", _REQUIRED[key]):
         raise InputError(f"{key.upper()} is {quoted(cell)}, but SGP4 needs {_REQUIRED[key]}")
 
 
@@ -184,7 +182,7 @@ def _moment(cell: str) -> datetime:
     try:
         dated = _DAY_OF_YEAR.sub(lambda day: f"{datetime.strptime(day[0], '%Y-%j'):%Y-%m-%d}", cell)
         moment = datetime.fromisoformat(dated.removesuffix("UTC").strip())
-        if moment.year >= _FIRST_YEAR:
+        if moment.year >= FIRST_YEAR:
             return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         pass

@@ -32,8 +32,7 @@ def read_stations(source: TextSource) -> tuple[list[dict[str, object]], list[str
             raise
         records = headless
     records.keep_in_service("stations")
-    if records.columns["latitude"].position == records.columns["longitude"].position:
-        _part_angles(records)
+    records.split_column(SIDES, partial(_pairs_of_angles, records))
     style = records.style(*SIDES)
     records.cells["name"] = records.names("name")
     names = records.converted(clean_name, "name")
@@ -74,9 +73,8 @@ def _is_hypatias(row: Row) -> bool:
     return len(row.cells) in _HYPATIA_WIDTHS and row.cells[0].isdecimal()
 
 
-def _part_angles(records: Records) -> None:
-    """Both are in one column."""
-    heading, cells = records.columns["latitude"].heading, records.cells["latitude"]
+def _pairs_of_angles(records: Records, cells: list[str]) -> list[tuple[str, str]]:
+    heading = records.columns["latitude"].heading
     first = next(iter(axes_in(stated_meaning(heading) or heading)), "") or first_axis(cells)
 
     def angles(cell: str) -> tuple[str, str]:
@@ -85,8 +83,7 @@ def _part_angles(records: Records) -> None:
             raise InputError(f"cannot tell which of {quoted(cell)} is the latitude; {advice}")
         return pair
 
-    for axis, its in zip(SIDES, zip(*records.converted(angles, "latitude"), strict=True), strict=True):
-        records.cells[axis] = list(its)
+    return records.converted(angles, "latitude")
 
 
 def _degrees(records: Records, axis: str, style: NumberStyle) -> list[float]:

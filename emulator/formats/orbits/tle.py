@@ -16,7 +16,7 @@ _SECOND = re.compile(r"2 [ \w]{5} [ \d.]{8} [ \d.]{8} \d{7} [ \d.]{8} [ \d.]{8} 
 _SHAPE = re.compile(r"([1-9]\d{0,4})\s+(\d{1,5})")
 _NUMBER, _EPHEMERIS_TYPE, _CHECKSUM = slice(2, 7), slice(62, 63), slice(68, 69)
 # Two-digit years begin with Sputnik's.
-_FIRST_YEAR = 1957
+FIRST_YEAR = 1957
 
 
 def is_line_of_elements(line: str) -> bool:
@@ -46,6 +46,11 @@ def read_tle(source: TextSource, checks_sums: bool) -> tuple[list[ElementSet], t
     return sets, shape
 
 
+def check_ephemeris_type(stated: str) -> None:
+    if stated == SGP4_XP_TYPE:
+        raise InputError("these elements are of ephemeris type 4, for SGP4-XP, and only SGP4 is modelled")
+
+
 def tle_text(name: str, lines: TwoLines) -> str:
     return f"0 {name}\n{lines.first}\n{lines.second}\n"
 
@@ -59,9 +64,8 @@ def _element_set(name: str, lines: TwoLines) -> ElementSet:
             f"this line is of satellite {quoted(number)}, but the next is of {quoted(other)}; "
             "both lines of a set must be of one satellite"
         )
-    if lines.first[_EPHEMERIS_TYPE] == SGP4_XP_TYPE:
-        raise InputError("these elements are of ephemeris type 4, for SGP4-XP, and only SGP4 is modelled")
-    year = _FIRST_YEAR + (int(first["year"]) - _FIRST_YEAR) % 100
+    check_ephemeris_type(lines.first[_EPHEMERIS_TYPE])
+    year = FIRST_YEAR + (int(first["year"]) - FIRST_YEAR) % 100
     epoch = datetime(year, 1, 1, tzinfo=UTC) + timedelta(float(first["day"].replace(" ", "0")) - 1)
     return ElementSet(clean_name(name or number), number.zfill(5), epoch, lines)
 

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress, islice
@@ -23,12 +23,13 @@ from emulator.formats.tables.columns import (
     words_of,
 )
 from emulator.formats.tables.contents import Contents, read_any_headings
+from emulator.formats.tables.dates import Where
 from emulator.formats.tables.numbers import NumberStyle
 from emulator.formats.tables.sections import Sections
 from emulator.formats.tables.sheets import with_sheet
 from emulator.formats.tables.table import Table, no_column, read_table
 from emulator.formats.tables.times import TimeReading, Times, read_time_column
-from emulator.formats.tables.unknown_columns import Rules, judge_others
+from emulator.formats.tables.unknown_columns import Cells, Rules, judge_others
 from emulator.formats.text import TextSource, name_of
 from emulator.formats.writing import from_spreadsheet_text
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS, check_count
@@ -95,13 +96,14 @@ class Records:
         return self.converted(lambda cell: quantity.parse(style.plain(cell), unit), role)
 
     def converted(self, convert: Callable[..., T], *roles: str) -> list[T]:
-        """`convert` takes a row's cells of these roles. Cells repeat, so it is called once for each."""
-        values: list[T] = []
-        try:
-            values.extend(map(cache(convert), *(self.cells[role] for role in roles)))
-        except InputError as error:
-            raise InputError(error.cause, self.where(len(values))) from None
-        return values
+        """`convert` takes a row's cells of these roles."""
+        return converted(convert, self.where, *(self.cells[role] for role in roles))
+
+    def split_column(self, roles: Iterable[str], pairs_in: Callable[[list[str]], Iterable[Cells]]) -> None:
+        """If these two roles have one column, each gets its part of every cell."""
+        first, second = roles
+        if self.columns[first].position == self.columns[second].position:
+            self.cells[first], self.cells[second] = map(list, zip(*pairs_in(self.cells[first]), strict=True))
 
     def doubts(self, rules: Rules) -> list[str]:
         """Of the columns that no role takes. One that could change the answer is refused."""
@@ -133,6 +135,16 @@ class Records:
         if not all(are_kept):
             self.note(f"left out the {what} that are not in service: {are_kept.count(False):,}")
             self.keep(are_kept)
+
+
+def converted(convert: Callable[..., T], where: Where, *columns: Iterable[str]) -> list[T]:
+    """Row by row. Cells repeat, so `convert` is called once for each."""
+    values: list[T] = []
+    try:
+        values.extend(map(cache(convert), *columns))
+    except InputError as error:
+        raise InputError(error.cause, where(len(values))) from None
+    return values
 
 
 def read_records(

@@ -8,6 +8,7 @@ from emulator.errors import InputError, quoted
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import settled_by, stated_value, words_of
 from emulator.formats.tables.table import Row
+from emulator.formats.tables.unknown_columns import has_word
 from emulator.formats.text import TextSource
 
 _THINGS = """circuit link trunk wave bearer span route node router device site pop demand flow services
@@ -92,15 +93,11 @@ def advice_on(heading: str) -> str:
 
 def _kind_of(heading: str) -> str:
     """`live`, `idle`, `part`, or nothing for one that is not understood."""
-    words = [word for word in words_of(heading) if not _is_among(word, _THINGS)]
-    state = stated_value(heading) or " ".join(word for word in words if not _is_among(word, _PARTS))
+    words = [word for word in words_of(heading) if not has_word(word, _THINGS)]
+    state = stated_value(heading) or " ".join(word for word in words if not has_word(word, _PARTS))
     if not state:
         return "part" if words else ""
     # `Live 2028` is not live yet, and dark fibre may well be lit by whoever rents it.
     if states.is_live(state) and not any(map(str.isdigit, state)):
         return "live"
     return "idle" if states.is_idle(re.sub(r" (build|order)s\b", "", state)) and state != "dark" else ""
-
-
-def _is_among(word: str, listed: str) -> bool:
-    return not {word, word.removesuffix("s")}.isdisjoint(listed.split())

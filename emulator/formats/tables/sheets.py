@@ -10,7 +10,7 @@ from emulator.formats.tables import states
 from emulator.formats.tables.columns import Column, settled_by, stated_meaning
 from emulator.formats.tables.table import Lacks, NoHeaderError, read_table
 from emulator.formats.tables.unknown_columns import has_word
-from emulator.formats.text import Inline, filled_sheets, is_whole_workbook, merged_rows, on_sheet
+from emulator.formats.text import Inline, filled_sheets, has_several_sheets, merged_rows, on_sheet
 from emulator.network.limits import MAX_HISTORY_BYTES
 
 # For each kind of table, the words of its sheet's name, and those of headings that only it has.
@@ -87,7 +87,3 @@ def refuse_shared_amounts(
                 f"{settled_by(column.heading, role)}",
                 f"{source}:{lines.start}",
             )
-
-
-def has_several_sheets(path: Path) -> bool:
-    return is_whole_workbook(path) and len(filled_sheets(path)) > 1

@@ -3,16 +3,17 @@
 import math
 import re
 import string
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import TraceFile
 from emulator.formats.tables.columns import ENDS
+from emulator.formats.tables.records import converted
 from emulator.network.names import natural_order
 from emulator.network.units import BIT_RATE, RATE, is_bit_rate
 from emulator.scenario.history.spec import RunClock, Span
@@ -156,7 +157,9 @@ def packets_of(
     def node_or_none(name: str) -> int:
         return _NO_NODE if names.is_no_host(name) else names.node(name)
 
-    sources, destinations = (_nodes(records.names(end), node_or_none, records.where) for end in ENDS)
+    sources, destinations = (
+        np.array(converted(node_or_none, records.where, records.names(end))) for end in ENDS
+    )
     times = clock.run_times(trace.times)
     sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
     order = np.argsort(times, kind="stable")
@@ -208,23 +211,11 @@ def _rows(
     def find(name: str) -> int:
         return order[names.position(name)] if file.by_position else names.node(name)
 
-    return (
-        np.broadcast_to(times, len(demands)),
-        _nodes((demand.source for demand in demands), find, lambda row: demands[row].where),
-        _nodes((demand.target for demand in demands), find, lambda row: demands[row].where),
-        np.array([demand.amount for demand in demands]),
-    )
+    def nodes(texts: Iterable[str]) -> Integers:
+        return np.array(converted(find, lambda row: demands[row].where, texts))
 
-
-def _nodes(texts: Iterable[str], find: Callable[[str], int], where: Callable[[int], str]) -> Integers:
-    known: dict[str, int] = {}
-    nodes = []
-    for row, text in enumerate(texts):
-        if text not in known:
-            with located(where(row)):
-                known[text] = find(text)
-        nodes.append(known[text])
-    return np.array(nodes, np.int64)
+    sources, targets = nodes(one.source for one in demands), nodes(one.target for one in demands)
+    return np.broadcast_to(times, len(demands)), sources, targets, np.array([one.amount for one in demands])
 
 
 def _remarks(series: Series, stop: int) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from emulator.errors import Caveat
@@ -17,10 +18,6 @@ class PlacedLink(NamedTuple):
     where: str
 
 
-def _by_id(link: DraftLink) -> Hashable:
-    return link.id
-
-
 def _by_interfaces(link: DraftLink) -> Hashable:
     ends = {(link.source, link.source_interface), (link.target, link.target_interface)}
     return link.source_interface and link.target_interface and frozenset(ends)
@@ -30,13 +27,14 @@ def _by_settings(link: DraftLink) -> Hashable:
     return link.latency, link.bandwidth, link.metric, link.distance_km, link.queue, link.loss
 
 
-def _by_ends(link: DraftLink) -> Hashable:
-    return True
-
-
 def opposite_rows(placed: list[PlacedLink], by_id_only: bool = False) -> dict[int, int]:
     """For the first row of each circuit, the one that runs against it. The surest evidence is used first."""
-    evidence: list[Callable[[DraftLink], Hashable]] = [_by_id, _by_interfaces, _by_settings, _by_ends]
+    evidence: list[Callable[[DraftLink], Hashable]] = [
+        attrgetter("id"),
+        _by_interfaces,
+        _by_settings,
+        lambda link: "any",
+    ]
     unpaired, pairs = dict(enumerate(placed)), {}
     for key_of in evidence[: 1 if by_id_only else None]:
         waiting: dict[Hashable, list[int]] = {}

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from emulator.errors import Caveat, quoted
+from emulator.errors import quoted
 from emulator.formats.networks.attributes.link_attributes import Edge
 from emulator.formats.networks.attributes.link_headings import link_columns
 from emulator.formats.networks.graph import FileGraph
@@ -31,9 +31,7 @@ def interpret_drawing(graph: FileGraph, groups: set[str]) -> FileGraph:
     aids = groups | {name for name, node in graph.nodes.items() if _is_invisible(node.attributes)}
     aids -= {end for edge in edges for end in (edge.source, edge.target)}
     if left_out := len(graph.edges) - len(edges) + len(aids):
-        graph.notes.append(
-            Caveat(f"groups and invisible parts of the drawing, which are left out: {left_out:,}")
-        )
+        graph.warn(f"groups and invisible parts of the drawing, which are left out: {left_out:,}")
     graph.nodes = {name: node for name, node in graph.nodes.items() if name not in aids}
     graph.edges = [_with_direction(edge, graph.directed) for edge in edges]
     # yEd calls every graph directed.
@@ -82,8 +80,6 @@ def _read_labels(graph: FileGraph) -> None:
         edge.attributes.update(found)
         read, unread = read + bool(found), unread or ("" if found else label)
     if read:
-        graph.notes.append(
-            Caveat(f"links whose label gave a latency (in ms if bare), bandwidth or length: {read:,}")
-        )
+        graph.warn(f"links whose label gave a latency (in ms if bare), bandwidth or length: {read:,}")
     if unread:
-        graph.notes.append(Caveat(f"ignored labels of links, such as {quoted(unread)}"))
+        graph.warn(f"ignored labels of links, such as {quoted(unread)}")

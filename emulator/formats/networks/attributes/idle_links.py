@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 
 from emulator.errors import Caveat, InputError, located
 from emulator.formats.networks.attributes.circuits import PlacedLink
@@ -12,6 +12,7 @@ from emulator.formats.networks.attributes.node_attributes import Item
 from emulator.formats.networks.attributes.service_dates import holds_service_dates, in_service_by_dates
 from emulator.formats.tables import states
 from emulator.formats.tables.columns import role_of, stated_meaning
+from emulator.formats.text import counted
 from emulator.network.draft import Draft
 from emulator.network.topology import MAXIMUM_METRIC, UnusedLink
 
@@ -76,11 +77,11 @@ def carrying(placed: list[PlacedLink], draft: Draft) -> list[PlacedLink]:
         "at IS-IS's maximum metric": [one.link.metric == MAXIMUM_METRIC for one in placed],
     }
     for reason, marks in reasons.items():
-        if idle := [link for (link, _), is_idle in zip(placed, marks, strict=True) if is_idle]:
-            draft.unused += [
-                UnusedLink(one.source, one.target, one.id, one.source_interface, one.target_interface)
-                for one in idle
-            ]
-            first = f"{idle[0].source}-{idle[0].target}"
-            draft.notes.append(Caveat(f"links {reason}, which carry nothing: {len(idle):,}, such as {first}"))
+        idle = [link for link, _ in compress(placed, marks)]
+        draft.unused += [
+            UnusedLink(one.source, one.target, one.id, one.source_interface, one.target_interface)
+            for one in idle
+        ]
+        ends = [f"{link.source}-{link.target}" for link in idle]
+        draft.notes += counted(f"links {reason}, which carry nothing", ends, Caveat)
     return [one for one, *marks in zip(placed, *reasons.values(), strict=True) if not any(marks)]

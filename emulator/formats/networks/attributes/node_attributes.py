@@ -14,6 +14,7 @@ from emulator.formats.tables.angles import axes_in, coordinate_of, first_axis, i
 from emulator.formats.tables.columns import find_columns, refuse_slips, stated_meaning, with_unit
 from emulator.formats.tables.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.formats.tables.unknown_columns import Rules, has_word, judge_others
+from emulator.formats.text import counted
 from emulator.network import units
 from emulator.network.draft import Draft
 from emulator.network.names import UniqueNames, clean_name
@@ -106,14 +107,12 @@ def _with_places_parted(items: dict[str, Item]) -> dict[str, Item]:
         pairs = {name: pair_in(cell, first) for name, cell in cells.items()}
         if has_word(heading, "pos x y") or not all(pairs.values()):
             continue
-        return {
-            name: Item(
-                where,
-                {key: cell for key, cell in attributes.items() if key != heading}
-                | dict(zip(("lat", "lon"), pairs.get(name) or ("", ""), strict=True)),
-            )
-            for name, (where, attributes) in items.items()
-        }
+        parted = {}
+        for name, (where, attributes) in items.items():
+            latitude, longitude = pairs.get(name) or ("", "")
+            others = {key: cell for key, cell in attributes.items() if key != heading}
+            parted[name] = Item(where, others | {"lat": latitude, "lon": longitude})
+        return parted
     return items
 
 
@@ -158,8 +157,8 @@ def _names(rows: dict[str, Item], has_labels: bool, notes: list[str]) -> list[st
     uses = Counter(wanted)
     unique = UniqueNames({name for name in wanted if uses[name] == 1})
     names = [name if uses[name] == 1 else unique.claim(name) for name in wanted]
-    if renamed := [name for name, label in zip(names, wanted, strict=True) if name != label]:
-        notes.append(f"nodes numbered because their name repeats: {len(renamed):,}, such as {renamed[0]}")
+    renamed = [name for name, label in zip(names, wanted, strict=True) if name != label]
+    notes += counted("nodes numbered because their name repeats", renamed)
     if unlabelled:
         notes.append(f"nodes without a name, which go by their id: {unlabelled:,}")
     return names

@@ -108,9 +108,7 @@ def _read_records(path: Path, options: ReadingOptions) -> Records:
         columns["start"], records.cells["start"] = columns.pop("time"), records.cells.pop("time")
     for role, day in (("start", "start day"), ("time", "end day")):
         if day in columns:
-            role = role if role in columns else "time"
-            pairs = zip(records.cells[day], records.cells[role], strict=True)
-            records.cells[role] = [time and f"{date} {time}" for date, time in pairs]
+            records.give_own_dates(role if role in columns else "time", day)
     if "lifecycle" not in columns:
         _part_marks_from_activities(records, is_named="activity" in named)
     return records

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import compress, islice
+from itertools import compress, islice, repeat
 from sys import intern
 from typing import TypeVar
 
@@ -104,6 +104,14 @@ class Records:
         first, second = roles
         if self.columns[first].position == self.columns[second].position:
             self.cells[first], self.cells[second] = map(list, zip(*pairs_in(self.cells[first]), strict=True))
+
+    def give_own_dates(self, role: str, day: str) -> None:
+        """Where the column of that `day` has one, it takes the place of the date that the row gave."""
+        rows = zip(self.cells[role], self.cells[day], self.cells.get("day", repeat("")), strict=False)
+        self.cells[role] = [
+            f"{own} {time.removeprefix(rows_date).strip()}" if time and re.search(r"\d", own) else time
+            for time, own, rows_date in rows
+        ]
 
     def doubts(self, rules: Rules) -> list[str]:
         """Of the columns that no role takes. One that could change the answer is refused."""

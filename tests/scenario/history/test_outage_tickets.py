@@ -4,6 +4,9 @@ import openpyxl
 import pytest
 
 from emulator.errors import Caveat, InputError
+from emulator.formats.history.outages.log import read_outages
+from emulator.formats.tables.times import TimeReading
+from emulator.formats.text import Inline
 from tests.scenario.history.outage_logs import outages_of, plan_of
 
 LINK = "CKT-101 10-40"
@@ -89,3 +92,12 @@ def test_the_headings_zone_moves_an_outage(tmp_path):
     assert outages_of(plan_of(tmp_path, log)) == LINK
     with pytest.raises(InputError, match="one time zone"):
         plan_of(tmp_path, log.replace("End (CET)", "End (UTC)"))
+
+
+@pytest.mark.parametrize(
+    "dates", ["2024-03-04,2024-03-06", "Mar 4 2024,Mar 6 2024", "Mon 4 Mar 2024,Wed 6 Mar 2024"]
+)
+def test_an_end_has_the_date_in_its_own_column(dates):
+    log = Inline(f"Circuit,Start Date,End Date,Start Time,End Time\nC1,{dates},10:00,11:00\n", "log")
+    (report,) = read_outages(log, TimeReading()).reports
+    assert report.until - report.at == 49 * 3600 * 10**9

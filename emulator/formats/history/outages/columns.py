@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, combinations, islice, product, repeat
+from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 from emulator.errors import located, quoted
@@ -160,12 +160,7 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
         advice = f"say which does, as in {settled_by('HEADING', missing[-1])}"
         raise no_column(missing, headings, advice, header)
     if "end day" in cells:
-        # The end has taken the start's date by now.
-        days = zip(cells["end"], cells.get("day", repeat("")), cells["end day"], strict=False)
-        cells["end"] = [
-            f"{own} {end.removeprefix(day).strip()}" if own[:1].isdigit() and end else end
-            for end, day, own in days
-        ]
+        records.give_own_dates("end", "end day")
     telling = [TellingColumn(role, columns[role].heading, cells[role]) for role in TELLING if role in columns]
     for heading, held in list(records.others.items()):
         if role := _further_role(heading, held, columns):

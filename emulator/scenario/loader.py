@@ -19,23 +19,22 @@ from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.garbage import collecting_seldom
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.network.topology import Link, Topology
+from emulator.network.topology import Topology
 from emulator.network.units import NEVER, PERIOD
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.blanks import check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
 from emulator.scenario.document import Document, read_document
-from emulator.scenario.faults.events import AddLink, SetMetric
+from emulator.scenario.faults.events import SetMetric
 from emulator.scenario.history.files import demand_sheet, with_history
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorded
-from emulator.scenario.plan import Plan, RouterChoice, check_within, make_plan
+from emulator.scenario.plan import Plan, RouterChoice, check_within, links_have_metrics, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology.generators import GENERATORS
 from emulator.scenario.topology.kinds import source_of
-from emulator.scenario.topology.spec import LinkSpec
 from emulator.scenario.traffic.tcp.sizes import with_size_tables
 from emulator.transport.catalogue import from_file
 
@@ -105,7 +104,7 @@ def load(
         chosen = built_in(default_router)
     # Settings, tables and freezing with no name are the default learner's.
     is_open = not (is_named or chosen or scenario.router or scenario.tables or scenario.frozen or trains)
-    has_metrics = _links_have_metrics(scenario, topology)
+    has_metrics = links_have_metrics(scenario, topology)
     if is_open and (has_metrics or any(isinstance(event, SetMetric) for event in scenario.events)):
         chosen = built_in(METRIC_ROUTER)
         notes.add(f"the network has metrics and no router is named, so {METRIC_ROUTER} routes by them")
@@ -158,11 +157,6 @@ def _is_of_early_end(note: str, written: Scenario, overrides: Mapping[str, objec
         return False
     is_retimed = any(key.casefold().startswith(("duration", "traffic", "history")) for key in overrides)
     return not is_retimed and as_recorded(note) not in written.notes
-
-
-def _links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
-    links: list[Link | LinkSpec] = [event.add_link for event in scenario.events if isinstance(event, AddLink)]
-    return any(link.metric or link.reverse_metric for link in links + topology.links)
 
 
 def _with_scaled_events(scenario: Scenario, document: Document) -> Scenario:

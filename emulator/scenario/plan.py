@@ -16,7 +16,7 @@ from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.expect import Expectation, expectation, figures, with_cut_off_judged
 from emulator.scenario.faults.changes import Incident
-from emulator.scenario.faults.events import SetMetric, Setting
+from emulator.scenario.faults.events import AddLink, SetMetric, Setting
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
@@ -75,7 +75,7 @@ class Plan:
     @property
     def has_metrics(self) -> bool:
         is_set = any(isinstance(event, SetMetric) for event in self.scenario.events)
-        return is_set or any(link.metric or link.reverse_metric for link in self.topology.links)
+        return is_set or links_have_metrics(self.scenario, self.topology)
 
     @property
     def max_hops(self) -> int:
@@ -85,6 +85,11 @@ class Plan:
 
 def _flows(demands: list[Demand]) -> dict[int, Pair]:
     return {index: one.pairs for index, one in enumerate(demands) if isinstance(one.pairs, Pair)}
+
+
+def links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
+    added = (event.add_link for event in scenario.events if isinstance(event, AddLink))
+    return any(link.metric or link.reverse_metric for links in (topology.links, added) for link in links)
 
 
 def make_plan(

@@ -68,3 +68,9 @@ def test_an_exported_scenario_names_the_router(qroute):
 def test_only_a_planner_is_warned_of_traffic_that_nobody_gave(plans_capacity):
     plan = load("ring:nodes=4", default_router="link-state", plans_capacity=plans_capacity)
     assert any("no demands are given" in note for note in plan.notes) == plans_capacity
+
+
+def test_routes_are_judged_by_the_metric_of_a_link_that_is_added():
+    added = {"at": 0.5, "add_link": {"from": "A", "to": "C", "latency": 1, "metric": 1000}}
+    summary = emulator.run(scenario("A B 5, B C 5", added, duration=3))
+    assert (summary["router"], summary["routes_optimal"]) == ("link-state", 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.event_loop import on_new_loop
@@ -19,11 +19,6 @@ from emulator.scenario.plan import Plan
 
 LEAST_DELIVERED = 0.95
 _MESH = [("A", "B", 1), ("B", "C", 2), ("C", "D", 1), ("D", "E", 3), ("E", "A", 2), ("B", "E", 4)]
-
-
-class Verdict(NamedTuple):
-    check: str
-    problem: str | None
 
 
 def _scenario(
@@ -64,19 +59,20 @@ def check_router(router: str | type[Router]) -> None:
         raise AssertionError("\n".join(problems))
 
 
-def verdicts(router: str | type[Router]) -> Iterator[Verdict]:
+def verdicts(router: str | type[Router]) -> Iterator[tuple[str, str | None]]:
+    """Each check, with the problem that it found."""
     kind = find_router(router).kind
     for check, scenario in _CASES.items():
-        yield _verdict(check, _delivers, load(scenario, kind))
-    yield _verdict("repeats under a seed", _repeats, load(_EVENTFUL, kind))
-    yield _verdict("next_hop changes nothing", _can_be_asked, load(_EVENTFUL, kind))
+        yield check, _problem(_delivers, load(scenario, kind))
+    yield "repeats under a seed", _problem(_repeats, load(_EVENTFUL, kind))
+    yield "next_hop changes nothing", _problem(_can_be_asked, load(_EVENTFUL, kind))
 
 
-def _verdict(check: str, find_problem: Callable[[Plan], str | None], plan: Plan) -> Verdict:
+def _problem(find_problem: Callable[[Plan], str | None], plan: Plan) -> str | None:
     try:
-        return Verdict(check, find_problem(plan))
+        return find_problem(plan)
     except RunError as error:
-        return Verdict(check, str(error))
+        return str(error)
 
 
 def _delivers(plan: Plan) -> str | None:

@@ -78,10 +78,8 @@ def network_plan(
     used = ("topology", "columns", "seed", *also_used)
     for key in changes:
         if key.partition(".")[0].casefold() not in used:
-            raise InputError(
-                f"it has no effect here, as only these are used: {', '.join(used)}",
-                f"--set {quoted(key)[1:-1]}",
-            )
+            cause = f"it has no effect here, as only these are used: {', '.join(used)}"
+            raise InputError(cause, f"--set {quoted(key)[1:-1]}")
     return load(scenario, None, seed, changes, METRIC_ROUTER, sends=False)
 
 

@@ -107,9 +107,8 @@ async def _play(
 
     async with AsyncExitStack() as stack:
         node_names = [node.name for node in plan.topology.nodes]
-        programs = stack.enter_context(
-            Programs(commands, node_names, _STDERR if listener.keeps_stdout else None)
-        )
+        stdout = _STDERR if listener.keeps_stdout else None
+        programs = stack.enter_context(Programs(commands, node_names, stdout))
         capture = Capture(_new_file(extras.pcap), emulation.network, links) if extras.pcap else None
         if capture:
             stack.callback(capture.close)
@@ -125,11 +124,8 @@ async def _play(
             from emulator.web.server import serving
 
             live = LiveRun(run, 1.0, wire.clock)
-            announce(
-                await stack.enter_async_context(serving(live_page(), extras.port, live.serve)),
-                extras.browser,
-                not listener.keeps_stdout,
-            )
+            url = await stack.enter_async_context(serving(live_page(), extras.port, live.serve))
+            announce(url, extras.browser, on_stdout=not listener.keeps_stdout)
         summary = await session.play(live.play() if live else run.play(wire.clock))
 
     if capture and capture.failure:

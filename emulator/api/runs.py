@@ -68,11 +68,8 @@ async def run_async(
         emulation, name, duration = one.emulation, plan.router.name, plan.scenario.duration
         if listener.shows_progress:
             one.observers.append(_ProgressObserver(lambda: listener.progress(name, emulation.now, duration)))
-        with (
-            listener.on_interrupt(partial(setattr, emulation, "stop_requested", True))
-            if out
-            else nullcontext()
-        ):
+        stop = partial(setattr, emulation, "stop_requested", True)
+        with listener.on_interrupt(stop) if out else nullcontext():
             summary = await one.play(clock)
     tell_ending(one, summary, listener)
     listener.notes(later_notes(summary, plan.notes))

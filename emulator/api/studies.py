@@ -1,6 +1,5 @@
 """The calls that make many runs. docs/studies.md gives their keywords, as the commands' options."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from emulator.api import keywords
 from emulator.api.keywords import Changes, File, Names, RouterSource
 from emulator.api.listener import LOGGER, Listener, abandon
-from emulator.errors import InputError, RunError, located
+from emulator.errors import InputError, located
 from emulator.network.units import TIME
 from emulator.record.run import title_of
 from emulator.reports.studies.comparison_sheet import comparison_text, errors
@@ -51,7 +50,7 @@ def compare(
     changes = keywords.changes_of(set, directed, tables, frozen)
     check_one_seed(seed, changes)
     changes |= {} if seed is None else {"seed": seed}
-    question, page = StudyIdentity("compare", _name(scenario), routers, (varied, changes)), None
+    question, page = StudyIdentity("compare", scenario, routers, (varied, changes)), None
     with _study(question, out, resume, workers, scheduler, listener) as study:
         result = comparing.compare(scenario, routers, seeds, varied, changes, study)
         if study.folder:
@@ -64,7 +63,7 @@ def compare(
     listener.result(found, comparison_text(scenario, result, page))
     for error in errors(result):
         listener.remark(f"error: {error}")
-    _require_written(study)
+    study.require_written()
     return found
 
 
@@ -91,7 +90,7 @@ def whatif(
     with located("--fail-at"):
         time = None if at is None else round(TIME.parse(at))
     changes = keywords.changes_of(set, directed, tables, frozen)
-    question = StudyIdentity("whatif", _name(scenario), [router], (kinds, pairs, time, seed, changes))
+    question = StudyIdentity("whatif", scenario, [router], (kinds, pairs, time, seed, changes))
     with _study(question, out, resume, workers, scheduler, listener) as study:
         plan = load(scenario, router, seed, changes, DEFAULT_ROUTER, plans_capacity=True)
         listener.notes(plan.notes)
@@ -103,14 +102,10 @@ def whatif(
             with study.noting_write_errors():
                 write_whatif(found, plan, title_of(scenario), changes, study.folder.path)
     listener.result(found, whatif_text(found, bool(plan.expectations)))
-    _require_written(study)
+    study.require_written()
     if out:
         listener.show([f"Open {Path(out, 'report.html')} in a browser to see every case."])
     return found
-
-
-def _name(scenario: ScenarioSource) -> str:
-    return os.fspath(scenario) if isinstance(scenario, str | os.PathLike) else repr(scenario)
 
 
 @contextmanager
@@ -131,14 +126,7 @@ def _study(
         raise InputError("a class's runs cannot be resumed; name the router as file.py:Class")
     keywords.require_beside({"resume": resume or None}, "--out", out)
     folder = None if out is None else StudyFolder(Path(out), question, resume)
-    study = Study(folder, workers, scheduler, has_classes)
+    study = Study(folder, workers, scheduler, has_classes, listener.notes)
     study.on_progress = lambda done, total: listener.progress("runs", done, total, f"{done}/{total}")
-    study.on_notes = listener.notes
     with listener.on_interrupt(abandon):
         yield study
-
-
-def _require_written(study: Study) -> None:
-    """Call once the results have been shown."""
-    if study.write_error:
-        raise RunError(study.write_error)

@@ -74,9 +74,8 @@ def _print_version(wanted: bool) -> None:
 
         from emulator.network import packet
 
-        print(
-            f"qroute {version('qroute')}, {'uncompiled' if packet.__file__.endswith('.py') else 'compiled'}"
-        )
+        build = "uncompiled" if packet.__file__.endswith(".py") else "compiled"
+        print(f"qroute {version('qroute')}, {build}")
         raise typer.Exit
 
 

@@ -9,9 +9,7 @@ def scenarios(incomplete: str) -> list[str]:
     from emulator.scenario.bundled import bundled_scenarios
 
     # 707 networks would bury the rest, so only their collections show until one is chosen.
-    networks = (
-        network_names() if "/" in incomplete else {f"{name.partition('/')[0]}/" for name in network_names()}
-    )
+    networks = {name if "/" in incomplete else f"{name.partition('/')[0]}/" for name in network_names()}
     return sorted([*bundled_scenarios(), *networks, *_files(incomplete)])
 
 

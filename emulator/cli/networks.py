@@ -7,10 +7,7 @@ from typer import Argument, Option
 
 import emulator
 from emulator.cli import options
-from emulator.cli.terminal import (
-    Terminal,
-    shell,
-)
+from emulator.cli.terminal import Terminal, shell
 from emulator.errors import Caveat
 
 _ZOO_IS_TRIMMED = Caveat(
@@ -35,10 +32,8 @@ def list_all(
     networks = [name for name in network_names() if containing.casefold() in name.casefold()]
     scenarios = {name: read_document(path).data["description"] for name, path in bundled_scenarios().items()}
     routers = {name: kind.__doc__ or "" for name, kind in ROUTERS.items()}
-    found, terminal = (
-        {"scenarios": list(scenarios), "routers": list(routers), "networks": networks},
-        Terminal(as_json),
-    )
+    found = {"scenarios": list(scenarios), "routers": list(routers), "networks": networks}
+    terminal = Terminal(as_json)
     if containing:
         terminal.result(found, networks or [f"No network's name contains {containing!r}."])
         if not as_json and any(name.startswith("topozoo/") for name in networks):
@@ -62,8 +57,7 @@ def inspect(
     as_json: options.JsonOption = False,
 ) -> None:
     """Describe a network as qroute reads it."""
-    with shell(locals()) as keywords:
-        emulator.inspect(**keywords)
+    shell(emulator.inspect, locals())
 
 
 def export(
@@ -74,8 +68,7 @@ def export(
     set: options.SetOption = None,
 ) -> None:
     """Write a network as GraphML, as CSV tables, or as a scenario to edit."""
-    with shell(locals()) as keywords:
-        emulator.export(**keywords)
+    shell(emulator.export, locals())
 
 
 def schema() -> None:

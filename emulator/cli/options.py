@@ -1,82 +1,71 @@
 """The arguments and options that several commands have."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
 
 from emulator.cli import completion
 
+
+def scenario_argument(metavar: str, help: str) -> Any:
+    return Argument(metavar=metavar, help=help, autocompletion=completion.scenarios)
+
+
 ScenarioArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="SCENARIO",
-        help="A YAML file, a bundled scenario, or a bare topology.",
-        autocompletion=completion.scenarios,
-    ),
+    str, scenario_argument("SCENARIO", "A YAML file, a bundled scenario, or a bare topology.")
 ]
-RecordArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder, as written by --out.")]
+RecordArgument = Annotated[Path, Argument(metavar="DIR", help="A run folder, as written by --out.")]
 RouterOption = Annotated[
     str | None,
-    typer.Option(
-        "--router", help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers
-    ),
+    Option("--router", help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers),
 ]
-OutOption = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="Record the run in this new folder.")
-]
-PacketsOption = Annotated[bool, typer.Option("--packets", help="Add a row per packet to the record.")]
+OutOption = Annotated[Path | None, Option("--out", metavar="DIR", help="Record the run in this new folder.")]
+PacketsOption = Annotated[bool, Option("--packets", help="Add a row per packet to the record.")]
 TablesOption = Annotated[
     Path | None,
-    typer.Option("--tables", metavar="MODEL", help="Start from this model, or what this record learned."),
+    Option("--tables", metavar="MODEL", help="Start from this model, or what this record learned."),
 ]
-FrozenOption = Annotated[bool, typer.Option("--frozen", help="Use what was learned, and learn no more.")]
+FrozenOption = Annotated[bool, Option("--frozen", help="Use what was learned, and learn no more.")]
 PortOption = Annotated[
-    int, typer.Option("--port", min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")
+    int, Option("--port", min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")
 ]
-BrowserOption = Annotated[bool, typer.Option("--browser/--no-browser", help="Open the page in a browser.")]
-SeedOption = Annotated[int | None, typer.Option("--seed", help="Replace the scenario's seed.")]
+BrowserOption = Annotated[bool, Option("--browser/--no-browser", help="Open the page in a browser.")]
+SeedOption = Annotated[int | None, Option("--seed", help="Replace the scenario's seed.")]
 SetOption = Annotated[
     list[str] | None,
-    typer.Option(
-        "--set", metavar="KEY=VALUE", help="Replace one value, as in traffic.0.rate=500. Repeatable."
-    ),
+    Option("--set", metavar="KEY=VALUE", help="Replace one value, as in traffic.0.rate=500. Repeatable."),
 ]
 DirectedOption = Annotated[
     bool | None,
-    typer.Option(
+    Option(
         "--directed/--undirected",
         help="Whether links are one-way, whatever the file says.",
         show_default=False,
     ),
 ]
 TopologyArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="TOPOLOGY",
-        help="A network's file or name, a generator or a scenario.",
-        autocompletion=completion.scenarios,
-    ),
+    str, scenario_argument("TOPOLOGY", "A network's file or name, a generator or a scenario.")
 ]
-FromArgument = Annotated[str, typer.Argument(metavar="FROM", help="A node.")]
-ToArgument = Annotated[str, typer.Argument(metavar="TO", help="A node.")]
+FromArgument = Annotated[str, Argument(metavar="FROM", help="A node.")]
+ToArgument = Annotated[str, Argument(metavar="TO", help="A node.")]
 FigureOption = Annotated[
-    Path | None, typer.Option("--figure", metavar="FILE", help="Draw it too: .png, .svg or .pdf.")
+    Path | None, Option("--figure", metavar="FILE", help="Draw it too: .png, .svg or .pdf.")
 ]
 FiguresOption = Annotated[
-    str, typer.Option("--figures", help="Also draw figures beside it: png, svg, pdf, or several.")
+    str, Option("--figures", help="Also draw figures beside it: png, svg, pdf, or several.")
 ]
-OnlyOption = Annotated[str, typer.Option("--only", help="What to fail.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+OnlyOption = Annotated[str, Option("--only", help="What to fail.")]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 StudyOption = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="Keep results here; run again to resume.")
+    Path | None, Option("--out", metavar="DIR", help="Keep results here; run again to resume.")
 ]
 WorkersOption = Annotated[
-    int | None, typer.Option("--workers", min=1, max=512, help="Local processes. Default: one a core.")
+    int | None, Option("--workers", min=1, max=512, help="Local processes. Default: one a core.")
 ]
 SchedulerOption = Annotated[
-    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
 ResumeOption = Annotated[
-    bool, typer.Option("--resume", help="Reuse the stored runs of your own router or transport too.")
+    bool, Option("--resume", help="Reuse the stored runs of your own router or transport too.")
 ]

@@ -7,9 +7,7 @@ from typer import Argument, Option
 
 import emulator
 from emulator.cli import options
-from emulator.cli.terminal import (
-    shell,
-)
+from emulator.cli.terminal import shell
 
 
 def path(
@@ -20,8 +18,7 @@ def path(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show a model's path between two nodes beside Dijkstra's."""
-    with shell(locals()) as keywords:
-        emulator.path(**keywords)
+    shell(emulator.path, locals())
 
 
 def solve(
@@ -51,8 +48,7 @@ def solve(
     as_json: options.JsonOption = False,
 ) -> None:
     """Find one path with a central reward matrix and Q-table."""
-    with shell(locals()) as keywords:
-        emulator.solve(**keywords)
+    shell(emulator.solve, locals())
 
 
 def _column(role: str) -> Any:
@@ -99,5 +95,4 @@ def mine(
     as_json: options.JsonOption = False,
 ) -> None:
     """Find the best, the commonest and the slowest ways through a process, from its event log."""
-    with shell(locals()) as keywords:
-        emulator.mine(**keywords)
+    shell(emulator.mine, locals())

@@ -7,12 +7,7 @@ from typer import Argument, Exit, Option
 
 import emulator
 from emulator.cli import completion, options
-from emulator.cli.terminal import (
-    CHECK_FAILED,
-    Terminal,
-    plain_errors,
-    shell,
-)
+from emulator.cli.terminal import CHECK_FAILED, Terminal, plain_errors, shell
 from emulator.errors import InputError
 
 _ON_PACKETS = ("scenarios", "out", "router", "episodes", "directed", "set", "seed", "resume", "figures")
@@ -21,11 +16,7 @@ _ON_PACKETS = ("scenarios", "out", "router", "episodes", "directed", "set", "see
 def train(
     scenarios: Annotated[
         list[str],
-        Argument(
-            metavar="SCENARIO...",
-            help="A network, or with --episodes one or more scenarios.",
-            autocompletion=completion.scenarios,
-        ),
+        options.scenario_argument("SCENARIO...", "A network, or with --episodes one or more scenarios."),
     ],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     router: options.RouterOption = None,
@@ -70,14 +61,13 @@ def train(
 
     With --episodes, the router runs the scenarios in turn. Otherwise the tables are checked against Dijkstra.
     """
-    with shell(locals()) as keywords:
-        if episodes is None and router is None:
-            if len(scenarios) > 1:
-                raise InputError("several scenarios need --router and --episodes")
-            del keywords["scenarios"], keywords["router"], keywords["episodes"]
-            emulator.learn_paths(scenarios[0], **keywords)
-        else:
-            _train_on_packets(**keywords)
+    shell(_learn_paths if episodes is None and router is None else _train_on_packets, locals())
+
+
+def _learn_paths(scenarios: list[str], router: None, episodes: None, **keywords: Any) -> None:
+    if len(scenarios) > 1:
+        raise InputError("several scenarios need --router and --episodes")
+    emulator.learn_paths(scenarios[0], **keywords)
 
 
 def _train_on_packets(listener: Terminal, **keywords: Any) -> None:
@@ -95,8 +85,7 @@ def _train_on_packets(listener: Terminal, **keywords: Any) -> None:
 
 def check(
     router: Annotated[
-        str,
-        Argument(help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers),
+        str, Argument(help="A router's name, or my_router.py:ClassName.", autocompletion=completion.routers)
     ],
 ) -> None:
     """Put a router through the conformance check."""

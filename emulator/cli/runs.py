@@ -9,12 +9,7 @@ from typer import Exit, Option
 import emulator
 from emulator.cli import options
 from emulator.cli.interrupts import on_interrupt
-from emulator.cli.terminal import (
-    Terminal,
-    plain_errors,
-    require_expectations,
-    shell,
-)
+from emulator.cli.terminal import Terminal, plain_errors, require_expectations, shell
 
 
 def run(
@@ -31,9 +26,7 @@ def run(
     as_json: options.JsonOption = False,
 ) -> None:
     """Run a scenario as fast as possible and print its summary."""
-    with shell(locals()) as keywords:
-        summary = emulator.run(**keywords)
-    require_expectations(summary)
+    require_expectations(shell(emulator.run, locals()))
 
 
 def watch(
@@ -54,8 +47,7 @@ def watch(
     given = dict(locals())
     from emulator.cli.live_session import LiveTerminal
 
-    with shell(given, LiveTerminal()) as keywords:
-        emulator.watch(**keywords)
+    shell(emulator.watch, given, LiveTerminal())
 
 
 def execute(
@@ -68,8 +60,7 @@ def execute(
     port: options.PortOption = 0,
     browser: options.BrowserOption = True,
     pcap: Annotated[
-        Path | None,
-        Option("--pcap", metavar="FILE", help="Capture the programs' packets in a new file."),
+        Path | None, Option("--pcap", metavar="FILE", help="Capture the programs' packets in a new file.")
     ] = None,
     pcap_links: Annotated[
         list[str] | None,
@@ -89,8 +80,7 @@ def execute(
 ) -> None:
     """Run real programs at nodes, until the last one ends."""
     # The programs have stdout.
-    with shell(locals(), Terminal(as_json, text_to=sys.stderr)) as keywords:
-        _, status = emulator.execute(**keywords)
+    _, status = shell(emulator.execute, locals(), Terminal(as_json, text_to=sys.stderr))
     raise Exit(status or 0)
 
 
@@ -125,5 +115,4 @@ def report(
     figures: options.FiguresOption = "",
 ) -> None:
     """Write a recorded run, with its replay and summary, as one HTML file that works offline."""
-    with shell(locals()) as keywords:
-        emulator.report(**keywords)
+    shell(emulator.report, locals())

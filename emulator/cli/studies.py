@@ -8,12 +8,7 @@ from typer import Exit, Option
 
 import emulator
 from emulator.cli import completion, options
-from emulator.cli.terminal import (
-    CHECK_FAILED,
-    RUN_FAILED,
-    assignments,
-    shell,
-)
+from emulator.cli.terminal import CHECK_FAILED, RUN_FAILED, assignments, shell
 from emulator.errors import InputError
 
 
@@ -37,20 +32,19 @@ def compare(
     as_json: options.JsonOption = False,
 ) -> None:
     """Run several routers on the same packets and faults, over seeds and settings."""
-    with shell(locals()) as keywords:
-        found = emulator.compare(**{**keywords, "vary": _varied(vary or [])})
-    if found["failures"]:
+    if shell(_compare, locals())["failures"]:
         raise Exit(RUN_FAILED)
 
 
-def _varied(vary: list[str]) -> dict[str, list[str]]:
-    if len(given := assignments(vary)) < len(vary):
+def _compare(vary: list[str] | None, **keywords: Any) -> dict[str, Any]:
+    if len(given := assignments(vary)) < len(vary or []):
         raise InputError("a key is given twice; list all its values in one, with commas between", "--vary")
     # A comma inside brackets belongs to its value.
-    return {
+    varied = {
         key: [value.strip() for value in re.split(r",(?![^\[{]*[\]}])", values)]
         for key, values in given.items()
     }
+    return emulator.compare(vary=varied, **keywords)
 
 
 def whatif(
@@ -77,9 +71,7 @@ def whatif(
 
     The router is link-state, unless --router or the scenario names another.
     """
-    with shell(locals()) as keywords:
-        found = emulator.whatif(**keywords)
-    _require_ok(found)
+    _require_ok(shell(emulator.whatif, locals()))
 
 
 def capacity(
@@ -103,8 +95,7 @@ def capacity(
     set: options.SetOption = None,
     directed: options.DirectedOption = None,
     out: Annotated[
-        Path | None,
-        Option("--out", metavar="DIR", help="Write CSV tables and a page in this new folder."),
+        Path | None, Option("--out", metavar="DIR", help="Write CSV tables and a page in this new folder.")
     ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -112,9 +103,7 @@ def capacity(
 
     Demands follow the metrics with ECMP, intact and with each link, node and risk group down.
     """
-    with shell(locals()) as keywords:
-        found = emulator.capacity(**keywords)
-    _require_ok(found)
+    _require_ok(shell(emulator.capacity, locals()))
 
 
 def _require_ok(found: dict[str, Any]) -> None:

@@ -3,9 +3,9 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 
@@ -24,10 +24,13 @@ CHECK_FAILED = 1
 BAD_INPUT = 2
 RUN_FAILED = 3
 INTERRUPTED = 130
+Result = TypeVar("Result")
 
 
 class Terminal(Listener):
     """`text_to` takes what is for a person, in place of stdout."""
+
+    on_interrupt = staticmethod(on_interrupt)
 
     def __init__(self, as_json: bool = False, text_to: TextIO | None = None) -> None:
         self.keeps_stdout, self.was_cut_short = as_json, False
@@ -87,9 +90,6 @@ class Terminal(Listener):
                 screen.width = max(screen.width, screen.measure(block, options=room).maximum)
             screen.print(block)
 
-    def on_interrupt(self, stop: Callable[[], object]) -> AbstractContextManager[None]:
-        return on_interrupt(stop)
-
     def cut_short(self) -> None:
         self.was_cut_short = True
 
@@ -101,21 +101,23 @@ def console(file: TextIO) -> "Console":
     return Console(file=file, markup=False, emoji=False, highlight=False)
 
 
-@contextmanager
-def shell(options: Mapping[str, Any], terminal: Terminal | None = None) -> Iterator[dict[str, Any]]:
-    """Gives the keywords for a command's call, as its options have the same names."""
+def shell(
+    call: Callable[..., Result], options: Mapping[str, Any], terminal: Terminal | None = None
+) -> Result:
+    """Make a command's call, whose keywords have the names of its options."""
     keywords = dict(options)
     as_json = keywords.pop("as_json", False)
-    terminal = keywords["listener"] = terminal or Terminal(as_json)
+    terminal = terminal or Terminal(as_json)
     with plain_errors():
         if "set" in keywords:
             keywords["set"] = assignments(keywords["set"])
         try:
-            yield keywords
+            found = call(**keywords, listener=terminal)
         finally:
             terminal.clear_progress()
     if terminal.was_cut_short:
         raise typer.Exit(INTERRUPTED)
+    return found
 
 
 @contextmanager

@@ -59,24 +59,20 @@ class Ticker:
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
             event = event_outcome(self._emulation, self._events_told)
             cut = f": cuts off {listed(event['cut_off'])}" if event["cut_off"] else ""
-            time, change = (
-                self._clock(incidents[self._events_told].at),
-                action(event["kind"], event["target"]),
-            )
+            time = self._clock(incidents[self._events_told].at)
+            change = action(event["kind"], event["target"])
             self._console.print(f"{time}  {change}{cut}", style="bold", soft_wrap=True)
             self._unrecovered.append(self._events_told)
             self._events_told += 1
-        for index in [
-            index for index in self._unrecovered if self._emulation.measures.recovery.time(index) is not None
-        ]:
+        recovery = self._emulation.measures.recovery
+        for index in [index for index in self._unrecovered if recovery.time(index) is not None]:
             self._unrecovered.remove(index)
             event = event_outcome(self._emulation, index)
             if seconds := event["recovery_s"]:
                 change = action(event["kind"], event["target"])
                 news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {change}"
-                self._console.print(
-                    f"{self._clock(round((event['at_s'] + seconds) * SECOND))}  {news}", soft_wrap=True
-                )
+                time = self._clock(round((event["at_s"] + seconds) * SECOND))
+                self._console.print(f"{time}  {news}", soft_wrap=True)
 
     def _figures(self) -> str:
         playback, frames = self._live.playback, self._live.timeline.frames
@@ -84,19 +80,14 @@ class Ticker:
             return "the routers are settling"
         recent = [frame for frame in frames[-200:] if frame.end > frames[-1].end - SECOND]
         rows = [frame.part("series")[0] for frame in recent]
-        delivered, seconds = (
-            sum(row["delivered"] for row in rows),
-            (recent[-1].end - recent[0].start) / SECOND,
-        )
+        delivered = sum(row["delivered"] for row in rows)
+        seconds = (recent[-1].end - recent[0].start) / SECOND
         figures = [self._clock(frames[-1].end), f"{delivered / (seconds or 1):,.0f} delivered/s"]
         if delivered:
             figures.append(f"delay {sum(row['delay_ms_sum'] for row in rows) / delivered:.1f} ms")
         figures.append(f"dropped {self._emulation.monitor.fates[DROPS].sum():,}")
         if (optimal := rows[-1]["routes_optimal"]) >= 0:
             figures.append(f"optimal routes {optimal:.1%}")
-        state = (
-            f"cannot keep pace: {playback.actual_speed:.2g}x"
-            if playback.is_behind
-            else _STATES.get(playback.state, "")
-        )
-        return "  ".join([*figures, state]).rstrip()
+        lag = f"cannot keep pace: {playback.actual_speed:.2g}x"
+        figures.append(lag if playback.is_behind else _STATES.get(playback.state, ""))
+        return "  ".join(figures).rstrip()

@@ -81,11 +81,7 @@ class Model:
     def save(self, path: Path) -> None:
         graph = self.graph
         tables = Tables(graph.links, [graph.names[node] for node in graph.tails], graph.names, -self.table.q)
-        about = {
-            "format": FORMAT,
-            "epochs": self.epochs,
-            "settings": self.settings.model_dump(),
-        }
+        about = {"format": FORMAT, "epochs": self.epochs, "settings": self.settings.model_dump()}
         with replacing(path) as partial:
             tables.write(
                 partial,

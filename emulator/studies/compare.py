@@ -32,6 +32,7 @@ class Group:
     router: str
     varied: dict[str, str]
     load: float | None
+    notes: Sequence[str]
     runs: list[Summary]
 
 
@@ -74,8 +75,7 @@ def compare(
     with_model = _takers_of_model(routers, overrides)
     takers: set[str] = set()
     learners: dict[str, None] = {}
-    notes: dict[str, None] = {}
-    notes_of_groups: list[Sequence[str]] = []
+    notes = Notes()
     for number, values in enumerate(itertools.product(*vary.values())):
         varied = dict(zip(vary, values, strict=True))
         for router, name in zip(routers, names, strict=True):
@@ -87,16 +87,15 @@ def compare(
             if not groups:
                 first_of_all = first
             if first.scenario.frozen or first.router.tables:
-                notes[_start_of(name, first)] = None
-            notes.update(dict.fromkeys(first.notes))
-            notes_of_groups.append(first.notes)
-            groups.append(Group(name, varied, share_of_bound(first), []))
+                notes.add(_start_of(name, first))
+            notes.add(*first.notes)
+            groups.append(Group(name, varied, share_of_bound(first), first.notes, []))
             if _learns_in_the_figures(first):
                 learners[name] = None
-            jobs.append(job := Job.of(first, study.has_classes))
+            job = Job.of(first, study.has_classes)
             if study.folder and number == 0 and len(replayed) < REPLAYED_ROUTERS:
-                jobs[-1] = replace(job, recorded_as=title_of(scenario))
-                replayed[name] = jobs[-1]
+                replayed[name] = replace(job, recorded_as=title_of(scenario))
+            jobs.append(job if number else replayed.get(name, job))
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
             jobs += [
@@ -113,29 +112,22 @@ def compare(
         group = groups[index // seeds]
         if outcome.summary:
             # A worker is sent the network as it was read, and so has none of the notes on reading it.
-            own = Notes([*notes_of_groups[index // seeds], *notes_from_json(outcome.summary)])
-            notes.update(dict.fromkeys(own))
+            own = Notes([*group.notes, *notes_from_json(outcome.summary)])
+            notes.add(*own)
             group.runs.append({**outcome.summary, "router": group.router, **notes_as_json(own)})
         else:
-            failures.append(
-                {
-                    "router": group.router,
-                    "varied": group.varied,
-                    "seed": jobs[index].seed,
-                    "error": outcome.error,
-                }
-            )
+            run = {"router": group.router, "varied": group.varied, "seed": jobs[index].seed}
+            failures.append({**run, "error": outcome.error})
     recorded = {
         name: job for name, job in replayed.items() if study.folder and study.folder.has_record_of(job)
     }
-    remarks = list(notes)
     if samplings := sorted({run["sampling"] for group in groups for run in group.runs} - {1}):
-        remarks.append(f"sampling is up to 1 in {', '.join(f'{one:,}' for one in samplings)}")
+        notes.add(f"sampling is up to 1 in {', '.join(f'{one:,}' for one in samplings)}")
     if learners:
-        remarks.append(
+        notes.add(
             Caveat(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
         )
-    return Comparison(first_of_all, seeds, groups, failures, recorded, remarks)
+    return Comparison(first_of_all, seeds, groups, failures, recorded, list(notes))
 
 
 def _distinct_names(routers: Sequence[str | type[Router]]) -> list[str]:

@@ -11,7 +11,7 @@ from emulator.engine.event_loop import on_any_loop
 from emulator.engine.learned import learned_by
 from emulator.engine.measures.summary import summarise
 from emulator.errors import InputError, RunError, located, quoted
-from emulator.formats.learned_tables import CurvePoint, Tables, read_tables
+from emulator.formats.learned_tables import CurvePoint, read_tables
 from emulator.formats.writing import replacing
 from emulator.network.limits import check_count
 from emulator.record.run import title_of
@@ -88,19 +88,15 @@ class Training:
         summary = summarise(emulation)
         figures = {"loss": summary["loss"], "delay_ms": summary["delay_ms"]["mean"]}
         self.curve.append(CurvePoint(episode=done + 1, scenario=self._titles[turn], seed=seed, **figures))
-        self._keep(learned.state_alone() if keeps_arrays(plan.router.kind) else learned)
-
-    def _keep(self, learned: Tables) -> None:
-        self.model = replace(learned, curve=self.curve)
+        kept = learned.state_alone() if keeps_arrays(plan.router.kind) else learned
+        self.model = replace(kept, curve=self.curve)
         with replacing(self._out) as partial_file:
             self.model.write(partial_file)
 
     def _from_model(self, plan: Plan) -> Plan:
-        return (
-            replace(plan, router=starting_from(plan.router, self.model, plan.topology))
-            if self.model
-            else plan
-        )
+        if not self.model:
+            return plan
+        return replace(plan, router=starting_from(plan.router, self.model, plan.topology))
 
 
 def _distinct(titles: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """A study's folder, which keeps each result as it comes so that an interrupted study can resume."""
 
-import hashlib
 import json
 import os
 from collections.abc import Collection, Sequence
@@ -14,7 +13,7 @@ from pydantic import BaseModel
 from emulator.errors import InputError, quoted
 from emulator.formats.writing import replacing, write_texts, writing
 from emulator.studies.figures import PICTURES
-from emulator.studies.job import Job, Outcome
+from emulator.studies.job import Job, Outcome, digest
 
 _MARK = "study.json"
 _PLAYED_AGAIN = (
@@ -33,7 +32,7 @@ class StudyIdentity(NamedTuple):
     """What was asked, as against what the files that it names held at the time."""
 
     command: str
-    scenario: str
+    scenario: object
     routers: Sequence[object]
     options: object
 
@@ -58,11 +57,10 @@ class StudyFolder:
         self.resumes = resumes
         self._command = question.command
         # Two files of one name differ by where they are. The hash keeps that from a folder that is shared.
-        scenario = question.scenario
+        given = question.scenario
+        scenario = os.fspath(given) if isinstance(given, str | os.PathLike) else repr(given)
         place = os.path.relpath(scenario, path) if os.path.exists(scenario) else scenario
-        self._asked = hashlib.sha256(repr((place, question.routers, question.options)).encode()).hexdigest()[
-            :20
-        ]
+        self._asked = digest((place, question.routers, question.options))[:20]
 
     def claim(self, jobs: Collection[Job]) -> list[str]:
         """For the study of these runs, which must be the last one again, or have all of its runs.
@@ -81,8 +79,7 @@ class StudyFolder:
             why = "the study's" if last.runs == keys else "the study has changed, so its"
             notes.append(f"{why} earlier results are now in {earlier}")
         mark = _Mark(command=self._command, asked=self._asked, runs=keys)
-        with replacing(self.path / _MARK) as partial:
-            partial.write_text(json.dumps(mark.model_dump() | {"runs": sorted(keys)}))
+        write_texts({self.path / _MARK: json.dumps(mark.model_dump() | {"runs": sorted(keys)})})
         return notes
 
     def record_of(self, job: Job) -> Path:

@@ -87,7 +87,7 @@ class Setup:
             topology,
             _held_once(tables, tables_digest),
             files,
-            _digest((versions(), written, files, own_code, tables_digest, unknown)),
+            digest((versions(), written, files, own_code, tables_digest, unknown)),
             bool(plan.router.sha256 or own_code),
             router_class,
         )
@@ -123,7 +123,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at, self.judged_span)
-        return _digest(described)[:20]
+        return digest(described)[:20]
 
 
 def carry_out(job: Job) -> Outcome:
@@ -175,13 +175,13 @@ def versions() -> Versions:
     return Versions(code, version("numpy"), version("scipy"), sys.version_info[:2])
 
 
-def _digest(described: object) -> str:
+def digest(described: object) -> str:
     return hashlib.sha256(repr(described).encode()).hexdigest()
 
 
 def _held_once(part: Part, described: object) -> Part:
     """The first of several parts that are described alike."""
-    held = _parts_with(_digest(described))
+    held = _parts_with(digest(described))
     if not held:
         held.append(part)
     first: Part = held[0]

@@ -23,11 +23,8 @@ def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak
     """
     stretches = traffic_stretches(plan)
     # Neighbouring stretches whose traffic is the same are one.
-    runs = (
-        [list(run) for _, run in groupby(stretches, lambda one: _described(plan, one))]
-        if stretches[1:]
-        else []
-    )
+    alike = groupby(stretches, lambda one: _described(plan, one))
+    runs = [list(run) for _, run in alike] if stretches[1:] else []
     spans = [(run[0].start, run[-1].end) for run in runs] if runs[1:] else []
     if not spans and not (plan.incidents and plan.scenario.duration > _LASTING):
         return [[] for _ in cases]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 
 from emulator.errors import InputError, RunError, quoted
 from emulator.network.limits import check_count
@@ -14,30 +15,28 @@ from emulator.studies.workers import Outcomes, on_processes
 MOST_RUNS = 20_000
 
 
+@dataclass
 class Study:
     """With 0 workers, the jobs run one by one in this process. They must if it `has_classes` for routers."""
 
-    def __init__(
-        self,
-        folder: StudyFolder | None = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        has_classes: bool = False,
-    ) -> None:
-        if workers and scheduler:
+    folder: StudyFolder | None = None
+    workers: int | None = None
+    scheduler: str | None = None
+    has_classes: bool = False
+    on_notes: Callable[[list[str]], None] = log_notes
+    on_progress: Callable[[int, int], None] = lambda done, total: None
+
+    def __post_init__(self) -> None:
+        if self.workers and self.scheduler:
             raise InputError("it has no effect with a scheduler, whose cluster has its own", "--workers")
-        self.folder, self.has_classes = folder, has_classes
-        self.on_notes: Callable[[list[str]], None] = log_notes
-        self.on_progress: Callable[[int, int], None] = lambda done, total: None
         # The first write that failed. The study goes on, as its results can still be shown.
         self._write_error: str | None = None
         self._jobs: list[Job] = []
-        self._workers = workers
-        self._scheduler = scheduler
 
-    @property
-    def write_error(self) -> str | None:
-        return self._write_error and f"{self._write_error}; {self._kept()}"
+    def require_written(self) -> None:
+        """Call once the results have been shown."""
+        if self._write_error:
+            raise RunError(f"{self._write_error}; {self._kept()}")
 
     def run(self, jobs: list[Job]) -> list[Outcome]:
         check_count(len(jobs), MOST_RUNS, "runs")
@@ -49,20 +48,23 @@ class Study:
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
         self.on_progress(len(done), len(distinct))
-        with self._saying_what_is_kept(), closing(self._outcomes(left)) as outcomes:
-            for job, outcome in outcomes:
-                done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
-                if folder and outcome.summary:
-                    self._write_error = self._write_error or outcome.error
-                    with self.noting_write_errors():
-                        folder.store(job, outcome)
-                self.on_progress(len(done), len(distinct))
+        try:
+            with closing(self._outcomes(left)) as outcomes:
+                for job, outcome in outcomes:
+                    done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
+                    if folder and outcome.summary:
+                        self._write_error = self._write_error or outcome.error
+                        with self.noting_write_errors():
+                            folder.store(job, outcome)
+                    self.on_progress(len(done), len(distinct))
+        except RunError as error:
+            raise RunError(f"{error}; {self._kept()}") from error
         return [done[job.key] for job in jobs]
 
     def _outcomes(self, jobs: list[Job]) -> Outcomes:
-        if self._workers == 0 and not self._scheduler:
+        if self.workers == 0 and not self.scheduler:
             return ((job, carry_out(job)) for job in jobs)
-        return on_cluster(jobs, self._scheduler) if self._scheduler else on_processes(jobs, self._workers)
+        return on_cluster(jobs, self.scheduler) if self.scheduler else on_processes(jobs, self.workers)
 
     @contextmanager
     def noting_write_errors(self) -> Iterator[None]:
@@ -70,13 +72,6 @@ class Study:
             yield
         except RunError as error:
             self._write_error = self._write_error or str(error)
-
-    @contextmanager
-    def _saying_what_is_kept(self) -> Iterator[None]:
-        try:
-            yield
-        except RunError as error:
-            raise RunError(f"{error}; {self._kept()}") from error
 
     def _kept(self) -> str:
         if not self.folder:

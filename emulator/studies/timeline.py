@@ -135,9 +135,8 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
         is_ending = np.isin(np.arange(len(metrics)) // 2, list(state.ending))
         metrics += DRAINED_METRIC * (is_ending & (metrics < DRAINED_METRIC))
         dead = [node for node in range(count) if not state.is_running(node)]
-        settings = np.array([servers.arcs.bandwidths, servers.latencies, servers.losses])[
-            :, np.isfinite(metrics)
-        ]
+        settings = np.array([servers.arcs.bandwidths, servers.latencies, servers.losses])
+        settings = settings[:, np.isfinite(metrics)]
         if (key := metrics.tobytes() + settings.tobytes() + np.array(dead).tobytes()) not in known:
             if len(known) == most:
                 raise InputError(

@@ -28,19 +28,9 @@ from emulator.studies.study import MOST_RUNS, Study
 
 # What real networks run, and it follows their metrics.
 DEFAULT_ROUTER = "link-state"
-# The figures that hold for any stretch. The others, such as `sent`, mean nothing for a part of a run.
-_OF_A_STRETCH = (
-    "loss",
-    "utilisation",
-    "peak_utilisation",
-    "sla_broken",
-    "pairs_cut",
-    "delay_ms",
-    "cost_ms",
-    "hops",
-    "stretch",
-)
 _AT_THE_PEAK = ("loss", "delay_ms", "utilisation", "peak_utilisation", "sla_broken")
+# The figures that hold for any stretch. The others, such as `sent`, mean nothing for a part of a run.
+_OF_A_STRETCH = (*_AT_THE_PEAK, "pairs_cut", "cost_ms", "hops", "stretch")
 
 
 def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, study: Study) -> dict[str, Any]:
@@ -64,11 +54,8 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         """The whole run, one for each peak, and one from the start if the failure would miss something."""
         whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
         # With nothing failed, the time over which the failures are judged is measured too.
-        alike = (
-            [replace(whole, judged_span=(at, scenario.duration))]
-            if varies and at > scenario.warmup and not case
-            else []
-        )
+        is_measured_apart = varies and at > scenario.warmup and not case
+        alike = [replace(whole, judged_span=(at, scenario.duration))] if is_measured_apart else []
         if is_time_given:
             return [whole, *alike]
         # A link that an event adds cannot fail before it is there.
@@ -128,12 +115,10 @@ def _added_at(plan: Plan, link: int) -> int:
 def _late_failures(at: int, peaks: list[list[Peak]]) -> list[str]:
     if not (passed := [start for of_case in peaks for start, end in of_case if end <= at]):
         return []
-    return [
-        Caveat(
-            f"the failures at {at / SECOND:g} s come after a peak of the traffic, "
-            f"at {min(passed) / SECOND:g} s; with no time given, each is also judged at its peak"
-        )
-    ]
+    late = (
+        f"the failures at {at / SECOND:g} s come after a peak of the traffic, at {min(passed) / SECOND:g} s"
+    )
+    return [Caveat(f"{late}; with no time given, each is also judged at its peak")]
 
 
 def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
@@ -153,15 +138,9 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
     """Of one case: its whole run, and then its others."""
     summaries = [(job, outcome.summary) for job, outcome in runs if outcome.summary]
     if len(summaries) < len(runs):
-        return {
-            "ok": False,
-            "error": next(outcome.error for _, outcome in runs if not outcome.summary),
-            "missed": [],
-            "missed_values": [],
-            **dict.fromkeys(
-                (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
-            ),
-        }
+        error = next(outcome.error for _, outcome in runs if not outcome.summary)
+        unknown = (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
+        return {"ok": False, "error": error, "missed": [], "missed_values": [], **dict.fromkeys(unknown)}
     (job, run), *others = summaries
     # A stretch in which no packet ended says nothing.
     others = [(one, summary) for one, summary in others if summary["loss"] is not None]

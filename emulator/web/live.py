@@ -122,17 +122,13 @@ class LiveRun:
             update["setup"] = self._setup
         version = (playback.actions, len(emulation.network.channel_list), playback.finished)
         if version != cursor.outline_version:
-            update["outline"], cursor.outline_version = (
-                messages.outline(self.run.outline(), playback.finished),
-                version,
-            )
+            update["outline"] = messages.outline(self.run.outline(), playback.finished)
+            cursor.outline_version = version
         enough = cursor.size + _BYTES_AN_UPDATE
         while cursor.size < enough and (frame := self.timeline.after(cursor.time)):
             update["frames"].append(messages.packed(frame))
             cursor.time, cursor.frames, cursor.size = frame.end, cursor.frames + 1, cursor.size + frame.size
-        begun = bisect_right(
-            emulation.plan.incidents, emulation.network.now, key=lambda incident: incident.at
-        )
+        begun = bisect_right(emulation.plan.incidents, emulation.network.now, key=lambda one: one.at)
         update["status"] = {
             "state": playback.state,
             "speed": None if playback.speed == math.inf else playback.speed,

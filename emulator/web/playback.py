@@ -79,7 +79,8 @@ class Playback:
     def stop(self) -> None:
         if not self._is_held():
             self._emulation.stop_requested = True
-        self._finish()
+        self._hurry(NEVER)
+        self.nudge()
 
     def close(self) -> None:
         self.finished = True
@@ -112,18 +113,11 @@ class Playback:
                 return max(self._hold_time(), now + 1)
 
     def _hold_time(self) -> int:
-        return (
-            self._emulation.plan.scenario.duration - 1
-            if self.holds_at_end and self.clock.is_adjustable
-            else NEVER
-        )
+        holds = self.holds_at_end and self.clock.is_adjustable
+        return self._emulation.plan.scenario.duration - 1 if holds else NEVER
 
     def _is_held(self) -> bool:
         return self._emulation.network.now >= self._hold_time()
-
-    def _finish(self) -> None:
-        self._hurry(NEVER)
-        self.nudge()
 
     def _hurry(self, until: int) -> None:
         self._hurry_until = until
@@ -136,12 +130,11 @@ class Playback:
         if now > self._recorder.timeline.frames[-1].end:
             see_routes = exactly or started >= self._routes_due_at
             self._recorder.capture(must_see_routes=see_routes)
+            took = time.monotonic() - started
             if see_routes:
-                self._routes_due_at = started + (time.monotonic() - started) / _ROUTES_SHARE_OF_WALL
+                self._routes_due_at = started + took / _ROUTES_SHARE_OF_WALL
             else:
-                self._frame_due_at = started + max(
-                    (time.monotonic() - started) / _FRAMES_SHARE_OF_WALL, _FRAME_WALL_S
-                )
+                self._frame_due_at = started + max(took / _FRAMES_SHARE_OF_WALL, _FRAME_WALL_S)
         played = now - self._emulation.quiet.skipped
         if started - self._measured[0] >= 0.5:
             self.actual_speed = (played - self._measured[1]) / SECOND / (started - self._measured[0])
@@ -167,9 +160,8 @@ class Playback:
                 self.paused = request.do == "pause"
             case "step":
                 self.paused = True
-                self._hurry(
-                    min(now + max(round(min(self.speed, 10) * _STEP_WALL_S * SECOND), US), self._hold_time())
-                )
+                step = max(round(min(self.speed, 10) * _STEP_WALL_S * SECOND), US)
+                self._hurry(min(now + step, self._hold_time()))
             case "speed":
                 self.speed = request.speed or math.inf
                 self.clock.set_speed(self.speed)

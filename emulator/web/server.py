@@ -29,14 +29,11 @@ async def serving(page: str, port: int, live: Handler | None = None) -> AsyncIte
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         host = request.headers.get("Host", "")
-        if (
-            not _LOOPBACK_HOST.fullmatch(host)
-            or request.headers.get("Origin", f"http://{host}") != f"http://{host}"
-        ):
+        origin = f"http://{host}"
+        if not _LOOPBACK_HOST.fullmatch(host) or request.headers.get("Origin", origin) != origin:
             raise web.HTTPForbidden(text="This server answers only to its own page, on this machine.")
-        if not secrets.compare_digest(
-            request.query.get("token", "").encode(errors="replace"), token.encode()
-        ):
+        given = request.query.get("token", "").encode(errors="replace")
+        if not secrets.compare_digest(given, token.encode()):
             raise web.HTTPForbidden(text="Open the whole URL that qroute printed, with its token.")
         return await handler(request)
 

@@ -80,12 +80,7 @@ def write_graph(
     for node in named:
         offset = (0, 0 if radius > 3 else 8)
         axes.annotate(
-            names[node],
-            tuple(points[node]),
-            offset,
-            textcoords="offset points",
-            ha="center",
-            va="center",
+            names[node], tuple(points[node]), offset, textcoords="offset points", ha="center", va="center"
         )
     if styles:
         keys = [

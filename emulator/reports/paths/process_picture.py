@@ -192,15 +192,7 @@ class _Column:
                 self._labelled.append((x, y))
                 box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
                 self._axes.text(
-                    x,
-                    y,
-                    text,
-                    size=7,
-                    color=colour,
-                    ha="center",
-                    va="center",
-                    bbox=box,
-                    zorder=5,
+                    x, y, text, size=7, color=colour, ha="center", va="center", bbox=box, zorder=5
                 )
                 return
 

@@ -135,10 +135,7 @@ def _heat(axes: Axes, values: Floats, across: list[str], down: list[str], least:
         shown = names if len(names) <= _MOST_TICKS else []
         upright = axis is axes.xaxis and sum(map(len, shown)) > 24
         axis.set_ticks(
-            range(len(shown)),
-            shortened(shown, 16),
-            size=7 if len(shown) < 16 else 4,
-            rotation=90 * upright,
+            range(len(shown)), shortened(shown, 16), size=7 if len(shown) < 16 else 4, rotation=90 * upright
         )
     return image
 

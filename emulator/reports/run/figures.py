@@ -102,15 +102,7 @@ def _draw_panel(
             values, edges, baseline=None, label=label, color=COLOURS[index], linestyle=style, linewidth=1
         )
     events = record.outline.events
-    axes.vlines(
-        _changes(record),
-        0,
-        1,
-        "0.6",
-        ":",
-        linewidth=0.7,
-        transform=axes.get_xaxis_transform(),
-    )
+    axes.vlines(_changes(record), 0, 1, "0.6", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
     labelled_until = -np.inf
     for event in events if len(events) <= _MOST_EVENT_LABELS else []:
         if event.at_s > labelled_until:

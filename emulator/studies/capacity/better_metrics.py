@@ -47,9 +47,8 @@ def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[
         return replace(link, metric=forth, reverse_metric=None if back == forth or link.one_way else back)
 
     links = [with_metrics(index, link) for index, link in enumerate(plan.topology.links)]
-    topology = replace(
-        with_own_groups(plan.scenario.topology, plan.topology), links=links, schedule=FixedLinks()
-    )
+    grouped = with_own_groups(plan.scenario.topology, plan.topology)
+    topology = replace(grouped, links=links, schedule=FixedLinks())
     is_scaled = plan.scenario.topology.scale_bandwidth != 1 and bool(plan.incidents)
     left_out = [Caveat(_LEFT_OUT.format(key)) for key in source_of(plan.scenario.topology).table_keys]
     return BetterMetrics(topology, new, figures, [*left_out, *[_SCALED] * is_scaled])

@@ -85,11 +85,7 @@ def worst_first(cases: list[Case]) -> list[Case]:
 
     def rank(case: Case) -> tuple[float, ...]:
         figures = case.figures
-        return (
-            figures["ok"],
-            -round(figures["loss"], 9),
-            -round(figures["utilisation"]["max"], 9),
-            -(figures["sla_broken"] or 0),
-        )
+        loss, level = round(figures["loss"], 9), round(figures["utilisation"]["max"], 9)
+        return figures["ok"], -loss, -level, -(figures["sla_broken"] or 0)
 
     return [cases[0], *sorted(cases[1:], key=rank)]

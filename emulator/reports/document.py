@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import secrets
+from html import escape
 from importlib.util import find_spec
 from pathlib import Path
 from string import Template
@@ -19,7 +20,7 @@ _PAGE = Path(__file__).with_name("page")
 
 
 def live_page() -> str:
-    return shell(secrets.token_urlsafe(), recording="", may_connect_to="'self'")
+    return view_page(recording="", may_connect_to="'self'")
 
 
 def showable_record(folder: Path) -> RunRecord:
@@ -32,7 +33,7 @@ def showable_record(folder: Path) -> RunRecord:
 
 
 def report_page(record: RunRecord) -> str:
-    return shell(secrets.token_urlsafe(), recording_of(record), may_connect_to="'none'")
+    return view_page(recording_of(record))
 
 
 def recording_of(record: RunRecord) -> str:
@@ -42,26 +43,35 @@ def recording_of(record: RunRecord) -> str:
         "frames": [messages.packed(frame) for frame in record.timeline.frames],
         "summary": messages.summary(record.summary),
     }
-    # Everything that a user wrote is in here, as base64, so none of it can be taken for markup.
-    return packed_text(json.dumps(update))
+    return packed(update)
 
 
-def packed_text(text: str) -> str:
-    return base64.b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode()
+def packed(data: object) -> str:
+    """As base64, so that nothing which a user wrote can be taken for markup."""
+    return base64.b64encode(gzip.compress(json.dumps(data).encode(), 3, mtime=0)).decode()
 
 
-def shell(nonce: str, recording: str, may_connect_to: str) -> str:
-    return filled(
-        "index.html", nonce, may_connect_to=may_connect_to, plotly=_plotly_js(), recording=recording
-    )
+def view_page(recording: str, nonce: str = "", may_connect_to: str = "'none'") -> str:
+    nonce = nonce or secrets.token_urlsafe()
+    body = fragment("index.html", nonce=nonce, plotly=_plotly_js(), recording=recording)
+    return page("main", body, nonce=nonce, controls=fragment("controls.html"), may_connect_to=may_connect_to)
 
 
-def filled(template: str, nonce: str, **parts: str) -> str:
-    """A page with the style sheet and the modules that all of them share."""
+def page(kind: str, body: str, title: str = "", subtitle: str = "", **given: str) -> str:
+    """`kind` names its script and its style. Any other part of page.html that is `given` replaces the usual."""
     # A browser will not load modules from beside a file:// page, so the import map holds them whole.
     modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.rglob("*.js"))}
-    style = "".join(path.read_text("utf-8") for path in sorted(_PAGE.glob("*.css")))
-    return fragment(template, nonce=nonce, style=style, import_map=json.dumps({"imports": modules}), **parts)
+    usual = {
+        "tab": f"{escape(title)} · qroute" if title else "qroute",
+        "title": escape(title or "qroute"),
+        "subtitle": escape(subtitle),
+        "style": "".join(path.read_text("utf-8") for path in sorted(_PAGE.glob("*.css"))),
+        "import_map": json.dumps({"imports": modules}),
+        "nonce": secrets.token_urlsafe(),
+        "controls": "",
+        "may_connect_to": "'none'",
+    }
+    return fragment("page.html", kind=kind, body=body, **usual | given)
 
 
 def fragment(template: str, **parts: str) -> str:

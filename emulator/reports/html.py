@@ -1,12 +1,11 @@
 """The parts of an offline page of results. Each takes text, and returns HTML in which it stays text."""
 
 import re
-import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from html import escape
 
 from emulator.errors import Caveat
-from emulator.reports.document import filled
+from emulator.reports.document import page
 
 _THEMED = {
     "#ffffff": "var(--paper)",
@@ -17,23 +16,19 @@ _THEMED = {
 }
 
 
-def sheet_page(title: str, subtitle: str, parts: Iterable[str], nonce: str = "") -> str:
-    return filled(
-        "sheet.html",
-        nonce or secrets.token_urlsafe(),
-        title=escape(title),
-        subtitle=escape(subtitle),
-        parts="\n".join(parts),
-    )
+def sheet_page(title: str, subtitle: str, parts: Iterable[str], **given: str) -> str:
+    return page("sheet", f"<main>{''.join(parts)}</main>", title, subtitle, **given)
 
 
 def opening(description: str, verdict: Iterable[str], facts: Mapping[str, str]) -> str:
     """What came of it, and what was run."""
-    entries = "".join(f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in facts.items())
-    return (
-        f'<section class="opening"><p class="verdict">{escape(" ".join(verdict))}</p>'
-        f"{paragraphs([description] if description else [])}<dl>{entries}</dl></section>"
-    )
+    words = paragraphs([" ".join(verdict)], "verdict") + paragraphs(filter(None, [description]))
+    return f'<section class="opening">{words}{definitions(facts)}</section>'
+
+
+def definitions(facts: Mapping[str, str]) -> str:
+    entries = (f"<dt>{escape(term)}</dt><dd>{escape(text)}</dd>" for term, text in facts.items())
+    return f"<dl>{''.join(entries)}</dl>"
 
 
 def section(heading: str, *parts: str) -> str:
@@ -72,6 +67,13 @@ def figures(svgs: Iterable[str]) -> str:
 
 def beside(left: str, right: str) -> str:
     return f'<div class="beside"><div>{left}</div><div>{right}</div></div>'
+
+
+def bad_cells(rows: list[list[str]], is_bad: Callable[[str], bool]) -> dict[tuple[int, int], str]:
+    """As a table's `marks`."""
+    return {
+        (row, at): "bad" for row, cells in enumerate(rows) for at, text in enumerate(cells) if is_bad(text)
+    }
 
 
 def table(

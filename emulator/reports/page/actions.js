@@ -30,7 +30,7 @@ export function attachActions(view, send, tell) {
     new Set([0, 1].flatMap((way) => [...(moment.channels[2 * view.selected.index + way]?.faults ?? [])]));
 
   const fail = () => {
-    const ways = [0, 1].map((way) => 2 * view.selected.index + way).filter((way) => moment.isExit(way));
+    const ways = store.exitsOf(view.selected.index);
     if (ways.every((way) => moment.channels[way]?.up === false)) tell(`${link()} is already down.`);
     else act({ fail: link(), silent: isTicked("silent"), one_way: isTicked("one-way") });
   };
@@ -56,15 +56,8 @@ export function attachActions(view, send, tell) {
     if (hasOwnFault || !cures.length) cures.push({ repair: link() });
     for (const cure of cures) act(cure);
   };
-  const buttons = {
-    fail,
-    repair,
-    crash,
-    restart,
-    extend: () => act({}, "extend"),
-    finish: () => act({}, "finish"),
-  };
-  for (const [id, onClick] of Object.entries(buttons)) {
+  const [extend, finish] = ["extend", "finish"].map((kind) => () => act({}, kind));
+  for (const [id, onClick] of Object.entries({ fail, repair, crash, restart, extend, finish })) {
     byId(id).onclick = () => {
       toPresent();
       onClick();
@@ -85,9 +78,8 @@ export function attachActions(view, send, tell) {
   for (const [id, submit] of Object.entries(forms)) {
     const form = find(id, HTMLFormElement);
     form.querySelectorAll("select").forEach((list, position) => {
-      list.append(
-        ...view.nodeOptions((index) => store.name(index), id === "add-link" ? moment.count : undefined),
-      );
+      const count = id === "add-link" ? moment.count : undefined;
+      list.append(...view.nodeOptions((index) => store.name(index), count));
       list.selectedIndex = position;
     });
     form.onsubmit = (event) => {

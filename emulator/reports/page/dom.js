@@ -51,19 +51,12 @@ export const facts = (entries) =>
 
 /**
  * @param {string[]} headings
- * @param {[HTMLElement | string, ...(HTMLElement | string)[]][]} rows
+ * @param {(HTMLElement | string)[][]} rows
  */
 export function table(headings, rows) {
-  const body = rows.map(([label, ...cells]) =>
-    make(
-      "tr",
-      make("th", label),
-      ...cells.map((cell) => (typeof cell === "string" ? make("td", cell) : cell)),
-    ),
-  );
-  return make(
-    "table",
-    make("thead", make("tr", ...headings.map((text) => make("th", text)))),
-    make("tbody", ...body),
-  );
+  const asCell = (/** @type {HTMLElement | string} */ cell) =>
+    typeof cell === "string" ? make("td", cell) : cell;
+  const head = make("tr", ...headings.map((text) => make("th", text)));
+  const body = rows.map(([label, ...cells]) => make("tr", make("th", label), ...cells.map(asCell)));
+  return make("table", make("thead", head), make("tbody", ...body));
 }

@@ -110,7 +110,7 @@ function receive(update, send) {
   byId("loading").hidden = !!page;
 }
 
-offerThemes(byId("theme"), () => page?.recolour());
+offerThemes(() => page?.recolour());
 const recording = byId("recording").textContent;
 if (recording) {
   receive(await unpacked(recording));

@@ -41,12 +41,10 @@ export function marksOf(store) {
 export function showMarks(holder, marks, span) {
   const every = Math.ceil(marks.length / MOST_MARKS);
   const shown = marks.filter(({ at }, index) => index % every === 0 && at <= span);
-  fill(
-    holder,
-    ...shown.map(({ at, until, title }) => {
-      const mark = Object.assign(make("div.mark"), { title });
-      mark.style.cssText = `left:${(100 * at) / span}%;width:${(100 * (until - at)) / span}%`;
-      return mark;
-    }),
-  );
+  const lines = shown.map(({ at, until, title }) => {
+    const mark = Object.assign(make("div.mark"), { title });
+    mark.style.cssText = `left:${(100 * at) / span}%;width:${(100 * (until - at)) / span}%`;
+    return mark;
+  });
+  fill(holder, ...lines);
 }

@@ -14,7 +14,8 @@ export class Moment {
   constructor(store) {
     this.store = store;
     this.count = store.outline.nodes.length;
-    this.endpoints = store.endpoints;
+    // A route within this share of the best is as good, as no router follows every small move of a link.
+    this.tolerance = store.outline.links.some((link) => link.moves) ? 0.02 : 1e-6;
     /** @type {Map<number, number[]>} By node, where they move: its longitude, latitude and height in km. */
     this.places = new Map();
     this.index = this.measured = -1;
@@ -23,9 +24,11 @@ export class Moment {
     /** @type {ChannelState[]} Only the channels that exist by now. */
     this.channels = [];
     this.running = new Uint8Array(this.count);
-    this.nextChannels = new Int32Array(store.outline.keeps_routes ? this.count * this.endpoints : 0);
+    /** @type {Int32Array[]} By destination, then node. */
+    this.nextChannels = [];
     /** @type {Float32Array[]} By channel, then destination. */
     this.estimates = [];
+    this.noEstimates = new Float32Array(store.outline.endpoints).fill(Number.NaN);
   }
 
   /**
@@ -43,7 +46,7 @@ export class Moment {
       this.index = -1;
       this.channels = [];
       this.estimates = [];
-      this.nextChannels.fill(-1);
+      this.nextChannels = [];
     }
     while (this.index < wanted) this.#apply(frames[++this.index]);
     this.frame = frames[wanted];
@@ -56,17 +59,13 @@ export class Moment {
    * @param {number} destination
    */
   nextChannel(node, destination) {
-    return this.nextChannels[node * this.endpoints + destination] ?? -1;
+    return this.nextChannels[destination]?.[node] ?? -1;
   }
 
   /** @param {number} channel */
-  isExit(channel) {
-    return !(channel & 1 && this.store.outline.links[channel >> 1].one_way);
-  }
-
-  /** @param {number} channel */
-  carriesData(channel) {
-    return this.isExit(channel) && this.channels[channel].up && this.channels[channel].loss < 1;
+  #carriesData(channel) {
+    const isAgainstOneWay = channel & 1 && this.store.outline.links[channel >> 1].one_way;
+    return !isAgainstOneWay && this.channels[channel].up && this.channels[channel].loss < 1;
   }
 
   /**
@@ -74,7 +73,7 @@ export class Moment {
    * @param {number} channel
    */
   cost(channel) {
-    return this.carriesData(channel) ? this.#idleCost(channel) : Infinity;
+    return this.#carriesData(channel) ? this.#idleCost(channel) : Infinity;
   }
 
   /** @param {number} channel */
@@ -87,7 +86,7 @@ export class Moment {
    * @param {number} channel
    */
   routeCost(channel) {
-    return this.carriesData(channel) ? this.channels[channel].routeCost || this.cost(channel) : Infinity;
+    return this.#carriesData(channel) ? this.channels[channel].routeCost || this.cost(channel) : Infinity;
   }
 
   /** @param {number} channel */
@@ -95,11 +94,8 @@ export class Moment {
     const [link, now] = [this.store.outline.links[channel >> 1], this.channels[channel]];
     const configured = (channel & 1 && link.reverse_bandwidth) || link.bandwidth;
     const bandwidth = typeof configured === "number" ? configured : Infinity;
-    return (
-      (!link.moves && now.latency !== ((channel & 1 && link.reverse_latency_ms) || link.latency_ms)) ||
-      now.loss !== link.loss ||
-      now.bandwidth !== bandwidth
-    );
+    const latency = link.moves ? now.latency : (channel & 1 && link.reverse_latency_ms) || link.latency_ms;
+    return now.latency !== latency || now.loss !== link.loss || now.bandwidth !== bandwidth;
   }
 
   /** @param {import("./store.js").Frame} frame */
@@ -113,7 +109,7 @@ export class Moment {
     frame.each("moves", ([channel, target, inContact, up, latency]) => {
       Object.assign(this.channels[channel], { inContact: !!inContact, up: !!up, latency });
       if (!this.store.outline.by_metric) this.channels[channel].routeCost = 1e6 * this.#idleCost(channel);
-      if (!(channel & 1)) this.store.terminalTargets.set(channel >> 1, target);
+      this.store.targets[channel] = target;
     });
     frame.each("positions", ([node, ...place]) => this.places.set(node, place));
     frame.each("faults", ([channel, event, inForce]) =>
@@ -123,10 +119,11 @@ export class Moment {
       this.running[node] = running;
     });
     frame.each("routes", (row) => {
-      this.nextChannels[row[0] * this.endpoints + row[1]] = row[2];
+      this.nextChannels[row[1]] ??= new Int32Array(this.count).fill(-1);
+      this.nextChannels[row[1]][row[0]] = row[2];
     });
     frame.each("estimates", (row) => {
-      this.estimates[row[0]] ??= new Float32Array(this.endpoints).fill(Number.NaN);
+      this.estimates[row[0]] ??= this.noEstimates.slice();
       this.estimates[row[0]][row[1]] = row[2];
     });
   }
@@ -139,12 +136,8 @@ export class Moment {
     const { frames } = this.store;
     const { end } = frames[last];
     let first = last;
-    while (
-      first > 0 &&
-      end - frames[first].start < USE_PERIOD_S &&
-      !frames[first - 1].parts.has("link_states")
-    )
-      first--;
+    const followsChange = (/** @type {number} */ index) => frames[index - 1].parts.has("link_states");
+    while (first > 0 && end - frames[first].start < USE_PERIOD_S && !followsChange(first)) first--;
     const seconds = end - frames[first].start;
     for (const channel of this.channels) Object.assign(channel, IDLE);
     for (let index = first; index <= last && seconds > 0; index++) {

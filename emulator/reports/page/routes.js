@@ -26,8 +26,7 @@ export function routesFor(moment, source, destination) {
   // Of several equal best routes, show the one in use.
   const length = (/** @type {Route} */ { channels }) =>
     channels.reduce((all, one) => all + moment.routeCost(one), 0);
-  const moves = moment.store.outline.links.some((link) => link.moves);
-  const isBest = !learned.fault && length(learned) <= length(best) * (1 + (moves ? 0.02 : 1e-6));
+  const isBest = !learned.fault && length(learned) <= length(best) * (1 + moment.tolerance);
   return { learned, best: isBest ? learned : best, shares: split(moment, source, destination), tree: [] };
 }
 

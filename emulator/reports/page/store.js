@@ -6,13 +6,13 @@
  *   reverse_bandwidth: number | string | null, moves: boolean, is_terminal: boolean}} Link
  * @typedef {{at_s: number, kind: string, target: string | string[], outcome: string}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
- *   keeps_estimates: boolean, nodes: {name: string, relays: boolean}[], endpoints: number | null, in_orbit: boolean, by_metric: boolean,
+ *   keeps_estimates: boolean, nodes: {name: string, relays: boolean}[], endpoints: number, in_orbit: boolean, by_metric: boolean,
  *   links: Link[], groups: string[], notes: string[], warnings: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
  *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number,
  *   tcp: string | null, ends_by_itself: boolean}[]}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
- *   labels: string[], reasons: string[], charts: ChartSpec[]}} Setup
+ *   labels: string[], charts: ChartSpec[]}} Setup
  * @typedef {{title: string, meaning: string, unit: string,
  *   columns: string[], per: string | null, scale: number}} ChartSpec
  * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
@@ -108,13 +108,8 @@ export class Store {
     this.outline = outline;
     /** @type {Frame[]} */
     this.frames = [];
-    /** @type {Map<number, number>} By link: where a terminal points at the time on show. */
-    this.terminalTargets = new Map();
-  }
-
-  /** The nodes that send and receive are the first so many. */
-  get endpoints() {
-    return this.outline.endpoints;
+    /** @type {number[]} By channel: the node that it leads to at the time on show. */
+    this.targets = [];
   }
 
   get latest() {
@@ -135,6 +130,8 @@ export class Store {
   take({ setup, outline, frames = [], status }) {
     if (setup) this.frames = [];
     if (outline) this.outline = outline;
+    for (const link of this.outline.links.slice(this.targets.length / 2))
+      this.targets.push(link.target, link.source);
     for (const [index, event] of status?.events ?? []) this.outline.events[index] = event;
     for (const packed of frames) {
       // The server may have merged frames that are here already with some that are not.
@@ -200,7 +197,11 @@ export class Store {
 
   /** @param {number} channel */
   targetOf(channel) {
-    const link = this.outline.links[channel >> 1];
-    return channel & 1 ? link.source : (this.terminalTargets.get(channel >> 1) ?? link.target);
+    return this.targets[channel];
+  }
+
+  /** @param {number} link */
+  exitsOf(link) {
+    return this.outline.links[link].one_way ? [2 * link] : [2 * link, 2 * link + 1];
   }
 }

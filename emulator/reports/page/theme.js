@@ -1,5 +1,7 @@
 // The canvases and charts take their colours from the style sheet.
 
+import { byId } from "./dom.js";
+
 const root = document.documentElement;
 export const USE_STEPS = 12;
 
@@ -38,11 +40,9 @@ export function blend(stops, share) {
   return `rgb(${parts.join(" ")})`;
 }
 
-/**
- * @param {HTMLElement} button
- * @param {() => void} onChange
- */
-export function offerThemes(button, onChange) {
+/** @param {() => void} [onChange] */
+export function offerThemes(onChange) {
+  const button = byId("theme");
   /** @param {boolean} dark */
   const choose = (dark) => {
     root.dataset.theme = dark ? "dark" : "light";
@@ -51,6 +51,6 @@ export function offerThemes(button, onChange) {
   choose(matchMedia("(prefers-color-scheme: dark)").matches);
   button.onclick = () => {
     choose(root.dataset.theme !== "dark");
-    onChange();
+    onChange?.();
   };
 }

@@ -43,7 +43,7 @@ export class Transport {
     return this.isLive && this.following;
   }
 
-  get isMoving() {
+  get isRunning() {
     return this.following ? this.isLive && this.status?.state === "running" : this.playing;
   }
 
@@ -82,7 +82,7 @@ export class Transport {
     if (this.steers) {
       this.send?.({ do: { running: "pause", paused: "resume" }[this.status?.state ?? ""] ?? "extend" });
     } else {
-      const playing = !this.isMoving;
+      const playing = !this.isRunning;
       this.seek(playing && !this.isLive && this.time >= this.store.latest ? 0 : this.time);
       this.playing = playing;
     }
@@ -98,7 +98,7 @@ export class Transport {
     const { latest, span } = this.store;
     if (this.following) {
       this.time = latest;
-      const earliest = latest - (this.isMoving ? 2 * SMOOTHING_WALL_S * this.pace : 0);
+      const earliest = latest - (this.isRunning ? 2 * SMOOTHING_WALL_S * this.pace : 0);
       this.smoothTime = Math.min(latest, Math.max(earliest, this.smoothTime + 0.95 * wall * this.pace));
     } else {
       if (this.playing) this.time = this.#playedOn(wall * this.pace);
@@ -111,7 +111,7 @@ export class Transport {
     this.scrubber.max = String(span);
     this.scrubber.value = String(this.time);
     fill(byId("clock"), this.clock);
-    fill(byId("play"), this.isMoving ? "Pause" : "Play");
+    fill(byId("play"), this.isRunning ? "Pause" : "Play");
     byId("go-live").hidden = !this.isLive || this.following;
   }
 
@@ -133,10 +133,10 @@ export class Transport {
 
   #offerSpeeds() {
     const speeds = [...new Set([...SPEEDS, this.speed])].sort((a, b) => a - b);
-    fill(
-      this.speeds,
-      ...speeds.map((speed) => new Option(speed < Infinity ? `${speed}×` : "flat out", String(speed))),
+    const options = speeds.map(
+      (speed) => new Option(speed < Infinity ? `${speed}×` : "flat out", String(speed)),
     );
+    fill(this.speeds, ...options);
     this.speeds.value = String(this.speed);
   }
 }

@@ -55,7 +55,7 @@ export class View {
    * @param {(node: number) => string} value
    * @param {number} count Of the first nodes. By default, the endpoints.
    */
-  nodeOptions(value, count = this.store.endpoints) {
+  nodeOptions(value, count = this.store.outline.endpoints) {
     const byName = new Intl.Collator("en", { numeric: true }).compare;
     const options = this.store.outline.nodes
       .slice(0, count)
@@ -70,12 +70,8 @@ export class View {
     const day = start && `from ${start.replace("T", " ").replace("+00:00", " UTC")}`;
     document.title = `${title} · qroute`;
     fill(byId("title"), title);
-    fill(
-      byId("subtitle"),
-      [router, `${nodes.length} nodes`, `${links.length} links`, sampled, day, description]
-        .filter(Boolean)
-        .join(" · "),
-    );
+    const about = [router, `${nodes.length} nodes`, `${links.length} links`, sampled, day, description];
+    fill(byId("subtitle"), about.filter(Boolean).join(" · "));
     const linkOptions = links.map(({ id }, link) => new Option(`Link ${id}`, `link ${link}`));
     const nodeOptions = this.nodeOptions((node) => `node ${node}`, nodes.length);
     for (const option of nodeOptions) option.text = `Node ${option.text}`;

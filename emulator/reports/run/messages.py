@@ -6,7 +6,7 @@ from typing import Any
 
 from emulator.engine.measures.summary_types import Summary
 from emulator.network.units import SECOND
-from emulator.record.frames import DROP_REASONS, PARTS, Frame
+from emulator.record.frames import PARTS, Frame
 from emulator.record.outline import Outline
 from emulator.record.timeline import Timeline
 from emulator.reports.labels import shortened
@@ -22,7 +22,6 @@ def setup(outline: Outline, timeline: Timeline) -> dict[str, Any]:
         "columns": {
             name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
         },
-        "reasons": DROP_REASONS,
         "charts": [chart._asdict() for chart in CHARTS.values()],
     }
 

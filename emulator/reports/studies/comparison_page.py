@@ -1,6 +1,5 @@
 """A comparison as one offline page, on which two routers replay side by side."""
 
-import json
 import secrets
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from emulator.formats.writing import write_texts
 from emulator.record.folder import read_record
 from emulator.record.outline import RunRecord
 from emulator.reports import html as sheet
-from emulator.reports.document import fragment, packed_text, recording_of, shell
+from emulator.reports.document import fragment, packed, recording_of, view_page
 from emulator.reports.figure_style import inline_svg, paper_style, save
 from emulator.reports.run.scenario_sheet import scenario_facts
 from emulator.reports.run.summary_sheet import MISSED, caption, listed, percent, summary_sheet
@@ -49,48 +48,44 @@ def write_comparison(
             drawings.append(inline_svg(figure))
     description = comparison.first.scenario.description
     parts = [
-        sheet.opening(description, _verdict(comparison), _facts(comparison, changes)),
+        sheet.opening(
+            description, [*_failed(comparison), *_verdict(comparison)], _facts(comparison, changes)
+        ),
         sheet.warnings(comparison.notes),
         sheet.section("Runs that failed", sheet.paragraphs(errors(comparison), "bad")),
         sheet.section("Results", _results(comparison), sheet.figures(drawings)),
         *(_replays(named, comparison, nonce) if named else []),
         sheet.notes(comparison.notes),
     ]
-    page = sheet.sheet_page(title, "Routers compared on the same packets and faults", parts, nonce)
+    page = sheet.sheet_page(title, "Routers compared on the same packets and faults", parts, nonce=nonce)
     write_texts({folder / "report.html": page})
     return folder / "report.html"
 
 
+def _failed(comparison: Comparison) -> list[str]:
+    failed, planned = len(comparison.failures), len(comparison.groups) * comparison.seeds
+    return [f"Runs that failed: {failed:,} of {planned:,}."] if failed else []
+
+
 def _verdict(comparison: Comparison) -> list[str]:
-    groups, planned = comparison.groups, len(comparison.groups) * comparison.seeds
-    failed = (
-        [f"Runs that failed: {len(comparison.failures):,} of {planned:,}."] if comparison.failures else []
-    )
     if column := next((column for column in columns_of(comparison) if column.headline), None):
-        return [*failed, _verdict_by(column, comparison)]
+        return [_verdict_by(column, comparison)]
+    groups, seeds = comparison.groups, comparison.seeds
     losses = [(found.mean, group) for group in groups if (found := mean_of(group, LOSS))]
     if not losses:
-        return [*failed, "No run has a figure for its loss."]
+        return ["No run has a figure for its loss."]
     settings = len({tuple(group.varied.values()) for group in groups})
     if settings == 1:
         each = [
             f"{group.router} lost {percent(loss / 100)}"
-            + (
-                f" in {len(group.runs)} of {comparison.seeds} runs"
-                if len(group.runs) < comparison.seeds
-                else ""
-            )
+            + (f" in {len(group.runs)} of {seeds} runs" if len(group.runs) < seeds else "")
             for loss, group in sorted(losses, key=lambda one: one[0])
         ]
-        return [*failed, f"Of the packets sent, {listed(each, len(each))}."]
-    wins = Counter(groups[index].router for index in best(comparison, LOSS))
+        return [f"Of the packets sent, {listed(each, len(each))}."]
+    wins = Counter(groups[index].router for index in best(comparison, LOSS)).most_common()
     least, most = (percent(pick(loss for loss, _ in losses) / 100) for pick in (min, max))
     spread = f"Over {settings} settings, the loss is {least if least == most else f'from {least} to {most}'}."
-    return [
-        *failed,
-        spread,
-        *(f"{router} loses least at {count} of them." for router, count in wins.most_common()),
-    ]
+    return [spread, *(f"{router} loses least at {count} of them." for router, count in wins)]
 
 
 def _verdict_by(column: Compared, comparison: Comparison) -> str:
@@ -121,10 +116,7 @@ def _results(comparison: Comparison) -> str:
         for row in best(comparison, column)
     }
     star = " A star marks the best among the routers at one setting." if marks else ""
-    for row, cells in enumerate(rows):
-        marks |= {
-            (row, place): "bad" for place, text in enumerate(cells) if text in ("never", "failed", "unknown")
-        }
+    marks |= sheet.bad_cells(rows, lambda text: text in ("never", "failed", "unknown"))
     caveat = sheet.paragraphs([f"{method(comparison).capitalize()}.{star}"], "faint")
     return caveat + sheet.table(headings, rows, terms=TERMS, marks=marks)
 
@@ -137,20 +129,16 @@ def _renamed(record: RunRecord, name: str) -> RunRecord:
 def _replays(records: list[RunRecord], comparison: Comparison, nonce: str) -> list[str]:
     # The frames are written by this page, so its policy, and its nonce, are theirs too.
     replays = {
-        "shell": shell(nonce, "@recording@", "'none'"),
+        "shell": view_page("@recording@", nonce),
         "recordings": [[record.outline.router, recording_of(record)] for record in records],
         "duration": records[0].outline.duration_s,
     }
-    player = fragment("replays.html", nonce=nonce, replays=packed_text(json.dumps(replays)))
+    player = fragment("replays.html", nonce=nonce, replays=packed(replays))
     runs = [record.summary for record in records]
     (_, routers), *lines = summary_sheet(runs)
-    marks = {
-        (row, column): "bad"
-        for row, (_, cells) in enumerate(lines)
-        for column, text in enumerate(cells, start=1)
-        if text.startswith(MISSED)
-    }
-    table = sheet.table(["", *routers], ([label, *cells] for label, cells in lines), range(3), marks=marks)
+    rows = [[label, *cells] for label, cells in lines]
+    marks = sheet.bad_cells(rows, lambda text: text.startswith(MISSED))
+    table = sheet.table(["", *routers], rows, range(3), marks=marks)
     which = ", ".join([f"seed {runs[0]['seed']}", *map("=".join, comparison.groups[0].varied.items())])
     return [
         sheet.section(f"Replay of {which}", player),

@@ -34,12 +34,12 @@ export function binsOf({ frames, outline, latest, span }) {
 /**
  * @param {Bin[]} bins
  * @param {(bin: Bin) => number} value
- * @param {object} line
+ * @param {string} color
  * @returns {import("./pane.js").Trace}
  */
-export const stepsOf = (bins, value, line, name = "") => ({
+export const stepsOf = (bins, value, color, name = "") => ({
   x: [0, ...bins.map((bin) => bin.end)],
   y: [...bins.slice(0, 1), ...bins].map(value),
-  line: { shape: "vh", ...line },
+  line: { shape: "vh", color },
   name,
 });

@@ -61,7 +61,7 @@ export class Charts {
   draw(wall) {
     const { transport, moment } = this.view;
     // One chart at a time, so that the map keeps its frame rate.
-    const gap = transport.isMoving && this.turn > this.panes.length ? REDRAW_GAP_MS : 0;
+    const gap = transport.isRunning && this.turn > this.panes.length ? REDRAW_GAP_MS : 0;
     if (this.turnsOwed && wall - this.drawnAt > gap) {
       if (this.isStale) this.#gather();
       this.#plot(this.turn++ % (this.panes.length + this.ofChosen.length));
@@ -99,18 +99,13 @@ export class Charts {
    */
   #traces(chart) {
     const { store, colours } = this.view;
-    const reasons = chart.columns.flatMap((reason, index) =>
-      chart.columns.length > 1 && this.bins.some((bin) => bin.sums[reason])
-        ? stepsOf(
-            this.bins,
-            (bin) => bin.sums[reason] / bin.seconds,
-            { color: REASON_COLOURS[index] },
-            reason,
-          )
-        : [],
-    );
+    const reasons = chart.columns.flatMap((reason, index) => {
+      const isShown = chart.columns.length > 1 && this.bins.some((bin) => bin.sums[reason]);
+      const perSecond = (/** @type {Bin} */ bin) => bin.sums[reason] / bin.seconds;
+      return isShown ? stepsOf(this.bins, perSecond, REASON_COLOURS[index], reason) : [];
+    });
     if (reasons.length) return reasons;
-    if (chart.per) return [stepsOf(this.bins, (bin) => valueIn(chart, bin), { color: colours.route })];
+    if (chart.per) return [stepsOf(this.bins, (bin) => valueIn(chart, bin), colours.route)];
     // A dip can last a few milliseconds, so a level is drawn from every frame at which it moves.
     const share = (/** @type {number} */ index) => store.frames[index]?.series[chart.columns[0]];
     const moves = store.frames.filter(

@@ -53,7 +53,7 @@ export class FlowCharts {
     byId("flow-charts").hidden = !this.flows.length;
     if (!this.flows.length) return;
     this.#figures.forEach((figure, index) => {
-      const traces = [stepsOf(bins, figure, { color: this.view.colours.route })];
+      const traces = [stepsOf(bins, figure, this.view.colours.route)];
       this.panes[index].plot(traces, roomyRange(traces), marks);
     });
   }

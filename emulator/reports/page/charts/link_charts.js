@@ -44,7 +44,7 @@ export class LinkCharts {
    * @param {import("../marks.js").Mark[]} marks
    */
   plot(bins, marks) {
-    const { store, moment } = this.view;
+    const { store } = this.view;
     if (this.isOfAnother) [this.link, this.uses] = [this.#chosen, new WeakMap()];
     if (this.link < 0) return;
     const hasLimit = typeof store.outline.links[this.link].bandwidth === "number";
@@ -54,19 +54,14 @@ export class LinkCharts {
       (uses, seconds) => (8e-6 * uses.reduce((all, use) => all + use.bytes, 0)) / seconds,
       (uses) => Math.max(...uses.map((use) => use.queue)),
     ];
-    const ways = [2 * this.link, 2 * this.link + 1].filter((channel) => moment.isExit(channel));
+    const ways = store.exitsOf(this.link);
     this.panes.forEach((pane, index) => {
       pane.box.hidden = index === Number(hasLimit);
       if (pane.box.hidden) return;
       const traces = ways.map((channel, way) => {
         const usesIn = (/** @type {Bin} */ bin) => bin.frames.map((frame) => this.#useIn(frame)[way]);
-        const name = `to ${store.label(store.targetOf(channel))}`;
-        return stepsOf(
-          bins,
-          (bin) => figures[index](usesIn(bin), bin.seconds),
-          { color: COLOURS[way] },
-          name,
-        );
+        const figure = (/** @type {Bin} */ bin) => figures[index](usesIn(bin), bin.seconds);
+        return stepsOf(bins, figure, COLOURS[way], `to ${store.label(store.targetOf(channel))}`);
       });
       const most = roomyRange(traces)[1];
       pane.plot(traces, [-0.03 * most, 1.3 * most], marks);

@@ -1,5 +1,6 @@
 // Where nodes and links fall on the screen, as the map is panned and zoomed.
 
+import { byId } from "../dom.js";
 import { landPath } from "./pen.js";
 
 /** @typedef {[number, number]} Point */
@@ -129,12 +130,10 @@ export class Geometry {
     pen.land(this.land, this);
   }
 
-  /**
-   * @param {HTMLElement} box
-   * @param {HTMLElement} legend At its left, and kept clear if there is room.
-   */
-  fitBeside({ clientWidth: width, clientHeight: height }, legend) {
-    const left = width > ROOM_FOR_KEY ? legend.offsetWidth : 0;
+  /** The key, at the left, is kept clear if there is room. */
+  fit() {
+    const { clientWidth: width, clientHeight: height } = byId("map");
+    const left = width > ROOM_FOR_KEY ? byId("legend").offsetWidth : 0;
     this.isFitted = true;
     const [west, east, south, north] = this.bounds();
     const room = [width - left - 3 * MARGIN, height - 2 * MARGIN].map((pixels) => Math.max(pixels, 50));
@@ -163,22 +162,21 @@ export class Geometry {
   }
 
   /**
-   * Centres a point that is not in the box.
+   * Centres a point that is off the map, or under its key.
    * @param {Point} point
-   * @param {HTMLElement} box
-   * @param {HTMLElement} legend At its bottom left.
    */
-  reveal([x, y], { clientWidth: width, clientHeight: height }, legend) {
+  reveal([x, y]) {
+    const [{ clientWidth: width, clientHeight: height }, legend] = [byId("map"), byId("legend")];
     const isUnderKey = x < legend.offsetLeft + legend.offsetWidth && y > legend.offsetTop;
     if (isUnderKey || x < 0 || y < 0 || x > width || y > height) this.pan(width / 2 - x, height / 2 - y);
   }
 
+  /** @type {(place: number[]) => Point} */
+  onScreen = ([x, y]) => [this.x + x * this.scale, this.y - y * this.scale];
+
   /** @param {number} linkCount */
   place(linkCount) {
-    this.nodes = this.store.setup.positions.map(([x, y]) => [
-      this.x + x * this.scale,
-      this.y - y * this.scale,
-    ]);
+    this.nodes = this.store.setup.positions.map(this.onScreen);
     const links = this.store.outline.links.slice(0, linkCount);
     const pairs = links.map(
       ({ source, target }) => `${Math.min(source, target)} ${Math.max(source, target)}`,

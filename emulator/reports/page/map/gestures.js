@@ -47,14 +47,10 @@ export function attachGestures(map, select, moreKeys) {
     drag = undefined;
   };
   surface.ondblclick = moreKeys.f ?? null;
-  surface.addEventListener(
-    "wheel",
-    (event) => {
-      event.preventDefault();
-      zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
-    },
-    { passive: false },
-  );
+  surface.onwheel = (event) => {
+    event.preventDefault();
+    zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
+  };
 
   /** @type {Record<string, () => void>} */
   const keys = {

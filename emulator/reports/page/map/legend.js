@@ -4,12 +4,11 @@ import { Curve } from "./geometry.js";
 import { Pen } from "./pen.js";
 
 /**
- * @param {HTMLCanvasElement} canvas
  * @param {import("../theme.js").Colours} colours
  * @param {boolean} hasCapacity Whether use is a share of bandwidth, or of the busiest link's traffic.
  */
-export function drawKey(canvas, colours, hasCapacity) {
-  const pen = new Pen(canvas, colours);
+export function drawKey(colours, hasCapacity) {
+  const pen = new Pen("key", colours);
   drawEntries(pen, [
     [hasCapacity ? "idle to full" : "idle to busiest", (curve) => useScale(pen, curve)],
     ["price of a full link", (curve) => pen.price(8, curve.at(0.5))],

@@ -1,6 +1,6 @@
 // The map, in layers that are redrawn at different rates: land and names, the network, and what moves.
 
-import { byId, fill, find } from "../dom.js";
+import { byId, fill } from "../dom.js";
 import { number, percent } from "../format.js";
 import { Geometry } from "./geometry.js";
 import { placeLabels } from "./labels.js";
@@ -18,9 +18,6 @@ const LONGEST_TRIP_WALL_S = 8;
 // A large network is redrawn less often, which leaves time for the packets to move smoothly.
 const [REDRAW_MS_PER_CHANNEL, LONGEST_REDRAW_GAP_MS] = [0.08, 400];
 
-/** @param {string} id */
-const canvas = (id) => find(id, HTMLCanvasElement);
-
 export class NetworkMap {
   /** @param {import("../view.js").View} view */
   constructor(view) {
@@ -36,13 +33,12 @@ export class NetworkMap {
     this.drawnAt = 0;
     /** @type {ReturnType<typeof placeLabels>} */
     this.labels = [];
-    this.weight = 1;
     const latencies = view.store.outline.links.map((link) => link.latency_ms).sort((a, b) => a - b);
     this.typicalHop = (latencies[latencies.length >> 1] ?? 1) / 1000;
   }
 
   fit() {
-    this.geometry.fitBeside(byId("map"), byId("legend"));
+    this.geometry.fit();
     this.invalidate();
   }
 
@@ -59,12 +55,8 @@ export class NetworkMap {
     const stale = !this.isPlaced || this.geometry.curves.length !== this.view.moment.channels.length;
     if (stale) this.#place();
     this.isBehind ||= changed;
-    if (
-      stale ||
-      (this.isBehind &&
-        wall - this.drawnAt >
-          Math.min(LONGEST_REDRAW_GAP_MS, REDRAW_MS_PER_CHANNEL * this.geometry.curves.length))
-    ) {
+    const gap = Math.min(LONGEST_REDRAW_GAP_MS, REDRAW_MS_PER_CHANNEL * this.geometry.curves.length);
+    if (stale || (this.isBehind && wall - this.drawnAt > gap)) {
       if (this.geometry.hasMoved) this.#placeNetwork();
       this.#drawNetwork();
       [this.isBehind, this.drawnAt] = [false, wall];
@@ -88,8 +80,7 @@ export class NetworkMap {
     const isLink =
       view.selected.kind === "link" && String(chosen.slice(2)) !== String(this.labelled.slice(2));
     const point = isLink ? geometry.curves[2 * view.selected.index]?.at(0.5) : geometry.nodes[fresh];
-    if (point && !geometry.isFitted && document.activeElement !== byId("map"))
-      geometry.reveal(point, byId("map"), byId("legend"));
+    if (point && !geometry.isFitted && document.activeElement !== byId("map")) geometry.reveal(point);
     this.labelled = chosen;
     this.invalidate();
   }
@@ -98,50 +89,46 @@ export class NetworkMap {
     const { moment, colours } = this.view;
     this.isPlaced = true;
     this.#placeNetwork();
-    this.geometry.drawGround(new Pen(canvas("land"), colours));
-    drawKey(
-      canvas("key"),
-      colours,
-      moment.channels.some((channel) => channel.bandwidth < Infinity),
-    );
+    this.geometry.drawGround(new Pen("land", colours));
+    const hasCapacity = moment.channels.some((channel) => channel.bandwidth < Infinity);
+    drawKey(colours, hasCapacity);
   }
 
   #placeNetwork() {
     const { geometry } = this;
     const { store, moment, colours } = this.view;
     geometry.place(moment.channels.length / 2);
-    this.weight = geometry.weight;
 
-    const names = new Pen(canvas("names"), colours);
+    const names = new Pen("names", colours);
     const degrees = new Array(moment.count).fill(0);
     for (const channel of moment.channels.keys()) degrees[store.sourceOf(channel)]++;
     for (const [place, node] of this.labelled.entries()) if (node >= 0) degrees[node] = 1e9 + place;
     const order = [...degrees.keys()]
       .filter((node) => geometry.isNamed(node) || this.labelled.includes(node))
       .sort((a, b) => degrees[b] - degrees[a]);
+    const labelOf = (/** @type {number} */ node) => store.label(node);
     this.labels = placeLabels(
       geometry.nodes,
       order,
-      (node) => store.label(node),
+      labelOf,
       names.context,
       geometry.labelRadius,
       this.labelled,
     );
-
     for (const { text, x, y } of this.labels) names.text(text, [x, y]);
   }
 
   #drawNetwork() {
     const { moment, routes, colours, selected, source, destination } = this.view;
     const { curves, nodes } = this.geometry;
-    const pen = new Pen(canvas("network"), colours, this.weight);
+    const pen = new Pen("network", colours, this.geometry.weight);
     if (selected.kind === "link" && curves[2 * selected.index]) pen.selected(curves[2 * selected.index]);
     for (const [channel, share] of routes.shares) pen.learned(curves[channel], share);
     for (const channel of routes.tree) pen.learned(curves[channel], 0.2);
     this.#drawLinks(pen);
     if (!routes.best?.fault) for (const channel of routes.best?.channels ?? []) pen.best(curves[channel]);
     for (const channel of routes.tree)
-      pen.arrow(curves[channel], colours.route, Math.min(0.4, 22 / curves[channel].length), 9 * this.weight);
+      pen.arrow(curves[channel], colours.route, Math.min(0.4, 22 / curves[channel].length), 9 * pen.weight);
 
     for (const node of [source, destination])
       if (node >= 0) pen.disc(nodes[node], node === source ? 8 : 10, colours.route);
@@ -176,7 +163,7 @@ export class NetworkMap {
    * @param {Pen} pen
    */
   #drawLinks(pen) {
-    const { moment, colours } = this.view;
+    const { store, moment, colours } = this.view;
     const { channels } = moment;
     const { curves } = this.geometry;
     const busiest = channels.reduce((most, channel) => Math.max(most, channel.bits), 1);
@@ -184,7 +171,7 @@ export class NetworkMap {
     const badges = [];
     for (const forth of this.geometry.drawBackdrop(pen)) {
       if (!channels[forth].inContact) continue;
-      const ways = moment.isExit(forth + 1) ? [forth, forth + 1] : [forth];
+      const ways = store.exitsOf(forth >> 1);
       for (const way of ways) {
         const { up, signalUp, bits, bandwidth } = channels[way];
         const use = Math.min(1, bits / (bandwidth < Infinity ? bandwidth : busiest));
@@ -193,12 +180,7 @@ export class NetworkMap {
       }
       if (ways.length === 1) pen.arrow(curves[forth], colours.faint, 0.72);
       const working = ways.filter((way) => channels[way].up);
-      if (
-        !ways.every(
-          (way) => moment.running[moment.store.sourceOf(way)] && moment.running[moment.store.targetOf(way)],
-        )
-      )
-        continue;
+      if (!moment.running[store.sourceOf(forth)] || !moment.running[store.targetOf(forth)]) continue;
       if (!working.length) badges.push([curves[forth], channels[forth].signalUp ? "silent" : "down"]);
       else if (working.length < ways.length) badges.push([curves[working[0]], "one-way"]);
       else if (ways.some((way) => moment.isDegraded(way))) badges.push([curves[forth], "degraded"]);
@@ -211,7 +193,7 @@ export class NetworkMap {
     const { store, moment, colours, transport } = this.view;
     const { curves, nodes } = this.geometry;
     const { smoothTime: time, pace } = transport;
-    const pen = new Pen(canvas("motion"), colours, this.weight);
+    const pen = new Pen("motion", colours, this.geometry.weight);
     const slowed = Math.max(1, (pace * HOP_WALL_S) / this.typicalHop);
     fill(byId("slowed"), slowed > 1.5 ? `Packets slowed ${number(Math.round(slowed))} times` : "");
 

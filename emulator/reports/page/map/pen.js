@@ -1,5 +1,6 @@
 // How each thing on the map looks. Every state has a shape of its own, so none rests on colour alone.
 
+import { find } from "../dom.js";
 import { USE_STEPS } from "../theme.js";
 
 /**
@@ -23,11 +24,12 @@ export function landPath(rings) {
 export class Pen {
   /**
    * Clears the canvas, and sizes it to its box.
-   * @param {HTMLCanvasElement} canvas
+   * @param {string} id Of the canvas.
    * @param {import("../theme.js").Colours} colours
    * @param {number} weight Under 1 on a crowded map.
    */
-  constructor(canvas, colours, weight = 1) {
+  constructor(id, colours, weight = 1) {
+    const canvas = find(id, HTMLCanvasElement);
     const context = canvas.getContext("2d");
     if (!context) throw new Error("this browser has no canvas");
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>

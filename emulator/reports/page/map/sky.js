@@ -22,9 +22,8 @@ export class SkyGeometry extends Geometry {
     super(moment.store);
     this.moment = moment;
     this.isGlobe = false;
-    const [longitude, latitude] = moment.store.setup.positions[moment.store.outline.flows[0]?.[0] ?? 0];
     // The place at the middle of the globe.
-    this.facing = [longitude, latitude];
+    this.facing = moment.store.setup.positions[moment.store.outline.flows[0]?.[0] ?? 0];
     this.placedFrame = moment.frame;
     byId("globe").hidden = false;
     byId("globe").onclick = () => {
@@ -44,17 +43,17 @@ export class SkyGeometry extends Geometry {
 
   /** @type {Geometry["isNamed"]} */
   isNamed(node) {
-    return node < this.moment.endpoints;
+    return node < this.moment.store.outline.endpoints;
   }
 
   /** @type {Geometry["drawBackdrop"]} */
   drawBackdrop(pen) {
-    const { channels, endpoints } = this.moment;
+    const { channels, store } = this.moment;
     const isIdle = (/** @type {number} */ forth) =>
       [channels[forth], channels[forth + 1]].every((way) => way.up && !way.bits && !way.faults.size);
     const links = super.drawBackdrop(pen);
     const idle = links.filter(isIdle).map((forth) => this.curves[forth]);
-    pen.sky(idle, this.nodes.slice(endpoints));
+    pen.sky(idle, this.nodes.slice(store.outline.endpoints));
     return links.filter((forth) => !isIdle(forth));
   }
 
@@ -74,17 +73,12 @@ export class SkyGeometry extends Geometry {
     return this.isGlobe ? [-reach, reach, -reach, reach] : [-170, 170, -75, 80];
   }
 
-  /**
-   * @param {number} dx
-   * @param {number} dy
-   */
+  /** @type {Geometry["pan"]} */
   pan(dx, dy) {
     if (!this.isGlobe) return super.pan(dx, dy);
     const perPixel = 1 / (RADIUS * this.scale * RADIANS);
-    this.facing = [
-      this.facing[0] - dx * perPixel,
-      Math.max(-90, Math.min(90, this.facing[1] + dy * perPixel)),
-    ];
+    const [longitude, latitude] = [this.facing[0] - dx * perPixel, this.facing[1] + dy * perPixel];
+    this.facing = [longitude, Math.max(-90, Math.min(90, latitude))];
   }
 
   /** @param {number} linkCount */
@@ -93,10 +87,10 @@ export class SkyGeometry extends Geometry {
     this.placedFrame = this.moment.frame;
     this.nodes = store.setup.positions.map((start, node) => {
       const [longitude, latitude, height] = places.get(node) ?? [...start, 0];
-      if (!this.isGlobe) return this.#onScreen(longitude, latitude);
+      if (!this.isGlobe) return this.onScreen([longitude, latitude]);
       const [[x, y, towards], out] = [this.#turned(longitude, latitude), 1 + height / EARTH_KM];
       const isBehind = towards < 0 && out * Math.hypot(x, y) <= 1;
-      return isBehind ? HIDDEN : this.#onScreen(RADIUS * out * x, RADIUS * out * y);
+      return isBehind ? HIDDEN : this.onScreen([RADIUS * out * x, RADIUS * out * y]);
     });
     const world = 360 * this.scale;
     this.curves = Array.from({ length: 2 * linkCount }, (_, channel) => {
@@ -154,7 +148,4 @@ export class SkyGeometry extends Geometry {
       north * Math.sin(tilt) + out * Math.cos(tilt),
     ];
   }
-
-  /** @type {(x: number, y: number) => Point} */
-  #onScreen = (x, y) => [this.x + x * this.scale, this.y - y * this.scale];
 }

@@ -45,10 +45,8 @@ export function eventList({ store, transport }) {
 export function flowList({ store, transport }) {
   const flows = [...store.outline.flow_times.entries()].slice(-MOST_ROWS);
   return flows.map(([flow, { start_s: start, stop_s: stop, ends_by_itself: endsByItself }]) => {
-    const item = make(
-      "li",
-      make("span", endsOf(store, flow), " ", make("span.faint", volumeOf(store, flow))),
-    );
+    const volume = make("span.faint", volumeOf(store, flow));
+    const item = make("li", make("span", endsOf(store, flow), " ", volume));
     const hasStopped = stop !== null && stop <= store.latest;
     if (hasStopped) item.append(make("span.faint", `stopped at ${store.briefly(stop)}`));
     else if (start > store.latest) item.append(make("span.faint", `starts at ${store.briefly(start)}`));

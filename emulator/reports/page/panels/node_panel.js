@@ -31,7 +31,7 @@ export function nodePanel({ store, moment }, node) {
   );
   /** @type {[string, ...HTMLElement[]][]} */
   const rows = [];
-  for (let destination = 0; destination < moment.endpoints; destination++) {
+  for (let destination = 0; destination < store.outline.endpoints; destination++) {
     const cells = exits.map((exit) => {
       const q = moment.estimates[exit][destination];
       const cell = make(exit === moment.nextChannel(node, destination) ? "td.chosen" : "td", number(q));

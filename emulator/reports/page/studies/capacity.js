@@ -4,8 +4,8 @@ import { byId, facts, fill, find, make, table } from "../dom.js";
 import { ms, number, percent, rate, utilisation } from "../format.js";
 import { attachGestures } from "../map/gestures.js";
 import { bytesOf, unpacked } from "../store.js";
-import { offerThemes, readColours } from "../theme.js";
-import { CapacityMap } from "./capacity_map.js";
+import { offerThemes } from "../theme.js";
+import { CapacityMap, FULL } from "./capacity_map.js";
 
 /**
  * @typedef {{from: string, to: string, bps: number, delay_ms: number | null, sla_ms: number | null}} Demand
@@ -16,8 +16,7 @@ import { CapacityMap } from "./capacity_map.js";
  *   loss: number, busiest_node: {max: number, node: string} | null,
  *   queued_delay_ms: {mean: number | null, max: number | null}, metrics_changed: number,
  *   curing_metrics: {link: string, from: string, to: string, old: number, new: number}[]}} Case
- * @typedef {{title: string, description: string, facts: [string, string][], verdict: string[], notes: string[],
- *   warnings: string[], setup: {positions: [number, number][], land: number[][], labels: string[]},
+ * @typedef {{setup: {positions: [number, number][], land: number[][], labels: string[]},
  *   outline: {nodes: {name: string}[], links: {id: string, source: number, target: number, one_way: boolean}[]},
  *   bandwidths: (number | null)[], cases: Case[], causes: number[], levels: string}} Study
  */
@@ -36,7 +35,7 @@ const levelsIn = (/** @type {number} */ index) =>
 const worstLevels = Float32Array.from(causes, (cause, channel) => levelsIn(cause)[channel]);
 
 /** Exported for tests to look at. */
-export const map = new CapacityMap(study, readColours());
+export const map = new CapacityMap(study);
 const list = find("case", HTMLSelectElement);
 
 /** @param {number} channel */
@@ -48,7 +47,7 @@ function directionOf(channel) {
 
 /** @param {number | null} level */
 const levelCell = (level) =>
-  level === null ? "–" : make(level > 1.000001 ? "td.bad" : "td", utilisation(level));
+  level === null ? "–" : make(level > FULL ? "td.bad" : "td", utilisation(level));
 
 /** @param {number} index */
 function caseButton(index) {
@@ -78,37 +77,28 @@ function detailsOf(shown) {
   if (shown.sla_broken) entries.push(["Past their SLA", make("span.bad", number(shown.sla_broken))]);
   if (shown.missed.length) entries.push(["Misses", make("span.bad", shown.missed.join("; "))]);
   const ends = (/** @type {Demand} */ { from, to }) => `${from} to ${to}`;
-  const tables = [];
-  if (shown.cut_off.length)
-    tables.push(
-      table(
-        ["Largest demands cut off", "Traffic"],
-        shown.cut_off.map((one) => [ends(one), rate(one.bps)]),
-      ),
-    );
-  if (shown.past_sla.length) {
-    const delay = (/** @type {number | null} */ time) => (time === null ? "cut off" : ms(time));
-    tables.push(
-      table(
-        ["Largest past their SLA", "p99", "SLA"],
-        shown.past_sla.map((one) => [ends(one), delay(one.delay_ms), delay(one.sla_ms)]),
-      ),
-    );
-  }
-  if (shown.curing_metrics.length) {
-    const part = shown.metrics_changed > shown.curing_metrics.length ? `, of ${shown.metrics_changed}` : "";
-    tables.push(
-      table(
-        [`Metrics that cure it${part}`, "Old", "New"],
-        shown.curing_metrics.map((one) => [
-          `${one.link} (${one.from} → ${one.to})`,
-          String(Number(one.old.toPrecision(6))),
-          String(one.new),
-        ]),
-      ),
-    );
-  }
-  return [facts(entries), ...tables];
+  const delay = (/** @type {number | null} */ time) => (time === null ? "cut off" : ms(time));
+  const part = shown.metrics_changed > shown.curing_metrics.length ? `, of ${shown.metrics_changed}` : "";
+  /** @type {Parameters<typeof table>[]} */
+  const tables = [
+    [["Largest demands cut off", "Traffic"], shown.cut_off.map((one) => [ends(one), rate(one.bps)])],
+    [
+      ["Largest past their SLA", "p99", "SLA"],
+      shown.past_sla.map((one) => [ends(one), delay(one.delay_ms), delay(one.sla_ms)]),
+    ],
+    [
+      [`Metrics that cure it${part}`, "Old", "New"],
+      shown.curing_metrics.map((one) => [
+        `${one.link} (${one.from} → ${one.to})`,
+        String(Number(one.old.toPrecision(6))),
+        String(one.new),
+      ]),
+    ],
+  ];
+  return [
+    facts(entries),
+    ...tables.flatMap(([headings, rows]) => (rows.length ? table(headings, rows) : [])),
+  ];
 }
 
 /**
@@ -126,81 +116,38 @@ function show(index, marked = -1) {
   fill(byId("details"), ...(index === WORST ? [make("p.faint", advice)] : detailsOf(cases[index])));
   const fullest = [...levels.keys()].filter((channel) => levels[channel] > 0);
   fullest.sort((a, b) => levels[b] - levels[a]);
-  fill(
-    byId("links"),
-    table(
-      ["Link", "Intact", ...(index === WORST ? ["Worst", "When failed"] : ["Now", "Bandwidth"])],
-      fullest
-        .slice(0, MOST_ROWS)
-        .map((channel) => [
-          directionOf(channel),
-          levelCell(levelsIn(0)[channel]),
-          levelCell(levels[channel]),
-          index === WORST ? make("td", caseButton(causes[channel])) : rate(bandwidths[channel] ?? Infinity),
-        ]),
-    ),
-  );
+  const rows = fullest.slice(0, MOST_ROWS).map((channel) => {
+    const last =
+      index === WORST ? make("td", caseButton(causes[channel])) : rate(bandwidths[channel] ?? Infinity);
+    return [directionOf(channel), levelCell(levelsIn(0)[channel]), levelCell(levels[channel]), last];
+  });
+  const headings = ["Link", "Intact", ...(index === WORST ? ["Worst", "When failed"] : ["Now", "Bandwidth"])];
+  fill(byId("links"), table(headings, rows));
 }
 
 /** @param {import("../view.js").Selected} selected */
 function choose({ kind, index }) {
-  if (kind === "link") {
-    const fuller = worstLevels[2 * index + 1] > worstLevels[2 * index] ? 2 * index + 1 : 2 * index;
-    show(causes[fuller], index);
-  } else {
-    show(
-      cases.findIndex((one) => kind === "node" && one.kind === "node" && one.failed === nodes[index].name),
-    );
-  }
+  const fuller = worstLevels[2 * index + 1] > worstLevels[2 * index] ? 2 * index + 1 : 2 * index;
+  if (kind === "link") show(causes[fuller], index);
+  else if (kind === "node")
+    show(cases.findIndex((one) => one.kind === kind && one.failed === nodes[index].name));
+  else show(WORST);
 }
 
-document.title = `${study.title} · qroute`;
-fill(byId("title"), study.title);
-fill(byId("subtitle"), "How full each link gets under each single failure");
-const [intact, worst, ...counts] = study.verdict;
-const warnings = study.warnings.map((text) => make("p.warning", text));
-const description = study.description ? [make("p", study.description)] : [];
-fill(
-  byId("opening"),
-  make(
-    "div",
-    make("p.verdict", worst),
-    ...warnings,
-    make("p", [intact, ...counts].join(" ")),
-    ...description,
-  ),
-  facts(study.facts),
-);
-const method = "Demands follow the shortest paths by metric, split equally where paths tie.";
-fill(byId("notes"), ...[method, ...study.notes].map((note) => make("p.faint", note)));
-list.append(
-  new Option("Each link in its own worst case", String(WORST)),
-  ...cases.map(
-    ({ name, utilisation: { max } }, index) =>
-      new Option(`Failed: ${name} (${utilisation(max)})`, String(index)),
-  ),
-);
+list.append(new Option("Each link in its own worst case", String(WORST)));
+for (const [index, one] of cases.entries())
+  list.append(new Option(`Failed: ${one.name} (${utilisation(one.utilisation.max)})`, String(index)));
 list.onchange = () => show(Number(list.value));
-fill(
-  byId("failures"),
-  table(
-    ["Failed", "Busiest link", "Best possible", "Cut off"],
-    cases
-      .slice(0, MOST_ROWS + 1)
-      .map((one, index) => [
-        caseButton(index),
-        levelCell(one.utilisation.max),
-        levelCell(one.best_possible),
-        one.unrouted_bps ? make("td.bad", rate(one.unrouted_bps)) : "",
-      ]),
-  ),
-);
+const worstCases = cases.slice(0, MOST_ROWS + 1).map((one, index) => {
+  const cutOff = one.unrouted_bps ? make("td.bad", rate(one.unrouted_bps)) : "";
+  return [caseButton(index), levelCell(one.utilisation.max), levelCell(one.best_possible), cutOff];
+});
+fill(byId("failures"), table(["Failed", "Busiest link", "Best possible", "Cut off"], worstCases));
 document.body.addEventListener("click", ({ target }) => {
   const index = target instanceof Element && target.closest("button")?.dataset.case;
   if (index) show(Number(index));
 });
-offerThemes(byId("theme"), () => map.recolour(readColours()));
-map.recolour(readColours());
+offerThemes(() => map.invalidate());
 attachGestures(map, choose, {});
 show(WORST);
 byId("loading").remove();

@@ -1,26 +1,19 @@
 // The capacity page's map: each half of a link shows how full the direction that leaves that end is.
 
-import { byId, find } from "../dom.js";
 import { utilisation } from "../format.js";
 import { Geometry } from "../map/geometry.js";
 import { placeLabels } from "../map/labels.js";
 import { drawEntries, useScale } from "../map/legend.js";
 import { Pen } from "../map/pen.js";
+import { readColours } from "../theme.js";
 
 const MOST_FIGURES = 25;
-const FULL = 1.000001;
-
-/** @param {string} id */
-const canvas = (id) => find(id, HTMLCanvasElement);
+export const FULL = 1.000001;
 
 export class CapacityMap {
-  /**
-   * @param {import("./capacity.js").Study} study
-   * @param {import("../theme.js").Colours} colours
-   */
-  constructor(study, colours) {
+  /** @param {import("./capacity.js").Study} study */
+  constructor(study) {
     this.study = study;
-    this.colours = colours;
     this.geometry = new Geometry(study);
     /** @type {Float32Array} */
     this.levels = new Float32Array(study.bandwidths.length);
@@ -40,14 +33,8 @@ export class CapacityMap {
     this.invalidate();
   }
 
-  /** @param {import("../theme.js").Colours} colours */
-  recolour(colours) {
-    this.colours = colours;
-    this.invalidate();
-  }
-
   fit() {
-    this.geometry.fitBeside(byId("map"), byId("legend"));
+    this.geometry.fit();
     this.invalidate();
   }
 
@@ -57,12 +44,13 @@ export class CapacityMap {
   }
 
   #draw() {
-    const { geometry, colours, levels } = this;
+    const { geometry, levels } = this;
+    const colours = readColours();
     const { links } = this.study.outline;
     this.isDue = false;
     geometry.place(links.length);
-    geometry.drawGround(new Pen(canvas("land"), colours));
-    const pen = new Pen(canvas("motion"), colours, geometry.weight);
+    geometry.drawGround(new Pen("land", colours));
+    const pen = new Pen("motion", colours, geometry.weight);
     if (this.marked >= 0) pen.selected(geometry.curves[2 * this.marked]);
     const ways = [...levels.keys()].filter((channel) => !(channel & 1 && links[channel >> 1].one_way));
     ways.sort((a, b) => (levels[a] || 0) - (levels[b] || 0));
@@ -87,27 +75,23 @@ export class CapacityMap {
     );
     const points = [...full.map((way) => geometry.curves[way].at(0.3)), ...geometry.nodes];
     const texts = [...full.map((way) => utilisation(levels[way])), ...this.study.setup.labels];
-    const names = new Pen(canvas("names"), colours);
+    const names = new Pen("names", colours);
     const labels = placeLabels(points, [...points.keys()], (index) => texts[index], names.context, 6, []);
     for (const { text, x, y, node } of labels) {
       const isOver = node < full.length && levels[full[node]] > FULL;
-      names.text(
-        text,
-        [x, y],
-        isOver ? colours.bad : node < full.length ? colours.faint : colours.ink,
-        isOver ? "bold 12px system-ui, sans-serif" : undefined,
-      );
+      if (isOver) names.text(text, [x, y], colours.bad, "bold 12px system-ui, sans-serif");
+      else names.text(text, [x, y], node < full.length ? colours.faint : colours.ink);
     }
-    this.#drawKey();
+    drawKey(new Pen("key", colours));
   }
+}
 
-  #drawKey() {
-    const pen = new Pen(canvas("key"), this.colours);
-    drawEntries(pen, [
-      ["idle to full", (curve) => useScale(pen, curve)],
-      ["overloaded", (curve) => pen.overloaded(curve), (curve) => pen.working(curve, 1)],
-      ["down", (curve) => pen.dead(curve, false), (curve) => pen.badge(curve, "down")],
-      ["failed node", (curve) => pen.node(curve.at(0.5), false)],
-    ]);
-  }
+/** @param {Pen} pen */
+function drawKey(pen) {
+  drawEntries(pen, [
+    ["idle to full", (curve) => useScale(pen, curve)],
+    ["overloaded", (curve) => pen.overloaded(curve), (curve) => pen.working(curve, 1)],
+    ["down", (curve) => pen.dead(curve, false), (curve) => pen.badge(curve, "down")],
+    ["failed node", (curve) => pen.node(curve.at(0.5), false)],
+  ]);
 }

@@ -11,7 +11,7 @@ const play = find("play", HTMLButtonElement);
 /** @type {{shell: string, recordings: [string, string][], duration: number}} */
 const { shell, recordings, duration } = await unpacked(byId("packed").textContent ?? "");
 const frames = recordings.map(([router, recording]) => {
-  const srcdoc = shell.replace("@recording@", recording).replace("<body>", "<body data-embedded>");
+  const srcdoc = shell.replace("@recording@", recording).replace("<body ", "<body data-embedded ");
   const frame = Object.assign(document.createElement("iframe"), { srcdoc, title: `Replay of ${router}` });
   return byId("replays").appendChild(frame);
 });

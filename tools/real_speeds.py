@@ -37,7 +37,7 @@ def against_pyntm(name: str, folder: Path) -> None:
     began = time.perf_counter()
     theirs = dict(pyntm_cases(folder))
     their_seconds = time.perf_counter() - began
-    ends = [(one["from"], one["to"]) for one in map(study.direction, range(len(study.metrics)))]
+    ends = [(one["from"], one["to"]) for one in map(study.direction, range(len(study.arcs.tails)))]
     error = max(
         abs(level - theirs[case.figures["failed"]].get(direction, 0))
         for case in cases

@@ -32,6 +32,7 @@ def judge(model: Model) -> dict[str, Any]:
     graph, best = model.graph, model.graph.best_costs
     reachable = np.isfinite(best) & ~np.eye(len(best), dtype=bool)
     optimal = reachable & is_optimal(model.table.greedy_costs(model.max_hops), best)
+    missed = np.argwhere(reachable & ~optimal)[:_MOST_MISSES].tolist()
     return {
         "nodes": graph.node_count,
         "epochs": model.epochs,
@@ -39,9 +40,7 @@ def judge(model: Model) -> dict[str, Any]:
         "pairs_reachable": int(reachable.sum()),
         "pairs_optimal": int(optimal.sum()),
         "mean_optimal_cost": float(best[reachable].mean()),
-        "misses": [
-            compare_pair(model, *pair) for pair in np.argwhere(reachable & ~optimal)[:_MOST_MISSES].tolist()
-        ],
+        "misses": [compare_pair(model, *pair) for pair in missed],
     }
 
 
@@ -50,8 +49,6 @@ def write_comparison(model: Model, path: Path) -> None:
         table = csv.writer(file)
         table.writerow(compare_pair(model, 0, 0))
         for pair in permutations(range(model.graph.node_count), 2):
-            cells = (
-                " > ".join(cell) if isinstance(cell, list) else cell
-                for cell in compare_pair(model, *pair).values()
-            )
+            found = compare_pair(model, *pair).values()
+            cells = (" > ".join(cell) if isinstance(cell, list) else cell for cell in found)
             table.writerow(as_spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)

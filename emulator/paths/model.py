@@ -56,11 +56,9 @@ class Model:
         """The greedy path and its cost, as far as it gets. Of tied arcs it takes the first."""
         graph, table = self.graph, self.table
         path, cost = [source], 0.0
-        while (
-            path[-1] != destination
-            and len(path) <= self.max_hops
-            and table.values[path[-1], destination] > UNKNOWN
-        ):
+        while path[-1] != destination and len(path) <= self.max_hops:
+            if not table.values[path[-1], destination] > UNKNOWN:
+                break
             first, last = graph.first_arcs[path[-1] : path[-1] + 2]
             arc = first + table.q[first:last, destination].argmax()
             path.append(int(graph.heads[arc]))
@@ -82,14 +80,9 @@ class Model:
         graph = self.graph
         tables = Tables(graph.links, [graph.names[node] for node in graph.tails], graph.names, -self.table.q)
         about = {"format": FORMAT, "epochs": self.epochs, "settings": self.settings.model_dump()}
+        arrays = {"targets": graph.heads, "costs": graph.costs, "history": np.array(self.history)}
         with replacing(path) as partial:
-            tables.write(
-                partial,
-                model=np.array(json.dumps(about)),
-                targets=graph.heads,
-                costs=graph.costs,
-                history=np.array(self.history),
-            )
+            tables.write(partial, model=np.array(json.dumps(about)), **arrays)
 
 
 def load_model(path: Path) -> Model:
@@ -104,21 +97,12 @@ def load_model(path: Path) -> Model:
         check_routing_state(len(names), count // 2)
         index = {name: node for node, name in enumerate(names)}
         sources = np.array([index[name] for name in tables.nodes], np.int64)
-        targets, costs = (
-            arrays["targets"].astype(np.int64).reshape(count),
-            arrays["costs"].astype(np.float64).reshape(count),
-        )
-        if (
-            not count
-            or (np.diff(sources) < 0).any()
-            or not ((targets >= 0) & (targets < len(names)) & (costs > 0)).all()
-        ):
+        targets = arrays["targets"].astype(np.int64).reshape(count)
+        costs = arrays["costs"].astype(np.float64).reshape(count)
+        is_arc = (targets >= 0) & (targets < len(names)) & (costs > 0)
+        if not count or (np.diff(sources) < 0).any() or not is_arc.all():
             raise ValueError("its graph is not valid")
         graph = ArcGraph(len(names), sources, targets, names, tables.links, costs)
         history = [Validation(*row) for row in arrays["history"].astype(np.float64).tolist()]
-        return Model(
-            QTable(graph, -tables.q),
-            Settings.model_validate(about["settings"]),
-            int(about["epochs"]),
-            history,
-        )
+        settings = Settings.model_validate(about["settings"])
+        return Model(QTable(graph, -tables.q), settings, int(about["epochs"]), history)

@@ -6,6 +6,7 @@ Every node's table is a block of rows in one array: a row per outgoing arc, a co
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -88,10 +89,8 @@ class QTable:
             if not len(moving := moving[can_move & (nodes != bound_for)]):
                 break
             owners, arcs = graph.leaving(here[moving])
-            eligible = (
-                self.q[arcs, destinations[moving][owners]]
-                == self.values[here[moving], destinations[moving]][owners]
-            )
+            best = self.values[here[moving], destinations[moving]]
+            eligible = self.q[arcs, destinations[moving][owners]] == best[owners]
             if epsilon:
                 eligible |= (rng.random(len(moving)) < epsilon)[owners]
             # The highest ticket wins, and carries its arc in its low bits.
@@ -124,9 +123,8 @@ class QTable:
         for nodes in self._blocks:
             rows = self._rows(nodes)
             is_best = self.q[rows] == self.values[graph.tails[rows]]
-            choices[nodes] = -self._best_by_node(
-                nodes, np.where(is_best, -np.arange(rows.start, rows.stop)[:, None], UNKNOWN)
-            )
+            ranks = np.where(is_best, -np.arange(rows.start, rows.stop)[:, None], UNKNOWN)
+            choices[nodes] = -self._best_by_node(nodes, ranks)
         choices[self.values == UNKNOWN] = -1
         return choices
 
@@ -140,9 +138,8 @@ class QTable:
             destinations = range(first, min(first + 64, count))
             arcs = choices[:, destinations]
             hops = follow_routes(np.ones(arcs.shape), targets[arcs], destinations)
-            totals[:, destinations] = np.where(
-                hops <= max_hops, follow_routes(costs[arcs], targets[arcs], destinations), np.inf
-            )
+            whole_way = follow_routes(costs[arcs], targets[arcs], destinations)
+            totals[:, destinations] = np.where(hops <= max_hops, whole_way, np.inf)
         return totals
 
     def _update(
@@ -172,10 +169,8 @@ class QTable:
 
     def _best_by_node(self, nodes: Indexes, rows: Floats) -> Floats:
         first_arcs = self.graph.first_arcs
-        starts, ends = first_arcs[nodes] - first_arcs[nodes[0]], first_arcs[nodes + 1] - first_arcs[nodes[0]]
-        return np.array(
-            [rows[start:end].max(axis=0) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-        )
+        bounds = np.append(first_arcs[nodes] - first_arcs[nodes[0]], len(rows)).tolist()
+        return np.array([rows[start:end].max(axis=0) for start, end in pairwise(bounds)])
 
 
 def is_optimal(costs: Floats, best: Floats) -> NDArray[np.bool_]:

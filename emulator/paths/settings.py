@@ -84,9 +84,7 @@ def read_schedule(path: Path, usual: Settings) -> list[Phase]:
             if "epochs" not in given:
                 raise InputError("the phase has no `epochs`")
             try:
-                phases.append(
-                    Phase.model_validate({**usual.model_dump(include=set(Phase.model_fields)), **given})
-                )
+                phases.append(Phase.model_validate(usual.model_dump(include=set(Phase.model_fields)) | given))
             except ValidationError as errors:
                 error = errors.errors()[0]
                 raise InputError(

@@ -36,14 +36,6 @@ class _NextHops(NamedTuple):
     shares: Floats
 
 
-class _Solution(NamedTuple):
-    """For some pairs. `traffic` is all that each passes on: its own demand, and what comes through it."""
-
-    paths: Paths
-    next_hops: _NextHops
-    traffic: Floats
-
-
 class EcmpRouting:
     """`demands` has a row for each pair and a column for each matrix, and `loads` a row for each arc.
 
@@ -74,18 +66,16 @@ class EcmpRouting:
 
     def changed(self, metrics: Floats, with_delays: bool = True) -> tuple[Floats, Paths]:
         """The loads and paths under other metrics. Any number may rise, but only one link's may fall."""
-        pairs = self._moved_pairs(metrics)
+        # Only the pairs with a shortest path through a changed arc move, be that before the change or after.
+        changed = np.flatnonzero(metrics != self.metrics)
+        pairs = pairs_through(self.arcs, changed, np.minimum(metrics, self.metrics), self.paths.distance)
         if not pairs.size:
             return self.loads, self.paths
         paths, hops, traffic = self._solve(pairs, metrics, with_delays)
         old = self._hops_of(pairs)
         arcs, reached = np.concatenate([hops.arcs, old.arcs]), np.concatenate([hops.reached, old.reached])
-        moved = np.concatenate(
-            [
-                hops.shares[:, None] * traffic[hops.owners],
-                -old.shares[:, None] * self._traffic[pairs[old.owners]],
-            ]
-        )
+        taken_off = old.shares[:, None] * self._traffic[pairs[old.owners]]
+        moved = np.concatenate([hops.shares[:, None] * traffic[hops.owners], -taken_off])
         leaves = ~np.isin(reached, pairs, kind="table")
         carried_on = self._carry_on(reached[leaves], self._across(arcs[leaves], moved[leaves]))
         loads = self.loads + _sums(arcs, moved, len(metrics)) + carried_on
@@ -93,13 +83,8 @@ class EcmpRouting:
         loads[loads <= self.loads * 1e-11 + self.loads.max(axis=0) * 1e-14] = 0
         return loads, self._with(pairs, paths) if with_delays else self.paths
 
-    def _moved_pairs(self, metrics: Floats) -> Indexes:
-        """Those with a shortest path through a changed arc, before the change or after it."""
-        changed = np.flatnonzero(metrics != self.metrics)
-        return pairs_through(self.arcs, changed, np.minimum(metrics, self.metrics), self.paths.distance)
-
-    def _solve(self, pairs: Indexes, metrics: Floats, with_delays: bool) -> _Solution:
-        """No other pair's path may pass through these. The paths of the others are taken as they are."""
+    def _solve(self, pairs: Indexes, metrics: Floats, with_delays: bool) -> tuple[Paths, _NextHops, Floats]:
+        """With all the traffic that each pair passes on. No other pair's path may pass through these."""
         size, count = len(pairs), self.arcs.node_count
         nodes, destinations = np.divmod(pairs, count)
         owners, arcs = self.arcs.leaving(nodes)
@@ -146,15 +131,12 @@ class EcmpRouting:
             delays = delays + np.where(is_inner, 0, self.paths.longest_delay[reached])
             longest = _longest_to_last(owners, onward, delays, ranks + 1)
         cut_off = np.where(np.isinf(distance[:size]), np.inf, 0)
-        return _Solution(
-            Paths(distance[:size], mean + cut_off, longest + cut_off, forks), hops, traffic[ranks[:size]]
-        )
+        return Paths(distance[:size], mean + cut_off, longest + cut_off, forks), hops, traffic[ranks[:size]]
 
     def _hops_of(self, pairs: Indexes) -> _NextHops:
         owners, rows = spread(self._first_hops[pairs], self._first_hops[pairs + 1])
-        return _NextHops(
-            owners, self._next_hops.arcs[rows], self._next_hops.reached[rows], self._next_hops.shares[rows]
-        )
+        hops = self._next_hops
+        return _NextHops(owners, hops.arcs[rows], hops.reached[rows], hops.shares[rows])
 
     def _carry_on(self, pairs: Indexes, traffic: Floats) -> Floats:
         """The loads that traffic adds, or takes away, on its way from these pairs by the unchanged paths."""
@@ -208,9 +190,8 @@ def splits_of(arcs: Arcs, pairs: Indexes, metrics: Floats, distances: Floats) ->
 def _sums(groups: Indexes, rows: Floats, count: int) -> Floats:
     width = rows.shape[1]
     cells = (groups[:, None] * width + np.arange(width)).ravel()
-    return (
-        np.bincount(cells, rows.ravel(), count * width).reshape(count, width).astype(np.float64, copy=False)
-    )
+    sums = np.bincount(cells, rows.ravel(), count * width)
+    return sums.reshape(count, width).astype(np.float64, copy=False)
 
 
 def _distances_to_last(tails: Indexes, heads: Indexes, lengths: Floats, last: int) -> Floats:

@@ -105,11 +105,10 @@ def ways_of(rates: Rates, queues: Queues, stops: Indexes, sizes: Indexes) -> Way
             stop=splits.reached[next_hops], hops=ways.hops + 1, cost=ways.cost + cost, delay=ways.delay + cost
         )
         nodes = splits.nodes[ways.stop]
-        ways = end(ways, splits.is_destination[ways.stop], DELIVERED, arc_count + nodes)
-        ways = end(ways, hops == servers.max_hops, MAX_HOPS, arc_count + nodes)
-        ways = queue(
-            end(ways, np.isin(nodes, servers.arcs.stubs), NO_ROUTE, arc_count + nodes), arc_count + nodes
-        )
+        at = arc_count + nodes
+        ways = end(ways, splits.is_destination[ways.stop], DELIVERED, at)
+        ways = end(ways, hops == servers.max_hops, MAX_HOPS, at)
+        ways = queue(end(ways, np.isin(nodes, servers.arcs.stubs), NO_ROUTE, at), at)
         ways = ways.only(ways.share > _NO_WAY)
         if not len(ways.share):
             break
@@ -170,9 +169,8 @@ def _in_bands(ways: Ways) -> Ways:
     by_growth = np.outer(ways.growth**2 / np.sqrt(12), 0.5 - middles)
     by_chance, is_random = np.zeros(by_growth.shape), (ways.wait_variance > 0) & (ways.wait_mean > 0)
     waits = _waits(ways.only(is_random))
-    by_chance[is_random] = (_quantiles(waits, shares, middles) - waits.mean[:, None]) * np.sqrt(
-        waits.variance
-    )[:, None]
+    from_mean = _quantiles(waits, shares, middles) - waits.mean[:, None]
+    by_chance[is_random] = from_mean * np.sqrt(waits.variance)[:, None]
     delays = ways.mean_delay[:, None] + (by_growth + by_chance) / np.sqrt(ways.delay_variance)[:, None]
     banded = ways.only(np.arange(len(ways.share)).repeat(len(shares)))
     return banded._replace(share=np.outer(ways.share, shares).ravel(), delay=delays.ravel())

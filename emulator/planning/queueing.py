@@ -87,10 +87,8 @@ def queueing(
         return Queueing(0.0, 0.0, 0.0)
     # Small packets catch up with a large one, however they were spaced, and may be too many for the queue.
     if sizes[-1][0] - sizes[0][0] > places * (sizes[0][0] if counts_packets else 1):
-        feeds = [
-            *(feed._replace(peak=math.inf) for feed in feeds),
-            Feed(load - sum(feed.load for feed in feeds)),
-        ]
+        rest = Feed(load - sum(feed.load for feed in feeds))
+        feeds = [*(feed._replace(peak=math.inf) for feed in feeds), rest]
     smoothing = _smoothing(load, feeds)
     longer = (places + 0.5) * smoothing - 0.5
     loss, mean, variance = (
@@ -136,9 +134,8 @@ def _train(feeds: Sequence[Feed]) -> float:
 
 def is_exact(load: float, feeds: Sequence[Feed]) -> bool:
     """Whether the arrivals are Poisson: they come straight from their sources, or by a far faster link."""
-    return sum(feed.load for feed in feeds if feed.peak >= _FAR_FASTER) >= 0.9 * load and not has_trains(
-        feeds
-    )
+    unpaced = sum(feed.load for feed in feeds if feed.peak >= _FAR_FASTER)
+    return unpaced >= 0.9 * load and not has_trains(feeds)
 
 
 def wait_quantiles(mean: Floats, variance: Floats, most: Floats, longer: Floats | float) -> Floats:
@@ -275,11 +272,8 @@ def _chain(load: float, places: int, sizes: Sizes) -> tuple[float, float]:
 def _mixed(load: float, places: float, sizes: Sizes, counts_packets: bool) -> Queueing:
     """In heavy traffic, packets of several sizes queue as all would if they were `spread` times the mean."""
     spread, skew = (sum(share * size**power for size, share in sizes) for power in (2, 3))
-    if (
-        not counts_packets
-        and 0 < places <= _LONGEST_WORK * spread
-        and abs(1 - load) * places < _ENDLESS * spread
-    ):
+    is_short = 0 < places <= _LONGEST_WORK * spread and abs(1 - load) * places < _ENDLESS * spread
+    if is_short and not counts_packets:
         return _finite_work(_rounded(load), float(f"{places:.3g}"), sizes)
     loss, mean, variance = _poisson(load, max((places + 0.5) / spread - 0.5, 0))
     mean, variance = mean * spread, variance * spread**2

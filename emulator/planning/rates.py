@@ -240,12 +240,8 @@ class Rates:
             passing, ways = turns.data[row] * load_a_byte, turns.indices[row]
             # A node is busiest when the smallest packets come.
             fastest = load_a_byte / (1 if server < self._arc_count else mix[0][0])
-            feeds = list(
-                map(
-                    Feed._make,
-                    np.array([passing, peaks[ways] / 8 * fastest, bunching[ways] / time]).T.tolist(),
-                )
-            )
+            by_way = np.array([passing, peaks[ways] / 8 * fastest, bunching[ways] / time])
+            feeds = list(map(Feed, *by_way.tolist()))
             own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
             feeds += [Feed(float(own))] if own > 1e-9 * self.loads[server] else []
             sizes = mix if server < self._arc_count else ONE_SIZE

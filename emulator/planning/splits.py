@@ -75,9 +75,9 @@ def shortest_splits(network: Arcs, metrics: Floats, destinations: Indexes) -> Sp
     up = np.flatnonzero(np.isfinite(metrics))
     tails, heads = network.tails[up], network.heads[up]
     routes = network.best_routes(metrics, network.stubs)
-    distances = (
-        np.array([routes.costs_to(one) for one in destinations.tolist()]).reshape(-1, network.node_count).T
-    )
+    distances = np.reshape(
+        [routes.costs_to(one) for one in destinations.tolist()], (-1, network.node_count)
+    ).T
     own, onward = distances[tails], distances[heads]
     is_used = (metrics[up, None] + onward <= own * TIE) & (onward < own) & np.isfinite(own)
     is_used &= ~np.isin(heads, network.stubs)[:, None] | (heads[:, None] == destinations)

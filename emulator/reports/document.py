@@ -58,7 +58,7 @@ def view_page(recording: str, nonce: str = "", may_connect_to: str = "'none'") -
 
 
 def page(kind: str, body: str, title: str = "", subtitle: str = "", **given: str) -> str:
-    """`kind` names its script and its style. Any other part of page.html that is `given` replaces the usual."""
+    """`kind` names its script and its style. A part of page.html that is `given` replaces the usual one."""
     # A browser will not load modules from beside a file:// page, so the import map holds them whole.
     modules = {f"qroute/{path.name}": _data_url(path) for path in sorted(_PAGE.rglob("*.js"))}
     usual = {

@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
 
 from emulator.formats.writing import replacing
 
@@ -27,6 +28,16 @@ _WIDE_FONTS = (
     *("Noto Sans CJK JP", "Droid Sans Fallback", "Noto Sans Devanagari", "Arial Unicode MS"),
     *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
 )
+
+
+class Stroke(NamedTuple):
+    color: str
+    linewidth: float
+    linestyle: Literal["-", "--"] = "-"
+
+    def sample(self) -> Line2D:
+        """For a legend."""
+        return Line2D([], [], **self._asdict())
 
 
 @contextmanager

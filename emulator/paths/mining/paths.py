@@ -73,9 +73,8 @@ def mine(process: Process, question: PathQuery) -> Answer:
     q = solve(matrix, start, end, SolverSettings()).q
 
     # Backwards, so that one tree gives the best way from the start to everywhere.
-    dijkstra = BestRoutes(
-        len(nodes), (Arc(index[b], index[a], index[a], cost) for (a, b), cost in costs.items())
-    )
+    arcs = (Arc(index[b], index[a], index[a], cost) for (a, b), cost in costs.items())
+    dijkstra = BestRoutes(len(nodes), arcs)
     best = float(dijkstra.costs_to(start)[end])
     tie = _TIE * (best + max(costs.values(), default=0) or 1)
     if not math.isclose(-q[start].max(), best, abs_tol=2 * tie):
@@ -123,9 +122,8 @@ def _searched_edges(process: Process, question: PathQuery) -> dict[tuple[int, in
     }
     starts, ends = _usual_ends(process, question)
     for first in starts:
-        costs[process.start, first] = (
-            process.edges[process.start, first].cost if question.start is None else 0.0
-        )
+        opening = process.start, first
+        costs[opening] = process.edges[opening].cost if question.start is None else 0.0
     return costs | {(last, process.end): 0.0 for last in ends}
 
 

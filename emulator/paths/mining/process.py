@@ -27,11 +27,11 @@ class StepTimes:
     """Seconds from one step's end to the next one's. Where starts are known, the last two split the mean."""
 
     count: int
-    mean: float
-    median: float
-    total: float
-    waiting: float | None
-    working: float | None
+    mean: float = 0.0
+    median: float = 0.0
+    total: float = 0.0
+    waiting: float | None = None
+    working: float | None = None
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,8 @@ class Process:
         self.pairs_in_log = len(np.unique((activities[:-1] << 32 | activities[1:])[cases[:-1] == cases[1:]]))
 
         self._steps, began = self._pair_lifecycles(events)
-        self._cases, self._activities, ended = (
-            log.cases[self._steps],
-            log.activities[self._steps],
-            log.times[self._steps],
-        )
+        self._cases, self._activities = log.cases[self._steps], log.activities[self._steps]
+        ended = log.times[self._steps]
         self._is_first = np.diff(self._cases, prepend=-1) != 0
         self._since_last = np.where(self._is_first, 0, np.diff(ended, prepend=0) / _MICROSECONDS)
         self._in_stage = (ended - began) / _MICROSECONDS
@@ -105,9 +102,7 @@ class Process:
             cases = 1 + int(np.count_nonzero(np.diff(self._cases[steps])))
             edges[source, target] = DirectlyFollows(source, target, cases, duration, cost, self._times(steps))
         for last, cases in Counter(self._activities[np.roll(self._is_first, -1)].tolist()).items():
-            edges[last, self.end] = DirectlyFollows(
-                last, self.end, cases, 0.0, 0.0, StepTimes(cases, 0.0, 0.0, 0.0, None, None)
-            )
+            edges[last, self.end] = DirectlyFollows(last, self.end, cases, 0.0, 0.0, StepTimes(cases))
         return edges
 
     def stages(self) -> dict[int, tuple[StepTimes, float]]:
@@ -127,7 +122,7 @@ class Process:
         # A case's first step has nothing before it to be timed from.
         timed = steps[~self._is_first[steps]]
         if not len(timed):
-            return StepTimes(len(steps), 0.0, 0.0, 0.0, None, None)
+            return StepTimes(len(steps))
         seconds = self._since_last[timed]
         mean, working = float(seconds.mean()), float(self._working[timed].mean())
         split = (mean - working, working) if self.knows_starts else (None, None)

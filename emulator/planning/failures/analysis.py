@@ -50,7 +50,7 @@ class Case:
 
 
 class FailureAnalysis:
-    """`arcs` and `metrics` are those of the first state. `slas` and `conversations` are by pair.
+    """`arcs` are those of the first state. `slas` and `conversations` are by pair.
 
     Delays with queues are slow to find, so only those that are `gated` are. `time_at` dates a time in ns.
     """
@@ -69,19 +69,15 @@ class FailureAnalysis:
     ) -> None:
         self.topology, self.timeline, self.failures, self.seed = topology, timeline, failures, seed
         self._conversations, self._gated, self._time_at = conversations, gated, time_at
-        self.links, self.arcs, self._count = (
-            timeline.links,
-            self.situations[0].servers.arcs,
-            len(topology.nodes),
-        )
+        self.links, self.arcs = timeline.links, self.situations[0].servers.arcs
+        self._count = len(topology.nodes)
         self._peaks = reduce(np.maximum, (one.traffic.peaks for one in self.situations))
         if not self._peaks.any():
             raise InputError(
                 "the scenario has no traffic to route; give it a `matrix`, or flows with a `rate`"
             )
-        self._has_bandwidth = np.isfinite(
-            np.min([one.servers.arcs.bandwidths for one in self.situations], axis=0)
-        )
+        least = np.min([one.servers.arcs.bandwidths for one in self.situations], axis=0)
+        self._has_bandwidth = np.isfinite(least)
         if not self._has_bandwidth.any():
             raise InputError("no link has a bandwidth to fill; `topology.defaults.bandwidth` gives them one")
         self.slas = np.where(self._peaks > 0, slas, np.inf)
@@ -91,15 +87,9 @@ class FailureAnalysis:
         return [state.situation for state in self.timeline.states]
 
     @property
-    def metrics(self) -> Floats:
-        return self.situations[0].metrics
-
-    @property
     def is_lp_quick(self) -> bool:
-        programs = (1 + len(self.failures)) * max(
-            min(len(self.timeline.stretches), _LPS_A_CASE), len(self.situations)
-        )
-        return programs * self._lp_variables**2 <= _QUICK_LP_WORK
+        per_case = max(min(len(self.timeline.stretches), _LPS_A_CASE), len(self.situations))
+        return (1 + len(self.failures)) * per_case * self._lp_variables**2 <= _QUICK_LP_WORK
 
     @property
     def _lp_variables(self) -> int:
@@ -155,9 +145,9 @@ class FailureAnalysis:
         return {"link": self.links[arc // 2].id, "from": source, "to": target}
 
     def _case(self, failure: Failure | None, with_lp: bool) -> Case:
-        parts, arc_count = under_failures(self.timeline, [failure] if failure else []), len(self.metrics)
+        parts, arc_count = under_failures(self.timeline, [failure] if failure else []), len(self.arcs.tails)
         levels = np.max([part.levels.max(axis=1) for part in parts], axis=0)
-        busiest = fullest(parts, np.pad(self._has_bandwidth, (0, self._count)))
+        level, server, at = fullest(parts, np.pad(self._has_bandwidth, (0, self._count)))
         best, best_at = best_possible(parts) if with_lp else (None, None)
         cut_off = reduce(np.maximum, (part.traffic.peaks * part.is_cut_off for part in parts))
         has_slas = np.isfinite(self.slas).any()
@@ -175,8 +165,8 @@ class FailureAnalysis:
             "failed": failure.name if failure else INTACT,
             "label": failure.label if failure else INTACT,
             "kind": failure.kind if failure else None,
-            "utilisation": {"max": busiest.level, **self.direction(busiest.server)},
-            **self._moment(busiest.at, ""),
+            "utilisation": {"max": level, **self.direction(server)},
+            **self._moment(at, ""),
             "busiest_node": self._busiest_node(parts),
             "best_possible": best,
             **self._moment(best_at, "best_possible_"),
@@ -218,7 +208,7 @@ class FailureAnalysis:
         return moment
 
     def _busiest_node(self, parts: list[UnderFailure]) -> dict[str, Any] | None:
-        is_limited, first = np.isfinite(self.situations[0].servers.service_rates), len(self.metrics)
+        is_limited, first = np.isfinite(self.situations[0].servers.service_rates), len(self.arcs.tails)
         if not is_limited.any():
             return None
         level, server, at = fullest(parts, np.pad(is_limited, (first, 0)))

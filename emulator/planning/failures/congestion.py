@@ -80,9 +80,8 @@ class Congestion:
 
         def modelled(matrix: int) -> float:
             arriving, mean, *_ = self._delays(matrix)
-            return (
-                float(np.average(mean[arriving > 0], weights=arriving[arriving > 0])) if arriving.any() else 0
-            )
+            arrives = arriving > 0
+            return float(np.average(mean[arrives], weights=arriving[arrives])) if arrives.any() else 0
 
         return _worst(bounds * (self._longest > 0), modelled, at_least)
 
@@ -100,11 +99,8 @@ class Congestion:
         is_held = self._is_live & np.isfinite(slas) & (self._traffic.peaks > 0)
         late = np.where(is_held & ~self._is_routed, np.inf, 0)
         pairs = np.flatnonzero(is_held & self._is_routed)
-        slack = (
-            slas[pairs]
-            - self._loads.paths.longest_delay[pairs]
-            - np.where(self._may_run_out_of_hops, np.inf, 0)
-        )
+        slack = slas[pairs] - self._loads.paths.longest_delay[pairs]
+        slack -= np.inf if self._may_run_out_of_hops else 0
         for matrix in np.argsort(-self._most_added, kind="stable").tolist():
             sends = self._traffic.bits[pairs, matrix] > 0
             if (sends & (slack < self._most_added[matrix]) & (late[pairs] == 0)).any():
@@ -212,9 +208,8 @@ class Congestion:
     def _delays(self, matrix: int) -> _Delays:
         if matrix not in self._latest:
             by_pair = np.zeros((len(_Delays._fields), len(self._is_live)))
-            by_pair[:, self._pairs_with_paths] = np.array(_delays(self._whole(matrix), self._duration))[
-                :, :-1
-            ]
+            by_stop = np.array(_delays(self._whole(matrix), self._duration))
+            by_pair[:, self._pairs_with_paths] = by_stop[:, :-1]
             self._latest = {matrix: _Delays(*by_pair)}
         return self._latest[matrix]
 

@@ -8,7 +8,7 @@ import numpy as np
 from emulator.planning.arcs import Floats
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.history import NetworkHistory
-from emulator.planning.failures.under_failure import under_failures
+from emulator.planning.failures.under_failure import UnderFailure, under_failures
 
 # From when, and until when.
 Peak = tuple[int, int]
@@ -19,19 +19,7 @@ def worst_spans(
 ) -> list[Peak]:
     """The one that loses most, the fullest, and the worst for `delay_ms` and `sla_broken` if `gated`."""
     parts = under_failures(history, case)
-    by_state = [
-        np.array(
-            [
-                one.loss_bounds,
-                part.levels.max(axis=0),
-                one.offered,
-                one.unqueued_means,
-                one.unqueued_past(slas),
-            ]
-        )
-        for part in parts
-        for one in [part.congestion]
-    ]
+    by_state = [_scores(part, slas) for part in parts]
     # A run measures the mean over its stretch, whatever the scenario's own faults do within that.
     starts = [one.start for one in history.stretches]
     amounts = np.array(
@@ -56,6 +44,11 @@ def worst_spans(
     for figure, score in (("delay_ms", delays), ("sla_broken", late)):
         peaks += highest(spans, score, losses, levels, offered) if figure in gated and score.any() else []
     return list(dict.fromkeys(peaks))
+
+
+def _scores(part: UnderFailure, slas: Floats) -> Floats:
+    one, levels = part.congestion, part.levels.max(axis=0)
+    return np.array([one.loss_bounds, levels, one.offered, one.unqueued_means, one.unqueued_past(slas)])
 
 
 def highest(spans: list[Peak], *scores: Floats) -> list[Peak]:

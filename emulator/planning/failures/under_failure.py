@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -79,14 +78,8 @@ def _pairs_without(nodes: list[int], count: int) -> Mask:
     return pairs.ravel()
 
 
-class Fullest(NamedTuple):
-    level: float
-    server: int
-    at: int
-
-
-def fullest(parts: list[UnderFailure], is_counted: Mask) -> Fullest:
-    """Of equally full servers the first that is up is named, whatever the rounding, and at its first time."""
+def fullest(parts: list[UnderFailure], is_counted: Mask) -> tuple[float, int, int]:
+    """The highest level, its server and its first time. Of servers that all but tie, the first that is up."""
     level = max(float(part.levels[is_counted].max()) for part in parts)
     found = []
     for part in parts:
@@ -96,7 +89,7 @@ def fullest(parts: list[UnderFailure], is_counted: Mask) -> Fullest:
         if servers.size:
             server = int(servers[is_down.argmin()])
             found.append((bool(is_down.all()), server, part.state.starts[is_fullest[server].argmax()]))
-    return Fullest(level, *min(found)[1:])
+    return level, *min(found)[1:]
 
 
 def best_possible(parts: list[UnderFailure]) -> tuple[float, int]:

@@ -56,13 +56,8 @@ def worst_best(
 ) -> tuple[float, int | None]:
     """With the matrix that gives it, unless none is above `at_least`. `by_ecmp` is by matrix."""
     arcs, count = situation.servers.arcs, situation.servers.arcs.node_count
-    limits = Limits(
-        arcs.tails[is_up],
-        arcs.heads[is_up],
-        arcs.bandwidths[is_up],
-        situation.servers.service_rates,
-        arcs.stubs,
-    )
+    service_rates = situation.servers.service_rates
+    limits = Limits(arcs.tails[is_up], arcs.heads[is_up], arcs.bandwidths[is_up], service_rates, arcs.stubs)
 
     def demands(matrix: int) -> tuple[Floats, Floats]:
         volume = situation.traffic.volume(matrix, is_routed)
@@ -72,10 +67,7 @@ def worst_best(
     routings: list[_SourceRouting] = []
     while bounds[matrix := int(bounds.argmax())] > worst * _CLOSE_ENOUGH:
         bounds[matrix], wanted = 0, demands(matrix)
-        if (
-            len(routings) > 1
-            and _best_mix([one.levels(*wanted) for one in routings]) <= worst * _CLOSE_ENOUGH
-        ):
+        if routings[1:] and _best_mix([one.levels(*wanted) for one in routings]) <= worst * _CLOSE_ENOUGH:
             continue
         multiple, flows = concurrent_flow(limits, *wanted, "highs-ipm")
         # The LP is solved to seven digits, and no routing is better than the best.

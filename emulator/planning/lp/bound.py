@@ -30,20 +30,14 @@ def variables(topology: Topology, senders: int) -> int:
 
 
 def is_limited(topology: Topology) -> bool:
-    limits = [
-        *(link.bandwidth for *_, link in topology.arcs()),
-        *(node.service_rate for node in topology.nodes),
-    ]
-    return min(limits) < math.inf
+    bandwidths = [link.bandwidth for *_, link in topology.arcs()]
+    return min(bandwidths + [node.service_rate for node in topology.nodes]) < math.inf
 
 
 def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float) -> Bound:
     """`shares[s, d]` is each pair's share of the packets, and `size` their mean size."""
-    check_count(
-        variables(topology, int(shares.any(axis=1).sum())),
-        MOST_VARIABLES,
-        "senders times links for the bound",
-    )
+    senders = int(shares.any(axis=1).sum())
+    check_count(variables(topology, senders), MOST_VARIABLES, "senders times links for the bound")
     arcs = [(here, there, link.bandwidth) for here, there, link in topology.arcs()]
     table = np.array(arcs, np.float64).reshape(-1, 3)
     tails, heads = table[:, 0].astype(np.int64), table[:, 1].astype(np.int64)

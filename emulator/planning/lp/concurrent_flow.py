@@ -37,14 +37,6 @@ class ConcurrentFlow(NamedTuple):
     flows: Floats | None
 
 
-class _Commodities(NamedTuple):
-    """`demands` has a column for each destination. `packets` are those in one unit of traffic."""
-
-    sources: Indexes
-    demands: Floats
-    packets: Floats
-
-
 def concurrent_flow(
     limits: Limits, demands: Floats, packets: Floats, method: Literal["highs", "highs-ipm"]
 ) -> ConcurrentFlow:
@@ -118,7 +110,8 @@ def widest_paths(limits: Limits, sources: Indexes, widths: Floats) -> tuple[Floa
         last_arcs[rows[is_best], heads[is_best]] = arcs[is_best]
 
 
-def _commodities(demands: Floats, packets: Floats, sizes_matter: bool) -> _Commodities:
+def _commodities(demands: Floats, packets: Floats, sizes_matter: bool) -> tuple[Indexes, Floats, Floats]:
+    """Each one's source, its demand for each destination, and the packets in one unit of its traffic."""
     sources, destinations = np.nonzero(demands)
     amounts, counts = demands[sources, destinations], packets[sources, destinations]
     bands = np.log(demands.max(axis=1)[sources] / amounts) // math.log(_BAND)
@@ -128,4 +121,4 @@ def _commodities(demands: Floats, packets: Floats, sizes_matter: bool) -> _Commo
     )
     wanted = np.zeros((len(keys), len(demands)))
     wanted[which, destinations] = amounts
-    return _Commodities(keys[:, 0], wanted, np.bincount(which, counts) / wanted.sum(axis=1))
+    return keys[:, 0], wanted, np.bincount(which, counts) / wanted.sum(axis=1)

@@ -83,11 +83,8 @@ class Tuning:
             latest = verdict if tried is current else self._judged(tried)
             if latest.costs.sum() < verdict.costs.sum():
                 current, verdict = tried, latest
-            is_better = (
-                verdict.costs.sum() < best_verdict.costs.sum()
-                and verdict.peaks.max() <= best_verdict.peaks.max() * (1 + 1e-9)
-            )
-            if is_better and keeps_slas(current):
+            is_no_fuller = verdict.peaks.max() <= best_verdict.peaks.max() * (1 + 1e-9)
+            if verdict.costs.sum() < best_verdict.costs.sum() and is_no_fuller and keeps_slas(current):
                 best, best_verdict = current, verdict
             on_round()
         return best
@@ -100,19 +97,17 @@ class Tuning:
         """Metrics that overload nothing, if so many tries find any."""
         rng, current = np.random.default_rng(self._analysis.seed), self._as_whole_numbers(self.metrics)
         moments = dict[tuple[int, tuple[int, int]], Situation]()
-        for rounds_left in range(_CURING_ROUNDS, -1, -1):
+        for _ in range(_CURING_ROUNDS):
             verdict = self._judged(current)
             if verdict.peaks.max() <= FULL:
                 return current
-            if not rounds_left:
-                break
             moments |= {(case, one): self._moment(case, one) for case, one in enumerate(verdict.moments)}
             chosen = list(moments.values())
             steps = self._search.steps(current, chosen, np.ones(len(chosen)), tries // _CURING_ROUNDS, rng)
             for current, levels in steps:  # noqa: B007
                 if levels.max() <= FULL:
                     break
-        return None
+        return current if self.overloads_nothing(current) else None
 
     def changes(self, new: Floats) -> list[dict[str, Any]]:
         return [
@@ -147,12 +142,8 @@ class Tuning:
         ]
         costs, peaks, worst = [], [], []
         for down in self._down:
-            levels = np.hstack(
-                [
-                    one.loads(np.where(down, np.inf, one.metrics), with_paths=False).levels
-                    for one in situations
-                ]
-            )
+            loads = (one.loads(np.where(down, np.inf, one.metrics), with_paths=False) for one in situations)
+            levels = np.hstack([one.levels for one in loads])
             costs.append(self._search.cost(levels))
             peaks.append(levels.max())
             worst.append(moments[levels.max(axis=0).argmax()])
@@ -164,9 +155,8 @@ class Tuning:
             return 0
         is_late = np.zeros(len(self._analysis.slas), bool)
         for one in self._situations:
-            routing = EcmpRouting(
-                one.servers.arcs, self._search.in_force(metrics, one.metrics), one.traffic.bits[:, :1]
-            )
+            in_force = self._search.in_force(metrics, one.metrics)
+            routing = EcmpRouting(one.servers.arcs, in_force, one.traffic.bits[:, :1])
             is_late |= (routing.paths.longest_delay > self._analysis.slas) & (one.traffic.peaks > 0)
         return int(is_late.sum())
 

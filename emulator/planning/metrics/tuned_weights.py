@@ -21,18 +21,11 @@ def tuned_weights(forecast: Forecast) -> Floats:
     """By arc. The search has a seed of its own, so every run of a scenario gets the same weights."""
     arcs = forecast.arcs
     demands = (forecast.demands / (forecast.demands.max() or 1)).round(9)
-    parts = (
-        arcs.tails,
-        arcs.heads,
-        arcs.bandwidths,
-        arcs.delays,
-        np.isfinite(forecast.metrics),
-        demands,
-        np.array(arcs.stubs),
-    )
+    is_up = np.isfinite(forecast.metrics)
+    parts = (arcs.tails, arcs.heads, arcs.bandwidths, arcs.delays, is_up, demands, np.array(arcs.stubs))
     key = hashlib.sha256(b"".join(part.tobytes() for part in parts)).digest()
     if key not in _found:
-        _found[key] = _searched(arcs, np.isfinite(forecast.metrics), demands)
+        _found[key] = _searched(arcs, is_up, demands)
     return _found[key]
 
 
@@ -41,13 +34,10 @@ def _searched(arcs: Arcs, is_up: NDArray[np.bool_], demands: Floats) -> Floats:
     if not (limited.any() and demands.any()):
         return np.maximum((_FIRST_WEIGHT * arcs.delays / np.median(arcs.delays)).round(), 1)
     # The usual start: inversely as the bandwidth.
-    weights = (
-        (_FIRST_WEIGHT * np.median(arcs.bandwidths[limited]) / arcs.bandwidths)
-        .round()
-        .clip(1, _GREATEST_WEIGHT)
-    )
+    typical = np.median(arcs.bandwidths[limited])
+    weights = (_FIRST_WEIGHT * typical / arcs.bandwidths).round().clip(1, _GREATEST_WEIGHT)
     # A power of two rounds nothing, and brings the levels near enough to 1 to be raised to a high power.
-    bits = demands.reshape(-1, 1) * 2 ** np.log2(np.median(arcs.bandwidths[limited])).round()
+    bits = demands.reshape(-1, 1) * 2 ** np.log2(typical).round()
     case = Situation.of_loads(arcs, np.where(is_up, weights, np.inf), bits)
     search = MetricSearch(
         ~is_up, _GREATEST_WEIGHT, _POWER, focus=_POWER / 2, nudges=_NUDGES, temperature=_FIRST_TEMPERATURE

@@ -3,20 +3,17 @@
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from emulator.paths.graph import ArcGraph
-from emulator.reports.figure_style import BLUE, GREY, ORANGE, paper_style, save
+from emulator.reports.figure_style import BLUE, GREY, ORANGE, Stroke, paper_style, save
 from emulator.reports.labels import shortened
 
-Stroke = tuple[str, float, Literal["-", "--"]]
-_PATH_STROKES: list[Stroke] = [(BLUE, 3.0, "-"), (ORANGE, 1.4, "--")]
+_PATH_STROKES = [Stroke(BLUE, 3.0), Stroke(ORANGE, 1.4, "--")]
 _MOST_LABELLED_ARCS = 60
 _MOST_LABELLED_NODES = 60
 _MOST_ARROWS = 400
@@ -42,11 +39,11 @@ def write_graph(
     def bow(arc: tuple[int, int]) -> float:
         return _BOW if all_labelled and arc[::-1] in arcs else 0.0
 
-    def draw(arc: tuple[int, int], colour: str, width: float, dashes: str = "-") -> None:
+    def draw(arc: tuple[int, int], stroke: Stroke) -> None:
         arrow = FancyArrowPatch(
             *map(tuple, points[list(arc)]), arrowstyle="-|>", connectionstyle=f"arc3,rad={bow(arc)}"
         )
-        arrow.set(color=colour, linewidth=width, linestyle=dashes, mutation_scale=9)
+        arrow.set(**stroke._asdict(), mutation_scale=9)
         arrow.shrinkA = arrow.shrinkB = radius + 1
         axes.add_patch(arrow)
 
@@ -55,11 +52,10 @@ def write_graph(
         LineCollection([points[list(arc)] for arc in sorted(plain)], colors=GREY, linewidths=0.5)
     )
     for arc in sorted(arcs - plain):
-        draw(arc, GREY, 0.7)
-    styles = list(zip(paths.items(), _PATH_STROKES, strict=False))
-    for (_, path), style in styles:
+        draw(arc, Stroke(GREY, 0.7))
+    for path, stroke in zip(paths.values(), _PATH_STROKES, strict=False):
         for arc in pairwise(path):
-            draw(arc, *style)
+            draw(arc, stroke)
     for arc in sorted(arcs if all_labelled else on_paths):
         (x, y), (dx, dy) = points[list(arc)].mean(axis=0), points[arc[1]] - points[arc[0]]
         text = f"{labels[arc]:.4g}" if np.isfinite(labels[arc]) else "-"
@@ -71,22 +67,14 @@ def write_graph(
     axes.scatter(
         points[:, 0], points[:, 1], (2 * radius) ** 2, "white", edgecolors="0.15", linewidths=0.8, zorder=3
     )
-    named = (
-        range(len(points))
-        if len(points) <= _MOST_LABELLED_NODES
-        else {n for path in paths.values() for n in path}
-    )
-    names = shortened(graph.names)
-    for node in named:
+    names, visited = shortened(graph.names), {node for path in paths.values() for node in path}
+    for node in range(len(points)) if len(points) <= _MOST_LABELLED_NODES else visited:
         offset = (0, 0 if radius > 3 else 8)
         axes.annotate(
             names[node], tuple(points[node]), offset, textcoords="offset points", ha="center", va="center"
         )
-    if styles:
-        keys = [
-            Line2D([], [], color=colour, linewidth=width, linestyle=dashes)
-            for _, (colour, width, dashes) in styles
-        ]
+    if paths:
+        keys = [stroke.sample() for stroke in _PATH_STROKES[: len(paths)]]
         figure.legend(keys, list(paths), loc="outside lower center", ncols=2, frameon=False)
     axes.margins(0.06)
     axes.set_axis_off()

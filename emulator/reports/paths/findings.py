@@ -1,5 +1,6 @@
 """What mining found: as plain data, and as tables for people."""
 
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from rich.text import Text
@@ -10,6 +11,7 @@ from emulator.reports.text import Blocks, table
 
 _BOTTLENECKS = 10
 _MOST_ROWS = 10
+_TIMES = ("total", "mean", "median", "waiting", "working")
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 
 
@@ -50,17 +52,14 @@ def findings(process: Process, answer: Answer) -> dict[str, Any]:
         {"activity": names[activity], **_times(times), "in_stage_s": own if process.knows_starts else None}
         for activity, (times, own) in process.stages().items()
     ]
-    performers, shares = (
-        [
-            {
-                "performer": log.performer_names[key[0]],
-                **({"activity": names[key[1]]} if key[1:] else {}),
-                **_times(times),
-            }
-            for key, times in process.by_performer(and_activity).items()
-        ]
-        for and_activity in (False, True)
-    )
+    performers = [
+        {"performer": log.performer_names[performer], **_times(times)}
+        for (performer,), times in process.by_performer().items()
+    ]
+    shares = [
+        {"performer": log.performer_names[performer], "activity": names[activity], **_times(times)}
+        for (performer, activity), times in process.by_performer(and_activity=True).items()
+    ]
     return {
         "cases": log.case_count,
         "events": len(log.times),
@@ -152,44 +151,29 @@ def tables(found: dict[str, Any]) -> list[FindingsTable]:
             ]
             for path in listed
         ]
-        return _table(
-            title, [*([cost] if cost else []), "Time", "Regret", "Cases", "Real mean", "Path"], rows
-        )
+        headings = [*([cost] if cost else []), "Time", "Regret", "Cases", "Real mean", "Path"]
+        return _table(title, headings, rows)
 
     def timed(title: str, listed: list[dict[str, Any]], *keys: str) -> FindingsTable:
-        columns = {
-            "Total": "total_s",
-            "Mean": "mean_s",
-            "Median": "median_s",
-            "Waiting": "waiting_s",
-            "Working": "working_s",
-        }
-        known = {
-            heading: key for heading, key in columns.items() if any(row[key] is not None for row in listed)
-        }
+        known = [name for name in _TIMES if any(row[f"{name}_s"] is not None for row in listed)]
         rows = [
             [
-                *(duration_text(row[key]) for key in known.values()),
+                *(duration_text(row[f"{name}_s"]) for name in known),
                 f"{row['count']:,}",
                 " → ".join(row[key] for key in keys),
             ]
             for row in listed
         ]
-        return _table(title, [*known, "Count", ""], rows)
+        return _table(title, [*map(str.capitalize, known), "Count", ""], rows)
 
+    endings, stages = found["best_by_ending"], found["stages"]
     everything = [
         paths("Best path" if len(found["optima"]) == 1 else "Best paths", found["optima"]),
         paths("Commonest path", [found["commonest"]] if found["commonest"] else []),
         paths("Near-optimal paths", found["alternatives"]),
-        paths(
-            "Best path to each ending", found["best_by_ending"] if len(found["best_by_ending"]) > 1 else []
-        ),
+        paths("Best path to each ending", endings if len(endings) > 1 else []),
         timed("Bottlenecks", found["bottlenecks"], "from", "to"),
-        timed(
-            "Time into each stage",
-            found["stages"] if found["stages"][0]["in_stage_s"] is not None else [],
-            "activity",
-        ),
+        timed("Time into each stage", stages if stages[0]["in_stage_s"] is not None else [], "activity"),
         timed("Time by performer", found["performers"], "performer"),
     ]
     return [one for one in everything if one.rows]
@@ -203,22 +187,12 @@ def duration_text(seconds: float | None) -> str:
 
 
 def _table(title: str, headings: list[str], rows: list[list[str]]) -> FindingsTable:
-    return FindingsTable(
-        f"{title} ({_MOST_ROWS} of {len(rows):,})" if len(rows) > _MOST_ROWS else title,
-        headings,
-        rows[:_MOST_ROWS],
-    )
+    title += f" ({_MOST_ROWS} of {len(rows):,})" if len(rows) > _MOST_ROWS else ""
+    return FindingsTable(title, headings, rows[:_MOST_ROWS])
 
 
 def _times(times: StepTimes) -> dict[str, Any]:
-    return {
-        "count": times.count,
-        "mean_s": times.mean,
-        "median_s": times.median,
-        "total_s": times.total,
-        "waiting_s": times.waiting,
-        "working_s": times.working,
-    }
+    return {name if name == "count" else f"{name}_s": value for name, value in asdict(times).items()}
 
 
 def _most_time_first(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

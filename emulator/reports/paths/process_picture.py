@@ -6,18 +6,17 @@ written in the box.
 from collections import Counter
 from itertools import islice, pairwise
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path as Outline
 from rich.cells import cell_len
 
 from emulator.paths.mining.paths import Answer, ProcessPath
 from emulator.paths.mining.process import Process
-from emulator.reports.figure_style import BLUE, GREEN, GREY, ORANGE
+from emulator.reports.figure_style import BLUE, GREEN, GREY, ORANGE, Stroke
 from emulator.reports.labels import shortened
-from emulator.reports.paths.drawing import Stroke
 from emulator.reports.paths.findings import duration_text
 
 Ends = tuple[int, int]
@@ -31,10 +30,10 @@ _LONGEST_NAME = 46
 # In inches.
 _ROW, _BOX_HEIGHT, _WIDEST_BOW, _LETTER = 0.5, 0.24, 2.4, 0.066
 # Widest first, so that an edge on several paths shows them all.
-_MARKS: dict[str, Stroke] = {
-    "commonest": (ORANGE, 6.0, "-"),
-    "near-optimal": (GREEN, 1.6, "--"),
-    "best": (BLUE, 2.2, "-"),
+_MARKS = {
+    "commonest": Stroke(ORANGE, 6.0),
+    "near-optimal": Stroke(GREEN, 1.6, "--"),
+    "best": Stroke(BLUE, 2.2),
 }
 
 
@@ -42,12 +41,9 @@ def process_figure(process: Process, answer: Answer) -> Figure:
     """Call it inside `paper_style`."""
 
     def edges_of(paths: list[ProcessPath]) -> set[Ends]:
-        whole = [
-            (process.start, *path.activities[:_MOST_ROWS], process.end) for path in paths[:_MOST_MARKED_PATHS]
-        ]
-        return {
-            ends for path in whole for ends in pairwise(path) if ends in process.edges or ends in answer.costs
-        }
+        steps = (path.activities[:_MOST_ROWS] for path in paths[:_MOST_MARKED_PATHS])
+        edges = {ends for activities in steps for ends in pairwise((process.start, *activities, process.end))}
+        return edges & {*process.edges, *answer.costs}
 
     marked = {
         "commonest": edges_of([answer.commonest] if answer.commonest else []),
@@ -74,26 +70,22 @@ def process_figure(process: Process, answer: Answer) -> Figure:
     shown = {ends for ends in shown if {*ends} <= {*order}}
     heaviest = max(counts.values())
     for ends in sorted(shown):
-        column.edge(ends, _INK if ends in slowest else GREY, 0.5 + 2.2 * counts[ends] / heaviest, "-")
+        column.edge(ends, Stroke(_INK if ends in slowest else GREY, 0.5 + 2.2 * counts[ends] / heaviest))
     colours = dict.fromkeys(slowest, _INK)
     for mark, stroke in _MARKS.items():
         for ends in sorted(marked[mark] & shown):
-            column.edge(ends, *stroke)
-            colours[ends] = stroke[0]
+            column.edge(ends, stroke)
+            colours[ends] = stroke.color
     colours = {ends: _INK for ends in shown if ends[0] == ends[1]} | colours
     for ends in sorted(colours.keys() & shown, key=lambda ends: (ends not in slowest, ends)):
         edge = process.edges[ends]
         figure = duration_text(edge.duration) if process.log.costs is None else f"{edge.cost:,.4g}"
         column.label(ends, f"{'⚠ ' * (ends in slowest)}{figure} \u00d7{edge.times.count:,}", colours[ends])
 
-    keys = {
-        mark: Line2D([], [], color=c, linewidth=w, linestyle=d)
-        for mark, (c, w, d) in _MARKS.items()
-        if marked[mark]
-    }
-    keys["other, wider if commoner"] = Line2D([], [], color=GREY, linewidth=1)
-    keys["⚠ most time in total"] = Line2D([], [], color=_INK, linewidth=1)
-    keys["▶ cases start, ■ end"] = Line2D([], [], linewidth=0)
+    keys = {mark: stroke.sample() for mark, stroke in _MARKS.items() if marked[mark]}
+    keys["other, wider if commoner"] = Stroke(GREY, 1).sample()
+    keys["⚠ most time in total"] = Stroke(_INK, 1).sample()
+    keys["▶ cases start, ■ end"] = Stroke(GREY, 0).sample()
     column.figure.legend(list(keys.values()), list(keys), loc="upper center", ncols=3, frameon=False)
     measure = process.log.columns.get("cost", "time")
     remarks = [
@@ -168,13 +160,11 @@ class _Column:
                     *place, f"{sign} {cases:,}", size=6, color=_INK, ha=align, va="center", zorder=4
                 )
 
-    def edge(self, ends: Ends, colour: str, width: float, dashes: str) -> None:
-        points = self._curve(ends)
-        curve = Outline(points, [Outline.MOVETO, *[Outline.CURVE4] * 3])
-        arrow = FancyArrowPatch(
-            path=curve, arrowstyle="-" if width > 5 else "-|>", mutation_scale=8, capstyle="butt"
-        )
-        arrow.set(color=colour, linewidth=width, linestyle=dashes, alpha=0.6 if width > 5 else 1)
+    def edge(self, ends: Ends, stroke: Stroke) -> None:
+        curve = Outline(self._curve(ends), [Outline.MOVETO, *[Outline.CURVE4] * 3])
+        is_band = stroke.linewidth > 5
+        arrow = FancyArrowPatch(path=curve, arrowstyle="-" if is_band else "-|>", mutation_scale=8)
+        arrow.set(**stroke._asdict(), capstyle="butt", alpha=0.6 if is_band else 1)
         self._axes.add_patch(arrow)
 
     def label(self, ends: Ends, text: str, colour: str) -> None:
@@ -183,10 +173,7 @@ class _Column:
         straight = points[0][0] == 0
         for t in (0.5,) if straight or ends[0] == ends[1] else (0.85, 0.75, 0.65, 0.5, 0.35, 0.2):
             weights = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3)
-            x, y = (
-                sum(weight * point[axis] for weight, point in zip(weights, points, strict=True))
-                for axis in (0, 1)
-            )
+            x, y = np.dot(weights, points)
             x += 0.5 if straight else 0.4 if x > 0 else -0.4
             if all(abs(x - other_x) > 0.85 or abs(y - other_y) > 0.14 for other_x, other_y in self._labelled):
                 self._labelled.append((x, y))

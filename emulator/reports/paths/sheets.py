@@ -66,10 +66,8 @@ def solution_text(found: dict[str, Any], path: list[int]) -> Blocks:
             ]
         yield from (table(["Best moves along the way (--json has all)", "Reward", "Q"], moves), "")
     if found["optimal_cost"] is None:
-        yield ("No path leads there.")
+        yield "No path leads there."
     elif found["path"] is None:
-        yield (
-            f"The table's best moves do not get there, though a path of {found['optimal_cost']:g} ms does."
-        )
+        yield f"The table's best moves do not get there, though a path of {found['optimal_cost']:g} ms does."
     else:
-        yield (f"{' → '.join(found['path'])}  costs {found['cost']:g} ms (best {found['optimal_cost']:g})")
+        yield f"{' → '.join(found['path'])}  costs {found['cost']:g} ms (best {found['optimal_cost']:g})"

@@ -24,22 +24,13 @@ _MOST_IN_A_KEY = 9
 
 def learning_curves(model: Model) -> Figure:
     figure = Figure((8, 2.5), layout="constrained")
-    history = dict(
-        zip(Validation._fields, np.array(model.history).reshape(-1, len(Validation._fields)).T, strict=True)
-    )
+    history = {name: np.array([getattr(one, name) for one in model.history]) for name in Validation._fields}
     for place, (name, label) in enumerate((("cost", "Path cost (ms)"), ("hops", "Hops")), start=1):
         axes = figure.add_subplot(1, 3, place, ylabel=label)
         mean, deviation = history[f"{name}_mean"], history[f"{name}_deviation"]
         axes.plot(history["epoch"], mean, color=BLUE, label="mean")
-        axes.fill_between(
-            history["epoch"],
-            mean - deviation,
-            mean + deviation,
-            color=BLUE,
-            alpha=0.2,
-            lw=0,
-            label="± 1 s.d.",
-        )
+        low, high = mean - deviation, mean + deviation
+        axes.fill_between(history["epoch"], low, high, color=BLUE, alpha=0.2, lw=0, label="± 1 s.d.")
     axes = figure.add_subplot(1, 3, 3, ylabel="Share of pairs (%)")
     axes.plot(history["epoch"], 100 * history["arrived"], color=BLUE, label="arrived")
     axes.plot(history["epoch"], 100 * history["optimal"], color=ORANGE, linestyle="--", label="optimal")

@@ -21,9 +21,7 @@ class Chart(NamedTuple):
     @property
     def label(self) -> str:
         title = f"Mean {self.title.lower()}" if self.per == "delivered" else self.title
-        return (
-            f"{title} per second" if self.unit == "/s" else f"{title} ({self.unit})" if self.unit else title
-        )
+        return title + {"": "", "/s": " per second"}.get(self.unit, f" ({self.unit})")
 
 
 CHARTS = {

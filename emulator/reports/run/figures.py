@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from emulator.network.units import SECOND
+from emulator.planning.arcs import Floats
 from emulator.record.frames import Frame
 from emulator.record.outline import RunRecord
 from emulator.reports.figure_style import COLOURS, paper_style, save_beside
@@ -35,11 +35,9 @@ def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
     edges, curves = _curves(record.timeline.frames, _changes(record))
     overview = Figure((7, 4.8), layout="constrained")
     for number, panel in enumerate(CHARTS, start=1):
-        _draw_panel(
-            overview.add_subplot((len(CHARTS) + 1) // 2, 2, number), panel, edges, curves[panel], record
-        )
         single = Figure((3.4, 2.2), layout="constrained")
-        _draw_panel(single.add_subplot(), panel, edges, curves[panel], record)
+        for axes in (overview.add_subplot((len(CHARTS) + 1) // 2, 2, number), single.add_subplot()):
+            _draw_panel(axes, panel, edges, curves[panel], record)
         yield panel, single
     yield "overview", overview
     yield "map", _map(record)
@@ -51,9 +49,7 @@ def _changes(record: RunRecord) -> list[float]:
     return sorted({*faults, *(event.at_s for event in record.outline.events)})
 
 
-def _curves(
-    frames: list[Frame], changes: list[float]
-) -> tuple[NDArray[np.float64], dict[str, dict[str, NDArray[np.float64]]]]:
+def _curves(frames: list[Frame], changes: list[float]) -> tuple[Floats, dict[str, dict[str, Floats]]]:
     """Frames are short just after a fault, so they are gathered into bins. No bin spans a change."""
     series = np.concatenate([frame.part("series") for frame in frames])
     ends = np.array([frame.end for frame in frames]) / SECOND
@@ -68,32 +64,24 @@ def _curves(
             edges.append(end)
     widths = np.diff([*edges, ends[-1]])
 
-    def total(column: str) -> NDArray[np.float64]:
+    def total(column: str) -> Floats:
         return np.add.reduceat(series[column].astype(np.float64), firsts)
 
     delivered = np.where(total("delivered") > 0, total("delivered"), np.nan)
     divisors = {"delivered": delivered, "second": widths}
 
-    def curves(chart: Chart) -> dict[str, NDArray[np.float64]]:
+    def curves(chart: Chart) -> dict[str, Floats]:
         if chart.per is None:
             return {"": chart.scale * series[chart.columns[0]].astype(np.float64)[:-1]}
         lines = {column: chart.scale * total(column) / divisors[chart.per] for column in chart.columns}
-        return (
-            {"": lines[chart.columns[0]]}
-            if len(lines) == 1
-            else {name: line for name, line in lines.items() if line.any()}
-        )
+        if len(lines) == 1:
+            return {"": lines[chart.columns[0]]}
+        return {name: line for name, line in lines.items() if line.any()}
 
     return np.array([*edges, ends[-1]]), {name: curves(chart) for name, chart in CHARTS.items()}
 
 
-def _draw_panel(
-    axes: Axes,
-    panel: str,
-    edges: NDArray[np.float64],
-    curves: dict[str, NDArray[np.float64]],
-    record: RunRecord,
-) -> None:
+def _draw_panel(axes: Axes, panel: str, edges: Floats, curves: dict[str, Floats], record: RunRecord) -> None:
     if (chart := CHARTS[panel]).per is None:
         edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
     for index, (label, values) in enumerate(curves.items()):
@@ -101,21 +89,13 @@ def _draw_panel(
         axes.stairs(
             values, edges, baseline=None, label=label, color=COLOURS[index], linestyle=style, linewidth=1
         )
-    events = record.outline.events
-    axes.vlines(_changes(record), 0, 1, "0.6", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
+    events, by_time = record.outline.events, axes.get_xaxis_transform()
+    axes.vlines(_changes(record), 0, 1, "0.6", ":", linewidth=0.7, transform=by_time)
     labelled_until = -np.inf
     for event in events if len(events) <= _MOST_EVENT_LABELS else []:
         if event.at_s > labelled_until:
             [label] = shortened([action(event.kind, event.target)])
-            axes.text(
-                event.at_s,
-                1.02,
-                label,
-                size=6,
-                color="0.3",
-                ha="center",
-                transform=axes.get_xaxis_transform(),
-            )
+            axes.text(event.at_s, 1.02, label, size=6, color="0.3", ha="center", transform=by_time)
             labelled_until = event.at_s + edges[-1] * 0.015 * len(label)
     axes.set(
         xlabel="Time (s)" if not (start := record.outline.starts_at) else f"Time (s) from {start}",
@@ -162,7 +142,7 @@ def _map(record: RunRecord) -> Figure:
     return figure
 
 
-def _label(axes: Axes, names: list[str], points: NDArray[np.float64]) -> None:
+def _label(axes: Axes, names: list[str], points: Floats) -> None:
     """Each name goes at the corner of its node that is farthest from other nodes and names."""
     corners = np.array([(1, 1), (-1, 1), (1, -1), (-1, -1)])
     reach, taken = 0.02 * np.ptp(points, axis=0).max(), points

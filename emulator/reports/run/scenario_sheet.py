@@ -41,11 +41,10 @@ def scenario_facts(plan: Plan, changes: Mapping[str, object]) -> dict[str, str]:
 
 def _traffic(demand: Demand) -> str:
     traffic = demand.traffic
-    where = (
-        f"from {traffic.source} to {traffic.destination}"
-        if isinstance(traffic, Flow)
-        else _PATTERNS[traffic.pattern]
-    )
+    if isinstance(traffic, Flow):
+        where = f"from {traffic.source} to {traffic.destination}"
+    else:
+        where = _PATTERNS[traffic.pattern]
     start = f" from {_seconds(traffic.start)}" if traffic.start else ""
     stop = f" until {_seconds(traffic.stop)}" if traffic.stop else ""
     return f"{demand.volume_text} {where}{start}{stop}"

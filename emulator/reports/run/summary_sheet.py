@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from rich.table import Table
@@ -26,6 +26,7 @@ PARTS = [TRANSFERS]
 MISSED = "MISSED"
 _MOST_ROWS = 20
 _NOT_COUNTED = "not known, as not every packet was played"
+_NOT_REPEATABLE = "not repeatable: real programs took part"
 
 
 class Line(NamedTuple):
@@ -36,9 +37,8 @@ class Line(NamedTuple):
 
 
 def caption(run: Summary) -> str:
-    start = (
-        f" from {run['starts_at'].replace('T', ' ').replace('+00:00', ' UTC')}" if "starts_at" in run else ""
-    )
+    start = f" from {run['starts_at']}" if "starts_at" in run else ""
+    start = start.replace("T", " ").replace("+00:00", " UTC")
     warmup = f" (figures leave out the first {run['warmup_s']:g} s)" if run["warmup_s"] else ""
     size = f"{run['nodes']:,} nodes, {run['links']:,} links, seed {run['seed']}"
     lines = [f"{size}, {run['duration_s']:,.10g} s{start}{warmup}"]
@@ -59,9 +59,7 @@ def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
 
 
 def busiest(link: BusiestLink) -> str:
-    if link["max"] is None:
-        return "-"
-    return f"{link['max']:.1%} on {direction(link)}"
+    return "-" if link["max"] is None else f"{link['max']:.1%} on {direction(link)}"
 
 
 def direction(link: Mapping[str, Any]) -> str:
@@ -112,12 +110,16 @@ class _Sheet:
     def add(self, label: str, cells: Iterable[str]) -> None:
         self.lines.append(Line(label, list(cells)))
 
-    def first_few(self, key: Literal["events", "flows", "expect"]) -> Iterable[tuple[Any, ...]]:
-        """The entries of one of the summary's lists, each across all the runs."""
-        entries = list(zip(*(run[key] for run in self.runs), strict=True))
+    def first_few(self, heading: str, entries: list[Any], rest: str = "more") -> Iterator[Any]:
+        """Under their heading, if there are any, and followed by a count of the rest."""
+        if heading and entries:
+            self.heading(heading)
         yield from entries[:_MOST_ROWS]
         if len(entries) > _MOST_ROWS:
-            self.row(f"  {len(entries) - _MOST_ROWS:,} more in the JSON", lambda run: "")
+            self.row(f"  {len(entries) - _MOST_ROWS:,} {rest} in the JSON", lambda run: "")
+
+    def across_runs(self, key: Literal["events", "flows", "expect"]) -> list[tuple[Any, ...]]:
+        return list(zip(*(run[key] for run in self.runs), strict=True))
 
 
 def _totals(sheet: _Sheet) -> None:
@@ -132,10 +134,8 @@ def _totals(sheet: _Sheet) -> None:
         sheet.row("Loss", lambda run: percent(run["loss"]))
     if sheet.runs[0].get("utilisation", {}).get("max") is not None:
         sheet.row("Utilisation", lambda run: busiest(run["utilisation"]))
-        if any(
-            (run["peak_utilisation"]["max"] or 0) > (run["utilisation"]["max"] or 0) + 0.005
-            for run in sheet.runs
-        ):
+        peaks = ((run["peak_utilisation"]["max"], run["utilisation"]["max"]) for run in sheet.runs)
+        if any((peak or 0) > (mean or 0) + 0.005 for peak, mean in peaks):
             sheet.row("  at its peak", _peak)
     if sheet.runs[0].get("sla_broken") is not None:
         sheet.row("SLAs broken", lambda run: f"{run['sla_broken']:,}")
@@ -147,13 +147,9 @@ def _totals(sheet: _Sheet) -> None:
     sheet.row("Optimal routes", lambda run: percent(run["routes_optimal"]))
     sheet.row("Control messages", _control)
     if "real" in sheet.runs[0]:
-        sheet.row(
-            "Programs' packets", lambda run: "{delivered:,} of {sent:,} delivered".format(**run["real"])
-        )
-    sheet.row(
-        "Digest",
-        lambda run: run["digest"] if run["repeatable"] else "not repeatable: real programs took part",
-    )
+        real = ("{delivered:,} of {sent:,} delivered".format(**run["real"]) for run in sheet.runs)
+        sheet.add("Programs' packets", real)
+    sheet.row("Digest", lambda run: run["digest"] if run["repeatable"] else _NOT_REPEATABLE)
 
 
 def _control(run: Summary) -> str:
@@ -178,19 +174,14 @@ def _part_rows(sheet: _Sheet, part: OptionalPart, holders: Sequence[Figures]) ->
 
 
 def _events(sheet: _Sheet) -> None:
-    if sheet.runs[0]["events"]:
-        sheet.heading("Events")
-    for events in sheet.first_few("events"):
-        first = events[0]
-        sheet.add(
-            f"  {when(first, sheet.runs[0].get('starts_at', ''))} {action(first['kind'], first['target'])}",
-            map(outcome, events),
-        )
+    for events in sheet.first_few("Events", sheet.across_runs("events")):
+        time = when(events[0], sheet.runs[0].get("starts_at", ""))
+        sheet.add(f"  {time} {action(events[0]['kind'], events[0]['target'])}", map(outcome, events))
 
 
 def _flows(sheet: _Sheet) -> None:
     events, starts_at = sheet.runs[0]["events"], sheet.runs[0].get("starts_at", "")
-    for flows in sheet.first_few("flows"):
+    for flows in sheet.first_few("", sheet.across_runs("flows")):
         sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}")
         sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
         if "delay_ms" in flows[0]:
@@ -198,20 +189,13 @@ def _flows(sheet: _Sheet) -> None:
         for part in parts_of(flows) if len(sheet.runs[0]["flows"]) > 1 else ():
             _part_rows(sheet, part, flows)
         histories = [{step["seen_at_s"]: step for step in flow["history"]} for flow in flows]
-        sightings = sorted(
-            {at: step["after_event"] for steps in histories for at, step in steps.items()}.items()
-        )
+        sightings = {at: step["after_event"] for steps in histories for at, step in steps.items()}
         labels = {None: "route before" if events else "route"}
-        for at, index in sightings[:_MOST_ROWS]:
-            label = (
-                labels[index]
-                if index in labels
-                else f"after {when(events[index], starts_at)} {events[index]['kind']}"
-            )
+        for at, index in sorted(sightings.items())[:_MOST_ROWS]:
+            label = labels.get(index) or f"after {when(events[index], starts_at)} {events[index]['kind']}"
             labels[index] = "later"
-            sheet.add(
-                f"  {label}", (_route(steps[at]) if at in steps else "unchanged" for steps in histories)
-            )
+            routes = (_route(steps[at]) if at in steps else "unchanged" for steps in histories)
+            sheet.add(f"  {label}", routes)
         if events and len(sightings) == 1:
             sheet.add("  after", ("unchanged" for _ in flows))
 
@@ -224,12 +208,8 @@ def _pairs(sheet: _Sheet) -> None:
     ) -> None:
         worst = {ends: max(size(pairs[ends]) for pairs in by_run if ends in pairs) for ends in by_run[0]}
         ranked = sorted(filter(worst.__getitem__, worst), key=worst.__getitem__, reverse=True)
-        if ranked:
-            sheet.heading(heading)
-        for ends in ranked[:_MOST_ROWS]:
+        for ends in sheet.first_few(heading, ranked, rest):
             sheet.add(f"  {' to '.join(ends)}", (cell(run[ends]) if ends in run else "-" for run in by_run))
-        if len(ranked) > _MOST_ROWS:
-            sheet.row(f"  {len(ranked) - _MOST_ROWS:,} {rest} in the JSON", lambda run: "")
 
     def loss(pair: PairOutcome) -> float:
         return 1 - pair["delivered"] / pair["sent"] if pair["sent"] else 0
@@ -244,9 +224,7 @@ def _pairs(sheet: _Sheet) -> None:
 
 
 def _expectations(sheet: _Sheet) -> None:
-    if sheet.runs[0]["expect"]:
-        sheet.heading("Expect")
-    for checks in sheet.first_few("expect"):
+    for checks in sheet.first_few("Expect", sheet.across_runs("expect")):
         sheet.add(f"  {checks[0]['figure']} {checks[0]['condition']}", map(_verdict, checks))
 
 

@@ -11,21 +11,19 @@ _MOST_ROWS = 12
 
 
 class Cure(NamedTuple):
-    """For a table's cell, for one case, and for a count of them."""
+    """For one case, and for a count of them."""
 
-    brief: str
     remark: str
     counted: str
 
 
 CURES = {
-    "metrics": Cure("metrics", "other metrics would cure this", "Overloads that other metrics would cure"),
+    "metrics": Cure("other metrics would cure this", "Overloads that other metrics would cure"),
     "splits": Cure(
-        "splits",
         "unequal splits would cure this; no metrics were found that do",
         "Overloads that unequal splits would cure, but no metrics that were found",
     ),
-    "capacity": Cure("capacity", "only more capacity helps", "Overloads that need more capacity"),
+    "capacity": Cure("only more capacity helps", "Overloads that need more capacity"),
 }
 
 
@@ -44,15 +42,16 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     given = "the scenario's own events" if found["has_events"] else "nothing failed"
     as_it_is = "the network with its own events" if found["has_events"] else "the intact network"
     lines = [f"With {given}, the highest utilisation is {busiest(baseline['utilisation'])}."]
-    overloading = [case for case in cases if case["overloaded"]]
     worst = max(cases, key=lambda case: round(case["utilisation"]["max"], 9))
-    failed = f"{worst['kind']} {worst['failed']}"
-    lines.append(
-        f"The highest utilisation under a failure is {busiest(worst['utilisation'])}, with {failed} down."
-    )
+    highest = f"{busiest(worst['utilisation'])}, with {worst['kind']} {worst['failed']} down"
+    lines.append(f"The highest utilisation under a failure is {highest}.")
+
+    def counted(what: str, key: str, of: str = "") -> str:
+        remark = f", and so does {as_it_is}" if baseline[key] else ""
+        return f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{of}{remark}."
+
     parts = "a link or a node" if baseline["busiest_node"] else "a link"
-    remark = f", and so does {as_it_is}" if baseline["overloaded"] else ""
-    lines.append(f"Failures that overload {parts}: {len(overloading):,} of {len(cases):,}{remark}.")
+    lines.append(counted(f"overload {parts}", "overloaded", f" of {len(cases):,}"))
     for name, cure in CURES.items():
         if count := sum(case["cure"] == name for case in (baseline, *cases)):
             lines.append(f"{cure.counted}: {count:,}.")
@@ -61,16 +60,11 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
         lines.append(f"{as_it_is.capitalize()} loses {percent(baseline['loss'])} of its packets{at_worst}.")
     if dead := baseline["dead_node_bps"]:
         lines.append(f"Up to {bit_rate_text(dead)} is lost because it is from or to a node that has crashed.")
-    counts = {"cut traffic off": "unrouted_bps", "leave a demand past its SLA": "sla_broken"}
-    for what, key in counts.items():
-        if baseline[key] is not None:
-            remark = f", and so does {as_it_is}" if baseline[key] else ""
-            lines.append(f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{remark}.")
+    lines.append(counted("cut traffic off", "unrouted_bps"))
+    if baseline["sla_broken"] is not None:
+        lines.append(counted("leave a demand past its SLA", "sla_broken"))
     if has_expectations:
-        remark = "" if baseline["ok"] else f", and so does {as_it_is}"
-        lines.append(
-            f"Failures that break an expectation: {sum(not case['ok'] for case in cases):,}{remark}."
-        )
+        lines.append(counted("break an expectation", "missed"))
     return lines
 
 
@@ -96,20 +90,15 @@ def capacity_text(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
     yield from verdict(found, bool(study.expectations))
     cases, varies = [found["baseline"], *found["cases"]], len(study.timeline.stretches) > 1
     yield from _first_rows([_case_row(case, varies) for case in cases], "cases")
-    links = sorted(
-        (link for link in found["links"] if link["worst"]), key=lambda link: -round(link["worst"], 9)
-    )
+    links = [link for link in found["links"] if link["worst"]]
+    links.sort(key=lambda link: -round(link["worst"], 9))
     yield from _first_rows([_link_row(link) for link in links], "directions")
     late = [(case, demand) for case in cases for demand in case["past_sla"]]
     late.sort(key=lambda one: -(one[1]["delay_ms"] or float("inf")) / one[1]["sla_ms"])
     yield from _first_rows([_late_row(*one) for one in late], "demands")
     if better := found.get("better_metrics"):
         yield from ("", *search_outcome(better))
-        changes = better["changes"]
-        rows = [
-            {"Link": direction(one), "Old": f"{one['old']:g}", "New": f"{one['new']:g}"} for one in changes
-        ]
-        yield from _first_rows(rows, "changes")
+        yield from _first_rows([_change_row(change) for change in better["changes"]], "changes")
 
 
 def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
@@ -124,7 +113,7 @@ def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
         "When": moment(case) if varies else "",
         "Busiest node": f"{node['max']:.1%} at {node['node']}" if node else "",
         "Best possible": best,
-        "Cure": CURES[case["cure"]].brief if case["cure"] else "",
+        "Cure": case["cure"] or "",
         "Loss": percent(case["loss"]) if case["loss"] else "",
         **{f"Queued {part} ms": f"{queued[part]:.2f}" if queued[part] else "" for part in queued},
         "Cut off": bit_rate_text(case["unrouted_bps"]) if case["unrouted_bps"] else "",
@@ -134,15 +123,18 @@ def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
 
 
 def _link_row(link: dict[str, Any]) -> dict[str, str]:
+    failure = link["worst_failure"]
     return {
         "Link": direction(link),
         "Bandwidth": bit_rate_text(link["bandwidth_bps"]),
         "Intact": f"{link['utilisation']:.1%}",
         "Worst": f"{link['worst']:.1%}",
-        "Worst when failed": f"{link['worst_failure_kind']} {link['worst_failure']}"
-        if link["worst_failure"]
-        else "nothing",
+        "Worst when failed": f"{link['worst_failure_kind']} {failure}" if failure else "nothing",
     }
+
+
+def _change_row(change: dict[str, Any]) -> dict[str, str]:
+    return {"Link": direction(change), "Old": f"{change['old']:g}", "New": f"{change['new']:g}"}
 
 
 def _late_row(case: dict[str, Any], demand: dict[str, Any]) -> dict[str, str]:

@@ -16,11 +16,8 @@ _MOST_SIDE_BY_SIDE = 3
 
 
 def _reordered(run: Figures) -> float | None:
-    return (
-        100 * run["reordered"] / run["delivered"]
-        if run["delivered"] and run["reordered"] is not None
-        else None
-    )
+    count, delivered = run["reordered"], run["delivered"]
+    return 100 * count / delivered if delivered and count is not None else None
 
 
 def _control_rate(run: Figures) -> float | None:

@@ -27,9 +27,8 @@ def write_whatif(
     headings, rows = cases_table(found)
     every, last = [found["baseline"], *found["cases"]], len(headings) - 1
     marks = {(row, last): "bad" for row, case in enumerate(every) if not case["ok"]}
-    marks |= {
-        (row, headings.index("Pairs cut")): "bad" for row, case in enumerate(every) if case["pairs_cut"]
-    }
+    cut = headings.index("Pairs cut")
+    marks |= {(row, cut): "bad" for row, case in enumerate(every) if case["pairs_cut"]}
     facts = {"Router": found["router"], **scenario_facts(plan, changes)}
     notes = notes_from_json(found)
     parts = [

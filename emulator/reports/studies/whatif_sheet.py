@@ -84,9 +84,8 @@ def worst(found: dict[str, Any]) -> str:
 def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
     lines = [f"Single points of failure: {', '.join(found['single_points']) or 'none'}"]
     if has_expectations:
-        lines.append(
-            f"Cases that break an expectation: {sum(bool(case['missed']) for case in found['cases']):,}"
-        )
+        breaking = sum(bool(case["missed"]) for case in found["cases"])
+        lines.append(f"Cases that break an expectation: {breaking:,}")
     if errors := sum(bool(case["error"]) for case in (found["baseline"], *found["cases"])):
         lines.append(f"Runs that ended with an error: {errors:,}")
     if found["baseline"]["missed"]:

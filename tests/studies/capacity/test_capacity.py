@@ -135,7 +135,7 @@ def test_it_says_what_it_lacks(qroute, arguments, message):
 def test_every_single_failure_equals_pyntm(name, tmp_path):
     plan = load(backbones.write_backbone(name, tmp_path))
     study, theirs = CapacityStudy(plan, single_failures(plan, KINDS)), dict(backbones.pyntm_cases(tmp_path))
-    ends = [(one["from"], one["to"]) for one in map(study.direction, range(len(study.metrics)))]
+    ends = [(one["from"], one["to"]) for one in map(study.direction, range(len(study.arcs.tails)))]
     ours = {case.figures["failed"]: case.levels for case in study.cases(with_lp=False)}
     assert ours.keys() == theirs.keys()
     for failed, levels in ours.items():

@@ -22,7 +22,7 @@ export class SkyGeometry extends Geometry {
     super(moment.store);
     this.moment = moment;
     this.isGlobe = false;
-    // The place at the middle of the globe.
+    /** @type {number[]} The place at the middle of the globe. */
     this.facing = moment.store.setup.positions[moment.store.outline.flows[0]?.[0] ?? 0];
     this.placedFrame = moment.frame;
     byId("globe").hidden = false;

@@ -215,5 +215,4 @@ def _longest_to_last(tails: Indexes, heads: Indexes, lengths: Floats, ranks: Ind
     """
     toll, last = lengths.max(initial=0) + 1, len(ranks) - 1
     distances = _distances_to_last(tails, heads, toll * (ranks[tails] - ranks[heads]) - lengths, last)
-    longest: Floats = np.where(np.isfinite(distances), toll * ranks - distances, 0)[:last]
-    return longest
+    return np.where(np.isfinite(distances), toll * ranks - distances, 0)[:last]

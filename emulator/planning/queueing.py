@@ -146,8 +146,7 @@ def wait_quantiles(mean: Floats, variance: Floats, most: Floats, longer: Floats 
     most = np.minimum(most, 1e3 * (mean + np.sqrt(variance))).clip(min=1e-9)
     middle = (mean / most).clip(1e-9, 1 - 1e-9)
     size = (middle * (1 - middle) * most**2 / variance.clip(min=1e-18) - 1).clip(1e-3, 1e7)
-    waits: Floats = most * betainccinv(middle * size, (1 - middle) * size, longer)
-    return waits
+    return most * betainccinv(middle * size, (1 - middle) * size, longer)
 
 
 def _smoothing(load: float, feeds: Sequence[Feed]) -> float:

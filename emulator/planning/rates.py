@@ -186,8 +186,7 @@ class Rates:
 
     def _survival(self) -> Floats:
         served = np.where(self._passes_on, self.admitted[self._next_nodes], 1)
-        survival: Floats = self.admitted[self.splits.arcs] * self._crosses * served
-        return survival
+        return self.admitted[self.splits.arcs] * self._crosses * served
 
     def _summed_back(self, start: Floats, most: int) -> Floats:
         step = self.splits.steps(self.splits.shares * self._survival())
@@ -227,8 +226,7 @@ class Rates:
             by_chance[short] = [queue.loss for queue in self._queues(short)]
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
         # A link that is filled exactly is not overloaded, whatever the rounding.
-        room: Floats = (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
-        return room
+        return (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
 
     def _queues(self, chosen: Indexes) -> list[Queueing]:
         turns, (peaks, bunching) = self._turns(self._arriving.random_bytes), self._leaving()

@@ -6,6 +6,7 @@ import pytest
 import emulator
 from emulator import Router, Split
 from emulator.planning.lp.least_delay import mean_queue
+from emulator.routers.learners.backpressure import served
 from tests.helpers import drops, scenario, steady
 
 TWO_PATHS = "A B 1, A C 1, C B 1"
@@ -79,3 +80,17 @@ def test_fast_reroute_loses_nothing_after_the_signal_where_no_neighbour_is_loop_
     # Until the signal 10 ms later, and what was on the wires.
     assert sum(fast.values()) == pytest.approx(15 if "fail" in fault else 20, abs=1)
     assert sum(plain.values()) > sum(fast.values())
+
+
+def test_a_repair_avoids_the_neighbour_in_case_that_is_what_failed():
+    # The shortest way round the link A-B leads through B all the same.
+    network = "A B 1, B Z 1, A C 1, C B 1, A Z 9"
+    given = scenario(network, {"at": 0.5, "crash": "B"}, traffic=[steady("A", "Z")])
+    summary = emulator.run(given | {"router": {"name": "link-state", "fast_reroute": True}})
+    assert (summary["hops"]["max"], summary["delay_ms"]["max"], list(drops(summary))) == (2, 9, ["node_down"])
+
+
+def test_backpressure_serves_the_greatest_pressures_down_to_one_level():
+    pressures = np.array([10.0, 4, 1, -3])
+    assert served(pressures, capacity=8).tolist() == [7, 1, 0, 0]
+    assert served(pressures, capacity=20).tolist() == [10, 4, 1, 0]

@@ -4,6 +4,7 @@ import pytest
 
 from emulator.engine.emulation import Emulation
 from emulator.network.packet import Packet
+from emulator.routers.pins import Pins
 from emulator.routers.split import SharesTable, Split
 from emulator.scenario.loader import load
 from tests.helpers import scenario
@@ -28,3 +29,10 @@ async def test_a_split_that_follows_a_table_picks_as_one_that_is_told_every_chan
             picked.add(port := told.pick(packet, step))
             assert following.pick(packet, step) is port
     assert (picked, following.shares) == (set(exits), pytest.approx(shares))
+
+
+async def test_a_pin_lasts_until_its_conversation_pauses():
+    (port,) = Emulation(load(scenario("A B 1"))).network.nodes[0].exits
+    pins, packet = Pins(pause_ms=10), Packet(0, 0, 0, 1, 1500, 0, 0, 9, 7, 1)
+    pins.pin(packet, port, now=0, review_at=1000)
+    assert [pins.follow(packet, None, now) for now in (9, 18, 29)] == [port, port, None]

@@ -35,6 +35,13 @@ def test_an_unfinished_transfer_leaves_unknown_what_depends_on_it_and_misses_the
     assert [check["ok"] for check in summary["expect"]] == [False, True]
 
 
+def test_transfers_count_if_they_begin_after_the_warm_up_and_bytes_if_they_arrive_before_the_end():
+    # The one segment of each arrives 300 ms after its start.
+    traffic = [ONE | {"bytes": size, "start": start} for size, start in ((100, 0.4), (200, 0.6), (400, 0.9))]
+    tcp = emulator.run(scenario("A B 100", traffic=traffic, warmup=0.5, router="oracle"))["tcp"]
+    assert (tcp["transfers"], tcp["completed"], tcp["goodput_bps"]) == (2, 2, 8 * (100 + 200) / 0.5)
+
+
 def test_tcp_gets_what_sampled_traffic_leaves():
     traffic = [ONE, {"from": "A", "to": "B", "rate": "70Mbps"}]
     given = scenario(

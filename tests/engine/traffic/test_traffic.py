@@ -25,9 +25,9 @@ def draw(*events, duration=50, **entry):
 
 
 def test_scaling_changes_the_rate_from_then_on():
-    events = [{"at": at, "scale_traffic": factor} for at, factor in ((1, 2), (2, 0), (3, "50%"))]
+    events = [{"at": at, "scale_traffic": factor} for at, factor in ((1, 3), (2, 0), (3, "50%"))]
     times, _ = draw(*events, pattern="uniform", arrivals="constant", rate=100, duration=4)
-    assert list(np.bincount(times.astype(int))) == [100, 200, 0, 50]
+    assert list(np.bincount(times.astype(int))) == [100, 300, 0, 50]
 
 
 def shares(pairs):

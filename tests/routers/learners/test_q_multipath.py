@@ -1,9 +1,13 @@
 import random
+from math import inf
 
 import networkx
 import pytest
 
 import emulator
+from emulator.routers.learners.q_multipath import QMultipath
+from emulator.routers.learners.q_multipath.advertising import LoadAdvert
+from emulator.routers.learners.q_multipath.learner import SplitLearner
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, drops, graph_of, scenario, steady, storm
 
@@ -124,3 +128,45 @@ def test_after_any_faults_and_lost_messages_it_settles_on_the_best_routes(seed):
         emulator.run({"topology": topology, "events": events, "duration": 4, "seed": seed})["routes_optimal"]
         == 1
     )
+
+
+def router_at_the_end(node, given):
+    routers = {}
+
+    class Kept(QMultipath):
+        def start(self):
+            super().start()
+            routers[self.node] = self
+
+    emulator.run(given, router=Kept)
+    return routers[node]
+
+
+def test_a_neighbour_whose_route_comes_back_here_offers_none():
+    # With fewer nodes, the count of hops alone would rule it out.
+    b = router_at_the_end(1, scenario("A B 1, B C 2, C D 1"))
+    assert [b.estimates(port)[2] for port in b.exits] == [inf, 2]
+
+
+def test_a_lost_route_is_not_replaced_by_one_that_leads_back_round_a_loop():
+    chosen = []
+
+    class Watched(QMultipath):
+        def on_signal(self, port):
+            super().on_signal(port)
+            if self.node == 0:
+                chosen.append(self.next_hop(port.neighbour))
+
+    # C still offers its route to D, which goes by B and then A.
+    network = "A B 1, B C 1, A C 5, A D 1, D E 1"
+    emulator.run(scenario(network, {"at": 0.5, "fail": ["A", "D"]}), router=Watched)
+    assert chosen == [None]
+
+
+def test_a_neighbours_surcharge_is_forgotten_once_its_advert_runs_out():
+    a = router_at_the_end(0, scenario("A B 1, B C 2"))
+    learner, advert = SplitLearner(a.routes, a.exits), LoadAdvert([0, 0, 5], [0, 0, 0], valid_for=40)
+    learner.hear(a.exits[0], advert, now=0)
+    for now, q in ((39, 1 + 2 + 5), (41, 1 + 2)):
+        learner.step([0], rate=0.1, now=now)
+        assert learner.q[0, 2] == q

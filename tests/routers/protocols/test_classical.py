@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 import emulator
+from emulator.engine.emulation import Emulation
 from emulator.routers.catalogue import ROUTERS
 from emulator.routers.liveness import DOWN, INIT, UP, LinkSession
 from emulator.routers.protocols.bfd import BfdControl
 from emulator.routers.protocols.distance_vector import DistanceVector, Request, Response
-from emulator.routers.protocols.flooding import Update
+from emulator.routers.protocols.flooding import Advertisement, Flooding, Update
 from emulator.routers.protocols.link_state import LinkState
+from emulator.routers.protocols.spf import shortest_paths
+from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, scenario, steady, storm
 
 CLASSICAL = ["link-state", "distance-vector"]
@@ -55,6 +58,53 @@ def test_a_second_change_waits_out_the_spf_hold():
     assert 0.04 <= second <= 0.05
 
 
+def test_each_change_within_the_spf_hold_lengthens_the_next_and_a_quiet_one_resets_it():
+    runs = []
+
+    class Timed(LinkState):
+        def _run_spf(self):
+            super()._run_spf()
+            if self.node == 0 and self.now >= 2000:
+                runs.append(self.now)
+
+    times = 2, 2.01, 2.06, 2.16, 3, 3.01
+    changes = ({"at": at, "set_metric": ["A", "B"], "metric": 10 + n} for n, at in enumerate(times))
+    emulator.run(scenario("A B 0.001", *changes, duration=4), router=Timed, set={"router.spf_delay_ms": 1})
+    assert runs == pytest.approx([2001, 2051, 2151, 2301, 3001, 3051])
+
+
+def test_a_link_counts_only_if_both_its_ends_report_it():
+    links = {0: {7: (1, 1.0), 8: (2, 1.0)}, 1: {7: (0, 1.0)}, 2: {}}
+    assert shortest_paths(links, 0).distances == {0: 0, 1: 1}
+
+
+async def test_news_is_flooded_onwards_only_and_an_old_acknowledgment_does_not_answer_for_it():
+    first, second = Emulation(load(scenario("0 1 1, 0 2 1"))).network.nodes[0].ports
+    flooding = Flooding(0, 3, is_relay=True, accept_gap=0)
+    for port in (first, second):
+        flooding.add(port)
+        flooding.set_adjacent(port, True)
+    old, new = (Advertisement(1, 0, sequence, {}, is_relay=True) for sequence in (1, 2))
+
+    def sent(port, now):
+        return [(one.advertisements, one.acknowledged) for one in flooding.take_packets(port, now)]
+
+    for news in (old, new):
+        flooding.receive(Update([news], []), first, 0)
+        assert (sent(first, 0), sent(second, 0)) == ([([], [news])], [([news], [])])
+    for now, acknowledged, resent in ((200, old, [([new], [])]), (400, new, [])):
+        flooding.receive(Update([], [acknowledged]), second, now)
+        flooding.flood_again(200, now)
+        assert sent(second, now) == resent
+
+
+def test_a_second_split_divides_again_what_the_first_sent_its_way():
+    # Of the four ways from A to Z, one has three hops.
+    network = "A B 1, A C 1, B Z 2, B D 1, D Z 1, C Z 2, C Z 2"
+    given = scenario(network, traffic=[steady("A", "Z", conversations=1000)])
+    assert emulator.run(given, router="link-state")["hops"]["mean"] == pytest.approx(2.25, abs=0.03)
+
+
 def test_ecmp_spreads_flows_and_keeps_each_in_order():
     flows = [{"from": "A", "to": "D", "rate": 25} for _ in range(60)]
     given = scenario(
@@ -95,6 +145,17 @@ def messages_of(kind, given, is_heard=lambda message: True):
     settings = {f"router.{key}": value for key, value in given.get("router", {}).items()}
     emulator.run({**given, "cold_start": True}, router=Spy, set=settings)
     return log
+
+
+def test_a_route_is_poisoned_towards_its_own_next_hop():
+    log = messages_of(DistanceVector, scenario("0 1 1, 0 2 3, 1 3 1", duration=3))
+    tables = [message.entries for _, message, _ in log if isinstance(message, Response)]
+    assert {node: distance for node, (distance, _) in tables[-1].items()} == {
+        0: 0,
+        1: np.inf,
+        2: 3,
+        3: np.inf,
+    }
 
 
 def test_rip_keeps_no_spare_route_and_so_waits_for_the_next_update():
@@ -158,6 +219,15 @@ def test_bfd_shakes_hands_jitters_its_hellos_and_slows_them_while_down():
     for state, interval in ((UP, 300), (DOWN, 1000)):
         gaps = np.diff([at for at, sent in hellos[2:] if sent == state]) / interval
         assert 0.75 <= gaps.min() < 0.8 and 0.95 < gaps.max() <= 1
+
+
+def test_hellos_that_are_paced_for_a_slow_link_are_waited_for():
+    # At 2% of the link they are over a second apart, which is past `dead_ms`.
+    given = scenario("0 1 1", defaults={"bandwidth": "4kbps"}, duration=30)
+    states = [
+        message.state for _, message, _ in messages_of(LinkState, given) if isinstance(message, BfdControl)
+    ]
+    assert len(states) > 10 and set(states[2:]) == {UP}
 
 
 @pytest.mark.parametrize("router", ROUTERS)

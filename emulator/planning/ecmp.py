@@ -166,6 +166,9 @@ def pairs_through(arcs: Arcs, chosen: Indexes, metrics: Floats, distances: Float
         before, after = distance[:, tail] + metric, distance[head]
         sources = np.flatnonzero(np.isfinite(before) & (before <= distance[:, head] * TIE))
         targets = np.flatnonzero(np.isfinite(after) & (metric + after <= distance[tail] * TIE))
+        # A stub has distances to all nodes and from them, but no path goes on through it.
+        sources = sources[sources == tail] if tail in arcs.stubs else sources
+        targets = targets[targets == head] if head in arcs.stubs else targets
         block = np.ix_(sources, targets)
         is_through[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
     return np.flatnonzero(is_through)

@@ -300,7 +300,9 @@ def _candidates(
 def _is_of_traffic(heading: str) -> bool:
     """As `Busy-hour load (Mbps)` is, whatever its other words."""
     return (
-        not {"traffic", "load", "demand", "throughput", "volume", "bandwidth"}.isdisjoint(words_of(heading))
+        not {"traffic", "load", "demand", "throughput", "volume", "bandwidth", "bw"}.isdisjoint(
+            words_of(heading)
+        )
         and units.is_bit_rate(unit_in_heading(heading))
         and not stated_meaning(heading)
     )
@@ -333,7 +335,7 @@ def _pattern(roles: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[
     names = [(name, role, rank) for role, listed in roles for rank, name in enumerate(_spelled_out(listed))]
     names.sort(key=lambda one: -len(one[0]))
     choices = "|".join("(" + name.rstrip("$").replace(" ", r"[\W_]{0,3}") + ")" for name, _, _ in names)
-    unit = r"(?:[\s_(\[-]+|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
+    unit = r"(?:[\s_(\[-]+|\.(?=\w)|(?<=[a-z])(?=[A-Z%]))(?:in )?(?P<unit>.*?)"
     return re.compile(rf"(?:[#_]|u_)?\s*(?i:{choices})(?:{unit})?[)\]]?[:*.?]?"), names
 
 

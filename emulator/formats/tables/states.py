@@ -63,7 +63,7 @@ _NOT_THERE = "not( yet)? (in service|live|delivered|built|lit)( yet)?|out of ser
 PLAINLY_IDLE = re.compile(rf"({_GONE}|{_NOT_THERE})\.?", re.I)
 IDLE_NAME = re.compile(rf".+ \(({_GONE}|{_NOT_THERE}|planned)\)", re.I)
 _AS_ONES = str.maketrans("023456789", "1" * 9)
-_TICKS, _CROSSES = (*YES, "x", "✓", "✔"), (*NO, "✗", "✘")
+_TICKS, _CROSSES = (*YES, "t", "x", "✓", "✔"), (*NO, "f", "✗", "✘")
 
 
 @lru_cache(1024)

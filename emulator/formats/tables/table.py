@@ -141,7 +141,8 @@ def _body(
         if cells == header.cells or (cells[0][:1] in "#_-=:`" and _is_decoration(cells, separator)):
             comments[line] = " ".join(row.filled)
             continue
-        if not all(cells) and are_totals(row.filled):
+        # A full row that begins with `Total` may be about a node of that name, but not among numbers.
+        if (not all(cells) or (above and above[0][:1].isdigit())) and are_totals(row.filled):
             continue
         is_words = not (cells[0][-1:].isdigit() or _DIGIT.search("".join(cells))) and len(row.filled) > 1
         if is_words and (cells[0].casefold() in ("id", "name", "label", "node") or not lacks(cells)):

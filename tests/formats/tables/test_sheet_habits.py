@@ -271,6 +271,7 @@ def test_such_habits_in_a_table_of_nodes(tmp_path, sheet):
         "Flow,Traffic (Gbps)|A -> B,30|C->A,10",
         "From,To,Gbps,Include?|A,B,40,Yes|C,A,5,No|Note: as in the design document",
         'From,To,Required bandwidth (Gbps)|A,B,30|"""",C,10',
+        "from,to,demand.Gbps,is_active|A,B,40,t|C,A,5,f",
         "From,To,Throughput|A,B,39.15G|C,A,850M",
         "From,To,Traffic (Gbps)|A,B,39.15|C,A,850M",
         "From,To,Busy-hour load (Gbps)|A,B,30|C,A,10||As measured in the first week",
@@ -415,3 +416,25 @@ def test_routers_places_are_read(tmp_path, sheet):
 def test_a_routers_hemisphere_must_fit_its_sign_and_its_column(tmp_path, place, cause):
     with pytest.raises(InputError, match=cause):
         planned(tmp_path, "From,To|A,B", nodes=f"Router,Latitude,Longitude|A,{place}|B,53.5,-2.2")
+
+
+def test_a_pair_of_angles_in_no_stated_order_is_refused_until_it_has_one(tmp_path):
+    with pytest.raises(InputError, match="which number under 'Coordinates' is the latitude"):
+        planned(tmp_path, "From,To|A,B", nodes='Router,Coordinates|A,"51.5, -0.1"|B,"53.5, -2.2"')
+    topology = {"source": tmp_path / "l.csv", "node_table": tmp_path / "n.csv"}
+    plan = load({"topology": topology, "columns": {"Coordinates": "lat_lon"}})
+    assert plan.topology.nodes[0].position == (-0.1, 51.5)
+
+
+def test_a_row_of_totals_among_sizes_is_skipped():
+    entry = {"from": "0", "to": "1", "tcp": "cubic", "rate": 1}
+    plans = [
+        load(
+            {
+                "topology": "ring:nodes=3",
+                "traffic": [entry | {"sizes": f"Size,Count\n1 kB,3\n5 kB,1\n{last}"}],
+            }
+        )
+        for last in ("", "Total,4\n")
+    ]
+    assert plans[0].scenario.traffic == plans[1].scenario.traffic

@@ -135,7 +135,7 @@ _RULES = Rules(
     HEADINGS,
     harmless="""ack acked acknowledged assigned assignee priority urgency level program process pid count
         tally incident inc chg case opened closed logged reported received notified planned scheduled window
-        resolution resolved telemetry sample file reporter""",
+        resolution resolved telemetry sample file reporter breached""",
     suspect={
         "interface": "interface intf port if ifindex ifalias",
         "link": "circuit bearer link cid",

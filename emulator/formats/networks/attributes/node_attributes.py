@@ -11,7 +11,14 @@ from emulator.errors import InputError, located, quoted
 from emulator.formats.networks.attributes.risk_groups import GROUP_ROLE, group_headings, groups_in
 from emulator.formats.tables import states
 from emulator.formats.tables.angles import axes_in, coordinate_of, first_axis, is_pair, pair_in
-from emulator.formats.tables.columns import find_columns, refuse_slips, stated_meaning, with_unit
+from emulator.formats.tables.columns import (
+    find_columns,
+    refuse_slips,
+    settled_by,
+    stated_meaning,
+    stated_value,
+    with_unit,
+)
 from emulator.formats.tables.numbers import BLANKS, NO, YES, NumberStyle
 from emulator.formats.tables.unknown_columns import Rules, has_word, judge_others
 from emulator.formats.text import counted
@@ -102,11 +109,15 @@ def _with_places_parted(items: dict[str, Item]) -> dict[str, Item]:
         cells = {name: cell for name, item in items.items() if (cell := item.attributes.get(heading))}
         if stated_meaning(heading) == "ignore" or not cells or not all(map(is_pair, cells.values())):
             continue
-        axes = axes_in(stated_meaning(heading) or heading) or ["latitude"] * has_word(heading, "gps")
+        axes = axes_in(stated_value(heading) or heading) or ["latitude"] * has_word(heading, "gps")
         first = axes[0] if axes else first_axis(cells.values())
         pairs = {name: pair_in(cell, first) for name, cell in cells.items()}
-        if has_word(heading, "pos x y") or not all(pairs.values()):
+        if has_word(heading, "pos x y"):
             continue
+        if not all(pairs.values()):
+            advice = f"say {settled_by(heading, 'lat_lon')}, `lon_lat` or `ignore`"
+            cause = f"cannot tell which number under {quoted(heading)} is the latitude; {advice}"
+            raise InputError(cause, items[next(iter(cells))].where)
         parted = {}
         for name, (where, attributes) in items.items():
             latitude, longitude = pairs.get(name) or ("", "")

@@ -432,7 +432,7 @@ def test_a_row_of_totals_among_sizes_is_skipped():
         load(
             {
                 "topology": "ring:nodes=3",
-                "traffic": [entry | {"sizes": f"Size,Count\n1 kB,3\n5 kB,1\n{last}"}],
+                "traffic": [entry | {"bytes": {"table": f"Size,Count\n1 kB,3\n5 kB,1\n{last}"}}],
             }
         )
         for last in ("", "Total,4\n")

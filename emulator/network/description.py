@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from itertools import filterfalse
 from typing import Any
 
 from scipy.sparse.csgraph import connected_components
@@ -53,9 +54,21 @@ def bridges(topology: Topology) -> list[Link]:
     between: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
     for link in topology.links:
         between[min(link.source, link.target), max(link.source, link.target)].append(link)
+    stubs = set(topology.stubs)
+    relays = networkx.Graph([pair for pair in between if stubs.isdisjoint(pair)])
     # A bridge is a block of its own, and networkx finds blocks several times faster than bridges.
-    blocks = networkx.biconnected_components(networkx.Graph(list(between)))
-    pairs = {(min(block), max(block)) for block in blocks if len(block) == 2}
+    pairs = {(min(block), max(block)) for block in networkx.biconnected_components(relays) if len(block) == 2}
+    # No path passes through a stub, so it needs each link that is its only way into a part of the network.
+    part_of = {node: ~at for at, part in enumerate(networkx.connected_components(relays)) for node in part}
+    ways_in = defaultdict(list)
+    for pair in filterfalse(stubs.isdisjoint, between):
+        ways_in[frozenset(part_of.get(node, node) for node in pair)].append(pair)
+    parts = networkx.Graph([(min(ends), max(ends)) for ends in ways_in])
+    for ends, (pair, *others) in ways_in.items():
+        if not others and not (
+            stubs.issuperset(pair) and set(networkx.common_neighbors(parts, *ends)) - stubs
+        ):
+            pairs.add(pair)
     lone = (links for pair, links in between.items() if pair in pairs)
     return [
         first

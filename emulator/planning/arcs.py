@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.packet import REFERENCE_SIZE
 
 Indexes = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -54,6 +55,8 @@ class Arcs(Digraph):
     delays: Floats
     # The nodes that never relay.
     stubs: Sequence[int] = ()
+    # That of the packet whose delays these are.
+    size: float = REFERENCE_SIZE
 
 
 def spread(starts: Indexes, stops: Indexes) -> tuple[Indexes, Indexes]:

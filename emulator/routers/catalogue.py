@@ -77,7 +77,8 @@ def _named(kind: type[Router]) -> NamedRouter:
             return NamedRouter(name, kind)
     if hasattr(kind, "restore"):
         raise InputError(
-            f"{kind.__name__} defines `restore`, which is not called. Replace it with `load_state(arrays)`, "
+            f"{kind.__name__} defines `restore`, which is not called. If it has `save_state`, keep the "
+            "estimates there, and delete `restore`. If not, replace it with `load_state(arrays)`, "
             'in which row i of arrays["estimates"] is for the port self.exits[arrays["exits"][i]]'
         )
     # A class typed into a notebook has no file.

@@ -19,29 +19,28 @@ from emulator.scenario.traffic.pairs import pair_shares
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
 
 
-def arcs_of(state: FaultState, node_count: int) -> tuple[Arcs, Floats]:
+def arcs_of(state: FaultState, node_count: int, size: float = REFERENCE_SIZE) -> tuple[Arcs, Floats]:
     """With their metrics, which are infinite where data cannot go."""
     directions = [(index, forward) for index in range(len(state.links)) for forward in (True, False)]
     ways = [state.of(direction) for direction in directions]
     ends = np.array([(link.source, link.target) for link in state.links], np.int64).reshape(-1, 2)
-    delays = [way.latency + round(REFERENCE_SIZE * byte_time(way.bandwidth)) for way in ways]
+    delays = [way.latency + round(size * byte_time(way.bandwidth)) for way in ways]
     metrics = [
         way.metric if way.up and way.loss < 1 and (forward or not state.links[index].one_way) else np.inf
         for (index, forward), way in zip(directions, ways, strict=True)
     ]
     bandwidths = np.array([way.bandwidth for way in ways], np.float64)
-    arcs = Arcs(
-        node_count, ends.ravel(), ends[:, ::-1].ravel(), bandwidths, np.array(delays, np.float64), state.stubs
-    )
+    tails, heads = ends.ravel(), ends[:, ::-1].ravel()
+    arcs = Arcs(node_count, tails, heads, bandwidths, np.array(delays, np.float64), state.stubs, size)
     return arcs, np.array(metrics, np.float64)
 
 
-def servers_of(state: FaultState, plan: Plan) -> Servers:
+def servers_of(state: FaultState, plan: Plan, size: float = REFERENCE_SIZE) -> Servers:
     nodes = plan.topology.nodes
     ways = [state.of((index, forward)) for index in range(len(state.links)) for forward in (True, False)]
     built = [link.facing(forward) for link in state.links for forward in (True, False)]
     return Servers(
-        arcs_of(state, len(nodes))[0],
+        arcs_of(state, len(nodes), size)[0],
         np.array([way.latency for way in ways], np.float64),
         np.array([way.loss if way.up else 1 for way in ways], np.float64),
         np.array([node.service_rate for node in nodes], np.float64),
@@ -50,6 +49,12 @@ def servers_of(state: FaultState, plan: Plan) -> Servers:
         plan.max_hops,
         np.array([way.up for way in ways], np.bool_),
     )
+
+
+def mean_packet_size(plan: Plan) -> float:
+    packets = sum(one.traffic.rate for one in plan.demands)
+    total = sum(one.traffic.rate * one.mean_size for one in plan.demands)
+    return total / packets if packets else REFERENCE_SIZE
 
 
 def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> DemandMatrices:

@@ -21,7 +21,13 @@ from emulator.planning.situation import Situation
 from emulator.scenario.faults.changes import Change, LinkAdded, TrafficScaling
 from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.plan import Plan
-from emulator.scenario.planning import MOST_DEMAND_CELLS, arcs_of, demand_matrices, servers_of
+from emulator.scenario.planning import (
+    MOST_DEMAND_CELLS,
+    arcs_of,
+    demand_matrices,
+    mean_packet_size,
+    servers_of,
+)
 from emulator.studies.failures import added_links
 
 MOST_STATES, MOST_CHANGES = 200, 5_000
@@ -130,7 +136,7 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
             else:
                 state.apply(change)
         _take_contacts(state, moving, follower, at)
-        servers, (_, metrics) = servers_of(state, plan), arcs_of(state, count)
+        servers, (_, metrics) = servers_of(state, plan, mean_packet_size(plan)), arcs_of(state, count)
         # Routers are told that a contact is ending, and drain its link.
         is_ending = np.isin(np.arange(len(metrics)) // 2, list(state.ending))
         metrics += DRAINED_METRIC * (is_ending & (metrics < DRAINED_METRIC))

@@ -225,7 +225,7 @@ OTHER = scenario("X Y 1", traffic=[steady("X", "Y", 10)])
         (lambda: emulator.run(OTHER, router=Counting, tables="m.npz"), "another network"),
         (lambda: emulator.run(LINE, router="q-routing", tables="m.npz"), "learned by Counting"),
         (lambda: emulator.run(LINE, router="deep-q", tables="m.npz"), "learned by Counting"),
-        (lambda: emulator.run(LINE, router=Restoring), "Replace it with `load_state"),
+        (lambda: emulator.run(LINE, router=Restoring), "replace it with `load_state"),
         (lambda: emulator.run(LINE, router=Unfreezable, frozen=True), "can_freeze"),
         (lambda: emulator.train(LINE, router="link-state", episodes=1, out="n.npz"), "cannot be trained"),
         (lambda: emulator.train([LINE, OTHER], router="q-routing", episodes=2, out="n.npz"), "one network's"),

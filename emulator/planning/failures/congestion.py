@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.network.packet import REFERENCE_SIZE
 from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.ecmp import pairs_through, splits_of
@@ -231,8 +230,7 @@ def _delays(rates: Rates, duration: int) -> _Delays:
     waits = [rates.along_hops(np.minimum(one, limit)) for one, limit in zip(rates.waits, limits, strict=True)]
     service = np.concatenate([np.zeros(len(arcs.tails)), SECOND / rates.servers.service_rates])
     by_hop = arcs.delays[splits.arcs] + rates.along_hops(service) + waits[0]
-    # The arcs' delays are those of a packet of the reference size.
-    more_bytes = sent.bytes[pairs] / sent.packets[pairs] - REFERENCE_SIZE
+    more_bytes = sent.bytes[pairs] / sent.packets[pairs] - arcs.size
     for_size = more_bytes * rates.mean_ahead(8 * SECOND / arcs.bandwidths[splits.arcs])[pairs]
     mean, variance, most = (splits.worst_ahead(one, np.add)[pairs] for one in waits)
     unqueued = splits.worst_ahead(by_hop, np.add)[pairs] + for_size - mean

@@ -9,6 +9,7 @@ import emulator
 from emulator.scenario.loader import load
 from emulator.studies.capacity.study import CapacityStudy
 from emulator.studies.failures import KINDS, single_failures
+from tests.helpers import scenario
 from tools import backbones
 
 CIRCUITS = """Circuit ID,From,To,Capacity (Gbps),Metric,RTT (ms),SRLG
@@ -150,3 +151,11 @@ def test_emulated_link_state_fills_the_links_as_planned(tmp_path):
     assert np.abs(emulated - intact.levels).max() < 0.02
     assert summary["delay_ms"]["mean"] == pytest.approx(intact.figures["delay_ms"]["mean"], rel=0.02)
     assert (summary["loss"], summary["routes_optimal"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("size", "delay_ms"), [(64, 3.024), (9000, 146)])
+def test_delay_is_that_of_the_traffics_own_packets(size, delay_ms):
+    flow = {"from": "A", "to": "C", "rate": 1, "size": size}
+    given = scenario("A B 1, B C 1", traffic=[flow], defaults={"bandwidth": "1Mbps"})
+    intact = emulator.capacity(given, lp=False)["baseline"]
+    assert intact["delay_ms"] == pytest.approx({"mean": delay_ms, "max": delay_ms})

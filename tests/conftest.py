@@ -7,15 +7,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from emulator.bridges.programs.commands import Command, Programs
 from emulator.cli import app
 from emulator.errors import InputError
 from tests.helpers import ROOT
-from tests.reports.pages import SQUARE
-from tools.driving import chromium
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -82,6 +79,12 @@ def published_data():
 
 @pytest.fixture
 def page(needs_chromium, qroute):
+    # Imported here, as the engine's tests also run on an install that has no browser.
+    from playwright.sync_api import expect
+
+    from tests.reports.pages import SQUARE
+    from tools.driving import chromium
+
     expect.set_options(timeout=20_000)
     Path("square.yaml").write_text(json.dumps(SQUARE))
     with chromium() as browser:

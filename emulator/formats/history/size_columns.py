@@ -25,9 +25,10 @@ def _of_a_bin(edges: str) -> str:
 
 
 _ROLES = {
-    "least size": _of_a_bin("min minimum lower low from start"),
-    "greatest size": _of_a_bin("max maximum upper high to end"),
-    "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$",
+    "least size": _of_a_bin("min minimum lower low from start left") + ",from,bin left",
+    "greatest size": _of_a_bin("max maximum upper high to end right") + ",to,bin right",
+    "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$,"
+    "typical|mean|average|response|payload size,body bytes sent,body|response|total bytes",
     "packets": "packets$,pkts$,segments$,number of packets$,num packets$",
     "ccdf": "ccdf,complementary cdf,1 cdf,survival,exceedance,tail probability",
     "cdf": "cdf of flows,cdf,cumulative,cumulative share,cumulative probability,percentile",
@@ -82,6 +83,11 @@ def read_size_columns(source: TextSource) -> Records:
 
 def _recognise(table: Contents) -> None:
     taken = table.taken
+    if taken.get("least size", "").casefold() == "from" and "greatest size" not in taken:
+        del taken["least size"]
+    # Beside counts, a column that merely rises to 1 is more likely to number the rows.
+    if "count" in taken and "cdf" in taken and "cdf" not in find_columns([taken["cdf"]], _ROLES):
+        del taken["cdf"]
     is_binned = "greatest size" in taken and taken.keys() & {"least size", "cdf", "ccdf"}
     if is_binned and not taken.keys() & {"size", "packets"}:
         taken["size"] = taken.pop("greatest size")
@@ -89,13 +95,15 @@ def _recognise(table: Contents) -> None:
 
 def _headed(source: TextSource) -> Records:
     holds = {"cdf": _is_cumulative, "ccdf": _is_complementary}
-    rules = Rules(_ROLES, holds=holds, minds_states=False, minds_times=False)
+    rules = Rules(_ROLES, holds=holds, harmless=_HISTOGRAM.harmless, minds_states=False, minds_times=False)
     records = read_records(source, rules, [["size"], ["packets"]], "bytes,cdf", "sizes", _recognise)
     if records.separator == " " and "#" in records.others and _numbers(records.others["#"][:2]) != [1, 2]:
         raise InputError("a comment is no header", f"{source}:{records.header_line}")
     sizes, columns = _numbers(records.cells.get("size") or records.cells["packets"]), records.columns
     if "size" in columns and "packets" in columns:
         records.others[columns.pop("packets").heading] = records.cells.pop("packets")
+    if "cdf" in columns and "least size" not in columns:
+        _refuse_counts_beside_a_curve(records)
     if columns.keys() & {"cdf", "ccdf"}:
         records.doubts(replace(rules, key=("size", "packets")))
     elif (
@@ -107,6 +115,22 @@ def _headed(source: TextSource) -> Records:
         is_curve = any(is_a_curve(_numbers(cells)) for cells in records.others.values())
         records.doubts(replace(_HISTOGRAM, numbers=("cdf", "ccdf")) if is_curve else _HISTOGRAM)
     return records
+
+
+def _refuse_counts_beside_a_curve(records: Records) -> None:
+    """Counts are of those very sizes, and a curve is straight between them. One from 0 is plainly a curve."""
+    counts = records.columns.get("count") or records.columns.get("share")
+    if (
+        counts
+        and min(_numbers(records.cells["cdf"])) > 0
+        and not stated_meaning(records.columns["cdf"].heading)
+    ):
+        curve, counted = records.columns["cdf"].heading, counts.heading
+        raise InputError(
+            f"{quoted(counted)} and {quoted(curve)} give different means; for just these sizes write "
+            f"{settled_by(curve, 'ignore')}, and for all those between them {settled_by(curve, 'cdf')}",
+            records.header,
+        )
 
 
 def _bare(source: TextSource, separator: str, rows: list[Row]) -> Records:

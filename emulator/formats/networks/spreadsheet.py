@@ -25,7 +25,8 @@ from emulator.network.units import LATENCY, MS
 
 _NODE_ID = {
     "id": "id$,node id$,node$,name$,label$,hostname$,router$,device$,"
-    "router name$,device name$,node name$,caption$,sys name$,site$,site code$,pop$,pop code$"
+    "router name$,device name$,node name$,caption$,sys name$,site$,site code$,pop$,pop code$,"
+    "host$,ne$,ne name$,network element$,router|device id$"
 }
 
 
@@ -97,7 +98,11 @@ def _lacking_id(cells: list[str]) -> list[str]:
 
 
 def _add_nodes(path: Path, graph: FileGraph, ends: set[str]) -> None:
-    table = read_table(path, _lacking_id, "the header should be like id,longitude,latitude")
+    table = read_table(
+        path,
+        _lacking_id,
+        "the header should be like id,longitude,latitude, or write `columns: {HEADING: id}`",
+    )
     line, cells = table.header
     headings = named(cells)
     with located(f"{path}:{line}"):

@@ -110,3 +110,24 @@ def test_columns_gives_the_unit_of_a_curve_with_no_header(meaning, size):
 def test_columns_and_headings_settle_the_rest():
     assert mean_of("1000 7 / 6000 3", columns={"column 2": "count"}) == pytest.approx(2_500)
     assert mean_of("size (packets),cdf / 1,0 / 3,1") == mean_of("packets,cdf / 1,0 / 3,1") == 2_920
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Duration,Bytes / 0.12,1000 / 0.5,2000 / 1.0,9000",
+        "from,bytes / 1,2000 / 2,6000 / 2,4000",
+        "From (kB),To (kB),Files / 1,3,5 / 3,9,5",
+        ",bin_left_bytes,bin_right_bytes,n / 0,1000,3000,5 / 1,3000,9000,5",
+        "url,status,body_bytes_sent / /a,200,2000 / /b,200,2000 / /c,200,8000",
+    ],
+)
+def test_lists_and_bins_under_yet_other_headings(table):
+    assert mean_of(table) == pytest.approx(4_000)
+
+
+def test_counts_beside_their_running_share_are_refused_until_one_is_chosen():
+    table = "Size (bytes),Frequency,Cumulative % / 2000,5,50% / 6000,5,100%"
+    with pytest.raises(emulator.InputError, match="give different means"):
+        mean_of(table)
+    assert [mean_of(table, columns={"Cumulative %": one}) for one in ("ignore", "cdf")] == [4_000, 3_000]

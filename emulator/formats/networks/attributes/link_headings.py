@@ -35,9 +35,9 @@ _METRIC_WORDS = "metric,igp metric,is is metric,ospf cost"
 _BUNDLE_WORDS = "lag,bundle"
 HEADINGS = {
     "latency": "latency,delay,one way delay,one way latency,propagation delay,link latency,link delay,ms$,"
-    "owd$,measured latency$,measured delay$",
+    "owd$,measured|avg|average|mean latency|delay$",
     "round trip": whole("rtt,round trip time,round trip delay,round trip,ping,rtd,round trip latency"),
-    "cost": "cost,weight",
+    "cost": "cost,weight,link cost$",
     "bandwidth": "bandwidth,capacity,link speed raw,speed,bw,"
     + whole(
         "total capacity|bandwidth,bundle|lag capacity,link speed|capacity|bandwidth,"

@@ -2,19 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 IN_PARALLEL := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test end-to-end-test lint wheel-test kernel-test bench
+.PHONY: compiled demo test end-to-end-test lint wheel-test kernel-test bench
 
-demo: .venv/has-qroute
+demo: compiled
 	rm -rf build/demo
 	$(BIN)/qroute compare busy-cut --routers q-multipath,tuned-link-state --out build/demo
 
-test: .venv/has-pyntm
+test: .venv/has-pyntm compiled
 	$(IN_PARALLEL) -m 'not end_to_end and not real_time'
 	$(BIN)/pytest -q -m 'not end_to_end and real_time'
 
-end-to-end-test: .venv/has-pyntm
+end-to-end-test: .venv/has-pyntm compiled
 	$(IN_PARALLEL) -m 'end_to_end and not real_time'
 	$(BIN)/pytest -q -m 'end_to_end and real_time'
+
+# With no C compiler this fails, and all else runs as plain Python.
+compiled: .venv/has-compile
+	-$(BIN)/python tools/compiling.py .
 
 wheel-test: .venv/has-qroute
 	$(BIN)/python tools/check_wheel.py

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from emulator.api import listener
 from emulator.bridges.programs.commands import Command, Programs
 from emulator.cli import app
 from emulator.errors import InputError
@@ -22,6 +23,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP"):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
+# So that a command says the same with no compiler.
+listener.IS_COMPILED = True
 
 # The tests start hundreds of processes, in each of which idle threads would take CPU time.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -11,13 +11,8 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[1]
-# These hold the compiled engine to the same truths as the plain one.
-ENGINE_TESTS = [
-    "tests/engine",
-    "tests/api/test_api.py",
-    "tests/test_stored.py",
-    "tests/record/test_timeline.py",
-]
+# `make test` is of the compiled engine. These hold the plain one to the same truths.
+PLAIN_TESTS = ["tests/engine/test_links.py", "tests/engine/test_link_changes.py", "tests/engine/test_node.py"]
 # Three seconds of these have handovers enough.
 CONSTELLATIONS = ("starlink", "kuiper", "telesat")
 
@@ -33,10 +28,10 @@ def require(condition: object, complaint: str) -> None:
         sys.exit(f"the installed qroute {complaint}")
 
 
-def same_as_checkout(qroute: Path, folder: Path) -> None:
+def same_as_plain(qroute: Path, folder: Path, source: Path) -> None:
     for name in json.loads(output(qroute, "list", "--json", folder=folder))["scenarios"]:
         run = ["run", name, "--json", *["--set=duration=3"] * (name in CONSTELLATIONS)]
-        plain = subprocess.Popen([sys.executable, "-m", "emulator", *run], cwd=ROOT, stdout=subprocess.PIPE)
+        plain = subprocess.Popen([sys.executable, "-m", "emulator", *run], cwd=source, stdout=subprocess.PIPE)
         digest = json.loads(output(qroute, *run, folder=folder))["digest"]
         require(digest == json.loads(plain.communicate()[0])["digest"], f"gives another result for {name}")
         print(name, digest, flush=True)
@@ -81,19 +76,28 @@ def main() -> None:
         if not options.git:
             output(*pip, "wheel", "--no-deps", ROOT, folder=folder)
         source = f"git+{ROOT.as_uri()}" if options.git else next(folder.glob("*.whl"))
-        output(
-            *pip, "install", source, "hypothesis", "pytest", "pytest-asyncio", "pytest-xdist", folder=folder
-        )
+        output(*pip, "install", source, "hypothesis", "pytest", "pytest-asyncio", folder=folder)
 
         print(version := output(programs / "qroute", "--version", folder=folder), end="")
         require("uncompiled" not in version or not shutil.which("cc"), "is not compiled, though it could be")
         require(list(folder.glob("venv/lib/*/site-packages/emulator/py.typed")), "has no py.typed")
-        same_as_checkout(programs / "qroute", folder)
+        plain = folder / "plain"
+        for part in ("emulator", "scenarios", "tests"):
+            shutil.copytree(ROOT / part, plain / part, ignore=shutil.ignore_patterns("*.so", "*.pyd"))
+        require(
+            "uncompiled" in output(sys.executable, "-m", "emulator", "--version", folder=plain),
+            "hides the source",
+        )
+        same_as_plain(programs / "qroute", folder, plain)
         serves_the_view(programs / "qroute", folder)
         names_its_extras(programs, folder)
         shutil.copytree(ROOT / "tests", folder / "tests")
-        shutil.copy(ROOT / "pyproject.toml", folder)
-        subprocess.run([programs / "pytest", "-q", "--numprocesses=2", *ENGINE_TESTS], cwd=folder, check=True)
+        for place, tests in (
+            (folder, ["tests/api/test_api.py", "tests/test_stored.py"]),
+            (plain, PLAIN_TESTS),
+        ):
+            shutil.copy(ROOT / "pyproject.toml", place)
+            subprocess.run([programs / "pytest", "-q", *tests], cwd=place, check=True)
 
 
 if __name__ == "__main__":

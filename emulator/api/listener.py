@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
+from emulator.compiled import IS_COMPILED
 from emulator.scenario.notes import log_notes
 from emulator.web.browser import announce
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     from emulator.engine.measures.summary_types import Summary
     from emulator.reports.text import Blocks
     from emulator.web.live import LiveRun
+
+_UNCOMPILED = "qroute is not compiled, so it is many times slower; install it again with a C compiler at hand"
 
 
 class Listener:
@@ -29,6 +32,10 @@ class Listener:
 
     def remark(self, line: str) -> None:
         """It is no part of the result."""
+
+    def starts_playing(self) -> None:
+        if not IS_COMPILED:
+            self.notes([_UNCOMPILED])
 
     def progress(self, task: str, done: float, total: float, detail: str = "") -> None:
         pass

@@ -12,7 +12,7 @@ from emulator.api.runs import showing_unwritten
 from emulator.bridges.programs.capture import Capture
 from emulator.bridges.programs.commands import Programs, commands_of
 from emulator.bridges.programs.session import Session
-from emulator.bridges.programs.wire import Wire
+from emulator.bridges.programs.tunnel import Tunnel
 from emulator.engine.event_loop import on_any_loop
 from emulator.engine.measures.summary_types import Summary
 from emulator.errors import Caveat, InputError, RunError, located, quoted
@@ -112,9 +112,9 @@ async def _play(
         capture = Capture(_new_file(extras.pcap), emulation.network, links) if extras.pcap else None
         if capture:
             stack.callback(capture.close)
-        wire = Wire(emulation, programs.devices, capture)
+        tunnel = Tunnel(emulation, programs.devices, capture)
         session, loop = Session(emulation, programs), asyncio.get_running_loop()
-        run.observers.append(wire)
+        run.observers.append(tunnel)
         emulation.controllers.append(session)
         stack.enter_context(listener.on_interrupt(lambda: loop.call_soon_threadsafe(session.interrupt)))
         live = None
@@ -123,10 +123,10 @@ async def _play(
             from emulator.web.live import LiveRun
             from emulator.web.server import serving
 
-            live = LiveRun(run, 1.0, wire.clock)
+            live = LiveRun(run, 1.0, tunnel.clock)
             url = await stack.enter_async_context(serving(live_page(), extras.port, live.serve))
             announce(url, extras.browser, on_stdout=not listener.keeps_stdout)
-        summary = await session.play(live.play() if live else run.play(wire.clock))
+        summary = await session.play(live.play() if live else run.play(tunnel.clock))
 
     if capture and capture.failure:
         error = RunError(f"could not write the capture: {capture.failure.strerror}")

@@ -64,6 +64,7 @@ async def run_async(
     plan = load(scenario, router, seed, changes)
     check_record_is_kept(changes, out is not None)
     listener.notes(plan.notes)
+    listener.starts_playing()
     with showing_unwritten(scenario, listener), Run(plan, title_of(scenario), path_of(out), packets) as one:
         emulation, name, duration = one.emulation, plan.router.name, plan.scenario.duration
         if listener.shows_progress:
@@ -103,6 +104,7 @@ def watch(
     checked_speed(speed)
     plan = load(scenario, router, seed, changes_of(set, directed, tables, frozen))
     listener.notes(plan.notes)
+    listener.starts_playing()
 
     async def main() -> Summary:
         with Run(plan, title_of(scenario), path_of(out), packets, watched=True) as one:
@@ -133,6 +135,8 @@ def tell_ending(one: Run, summary: Summary, listener: Listener) -> None:
 
 
 class _ProgressObserver(Observer):
+    reads_packets = False
+
     def __init__(self, report: Callable[[], None]) -> None:
         self._report = report
 

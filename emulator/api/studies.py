@@ -126,6 +126,7 @@ def _study(
         raise InputError("a class's runs cannot be resumed; name the router as file.py:Class")
     keywords.require_beside({"resume": resume or None}, "--out", out)
     folder = None if out is None else StudyFolder(Path(out), question, resume)
+    listener.starts_playing()
     study = Study(folder, workers, scheduler, has_classes, listener.notes)
     study.on_progress = lambda done, total: listener.progress("runs", done, total, f"{done}/{total}")
     with listener.on_interrupt(abandon):

@@ -72,10 +72,9 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        from emulator.network import packet
+        from emulator.compiled import IS_COMPILED
 
-        build = "uncompiled" if packet.__file__.endswith(".py") else "compiled"
-        print(f"qroute {version('qroute')}, {build}")
+        print(f"qroute {version('qroute')}, {'compiled' if IS_COMPILED else 'uncompiled'}")
         raise typer.Exit
 
 

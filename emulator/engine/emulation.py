@@ -116,6 +116,7 @@ class Emulation:
         calendar, recovery = self._calendar, self.measures.recovery
         for source in self.traffic.sources if observers else ():
             source.announce_to(partial(_tell_of_packet, observers))
+        self.monitor.keeps_records = any(observer.reads_packets for observer in observers)
         await self._start_routers()
         self.measures.start()
         self._pause(observers)
@@ -137,7 +138,6 @@ class Emulation:
             if stop == self.quiet.next_pause:
                 await self._skip_if_quiet(observers)
             if self.monitor.reordering.remembers_much:
-                await self.monitor.catch_up()
                 self.monitor.reordering.forget_all_but(self._network.packets())
         await self._finish(observers)
 
@@ -170,7 +170,7 @@ class Emulation:
         self.plan = replace(self.plan, notes=tuple(notes))
         self._motion.stop()
         await run_out(self._network, self.plan, self.traffic, self.monitor)
-        if self.monitor.records:
+        if self.monitor.has_records:
             self._notify(observers, changed=False)
         await close_accounts(self.traffic, self.monitor)
 
@@ -206,7 +206,7 @@ class Emulation:
             self.quiet.note_change(self.plan, changed or now == 0, was_signalled)
 
     def _notify(self, observers: tuple[Observer, ...], changed: bool) -> None:
-        ended = self.monitor.end_step()
+        ended = self.monitor.take_records()
         for observer in observers:
             observer.on_pause(ended, changed)
 

@@ -2,9 +2,8 @@
 
 from itertools import count
 
-from emulator.engine.kernel.calendar import FAULTS, first_order
+from emulator.engine.kernel.calendar import FAULTS, Handler, first_order
 from emulator.engine.kernel.channel import Channel
-from emulator.engine.kernel.events import Handler
 from emulator.engine.network import Network
 from emulator.engine.node import Node
 from emulator.network.packet import LINK_DOWN, NODE_DOWN

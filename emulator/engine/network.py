@@ -1,12 +1,13 @@
 """The nodes and channels of a run, and the best routes through them as they are now."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from emulator.engine.control_budget import ControlBudget
-from emulator.engine.kernel.calendar import Calendar, Inbox
+from emulator.engine.kernel.calendar import Calendar
 from emulator.engine.kernel.channel import Channel
-from emulator.engine.kernel.events import Handler
-from emulator.engine.kernel.sampled_channel import SampledChannel
+from emulator.engine.kernel.convoy import Calling, Convoy
+from emulator.engine.kernel.queues import DropTail, SampledDropTail
 from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
@@ -45,7 +46,8 @@ class Network:
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)
-        self.entrances: list[tuple[Inbox, Handler]] = [(node.inbox, node.originate) for node in self.nodes]
+        # By node: the way in for new packets.
+        self.entrances = [Convoy(node.inbox, Calling(node.originate), None) for node in self.nodes]
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
         self._plan = plan
@@ -106,13 +108,19 @@ class Network:
             node.now = self.calendar.now
         ports = {forward: Port(node, index, link, forward) for forward, node in ends.items()}
         for forward, node in ends.items():
-            far = not forward
-            kind = SampledChannel if self.is_sampled else Channel
-            channel = kind(link, ports[forward], ports[far], ends[far], self._monitor, self._plan.scenario)
-            if isinstance(channel, SampledChannel):
-                channel.expect_samples(self._outflow_of, self.noticeable_spread)
+            far, far_port = ends[not forward], ports[not forward]
+            convoys = (
+                Convoy(far.inbox, far, far_port),
+                Convoy(far.inbox, Calling(far.receive_message), far_port),
+            )
+            kind, scenario = SampledDropTail if self.is_sampled else DropTail, self._plan.scenario
+            channel = Channel(link, (ports[forward], far_port), convoys, kind, self._monitor, scenario)
+            if isinstance(channel.queue, SampledDropTail):
+                draw = partial(channel.wire.losses.draw, "queue")
+                channel.queue.expect_samples(self._outflow_of, self.noticeable_spread, draw)
+            channel.queue.follow_speed(channel.latency, 0)
             self.channel_list[channel.index : channel.index + 1] = [channel]
-            ports[forward].neighbour_relays = ends[far].relays
+            ports[forward].neighbour_relays = far.relays
             channel.follow(self._is_traced, measures_splits=False)
             node.attach(channel)
 
@@ -143,7 +151,7 @@ class Network:
         self.refresh_lookaheads()
 
     def refresh_lookaheads(self) -> None:
-        ends = [(channel.target, channel.least_latency) for channel in self.channel_list]
+        ends = [(channel.target, channel.wire.least_latency) for channel in self.channel_list]
         self.calendar.set_lookaheads(_lookaheads(len(self.nodes), ends))
 
     def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
@@ -151,7 +159,7 @@ class Network:
         if size not in self._best_routes:
             usable = self._as_refreshed or [(channel, channel.latency) for channel in self.carrying_data()]
             self._best_routes[size] = self._routes_over(
-                (channel, latency + channel.transmit_time(size)) for channel, latency in usable
+                (channel, latency + channel.transmitter.time_for(size)) for channel, latency in usable
             )
         return self._best_routes[size]
 
@@ -201,14 +209,14 @@ class Network:
     def has_rough_losses(self) -> bool:
         """Whether a short queue has lost enough for the error of its formula to matter."""
         is_dealt = not self._plan.router.kind.keeps_order
-        sampled = (channel for channel in self.channel_list if isinstance(channel, SampledChannel))
+        sampled = (one.queue for one in self.channel_list if isinstance(one.queue, SampledDropTail))
         return any(one.has_rough_loss(is_dealt) for one in sampled) or any(
             node.service.has_rough_loss for node in self.nodes
         )
 
     def _outflow_of(self, channel: int) -> Outflow:
-        sampled = self.channel_list[channel]
-        assert isinstance(sampled, SampledChannel)
+        sampled = self.channel_list[channel].queue
+        assert isinstance(sampled, SampledDropTail)
         return sampled.outflow
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:

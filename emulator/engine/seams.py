@@ -18,6 +18,9 @@ class Skip(NamedTuple):
 class Observer:
     """Reads a run as it goes. Its last pause may be past the scenario's end, after the run-out."""
 
+    # If none does, the lists of packets that have ended are empty, and the run is quicker.
+    reads_packets = True
+
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         """With the packets that have ended since the last, and whether the plan has changed anything."""
 

@@ -54,7 +54,17 @@ class HiddenWait(NamedTuple):
         return HiddenWait(self.mean + other.mean, self.variance + other.variance, wide.most + reach)
 
 
-class Packet:
+class Carried:
+    """What a wire can carry. While it does, this arrives at `due`, and `behind` is next."""
+
+    __slots__ = ("behind", "due", "order")
+
+    def __init__(self) -> None:
+        self.due = self.order = 0
+        self.behind: Carried | None = None
+
+
+class Packet(Carried):
     """Routers may read `source`, `destination`, `size`, `flow`, `conversation`, `weight` and `hops`, and
     keep anything in `tag`. `conversation` is like a hash of addresses and ports. `weight` is how many real
     packets this object stands for, which falls if some of them are lost. `is_tcp` says that its sender
@@ -103,6 +113,25 @@ class Packet:
         conversation: int,
         weight: int,
     ) -> None:
+        self.begin(
+            flow, number, source, destination, size, sent_at, best_cost, hop_limit, conversation, weight
+        )
+
+    def begin(
+        self,
+        flow: int,
+        number: int,
+        source: int,
+        destination: int,
+        size: int,
+        sent_at: int,
+        best_cost: int,
+        hop_limit: int,
+        conversation: int,
+        weight: int,
+    ) -> None:
+        """Compiled code calls this after `__new__`, as `__init__` would box every number."""
+        self.behind = None
         self.flow = flow
         self.number = number
         self.source = source
@@ -134,7 +163,7 @@ class LostPart(Packet):
     __slots__ = ("whole",)
 
     def __init__(self, p: Packet, weight: int) -> None:
-        super().__init__(
+        self.begin(
             p.flow,
             -1,
             p.source,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from emulator.network.best_routes import BestRoutes
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
-from emulator.network.units import MS
+from emulator.network.units import MS, NEVER
 from emulator.planning.forecast import Forecast
 from emulator.routers.declarations import IfDefined
 from emulator.routers.port import Port
@@ -44,10 +44,10 @@ class NodeServices(Protocol):
     map: BestRoutes | None
     forecast: Forecast | None
     shared: SharedState
-    release: Callable[[int | None], None]
 
     def send_message(self, port: Port, message: object, size: int) -> None: ...
     def set_timer(self, delay: int, callback: Callable[[], object]) -> None: ...
+    def release(self, destination: int | None) -> None: ...
 
 
 class _Privileged(Generic[_Knowledge]):
@@ -118,6 +118,8 @@ class Router(ABC):
         self.is_frozen = services.shared.is_frozen
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
+        # Ahead of that, by destination: an exit that its packets take, whatever state the exit is in.
+        self.exit_table: list[Port | None] = []
 
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:
@@ -207,7 +209,7 @@ class Router(ABC):
     def after(self, delay: float, callback: Callable[..., object], *arguments: object) -> None:
         """Call back once, unless the node crashes first."""
         call = partial(callback, *arguments) if arguments else callback
-        self._node_services.set_timer(round(delay * MS), call)
+        self._node_services.set_timer(round(min(delay * MS, NEVER)), call)
 
     def release(self, destination: int | None = None) -> None:
         """Offer the packets held for a destination, or for all, to `forward` again."""

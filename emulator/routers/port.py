@@ -1,6 +1,6 @@
 """One end of a link, as the router there sees it."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from emulator.network.topology import Link, byte_time
 from emulator.network.units import LONG_AGO, MS, NEVER
@@ -46,6 +46,7 @@ class Port:
     """
 
     __slots__ = (
+        "_channel",
         "_clock",
         "arc",
         "bandwidth",
@@ -78,6 +79,8 @@ class Port:
     def __init__(self, clock: NodeTime, index: int, link: Link, at_source: bool) -> None:
         link = link.facing(at_source)
         self._clock = clock
+        # The engine's, while data may leave here.
+        self._channel: Any = None
         self.link = index
         self.arc = 2 * index + (not at_source)
         self.neighbour = link.target if at_source else link.source

@@ -1,6 +1,7 @@
 """A row of a forwarding table: the exits towards one destination, and the share that each should get."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, Final
 
 from emulator.network.packet import HASHES, Packet
@@ -183,7 +184,8 @@ class Split:
         for _ in range(conversation * self._salt % HASHES % _MOST_STAGGER):
             for lane in self._lanes:
                 lane.credit += lane.share * size
-            max(self._lanes, key=lambda lane: lane.credit).credit -= size
+            neediest = max(self._lanes, key=attrgetter("credit"))
+            neediest.credit -= size
 
     def _catch_up(self) -> None:
         if self._table is None or self._table.version == self._version_read:

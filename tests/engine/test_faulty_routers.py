@@ -1,5 +1,3 @@
-"""These are here to be run on the compiled engine too."""
-
 import asyncio
 import contextlib
 
@@ -87,3 +85,15 @@ def test_a_message_for_every_packet_is_no_flood_at_any_rate():
 
     summary = emulator.run(scenario("A B 1", traffic=[steady("A", "B", 1e7)], duration="9ms"), router=Chatty)
     assert summary["delivered"] == 90_000
+
+
+def test_a_split_of_no_port_is_blamed_and_does_not_crash_the_process():
+    class Portless(emulator.Router):
+        def start(self):
+            self.forwarding_table[1] = emulator.Split([None, None])
+
+        def next_hop(self, destination):
+            return None
+
+    with pytest.raises(emulator.RunError, match="router Portless failed at node A"):
+        emulator.run(scenario("A B 1", traffic=[steady("A", "B", 100)]), router=Portless)

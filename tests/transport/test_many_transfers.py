@@ -1,12 +1,13 @@
 """Memory follows the transfers that are under way, and those have a limit."""
 
 import gc
+from types import SimpleNamespace
 
 import pytest
 
 import emulator
 from emulator.engine.traffic.tcp import source as transfers
-from emulator.engine.traffic.tcp.sockets import NodeSocket, Transfer, Workload
+from emulator.engine.traffic.tcp.sockets import NodeSocket
 from emulator.errors import RunError
 from tests.helpers import scenario
 
@@ -15,18 +16,17 @@ SMALL = {"from": "A", "to": "B", "tcp": "cubic", "bytes": "1kB"}
 
 def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_out(monkeypatch):
     monkeypatch.setattr(transfers, "_TRANSFERS_BETWEEN_COLLECTIONS", 1_000)
-    begin, alive = Workload.begin, []
+    alive = []
 
-    def counting(self, arrival, port):
-        if arrival.number in (1_000, 2_000):
-            alive.append(sum(type(one) in (NodeSocket, Transfer) for one in gc.get_objects()))
-        begin(self, arrival, port)
+    def collect_and_count():
+        gc.collect()
+        alive.append(sum(type(one) is NodeSocket for one in gc.get_objects()))
 
-    monkeypatch.setattr(Workload, "begin", counting)
+    monkeypatch.setattr(transfers, "gc", SimpleNamespace(collect=collect_and_count))
     given = scenario("A B 1", traffic=[SMALL | {"rate": 5_000, "arrivals": "constant"}], duration=0.5)
     assert emulator.run(given, router="shortest-path")["tcp"]["completed"] == 2_500
-    # Each has three. Twenty are under way at a time, and up to 200 are drawn ahead of a collection.
-    assert max(alive) < 3 * 420
+    # Each has two, and twenty are under way at a time.
+    assert 0 < max(alive) < 2 * 30
 
 
 def test_too_many_that_start_together_are_refused_before_the_run():

@@ -16,6 +16,8 @@ from emulator.scenario.loader import load
 class Stopwatch(Observer):
     """Reads the CPU time and the hops at the end of the warm-up, and at the end of the traffic."""
 
+    reads_packets = False
+
     def __init__(self, emulation: Emulation) -> None:
         self.emulation = emulation
         self.readings = {}

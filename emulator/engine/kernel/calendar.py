@@ -11,23 +11,29 @@ That order decides results: changing it changes every digest.
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
-from heapq import heappop, heappush
 from typing import Any, Final
 
-from emulator.engine.kernel.events import Handler, Pending, drop_first, push
+from emulator.engine.kernel.heap import Heap
 from emulator.engine.kernel.wakeup import Wakeup
 from emulator.network.units import NEVER
 
+Handler = Callable[[Any, Any], None]
+
 _AWAKE: Final = -(2**61)
-# Compiled code finds a `Final` name without a look-up.
-_push: Final = heappush
-_pop: Final = heappop
 _COUNTER_BITS: Final = 40
-# Origins are FAULTS, then the nodes by index, then the traffic entries.
+# Origins are FAULTS, then the nodes by index, then the traffic entries, and last of all OUTSIDE.
 FAULTS: Final = -1
+OUTSIDE: Final = 2**22
 
 
-class LocalTime:
+class Receiver:
+    __slots__ = ()
+
+    def receive(self, item: Any, came_by: Any) -> None:
+        raise NotImplementedError
+
+
+class LocalTime(Receiver):
     """A task's own time, in ns. Between pauses, each task is at a different one."""
 
     __slots__ = ("now",)
@@ -37,69 +43,101 @@ class LocalTime:
 
 
 def first_order(origin: int) -> int:
-    return origin << _COUNTER_BITS
+    return origin * (1 << _COUNTER_BITS)
+
+
+class InboxEntry:
+    """`number` is its own in the inbox's heap."""
+
+    __slots__ = ("number",)
+
+    def __init__(self) -> None:
+        self.number = 0
+
+    def happen(self, heap: Heap) -> None:
+        """It is first in the heap, and must leave it or move to a later time."""
+        raise NotImplementedError
+
+    def items(self) -> list[Any]:
+        raise NotImplementedError
+
+    def delay(self, length: int) -> None:
+        """The heap has already moved it."""
+
+
+class Pending(InboxEntry):
+    """A single event, which calls `handler(item, port)`."""
+
+    __slots__ = ("handler", "item", "order", "port")
+
+    def __init__(self, order: int, handler: Handler, item: Any, port: Any) -> None:
+        self.order = order
+        self.handler = handler
+        self.item = item
+        self.port = port
+
+    def happen(self, heap: Heap) -> None:
+        heap.remove(self.number)
+        self.handler(self.item, self.port)
+
+    def items(self) -> list[Any]:
+        return [self.item]
 
 
 class Inbox(Wakeup):
     """One task's events, earliest first. Awaiting it sleeps until some of them are safe to handle."""
 
-    __slots__ = ("_agenda", "_due", "_events", "_horizon", "_index_bits", "_lookahead", "index")
+    __slots__ = ("_agenda", "due", "heap", "horizon", "index", "lookahead")
 
-    def __init__(self, agenda: list[int], index: int, index_bits: int) -> None:
-        super().__init__()
-        self.index = index
-        self._index_bits = index_bits
+    def __init__(self, agenda: Heap) -> None:
+        Wakeup.__init__(self)
         self._agenda = agenda
-        self._events: list[Pending] = []
-        self._due = _AWAKE
-        self._lookahead = NEVER
+        self.index = agenda.add(self, NEVER, agenda.size)
+        self.heap = Heap()
+        self.due = _AWAKE
+        self.lookahead = NEVER
         # When the task wakes, the events before this are safe to handle.
-        self._horizon = 0
+        self.horizon = 0
 
     def put(self, time: int, order: int, handler: Handler, item: Any, port: Any) -> None:
-        event = Pending(time, order, handler, item, port)
-        push(self._events, event)
-        if time < self._due:
-            self._book(event)
+        self.enter(Pending(order, handler, item, port), time, order)
+
+    def enter(self, entry: InboxEntry, time: int, order: int) -> None:
+        entry.number = self.heap.add(entry, time, order)
+        if time < self.due:
+            self.book()
 
     def handle_due(self, clock: LocalTime) -> None:
-        events, horizon = self._events, self._horizon
-        while events and (event := events[0]).time < horizon:
-            drop_first(events)
-            clock.now, handler = event.time, event.handler
-            handler(event.item, event.port)
+        heap = self.heap
+        while (time := heap.first_time) < self.horizon:
+            clock.now = time
+            entry: InboxEntry = heap.first()
+            entry.happen(heap)
 
     def __await__(self) -> Any:
-        self._book_first()
+        self.book()
         return self.sleep()
 
-    def _book_first(self) -> None:
-        if self._events:
-            self._book(self._events[0])
-        else:
-            self._due = NEVER
+    def book(self) -> None:
+        """Tells the calendar when its first event is. Tasks that are due at once wake by their indexes."""
+        self.due = self.heap.first_time
+        self._agenda.change(self.index, self.due, self.index)
 
-    def _book(self, event: Pending) -> None:
-        self._due = event.time
-        if not event.is_booked:
-            event.is_booked = True
-            _push(self._agenda, event.time << self._index_bits | self.index)
+    def entries(self) -> list[InboxEntry]:
+        return [entry for entry in self.heap.members if entry is not None]
 
-    def items(self) -> list[object]:
-        return [event.item for event in self._events]
+    def items(self) -> list[Any]:
+        return [item for entry in self.entries() for item in entry.items()]
 
-    def withdraw(self, origin: int, is_unwanted: Callable[[Pending], bool] = bool) -> list[Pending]:
-        """Takes out the events that one origin has put here, or some of them. Only while the task sleeps."""
-        kept: list[Pending] = []
-        withdrawn: list[Pending] = []
-        for event in self._events:
-            if event.order >> _COUNTER_BITS == origin and is_unwanted(event):
-                withdrawn.append(event)
-            else:
-                push(kept, event)
-        self._events = kept
-        self._book_first()
-        return withdrawn
+    def withdraw(self, origin: int) -> list[Any]:
+        """Takes out the single events that one origin has put here. Only while the task sleeps."""
+        items = []
+        for entry in self.entries():
+            if isinstance(entry, Pending) and entry.order >> _COUNTER_BITS == origin:
+                self.heap.remove(entry.number)
+                items.append(entry.item)
+        self.book()
+        return items
 
 
 class Calendar:
@@ -107,36 +145,34 @@ class Calendar:
         self.now = 0
         # The one context of the inboxes' tasks.
         self.context = copy_context()
-        # A heap of the times at which inboxes are or were due, each with the inbox's index in its low bits.
-        # So tasks that are due at one instant wake by their numbers.
-        self._agenda: list[int] = []
-        self._index_bits = len(lookaheads).bit_length()
+        self._agenda = Heap()
         self._longest_turn = longest_turn
-        self.inboxes = [Inbox(self._agenda, index, self._index_bits) for index in range(len(lookaheads))]
+        self.inboxes = [Inbox(self._agenda) for _ in lookaheads]
         self.set_lookaheads(lookaheads)
 
     def next_event_at(self) -> int:
-        return min([inbox._events[0].time for inbox in self.inboxes if inbox._events], default=NEVER)
+        """Only while all the tasks sleep, as for the two methods below."""
+        return self._agenda.first_time
 
     def start_over(self, now: int) -> None:
-        """Forget every event. Only while all the tasks sleep."""
+        """Forget every event. No convoy that is under way may be used again."""
         self.now = now
-        self._agenda.clear()
         for inbox in self.inboxes:
-            inbox._events.clear()
-            inbox._due = NEVER
+            inbox.heap = Heap()
+            inbox.book()
 
     def skip(self, length: int) -> None:
-        """Move time and every event on, as if all had stood still. Only while all the tasks sleep."""
-        events = [inbox._events.copy() for inbox in self.inboxes]
-        self.start_over(self.now + length)
-        for inbox, pending in zip(self.inboxes, events, strict=True):
-            for event in pending:
-                inbox.put(event.time + length, event.order, event.handler, event.item, event.port)
+        """Move time and every event on, as if all had stood still."""
+        self.now += length
+        for inbox in self.inboxes:
+            inbox.heap.delay_all(length)
+            for entry in inbox.entries():
+                entry.delay(length)
+            inbox.book()
 
     def set_lookaheads(self, lookaheads: list[int]) -> None:
         for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
-            inbox._lookahead = min(lookahead, self._longest_turn)
+            inbox.lookahead = min(lookahead, self._longest_turn)
 
     def run_until(self, stop: int) -> Awaitable[None]:
         """Run every event before `stop`."""
@@ -146,16 +182,12 @@ class Calendar:
         return asyncio.sleep(0)
 
     def _wake_until(self, stop: int) -> None:
-        agenda, inboxes, bits = self._agenda, self.inboxes, self._index_bits
-        last, low_bits = stop << bits, (1 << bits) - 1
-        while agenda and (entry := agenda[0]) < last:
-            _pop(agenda)
-            inbox, due = inboxes[entry & low_bits], entry >> bits
-            if inbox._due == due:
-                horizon = due + inbox._lookahead
-                inbox._horizon, inbox._due = horizon if horizon < stop else stop, _AWAKE
-                inbox.wake()
-                if inbox._due == _AWAKE:
-                    # It never went back to sleep, so its task has failed or is cancelled.
-                    break
+        agenda = self._agenda
+        while (due := agenda.first_time) < stop:
+            inbox: Inbox = agenda.first()
+            inbox.horizon, inbox.due = min(due + inbox.lookahead, stop), _AWAKE
+            inbox.wake()
+            if inbox.due == _AWAKE:
+                # It never went back to sleep, so its task has failed or is cancelled.
+                break
         self.now = stop

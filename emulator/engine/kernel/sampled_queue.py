@@ -263,7 +263,7 @@ class SampledQueue:
         ways = {by: Outflow() if by == _ORIGIN else self._outflow_of(by) for by in seen.ways_in}
         mix = size_mix(seen.packets)
         sizes = mix if self._byte_time else ONE_SIZE
-        bunching = max([bunching_of(sizes) * each, *(way.bunching for way in ways.values())])
+        bunching = max([bunching_of(sizes) * each] + [way.bunching for way in ways.values()])
         self.outflow = Outflow(sum([way.peak for way in ways.values()]), bunching)
         # Loss grows so steeply with the load that a short measurement's error would only ever add to it.
         doubt = (

@@ -37,12 +37,21 @@ class Histogram:
         self._buckets = np.zeros((3, 0), np.int64)
         self._unsorted: list[Integers] = []
         self._unsorted_size = 0
+        # Group 0 is often the only one, and gathers by bucket with no sorting. A largest of -1 is unused.
+        self._counts, self._largest = np.zeros(_BUCKETS, np.int64), np.full(_BUCKETS, -1, np.int64)
+        self._has_gathered = False
 
     def add(self, values: Integers, counts: Integers, groups: Integers | int = 0) -> None:
         keys = groups * _BUCKETS + (np.log1p(values) * _BUCKETS_PER_E).astype(np.int64)
+        self.count += int(counts.sum())
+        if not np.any(groups):
+            np.add.at(self._counts, keys, counts)
+            np.maximum.at(self._largest, keys, values)
+            self._totals[0] += int(exact_products(values, counts).sum())
+            self._has_gathered = True
+            return
         self._unsorted.append(np.array([keys, counts, values]))
         self._unsorted_size += values.size
-        self.count += int(counts.sum())
         if self._unsorted_size > max(_LEAST_TO_SORT, self._buckets.shape[1]):
             self._sort_in()
 
@@ -62,7 +71,11 @@ class Histogram:
     def _sort_in(self) -> None:
         unsorted, self._unsorted = self._unsorted, []
         added, self._unsorted_size = self._unsorted_size, 0
-        if not added:
+        if self._has_gathered:
+            used = np.flatnonzero(self._largest >= 0)
+            unsorted.append(np.array([used, self._counts[used], self._largest[used]]))
+            self._counts[used], self._largest[used], self._has_gathered = 0, -1, False
+        if not any(part.size for part in unsorted):
             return
         both = np.hstack([*unsorted, self._buckets])
         order = both[0].argsort()

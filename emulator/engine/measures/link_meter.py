@@ -92,8 +92,8 @@ class Utilisation:
     def _levels(self, spans: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """With whether each was long enough to measure. If not, its level is 0."""
         (lengths, busy), channels = spans, self._network.channel_list
-        object_times = np.array([channel.object_time for channel in channels])
-        packet_times = np.array([channel.transmit_time(REFERENCE_SIZE) for channel in channels])
+        object_times = np.array([channel.queue.object_time for channel in channels])
+        packet_times = np.array([channel.transmitter.time_for(REFERENCE_SIZE) for channel in channels])
         room = np.maximum(lengths, busy)
         is_whole = room > _PACKETS_IN_A_PEAK * packet_times
         by_chance = _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)

@@ -1,14 +1,13 @@
 """The monitor task, which records how every packet ended."""
 
 import asyncio
+from array import array
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine
-from struct import Struct
+from collections.abc import Awaitable, Callable
 from typing import Any, Final
 
 import numpy as np
 
-from emulator.engine.measures.consumer import consume
 from emulator.engine.measures.digest import Digest
 from emulator.engine.measures.histogram import Histogram, exact_products
 from emulator.engine.measures.outcomes import Outcomes, with_waits_spread
@@ -17,10 +16,9 @@ from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, Lo
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
 
-# The task reads a batch while its packets are still in the processor's cache, and adds up several at once.
-_BATCH: Final = 128
 _ROWS_AT_ONCE: Final = 4_096
-_ROW: Final = Struct("15q")
+# The fields of `Outcomes`.
+_COLUMNS: Final = 15
 PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -49,7 +47,9 @@ class Monitor:
     """
 
     def __init__(self, plan: Plan) -> None:
-        self.records: list[PacketRecord] = []
+        # Objects cost more than rows, so they are made only for an observer.
+        self.keeps_records = False
+        self._records: list[PacketRecord] = []
         self.on_drop: Callable[[PacketRecord], None] | None = None
         self.on_played: Callable[[Outcomes], None] | None = None
         self.latest_incident = NOBODY
@@ -71,17 +71,12 @@ class Monitor:
         self._warmup, self._judged_from = plan.scenario.warmup, plan.judged_from
         self._follows_pairs = plan.scenario.by_pair or bool(plan.slas)
         self._judged = 0
-        self._begun = self._ended = 0
-        self._is_sampled = plan.sampling > 1
+        # Packet objects.
+        self._begun = self.ended = 0
         self._hidden_waits: dict[int, HiddenWait] = {}
-        self._batch: list[PacketRecord] = []
-        self._rows = bytearray()
-        self._inbox: asyncio.Queue[list[PacketRecord]] = asyncio.Queue()
+        self._rows, self._row_count = array("q", [0]) * (_COLUMNS * _ROWS_AT_ONCE), 0
+        self._inbox: asyncio.Queue[tuple[Outcomes, dict[int, HiddenWait]]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
-
-    @property
-    def ended(self) -> int:
-        return self._ended + len(self.records)
 
     @property
     def loss(self) -> float | None:
@@ -99,9 +94,9 @@ class Monitor:
     def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
         incident = self.latest_incident if blame is None else blame
-        self.records.append(PacketRecord(packet, reason, now, incident, place))
+        self.end(packet, reason, now, incident, place)
         if self.on_drop is not None:
-            self.on_drop(self.records[-1])
+            self.on_drop(PacketRecord(packet, reason, now, incident, place))
 
     def thin(
         self, packet: Packet, lost: int, reason: int, now: int, place: int, blame: int | None = None
@@ -111,56 +106,63 @@ class Monitor:
             self.drop(packet, reason, now, place, blame)
             return False
         packet.weight -= lost
-        self._ended -= 1
+        self.ended -= 1
         self.drop(LostPart(packet, lost), reason, now, place, blame)
         return True
 
-    def end_step(self) -> list[PacketRecord]:
-        """The records since the last call. They go to the task once there is a batch of them."""
-        latest, self.records = self.records, []
-        self._batch += latest
-        self._ended += len(latest)
-        if len(self._batch) >= _BATCH:
+    def end(self, packet: Packet, fate: int, now: int, blame: int, place: int) -> None:
+        """Writes a row of `Outcomes`. The rows go to the task in batches."""
+        self.ended += 1
+        if self.keeps_records:
+            self._records.append(PacketRecord(packet, fate, now, blame, place))
+        if fate == DELIVERED:
+            if packet.sent_at >= self._warmup and self.reordering.was_overtaken(packet):
+                self.reordered += packet.weight
+            if packet.hidden_wait is not None:
+                self._hidden_waits[self._row_count] = packet.hidden_wait
+        at = _COLUMNS * self._row_count
+        self._rows[at], self._rows[at + 1] = packet.flow, packet.number
+        self._rows[at + 2], self._rows[at + 3] = packet.source, packet.destination
+        self._rows[at + 4], self._rows[at + 5] = packet.size, packet.weight
+        self._rows[at + 6], self._rows[at + 7] = packet.sent_at, packet.best_cost
+        self._rows[at + 8], self._rows[at + 9] = packet.hops, packet.cost
+        self._rows[at + 10], self._rows[at + 11] = fate, now
+        self._rows[at + 12], self._rows[at + 13] = blame, place
+        self._rows[at + 14] = packet.recipient is None
+        self._row_count += 1
+        if self._row_count == _ROWS_AT_ONCE:
             self._post()
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self._records)
+
+    def take_records(self) -> list[PacketRecord]:
+        latest, self._records = self._records, []
         return latest
 
     def catch_up(self) -> Awaitable[None]:
-        self._post()
-        # An empty batch has the task add up all that it has read.
-        self._post()
+        if self._row_count:
+            self._post()
         return self._inbox.join()
 
-    def run(self) -> Coroutine[None, None, None]:
-        return consume(self._inbox, self._read)
+    async def run(self) -> None:
+        while True:
+            self._tally(*await self._inbox.get())
+            self._inbox.task_done()
 
     def _post(self) -> None:
-        self._inbox.put_nowait(self._batch)
-        self._batch = []
+        rows = np.frombuffer(self._rows, np.int64, _COLUMNS * self._row_count).reshape(-1, _COLUMNS)
+        self._inbox.put_nowait((Outcomes(*rows.T.copy()), self._hidden_waits))
+        self._row_count, self._hidden_waits = 0, {}
 
-    def _read(self, records: list[PacketRecord]) -> None:
-        for record in records:
-            packet = record.packet
-            is_counted = record.fate == DELIVERED and packet.sent_at >= self._warmup
-            if is_counted and self.reordering.was_overtaken(packet):
-                self.reordered += packet.weight
-        if self._is_sampled:
-            for row, record in enumerate(records, len(self._rows) // _ROW.size):
-                if (wait := record.packet.hidden_wait) is not None and record.fate == DELIVERED:
-                    self._hidden_waits[row] = wait
-        self._rows.extend(_rows(records))
-        if len(self._rows) >= (_ROWS_AT_ONCE * _ROW.size if records else 1):
-            columns = np.frombuffer(self._rows, np.int64).reshape(-1, len(Outcomes._fields)).T.copy()
-            self._tally(Outcomes(*columns))
-            self._rows.clear()
-
-    def _tally(self, c: Outcomes) -> None:
+    def _tally(self, c: Outcomes, waits: dict[int, HiddenWait]) -> None:
         offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
         # What a transport sends depends on the routing, so its transfers count in place of its packets.
         self.offered_digest.add(*(column[(c.is_open_loop > 0) & (c.number >= 0)] for column in offered))
         self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
         if self.on_played is not None:
             self.on_played(c)
-        waits, self._hidden_waits = self._hidden_waits, {}
         self.count(with_waits_spread(c, list(waits), list(waits.values())) if waits else c)
 
     def count(self, c: Outcomes) -> None:
@@ -194,31 +196,6 @@ class Monitor:
         parts = exact_products(stretches.clip(max=2**62).astype(np.int64), weight[comparable])
         self._stretch_parts += int(parts.sum())
         self._stretch_count += int(weight[comparable].sum())
-
-
-def _rows(records: list[PacketRecord]) -> bytes:
-    pack = _ROW.pack
-    rows = [
-        pack(
-            (p := record.packet).flow,
-            p.number,
-            p.source,
-            p.destination,
-            p.size,
-            p.weight,
-            p.sent_at,
-            p.best_cost,
-            p.hops,
-            p.cost,
-            record.fate,
-            record.at,
-            record.blame,
-            record.place,
-            p.recipient is None,
-        )
-        for record in records
-    ]
-    return b"".join(rows)
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:

@@ -49,11 +49,13 @@ class HeldPackets:
     def _offer(self, destination: int, patient_until: int) -> None:
         node, waiting = self._node, self._by_destination.pop(destination, deque())
         while waiting:
-            decision, now = node.decide(*waiting[0]), node.now
+            packet, came_by = waiting[0]
+            decision, now = node.decide(packet, came_by), node.now
             channel = node.exit_channels.get(decision)
-            if channel and now < patient_until and (room_at := channel.half_empty_at(now)) > now:
+            if channel and now < patient_until and (room_at := channel.queue.half_empty_at(now)) > now:
                 self._by_destination.setdefault(destination, deque()).extend(waiting)
                 node.schedule(min(room_at, patient_until), self._offer, destination, patient_until)
                 return
-            self._count -= waiting[0][0].weight
-            node.carry_out(decision, *waiting.popleft())
+            waiting.popleft()
+            self._count -= packet.weight
+            node.carry_out(decision, packet, came_by)

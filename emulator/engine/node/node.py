@@ -7,8 +7,9 @@ from typing import Any, NoReturn
 from emulator.engine.blame import OnError, blame
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Inbox, LocalTime, first_order
-from emulator.engine.kernel.channel import Channel, Envelope
-from emulator.engine.measures.monitor import Monitor, PacketRecord
+from emulator.engine.kernel.channel import Channel
+from emulator.engine.kernel.wire import Envelope
+from emulator.engine.measures.monitor import Monitor
 from emulator.engine.node.held_packets import HeldPackets
 from emulator.engine.node.route_reader import RouteReader, check_is_gone
 from emulator.engine.node.service_queue import ServiceQueue
@@ -29,6 +30,7 @@ class Node(LocalTime):
     # On a large network a hop waits mostly for memory, and slots keep it close together.
     __slots__ = (
         "_budget",
+        "_exit_table",
         "_forward",
         "_is_served",
         "_max_packets",
@@ -54,7 +56,6 @@ class Node(LocalTime):
         "node_count",
         "ports",
         "relays",
-        "release",
         "router",
         "routes",
         "running",
@@ -64,7 +65,7 @@ class Node(LocalTime):
     )
 
     def __init__(self, index: int, plan: Plan, inbox: Inbox, monitor: Monitor, budget: ControlBudget) -> None:
-        super().__init__()
+        LocalTime.__init__(self)
         spec = plan.topology.nodes[index]
         self.index = index
         self.name = spec.name
@@ -78,6 +79,7 @@ class Node(LocalTime):
         self.router: Any
         self._forward: Any
         self._table: dict[int, Split] = {}
+        self._exit_table: list[Any] = []
         self.forecast: Forecast | None = None
         self.shared: SharedState
         self.running = False
@@ -95,7 +97,6 @@ class Node(LocalTime):
         self.exit_channels: dict[object, Channel] = {}
         self._watches_packets = plan.router.kind.learns_from_packets
         self.held = HeldPackets(self, budget)
-        self.release: Callable[[int | None], None] = self.held.release
         self.service = ServiceQueue(self, spec.service_rate, spec.queue, monitor)
         self._is_served = self.service.gap > 0
         self.routes = RouteReader(self, plan.router.kind)
@@ -129,14 +130,16 @@ class Node(LocalTime):
         except BaseException as error:
             self.fail(error)
 
-    def receive_packet(self, packet: Packet, port: Port) -> None:
+    def receive(self, item: Any, came_by: Any) -> None:
+        packet: Packet = item
+        port: Port = came_by
         packet.hops += 1
         port.received += 1
         port.heard_at_ns = self.now
         if self._watches_packets:
             self.router.on_packet(packet, port)
         if packet.destination == self.index:
-            self._monitor.records.append(PacketRecord(packet, DELIVERED, self.now, NOBODY, self.index))
+            self._monitor.end(packet, DELIVERED, self.now, NOBODY, self.index)
             if packet.recipient is not None:
                 packet.recipient(packet.message)
         elif packet.hops >= packet.hop_limit:
@@ -146,22 +149,13 @@ class Node(LocalTime):
         elif self._is_served:
             self.service.admit(packet, port)
         else:
-            # `decide` and the usual case of `carry_out` are repeated here, as each call costs a few percent.
-            if self._table and (split := self._table.get(packet.destination)) is not None:
-                decision = split.decide(packet, port, self.router, self.now, self.skipped)
-            else:
-                decision = self._forward(packet, port)
-            if (channel := self.exit_channels.get(decision)) is not None:
-                self._order = order = self._order + 1
-                channel.send_packet(packet, self.now, order)
-            else:
-                self.carry_out(decision, packet, port)
+            self.carry_out(self.decide(packet, port), packet, port)
 
     def receive_message(self, envelope: Envelope, port: Port) -> None:
-        message, port.flight_time, port.expected = envelope
+        port.flight_time, port.expected = envelope.flight_time, envelope.count
         port.received += 1
         port.heard_at_ns = self.now
-        self.router.on_message(port, message)
+        self.router.on_message(port, envelope.message)
 
     def receive_signal(self, signals: tuple[bool, bool], port: Port) -> None:
         was_up = port.up
@@ -212,6 +206,9 @@ class Node(LocalTime):
         self._order += 1
         self.inbox.put(self.now + delay, self._order, _call, callback, None)
 
+    def release(self, destination: int | None) -> None:
+        self.held.release(destination)
+
     # What the engine does between turns
 
     def unplug(self) -> None:
@@ -229,13 +226,13 @@ class Node(LocalTime):
         self.channels[port] = channel
         if port.is_exit:
             self.exits.append(port)
-            self.exit_channels[port] = channel
+            self.exit_channels[port] = port._channel = channel
         if self.running:
             with self.blaming:
                 self.router.on_new_port(port)
 
     def detach(self, port: Port) -> None:
-        port.is_gone, port.up, port.up_inbound = True, False, False
+        port.is_gone, port.up, port.up_inbound, port._channel = True, False, False, None
         self.ports.remove(port)
         del self.channels[port]
         if self.exit_channels.pop(port, None):
@@ -254,6 +251,7 @@ class Node(LocalTime):
             self.router = plan.router.kind(self, self.node_count, plan.router.settings, rng)
             self.router.start()
             self._forward, self._table = self.router.forward, self.router.forwarding_table
+            self._exit_table = self.router.exit_table
             # A frozen router could not learn again what a crash has taken.
             if (tables := plan.router.tables) and (self.boots == 1 or plan.scenario.frozen):
                 links = [self.channels[port].link.id for port in self.exits]
@@ -263,7 +261,7 @@ class Node(LocalTime):
     def crash(self, now: int) -> None:
         """Lose the queues and the timers. The router's memory goes when `boot` replaces it."""
         self.running = False
-        own = [event.item for event in self.inbox.withdraw(self.index)]
+        own = self.inbox.withdraw(self.index)
         for packet in [*self.held.packets(), *(item for item in own if isinstance(item, Packet))]:
             self._monitor.drop(packet, NODE_DOWN, now, self.index, self.blame_for_crash)
         self.held.clear()
@@ -283,13 +281,20 @@ class Node(LocalTime):
     # For the node's parts
 
     def decide(self, packet: Packet, came_by: Port | None) -> object:
-        split = self._table.get(packet.destination)
+        if (
+            packet.destination < len(self._exit_table)
+            and (port := self._exit_table[packet.destination]) is not None
+        ):
+            return port
+        split = self._table.get(packet.destination) if self._table else None
         if split is None:
             return self._forward(packet, came_by)
         return split.decide(packet, came_by, self.router, self.now, self.skipped)
 
     def carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:
-        if (channel := self.exit_channels.get(decision)) is not None:
+        port = decision if type(decision) is Port else None
+        if port is not None and port._clock is self and port._channel is not None:
+            channel: Channel = port._channel
             self._order += 1
             channel.send_packet(packet, self.now, self._order)
         elif decision is HOLD and self.held.has_room:

@@ -69,7 +69,7 @@ async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], boo
 def spreading_time(network: Network) -> int:
     """An estimate of how long routers take to spread news, were none of their timers slow."""
     table = _TABLE_BYTES_PER_NODE * network.endpoint_count
-    slowest = max((channel.transmit_time(table) for channel in network.channel_list), default=0)
+    slowest = max((channel.transmitter.time_for(table) for channel in network.channel_list), default=0)
     return _CROSSINGS * _crossing_time(network) + _TABLES * slowest
 
 

@@ -1,12 +1,13 @@
 """One traffic entry's packets, on the run's clock."""
 
-from bisect import bisect_left
+from collections.abc import Sequence
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.engine.kernel.calendar import Inbox, first_order
-from emulator.engine.kernel.events import Handler
+from emulator.engine.kernel.calendar import first_order
+from emulator.engine.kernel.convoy import Convoy
 from emulator.engine.network import Network
 from emulator.engine.traffic.arrivals import PICKS, Nodes, conversation_hashes, draw_blocks, picked
 from emulator.network.best_routes import CostTable
@@ -18,6 +19,13 @@ from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import Packets, Series
 
 LEAST_RATE = 1e-15
+# A block has a row of these for each packet. The last is a subclass's own.
+_TIME: Final = 0
+_SOURCE: Final = 1
+_DESTINATION: Final = 2
+_CONVERSATION: Final = 3
+_OWN: Final = 4
+_COLUMNS: Final = 5
 
 
 class BlockFeed:
@@ -26,8 +34,7 @@ class BlockFeed:
     def __init__(self, flow: int, demand: Demand, plan: Plan, network: Network) -> None:
         self.sent = 0
         self.stop = demand.stop
-        # By node: the inbox in which a new packet is put, and what handles it there.
-        self.entrances: list[tuple[Inbox, Handler]] = network.entrances
+        self.entrances: Any = network.entrances
         self._flow = flow
         self._size = demand.traffic.size
         self._conversations = demand.traffic.conversations
@@ -35,15 +42,14 @@ class BlockFeed:
         self._warmup = plan.scenario.warmup
         self._max_hops = plan.max_hops
         self._network = network
+        self._first_order = first_order(len(network.nodes) + flow)
         self.number = self._used = 0
         self._costs_to: CostTable | None = None
-        # The block: its times, and rows of sources, destinations, conversations and what a subclass adds.
-        self._times = [NEVER]
-        self._rows: list[list[int]] = []
+        self._set_block([[NEVER]])
 
     @property
     def next_at(self) -> int:
-        time = self._times[self._used]
+        time = self._block[_COLUMNS * self._used + _TIME]
         return time if time < self.stop else NEVER
 
     def replan(self, demand: Demand, plan: Plan) -> None:
@@ -53,36 +59,48 @@ class BlockFeed:
         """Only for a feed that keeps a time of its own."""
 
     def feed(self, until: int) -> list[Packet]:
-        order = first_order(len(self.entrances) + self._flow)
         packets: list[Packet] = []
-        while self.next_at < until:
-            times, first = self._times, self._used
-            last = bisect_left(times, min(until, self.stop), first)
-            self._costs_to = None
-            for row in range(first, last):
-                packet = self._packet(row, self.number + row - first)
-                inbox, originate = self.entrances[packet.source]
-                inbox.put(packet.sent_at, order + packet.number, originate, packet, None)
-                packets.append(packet)
-            self.number += last - first
-            self.sent += self._real_packets(bisect_left(times, self._warmup, first, last), last)
-            self._used = last
-            if last == len(times):
+        self._costs_to = None
+        while (time := self._block[_COLUMNS * self._used + _TIME]) < min(until, self.stop):
+            at, size, weight = _COLUMNS * self._used, self._packet_size(), self._weight()
+            source, destination = self._block[at + _SOURCE], self._block[at + _DESTINATION]
+            cost, conversation = self._best_cost(source, destination, size), self._block[at + _CONVERSATION]
+            packet: Packet = Packet.__new__(Packet)
+            packet.begin(
+                self._flow,
+                self.number,
+                source,
+                destination,
+                size,
+                time,
+                cost,
+                self._max_hops,
+                conversation,
+                weight,
+            )
+            entrance: Convoy = self.entrances[source]
+            entrance.put(packet, time, self._first_order + self.number)
+            packets.append(packet)
+            self.number += 1
+            self.sent += weight if time >= self._warmup else 0
+            self._used += 1
+            if self._used == self._block_length:
                 self._next_block()
         return packets
 
-    def _packet(self, row: int, number: int) -> Packet:
-        rows = self._rows
-        source, destination, size = rows[0][row], rows[1][row], self._size_at(row)
-        cost, at = self._best_cost(source, destination, size), self._times[row]
-        return Packet(
-            self._flow, number, source, destination, size, at, cost, self._max_hops, rows[2][row], 1
-        )
+    def _set_block(self, columns: Sequence[Any]) -> None:
+        block = np.zeros((len(columns[0]), _COLUMNS), np.int64)
+        for place, column in enumerate(columns):
+            block[:, place] = column
+        self._block, self._block_length = block.ravel().data, len(block)
 
-    def _real_packets(self, first: int, last: int) -> int:
-        return last - first
+    def _own_column(self) -> int:
+        return self._block[_COLUMNS * self._used + _OWN]
 
-    def _size_at(self, row: int) -> int:
+    def _weight(self) -> int:
+        return 1
+
+    def _packet_size(self) -> int:
         return self._size
 
     def _best_cost(self, source: int, destination: int, size: int) -> int:
@@ -130,12 +148,12 @@ class DrawnFeed(BlockFeed):
 
     def _time_block(self) -> None:
         if self._factor < LEAST_RATE:
-            self._times = [NEVER] * len(self._seconds)
+            self._set_block([np.full(len(self._seconds), NEVER)])
             return
         seconds, rows = self._placed((self._seconds - self._own_seconds_then) / self._factor, self._drawn)
         hashes = conversation_hashes(self._salt, rows, self._conversations)
-        self._rows = [row.tolist() for row in (rows[0], rows[1], hashes, *rows[3:])]
-        self._times = (self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)).tolist()
+        times = self._scaled_at + np.rint(seconds * SECOND).clip(0, NEVER).astype(np.int64)
+        self._set_block([times, rows[0], rows[1], hashes, *rows[3:]])
 
 
 class SeriesFeed(DrawnFeed):
@@ -177,8 +195,8 @@ class SeriesFeed(DrawnFeed):
 
 
 class TraceFeed(DrawnFeed):
-    def _size_at(self, row: int) -> int:
-        return self._rows[3][row]
+    def _packet_size(self) -> int:
+        return self._own_column()
 
     def _best_cost(self, source: int, destination: int, size: int) -> int:
         return self._network.best_cost(source, destination, size)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from emulator.engine.kernel.calendar import first_order
+from emulator.engine.kernel.calendar import OUTSIDE, first_order
 from emulator.engine.measures.summary_types import Summary
 from emulator.engine.network import Network
 from emulator.engine.traffic.source import TrafficSource
@@ -36,8 +36,8 @@ class OutsideTraffic(TrafficSource):
         self._inlet.admit()
         packets, self._waiting = self._waiting, []
         for packet in packets:
-            inbox, originate = self._network.entrances[packet.source]
-            inbox.put(packet.sent_at, first_order(REAL_FLOWS) + packet.number, originate, packet, None)
+            order = first_order(OUTSIDE) + packet.number
+            self._network.entrances[packet.source].put(packet, packet.sent_at, order)
             self.sent += packet.sent_at >= self._warmup
         self.offered += len(packets)
         return packets

@@ -48,7 +48,7 @@ class RateFeed(BlockFeed):
         self.stop = self._in_full.stop = demand.stop
 
     def feed(self, until: int) -> list[Packet]:
-        packets = self._fed_in_full(until) if self._scale_in_full else super().feed(until)
+        packets = self._fed_in_full(until) if self._scale_in_full else BlockFeed.feed(self, until)
         for packet in packets:
             packet.arrivals = RANDOM if self.is_random else EVENLY
         return packets
@@ -93,13 +93,8 @@ class RateFeed(BlockFeed):
         self.number, self.sent = source.number, source.sent
         return packets
 
-    def _packet(self, row: int, number: int) -> Packet:
-        packet = super()._packet(row, number)
-        packet.weight = self._rows[3][row]
-        return packet
-
-    def _real_packets(self, first: int, last: int) -> int:
-        return sum(self._rows[3][first:last])
+    def _weight(self) -> int:
+        return self._own_column()
 
     def _move_on(self, now: int) -> None:
         places = self._places + self.pairs.rates / self.weights * ((now - self._since) / SECOND)
@@ -109,14 +104,14 @@ class RateFeed(BlockFeed):
 
     def _next_block(self) -> None:
         """Its length follows from the rates alone, so that watching a run does not change what is drawn."""
-        self._times, self._used = [], 0
+        self._block_length = self._used = 0
         rates = self.pairs.rates / self.weights
         total = float(rates.sum())
         size = max(min(total / 4, _LARGEST_BLOCK), _SMALLEST_BLOCK, len(rates) / 4)
-        while not self._times:
+        while not self._block_length:
             start = self._drawn_until
             if self._scale_in_full or total < LEAST_RATE or start >= _LONGEST_BLOCK:
-                self._times = [NEVER]
+                self._set_block([[NEVER]])
                 return
             self._drawn_until = start + int(min(size * SECOND / total + 1, _LONGEST_BLOCK))
             seconds, rows, places = self._drawn(rates, start - self._since, self._drawn_until - self._since)
@@ -124,7 +119,7 @@ class RateFeed(BlockFeed):
             rows, times = rows[order], self._since + np.rint(seconds[order] * SECOND).astype(np.int64)
             hashes, pairs = self.conversations(rows, places[order]), self.pairs
             columns = (pairs.sources[rows], pairs.destinations[rows], hashes, self.weights[rows])
-            self._rows, self._times = [one.tolist() for one in columns], times.clip(min=start).tolist()
+            self._set_block([times.clip(min=start), *columns])
 
     def _drawn(self, rates: Any, start: int, end: int) -> list[Any]:
         """Between these times past `_since`: each object's seconds past it, its pair and its conversation."""

@@ -15,7 +15,7 @@ from emulator.scenario.traffic.demand import Demand
 if TYPE_CHECKING:
     import polars as pl
 
-_PACKETS_PER_SLICE = 200
+_PACKETS_PER_SLICE = 2_000
 
 
 class TrafficSource:

@@ -1,7 +1,6 @@
 """Static shortest paths: the baseline that never adapts."""
 
-from emulator.network.packet import Packet
-from emulator.routers.interface import Decision, Router
+from emulator.routers.interface import Router
 from emulator.routers.port import Port
 
 
@@ -16,10 +15,7 @@ class ShortestPath(Router):
     def start(self) -> None:
         self.revision += 1
         exits: dict[int | None, Port] = {port.link: port for port in self.exits}
-        self.routes = list(map(exits.get, self.map.first_links(self.node)))
+        self.exit_table[:] = map(exits.get, self.map.first_links(self.node))
 
     def next_hop(self, destination: int) -> Port | None:
-        return self.routes[destination]
-
-    def forward(self, packet: Packet, came_by: Port | None) -> Decision:
-        return self.routes[packet.destination]
+        return self.exit_table[destination]

@@ -55,7 +55,7 @@ class Cubic(Reno):
 
     def slow_start(self, acked: int, rtt: float, una: int, nxt: int) -> None:
         if self.ssthresh < _UNSET:
-            super().slow_start(acked, rtt, una, nxt)
+            Reno.slow_start(self, acked, rtt, una, nxt)
         elif growth := self._hystart.growth(rtt, una, nxt):
             self.cwnd += growth * acked
         else:
@@ -78,15 +78,15 @@ class Cubic(Reno):
         # Fast convergence: a flow whose share is shrinking makes more room.
         self._w_max = self.cwnd * (1 + _BETA_CUBIC) / 2 if self.cwnd < self._w_max else self.cwnd
         self._cwnd_prior, self._epoch = self.cwnd, _UNSET
-        super().on_congestion(flight_size)
+        Reno.on_congestion(self, flight_size)
 
     def on_timeout(self) -> None:
         self._w_max, self._epoch = 0.0, _UNSET
-        super().on_timeout()
+        Reno.on_timeout(self)
 
     def undo(self) -> None:
         self._w_max, self._cwnd_prior, self._w_est, self._k, self._epoch = self._curve_before
-        super().undo()
+        Reno.undo(self)
 
     def _beta(self) -> float:
         return _BETA_CUBIC

@@ -2,12 +2,17 @@
 
 import asyncio
 import random
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
 
 from emulator.engine.kernel.calendar import Calendar, LocalTime, first_order
+from emulator.engine.kernel.convoy import Calling, Convoy
+from emulator.engine.kernel.departures import Departures
+from emulator.engine.kernel.heap import Heap
 from emulator.engine.kernel.wakeup import Wakeup
+from emulator.network.packet import Carried
 from emulator.network.units import NEVER
 
 NODES = 6
@@ -100,11 +105,11 @@ def test_withdrawn_events_never_happen():
             [inbox] = calendar.inboxes
             for time, origin, item in [(1, 3, "a"), (2, 4, "b"), (3, 3, "c"), (4, 3, "d")]:
                 inbox.put(time, first_order(origin) + time, lambda item, port: seen.append(item), item, None)
-            withdrawn = inbox.withdraw(3, lambda event: event.item != "c")
+            withdrawn = inbox.withdraw(3)
             await calendar.run_until(10)
-        return sorted((event.time, event.item) for event in withdrawn), seen
+        return sorted(withdrawn), seen
 
-    assert asyncio.run(main()) == ([(1, "a"), (4, "d")], ["b", "c"])
+    assert asyncio.run(main()) == (["a", "c", "d"], ["b"])
 
 
 def test_a_task_is_woken_many_times_in_one_callback_and_can_then_be_cancelled():
@@ -146,3 +151,67 @@ def test_a_handler_that_raises_ends_its_task_and_the_run():
     with pytest.raises(ExceptionGroup) as raised:
         asyncio.run(main())
     assert raised.group_contains(ZeroDivisionError)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_heap_gives_the_least_of_its_members_whatever_is_added_changed_and_removed(seed):
+    rng, heap, keys = random.Random(seed), Heap(), {}
+    for order in range(400):
+        key, action = (rng.randrange(30), order), rng.choice(["add", "add", "change", "remove", "delay"])
+        if action == "add" or not keys:
+            number = heap.add(None, *key)
+            assert number not in keys
+            keys[number], heap.members[number] = key, number
+        elif action == "change":
+            heap.change(number := rng.choice(list(keys)), *key)
+            keys[number] = key
+        elif action == "remove":
+            heap.remove(number := rng.choice(list(keys)))
+            del keys[number]
+        else:
+            heap.delay_all(1)
+            keys = {number: (time + 1, order) for number, (time, order) in keys.items()}
+        assert heap.first_time == min(keys.values(), default=[NEVER])[0]
+        assert not keys or heap.first() == min(keys, key=keys.get)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_departures_are_those_of_a_plain_list(seed):
+    rng, ring, times, now = random.Random(seed), Departures(-1), [], 0
+    for _ in range(500):
+        now += rng.choice([0, 0, 0, 1, 9])
+        times = [time for time in times if time > now]
+        assert ring.make_way(now, 20) == (len(times) <= 20)
+        if len(times) <= 20:
+            ring.latest = max(ring.latest, now) + 3
+            times.append(ring.latest)
+        at = now + rng.randrange(40)
+        assert ring.count_after(at) == sum(time > at for time in times)
+
+
+def test_a_convoy_delivers_in_order_what_was_put_in_any_order_and_gives_up_the_rest():
+    async def main():
+        calendar, seen = Calendar([5]), []
+        async with running(calendar) as [clock]:
+            arrive = Calling(lambda item, port: seen.append((clock.now, item.order)))
+            convoy = Convoy(calendar.inboxes[0], arrive, None)
+            for time, order in keys:
+                convoy.put(Carried(), time, order)
+            await calendar.run_until(10)
+            left = sorted((item.due, item.order) for item in convoy.take_all())
+            assert calendar.next_event_at() == NEVER
+        return seen, left
+
+    rng = random.Random(1)
+    keys = [(rng.randrange(20), order) for order in rng.sample(range(200), 200)]
+    seen, left = asyncio.run(main())
+    assert seen + left == sorted(keys) and seen[-1][0] < 10 <= left[0][0]
+
+
+def test_a_very_long_convoy_is_freed_without_exhausting_the_stack():
+    first = last = Carried()
+    for _ in range(500_000):
+        last.behind = last = Carried()
+    before = sys.getallocatedblocks()
+    del first
+    assert sys.getallocatedblocks() < before - 400_000

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.engine.kernel.channel import Channel
+from emulator.engine.kernel.queues import DropTail
 from emulator.engine.kernel.sampled_queue import BUCKET_OBJECTS
 from emulator.engine.measures.link_meter import Readings
 from emulator.engine.measures.outcomes import Outcomes
@@ -34,7 +34,8 @@ class Prediction:
         self, servers: Servers, routing: Routing, sending: Sending, network: Network, trial: Trial
     ) -> None:
         self._routing, self._sending, self._network, self._trial = routing, sending, network, trial
-        parts: list[Channel | ServiceQueue] = [*network.channel_list, *(n.service for n in network.nodes)]
+        parts: list[DropTail | ServiceQueue] = [channel.queue for channel in network.channel_list]
+        parts += [node.service for node in network.nodes]
         arcs = len(network.channel_list)
         self._object_times: Floats = np.array([part.object_time for part in parts])
         self._present_waits = np.array([part.wait(network.now) for part in parts], np.float64)
@@ -119,7 +120,7 @@ class Prediction:
         waits = np.where(self._is_filling, self._present_waits + self._growth(length), waits)
         for channel in self._network.channel_list:
             if self._is_overloaded[channel.index] or wandering.is_unsettled[channel.index]:
-                channel.lengthen_queue(round(waits[channel.index]), self._network.now)
+                channel.queue.lengthen(round(waits[channel.index]), self._network.now)
 
     @property
     def _spill(self) -> Floats:
@@ -224,6 +225,6 @@ class Prediction:
 
 def loads_agree(loads: Floats, trial: Trial, network: Network) -> bool:
     """By channel."""
-    grains = np.array([channel.object_time for channel in network.channel_list]) / trial.length
+    grains = np.array([channel.queue.object_time for channel in network.channel_list]) / trial.length
     by_chance = _DEVIATIONS * (np.sqrt(np.maximum(loads, trial.loads) * grains) + grains)
     return bool((abs(loads - trial.loads) <= _LOAD_ERROR + by_chance).all())

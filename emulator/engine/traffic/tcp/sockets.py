@@ -6,7 +6,7 @@ from typing import Any, Final, NoReturn
 from emulator.engine.blame import blame
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
-from emulator.engine.node import Node
+from emulator.engine.node.node import Node
 from emulator.engine.traffic.tcp.log import TransferLog
 from emulator.network.packet import REPLIES, Packet
 from emulator.network.units import MS, NEVER, SECOND
@@ -112,7 +112,8 @@ class NodeSocket:
         best_cost = network.best_costs(size)[there][node.index] if size == workload.segment_size else 0
         flow = workload.flow if self._is_sender else workload.flow + REPLIES
         conversation = self._transfer.conversation
-        packet = Packet(
+        packet: Packet = Packet.__new__(Packet)
+        packet.begin(
             flow, self._number, node.index, there, size, now, best_cost, network.max_hops, conversation, 1
         )
         packet.message, packet.recipient, packet.is_tcp = message, self.far_end, True
@@ -214,7 +215,7 @@ class SocketTimer:
     def set(self, delay: float) -> None:
         if not delay >= 0:
             raise ValueError("a timer cannot be set in the past")
-        self._due = self._socket.now_ns() + int(delay * MS + 0.5)
+        self._due = self._socket.now_ns() + int(min(delay * MS + 0.5, NEVER))
         self._alarm.timer = self
         self._wake_in_time()
 

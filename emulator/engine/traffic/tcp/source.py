@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from emulator.engine.kernel.convoy import Calling, Convoy
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.summary_types import Distribution, Summary, TcpOutcome
 from emulator.engine.network import Network
@@ -43,7 +44,7 @@ class TransferFeed:
         self.workload = Workload(flow, demand, plan, network, stacks)
         arrivals = demand.arrivals
         self._arrivals = feed_for(arrivals)(flow, arrivals, plan, network, factor)
-        self._arrivals.entrances = [(node.inbox, self.workload.begin) for node in network.nodes]
+        self._arrivals.entrances = _Entrances(network, self.workload)
         self._rng = stream(plan.scenario.seed, "transfers", flow)
 
     @property
@@ -199,3 +200,13 @@ def _distribution(ordered: list[float]) -> Distribution:
         None if value == math.inf else value for value in (math.fsum(ordered) / len(ordered), *ranked)
     )
     return Distribution(mean=mean, p50=p50, p99=p99, max=most)
+
+
+class _Entrances(dict[int, Convoy]):
+    """By node, and only for those at which a transfer of this entry begins."""
+
+    def __init__(self, network: Network, workload: Workload) -> None:
+        self._nodes, self._receiver = network.nodes, Calling(workload.begin)
+
+    def __missing__(self, node: int) -> Convoy:
+        return self.setdefault(node, Convoy(self._nodes[node].inbox, self._receiver, None))

@@ -19,7 +19,7 @@ _LARGEST_DATAGRAM = 2**16
 _NOTICEABLE_LAG_MS = 100
 
 
-class Wire(Observer):
+class Tunnel(Observer):
     """An inlet for the programs' datagrams, and an observer that hands them those that are delivered."""
 
     def __init__(self, emulation: Emulation, devices: dict[int, int], capture: Capture | None) -> None:

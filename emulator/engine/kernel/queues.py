@@ -1,0 +1,225 @@
+"""A link's queue, which decides when each packet is sent and which are dropped."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Final
+
+from emulator.engine.kernel.departures import Departures
+from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
+from emulator.engine.kernel.transmitter import Transmitter
+from emulator.engine.measures.monitor import Monitor
+from emulator.network.packet import QUEUE_FULL, REFERENCE_SIZE, Packet
+from emulator.network.topology import Link
+from emulator.network.units import LONG_AGO, MS, NEVER, SECOND
+from emulator.routers.port import Port
+
+# However deep its buffer, a link is congested when half this many packets wait.
+_DEEP_QUEUE: Final = 100
+
+
+class DropTail:
+    """First in, first out, so a packet's time is known as it comes and a hop is one event.
+
+    `slack` is the work that the transmitter may hold with no packet waiting. Only sampling gives it any.
+    """
+
+    __slots__ = (
+        "_departures",
+        "_longest_wait",
+        "_monitor",
+        "_most_bytes",
+        "_most_packets",
+        "_port",
+        "_transmitter",
+        "slack",
+    )
+
+    def __init__(self, way: Link, port: Port, transmitter: Transmitter, monitor: Monitor) -> None:
+        self._port, self._transmitter, self._monitor = port, transmitter, monitor
+        self._most_packets, self._most_bytes = way.queue_packets, way.queue_bytes
+        self._departures = Departures(LONG_AGO)
+        self.slack = self._longest_wait = 0
+
+    def follow_speed(self, latency: int, now: int) -> None:
+        """Call once the link has its speed and latency, and after each change to them."""
+        byte_time = self._transmitter.byte_time
+        self._longest_wait = round(min(self._most_bytes * byte_time, NEVER)) if byte_time else NEVER
+        self._mark_congestion()
+
+    def admit(self, packet: Packet, now: int) -> int:
+        """When the transmitter will start on it, or NEVER."""
+        port, transmitter = self._port, self._transmitter
+        port.offered += packet.size
+        start = port.busy_until_ns
+        if start <= now:
+            start = now
+        elif start - now <= self._longest_wait and self._departures.make_way(now, self._most_packets):
+            port.waited += (start - now) / MS
+        else:
+            self._refuse(packet, packet.weight, now)
+            return NEVER
+        if packet.size != transmitter.size:
+            self._expect_size(packet.size)
+        port.busy_until_ns = self._departures.latest = start + transmitter.time
+        return start
+
+    def _refuse(self, packet: Packet, count: int, now: int) -> bool:
+        """Returns whether any of the object's packets are left."""
+        self._transmitter.refused_bytes += packet.size * count
+        return self._monitor.thin(packet, count, QUEUE_FULL, now, ~self._port.arc)
+
+    def _expect_size(self, size: int) -> None:
+        self._transmitter.expect_size(size)
+        self._mark_congestion()
+
+    def _mark_congestion(self) -> None:
+        queue = min(self._most_packets, _DEEP_QUEUE) * (self._transmitter.size or REFERENCE_SIZE)
+        self._port.congested_past_ns = round(min(queue, self._most_bytes) * self._transmitter.byte_time) // 2
+
+    @property
+    def object_time(self) -> float:
+        """How long the transmitter takes over a packet object of the usual size."""
+        return REFERENCE_SIZE * self._transmitter.byte_time
+
+    def wait(self, now: int) -> int:
+        """For a packet that came now."""
+        return max(self._port.busy_until_ns - now, 0)
+
+    def waiting(self, now: int) -> int:
+        """Real packets."""
+        return max(self.backlog(now) - 1, 0)
+
+    def backlog(self, at: int) -> int:
+        """Packet objects that will still be waiting or being sent at this time."""
+        return self._departures.count_after(at)
+
+    def half_empty_at(self, now: int) -> int:
+        if self._longest_wait < NEVER:
+            return max(now, self._port.busy_until_ns - self._longest_wait // 2)
+        half, departures = self._most_packets / 2, self._departures
+        if self.backlog(now) <= half:
+            return now
+        return departures.time_at(departures.ahead - int(half)) if half >= 1 else departures.latest
+
+    def lengthen(self, wait: int, now: int) -> None:
+        """By packets that were counted and not played, until a new one would wait this long."""
+        step = max(self._transmitter.time, 1)
+        leaves = max(self._port.busy_until_ns, now) + step
+        while leaves <= now + wait and self._departures.make_way(now, self._most_packets):
+            self._port.busy_until_ns = self._departures.latest = leaves
+            leaves += step
+
+    def retime(self, now: int, slowdown: float) -> None:
+        self._departures.retime(now, slowdown)
+
+    def empty(self) -> None:
+        self._departures = Departures(LONG_AGO)
+
+    def skip(self, length: int) -> None:
+        self._departures.delay_all(length)
+
+
+class SampledDropTail(DropTail):
+    """For packet objects that each stand for many real packets.
+
+    An object takes the link's capacity for all its packets, but is delayed as one of them would be. It may
+    lose some of them and go on with the rest.
+    """
+
+    __slots__ = ("_noticeable_spread", "_places", "_sampled")
+
+    def expect_samples(
+        self, outflow_of: Callable[[int], Outflow], noticeable_spread: float, draw: Callable[[], float]
+    ) -> None:
+        """`outflow_of` is that of any channel, by its index."""
+        self._places, self._noticeable_spread = self._most_packets, noticeable_spread
+        self._sampled = SampledQueue(self._places, self._most_bytes, outflow_of, draw)
+
+    def follow_speed(self, latency: int, now: int) -> None:
+        DropTail.follow_speed(self, latency, now)
+        least_spread = self._noticeable_spread * (latency + self._transmitter.time_for(REFERENCE_SIZE))
+        wait = self._port.busy_until_ns - now
+        wait = self._sampled.set_speed(self._transmitter.byte_time, 0.0, least_spread, wait)
+        self._port.busy_until_ns = now + wait
+        self._follow_bucket()
+
+    def _follow_bucket(self) -> None:
+        self.slack = self._sampled.slack
+        self._port.is_sampled = self.slack > 0
+        # Objects are not the buffer's packets, so there is no counting them.
+        self._most_packets = inf if self.slack else self._places
+        self._mark_congestion()
+
+    def _mark_congestion(self) -> None:
+        DropTail._mark_congestion(self)
+        if self.slack:
+            # Work in the bucket is no sign of congestion until the bucket is nearly full.
+            usual = min(self._port.congested_past_ns, self._sampled.longest_wait // 2)
+            self._port.congested_past_ns = usual - self.slack // 4
+
+    def admit(self, packet: Packet, now: int) -> int:
+        port, sampled, departures = self._port, self._sampled, self._departures
+        if packet.weight == 1 and not self.slack:
+            packet.last_channel = port.arc
+            return DropTail.admit(self, packet, now)
+        port.offered += packet.size * packet.weight
+        port.busy_until_ns = now + sampled.admit(packet, port.busy_until_ns - now, now)
+        packet.last_channel = port.arc
+        if sampled.slack != self.slack:
+            self._follow_bucket()
+        if sampled.refused and not self._refuse(packet, sampled.refused, now):
+            return NEVER
+        if packet.size != self._transmitter.size:
+            self._expect_size(packet.size)
+        if sampled.hidden_wait is not None:
+            packet.hide_wait(sampled.hidden_wait)
+        start = now + sampled.delay
+        if departures.latest > now:
+            departures.make_way(now, self._most_packets)
+            start = max(start, departures.latest - self._transmitter.time)
+        port.waited += (start - now) / MS
+        departures.latest = start + self._transmitter.time
+        return start
+
+    @property
+    def object_time(self) -> float:
+        return max(REFERENCE_SIZE * self._transmitter.byte_time, self._sampled.object_time)
+
+    @property
+    def outflow(self) -> Outflow:
+        peak, bunching = self._sampled.outflow
+        return Outflow(min(self._transmitter.bandwidth, peak), bunching)
+
+    def has_rough_loss(self, is_dealt: bool) -> bool:
+        """A router that deals packets out makes them arrive more evenly than the formulas know."""
+        return self._sampled.is_rough or (is_dealt and self._sampled.has_lost_much)
+
+    def waiting(self, now: int) -> int:
+        if not self.slack:
+            return DropTail.waiting(self, now)
+        packet_time = self._transmitter.size * self._transmitter.byte_time
+        wait = self._port.busy_until_ns - now
+        return (
+            round(self._sampled.usual_delay(wait) / packet_time) if packet_time and wait > -self.slack else 0
+        )
+
+    def half_empty_at(self, now: int) -> int:
+        if not self.slack:
+            return DropTail.half_empty_at(self, now)
+        return max(
+            now, self._port.busy_until_ns + (self.slack - min(self._sampled.longest_wait, SECOND)) // 2
+        )
+
+    def lengthen(self, wait: int, now: int) -> None:
+        if self.slack:
+            self._port.busy_until_ns = max(self._port.busy_until_ns, now + wait)
+        else:
+            DropTail.lengthen(self, wait, now)
+
+    def empty(self) -> None:
+        DropTail.empty(self)
+        self._sampled.empty()
+
+    def skip(self, length: int) -> None:
+        DropTail.skip(self, length)
+        self._sampled.skip(length)

@@ -1,0 +1,5 @@
+cdef class Wakeup:
+    cdef object _never, _finished, _take_back, _resume, _yielded
+
+    cpdef sleep(self)
+    cpdef wake(self)

@@ -1,0 +1,47 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from emulator.engine.measures.reordering cimport Reordering
+from emulator.network.packet cimport Packet
+
+cdef int64_t DELIVERED, QUEUE_FULL, NOBODY, _ROWS_AT_ONCE, _COLUMNS, _STRETCH_PARTS
+
+
+@cython.final
+cdef class PacketRecord:
+    cdef public Packet packet
+    cdef public int64_t fate, at, blame, place
+
+
+@cython.final
+cdef class Monitor:
+    # Sums of real packets, which in a long run can pass 64 bits.
+    cdef public object hops_total, reordered
+    cdef object _judged, _stretch_parts, _stretch_count
+    cdef public bint keeps_records
+    cdef list _records
+    cdef public object on_drop, on_played, fates, hops, cost, delay, delay_by_flow, delay_by_pair
+    cdef public object delivered_by_flow, lost_by_incident, lost_in_warmup, dropped_by_channel
+    cdef public object refused_by_node, sent_by_pair, delivered_by_pair, digest, offered_digest
+    cdef public int64_t latest_incident, ended
+    cdef public Reordering reordering
+    cdef int64_t _warmup, _judged_from, _begun, _row_count
+    cdef bint _follows_pairs
+    cdef dict _hidden_waits
+    cdef int64_t[::1] _rows
+    cdef object _inbox
+
+    cpdef bint admits(self, int64_t most_packets)
+    @cython.locals(incident=int64_t)
+    cpdef drop(self, Packet packet, int64_t reason, int64_t now, int64_t place, blame=*)
+    cpdef bint thin(self, Packet packet, int64_t lost, int64_t reason, int64_t now, int64_t place, blame=*)
+    @cython.locals(at=int64_t)
+    cpdef end(self, Packet packet, int64_t fate, int64_t now, int64_t blame, int64_t place)
+    @cython.locals(latest=list)
+    cpdef list take_records(self)
+    cpdef catch_up(self)
+    cdef _post(self)
+    cpdef count(self, c)
+
+
+cdef _add_up(totals, keys, weights, chosen)

@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+cdef double MAX_ACK_DELAY_MS
+cdef int64_t _MOST_BLOCKS
+
+
+@cython.final
+cdef class TcpReceiver:
+    cdef object _socket, _delayed_ack
+    cdef int64_t _segment_bytes, _size, _next_wanted
+    cdef set _held
+    cdef dict _end_of, _start_of
+    cdef list _blocks
+    cdef bint _owes_ack
+
+    @cython.locals(number=int64_t)
+    cpdef on_message(self, message)
+    @cython.locals(fills_gap=bint, end=int64_t, offset=int64_t, last=int64_t)
+    cdef _take_in_order(self, int64_t number)
+    @cython.locals(start=int64_t, end=int64_t, others=list)
+    cdef _hold(self, int64_t number)
+    cpdef _acknowledge(self, int64_t duplicate=*)

@@ -62,5 +62,5 @@ class Arcs(Digraph):
 def spread(starts: Indexes, stops: Indexes) -> tuple[Indexes, Indexes]:
     """Several ranges as one array, with the range that each entry is from."""
     counts = stops - starts
-    owners = np.repeat(np.arange(len(counts)), counts)
+    owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]

@@ -4,15 +4,20 @@ A pair is a node and a destination, numbered as node * node count + destination.
 failure, moves only the pairs whose shortest paths meet it, so only those are worked out again.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve_triangular
 
 from emulator.planning.arcs import Arcs, Floats, Indexes, spread
 from emulator.planning.splits import TIE, Splits
+
+_Places = NDArray[np.int32]
+_substituted = partial(spsolve_triangular, overwrite_A=True, unit_diagonal=True)
 
 
 class Paths(NamedTuple):
@@ -76,7 +81,9 @@ class EcmpRouting:
         arcs, reached = np.concatenate([hops.arcs, old.arcs]), np.concatenate([hops.reached, old.reached])
         taken_off = old.shares[:, None] * self._traffic[pairs[old.owners]]
         moved = np.concatenate([hops.shares[:, None] * traffic[hops.owners], -taken_off])
-        leaves = ~np.isin(reached, pairs, kind="table")
+        is_unmoved = np.ones(len(self._traffic), bool)
+        is_unmoved[pairs] = False
+        leaves = is_unmoved[reached]
         carried_on = self._carry_on(reached[leaves], self._across(arcs[leaves], moved[leaves]))
         loads = self.loads + _sums(arcs, moved, len(metrics)) + carried_on
         # What was taken off a link may differ from what was on it by rounding.
@@ -110,15 +117,17 @@ class EcmpRouting:
         order = np.argsort(distance[:size], kind="stable")
         ranks = np.empty(size + 1, np.int64)
         ranks[order], ranks[size] = np.arange(size), -1
-        ends = ranks[owners[is_inner]].astype(np.int32), ranks[onward[is_inner]].astype(np.int32)
+        diagonal = np.arange(size)
+        rows, columns = (np.concatenate([diagonal, ranks[ends[is_inner]]]) for ends in (owners, onward))
 
-        def equations(shares: Floats) -> "csr_array[np.float64]":
-            onward = csr_array((shares[is_inner], ends), shape=(size, size))
-            return csr_array(eye_array(size, format="csr") - onward)
+        def equations(shares: Floats) -> tuple[Floats, _Places, _Places]:
+            return _compressed(
+                rows, columns, np.concatenate([np.ones(size), -shares[is_inner]]), size, np.add
+            )
 
-        passing = equations(hops.shares)
-        arriving = passing if self._crossing is None else equations(hops.shares * self._crossing[arcs])
-        traffic = spsolve_triangular(arriving.T, self._demands[pairs[order]], lower=False, unit_diagonal=True)
+        crossing = hops.shares if self._crossing is None else hops.shares * self._crossing[arcs]
+        arriving = csc_array(equations(crossing), shape=(size, size))
+        traffic = _substituted(arriving, self._demands[pairs[order]], lower=False)
         mean = longest = forks = np.zeros(size)
         if with_delays:
             delays = self.arcs.delays[arcs]
@@ -127,7 +136,8 @@ class EcmpRouting:
                 for on_hop, beyond in ((delays, self.paths.mean_delay), (hops.shares < 1, self.paths.forks))
             ]
             own_parts = _sums(owners, np.column_stack(by_hop), size)[order]
-            mean, forks = spsolve_triangular(passing, own_parts, unit_diagonal=True)[ranks[:size]].T
+            passing = csr_array(equations(hops.shares), shape=(size, size))
+            mean, forks = _substituted(passing, own_parts)[ranks[:size]].T
             delays = delays + np.where(is_inner, 0, self.paths.longest_delay[reached])
             longest = _longest_to_last(owners, onward, delays, ranks + 1)
         cut_off = np.where(np.isinf(distance[:size]), np.inf, 0)
@@ -142,9 +152,12 @@ class EcmpRouting:
         """The loads that traffic adds, or takes away, on its way from these pairs by the unchanged paths."""
         loads = np.zeros_like(self.loads)
         while pairs.size:
-            pairs, which = np.unique(pairs, return_inverse=True)
-            hops = self._hops_of(pairs)
-            traffic = hops.shares[:, None] * _sums(which, traffic, len(pairs))[hops.owners]
+            distinct = np.bincount(pairs).nonzero()[0]
+            hops = self._hops_of(distinct)
+            traffic = (
+                hops.shares[:, None]
+                * _sums(distinct.searchsorted(pairs), traffic, len(distinct))[hops.owners]
+            )
             loads += _sums(hops.arcs, traffic, len(loads))
             pairs, traffic = hops.reached, self._across(hops.arcs, traffic)
         return loads
@@ -169,7 +182,7 @@ def pairs_through(arcs: Arcs, chosen: Indexes, metrics: Floats, distances: Float
         # A stub has distances to all nodes and from them, but no path goes on through it.
         sources = sources[sources == tail] if tail in arcs.stubs else sources
         targets = targets[targets == head] if head in arcs.stubs else targets
-        block = np.ix_(sources, targets)
+        block = sources[:, None], targets
         is_through[block] |= before[sources, None] + after[targets] <= distance[block] * TIE
     return np.flatnonzero(is_through)
 
@@ -197,16 +210,29 @@ def _sums(groups: Indexes, rows: Floats, count: int) -> Floats:
     return sums.reshape(count, width).astype(np.float64, copy=False)
 
 
+def _compressed(
+    rows: Indexes, columns: Indexes, values: Floats, size: int, joined: np.ufunc
+) -> tuple[Floats, _Places, _Places]:
+    """A square matrix as `csr_array` holds it, with the values of one cell `joined`.
+
+    On a small network, scipy's own conversions would take longer than the routing.
+    """
+    order = (keys := rows * size + columns).argsort()
+    keys, is_first = keys[order], np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    rows, columns = np.divmod(keys[is_first], size)
+    starts = rows.searchsorted(np.arange(size + 1))
+    return (
+        joined.reduceat(values[order], is_first.nonzero()[0]),
+        columns.astype(np.int32),
+        starts.astype(np.int32),
+    )
+
+
 def _distances_to_last(tails: Indexes, heads: Indexes, lengths: Floats, last: int) -> Floats:
-    # Of parallel arcs only the shortest counts; a sparse matrix would add them up.
-    keys, is_up = heads * (last + 1) + tails, np.isfinite(lengths)
-    order = np.argsort(keys[is_up])
-    keys, lengths = keys[is_up][order], lengths[is_up][order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    rows, columns = np.divmod(keys[firsts], last + 1)
-    starts = np.searchsorted(rows, np.arange(last + 2)).astype(np.int32)
-    shortest = np.minimum.reduceat(lengths, firsts) if firsts.size else lengths
-    backwards = csr_array((shortest, columns.astype(np.int32), starts), shape=(last + 1, last + 1))
+    is_up = np.isfinite(lengths)
+    shortest = _compressed(heads[is_up], tails[is_up], lengths[is_up], last + 1, np.minimum)
+    backwards = csr_array(shortest, shape=(last + 1, last + 1))
     distances: Floats = dijkstra(backwards, indices=[last])[0]
     return distances
 

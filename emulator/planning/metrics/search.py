@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.network.topology import DRAINED_METRIC
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.ecmp import EcmpRouting
 from emulator.planning.situation import Mask, Situation
 from emulator.planning.splits import TIE
@@ -100,7 +100,7 @@ class MetricSearch:
         heat = np.maximum(on_arcs, on_nodes[routing.arcs.heads] * (routing.loads[:, 0] > 0))
         arc, metric = _relief(routing, (heat / heat.max()) ** self.focus, rng)
         if self.nudges and rng.random() < self.nudges:
-            arc = int(rng.choice(np.flatnonzero(~self.fixed)))
+            arc = _one_of(np.flatnonzero(~self.fixed), rng)
             metric = metrics[arc] + rng.choice([-2, -1, 1])
         tried, greatest = metrics.copy(), metrics[~self.fixed].max(initial=self.greatest)
         tried[[arc, arc ^ self.both_ways]] = min(max(metric, 1), greatest)
@@ -115,18 +115,23 @@ def _relief(routing: EcmpRouting, heat: Floats, rng: np.random.Generator) -> tup
     is_served = np.isfinite(distance[tail]) & (
         metrics[full] + distance[arcs.heads[full]] <= distance[tail] * TIE
     )
-    destination = rng.choice(np.flatnonzero(is_served))
+    destination = _one_of(np.flatnonzero(is_served), rng)
     # A detour can start at the link's own tail, or at any node whose path passes there.
     by_tail = distance[:, tail] + distance[tail, destination]
     passing = np.flatnonzero(np.isfinite(by_tail) & (by_tail <= distance[:, destination]))
-    start = tail if rng.random() < 0.5 else rng.choice(passing)
+    start = tail if rng.random() < 0.5 else _one_of(passing, rng)
     _, exits = arcs.leaving(np.array([start]))
     slacks = metrics[exits] + distance[arcs.heads[exits], destination] - distance[start, destination]
     detours = np.flatnonzero(np.isfinite(slacks) & (exits != full))
     if not detours.size or rng.random() < 0.2:
         return full, float(np.ceil(metrics[full] * 2 ** rng.uniform(0, 5)))
-    detour = rng.choice(detours)
+    detour = _one_of(detours, rng)
     step = max(slacks[detour] + rng.integers(2), 1)
     if step < metrics[exits[detour]] and rng.random() < 0.5:
         return int(exits[detour]), metrics[exits[detour]] - step
     return full, metrics[full] + step
+
+
+def _one_of(options: Indexes, rng: np.random.Generator) -> int:
+    """The draw that `rng.choice` makes, in a fraction of its time."""
+    return int(options[rng.integers(len(options))])

@@ -24,7 +24,7 @@ from emulator.planning.lp.bound import MOST_VARIABLES
 from emulator.planning.situation import FULL, Mask, Situation
 
 INTACT = "nothing"
-# Cases times the square of an LP's variables, for which all the LPs take about two minutes on one core.
+# Cases times the square of an LP's variables, for which all the LPs take up to two minutes on one core.
 _QUICK_LP_WORK = 3e10
 # About as many LPs as it takes to find the worst of many matrices.
 _LPS_A_CASE = 5

@@ -9,12 +9,12 @@ from scipy.sparse import csc_array, eye_array
 from scipy.sparse.linalg import splu
 
 from emulator.planning.arcs import Floats
-from emulator.planning.lp.concurrent_flow import Limits, concurrent_flow, widest_paths
+from emulator.planning.lp.concurrent_flow import Limits, widest_paths
+from emulator.planning.lp.priced_trees import flow_by_trees
 from emulator.planning.situation import Mask, Situation
 
-# A matrix whose best is within this of the worst so far is not solved.
-_CLOSE_ENOUGH = 1.002
-_MOST_MIXED = 8
+# A matrix that ties with the worst so far, to the LP's seven digits, is not solved.
+_CLOSE_ENOUGH = 1 + 1e-6
 
 
 class _SourceRouting:
@@ -64,32 +64,14 @@ def worst_best(
         return 8 * volume.bytes.reshape(count, count), volume.packets.reshape(count, count)
 
     worst, worst_matrix, bounds = at_least, None, by_ecmp.copy()
-    routings: list[_SourceRouting] = []
     while bounds[matrix := int(bounds.argmax())] > worst * _CLOSE_ENOUGH:
-        bounds[matrix], wanted = 0, demands(matrix)
-        if routings[1:] and _best_mix([one.levels(*wanted) for one in routings]) <= worst * _CLOSE_ENOUGH:
-            continue
-        multiple, flows = concurrent_flow(limits, *wanted, "highs-ipm")
+        bounds[matrix] = 0
+        multiple, flows = flow_by_trees(limits, *demands(matrix), enough=worst / _CLOSE_ENOUGH)
         # The LP is solved to seven digits, and no routing is better than the best.
         if (best := min(1 / multiple, float(by_ecmp[matrix]))) > worst:
             worst, worst_matrix = best, matrix
         if flows is not None and (in_doubt := np.flatnonzero(bounds > worst * _CLOSE_ENOUGH)).size:
-            routings = [_SourceRouting(limits, flows), *routings][:_MOST_MIXED]
+            routing = _SourceRouting(limits, flows)
             for other in in_doubt.tolist():
-                bounds[other] = min(bounds[other], routings[0].levels(*demands(other)).sum(axis=0).max())
+                bounds[other] = min(bounds[other], routing.levels(*demands(other)).sum(axis=0).max())
     return worst, worst_matrix
-
-
-def _best_mix(routings: list[Floats]) -> float:
-    """The lowest load of the busiest server if each source shares its traffic among these routings."""
-    from scipy.optimize import linprog
-
-    levels = np.array(routings)
-    levels = levels[:, levels.any(axis=(0, 2))]
-    choices, sources, _ = levels.shape
-    by_choice = levels.reshape(choices * sources, -1).T
-    use = np.column_stack([by_choice, -np.ones(len(by_choice))])
-    whole = np.column_stack([np.tile(np.eye(sources), choices), np.zeros(sources)])
-    objective = np.append(np.zeros(choices * sources), 1)
-    result = linprog(objective, use, np.zeros(len(use)), whole, np.ones(sources))
-    return np.inf if result.fun is None else float(result.fun)

@@ -44,9 +44,7 @@ def concurrent_flow(
     from scipy.optimize import linprog
 
     tails, heads, nodes = limits.tails, limits.heads, len(demands)
-    sources, wanted, packets_each = _commodities(
-        demands, packets, bool(np.isfinite(limits.service_rates).any())
-    )
+    sources, wanted, packets_each = commodities(limits, demands, packets)
     # A node's service is used by what passes through it, not by what it sends itself.
     is_passing = tails != sources[:, None]
     service = limits.service_rates[tails] / packets_each[:, None]
@@ -87,8 +85,12 @@ def concurrent_flow(
         raise InputError(f"the capacity bound could not be found: {result.message}")
     flows = np.zeros((nodes, len(tails)))
     np.add.at(flows, (sources[commodity], arc), result.x[:-1].clip(min=0) * units)
-    # Rounded, so that the solver's last digits do not change which packets a `load` offers.
-    return ConcurrentFlow(float(f"{-result.fun * guess:.7g}"), flows)
+    return ConcurrentFlow(rounded(-result.fun * guess), flows)
+
+
+def rounded(multiple: float) -> float:
+    """So that the solver's last digits do not change which packets a `load` offers."""
+    return float(f"{multiple:.7g}")
 
 
 def widest_paths(limits: Limits, sources: Indexes, widths: Floats) -> tuple[Floats, Indexes]:
@@ -110,12 +112,12 @@ def widest_paths(limits: Limits, sources: Indexes, widths: Floats) -> tuple[Floa
         last_arcs[rows[is_best], heads[is_best]] = arcs[is_best]
 
 
-def _commodities(demands: Floats, packets: Floats, sizes_matter: bool) -> tuple[Indexes, Floats, Floats]:
+def commodities(limits: Limits, demands: Floats, packets: Floats) -> tuple[Indexes, Floats, Floats]:
     """Each one's source, its demand for each destination, and the packets in one unit of its traffic."""
     sources, destinations = np.nonzero(demands)
     amounts, counts = demands[sources, destinations], packets[sources, destinations]
     bands = np.log(demands.max(axis=1)[sources] / amounts) // math.log(_BAND)
-    sizes = np.rint(np.log(amounts / counts) / math.log(_SIZE_BAND)) * sizes_matter
+    sizes = np.rint(np.log(amounts / counts) / math.log(_SIZE_BAND)) * np.isfinite(limits.service_rates).any()
     keys, which = np.unique(
         np.column_stack([sources, bands, sizes]).astype(np.int64), axis=0, return_inverse=True
     )

@@ -9,7 +9,9 @@ cdef int64_t UPDATE_HEADER_BYTES, LSA_BYTES, LINK_BYTES, ACK_BYTES, MOST_CONTENT
 
 @cython.final
 cdef class Advertisement:
-    cdef public int64_t origin, sequence, size
+    # An object, so that every router's tables share it.
+    cdef public object origin
+    cdef public int64_t sequence, size
     cdef public double booted_at
     cdef public dict links
     cdef public bint is_relay
@@ -50,9 +52,9 @@ cdef class Flooding:
     cpdef set_adjacent(self, Port port, bint is_adjacent)
     cpdef originate(self, Advertisement advertisement, double now)
     @cython.locals(neighbour=_Neighbour, owes=bint, one=Advertisement, known=Advertisement)
-    cpdef bint receive(self, Update update, Port port, double now)
-    @cython.locals(origin=int64_t, neighbour=_Neighbour)
-    cdef _install(self, Advertisement advertisement, _Neighbour came_by, double now)
+    cpdef bint receive(self, Update update, Port port, now)
+    @cython.locals(neighbour=_Neighbour)
+    cdef _install(self, Advertisement advertisement, _Neighbour came_by, now)
     @cython.locals(
         neighbour=_Neighbour, flooded=list, origin=int64_t, newest=Advertisement, acknowledged=list,
     )

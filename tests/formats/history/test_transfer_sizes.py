@@ -117,6 +117,7 @@ def test_columns_and_headings_settle_the_rest():
     [
         "Duration,Bytes / 0.12,1000 / 0.5,2000 / 1.0,9000",
         "from,bytes / 1,2000 / 2,6000 / 2,4000",
+        "url,bytes_sent / /a,2000 / /b,2000 / /c,8000",
         "From (kB),To (kB),Files / 1,3,5 / 3,9,5",
         ",bin_left_bytes,bin_right_bytes,n / 0,1000,3000,5 / 1,3000,9000,5",
         "url,status,body_bytes_sent / /a,200,2000 / /b,200,2000 / /c,200,8000",

@@ -256,6 +256,7 @@ def test_a_habit_that_needs_no_guess_is_understood(tmp_path, sheet):
         "No.,Router name,Overload|1,A,no|2,B,yes|3,C,no",
         "Site code,Site name,Transit|A,Aa,yes|B,Bb,no|C,Cc,yes",
         "Router ID,Router Name,OL bit set?|10.0.0.1,A,N|10.0.0.2,B,Y|10.0.0.3,C,N",
+        "Name,IsOverloaded|A,False|B,True|C,False",
         "HOST,Transit allowed|A,Yes|B,No|C,Yes",
         "# name lat lon relays|A 1 2 yes|B 3 4 no|C 5 6 yes",
     ],

@@ -37,7 +37,7 @@ HEADINGS = {
     "queue": "queue$",
     "relays": "relays$,relay$,transit$,transit allowed$,allow|allows transit$",
     "overload": "overload$,overload bit$,overloaded$,is is overload$,is is overload bit$,ol$,ol bit$,"
-    "ol|overload set$,ol|overload bit set$,set ol|overload bit$",
+    "ol|overload set$,ol|overload bit set$,set ol|overload bit$,is overloaded$,is is overload bit set$",
     "is_endpoint": "is endpoint$",
 }
 _QUANTITIES = {"service_rate": units.SERVICE_RATE, "queue": units.QUEUE}
@@ -46,7 +46,7 @@ _RULES = Rules(
     marks=r"\b(overload(ed| bit)|no transit|drained|costed out)\b",
     harmless="role type kind function tier state province mtbf mttr availability cpu memory",
     suspect={
-        "overload": "stub drain drained overload ol",
+        "overload": "stub drain drained overload overloaded ol",
         "relays": "transit",
         "service_rate": "pps mpps forwarding throughput",
     },

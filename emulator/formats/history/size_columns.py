@@ -28,7 +28,8 @@ _ROLES = {
     "least size": _of_a_bin("min minimum lower low from start left") + ",from,bin left",
     "greatest size": _of_a_bin("max maximum upper high to end right") + ",to,bin right",
     "size": "size,bytes,flow size,transfer size,file size,message size,object size,length,octets,kb$,mb$,"
-    "typical|mean|average|response|payload size,body bytes sent,bytes sent|received|transferred,body|response|total bytes",
+    "typical|mean|average|response|payload size,body bytes sent,"
+    "bytes sent|received|transferred,body|response|total bytes",
     "packets": "packets$,pkts$,segments$,number of packets$,num packets$",
     "ccdf": "ccdf,complementary cdf,1 cdf,survival,exceedance,tail probability",
     "cdf": "cdf of flows,cdf,cumulative,cumulative share,cumulative probability,percentile",

@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 ROOT = Path(__file__).parents[1]
 # `make test` is of the compiled engine. These hold the plain one to the same truths.
-PLAIN_TESTS = ["tests/engine/test_links.py", "tests/engine/test_link_changes.py", "tests/engine/test_node.py"]
+PLAIN_TESTS = ["tests/engine", "tests/record/test_timeline.py"]
 # Three seconds of these have handovers enough.
 CONSTELLATIONS = ("starlink", "kuiper", "telesat")
 
@@ -76,7 +76,9 @@ def main() -> None:
         if not options.git:
             output(*pip, "wheel", "--no-deps", ROOT, folder=folder)
         source = f"git+{ROOT.as_uri()}" if options.git else next(folder.glob("*.whl"))
-        output(*pip, "install", source, "hypothesis", "pytest", "pytest-asyncio", folder=folder)
+        output(
+            *pip, "install", source, "hypothesis", "pytest", "pytest-asyncio", "pytest-xdist", folder=folder
+        )
 
         print(version := output(programs / "qroute", "--version", folder=folder), end="")
         require("uncompiled" not in version or not shutil.which("cc"), "is not compiled, though it could be")
@@ -97,7 +99,7 @@ def main() -> None:
             (plain, PLAIN_TESTS),
         ):
             shutil.copy(ROOT / "pyproject.toml", place)
-            subprocess.run([programs / "pytest", "-q", *tests], cwd=place, check=True)
+            subprocess.run([programs / "pytest", "-q", "--numprocesses=2", *tests], cwd=place, check=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 
 import emulator
 from emulator.engine.traffic.tcp import source as transfers
-from emulator.engine.traffic.tcp.sockets import NodeSocket
+from emulator.engine.traffic.tcp.sockets import NodeSocket, Transfer
 from emulator.errors import RunError
 from tests.helpers import scenario
 
@@ -16,17 +16,20 @@ SMALL = {"from": "A", "to": "B", "tcp": "cubic", "bytes": "1kB"}
 
 def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_out(monkeypatch):
     monkeypatch.setattr(transfers, "_TRANSFERS_BETWEEN_COLLECTIONS", 1_000)
-    alive = []
+    alive, with_transfers = [], []
 
     def collect_and_count():
         gc.collect()
         alive.append(sum(type(one) is NodeSocket for one in gc.get_objects()))
+        with_transfers.append(sum(type(one) in (NodeSocket, Transfer) for one in gc.get_objects()))
 
     monkeypatch.setattr(transfers, "gc", SimpleNamespace(collect=collect_and_count))
     given = scenario("A B 1", traffic=[SMALL | {"rate": 5_000, "arrivals": "constant"}], duration=0.5)
     assert emulator.run(given, router="shortest-path")["tcp"]["completed"] == 2_500
     # Each has two, and twenty are under way at a time.
     assert 0 < max(alive) < 2 * 30
+    # Some more transfers have been drawn ahead.
+    assert max(with_transfers) < 3 * 420
 
 
 def test_too_many_that_start_together_are_refused_before_the_run():

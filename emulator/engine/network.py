@@ -48,6 +48,7 @@ class Network:
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)
         # By node: the way in for new packets.
         self.entrances = [Convoy(node.inbox, Calling(node.originate), None) for node in self.nodes]
+        self._for_messages = [Calling(node.receive_message) for node in self.nodes]
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
         self._plan = plan
@@ -111,7 +112,7 @@ class Network:
             far, far_port = ends[not forward], ports[not forward]
             convoys = (
                 Convoy(far.inbox, far, far_port),
-                Convoy(far.inbox, Calling(far.receive_message), far_port),
+                Convoy(far.inbox, self._for_messages[far.index], far_port),
             )
             kind, scenario = SampledDropTail if self.is_sampled else DropTail, self._plan.scenario
             channel = Channel(link, (ports[forward], far_port), convoys, kind, self._monitor, scenario)

@@ -129,6 +129,7 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
             f"the network changes more than {MOST_CHANGES:,} times, too often to plan for; {_ADVICE}"
         )
     most, known = min(MOST_STATES, MOST_NODES_TIMES_LINKS // max(count * len(links), 1)), dict[bytes, _Seen]()
+    size = mean_packet_size(plan)
     for at in times:
         for change in changes[at]:
             if isinstance(change, LinkAdded):
@@ -136,7 +137,7 @@ def _states_in_turn(plan: Plan, links: list[Link]) -> Iterator[tuple[int, _Seen]
             else:
                 state.apply(change)
         _take_contacts(state, moving, follower, at)
-        servers, (_, metrics) = servers_of(state, plan, mean_packet_size(plan)), arcs_of(state, count)
+        servers, (_, metrics) = servers_of(state, plan, size), arcs_of(state, count)
         # Routers are told that a contact is ending, and drain its link.
         is_ending = np.isin(np.arange(len(metrics)) // 2, list(state.ending))
         metrics += DRAINED_METRIC * (is_ending & (metrics < DRAINED_METRIC))

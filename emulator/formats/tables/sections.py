@@ -35,8 +35,9 @@ class Sections:
         idle_under, last_line, is_first = "", 0, True
         for row in _without_footnotes(rows):
             self._refuse_heading_in_comment(row)
-            is_lone = row.cells.count("") == len(row.cells) - 1 and row.filled[0] not in self.names
-            if is_lone and (kind := _kind_of(heading := row.filled[0])):
+            heading = _lone_cell(row)
+            is_lone = heading and heading not in self.names
+            if is_lone and (kind := _kind_of(heading)):
                 if kind == "part" and idle_under:
                     raise self._unclear(f"{quoted(heading)} is part of {quoted(idle_under)}", heading, row)
                 if kind == "live" and is_first and last_line and not stated_value(heading):
@@ -49,7 +50,7 @@ class Sections:
                 continue
             if idle_under:
                 if is_lone:
-                    raise self._unclear(f"{quoted(row.filled[0])} is in service", row.filled[0], row)
+                    raise self._unclear(f"{quoted(heading)} is in service", heading, row)
                 if 0 < last_line < row.line - 1 or any(map(states.is_live, row.cells)):
                     cause = f"cannot tell whether {quoted(idle_under)} holds for this row; give it a heading"
                     raise InputError(cause, f"{self.source}:{row.line}")
@@ -67,11 +68,16 @@ class Sections:
         return InputError(f"cannot tell whether {whether}; {advice_on(heading)}", f"{self.source}:{row.line}")
 
 
+def _lone_cell(row: Row) -> str:
+    """Nothing if the row has several."""
+    return row.filled[0] if row.cells.count("") == len(row.cells) - 1 else ""
+
+
 def _without_footnotes(rows: Iterable[Row]) -> Iterator[Row]:
     """Sentences set apart below the last row, unless they say that something is not in service."""
     notes, last_line = list[Row](), 0
     for row in rows:
-        text = "".join(row.cells) if row.cells.count("") == len(row.cells) - 1 else ""
+        text = _lone_cell(row)
         is_apart = notes or 0 < last_line < row.line - 1 or text.casefold().startswith(("note", "*"))
         if is_apart and text.count(" ") > 2:
             notes.append(row)

@@ -96,6 +96,8 @@ class DistanceVector(Router):
         self.neighbours = {port: NeighbourTable(port.metric) for port in self.ports}
         self.distances: dict[int, Distance] = dict.fromkeys(self.own_destinations, (0.0, 0))
         self.routes: dict[int, Port] = {}
+        # A subclass may forward in its own way.
+        self.exit_table[:] = [None] * self.endpoint_count if type(self) is DistanceVector else []
         self.changed_at: dict[int, float] = {}
         self.is_pausing = False
         self.hellos = None
@@ -192,6 +194,8 @@ class DistanceVector(Router):
         self.routes.pop(d, None)
         if route:
             self.routes[d] = route
+        if self.exit_table:
+            self.exit_table[d] = route
         self.revision += 1
         for neighbour in self.neighbours.values():
             neighbour.changed.add(d)

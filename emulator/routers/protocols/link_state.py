@@ -117,12 +117,22 @@ class LinkState(Router):
                 for firsts in set(wanted.values())
             }
             self._routes, self._spf_input = {d: ports[firsts] for d, firsts in wanted.items()}, None
+            # A subclass may forward in its own way, and a repair is looked for in each packet.
+            if type(self) is LinkState and not self.settings.fast_reroute:
+                only: dict[object, Port] = {
+                    firsts: equal[0] for firsts, equal in ports.items() if len(equal) == 1 and equal[0].up
+                }
+                self.exit_table[:] = map(only.get, map(wanted.get, range(self.endpoint_count)))
         return self._routes
 
     def next_hop(self, destination: int) -> Port | None:
+        if self.exit_table and (only := self.exit_table[destination]):
+            return only
         return next((port for port in self.routes.get(destination, ()) if port.up), None)
 
     def other_next_hops(self, destination: int) -> list[Port]:
+        if self.exit_table and self.exit_table[destination]:
+            return []
         equal = self.routes.get(destination, ())
         return [port for port in equal if port.up][1:] if len(equal) > 1 and self.settings.ecmp else []
 
@@ -150,6 +160,7 @@ class LinkState(Router):
 
     def on_signal(self, port: Port) -> None:
         self.revision += 1
+        self.exit_table.clear()
         self._protect(port, has_failed=not port.up)
         self.hellos.on_signal(port)
         self._originate_soon()
@@ -159,6 +170,7 @@ class LinkState(Router):
         self.hellos.add(port)
 
     def on_port_gone(self, port: Port) -> None:
+        self.exit_table.clear()
         self.hellos.remove(port)
         self.flooding.remove(port)
 
@@ -243,4 +255,5 @@ class LinkState(Router):
     def _run_spf(self) -> None:
         self.spf_ran_at = self.now
         self.revision += 1
+        self.exit_table.clear()
         self._spf_input, self._spf_exits = self.flooding.database.copy(), self.exits.copy()

@@ -15,6 +15,8 @@ class Oracle(Router):
         self.revision += 1
         # Looked up when first needed, as a moving map changes ten times a second.
         self.routes: dict[int, Port | None] = {}
+        # A subclass may forward in its own way.
+        self.exit_table[:] = [None] * self.endpoint_count if type(self) is Oracle else []
 
     def on_map(self) -> None:
         self.start()
@@ -23,4 +25,6 @@ class Oracle(Router):
         if destination not in self.routes:
             link = self.map.first_link(self.node, destination)
             self.routes[destination] = next((port for port in self.exits if port.link == link), None)
+            if self.exit_table:
+                self.exit_table[destination] = self.routes[destination]
         return self.routes[destination]

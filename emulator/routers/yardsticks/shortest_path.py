@@ -15,7 +15,9 @@ class ShortestPath(Router):
     def start(self) -> None:
         self.revision += 1
         exits: dict[int | None, Port] = {port.link: port for port in self.exits}
-        self.exit_table[:] = map(exits.get, self.map.first_links(self.node))
+        # A subclass may forward in its own way.
+        self._next_hops = self.exit_table if type(self) is ShortestPath else []
+        self._next_hops[:] = map(exits.get, self.map.first_links(self.node))
 
     def next_hop(self, destination: int) -> Port | None:
-        return self.exit_table[destination]
+        return self._next_hops[destination]

@@ -17,12 +17,12 @@ from emulator.engine.network import Network
 from emulator.engine.phases.run_out import close_accounts, run_out
 from emulator.engine.phases.settling import settle
 from emulator.engine.phases.skipping.quiet_time import QuietTime
-from emulator.engine.seams import Clock, Controller, Observer
+from emulator.engine.seams import Checkpoint, Clock, Controller, Observer
 from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.engine.views import FaultsView, NetworkView
 from emulator.errors import Caveat
 from emulator.network.packet import Packet
-from emulator.network.units import MS, NEVER, US
+from emulator.network.units import MS, NEVER, SECOND, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.faults.changes import Change, TrafficScaling
@@ -48,20 +48,18 @@ class Emulation:
         check_packet_limits(plan)
         self.plan = plan
         self.controllers: list[Controller] = []
+        self.checkpoint: Checkpoint | None = None
         self.monitor = Monitor(plan)
         self._network = Network(plan, self.monitor, longest_turn)
         self._calendar = self._network.calendar
         self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
-        self.traffic = TrafficGenerator(plan, self._network, self._faults.state)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
-        self.quiet = QuietTime(
-            plan, self._network, self._faults.state, self.monitor, self.traffic, self.measures
-        )
+        self._prepare_traffic(plan)
         self._agenda = Agenda(plan, start=0)
         self.settling_time = 0
-        self.cpu_seconds = 0.0
+        self.cpu_seconds = self._cpu_on_resuming = 0.0
         self.stop_requested = False
         self.was_cut_short = False
 
@@ -94,8 +92,22 @@ class Emulation:
         self.plan, self._agenda = plan, Agenda(plan, start=self._calendar.now + 1)
         self.traffic.replan(plan)
 
+    def switch_to(self, plan: Plan) -> None:
+        """As `replan`, but at a checkpoint of a run that nobody observes. At 0, the traffic may differ."""
+        check_packet_limits(plan)
+        self.plan, self._agenda = plan, Agenda(plan, start=self.now)
+        if self.now:
+            self.traffic.replan(plan)
+        else:
+            self._prepare_traffic(plan)
+
+    def _prepare_traffic(self, plan: Plan) -> None:
+        network, state = self._network, self._faults.state
+        self.traffic = TrafficGenerator(plan, network, state)
+        self.quiet = QuietTime(plan, network, state, self.monitor, self.traffic, self.measures)
+
     async def run(self, clock: Clock | None = None, *observers: Observer) -> None:
-        started = time.thread_time()
+        self._cpu_on_resuming = time.thread_time()
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [
@@ -110,16 +122,17 @@ class Emulation:
         except ExceptionGroup as failures:
             first = failures.exceptions[0]
             raise first from first.__cause__
-        self.cpu_seconds = time.thread_time() - started
+        self.cpu_seconds += time.thread_time() - self._cpu_on_resuming
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
         calendar, recovery = self._calendar, self.measures.recovery
         for source in self.traffic.sources if observers else ():
             source.announce_to(partial(_tell_of_packet, observers))
         self.monitor.keeps_records = any(observer.reads_packets for observer in observers)
+        is_followed = bool(observers or self.controllers)
         await self._start_routers()
         self.measures.start()
-        self._pause(observers)
+        await self._pause(observers)
         while calendar.now < self.plan.scenario.duration:
             limits = [await controller.hold(calendar.now) for controller in self.controllers]
             limit = min([await clock.allow(calendar.now - self.quiet.skipped) + self.quiet.skipped, *limits])
@@ -127,14 +140,16 @@ class Emulation:
                 self._cut_short()
             self.measures.begin_if_due(self.plan)
             check_at = recovery.next_check(self.next_activity)
-            stop = min(limit, check_at, self._next_pause(), *(one.next_pause() for one in observers))
+            stop = min(
+                limit, check_at, self._next_pause(is_followed), *(one.next_pause() for one in observers)
+            )
             offered = self.traffic.feed(stop)
             for observer in observers:
                 observer.on_offered(offered)
             await calendar.run_until(stop)
             if stop in (check_at, self.plan.scenario.duration):
                 recovery.check()
-            self._pause(observers)
+            await self._pause(observers)
             if stop == self.quiet.next_pause:
                 await self._skip_if_quiet(observers)
             if self.monitor.reordering.remembers_much:
@@ -149,7 +164,7 @@ class Emulation:
             self.measures.recovery.check()
             for observer in observers:
                 observer.on_skip(skip)
-            self._pause(observers)
+            await self._pause(observers)
 
     async def _start_routers(self) -> None:
         if not self.plan.scenario.cold_start:
@@ -174,8 +189,10 @@ class Emulation:
             self._notify(observers, changed=False)
         await close_accounts(self.traffic, self.monitor)
 
-    def _next_pause(self) -> int:
-        regular = self._calendar.now + self.plan.scenario.duration // _LEAST_PAUSES
+    def _next_pause(self, is_followed: bool) -> int:
+        # With nobody following, a regular pause only gives the event loop a turn.
+        shortest = 0 if is_followed else SECOND // len(self._network.nodes)
+        regular = self._calendar.now + max(self.plan.scenario.duration // _LEAST_PAUSES, shortest)
         return min(
             self._agenda.next_at,
             self.quiet.next_pause,
@@ -183,11 +200,16 @@ class Emulation:
             regular,
             self.shared_state.next_call,
             self._motion.next_look,
+            self.checkpoint.at if self.checkpoint else NEVER,
         )
 
-    def _pause(self, observers: tuple[Observer, ...]) -> None:
+    async def _pause(self, observers: tuple[Observer, ...]) -> None:
         """Every node has reached the same time, so the network can be read and changed."""
         now, measures = self._calendar.now, self.measures
+        if self.checkpoint and now == self.checkpoint.at:
+            self.cpu_seconds += time.thread_time() - self._cpu_on_resuming
+            await self.checkpoint.wait()
+            self._cpu_on_resuming = time.thread_time()
         self._motion.look_if_due(self.plan.scenario.duration)
         if now in self._agenda.looks_at:
             measures.route_log.look(self.plan, self.monitor.latest_incident)

@@ -15,6 +15,15 @@ class Skip(NamedTuple):
     outcomes: Outcomes
 
 
+class Checkpoint(Protocol):
+    """A time at which the run waits, before that time's changes. At 0, the routers have settled."""
+
+    at: int
+
+    async def wait(self) -> None:
+        """May switch the run to another plan, and must move `at` on."""
+
+
 class Observer:
     """Reads a run as it goes. Its last pause may be past the scenario's end, after the run-out."""
 

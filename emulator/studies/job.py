@@ -92,7 +92,7 @@ class Setup:
             router_class,
         )
 
-    def plan(self, seed: int, scratch: Path) -> Plan:
+    def plan(self, seed: int, scratch: Path | None = None) -> Plan:
         """A user's router cannot be sent to a worker as a class, so it is loaded there from its file."""
         name, files = self.scenario.router["name"], self.router_files
         own = f"{files.path_to_run(scratch)}:{name}" if files else self.router_class
@@ -125,37 +125,38 @@ class Job:
         described = (self.setup.fingerprint, self.seed, self.failures, self.fail_at, self.judged_span)
         return digest(described)[:20]
 
+    def amended(self, intact: Plan) -> Plan:
+        """Its own plan, from its setup's."""
+        plan = with_failures(intact, self.failures, self.fail_at) if self.failures else intact
+        return within(plan, *self.judged_span) if self.judged_span else plan
+
+    def failed_with(self, error: InputError | RunError, scratch: Path | None = None) -> Outcome:
+        message, files = str(error), self.setup.router_files
+        for folder in filter(None, (scratch, files and files.folder)):
+            message = message.replace(f"{folder}/", "")
+        return Outcome(error.summary if isinstance(error, RunError) else None, message)
+
 
 def carry_out(job: Job) -> Outcome:
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            outcome = _outcome(job, Path(scratch))
+            return _outcome(job, Path(scratch))
     except OSError as error:
         return Outcome(error=f"could not write a temporary file: {error.strerror}")
-    for folder in (scratch, job.setup.router_files and job.setup.router_files.folder):
-        if outcome.error and folder:
-            outcome = replace(outcome, error=outcome.error.replace(f"{folder}/", ""))
-    return outcome
 
 
 def _outcome(job: Job, scratch: Path) -> Outcome:
     out = scratch / "record"
 
     async def main() -> Summary:
-        plan = job.setup.plan(job.seed, scratch)
-        if job.failures:
-            plan = with_failures(plan, job.failures, job.fail_at)
-        if job.judged_span:
-            plan = within(plan, *job.judged_span)
+        plan = job.amended(job.setup.plan(job.seed, scratch))
         with Run(plan, job.recorded_as or "", out if job.recorded_as else None) as run:
             return await run.play()
 
     try:
         summary = on_any_loop(main)
-    except InputError as error:
-        return Outcome(error=str(error))
-    except RunError as error:
-        return Outcome(error.summary, str(error))
+    except (InputError, RunError) as error:
+        return job.failed_with(error, scratch)
     return Outcome(summary, record={path.name: path.read_bytes() for path in out.glob("*")})
 
 

@@ -35,11 +35,16 @@ class RouterFiles:
                 waiting += [file for module in modules - {"emulator"} for file in _files_of(module, folder)]
         return cls(folder, main.name, dict(sorted(sources.items())))
 
-    def path_to_run(self, scratch: Path) -> Path:
-        """The file itself, beside any weights that it loads. A copy if it is not here, or has been edited."""
+    def are_in_place(self) -> bool:
+        """Whether they are on this machine, and have not been edited."""
         with suppress(OSError):
-            if all((self.folder / name).read_bytes() == source for name, source in self.sources.items()):
-                return self.folder / self.main
+            return all((self.folder / name).read_bytes() == source for name, source in self.sources.items())
+        return False
+
+    def path_to_run(self, scratch: Path | None) -> Path:
+        """The file itself, beside any weights that it loads, or else a copy in `scratch`."""
+        if scratch is None or self.are_in_place():
+            return self.folder / self.main
         for name, source in self.sources.items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(source)

@@ -6,20 +6,22 @@ import signal
 import sys
 from collections import Counter, deque
 from collections.abc import Generator
-from contextlib import redirect_stdout, suppress
+from contextlib import closing, redirect_stdout, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from emulator.studies.job import Job, Outcome, carry_out
+from emulator.studies.forks import Death
+from emulator.studies.job import Job, Outcome
+from emulator.studies.shared_start import WORTH_A_COPY, SharedStart, in_sharing_order
 
 Outcomes = Generator[tuple[Job, Outcome], None, None]
 _TRIES = 2
 
 
-def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
+def on_processes(jobs: list[Job], workers: int | None = None, worth_a_copy: float = WORTH_A_COPY) -> Outcomes:
     """Not the standard pool, in which one worker's death takes every other job with it."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    waiting, context = deque(jobs), multiprocessing.get_context("spawn")
+    waiting, context = deque(in_sharing_order(jobs)), multiprocessing.get_context("spawn")
     tries: Counter[str] = Counter()
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, Job] = {}
@@ -29,7 +31,7 @@ def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
                 pipe = next((pipe for pipe in processes if pipe not in busy), None)
                 if pipe is None:
                     pipe, far_end = context.Pipe()
-                    processes[pipe] = context.Process(target=_work, args=[far_end], daemon=True)
+                    processes[pipe] = context.Process(target=_work, args=[far_end, worth_a_copy], daemon=True)
                     processes[pipe].start()
                     far_end.close()
                 busy[pipe] = waiting.popleft()
@@ -42,26 +44,31 @@ def on_processes(jobs: list[Job], workers: int | None = None) -> Outcomes:
                 try:
                     outcome = pipe.recv()
                 except (EOFError, OSError):
-                    status = _dismiss(pipe, processes.pop(pipe))
+                    outcome = Death(_dismiss(pipe, processes.pop(pipe)))
+                if isinstance(outcome, Death):
                     tries[job.key] += 1
                     if tries[job.key] < _TRIES:
                         waiting.append(job)
                         continue
-                    outcome = Outcome(error=f"its worker died twice, with status {status}")
+                    outcome = Outcome(error=f"its worker died twice, with status {outcome.status}")
                 yield job, outcome
     finally:
         for pipe, process in processes.items():
             _dismiss(pipe, process)
 
 
-def _work(pipe: Connection) -> None:
+def _work(pipe: Connection, worth_a_copy: float) -> None:
     # Ctrl-C and a hang-up are the parent's to deal with. If that dies, the pipe closes.
     for number in {signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGINT)}:
         signal.signal(number, signal.SIG_IGN)
     # A router's own prints are kept out of the study's result.
-    with suppress(EOFError, BrokenPipeError), redirect_stdout(sys.stderr):
+    with (
+        suppress(EOFError, BrokenPipeError),
+        redirect_stdout(sys.stderr),
+        closing(SharedStart(worth_a_copy)) as start,
+    ):
         while True:
-            pipe.send(carry_out(pipe.recv()))
+            pipe.send(start.carry_out(pipe.recv()))
 
 
 def _dismiss(pipe: Connection, process: BaseProcess) -> int | None:

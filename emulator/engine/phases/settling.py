@@ -24,7 +24,7 @@ _RETRIES, _GROWTH = 3, 4
 _CROSSINGS, _MESSAGE_BYTES, _PAUSE = 6, 200, 5 * MS
 _TABLES, _TABLE_BYTES_PER_NODE = 4, 64
 # Between steps the event loop gets a turn, to serve viewers and hear Ctrl-C.
-_STEPS = 100
+_MOST_STEPS = 100
 
 
 async def settle(network: Network, is_abandoned: Callable[[], bool], on_halfway: Callable[[], object]) -> int:
@@ -61,9 +61,10 @@ async def _settles(
 
 async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool]) -> None:
     start = network.now
-    for step in range(1, _STEPS + 1):
+    steps = min((stop - start) * len(network.nodes) // SECOND + 1, _MOST_STEPS)
+    for step in range(1, steps + 1):
         if not is_abandoned():
-            await network.calendar.run_until(start + (stop - start) * step // _STEPS)
+            await network.calendar.run_until(start + (stop - start) * step // steps)
 
 
 def spreading_time(network: Network) -> int:

@@ -21,7 +21,7 @@ cdef class Advertisement:
 
 @cython.final
 cdef class Update:
-    cdef public list advertisements, acknowledged
+    cdef public tuple advertisements, acknowledged
     cdef public int64_t size
 
 

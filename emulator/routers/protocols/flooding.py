@@ -1,5 +1,6 @@
 """The link-state database, and the flooding that keeps every node's copy the same (RFC 2328, section 13)."""
 
+from collections.abc import Sequence
 from itertools import zip_longest
 from math import inf
 from typing import Final
@@ -49,8 +50,11 @@ class Update:
 
     __slots__ = ("acknowledged", "advertisements", "size")
 
-    def __init__(self, advertisements: list[Advertisement], acknowledged: list[Advertisement]) -> None:
-        self.advertisements, self.acknowledged = advertisements, acknowledged
+    def __init__(
+        self, advertisements: Sequence[Advertisement], acknowledged: Sequence[Advertisement]
+    ) -> None:
+        # Millions are under way as a large network starts, and a tuple takes half the memory of a list.
+        self.advertisements, self.acknowledged = tuple(advertisements), tuple(acknowledged)
         self.size = HEADER_BYTES + ACK_BYTES * len(acknowledged) if acknowledged else 0
         if advertisements:
             self.size += UPDATE_HEADER_BYTES + sum([one.size for one in advertisements])
@@ -199,4 +203,4 @@ def _packets(advertisements: list[Advertisement], acknowledged: list[Advertiseme
         room -= advertisement.size
     most = MOST_CONTENT_BYTES // ACK_BYTES
     acks = [acknowledged[first : first + most] for first in range(0, len(acknowledged), most)]
-    return [Update(update or [], ack or []) for update, ack in zip_longest(updates, acks)]
+    return [Update(update or (), ack or ()) for update, ack in zip_longest(updates, acks)]

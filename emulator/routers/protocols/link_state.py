@@ -111,7 +111,8 @@ class LinkState(Router):
     def routes(self) -> dict[int, list[Port]]:
         if self._spf_input is not None:
             first_links = shortest_paths(links_in(self._spf_input), self.node, self.stubs).first_links
-            wanted = {d: first_links[d] for d in range(self.endpoint_count) if d in first_links}
+            # With the database's own numbers as keys, which all the routers share.
+            wanted = {d: first_links[d] for d in sorted(first_links) if d < self.endpoint_count}
             ports = {
                 firsts: [port for port in self._spf_exits if port.link in firsts]
                 for firsts in set(wanted.values())

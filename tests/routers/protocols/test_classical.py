@@ -5,7 +5,7 @@ import pytest
 
 import emulator
 from emulator.engine.emulation import Emulation
-from emulator.routers.catalogue import ROUTERS
+from emulator.routers.catalogue import ROUTERS, find_router
 from emulator.routers.liveness import DOWN, INIT, UP, LinkSession
 from emulator.routers.protocols.bfd import BfdControl
 from emulator.routers.protocols.distance_vector import DistanceVector, Request, Response
@@ -87,7 +87,7 @@ async def test_news_is_flooded_onwards_only_and_an_old_acknowledgment_does_not_a
     old, new = (Advertisement(1, 0, sequence, {}, is_relay=True) for sequence in (1, 2))
 
     def sent(port, now):
-        return [(one.advertisements, one.acknowledged) for one in flooding.take_packets(port, now)]
+        return [([*one.advertisements], [*one.acknowledged]) for one in flooding.take_packets(port, now)]
 
     for news in (old, new):
         flooding.receive(Update([news], []), first, 0)
@@ -235,3 +235,19 @@ def test_a_link_that_is_down_one_way_still_works_the_other_way_for_every_router(
     cuts = ({"at": 0.3, "fail": ends, "one_way": True} for ends in (["A", "C"], ["B", "A"]))
     given = scenario("A B 1, B C 1, A C 1", *cuts, traffic=[steady("C", "A", 200)], warmup=0.2)
     assert emulator.run(given, router=router)["loss"] == 0
+
+
+@pytest.mark.parametrize("name", ["link-state", "distance-vector", "oracle", "shortest-path"])
+def test_a_subclass_is_asked_about_every_hop_that_a_table_would_have_decided(name):
+    hops = []
+
+    class Counting(find_router(name).kind):
+        def forward(self, packet, came_by):
+            hops.append(packet)
+            return super().forward(packet, came_by)
+
+    given = scenario(
+        "A B 1, B C 1, A C 5", {"at": 0.5, "fail": ["B", "C"], "for": 0.2}, traffic=[steady("A", "C")]
+    )
+    asked, by_table = (emulator.run(given, router=router) for router in (Counting, name))
+    assert asked["digest"] == by_table["digest"] and len(hops) >= asked["hops_total"] > 0

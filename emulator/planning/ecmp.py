@@ -17,6 +17,7 @@ from emulator.planning.arcs import Arcs, Floats, Indexes, spread
 from emulator.planning.splits import TIE, Splits
 
 _Places = NDArray[np.int32]
+_FEW_PAIRS = 500
 _substituted = partial(spsolve_triangular, overwrite_A=True, unit_diagonal=True)
 
 
@@ -126,8 +127,7 @@ class EcmpRouting:
             )
 
         crossing = hops.shares if self._crossing is None else hops.shares * self._crossing[arcs]
-        arriving = csc_array(equations(crossing), shape=(size, size))
-        traffic = _substituted(arriving, self._demands[pairs[order]], lower=False)
+        traffic = _passed_on(*equations(crossing), self._demands[pairs[order]])
         mean = longest = forks = np.zeros(size)
         if with_delays:
             delays = self.arcs.delays[arcs]
@@ -205,7 +205,7 @@ def splits_of(arcs: Arcs, pairs: Indexes, metrics: Floats, distances: Floats) ->
 
 def _sums(groups: Indexes, rows: Floats, count: int) -> Floats:
     width = rows.shape[1]
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
+    cells = groups if width == 1 else (groups[:, None] * width + np.arange(width)).ravel()
     sums = np.bincount(cells, rows.ravel(), count * width)
     return sums.reshape(count, width).astype(np.float64, copy=False)
 
@@ -227,6 +227,20 @@ def _compressed(
         columns.astype(np.int32),
         starts.astype(np.int32),
     )
+
+
+def _passed_on(values: Floats, rows: _Places, starts: _Places, own: Floats) -> Floats:
+    """Solves an upper triangular system with a unit diagonal, held as `csc_array` does."""
+    size = len(own)
+    if size > _FEW_PAIRS or own.shape[1] != 1:
+        solved: Floats = _substituted(csc_array((values, rows, starts), shape=(size, size)), own, lower=False)
+        return solved
+    # These are scipy's own steps in its own order, without the preparations that would take longer.
+    traffic, columns = own.ravel().tolist(), np.arange(size).repeat(np.diff(starts))
+    for row, column, value in zip(*(one[::-1].tolist() for one in (rows, columns, values)), strict=True):
+        if row != column:
+            traffic[row] -= value * traffic[column]
+    return np.array(traffic)[:, None]
 
 
 def _distances_to_last(tails: Indexes, heads: Indexes, lengths: Floats, last: int) -> Floats:

@@ -1,7 +1,5 @@
 """The call that plans capacity. docs/capacity.md gives its keywords, as the command's options."""
 
-from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ from emulator.formats.networks.export import table_files
 from emulator.formats.networks.export_losses import export_losses
 from emulator.formats.writing import write_texts
 from emulator.planning.metrics.cures import with_cures
-from emulator.planning.metrics.robust import ROUNDS
 from emulator.record.run import title_of
 from emulator.reports.studies.capacity_sheet import capacity_text
 from emulator.scenario.loader import METRIC_ROUTER, ScenarioSource, load
@@ -50,12 +47,12 @@ def capacity(
     study = CapacityStudy(plan, single_failures(plan, kinds))
     with_lp = study.is_lp_quick if lp is None else lp
     listener.notes(notes := study.notes + [_LP_IS_SLOW] * (lp is None and not with_lp))
-    cases = study.cases(with_lp, _counter(listener, "cases", 1 + len(study.failures)))
+    cases = study.cases(with_lp)
     listener.notes(caveats := study.caveats(cases))
-    better = search_metrics(study, cases, _counter(listener, "metrics", ROUNDS)) if new_links else None
+    better = search_metrics(study, cases) if new_links else None
     if with_lp:
         known = [better.metrics] if better else []
-        cases = with_cures(study, cases, known, _counter(listener, "cures", len(cases)))
+        cases = with_cures(study, cases, known)
     has_searched = bool(better) or any(case.figures["cure"] in ("metrics", "splits") for case in cases)
     changed = [*changes, *["seed"] * (seed is not None)]
     listener.notes(idle := idle_changes(plan, changed, has_searched or keywords.is_network_drawn(plan)))
@@ -85,9 +82,3 @@ def capacity(
         for line in written:
             listener.remark(line)
     return found
-
-
-def _counter(listener: Listener, task: str, total: int) -> Callable[[], None]:
-    done = count(1)
-    listener.progress(task, 0, total)
-    return lambda: listener.progress(task, next(done), total)

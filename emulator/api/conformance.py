@@ -10,6 +10,7 @@ from emulator.engine.measures.summary import summarise
 from emulator.engine.measures.summary_types import Summary
 from emulator.errors import RunError
 from emulator.network.packet import Packet
+from emulator.network.progress import counted
 from emulator.network.units import US
 from emulator.routers.catalogue import find_router
 from emulator.routers.interface import Decision, Router
@@ -62,7 +63,7 @@ def check_router(router: str | type[Router]) -> None:
 def verdicts(router: str | type[Router]) -> Iterator[tuple[str, str | None]]:
     """Each check, with the problem that it found."""
     kind = find_router(router).kind
-    for check, scenario in _CASES.items():
+    for check, scenario in counted("checks", _CASES.items(), len(_CASES)):
         yield check, _problem(_delivers, load(scenario, kind))
     yield "repeats under a seed", _problem(_repeats, load(_EVENTFUL, kind))
     yield "next_hop changes nothing", _problem(_can_be_asked, load(_EVENTFUL, kind))

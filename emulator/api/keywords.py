@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from emulator.errors import InputError, quoted, spelling
 from emulator.routers.interface import Router
-from emulator.scenario.document import Document
+from emulator.scenario.document import Document, OptionKey, option_of
 from emulator.scenario.loader import METRIC_ROUTER, ScenarioSource, load
 from emulator.scenario.plan import Plan
 
@@ -27,8 +27,12 @@ def changes_of(
     assigned: Changes | None, directed: bool | None, tables: File | None = None, frozen: bool = False
 ) -> dict[str, object]:
     """`set`, with the keywords that stand for one of its keys."""
-    given = {"topology.directed": directed, "tables": path_of(tables), "frozen": frozen or None}
-    options = {key: value for key, value in given.items() if value is not None}
+    given = {
+        OptionKey("topology.directed", "--directed" if directed else "--undirected"): directed,
+        OptionKey("tables", "--tables"): path_of(tables),
+        OptionKey("frozen", "--frozen"): frozen or None,
+    }
+    options: dict[str, object] = {key: value for key, value in given.items() if value is not None}
     if twice := options.keys() & (assigned or {}).keys():
         raise InputError("an option gives this too; keep one of them", f"--set {min(twice)}")
     return {**options, **(assigned or {})}
@@ -79,7 +83,7 @@ def network_plan(
     for key in changes:
         if key.partition(".")[0].casefold() not in used:
             cause = f"it has no effect here, as only these are used: {', '.join(used)}"
-            raise InputError(cause, f"--set {quoted(key)[1:-1]}")
+            raise InputError(cause, option_of(key))
     return load(scenario, None, seed, changes, METRIC_ROUTER, sends=False)
 
 

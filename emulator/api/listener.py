@@ -20,7 +20,6 @@ _UNCOMPILED = "qroute is not compiled, so it is many times slower; install it ag
 class Listener:
     """This one logs the notes and the steps, shows nothing, and leaves signals alone."""
 
-    shows_progress = False
     # Whether stdout is for the result alone.
     keeps_stdout = False
 
@@ -37,8 +36,8 @@ class Listener:
         if not IS_COMPILED:
             self.notes([_UNCOMPILED])
 
-    def progress(self, task: str, done: float, total: float, detail: str = "") -> None:
-        pass
+    def clear_progress(self) -> None:
+        """Something else is about to write to the terminal."""
 
     def result(self, found: object, text: "Blocks") -> None:
         """As plain data, and for a person to read."""

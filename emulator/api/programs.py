@@ -105,6 +105,7 @@ async def _play(
             raise InputError("the packets need a file to go in; name one with --pcap")
         links = {link for text in extras.pcap_links for link, _ in names.members(names.link_named(text))}
 
+    listener.clear_progress()
     async with AsyncExitStack() as stack:
         node_names = [node.name for node in plan.topology.nodes]
         stdout = _STDERR if listener.keeps_stdout else None

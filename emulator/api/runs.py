@@ -1,6 +1,6 @@
 """Running a scenario, flat out or with the live view."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
@@ -8,9 +8,7 @@ from emulator.api.keywords import Changes, File, RouterSource, changes_of, path_
 from emulator.api.listener import LOGGER, Listener
 from emulator.engine.clocks import PacedClock, checked_speed
 from emulator.engine.event_loop import on_any_loop, on_new_loop
-from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import Summary
-from emulator.engine.seams import Observer
 from emulator.errors import RunError
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.reports.run.summary_sheet import summary_text
@@ -66,9 +64,7 @@ async def run_async(
     listener.notes(plan.notes)
     listener.starts_playing()
     with showing_unwritten(scenario, listener), Run(plan, title_of(scenario), path_of(out), packets) as one:
-        emulation, name, duration = one.emulation, plan.router.name, plan.scenario.duration
-        if listener.shows_progress:
-            one.observers.append(_ProgressObserver(lambda: listener.progress(name, emulation.now, duration)))
+        emulation = one.emulation
         stop = partial(setattr, emulation, "stop_requested", True)
         with listener.on_interrupt(stop) if out else nullcontext():
             summary = await one.play(clock)
@@ -132,13 +128,3 @@ def tell_ending(one: Run, summary: Summary, listener: Listener) -> None:
         listener.remark(f"Stopped after {summary['duration_s']:g} s.")
     if one.writer:
         listener.remark(f"Recorded in {one.writer.folder}")
-
-
-class _ProgressObserver(Observer):
-    reads_packets = False
-
-    def __init__(self, report: Callable[[], None]) -> None:
-        self._report = report
-
-    def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
-        self._report()

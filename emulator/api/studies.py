@@ -127,7 +127,5 @@ def _study(
     keywords.require_beside({"resume": resume or None}, "--out", out)
     folder = None if out is None else StudyFolder(Path(out), question, resume)
     listener.starts_playing()
-    study = Study(folder, workers, scheduler, has_classes, listener.notes)
-    study.on_progress = lambda done, total: listener.progress("runs", done, total, f"{done}/{total}")
     with listener.on_interrupt(abandon):
-        yield study
+        yield Study(folder, workers, scheduler, has_classes, listener.notes)

@@ -11,6 +11,7 @@ from emulator.api import keywords
 from emulator.api.keywords import Changes, File, Names, RouterSource
 from emulator.api.listener import LOGGER, Abandoned, Listener, abandon
 from emulator.errors import InputError, quoted
+from emulator.network.progress import progress
 from emulator.paths import epochs as by_epochs
 from emulator.paths.graph import ArcGraph
 from emulator.paths.judging import judge, write_comparison
@@ -150,11 +151,11 @@ def _epochs(
 ) -> Iterator[None]:
     """An interrupt stops it early, which leaves a model that can be resumed."""
     first, planned, interrupted = model.epochs, sum(phase.epochs or 0 for phase in phases), threading.Event()
-    with listener.on_interrupt(interrupted.set):
+    with listener.on_interrupt(interrupted.set), progress("epochs", 1) as task:
         for _ in by_epochs.train(model, phases, pairs):
             optimal = model.history[-1].optimal if model.history else 0
-            done = (model.epochs - first) / planned if planned else optimal
-            listener.progress("epoch", done, 1, f"{model.epochs}, {optimal:.0%} optimal")
+            task.done = (model.epochs - first) / planned if planned else optimal
+            task.detail = f"{model.epochs}, {optimal:.0%} optimal"
             yield
             if interrupted.is_set():
                 listener.cut_short()

@@ -25,6 +25,7 @@ class LiveTerminal(Terminal):
             live.playback.stop()
 
         with self.on_interrupt(lambda: loop.call_soon_threadsafe(interrupt)):
+            self.clear_progress()
             announce(url, browser)
             async with Ticker(live, console(sys.stderr)).running():
                 summary = await live.play()

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 import emulator
 from emulator.cli import completion, options
-from emulator.cli.terminal import CHECK_FAILED, Terminal, plain_errors, shell
+from emulator.cli.terminal import CHECK_FAILED, Terminal, shell
 from emulator.errors import InputError
 
 _ON_PACKETS = ("scenarios", "out", "router", "episodes", "directed", "set", "seed", "resume", "figures")
@@ -91,8 +91,7 @@ def check(
     """Put a router through the conformance check."""
     from emulator.api.conformance import verdicts
 
-    with plain_errors():
-        results = list(verdicts(router))
+    results = shell(lambda listener: list(verdicts(router)), {})
     for name, problem in results:
         print(f"FAIL  {name}: {problem}" if problem else f"ok    {name}")
     if any(problem for _, problem in results):

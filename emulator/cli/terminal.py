@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
@@ -15,7 +14,7 @@ from emulator.errors import Caveat, InputError, RunError, quoted
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress, TaskID
+    from rich.live import Live
 
     from emulator.engine.measures.summary_types import Summary
     from emulator.reports.text import Blocks
@@ -34,9 +33,8 @@ class Terminal(Listener):
 
     def __init__(self, as_json: bool = False, text_to: TextIO | None = None) -> None:
         self.keeps_stdout, self.was_cut_short = as_json, False
-        self.shows_progress = console(sys.stderr).is_terminal
         self._stdout, self._text_to = sys.stdout, text_to or sys.stdout
-        self._tasks: dict[str, TaskID] = {}
+        self._bars: Live | None = None
 
     def notes(self, notes: Iterable[str]) -> None:
         """Those that may change the answer are warnings, and stand out."""
@@ -47,29 +45,27 @@ class Terminal(Listener):
                 print(f"note: {note}", file=sys.stderr)
 
     def step(self, line: str) -> None:
+        was_drawing = bool(self._bars)
+        self.clear_progress()
         print(line, file=sys.stderr if self.keeps_stdout else self._stdout, flush=True)
+        if was_drawing:
+            self.start_progress()
 
     def remark(self, line: str) -> None:
         self.clear_progress()
         print(line, file=sys.stderr)
 
-    def progress(self, task: str, done: float, total: float, detail: str = "") -> None:
-        if self.shows_progress:
-            if task not in self._tasks:
-                self._bar.start()
-                self._tasks[task] = self._bar.add_task(task)
-            self._bar.update(self._tasks[task], completed=done, total=total, description=f"{task} {detail}")
+    def start_progress(self) -> None:
+        if (screen := console(sys.stderr)).is_terminal:
+            from emulator.cli.progress_bars import progress_bars
 
-    @cached_property
-    def _bar(self) -> "Progress":
-        from rich.progress import Progress
-
-        return Progress(console=console(sys.stderr), transient=True)
+            self._bars = progress_bars(screen)
+            self._bars.start()
 
     def clear_progress(self) -> None:
-        if self._tasks:
-            self._bar.stop()
-            self._tasks.clear()
+        if self._bars:
+            self._bars.stop()
+        self._bars = None
 
     def result(self, found: object, text: "Blocks") -> None:
         self.show(text)
@@ -112,6 +108,7 @@ def shell(
         if "set" in keywords:
             keywords["set"] = assignments(keywords["set"])
         try:
+            terminal.start_progress()
             found = call(**keywords, listener=terminal)
         finally:
             terminal.clear_progress()

@@ -22,6 +22,7 @@ from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.engine.views import FaultsView, NetworkView
 from emulator.errors import Caveat
 from emulator.network.packet import Packet
+from emulator.network.progress import progress
 from emulator.network.units import MS, NEVER, SECOND, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
@@ -125,36 +126,40 @@ class Emulation:
         self.cpu_seconds += time.thread_time() - self._cpu_on_resuming
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
-        calendar, recovery = self._calendar, self.measures.recovery
         for source in self.traffic.sources if observers else ():
             source.announce_to(partial(_tell_of_packet, observers))
         self.monitor.keeps_records = any(observer.reads_packets for observer in observers)
-        is_followed = bool(observers or self.controllers)
         await self._start_routers()
         self.measures.start()
         await self._pause(observers)
-        while calendar.now < self.plan.scenario.duration:
-            limits = [await controller.hold(calendar.now) for controller in self.controllers]
-            limit = min([await clock.allow(calendar.now - self.quiet.skipped) + self.quiet.skipped, *limits])
-            if self.stop_requested:
-                self._cut_short()
-            self.measures.begin_if_due(self.plan)
-            check_at = recovery.next_check(self.next_activity)
-            stop = min(
-                limit, check_at, self._next_pause(is_followed), *(one.next_pause() for one in observers)
-            )
-            offered = self.traffic.feed(stop)
-            for observer in observers:
-                observer.on_offered(offered)
-            await calendar.run_until(stop)
-            if stop in (check_at, self.plan.scenario.duration):
-                recovery.check()
-            await self._pause(observers)
-            if stop == self.quiet.next_pause:
-                await self._skip_if_quiet(observers)
-            if self.monitor.reordering.remembers_much:
-                self.monitor.reordering.forget_all_but(self._network.packets())
-        await self._finish(observers)
+        with progress(self.plan.router.name, self.plan.scenario.duration) as task:
+            while self._calendar.now < self.plan.scenario.duration:
+                await self._step(clock, observers)
+                task.done = self.now
+            await self._finish(observers)
+
+    async def _step(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
+        """To the next pause."""
+        calendar, recovery = self._calendar, self.measures.recovery
+        is_followed = bool(observers or self.controllers)
+        limits = [await controller.hold(calendar.now) for controller in self.controllers]
+        limit = min([await clock.allow(calendar.now - self.quiet.skipped) + self.quiet.skipped, *limits])
+        if self.stop_requested:
+            self._cut_short()
+        self.measures.begin_if_due(self.plan)
+        check_at = recovery.next_check(self.next_activity)
+        stop = min(limit, check_at, self._next_pause(is_followed), *(one.next_pause() for one in observers))
+        offered = self.traffic.feed(stop)
+        for observer in observers:
+            observer.on_offered(offered)
+        await calendar.run_until(stop)
+        if stop in (check_at, self.plan.scenario.duration):
+            recovery.check()
+        await self._pause(observers)
+        if stop == self.quiet.next_pause:
+            await self._skip_if_quiet(observers)
+        if self.monitor.reordering.remembers_much:
+            self.monitor.reordering.forget_all_but(self._network.packets())
 
     async def _skip_if_quiet(self, observers: tuple[Observer, ...]) -> None:
         await self.monitor.catch_up()

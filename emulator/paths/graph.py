@@ -52,7 +52,7 @@ class ArcGraph(Digraph):
     def best_path(self, source: int, destination: int) -> list[int] | None:
         path = [source]
         while (arc := self.best.first_link(path[-1], destination)) is not None:
-            path.append(int(self.heads[arc]))
+            path.append(self.heads.item(arc))
         return path if path[-1] == destination else None
 
     def cheapest(self) -> dict[tuple[int, int], float]:

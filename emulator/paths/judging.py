@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from emulator.formats.writing import as_spreadsheet_text, replacing
+from emulator.network.progress import counted
 from emulator.paths.model import Model
 from emulator.paths.q_table import is_optimal
 
@@ -48,7 +49,8 @@ def write_comparison(model: Model, path: Path) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         table = csv.writer(file)
         table.writerow(compare_pair(model, 0, 0))
-        for pair in permutations(range(model.graph.node_count), 2):
+        count = model.graph.node_count
+        for pair in counted("pairs", permutations(range(count), 2), count * (count - 1)):
             found = compare_pair(model, *pair).values()
             cells = (" > ".join(cell) if isinstance(cell, list) else cell for cell in found)
             table.writerow(as_spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells)

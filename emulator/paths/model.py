@@ -54,15 +54,15 @@ class Model:
 
     def learned_path(self, source: int, destination: int) -> tuple[list[int], float]:
         """The greedy path and its cost, as far as it gets. Of tied arcs it takes the first."""
-        graph, table = self.graph, self.table
+        graph, table, max_hops = self.graph, self.table, self.max_hops
         path, cost = [source], 0.0
-        while path[-1] != destination and len(path) <= self.max_hops:
-            if not table.values[path[-1], destination] > UNKNOWN:
+        while (here := path[-1]) != destination and len(path) <= max_hops:
+            if not table.values.item(here, destination) > UNKNOWN:
                 break
-            first, last = graph.first_arcs[path[-1] : path[-1] + 2]
-            arc = first + table.q[first:last, destination].argmax()
-            path.append(int(graph.heads[arc]))
-            cost += float(graph.costs[arc])
+            first, last = graph.first_arcs.item(here), graph.first_arcs.item(here + 1)
+            arc = first + int(table.q[first:last, destination].argmax())
+            path.append(graph.heads.item(arc))
+            cost += graph.costs.item(arc)
         return path, cost
 
     def moved_to(self, graph: ArcGraph) -> "Model":

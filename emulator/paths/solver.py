@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from emulator.errors import InputError
 from emulator.network.limits import check_count
+from emulator.network.progress import counted
 from emulator.network.strict import StrictModel
 from emulator.planning.arcs import Floats
 
@@ -95,8 +96,9 @@ def _by_sweeps(rewards: Floats, finish: int, gamma: float, first_guess: float) -
 def _by_episodes(rewards: Floats, start: int, finish: int, gamma: float, settings: SolverSettings) -> Floats:
     rng, q = random.Random(settings.seed), np.where(rewards == BARRED, BARRED, 0.0)
     q[finish] = 0
+    episodes = settings.episodes or 0
     moves = [np.flatnonzero(row > BARRED).tolist() for row in rewards]
-    for _ in range(settings.episodes or 0):
+    for _ in counted("episodes", range(episodes), episodes):
         state = start
         for _ in range(max(100, 10 * len(q))):
             if state == finish or not moves[state]:

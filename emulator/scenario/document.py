@@ -85,6 +85,22 @@ class Document:
             parent = child
 
 
+class OptionKey(str):
+    """The key of a value that an option of its own gives, and so not `--set`."""
+
+    option: str
+
+    def __new__(cls, key: str, option: str) -> "OptionKey":
+        made = super().__new__(cls, key)
+        made.option = option
+        return made
+
+
+def option_of(key: str) -> str:
+    """The one that gave this key's value."""
+    return key.option if isinstance(key, OptionKey) else f"--set {key if key.isprintable() else quoted(key)}"
+
+
 # For what a program makes, which has no file to point to.
 NOWHERE = Document({}, "")
 

@@ -19,13 +19,14 @@ from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.garbage import collecting_seldom
 from emulator.network.packet import REFERENCE_SIZE
+from emulator.network.progress import progress
 from emulator.network.topology import Topology
 from emulator.network.units import NEVER, PERIOD
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
 from emulator.routers.interface import Router
 from emulator.scenario.blanks import check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
-from emulator.scenario.document import Document, read_document
+from emulator.scenario.document import Document, option_of, read_document
 from emulator.scenario.faults.events import SetMetric
 from emulator.scenario.history.files import demand_sheet, with_history
 from emulator.scenario.idle_settings import check_effects, check_meanings
@@ -49,6 +50,7 @@ LIGHT_RATE = 500.0
 LIGHT_SHARE_OF_SLOWEST_LINK = 0.25
 
 
+@progress("reading the scenario")
 @collecting_seldom()
 def load(
     source: ScenarioSource,
@@ -268,7 +270,7 @@ def _stated_router(document: Document) -> str | None:
 
 
 def _override(document: Document, key: str, value: object) -> None:
-    option = f"--set {key if key.isprintable() else quoted(key)}"
+    option = option_of(key)
     is_condition = key.casefold().startswith("expect.")
     with located(option):
         # A file that the caller names is relative to the caller, not to the scenario.

@@ -14,6 +14,7 @@ from emulator.errors import InputError, RunError, located, quoted
 from emulator.formats.learned_tables import CurvePoint, read_tables
 from emulator.formats.writing import replacing
 from emulator.network.limits import check_count
+from emulator.network.progress import counted
 from emulator.record.run import title_of
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_seed
@@ -69,7 +70,7 @@ class Training:
         if episodes < 1:
             raise InputError("there must be at least one episode", "--episodes")
         check_count(episodes, MOST_EPISODES, "episodes")
-        for done in range(len(self.curve), len(self.curve) + episodes):
+        for done in counted("episodes", range(len(self.curve), len(self.curve) + episodes), episodes):
             on_any_loop(partial(self._episode, done))
             yield self.curve[-1]
 

@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from emulator.errors import InputError
+from emulator.network.progress import counted
 from emulator.network.units import SECOND
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.peaks import Peak, highest, worst_spans
@@ -37,7 +38,10 @@ def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak
     if len({one.state for one in timeline.stretches}) > 1:
         spans += [(one.start, one.end) for one in timeline.stretches if one.end - one.start >= _LASTING]
     slas, gated = slas_by_pair(plan), {one.figure.partition(".")[0] for one in plan.expectations}
-    return [worst_spans(timeline, case, sorted(set(spans)), slas, gated) if spans else [] for case in cases]
+    return [
+        worst_spans(timeline, case, sorted(set(spans)), slas, gated) if spans else []
+        for case in counted("peaks", cases, len(cases))
+    ]
 
 
 def _described(plan: Plan, stretch: TrafficStretch) -> list[bytes]:

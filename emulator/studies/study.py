@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from emulator.errors import InputError, RunError, quoted
 from emulator.network.limits import check_count
+from emulator.network.progress import counted
 from emulator.scenario.notes import log_notes
 from emulator.studies.cluster import on_cluster
 from emulator.studies.folder import StudyFolder
@@ -24,7 +25,6 @@ class Study:
     scheduler: str | None = None
     has_classes: bool = False
     on_notes: Callable[[list[str]], None] = log_notes
-    on_progress: Callable[[int, int], None] = lambda done, total: None
 
     def __post_init__(self) -> None:
         if self.workers and self.scheduler:
@@ -47,16 +47,14 @@ class Study:
             self.on_notes(folder.claim(self._jobs))
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
-        self.on_progress(len(done), len(distinct))
         try:
             with closing(self._outcomes(left)) as outcomes:
-                for job, outcome in outcomes:
+                for job, outcome in counted("runs", outcomes, len(distinct), len(done)):
                     done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
                     if folder and outcome.summary:
                         self._write_error = self._write_error or outcome.error
                         with self.noting_write_errors():
                             folder.store(job, outcome)
-                    self.on_progress(len(done), len(distinct))
         except RunError as error:
             raise RunError(f"{error}; {self._kept()}") from error
         return [done[job.key] for job in jobs]

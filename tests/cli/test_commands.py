@@ -188,3 +188,15 @@ def test_the_table_by_pair_lists_the_pairs_that_lost_packets(qroute):
         pytest.approx(50, abs=1),
         4,
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ("--tables absent.npz", "--tables"),
+        ("--set tables=absent.npz", "--set tables"),
+    ],
+)
+def test_an_error_names_the_option_that_was_typed(qroute, options, named):
+    result = qroute("run", "ring:nodes=3", "--router", "oracle", *options.split())
+    assert (result.exit_code, result.stderr.startswith(f"error: {named}: ")) == (2, True)

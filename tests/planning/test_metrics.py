@@ -57,5 +57,5 @@ def test_better_metrics_break_no_sla(sla_ms, fullest, monkeypatch):
     traffic = [steady("A", "B", "15Mbps", sla=sla_ms)]
     given = scenario("A B 1, A C 5, C B 5", traffic=traffic, defaults={"bandwidth": "10M", "metric": 1})
     tuning = robust.Tuning(study := CapacityStudy(load(given), []), [])
-    found = tuning.report(tuning.improved(object), study.cases(with_lp=False))
+    found = tuning.report(tuning.improved(), study.cases(with_lp=False))
     assert found["after"]["worst"] == pytest.approx(fullest)

@@ -74,7 +74,14 @@ def test_a_scheduler_that_goes_away_is_reported_with_what_was_kept(tmp_path, mon
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", ONE_WORKER], cwd=ROOT, **pipes) as scheduler:
         study = Study(folder, scheduler=scheduler.stdout.readline().strip())
-        study.on_progress = lambda done, total: done == 2 and scheduler.kill()
+        store = folder.store
+
+        def store_two(job, outcome):
+            store(job, outcome)
+            if len(list(folder.path.glob("runs/*.json"))) == 2:
+                scheduler.kill()
+
+        monkeypatch.setattr(folder, "store", store_two)
         with pytest.raises(RunError, match="lost the connection to the scheduler") as caught:
             study.run(jobs)
     stored = len(list(folder.path.glob("runs/*.json")))

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from emulator.engine.measures.routes import count_working
 from emulator.engine.network import Network
 from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.progress import Task, progress
 from emulator.network.units import MS, NEVER, SECOND
 
 SHORTEST_LEAD = 2_500 * MS
@@ -49,22 +50,24 @@ async def _settles(
     network: Network, lead: int, is_abandoned: Callable[[], bool], on_halfway: Callable[[], object]
 ) -> bool:
     """Whether the first half of the lead brought every route that the whole of it does, or a timer could."""
-    await _run_until(network, -lead // 2, is_abandoned)
-    on_halfway()
-    working, reachable = count_working(network)
-    await _run_until(network, 0, is_abandoned)
+    with progress("settling", lead) as task:
+        await _run_until(network, -lead // 2, is_abandoned, task)
+        on_halfway()
+        working, reachable = count_working(network)
+        await _run_until(network, 0, is_abandoned, task)
     if is_abandoned() or working == reachable:
         return True
     may_be_waiting = lead < network.longest_timer * 2 <= LONGEST_LEAD
     return not (may_be_waiting or count_working(network)[0] > working)
 
 
-async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool]) -> None:
-    start = network.now
+async def _run_until(network: Network, stop: int, is_abandoned: Callable[[], bool], task: Task) -> None:
+    start, done_before = network.now, task.done
     steps = min((stop - start) * len(network.nodes) // SECOND + 1, _MOST_STEPS)
     for step in range(1, steps + 1):
         if not is_abandoned():
             await network.calendar.run_until(start + (stop - start) * step // steps)
+            task.done = done_before + network.now - start
 
 
 def spreading_time(network: Network) -> int:

@@ -7,8 +7,10 @@ from emulator.formats.logs.event_log import EventLog, ReadingOptions
 from emulator.formats.logs.log_table import read_log_table
 from emulator.formats.logs.xes import read_xes
 from emulator.formats.text import ending_of
+from emulator.network.progress import progress
 
 
+@progress("reading the log")
 def read_log(path: Path, options: ReadingOptions) -> EventLog:
     if ending_of(path) in (".zip", ".xls", ".ods"):
         raise InputError(f"cannot read {quoted(path.name)}: an event log is a CSV, .xlsx or .xes file")

@@ -13,6 +13,7 @@ import numpy as np
 
 from emulator.errors import InputError
 from emulator.network.limits import check_count
+from emulator.network.progress import counted
 from emulator.network.topology import Topology
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
@@ -101,19 +102,17 @@ class FailureAnalysis:
         other.timeline = self.timeline.with_metrics(metrics_of)
         return other
 
-    def cases(self, with_lp: bool, on_case: Callable[[], object] = object) -> list[Case]:
+    def cases(self, with_lp: bool) -> list[Case]:
         """The intact network, then each failure."""
         if with_lp:
             check_count(self._lp_variables, MOST_VARIABLES, "senders times links for the LP")
         cases = [self._case(None, with_lp)]
-        on_case()
         # The solver lets go of Python's lock, and so does numpy on large arrays.
         gains_by_threads = with_lp or self._count > _LARGE_NETWORK
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS) if gains_by_threads else 1)
         try:
-            for case in pool.map(partial(self._case, with_lp=with_lp), self.failures):
-                cases.append(case)
-                on_case()
+            under_failures = pool.map(partial(self._case, with_lp=with_lp), self.failures)
+            cases += counted("failures", under_failures, len(self.failures))
         finally:
             pool.shutdown(cancel_futures=True)
         return cases

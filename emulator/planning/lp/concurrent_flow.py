@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array, hstack, vstack
 
 from emulator.errors import InputError
+from emulator.network.progress import progress
 from emulator.planning.arcs import Floats, Indexes
 
 # The most that the demands of one commodity differ by: in their amounts, and in the size of their packets.
@@ -37,6 +38,7 @@ class ConcurrentFlow(NamedTuple):
     flows: Floats | None
 
 
+@progress("solving a linear program")
 def concurrent_flow(
     limits: Limits, demands: Floats, packets: Floats, method: Literal["highs", "highs-ipm"]
 ) -> ConcurrentFlow:

@@ -1,11 +1,11 @@
 """What would cure each overload: other metrics, unequal splits, or only more capacity."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from emulator.network.progress import counted
 from emulator.planning.arcs import Floats
 from emulator.planning.failures.analysis import Case, FailureAnalysis
 from emulator.planning.failures.failure import Failure
@@ -17,9 +17,7 @@ _TRIES_IN_ALL, _LEAST_TRIES, _MOST_TRIES = 3_000, 60, 450
 _MOST_REUSED = 4
 
 
-def with_cures(
-    analysis: FailureAnalysis, cases: list[Case], known: list[Floats], on_case: Callable[[], object] = object
-) -> list[Case]:
+def with_cures(analysis: FailureAnalysis, cases: list[Case], known: list[Floats]) -> list[Case]:
     """`cases` are as the analysis gave them, with a best possible. `known` metrics are worth a try.
 
     Metrics cure a case if they overload neither it nor the intact network.
@@ -39,7 +37,6 @@ def with_cures(
         return new
 
     def cure(case: Case, failure: Failure | None) -> dict[str, Any]:
-        on_case()
         if case not in in_reach:
             return {"cure": "capacity" if case.figures["overloaded"] else None}
         tuning = Tuning(analysis, [failure] if failure else [])
@@ -47,5 +44,5 @@ def with_cures(
             return {"cure": "splits"}
         return {"cure": "metrics", "curing_metrics": tuning.changes(metrics)}
 
-    failures = zip(cases, [None, *analysis.failures], strict=True)
+    failures = counted("cures", zip(cases, [None, *analysis.failures], strict=True), len(cases))
     return [replace(case, figures=case.figures | cure(case, failure)) for case, failure in failures]

@@ -4,12 +4,12 @@ It follows Fortz and Thorup, "Robust optimization of OSPF/IS-IS weights" (2003):
 a few critical cases, and is kept only if it is better over all of them.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from emulator.network.progress import counted
 from emulator.network.topology import DRAINED_METRIC
 from emulator.planning.arcs import Floats
 from emulator.planning.ecmp import EcmpRouting
@@ -60,7 +60,7 @@ class Tuning:
             self.fixed, GREATEST_METRIC, _POWER, focus=_POWER, both_ways=True, least_gain=_LEAST_GAIN
         )
 
-    def improved(self, on_round: Callable[[], object]) -> Floats:
+    def improved(self) -> Floats:
         """The network's own if none were found that are better, and break no more SLAs when intact."""
         rng, metrics = np.random.default_rng(self._analysis.seed), self.metrics
         best, best_verdict = metrics, self._judged(metrics)
@@ -71,7 +71,7 @@ class Tuning:
         def keeps_slas(tried: Floats) -> bool:
             return self._late(tried) <= most_late
 
-        for _ in range(ROUNDS):
+        for _ in counted("rounds of metrics", range(ROUNDS), ROUNDS):
             # Those that the last round harmed most, or else the costliest.
             urgency = latest.costs - verdict.costs if latest is not verdict else verdict.costs
             new = [int(case) for case in np.argsort(-urgency) if case and case not in critical]
@@ -86,7 +86,6 @@ class Tuning:
             is_no_fuller = verdict.peaks.max() <= best_verdict.peaks.max() * (1 + 1e-9)
             if verdict.costs.sum() < best_verdict.costs.sum() and is_no_fuller and keeps_slas(current):
                 best, best_verdict = current, verdict
-            on_round()
         return best
 
     def overloads_nothing(self, metrics: Floats) -> bool:

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from emulator.network.progress import counted
 from emulator.network.topology import DRAINED_METRIC
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.ecmp import EcmpRouting
 from emulator.planning.situation import Mask, Situation
 from emulator.planning.splits import TIE
+
+_NUDGES = np.array([-2, -1, 1])
 
 
 class Step(NamedTuple):
@@ -54,10 +57,10 @@ class MetricSearch:
         """The given metrics, and then each set that is accepted. Each case has one matrix, and a weight."""
         routed, levels, costs = self._routed(metrics, cases, weights)
         yield Step(metrics, levels[..., 0])
-        for left in range(tries, 0, -1):
+        for left in counted("tries of metrics", range(tries, 0, -1), tries):
             if not costs.any():
                 return
-            target = int(rng.choice(len(cases), p=costs / costs.sum())) if cases[1:] else 0
+            target = _drawn_by(costs, rng) if cases[1:] else 0
             tried = self._neighbour(metrics, routed[target].routing, levels[target, :, 0], rng)
             rise = rng.exponential(self.temperature * left / tries) if self.temperature else 0
             needed = (self.least_gain + (1 - (1 + rise) ** self.power)) * costs.sum()
@@ -70,8 +73,10 @@ class MetricSearch:
                 if case == target and gain <= min(needed, 0):
                     break
             if gain > needed and is_allowed(tried):
+                has_changed = not np.array_equal(tried, metrics)
                 yield Step(metrics := tried, tried_levels[..., 0])
-                routed, levels, costs = self._routed(metrics, cases, weights)
+                if has_changed:
+                    routed, levels, costs = self._routed(metrics, cases, weights)
 
     def cost(self, levels: Floats) -> float:
         """Of levels by server and matrix."""
@@ -101,7 +106,7 @@ class MetricSearch:
         arc, metric = _relief(routing, (heat / heat.max()) ** self.focus, rng)
         if self.nudges and rng.random() < self.nudges:
             arc = _one_of(np.flatnonzero(~self.fixed), rng)
-            metric = metrics[arc] + rng.choice([-2, -1, 1])
+            metric = metrics[arc] + _one_of(_NUDGES, rng)
         tried, greatest = metrics.copy(), metrics[~self.fixed].max(initial=self.greatest)
         tried[[arc, arc ^ self.both_ways]] = min(max(metric, 1), greatest)
         return np.where(self.fixed, metrics, tried)
@@ -110,7 +115,7 @@ class MetricSearch:
 def _relief(routing: EcmpRouting, heat: Floats, rng: np.random.Generator) -> tuple[int, float]:
     """An arc and a metric that make a link, which is drawn by its heat, longer, or a way round it shorter."""
     arcs, metrics, count = routing.arcs, routing.metrics, routing.arcs.node_count
-    full = int(rng.choice(len(heat), p=heat / heat.sum()))
+    full = _drawn_by(heat, rng)
     distance, tail = routing.paths.distance.reshape(count, count), arcs.tails[full]
     is_served = np.isfinite(distance[tail]) & (
         metrics[full] + distance[arcs.heads[full]] <= distance[tail] * TIE
@@ -130,6 +135,12 @@ def _relief(routing: EcmpRouting, heat: Floats, rng: np.random.Generator) -> tup
     if step < metrics[exits[detour]] and rng.random() < 0.5:
         return int(exits[detour]), metrics[exits[detour]] - step
     return full, metrics[full] + step
+
+
+def _drawn_by(weights: Floats, rng: np.random.Generator) -> int:
+    """As `rng.choice` with these as its odds, in a fraction of its time."""
+    running = (weights / weights.sum()).cumsum()
+    return int((running / running[-1]).searchsorted(rng.random(), side="right"))
 
 
 def _one_of(options: Indexes, rng: np.random.Generator) -> int:

@@ -1,6 +1,5 @@
 """A scenario's better metrics, as a new table of links."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -31,9 +30,9 @@ class BetterMetrics(NamedTuple):
     notes: list[str]
 
 
-def better_metrics(study: CapacityStudy, cases: list[Case], on_round: Callable[[], object]) -> BetterMetrics:
+def better_metrics(study: CapacityStudy, cases: list[Case]) -> BetterMetrics:
     plan, tuning = study.plan, Tuning(study, study.failures)
-    new = tuning.improved(on_round)
+    new = tuning.improved()
     figures = tuning.report(new, cases)
 
     def with_metrics(index: int, link: Link) -> Link:

@@ -1,6 +1,5 @@
 """A scenario's failure cases, worked out with no packets, and held to its `expect`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -30,9 +29,9 @@ class CapacityStudy(FailureAnalysis):
             seed=plan.scenario.seed,
         )
 
-    def cases(self, with_lp: bool, on_case: Callable[[], object] = object) -> list[Case]:
+    def cases(self, with_lp: bool) -> list[Case]:
         """Each has `ok` and `missed` among its figures."""
-        return [self._judged(case) for case in super().cases(with_lp, on_case)]
+        return [self._judged(case) for case in super().cases(with_lp)]
 
     @property
     def notes(self) -> list[str]:

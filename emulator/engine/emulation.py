@@ -3,7 +3,6 @@
 import asyncio
 import time
 from dataclasses import replace
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -127,7 +126,7 @@ class Emulation:
 
     async def _play(self, clock: Clock, observers: tuple[Observer, ...]) -> None:
         for source in self.traffic.sources if observers else ():
-            source.announce_to(partial(_tell_of_packet, observers))
+            source.announce_to(lambda packet: _tell_of_packets(observers, [packet]))
         self.monitor.keeps_records = any(observer.reads_packets for observer in observers)
         await self._start_routers()
         self.measures.start()
@@ -149,9 +148,7 @@ class Emulation:
         self.measures.begin_if_due(self.plan)
         check_at = recovery.next_check(self.next_activity)
         stop = min(limit, check_at, self._next_pause(is_followed), *(one.next_pause() for one in observers))
-        offered = self.traffic.feed(stop)
-        for observer in observers:
-            observer.on_offered(offered)
+        _tell_of_packets(observers, self.traffic.feed(stop))
         await calendar.run_until(stop)
         if stop in (check_at, self.plan.scenario.duration):
             recovery.check()
@@ -259,6 +256,6 @@ class Emulation:
             self.was_cut_short = True
 
 
-def _tell_of_packet(observers: tuple[Observer, ...], packet: Packet) -> None:
+def _tell_of_packets(observers: tuple[Observer, ...], packets: list[Packet]) -> None:
     for observer in observers:
-        observer.on_offered([packet])
+        observer.on_offered(packets)

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Calendar
 from emulator.engine.kernel.channel import Channel
@@ -13,10 +16,11 @@ from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
 from emulator.engine.shared_state_keeper import SharedStateKeeper
 from emulator.engine.views import ChannelView
-from emulator.network.best_routes import Arc, BestRoutes, CostTable
+from emulator.network.best_routes import Arc, BestRoutes
+from emulator.network.cost_table import CostTable
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.topology import DRAINED_METRIC, Link
-from emulator.network.units import MS, NEVER
+from emulator.network.units import MS
 from emulator.routers.port import Port
 from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
@@ -30,9 +34,7 @@ class Network:
             # With any of these, a node can affect another with no delay, so none may run ahead.
             longest_turn = 1
         links = plan.topology.links
-        ends = [(link.target, link.latency) for link in links]
-        ends += [(link.source, link.facing(False).latency) for link in links]
-        self.calendar = calendar = Calendar(_lookaheads(len(plan.topology.nodes), ends), longest_turn)
+        self.calendar = calendar = Calendar(len(plan.topology.nodes), longest_turn)
         self._budget = budget = ControlBudget()
         self.nodes = [
             Node(index, plan, inbox, monitor, budget) for index, inbox in enumerate(calendar.inboxes)
@@ -47,7 +49,7 @@ class Network:
         for node in self.nodes if self.is_sampled else ():
             node.service.expect_samples(self._outflow_of, plan.scenario.seed)
         # By node: the way in for new packets.
-        self.entrances = [Convoy(node.inbox, Calling(node.originate), None) for node in self.nodes]
+        self.entrances = [Convoy(node.inbox, node, None) for node in self.nodes]
         self._for_messages = [Calling(node.receive_message) for node in self.nodes]
         # By `Channel.index`: each link forwards, then backwards.
         self.channel_list: list[Channel] = []
@@ -59,11 +61,13 @@ class Network:
         self._optimal_routes: BestRoutes | None = None
         self._monitor = monitor
         self._best_routes: dict[int, BestRoutes] = {}
-        self._best_costs: dict[int, CostTable] = {}
+        # By packet size, for those that have been asked for since the last change.
+        self.cost_tables: dict[int, CostTable] = {}
         # The channels that carried data at the last refresh, with their latencies then.
         self._as_refreshed: list[tuple[Channel, int]] = []
         for index, link in enumerate(links):
             self.connect(index, link)
+        self.refresh_lookaheads()
 
     @property
     def now(self) -> int:
@@ -135,25 +139,24 @@ class Network:
         for channel in self.channel_list:
             channel.follow(self._is_traced, is_on)
 
-    def take_destinations(self) -> list[list[int]]:
+    def take_destinations(self) -> list[NDArray[np.uint16]]:
         """For each channel, where the traced packets since the last call were bound."""
-        taken = [channel.destinations for channel in self.channel_list]
+        taken = [np.frombuffer(channel.destinations, "<u2") for channel in self.channel_list]
         for channel in self.channel_list:
-            channel.destinations = []
+            channel.destinations = bytearray()
         return taken
 
     def refresh(self) -> None:
         """Call after any change to a channel."""
         self._best_routes.clear()
-        self._best_costs.clear()
+        self.cost_tables.clear()
         self._optimal_routes = None
         # Latencies may move with each packet, and the routes must not depend on when they are first read.
         self._as_refreshed = [(channel, channel.latency) for channel in self.carrying_data()]
         self.refresh_lookaheads()
 
     def refresh_lookaheads(self) -> None:
-        ends = [(channel.target, channel.wire.least_latency) for channel in self.channel_list]
-        self.calendar.set_lookaheads(_lookaheads(len(self.nodes), ends))
+        self.calendar.set_latencies((c.source, c.target, c.wire.least_latency) for c in self.channel_list)
 
     def best_routes(self, size: int = REFERENCE_SIZE) -> BestRoutes:
         """By true cost, in ns, over the channels that can carry data."""
@@ -194,14 +197,14 @@ class Network:
         return (packet for node in self.nodes for packet in node.packets())
 
     def best_costs(self, size: int) -> CostTable:
-        if size not in self._best_costs:
-            self._best_costs[size] = CostTable(self.best_routes(size))
-        return self._best_costs[size]
+        if size not in self.cost_tables:
+            self.cost_tables[size] = CostTable(self.best_routes(size), len(self.nodes))
+        return self.cost_tables[size]
 
     def best_cost(self, source: int, destination: int, size: int) -> int:
         """Between those of the nearest powers of two, as routes for each of 1,500 sizes would be slow."""
         below = 1 << (size.bit_length() - 1)
-        low, high = (self.best_costs(near)[destination][source] for near in (below, 2 * below))
+        low, high = (self.best_costs(near).between(source, destination) for near in (below, 2 * below))
         return low + (high - low) * (size - below) // below
 
     def carrying_data(self) -> Iterator[Channel]:
@@ -240,10 +243,3 @@ class Network:
     def _routes_over(self, costs: Iterable[tuple[Channel, float]]) -> BestRoutes:
         arcs = (Arc(channel.source, channel.target, channel.port.link, cost) for channel, cost in costs)
         return BestRoutes(len(self.nodes), arcs, self._stubs, self.endpoint_count)
-
-
-def _lookaheads(node_count: int, latencies_into: Iterable[tuple[int, int]]) -> list[int]:
-    least = [NEVER] * node_count
-    for node, latency in latencies_into:
-        least[node] = min(least[node], latency)
-    return least

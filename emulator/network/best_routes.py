@@ -70,18 +70,6 @@ class BestRoutes:
         return self._blocks[block]
 
 
-class CostTable(dict[int, memoryview]):
-    """`[destination][source]` as an int, 0 where there is no route: quick enough to read per packet."""
-
-    def __init__(self, routes: BestRoutes) -> None:
-        self._routes = routes
-
-    def __missing__(self, destination: int) -> memoryview:
-        costs = self._routes.costs_to(destination)
-        row = self[destination] = np.where(np.isfinite(costs), costs, 0).astype(np.int64).data
-        return row
-
-
 def follow_routes(
     cost: NDArray[np.float64], reached: NDArray[np.int64], destinations: range
 ) -> NDArray[np.float64]:

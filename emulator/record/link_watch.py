@@ -1,7 +1,7 @@
 """Looks at the links and nodes: their state, their use, and how traffic splits over them."""
 
 from collections import Counter
-from itertools import chain, product
+from itertools import product
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class LinkWatch:
     def _take_splits(self) -> Rows:
         """Each exit's share of a node's packets for one destination, where more than one exit had any."""
         logs = self._emulation.network.take_destinations()
-        destinations = np.fromiter(chain.from_iterable(logs), np.int64)
+        destinations = np.concatenate([*logs, np.zeros(0, np.int64)])
         keys, packets = np.unique(
             np.repeat(np.arange(len(logs)) << 16, list(map(len, logs))) | destinations, return_counts=True
         )

@@ -1,6 +1,5 @@
 """Watches a run and keeps its timeline."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,12 +10,13 @@ from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.seams import Observer, Skip
 from emulator.errors import located
 from emulator.network.limits import check_count
-from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT, Packet
+from emulator.network.packet import DROPS, Packet
 from emulator.network.units import MS, SECOND
 from emulator.record.frames import PARTS, Frame, Rows
 from emulator.record.link_watch import LinkWatch
 from emulator.record.motion_watch import MotionWatch
 from emulator.record.route_watch import RouteWatch
+from emulator.record.tally import Tally
 from emulator.record.timeline import MOST_REGULAR_FRAMES, MOST_REGULAR_LINK_ROWS, Timeline
 
 if TYPE_CHECKING:
@@ -78,16 +78,8 @@ class Recorder(Observer):
     def on_skip(self, skip: Skip) -> None:
         self._skipped += skip.length
         self._next_frame = self._emulation.network.now
-        ended = skip.outcomes
-        weights, is_delivered = ended.weight.astype(np.float64), ended.fate == DELIVERED
-        self._sent += int(ended.weight.sum())
-        for fate in np.unique(ended.fate).tolist():
-            self._fates[fate] += int(ended.weight[ended.fate == fate].sum())
-        for row in np.flatnonzero(ended.place < 0):
-            self._dropped[~int(ended.place[row])] += int(ended.weight[row])
-        amounts = np.array([ended.size, ended.ended_at - ended.sent_at, ended.cost, ended.hops])
-        size, delay, cost, hops = map(round, amounts @ (weights * is_delivered))
-        self._add_delivered(size, delay, cost, hops)
+        self._sent += int(skip.outcomes.weight.sum())
+        self._tally.add_skipped(skip.outcomes)
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         if self.packet_log:
@@ -98,9 +90,10 @@ class Recorder(Observer):
         if changed and now < scenario.duration:
             destroyed = [record for record in ended if record.at >= now]
             ended = [record for record in ended if record.at < now]
-        self._tally(ended)
+        self._tally.add_played(ended)
         if now > scenario.duration:
-            self.timeline.run_out = self._frame({"links": self._links.look(False, self._dropped)["links"]})
+            links = self._links.look(False, self._tally.dropped_by_channel)["links"]
+            self.timeline.run_out = self._frame({"links": links})
         elif changed or now == 0:
             self._changed_at = now
             self.capture(must_see_routes=True, network_changed=True)
@@ -110,12 +103,12 @@ class Recorder(Observer):
             self._objects >= _MOST_PACKETS_A_FRAME and not scenario.record_every
         ):
             self.capture()
-        self._tally(destroyed)
+        self._tally.add_played(destroyed)
 
     def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
         """End the frame now. Only at a pause."""
         emulation, now = self._emulation, self._emulation.network.now
-        parts = self._links.look(network_changed, self._dropped) | self._motion.look()
+        parts = self._links.look(network_changed, self._tally.dropped_by_channel) | self._motion.look()
         messages = sum([channel.messages for channel in emulation.network.channel_list])
         self._credit += _ENTRIES_PER_PACKET * self._objects
         self._credit += _ENTRIES_PER_MESSAGE * (messages - self._messages)
@@ -147,45 +140,17 @@ class Recorder(Observer):
         return now + min(_FIRST_STEP + int(_STEP_GROWTH * (now - noticed_at)), regular)
 
     def _start_frame(self) -> None:
-        self._sent = self._bytes = self._delay = self._cost = self._hop_count = 0
-        self._objects = self._skipped = 0
-        self._dropped: Counter[int] = Counter()
-        self._fates = [0] * len(FATES)
-        self._drops: list[PacketRecord] = []
+        self._sent = self._objects = self._skipped = 0
+        self._tally = Tally()
 
     def _trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
         self._hops.append((channel, packet.sent_at / SECOND, leaves / SECOND, arrives / SECOND))
         if self.packet_log:
             self.packet_log.trace(packet, channel, leaves, arrives)
 
-    def _tally(self, ended: list[PacketRecord]) -> None:
-        delivered = size = delay = cost = hops = 0
-        for record in ended:
-            packet, fate = record.packet, record.fate
-            weight = packet.weight
-            if fate == DELIVERED:
-                delivered += weight
-                size += packet.size * weight
-                delay += (record.at - packet.sent_at) * weight
-                cost += packet.cost * weight
-                hops += packet.hops * weight
-            else:
-                self._fates[fate] += weight
-                if record.place < 0:
-                    self._dropped[~record.place] += weight
-                if fate != IN_FLIGHT:
-                    self._drops.append(record)
-        self._fates[DELIVERED] += delivered
-        self._add_delivered(size, delay, cost, hops)
-
-    def _add_delivered(self, size: int, delay: int, cost: int, hops: int) -> None:
-        self._bytes += size
-        self._delay += delay
-        self._cost += cost
-        self._hop_count += hops
-
     def _traffic(self) -> dict[str, Rows]:
-        delivered = self._fates[DELIVERED], self._bytes, self._delay / MS, self._cost / MS, self._hop_count
+        tally = self._tally
+        delivered = tally.delivered, tally.bytes, tally.delay / MS, tally.cost / MS, tally.hops
         now, duration = self._emulation.now, self._emulation.plan.scenario.duration
         is_old = now - self.routes.looked_at > _FRAMES_A_LOOK_LASTS * duration / FRAMES_PER_RUN
         gauges = (
@@ -196,10 +161,10 @@ class Recorder(Observer):
         )
         drops = [
             (drop.at / SECOND, max(drop.place, -1), max(~drop.place, -1), drop.fate - DROPS.start)
-            for drop in self._drops[:: 1 + len(self._drops) // _SAMPLED_DROPS_A_FRAME]
+            for drop in tally.drops[:: 1 + len(tally.drops) // _SAMPLED_DROPS_A_FRAME]
         ]
         tables: dict[str, Sequence[tuple[float, ...]]] = {
-            "series": [(self._sent, *delivered, *self._fates[DROPS.start :], *gauges)],
+            "series": [(self._sent, *delivered, *tally.fates[DROPS.start :], *gauges)],
             "hops": self._hops,
             "drops": drops,
         }

@@ -118,8 +118,8 @@ class Router(ABC):
         self.is_frozen = services.shared.is_frozen
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
-        # Ahead of that, by destination: an exit that its packets take, whatever state the exit is in.
-        self.exit_table: list[Port | None] = []
+        # Ahead of that, and quicker, by destination: a split, or an exit to take whatever its state.
+        self.exit_table: list[Port | Split | None] = []
 
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:
@@ -131,7 +131,7 @@ class Router(ABC):
 
     def shares_to(self, destination: int) -> Sequence[tuple[Port, float]]:
         """Each exit's share of the packets, by which skipped time is counted. Changes nothing."""
-        if split := self.forwarding_table.get(destination):
+        if split := _split_of(self, destination):
             return list(zip(split.exits, split.shares, strict=True))
         first = self.next_hop(destination)
         exits = [first, *self.other_next_hops(destination)] if first else []
@@ -139,7 +139,7 @@ class Router(ABC):
 
     def hashed_exit(self, packet: Packet) -> Port | None:
         """Of several that share, the one that this conversation always takes. Changes only the packet."""
-        split = self.forwarding_table.get(packet.destination)
+        split = _split_of(self, packet.destination)
         return split.pick(packet, 0) if split and split.is_by_hash else None
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
@@ -214,3 +214,8 @@ class Router(ABC):
     def release(self, destination: int | None = None) -> None:
         """Offer the packets held for a destination, or for all, to `forward` again."""
         self._node_services.release(None if destination is None else int(destination))
+
+
+def _split_of(router: Router, destination: int) -> Split | None:
+    entry = router.exit_table[destination] if destination < len(router.exit_table) else None
+    return None if isinstance(entry, Port) else entry or router.forwarding_table.get(destination)

@@ -72,10 +72,9 @@ class Pins:
             self._loads[port] = PinnedLoad(port)
         return self._loads[port]
 
-    def forget(self, destinations: set[int]) -> None:
+    def forget(self, destination: int) -> None:
         if self._by_destination:
-            for destination in destinations:
-                self._by_destination.pop(destination, None)
+            self._by_destination.pop(destination, None)
 
     def forget_port(self, port: Port) -> None:
         self._loads.pop(port, None)

@@ -2,10 +2,11 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from emulator.network.packet cimport Packet
+from emulator.routers.buckets cimport Buckets
 from emulator.routers.pins cimport Pins
 from emulator.routers.port cimport Port
 
-cdef int64_t HASHES, MS, _BUCKETS, _MOST_STAGGER
+cdef int64_t HASHES, MS, BUCKETS, NO_EXIT, _MOST_STAGGER
 cdef double _NEVER
 
 
@@ -18,30 +19,25 @@ cdef class _Lane:
 
 
 @cython.final
-cdef class _Bucket:
-    cdef public _Lane lane
-    cdef public double used_at
-
-
-@cython.final
 cdef class SharesTable:
-    cdef public object shares
     cdef public int64_t version
+    cdef public double[:, ::1] shares
 
-    cpdef update(self, shares)
+    cpdef update(self, double[:, ::1] shares)
 
 
 cdef class Split:
-    cdef public list exits
-    cdef public double pause_ms, slack, most_wait_ms
-    cdef public int64_t most_hops
-    cdef public Pins pins
-    cdef int64_t _salt, _largest, _row_start, _version_read
-    cdef dict _buckets
-    cdef list _lanes
-    cdef _Lane _first_in_use
+    # What most hops read comes first.
     cdef public Port only
+    cdef public Pins pins
+    cdef public int64_t most_hops
+    cdef public double most_wait_ms, pause_ms, slack
+    cdef int64_t _salt, _largest, _row, _version_read
+    cdef Buckets _buckets
+    cdef _Lane _first_in_use
     cdef SharesTable _table
+    cdef list _lanes
+    cdef public list exits
 
     @cython.locals(
         weights=list, lanes=list, total=double, least=double, owed=double, weight=double, last=_Lane,
@@ -52,8 +48,8 @@ cdef class Split:
     @cython.locals(now=double, pinned=Port, port=Port, wait=int64_t, is_congested=bint)
     cpdef decide(self, Packet packet, Port came_by, router, int64_t now_ns, int64_t skipped)
     @cython.locals(
-        number=int64_t, size=int64_t, neediest=_Lane, lane=_Lane, bucket=_Bucket, has_paused=bint,
-        chosen=_Lane,
+        number=int64_t, size=int64_t, neediest=_Lane, lane=_Lane, buckets=Buckets, slot=int64_t,
+        place=int64_t, has_paused=bint, chosen=_Lane,
     )
     cpdef Port pick(self, Packet packet, double now)
     @cython.locals(lane=_Lane)

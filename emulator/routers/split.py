@@ -6,10 +6,10 @@ from typing import Any, Final
 
 from emulator.network.packet import HASHES, Packet
 from emulator.network.units import MS
+from emulator.routers.buckets import BUCKETS, NO_EXIT, Buckets
 from emulator.routers.pins import Pins
 from emulator.routers.port import Port
 
-_BUCKETS: Final = 256
 _MOST_STAGGER: Final = 12
 _NEVER: Final = float("inf")
 
@@ -27,24 +27,16 @@ class _Lane:
         self.next_in_use: _Lane | None = None
 
 
-class _Bucket:
-    __slots__ = ("lane", "used_at")
-
-    def __init__(self, lane: _Lane, used_at: float) -> None:
-        self.lane, self.used_at = lane, used_at
-
-
 class SharesTable:
     """The shares of many splits, which change more often than most of them meet a packet."""
 
     __slots__ = ("shares", "version")
 
     def __init__(self) -> None:
-        self.shares: Sequence[float] = ()
         self.version = 0
 
-    def update(self, shares: Sequence[float]) -> None:
-        """Each split's row in turn. A row adds up to 1."""
+    def update(self, shares: Any) -> None:
+        """A buffer of floats, with a row for each split. A row adds up to 1."""
         self.shares, self.version = shares, self.version + 1
 
 
@@ -61,7 +53,7 @@ class Split:
         "_first_in_use",
         "_lanes",
         "_largest",
-        "_row_start",
+        "_row",
         "_salt",
         "_table",
         "_version_read",
@@ -92,13 +84,13 @@ class Split:
         # If set, TCP follows these, and the router is asked about a conversation that has none.
         self.pins = pins
         self._salt = salt % (HASHES - 1) or 1
-        self._buckets: dict[int, _Bucket] = {}
+        self._buckets: Buckets | None = None
         self._lanes = [_Lane(index, port) for index, port in enumerate(self.exits)]
         self._first_in_use: _Lane
         self._largest = 0
         self.only: Port | None = None
         self._table: SharesTable | None = None
-        self._row_start = self._version_read = 0
+        self._row = self._version_read = 0
         self.reshare(shares or [1.0] * len(exits))
 
     @property
@@ -135,7 +127,7 @@ class Split:
 
     def follow(self, table: SharesTable, row: int) -> None:
         """Its later shares are read when needed. Call `reshare` whenever one rises from 0 or falls to it."""
-        self._table, self._row_start, self._version_read = table, row * len(self._lanes), table.version
+        self._table, self._row, self._version_read = table, row, table.version
 
     def decide(self, packet: Packet, came_by: Port | None, router: Any, now_ns: int, skipped: int) -> object:
         """The router is asked only if this row has no answer, or a doubtful one."""
@@ -157,25 +149,31 @@ class Split:
         if self.only is not None:
             return self.only
         self._catch_up()
-        number = packet.conversation * self._salt % HASHES * _BUCKETS // HASHES
+        number = packet.conversation * self._salt % HASHES * BUCKETS // HASHES
         if self.pause_ms == self.slack == _NEVER:
             return self._by_range(number).port
         size, neediest = packet.size * packet.weight, self._first_in_use
         if not self._largest and packet.weight > 1:
             self._stagger(size, packet.conversation)
         self._largest = max(self._largest, packet.size)
+        if (buckets := self._buckets) is None:
+            buckets = self._buckets = Buckets()
+        slot = buckets.find(number)
+        if buckets.exit_at(slot) == NO_EXIT:
+            buckets.use(slot, self._by_range(number).index, now)
+        place, chosen = buckets.exit_at(slot), None
         lane: _Lane | None = neediest
         while lane is not None:
             lane.credit += lane.share * size
             if lane.credit > neediest.credit:
                 neediest = lane
+            if lane.index == place and lane.share:
+                chosen = lane
             lane = lane.next_in_use
-        if (bucket := self._buckets.get(number)) is None:
-            bucket = self._buckets[number] = _Bucket(self._by_range(number), now)
-        has_paused, chosen = now - bucket.used_at >= self.pause_ms, bucket.lane
-        if has_paused or not chosen.share or chosen.credit < -self.slack * self._largest:
-            bucket.lane = chosen = neediest
-        bucket.used_at = now
+        has_paused = now - buckets.used_at(slot) >= self.pause_ms
+        if has_paused or chosen is None or chosen.credit < -self.slack * self._largest:
+            chosen = neediest
+        buckets.use(slot, chosen.index, now)
         chosen.credit -= size
         return chosen.port
 
@@ -190,14 +188,14 @@ class Split:
     def _catch_up(self) -> None:
         if self._table is None or self._table.version == self._version_read:
             return
-        shares, self._version_read = self._table.shares, self._table.version
+        self._version_read = self._table.version
         lane: _Lane | None = self._first_in_use
         while lane is not None:
-            lane.share, lane = shares[self._row_start + lane.index], lane.next_in_use
+            lane.share, lane = self._table.shares[self._row, lane.index], lane.next_in_use
 
     def _by_range(self, bucket: int) -> _Lane:
         lane = self._first_in_use
-        left = (bucket + 0.5) / _BUCKETS - lane.share
+        left = (bucket + 0.5) / BUCKETS - lane.share
         while left >= 0 and lane.next_in_use is not None:
             lane = lane.next_in_use
             left -= lane.share

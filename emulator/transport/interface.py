@@ -8,36 +8,44 @@ from typing import Any, Final, Protocol
 HEADER_BYTES: Final = 40
 
 
-class Timer(Protocol):
+class Timer:
     def set(self, delay: float) -> None:
         """Call back after this long, and not when it was set for before."""
+        raise NotImplementedError
 
-    def cancel(self) -> None: ...
+    def cancel(self) -> None:
+        raise NotImplementedError
 
 
-class Socket(Protocol):
+class Socket:
     """One end of one transfer. `size` is its bytes, or None if it is to send until `is_stopped`."""
 
-    size: int | None
-    segment_bytes: int
-    receive_window: int
-    min_rto: float
+    def __init__(self, size: int | None, segment_bytes: int, receive_window: int, min_rto: float) -> None:
+        self.size, self.segment_bytes = size, segment_bytes
+        self.receive_window, self.min_rto = receive_window, min_rto
 
     @property
-    def now(self) -> float: ...
+    def now(self) -> float:
+        raise NotImplementedError
+
     @property
-    def is_stopped(self) -> bool: ...
+    def is_stopped(self) -> bool:
+        raise NotImplementedError
 
     def send(self, message: object, payload: int = 0, is_retransmission: bool = False) -> None:
         """To the other end, in a packet of `payload` bytes and a header. It is not copied."""
+        raise NotImplementedError
 
-    def timer(self, callback: Callable[[], object]) -> Timer: ...
+    def timer(self, callback: Callable[[], object]) -> Timer:
+        raise NotImplementedError
 
     def deliver(self, offset: int, length: int) -> None:
         """The receiver hands these bytes to its application. It is an error to skip or repeat any."""
+        raise NotImplementedError
 
     def report(self, window: float, round_trip: float) -> None:
         """The sender's window in bytes, and its round trip, for the view and the record."""
+        raise NotImplementedError
 
 
 class TransferEnd(Protocol):

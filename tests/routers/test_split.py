@@ -1,9 +1,11 @@
 from random import Random
 
+import numpy as np
 import pytest
 
 from emulator.engine.emulation import Emulation
 from emulator.network.packet import Packet
+from emulator.routers.buckets import BUCKETS, NO_EXIT, Buckets
 from emulator.routers.pins import Pins
 from emulator.routers.split import SharesTable, Split
 from emulator.scenario.loader import load
@@ -20,7 +22,7 @@ async def test_a_split_that_follows_a_table_picks_as_one_that_is_told_every_chan
     for step in range(300):
         weights = [rng.random() + 0.01, *(rng.random() * (rng.random() < 0.8) for _ in range(2))]
         before, shares = shares, [weight / sum(weights) for weight in weights]
-        table.update([0.0, 0.0, 1.0, *shares])
+        table.update(np.array([[0.0, 0.0, 1.0], shares]).data)
         told.reshare(shares)
         if list(map(bool, before)) != list(map(bool, shares)):
             following.reshare(shares)
@@ -36,3 +38,17 @@ async def test_a_pin_lasts_until_its_conversation_pauses():
     pins, packet = Pins(pause_ms=10), Packet(0, 0, 0, 1, 1500, 0, 0, 9, 7, 1)
     pins.pin(packet, port, now=0, review_at=1000)
     assert [pins.follow(packet, None, now) for now in (9, 18, 29)] == [port, port, None]
+
+
+@pytest.mark.parametrize("distinct", [3, 40, BUCKETS])
+def test_buckets_remember_as_a_dict_does(distinct):
+    rng, buckets, known = Random(distinct), Buckets(), {}
+    numbers = rng.sample(range(BUCKETS), distinct)
+    for now in range(3_000):
+        slot = buckets.find(number := rng.choice(numbers))
+        if number in known:
+            assert (buckets.exit_at(slot), buckets.used_at(slot)) == known[number]
+        else:
+            assert buckets.exit_at(slot) == NO_EXIT
+        known[number] = rng.randrange(5), now / 3
+        buckets.use(slot, *known[number])

@@ -18,7 +18,7 @@ class Steered(QMultipath):
     def start(self) -> None:
         super().start()
         # Every packet must come to `forward`, so nothing goes in the forwarding table.
-        self.table.splits = {}
+        self.table.splits = [None] * self.endpoint_count
         # By destination, a weight for each exit that the node began with.
         self.split: list[list[float]] = []
         self._forwarded = [0] * self.node_count

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from emulator.engine.kernel.heap cimport Heap
 from emulator.engine.kernel.wakeup cimport Wakeup
 
-cdef int64_t NEVER, _AWAKE, _COUNTER_BITS
+cdef int64_t LONG_AGO, NEVER, _AWAKE, _COUNTER_BITS, _MOST_SENDERS
 
 
 cdef class Receiver:
@@ -34,11 +34,23 @@ cdef class Pending(InboxEntry):
     cpdef list items(self)
 
 
+@cython.final
+cdef class _Sender:
+    cdef public Inbox inbox
+    cdef public int64_t latency
+    cdef public _Sender next
+
+
 cdef class Inbox(Wakeup):
     cdef Heap _agenda
+    cdef _Sender _nearest
+    cdef int64_t _longest_turn
     cdef public int64_t index, due, lookahead, horizon
     cdef public Heap heap
 
+    cpdef listen_to(self, list senders, int64_t longest_turn)
+    @cython.locals(due=int64_t, sender=_Sender, horizon=int64_t, other=Inbox, acts_at=int64_t)
+    cpdef take_turn(self, int64_t stop)
     cpdef put(self, int64_t time, int64_t order, handler, item, port)
     cpdef enter(self, InboxEntry entry, int64_t time, int64_t order)
     @cython.locals(heap=Heap, time=int64_t, entry=InboxEntry)
@@ -63,8 +75,6 @@ cdef class Calendar:
     cpdef start_over(self, int64_t now)
     @cython.locals(inbox=Inbox, entry=InboxEntry)
     cpdef skip(self, int64_t length)
-    @cython.locals(inbox=Inbox, lookahead=int64_t)
-    cpdef set_lookaheads(self, list lookaheads)
     cpdef run_until(self, int64_t stop)
-    @cython.locals(agenda=Heap, due=int64_t, inbox=Inbox)
+    @cython.locals(agenda=Heap, inbox=Inbox)
     cpdef _wake_until(self, int64_t stop)

@@ -1,21 +1,22 @@
 """Time and order. Knows nothing of routing.
 
 Nothing one node does at time t reaches another before t plus the latency between them. So the node with the
-earliest pending event, at t, may run up to t plus its own least incoming latency, its lookahead, without
-hearing from anyone. That stretch is its turn, and costs one waking.
+earliest pending event may run on until a neighbour could first have sent it something. That stretch is its
+turn, and costs one waking. This is the conservative rule of Chandy and Misra (1979).
 
 Every node sees its events in the order (time, origin, the origin's counter), however the turns fall.
 That order decides results: changing it changes every digest.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextvars import copy_context
+from operator import itemgetter
 from typing import Any, Final
 
 from emulator.engine.kernel.heap import Heap
 from emulator.engine.kernel.wakeup import Wakeup
-from emulator.network.units import NEVER
+from emulator.network.units import LONG_AGO, NEVER
 
 Handler = Callable[[Any, Any], None]
 
@@ -24,6 +25,8 @@ _COUNTER_BITS: Final = 40
 # Origins are FAULTS, then the nodes by index, then the traffic entries, and last of all OUTSIDE.
 FAULTS: Final = -1
 OUTSIDE: Final = 2**22
+# Asking more of a node's neighbours than this would cost more than a longer turn saves.
+_MOST_SENDERS: Final = 8
 
 
 class Receiver:
@@ -84,10 +87,19 @@ class Pending(InboxEntry):
         return [self.item]
 
 
+class _Sender:
+    """The inbox of a node that can send here, and the next such node, which is no nearer."""
+
+    __slots__ = ("inbox", "latency", "next")
+
+    def __init__(self, inbox: "Inbox", latency: int, following: "_Sender | None") -> None:
+        self.inbox, self.latency, self.next = inbox, latency, following
+
+
 class Inbox(Wakeup):
     """One task's events, earliest first. Awaiting it sleeps until some of them are safe to handle."""
 
-    __slots__ = ("_agenda", "due", "heap", "horizon", "index", "lookahead")
+    __slots__ = ("_agenda", "_longest_turn", "_nearest", "due", "heap", "horizon", "index", "lookahead")
 
     def __init__(self, agenda: Heap) -> None:
         Wakeup.__init__(self)
@@ -95,9 +107,31 @@ class Inbox(Wakeup):
         self.index = agenda.add(self, NEVER, agenda.size)
         self.heap = Heap()
         self.due = _AWAKE
-        self.lookahead = NEVER
-        # When the task wakes, the events before this are safe to handle.
-        self.horizon = 0
+        # The events before this are safe to handle, as no more of them can come.
+        self.horizon = LONG_AGO
+        self.listen_to([], NEVER)
+
+    def listen_to(self, senders: list[tuple[int, "Inbox"]], longest_turn: int) -> None:
+        """Each is the least latency from a node, and that node's inbox."""
+        senders.sort(key=itemgetter(0))
+        self.lookahead = senders[0][0] if senders else NEVER
+        if len(senders) > _MOST_SENDERS:
+            longest_turn = min(longest_turn, senders[_MOST_SENDERS][0])
+        self._longest_turn = longest_turn
+        self._nearest: _Sender | None = None
+        for latency, inbox in reversed(senders[:_MOST_SENDERS]):
+            self._nearest = _Sender(inbox, latency, self._nearest)
+
+    def take_turn(self, stop: int) -> None:
+        """No task may be due before this one, so none can be sent anything before its own lookahead."""
+        due, sender = self.due, self._nearest
+        horizon = min(due + self._longest_turn, stop)
+        while sender is not None and due + sender.latency < horizon:
+            other = sender.inbox
+            acts_at = max(other.horizon, min(other.due, due + other.lookahead))
+            horizon, sender = min(horizon, acts_at + sender.latency), sender.next
+        self.horizon, self.due = horizon, _AWAKE
+        self.wake()
 
     def put(self, time: int, order: int, handler: Handler, item: Any, port: Any) -> None:
         self.enter(Pending(order, handler, item, port), time, order)
@@ -141,14 +175,13 @@ class Inbox(Wakeup):
 
 
 class Calendar:
-    def __init__(self, lookaheads: list[int], longest_turn: int = NEVER) -> None:
+    def __init__(self, count: int, longest_turn: int = NEVER) -> None:
         self.now = 0
         # The one context of the inboxes' tasks.
         self.context = copy_context()
         self._agenda = Heap()
         self._longest_turn = longest_turn
-        self.inboxes = [Inbox(self._agenda) for _ in lookaheads]
-        self.set_lookaheads(lookaheads)
+        self.inboxes = [Inbox(self._agenda) for _ in range(count)]
 
     def next_event_at(self) -> int:
         """Only while all the tasks sleep, as for the two methods below."""
@@ -158,7 +191,7 @@ class Calendar:
         """Forget every event. No convoy that is under way may be used again."""
         self.now = now
         for inbox in self.inboxes:
-            inbox.heap = Heap()
+            inbox.heap, inbox.horizon = Heap(), LONG_AGO
             inbox.book()
 
     def skip(self, length: int) -> None:
@@ -170,9 +203,13 @@ class Calendar:
                 entry.delay(length)
             inbox.book()
 
-    def set_lookaheads(self, lookaheads: list[int]) -> None:
-        for inbox, lookahead in zip(self.inboxes, lookaheads, strict=True):
-            inbox.lookahead = min(lookahead, self._longest_turn)
+    def set_latencies(self, arcs: Iterable[tuple[int, int, int]]) -> None:
+        """From a node, to a node, and the least time that anything takes that way. No others may send."""
+        senders: list[list[tuple[int, Inbox]]] = [[] for _ in self.inboxes]
+        for source, target, latency in arcs:
+            senders[target].append((latency, self.inboxes[source]))
+        for inbox, its_senders in zip(self.inboxes, senders, strict=True):
+            inbox.listen_to(its_senders, self._longest_turn)
 
     def run_until(self, stop: int) -> Awaitable[None]:
         """Run every event before `stop`."""
@@ -183,10 +220,9 @@ class Calendar:
 
     def _wake_until(self, stop: int) -> None:
         agenda = self._agenda
-        while (due := agenda.first_time) < stop:
+        while agenda.first_time < stop:
             inbox: Inbox = agenda.first()
-            inbox.horizon, inbox.due = min(due + inbox.lookahead, stop), _AWAKE
-            inbox.wake()
+            inbox.take_turn(stop)
             if inbox.due == _AWAKE:
                 # It never went back to sleep, so its task has failed or is cancelled.
                 break

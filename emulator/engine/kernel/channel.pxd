@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 
 from emulator.engine.kernel.queues cimport DropTail
 from emulator.engine.kernel.transmitter cimport Transmitter
-from emulator.engine.kernel.wire cimport Envelope, Wire
+from emulator.engine.kernel.wire cimport Wire
 from emulator.engine.measures.monitor cimport Monitor
 from emulator.network.packet cimport Packet
 from emulator.routers.port cimport Port
@@ -26,7 +26,7 @@ cdef class Channel:
     cdef public double metric
     cdef bint _is_traced, _is_followed, _control_is_instant
     cdef public dict bytes_towards
-    cdef public list destinations
+    cdef public bytearray destinations
     cdef int64_t _messages_before
     cdef double _lost_in_part
     cdef Monitor _monitor
@@ -38,7 +38,7 @@ cdef class Channel:
     @cython.locals(lost=int64_t)
     cdef bint _survives(self, Packet packet, int64_t now)
     @cython.locals(
-        transmitter=Transmitter, wire=Wire, envelope=Envelope, left=int64_t, packets_ahead=int64_t,
+        transmitter=Transmitter, wire=Wire, lost_in_part=int64_t, left=int64_t, packets_ahead=int64_t,
         count=int64_t,
     )
     cpdef send_message(self, message, int64_t size, int64_t now, int64_t order)

@@ -3,7 +3,7 @@
 from emulator.engine.kernel.convoy import Convoy
 from emulator.engine.kernel.queues import DropTail
 from emulator.engine.kernel.transmitter import Transmitter
-from emulator.engine.kernel.wire import Envelope, LossStreams, Wire
+from emulator.engine.kernel.wire import LossStreams, Wire
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import LINK_DOWN, LINK_LOSS, REFERENCE_SIZE, Packet
 from emulator.network.topology import DRAINED_METRIC, Link, byte_time
@@ -42,8 +42,8 @@ class Channel:
         self._is_traced = self._is_followed = False
         # While splits are measured: the bytes that were sent here, by where they are bound.
         self.bytes_towards: dict[int, int] | None = None
-        # While packets are traced: where each one that was sent here is bound.
-        self.destinations: list[int] = []
+        # While packets are traced: where each one sent here is bound, in two bytes, the low one first.
+        self.destinations = bytearray()
         self._messages_before, self._lost_in_part = 0, 0.0
         self._monitor, self._control_is_instant = monitor, scenario.instant_control
 
@@ -70,7 +70,8 @@ class Channel:
 
     def _note(self, packet: Packet, start: int, arrives: int) -> None:
         if self._is_traced:
-            self.destinations.append(packet.destination)
+            self.destinations.append(packet.destination & 255)
+            self.destinations.append(packet.destination >> 8)
             if packet.trace:
                 packet.trace(packet, self.index, start, arrives)
         if (towards := self.bytes_towards) is not None:
@@ -90,15 +91,15 @@ class Channel:
         if self._control_is_instant or not self.carries_control:
             transmitter.unsent_bytes += size
             if self.carries_control:
-                envelope = Envelope(message, wire.latency / MS, self._far_port.received + 1)
-                wire.messages.put(envelope, now + 1, order)
+                wire.put_message(message, self._far_port.received + 1, now + 1, order)
             return
         left = transmitter.admit_message(size, now, now - self.queue.slack)
         if left == NEVER or (wire.loss and wire.losses.draw("control") < wire.loss):
             return
-        packets_ahead = self.port.sent + int(self._lost_in_part) - self.queue.backlog(left)
+        lost_in_part = int(self._lost_in_part)
+        packets_ahead = self.port.sent + lost_in_part - self.queue.backlog(left)
         count = transmitter.messages - self._messages_before + packets_ahead
-        wire.messages.put(Envelope(message, wire.latency / MS, count), left + wire.latency, order)
+        wire.put_message(message, count, left + wire.latency, order)
 
     # What the engine does at a pause
 

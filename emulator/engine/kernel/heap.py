@@ -8,77 +8,84 @@ from emulator.network.units import NEVER
 
 
 class Heap:
-    """Each member has a number for as long as it is here. The places past `size` keep the free numbers."""
+    """Each member has a number for as long as it is here. The places past `size` keep the free numbers.
 
-    __slots__ = ("_numbers", "_orders", "_places", "_times", "first_time", "members", "size")
+    A hop waits mostly for memory, so all is in one array. From `4 * place` on come a time, an order and a
+    number, and at `4 * number + 3` is that member's place.
+    """
+
+    __slots__ = ("_cells", "first_time", "members", "size")
 
     def __init__(self) -> None:
         self.size, self.first_time = 0, NEVER
         # By number.
         self.members: list[Any] = [None]
-        self._places = array("q", [0])
-        # By place.
-        self._times, self._orders, self._numbers = array("q", [0]), array("q", [0]), array("q", [0])
+        self._cells = array("q", [0] * 4)
 
     def first(self) -> Any:
-        return self.members[self._numbers[0]]
+        return self.members[self._cells[2]]
 
     def add(self, member: object, time: int, order: int) -> int:
         place = self.size
         if place == len(self.members):
             self._grow()
-        number = self._numbers[place]
-        self.members[number], self._places[number], self.size = member, place, place + 1
-        self.change(number, time, order)
+        number = self._cells[4 * place + 2]
+        self.members[number], self.size = member, place + 1
+        self._settle(place, number, time, order)
         return number
 
     def remove(self, number: int) -> None:
         self.members[number] = None
-        self.size = last = self.size - 1
-        if (moved := self._numbers[last]) != number:
-            self._places[moved] = self._places[number]
-            self.change(moved, self._times[last], self._orders[last])
-            self._numbers[last] = number
+        self.size -= 1
+        last = 4 * self.size
+        if (moved := self._cells[last + 2]) != number:
+            hole = self._cells[4 * number + 3]
+            self._settle(hole, moved, self._cells[last], self._cells[last + 1])
+            self._cells[last + 2] = number
         elif not last:
             self.first_time = NEVER
 
     def change(self, number: int, time: int, order: int) -> None:
-        """Its place is a hole, which moves up or down until the member fits in it."""
-        hole = start = self._places[number]
-        while hole:
-            parent = (hole - 1) >> 1
-            its = self._times[parent]
-            if its < time or (its == time and self._orders[parent] < order):
-                break
-            self._times[hole], self._orders[hole] = its, self._orders[parent]
-            self._numbers[hole] = moved = self._numbers[parent]
-            self._places[moved], hole = hole, parent
-        while hole >= start and (child := 2 * hole + 1) < self.size:
-            its = self._times[child]
-            right = self._times[child + 1] if child + 1 < self.size else its + 1
-            if right < its or (right == its and self._orders[child + 1] < self._orders[child]):
-                child, its = child + 1, right
-            if its > time or (its == time and self._orders[child] > order):
-                break
-            self._times[hole], self._orders[hole] = its, self._orders[child]
-            self._numbers[hole] = moved = self._numbers[child]
-            self._places[moved], hole = hole, child
-        self._times[hole], self._orders[hole], self._numbers[hole] = time, order, number
-        self._places[number], self.first_time = hole, self._times[0]
+        self._settle(self._cells[4 * number + 3], number, time, order)
 
     def delay_all(self, length: int) -> None:
         for place in range(self.size):
-            self._times[place] += length
+            self._cells[4 * place] += length
         self.first_time += length if self.size else 0
+
+    def _settle(self, hole: int, number: int, time: int, order: int) -> None:
+        """The hole moves up or down until the member fits in it."""
+        start = hole
+        while hole and not self._is_before(parent := (hole - 1) >> 1, time, order):
+            hole = self._move(parent, hole)
+        while hole >= start and (child := 2 * hole + 1) < self.size:
+            if child + 1 < self.size:
+                left = 4 * child
+                child += self._is_before(child + 1, self._cells[left], self._cells[left + 1])
+            if not self._is_before(child, time, order):
+                break
+            hole = self._move(child, hole)
+        self._put(hole, number, time, order)
+        self.first_time = self._cells[0]
+
+    def _is_before(self, place: int, time: int, order: int) -> bool:
+        """Without a branch, as which is earlier cannot be foreseen."""
+        at = 4 * place
+        return self._cells[at] - (self._cells[at + 1] < order) < time
+
+    def _move(self, place: int, hole: int) -> int:
+        at = 4 * place
+        self._put(hole, self._cells[at + 2], self._cells[at], self._cells[at + 1])
+        return place
+
+    def _put(self, place: int, number: int, time: int, order: int) -> None:
+        at = 4 * place
+        self._cells[at], self._cells[at + 1], self._cells[at + 2] = time, order, number
+        self._cells[4 * number + 3] = place
 
     def _grow(self) -> None:
         room = len(self.members)
         self.members += [None] * room
-        self._places, self._times = _doubled(self._places), _doubled(self._times)
-        self._orders, self._numbers = _doubled(self._orders), _doubled(self._numbers)
+        self._cells = array("q", bytes(self._cells) * 2)
         for number in range(room, 2 * room):
-            self._numbers[number] = number
-
-
-def _doubled(cells: Any) -> "array[int]":
-    return array("q", bytes(cells) * 2)
+            self._cells[4 * number + 2] = number

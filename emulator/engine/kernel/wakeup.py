@@ -15,7 +15,7 @@ from typing import Any
 
 
 class Wakeup:
-    __slots__ = ("_finished", "_never", "_resume", "_take_back", "_yielded")
+    __slots__ = ("_finished", "_is_asleep", "_never", "_resume", "_take_back")
 
     def __init__(self) -> None:
         loop = asyncio.get_running_loop()
@@ -24,15 +24,24 @@ class Wakeup:
         self._finished.set_result(None)
         self._take_back: Any = self._never.remove_done_callback
         self._resume: Any = None
-        # A tuple's iterator is much cheaper to make than a generator.
-        self._yielded: Any = (self._never,)
+        self._is_asleep = False
 
     def __await__(self) -> Any:
         return self.sleep()
 
     def sleep(self) -> Any:
-        self._never._asyncio_future_blocking = True
-        return iter(self._yielded)
+        """It is its own iterator, so that a waking makes no object."""
+        self._is_asleep = False
+        return self
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __next__(self) -> Any:
+        if self._is_asleep:
+            raise StopIteration
+        self._is_asleep = self._never._asyncio_future_blocking = True
+        return self._never
 
     def wake(self) -> None:
         """Runs the task until it next sleeps, unless it is cancelled. Call it from a callback of the loop."""

@@ -12,6 +12,8 @@ cdef class Envelope(Carried):
     cdef public double flight_time
     cdef public int64_t count
 
+    cdef fill(self, message, double flight_time, int64_t count)
+
 
 @cython.final
 cdef class LossStreams:
@@ -31,6 +33,8 @@ cdef class Wire:
     cdef public int64_t latency, least_latency
     cdef double _drift
 
+    @cython.locals(envelope=Envelope)
+    cpdef put_message(self, message, int64_t count, int64_t due, int64_t order)
     cpdef move(self, int64_t latency, double drift, int64_t least, int64_t now)
     @cython.locals(latency=int64_t)
     cpdef follow_drift(self, int64_t now, int64_t leaves)

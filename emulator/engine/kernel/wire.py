@@ -14,9 +14,8 @@ class Envelope(Carried):
 
     __slots__ = ("count", "flight_time", "message")
 
-    def __init__(self, message: object, flight_time: float, count: int) -> None:
-        self.message, self.flight_time, self.count = message, flight_time, count
-        self.behind = None
+    def fill(self, message: object, flight_time: float, count: int) -> None:
+        self.message, self.flight_time, self.count, self.behind = message, flight_time, count, None
 
 
 class LossStreams:
@@ -56,6 +55,11 @@ class Wire:
         # The orders of those that had already left when it was last retimed. They keep their arrival times.
         self._departed: frozenset[int] = frozenset()
         self.move(latency, 0.0, latency, 0)
+
+    def put_message(self, message: object, count: int, due: int, order: int) -> None:
+        envelope: Envelope = Envelope.__new__(Envelope)
+        envelope.fill(message, self.latency / MS, count)
+        self.messages.put(envelope, due, order)
 
     def move(self, latency: int, drift: float, least: int, now: int) -> None:
         """From now on the latency changes by `drift` in each ns. What is under way keeps its time."""

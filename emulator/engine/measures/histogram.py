@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,17 @@ def exact_products(values: Integers, counts: Integers) -> Integers:
     """As Python's own integers if their sum could overflow."""
     may_overflow = int(values.max(initial=0)) * int(counts.max(initial=0)) * values.size >= 2**63
     return values.astype(object) * counts.astype(object) if may_overflow else values * counts
+
+
+def exact_dot(values: Any, counts: Any) -> int:
+    """Of two buffers of integers. Compiled, a sum past 64 bits is an error, and is worked out again."""
+    total = 0
+    try:
+        for row in range(len(values)):
+            total += values[row] * counts[row]
+    except OverflowError:
+        return int(exact_products(np.asarray(values), np.asarray(counts)).sum())
+    return total
 
 
 class Histogram:
@@ -42,15 +53,14 @@ class Histogram:
         self._has_gathered = False
 
     def add(self, values: Integers, counts: Integers, groups: Integers | int = 0) -> None:
-        keys = groups * _BUCKETS + (np.log1p(values) * _BUCKETS_PER_E).astype(np.int64)
+        keys = (np.log1p(values) * _BUCKETS_PER_E).astype(np.int64)
         self.count += int(counts.sum())
         if not np.any(groups):
-            np.add.at(self._counts, keys, counts)
-            np.maximum.at(self._largest, keys, values)
-            self._totals[0] += int(exact_products(values, counts).sum())
+            _gather(keys.data, counts.data, values.data, self._counts.data, self._largest.data)
+            self._totals[0] += exact_dot(values.data, counts.data)
             self._has_gathered = True
             return
-        self._unsorted.append(np.array([keys, counts, values]))
+        self._unsorted.append(np.array([groups * _BUCKETS + keys, counts, values]))
         self._unsorted_size += values.size
         if self._unsorted_size > max(_LEAST_TO_SORT, self._buckets.shape[1]):
             self._sort_in()
@@ -87,6 +97,12 @@ class Histogram:
         self._buckets = np.array(
             [keys[firsts], np.add.reduceat(counts, firsts), np.maximum.reduceat(values, firsts)]
         )
+
+
+def _gather(keys: Any, counts: Any, values: Any, totals: Any, largest: Any) -> None:
+    for row in range(len(keys)):
+        totals[keys[row]] += counts[row]
+        largest[keys[row]] = max(largest[keys[row]], values[row])
 
 
 def _firsts(ordered: Integers) -> Integers:

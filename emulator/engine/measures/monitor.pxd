@@ -12,6 +12,12 @@ cdef class PacketRecord:
     cdef public Packet packet
     cdef public int64_t fate, at, blame, place
 
+    cdef PacketRecord fill(self, Packet packet, int64_t fate, int64_t at, int64_t blame, int64_t place)
+
+
+@cython.locals(record=PacketRecord)
+cdef PacketRecord _record(Packet packet, int64_t fate, int64_t at, int64_t blame, int64_t place)
+
 
 @cython.final
 cdef class Monitor:
@@ -28,7 +34,7 @@ cdef class Monitor:
     cdef int64_t _warmup, _judged_from, _begun, _row_count
     cdef bint _follows_pairs
     cdef dict _hidden_waits
-    cdef int64_t[::1] _rows
+    cdef int64_t[:, ::1] _rows
     cdef object _inbox
 
     cpdef bint admits(self, int64_t most_packets)
@@ -41,7 +47,10 @@ cdef class Monitor:
     cpdef list take_records(self)
     cpdef catch_up(self)
     cdef _post(self)
+    cdef _start_batch(self)
     cpdef count(self, c)
 
 
 cdef _add_up(totals, keys, weights, chosen)
+@cython.locals(row=int64_t)
+cdef _add_at(int64_t[::1] totals, const int64_t[:] places, const int64_t[:] amounts)

@@ -1,22 +1,22 @@
 """The monitor task, which records how every packet ended."""
 
 import asyncio
-from array import array
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any, Final
 
 import numpy as np
 
-from emulator.engine.measures.digest import Digest
-from emulator.engine.measures.histogram import Histogram, exact_products
+from emulator.engine.measures.digest import Digest, hashed
+from emulator.engine.measures.histogram import Histogram, exact_dot
 from emulator.engine.measures.outcomes import Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
 from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
 
-_ROWS_AT_ONCE: Final = 4_096
+# Not a power of two, or the columns would all compete for the same lines of the cache.
+_ROWS_AT_ONCE: Final = 4_040
 # The fields of `Outcomes`.
 _COLUMNS: Final = 15
 PAIR_SHIFT = 16
@@ -32,12 +32,19 @@ class PacketRecord:
 
     __slots__ = ("at", "blame", "fate", "packet", "place")
 
-    def __init__(self, packet: Packet, fate: int, at: int, blame: int, place: int) -> None:
+    def fill(self, packet: Packet, fate: int, at: int, blame: int, place: int) -> "PacketRecord":
         self.packet = packet
         self.fate = fate
         self.at = at
         self.blame = blame
         self.place = place
+        return self
+
+
+def _record(packet: Packet, fate: int, at: int, blame: int, place: int) -> PacketRecord:
+    """Compiled, an `__init__` would box every number."""
+    record: PacketRecord = PacketRecord.__new__(PacketRecord)
+    return record.fill(packet, fate, at, blame, place)
 
 
 class Monitor:
@@ -73,8 +80,7 @@ class Monitor:
         self._judged = 0
         # Packet objects.
         self._begun = self.ended = 0
-        self._hidden_waits: dict[int, HiddenWait] = {}
-        self._rows, self._row_count = array("q", [0]) * (_COLUMNS * _ROWS_AT_ONCE), 0
+        self._start_batch()
         self._inbox: asyncio.Queue[tuple[Outcomes, dict[int, HiddenWait]]] = asyncio.Queue()
         self._stretch_parts = self._stretch_count = 0
 
@@ -96,7 +102,7 @@ class Monitor:
         incident = self.latest_incident if blame is None else blame
         self.end(packet, reason, now, incident, place)
         if self.on_drop is not None:
-            self.on_drop(PacketRecord(packet, reason, now, incident, place))
+            self.on_drop(_record(packet, reason, now, incident, place))
 
     def thin(
         self, packet: Packet, lost: int, reason: int, now: int, place: int, blame: int | None = None
@@ -114,21 +120,21 @@ class Monitor:
         """Writes a row of `Outcomes`. The rows go to the task in batches."""
         self.ended += 1
         if self.keeps_records:
-            self._records.append(PacketRecord(packet, fate, now, blame, place))
+            self._records.append(_record(packet, fate, now, blame, place))
         if fate == DELIVERED:
             if packet.sent_at >= self._warmup and self.reordering.was_overtaken(packet):
                 self.reordered += packet.weight
             if packet.hidden_wait is not None:
                 self._hidden_waits[self._row_count] = packet.hidden_wait
-        at = _COLUMNS * self._row_count
-        self._rows[at], self._rows[at + 1] = packet.flow, packet.number
-        self._rows[at + 2], self._rows[at + 3] = packet.source, packet.destination
-        self._rows[at + 4], self._rows[at + 5] = packet.size, packet.weight
-        self._rows[at + 6], self._rows[at + 7] = packet.sent_at, packet.best_cost
-        self._rows[at + 8], self._rows[at + 9] = packet.hops, packet.cost
-        self._rows[at + 10], self._rows[at + 11] = fate, now
-        self._rows[at + 12], self._rows[at + 13] = blame, place
-        self._rows[at + 14] = packet.recipient is None
+        at = self._row_count
+        self._rows[0, at], self._rows[1, at] = packet.flow, packet.number
+        self._rows[2, at], self._rows[3, at] = packet.source, packet.destination
+        self._rows[4, at], self._rows[5, at] = packet.size, packet.weight
+        self._rows[6, at], self._rows[7, at] = packet.sent_at, packet.best_cost
+        self._rows[8, at], self._rows[9, at] = packet.hops, packet.cost
+        self._rows[10, at], self._rows[11, at] = fate, now
+        self._rows[12, at], self._rows[13, at] = blame, place
+        self._rows[14, at] = packet.recipient is None
         self._row_count += 1
         if self._row_count == _ROWS_AT_ONCE:
             self._post()
@@ -152,15 +158,20 @@ class Monitor:
             self._inbox.task_done()
 
     def _post(self) -> None:
-        rows = np.frombuffer(self._rows, np.int64, _COLUMNS * self._row_count).reshape(-1, _COLUMNS)
-        self._inbox.put_nowait((Outcomes(*rows.T.copy()), self._hidden_waits))
-        self._row_count, self._hidden_waits = 0, {}
+        outcomes = Outcomes(*np.asarray(self._rows)[:, : self._row_count])
+        self._inbox.put_nowait((outcomes, self._hidden_waits))
+        self._start_batch()
+
+    def _start_batch(self) -> None:
+        self._rows: Any = np.empty((_COLUMNS, _ROWS_AT_ONCE), np.int64).data
+        self._row_count = 0
+        self._hidden_waits: dict[int, HiddenWait] = {}
 
     def _tally(self, c: Outcomes, waits: dict[int, HiddenWait]) -> None:
-        offered = c.flow, c.number, c.source, c.destination, c.size, c.sent_at
+        offered = hashed(np.uint64(0), c.flow, c.number, c.source, c.destination, c.size, c.sent_at)
         # What a transport sends depends on the routing, so its transfers count in place of its packets.
-        self.offered_digest.add(*(column[(c.is_open_loop > 0) & (c.number >= 0)] for column in offered))
-        self.digest.add(*offered, c.hops, c.cost, c.fate, c.ended_at)
+        self.offered_digest.add_hashes(offered[(c.is_open_loop > 0) & (c.number >= 0)])
+        self.digest.add_hashes(hashed(offered, c.hops, c.cost, c.fate, c.ended_at))
         if self.on_played is not None:
             self.on_played(c)
         self.count(with_waits_spread(c, list(waits), list(waits.values())) if waits else c)
@@ -168,40 +179,52 @@ class Monitor:
     def count(self, c: Outcomes) -> None:
         """In the figures, and not in the digests. So skipped time is counted too."""
         weight = c.weight
-        self.hops_total += int(exact_products(c.hops, weight).sum())
+        self.hops_total += exact_dot(c.hops.data, weight.data)
         counted = c.sent_at >= self._warmup
-        delivered = counted & (c.fate == DELIVERED)
-        np.add.at(self.fates, c.fate[counted], weight[counted])
-        _add_up(self.lost_by_incident, c.blame, weight, counted & (c.blame != NOBODY))
-        _add_up(self.lost_in_warmup, c.blame, weight, ~counted & (c.blame != NOBODY))
-        _add_up(self.delivered_by_flow, c.flow, weight, delivered)
-
         judged = counted & (c.ended_at >= self._judged_from)
-        self._judged += int(weight[judged].sum())
-        _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))
-        _add_up(self.refused_by_node, c.place, weight, judged & (c.place >= 0) & (c.fate == QUEUE_FULL))
+        delivered = counted & (c.fate == DELIVERED)
+        _add_at(self.fates.data, c.fate.data, (weight * counted).data)
+        _add_up(self.delivered_by_flow, c.flow, weight, delivered)
+        self._judged += int((weight * judged).sum())
+        if not delivered.all():
+            _add_up(self.lost_by_incident, c.blame, weight, counted & (c.blame != NOBODY))
+            _add_up(self.lost_in_warmup, c.blame, weight, ~counted & (c.blame != NOBODY))
+            _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))
+            _add_up(self.refused_by_node, c.place, weight, judged & (c.place >= 0) & (c.fate == QUEUE_FULL))
+
         measured = delivered & judged
-        delays, counts = (c.ended_at - c.sent_at)[measured], weight[measured]
-        self.hops.add(c.hops[measured], counts)
-        self.cost.add(c.cost[measured], counts)
+        rows = slice(None) if measured.all() else np.flatnonzero(measured)
+        delays, counts, costs = (c.ended_at - c.sent_at)[rows], weight[rows], c.cost[rows]
+        self.hops.add(c.hops[rows], counts)
+        self.cost.add(costs, counts)
         self.delay.add(delays, counts)
-        self.delay_by_flow.add(delays, counts, c.flow[measured])
+        self.delay_by_flow.add(delays, counts, c.flow[rows])
         if self._follows_pairs:
             pairs = c.source << PAIR_SHIFT | c.destination
             _add_up(self.sent_by_pair, pairs, weight, judged)
             _add_up(self.delivered_by_pair, pairs, weight, measured)
-            self.delay_by_pair.add(delays, counts, pairs[measured])
-        comparable = measured & (c.best_cost > 0)
-        stretches = np.rint(c.cost[comparable] / c.best_cost[comparable] * _STRETCH_PARTS)
-        parts = exact_products(stretches.clip(max=2**62).astype(np.int64), weight[comparable])
-        self._stretch_parts += int(parts.sum())
-        self._stretch_count += int(weight[comparable].sum())
+            self.delay_by_pair.add(delays, counts, pairs[rows])
+        best_costs = c.best_cost[rows]
+        comparable = counts * (best_costs > 0)
+        stretches = np.rint(costs / np.maximum(best_costs, 1) * _STRETCH_PARTS)
+        parts = np.minimum(stretches, 2.0**62).astype(np.int64)
+        self._stretch_parts += exact_dot(parts.data, comparable.data)
+        self._stretch_count += int(comparable.sum())
 
 
 def _add_up(totals: Counter[int], keys: Any, weights: Any, chosen: Any) -> None:
-    if not chosen.any():
+    if not (rows := np.flatnonzero(chosen)).size:
         return
-    distinct, which = np.unique(keys[chosen], return_inverse=True)
+    keys, weights = keys[rows], weights[rows]
+    least, span = int(keys.min()), int(np.ptp(keys)) + 1
+    # Keys that lie close together, as most do, need no sorting.
+    is_close = span <= rows.size
+    distinct, which = (np.arange(span) + least, keys - least) if is_close else np.unique_inverse(keys)
     sums = np.zeros(distinct.size, np.int64)
-    np.add.at(sums, which, weights[chosen])
-    totals.update(dict(zip(distinct.tolist(), sums.tolist(), strict=True)))
+    _add_at(sums.data, which.data, weights.data)
+    totals.update({key: total for key, total in zip(distinct.tolist(), sums.tolist(), strict=True) if total})
+
+
+def _add_at(totals: Any, places: Any, amounts: Any) -> None:
+    for row in range(len(places)):
+        totals[places[row]] += amounts[row]

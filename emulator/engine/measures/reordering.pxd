@@ -20,8 +20,8 @@ cdef class Reordering:
     cdef _start_over(self, int64_t slots)
     @cython.locals(mixed=int64_t, at=int64_t)
     cdef int64_t _find(self, int64_t flow, int64_t key)
-    @cython.locals(at=int64_t)
     cdef _add(self, int64_t flow, int64_t key, int64_t number)
+    cdef _put(self, int64_t at, int64_t flow, int64_t key, int64_t number)
     @cython.locals(slot=int64_t)
     cdef _grow(self)
 

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False, overflowcheck=False
 """Finds the packets that were overtaken within their conversation."""
 
 from array import array
@@ -28,7 +29,7 @@ class Reordering:
         flow, key = delivered.flow + 1, _conversation(delivered)
         at = self._find(flow, key)
         if not self._cells[at]:
-            self._add(flow, key, delivered.number)
+            self._put(at, flow, key, delivered.number)
         elif delivered.number < self._cells[at + 2]:
             return True
         else:
@@ -53,7 +54,7 @@ class Reordering:
 
     def _find(self, flow: int, key: int) -> int:
         """Where its slot starts, or the free one that it would take."""
-        mixed = (key % 1_000_000_007 + flow * 40_503) % 1_000_000_007 * 2_654_435_761 >> 20
+        mixed = ((key ^ key >> 30 ^ key >> 41 ^ flow << 7) & 0x7FFFFFFF) * 1_327_217_885 >> 20
         while True:
             at = _CELLS * (mixed & (self._slots - 1))
             if not self._cells[at] or (self._cells[at] == flow and self._cells[at + 1] == key):
@@ -61,7 +62,9 @@ class Reordering:
             mixed += 1
 
     def _add(self, flow: int, key: int, number: int) -> None:
-        at = self._find(flow, key)
+        self._put(self._find(flow, key), flow, key, number)
+
+    def _put(self, at: int, flow: int, key: int, number: int) -> None:
         self._cells[at], self._cells[at + 1], self._cells[at + 2] = flow, key, number
         self._remembered += 1
         if 2 * self._remembered > self._slots:

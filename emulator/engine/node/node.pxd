@@ -34,7 +34,7 @@ cdef class Node(LocalTime):
     cdef public ServiceQueue service
     cdef public RouteReader routes
 
-    cpdef originate(self, Packet packet, port)
+    cpdef originate(self, Packet packet)
     cpdef send_own(self, Packet packet)
     @cython.locals(packet=Packet, port=Port)
     cpdef receive(self, item, came_by)
@@ -57,7 +57,7 @@ cdef class Node(LocalTime):
     cpdef boot(self, int64_t now)
     @cython.locals(packet=Packet)
     cpdef skip(self, int64_t length)
-    @cython.locals(split=Split)
+    @cython.locals(destination=int64_t, split=Split)
     cpdef decide(self, Packet packet, Port came_by)
     @cython.locals(port=Port, channel=Channel)
     cpdef carry_out(self, decision, Packet packet, Port came_by)

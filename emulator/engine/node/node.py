@@ -115,7 +115,7 @@ class Node(LocalTime):
 
     # Events from the inbox
 
-    def originate(self, packet: Packet, port: None) -> None:
+    def originate(self, packet: Packet) -> None:
         if self._max_packets and not self._monitor.admits(self._max_packets):
             self._monitor.drop(packet, QUEUE_FULL, self.now, self.index)
         elif not self.running:
@@ -126,13 +126,16 @@ class Node(LocalTime):
     def send_own(self, packet: Packet) -> None:
         """For a transport here, which must not be blamed for the router's mistakes."""
         try:
-            self.originate(packet, None)
+            self.originate(packet)
         except BaseException as error:
             self.fail(error)
 
     def receive(self, item: Any, came_by: Any) -> None:
         packet: Packet = item
-        port: Port = came_by
+        port: Port | None = came_by
+        if port is None:
+            self.originate(packet)
+            return
         packet.hops += 1
         port.received += 1
         port.heard_at_ns = self.now
@@ -281,14 +284,13 @@ class Node(LocalTime):
     # For the node's parts
 
     def decide(self, packet: Packet, came_by: Port | None) -> object:
-        if (
-            packet.destination < len(self._exit_table)
-            and (port := self._exit_table[packet.destination]) is not None
-        ):
-            return port
-        split = self._table.get(packet.destination) if self._table else None
-        if split is None:
+        destination = packet.destination
+        entry = self._exit_table[destination] if destination < len(self._exit_table) else None
+        if type(entry) is Port:
+            return entry
+        if entry is None and (not self._table or (entry := self._table.get(destination)) is None):
             return self._forward(packet, came_by)
+        split: Split = entry
         return split.decide(packet, came_by, self.router, self.now, self.skipped)
 
     def carry_out(self, decision: object, packet: Packet, came_by: Port | None) -> None:

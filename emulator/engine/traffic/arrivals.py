@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.engine.measures.digest import mix
+from emulator.engine.traffic.picking import PICKS, picked
 from emulator.network.packet import HASHES
 from emulator.network.units import SECOND
 from emulator.scenario.traffic.demand import Demand
@@ -15,7 +16,6 @@ from emulator.scenario.traffic.spec import Traffic
 
 _FIRST_BLOCK = 16
 _LARGEST_BLOCK = 4_096
-PICKS = 2**32
 GOLDEN_STEP = 0x9E3779B9
 
 Nodes: TypeAlias = NDArray[np.int64]
@@ -69,15 +69,6 @@ def _in_turn(pairs: Pairs, drawn: int, size: int) -> Nodes:
     return _with_sources(pairs, destinations, places / PICKS)
 
 
-def picked(running: Floats, points: Floats, last: Nodes | None = None) -> tuple[Nodes, Nodes]:
-    """Which of these running totals each point falls under, and its place within that one."""
-    last_filled = np.searchsorted(running, running[-1]) if last is None else last
-    rows = np.minimum(np.searchsorted(running, points, "right"), last_filled)
-    starts = np.where(rows > 0, running[rows - 1], 0)
-    within = (points - starts) / np.maximum(running[rows] - starts, 1e-300)
-    return rows, (within.clip(0, 1) * (PICKS - 1)).astype(np.int64)
-
-
 def _listed_blocks(packets: Packets, start: int) -> Iterator[Block]:
     """With a fourth row, of sizes."""
     for first in range(0, packets.times.size, _LARGEST_BLOCK):
@@ -99,7 +90,8 @@ def _bursty_gaps(traffic: Traffic, starts_burst: NDArray[np.bool_], rng: np.rand
 def _draw_pairs(demand: Demand, size: int, rng: np.random.Generator) -> Nodes:
     pairs = demand.pairs
     if isinstance(pairs, Mix):
-        destinations = rng.choice(pairs.source_weights.size, size, p=pairs.destination_shares)
+        running = pairs.destination_shares.cumsum()
+        destinations, _ = picked(running / running[-1], rng.random(size))
         return _with_sources(pairs, destinations, rng.random(size))
     has_choice = isinstance(pairs, Listed) or demand.traffic.conversations > 1
     return _with_places(pairs, rng.integers(PICKS, size=size) if has_choice else np.zeros(size, np.int64))

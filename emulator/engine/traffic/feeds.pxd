@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from emulator.engine.kernel.convoy cimport Convoy
+from emulator.network.cost_table cimport CostTable
 from emulator.network.packet cimport Packet
 
 cdef int64_t PICKS, NEVER, SECOND, _TIME, _SOURCE, _DESTINATION, _CONVERSATION, _OWN, _COLUMNS
@@ -11,7 +12,8 @@ cdef class BlockFeed:
     cdef public int64_t sent, stop, number
     cdef public object entrances
     cdef int64_t _flow, _size, _conversations, _warmup, _max_hops, _first_order, _used, _block_length
-    cdef object _salt, _network, _costs_to
+    cdef object _salt, _network
+    cdef CostTable _costs
     cdef int64_t[::1] _block
 
     cpdef replan(self, demand, plan)

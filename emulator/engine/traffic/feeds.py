@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from emulator.engine.kernel.calendar import first_order
 from emulator.engine.kernel.convoy import Convoy
 from emulator.engine.network import Network
-from emulator.engine.traffic.arrivals import PICKS, Nodes, conversation_hashes, draw_blocks, picked
-from emulator.network.best_routes import CostTable
+from emulator.engine.traffic.arrivals import Nodes, conversation_hashes, draw_blocks
+from emulator.engine.traffic.picking import PICKS, picked
+from emulator.network.cost_table import CostTable
 from emulator.network.packet import Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND
@@ -44,7 +45,7 @@ class BlockFeed:
         self._network = network
         self._first_order = first_order(len(network.nodes) + flow)
         self.number = self._used = 0
-        self._costs_to: CostTable | None = None
+        self._costs: CostTable | None = None
         self._set_block([[NEVER]])
 
     @property
@@ -60,7 +61,7 @@ class BlockFeed:
 
     def feed(self, until: int) -> list[Packet]:
         packets: list[Packet] = []
-        self._costs_to = None
+        self._costs = None
         while (time := self._block[_COLUMNS * self._used + _TIME]) < min(until, self.stop):
             at, size, weight = _COLUMNS * self._used, self._packet_size(), self._weight()
             source, destination = self._block[at + _SOURCE], self._block[at + _DESTINATION]
@@ -104,9 +105,9 @@ class BlockFeed:
         return self._size
 
     def _best_cost(self, source: int, destination: int, size: int) -> int:
-        if self._costs_to is None:
-            self._costs_to = self._network.best_costs(size)
-        return self._costs_to[destination][source]
+        if self._costs is None:
+            self._costs = self._network.best_costs(size)
+        return self._costs.between(source, destination)
 
     def _next_block(self) -> None:
         raise NotImplementedError

@@ -66,4 +66,7 @@ class TrafficGenerator:
 
     def feed(self, until: int) -> list[Packet]:
         """The network must not change before `until`."""
-        return [packet for source in self.sources for packet in source.feed(until)]
+        packets = []
+        for source in self.sources:
+            packets += source.feed(until)
+        return packets

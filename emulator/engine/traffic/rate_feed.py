@@ -6,8 +6,9 @@ import numpy as np
 
 from emulator.engine.measures.digest import mix
 from emulator.engine.network import Network
-from emulator.engine.traffic.arrivals import GOLDEN_STEP, PICKS, conversation_hashes
+from emulator.engine.traffic.arrivals import GOLDEN_STEP, conversation_hashes
 from emulator.engine.traffic.feeds import LEAST_RATE, BlockFeed, feed_for
+from emulator.engine.traffic.picking import PICKS
 from emulator.network.packet import EVENLY, RANDOM, Packet
 from emulator.network.streams import stream_seed
 from emulator.network.units import NEVER, SECOND

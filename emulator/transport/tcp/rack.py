@@ -54,6 +54,6 @@ class Rack:
         return 0.0
 
     def _reo_wnd(self, is_recovering: bool) -> float:
-        if not self._reordering_seen and (is_recovering or self._board.sacked >= _DUP_THRESH):
+        if not self._reordering_seen and (is_recovering or self._board.sacked() >= _DUP_THRESH):
             return 0.0
         return min(self._reo_wnd_mult * self._round_trips.least / 4, self._round_trips.srtt)

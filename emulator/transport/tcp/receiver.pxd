@@ -1,13 +1,17 @@
 cimport cython
 from libc.stdint cimport int64_t
 
+from emulator.transport.interface cimport Socket, Timer
+from emulator.transport.tcp.segments cimport Ack
+
 cdef double MAX_ACK_DELAY_MS
 cdef int64_t _MOST_BLOCKS
 
 
 @cython.final
 cdef class TcpReceiver:
-    cdef object _socket, _delayed_ack
+    cdef Socket _socket
+    cdef Timer _delayed_ack
     cdef int64_t _segment_bytes, _size, _next_wanted
     cdef set _held
     cdef dict _end_of, _start_of

@@ -21,6 +21,9 @@ cdef class Scoreboard:
     cdef object _by_turn
     cdef list _lost, _last_blocks
 
+    cpdef int64_t flight_size(self)
+    cpdef int64_t sacked(self)
+    cpdef bint has_losses(self)
     @cython.locals(is_retransmission=bint, sent=Transmission)
     cpdef note_sent(self, int64_t number, double now)
     @cython.locals(arrived=list, start=int64_t, end=int64_t, number=int64_t)

@@ -30,15 +30,12 @@ class Scoreboard:
         self._lost: list[int] = []
         self._last_blocks: list[Block] = []
 
-    @property
     def flight_size(self) -> int:
         return self.nxt - self.una
 
-    @property
     def sacked(self) -> int:
         return self.nxt - self.una - len(self._outstanding)
 
-    @property
     def has_losses(self) -> bool:
         return self.pipe < len(self._outstanding)
 

@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t
 
+from emulator.transport.interface cimport Socket, Timer
 from emulator.transport.tcp.congestion cimport Reno
 from emulator.transport.tcp.rack cimport Rack
 from emulator.transport.tcp.round_trips cimport RoundTrips
@@ -13,7 +14,8 @@ cdef int64_t NONE, _SYN_SENT, _OPEN, _FAST_RECOVERY, _RTO_RECOVERY, _TIMEOUT, _R
 
 @cython.final
 cdef class TcpSender:
-    cdef object _socket, _timer
+    cdef Socket _socket
+    cdef Timer _timer
     cdef Reno _congestion
     cdef int64_t _segment_bytes, _size, _segments, _rwnd, _state, _recovery_point, _recover_fs, _prr_delivered
     cdef int64_t _prr_out, _probe_end, _timer_kind

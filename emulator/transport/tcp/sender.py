@@ -88,12 +88,12 @@ class TcpSender:
         """Finds what is lost, sends what the window allows, and sets the timer."""
         board, congestion = self._board, self._congestion
         reordering_wait = self._rack.detect_loss(now, self._state != _OPEN)
-        if self._state == _OPEN and board.has_losses:
+        if self._state == _OPEN and board.has_losses():
             self._begin_recovery(_FAST_RECOVERY)
         if self._state == _FAST_RECOVERY:
             self._reduce_in_proportion(delivered)
         while board.pipe + 1 <= congestion.cwnd:
-            if board.has_losses:
+            if board.has_losses():
                 number = board.take_first_lost()
                 self._needed_retransmissions.add(number)
             elif self._has_new_data():
@@ -102,17 +102,17 @@ class TcpSender:
                 break
             self._transmit(number, now)
         self._set_timer(now, reordering_wait)
-        window = congestion.cwnd * self._segment_bytes if board.flight_size else 0.0
+        window = congestion.cwnd * self._segment_bytes if board.flight_size() else 0.0
         self._socket.report(window, self._round_trips.srtt)
 
     def _has_new_data(self) -> bool:
-        if self._board.nxt >= self._segments or self._board.flight_size >= self._rwnd:
+        if self._board.nxt >= self._segments or self._board.flight_size() >= self._rwnd:
             return False
         return self._size < _ENDLESS or not self._socket.is_stopped
 
     def _transmit(self, number: int, now: float) -> None:
         board = self._board
-        if not board.flight_size:
+        if not board.flight_size():
             self._rto_at = now + self._round_trips.rto
         payload = min(self._segment_bytes, self._size - number * self._segment_bytes)
         self._socket.send(number, payload, number < board.nxt)
@@ -123,10 +123,10 @@ class TcpSender:
 
     def _begin_recovery(self, state: int) -> None:
         if self._state == _OPEN:
-            self._congestion.on_congestion(self._board.flight_size)
+            self._congestion.on_congestion(self._board.flight_size())
             self._needed_retransmissions.clear()
         self._state, self._recovery_point, self._probe_end = state, self._board.nxt, NONE
-        self._recover_fs, self._prr_delivered, self._prr_out = self._board.flight_size, 0, 0
+        self._recover_fs, self._prr_delivered, self._prr_out = self._board.flight_size(), 0, 0
 
     def _reduce_in_proportion(self, delivered: int) -> None:
         """Proportional rate reduction (RFC 6937), with the slow start reduction bound."""
@@ -148,7 +148,7 @@ class TcpSender:
         self._rack.on_dsack()
         if number in self._needed_retransmissions:
             self._needed_retransmissions.remove(number)
-            if not self._needed_retransmissions and not self._board.has_losses:
+            if not self._needed_retransmissions and not self._board.has_losses():
                 self._state = _OPEN
                 self._congestion.undo()
 
@@ -166,14 +166,14 @@ class TcpSender:
 
     def _set_timer(self, now: float, reordering_wait: float) -> None:
         board, srtt = self._board, self._round_trips.srtt
-        if not board.flight_size:
+        if not board.flight_size():
             self._timer.cancel()
             return
         self._timer_kind, delay = _TIMEOUT, max(self._rto_at - now, 0.0)
         if reordering_wait:
             self._timer_kind, delay = _REORDERING, reordering_wait
-        elif self._state == _OPEN and self._probe_end == NONE and srtt and not board.sacked:
-            pto = 2 * srtt + (MAX_ACK_DELAY_MS if board.flight_size == 1 else 0.0)
+        elif self._state == _OPEN and self._probe_end == NONE and srtt and not board.sacked():
+            pto = 2 * srtt + (MAX_ACK_DELAY_MS if board.flight_size() == 1 else 0.0)
             self._timer_kind, delay = _PROBE, min(pto, delay)
         self._timer.set(delay)
 

@@ -4,6 +4,7 @@ import asyncio
 import random
 import sys
 from contextlib import asynccontextmanager
+from itertools import permutations
 
 import pytest
 
@@ -15,7 +16,7 @@ from emulator.engine.kernel.wakeup import Wakeup
 from emulator.network.packet import Carried
 from emulator.network.units import NEVER
 
-NODES = 6
+NODES = 11
 
 
 @asynccontextmanager
@@ -39,8 +40,8 @@ async def running(calendar):
 class Gossip:
     """Each event causes others, at its own node or at another, by a rule that depends on it alone."""
 
-    def __init__(self, lookaheads, put):
-        self.lookaheads, self.put = lookaheads, put
+    def __init__(self, latencies, put):
+        self.latencies, self.put = latencies, put
         self.orders = [first_order(node) for node in range(NODES)]
         self.seen = [[] for _ in range(NODES)]
 
@@ -53,15 +54,15 @@ class Gossip:
         name, life = item
         rng = random.Random(name)
         for _ in range(rng.choice([1, 2]) if life else 0):
-            there = rng.randrange(NODES)
-            delay = rng.choice([0, 0, 1, 5, 300]) + (0 if there == node else self.lookaheads[there])
+            there = rng.choice([node, *(to for source, to in self.latencies if source == node)])
+            delay = rng.choice([0, 0, 1, 5, 300]) + (0 if there == node else self.latencies[node, there])
             self.orders[node] += 1
             self.put(there, now + delay, self.orders[node], (rng.getrandbits(40), life - 1))
 
 
-def by_a_sorted_list(lookaheads, end):
+def by_a_sorted_list(latencies, end):
     events = []
-    gossip = Gossip(lookaheads, lambda node, time, order, item: events.append((time, order, node, item)))
+    gossip = Gossip(latencies, lambda node, time, order, item: events.append((time, order, node, item)))
     gossip.start()
     while events and min(events)[0] < end:
         events.sort()
@@ -70,15 +71,16 @@ def by_a_sorted_list(lookaheads, end):
     return gossip.seen
 
 
-async def by_the_calendar(lookaheads, stops, longest_turn):
-    calendar = Calendar(lookaheads, longest_turn)
+async def by_the_calendar(latencies, stops, longest_turn):
+    calendar = Calendar(NODES, longest_turn)
+    calendar.set_latencies((*ends, latency) for ends, latency in latencies.items())
     async with running(calendar) as clocks:
 
         def handle(item, node):
             gossip.handle(node, clocks[node].now, item)
 
         gossip = Gossip(
-            lookaheads,
+            latencies,
             lambda node, time, order, item: calendar.inboxes[node].put(time, order, handle, item, node),
         )
         gossip.start()
@@ -92,15 +94,16 @@ async def by_the_calendar(lookaheads, stops, longest_turn):
 def test_each_node_sees_its_events_in_the_order_of_one_sorted_list(longest_turn):
     for seed in range(40):
         rng = random.Random(seed)
-        lookaheads = [rng.choice([1, 2, 5, 40, 100]) for _ in range(NODES)]
+        density, pairs = rng.choice([0.2, 0.5, 1]), permutations(range(NODES), 2)
+        latencies = {ends: rng.choice([1, 2, 5, 40, 100]) for ends in pairs if rng.random() < density}
         stops = sorted(rng.sample(range(1, 2_000), rng.randint(1, 12)))
-        seen = asyncio.run(by_the_calendar(lookaheads, stops, longest_turn))
-        assert seen == by_a_sorted_list(lookaheads, stops[-1])
+        seen = asyncio.run(by_the_calendar(latencies, stops, longest_turn))
+        assert seen == by_a_sorted_list(latencies, stops[-1])
 
 
 def test_withdrawn_events_never_happen():
     async def main():
-        calendar, seen = Calendar([5]), []
+        calendar, seen = Calendar(1), []
         async with running(calendar):
             [inbox] = calendar.inboxes
             for time, origin, item in [(1, 3, "a"), (2, 4, "b"), (3, 3, "c"), (4, 3, "d")]:
@@ -143,7 +146,7 @@ def test_a_task_is_woken_many_times_in_one_callback_and_can_then_be_cancelled():
 
 def test_a_handler_that_raises_ends_its_task_and_the_run():
     async def main():
-        calendar = Calendar([5, 5])
+        calendar = Calendar(2)
         async with running(calendar):
             calendar.inboxes[0].put(1, 0, divmod, 1, 0)
             await calendar.run_until(10)
@@ -191,7 +194,7 @@ def test_departures_are_those_of_a_plain_list(seed):
 
 def test_a_convoy_delivers_in_order_what_was_put_in_any_order_and_gives_up_the_rest():
     async def main():
-        calendar, seen = Calendar([5]), []
+        calendar, seen = Calendar(1), []
         async with running(calendar) as [clock]:
             arrive = Calling(lambda item, port: seen.append((clock.now, item.order)))
             convoy = Convoy(calendar.inboxes[0], arrive, None)

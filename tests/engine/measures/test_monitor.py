@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import emulator
-from emulator.engine.measures.histogram import Histogram
+from emulator.engine.measures.histogram import Histogram, exact_dot
 from emulator.engine.measures.reordering import Reordering
 from emulator.network.packet import Packet
 from emulator.scenario.loader import load
@@ -19,6 +19,11 @@ def test_percentiles_are_within_a_thousandth():
     assert histogram.figures() == pytest.approx(
         {"mean": values.mean(), "p50": p50, "p99": p99, "max": values.max()}, rel=1e-3
     )
+
+
+def test_a_sum_past_64_bits_is_exact():
+    values, counts = np.array([2**40, 3, 2**41]), np.array([2**30, 5, 2**31])
+    assert exact_dot(values.data, counts.data) == 2**70 + 15 + 2**72
 
 
 def test_warmup_is_left_out_of_all_but_hops_total():

@@ -6,7 +6,7 @@ import pytest
 
 import emulator
 from emulator.routers.learners.q_multipath import QMultipath
-from emulator.routers.learners.q_multipath.advertising import LoadAdvert
+from emulator.routers.learners.q_multipath.advertising import LoadAdvert, as_sent
 from emulator.routers.learners.q_multipath.learner import SplitLearner
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, drops, graph_of, scenario, steady, storm
@@ -165,8 +165,8 @@ def test_a_lost_route_is_not_replaced_by_one_that_leads_back_round_a_loop():
 
 def test_a_neighbours_surcharge_is_forgotten_once_its_advert_runs_out():
     a = router_at_the_end(0, scenario("A B 1, B C 2"))
-    learner, advert = SplitLearner(a.routes, a.exits), LoadAdvert([0, 0, 5], [0, 0, 0], valid_for=40)
+    learner, advert = SplitLearner(a.routes, a.exits), LoadAdvert(as_sent([0, 0, 5]), bytearray(3), 40)
     learner.hear(a.exits[0], advert, now=0)
     for now, q in ((39, 1 + 2 + 5), (41, 1 + 2)):
         learner.step([0], rate=0.1, now=now)
-        assert learner.q[0, 2] == q
+        assert learner.policy.q[2, 0] == q

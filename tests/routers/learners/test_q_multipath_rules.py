@@ -10,38 +10,41 @@ import pytest
 import emulator
 from emulator.routers.interface import DRAINED_MS
 from emulator.routers.learners.q_multipath import advertising, loop_avoidance, prices
-from emulator.routers.learners.q_multipath.policy import FAR, even_among_best, improved, value_of
+from emulator.routers.learners.q_multipath.policy import FAR, Policy, even_among_best
 from tests.helpers import scenario
 
 TWO_PATHS = "A B 1, A C 6, C B 6"
 
 
-def column(*values):
-    return np.array(values)[:, None]
+def improved(shares, q, theirs, rate):
+    """For one destination. `theirs` is each neighbour's reliance on this node."""
+    before, after = (Policy(np.array([shares]), np.array([q])) for _ in range(2))
+    after.improve_on(before, 0, np.array([theirs], np.int8).data, rate)
+    return after
 
 
 def test_an_idle_policy_shares_only_among_ties():
-    q = np.array([[2, 5, FAR], [2 + 1e-12, 4, FAR], [3, FAR, FAR]])
-    assert even_among_best(q).T.tolist() == [[0.5, 0.5, 0], [0, 1, 0], [0, 0, 0]]
+    q = np.array([[2, 2 + 1e-12, 3], [5, 4, FAR], [FAR, FAR, FAR]])
+    assert even_among_best(q).tolist() == [[0.5, 0.5, 0], [0, 1, 0], [0, 0, 0]]
 
 
 def test_an_exit_gives_up_share_in_proportion_to_how_much_worse_it_is():
-    after = improved(column(0.2, 0.4, 0.4), column(10, 11, 12), column(True, True, True), rate=0.5)
-    assert after.ravel() == pytest.approx([0.26, 0.38, 0.36])
+    after = improved([0.2, 0.4, 0.4], [10, 11, 12], [0, 0, 0], rate=0.5)
+    assert after.shares_to(0) == pytest.approx([0.26, 0.38, 0.36])
 
 
 def test_a_blocked_exit_gains_nothing_and_a_dead_one_loses_all():
-    after = improved(column(0.2, 0.3, 0.5), column(5, 10, FAR), column(False, True, True), rate=0.1)
-    assert after.ravel() == pytest.approx([0.2, 0.8, 0])
+    after = improved([0.2, 0.3, 0.5], [5, 10, FAR], [1, 0, 0], rate=0.1)
+    assert after.shares_to(0) == pytest.approx([0.2, 0.8, 0])
 
 
 def test_steps_reach_the_split_at_which_two_queues_cost_the_same():
-    policy = column(1.0, 0.0)
+    shares = [1.0, 0.0]
     for _ in range(300):
-        q = column(1, 2) + 4 * policy
-        policy = improved(policy, q, column(True, True), rate=0.3)
-    assert policy.ravel() == pytest.approx([5 / 8, 3 / 8])
-    assert value_of(policy, q) == pytest.approx([3.5])
+        policy = improved(shares, [1 + 4 * shares[0], 2 + 4 * shares[1]], [0, 0], rate=0.3)
+        shares = policy.shares_to(0)
+    assert shares == pytest.approx([5 / 8, 3 / 8])
+    assert policy.value_of(policy, 0) == pytest.approx(3.5)
 
 
 def test_a_price_follows_the_excess_load_and_stays_in_its_range():
@@ -62,9 +65,9 @@ def test_the_toll_is_the_price_until_the_link_is_nearly_full():
 
 
 def test_what_comes_back_from_a_neighbour_blocks_and_then_poisons_it():
-    theirs = loop_avoidance.reliance(np.array([0, 0.3, 0.7]))
-    assert loop_avoidance.may_gain(theirs).tolist() == [True, False, False]
-    assert loop_avoidance.is_poisoned(theirs).tolist() == [False, False, True]
+    theirs = [loop_avoidance.reliance(share) for share in (0, 0.3, 0.7)]
+    assert list(map(loop_avoidance.may_gain, theirs)) == [True, False, False]
+    assert list(map(loop_avoidance.is_poisoned, theirs)) == [False, False, True]
 
 
 def test_an_alternative_is_doubted_until_a_withdrawal_would_have_come_round_it():

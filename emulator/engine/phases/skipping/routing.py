@@ -7,7 +7,7 @@ import numpy as np
 from emulator.engine.network import Network
 from emulator.engine.phases.skipping.sending import Sending
 from emulator.engine.phases.skipping.trial import Trial
-from emulator.engine.traffic.arrivals import PICKS
+from emulator.engine.traffic.picking import PICKS
 from emulator.network.packet import Packet
 from emulator.planning.arcs import Arcs, Floats, Indexes
 from emulator.planning.splits import Splits

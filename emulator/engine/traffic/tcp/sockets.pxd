@@ -2,7 +2,10 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from emulator.engine.node.node cimport Node
+from emulator.engine.traffic.tcp.log cimport TransferLog
+from emulator.network.cost_table cimport CostTable
 from emulator.network.packet cimport Packet
+from emulator.transport.interface cimport Socket, Timer
 
 cdef int64_t REPLIES, MS, NEVER, HEADER_BYTES, TIME_TO_FINISH, _STACKS, _MOST_ACTIONS_AT_ONCE
 cdef int64_t _PACKET_NUMBER_BITS
@@ -16,12 +19,15 @@ cdef class Transfer:
 @cython.final
 cdef class Workload:
     cdef public int64_t flow, segment_size, warmup, judged_from, stop, end, closes_at, unfinished, sent
-    cdef public int64_t replies, retransmitted, goodput_bytes, delivered_bytes
-    cdef public object traffic, network, choice, transport, log
+    cdef public int64_t replies, retransmitted, goodput_bytes, delivered_bytes, max_hops
+    cdef public object traffic, network, choice, transport
+    cdef public TransferLog log
+    cdef dict _cost_tables
     cdef public Stacks stacks
     cdef public double window, round_trip
 
     cpdef replan(self, demand, plan)
+    cpdef CostTable costs(self)
 
 
 @cython.final
@@ -31,11 +37,8 @@ cdef class Stacks:
     cdef public list orders
 
 
-@cython.final
-cdef class NodeSocket:
-    cdef public object size, far_end
-    cdef public int64_t segment_bytes, receive_window
-    cdef public double min_rto
+cdef class NodeSocket(Socket):
+    cdef public object far_end
     cdef Workload _workload
     cdef Transfer _transfer
     cdef bint _is_sender
@@ -49,7 +52,7 @@ cdef class NodeSocket:
         flow=int64_t, conversation=int64_t, packet=Packet,
     )
     cpdef send(self, message, int64_t payload=*, bint is_retransmission=*)
-    cpdef SocketTimer timer(self, callback)
+    cpdef Timer timer(self, callback)
     @cython.locals(workload=Workload, transfer=Transfer, now=int64_t)
     cpdef deliver(self, int64_t offset, int64_t length)
     cpdef report(self, double window, double round_trip)
@@ -65,13 +68,13 @@ cdef class NodeSocket:
     cdef _fail(self, error)
 
 
-@cython.final
-cdef class SocketTimer:
+cdef class SocketTimer(Timer):
     cdef NodeSocket _socket
     cdef object _callback
     cdef int64_t _due
     cdef Alarm _alarm
 
+    @cython.locals(wait=int64_t)
     cpdef set(self, double delay)
     cpdef cancel(self)
     cpdef wake(self, int64_t time)

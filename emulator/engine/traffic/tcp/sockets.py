@@ -8,12 +8,13 @@ from emulator.engine.kernel.calendar import first_order
 from emulator.engine.network import Network
 from emulator.engine.node.node import Node
 from emulator.engine.traffic.tcp.log import TransferLog
+from emulator.network.cost_table import CostTable
 from emulator.network.packet import REPLIES, Packet
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.tcp.demand import TcpDemand
-from emulator.transport.interface import HEADER_BYTES
+from emulator.transport.interface import HEADER_BYTES, Socket, Timer
 
 # A transfer that has begun may go on for this long after the run's end.
 TIME_TO_FINISH: Final = 2 * SECOND
@@ -42,7 +43,8 @@ class Workload:
         self.flow, self.traffic, self.network, self.stacks = flow, demand.traffic, network, stacks
         self.choice = demand.transport
         self.transport: Any = self.choice.kind()
-        self.segment_size = demand.traffic.size
+        self.segment_size, self.max_hops = demand.traffic.size, network.max_hops
+        self._cost_tables = network.cost_tables
         self.warmup = plan.scenario.warmup
         self.judged_from = max(self.warmup, plan.judged_from)
         self.stop = self.end = self.closes_at = 0
@@ -58,6 +60,10 @@ class Workload:
     def replan(self, demand: Demand, plan: Plan) -> None:
         self.stop, self.end = demand.stop, plan.scenario.duration
         self.closes_at = self.end + (TIME_TO_FINISH if self.traffic.bytes else 0)
+
+    def costs(self) -> CostTable:
+        """Of a whole segment."""
+        return self._cost_tables.get(self.segment_size) or self.network.best_costs(self.segment_size)
 
     def begin(self, arrival: Packet, port: None) -> None:
         """An event at the sender's node. The arrival's message is its transfer."""
@@ -75,15 +81,10 @@ class Stacks:
         self.orders = [first_order(_STACKS + node) for node in range(node_count)]
 
 
-class NodeSocket:
-    """See `Socket` in transport/interface.py."""
-
+class NodeSocket(Socket):
     def __init__(self, workload: Workload, transfer: Transfer, is_sender: bool) -> None:
-        traffic = workload.traffic
-        self.size: int | None = transfer.size or None
-        self.segment_bytes = workload.segment_size - HEADER_BYTES
-        self.receive_window = traffic.window
-        self.min_rto = traffic.min_rto / MS
+        traffic, segment_bytes = workload.traffic, workload.segment_size - HEADER_BYTES
+        Socket.__init__(self, transfer.size or None, segment_bytes, traffic.window, traffic.min_rto / MS)
         self._workload, self._transfer, self._is_sender = workload, transfer, is_sender
         here, there = transfer.source, transfer.destination
         self._node: Node = workload.network.nodes[here if is_sender else there]
@@ -107,14 +108,14 @@ class NodeSocket:
         if not 0 <= payload <= self.segment_bytes:
             raise ValueError(f"a payload must be from 0 to {self.segment_bytes} bytes, not {payload}")
         self._note_action()
-        network, size, there = workload.network, payload + HEADER_BYTES, self._far_node
+        size, there = payload + HEADER_BYTES, self._far_node
         # Only whole segments count towards the stretch, as each other size would need routes of its own.
-        best_cost = network.best_costs(size)[there][node.index] if size == workload.segment_size else 0
+        best_cost = workload.costs().between(node.index, there) if size == workload.segment_size else 0
         flow = workload.flow if self._is_sender else workload.flow + REPLIES
         conversation = self._transfer.conversation
         packet: Packet = Packet.__new__(Packet)
         packet.begin(
-            flow, self._number, node.index, there, size, now, best_cost, network.max_hops, conversation, 1
+            flow, self._number, node.index, there, size, now, best_cost, workload.max_hops, conversation, 1
         )
         packet.message, packet.recipient, packet.is_tcp = message, self.far_end, True
         self._number += 1
@@ -123,7 +124,7 @@ class NodeSocket:
             workload.stacks.on_sent(packet)
         node.send_own(packet)
 
-    def timer(self, callback: Callable[[], object]) -> "SocketTimer":
+    def timer(self, callback: Callable[[], object]) -> Timer:
         return SocketTimer(self, callback)
 
     def deliver(self, offset: int, length: int) -> None:
@@ -205,7 +206,7 @@ class NodeSocket:
         blame(error, f"transport {choice.name}", choice.kind, self._node.name, self._node.now)
 
 
-class SocketTimer:
+class SocketTimer(Timer):
     """TCP puts its timer off at every ACK. That costs no event: the earlier one finds the new time."""
 
     def __init__(self, socket: NodeSocket, callback: Callable[[], object]) -> None:
@@ -215,7 +216,8 @@ class SocketTimer:
     def set(self, delay: float) -> None:
         if not delay >= 0:
             raise ValueError("a timer cannot be set in the past")
-        self._due = self._socket.now_ns() + int(min(delay * MS + 0.5, NEVER))
+        wait = int(min(delay * MS + 0.5, NEVER))
+        self._due = self._socket.now_ns() + wait
         self._alarm.timer = self
         self._wake_in_time()
 

@@ -1,11 +1,11 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from emulator.routers.liveness cimport LinkSession
+from emulator.routers.liveness cimport LinkSession, slowdown
 from emulator.routers.port cimport Port
 
 cdef int64_t REFERENCE_SIZE, DOWN, UP, LOSS_PRIOR_PACKETS
-cdef double DRAINED_MS, TIMER_SLACK, LOSS_PERIOD_MS
+cdef double inf, DRAINED_MS, TIMER_SLACK, LOSS_PERIOD_MS
 
 
 @cython.final
@@ -52,9 +52,12 @@ cdef class Adjacency:
 
 cdef class Neighbour(Adjacency):
     cdef public double cost
-    cdef public object value, hops
+    cdef public double[::1] value
+    cdef public unsigned short[::1] hops
     cdef public bint is_suspect
 
+    @cython.locals(d=int64_t)
+    cpdef list offered(self)
     @cython.locals(delay=double)
     cpdef double measured_cost(self, double loss_penalty)
 

@@ -190,8 +190,12 @@ class Neighbour(Adjacency):
         super().__init__(port, now, hello_interval, drift)
         self.cost = port.cost if port.up else inf
         self.value = array("d", [inf]) * (count if port.is_exit else 0)
-        self.hops = array("i", [0]) * len(self.value)
+        self.hops = array("H", [0]) * len(self.value)
         self.is_suspect = False
+
+    def offered(self) -> list[int]:
+        """The destinations to which it has a route."""
+        return [d for d in range(len(self.value)) if self.value[d] < inf]
 
     def measured_cost(self, loss_penalty: float) -> float:
         if not (self.port.is_exit and self.usable):

@@ -1,9 +1,7 @@
 """Watches the exits' load, and while there is any to balance, steps the learner and tells the neighbours."""
 
 from math import inf
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Final
 
 from emulator.routers.learners.q_multipath.advertising import (
     MISSED_TO_FORGET,
@@ -20,11 +18,11 @@ if TYPE_CHECKING:
     from emulator.routers.learners.q_multipath.router import SplitRouter
 
 # Learning stops after this many steps with nothing to balance.
-_STEPS_TO_SLEEP = 10
+_STEPS_TO_SLEEP: Final = 10
 # The shortest step, in packets' transmit times.
-_PACKETS_A_STEP = 20
+_PACKETS_A_STEP: Final = 20
 # A step's effect is heard a round trip later. Steps that are shorter than this many scales are smaller.
-_LEAST_STEP_IN_SCALES = 0.5
+_LEAST_STEP_IN_SCALES: Final = 0.5
 
 
 class Balancer:
@@ -48,7 +46,7 @@ class Balancer:
             self._table.start_learning()
 
     def on_message(self, port: Port, advert: LoadAdvert) -> None:
-        if learner := self._wake():
+        if (learner := self._wake()) is not None:
             learner.hear(port, advert, self._router.now)
 
     def note_queue(self, port: Port) -> None:
@@ -59,46 +57,50 @@ class Balancer:
         if not self._table.learner:
             for meter in self.meters.values():
                 meter.read(self._router.now)
-                if meter.is_busy:
+                if meter.is_busy():
                     self._wake()
 
     def _wake(self) -> SplitLearner | None:
-        if self._router.exits and self._router.learns_splits and not self._table.learner:
+        if self._table.learner is None and self._router.exits and self._router.learns_splits:
             self._table.start_learning()
             self._router.after(self._router.random.uniform(0.5, 1) * self._step_ms(), self._step)
         self.calm_steps = 0
         return self._table.learner
 
     def _step(self) -> None:
-        table, meters, step_ms = self._table, self.meters.values(), self._step_ms()
-        learner = table.learner
-        assert learner
+        table, meters, step_ms = self._table, list(self.meters.values()), self._step_ms()
+        learner, now = table.learner, self._router.now
+        assert learner is not None
         table.read_idle_routes(learner)
-        pace = min(step_ms / (_LEAST_STEP_IN_SCALES * table.scale), 1)
+        pace, trust, is_busy = min(step_ms / (_LEAST_STEP_IN_SCALES * table.scale), 1.0), 0.0, False
         for meter in meters:
-            meter.read(self._router.now)
+            meter.read(now)
         self._router.reprice(pace)
-        rate = pace * self.settings.learning_rate * max([meter.trust for meter in meters]) ** 0.5
-        changed = learner.step([meter.toll for meter in meters], rate, self._router.now)
-        table.publish(learner, changed.tolist())
-        if (is_loaded := learner.is_loaded.any()) and self._router.is_relay:
-            self._advertise(learner, step_ms)
-        is_busy = is_loaded or any(meter.is_busy or meter.price for meter in meters)
-        self.calm_steps = 0 if is_busy else self.calm_steps + 1
+        for meter in meters:
+            trust, is_busy = max(trust, meter.trust), is_busy or meter.is_busy() or meter.price > 0
+        rate = pace * self.settings.learning_rate * trust**0.5
+        table.publish(learner, learner.step([meter.toll for meter in meters], rate, now))
+        if learner.loaded_count and self._router.is_relay:
+            self._advertise(learner, step_ms, now)
+        self.calm_steps = 0 if is_busy or learner.loaded_count else self.calm_steps + 1
         if self.calm_steps < _STEPS_TO_SLEEP:
             self._router.after(step_ms, self._step)
         else:
             table.learner = None
 
-    def _advertise(self, learner: SplitLearner, step_ms: float) -> None:
-        surcharges, now, count = as_sent(learner.surcharges), self._router.now, len(learner.surcharges)
-        reliances, size, unused = learner.reliances(), advert_bytes(count), np.zeros(count, np.int8)
+    def reprice(self, target: float, rate: float) -> None:
+        for meter in self.meters.values():
+            meter.reprice(target, rate, self._table.scale)
+
+    def _advertise(self, learner: SplitLearner, step_ms: float, now: float) -> None:
+        surcharges, control_share = as_sent(learner.surcharges), self.settings.control_share
+        size = advert_bytes(len(surcharges))
         for port in self._router.ports:
-            interval = max(step_ms, size * port.byte_time / self.settings.control_share)
+            interval = max(step_ms, size * port.byte_time / control_share)
             is_due = now >= self.advertised_at.get(port, -inf) + 0.99 * interval
             if is_due and port.is_entry and port.up_inbound:
                 self.advertised_at[port], valid_for = now, MISSED_TO_FORGET * (interval + step_ms)
-                advert = LoadAdvert(surcharges, reliances.get(port.neighbour, unused), valid_for)
+                advert = LoadAdvert(surcharges, learner.reliance_on(port.neighbour), valid_for)
                 self._router.send(port, advert, size)
 
     def _step_ms(self) -> float:

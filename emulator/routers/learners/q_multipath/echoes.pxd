@@ -1,25 +1,24 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from emulator.routers.learners.q_multipath.adjacency cimport Neighbour
-from emulator.routers.learners.q_multipath.idle_routes cimport IdleRoutes
+from emulator.routers.learners.q_multipath.adjacency cimport Neighbour, note_due_hellos, slowest_byte_time, tell_all
 
 cdef int64_t ESTIMATE_BYTES, HELLO_BYTES
-cdef double LEAST_HELLOS_TO_GIVE_UP, MISSED_HELLOS_TO_SUSPECT
+cdef double inf, LEAST_HELLOS_TO_GIVE_UP, MISSED_HELLOS_TO_SUSPECT
 
 
 cdef class Advertised:
-    cdef public object value
-    cdef object _hops, _next_node
+    cdef public double[::1] value
+    cdef unsigned short[::1] _hops
+    cdef int[::1] _next_node
 
     cpdef list everything(self)
-    @cython.locals(d=int64_t, value=double, hops=int64_t, next_node=int64_t)
-    cpdef update(self, list estimates)
+    @cython.locals(d=int64_t, value=double, hops=int64_t, next_node=int64_t, news=list)
+    cpdef list update(self, list estimates)
 
 
 cdef class Echoes:
-    cdef object _router, _on_hello_timer
-    cdef IdleRoutes _routes
+    cdef object _router, _on_hello_timer, _routes
     cdef public object settings
     cdef public Advertised advertised
     cdef int64_t _whole_echo_bytes
@@ -43,5 +42,5 @@ cdef class Echoes:
     cdef bint _has_moved_far(self, int64_t d)
     @cython.locals(news=set)
     cpdef _echo_urgently(self)
-    @cython.locals(routes=IdleRoutes, advertised=Advertised, news=list)
+    @cython.locals(advertised=Advertised, news=list)
     cdef double _echo(self, set destinations, bint urgent)

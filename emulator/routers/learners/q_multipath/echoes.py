@@ -34,7 +34,7 @@ class Advertised:
 
     def __init__(self, count: int) -> None:
         self.value = array("d", [inf]) * count
-        self._hops, self._next_node = array("i", [0]) * count, array("i", [-1]) * count
+        self._hops, self._next_node = array("H", [0]) * count, array("i", [-1]) * count
 
     def __getitem__(self, d: int) -> Estimate:
         return d, self.value[d], self._hops[d], self._next_node[d]
@@ -42,9 +42,15 @@ class Advertised:
     def everything(self) -> list[Estimate]:
         return [self[d] for d, value in enumerate(self.value) if value < inf]
 
-    def update(self, estimates: list[Estimate]) -> None:
-        for d, value, hops, next_node in estimates:
-            self.value[d], self._hops[d], self._next_node[d] = value, hops, next_node
+    def update(self, estimates: list[Estimate]) -> list[Estimate]:
+        """Returns those that are news."""
+        news = []
+        for estimate in estimates:
+            d, value, hops, next_node = estimate
+            if value != self.value[d] or hops != self._hops[d] or next_node != self._next_node[d]:
+                self.value[d], self._hops[d], self._next_node[d] = value, hops, next_node
+                news.append(estimate)
+        return news
 
 
 class Echoes:
@@ -153,6 +159,5 @@ class Echoes:
     def _echo(self, destinations: set[int], urgent: bool) -> float:
         """Returns how long the slowest link takes over those of these estimates that are news."""
         router, routes, advertised = self._router, self._routes, self.advertised
-        news = [estimate for d in sorted(destinations) if (estimate := routes.estimate(d)) != advertised[d]]
-        advertised.update(news)
+        news = advertised.update(list(map(routes.estimate, sorted(destinations))))
         return tell_all(routes.neighbours, news, advertised.everything, urgent, router.now, router.send)

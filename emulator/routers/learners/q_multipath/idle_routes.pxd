@@ -5,18 +5,21 @@ from emulator.routers.learners.q_multipath.adjacency cimport Hello, Neighbour
 from emulator.routers.learners.q_multipath.echoes cimport Echoes
 from emulator.routers.port cimport Port
 
-cdef double DRAINED_MS, URGENT_GAP_MS, TIE_MS
+cdef double inf, DRAINED_MS, URGENT_GAP_MS, TIE_MS
 cdef int64_t SHORTEST_LOOP_HOPS
 
 
 cdef class IdleRoutes:
     cdef object _router, _on_change
-    cdef public object settings, value, hops, usual_hops
+    cdef public object settings
+    cdef public double[::1] value
+    cdef public unsigned short[::1] hops, usual_hops
     cdef public int64_t node, node_count
     cdef public dict neighbours, lost, drained
     cdef public list usable, best
     cdef public double booted_at
     cdef Echoes _echoes
+    cdef bint _is_relay
 
     cpdef start(self, on_change, on_hello_timer)
     cdef Neighbour _neighbour_on(self, Port port)
@@ -25,12 +28,14 @@ cdef class IdleRoutes:
     @cython.locals(waited=double)
     cpdef bint waits_for_route(self, int64_t d)
     cpdef bint is_usable(self, Port port)
-    @cython.locals(own=double, choices=list)
+    @cython.locals(own=double, choices=list, y=Neighbour)
     cpdef list downstream(self, int64_t d)
     @cython.locals(y=Neighbour, hello=Hello, estimates=list, urgent=bint, listed=set, gone=list)
     cpdef on_message(self, Port port, update)
     @cython.locals(d=int64_t, value=double, hops=int64_t, next_node=int64_t, withdrawn=bint)
     cdef _learn(self, Neighbour y, list estimates, bint urgent)
+    @cython.locals(cost=double, is_drift=bint, urgent=bint, z=Neighbour, offered=list, d=int64_t)
+    cdef _price(self, Neighbour y)
     @cython.locals(
         best=Neighbour, old=Neighbour, least=double, as_before=double, y=Neighbour, q=double, hops=int64_t,
         is_new=bint, may_loop=bint,

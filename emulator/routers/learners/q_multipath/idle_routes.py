@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SHORTEST_LOOP_HOPS = 3
 # Equal routes differ by rounding, which is no reason to switch.
 TIE_MS = 1e-9
+_DESTINATION = itemgetter(0)
 
 
 @dataclass
@@ -46,7 +47,7 @@ class IdleRoutes:
         self.node, self.node_count, count = router.node, router.node_count, router.endpoint_count
         # Arrays, as millions of float objects would scatter the heap and slow everything down.
         self.value = array("d", [inf]) * count
-        self.hops, self.usual_hops = (array("i", [0]) * count for _ in range(2))
+        self.hops, self.usual_hops = (array("H", [0]) * count for _ in range(2))
         for d in router.own_destinations:
             self.value[d] = 0.0
         self.neighbours = {port: self._neighbour_on(port) for port in router.ports}
@@ -54,7 +55,7 @@ class IdleRoutes:
         self.best: list[Neighbour | None] = [None] * count
         self.lost: dict[int, LostRoute] = {}
         self.drained: dict[int, LostRoute] = {}
-        self.booted_at = router.now
+        self.booted_at, self._is_relay = router.now, router.is_relay
 
     def start(self, on_change: Callable[[Iterable[int]], None], on_hello_timer: Callable[[], None]) -> None:
         """`on_change` is given the destinations whose estimates change, or which exits they may use."""
@@ -104,7 +105,7 @@ class IdleRoutes:
             self.suspect(y, False)
         if hello.is_full_update and port.is_exit:
             listed = {estimate[0] for estimate in estimates}
-            gone = [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf and d not in listed]
+            gone = [(d, inf, 0, -1) for d in y.offered() if d not in listed]
             estimates, urgent = estimates + gone, True
         if estimates:
             self._learn(y, estimates, urgent)
@@ -113,7 +114,7 @@ class IdleRoutes:
 
     def _learn(self, y: Neighbour, estimates: list[Estimate], urgent: bool) -> None:
         self._router.revision += bool(estimates)
-        self._on_change(map(itemgetter(0), estimates))
+        self._on_change(map(_DESTINATION, estimates))
         for d, value, hops, next_node in estimates:
             if d == self.node:
                 continue
@@ -136,13 +137,12 @@ class IdleRoutes:
         urgent, y.cost = not (y.loss or is_drift), cost
         self._router.revision += 1
         self.usable = [z for z in self.neighbours.values() if z.port.is_exit and z.cost < inf]
-        self._on_change(d for d, value in enumerate(y.value) if value < inf)
-        for d, value in enumerate(y.value):
-            if value < inf:
-                if self.best[d] is y and cost == inf:
-                    self._lose(d)
-                elif self.best[d] is y or cost + value < self.value[d]:
-                    self._choose(d, urgent)
+        self._on_change(offered := y.offered())
+        for d in offered:
+            if self.best[d] is y and cost == inf:
+                self._lose(d)
+            elif self.best[d] is y or cost + y.value[d] < self.value[d]:
+                self._choose(d, urgent)
 
     def _choose(self, d: int, urgent: bool) -> None:
         """V(d) = min Q(d,y)."""
@@ -154,7 +154,7 @@ class IdleRoutes:
                 best, least = y, q
         if DRAINED_MS / 2 < as_before - self.value[d] < inf:
             self.drained[d] = LostRoute(self._router.now, self.value[d], self.hops[d])
-        if best and best is not old and d in self.drained:
+        if self.drained and best and best is not old and d in self.drained:
             # A drained route still works, so it serves for as long as the other may lead back here.
             if as_before == inf or self._can_trust(d, best, self.drained[d]):
                 del self.drained[d]
@@ -163,7 +163,7 @@ class IdleRoutes:
         if best is None or least == inf:
             if self.best[d]:
                 self._lose(d)
-        elif d not in self.lost or self._can_trust(d, best, self.lost[d]):
+        elif not self.lost or d not in self.lost or self._can_trust(d, best, self.lost[d]):
             hops = best.hops[d] + 1
             is_new = self.best[d] is None
             if least != self.value[d] or hops != self.hops[d] or best is not self.best[d]:
@@ -203,7 +203,7 @@ class IdleRoutes:
     def _set_route(self, d: int, best: Neighbour | None, value: float, hops: int, urgent: bool) -> None:
         self.best[d], self.value[d], self.hops[d] = best, value, hops
         self._router.revision += 1
-        if self._router.is_relay:
+        if self._is_relay:
             self._echoes.note_change(d, urgent)
 
     def estimate(self, d: int) -> Estimate:
@@ -247,5 +247,5 @@ class IdleRoutes:
             self._router.release()
 
     def forget(self, y: Neighbour) -> None:
-        self._learn(y, [(d, inf, 0, -1) for d, value in enumerate(y.value) if value < inf], urgent=True)
+        self._learn(y, [(d, inf, 0, -1) for d in y.offered()], urgent=True)
         self._price(y)

@@ -1,15 +1,14 @@
 """The rules that keep packets from going round in circles."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import Final
 
 from emulator.routers.interface import DRAINED_MS
 
-LONGEST_DOUBT_MS = 400.0
+LONGEST_DOUBT_MS: Final = 400.0
 # How much of its traffic for a destination a neighbour sends back to this node.
-NONE, SOME, MOST = 0, 1, 2
-
-Reliance = NDArray[np.int8]
+_NONE: Final = 0
+_SOME: Final = 1
+_MOST: Final = 2
 
 
 def doubt_ms(lost_value: float, offered_value: float, extra_hops: int, pause: float) -> float:
@@ -22,15 +21,15 @@ def doubt_ms(lost_value: float, offered_value: float, extra_hops: int, pause: fl
     return min(max(longer_by, 0) + pause * (2 + max(extra_hops, 0)), LONGEST_DOUBT_MS)
 
 
-def reliance(shares: NDArray[np.float64]) -> Reliance:
-    return np.add(shares > 0, shares > 0.5, dtype=np.int8)
+def reliance(share: float) -> int:
+    return _MOST if share > 0.5 else _SOME if share > 0 else _NONE
 
 
-def is_poisoned(theirs: Reliance) -> NDArray[np.bool_]:
+def is_poisoned(theirs: int) -> bool:
     """A neighbour that sends most of its traffic here is no way out."""
-    return np.equal(theirs, MOST)
+    return theirs == _MOST
 
 
-def may_gain(theirs: Reliance) -> NDArray[np.bool_]:
+def may_gain(theirs: int) -> bool:
     """Gallager's blocking: no more goes to a neighbour for as long as any comes back from it."""
-    return np.equal(theirs, NONE)
+    return theirs == _NONE

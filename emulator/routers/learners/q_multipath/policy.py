@@ -1,44 +1,74 @@
+# cython: boundscheck=False, wraparound=False, overflowcheck=False
 """The policy π(d,y): the share of the packets for destination d that go to neighbour y.
 
-Each array has a row for each exit and a column for each destination. An exit with no route has the Q `FAR`.
+Each table has a row for each destination and a column for each exit. An exit with no route has the Q `FAR`.
 """
 
+from typing import Any, Final
+
 import numpy as np
-from numpy.typing import NDArray
 
 from emulator.planning.arcs import Floats
+from emulator.routers.learners.q_multipath.loop_avoidance import may_gain
 
 FAR = 1e9
 # Equal routes differ by rounding.
 TIE = 1 + 1e-9
-_LARGEST_STEP = 0.3
+_LARGEST_STEP: Final = 0.3
 # A share smaller than this shrinks as if it were this large, so that it reaches 0.
-_SMALL_SHARE = 0.1
+_SMALL_SHARE: Final = 0.1
 
 
 def even_among_best(q: Floats) -> Floats:
-    """The policy of an idle network."""
-    is_best = (q <= q.min(axis=0) * TIE) & (q < FAR)
-    shares: Floats = is_best / np.maximum(is_best.sum(axis=0), 1)
+    """The shares of an idle network."""
+    is_best = (q <= q.min(axis=1, keepdims=True) * TIE) & (q < FAR)
+    shares: Floats = is_best / np.maximum(is_best.sum(axis=1, keepdims=True), 1)
     return shares
 
 
-def improved(policy: Floats, q: Floats, may_gain: NDArray[np.bool_], rate: float) -> Floats:
-    """Each exit gives the best one a part of its share, in proportion to how much worse its Q is.
+class Policy:
+    """It changes a destination at a time, which compiled is ten times as quick as numpy on so few exits."""
 
-    This is Gallager's step ("A minimum delay routing algorithm using distributed computation", 1977).
-    """
-    destinations = np.arange(q.shape[1])
-    best = np.where(may_gain, q, q + FAR / 2).argmin(axis=0)
-    least = np.maximum(q[best, destinations], 1e-12)
-    step = np.minimum(rate * np.maximum(q - least, 0) / least, _LARGEST_STEP)
-    kept: Floats = np.maximum(policy - step * np.maximum(policy, _SMALL_SHARE), 0) * (q < FAR)
-    kept[best, destinations] = 0
-    kept[best, destinations] = 1 - kept.sum(axis=0)
-    return kept
+    def __init__(self, shares: Floats, q: Floats) -> None:
+        self.shares: Any = np.array(shares, np.float64, order="C").data
+        self.q: Any = np.array(q, np.float64, order="C").data
+        self._exits, self._far = q.shape[1], FAR
 
+    def improve_on(self, before: "Policy", d: int, theirs: Any, rate: float) -> None:
+        """Each exit gives the best one a part of its share, in proportion to how much worse its Q is.
 
-def value_of(policy: Floats, q: Floats) -> Floats:
-    """V(d) is the mean of Q under the policy. The least Q would promise what only some packets get."""
-    values: Floats = (policy * q).sum(axis=0)
-    return values
+        This is Gallager's step ("A minimum delay routing algorithm using distributed computation", 1977).
+        """
+        best, lowest = 0, 2 * self._far
+        for y in range(self._exits):
+            q = self.q[d, y] if may_gain(theirs[d, y]) else self.q[d, y] + self._far / 2
+            if q < lowest:
+                best, lowest = y, q
+        least, kept = max(self.q[d, best], 1e-12), 0.0
+        for y in range(self._exits):
+            share = 0.0
+            if y != best and before.shares[d, y] and self.q[d, y] < self._far:
+                step = min(rate * max(self.q[d, y] - least, 0.0) / least, _LARGEST_STEP)
+                share = max(before.shares[d, y] - step * max(before.shares[d, y], _SMALL_SHARE), 0.0)
+            self.shares[d, y], kept = share, kept + share
+        self.shares[d, best] = 1 - kept
+
+    def value_of(self, policy: "Policy", d: int) -> float:
+        """V(d) is the mean of Q under a policy. The least Q would promise what only some packets get."""
+        value = 0.0
+        for y in range(self._exits):
+            value += policy.shares[d, y] * self.q[d, y]
+        return value
+
+    def copy_shares(self, other: "Policy", d: int) -> None:
+        for y in range(self._exits):
+            self.shares[d, y] = other.shares[d, y]
+
+    def uses_other_exits(self, other: "Policy", d: int) -> bool:
+        differences = 0
+        for y in range(self._exits):
+            differences += (self.shares[d, y] > 0) != (other.shares[d, y] > 0)
+        return differences > 0
+
+    def shares_to(self, d: int) -> list[float]:
+        return [self.shares[d, y] for y in range(self._exits)]

@@ -37,6 +37,7 @@ cdef class ExitMeter:
     cdef double _tcp_share, _read_at, _packet_size
     cdef public double use, price, toll, trust, turned_away
 
+    cpdef bint is_busy(self)
     @cython.locals(
         port=Port, span=double, offered=int64_t, packets=int64_t, enough=double, in_objects=double,
         pinned=int64_t,

@@ -77,7 +77,6 @@ class ExitMeter:
         self._read_at, self._offered, self._sent = now, port.offered, port.sent
         self._packet_size = float(REFERENCE_SIZE)
 
-    @property
     def is_busy(self) -> bool:
         return self.use > _USE_TO_WAKE - self._tcp_share * _TCP_HEADROOM
 

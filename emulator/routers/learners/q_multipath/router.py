@@ -51,7 +51,7 @@ class SplitRouter(Router):
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         d = packet.destination
-        if not (split := self.table.splits.get(d) or self.table.split_for(d)):
+        if not (split := self.table.splits[d] or self.table.split_for(d)):
             return self._without_route(packet)
         self.table.splits[d] = split
         if packet.is_tcp:
@@ -91,12 +91,7 @@ class SplitRouter(Router):
         self.balancer.note_queue(planned)
         if planned is not came_by and (self.settings.flowlet_ms or not self.dodges_queues):
             return planned
-        if d not in table.detours:
-            table.detours[d] = table.detours_to(d)
-        chosen, least = planned, (True, inf)
-        for q, port in table.detours[d]:
-            if port is not came_by and (cost := (port.is_congested, q + port.wait)) < least:
-                chosen, least = port, cost
+        chosen = table.quickest_exit(d, came_by) or planned
         if chosen is not planned and planned is not came_by:
             counts_for = 1 if planned.is_congested else _HINT
             self.balancer.meters[planned].turned_away += packet.size * packet.weight * counts_for
@@ -160,5 +155,4 @@ class QMultipath(SplitRouter):
     settings: Settings
 
     def reprice(self, pace: float) -> None:
-        for meter in self.balancer.meters.values():
-            meter.reprice(self.settings.target, pace * self.settings.price_rate, self.table.scale)
+        self.balancer.reprice(self.settings.target, pace * self.settings.price_rate)

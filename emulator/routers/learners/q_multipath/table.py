@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Final
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.routers.interface import DRAINED_MS
@@ -19,22 +17,24 @@ if TYPE_CHECKING:
     from emulator.routers.learners.q_multipath.router import SplitRouter
 
 # The wait at which a packet looks for a quicker exit, in packets' transmit times.
-_PACKETS_TO_LOOK_ROUND = 16
+_PACKETS_TO_LOOK_ROUND: Final = 16
 # Under load a conversation moves after a pause of so many scales, or if its exit is so many packets ahead.
 _PAUSE, _SLACK = 0.5, 2
 # A transfer may change exit after a pause as long as a queue of this many packets.
-_PACKETS_TO_PAUSE = 100
+_PACKETS_TO_PAUSE: Final = 100
 # It leaves a path that prices have made dearer by this share.
-_PRICE_TO_MOVE = 0.2
+_PRICE_TO_MOVE: Final = 0.2
 
 
 class SplitTable:
     def __init__(self, router: "SplitRouter", routes: IdleRoutes) -> None:
         self._router, self._routes = router, routes
-        self.splits = router.forwarding_table
+        router.exit_table[:] = [None] * len(routes.value)
+        # By destination: a split, or None until a packet needs one.
+        self.splits: list[Any] = router.exit_table
         self.learned_shares = SharesTable()
         self.idle_splits: dict[tuple[Port, ...], Split] = {}
-        self.detours: dict[int, list[tuple[float, Port]]] = {}
+        self._detours: dict[int, list[tuple[float, Port]]] = {}
         self.pins = Pins(0)
         self.learner: SplitLearner | None = None
         # The destinations whose idle route has changed since the last step.
@@ -45,32 +45,34 @@ class SplitTable:
     def _learner_for(self, d: int) -> SplitLearner | None:
         """None if packets for d are to take the idle routes."""
         learner = self.learner
-        return learner if learner and learner.is_loaded[d] and d not in self.rerouted else None
+        return learner if learner is not None and learner.is_loaded(d) and d not in self.rerouted else None
 
     def next_hop(self, destination: int) -> Port | None:
-        if self.learner and (learner := self._learner_for(destination)):
-            return learner.exits[int(learner.policy[:, destination].argmax())]
+        if (learner := self._learner_for(destination)) is not None:
+            shares = learner.policy.shares_to(destination)
+            return learner.exits[shares.index(max(shares))]
         return self._routes.next_hop(destination)
 
     def estimates(self, port: Port) -> list[float]:
-        idle = self._routes.estimates(port)
-        if not (learner := self.learner) or port not in learner.rows:
-            return idle
-        q = learner.q[learner.rows[port]]
-        estimates: list[float] = np.where(learner.is_loaded, np.where(q < FAR, q, inf), idle).tolist()
+        estimates, learner = self._routes.estimates(port), self.learner
+        if learner is not None and port in learner.columns:
+            column = learner.columns[port]
+            for d in range(len(estimates)):
+                if learner.is_loaded(d):
+                    estimates[d] = learner.policy.q[d, column] if learner.policy.q[d, column] < FAR else inf
         return estimates
 
     def split_for(self, d: int) -> Split | None:
         if not (choices := self._routes.downstream(d)):
             return None
         if not (learner := self._learner_for(d)):
-            ties = tuple(port for q, port in choices if q <= choices[0][0] * TIE)
+            ties = tuple([port for q, port in choices if q <= choices[0][0] * TIE])
             if ties not in self.idle_splits:
                 self.idle_splits[ties] = Split(ties, salt=self.salt, pins=self.pins)
             return self.idle_splits[ties]
         flowlet_ms = self._router.settings.flowlet_ms
         pause_ms, slack = (flowlet_ms, inf) if flowlet_ms else (_PAUSE * self.scale, _SLACK)
-        shares = learner.policy[:, d].tolist()
+        shares = learner.policy.shares_to(d)
         split = Split(learner.exits, shares, pause_ms=pause_ms, slack=slack, salt=self.salt, pins=self.pins)
         split.follow(self.learned_shares, d)
         split.most_hops = self.hop_budget - self._routes.hops[d]
@@ -81,27 +83,43 @@ class SplitTable:
         """The exits to neighbours that are nearer to d than this node is, with their Q."""
         if not (learner := self._learner_for(d)):
             return self._routes.downstream(d)
-        exits = zip(learner.q[:, d].tolist(), learner.onward[:, d].tolist(), learner.exits, strict=True)
-        return [(q, port) for q, onward, port in exits if onward < learner.value[d] and q < FAR]
+        return [
+            (learner.policy.q[d, column], port)
+            for column, port in enumerate(learner.exits)
+            if learner.onward[d, column] < learner.value[d] and learner.policy.q[d, column] < FAR
+        ]
+
+    def quickest_exit(self, d: int, came_by: Port | None) -> Port | None:
+        """Of the detours, given the queues as they are now. One that is congested comes last."""
+        if d not in self._detours:
+            self._detours[d] = self.detours_to(d)
+        chosen, is_least_congested, least = None, True, inf
+        for q, port in self._detours[d]:
+            is_congested, q = port.is_congested, q + port.wait
+            is_better = q < least if is_congested == is_least_congested else not is_congested
+            if is_better and port is not came_by:
+                chosen, is_least_congested, least = port, is_congested, q
+        return chosen
 
     def is_priced(self, port: Port, d: int) -> bool:
-        learner, y = self._learner_for(d), self._routes.neighbours[port]
+        if (learner := self._learner_for(d)) is None:
+            return False
+        y, column = self._routes.neighbours[port], learner.columns[port]
         highest = (y.cost + y.value[d]) * (1 + _PRICE_TO_MOVE)
-        return bool(learner and learner.q[learner.rows[port], d] > highest)
+        return bool(learner.policy.q[d, column] > highest)
 
     def on_route_changes(self, destinations: Iterable[int]) -> None:
-        changed = set(destinations)
-        for d in self.splits.keys() & changed:
-            del self.splits[d]
-        for d in self.detours.keys() & changed:
-            del self.detours[d]
-        self.pins.forget(changed)
-        if self.learner:
-            self.rerouted |= changed
+        for d in destinations:
+            self.splits[d] = None
+            self.pins.forget(d)
+            if self._detours:
+                self._detours.pop(d, None)
+            if self.learner is not None:
+                self.rerouted.add(d)
 
     def start_learning(self) -> None:
         self.learner = SplitLearner(self._routes, self._router.exits)
-        self.splits.clear()
+        self.splits[:] = [None] * len(self.splits)
         self.take_measure_of_network()
 
     def take_measure_of_network(self) -> None:
@@ -117,20 +135,20 @@ class SplitTable:
             learner.read_idle_routes()
             self.take_measure_of_network()
             for d in self.rerouted:
-                self.splits.pop(d, None)
+                self.splits[d] = None
             self.rerouted.clear()
 
     def publish(self, learner: SplitLearner, changed: list[int]) -> None:
-        self.detours.clear()
-        self.learned_shares.update(learner.policy.T.ravel().data)
-        self._router.revision += bool(changed) or bool(learner.is_loaded.any())
-        in_use = [d for d in changed if d in self.splits]
-        rows = zip(in_use, learner.is_loaded[in_use].tolist(), learner.policy.T[in_use].tolist(), strict=True)
-        for d, is_loaded, shares in rows:
-            if is_loaded and (split := self.splits[d]).pause_ms < inf:
-                split.reshare(shares)
+        self._detours.clear()
+        self.learned_shares.update(learner.policy.shares)
+        self._router.revision += bool(changed or learner.loaded_count)
+        for d in changed:
+            if (split := self.splits[d]) is None:
+                continue
+            if learner.is_loaded(d) and split.pause_ms < inf:
+                split.reshare(learner.policy.shares_to(d))
             else:
-                del self.splits[d]
+                self.splits[d] = None
 
     def packet_time(self) -> float:
         """On the fastest exit."""

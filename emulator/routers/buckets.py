@@ -17,6 +17,7 @@ class Buckets:
     __slots__ = ("_cells", "_free", "_slots")
 
     def __init__(self) -> None:
+        self._slots = self._free = 0
         self._start_over(_FIRST_SLOTS)
 
     def find(self, number: int) -> int:

@@ -119,7 +119,7 @@ class Router(ABC):
         # Packets for a destination that is in it are sent on with no call to `forward`.
         self.forwarding_table: dict[int, Split] = {}
         # Ahead of that, and quicker, by destination: a split, or an exit to take whatever its state.
-        self.exit_table: list[Port | Split | None] = []
+        self.exit_table: list[Any] = []
 
     @abstractmethod
     def next_hop(self, destination: int) -> Port | None:

@@ -127,7 +127,8 @@ class LinkState(Router):
         return self._routes
 
     def next_hop(self, destination: int) -> Port | None:
-        if self.exit_table and (only := self.exit_table[destination]):
+        only: Port | None = self.exit_table[destination] if self.exit_table else None
+        if only:
             return only
         return next((port for port in self.routes.get(destination, ()) if port.up), None)
 

@@ -16,7 +16,7 @@ class ShortestPath(Router):
         self.revision += 1
         exits: dict[int | None, Port] = {port.link: port for port in self.exits}
         # A subclass may forward in its own way.
-        self._next_hops = self.exit_table if type(self) is ShortestPath else []
+        self._next_hops: list[Port | None] = self.exit_table if type(self) is ShortestPath else []
         self._next_hops[:] = map(exits.get, self.map.first_links(self.node))
 
     def next_hop(self, destination: int) -> Port | None:

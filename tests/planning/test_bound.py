@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import emulator
+from emulator.planning.lp import bound as bounds
 from emulator.planning.lp.bound import capacity_bound
 from emulator.scenario.loader import load
 from emulator.scenario.traffic.bound import bound_of, share_of_bound
@@ -102,3 +103,13 @@ def test_a_node_that_does_not_relay_adds_nothing_to_the_bound():
     assert bound_of(load(given)).rate == 2
     given["topology"]["nodes"] = [{"name": "C", "relays": False}]
     assert bound_of(load(given)).rate == 1
+
+
+def test_a_large_networks_bound_is_that_of_the_whole_program(monkeypatch):
+    topology = load("gabriel/25/0", overrides={"topology.defaults.bandwidth": "1G"}).topology
+    shares, rates = (1 - np.eye(25)) / 600, []
+    for quick in (math.inf, 0):
+        monkeypatch.setattr(bounds, "QUICK_VARIABLES", quick)
+        monkeypatch.setattr(bounds, "_solved", {})
+        rates.append(capacity_bound(topology, shares, 1000).rate)
+    assert rates[1] == pytest.approx(rates[0], rel=1e-6)

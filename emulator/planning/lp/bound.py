@@ -50,5 +50,15 @@ def capacity_bound(topology: Topology, shares: NDArray[np.float64], size: float)
     limits = Limits(tails, heads, table[:, 2] / (8 * size), service_rates, topology.stubs)
     key = hashlib.sha256(b"".join(np.array(part).tobytes() for part in (*limits, demands))).digest()
     if key not in _solved:
-        _solved[key] = concurrent_flow(limits, demands, demands, "highs").multiple
+        _solved[key] = _multiple(limits, demands, variables(topology, senders))
     return Bound(_solved[key], unreachable)
+
+
+def _multiple(limits: Limits, demands: NDArray[np.float64], variables: int) -> float:
+    """The whole program gives the more exact last digit, but takes minutes on 200 nodes."""
+    if variables <= QUICK_VARIABLES:
+        return concurrent_flow(limits, demands, demands, "highs").multiple
+    # Imported late, as every run would wait for the solver to load.
+    from emulator.planning.lp.priced_trees import flow_by_trees
+
+    return flow_by_trees(limits, demands, demands).multiple

@@ -12,6 +12,7 @@ import numpy as np
 from highspy import Highs, HighsModelStatus, simplex_constants
 from scipy.sparse import csr_array
 
+from emulator.network.progress import progress
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.lp.concurrent_flow import ConcurrentFlow, Limits, commodities, concurrent_flow, rounded
 
@@ -29,6 +30,7 @@ class _Trees(NamedTuple):
     levels: Floats
 
 
+@progress("solving a linear program")
 def flow_by_trees(limits: Limits, demands: Floats, packets: Floats, enough: float = 0) -> ConcurrentFlow:
     """As `concurrent_flow`, but content with any routing whose busiest load is below `enough`."""
     traffic = _Traffic(limits, demands, packets)

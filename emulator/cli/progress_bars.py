@@ -23,7 +23,10 @@ def progress_bars(console: Console) -> Live:
 def _bars(anything: Task) -> Table:
     now, bars = time.monotonic(), Table.grid(padding=(0, 1))
     lasting = [task for task in [anything, *UNDER_WAY] if now - task.started >= _SHOWN_AFTER_S]
-    for task in [task for task in lasting if task is not anything] or lasting:
+    # One bar stands for all the tasks of a name, such as those of several threads.
+    for task in {
+        task.name: task for task in [one for one in lasting if one is not anything] or lasting
+    }.values():
         share = f"{min(task.done / task.total, 1):4.0%}" if task.total else ""
         elapsed = timedelta(seconds=int(now - task.started))
         detail = f"{task.done:,}/{task.total:,}" if task.is_count else task.detail

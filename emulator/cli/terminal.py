@@ -39,17 +39,15 @@ class Terminal(Listener):
     def notes(self, notes: Iterable[str]) -> None:
         """Those that may change the answer are warnings, and stand out."""
         for note in notes:
-            if isinstance(note, Caveat):
-                console(sys.stderr).print(f"warning: {note}", style="bold yellow", soft_wrap=True)
-            else:
-                print(f"note: {note}", file=sys.stderr)
+            with self._progress_aside():
+                if isinstance(note, Caveat):
+                    console(sys.stderr).print(f"warning: {note}", style="bold yellow", soft_wrap=True)
+                else:
+                    print(f"note: {note}", file=sys.stderr)
 
     def step(self, line: str) -> None:
-        was_drawing = bool(self._bars)
-        self.clear_progress()
-        print(line, file=sys.stderr if self.keeps_stdout else self._stdout, flush=True)
-        if was_drawing:
-            self.start_progress()
+        with self._progress_aside():
+            print(line, file=sys.stderr if self.keeps_stdout else self._stdout, flush=True)
 
     def remark(self, line: str) -> None:
         self.clear_progress()
@@ -61,11 +59,21 @@ class Terminal(Listener):
 
             self._bars = progress_bars(screen)
             self._bars.start()
+            # A command that is killed or suspended could not bring it back.
+            screen.show_cursor()
 
     def clear_progress(self) -> None:
         if self._bars:
             self._bars.stop()
         self._bars = None
+
+    @contextmanager
+    def _progress_aside(self) -> Iterator[None]:
+        was_drawing = bool(self._bars)
+        self.clear_progress()
+        yield
+        if was_drawing:
+            self.start_progress()
 
     def result(self, found: object, text: "Blocks") -> None:
         self.show(text)

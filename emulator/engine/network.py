@@ -1,7 +1,6 @@
 """The nodes and channels of a run, and the best routes through them as they are now."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,8 @@ from emulator.engine.control_budget import ControlBudget
 from emulator.engine.kernel.calendar import Calendar
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.convoy import Calling, Convoy
-from emulator.engine.kernel.queues import DropTail, SampledDropTail
+from emulator.engine.kernel.queue_kinds import queue_for
+from emulator.engine.kernel.queues import SampledDropTail
 from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
@@ -118,11 +118,8 @@ class Network:
                 Convoy(far.inbox, far, far_port),
                 Convoy(far.inbox, self._for_messages[far.index], far_port),
             )
-            kind, scenario = SampledDropTail if self.is_sampled else DropTail, self._plan.scenario
-            channel = Channel(link, (ports[forward], far_port), convoys, kind, self._monitor, scenario)
-            if isinstance(channel.queue, SampledDropTail):
-                draw = partial(channel.wire.losses.draw, "queue")
-                channel.queue.expect_samples(self._outflow_of, self.noticeable_spread, draw)
+            channel = Channel(link, (ports[forward], far_port), convoys, self._monitor, self._plan.scenario)
+            channel.queue = queue_for(channel, self._plan, self._monitor, node.inbox, self._outflow_of)
             channel.queue.follow_speed(channel.latency, 0)
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = far.relays

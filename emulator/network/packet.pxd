@@ -14,6 +14,8 @@ cdef class Packet(Carried):
     cdef public int64_t hop_limit, size, weight, cost
     cdef public int conversation, source, arrivals, last_channel
     cdef public bint is_tcp
+    cdef public short traffic_class, ecn
+    cdef public double queued_at
     cdef public int64_t flow, number, sent_at, best_cost
     cdef public object hidden_wait, tag, message, recipient, trace
 

@@ -21,6 +21,7 @@ FATES: Final = (
     "node_down",
     "link_loss",
     "no_route",
+    "aqm",
 )
 # Their positions in `FATES`.
 IN_FLIGHT: Final = 0
@@ -31,7 +32,13 @@ LINK_DOWN: Final = 4
 NODE_DOWN: Final = 5
 LINK_LOSS: Final = 6
 NO_ROUTE: Final = 7
+AQM: Final = 8
 DROPS: Final = range(MAX_HOPS, len(FATES))
+
+# The ECN field of an IP header (RFC 3168).
+NOT_ECN_CAPABLE: Final = 0
+ECN_CAPABLE: Final = 2
+CONGESTION_EXPERIENCED: Final = 3
 
 # How a packet arrives among the others of its entry.
 IN_BURSTS: Final = 0
@@ -68,12 +75,13 @@ class Packet(Carried):
     """Routers may read `source`, `destination`, `size`, `flow`, `conversation`, `weight` and `hops`, and
     keep anything in `tag`. `conversation` is like a hash of addresses and ports. `weight` is how many real
     packets this object stands for, which falls if some of them are lost. `is_tcp` says that its sender
-    slows down if packets are lost or reordered.
+    slows down if packets are lost or reordered. `traffic_class` is its place among the scenario's classes.
+    Queue disciplines may also read `queued_at`, in ms.
 
     The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
     `best_cost` is 0 if there was no route when it was sent.
-    `recipient`, if set, is given `message` on delivery.
+    `recipient`, if set, is given the packet on delivery.
     `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
     """
 
@@ -83,6 +91,7 @@ class Packet(Carried):
         "conversation",
         "cost",
         "destination",
+        "ecn",
         "flow",
         "hidden_wait",
         "hop_limit",
@@ -91,12 +100,14 @@ class Packet(Carried):
         "last_channel",
         "message",
         "number",
+        "queued_at",
         "recipient",
         "sent_at",
         "size",
         "source",
         "tag",
         "trace",
+        "traffic_class",
         "weight",
     )
 
@@ -143,14 +154,16 @@ class Packet(Carried):
         self.conversation = conversation
         self.weight = weight
         self.is_tcp = False
-        self.arrivals = IN_BURSTS
+        self.traffic_class, self.queued_at = 0, 0.0
+        # Literals, as compiled code would look the names up: NOT_ECN_CAPABLE and IN_BURSTS.
+        self.ecn = self.arrivals = 0
         self.hidden_wait: HiddenWait | None = None
         self.last_channel = -1
         self.hops = 0
         self.cost = 0
         self.tag: Any = None
         self.message: Any = None
-        self.recipient: Callable[[Any], None] | None = None
+        self.recipient: Callable[[Packet], None] | None = None
         self.trace: Callable[[Packet, int, int, int], None] | None = None
 
     def hide_wait(self, wait: HiddenWait) -> None:
@@ -176,3 +189,4 @@ class LostPart(Packet):
             weight,
         )
         self.whole, self.hops, self.cost, self.tag = p, p.hops, p.cost, p.tag
+        self.traffic_class = p.traffic_class

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Final, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.network.packet import REFERENCE_SIZE
@@ -30,6 +30,22 @@ class NodeConfig:
     service_rate: float = math.inf
     queue: float = DEFAULT_QUEUE
     relays: bool = True
+
+
+class TrafficClass(NamedTuple):
+    name: str
+    weight: float = 1.0
+
+
+class DisciplineChoice(NamedTuple):
+    """How a link's queue is served. `kind` is a user's own class."""
+
+    name: str = "fifo"
+    settings: tuple[tuple[str, Any], ...] = ()
+    kind: Any = None
+
+
+FIFO: Final = DisciplineChoice()
 
 
 class Member(NamedTuple):
@@ -78,6 +94,7 @@ class Link:
     moves: bool = False
     in_contact: bool = True
     is_terminal: bool = False
+    discipline: DisciplineChoice = FIFO
 
     def facing(self, forward: bool) -> "Link":
         """With the latency, bandwidth and metric of one direction. Its ends stay as they are written."""

@@ -10,7 +10,7 @@ from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.streams import stream
-from emulator.network.topology import Topology
+from emulator.network.topology import Topology, TrafficClass
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.document import Document
@@ -54,6 +54,8 @@ class Plan:
     skips_quiet: bool
     # Loss and delay leave out the packets that ended before this, as a what-if's do before its failure.
     judged_from: int = 0
+    # The highest priority first.
+    classes: tuple[TrafficClass, ...] = ()
 
     @property
     def flows(self) -> dict[int, Pair]:

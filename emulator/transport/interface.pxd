@@ -10,6 +10,7 @@ cdef class Socket:
     cdef public object size
     cdef public int64_t segment_bytes, receive_window
     cdef public double min_rto
+    cdef public bint answers_marks, is_marked
 
     cpdef send(self, message, int64_t payload=*, bint is_retransmission=*)
     cpdef Timer timer(self, callback)

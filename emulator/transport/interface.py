@@ -23,6 +23,8 @@ class Socket:
     def __init__(self, size: int | None, segment_bytes: int, receive_window: int, min_rto: float) -> None:
         self.size, self.segment_bytes = size, segment_bytes
         self.receive_window, self.min_rto = receive_window, min_rto
+        # A sender sets the first if it slows down for ECN's marks. The second is of the latest packet here.
+        self.answers_marks = self.is_marked = False
 
     @property
     def now(self) -> float:

@@ -22,8 +22,9 @@ Handler = Callable[[Any, Any], None]
 
 _AWAKE: Final = -(2**61)
 _COUNTER_BITS: Final = 40
-# Origins are FAULTS, then the nodes by index, then the traffic entries, and last of all OUTSIDE.
-FAULTS: Final = -1
+# Origins are FAULTS, DEPARTURES, the nodes by index, the traffic entries, and last of all OUTSIDE.
+FAULTS: Final = -2
+DEPARTURES: Final = -1
 OUTSIDE: Final = 2**22
 # Asking more of a node's neighbours than this would cost more than a longer turn saves.
 _MOST_SENDERS: Final = 8

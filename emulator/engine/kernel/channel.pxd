@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from emulator.engine.kernel.queues cimport DropTail
+from emulator.engine.kernel.queues cimport LinkQueue
 from emulator.engine.kernel.transmitter cimport Transmitter
 from emulator.engine.kernel.wire cimport Wire
 from emulator.engine.measures.monitor cimport Monitor
@@ -14,12 +14,12 @@ cdef double DRAINED_METRIC
 
 @cython.final
 cdef class Channel:
-    cdef public object link
+    cdef public object link, way
     cdef public Port port
     cdef Port _far_port
     cdef public int64_t source, target, index, down_reason, blame_for_down, blame_for_loss
     cdef public Transmitter transmitter
-    cdef public DropTail queue
+    cdef public LinkQueue queue
     cdef public Wire wire
     cdef public bint up, signal_up, carries_control, is_drained, is_ending, moves, is_latency_set
     cdef public bint is_metric_set
@@ -31,8 +31,10 @@ cdef class Channel:
     cdef double _lost_in_part
     cdef Monitor _monitor
 
-    @cython.locals(start=int64_t, transmitter=Transmitter, wire=Wire, cost=int64_t)
+    @cython.locals(start=int64_t)
     cpdef send_packet(self, Packet packet, int64_t now, int64_t order)
+    @cython.locals(transmitter=Transmitter, wire=Wire, cost=int64_t)
+    cpdef transmit(self, Packet packet, int64_t now, int64_t start)
     @cython.locals(towards=dict)
     cdef _note(self, Packet packet, int64_t start, int64_t arrives)
     @cython.locals(lost=int64_t)

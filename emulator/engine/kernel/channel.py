@@ -1,7 +1,7 @@
 """One direction of a link: a queue, a transmitter and a wire."""
 
 from emulator.engine.kernel.convoy import Convoy
-from emulator.engine.kernel.queues import DropTail
+from emulator.engine.kernel.queues import LinkQueue
 from emulator.engine.kernel.transmitter import Transmitter
 from emulator.engine.kernel.wire import LossStreams, Wire
 from emulator.engine.measures.monitor import Monitor
@@ -21,17 +21,19 @@ class Channel:
         link: Link,
         ports: tuple[Port, Port],
         convoys: tuple[Convoy, Convoy],
-        queue: type[DropTail],
         monitor: Monitor,
         scenario: Scenario,
     ) -> None:
-        """The ports are its own and the far one. The convoys are of packets and of messages."""
+        """The ports are its own and the far one. The convoys are of packets and of messages.
+
+        Give it a `queue` before it is used.
+        """
         self.link = link
         self.port, self._far_port = ports
         self.source, self.target, self.index = self._far_port.neighbour, self.port.neighbour, self.port.arc
-        way = link.facing(self.source == link.source)
+        self.way = way = link.facing(self.source == link.source)
         self.transmitter = Transmitter(self.port, way.bandwidth)
-        self.queue = queue(way, self.port, self.transmitter, monitor)
+        self.queue: LinkQueue
         losses = LossStreams(scenario.seed, "link", link.id, self.source == link.source)
         self.wire = Wire(way.latency, way.loss, losses, *convoys)
         self.up = self.signal_up = self.carries_control = link.in_contact
@@ -52,9 +54,12 @@ class Channel:
             self.port.sent += 1
             self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
             return
-        start = self.queue.admit(packet, now)
-        if start == NEVER:
-            return
+        packet.order = order
+        if (start := self.queue.admit(packet, now)) != NEVER:
+            self.transmit(packet, now, start)
+
+    def transmit(self, packet: Packet, now: int, start: int) -> None:
+        """The transmitter must expect its size."""
         transmitter, wire = self.transmitter, self.wire
         self.port.sent += 1
         transmitter.packets += packet.weight
@@ -66,7 +71,7 @@ class Channel:
             self._note(packet, start, start + cost)
         if not wire.loss or self._survives(packet, now):
             packet.cost += cost
-            wire.packets.put(packet, start + cost, order)
+            wire.packets.put(packet, start + cost, packet.order)
 
     def _note(self, packet: Packet, start: int, arrives: int) -> None:
         if self._is_traced:
@@ -132,12 +137,11 @@ class Channel:
 
     def cut(self, now: int) -> None:
         """Lose what is queued and on the wire: the data, and the messages unless control still passes."""
-        for packet in self.wire.packets.take_all():
+        for packet in self.wire.packets.take_all() + self.queue.empty():
             self._monitor.drop(packet, self.down_reason, now, ~self.index, self.blame_for_down)
         if not self.carries_control:
             self.wire.messages.take_all()
         self.transmitter.cut(now, now - self.queue.slack, self.carries_control)
-        self.queue.empty()
 
     def skip(self, length: int) -> None:
         self.queue.skip(length)

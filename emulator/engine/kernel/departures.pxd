@@ -1,6 +1,8 @@
 cimport cython
 from libc.stdint cimport int64_t
 
+cdef int64_t NEVER
+
 
 @cython.final
 cdef class Departures:
@@ -21,3 +23,5 @@ cdef class Departures:
 
 
 cpdef int64_t retimed(int64_t leaves, int64_t now, double slowdown)
+@cython.locals(whole=int64_t)
+cpdef int64_t nearest(double time)

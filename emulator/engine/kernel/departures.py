@@ -3,6 +3,8 @@
 
 from array import array
 
+from emulator.network.units import NEVER
+
 _NO_ROOM = array("q")
 
 
@@ -66,3 +68,9 @@ class Departures:
 
 def retimed(leaves: int, now: int, slowdown: float) -> int:
     return now + round((leaves - now) * slowdown) if leaves > now else leaves
+
+
+def nearest(time: float) -> int:
+    """As `round` of what is not negative, which compiled code would call through Python."""
+    whole = int(time) if time < NEVER else NEVER
+    return whole + (time - whole > 0.5 or (time - whole == 0.5 and whole % 2 == 1)) * (whole < NEVER)

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from emulator.engine.kernel.departures cimport Departures
+from emulator.engine.kernel.departures cimport Departures, nearest
 from emulator.engine.kernel.sampled_queue cimport SampledQueue
 from emulator.engine.kernel.transmitter cimport Transmitter
 from emulator.engine.measures.monitor cimport Monitor
@@ -11,13 +11,29 @@ from emulator.routers.port cimport Port
 cdef int64_t QUEUE_FULL, REFERENCE_SIZE, LONG_AGO, MS, NEVER, SECOND, _DEEP_QUEUE
 
 
-cdef class DropTail:
+cdef class LinkQueue:
     cdef Port _port
     cdef Transmitter _transmitter
     cdef Monitor _monitor
     cdef double _most_packets, _most_bytes
-    cdef Departures _departures
     cdef public int64_t slack
+
+    cpdef follow_speed(self, int64_t latency, int64_t now)
+    cpdef int64_t admit(self, Packet packet, int64_t now)
+    cpdef int64_t waiting(self, int64_t now)
+    cpdef int64_t backlog(self, int64_t at)
+    cpdef int64_t half_empty_at(self, int64_t now)
+    cpdef lengthen(self, int64_t wait, int64_t now)
+    cpdef retime(self, int64_t now, double slowdown)
+    cpdef list empty(self)
+    cpdef skip(self, int64_t length)
+    cdef _expect_size(self, int64_t size)
+    @cython.locals(queue=double)
+    cdef _mark_congestion(self)
+
+
+cdef class DropTail(LinkQueue):
+    cdef Departures _departures
     cdef int64_t _longest_wait
 
     @cython.locals(byte_time=double)
@@ -25,10 +41,6 @@ cdef class DropTail:
     @cython.locals(port=Port, transmitter=Transmitter, start=int64_t)
     cpdef int64_t admit(self, Packet packet, int64_t now)
     cdef bint _refuse(self, Packet packet, int64_t count, int64_t now)
-    cdef _expect_size(self, int64_t size)
-    @cython.locals(queue=double)
-    cdef _mark_congestion(self)
-    cpdef int64_t wait(self, int64_t now)
     cpdef int64_t waiting(self, int64_t now)
     cpdef int64_t backlog(self, int64_t at)
     @cython.locals(half=double, departures=Departures)
@@ -36,7 +48,7 @@ cdef class DropTail:
     @cython.locals(step=int64_t, leaves=int64_t)
     cpdef lengthen(self, int64_t wait, int64_t now)
     cpdef retime(self, int64_t now, double slowdown)
-    cpdef empty(self)
+    cpdef list empty(self)
     cpdef skip(self, int64_t length)
 
 
@@ -57,5 +69,5 @@ cdef class SampledDropTail(DropTail):
     cpdef int64_t waiting(self, int64_t now)
     cpdef int64_t half_empty_at(self, int64_t now)
     cpdef lengthen(self, int64_t wait, int64_t now)
-    cpdef empty(self)
+    cpdef list empty(self)
     cpdef skip(self, int64_t length)

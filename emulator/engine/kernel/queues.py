@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 from typing import Final
 
-from emulator.engine.kernel.departures import Departures
+from emulator.engine.kernel.departures import Departures, nearest
 from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.engine.kernel.transmitter import Transmitter
 from emulator.engine.measures.monitor import Monitor
@@ -17,37 +17,84 @@ from emulator.routers.port import Port
 _DEEP_QUEUE: Final = 100
 
 
-class DropTail:
-    """First in, first out, so a packet's time is known as it comes and a hop is one event.
+class LinkQueue:
+    """`slack` is the work that the transmitter may hold with no packet waiting. Only sampling gives any."""
 
-    `slack` is the work that the transmitter may hold with no packet waiting. Only sampling gives it any.
-    """
-
-    __slots__ = (
-        "_departures",
-        "_longest_wait",
-        "_monitor",
-        "_most_bytes",
-        "_most_packets",
-        "_port",
-        "_transmitter",
-        "slack",
-    )
+    __slots__ = ("_monitor", "_most_bytes", "_most_packets", "_port", "_transmitter", "slack")
 
     def __init__(self, way: Link, port: Port, transmitter: Transmitter, monitor: Monitor) -> None:
         self._port, self._transmitter, self._monitor = port, transmitter, monitor
         self._most_packets, self._most_bytes = way.queue_packets, way.queue_bytes
-        self._departures = Departures(LONG_AGO)
-        self.slack = self._longest_wait = 0
+        self.slack = 0
 
     def follow_speed(self, latency: int, now: int) -> None:
         """Call once the link has its speed and latency, and after each change to them."""
+        raise NotImplementedError
+
+    def admit(self, packet: Packet, now: int) -> int:
+        """When the transmitter will start on it. NEVER if it is dropped, or the queue will send it itself."""
+        raise NotImplementedError
+
+    def wait(self, now: int) -> int:
+        """For a packet that came now, and went last."""
+        return max(self._port.busy_until_ns - now, 0)
+
+    def waiting(self, now: int) -> int:
+        """Real packets."""
+        raise NotImplementedError
+
+    def backlog(self, at: int) -> int:
+        """Packet objects that the wire already has, and that will not have left by this time."""
+        raise NotImplementedError
+
+    def half_empty_at(self, now: int) -> int:
+        """Or, if that is not known yet, when to ask again."""
+        raise NotImplementedError
+
+    def lengthen(self, wait: int, now: int) -> None:
+        """By packets that were counted and not played, until a new one would wait this long."""
+
+    def retime(self, now: int, slowdown: float) -> None:
+        raise NotImplementedError
+
+    def empty(self) -> list[Packet]:
+        """Returns those that the wire does not have yet."""
+        raise NotImplementedError
+
+    def skip(self, length: int) -> None:
+        raise NotImplementedError
+
+    @property
+    def object_time(self) -> float:
+        """How long the transmitter takes over a packet object of the usual size."""
+        return REFERENCE_SIZE * self._transmitter.byte_time
+
+    def _expect_size(self, size: int) -> None:
+        self._transmitter.expect_size(size)
+        self._mark_congestion()
+
+    def _mark_congestion(self) -> None:
+        queue = min(self._most_packets, _DEEP_QUEUE) * (self._transmitter.size or REFERENCE_SIZE)
+        self._port.congested_past_ns = (
+            nearest(min(queue, self._most_bytes) * self._transmitter.byte_time) // 2
+        )
+
+
+class DropTail(LinkQueue):
+    """First in, first out, so a packet's time is known as it comes and a hop is one event."""
+
+    __slots__ = ("_departures", "_longest_wait")
+
+    def __init__(self, way: Link, port: Port, transmitter: Transmitter, monitor: Monitor) -> None:
+        LinkQueue.__init__(self, way, port, transmitter, monitor)
+        self._departures, self._longest_wait = Departures(LONG_AGO), 0
+
+    def follow_speed(self, latency: int, now: int) -> None:
         byte_time = self._transmitter.byte_time
         self._longest_wait = round(min(self._most_bytes * byte_time, NEVER)) if byte_time else NEVER
         self._mark_congestion()
 
     def admit(self, packet: Packet, now: int) -> int:
-        """When the transmitter will start on it, or NEVER."""
         port, transmitter = self._port, self._transmitter
         port.offered += packet.size
         start = port.busy_until_ns
@@ -68,29 +115,10 @@ class DropTail:
         self._transmitter.refused_bytes += packet.size * count
         return self._monitor.thin(packet, count, QUEUE_FULL, now, ~self._port.arc)
 
-    def _expect_size(self, size: int) -> None:
-        self._transmitter.expect_size(size)
-        self._mark_congestion()
-
-    def _mark_congestion(self) -> None:
-        queue = min(self._most_packets, _DEEP_QUEUE) * (self._transmitter.size or REFERENCE_SIZE)
-        self._port.congested_past_ns = round(min(queue, self._most_bytes) * self._transmitter.byte_time) // 2
-
-    @property
-    def object_time(self) -> float:
-        """How long the transmitter takes over a packet object of the usual size."""
-        return REFERENCE_SIZE * self._transmitter.byte_time
-
-    def wait(self, now: int) -> int:
-        """For a packet that came now."""
-        return max(self._port.busy_until_ns - now, 0)
-
     def waiting(self, now: int) -> int:
-        """Real packets."""
         return max(self.backlog(now) - 1, 0)
 
     def backlog(self, at: int) -> int:
-        """Packet objects that will still be waiting or being sent at this time."""
         return self._departures.count_after(at)
 
     def half_empty_at(self, now: int) -> int:
@@ -102,7 +130,6 @@ class DropTail:
         return departures.time_at(departures.ahead - int(half)) if half >= 1 else departures.latest
 
     def lengthen(self, wait: int, now: int) -> None:
-        """By packets that were counted and not played, until a new one would wait this long."""
         step = max(self._transmitter.time, 1)
         leaves = max(self._port.busy_until_ns, now) + step
         while leaves <= now + wait and self._departures.make_way(now, self._most_packets):
@@ -112,8 +139,9 @@ class DropTail:
     def retime(self, now: int, slowdown: float) -> None:
         self._departures.retime(now, slowdown)
 
-    def empty(self) -> None:
+    def empty(self) -> list[Packet]:
         self._departures = Departures(LONG_AGO)
+        return []
 
     def skip(self, length: int) -> None:
         self._departures.delay_all(length)
@@ -216,9 +244,9 @@ class SampledDropTail(DropTail):
         else:
             DropTail.lengthen(self, wait, now)
 
-    def empty(self) -> None:
-        DropTail.empty(self)
+    def empty(self) -> list[Packet]:
         self._sampled.empty()
+        return DropTail.empty(self)
 
     def skip(self, length: int) -> None:
         DropTail.skip(self, length)

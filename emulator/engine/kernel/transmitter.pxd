@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int64_t
 
-from emulator.engine.kernel.departures cimport Departures
+from emulator.engine.kernel.departures cimport Departures, nearest
 from emulator.routers.port cimport Port
 
 cdef int64_t LONG_AGO, MS, NEVER, CONTROL_QUEUE

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from emulator.engine.kernel.departures import Departures, retimed
+from emulator.engine.kernel.departures import Departures, nearest, retimed
 from emulator.network.topology import byte_time
 from emulator.network.units import LONG_AGO, MS, NEVER
 from emulator.routers.port import Port
@@ -55,7 +55,7 @@ class Transmitter:
         self.size, self.time = size, self.time_for(size)
 
     def time_for(self, size: int) -> int:
-        return round(size * self.byte_time)
+        return nearest(size * self.byte_time)
 
     def busy_time(self) -> float:
         """The ns that all it was offered needs."""

@@ -144,7 +144,7 @@ class Node(LocalTime):
         if packet.destination == self.index:
             self._monitor.end(packet, DELIVERED, self.now, NOBODY, self.index)
             if packet.recipient is not None:
-                packet.recipient(packet.message)
+                packet.recipient(packet)
         elif packet.hops >= packet.hop_limit:
             self._monitor.drop(packet, MAX_HOPS, self.now, self.index)
         elif not self.relays:

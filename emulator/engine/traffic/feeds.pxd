@@ -11,6 +11,7 @@ cdef int64_t PICKS, NEVER, SECOND, _TIME, _SOURCE, _DESTINATION, _CONVERSATION, 
 cdef class BlockFeed:
     cdef public int64_t sent, stop, number
     cdef public object entrances
+    cdef int64_t _class
     cdef int64_t _flow, _size, _conversations, _warmup, _max_hops, _first_order, _used, _block_length
     cdef object _salt, _network
     cdef CostTable _costs

@@ -37,7 +37,7 @@ class BlockFeed:
         self.stop = demand.stop
         self.entrances: Any = network.entrances
         self._flow = flow
-        self._size = demand.traffic.size
+        self._size, self._class = demand.traffic.size, demand.traffic_class
         self._conversations = demand.traffic.conversations
         self._salt = stream_seed(plan.scenario.seed, "conversations", flow)
         self._warmup = plan.scenario.warmup
@@ -79,6 +79,7 @@ class BlockFeed:
                 conversation,
                 weight,
             )
+            packet.traffic_class = self._class
             entrance: Convoy = self.entrances[source]
             entrance.put(packet, time, self._first_order + self.number)
             packets.append(packet)

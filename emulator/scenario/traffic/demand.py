@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -56,6 +56,8 @@ class Demand:
     where: str
     # Of the entry's traffic, what its `without` leaves.
     share: float = 1.0
+    # Its place among the scenario's classes.
+    traffic_class: int = field(default=0, kw_only=True)
 
     # Those that this kind adds to the summary, and why a run without it has none of them.
     figures: ClassVar[tuple[str, ...]] = ()

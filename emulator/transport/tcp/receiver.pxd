@@ -16,7 +16,7 @@ cdef class TcpReceiver:
     cdef set _held
     cdef dict _end_of, _start_of
     cdef list _blocks
-    cdef bint _owes_ack
+    cdef bint _owes_ack, _ece
 
     @cython.locals(number=int64_t)
     cpdef on_message(self, message)

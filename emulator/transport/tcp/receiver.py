@@ -3,7 +3,7 @@
 from typing import Any, Final
 
 from emulator.transport.interface import Socket
-from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack, Block
+from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack, Block, with_cwr
 
 _MOST_BLOCKS: Final = 4
 
@@ -19,7 +19,7 @@ class TcpReceiver:
         self._start_of: dict[int, int] = {}
         # The blocks that changed last, the latest first.
         self._blocks: list[Block] = []
-        self._owes_ack = False
+        self._owes_ack = self._ece = False
         self._delayed_ack = socket.timer(self._acknowledge)
 
     def on_message(self, message: Any) -> None:
@@ -27,6 +27,10 @@ class TcpReceiver:
             self._socket.send(SYN_ACK)
             return
         number: int = message
+        if number < 0:
+            number, self._ece = with_cwr(number), False
+        # Every ACK echoes a mark, until the sender says that it has slowed down.
+        self._ece = self._ece or self._socket.is_marked
         if number == self._next_wanted:
             self._take_in_order(number)
         elif number < self._next_wanted or number in self._held:
@@ -62,4 +66,4 @@ class TcpReceiver:
         if self._owes_ack:
             self._owes_ack = False
             self._delayed_ack.cancel()
-        self._socket.send(Ack(self._next_wanted, self._blocks, duplicate))
+        self._socket.send(Ack(self._next_wanted, self._blocks, duplicate, self._ece))

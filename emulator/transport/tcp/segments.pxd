@@ -6,3 +6,4 @@ from libc.stdint cimport int64_t
 cdef class Ack:
     cdef public int64_t next_wanted, duplicate
     cdef public list blocks
+    cdef public bint ece

@@ -12,12 +12,21 @@ MAX_ACK_DELAY_MS: Final = 40.0
 Block = tuple[int, int]
 
 
+def with_cwr(number: int) -> int:
+    """A data segment is its number. This flags that the window has been reduced, or takes the flag off."""
+    return ~number
+
+
 class Ack:
-    """`next_wanted` is cumulative. `blocks` are SACKs (RFC 2018), and `duplicate` a DSACK (RFC 2883)."""
+    """`next_wanted` is cumulative. `blocks` are SACKs (RFC 2018), and `duplicate` a DSACK (RFC 2883).
 
-    __slots__ = ("blocks", "duplicate", "next_wanted")
+    `ece` echoes a mark of congestion (RFC 3168).
+    """
 
-    def __init__(self, next_wanted: int, blocks: list[Block], duplicate: int) -> None:
+    __slots__ = ("blocks", "duplicate", "ece", "next_wanted")
+
+    def __init__(self, next_wanted: int, blocks: list[Block], duplicate: int, ece: bool) -> None:
         self.next_wanted = next_wanted
         self.blocks = blocks
         self.duplicate = duplicate
+        self.ece = ece

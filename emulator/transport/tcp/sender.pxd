@@ -9,7 +9,8 @@ from emulator.transport.tcp.scoreboard cimport Scoreboard, Transmission
 from emulator.transport.tcp.segments cimport Ack
 
 cdef double MAX_ACK_DELAY_MS, _RTO_AFTER_LOST_SYN_MS
-cdef int64_t NONE, _SYN_SENT, _OPEN, _FAST_RECOVERY, _RTO_RECOVERY, _TIMEOUT, _REORDERING, _PROBE, _ENDLESS
+cdef int64_t NONE, _SYN_SENT, _OPEN, _FAST_RECOVERY, _RTO_RECOVERY, _CWR
+cdef int64_t _TIMEOUT, _REORDERING, _PROBE, _ENDLESS
 
 
 @cython.final
@@ -18,12 +19,12 @@ cdef class TcpSender:
     cdef Timer _timer
     cdef Reno _congestion
     cdef int64_t _segment_bytes, _size, _segments, _rwnd, _state, _recovery_point, _recover_fs, _prr_delivered
-    cdef int64_t _prr_out, _probe_end, _timer_kind
+    cdef int64_t _prr_out, _probe_end, _timer_kind, _reduced_at
     cdef Scoreboard _board
     cdef RoundTrips _round_trips
     cdef Rack _rack
     cdef set _needed_retransmissions
-    cdef bint _probe_is_retransmission, _syn_was_lost
+    cdef bint _probe_is_retransmission, _syn_was_lost, _owes_cwr, _is_for_mark
     cdef double _syn_sent_at, _rto_at
 
     @cython.locals(now=double)
@@ -35,8 +36,11 @@ cdef class TcpSender:
     @cython.locals(board=Scoreboard, congestion=Reno, reordering_wait=double, number=int64_t, window=double)
     cdef _go_on(self, double now, int64_t delivered)
     cdef bint _has_new_data(self)
-    @cython.locals(board=Scoreboard, payload=int64_t)
+    @cython.locals(board=Scoreboard, payload=int64_t, has_cwr=bint)
     cdef _transmit(self, int64_t number, double now)
+    cdef bint _is_repairing(self)
+    cdef bint _is_reducing(self)
+    cdef _reduce(self, int64_t flight_size, bint is_for_mark)
     cdef _begin_recovery(self, int64_t state)
     @cython.locals(pipe=int64_t, ssthresh=int64_t, sndcnt=int64_t)
     cdef _reduce_in_proportion(self, int64_t delivered)

@@ -8,12 +8,14 @@ from emulator.transport.tcp.congestion import Reno
 from emulator.transport.tcp.rack import Rack
 from emulator.transport.tcp.round_trips import RoundTrips
 from emulator.transport.tcp.scoreboard import Scoreboard
-from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack
+from emulator.transport.tcp.segments import MAX_ACK_DELAY_MS, NONE, SYN, SYN_ACK, Ack, with_cwr
 
 _SYN_SENT: Final = 0
 _OPEN: Final = 1
 _FAST_RECOVERY: Final = 2
 _RTO_RECOVERY: Final = 3
+# The window is coming down for a mark, and nothing is lost.
+_CWR: Final = 4
 # What the one timer is set for (RFC 8985, section 8).
 _TIMEOUT: Final = 0
 _REORDERING: Final = 1
@@ -39,6 +41,9 @@ class TcpSender:
         self._timer, self._timer_kind = socket.timer(self._on_timer), _TIMEOUT
         self._syn_sent_at, self._syn_was_lost = socket.now, False
         self._rto_at = self._syn_sent_at + self._round_trips.rto
+        # A mark on a segment below this has been answered, by a reduction for whatever cause.
+        self._reduced_at = NONE
+        self._owes_cwr, self._is_for_mark, socket.answers_marks = False, False, True
         socket.send(SYN)
         self._timer.set(self._round_trips.rto)
 
@@ -72,8 +77,11 @@ class TcpSender:
             self._judge_probe(ack)
         if self._state != _OPEN and board.una >= self._recovery_point:
             self._end_recovery()
-        elif arrived and self._state != _FAST_RECOVERY:
+        elif arrived and not (self._is_reducing() or ack.ece):
             self._grow(len(arrived), rtt, now)
+        # RFC 3168, section 6.1.2: at most once for a window of data.
+        if ack.ece and self._state == _OPEN and board.una > self._reduced_at:
+            self._begin_recovery(_CWR)
         self._go_on(now, len(arrived))
 
     def _grow(self, acked: int, rtt: float, now: float) -> None:
@@ -87,10 +95,10 @@ class TcpSender:
     def _go_on(self, now: float, delivered: int) -> None:
         """Finds what is lost, sends what the window allows, and sets the timer."""
         board, congestion = self._board, self._congestion
-        reordering_wait = self._rack.detect_loss(now, self._state != _OPEN)
-        if self._state == _OPEN and board.has_losses():
+        reordering_wait = self._rack.detect_loss(now, self._is_repairing())
+        if not self._is_repairing() and board.has_losses():
             self._begin_recovery(_FAST_RECOVERY)
-        if self._state == _FAST_RECOVERY:
+        if self._is_reducing():
             self._reduce_in_proportion(delivered)
         while board.pipe + 1 <= congestion.cwnd:
             if board.has_losses():
@@ -115,18 +123,30 @@ class TcpSender:
         if not board.flight_size():
             self._rto_at = now + self._round_trips.rto
         payload = min(self._segment_bytes, self._size - number * self._segment_bytes)
-        self._socket.send(number, payload, number < board.nxt)
+        has_cwr = self._owes_cwr and number == board.nxt
+        self._owes_cwr = self._owes_cwr and not has_cwr
+        self._socket.send(with_cwr(number) if has_cwr else number, payload, number < board.nxt)
         board.note_sent(number, now)
         self._prr_out += 1
 
     # Recovery
 
+    def _is_repairing(self) -> bool:
+        return self._state in (_FAST_RECOVERY, _RTO_RECOVERY)
+
+    def _is_reducing(self) -> bool:
+        return self._state in (_FAST_RECOVERY, _CWR)
+
+    def _reduce(self, flight_size: int, is_for_mark: bool) -> None:
+        self._congestion.on_congestion(flight_size)
+        self._needed_retransmissions.clear()
+        self._reduced_at, self._owes_cwr, self._is_for_mark = self._board.nxt, True, is_for_mark
+
     def _begin_recovery(self, state: int) -> None:
         if self._state == _OPEN:
-            self._congestion.on_congestion(self._board.flight_size())
-            self._needed_retransmissions.clear()
+            self._reduce(max(self._board.flight_size(), 1), state == _CWR)
         self._state, self._recovery_point, self._probe_end = state, self._board.nxt, NONE
-        self._recover_fs, self._prr_delivered, self._prr_out = self._board.flight_size(), 0, 0
+        self._recover_fs, self._prr_delivered, self._prr_out = max(self._board.flight_size(), 1), 0, 0
 
     def _reduce_in_proportion(self, delivered: int) -> None:
         """Proportional rate reduction (RFC 6937), with the slow start reduction bound."""
@@ -139,16 +159,17 @@ class TcpSender:
         self._congestion.cwnd = float(pipe + max(sndcnt, 0 if self._prr_out else 1))
 
     def _end_recovery(self) -> None:
-        if self._state == _FAST_RECOVERY:
+        if self._is_reducing():
             self._congestion.cwnd = self._congestion.ssthresh
+        if self._is_repairing():
+            self._rack.on_recovery_end()
         self._state = _OPEN
-        self._rack.on_recovery_end()
 
     def _on_dsack(self, number: int) -> None:
         self._rack.on_dsack()
         if number in self._needed_retransmissions:
             self._needed_retransmissions.remove(number)
-            if not self._needed_retransmissions and not self._board.has_losses():
+            if not self._needed_retransmissions and not (self._board.has_losses() or self._is_for_mark):
                 self._state = _OPEN
                 self._congestion.undo()
 
@@ -158,9 +179,8 @@ class TcpSender:
             self._probe_end = NONE
         elif self._board.una > self._probe_end:
             self._probe_end = NONE
-            self._congestion.on_congestion(self._rwnd)
+            self._reduce(self._rwnd, False)
             self._congestion.cwnd = self._congestion.ssthresh
-            self._needed_retransmissions.clear()
 
     # The timer
 
@@ -172,7 +192,7 @@ class TcpSender:
         self._timer_kind, delay = _TIMEOUT, max(self._rto_at - now, 0.0)
         if reordering_wait:
             self._timer_kind, delay = _REORDERING, reordering_wait
-        elif self._state == _OPEN and self._probe_end == NONE and srtt and not board.sacked():
+        elif not self._is_repairing() and self._probe_end == NONE and srtt and not board.sacked():
             pto = 2 * srtt + (MAX_ACK_DELAY_MS if board.flight_size() == 1 else 0.0)
             self._timer_kind, delay = _PROBE, min(pto, delay)
         self._timer.set(delay)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.engine.kernel.queues import DropTail
+from emulator.engine.kernel.queues import LinkQueue
 from emulator.engine.kernel.sampled_queue import BUCKET_OBJECTS
 from emulator.engine.measures.link_meter import Readings
 from emulator.engine.measures.outcomes import Outcomes
@@ -34,7 +34,7 @@ class Prediction:
         self, servers: Servers, routing: Routing, sending: Sending, network: Network, trial: Trial
     ) -> None:
         self._routing, self._sending, self._network, self._trial = routing, sending, network, trial
-        parts: list[DropTail | ServiceQueue] = [channel.queue for channel in network.channel_list]
+        parts: list[LinkQueue | ServiceQueue] = [channel.queue for channel in network.channel_list]
         parts += [node.service for node in network.nodes]
         arcs = len(network.channel_list)
         self._object_times: Floats = np.array([part.object_time for part in parts])

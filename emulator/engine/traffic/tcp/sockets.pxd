@@ -8,7 +8,7 @@ from emulator.network.packet cimport Packet
 from emulator.transport.interface cimport Socket, Timer
 
 cdef int64_t REPLIES, MS, NEVER, HEADER_BYTES, TIME_TO_FINISH, _STACKS, _MOST_ACTIONS_AT_ONCE
-cdef int64_t _PACKET_NUMBER_BITS
+cdef int64_t CONGESTION_EXPERIENCED, ECN_CAPABLE, _PACKET_NUMBER_BITS
 
 
 @cython.final
@@ -19,7 +19,7 @@ cdef class Transfer:
 @cython.final
 cdef class Workload:
     cdef public int64_t flow, segment_size, warmup, judged_from, stop, end, closes_at, unfinished, sent
-    cdef public int64_t replies, retransmitted, goodput_bytes, delivered_bytes, max_hops
+    cdef public int64_t replies, retransmitted, goodput_bytes, delivered_bytes, max_hops, traffic_class
     cdef public object traffic, network, choice, transport
     cdef public TransferLog log
     cdef dict _cost_tables
@@ -57,7 +57,7 @@ cdef class NodeSocket(Socket):
     cpdef deliver(self, int64_t offset, int64_t length)
     cpdef report(self, double window, double round_trip)
     cpdef start(self)
-    cpdef receive(self, message)
+    cpdef receive(self, Packet packet)
     cpdef call(self, callback)
     cpdef int64_t now_ns(self)
     @cython.locals(orders=list, node=Node, order=int64_t)

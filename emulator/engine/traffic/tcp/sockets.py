@@ -9,7 +9,7 @@ from emulator.engine.network import Network
 from emulator.engine.node.node import Node
 from emulator.engine.traffic.tcp.log import TransferLog
 from emulator.network.cost_table import CostTable
-from emulator.network.packet import REPLIES, Packet
+from emulator.network.packet import CONGESTION_EXPERIENCED, ECN_CAPABLE, REPLIES, Packet
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
@@ -41,7 +41,7 @@ class Workload:
 
     def __init__(self, flow: int, demand: TcpDemand, plan: Plan, network: Network, stacks: "Stacks") -> None:
         self.flow, self.traffic, self.network, self.stacks = flow, demand.traffic, network, stacks
-        self.choice = demand.transport
+        self.choice, self.traffic_class = demand.transport, demand.traffic_class
         self.transport: Any = self.choice.kind()
         self.segment_size, self.max_hops = demand.traffic.size, network.max_hops
         self._cost_tables = network.cost_tables
@@ -118,6 +118,10 @@ class NodeSocket(Socket):
             flow, self._number, node.index, there, size, now, best_cost, workload.max_hops, conversation, 1
         )
         packet.message, packet.recipient, packet.is_tcp = message, self.far_end, True
+        packet.traffic_class = workload.traffic_class
+        # RFC 3168, sections 6.1.4 and 6.1.5.
+        if self.answers_marks and payload and not is_retransmission:
+            packet.ecn = ECN_CAPABLE
         self._number += 1
         self._count(is_retransmission, now)
         if workload.stacks.on_sent is not None:
@@ -157,12 +161,13 @@ class NodeSocket(Socket):
         except BaseException as error:
             self._fail(error)
 
-    def receive(self, message: Any) -> None:
+    def receive(self, packet: Packet) -> None:
+        self.is_marked = packet.ecn == CONGESTION_EXPERIENCED
         if self._node.now < self._workload.closes_at:
             try:
                 if self._on_message is None:
                     self._on_message = self._workload.transport.receiver(self).on_message
-                self._on_message(message)
+                self._on_message(packet.message)
             except BaseException as error:
                 self._fail(error)
 

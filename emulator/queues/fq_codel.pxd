@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from emulator.network.packet cimport Packet
+from emulator.queues.codel cimport CoDel, ControlledQueue
+
+cdef int64_t HASHES, _MOST_DROPS_AT_ONCE
+
+
+cdef class _FlowQueue(ControlledQueue):
+    cdef public int64_t credits
+    cdef public bint is_active
+    cdef public _FlowQueue next
+
+
+@cython.final
+cdef class _Round:
+    cdef public _FlowQueue first
+    cdef _FlowQueue _last
+
+    cdef append(self, _FlowQueue queue)
+    cdef remove_first(self, _FlowQueue queue)
+
+
+cdef class FqCoDel(CoDel):
+    cdef int64_t _flows, _quantum, _packets, _salt
+    cdef dict _queues
+    cdef _Round _new, _old
+
+    cpdef start(self)
+    @cython.locals(queue=_FlowQueue, fattest=ControlledQueue, head=Packet)
+    cpdef enqueue(self, Packet packet, double now)
+    @cython.locals(turns=_Round, queue=_FlowQueue, has_credit=bint, packet=Packet)
+    cpdef Packet dequeue(self, double now)
+    @cython.locals(mixed=int64_t, number=int64_t, queue=_FlowQueue)
+    cdef _FlowQueue _queue_of(self, Packet packet)
+    @cython.locals(fattest=ControlledQueue, turns=_Round, queue=_FlowQueue)
+    cdef ControlledQueue _fattest(self)
+    cdef Packet _pop(self, ControlledQueue queue)

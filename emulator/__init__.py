@@ -8,6 +8,8 @@ routing to PettingZoo agents.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from emulator.network.garbage import collecting_seldom
+
 if TYPE_CHECKING:
     from emulator.api.agents import parallel_env as parallel_env
     from emulator.api.capacity import capacity as capacity
@@ -68,5 +70,6 @@ __all__ = [name for names in _HOMES.values() for name in names]
 def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"emulator.{home}"), name)
+            with collecting_seldom():
+                return getattr(import_module(f"emulator.{home}"), name)
     raise AttributeError(f"module 'emulator' has no attribute {name!r}")

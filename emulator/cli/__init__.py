@@ -14,7 +14,6 @@ from typer.core import TyperGroup
 from emulator.cli import networks, paths, routers, runs, studies
 from emulator.cli.interrupts import discard
 from emulator.cli.terminal import RUN_FAILED
-from emulator.network.garbage import collecting_seldom
 
 _BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
     "Run a scenario": {"run": runs.run, "watch": runs.watch, "exec": runs.execute},
@@ -47,9 +46,7 @@ class _Commands(TyperGroup):
         """Files have messages of their own. This is for the output itself, which may be on a full disk."""
         try:
             try:
-                # Most of what a command makes, such as its libraries' classes, lasts to its end.
-                with collecting_seldom():
-                    return super().invoke(ctx)
+                return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except OSError as error:

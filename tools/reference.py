@@ -1,10 +1,12 @@
 """Rewrite docs/reference.md and docs/scenario.schema.json from the models that check a scenario."""
 
 import json
+from inspect import getdoc
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from emulator.queues.catalogue import DISCIPLINES
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.faults.events import VERBS, Event
 from emulator.scenario.history.spec import CalendarSpec, HistorySpec
@@ -18,6 +20,7 @@ from emulator.scenario.topology.spec import (
     NodeSpec,
     TopologySpec,
 )
+from emulator.scenario.traffic.classes import ClassSpec
 from emulator.scenario.traffic.spec import PATTERNS, Traffic
 from emulator.scenario.traffic.tcp.sizes import Sizes
 
@@ -65,6 +68,12 @@ def reference() -> str:
         section("### topology.defaults", DefaultsSpec),
         section("### topology.generate", Generator),
         *(section(f"#### kind: {name}", model, Generator) for name, model in GENERATORS.items()),
+        "## discipline\n\nOf a link, or in `topology.defaults`. Times here are plain numbers, of ms.",
+        *(
+            section(f"### {name}", kind.Settings, about=getdoc(kind).splitlines()[0])
+            for name, kind in DISCIPLINES.items()
+        ),
+        section("## classes", ClassSpec),
         section("## traffic", Traffic),
         *(section(f"### pattern: {name}", model, Traffic) for name, model in PATTERNS.items()),
         section("### bytes", Sizes),

@@ -1,5 +1,6 @@
 """Loads a class from a user's file, which may import the files beside it as a script would."""
 
+import hashlib
 import importlib.util
 import inspect
 import sys
@@ -111,6 +112,12 @@ def class_in_file(file_and_class: str, base: type[Any]) -> Any:
     if class_name not in classes:
         raise InputError(unknown(f"{base.__name__.lower()} class", class_name, classes).cause, str(path))
     return checked_class(classes[class_name], base)
+
+
+def file_hash(kind: type[Any]) -> str:
+    """Of the file that defines a class. One typed into a notebook has none."""
+    file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
 
 
 def checked_class(kind: Any, base: type[Any]) -> Any:

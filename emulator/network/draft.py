@@ -10,6 +10,8 @@ from emulator.network.limits import check_size
 from emulator.network.names import UniqueNames, likeness
 from emulator.network.topology import (
     DEFAULT_QUEUE,
+    FIFO,
+    DisciplineChoice,
     Link,
     MatrixEntry,
     Member,
@@ -25,7 +27,7 @@ KM_PER_MS = 200
 LEAST_LATENCY = 1 * US
 LEAST_LATENCY_BY_DISTANCE = 50 * US
 FALLBACK_LATENCY = 1 * MS
-_LINK_DEFAULTS = ("latency", "bandwidth", "queue", "loss", "metric")
+_LINK_DEFAULTS = ("latency", "bandwidth", "queue", "loss", "metric", "discipline")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Defaults:
     service_rate: float = math.inf
     node_queue: float = DEFAULT_QUEUE
     metric: float | None = None
+    discipline: DisciplineChoice | None = None
 
 
 @dataclass
@@ -74,6 +77,7 @@ class DraftLink:
     unknown: tuple[str, ...] = ()
     # Its file says that it has no metric, so that is no blank.
     is_by_cost: bool = False
+    discipline: DisciplineChoice | None = None
 
 
 @dataclass
@@ -233,6 +237,7 @@ class LinkFinisher:
             link.source_interface,
             link.target_interface,
             link.members,
+            discipline=link.discipline or self._defaults.discipline or FIFO,
         )
 
     def _latency(self, link: DraftLink, source: int, target: int) -> tuple[int, Origin]:

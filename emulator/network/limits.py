@@ -35,6 +35,8 @@ MAX_TRANSFERS = 2_000_000
 # One that is under way takes 5 to 12 kB, and any other 64 bytes.
 MAX_OPEN_TRANSFERS = 200_000
 MAX_TRANSFER_SIZES = 50_000
+# As many as there are DSCPs.
+MAX_CLASSES = 64
 MAX_CHANGES = 100_000
 
 

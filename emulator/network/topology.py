@@ -38,7 +38,7 @@ class TrafficClass(NamedTuple):
 
 
 class DisciplineChoice(NamedTuple):
-    """How a link's queue is served. `kind` is a user's own class."""
+    """How a link's queue is served. `kind` holds a user's own class."""
 
     name: str = "fifo"
     settings: tuple[tuple[str, Any], ...] = ()

@@ -1,12 +1,9 @@
 """Routers by name, and a user's own by `file.py:Class`."""
 
-import hashlib
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from emulator.errors import InputError, quoted, unknown
-from emulator.formats.user_files import checked_class, class_in_file, names_a_file
+from emulator.formats.user_files import checked_class, class_in_file, file_hash, names_a_file
 from emulator.routers.interface import Router
 from emulator.routers.learners.backpressure import Backpressure
 from emulator.routers.learners.deep_q import DeepQ
@@ -81,7 +78,4 @@ def _named(kind: type[Router]) -> NamedRouter:
             "estimates there, and delete `restore`. If not, replace it with `load_state(arrays)`, "
             'in which row i of arrays["estimates"] is for the port self.exits[arrays["exits"][i]]'
         )
-    # A class typed into a notebook has no file.
-    file = Path(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
-    sha256 = hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "unknown"
-    return NamedRouter(kind.__name__, kind, sha256)
+    return NamedRouter(kind.__name__, kind, file_hash(kind))

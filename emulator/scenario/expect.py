@@ -22,14 +22,16 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 }
 _CONDITION = re.compile(r"(<=|>=|==|!=|<|>|=|)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(%?)")
 _UTILISATIONS = ("utilisation.max", "peak_utilisation.max")
-SHARES = ("loss", "routes_optimal", *_UTILISATIONS)
+_SHARES = ("routes_optimal", *_UTILISATIONS)
 # A link can be offered more than it holds, but nobody plans for this many times as much.
 _ABSURD_UTILISATION = 5
 _DISTRIBUTION = ("mean", "p50", "p99", "max")
 _FLOW_FIGURES = ("sent", "delivered", *(f"delay_ms.{part}" for part in _DISTRIBUTION))
+_CLASS_FIGURES = (*_FLOW_FIGURES, "loss")
 _EVENT_FIGURES = ("lost", "recovery_s", "pairs_cut")
 _FIGURES = (
-    *SHARES,
+    "loss",
+    *_SHARES,
     *("nodes", "links", "sampling", "cpu_s"),
     *("sent", "delivered", "in_flight", "reordered", "hops_total", "stretch"),
     *("recovery_s", "pairs_cut", "sla_broken"),
@@ -64,7 +66,7 @@ class Expectation:
         """A figure that is null, such as a recovery that never came, meets no condition."""
         actual: Any = summary
         for key in self.figure.split("."):
-            actual = actual[int(key) if key.isdecimal() else key]
+            actual = actual[int(key) if isinstance(actual, list) else key]
         met = actual is not None and _COMPARISONS[self.comparison](actual, self.bound)
         result = ExpectationResult(figure=self.figure, condition=self.condition, actual=actual, ok=met)
         if met and self.forbids_cut_off and summary["unrouted_bps"]:
@@ -117,7 +119,7 @@ def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -
 
 
 def _limits_drops(expectations: list[Expectation]) -> bool:
-    return any(one.figure in ("loss", "dropped.queue_full") for one in expectations)
+    return any(_is_loss(one.figure) or one.figure == "dropped.queue_full" for one in expectations)
 
 
 def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
@@ -127,17 +129,32 @@ def with_cut_off_judged(expectations: list[Expectation]) -> list[Expectation]:
     return [replace(one, forbids_cut_off=one.limits_utilisation) for one in expectations]
 
 
-def figures(events: int, flows: list[tuple[str, ...]]) -> set[str]:
+def figures(events: int, flows: list[tuple[str, ...]], classes: list[str]) -> set[str]:
     """The numbers in every summary with this many events. `flows` has those that each one's kind adds."""
     return {
         *_FIGURES,
         *(f"events.{index}.{part}" for index in range(events) for part in _EVENT_FIGURES),
         *(f"flows.{index}.{part}" for index, own in enumerate(flows) for part in (*_FLOW_FIGURES, *own)),
+        *(f"classes.{name}.{part}" for name in classes for part in _CLASS_FIGURES),
     }
+
+
+def is_share(figure: str) -> bool:
+    return figure in _SHARES or _is_loss(figure)
+
+
+def _is_loss(figure: str) -> bool:
+    """Of all traffic, or of a class."""
+    return figure.rpartition(".")[2] == "loss"
 
 
 def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     spelling = figure.casefold().replace("utilization", "utilisation")
+    if spelling.startswith("classes."):
+        of_classes = {one.casefold(): one for one in valid if one.startswith("classes.")}
+        if not of_classes:
+            raise InputError("the scenario has no `classes`, so there is no such figure")
+        spelling = of_classes.get(figure.casefold(), spelling)
     if spelling in OPTIONAL_FIGURES and spelling not in valid:
         raise InputError(f"{OPTIONAL_FIGURES[spelling]}, so there is no such figure")
     if spelling not in valid:
@@ -146,11 +163,11 @@ def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:
     match = _CONDITION.fullmatch(text.replace("≤", "<=").replace("≥", ">="))
     if match is None:
         raise InputError(f'expected a condition such as "<= 0.01", with no unit, not {quoted(condition)}')
-    if match[3] and figure not in SHARES:
+    if match[3] and not is_share(figure):
         raise InputError(f"{figure} is not a share, so it cannot be compared with a percentage")
     bound = float(match[2]) / (100 if match[3] else 1)
     is_too_large = bound >= _ABSURD_UTILISATION if figure in _UTILISATIONS else bound > 1
-    if figure in SHARES and is_too_large and not match[3]:
+    if is_share(figure) and is_too_large and not match[3]:
         raise InputError(
             f"{figure} is a share, in which 1 is 100%, so {match[2]} would be {bound:,.0%}; "
             f"write {match[2]}% for a percentage"

@@ -10,6 +10,8 @@ from emulator.errors import InputError, quoted, unknown
 from emulator.network import units
 from emulator.network.names import clean_name
 from emulator.network.strict import StrictModel, error_at
+from emulator.network.topology import DisciplineChoice
+from emulator.queues.catalogue import as_written, chosen_discipline
 
 Variant = TypeVar("Variant", bound=StrictModel)
 
@@ -98,6 +100,11 @@ RateUnit = Annotated[str, PlainValidator(_rate_unit, str)]
 Sla = Annotated[int, _quantity(units.SLA, whole=True), _AS_TIME]
 LinkQueue = Annotated[
     units.QueueLimit, PlainValidator(lambda value: units.queue_limit(value), _written_as("queue")), _AS_AMOUNT
+]
+Discipline = Annotated[
+    DisciplineChoice,
+    PlainValidator(chosen_discipline, Annotated[str | dict[str, Any], Field(title="discipline")]),
+    PlainSerializer(as_written, return_type=Any),
 ]
 ServiceRate = Annotated[float, _quantity(units.SERVICE_RATE), _AS_AMOUNT]
 Queue = Annotated[float, _quantity(units.QUEUE), _AS_AMOUNT]

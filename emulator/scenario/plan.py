@@ -21,6 +21,7 @@ from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
+from emulator.scenario.traffic.classes import place_of
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.kinds import kind_of
 from emulator.scenario.traffic.pairs import Pair
@@ -104,15 +105,20 @@ def make_plan(
         kind, where = kind_of(entry), document.where(("traffic", index))
         with document.at("traffic", index, "load"):
             traffic.append(kind.with_rate(entry, names))
+        with document.at("traffic", index, "class"):
+            place = place_of(entry.traffic_class, scenario.classes)
         with located(where):
-            demands.append(kind.of(traffic[index], names, scenario.duration, where))
+            demand = kind.of(traffic[index], names, scenario.duration, where)
+        demands.append(replace(demand, traffic_class=place))
     scenario = scenario.model_copy(update={"traffic": traffic})
     sampling = chosen_sampling(scenario, demands)
     notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
-    notes.add(*_shared_slas(demands))
+    notes.add(*_shared_slas(demands), *_classless(scenario))
     incidents = _incidents(scenario, names, document)
+    classes = tuple(TrafficClass(one.name, one.weight) for one in scenario.classes)
     of_flows = [demands[flow].figures for flow in _flows(demands)]
-    valid = figures(len(incidents), of_flows).union(*(demand.figures for demand in demands))
+    valid = figures(len(incidents), of_flows, [one.name for one in classes])
+    valid.update(*(demand.figures for demand in demands))
     expectations = []
     for path, condition in _conditions(scenario.expect, ()):
         with document.at("expect", *path):
@@ -120,8 +126,22 @@ def make_plan(
     expectations = with_cut_off_judged(expectations)
     skips_quiet = skips_quiet_time(scenario, topology, demands, sampling)
     return Plan(
-        scenario, topology, router, demands, incidents, expectations, tuple(notes), sampling, skips_quiet
+        scenario,
+        topology,
+        router,
+        demands,
+        incidents,
+        expectations,
+        tuple(notes),
+        sampling,
+        skips_quiet,
+        classes=classes,
     )
+
+
+def _classless(scenario: Scenario) -> Iterator[str]:
+    if len(scenario.classes) > 1 and any(entry.traffic_class is None for entry in scenario.traffic):
+        yield f"traffic that names no class is in the last, {scenario.classes[-1].name}"
 
 
 def _shared_slas(demands: list[Demand]) -> Iterator[Caveat]:

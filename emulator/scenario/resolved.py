@@ -44,6 +44,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
             **router.settings.model_dump(mode="json", by_alias=True, exclude_none=True),
         },
         **({"tables": tables_file} if tables_file else {}),
+        **({"classes": [one.as_written() for one in scenario.classes]} if scenario.classes else {}),
         "traffic": [_entry(entry, plan) for entry in scenario.traffic],
         "events": [event.as_written() for event in scenario.events],
         "expect": scenario.expect,

@@ -5,12 +5,14 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from emulator.errors import InputError
+from emulator.network.limits import MAX_CLASSES
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.units import MS, SECOND
 from emulator.scenario.faults.events import Event, event_by_verb
 from emulator.scenario.fields import FileName, FilesOrTables, Name, Period, Time
 from emulator.scenario.history.spec import CalendarSpec, HistorySpec
 from emulator.scenario.topology.spec import TopologySpec
+from emulator.scenario.traffic.classes import Classes
 from emulator.scenario.traffic.spec import Recorded, Traffic, traffic_by_pattern
 
 VERSION = 1
@@ -36,6 +38,10 @@ class Scenario(StrictModel):
         None, description="a run folder or trained model for the routers to start from"
     )
     frozen: bool = Field(False, description="the routers use what they have learned, and learn no more")
+    classes: Classes = Field(
+        default_factory=list,
+        description=f"a list of up to {MAX_CLASSES} classes of traffic, the highest priority first",
+    )
     traffic: list[Annotated[Traffic, BeforeValidator(traffic_by_pattern)]] = Field(
         default_factory=list, description="a list of traffic entries"
     )

@@ -7,6 +7,7 @@ from typing import Any, Final
 
 import numpy as np
 
+from emulator.engine.measures.classes import ClassTally
 from emulator.engine.measures.digest import Digest, hashed
 from emulator.engine.measures.histogram import Histogram, exact_dot
 from emulator.engine.measures.outcomes import Outcomes, with_waits_spread
@@ -18,7 +19,7 @@ from emulator.scenario.plan import Plan
 # Not a power of two, or the columns would all compete for the same lines of the cache.
 _ROWS_AT_ONCE: Final = 4_040
 # The fields of `Outcomes`.
-_COLUMNS: Final = 15
+_COLUMNS: Final = 16
 PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
@@ -63,6 +64,7 @@ class Monitor:
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
         self.delay_by_flow, self.delay_by_pair = Histogram(), Histogram()
+        self.classes = ClassTally([one.name for one in plan.classes]) if plan.classes else None
         self.hops_total = 0
         self.reordered = 0
         self.reordering = Reordering()
@@ -134,7 +136,7 @@ class Monitor:
         self._rows[8, at], self._rows[9, at] = packet.hops, packet.cost
         self._rows[10, at], self._rows[11, at] = fate, now
         self._rows[12, at], self._rows[13, at] = blame, place
-        self._rows[14, at] = packet.recipient is None
+        self._rows[14, at], self._rows[15, at] = packet.recipient is None, packet.traffic_class
         self._row_count += 1
         if self._row_count == _ROWS_AT_ONCE:
             self._post()
@@ -186,6 +188,8 @@ class Monitor:
         _add_at(self.fates.data, c.fate.data, (weight * counted).data)
         _add_up(self.delivered_by_flow, c.flow, weight, delivered)
         self._judged += int((weight * judged).sum())
+        if self.classes is not None:
+            self.classes.count(c, counted, judged)
         if not delivered.all():
             _add_up(self.lost_by_incident, c.blame, weight, counted & (c.blame != NOBODY))
             _add_up(self.lost_in_warmup, c.blame, weight, ~counted & (c.blame != NOBODY))

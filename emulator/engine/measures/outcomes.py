@@ -29,6 +29,7 @@ class Outcomes(NamedTuple):
     blame: Any
     place: Any
     is_open_loop: Any
+    traffic_class: Any
 
 
 def with_waits_spread(outcomes: Outcomes, rows: list[int], hidden_waits: list[Any]) -> Outcomes:

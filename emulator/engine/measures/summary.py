@@ -65,6 +65,7 @@ def summarise(emulation: Emulation) -> Summary:
         "pairs_cut": emulation.measures.partitions.most_pairs_cut,
         "unrouted_bps": emulation.measures.partitions.most_unrouted_bps,
         "flows": [_flow(emulation, flow, pair) for flow, pair in plan.flows.items()],
+        "classes": monitor.classes.outcomes() if monitor.classes else {},
         "hops_total": monitor.hops_total,
         "cpu_s": emulation.cpu_seconds,
         "repeatable": True,

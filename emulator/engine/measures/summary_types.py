@@ -12,6 +12,13 @@ class Distribution(TypedDict):
     max: float | None
 
 
+class ClassOutcome(TypedDict):
+    sent: int
+    delivered: int
+    loss: float | None
+    delay_ms: Distribution
+
+
 class ControlTraffic(TypedDict):
     messages: int | None
     bytes: int | None
@@ -113,6 +120,7 @@ class Summary(TypedDict):
     pairs_cut: int
     unrouted_bps: float
     flows: list[FlowOutcome]
+    classes: dict[str, ClassOutcome]
     hops_total: int
     cpu_s: float
     repeatable: bool

@@ -6,7 +6,7 @@ from typing import Any
 from emulator.reports.run.summary_sheet import PARTS, busiest, parts_of, percent
 from emulator.reports.summary_figures import CaseColumn
 from emulator.reports.text import Blocks, Whole, table
-from emulator.scenario.expect import SHARES
+from emulator.scenario.expect import is_share
 from emulator.studies.figures import figure_at
 
 _MOST_ROWS = 20
@@ -115,7 +115,7 @@ def _miss(words: str, value: float | None) -> str:
     figure = words.partition(" ")[0]
     if value is None or figure in _IN_COLUMNS or words.endswith(")"):
         return words
-    shown = percent(value) if figure in SHARES else f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"
+    shown = percent(value) if is_share(figure) else f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"
     return f"{words} (it is {shown})"
 
 

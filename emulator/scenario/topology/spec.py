@@ -30,6 +30,9 @@ class LinkSpec(StrictModel):
     latency: Latency | None = Field(None, description="one way")
     bandwidth: fields.Bandwidth | None = Field(None, description="in each direction")
     queue: fields.LinkQueue | None = Field(None, description="in each direction: packets, bytes or time")
+    discipline: fields.Discipline | None = Field(
+        None, description="how that queue is served: a name, or `name` with its settings"
+    )
     loss: fields.Loss | None = Field(None, description="the chance that a packet or control message is lost")
     metric: fields.Metric | None = Field(
         None, description="an IGP weight, which the classical routers follow in place of cost"
@@ -75,6 +78,9 @@ class DefaultsSpec(StrictModel):
     latency: Latency | None = Field(default=None, description="takes the place of latency by distance")
     bandwidth: fields.Bandwidth = Field(default=math.inf, description="of a link")
     queue: fields.LinkQueue = Field(default=DEFAULT_QUEUE, description="of a link: packets, bytes or time")
+    discipline: fields.Discipline | None = Field(
+        default=None, description="of a link's queue. By default `fifo`, as a node's always is"
+    )
     loss: fields.Loss = Field(default=0.0, description="of a link")
     metric: fields.Metric | None = Field(default=None, description="of a link")
     service_rate: fields.ServiceRate = Field(default=math.inf, description="of a node")

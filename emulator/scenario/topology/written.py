@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
-from emulator.network.topology import Link, NodeConfig, Topology
+from emulator.network.topology import FIFO, Link, NodeConfig, Topology
 from emulator.network.units import amount_text, time_text
+from emulator.queues.catalogue import as_written
 from emulator.scenario.topology.spec import DefaultsSpec
 
 
@@ -43,6 +44,7 @@ def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, A
         "from_interface": link.source_interface,
         "to_interface": link.target_interface,
         "bandwidth": "unlimited" if is_unlimited else None,
+        "discipline": link.discipline != (defaults.discipline or FIFO) and as_written(link.discipline),
     }
     return {
         "from": nodes[link.source].name,

@@ -35,6 +35,9 @@ class Traffic(StrictModel):
         description="packets a second (transfers, with `tcp`), or bits as in `30Gbps`, of all pairs together",
     )
     load: fields.Factor | None = Field(None, description="a share of the capacity bound")
+    traffic_class: Name | None = Field(
+        None, alias="class", description="one of the scenario's `classes`. By default the last"
+    )
     without: Names = Field(
         default_factory=list, description="nodes whose packets, sent or received, are left out"
     )

@@ -103,6 +103,7 @@ class Prediction:
             blame=blames,
             place=np.where(ways.server < arcs, ~ways.server, ways.server - arcs),
             is_open_loop=zeros + 1,
+            traffic_class=sending.classes[rows],
         )
 
     def readings(self, length: int, without_control: int) -> Readings:

@@ -18,13 +18,14 @@ class Sending:
         counts = [len(source.pairs.rates) for source in sources.values()]
         columns = zip(NO_PAIRS, *(source.pairs for source in sources.values()), strict=True)
         self.sources, self.destinations, self.rates = PairRates(*map(np.concatenate, columns))
-        self.flows, self.sizes, self.conversations, self.is_random = (
+        self.flows, self.sizes, self.conversations, self.is_random, self.classes = (
             np.repeat(np.array(by_entry, np.int64), counts)
             for by_entry in (
                 list(sources),
                 [traffic.size for _, traffic in self.entries],
                 [traffic.conversations for _, traffic in self.entries],
                 [source.is_random for source in sources.values()],
+                [demands[flow].traffic_class for flow in sources],
             )
         )
         weights = np.concatenate([np.zeros(0), *(source.weights for source in sources.values())])

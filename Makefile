@@ -39,6 +39,7 @@ bench:
 	build/bench/bin/python tools/scaling.py
 	build/bench/bin/pip install --quiet --disable-pip-version-check --no-deps ns3==3.44.post0
 	build/bench/bin/python tools/tcp_figures.py
+	build/bench/bin/python tools/queue_figures.py
 
 lint: .venv/has-lint node_modules/.installed
 	$(BIN)/ruff check .

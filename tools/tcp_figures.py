@@ -76,9 +76,12 @@ def build_ns3(folder: Path) -> Path | None:
     return program
 
 
-def on_ns3(program: Path, dumbbell: Dumbbell, algorithm: str, loss: float = 0, seed: int = 1) -> dict:
+def on_ns3(
+    program: Path, dumbbell: Dumbbell, algorithm: str, loss: float = 0, seed: int = 1, queue=(1, "fifo", 0)
+) -> dict:
+    """`queue` is how many transfers share it, its discipline, and 1 if it marks."""
     link = (dumbbell.megabits * 1e6, dumbbell.round_trip_ms, dumbbell.queue, loss)
-    arguments = (program, algorithm, *link, dumbbell.seconds, dumbbell.seconds / 4, seed)
+    arguments = (program, algorithm, *link, dumbbell.seconds, dumbbell.seconds / 4, seed, *queue)
     return json.loads(subprocess.check_output(list(map(str, arguments))))
 
 

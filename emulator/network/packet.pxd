@@ -12,9 +12,10 @@ cdef class Packet(Carried):
     # What a hop reads comes first, as on a large network it waits mostly for memory.
     cdef public int destination, hops
     cdef public int64_t hop_limit, size, weight, cost
-    cdef public int conversation, source, arrivals, last_channel
+    cdef public int conversation, source, place_held, last_channel
     cdef public bint is_tcp
-    cdef public short traffic_class, ecn
+    cdef public short traffic_class
+    cdef public signed char arrivals, ecn
     cdef public double queued_at
     cdef public int64_t flow, number, sent_at, best_cost
     cdef public object hidden_wait, tag, message, recipient, trace

@@ -100,6 +100,7 @@ class Packet(Carried):
         "last_channel",
         "message",
         "number",
+        "place_held",
         "queued_at",
         "recipient",
         "sent_at",
@@ -154,7 +155,7 @@ class Packet(Carried):
         self.conversation = conversation
         self.weight = weight
         self.is_tcp = False
-        self.traffic_class, self.queued_at = 0, 0.0
+        self.traffic_class, self.place_held, self.queued_at = 0, 0, 0.0
         # Literals, as compiled code would look the names up: NOT_ECN_CAPABLE and IN_BURSTS.
         self.ecn = self.arrivals = 0
         self.hidden_wait: HiddenWait | None = None

@@ -9,8 +9,7 @@ cdef class _ClassQueue(PacketQueue):
 
 
 cdef class Drr(Discipline):
-    cdef list _queues
-    cdef object _active
+    cdef list _queues, _active
     cdef _ClassQueue _served
 
     cpdef start(self)

@@ -1,7 +1,5 @@
 """Deficit round robin (Shreedhar and Varghese, 1995)."""
 
-from collections import deque
-
 from pydantic import Field
 
 from emulator.network.packet import Packet
@@ -29,7 +27,7 @@ class Drr(Discipline):
     def start(self) -> None:
         quantum = self.settings.quantum / min(self.weights)
         self._queues = [_ClassQueue(weight * quantum) for weight in self.weights]
-        self._active: deque[_ClassQueue] = deque()
+        self._active: list[_ClassQueue] = []
         # The one whose turn it is, which is not in the list.
         self._served: _ClassQueue | None = None
 
@@ -45,7 +43,7 @@ class Drr(Discipline):
                 self._active.append(queue)
             elif not self._active:
                 return None
-            queue = self._served = self._active.popleft()
+            queue = self._served = self._active.pop(0)
             queue.deficit += queue.quantum
         queue.deficit -= queue.head.size
         if queue.count == 1:

@@ -15,7 +15,7 @@ SMALL = {"from": "A", "to": "B", "tcp": "cubic", "bytes": "1kB"}
 
 
 def test_a_finished_transfer_leaves_no_objects_though_its_timers_have_not_run_out(monkeypatch):
-    monkeypatch.setattr(transfers, "_TRANSFERS_BETWEEN_COLLECTIONS", 1_000)
+    monkeypatch.setattr(transfers, "_TRANSFERS_BETWEEN_COLLECTIONS", 2_010)
     alive, with_transfers = [], []
 
     def collect_and_count():

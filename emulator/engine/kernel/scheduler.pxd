@@ -24,8 +24,8 @@ cdef class Scheduler(LinkQueue):
     cdef Inbox _inbox
     cdef Discipline _discipline
     cdef _Departure _departure
-    cdef public dict held
-    cdef int64_t _held_time, _leaves, _order, _present, _skipped
+    cdef list _held
+    cdef int64_t _count, _held_time, _leaves, _order, _present, _skipped
     cdef bint _is_booked, _owes_look
     cdef object _classes, _node_name
 
@@ -34,6 +34,7 @@ cdef class Scheduler(LinkQueue):
     cpdef int64_t admit(self, Packet packet, int64_t now)
     @cython.locals(now=int64_t)
     cdef send_next(self, Heap heap)
+    cpdef list held(self)
     cpdef int64_t waiting(self, int64_t now)
     cpdef int64_t backlog(self, int64_t at)
     cpdef int64_t half_empty_at(self, int64_t now)
@@ -42,7 +43,10 @@ cdef class Scheduler(LinkQueue):
     cpdef skip(self, int64_t length)
     cdef int64_t _free_at(self)
     cdef double _most_time(self)
-    cdef _hold(self, Packet packet, int64_t change)
+    cdef _hold(self, Packet packet)
+    @cython.locals(place=int64_t, last=Packet)
+    cdef _let_go(self, Packet packet)
+    cdef _count_time(self, Packet packet, int64_t change)
     @cython.locals(packet=Packet)
     cdef Packet _take_next(self, int64_t now)
     @cython.locals(packet=Packet)

@@ -30,7 +30,7 @@ class _Departure(InboxEntry):
         self._scheduler.send_next(heap)
 
     def items(self) -> list[Any]:
-        return list(self._scheduler.held)
+        return self._scheduler.held()
 
 
 class Scheduler(LinkQueue):
@@ -39,8 +39,10 @@ class Scheduler(LinkQueue):
     __slots__ = (
         "_channel",
         "_classes",
+        "_count",
         "_departure",
         "_discipline",
+        "_held",
         "_held_time",
         "_inbox",
         "_is_booked",
@@ -50,7 +52,6 @@ class Scheduler(LinkQueue):
         "_owes_look",
         "_present",
         "_skipped",
-        "held",
     )
 
     def __init__(
@@ -65,7 +66,9 @@ class Scheduler(LinkQueue):
         self._channel, self._inbox, self._node_name, self._classes = channel, inbox, node_name, classes
         self._departure, self._order = _Departure(self), first_order(DEPARTURES) + channel.index
         # The engine keeps its own list, so a discipline cannot lose a packet unnoticed.
-        self.held: dict[Packet, None] = {}
+        # It never shrinks, as that is slow, so only its first `_count` places are in use.
+        self._held: list[Any] = []
+        self._count = 0
         self._is_booked = False
         # The ns that those need, and when the packet that was sent last will have left.
         self._held_time, self._leaves = 0, -NEVER
@@ -76,9 +79,9 @@ class Scheduler(LinkQueue):
     def follow_speed(self, latency: int, now: int) -> None:
         self._discipline.byte_time = self._transmitter.byte_time / MS
         self._mark_congestion()
-        if self.held:
+        if self._count:
             free_at = self._free_at()
-            self._held_time = sum([self._transmitter.time_for(packet.size) for packet in self.held])
+            self._held_time = sum([self._transmitter.time_for(packet.size) for packet in self.held()])
             self._port.busy_until_ns = free_at + self._held_time
             self._inbox.heap.change(self._departure.number, max(free_at, now), self._order)
             self._inbox.book()
@@ -94,38 +97,41 @@ class Scheduler(LinkQueue):
                 # It was not woken when the link fell idle, as it had nothing. It learns of that now.
                 self._take_next(free_at)
             port.offered += packet.size
-            self._hold(packet, 1)
+            self._hold(packet)
             discipline.enqueue(packet, packet.queued_at)
             if discipline.is_idle:
                 self._send(now)
         except BaseException as error:
             self._fail(error)
-        if not self._is_booked and self.held:
+        if not self._is_booked and self._count:
             self._is_booked = True
             self._inbox.enter(self._departure, self._free_at(), self._order)
         return NEVER
 
     def send_next(self, heap: Heap) -> None:
         self._present = now = heap.first_time
-        if self.held and self._free_at() <= now:
+        if self._count and self._free_at() <= now:
             try:
                 self._send(now)
             except BaseException as error:
                 self._fail(error)
-        if self.held:
+        if self._count:
             heap.change(self._departure.number, self._free_at(), self._order)
         else:
             self._is_booked = False
             heap.remove(self._departure.number)
 
+    def held(self) -> list[Packet]:
+        return self._held[: self._count]
+
     def waiting(self, now: int) -> int:
-        return len(self.held)
+        return self._count
 
     def backlog(self, at: int) -> int:
         return self._leaves > at
 
     def half_empty_at(self, now: int) -> int:
-        if 2 * len(self.held) <= self._most_packets and 2 * self._held_time <= self._most_time():
+        if 2 * self._count <= self._most_packets and 2 * self._held_time <= self._most_time():
             return now
         return max(now, self._free_at())
 
@@ -138,7 +144,7 @@ class Scheduler(LinkQueue):
         if self._is_booked:
             self._inbox.heap.remove(self._departure.number)
             self._inbox.book()
-        packets, self.held = list(self.held), {}
+        packets, self._held, self._count = self.held(), [], 0
         self._is_booked, self._held_time, self._leaves = False, 0, -NEVER
         self._start_over()
         for packet in packets:
@@ -147,7 +153,7 @@ class Scheduler(LinkQueue):
 
     def skip(self, length: int) -> None:
         self._skipped, self._leaves = self._skipped + length, self._leaves + length
-        for packet in self.held:
+        for packet in self.held():
             packet.due += length
 
     def _free_at(self) -> int:
@@ -156,12 +162,25 @@ class Scheduler(LinkQueue):
     def _most_time(self) -> float:
         return self._most_bytes * self._transmitter.byte_time if self._transmitter.byte_time else NEVER
 
-    def _hold(self, packet: Packet, change: int) -> None:
-        """`change` is 1 as it comes, and -1 as it goes."""
-        if change > 0:
-            self.held[packet] = None
-        elif self.held.pop(packet, self) is self:
+    def _hold(self, packet: Packet) -> None:
+        if self._count == len(self._held):
+            self._held.append(None)
+        self._held[self._count], packet.place_held = packet, self._count
+        self._count += 1
+        self._count_time(packet, 1)
+
+    def _let_go(self, packet: Packet) -> None:
+        place = packet.place_held
+        if place >= self._count or self._held[place] is not packet:
             raise ValueError(f"sent or dropped {quoted(packet)}, which is not a packet that it holds")
+        self._count -= 1
+        last: Packet = self._held[self._count]
+        self._held[place], last.place_held = last, place
+        self._held[self._count] = None
+        self._count_time(packet, -1)
+
+    def _count_time(self, packet: Packet, change: int) -> None:
+        """`change` is 1 as it comes, and -1 as it goes."""
         if packet.size != self._transmitter.size:
             self._expect_size(packet.size)
         self._held_time += change * self._transmitter.time
@@ -171,8 +190,8 @@ class Scheduler(LinkQueue):
         packet = self._discipline.dequeue((now - self._skipped) / MS)
         self._owes_look = packet is not None
         if packet is not None:
-            self._hold(packet, -1)
-        elif self.held:
+            self._let_go(packet)
+        elif self._count:
             raise ValueError("dequeue() gave None, though it holds packets that it has not dropped")
         return packet
 
@@ -184,7 +203,7 @@ class Scheduler(LinkQueue):
             self._channel.transmit(packet, now, now)
 
     def _lose(self, packet: Packet, reason: int) -> None:
-        self._hold(packet, -1)
+        self._let_go(packet)
         self._transmitter.refused_bytes += packet.size
         self._monitor.drop(packet, reason, self._present, ~self._port.arc)
 

@@ -11,7 +11,7 @@ PICKS = 2**32
 def picked(running: Any, points: Any, last: Any = None) -> tuple[Any, Any]:
     """Which of these running totals each point falls under, and its place within that one, out of `PICKS`."""
     found = np.empty((2, len(points)), np.int64)
-    last = np.full(len(points), np.searchsorted(running, running[-1])) if last is None else last
+    last = np.full(len(points), np.searchsorted(running, running[len(running) - 1])) if last is None else last
     _pick(running.data, points.data, last.data, found.data, PICKS - 1)
     return found[0], found[1]
 

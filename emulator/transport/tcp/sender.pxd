@@ -41,7 +41,7 @@ cdef class TcpSender:
     cdef bint _is_repairing(self)
     cdef bint _is_reducing(self)
     cdef _reduce(self, int64_t flight_size, bint is_for_mark)
-    cdef _begin_recovery(self, int64_t state)
+    cdef _begin_recovery(self, int64_t state, int64_t flight_size)
     @cython.locals(pipe=int64_t, ssthresh=int64_t, sndcnt=int64_t)
     cdef _reduce_in_proportion(self, int64_t delivered)
     cdef _end_recovery(self)

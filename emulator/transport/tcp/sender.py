@@ -81,7 +81,7 @@ class TcpSender:
             self._grow(len(arrived), rtt, now)
         # RFC 3168, section 6.1.2: at most once for a window of data.
         if ack.ece and self._state == _OPEN and board.una > self._reduced_at:
-            self._begin_recovery(_CWR)
+            self._begin_recovery(_CWR, board.nxt - una_before)
         self._go_on(now, len(arrived))
 
     def _grow(self, acked: int, rtt: float, now: float) -> None:
@@ -97,7 +97,7 @@ class TcpSender:
         board, congestion = self._board, self._congestion
         reordering_wait = self._rack.detect_loss(now, self._is_repairing())
         if not self._is_repairing() and board.has_losses():
-            self._begin_recovery(_FAST_RECOVERY)
+            self._begin_recovery(_FAST_RECOVERY, board.flight_size())
         if self._is_reducing():
             self._reduce_in_proportion(delivered)
         while board.pipe + 1 <= congestion.cwnd:
@@ -142,11 +142,11 @@ class TcpSender:
         self._needed_retransmissions.clear()
         self._reduced_at, self._owes_cwr, self._is_for_mark = self._board.nxt, True, is_for_mark
 
-    def _begin_recovery(self, state: int) -> None:
+    def _begin_recovery(self, state: int, flight_size: int) -> None:
         if self._state == _OPEN:
-            self._reduce(max(self._board.flight_size(), 1), state == _CWR)
+            self._reduce(flight_size, state == _CWR)
         self._state, self._recovery_point, self._probe_end = state, self._board.nxt, NONE
-        self._recover_fs, self._prr_delivered, self._prr_out = max(self._board.flight_size(), 1), 0, 0
+        self._recover_fs, self._prr_delivered, self._prr_out = max(flight_size, 1), 0, 0
 
     def _reduce_in_proportion(self, delivered: int) -> None:
         """Proportional rate reduction (RFC 6937), with the slow start reduction bound."""
@@ -222,7 +222,7 @@ class TcpSender:
             self._socket.send(SYN, 0, True)
             self._timer.set(self._round_trips.rto)
             return
-        self._begin_recovery(_RTO_RECOVERY)
+        self._begin_recovery(_RTO_RECOVERY, self._board.flight_size())
         self._congestion.on_timeout()
         while (sent := self._board.oldest_in_pipe()) is not None:
             self._board.mark_lost(sent)

@@ -28,7 +28,7 @@ MAX_ATTRIBUTES = 100
 MAX_RATE = 10_000_000
 # Sampling and skipping keep a rate for each pair of each traffic entry.
 MAX_PAIRS_BY_RATE = 5_000_000
-MAX_OBJECTS = 1_000_000_000
+MAX_OBJECTS = 4_000_000_000
 # Real packets are counted in 64 bits.
 MAX_PACKETS = 10**18
 MAX_TRANSFERS = 2_000_000

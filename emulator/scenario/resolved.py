@@ -20,7 +20,7 @@ from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.pairs import Pair, Series
 from emulator.scenario.traffic.spec import Recorded, Trace, Traffic
 
-_SHORTCUTS = {"sampling", "skip_quiet", "instant_control", "max_packets"}
+_SHORTCUTS = {"skip_quiet", "instant_control", "max_packets"}
 _WRITTEN_IF_UNUSUAL = {"calendar", "by_pair", "frozen", "cold_start", *_SHORTCUTS}
 
 
@@ -36,6 +36,7 @@ def resolved(plan: Plan, tables_file: str | None) -> dict[str, Any]:
         "version": VERSION,
         **scenario.model_dump(include={"description", "duration", "warmup", "detect_after", "seed"}),
         "max_hops": plan.max_hops,
+        "sampling": scenario.sampling or "auto",
         **scenario.model_dump(include={"record_every"}, exclude_none=True),
         **scenario.model_dump(mode="json", include=_WRITTEN_IF_UNUSUAL, exclude_defaults=True),
         "router": {
@@ -59,6 +60,7 @@ def scenario_files(
     scenario, files = resolved(plan, tables_file), {path: ""}
     if keeps_notes:
         scenario["notes"] = list(map(as_recorded, plan.notes))
+        scenario |= {"sampling": plan.sampling} if plan.sampling > 1 else {}
     room = MAX_SCENARIO_BYTES // 8
     for index, entry in enumerate(scenario["traffic"]):
         key = entry["pattern"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from emulator.errors import Caveat
-from emulator.network.limits import MAX_OBJECTS, MAX_PAIRS_BY_RATE
+from emulator.network.limits import MAX_PAIRS_BY_RATE
 from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
@@ -13,7 +13,9 @@ from emulator.scenario.schema import Scenario
 from emulator.scenario.traffic.demand import Demand
 
 # A run is played in full if it has no more packets than this for each of its seconds, within these limits.
-_PACKETS_A_SECOND, ALWAYS_PLAYED, _MOST_PLAYED = 500_000, 2_000_000, 100_000_000
+_PACKETS_A_SECOND, ALWAYS_PLAYED, _MOST_PLAYED = 2_000_000, 8_000_000, 400_000_000
+# A run folder that does not state its `sampling` was played with limits this many times lower.
+_UNSTATED_LIMITS = 4
 # Before what slow links and small demands add. A shorter run has as many as one of a second.
 _OBJECTS_A_SECOND = 40_000
 _LEAST_SPARE_OBJECTS = 25_000
@@ -22,6 +24,7 @@ _LISTED_SHARE, _LISTED_EACH, _UNLISTED_SHARE = 3.0, 1 / 400, 0.5
 _ENOUGH_A_SECOND, _ENOUGH_SHARE = 1_000, 1 / 40
 _OBJECTS_A_LISTED_PAIR = 48
 _LONG_RUN, _MANY_OBJECTS = 600 * SECOND, 1_200_000
+_TOO_MANY_TO_WAIT_FOR = 1_000_000_000
 
 
 def greatest_scale(scenario: Scenario) -> float:
@@ -33,7 +36,10 @@ def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
         return scenario.sampling
     smooth, seconds = [demand for demand in demands if demand.is_smooth], scenario.duration / SECOND
     packets = greatest_scale(scenario) * sum(demand.packet_count for demand in smooth)
-    if packets <= min(max(_PACKETS_A_SECOND * seconds, ALWAYS_PLAYED), _MOST_PLAYED) or scenario.max_packets:
+    most = min(max(_PACKETS_A_SECOND * seconds, ALWAYS_PLAYED), _MOST_PLAYED)
+    if scenario.model_fields_set & {"version", "max_hops", "sampling"} == {"version", "max_hops"}:
+        most /= _UNSTATED_LIMITS
+    if packets <= most or scenario.max_packets:
         return 1
     for_pairs = _OBJECTS_A_LISTED_PAIR * _listed_pairs(scenario, smooth) / _LISTED_SHARE
     measured = (scenario.duration - scenario.warmup) / SECOND
@@ -81,7 +87,7 @@ def skips_quiet_time(scenario: Scenario, topology: Topology, demands: list[Deman
     is_dated = scenario.calendar is not None and scenario.calendar.pace == 1
     packets = sum(demand.packet_count for demand in demands)
     is_long = scenario.duration > _LONG_RUN or packets / sampling > _MANY_OBJECTS
-    is_too_many = packets > MAX_OBJECTS and not scenario.sampling
+    is_too_many = packets > _TOO_MANY_TO_WAIT_FOR and not scenario.sampling
     is_worthwhile = is_long and (is_dated or sampling > 1 or is_too_many)
     return is_worthwhile and not never_quiet(scenario, topology, demands)
 

@@ -7,6 +7,7 @@ from emulator.engine.measures import reordering
 from emulator.errors import Caveat
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.loader import load
+from emulator.scenario.resolved import scenario_files
 from tests.helpers import TRIANGLE, drops, scenario
 
 
@@ -37,19 +38,27 @@ def test_a_rate_that_could_be_either_is_refused(rate):
 @pytest.mark.parametrize(
     ("traffic", "duration", "is_sampled"),
     [
-        ([flow(1e6)], 2, False),
-        ([flow(1e6)], 3, True),
-        ([flow("1Tbps")], 0.01, False),
-        ([flow("1Tbps")], 0.02, True),
-        ([flow(400_000)], 200, False),
-        ([flow(400_000)], 300, True),
-        ([flow(400_000, stop=5), flow(400_000, start=5)], 10, False),
+        ([flow(4e6)], 2, False),
+        ([flow(4e6)], 3, True),
+        ([flow("1Tbps")], 0.06, False),
+        ([flow("1Tbps")], 0.07, True),
+        ([flow(1.6e6)], 200, False),
+        ([flow(1.6e6)], 300, True),
+        ([flow(1.6e6, stop=5), flow(1.6e6, start=5)], 10, False),
         ([flow("400Gbps", stop="1ms")], 2, False),
-        ([flow(2e6, arrivals="bursty")], 10, False),
+        ([flow(4e6, arrivals="bursty")], 10, False),
     ],
 )
 def test_sampling_is_decided_by_the_packets_of_the_whole_run(traffic, duration, is_sampled):
     assert (load(at_speed("A B 1", "10G", *traffic, duration=duration)).sampling > 1) == is_sampled
+
+
+def test_a_stored_scenario_keeps_its_sampling(tmp_path):
+    given, path = at_speed("A B 1", "10G", flow(1e6), duration=3), tmp_path / "scenario.yaml"
+    assert load(given | {"version": 1, "max_hops": 100}).sampling == 25
+    for one, sampling, stated in [(given, 1, "auto"), (given | {"traffic": [flow(4e6)]}, 100, 100)]:
+        path.write_text(scenario_files(load(one), path, None, keeps_notes=True)[path])
+        assert load(path).sampling == sampling and f"sampling: {stated}" in path.read_text()
 
 
 @pytest.mark.parametrize("gigabits", [10, 1000])

@@ -11,6 +11,7 @@ from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.convoy import Calling, Convoy
 from emulator.engine.kernel.queue_kinds import queue_for
 from emulator.engine.kernel.queues import SampledDropTail
+from emulator.engine.kernel.sampled_classes import SampledClasses
 from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
@@ -25,6 +26,8 @@ from emulator.routers.port import Port
 from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_of
+
+_SAMPLED = (SampledDropTail, SampledClasses)
 
 
 class Network:
@@ -210,14 +213,14 @@ class Network:
     def has_rough_losses(self) -> bool:
         """Whether a short queue has lost enough for the error of its formula to matter."""
         is_dealt = not self._plan.router.kind.keeps_order
-        sampled = (one.queue for one in self.channel_list if isinstance(one.queue, SampledDropTail))
+        sampled = (one.queue for one in self.channel_list if isinstance(one.queue, _SAMPLED))
         return any(one.has_rough_loss(is_dealt) for one in sampled) or any(
             node.service.has_rough_loss for node in self.nodes
         )
 
     def _outflow_of(self, channel: int) -> Outflow:
         sampled = self.channel_list[channel].queue
-        assert isinstance(sampled, SampledDropTail)
+        assert isinstance(sampled, _SAMPLED)
         return sampled.outflow
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:

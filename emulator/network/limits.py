@@ -51,6 +51,7 @@ def check_routing_state(endpoints: int, links: int) -> None:
     check_count(endpoints * links, MAX_NODES_TIMES_LINKS, f"links times endpoints{advice}")
 
 
-def check_count(count: float, limit: int, what: str) -> None:
+def check_count(count: float, limit: int, what: str, advice: str = "") -> None:
     if count > limit:
-        raise InputError(f"too many {what}: {round(count):,} is past the limit of {limit:,}")
+        cause = f"too many {what}: {round(count):,} is past the limit of {limit:,}"
+        raise InputError(f"{cause}; {advice}" if advice else cause)

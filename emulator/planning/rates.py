@@ -1,11 +1,7 @@
-"""The model of rates: what steady traffic meets on its way, worked out with no packets.
-
-A server is an arc, or after the last of those a node, which serves the packets that pass through it.
-"""
+"""The model of rates: what steady traffic meets on its way, worked out with no packets."""
 
 import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,40 +11,22 @@ from scipy.sparse import csr_array
 
 from emulator.network.packet import WAIT_REACH
 from emulator.network.units import SECOND
-from emulator.planning.arcs import Arcs, Floats, Indexes
+from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.queueing import (
     ONE_SIZE,
     Feed,
-    Queueing,
     Sizes,
     bunching_of,
     may_overflow,
     may_run_dry,
-    queueing,
     size_mix,
 )
+from emulator.planning.servers import Servers
+from emulator.planning.sharing import ORIGIN, STARVED, ClassQueueing, Offer, class_queues, if_greedy
 from emulator.planning.splits import Splits, hop_by_hop
 
 _MOST_ROUNDS, _UNDAMPED_ROUNDS, _CLOSE_ENOUGH = 80, 8, 1e-7
 _MOST_SIZES, _FEEDS_BACK = 6, 8
-
-
-@dataclass(frozen=True, eq=False)
-class Servers:
-    """By arc: `latencies` in ns, and `losses`, which are 1 where it is not up.
-
-    By node: `service_rates`. By server: how much its queue holds, in packets and in bytes.
-    """
-
-    arcs: Arcs
-    latencies: Floats
-    losses: Floats
-    service_rates: Floats
-    queue_packets: Floats
-    queue_bytes: Floats
-    max_hops: int
-    # What is sent into an arc that is down takes none of its bandwidth.
-    is_up: NDArray[np.bool_] | bool = True
 
 
 class Volume(NamedTuple):
@@ -115,6 +93,8 @@ class Rates:
     behind it are offered less. Without it, a load tells how large the server would have to be. `background`
     is each server's load from other traffic. A queue that would lose fewer than `least_loss` packets a second
     to chance loses none to it.
+
+    On a link that is overloaded, a class's capacity is its share of the link, which is in `shares`.
     """
 
     def __init__(
@@ -143,6 +123,7 @@ class Rates:
             self.admitted = np.sqrt(admitted * self.admitted) if is_damped else admitted
             if is_settled:
                 break
+        self.admitted[self.shares <= STARVED] = 0
 
     @cached_property
     def delivered(self) -> Floats:
@@ -159,11 +140,18 @@ class Rates:
     def waits(self) -> Waits:
         """By server, once its queue has settled. That of an overloaded queue with no limit is infinite."""
         found = np.zeros((3, len(self.loads)))
-        if (busy := np.flatnonzero(self._service_times > 0)).size:
-            found[:, busy] = np.array(self._queues(busy)).T
-        times = self._service_times
-        most = self._places * np.where(self._places < self.servers.queue_packets, 1, self._largest)
-        return Waits(found[1] * times, found[2] * times**2, np.where(times > 0, most, 0) * times)
+        times, is_of_class = self._service_times, self.servers.is_of_class
+        if (busy := np.flatnonzero((times > 0) & ~is_of_class)).size:
+            found[:, busy] = np.array([offer.in_one_queue() for offer in self._offers(busy)]).T
+        most = self.places * np.where(self.places < self.servers.queue_packets, 1, self._largest)
+        waits = Waits(found[1] * times, found[2] * times**2, np.where(times > 0, most, 0) * times)
+        for arc, queue in self._class_queues(is_of_class):
+            waits.mean[arc], waits.variance[arc], waits.most[arc] = queue[1:]
+        return waits
+
+    def together(self, by_server: Floats) -> Floats:
+        """With what the copies of an arc have moved to the arc itself."""
+        return np.bincount(self.servers.real, by_server, len(by_server)).astype(np.float64)
 
     @property
     def longest_services(self) -> Floats:
@@ -208,66 +196,105 @@ class Rates:
         arcs, nodes = slice(self._arc_count), slice(self._arc_count, None)
         bits = 8 * size[arcs] * servers.is_up
         own = np.concatenate([bits / servers.arcs.bandwidths, packets[nodes] / servers.service_rates])
-        self.loads: Floats = own + self._background
-        self._service_times = SECOND * own / packets.clip(min=1e-300)
+        self._own, self._service_times = own, SECOND * own / packets.clip(min=1e-300)
+        self.link_loads: Floats = self.together(own) + self._background
+        self._share_out()
         sizes = np.divide(size, packets, out=np.ones(count), where=packets > 0)
-        self._places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes)
+        self.places = np.minimum(servers.queue_packets, servers.queue_bytes / sizes)
         # How many times the mean the largest packet takes. A node takes as long over any.
         self._largest = np.ones(count)
         for kind, of_kind in self.offered.by_size.items():
             self._largest[arcs] = np.maximum(self._largest, (of_kind > 0) * kind / sizes)[arcs]
 
+    def _share_out(self) -> None:
+        self.loads: Floats = self.link_loads[self.servers.real]
+        self.shares = np.ones(len(self.loads))
+        for arc in np.flatnonzero(self.servers.is_of_class & (self.link_loads > 1 + 1e-9)).tolist():
+            copies, quanta = self.servers.class_arcs[arc], self.servers.rules[arc].quanta
+            wanted, capacity = self._own[copies].tolist(), self._left_for_classes(arc)
+            for place, copy in enumerate(copies):
+                self.shares[copy] = max(if_greedy(capacity, wanted, quanta, place)[place], STARVED)
+            self.loads[copies] = wanted / self.shares[copies]
+
+    def _left_for_classes(self, arc: int) -> float:
+        return max(1 - float(np.broadcast_to(self._background, len(self._own))[arc]), STARVED)
+
     def _room(self) -> Floats:
         by_chance = np.zeros(len(self.loads))
         # A large packet on one link can send a train of small ones into any queue behind it.
-        places = self._places * min(self.offered.by_size, default=1) / max(self.offered.by_size, default=1)
-        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, self._places / self._largest)
-        if (short := np.flatnonzero(is_short & (self._service_times > 0))).size:
-            by_chance[short] = [queue.loss for queue in self._queues(short)]
+        places = self.places * min(self.offered.by_size, default=1) / max(self.offered.by_size, default=1)
+        is_short = may_overflow(self.loads, places) & may_run_dry(self.loads, self.places / self._largest)
+        if (short := np.flatnonzero(is_short & (self._service_times > 0) & ~self.servers.is_of_class)).size:
+            by_chance[short] = [offer.in_one_queue().loss for offer in self._offers(short)]
+        for arc, queue in self._class_queues(may_overflow(self.link_loads[self.servers.real], places)):
+            by_chance[arc] = queue.loss
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
         # A link that is filled exactly is not overloaded, whatever the rounding.
         return (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
 
-    def _queues(self, chosen: Indexes) -> list[Queueing]:
-        turns, (peaks, bunching) = self._turns(self._arriving.random_bytes), self._leaving()
-        queues = []
+    def _class_queues(self, is_wanted: NDArray[np.bool_]) -> Iterator[tuple[int, ClassQueueing]]:
+        """Of every class on a link that has one of these servers."""
+        servers = self.servers
+        if not servers.class_arcs:
+            return
+        is_busy = servers.is_of_class & (self._service_times > 0)
+        links = np.unique(servers.real[is_busy & is_wanted])
+        busy = np.flatnonzero(is_busy & np.isin(servers.real, links))
+        offers = dict(zip(busy.tolist(), self._offers(busy) if busy.size else [], strict=True))
+        for arc in links.tolist():
+            copies, byte_time = servers.class_arcs[arc], 8 * SECOND / float(servers.arcs.bandwidths[arc])
+            found = class_queues(
+                list(map(offers.get, copies)),
+                servers.rules[arc].quanta,
+                byte_time,
+                self._left_for_classes(arc),
+            )
+            yield from zip(copies, found, strict=True)
+
+    def _offers(self, chosen: Indexes) -> list[Offer]:
+        turns, (peaks, bunching) = self._turns(self._arriving.random_bytes, self.splits.arcs), self._leaving()
+        loads, offers = np.where(self.servers.is_of_class, self._own, self.loads), []
         for server in chosen.tolist():
-            time, places = self._service_times[server], float(self._places[server])
+            time, places = self._service_times[server], float(self.places[server])
             load_a_byte = time / SECOND * self.offered.packets[server] / self.offered.bytes[server]
-            mix, row = self._mix(server), slice(turns.indptr[server], turns.indptr[server + 1])
+            mix, row = _mix(self.offered, server), slice(turns.indptr[server], turns.indptr[server + 1])
             passing, ways = turns.data[row] * load_a_byte, turns.indices[row]
             # A node is busiest when the smallest packets come.
             fastest = load_a_byte / (1 if server < self._arc_count else mix[0][0])
             by_way = np.array([passing, peaks[ways] / 8 * fastest, bunching[ways] / time])
-            feeds = list(map(Feed, *by_way.tolist()))
+            feeds = dict(zip(ways.tolist(), map(Feed, *by_way.tolist()), strict=True))
             own = self.offered.random_bytes[server] * load_a_byte - passing.sum()
-            feeds += [Feed(float(own))] if own > 1e-9 * self.loads[server] else []
+            feeds |= {ORIGIN: Feed(float(own))} if own > 1e-9 * loads[server] else {}
             sizes = mix if server < self._arc_count else ONE_SIZE
             counts_packets = places == self.servers.queue_packets[server]
-            queues.append(queueing(float(self.loads[server]), places, feeds, sizes, counts_packets))
-        return queues
-
-    def _mix(self, server: int) -> Sizes:
-        return size_mix({kind: one[server] for kind, one in self.offered.by_size.items()})
+            offers.append(Offer(float(loads[server]), float(time), places, feeds, sizes, counts_packets))
+        return offers
 
     def _leaving(self) -> tuple[Floats, Floats]:
         """By arc: the most bit/s that can leave it for long, and the most bunching so far, in ns."""
-        arcs, splits = slice(self._arc_count), self.splits
-        peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes)[arcs] > 0
-        is_entered = np.bincount(splits.arcs, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
-        mixed, (fed, feeding) = np.flatnonzero(self._largest[arcs] > 1 + 1e-9), is_used.nonzero()
+        arcs, splits, real = slice(self._arc_count), self.splits, self.servers.real[self.splits.arcs]
+        peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes, real)[arcs] > 0
+        is_entered = np.bincount(real, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
+        offered = self.offered.with_columns(map(self.together, self.offered.columns()))
+        is_mixed = (self._largest > 1 + 1e-9) | (self.servers.is_of_class & (offered.packets > 0))
+        mixed, (fed, feeding) = np.flatnonzero(is_mixed[arcs]), is_used.nonzero()
+        times = SECOND * self.together(self._own)[mixed] / offered.packets[mixed]
         bunching = np.zeros(self._arc_count)
-        bunching[mixed] = [bunching_of(self._mix(arc)) for arc in mixed.tolist()] * self._service_times[mixed]
+        bunching[mixed] = [bunching_of(_mix(offered, arc)) for arc in mixed.tolist()] * times
         for _ in range(_FEEDS_BACK):
             peaks = np.where(is_entered, peaks, np.minimum(peaks, np.asarray(is_used @ peaks)))
             np.maximum.at(bunching, fed, bunching[feeding])
         return peaks, bunching
 
-    def _turns(self, by_hop: Floats) -> "csr_array[np.float64]":
-        """How much of what arrives by each next hop each server gets from each arc."""
-        splits, count = self.splits, len(self.loads)
+    def _turns(self, by_hop: Floats, exits: Indexes) -> "csr_array[np.float64]":
+        """How much of what arrives by each next hop each server gets from each real arc."""
+        splits, count, real = self.splits, len(self.loads), self.servers.real[self.splits.arcs]
         stops, served = len(splits.nodes), by_hop * self.admitted[self._next_nodes]
-        arriving = csr_array((served, (splits.reached, splits.arcs)), shape=(stops, self._arc_count))
-        leaving = csr_array((splits.shares, (splits.arcs, splits.owners)), shape=(count, stops))
-        into_nodes = csr_array((by_hop, (self._next_nodes, splits.arcs)), shape=(count, self._arc_count))
+        arriving = csr_array((served, (splits.reached, real)), shape=(stops, self._arc_count))
+        leaving = csr_array((splits.shares, (exits, splits.owners)), shape=(count, stops))
+        into_nodes = csr_array((by_hop, (self._next_nodes, real)), shape=(count, self._arc_count))
         return csr_array(leaving @ arriving + into_nodes)
+
+
+def _mix(volume: Volume, server: int) -> Sizes:
+    return size_mix({kind: one[server] for kind, one in volume.by_size.items()})

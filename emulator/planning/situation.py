@@ -1,6 +1,6 @@
 """A network in one state, with the matrices that it has to carry, and how ECMP loads it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from emulator.planning.arcs import Arcs, Floats
 from emulator.planning.ecmp import EcmpRouting, Paths
-from emulator.planning.rates import Servers, Volume
+from emulator.planning.rates import Volume
+from emulator.planning.servers import Servers
 
 Mask = NDArray[np.bool_]
 # A link that is filled exactly is not overloaded, whatever the rounding.
@@ -21,13 +22,14 @@ class DemandMatrices:
     """`bits` has a row for each pair, as source * nodes + destination, and a column for each matrix.
 
     So have the mean `sizes` of the packets and the `random_shares` of the bits, unless all are alike.
-    `by_size` is as in a `Volume`.
+    `by_size` is as in a `Volume`. `by_class` divides it all, if the scenario has classes.
     """
 
     bits: Floats
     sizes: Floats
     random_shares: Floats
     by_size: dict[int, Floats]
+    by_class: list["DemandMatrices"] = field(default_factory=list)
 
     @property
     def is_one_size(self) -> bool:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
+from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
 
 
@@ -41,6 +42,9 @@ class CoDel(Discipline):
         self._queue = ControlledQueue()
         # The bytes in all its queues, and the largest packet so far.
         self._backlog = self._maxpacket = 0
+
+    def as_rates(self) -> RateRule:
+        return RateRule(acts_past_ms=self._target)
 
     def enqueue(self, packet: Packet, now: float) -> None:
         if self.tail_drop(self._queue, packet):

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
+from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
 
 
@@ -30,6 +31,9 @@ class Drr(Discipline):
         self._active: list[_ClassQueue] = []
         # The one whose turn it is, which is not in the list.
         self._served: _ClassQueue | None = None
+
+    def as_rates(self) -> RateRule:
+        return RateRule(quanta=tuple([queue.quantum for queue in self._queues]))
 
     def enqueue(self, packet: Packet, now: float) -> None:
         queue = self._queues[packet.traffic_class]

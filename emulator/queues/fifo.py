@@ -1,6 +1,7 @@
 """First in, first out. The engine has a quicker way to the same result, as no packet can overtake."""
 
 from emulator.network.packet import Packet
+from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
 
 
@@ -9,6 +10,9 @@ class Fifo(Discipline):
 
     def start(self) -> None:
         self.queue = PacketQueue()
+
+    def as_rates(self) -> RateRule:
+        return RateRule()
 
     def enqueue(self, packet: Packet, now: float) -> None:
         self.tail_drop(self.queue, packet)

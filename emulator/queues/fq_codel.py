@@ -6,6 +6,7 @@ from typing import Final
 from pydantic import Field
 
 from emulator.network.packet import HASHES, Packet
+from emulator.planning.sharing import RateRule
 from emulator.queues.codel import CoDel, CoDelSettings, ControlledQueue
 
 _MOST_DROPS_AT_ONCE: Final = 64
@@ -62,6 +63,9 @@ class FqCoDel(CoDel):
         self._packets = self._salt = 0
         # No queue has more bytes than this, which cuts short the search for the fattest.
         self._most_in_one = 0
+
+    def as_rates(self) -> RateRule:
+        return RateRule(acts_past_ms=self._target, drops_evenly=False)
 
     def enqueue(self, packet: Packet, now: float) -> None:
         """Section 4.1."""

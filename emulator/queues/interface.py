@@ -6,6 +6,7 @@ from typing import Any
 from emulator.network.packet import AQM, CONGESTION_EXPERIENCED, NOT_ECN_CAPABLE, QUEUE_FULL, Packet
 from emulator.network.strict import StrictModel
 from emulator.network.topology import Link, TrafficClass
+from emulator.planning.sharing import RateRule
 
 
 class PacketQueue:
@@ -70,6 +71,10 @@ class Discipline:
     def dequeue(self, now: float) -> Packet | None:
         """The link is free. Give it the next packet, or None if none is left."""
         raise NotImplementedError
+
+    def as_rates(self) -> RateRule:
+        """What it does to traffic that is treated as rates. Of a user's own class, nothing is known."""
+        return RateRule(acts_past_packets=0, drops_evenly=False)
 
     def has_room(self, queue: PacketQueue, packet: Packet) -> bool:
         """Whether the queue would still be within the link's size."""

@@ -1,6 +1,9 @@
 """Strict priority among the classes."""
 
+from math import inf
+
 from emulator.network.packet import Packet
+from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
 
 
@@ -9,6 +12,9 @@ class Priority(Discipline):
 
     def start(self) -> None:
         self._queues = [PacketQueue() for _ in self.weights]
+
+    def as_rates(self) -> RateRule:
+        return RateRule(quanta=(inf,) * len(self.weights))
 
     def enqueue(self, packet: Packet, now: float) -> None:
         self.tail_drop(self._queues[packet.traffic_class], packet)

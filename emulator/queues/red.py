@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import DEFAULT_QUEUE
+from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
 
 # Floyd's rule for the two thresholds, and that of Linux's tc-red(8) for the queue's size over the higher.
@@ -51,6 +52,9 @@ class Red(Discipline):
         self._queue = PacketQueue()
         self._avg = self._q_time = self._typical_size = 0.0
         self._count = -1
+
+    def as_rates(self) -> RateRule:
+        return RateRule(acts_past_packets=self._min_th)
 
     def enqueue(self, packet: Packet, now: float) -> None:
         self._typical_size = max(self._typical_size, packet.size)

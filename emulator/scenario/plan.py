@@ -23,6 +23,7 @@ from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.classes import place_of
 from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.disciplines import never_sampled
 from emulator.scenario.traffic.kinds import kind_of
 from emulator.scenario.traffic.pairs import Pair
 from emulator.scenario.traffic.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
@@ -111,11 +112,18 @@ def make_plan(
             demand = kind.of(traffic[index], names, scenario.duration, where)
         demands.append(replace(demand, traffic_class=place))
     scenario = scenario.model_copy(update={"traffic": traffic})
-    sampling = chosen_sampling(scenario, demands)
-    notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     notes.add(*_shared_slas(demands), *_classless(scenario))
     incidents = _incidents(scenario, names, document)
     classes = tuple(TrafficClass(one.name, one.weight) for one in scenario.classes)
+    sampling = chosen_sampling(scenario, demands)
+    if (
+        sampling > 1
+        and not scenario.sampling
+        and (cause := never_sampled(topology, demands, incidents, classes))
+    ):
+        sampling = 1
+        notes.add(f"this run is not sampled, as {cause}")
+    notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     of_flows = [demands[flow].figures for flow in _flows(demands)]
     valid = figures(len(incidents), of_flows, [one.name for one in classes])
     valid.update(*(demand.figures for demand in demands))

@@ -1,5 +1,7 @@
 """A plan as arrays, for working out its routing without packets."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from emulator.network.limits import MAX_NODES_TIMES_LINKS, check_count
@@ -8,12 +10,14 @@ from emulator.network.topology import DRAINED_METRIC, byte_time
 from emulator.network.units import LONG_AGO
 from emulator.planning.arcs import Arcs, Floats
 from emulator.planning.forecast import Forecast
-from emulator.planning.rates import Servers, size_kinds
+from emulator.planning.rates import size_kinds
+from emulator.planning.servers import Servers
 from emulator.planning.situation import DemandMatrices
 from emulator.scenario.faults.changes import TrafficScaling
 from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand, PacketStream
+from emulator.scenario.traffic.disciplines import PLAIN, rate_rule
 from emulator.scenario.traffic.pairs import pair_shares
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
@@ -48,6 +52,7 @@ def servers_of(state: FaultState, plan: Plan, size: float = REFERENCE_SIZE) -> S
         np.array([*(link.queue_bytes for link in built), *(np.inf for _ in nodes)], np.float64),
         plan.max_hops,
         np.array([way.up for way in ways], np.bool_),
+        {arc: rule for arc, way in enumerate(built) if (rule := rate_rule(way, plan.classes)) != PLAIN},
     )
 
 
@@ -60,8 +65,20 @@ def mean_packet_size(plan: Plan) -> float:
 def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> DemandMatrices:
     """All the traffic together at each of these times, scaled by its factor."""
     count = len(plan.topology.nodes)
-    check_count(len(times) * count**2, MOST_DEMAND_CELLS, "matrices times pairs of nodes")
-    silent = _streams(plan, LONG_AGO)
+    cells, what = len(times) * count**2, "matrices times pairs of nodes"
+    check_count(
+        cells * (1 + len(plan.classes)), MOST_DEMAND_CELLS, what + " and classes" * bool(plan.classes)
+    )
+    by_class = [
+        _matrices(plan, [one for one in plan.demands if one.traffic_class == place], times, factors)
+        for place in range(len(plan.classes))
+    ]
+    return replace(_matrices(plan, plan.demands, times, factors), by_class=by_class)
+
+
+def _matrices(plan: Plan, demands: list[Demand], times: list[int], factors: list[float]) -> DemandMatrices:
+    """With the tables that all of the plan's demands need."""
+    count, silent = len(plan.topology.nodes), _streams(plan.demands, LONG_AGO)
     sizes, kinds = {one.size for one in silent}, {one.is_random for one in silent}
     # Most traffic is all of one size and kind, and then needs only the first of these.
     bits = np.zeros((count**2, len(times)))
@@ -69,7 +86,7 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
     size_kind = size_kinds(sizes)
     by_size = {kind: np.zeros_like(bits) for kind in size_kind.values()}
     for column, (time, factor) in enumerate(zip(times, factors, strict=True)):
-        for (sources, destinations, rates), size, is_random in _streams(plan, time):
+        for (sources, destinations, rates), size, is_random in _streams(demands, time):
             own = by_size.get(size_kind.get(size, 0))
             for table, each in (
                 (bits, 8 * size),
@@ -88,8 +105,8 @@ def demand_matrices(plan: Plan, times: list[int], factors: list[float]) -> Deman
     return DemandMatrices(bits, mean_sizes, random_shares, by_size)
 
 
-def _streams(plan: Plan, time: int) -> list[PacketStream]:
-    return [stream for demand in plan.demands for stream in demand.streams(time)]
+def _streams(demands: list[Demand], time: int) -> list[PacketStream]:
+    return [stream for demand in demands for stream in demand.streams(time)]
 
 
 def forecast_rates(plan: Plan) -> list[float]:

@@ -16,7 +16,7 @@ from emulator.network.schedule import Follower
 from emulator.network.topology import DRAINED_METRIC, Link
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.failures.history import NetworkHistory, NetworkState, Stretch
-from emulator.planning.rates import Servers
+from emulator.planning.servers import Servers
 from emulator.planning.situation import Situation
 from emulator.scenario.faults.changes import Change, LinkAdded, TrafficScaling
 from emulator.scenario.faults.state import FaultState, in_time_order

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from emulator.network.packet cimport Packet
 
 cdef int64_t IN_BURSTS, RANDOM, LONG_AGO, NEVER, _SPILL_OBJECTS, _FIRST_LOOK, _OBJECTS_A_LOOK, _OBJECTS_A_NOTE
-cdef int64_t _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST, _LOOKS_TO_SETTLE, _LOOKS_A_SUM, _ORIGIN
+cdef int64_t _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST, _LOOKS_TO_SETTLE, _LOOKS_A_SUM
 cdef double _LONGEST_GRAIN, _ROOM_MEMORY, _MEMORY, _TELLING_LOSS, _TELLING_LOSS_OF_TRAINS
 
 
@@ -21,9 +21,9 @@ cdef class _Arrivals:
 @cython.final
 cdef class SampledQueue:
     cdef public int64_t refused, delay, slack, longest_wait
-    cdef public object hidden_wait, outflow
+    cdef public object hidden_wait, outflow, offer
     cdef public double object_time
-    cdef public bint has_lost_much, is_rough
+    cdef public bint has_lost_much, is_rough, is_of_class
     cdef double _places, _most_bytes, _byte_time, _packet_time, _least_spread, _size, _spill, _recent_object
     cdef double _mean_room, _burst_backlog, _owed, _loss, _spare
     cdef object _outflow_of, _draw, _spread
@@ -36,6 +36,7 @@ cdef class SampledQueue:
     cpdef empty(self)
     cpdef skip(self, int64_t length)
     cpdef int64_t usual_delay(self, int64_t wait)
+    cpdef int64_t make_room(self, double work, int64_t size, int64_t wait)
     @cython.locals(
         each=double, weight=int64_t, work=double, delay=int64_t, burst_wait=int64_t, kept=int64_t,
         room=double, paid=int64_t,

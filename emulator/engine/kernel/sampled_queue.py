@@ -13,6 +13,7 @@ from typing import Final, NamedTuple
 from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
 from emulator.network.units import LONG_AGO, MS, NEVER
 from emulator.planning.queueing import ONE_SIZE, Feed, bunching_of, has_trains, is_exact, queueing, size_mix
+from emulator.planning.sharing import ORIGIN, Offer
 
 BUCKET_OBJECTS: Final = 20
 # An object that lasts longer than this does not suit the link, and must not make its bucket that much deeper.
@@ -27,7 +28,6 @@ _LOOKS_TO_SETTLE, _LOOKS_A_SUM = 16, 4
 _MEMORY: Final = 63 / 64
 # An estimate for trains may be too low as well as too high, so even a small one is in doubt.
 _TELLING_LOSS, _TELLING_LOSS_OF_TRAINS = 0.005, 1e-6
-_ORIGIN: Final = -1
 
 
 class Outflow(NamedTuple):
@@ -63,7 +63,8 @@ class _Arrivals:
 class SampledQueue:
     """A `wait` is the work that is held beyond the bucket, so it is `-slack` when there is none at all.
 
-    `admit` leaves its verdict in `refused`, `delay` and `hidden_wait`.
+    `admit` leaves its verdict in `refused`, `delay` and `hidden_wait`. One that `is_of_class` shares its
+    link, so it leaves the formulas to that, which reads its `offer`.
     """
 
     def __init__(
@@ -79,7 +80,7 @@ class SampledQueue:
         self.slack = self.longest_wait = 0
         self.object_time = 0.0
         # Whether it has lost much to chance, and whether it has by a formula that is only rough.
-        self.has_lost_much = self.is_rough = False
+        self.has_lost_much = self.is_rough = self.is_of_class = False
         self._places, self._most_bytes = places, most_bytes
         self._outflow_of, self._draw = outflow_of, draw
         self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
@@ -116,16 +117,31 @@ class SampledQueue:
     def usual_delay(self, wait: int) -> int:
         return min(max(wait, 0) + self._usual_wait, self.longest_wait)
 
+    def make_room(self, work: float, size: int, wait: int) -> int:
+        """In the bucket, for objects this long. Returns the wait that the same work then means."""
+        if work > self._recent_object:
+            self._recent_object = work
+            if work > self.object_time:
+                self._size = self._size or size
+                wait = self._fit(work, wait)
+        return wait
+
+    def offer_at(self, now: int) -> Offer | None:
+        """None if its traffic has stopped."""
+        return self.offer if now < self._stale_at else None
+
+    def lose_by_chance(self, loss: float) -> bool:
+        """Returns whether that is enough for the error of a formula to matter."""
+        self._loss = loss
+        return loss > _TELLING_LOSS and self._remembered.span > _OBJECTS_TO_TRUST * self.object_time
+
     def admit(self, packet: Packet, wait: int, now: int) -> int:
         """Returns the wait that it leaves behind."""
         each = packet.size * self._byte_time + self._packet_time
         weight = packet.weight
         work = each * weight
-        if work > self._recent_object and weight > 1:
-            self._recent_object = work
-            if work > self.object_time:
-                self._size = self._size or packet.size
-                wait = self._fit(work, wait)
+        if weight > 1:
+            wait = self.make_room(work, packet.size, wait)
         if wait < -self.slack:
             wait = -self.slack
         self._until_note -= 1
@@ -213,6 +229,7 @@ class SampledQueue:
         self._loss, self._spare, self._usual_wait = 0.0, 1.0, 0
         # Its peak is that of its feeds together.
         self.outflow = Outflow()
+        self.offer: Offer | None = None
         self._spread: HiddenWait | None = None
 
     def _note(self, packet: Packet, wait: int, now: int) -> int:
@@ -260,7 +277,7 @@ class SampledQueue:
     def _work_out_queueing(self, seen: _Arrivals) -> None:
         each = self._size * self._byte_time + self._packet_time
         self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
-        ways = {by: Outflow() if by == _ORIGIN else self._outflow_of(by) for by in seen.ways_in}
+        ways = {by: Outflow() if by == ORIGIN else self._outflow_of(by) for by in seen.ways_in}
         mix = size_mix(seen.packets)
         sizes = mix if self._byte_time else ONE_SIZE
         bunching = max([bunching_of(sizes) * each] + [way.bunching for way in ways.values()])
@@ -272,12 +289,15 @@ class SampledQueue:
         load = max(seen.work - doubt - 2 * sqrt(seen.chance), 0.0) / seen.span
         # A node is busiest when the smallest packets come.
         load_a_bit = each / self._size / 8e9 / (1 if self._byte_time else mix[0][0])
-        feeds = [
-            Feed(load * size / seen.bytes, ways[by].peak * load_a_bit, ways[by].bunching / each)
+        by_way = {
+            by: Feed(load * size / seen.bytes, ways[by].peak * load_a_bit, ways[by].bunching / each)
             for by, size in seen.random_bytes.items()
-        ]
+        }
         places, in_bucket = self.longest_wait / each, self.slack / each
-        counts_packets = self._places < inf
+        feeds, counts_packets = list(by_way.values()), self._places < inf
+        if self.is_of_class:
+            self.offer = Offer(load, each, places, by_way, sizes, counts_packets)
+            return
         found = queueing(load, places, feeds, sizes, counts_packets)
         self._loss = found.loss
         telling = _TELLING_LOSS_OF_TRAINS if has_trains(feeds) else _TELLING_LOSS

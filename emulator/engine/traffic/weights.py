@@ -8,7 +8,8 @@ import numpy as np
 
 from emulator.network.topology import DRAINED_METRIC
 from emulator.planning.arcs import Floats, Indexes
-from emulator.planning.rates import Rates, Servers, Volume
+from emulator.planning.rates import Rates, Volume
+from emulator.planning.servers import Servers
 from emulator.planning.splits import Splits, shortest_splits
 from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan

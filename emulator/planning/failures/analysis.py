@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ INTACT = "nothing"
 _QUICK_LP_WORK = 3e10
 # About as many LPs as it takes to find the worst of many matrices.
 _LPS_A_CASE = 5
+# Classes times cases times matrices times pairs, for which the delays take about ten seconds.
+_QUICK_DELAY_WORK, _PAIRS_A_CASE = 3e6, 1_000
 _MOST_THREADS, _LARGE_NETWORK = 8, 150
 _MOST_DEMANDS_LISTED = 200_000
 
@@ -37,7 +39,8 @@ _MOST_DEMANDS_LISTED = 200_000
 class Case:
     """`levels` is each arc's utilisation when it is fullest. What is `down` or dead is so throughout.
 
-    `hashing_slack` is None unless a demand of few conversations meets a tie.
+    `hashing_slack` is None unless a demand of few conversations meets a tie. `acting_arcs` have
+    a discipline that may do what rates cannot tell.
     """
 
     figures: dict[str, Any]
@@ -48,12 +51,14 @@ class Case:
     meets_tie: bool
     has_traffic: bool
     overloaded_nodes: list[int]
+    acting_arcs: list[int]
 
 
 class FailureAnalysis:
     """`arcs` are those of the first state. `slas` and `conversations` are by pair.
 
-    Delays with queues are slow to find, so only those that are `gated` are. `time_at` dates a time in ns.
+    Delays with queues are slow to find, so only those that are `gated` are, and in a small study those of the
+    `classes`. `time_at` dates a time in ns.
     """
 
     def __init__(
@@ -67,11 +72,14 @@ class FailureAnalysis:
         gated: Collection[str],
         time_at: Callable[[int], str] | None,
         seed: int,
+        classes: Sequence[str] = (),
     ) -> None:
         self.topology, self.timeline, self.failures, self.seed = topology, timeline, failures, seed
         self._conversations, self._gated, self._time_at = conversations, gated, time_at
         self.links, self.arcs = timeline.links, self.situations[0].servers.arcs
-        self._count = len(topology.nodes)
+        self._count, self._classes = len(topology.nodes), classes
+        work = len(classes) * (1 + len(failures)) * len(timeline.stretches) * (self._count**2 + _PAIRS_A_CASE)
+        self.has_class_delays = work <= _QUICK_DELAY_WORK
         self._peaks = reduce(np.maximum, (one.traffic.peaks for one in self.situations))
         if not self._peaks.any():
             raise InputError(
@@ -160,6 +168,19 @@ class FailureAnalysis:
         def if_gated(figure: str, delay: Callable[[Congestion, float], float]) -> float | None:
             return _in_ms(worst(delay)) if figure in self._gated else None
 
+        def of_class(place: int, name: str) -> dict[str, Any]:
+            sends = any(part.congestion.offered_by_class[place].any() for part in parts)
+            delays = {
+                part: _in_ms(worst(partial(delay, place=place)))
+                if sends and (self.has_class_delays or f"classes.{name}.delay_ms.{part}" in self._gated)
+                else None
+                for part, delay in (("mean", Congestion.mean_delay), ("max", Congestion.longest_delay))
+            }
+            return {
+                "loss": worst(partial(Congestion.class_loss, place=place)) if sends else None,
+                "delay_ms": delays,
+            }
+
         figures: dict[str, Any] = {
             "failed": failure.name if failure else INTACT,
             "label": failure.label if failure else INTACT,
@@ -184,6 +205,7 @@ class FailureAnalysis:
                 "mean": if_gated("delay_ms.mean", Congestion.mean_delay),
                 "max": if_gated("delay_ms.max", Congestion.longest_delay),
             },
+            "classes": {name: of_class(place, name) for place, name in enumerate(self._classes)},
             "sla_broken": None if late is None else int(np.count_nonzero(late)),
             "cut_off": self._listed(cut_off, np.broadcast_to(np.inf, cut_off.shape)),
             "past_sla": [] if late is None else self._listed(self._peaks * (late > 0), late),
@@ -198,6 +220,7 @@ class FailureAnalysis:
             any(part.paths.forks[part.is_routed].any() for part in parts),
             any(part.congestion.offered.any() for part in parts),
             np.flatnonzero(levels[arc_count:] > FULL).tolist(),
+            sorted({arc for part in parts for arc in part.acting_arcs}),
         )
 
     def _moment(self, at: int | None, prefix: str) -> dict[str, Any]:

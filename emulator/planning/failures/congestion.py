@@ -25,12 +25,21 @@ _SLA_TAIL = 0.01
 
 
 class _Delays(NamedTuple):
-    """By pair, in ns, of the packets that arrive. Infinite if none does."""
+    """By class and pair, in ns, of the packets that arrive. Infinite if none does."""
 
     arriving: Floats
     mean: Floats
     p99: Floats
     most: Floats
+
+    def of(self, place: int | None) -> "_Delays":
+        return self if place is None else _Delays(*(column[place] for column in self))
+
+    @property
+    def p99_by_pair(self) -> Floats:
+        """That of its slowest class."""
+        slowest = self.p99.max(axis=0, where=self.arriving > 0, initial=0)
+        return np.where(self.arriving.any(axis=0), slowest, np.inf)
 
 
 class Congestion:
@@ -44,6 +53,9 @@ class Congestion:
         self._is_routed = is_live & np.isfinite(loads.paths.distance)
         self._least_loss = _LEAST_PACKETS_LOST * SECOND / duration
         self._latest: dict[int, _Delays] = {}
+        self._classes = self._traffic.by_class or [self._traffic]
+        self.offered_by_class = [one.packets_of(is_live) for one in self._traffic.by_class]
+        self._lost: dict[int, Floats] = {}
 
     def loss(self, at_least: float) -> float:
         """The share of the packets that do not arrive."""
@@ -55,9 +67,27 @@ class Congestion:
     def loss_at(self, matrix: int) -> float:
         if (bound := self.loss_bounds[matrix]) == self._shares(self._surely_lost)[matrix]:
             return float(bound)
-        rates = self._at_risk(matrix)
-        lost = self._unrouted[matrix] + (rates.demands.packets * rates.lost).sum()
+        lost = self._unrouted[matrix] + self._lost_on_the_way(matrix).sum()
         return min(float(lost / self.offered[matrix]), 1.0)
+
+    def class_loss(self, at_least: float, place: int) -> float:
+        offered = self.offered_by_class[place].clip(min=1e-300)
+        unrouted = self._classes[place].packets_of(self._is_live & ~self._is_routed)
+        on_the_way = (self.loss_bounds * self.offered - self._unrouted) * (self.offered_by_class[place] > 0)
+
+        def modelled(matrix: int) -> float:
+            lost = self._lost_on_the_way(matrix)[place] if on_the_way[matrix] > 0 else 0
+            return min(float((unrouted[matrix] + lost) / offered[matrix]), 1.0)
+
+        return _worst((unrouted + on_the_way).clip(max=offered) / offered, modelled, at_least)
+
+    def _lost_on_the_way(self, matrix: int) -> Floats:
+        """By class, in packets a second."""
+        if matrix not in self._lost:
+            rates = self._at_risk(matrix)
+            lost = rates.demands.packets * rates.lost
+            self._lost[matrix] = lost.reshape(len(self._classes), -1).sum(axis=1)
+        return self._lost[matrix]
 
     @cached_property
     def unqueued_means(self) -> Floats:
@@ -72,23 +102,24 @@ class Congestion:
         counts: Floats = (self._traffic.bits[is_late] > 0).sum(axis=0, dtype=np.float64)
         return counts
 
-    def mean_delay(self, at_least: float) -> float:
+    def mean_delay(self, at_least: float, place: int | None = None) -> float:
+        """Of one class, or of all."""
         # What is lost may be the quickest of the traffic.
         of_the_rest = self.unqueued_means / (1 - self.loss_bounds).clip(min=1e-9)
-        bounds = np.minimum(of_the_rest, self._longest) + self._most_added
+        bounds = np.minimum(of_the_rest if place is None else np.inf, self._longest) + self._most_added
 
         def modelled(matrix: int) -> float:
-            arriving, mean, *_ = self._delays(matrix)
+            arriving, mean, *_ = self._delays(matrix).of(place)
             arrives = arriving > 0
             return float(np.average(mean[arrives], weights=arriving[arrives])) if arrives.any() else 0
 
         return _worst(bounds * (self._longest > 0), modelled, at_least)
 
-    def longest_delay(self, at_least: float) -> float:
+    def longest_delay(self, at_least: float, place: int | None = None) -> float:
         """That of the unluckiest packet of a run."""
 
         def modelled(matrix: int) -> float:
-            delays = self._delays(matrix)
+            delays = self._delays(matrix).of(place)
             return float(delays.most.max(where=delays.arriving > 0, initial=0))
 
         return _worst((self._longest + self._most_added) * (self._longest > 0), modelled, at_least)
@@ -103,7 +134,7 @@ class Congestion:
         for matrix in np.argsort(-self._most_added, kind="stable").tolist():
             sends = self._traffic.bits[pairs, matrix] > 0
             if (sends & (slack < self._most_added[matrix]) & (late[pairs] == 0)).any():
-                p99 = self._delays(matrix).p99[pairs]
+                p99 = self._delays(matrix).p99_by_pair[pairs]
                 late[pairs] = np.maximum(late[pairs], np.where(sends & (p99 > slas[pairs]), p99, 0))
         return late
 
@@ -147,6 +178,9 @@ class Congestion:
         by_chance = packets * np.minimum(levels.clip(max=1) ** (places + 1), 1 / (places + 2))
         by_chance *= may_overflow(levels, places) & (by_chance >= self._least_loss)
         dropped: Floats = by_chance + packets * (1 - 1 / np.where(levels > FULL, levels, 1))
+        # A link that favours some may lose any of the others' packets, however small they are.
+        arcs = list(servers.by_class.class_arcs)
+        dropped[arcs] = (packets * (dropped > 0))[arcs]
         return dropped
 
     @cached_property
@@ -166,6 +200,9 @@ class Congestion:
         # Waits past t are rarer than e^(-(1 - load) t), and a run has only so many packets to be unlucky.
         rarest = np.log(packets * self._duration / SECOND + 1 / _SLA_TAIL)
         waiting = np.minimum(rarest / (1 - levels).clip(min=1e-12), places[:, None])
+        # A class may have only what all the others leave of its link.
+        arcs = list(servers.by_class.class_arcs)
+        waiting[arcs] = ((waiting + 1) / (1 - levels).clip(min=1e-12))[arcs]
         added = (packets > 0) * (waiting + 1) * times[:, None]
         most: Floats = np.sort(added, axis=0)[-2 * count :].sum(axis=0)
         return most
@@ -186,13 +223,18 @@ class Congestion:
         return np.flatnonzero(np.isfinite(distance) & (distance > 0))
 
     def _model(self, pairs: Indexes) -> Callable[[int], Rates]:
-        """By matrix. It has a stop for each of these pairs, and one more."""
+        """By matrix. Each class has a stop for each of these pairs, and one more."""
         splits = splits_of(self._servers.arcs, pairs, self._metrics, self._loads.paths.distance)
+        servers = self._servers.by_class
+        splits = servers.for_classes(splits, len(self._classes))
 
         def rates(matrix: int) -> Rates:
-            volume = self._traffic.volume(matrix, self._is_live)
-            demands = volume.with_columns(np.append(one[pairs], 0) for one in volume.columns())
-            return Rates(self._servers, splits, demands, least_loss=self._least_loss)
+            volumes = [one.volume(matrix, self._is_live) for one in self._classes]
+            demands = volumes[0].with_columns(
+                np.concatenate([np.append(one[pairs], 0) for one in by_class])
+                for by_class in zip(*(volume.columns() for volume in volumes), strict=True)
+            )
+            return Rates(servers, splits, demands, least_loss=self._least_loss)
 
         return rates
 
@@ -206,9 +248,9 @@ class Congestion:
 
     def _delays(self, matrix: int) -> _Delays:
         if matrix not in self._latest:
-            by_pair = np.zeros((len(_Delays._fields), len(self._is_live)))
+            by_pair = np.zeros((len(_Delays._fields), len(self._classes), len(self._is_live)))
             by_stop = np.array(_delays(self._whole(matrix), self._duration))
-            by_pair[:, self._pairs_with_paths] = by_stop[:, :-1]
+            by_pair[..., self._pairs_with_paths] = by_stop.reshape(*by_pair.shape[:2], -1)[..., :-1]
             self._latest = {matrix: _Delays(*by_pair)}
         return self._latest[matrix]
 

@@ -20,7 +20,7 @@ class UnderFailure:
         self.state, self.traffic = state, state.situation.traffic
         self.metrics = np.where(down, np.inf, state.situation.metrics)
         loads = state.situation.loads(self.metrics)
-        self.levels, self.paths = loads.levels, loads.paths
+        self._packets, self.levels, self.paths = loads
         self.dead_nodes, count = [*state.dead_nodes, *failed], state.situation.servers.arcs.node_count
         self.is_live, self._has_path = (
             _pairs_without(self.dead_nodes, count),
@@ -50,6 +50,18 @@ class UnderFailure:
     @property
     def longest_delay(self) -> float:
         return float(self.paths.longest_delay.max(where=self.is_routed, initial=0))
+
+    @property
+    def acting_arcs(self) -> list[int]:
+        """Those that are so full that their discipline may do what rates cannot tell."""
+        servers, (smallest, largest) = self.state.situation.servers, self.traffic.size_range
+        packet_ms = 8_000 * largest / servers.arcs.bandwidths
+        places = np.minimum(servers.queue_packets * smallest, servers.queue_bytes) / largest
+        return [
+            arc
+            for arc, rule in servers.rules.items()
+            if rule.may_act(self._packets[arc], self.levels[arc], packet_ms[arc], places[arc])
+        ]
 
     def hashing_slack(self, conversations: Floats) -> float | None:
         """How much fuller a link may be if demands are hashed onto their paths, and not split evenly.

@@ -60,6 +60,11 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
         lines.append(f"{as_it_is.capitalize()} loses {percent(baseline['loss'])} of its packets{at_worst}.")
     if dead := baseline["dead_node_bps"]:
         lines.append(f"Up to {bit_rate_text(dead)} is lost because it is from or to a node that has crashed.")
+    for name in baseline["classes"]:
+        worst = max([baseline, *cases], key=lambda case: round(case["classes"][name]["loss"] or 0, 9))
+        if loss := worst["classes"][name]["loss"]:
+            down = f"{worst['kind']} {worst['failed']} down" if worst["kind"] else given
+            lines.append(f"Class {name} loses up to {percent(loss)} of its packets, with {down}.")
     lines.append(counted("cut traffic off", "unrouted_bps"))
     if baseline["sla_broken"] is not None:
         lines.append(counted("leave a demand past its SLA", "sla_broken"))
@@ -90,6 +95,8 @@ def capacity_text(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
     yield from verdict(found, bool(study.expectations))
     cases, varies = [found["baseline"], *found["cases"]], len(study.timeline.stretches) > 1
     yield from _first_rows([_case_row(case, varies) for case in cases], "cases")
+    by_class = [_class_row(case) for case in cases if case["classes"]]
+    yield from _first_rows(by_class, "cases")
     links = [link for link in found["links"] if link["worst"]]
     links.sort(key=lambda link: -round(link["worst"], 9))
     yield from _first_rows([_link_row(link) for link in links], "directions")
@@ -120,6 +127,15 @@ def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
         "Past SLA": f"{case['sla_broken']:,}" if case["sla_broken"] else "",
         "Misses": "; ".join(case["missed"]),
     }
+
+
+def _class_row(case: dict[str, Any]) -> dict[str, str]:
+    row = {"Failed": case_name(case)}
+    for name, own in case["classes"].items():
+        loss, delay = own["loss"], own["delay_ms"]["mean"]
+        row[f"{name} loss"] = "" if loss is None else percent(loss)
+        row[f"{name} mean ms"] = "" if delay is None else f"{delay:.2f}"
+    return row
 
 
 def _link_row(link: dict[str, Any]) -> dict[str, str]:

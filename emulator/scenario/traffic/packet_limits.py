@@ -7,12 +7,17 @@ from emulator.errors import InputError, located
 from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_PAIRS_BY_RATE, MAX_RATE, check_count
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
+from emulator.scenario.traffic.disciplines import never_sampled
 from emulator.scenario.traffic.pairs import Packets
 from emulator.scenario.traffic.sampling import ALWAYS_PLAYED, greatest_scale, never_quiet, sustained_share
 
+_SMALLER = "scale the rates and bandwidths down, shorten the run, or give that link `discipline: fifo`"
+
 
 def check_packet_limits(plan: Plan) -> None:
-    _check_shortcuts(plan)
+    obstacle = never_sampled(plan.topology, plan.demands, plan.incidents, plan.classes)
+    _check_shortcuts(plan, obstacle)
+    unsampled = f"{obstacle}, so the run cannot be sampled; {_SMALLER}" if obstacle else ""
     scale, objects, packets = greatest_scale(plan.scenario), 0.0, 0.0
     totals: defaultdict[tuple[str, int], float] = defaultdict(float)
     for demand in plan.demands:
@@ -22,7 +27,7 @@ def check_packet_limits(plan: Plan) -> None:
             is_drawn = not isinstance(demand.pairs, Packets)
             if rate > MAX_RATE and is_drawn and demand.packet_count / weight > ALWAYS_PLAYED:
                 cause = f"{rate:,.0f} packet objects a second is past the limit of {MAX_RATE:,}"
-                raise InputError(f"{cause}; {_advice(demand)}")
+                raise InputError(f"{cause}; {unsampled or _advice(demand)}")
             for what, amount, limit, at in demand.quotas(scale):
                 totals[what, at] += amount
                 check_count(totals[what, at], limit, what)
@@ -30,7 +35,7 @@ def check_packet_limits(plan: Plan) -> None:
             packets += scale * demand.packet_count
             check_count(packets, MAX_PACKETS, "packets")
             if not plan.skips_quiet:
-                check_count(objects, MAX_OBJECTS, "packets to play")
+                check_count(objects, MAX_OBJECTS, "packets to play", unsampled)
 
 
 def _advice(demand: Demand) -> str:
@@ -39,7 +44,7 @@ def _advice(demand: Demand) -> str:
     return f"{demand.unevenness} is never sampled"
 
 
-def _check_shortcuts(plan: Plan) -> None:
+def _check_shortcuts(plan: Plan, obstacle: str | None) -> None:
     scenario, sending = plan.scenario, [demand for demand in plan.demands if demand.sends]
     if plan.skips_quiet and (reason := never_quiet(scenario, plan.topology, plan.demands)):
         raise InputError(f"no time can be skipped in a run with {reason}; set it to false", "skip_quiet")
@@ -48,6 +53,8 @@ def _check_shortcuts(plan: Plan) -> None:
     with located("sampling"):
         if sending and not any(demand.is_smooth for demand in plan.demands):
             raise InputError("this run has only TCP, traces or bursts, which are never sampled; set it to 1")
+        if obstacle:
+            raise InputError(f"{obstacle}, so it needs `sampling: 1`; if that is too slow, {_SMALLER}")
         if scenario.max_packets:
             raise InputError("`max_packets` counts single packets, so it needs `sampling: 1`")
         if plan.expectations and plan.router.kind.learns_from_packets:

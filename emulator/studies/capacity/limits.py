@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from emulator.errors import InputError
+from emulator.network.topology import Link
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
 from emulator.planning.situation import Situation
@@ -53,8 +54,9 @@ class Approximation:
 
     def may_miss(self, gate: Expectation, summaries: list[dict[str, Any]]) -> bool:
         """Whether packets might miss a gate that every case meets."""
+        summaries = [summary for summary in summaries if gate.figure not in summary["unjudged"]]
         results = [gate.check(summary) for summary in summaries]
-        if gate.figure not in self.figures or not all(result["ok"] for result in results):
+        if plain(gate.figure) not in self.figures or not all(result["ok"] for result in results):
             return False
         return self.slack is None or not all(
             gate.check(_with(summary, gate.figure, (result["actual"] or 0) + self.slack))["ok"]
@@ -64,7 +66,12 @@ class Approximation:
 
 def _with(summary: dict[str, Any], figure: str, value: float) -> dict[str, Any]:
     name, _, part = figure.partition(".")
-    return summary | {name: {part: value} if part else value}
+    return summary | {name: _with({}, part, value) if part else value}
+
+
+def plain(figure: str) -> str:
+    """That of all traffic, for one of a class."""
+    return figure.split(".", 2)[2] if figure.startswith("classes.") else figure
 
 
 def check_modelled(plan: Plan) -> None:
@@ -75,7 +82,7 @@ def check_modelled(plan: Plan) -> None:
                 "`whatif` and `run` can play it, or give it `bytes` and a `rate`",
                 demand.where,
             )
-    if others := sorted({one.figure for one in plan.expectations} - {*FIGURES}):
+    if others := sorted({one.figure for one in plan.expectations if plain(one.figure) not in FIGURES}):
         raise InputError(
             f"`capacity` sends no packets, so it cannot judge {', '.join(others)}; `whatif` and `run` can. "
             + _leaving_out(plan, others),
@@ -125,6 +132,14 @@ def other_routing(plan: Plan, meets_tie: bool) -> Iterator[Approximation]:
         yield Approximation("no paths tie now, but a cure or new metrics may need ECMP, which is off", ())
 
 
+def acting_discipline(link: Link) -> Approximation:
+    cause = (
+        f"{link.discipline.name} on {link.id} may act on single packets, which rates cannot tell; "
+        "where it may, loss is that of a plain queue, and delays with queues are left out"
+    )
+    return Approximation(cause, _FATES)
+
+
 def idle_changes(plan: Plan, changed: Iterable[str], uses_seed: bool) -> list[str]:
     """A note on the keys that the command line has set to no effect. A run would heed them."""
     keys = [key.casefold() for key in changed]
@@ -148,7 +163,7 @@ def _link_state(plan: Plan) -> LinkState.Settings:
 
 def approximations(plan: Plan) -> Iterator[Approximation]:
     """Those that can be told from the scenario alone."""
-    gated = {one.figure for one in plan.expectations} | ({"sla_broken"} if plan.slas else set())
+    gated = {plain(one.figure) for one in plan.expectations} | ({"sla_broken"} if plan.slas else set())
     sending = [demand for demand in plan.demands if demand.sends]
     for what in sorted({one.unevenness for one in sending if not one.is_smooth}):
         # A peak is measured between two changes, in which time such traffic need not keep to its mean.

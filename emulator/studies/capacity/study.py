@@ -27,6 +27,7 @@ class CapacityStudy(FailureAnalysis):
             gated={one.figure for one in plan.expectations},
             time_at=calendar.time_at if calendar else None,
             seed=plan.scenario.seed,
+            classes=[one.name for one in plan.classes],
         )
 
     def cases(self, with_lp: bool) -> list[Case]:
@@ -45,6 +46,8 @@ class CapacityStudy(FailureAnalysis):
                 notes.append(f"each figure is the worst over {' and '.join(over)}")
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")
+        if not self.has_class_delays:
+            notes.append("the classes' delays are slow to find here; a limit on one asks for it")
         return notes
 
     def caveats(self, cases: list[Case]) -> list[str]:
@@ -53,7 +56,9 @@ class CapacityStudy(FailureAnalysis):
         doubts += limits.approximations(self.plan)
         if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
             doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
-        with_traffic = (one.figures for one in cases if one.figures["delay_ms"]["max"] or one.figures["loss"])
+        acting = [arc for case in cases for arc in case.acting_arcs]
+        doubts += [limits.acting_discipline(self.links[arc // 2]) for arc in acting[:1]]
+        with_traffic = (one for one in cases if one.figures["delay_ms"]["max"] or one.figures["loss"])
         limits.check_verdict(self.plan, doubts, list(map(self._summary, with_traffic)))
         overloaded = sorted({node for case in cases for node in case.overloaded_nodes})
         return [
@@ -62,16 +67,39 @@ class CapacityStudy(FailureAnalysis):
         ]
 
     def _judged(self, case: Case) -> Case:
-        summary = self._summary(case.figures)
+        if case.acting_arcs:
+            case = self._without_guesses(case)
+        summary = self._summary(case)
         gates = [
             one for one in self.expectations if case.has_traffic or not one.figure.startswith("delay_ms")
         ]
-        unmet = missed(one.check(summary) for one in gates)
+        unmet = missed(one.check(summary) for one in gates if one.figure not in summary["unjudged"])
         return replace(case, figures=case.figures | {"ok": not unmet, "missed": unmet})
 
-    def _summary(self, figures: dict[str, Any]) -> dict[str, Any]:
-        """As the gates see a case."""
+    def _without_guesses(self, case: Case) -> Case:
+        rules, no_delay = self.situations[0].servers.rules, {"mean": None, "max": None}
+        is_even = all(rules[arc].drops_evenly for arc in case.acting_arcs)
+        classes = {
+            name: {"loss": own["loss"] if is_even else None, "delay_ms": no_delay}
+            for name, own in case.figures["classes"].items()
+        }
+        figures: dict[str, Any] = case.figures | {
+            "queued_delay_ms": no_delay,
+            "sla_broken": None,
+            "past_sla": [],
+        }
+        return replace(case, figures=figures | {"classes": classes})
+
+    def _summary(self, case: Case) -> dict[str, Any]:
+        """As the gates see a case. `unjudged` are of a class that sends nothing, or would be guesses."""
+        figures = case.figures
+        unjudged = {"delay_ms.mean", "delay_ms.max", "sla_broken"} if case.acting_arcs else set()
+        for name, own in figures["classes"].items():
+            if own["loss"] is None or case.acting_arcs:
+                unjudged |= {f"classes.{name}.delay_ms.{part}" for part in own["delay_ms"]}
+            unjudged |= {f"classes.{name}.loss"} if own["loss"] is None else set()
         return figures | {
+            "unjudged": unjudged,
             "delay_ms": figures["queued_delay_ms"],
             "peak_utilisation": figures["utilisation"],
             "nodes": len(self.topology.nodes),

@@ -89,12 +89,12 @@ async def test_a_steered_run_repeats_from_its_record(router, action, tmp_path):
 @pytest.mark.parametrize("action", ACTIONS)
 async def test_a_steered_run_that_is_sampled_repeats_from_its_record(action, tmp_path):
     traffic = (
-        steady("A", "C", 3e6),
-        {"pattern": "uniform", "rate": "20Gbps", "start": 0.2},
+        steady("A", "C", 12e6),
+        {"pattern": "uniform", "rate": "80Gbps", "start": 0.2},
         steady("D", "B", 50),
     )
     given = square(*traffic, events=[{"at": 0.1, "fail": ["A", "B"]}], router="link-state", duration=0.5)
-    given["topology"]["defaults"] = {"bandwidth": "40G"}
+    given["topology"]["defaults"] = {"bandwidth": "160G"}
     actions = ACTIONS | {"extend": lambda plan, _: amend.with_duration(plan, 600 * MS)}
     with Run(load(given), "test", tmp_path / "run") as run:
         run.emulation.controllers.append(Acting(run.emulation, actions[action]))

@@ -1,10 +1,13 @@
 """What the model of rates says of the network as it is, and whether a trial bears that out."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from emulator.engine.kernel.queue_kinds import held_by
 from emulator.engine.kernel.queues import LinkQueue
 from emulator.engine.kernel.sampled_queue import BUCKET_OBJECTS
 from emulator.engine.measures.link_meter import Readings
@@ -15,11 +18,14 @@ from emulator.engine.phases.skipping.routing import Routing
 from emulator.engine.phases.skipping.sending import Sending
 from emulator.engine.phases.skipping.trial import Trial
 from emulator.engine.phases.skipping.wandering import Wandering
-from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN
-from emulator.network.units import NEVER, SECOND
+from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN, Packet
+from emulator.network.topology import Link
+from emulator.network.units import MS, NEVER, SECOND
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.journeys import Queues, Ways, in_packets, ways_of
-from emulator.planning.rates import Rates, Servers, Volume, Waits
+from emulator.planning.rates import Rates, Volume, Waits
+from emulator.planning.servers import Servers
+from emulator.planning.sharing import STARVED
 from emulator.scenario.faults.state import NOBODY
 
 # What a trial may differ by, beyond so many standard deviations of chance.
@@ -33,10 +39,16 @@ class Prediction:
     def __init__(
         self, servers: Servers, routing: Routing, sending: Sending, network: Network, trial: Trial
     ) -> None:
+        if (servers := servers.by_class).class_arcs:
+            count = len(next(iter(servers.class_arcs.values())))
+            stops = routing.stops + sending.classes[routing.rows] * len(routing.splits.nodes)
+            routing = routing._replace(splits=servers.for_classes(routing.splits, count), stops=stops)
         self._routing, self._sending, self._network, self._trial = routing, sending, network, trial
-        parts: list[LinkQueue | ServiceQueue] = [channel.queue for channel in network.channel_list]
+        arcs, real = len(servers.losses), slice(len(network.channel_list))
+        parts: list[LinkQueue | ServiceQueue] = [
+            network.channel_list[arc].queue for arc in servers.real[:arcs]
+        ]
         parts += [node.service for node in network.nodes]
-        arcs = len(network.channel_list)
         self._object_times: Floats = np.array([part.object_time for part in parts])
         self._present_waits = np.array([part.wait(network.now) for part in parts], np.float64)
         sizes, packets = sending.sizes[routing.rows], sending.rates[routing.rows] * routing.shares
@@ -44,10 +56,15 @@ class Prediction:
             routing.splits, routing.stops, packets, sizes, sending.is_random[routing.rows]
         )
         self._control = np.zeros(len(parts))
-        self._control[:arcs] = 8 * trial.control_rates / servers.arcs.bandwidths * servers.is_up
+        self._control[real] = 8 * trial.control_rates / servers.arcs.bandwidths[real] * self._is_up(servers)
         self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
         self._is_overloaded = rates.loads > 1 + 1e-9
-        self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times)
+        self._is_starved = rates.shares <= STARVED
+        self._present_waits[servers.is_of_class] = 0
+        for arc, packet in self._held_by_class():
+            work = 8 * SECOND * packet.size * packet.weight / servers.arcs.bandwidths[arc]
+            self._present_waits[arc] += 0 if self._is_starved[arc] else work / rates.shares[arc]
+        self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times / rates.shares)
         # A link that is overloaded drops nothing until its queue is full.
         self._is_filling = self._is_overloaded & (rates.waits.mean - self._present_waits > self._leeway)
         self._is_filling[arcs:] = False
@@ -63,13 +80,26 @@ class Prediction:
         """The most by which a packet's waits grow in each ns."""
         return float(self._growth(1).sum())
 
+    @property
+    def acting_link(self) -> Link | None:
+        """One that is so full that its discipline may do what rates cannot tell."""
+        rates = self.rates
+        for arc, rule in rates.servers.rules.items():
+            longest = rates.longest_services[arc] / MS
+            if rule.may_act(rates.offered.packets[arc], rates.loads[arc], longest, rates.places[arc]):
+                return self._network.channel_list[arc].link
+        return None
+
     def is_borne_out(self) -> bool:
         waits, trial = self.rates.waits, self._trial
-        is_emptying = self._present_waits - waits.mean > self._leeway + self._spill
+        is_emptying = self._present_waits - waits.mean > self._leeway + self._spill / self.rates.shares
         # A queue with no limit never settles, and one that is emptying is left to do so.
         if np.isinf(waits.mean).any() or is_emptying.any():
             return False
-        loads = self.rates.loads[: len(trial.loads)]
+        # A class's queue is filled only by playing.
+        if self.acting_link or self._is_filling[self.rates.servers.is_of_class].any():
+            return False
+        loads = self.rates.link_loads[: len(trial.loads)]
         return loads_agree(loads, trial, self._network) and self._drops_agree() and self._delays_agree()
 
     def outcomes(
@@ -80,7 +110,7 @@ class Prediction:
         is_changing = self._is_filling | Wandering(self.rates, self._present_waits, length).is_unsettled
         ways = self._ways(self._queues_over(length)) if is_changing.any() else self._present
         ways, packets = in_packets(ways, counts, rng, network.noticeable_spread)
-        rows, arcs = ways.demand, len(network.channel_list)
+        rows, arcs, real = ways.demand, len(self.rates.servers.losses), self.rates.servers.real
         fates, blames = ways.fate.copy(), np.where(ways.fate == DELIVERED, NOBODY, blame)
         for server in np.unique(ways.server[np.isin(fates, (LINK_LOSS, NO_ROUTE))]).tolist():
             fate, fault = self._cause_at(server)
@@ -101,7 +131,7 @@ class Prediction:
             fate=fates,
             ended_at=start + np.rint(ways.delay).astype(np.int64),
             blame=blames,
-            place=np.where(ways.server < arcs, ~ways.server, ways.server - arcs),
+            place=np.where(ways.server < arcs, ~real[ways.server], ways.server - arcs),
             is_open_loop=zeros + 1,
             traffic_class=sending.classes[rows],
         )
@@ -109,10 +139,10 @@ class Prediction:
     def readings(self, length: int, without_control: int) -> Readings:
         """What the links carry in this time, for some of which the routers' own messages are not played."""
         arcs, rates = slice(len(self._network.channel_list)), self.rates
-        sent = (rates.admitted * length / SECOND)[arcs] * rates.servers.is_up
-        busy_time = (rates.loads - self._control) * length + self._control * without_control
-        packets, sizes = rates.offered.packets[arcs] * sent, rates.offered.bytes[arcs] * sent
-        return Readings(packets, sizes, busy_time[arcs], messages=0 * sent, message_bytes=0 * sent)
+        sent, is_up = rates.admitted * length / SECOND, self._is_up(rates.servers)
+        busy_time = (rates.link_loads - self._control) * length + self._control * without_control
+        packets, sizes = (rates.together(one * sent)[arcs] * is_up for one in rates.offered[:2])
+        return Readings(packets, sizes, busy_time[arcs], messages=0 * sizes, message_bytes=0 * sizes)
 
     def lengthen_queues(self, length: int) -> None:
         """Those of links that are overloaded or unsettled, to what they are after this time."""
@@ -122,6 +152,19 @@ class Prediction:
         for channel in self._network.channel_list:
             if self._is_overloaded[channel.index] or wandering.is_unsettled[channel.index]:
                 channel.queue.lengthen(round(waits[channel.index]), self._network.now)
+
+    def age_starved(self, length: int) -> None:
+        """Skipped time leaves other packets as old as they were, but these have really waited through it."""
+        for arc, packet in self._held_by_class():
+            packet.sent_at -= length if self._is_starved[arc] else 0
+
+    def _is_up(self, servers: Servers) -> NDArray[np.bool_]:
+        return np.broadcast_to(servers.is_up, len(servers.losses))[: len(self._network.channel_list)]
+
+    def _held_by_class(self) -> Iterator[tuple[int, Packet]]:
+        """Each with its class's arc."""
+        for arc, copies in self.rates.servers.class_arcs.items():
+            yield from ((copies[one.traffic_class], one) for one in held_by(self._network.channel_list[arc]))
 
     @property
     def _spill(self) -> Floats:
@@ -205,11 +248,11 @@ class Prediction:
 
     def _cause_at(self, server: int) -> tuple[int, int | None]:
         """Of what the model loses on a link or for want of a route, with the fault that is to blame."""
-        channels = self._network.channel_list
-        if server >= len(channels):
-            node = self._network.nodes[server - len(channels)]
+        servers = self.rates.servers
+        if server >= len(servers.losses):
+            node = self._network.nodes[server - len(servers.losses)]
             return (NO_ROUTE, None) if node.running else (NODE_DOWN, node.blame_for_crash)
-        channel = channels[server]
+        channel = self._network.channel_list[servers.real[server]]
         if channel.up:
             return LINK_LOSS, channel.blame_for_loss
         return channel.down_reason, channel.blame_for_down

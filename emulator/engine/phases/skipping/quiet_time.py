@@ -19,8 +19,9 @@ from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.errors import InputError
 from emulator.network.limits import MAX_OBJECTS
 from emulator.network.streams import stream_seed
+from emulator.network.topology import Link
 from emulator.network.units import MS, NEVER, SECOND
-from emulator.planning.rates import Servers
+from emulator.planning.servers import Servers
 from emulator.scenario.faults.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
 from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
@@ -62,6 +63,7 @@ class QuietTime:
         self._explained: Trial | None = None
         # What goes on holding after a skip that ended only for a row of the record.
         self._holding: tuple[Prediction, Trial] | None = None
+        self._acting_link: Link | None = None
         self._longest_delay = self._disturbed_at = self._objects_then = 0
 
     def note_change(self, plan: Plan, to_network: bool, was_signalled: bool) -> None:
@@ -123,6 +125,7 @@ class QuietTime:
             return None
         measured = routing.measured_routing(declared, arcs, sending, trial)
         prediction = Prediction(self._servers, measured, sending, network, trial)
+        self._acting_link = prediction.acting_link
         if not prediction.is_borne_out():
             return None
         self._explained = trial
@@ -174,6 +177,7 @@ class QuietTime:
         self._meter.add_skipped(prediction.readings(length, still))
         self._network.skip(still)
         prediction.lengthen_queues(length)
+        prediction.age_starved(still)
         self.skipped += length
         if start >= self._plan.scenario.warmup:
             self.hides_control |= bool(still) and any(one.messages for one in self._network.channel_list)
@@ -186,7 +190,7 @@ class QuietTime:
         if not self._network.longest_timer:
             return 0.0
         if not router.kind.follows_metrics:
-            losses = losses * (prediction.rates.offered.packets[: len(losses)] > 0)
+            losses = losses * (prediction.rates.together(prediction.rates.offered.packets)[: len(losses)] > 0)
         return sum(flaps_a_second(loss, router.settings) for loss in losses[losses > 0].tolist())
 
     def _time_to_run_on(self) -> int:
@@ -217,8 +221,10 @@ class QuietTime:
     def _check_can_be_played(self, next_change: int) -> None:
         left = self._traffic.rate * (next_change - self._network.now) / SECOND
         if self._traffic.offered - self._objects_then > _OBJECTS_TO_GIVE_UP and left > MAX_OBJECTS / 10:
+            link, cause = self._acting_link, "the routes or the queues do not settle"
+            cause = f"{link.discipline.name} on {link.id} acts on single packets" if link else cause
             raise InputError(
-                f"from {self._disturbed_at / SECOND:g} s on, the routes or the queues do not settle, so the "
+                f"from {self._disturbed_at / SECOND:g} s on, {cause}, so the "
                 f"time cannot be counted by rates, and its {left:,.0f} packet objects are too many to play; "
                 "shorten `duration`, or ask `capacity`"
             )

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from emulator.engine.kernel.queue_kinds import held_by
 from emulator.engine.measures.link_meter import LinkMeter
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.outcomes import Outcomes
@@ -34,7 +35,10 @@ class Trial:
         self.length = network.now - self.start
         self.readings = self._meter.read().since(self._readings)
         self.control_rates = self._meter.control_rates()
-        under_way = [(one.flow, one.source, one.destination, one.sent_at) for one in network.packets()]
+        # A class may be starved for ever, and the model is checked against what each one holds.
+        held = {one for channel in network.channel_list for one in held_by(channel)}
+        moving = (one for one in network.packets() if one not in held)
+        under_way = [(one.flow, one.source, one.destination, one.sent_at) for one in moving]
         flows, sources, destinations, sent_at = np.array(under_way, np.int64).reshape(-1, 4).T
         is_telling = self._sending.rows_of(flows, sources, destinations) >= 0
         self.oldest = network.now - int(sent_at[is_telling].min(initial=network.now))

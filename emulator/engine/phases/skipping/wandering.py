@@ -32,7 +32,8 @@ class Wandering:
         self.at_end: Floats = _MEAN * last + self.growth
         is_slow = (self.growth > 0) | (settled.mean > _LONG_QUEUE * steps)
         self.is_unsettled = is_slow & (self.at_end < settled.mean / 2)
-        # Nodes' queues are not carried over skipped time.
+        # The queues of nodes and of classes are not carried over skipped time.
+        self.is_unsettled &= ~rates.servers.is_of_class
         self.is_unsettled[len(rates.servers.losses) :] = False
         mean = _MEAN * 2 / 3 * (first**2 + first * last + last**2) / (first + last).clip(min=1e-9)
         most = np.minimum(settled.most - self.growth, _FURTHEST * last)

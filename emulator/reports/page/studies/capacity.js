@@ -13,6 +13,7 @@ import { CapacityMap, FULL } from "./capacity_map.js";
  *   best_possible: number | null, unrouted_bps: number, dead_node_bps: number, sla_broken: number | null,
  *   delay_ms: {mean: number | null}, missed: string[], cut_off: Demand[], past_sla: Demand[],
  *   dead_nodes: number[], when: string | null, best_possible_when: string | null, remark: string | null,
+ *   classes: Record<string, {loss: number | null, delay_ms: {mean: number | null}}>,
  *   loss: number, busiest_node: {max: number, node: string} | null,
  *   queued_delay_ms: {mean: number | null, max: number | null}, metrics_changed: number,
  *   curing_metrics: {link: string, from: string, to: string, old: number, new: number}[]}} Case
@@ -81,6 +82,14 @@ function detailsOf(shown) {
   const part = shown.metrics_changed > shown.curing_metrics.length ? `, of ${shown.metrics_changed}` : "";
   /** @type {Parameters<typeof table>[]} */
   const tables = [
+    [
+      ["Class", "Loss", "Mean with queues"],
+      Object.entries(shown.classes).map(([name, { loss, delay_ms: own }]) => [
+        name,
+        loss === null ? "–" : make(loss ? "td.bad" : "td", percent(loss)),
+        own.mean === null ? "–" : ms(own.mean),
+      ]),
+    ],
     [["Largest demands cut off", "Traffic"], shown.cut_off.map((one) => [ends(one), rate(one.bps)])],
     [
       ["Largest past their SLA", "p99", "SLA"],

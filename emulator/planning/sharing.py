@@ -1,0 +1,204 @@
+"""What a queue discipline does to rates: each class's share of a link, and its waits there.
+
+Loads and shares are of the link's bandwidth. Times are in ns.
+"""
+
+from collections.abc import Sequence
+from math import hypot, inf, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from emulator.planning.queueing import Feed, Queueing, Sizes, bunching_of, queueing, size_mix
+
+# A class with no more of the link than this gets nothing through.
+STARVED = 1e-9
+# The way by which packets come that start at this node.
+ORIGIN = -1
+# An AQM is taken to be idle while fewer packets than this share meet a queue that it would act on.
+_SELDOM = 1e-3
+_NEARLY_FULL, _SMOOTHEST = 0.99, 1e-7
+
+
+class RateRule(NamedTuple):
+    """With `quanta`, each class has a queue, and may send so many bytes in a round. They are infinite for
+    strict priority. Rates say nothing of a queue that is past either of the `acts_past` limits, but that
+    one which `drops_evenly` takes the same share from all.
+    """
+
+    quanta: tuple[float, ...] = ()
+    acts_past_ms: float = inf
+    acts_past_packets: float = inf
+    drops_evenly: bool = True
+
+    @property
+    def is_modelled(self) -> bool:
+        return self.acts_past_ms == self.acts_past_packets == inf
+
+    def may_act(self, packets: Any, loads: Any, packet_ms: float, places: float) -> bool:
+        """Under any of this traffic, whose packets take up to this long, in a queue that holds so many."""
+        if self.is_modelled or not np.any(packets):
+            return False
+        limit = min(self.acts_past_ms / max(packet_ms, 1e-12), self.acts_past_packets, places)
+        return bool(2 * (1 - np.max(loads)) * limit < -np.log(_SELDOM))
+
+
+class Offer(NamedTuple):
+    """What comes to one queue, as `queueing` takes it. `time` is that of its mean packet at the link's full
+    speed, and `feeds` are by the way that they come.
+    """
+
+    load: float
+    time: float
+    places: float
+    feeds: dict[int, Feed]
+    sizes: Sizes
+    counts_packets: bool
+
+    @property
+    def usual_time(self) -> float:
+        """Of the packet that is being sent at a random moment."""
+        return self.time * (1 + bunching_of(self.sizes))
+
+    def in_one_queue(self) -> Queueing:
+        return queueing(self.load, self.places, list(self.feeds.values()), self.sizes, self.counts_packets)
+
+
+class ClassQueueing(NamedTuple):
+    """As `Queueing`, with the longest wait."""
+
+    loss: float = 0.0
+    mean: float = 0.0
+    variance: float = 0.0
+    most: float = 0.0
+
+
+def divided(capacity: float, wanted: Sequence[float], quanta: Sequence[float]) -> list[float]:
+    """What each class gets: all that those before it leave, or its max-min share by its quantum."""
+    got, weight, places = [0.0] * len(wanted), sum(quanta), list(range(len(wanted)))
+    if weight < inf:
+        places.sort(key=lambda place: wanted[place] / quanta[place])
+    for place in places:
+        got[place] = min(wanted[place], capacity * (min(quanta[place] / weight, 1) if weight < inf else 1))
+        capacity -= got[place]
+        weight -= quanta[place] if weight < inf else 0
+    return got
+
+
+def if_greedy(capacity: float, wanted: Sequence[float], quanta: Sequence[float], place: int) -> list[float]:
+    """The same if this class always had a packet waiting. Its own part is then the speed of its queue."""
+    return divided(capacity, [*wanted[:place], inf, *wanted[place + 1 :]], quanta)
+
+
+class _Place(NamedTuple):
+    """A class among the others. Its queue drains at `share`, and their ups and downs make it wait `spread`
+    times as long as it would at a steady speed. A packet that finds it empty still waits for `first`.
+    """
+
+    share: float
+    spread: float
+    first: float
+
+
+def class_queues(
+    offers: Sequence[Offer | None], quanta: Sequence[float], byte_time: float, capacity: float = 1.0
+) -> list[ClassQueueing]:
+    """Under priority, the mean waits of Poisson traffic in endless queues are Cobham's."""
+    loads = [offer.load if offer else 0.0 for offer in offers]
+    present = {place: offer for place, offer in enumerate(offers) if offer and offer.load > 0}
+    if not present:
+        return [ClassQueueing()] * len(offers)
+    places = {place: _place_of(place, present, loads, quanta, byte_time, capacity) for place in present}
+    is_overloaded = sum(loads) > capacity + 1e-6
+    scale = 1.0 if sum(loads) >= capacity or quanta[0] == inf else _conserving(present, places, capacity)
+    calm, found = _calm(list(present.values())), [ClassQueueing()] * len(offers)
+    for place, offer in present.items():
+        share, spread, first = places[place]
+        if share <= STARVED:
+            continue
+        # Packets that came one behind the other by a link no faster have already waited for each other.
+        paced = sum(feed.load for feed in offer.feeds.values() if feed.peak <= 1 + 1e-9) / offer.load
+        first *= 1 if is_overloaded else 1 - min(paced, 1) * max(1 - calm, 0)
+        # But a small one then comes just behind a large one, and catches up with it.
+        larger = sum(min(one.load, 1) * max(one.time - offer.time, 0) for one in present.values())
+        first += 0 if is_overloaded else min(paced, 1) * larger
+        busy = min(sum(loads), capacity) - min(offer.load, share)
+        found[place] = _in_queue(offer, _Place(share, max(spread * scale * calm, _SMOOTHEST), first), busy)
+    return found
+
+
+def _place_of(
+    place: int,
+    offers: dict[int, Offer],
+    loads: list[float],
+    quanta: Sequence[float],
+    byte_time: float,
+    capacity: float,
+) -> _Place:
+    own, others = offers[place], [other for other in offers if other != place]
+    greedy, served = if_greedy(capacity, loads, quanta, place), divided(capacity, loads, quanta)
+    share = max(greedy[place], STARVED)
+    # What is left, on average, of a packet that is being sent.
+    remains = {other: served[other] * offers[other].usual_time / 2 for other in others}
+    own_remains = max(share, own.load) * own.usual_time / 2
+    if quanta[place] == inf:
+        ahead = sum(remains[other] for other in others if other < place)
+        behind = sum(remains[other] for other in others if other > place)
+        # Short queues cut the busy periods of the classes before it short.
+        first = ahead / share / hypot(share, 2 / (own.places + 2)) + behind / max(share - own.load, STARVED)
+        return _Place(share, 1 + ahead / own_remains, first)
+    # A class goes ahead of it in so far as that one is within its own share.
+    level = share / quanta[place]
+    ahead = sum(remains[other] * max(1 - loads[other] / (level * quanta[other]), 0) for other in others)
+    # The rest of a round. A turn ends with the class's quantum, or sooner if its queue runs dry.
+    first = 0.0
+    for other in others:
+        time, quantum = offers[other].usual_time, quanta[other] * byte_time
+        until_dry = time / max(1 - loads[other] / capacity, STARVED)
+        first += served[other] * max(min(quantum, until_dry), time) / 2
+    return _Place(share, 1 + ahead / own_remains, first / (1 - sum(served[other] for other in others) / 3))
+
+
+def _conserving(offers: dict[int, Offer], places: dict[int, _Place], capacity: float) -> float:
+    """The factor by which the classes together hold as much work as one queue would (Kleinrock's law)."""
+    load = sum(offer.load for offer in offers.values())
+    work = load * sum(one.load * one.usual_time / 2 for one in offers.values()) / (capacity - load) / capacity
+    queued = 0.0
+    for place, offer in offers.items():
+        share, spread, first = places[place]
+        work -= offer.load * first
+        queued += offer.load**2 * spread * offer.usual_time / 2 / share / max(share - offer.load, STARVED)
+    return max(work / queued, 0.0)
+
+
+def _calm(offers: list[Offer]) -> float:
+    """How long all of this would wait in one queue, beside Poisson traffic of the same load and sizes."""
+    load = sum(offer.load for offer in offers)
+    time, scale = load / sum(offer.load / offer.time for offer in offers), min(_NEARLY_FULL / load, 1)
+    feeds: dict[int, Feed] = {}
+    packets: dict[int, float] = {}
+    for offer in offers:
+        for way, feed in offer.feeds.items():
+            together = feeds.get(way, Feed(0.0)).load + feed.load * scale
+            feeds[way] = Feed(together, feed.peak, feed.bunching * offer.time / time)
+        for size, share in offer.sizes:
+            kind = round(1_000 * size * offer.time / time) + 1
+            packets[kind] = packets.get(kind, 0.0) + share * offer.load / offer.time
+    sizes, load = size_mix(packets), load * scale
+    poisson = queueing(load, inf, [Feed(load)], sizes).mean
+    return queueing(load, inf, list(feeds.values()), sizes).mean / poisson if poisson else 1.0
+
+
+def _in_queue(offer: Offer, place: _Place, busy: float) -> ClassQueueing:
+    """`busy` is the share of the time for which the link sends other classes."""
+    (share, spread, first), largest = place, offer.sizes[-1][0]
+    load, time = offer.load / share, offer.time / share
+    # More varied work fills a queue as fewer and larger packets would, but never as under four of them.
+    shorter = (offer.places + 0.5) / min(spread, 1 + offer.places / 4) - 0.5
+    loss, mean, variance = queueing(load, shorter, [Feed(load)], offer.sizes, offer.counts_packets)
+    full = offer.places * (largest if offer.counts_packets else 1) * time
+    mean = min(mean * spread, offer.places) * time
+    variance = min(variance * (spread * time) ** 2, mean * (full - mean) if 0 < mean < inf else 0.0)
+    by_others = first**2 * (4 / 3 / busy - 1 + 2 * (1 - share)) if busy > STARVED else 0.0
+    by_others += (1 - share) * time * mean if mean < inf else 0.0
+    return ClassQueueing(loss, mean + first, variance + by_others, full + first + 8 * sqrt(by_others))

@@ -39,4 +39,4 @@ def queue_for(
 
 def held_by(channel: Channel) -> Iterable[Packet]:
     """Those that wait for its discipline to send them."""
-    return channel.queue.held if isinstance(channel.queue, Scheduler | SampledClasses) else ()
+    return channel.queue.held() if isinstance(channel.queue, Scheduler | SampledClasses) else ()

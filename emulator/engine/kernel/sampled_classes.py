@@ -126,9 +126,8 @@ class SampledClasses(LinkQueue):
     def waiting_objects(self) -> list[Packet]:
         return [packet for lane in self._lanes for _, _, packet in lane.waiting]
 
-    @property
     def held(self) -> list[Packet]:
-        return [*self._exact.held, *self.waiting_objects()]
+        return [*self._exact.held(), *self.waiting_objects()]
 
     @property
     def object_time(self) -> float:
@@ -198,9 +197,7 @@ class SampledClasses(LinkQueue):
             self._lanes.append(_ClassLane(queue))
         self._drained_at, self._control_bytes = now, transmitter.message_bytes - transmitter.unsent_bytes
         self._port.is_sampled = True
-        packets, self._exact.held = self._exact.held, {}
-        for packet in packets:
-            packet.behind = None
+        for packet in self._exact.empty():
             self._take(packet, now)
 
     def _drain(self, now: int) -> None:

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from emulator.errors import InputError as InputError
     from emulator.errors import RunError as RunError
     from emulator.network.packet import Packet as Packet
+    from emulator.queues.interface import Discipline as Discipline
+    from emulator.queues.interface import PacketQueue as PacketQueue
     from emulator.routers.interface import HOLD as HOLD
     from emulator.routers.interface import Router as Router
     from emulator.routers.pins import Pins as Pins
@@ -57,6 +59,7 @@ _HOMES = {
     "api.training": ["learn_paths", "train"],
     "errors": ["InputError", "RunError"],
     "network.packet": ["Packet"],
+    "queues.interface": ["Discipline", "PacketQueue"],
     "routers.interface": ["HOLD", "Router"],
     "routers.pins": ["Pins"],
     "routers.port": ["Port"],

@@ -81,7 +81,7 @@ def _plan(scenario: ScenarioSource, router: RouterSource | None, seed: int | Non
     for key in (key.partition(".")[0].casefold() for key in changes):
         if key in unused:
             raise InputError(f"it has no effect, as {_PROGRAMS_DECIDE}; `run` uses it", f"--set {key}")
-    plan = load(scenario, router, seed, {**unused, **changes})
+    plan = load(scenario, router, seed, {**unused, **changes}, has_programs=True)
     if plan.scenario.skip_quiet:
         raise InputError(
             "programs may send at any time, so none can be skipped; set it to false", "skip_quiet"

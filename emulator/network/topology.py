@@ -143,6 +143,7 @@ class MatrixEntry(NamedTuple):
     amount: float
     unit: str = ""
     sla: float = math.inf
+    traffic_class: str = ""
 
 
 @dataclass

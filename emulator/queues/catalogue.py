@@ -26,7 +26,8 @@ DISCIPLINES: dict[str, type[Discipline]] = {
     "codel": CoDel,
     "fq-codel": FqCoDel,
 }
-_BY_LETTERS = {name.replace("-", ""): name for name in DISCIPLINES} | {"droptail": "fifo", "taildrop": "fifo"}
+_BY_LETTERS = {name.replace("-", ""): name for name in DISCIPLINES}
+_BY_LETTERS |= {"droptail": "fifo", "taildrop": "fifo", "strictpriority": "priority", "dwrr": "drr"}
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,7 @@ def chosen_discipline(given: Any) -> DisciplineChoice:
 
 
 def as_written(choice: DisciplineChoice) -> str | dict[str, Any]:
-    """With only the settings that are not the usual."""
-    settings = discipline_of(choice)[1].model_dump(mode="json", by_alias=True, exclude_defaults=True)
-    rest = ({"sha256": choice.kind.sha256} if choice.kind else {}) | settings
+    rest = ({"sha256": choice.kind.sha256} if choice.kind else {}) | dict(choice.settings)
     return {"name": choice.name, **rest} if rest else choice.name
 
 
@@ -109,8 +108,9 @@ def _named(given: Any, recorded_hash: object) -> DisciplineChoice:
 
 
 def _with_settings(choice: DisciplineChoice, given: dict[str, Any]) -> DisciplineChoice:
+    """It keeps only those that are not the usual."""
     model = _class_of(choice).Settings
     if given and not model.model_fields:
         raise error_at(next(iter(given)), f"{choice.name} takes no settings")
-    settings = model.model_validate(given).model_dump(mode="json", by_alias=True, exclude_none=True)
+    settings = model.model_validate(given).model_dump(mode="json", by_alias=True, exclude_defaults=True)
     return choice._replace(settings=_Settings(settings.items()) or ())

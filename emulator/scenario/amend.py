@@ -16,6 +16,7 @@ from emulator.scenario.planning import forecast_rates
 from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
 from emulator.scenario.traffic.spec import Flow
 
+_OF_A_FLOW = ("rate", "bytes", "traffic_class")
 _FIGURES_OF_TRAFFIC = ("sent", "delivered", "loss", "hops", "cost_ms", "delay_ms", "stretch")
 
 
@@ -30,7 +31,7 @@ def with_flow(plan: Plan, flow: dict[str, Any], start: int) -> Plan:
     new = amended.demands[-1]
     # A transfer of a set size ends by itself, so another like it is no slip.
     for one in (amended.demands[flow] for flow in plan.flows if not new.ends_by_itself):
-        is_alike = all(getattr(one.traffic, key) == getattr(new.traffic, key) for key in ("rate", "bytes"))
+        is_alike = all(getattr(one.traffic, key) == getattr(new.traffic, key) for key in _OF_A_FLOW)
         if is_alike and one.pairs == new.pairs and one.traffic.start <= start < one.stop:
             raise InputError("that flow is already running; stop it, or give this one another rate")
     return amended
@@ -94,7 +95,9 @@ def _without_traffic_of(plan: Plan, nodes: list[str]) -> Plan:
     amended = _amended(plan, traffic=traffic)
     flows = [amended.demands[flow] for flow in amended.flows]
     silent = tuple(f"flows.{index}." for index, demand in enumerate(flows) if not demand.sends)
-    if any(one.sends for one in plan.demands) and not any(one.sends for one in amended.demands):
+    before, after = ({one.traffic_class for one in some.demands if one.sends} for some in (plan, amended))
+    silent += tuple(f"classes.{one.name}." for at, one in enumerate(plan.classes) if at in before - after)
+    if before and not after:
         silent += (*_FIGURES_OF_TRAFFIC, *OPTIONAL_FIGURES)
     kept = [one for one in amended.expectations if not one.figure.startswith(silent)]
     return _amended(replace(amended, expectations=kept))

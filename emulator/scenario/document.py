@@ -14,6 +14,7 @@ from emulator.formats.yaml_reader import KeyPath, fold, read_yaml
 
 Key = str | int
 Model = TypeVar("Model", bound=BaseModel)
+Checked = TypeVar("Checked")
 
 _EXPECTED = {
     "model_type": "keys and values",
@@ -51,7 +52,7 @@ class Document:
     def validate(self, model: type[Model], data: object, *path: Key) -> Model:
         return self.check(model.model_validate, data, *path)
 
-    def check(self, validate: Callable[[Any], Model], data: object, *path: Key) -> Model:
+    def check(self, validate: Callable[[Any], Checked], data: object, *path: Key) -> Checked:
         try:
             return validate(data)
         except ValidationError as errors:
@@ -60,6 +61,18 @@ class Document:
             raise InputError(cause, self.where((*path, *keys))) from None
         except PydanticCustomError as error:
             raise InputError(str((error.context or {})["cause"]), self.where(path)) from None
+
+    def get(self, keys: list[str]) -> Any:
+        """None if there is no such value."""
+        found: Any = self.data
+        for text in keys:
+            values = (
+                found.items()
+                if isinstance(found, Mapping)
+                else enumerate(found if isinstance(found, list) else ())
+            )
+            found = next((one for key, one in values if str(key).casefold() == text.casefold()), None)
+        return found
 
     def set(self, keys: list[str], value: object, option: str) -> None:
         """Replace one value, making the mappings on the way to it. One past a list's end appends."""

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.network import units
+from emulator.network.dscp import parse_dscp
 from emulator.network.names import clean_name
 from emulator.network.strict import StrictModel, error_at
 from emulator.network.topology import DisciplineChoice
@@ -120,6 +121,10 @@ FileOrTable = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1,
 FilesOrTables = Annotated[list[FileOrTable], BeforeValidator(_listed, str | list[str])]
 # In Python a date or a number may stand where a file has text.
 AS_TEXT = BeforeValidator(str, str | float)
+Dscps = Annotated[
+    list[Annotated[int, PlainValidator(parse_dscp, int | str)]],
+    BeforeValidator(_listed, int | str | list[int | str]),
+]
 Name = Annotated[str, PlainValidator(_name, json_schema_input_type=str | float)]
 Names = Annotated[list[Name], BeforeValidator(_listed, Name | list[Name])]
 LinkRef = Annotated[

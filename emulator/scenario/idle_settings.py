@@ -9,7 +9,7 @@ from typing import NamedTuple
 from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.tables.columns import StatedMeanings
 from emulator.formats.yaml_reader import KeyPath
-from emulator.network.topology import Link
+from emulator.network.topology import FIFO, DisciplineChoice
 from emulator.network.units import SECOND
 from emulator.scenario.document import Document
 from emulator.scenario.faults import changes, events
@@ -22,6 +22,7 @@ from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
 from emulator.scenario.traffic.spec import Matrix
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
+_OF_LINKS = ("bandwidth", "queue", "discipline", "loss", "metric")
 _OF_NODES = ("service_rate", "node_queue")
 # By router, the settings that only its learning uses.
 _FOR_LEARNING = {
@@ -63,11 +64,13 @@ def check_effects(
     document: Document,
     changed: Collection[str],
     trains: bool,
+    has_programs: bool,
 ) -> list[str]:
     """Refuses such a setting, or returns a warning. `changed` are the keys that the caller has set."""
     found = [
         *_of_topology(written, plan),
         *_of_defaults(written, plan),
+        *_of_disciplines(written, plan, has_programs),
         *_of_traffic(written, plan, read),
         *_of_history(written, read),
         *_of_router(plan),
@@ -101,13 +104,8 @@ def check_meanings(
             raise InputError(cause, document.where(("columns", heading)))
 
 
-def _every_link(plan: Plan) -> list[Link]:
-    timed = (change for incident in plan.incidents for _, change in incident.changes)
-    return [*plan.topology.links, *(one.link for one in timed if isinstance(one, changes.LinkAdded))]
-
-
 def _has_bandwidths(plan: Plan) -> bool:
-    stated = [one for link in _every_link(plan) for one in (link.bandwidth, link.reverse_bandwidth)]
+    stated = [one for link in plan.every_link for one in (link.bandwidth, link.reverse_bandwidth)]
     stated += [event.bandwidth for event in plan.scenario.events if isinstance(event, events.Degrade)]
     return any(bandwidth and bandwidth < math.inf for bandwidth in stated)
 
@@ -120,7 +118,7 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     if spec.scale_bandwidth != 1 and not _has_bandwidths(plan):
         why, advice = "no link has a bandwidth", "`topology.defaults.bandwidth` gives them one"
         yield _Idle(("topology", "scale_bandwidth"), why, advice)
-    links = _every_link(plan)
+    links = plan.every_link
     # What qroute writes out always says `directed`, and false may be only the default.
     is_stated = spec.directed or (spec.directed is not None and not written.is_written_out)
     if is_stated and links and all(link.one_way != spec.directed for link in links):
@@ -140,11 +138,11 @@ def _of_topology(written: Scenario, plan: Plan) -> Iterator[_Idle]:
 def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     """A record spells out what its links took, so there a default is idle only if nothing has its value."""
     defaults, usual = plan.scenario.topology.scaled_defaults, DefaultsSpec()
-    links, nodes = _every_link(plan), plan.topology.nodes
+    links, nodes = plan.every_link, plan.topology.nodes
     fixed = [link for link in links if not link.moves]
     in_use: dict[str, list[object]] = {
         "latency": [*(link.latency for link in fixed), *plan.topology.schedule.stated_latencies()],
-        **{key: [getattr(link, key) for link in links] for key in ("bandwidth", "queue", "loss", "metric")},
+        **{key: [getattr(link, key) for link in links] for key in _OF_LINKS},
         "service_rate": [node.service_rate for node in nodes],
         "node_queue": [node.queue for node in nodes],
     }
@@ -157,12 +155,12 @@ def _of_defaults(written: Scenario, plan: Plan) -> Iterator[_Idle]:
         del in_use["latency"]
     for key, values in in_use.items():
         path, owner = ("topology", "defaults", key), "node" if key in _OF_NODES else "link"
-        if getattr(defaults, key) == getattr(usual, key):
+        if getattr(defaults, key) in (getattr(usual, key), FIFO):
             continue
         if getattr(defaults, key) not in values:
             scaling = ", or use `topology.scale_bandwidth`" * (key == "bandwidth")
             yield _Idle(path, f"every {owner} has its own", f"change the {owner}s{scaling}", _Kind.SPARE)
-        elif key == "queue" and not _has_bandwidths(plan):
+        elif key in ("queue", "discipline") and not _has_bandwidths(plan):
             why = "no link has a bandwidth, and so nothing waits"
             yield _Idle(path, why, "set `topology.defaults.bandwidth` too", _Kind.SPARE)
         elif key == "node_queue" and all(node.service_rate == math.inf for node in nodes):
@@ -185,21 +183,24 @@ def _of_links(written: Scenario, plan: Plan) -> Iterator[_Idle]:
     may_be_limited = any(isinstance(event, events.Degrade) and event.bandwidth for event in written.events)
     own = {} if written.is_written_out else {index: link for index, (_, link) in stated.items()}
     seen, by_source = set(), source_of(spec).idle_on_links(topology, own)
-    for index, link in enumerate(_every_link(plan)):
+    for index, link in enumerate(plan.every_link):
         idle: dict[str, tuple[str, str]] = {}
         if link.one_way:
             reason = "is one-way", "make it two-way, or add a link back"
             idle |= {key: reason for key in _REVERSE_KEYS if getattr(link, key)}
         is_unlimited = min(link.bandwidth, link.facing(False).bandwidth) == math.inf and not may_be_limited
+        never_waits = "has no bandwidth, and so nothing waits", "give it a `bandwidth`"
         if is_unlimited and link.queue != spec.defaults.queue:
-            idle["queue"] = "has no bandwidth, and so nothing waits", "give it a `bandwidth`"
+            idle["queue"] = never_waits
+        if is_unlimited and link.discipline not in (spec.defaults.discipline, FIFO):
+            idle["discipline"] = never_waits
         for key, (what, advice) in (idle | by_source.get(index, {})).items():
             if key in seen:
                 continue
             seen.add(key)
             why = f"the link {link.id} {what}"
             if index in stated:
-                kind = _Kind.MISTAKE if link.one_way and key != "queue" else _Kind.SPARE
+                kind = _Kind.MISTAKE if link.one_way and key not in ("queue", "discipline") else _Kind.SPARE
                 yield _Idle((*stated[index][0], key), why, advice, kind)
             else:
                 yield _Idle((key,), why, kind=_Kind.SHARED)
@@ -222,8 +223,40 @@ def _of_nodes(written: Scenario, plan: Plan) -> Iterator[_Idle]:
                 yield _Idle(("topology", "nodes", places[node.name], key), why, advice, kind)
 
 
+def _of_disciplines(written: Scenario, plan: Plan, has_programs: bool) -> Iterator[_Idle]:
+    """A user's own may do anything with classes and marks."""
+    chosen = dict.fromkeys(link.discipline for link in plan.every_link if link.discipline != FIFO)
+    is_answered = has_programs or any(entry.tcp for entry in written.traffic)
+    for choice in (choice for choice in chosen if not choice.kind):
+        if choice.name in ("priority", "drr") and len(plan.classes) < 2:
+            why = f"{choice.name} chooses among classes, and `classes` lists fewer than two"
+            yield _Idle(_path_to(choice, written), why, kind=_Kind.SHARED)
+        if dict(choice.settings).get("ecn") and not is_answered:
+            why = "only TCP answers a mark, and all other packets are dropped as before"
+            yield _Idle((*_path_to(choice, written), "ecn"), why, kind=_Kind.SHARED)
+    weighted = [at for at, one in enumerate(plan.classes) if one.weight != 1]
+    if weighted and not any(choice.kind or choice.name == "drr" for choice in chosen):
+        advice = "set `topology.defaults.discipline` to `drr`"
+        yield _Idle(
+            ("classes", weighted[0], "weight"), "no link has the discipline `drr`", advice, _Kind.SPARE
+        )
+    if chosen and (served := [node.name for node in plan.topology.nodes if node.service_rate < math.inf]):
+        path, why = _path_to(next(iter(chosen)), written), "a node's own queue is always `fifo`"
+        yield _Idle(path, why, kind=_Kind.SHARED, part=f" on what waits for the service of {served[0]}")
+
+
+def _path_to(choice: DisciplineChoice, written: Scenario) -> KeyPath:
+    """A network's file has no keys of its own."""
+    holders: dict[KeyPath, DefaultsSpec | LinkSpec] = {("topology", "defaults"): written.topology.defaults}
+    holders |= {("topology", "links", at): link for at, link in enumerate(written.topology.links or [])}
+    for at, event in enumerate(written.events):
+        if isinstance(event, events.AddLink):
+            holders["events", at, "add_link"] = event.add_link
+    return (*next((path for path, one in holders.items() if one.discipline == choice), ()), "discipline")
+
+
 def _of_traffic(written: Scenario, plan: Plan, read: RecordsRead) -> Iterator[_Idle]:
-    for index, (entry, demand) in enumerate(zip(written.traffic, plan.demands, strict=True)):
+    for index, (entry, demand) in enumerate(zip(written.traffic, plan.demands, strict=False)):
         for key, why, advice in demand.idle_keys(entry):
             yield _Idle(("traffic", index, key), why, advice)
         if isinstance(entry, Matrix) and entry.unit and not entry.is_as_written:

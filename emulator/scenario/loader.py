@@ -34,6 +34,7 @@ from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorde
 from emulator.scenario.plan import Plan, RouterChoice, check_within, links_have_metrics, make_plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
+from emulator.scenario.topology.disciplines import changed_discipline, changed_files
 from emulator.scenario.topology.generators import GENERATORS
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.tcp.sizes import with_size_tables
@@ -61,6 +62,7 @@ def load(
     trains: bool = False,
     sends: bool = True,
     plans_capacity: bool = False,
+    has_programs: bool = False,
 ) -> Plan:
     """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
 
@@ -68,6 +70,7 @@ def load(
     Without it a network that has metrics is routed by them, unless the caller `trains` a learner.
     A caller that `sends` nothing may have links whose capacity or metric is blank.
     One that `plans_capacity` is warned of traffic that nobody gave, as that says little of it.
+    One that `has_programs` adds their traffic.
     """
     overrides = overrides or {}
     check_one_seed(seed, overrides)
@@ -127,7 +130,8 @@ def load(
     plan = make_plan(scenario, topology, choice, document, notes)
     if sends:
         check_unit(plan)
-    idle = check_effects(written, plan, read, document, overrides, trains)
+    idle = check_effects(written, plan, read, document, overrides, trains, has_programs)
+    idle += changed_files(plan.every_link)
     fresh = [note for note in (*plan.notes, *idle) if not _is_of_early_end(note, written, overrides)]
     return replace(plan, notes=tuple(with_recorded(fresh, written.notes, is_changed)))
 
@@ -276,6 +280,9 @@ def _override(document: Document, key: str, value: object) -> None:
         # A file that the caller names is relative to the caller, not to the scenario.
         if re.fullmatch(r"(?i)traffic\.\d+\.tcp", key) and isinstance(value, str) and names_a_file(value):
             value = from_file(value)
+        elif match := re.fullmatch(r"(?i)((?:topology|events)\..*\.discipline)((?:\..+)?)", key):
+            key = match[1]
+            value = changed_discipline(document.get(key.split(".")), match[2].split(".")[1:], value)
         elif isinstance(value, os.PathLike) or (
             isinstance(value, str)
             and _FILE_KEY.fullmatch(key)

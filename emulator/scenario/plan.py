@@ -10,12 +10,12 @@ from emulator.formats.learned_tables import Tables
 from emulator.formats.yaml_reader import KeyPath
 from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.streams import stream
-from emulator.network.topology import Topology, TrafficClass
+from emulator.network.topology import Link, Topology, TrafficClass
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.expect import Expectation, expectation, figures, with_cut_off_judged
-from emulator.scenario.faults.changes import Incident
+from emulator.scenario.faults.changes import Incident, LinkAdded
 from emulator.scenario.faults.events import AddLink, SetMetric, Setting
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
@@ -65,10 +65,15 @@ class Plan:
         return _flows(self.demands)
 
     @property
+    def every_link(self) -> list[Link]:
+        """With those that events add."""
+        timed = (change for incident in self.incidents for _, change in incident.changes)
+        return [*self.topology.links, *(one.link for one in timed if isinstance(one, LinkAdded))]
+
+    @property
     def slas(self) -> dict[Pair, float]:
         """The most delay in ns, for the pairs that have one. Of several, the strictest counts."""
-        stated = (sla for demand in self.demands for sla in demand.slas.items())
-        return dict(sorted(stated, key=lambda sla: -sla[1]))
+        return strictest_slas(self.demands)
 
     @property
     def noticeable_spread(self) -> float:
@@ -85,6 +90,11 @@ class Plan:
     def max_hops(self) -> int:
         """By default, enough for a packet that meets a cut at the end of the longest route to turn back."""
         return self.scenario.max_hops or max(_LEAST_MAX_HOPS, 2 * len(self.topology.nodes))
+
+
+def strictest_slas(demands: list[Demand]) -> dict[Pair, float]:
+    stated = (sla for demand in demands for sla in demand.slas.items())
+    return dict(sorted(stated, key=lambda sla: -sla[1]))
 
 
 def _flows(demands: list[Demand]) -> dict[int, Pair]:
@@ -153,10 +163,10 @@ def _classless(scenario: Scenario) -> Iterator[str]:
 
 
 def _shared_slas(demands: list[Demand]) -> Iterator[Caveat]:
-    own: defaultdict[Pair, set[float | None]] = defaultdict(set)
+    own: defaultdict[tuple[int, Pair], set[float | None]] = defaultdict(set)
     for demand in demands:
         for pair in [demand.pairs] if isinstance(demand.pairs, Pair) else demand.slas:
-            own[pair].add(demand.slas.get(pair))
+            own[demand.traffic_class, pair].add(demand.slas.get(pair))
     if any(len(slas) > 1 for slas in own.values()):
         yield Caveat(
             "entries between the same two nodes differ in their SLA, and the strictest holds for all"

@@ -28,7 +28,7 @@ from emulator.scenario.resolved import resolved
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.packet_limits import check_packet_limits
-from emulator.studies.router_files import RouterFiles, own_transports
+from emulator.studies.router_files import RouterFiles, own_code_of
 
 Part = TypeVar("Part")
 
@@ -63,20 +63,20 @@ class Setup:
         check_packet_limits(plan)
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
-        own_code = own_transports(given.traffic)
+        own_code = own_code_of(plan)
         # What was read from files is in the plan by now, so the scenario need not name them.
         spec = source_of(given.topology).without_files()
         parts = {
             "router": written["router"],
             "topology": spec,
             "outages": [],
-            "events": _held_once(given.events, written["events"]),
+            "events": _held_once(given.events, (written["events"], own_code)),
             "traffic": [
                 _held_once(entry, (as_written, own_code))
                 for entry, as_written in zip(given.traffic, written["traffic"], strict=True)
             ],
         }
-        topology = _held_once(replace(plan.topology, demands=[], notes=[]), written["topology"])
+        topology = _held_once(replace(plan.topology, demands=[], notes=[]), (written["topology"], own_code))
         router_class = plan.router.kind if as_class and plan.router.sha256 else None
         file = plan.router.sha256 and not router_class and sys.modules[plan.router.kind.__module__].__file__
         files = RouterFiles.of(Path(file)) if file else None

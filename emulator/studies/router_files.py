@@ -2,13 +2,13 @@
 
 import ast
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.formats.user_files import find_beside
-from emulator.scenario.traffic.spec import Traffic
+from emulator.scenario.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,13 @@ class RouterFiles:
         return scratch / self.main
 
 
-def own_transports(traffic: Iterable[Traffic]) -> list[object]:
-    """What tells each from any other: its source, or for a class that was given as such, a random word."""
+def own_code_of(plan: Plan) -> list[object]:
+    """What tells a user's transport or discipline from any other: its source, or else a random word."""
+    transports = [own for entry in plan.scenario.traffic if (own := entry.tcp) and not own.is_built_in]
+    disciplines = [link.discipline.kind for link in plan.every_link if link.discipline.kind]
     return [
-        RouterFiles.of(Path(own.origin.rpartition(".py")[0] + ".py")) if own.origin else secrets.token_hex()
-        for entry in traffic
-        if (own := entry.tcp) and not own.is_built_in
+        RouterFiles.of(Path(origin.rpartition(".py")[0] + ".py")) if origin else secrets.token_hex()
+        for origin in dict.fromkeys(own.origin for own in (*transports, *disciplines))
     ]
 
 

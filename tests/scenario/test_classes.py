@@ -1,10 +1,17 @@
 """Disciplines and classes, from a scenario to its summary."""
 
+import shutil
+from collections import Counter
+from pathlib import Path
+
 import pytest
 
 import emulator
 from emulator.errors import InputError
+from emulator.queues.catalogue import DISCIPLINES
 from emulator.scenario.loader import load
+from emulator.scenario.notes import notes_as_json
+from emulator.scenario.traffic.classes import places_by_dscp
 
 
 def overloaded(discipline="priority", **changes):
@@ -85,3 +92,132 @@ def test_a_record_replays_its_disciplines_and_classes(tmp_path):
     again = load(tmp_path / "run")
     assert [link.discipline.name for link in again.topology.links] == ["drr", "fifo"]
     assert dict(again.incidents[0].changes[0][1].link.discipline.settings)["max_p"] == 0.5
+
+
+DEMANDS = """From,To,{heading},Demand (pps)
+A,B,{voice},100
+A,B,{bulk},500
+B,A,{voice},300
+B,A,,100
+"""
+
+
+def rates_by_class(plan):
+    rates = Counter()
+    for demand in plan.demands:
+        for source, _, rate in zip(*demand.rates_at(0), strict=True):
+            rates["AB"[source], plan.classes[demand.traffic_class].name] += round(rate, 6)
+    return rates
+
+
+@pytest.mark.parametrize(
+    ("heading", "voice", "bulk"),
+    [
+        ("Class", "voice", "bulk"),
+        ("Traffic class", "VOICE", "Bulk"),
+        ("CoS", "Voice", "bulk"),
+        ("QoS Class", "EF", "AF11"),
+        ("DSCP", "46", "0"),
+    ],
+)
+def test_a_table_of_demands_names_its_rows_classes(heading, voice, bulk):
+    plan = load(overloaded(traffic=[{"matrix": DEMANDS.format(heading=heading, voice=voice, bulk=bulk)}]))
+    rates = {("A", "voice"): 100, ("A", "bulk"): 500, ("B", "voice"): 300, ("B", "bulk"): 100}
+    assert rates_by_class(plan) == rates
+    assert not notes_as_json(plan.notes)["warnings"]
+
+
+def test_a_load_is_that_of_all_classes_together():
+    matrix = DEMANDS.format(heading="class", voice="voice", bulk="bulk")
+    rates = rates_by_class(load(overloaded(traffic=[{"matrix": matrix, "load": 0.3}])))
+    assert (rates["A", "voice"], rates["A", "bulk"]) == pytest.approx((50, 250))
+
+
+def test_a_rows_unknown_class_is_refused_unless_there_are_no_classes():
+    traffic = [{"matrix": DEMANDS.format(heading="class", voice="voice", bulk="gold")}]
+    with pytest.raises(InputError, match=r":3: unknown class 'gold'"):
+        load(overloaded(traffic=traffic))
+    plan = load(overloaded("fifo", traffic=traffic, classes=[]))
+    assert [demand.traffic.rate for demand in plan.demands] == [1000]
+    assert any("are treated alike" in note for note in plan.notes)
+
+
+def test_a_class_is_silent_in_a_matrix_that_lacks_it_and_its_record_replays(tmp_path):
+    series = (
+        "time_s,from,to,class,demand_pps\n0,A,B,voice,100\n0,A,B,bulk,200\n1,A,B,bulk,400\n2,B,A,voice,50\n"
+    )
+    trace = "time_s,src,dst,length,ip.dsfield.dscp\n0.1,A,B,200,Expedited Forwarding\n0.2,A,B,900,Default\n"
+    given = overloaded(traffic=[{"matrix": series, "arrivals": "constant"}, {"trace": trace}], warmup="0s")
+    summary = emulator.run(given, out=tmp_path / "run")
+    assert [one["sent"] for one in summary["classes"].values()] == pytest.approx([151, 601], abs=1)
+    assert emulator.run(tmp_path / "run")["digest"] == summary["digest"]
+
+
+def test_an_sla_is_judged_within_its_class():
+    matrix = "from,to,class,demand_pps,sla_ms\nA,B,voice,400,6\nA,B,bulk,1200,200\n"
+    broken = [emulator.run(overloaded(one, traffic=[{"matrix": matrix}])) for one in ("priority", "fifo")]
+    assert [summary["sla_broken"] for summary in broken] == [0, 1]
+
+
+def test_a_code_point_finds_its_class():
+    classes = [{"name": "alarms", "dscp": ["CS7", 44]}, "voice", "af21", "best-effort", "bulk"]
+    places = places_by_dscp(load(overloaded(classes=classes)).scenario.classes)
+    assert [places[dscp] for dscp in (56, 44, 46, 18, 0, 63, 8)] == [0, 0, 1, 2, 3, 3, 4]
+
+
+def test_a_table_of_links_names_their_disciplines(tmp_path, caplog):
+    table = tmp_path / "links.csv"
+    rows = 'from,to,speed,Queue discipline\nA,B,1G,FQ_CoDel\nB,C,1G,\nC,A,1G,"{name: red, max_p: 1}"\n'
+    table.write_text(rows)
+    assert [link.discipline.name for link in load(table).topology.links] == ["fq-codel", "fifo", "red"]
+    emulator.export(table, out=tmp_path / "out.graphml")
+    assert load(tmp_path / "out.graphml").topology.links[0].discipline.name == "fq-codel"
+    assert "cannot hold the discipline of the link C-A" in caplog.text
+    table.write_text(rows.replace("FQ_CoDel", "wfq"))
+    with pytest.raises(InputError, match=r"links.csv:2: unknown discipline 'wfq'"):
+        load(table)
+
+
+@pytest.mark.parametrize(
+    ("given", "changes", "warning"),
+    [
+        (overloaded(), {"topology.defaults.bandwidth": "unlimited"}, "discipline` has no effect, as no link"),
+        (overloaded(classes=["voice"]), {}, "`classes` lists fewer than two"),
+        (overloaded(classes=["voice", {"name": "b", "weight": 2}]), {}, "`classes.1.weight` has no effect"),
+        (overloaded("red"), {"topology.defaults.discipline.ecn": "true"}, "discipline.ecn` has no effect"),
+        (overloaded(), {"topology.defaults.service_rate": 5000}, "a node's own queue is always `fifo`"),
+    ],
+)
+def test_a_setting_that_does_nothing_is_warned_of(given, changes, warning):
+    assert any(warning in note for note in notes_as_json(load(given, overrides=changes).notes)["warnings"])
+
+
+def test_your_own_discipline_reaches_workers_and_its_record_recognises_it(tmp_path):
+    file = Path(shutil.copy(Path(__file__).parents[2] / "examples/drop_front.py", tmp_path))
+    own = {"topology.defaults.discipline": f"{file}:DropFront"}
+    summary = emulator.run(overloaded(), set=own, out=tmp_path / "run")
+    # A packet moves up as those before it are sent or dropped, and so 1,600 times a second.
+    assert summary["delay_ms"]["mean"] == pytest.approx(20 / 1.6 + 2, abs=1)
+    compared, _ = emulator.compare(overloaded(), ["shortest-path"], seeds=2, set=own, workers=2)["runs"]
+    assert compared["digest"] == summary["digest"]
+    with pytest.raises(InputError, match="this ran with your own discipline 'DropFront'"):
+        emulator.run(tmp_path / "run")
+    file.write_text(file.read_text() + "# Edited.\n")
+    again = emulator.run(tmp_path / "run", set=own)
+    assert again["digest"] == summary["digest"]
+    assert "the file of the discipline DropFront has changed since this was recorded" in again["warnings"]
+
+
+def test_a_class_from_python_takes_its_own_settings():
+    class Picky(DISCIPLINES["fifo"]):
+        class Settings(emulator.Discipline.Settings):
+            refused: list[int]
+
+        def enqueue(self, packet, now):
+            if packet.traffic_class in self.settings.refused:
+                self.drop(packet)
+            else:
+                super().enqueue(packet, now)
+
+    summary = emulator.run(overloaded({"name": Picky, "refused": [1]}))
+    assert (summary["dropped"]["aqm"], summary["delivered"]) == (3000, 1000)

@@ -39,8 +39,8 @@ class Capture:
             if others:
                 others(packet, channel, leaves, arrives)
             if not self._links or channel // 2 in self._links:
-                hop = arrives, next(self._counter), packet, packet.hops, channel, datagram
-                heappush(self._under_way, hop)
+                aged = ip.aged(datagram, packet.hops, packet.ecn)
+                heappush(self._under_way, (arrives, next(self._counter), packet, packet.hops, channel, aged))
 
         packet.trace = trace
 
@@ -51,7 +51,7 @@ class Capture:
             if packet.hops > hops_before:
                 stamp, size = divmod((began_at + arrives) // US, 2**32), len(datagram)
                 fields = struct.pack("<5I", self._interface(channel), *stamp, size, size)
-                self._write(_PACKET, fields + _padded(ip.aged(datagram, hops_before)))
+                self._write(_PACKET, fields + _padded(datagram))
 
     def _interface(self, index: int) -> int:
         if index not in self._interfaces and index < len(self._network.channel_list):

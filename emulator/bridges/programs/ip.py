@@ -12,7 +12,7 @@ _HEADER = struct.Struct("!BBHHHBBHII")
 _ICMP, _TCP, _UDP = 1, 6, 17
 _ECHO_REPLY, _UNREACHABLE, _ECHO, _TIME_EXCEEDED = 0, 3, 8, 11
 _NO_SUCH_PORT = 3
-_TTL, _CHECKSUM = 8, 10
+_SERVICES, _TTL, _CHECKSUM = 1, 8, 10
 _OFFSET = 0x1FFF
 _USUAL_TTL = 64
 _QUOTED_BYTES = 128
@@ -26,6 +26,8 @@ class Header(NamedTuple):
     ttl: int
     conversation: int
     is_tcp: bool
+    dscp: int
+    ecn: int
 
 
 def address_of(node: int) -> str:
@@ -38,13 +40,15 @@ def header_of(datagram: bytes) -> Header | None:
     *_, fragment, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
     has_ports = protocol in (_TCP, _UDP) and not fragment & 0x3FFF
     ports = _payload(datagram)[:4] if has_ports else b""
-    return Header(source - _FIRST, destination - _FIRST, ttl, zlib.crc32(ports, protocol), protocol == _TCP)
+    ends, conversation = (source - _FIRST, destination - _FIRST), zlib.crc32(ports, protocol)
+    return Header(*ends, ttl, conversation, protocol == _TCP, *divmod(datagram[_SERVICES], 4))
 
 
-def aged(datagram: bytes, routers: int) -> bytes:
-    """As it is after passing through this many routers."""
+def aged(datagram: bytes, routers: int, ecn: int) -> bytes:
+    """As it is after passing through this many routers, which leave its ECN field as this."""
     header = bytearray(datagram[: 4 * (datagram[0] & 15)])
     header[_TTL] = max(header[_TTL] - routers, 1)
+    header[_SERVICES] = header[_SERVICES] & ~3 | ecn
     return _with_checksum(header, _CHECKSUM) + datagram[len(header) :]
 
 

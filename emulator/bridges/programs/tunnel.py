@@ -13,6 +13,7 @@ from emulator.engine.measures.summary_types import RealTraffic, Summary
 from emulator.engine.seams import Observer
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
 from emulator.network.units import MS
+from emulator.scenario.traffic.classes import places_by_dscp
 
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
@@ -28,6 +29,7 @@ class Tunnel(Observer):
         self._devices = devices
         self._nodes = {device: node for node, device in devices.items()}
         self._capture = capture
+        self._classes = places_by_dscp(emulation.plan.scenario.classes)
         self._datagrams: dict[Packet, bytes] = {}
         self._traffic = emulation.traffic.connect(self)
         self.clock = RealTimeClock(emulation.next_activity, self._nodes)
@@ -64,7 +66,7 @@ class Tunnel(Observer):
             if fate == DELIVERED and node in self._devices:
                 # A program may have brought its device down.
                 with suppress(OSError):
-                    os.write(self._devices[node], ip.aged(datagram, packet.hops - 1))
+                    os.write(self._devices[node], ip.aged(datagram, packet.hops - 1, packet.ecn))
             elif fate in (DELIVERED, MAX_HOPS) and now < self._emulation.plan.scenario.duration:
                 reply = (ip.answer if fate == DELIVERED else ip.time_exceeded)(datagram, node)
                 if reply:
@@ -77,5 +79,6 @@ class Tunnel(Observer):
         if header and header.destination != node and header.destination in self._emulation.network.endpoints:
             packet = self._traffic.inject(node, header.destination, len(datagram), at, header.conversation)
             packet.hop_limit, packet.is_tcp = min(packet.hop_limit, header.ttl), header.is_tcp
+            packet.traffic_class, packet.ecn = self._classes[header.dscp], header.ecn
             self._datagrams[packet] = datagram
             self.sent += 1

@@ -10,7 +10,7 @@ import numpy as np
 from emulator.engine.measures.classes import ClassTally
 from emulator.engine.measures.digest import Digest, hashed
 from emulator.engine.measures.histogram import Histogram, exact_dot
-from emulator.engine.measures.outcomes import Outcomes, with_waits_spread
+from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
 from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
@@ -20,7 +20,6 @@ from emulator.scenario.plan import Plan
 _ROWS_AT_ONCE: Final = 4_040
 # The fields of `Outcomes`.
 _COLUMNS: Final = 16
-PAIR_SHIFT = 16
 # Stretch is summed in whole parts, as a sum of floats would depend on the order of its terms.
 _STRETCH_PARTS = 10**9
 
@@ -64,7 +63,8 @@ class Monitor:
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
         self.delay_by_flow, self.delay_by_pair = Histogram(), Histogram()
-        self.classes = ClassTally([one.name for one in plan.classes]) if plan.classes else None
+        names = [one.name for one in plan.classes]
+        self.classes = ClassTally(names, bool(plan.slas)) if names else None
         self.hops_total = 0
         self.reordered = 0
         self.reordering = Reordering()

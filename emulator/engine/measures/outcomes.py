@@ -7,6 +7,8 @@ import numpy as np
 from emulator.engine.measures.digest import mix
 from emulator.planning.queueing import wait_quantiles
 
+PAIR_SHIFT = 16
+
 
 class Outcomes(NamedTuple):
     """A row stands for `weight` real packets. One of weight 0 only marks the longest delay among them.

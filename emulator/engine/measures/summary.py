@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.link_meter import Utilisation
-from emulator.engine.measures.monitor import PAIR_SHIFT
+from emulator.engine.measures.outcomes import PAIR_SHIFT
 from emulator.engine.measures.routes import Route
 from emulator.engine.measures.slas import pairs_past_sla
 from emulator.engine.measures.summary_types import (

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from emulator.errors import InputError, located, quoted
+from emulator.formats.history.class_column import CLASS_HEADINGS, classes_in
 from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
@@ -39,6 +40,7 @@ _HEADINGS = {
     "reverse demand": "reverse demand,reverse traffic,z a$,z to a$,b a$,b to a$,reverse$,return$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
     "time": f"{times.HEADINGS},interval start$,period start$",
+    **CLASS_HEADINGS,
     **TIME_PARTS,
     **states.HEADINGS,
 }
@@ -187,7 +189,8 @@ def _entries(records: Records, role: str, sender: str, receiver: str) -> list[Ma
     stated = stated or _implied_unit(records.cells[role])
     their_units = records.converted(lambda cell: _unit_of(cell, stated), role)
     columns = records.names(sender), records.names(receiver), amounts, their_units, _slas(records)
-    return [MatrixEntry(records.where(row), *values) for row, values in enumerate(zip(*columns, strict=True))]
+    rows = zip(*columns, classes_in(records), strict=True)
+    return [MatrixEntry(records.where(row), *values) for row, values in enumerate(rows)]
 
 
 def _implied_unit(cells: Iterable[str]) -> str:

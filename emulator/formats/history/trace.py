@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from emulator.errors import InputError
+from emulator.formats.history.class_column import CLASS_HEADINGS
 from emulator.formats.tables import times
 from emulator.formats.tables.columns import ENDS, settled_by
 from emulator.formats.tables.records import TIME_PARTS, Records, read_records
@@ -17,6 +18,7 @@ _HEADINGS = {
     "source": f"{ENDS['source']},ip.src,ipv6.src,sender$,saddr$,src addr$,source addr$,ws col source$",
     "target": f"{ENDS['target']},ip.dst,ipv6.dst,receiver$,daddr$,dst addr$,dest addr$,ws col destination$",
     "time": f"{times.HEADINGS},sent at,sent,tstamp,arrival time,ws col time",
+    **CLASS_HEADINGS,
     **TIME_PARTS,
     "size": "size,bytes,length,len,packet size,packet length,pkt size,pkt len,frame.len,frame length,"
     "wire len,ip.len,total length,octets,ws col length,pkt length,frame size,ip length,total bytes",

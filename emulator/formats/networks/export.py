@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from emulator.formats.networks.attributes.link_attributes import BY_COST
 from emulator.formats.networks.spreadsheet import node_tables_of
 from emulator.formats.writing import as_spreadsheet_text
-from emulator.network.topology import Link, NodeConfig, Topology
+from emulator.network.topology import FIFO, Link, NodeConfig, Topology
 from emulator.network.units import MS, amount_text
 
 _TEXTS = ("reverse_id", "source_interface", "target_interface", "srlg")
@@ -120,6 +120,7 @@ def _link_settings(link: Link, no_limit: str, no_metric: str) -> dict[str, str]:
         "bandwidth_bps": _limit(link.bandwidth)
         or ("unlimited" if link.bandwidth_origin == "stated" else no_limit),
         "queue": str(amount_text(link.queue)),
+        "discipline": "" if link.discipline == FIFO or link.discipline.kind else link.discipline.name,
         "loss": str(link.loss or ""),
         "metric": _if_stated(link.metric) or no_metric,
         "reverse_id": link.reverse_id or "",

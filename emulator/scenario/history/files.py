@@ -20,6 +20,7 @@ from emulator.network.names import natural_order
 from emulator.network.topology import Topology
 from emulator.scenario.document import Document
 from emulator.scenario.fields import BitsPerSecond
+from emulator.scenario.history.classes import by_class
 from emulator.scenario.history.outages import outage_events
 from emulator.scenario.history.spec import Span, run_clock
 from emulator.scenario.history.traffic import RecordedNames, packets_of, series_of, span_of
@@ -27,7 +28,7 @@ from emulator.scenario.names import network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.sources import text_source
-from emulator.scenario.traffic.spec import Matrix, Trace
+from emulator.scenario.traffic.spec import Matrix, Recorded, Trace
 
 
 class RecordsRead(NamedTuple):
@@ -81,15 +82,19 @@ def with_history(
         is_fixed = "duration" in scenario.model_fields_set
         clock = run_clock(scenario.history, spans, duration, is_fixed, scenario.warmup, notes)
     names = RecordedNames(network_names(scenario.topology, topology, document), scenario.history.names)
-    traffic = list(scenario.traffic)
-    for index, entry in enumerate(traffic):
+    traffic, classes = list(scenario.traffic), scenario.classes
+    for index, entry in enumerate(scenario.traffic):
         with document.at("traffic", index):
             if isinstance(entry, Matrix):
-                series = series_of(matrices[index], entry, names, clock, notes)
+                series = series_of(matrices[index], entry, names, clock, classes, notes)
                 volume = {"rate": BitsPerSecond(series.matrices[2].mean())} if entry.is_as_written else {}
                 traffic[index] = entry.holding(series).model_copy(update=volume)
             elif isinstance(entry, Trace):
-                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, notes))
+                traffic[index] = entry.holding(packets_of(traces[index], entry, names, clock, classes, notes))
+            if isinstance(recorded := traffic[index], Recorded):
+                # The other classes go last, so that every entry keeps its number.
+                traffic[index], *others = by_class(recorded, classes, names.network)
+                traffic += others
     events = [*scenario.events, *(event for log in logs for event in outage_events(log, names, clock, notes))]
     dated = [span.dated for span in spans]
     calendar = clock.calendar(reading.zone) if any(dated) else scenario.calendar

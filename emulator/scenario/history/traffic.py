@@ -3,6 +3,7 @@
 import math
 import re
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
@@ -10,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emulator.errors import Caveat, InputError, quoted
+from emulator.formats.history.class_column import classes_in
 from emulator.formats.history.matrices import Matrices
 from emulator.formats.history.trace import TraceFile
 from emulator.formats.tables.columns import ENDS
 from emulator.formats.tables.records import converted
 from emulator.network.names import natural_order
 from emulator.network.units import BIT_RATE, RATE, is_bit_rate
+from emulator.scenario.history.classes import OF_ITS_ENTRY, class_places
 from emulator.scenario.history.spec import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.notes import Notes, PastTheEnd
+from emulator.scenario.traffic.classes import ClassSpec
 from emulator.scenario.traffic.pairs import Integers, Packets, Pair, Series
 from emulator.scenario.traffic.spec import Matrix, Trace
 
@@ -88,10 +92,15 @@ def span_of(files: list[Matrices]) -> Span | None:
 
 
 def series_of(
-    files: list[Matrices], entry: Matrix, names: RecordedNames, clock: RunClock, notes: Notes
+    files: list[Matrices],
+    entry: Matrix,
+    names: RecordedNames,
+    clock: RunClock,
+    classes: Sequence[ClassSpec],
+    notes: Notes,
 ) -> Series:
     is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
-    parts, seen, slas = [], dict[bytes, str](), dict[Pair, float]()
+    parts, seen, by_class = [], dict[bytes, str](), defaultdict[int, dict[Pair, float]](dict)
     for turn, file in enumerate(files):
         notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
         if is_timed and file.times:
@@ -104,15 +113,16 @@ def series_of(
         times, sources, destinations, amounts = _rows(file, times, names)
         if entry.is_as_written and file.demands:
             amounts = _in_bits(file, amounts, entry)
-        parts.append((times, sources, destinations, amounts))
+        places = _places(file, entry, classes, notes)
+        parts.append((times, sources, destinations, amounts, places))
         for row, demand in enumerate(file.demands):
             if demand.sla < math.inf:
-                pair = Pair(int(sources[row]), int(destinations[row]))
+                pair, slas = Pair(int(sources[row]), int(destinations[row])), by_class[int(places[row])]
                 for way in (pair, Pair(*pair[::-1]))[: 1 + entry.both_ways]:
                     if slas.get(way, demand.sla) != demand.sla:
                         notes.add(Caveat("where a pair has several SLAs, the strictest holds at all times"))
                     slas[way] = min(demand.sla, slas.get(way, math.inf))
-    times, sources, destinations, amounts = (np.concatenate(column) for column in zip(*parts, strict=True))
+    times, sources, destinations, amounts, places = map(np.concatenate, zip(*parts, strict=True))
     if looped := np.count_nonzero(amounts[sources == destinations]):
         notes.add(f"demands from a node to itself, which are left out: {looped:,}")
     amounts = np.where(sources == destinations, 0.0, amounts)
@@ -120,7 +130,7 @@ def series_of(
         raise InputError("the matrix holds no demands", files[0].where)
     pairs = set(zip(sources[amounts > 0].tolist(), destinations[amounts > 0].tolist(), strict=True))
     if entry.both_ways:
-        times, amounts = np.tile(times, 2), np.tile(amounts, 2)
+        times, amounts, places = np.tile(times, 2), np.tile(amounts, 2), np.tile(places, 2)
         sources, destinations = np.append(sources, destinations), np.append(destinations, sources)
     elif len(pairs) > len(names.network.topology.nodes) and not any(pair[::-1] in pairs for pair in pairs):
         notes.add(Caveat("no pair of the matrix sends both ways; `both_ways: true` would mirror it"))
@@ -128,9 +138,16 @@ def series_of(
         # The first matrix also fills the warm-up before it.
         times = np.where(times == times.min(), 0, times)
     order = np.argsort(times, kind="stable")
-    series = Series(times[order], sources[order], destinations[order], amounts[order], slas)
+    columns = times[order], sources[order], destinations[order], amounts[order]
+    series = Series(*columns, by_class[OF_ITS_ENTRY], dict(by_class), classes=places[order])
     notes.add(*_remarks(series, stop))
     return series
+
+
+def _places(file: Matrices, entry: Matrix, classes: Sequence[ClassSpec], notes: Notes) -> Integers:
+    """A file with no demands has one empty row."""
+    cells = [demand.traffic_class for demand in file.demands] or [""]
+    return class_places(cells, lambda row: file.demands[row].where, entry, classes, notes)
 
 
 def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDArray[np.float64]:
@@ -149,7 +166,12 @@ def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDA
 
 
 def packets_of(
-    trace: TraceFile, entry: Trace, names: RecordedNames, clock: RunClock, notes: Notes
+    trace: TraceFile,
+    entry: Trace,
+    names: RecordedNames,
+    clock: RunClock,
+    classes: Sequence[ClassSpec],
+    notes: Notes,
 ) -> Packets:
     records = trace.records
     notes.add(*records.notes)
@@ -163,7 +185,8 @@ def packets_of(
     times = clock.run_times(trace.times)
     sizes = np.array(trace.sizes) if trace.sizes else np.full(times.size, float(entry.size))
     order = np.argsort(times, kind="stable")
-    packets = Packets(times[order], sources[order], destinations[order], sizes[order].round())
+    places = class_places(classes_in(records), records.where, entry, classes, notes)[order]
+    packets = Packets(times[order], sources[order], destinations[order], sizes[order].round(), classes=places)
 
     def note_left_out(left_out: NDArray[np.bool_], why: str, kind: type[str]) -> None:
         if left_out.any():
@@ -219,8 +242,9 @@ def _rows(
 
 
 def _remarks(series: Series, stop: int) -> list[str]:
+    assert series.classes is not None
     times, turn = np.unique(series.times, return_inverse=True)
-    rows = np.column_stack([turn, series.sources, series.destinations])[series.amounts > 0]
+    rows = np.column_stack([turn, series.sources, series.destinations, series.classes])[series.amounts > 0]
     notes: list[str] = []
     if empty := np.count_nonzero(np.bincount(turn, series.amounts) == 0):
         notes.append(Caveat(f"matrices with no demands, which send nothing: {empty:,} of {times.size:,}"))

@@ -14,6 +14,7 @@ from emulator.network.topology import NodeConfig, Topology
 from emulator.routers.interface import Router
 from emulator.scenario.document import Document
 from emulator.scenario.history.spec import CalendarSpec
+from emulator.scenario.topology.disciplines import with_checked_disciplines
 from emulator.scenario.topology.spec import (
     LinkSpec,
     NodeSpec,
@@ -44,6 +45,8 @@ class TopologySource:
     def build(self, seed: int, folder: Path, document: Document, is_written_out: bool) -> Topology:
         """Afterwards `spec` holds whatever `written` needs from files."""
         draft, spec = self._begin(seed, folder, document, is_written_out), self.spec
+        with document.at("topology", "source"):
+            draft.links = with_checked_disciplines(draft)
         described: set[str] = set()
         for index, node in enumerate(spec.nodes):
             with document.at("topology", "nodes", index):

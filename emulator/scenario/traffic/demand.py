@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from emulator.scenario.traffic.pairs import (
     shares_at,
 )
 from emulator.scenario.traffic.spec import MANY_CONVERSATIONS, Flow, Traffic
+
+Entry = TypeVar("Entry", bound=Traffic)
 
 
 class PacketStream(NamedTuple):
@@ -71,7 +73,7 @@ class Demand:
         return 1
 
     @classmethod
-    def with_rate(cls, entry: Traffic, names: NetworkNames) -> Traffic:
+    def with_rate(cls, entry: Entry, names: NetworkNames) -> Entry:
         """With its `load` or bit rate as arrivals a second, which is what a record keeps."""
         if isinstance(entry.rate, BitsPerSecond):
             implied = {

@@ -33,9 +33,15 @@ class Listed:
     sources: Integers
     destinations: Integers
     amounts: NDArray[np.float64]
+    # Each row's place among the classes, or -1 for its entry's. A plan's entries are each of one class.
+    classes: Integers | None = field(default=None, kw_only=True)
 
     def only(self, kept: NDArray[np.bool_]) -> Self:
-        return type(self)(self.times[kept], self.sources[kept], self.destinations[kept], self.amounts[kept])
+        columns = self.times[kept], self.sources[kept], self.destinations[kept], self.amounts[kept]
+        return type(self)(*columns, classes=None if self.classes is None else self.classes[kept])
+
+    def of_class(self, place: int) -> Self:
+        return replace(self.only(np.asarray(self.classes) == place), classes=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +50,16 @@ class Series(Listed):
 
     # The most delay in ns, for the pairs that have one.
     slas: dict[Pair, float] = field(default_factory=dict)
+    # In their place, while the rows have `classes`.
+    slas_by_class: dict[int, dict[Pair, float]] = field(default_factory=dict)
+
+    def of_class(self, place: int) -> Self:
+        """A matrix with none of its rows still has its turn."""
+        is_its, firsts = np.asarray(self.classes) == place, self.matrices[1]
+        is_kept = is_its.copy()
+        is_kept[firsts] |= ~np.logical_or.reduceat(is_its, firsts)
+        rows = replace(self, amounts=self.amounts * is_its).only(is_kept)
+        return replace(rows, classes=None, slas=self.slas_by_class.get(place, {}))
 
     @cached_property
     def matrices(self) -> tuple[Integers, Integers, NDArray[np.float64]]:

@@ -34,8 +34,10 @@ def test_off_linux_it_says_what_is_missing(qroute, monkeypatch):
 def test_a_hop_changes_the_checksum_as_rfc_1141_says():
     # The usual worked example of an IPv4 header, whose checksum is b861.
     header = bytes.fromhex("45000073000040004011b861c0a80001c0a800c7")
-    assert ip.aged(header, 0) == header
-    assert ip.aged(header, 1).hex() == "45000073000040003f11b961c0a80001c0a800c7"
+    assert ip.aged(header, 0, 0) == header
+    assert ip.aged(header, 1, 0).hex() == "45000073000040003f11b961c0a80001c0a800c7"
+    # A mark adds 3 to the first word, and so takes 3 from the checksum.
+    assert ip.aged(header, 1, 3).hex() == "45030073000040003f11b95ec0a80001c0a800c7"
 
 
 def test_it_warns_that_a_gate_does_not_apply(qroute):

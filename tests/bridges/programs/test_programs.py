@@ -158,3 +158,33 @@ def test_it_needs_no_root_and_names_what_a_machine_lacks(command):
     ]
     refused = finished([*forbidding, *nested, *command("A=true")])
     assert refused.returncode == 2 and "real programs need user namespaces" in refused.stderr
+
+
+def overloaded_with_bulk(discipline):
+    given = scenario("A Z 1", defaults={"bandwidth": "8Mbps", "queue": 200, "discipline": discipline})
+    return given | {"classes": ["voice", "bulk"], "traffic": [{"from": "A", "to": "Z", "rate": 2_000}]}
+
+
+def test_a_ping_that_is_marked_ef_passes_the_queue(command):
+    ping = "A=sleep 0.3; ping -Q 0xb8 -i 0.02 -c 10 {Z}"
+    trips = round_trips(finished(command(ping, given=overloaded_with_bulk("priority"))).stdout)
+    # Bulk waits 200 ms, and half of it is lost.
+    assert len(trips) == 10 and min(trips) < 10
+
+
+def test_a_mark_of_congestion_reaches_the_program(command):
+    Path("ends.py").write_text(
+        "import socket, sys, time\n"
+        "end = socket.socket(type=socket.SOCK_DGRAM)\n"
+        "end.setsockopt(socket.IPPROTO_IP, socket.IP_RECVTOS, 1)\n"
+        "end.setsockopt(socket.IPPROTO_IP, socket.IP_TOS, 0x22)\n"
+        "end.bind(('', 9000))\n"
+        "while sys.argv[1:]:\n"
+        "    end.sendto(b'.', (sys.argv[1], 9000)), time.sleep(0.002)\n"
+        "while (field := end.recvmsg(9, 99)[1][0][2][0]) == 0x22:\n"
+        "    pass\n"
+        "print(hex(field))\n"
+    )
+    ends = f"A={sys.executable} ends.py {{Z}}", f"Z={sys.executable} ends.py"
+    result = finished(command(*ends, given=overloaded_with_bulk({"name": "codel", "ecn": True})))
+    assert "0x23" in result.stdout and "no effect" not in result.stderr

@@ -15,7 +15,7 @@ from emulator.network.topology import Member
 
 _BUNDLE_NAME = re.compile(r"(ae|be|bundle-?ether|po|port-?channel|lag|eth-?trunk|bond)[- ]?\d+", re.I)
 _PORT = re.compile(r"([A-Za-z].*|.*/)\d+")
-_SHARED = ("metric", "reverse_metric", "queue", "loss", "one_way")
+_SHARED = ("metric", "reverse_metric", "queue", "discipline", "loss", "one_way")
 
 
 def with_bundles(placed: list[PlacedLink], notes: list[str]) -> list[PlacedLink]:

@@ -24,7 +24,11 @@ def _by_interfaces(link: DraftLink) -> Hashable:
 
 
 def _by_settings(link: DraftLink) -> Hashable:
-    return link.latency, link.bandwidth, link.metric, link.distance_km, link.queue, link.loss
+    return link.latency, link.bandwidth, link.metric, link.distance_km, *_for_both_ways(link)
+
+
+def _for_both_ways(link: DraftLink) -> tuple[Hashable, ...]:
+    return link.queue, link.discipline, link.loss
 
 
 def opposite_rows(placed: list[PlacedLink], by_id_only: bool = False) -> dict[int, int]:
@@ -56,7 +60,7 @@ def joined(
     kept, outcomes = dict(enumerate(placed)), Counter[str]()
     for first, second in pairs.items():
         (forth, where), (back, where_back) = placed[first], placed[second]
-        if keeps_differences and (forth.queue, forth.loss) != (back.queue, back.loss):
+        if keeps_differences and _for_both_ways(forth) != _for_both_ways(back):
             kept[first] = PlacedLink(replace(forth, one_way=True), where)
             back = replace(back, one_way=True, id=_if_other(back.id, forth.id))
             kept[second] = PlacedLink(back, where_back)

@@ -31,6 +31,7 @@ from emulator.formats.tables.unknown_columns import has_word, judge_others
 from emulator.network import units
 from emulator.network.draft import Draft, DraftLink
 from emulator.network.names import clean_name
+from emulator.network.topology import DisciplineChoice
 
 # In place of a metric, for a link that is meant to have none.
 BY_COST = "by cost"
@@ -89,6 +90,8 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
             links.append(reader.link(edge))
         except InputError as error:
             raise InputError(error.cause, edge.where) from None
+        if discipline := links[-1].discipline:
+            draft.discipline_cells.setdefault(discipline.name, edge.where)
     is_bare = bool(rates) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in rates)
     draft.notes += _doubts(rate, is_bare, edges, links)
     if rate and is_bare and typed and not (rate.unit or "bandwidth unit" in columns):
@@ -255,6 +258,7 @@ class _LinkReader:
             source_interface=names.get("source interface"),
             target_interface=names.get("target interface"),
             is_by_cost=is_by_cost,
+            discipline=DisciplineChoice(stated["discipline"].casefold()) if "discipline" in stated else None,
             groups=groups_in(edge.attributes, self._risks),
             bundle=(bundle, names.get("target bundle", bundle)) if is_bundled else None,
             unknown=tuple(role for role in unstated if cells[role].casefold() in PLACEHOLDERS),

@@ -48,6 +48,7 @@ HEADINGS = {
     "distance": "distance,dist,length,fibre|fiber|cable|route length$,fibre|fiber distance$,"
     "fibre|fiber|route km$,km$,miles$,route miles$",
     "queue": "queue,max queue size,buffer$,buffer size$",
+    "discipline": whole("discipline,queue|queueing|queuing discipline,qdisc,aqm"),
     "loss": "loss,packet loss",
     "metric": "metric,igp metric|weight|cost,ospf cost|weight,is_is|ospf metric,admin weight$,"
     "is is cost,ospf$,is is$,igp$,link|routing|l2|is_is_l2|wide metric$," + _by_side(_FORTH, _METRIC_WORDS),
@@ -102,7 +103,7 @@ RULES = Rules(
 )
 # Without a column of bundles, a member's row would count beside its bundle's.
 RULES_WITHOUT_BUNDLES = replace(RULES, marks=RULES.marks + r"|^(lag |bundle )?member$")
-_OFTEN_MISSPELT = ("latency", "bandwidth", "distance", "queue", "loss", "metric")
+_OFTEN_MISSPELT = ("latency", "bandwidth", "distance", "queue", "loss", "metric", "discipline")
 _MININET_UNITS = {"bandwidth": "Mbps", "loss": "%"}
 
 

@@ -1,5 +1,6 @@
 """A complete network: every node and link has all its settings."""
 
+import json
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -43,6 +44,12 @@ class DisciplineChoice(NamedTuple):
     name: str = "fifo"
     settings: tuple[tuple[str, Any], ...] = ()
     kind: Any = None
+
+    def __str__(self) -> str:
+        settings = ", ".join(
+            key if value is True else f"{key} {json.dumps(value)}" for key, value in self.settings
+        )
+        return f"{self.name} ({settings})" if settings else self.name
 
 
 FIFO: Final = DisciplineChoice()

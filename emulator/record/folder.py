@@ -56,7 +56,8 @@ class FolderWriter:
             self.partial.mkdir(parents=True)
         except OSError as error:
             raise InputError(f"cannot create {quoted(str(folder))}: {error.strerror}", "--out") from None
-        self.packet_log = PacketLog(emulation.network, self.partial / "packets.parquet") if packets else None
+        log = self.partial / "packets.parquet"
+        self.packet_log = PacketLog(emulation.network, log, emulation.plan.classes) if packets else None
 
     def clean_up(self) -> None:
         """However the run ended, leave nothing half written."""

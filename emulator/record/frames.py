@@ -93,15 +93,17 @@ PARTS = {
         ("flow",),
         gauges=("window_bytes", "round_trip_ms"),
     ),
+    "classes": Part("traffic_class:u1 delivered:f8 dropped:f8 delay_ms_sum:f8", "sum", ("traffic_class",)),
     "hops": Part("channel:i4 sent_s:f8 leaves_s:f8 arrives_s:f8", "sample"),
     "drops": Part("at_s:f8 node:i4 channel:i4 reason:u1", "sample"),
 }
 
 
 # A record need not have these.
-OPTIONAL_PARTS = {"windows", "moves", "positions"}
+OPTIONAL_PARTS = {"classes", "windows", "moves", "positions"}
 # What these columns are taken to hold in a record that lacks them.
 OPTIONAL_COLUMNS = {
+    "aqm": 0,
     "skipped_s": 0,
     "offered_s": np.nan,
     "dropped": np.nan,

@@ -37,6 +37,7 @@ class LinkOutline(BaseModel):
     reverse_bandwidth: float | str | None = None
     moves: bool = False
     is_terminal: bool = False
+    discipline: str = "fifo"
 
 
 class EventOutline(BaseModel):
@@ -61,6 +62,7 @@ class FlowOutline(BaseModel):
     tcp: str | None = None
     # It is one batch of transfers of a set size, which cannot be stopped.
     ends_by_itself: bool = False
+    traffic_class: int = 0
 
 
 class Outline(BaseModel):
@@ -78,6 +80,7 @@ class Outline(BaseModel):
     events: list[EventOutline]
     # In the order of `flows`.
     flow_times: list[FlowOutline] = []
+    classes: list[str] = []
     # The first so many nodes send and receive.
     endpoints: int = Field(ge=1)
     in_orbit: bool = False
@@ -122,6 +125,7 @@ def _flow_outline(demand: Demand) -> FlowOutline:
         stop_s=traffic.stop and traffic.stop / SECOND,
         bps=8 * traffic.size * traffic.rate,
         ends_by_itself=demand.ends_by_itself,
+        traffic_class=demand.traffic_class,
         **traffic.model_dump(include={"tcp"}),
     )
 
@@ -154,6 +158,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
                 reverse_bandwidth=link.reverse_bandwidth and amount_text(link.reverse_bandwidth),
                 moves=link.moves,
                 is_terminal=link.is_terminal,
+                discipline=str(link.discipline),
             )
             for link in (channel.link for channel in emulation.network.channel_list[::2])
         ],
@@ -161,6 +166,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         flows=[(source, destination) for source, destination in plan.flows.values()],
         events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
         flow_times=[_flow_outline(plan.demands[flow]) for flow in plan.flows],
+        classes=[one.name for one in plan.classes],
         endpoints=plan.topology.endpoint_count,
         in_orbit=plan.topology.schedule.in_orbit,
         by_metric=plan.router.kind.follows_metrics and plan.has_metrics,

@@ -1,5 +1,6 @@
 """One row per packet, with its path and fate, streamed to disk."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.views import ChannelView, NetworkView
 from emulator.formats.writing import parquet_sink
 from emulator.network.packet import FATES, LostPart, Packet
+from emulator.network.topology import TrafficClass
 from emulator.network.units import MS, SECOND
 
 _ROWS_A_FILE = 50_000
@@ -27,11 +29,13 @@ _SCHEMA: dict[str, Any] = {
     "links": pl.List(pl.String),
     "lost_on": pl.String,
     "weight": pl.Int64,
+    "class": pl.String,
 }
 
 
 class PacketLog:
-    def __init__(self, network: NetworkView, path: Path) -> None:
+    def __init__(self, network: NetworkView, path: Path, classes: Sequence[TrafficClass]) -> None:
+        self._classes: Sequence[str | None] = [one.name for one in classes] or [None]
         self._network = network
         self._path = path
         self._pieces: list[Path] = []
@@ -60,7 +64,9 @@ class PacketLog:
             path = [names[p.source], *(names[channel.target] for channel in taken)]
             links = [channel.link.id for channel in taken]
             lost_on = channels[~place].link.id if place < 0 else None
-            self._rows.append((*sent, *outcome, path, links, lost_on, p.weight))
+            self._rows.append(
+                (*sent, *outcome, path, links, lost_on, p.weight, self._classes[p.traffic_class])
+            )
         if len(self._rows) >= _ROWS_A_FILE:
             self._flush()
 

@@ -30,6 +30,13 @@ def write_timeline(timeline: Timeline, outline: Outline, folder: Path) -> None:
                 mean = pl.col(f"{key}_sum") / pl.col("delivered")
                 table = table.with_columns(mean.fill_nan(None).alias(key))
             table = table.with_columns(start_ns=starts, end_ns=ends)
+        if name == "classes":
+            delivered, dropped = pl.col("delivered"), pl.col("dropped")
+            figures = {
+                "loss": dropped / (delivered + dropped),
+                "delay_ms": pl.col("delay_ms_sum") / delivered,
+            }
+            table = table.with_columns(one.fill_nan(None).alias(key) for key, one in figures.items())
         if name == "links":
             seconds = pl.Series((ends - starts)[numbers] / SECOND)
             table = table.with_columns(utilisation=pl.when(seconds > 0).then(pl.col("offered_s") / seconds))
@@ -56,6 +63,8 @@ def read_timeline(folder: Path, outline: Outline) -> Timeline:
                 frame.parts[name] = piece
     if any(len(frame.part("series")) != 1 for frame in frames):
         raise ValueError("series.parquet must have one row a frame")
+    if any(len(frame.part("classes")) != len(outline.classes) for frame in frames):
+        raise ValueError("classes.parquet must have one row a frame for each class")
     run_out = frames.pop() if len(frames) > 1 and frames[-1].start / SECOND >= outline.duration_s else None
     timeline = Timeline(frames)
     timeline.shrink(MOST_FRAMES, MOST_BYTES)
@@ -80,6 +89,7 @@ def _check_indexes(name: str, rows: Rows, outline: Outline) -> None:
         "node": len(outline.nodes),
         "destination": outline.endpoints,
         "target": len(outline.nodes),
+        "traffic_class": len(outline.classes),
         "channel": 2 * len(outline.links),
     }
     for column, count in counts.items():
@@ -101,6 +111,7 @@ def _with_names(table: pl.DataFrame, outline: Outline) -> pl.DataFrame:
         "link": ("channel", [link.id for link in outline.links for _ in range(2)]),
         "from": ("channel", ends),
         "to": ("channel", [ends[channel ^ 1] for channel in range(len(ends))]),
+        "class": ("traffic_class", outline.classes),
         "reason_name": ("reason", DROP_REASONS),
     }
     # The extra last entry is what an index of -1 finds.

@@ -141,7 +141,7 @@ class Recorder(Observer):
 
     def _start_frame(self) -> None:
         self._sent = self._objects = self._skipped = 0
-        self._tally = Tally()
+        self._tally = Tally(len(self._emulation.plan.classes))
 
     def _trace(self, packet: Packet, channel: int, leaves: int, arrives: int) -> None:
         self._hops.append((channel, packet.sent_at / SECOND, leaves / SECOND, arrives / SECOND))
@@ -165,6 +165,10 @@ class Recorder(Observer):
         ]
         tables: dict[str, Sequence[tuple[float, ...]]] = {
             "series": [(self._sent, *delivered, *tally.fates[DROPS.start :], *gauges)],
+            "classes": [
+                (place, tally.by_class[0, place], tally.by_class[1, place], tally.by_class[2, place] / MS)
+                for place in range(len(self._emulation.plan.classes))
+            ],
             "hops": self._hops,
             "drops": drops,
         }

@@ -10,6 +10,7 @@ cdef int64_t DELIVERED, IN_FLIGHT
 @cython.final
 cdef class Tally:
     cdef public double delivered, bytes, delay, cost, hops
+    cdef public double[:, ::1] by_class
     cdef public list fates, drops
     cdef public object dropped_by_channel
 

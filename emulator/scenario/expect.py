@@ -143,9 +143,13 @@ def is_share(figure: str) -> bool:
     return figure in _SHARES or _is_loss(figure)
 
 
+def subject_of(figure: str) -> str:
+    """Such as `delay_ms`, whether of all traffic or of a class."""
+    return figure.split(".")[2 if figure.startswith("classes.") else 0]
+
+
 def _is_loss(figure: str) -> bool:
-    """Of all traffic, or of a class."""
-    return figure.rpartition(".")[2] == "loss"
+    return subject_of(figure) == "loss"
 
 
 def expectation(figure: str, condition: object, valid: set[str]) -> Expectation:

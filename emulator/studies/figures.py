@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 # The figures that a comparison may draw, in the order of its page.
-PICTURES = ("transfer", "goodput", "delay", "loss", "recovery")
+PICTURES = ("class_loss", "class_delay", "transfer", "goodput", "delay", "loss", "recovery")
 # What a case keeps of its whole run, if the summary has it.
 KEPT = ("digest", "tcp")
 # The figures that rank a case, the weightiest first, each with the sign that puts the worst first.
@@ -28,5 +28,11 @@ def figure_at(figures: Mapping[str, Any], path: str) -> Any:
     return found
 
 
-def rank(case: Mapping[str, Any]) -> tuple[float, ...]:
-    return case["ok"], *(sign * (figure_at(case, path) or 0) for path, sign in _DAMAGE.items())
+def class_damage(case: Mapping[str, Any]) -> list[float]:
+    """The loss of each class but the last counts before all else. Rounded, so that chance seldom decides."""
+    return [-round(one["loss"] or 0, 2) for one in (case["classes"] or {}).values()][:-1]
+
+
+def rank(case: Mapping[str, Any]) -> tuple[object, ...]:
+    damage = (sign * (figure_at(case, path) or 0) for path, sign in _DAMAGE.items())
+    return case["ok"], class_damage(case), *damage

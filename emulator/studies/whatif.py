@@ -15,7 +15,7 @@ from emulator.network.topology import Topology
 from emulator.network.units import SECOND
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.peaks import Peak
-from emulator.scenario.expect import ExpectationResult, missed
+from emulator.scenario.expect import ExpectationResult, missed, subject_of
 from emulator.scenario.faults.changes import LinkAdded, LinkFailure
 from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
@@ -139,7 +139,8 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
     summaries = [(job, outcome.summary) for job, outcome in runs if outcome.summary]
     if len(summaries) < len(runs):
         error = next(outcome.error for _, outcome in runs if not outcome.summary)
-        unknown = (*_AT_THE_PEAK, "at_s", "whole_run", "pairs_cut", "unrouted_bps", "recovery_s", "digest")
+        unknown = [*_AT_THE_PEAK, "at_s", "classes", "whole_run"]
+        unknown += ["pairs_cut", "unrouted_bps", "recovery_s", "digest"]
         return {"ok": False, "error": error, "missed": [], "missed_values": [], **dict.fromkeys(unknown)}
     (job, run), *others = summaries
     # A stretch in which no packet ended says nothing.
@@ -178,6 +179,13 @@ def _figures(runs: list[Summary]) -> dict[str, Any]:
         "utilisation": max((run["utilisation"] for run in runs), key=lambda link: link["max"] or 0),
         "peak_utilisation": max((run["peak_utilisation"] for run in runs), key=lambda link: link["max"] or 0),
         "sla_broken": most(run["sla_broken"] for run in runs),
+        "classes": {
+            name: {
+                "loss": most(run["classes"][name]["loss"] for run in runs),
+                "delay_ms": most(run["classes"][name]["delay_ms"]["mean"] for run in runs),
+            }
+            for name in runs[0]["classes"]
+        },
     }
 
 
@@ -200,4 +208,4 @@ def _worst_misses(checks: list[ExpectationResult]) -> dict[str, float | None]:
 
 
 def _of_a_stretch(run: Summary) -> list[ExpectationResult]:
-    return [check for check in run["expect"] if check["figure"].partition(".")[0] in _OF_A_STRETCH]
+    return [check for check in run["expect"] if subject_of(check["figure"]) in _OF_A_STRETCH]

@@ -191,7 +191,7 @@ def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
         return [nodes[node].name for node in route.nodes] if route.nodes else None
 
     source, destination = pair
-    return {
+    outcome: FlowOutcome = {
         "from": nodes[source].name,
         "to": nodes[destination].name,
         "sent": emulation.traffic.sent_by(flow),
@@ -204,3 +204,6 @@ def _flow(emulation: Emulation, flow: int, pair: Pair) -> FlowOutcome:
             for at, incident, route in sightings
         ],
     }
+    if classes := emulation.plan.classes:
+        outcome["class"] = classes[emulation.plan.demands[flow].traffic_class].name
+    return outcome

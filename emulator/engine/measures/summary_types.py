@@ -63,6 +63,7 @@ FlowOutcome = TypedDict(
         "route": list[str] | None,
         "works": bool,
         "history": list[RouteSeen],
+        "class": NotRequired[str],
         "tcp": NotRequired[TcpOutcome],
     },
 )

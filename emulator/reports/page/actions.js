@@ -1,6 +1,6 @@
 // Acting on a live run. Each action is a scenario event, written as it would be in the file.
 
-import { byId, find } from "./dom.js";
+import { byId, find, make } from "./dom.js";
 
 /**
  * @param {import("./view.js").View} view
@@ -82,6 +82,11 @@ export function attachActions(view, send, tell) {
       list.append(...view.nodeOptions((index) => store.name(index), count));
       list.selectedIndex = position;
     });
+    if (store.outline.classes.length && ["flow", "transfer"].includes(id)) {
+      const list = make("select", ...store.outline.classes.map((name) => new Option(name, name)));
+      list.setAttribute("name", "class");
+      form.lastElementChild?.before(make("label", "Class ", list));
+    }
     form.onsubmit = (event) => {
       event.preventDefault();
       submit(valuesOf(form));

@@ -3,18 +3,18 @@
 /**
  * @typedef {{id: string, source: number, target: number, one_way: boolean, latency_ms: number,
  *   bandwidth: number | string, queue: number | string, loss: number, reverse_latency_ms: number | null,
- *   reverse_bandwidth: number | string | null, moves: boolean, is_terminal: boolean}} Link
+ *   reverse_bandwidth: number | string | null, moves: boolean, is_terminal: boolean, discipline: string}} Link
  * @typedef {{at_s: number, kind: string, target: string | string[], outcome: string}} RunEvent
  * @typedef {{title: string, description: string, router: string, duration_s: number, keeps_routes: boolean,
  *   keeps_estimates: boolean, nodes: {name: string, relays: boolean}[], endpoints: number, in_orbit: boolean, by_metric: boolean,
- *   links: Link[], groups: string[], notes: string[], warnings: string[],
+ *   links: Link[], groups: string[], classes: string[], notes: string[], warnings: string[],
  *   flows: [number, number][], events: RunEvent[], sampling: number, starts_at: string | null,
  *   calendar_pace: number, flow_times: {start_s: number, stop_s: number | null, bps: number,
- *   tcp: string | null, ends_by_itself: boolean}[]}} Outline
+ *   tcp: string | null, ends_by_itself: boolean, traffic_class: number}[]}} Outline
  * @typedef {{positions: [number, number][], land: number[][], columns: Record<string, [string, string][]>,
  *   labels: string[], charts: ChartSpec[]}} Setup
  * @typedef {{title: string, meaning: string, unit: string,
- *   columns: string[], per: string | null, scale: number}} ChartSpec
+ *   columns: string[], per: string | null, scale: number, by_class: boolean}} ChartSpec
  * @typedef {{state: string, speed: number | null, actual_speed: number, behind: boolean,
  *   events: [number, RunEvent][]}} Status
  * @typedef {{caption: string, warnings: string[], lines: [string, string[]][]}} Summary
@@ -65,6 +65,7 @@ export class Frame {
       Object.entries(parts).map(([name, text]) => [name, new DataView(bytesOf(text).buffer)]),
     );
     this.series = this.rows("series")[0];
+    this.classes = this.rows("classes");
     this.hops = this.rows("hops");
     this.drops = this.rows("drops");
   }

@@ -3,20 +3,23 @@
 from typing import Literal, NamedTuple
 
 from emulator.record.frames import DROP_REASONS
+from emulator.record.outline import Outline
 
 
 class Chart(NamedTuple):
     """`scale` times the sum of these columns of the record's `series`, `per` packet or second.
 
-    A column that is a level, not a count, has no `per`. A chart of several columns shows each.
+    A column that is a level, not a count, has no `per`. A chart of several columns shows each. One that is
+    `by_class` has the columns of `classes`, and a curve for each class.
     """
 
     title: str
     meaning: str
     unit: str
     columns: list[str]
-    per: Literal["delivered", "second"] | None
+    per: Literal["delivered", "ended", "second"] | None
     scale: float = 1
+    by_class: bool = False
 
     @property
     def label(self) -> str:
@@ -24,7 +27,7 @@ class Chart(NamedTuple):
         return title + {"": "", "/s": " per second"}.get(self.unit, f" ({self.unit})")
 
 
-CHARTS = {
+_CHARTS = {
     "delay": Chart("Delay", "The mean time that packets took to arrive", "ms", ["delay_ms_sum"], "delivered"),
     "hops": Chart("Hops", "The mean number of links that packets crossed", "", ["hops_sum"], "delivered"),
     "cost": Chart(
@@ -41,3 +44,12 @@ CHARTS = {
         100,
     ),
 }
+_BY_CLASS = {
+    "delay": _CHARTS["delay"]._replace(by_class=True),
+    "loss": Chart("Loss", "The share of packets that did not arrive", "%", ["dropped"], "ended", 100, True),
+}
+
+
+def charts_of(outline: Outline) -> dict[str, Chart]:
+    """Those by class come first."""
+    return _BY_CLASS | _CHARTS | _BY_CLASS if outline.classes else _CHARTS

@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 
 from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats
-from emulator.record.frames import Frame
+from emulator.record.frames import Rows
 from emulator.record.outline import RunRecord
 from emulator.reports.figure_style import COLOURS, paper_style, save_beside
 from emulator.reports.labels import shortened
-from emulator.reports.run.charts import CHARTS, Chart
+from emulator.reports.run.charts import Chart, charts_of
 from emulator.reports.run.layout import lay_out
 from emulator.reports.run.summary_sheet import action
 
@@ -32,12 +32,13 @@ def write_figures(record: RunRecord, page: Path, formats: list[str]) -> list[Pat
 
 
 def _figures(record: RunRecord) -> Iterator[tuple[str, Figure]]:
-    edges, curves = _curves(record.timeline.frames, _changes(record))
-    overview = Figure((7, 4.8), layout="constrained")
-    for number, panel in enumerate(CHARTS, start=1):
+    (edges, curves), charts = _curves(record), charts_of(record.outline)
+    rows = (len(charts) + 1) // 2
+    overview = Figure((7, 1.6 * rows), layout="constrained")
+    for number, (panel, chart) in enumerate(charts.items(), start=1):
         single = Figure((3.4, 2.2), layout="constrained")
-        for axes in (overview.add_subplot((len(CHARTS) + 1) // 2, 2, number), single.add_subplot()):
-            _draw_panel(axes, panel, edges, curves[panel], record)
+        for axes in (overview.add_subplot(rows, 2, number), single.add_subplot()):
+            _draw_panel(axes, chart, edges, curves[panel], record)
         yield panel, single
     yield "overview", overview
     yield "map", _map(record)
@@ -49,8 +50,9 @@ def _changes(record: RunRecord) -> list[float]:
     return sorted({*faults, *(event.at_s for event in record.outline.events)})
 
 
-def _curves(frames: list[Frame], changes: list[float]) -> tuple[Floats, dict[str, dict[str, Floats]]]:
+def _curves(record: RunRecord) -> tuple[Floats, dict[str, dict[str, Floats]]]:
     """Frames are short just after a fault, so they are gathered into bins. No bin spans a change."""
+    frames, changes, classes = record.timeline.frames, _changes(record), record.outline.classes
     series = np.concatenate([frame.part("series") for frame in frames])
     ends = np.array([frame.end for frame in frames]) / SECOND
     firsts, edges = [0], [0.0]
@@ -64,31 +66,37 @@ def _curves(frames: list[Frame], changes: list[float]) -> tuple[Floats, dict[str
             edges.append(end)
     widths = np.diff([*edges, ends[-1]])
 
-    def total(column: str) -> Floats:
-        return np.add.reduceat(series[column].astype(np.float64), firsts)
+    def curve(chart: Chart, rows: Rows, column: str) -> Floats:
+        def total(column: str) -> Floats:
+            return np.add.reduceat(rows[column].astype(np.float64), firsts)
 
-    delivered = np.where(total("delivered") > 0, total("delivered"), np.nan)
-    divisors = {"delivered": delivered, "second": widths}
+        per = widths if chart.per == "second" else total("delivered")
+        per = per + total("dropped") if chart.per == "ended" else per
+        return chart.scale * total(column) / np.where(per > 0, per, np.nan)
 
     def curves(chart: Chart) -> dict[str, Floats]:
         if chart.per is None:
             return {"": chart.scale * series[chart.columns[0]].astype(np.float64)[:-1]}
-        lines = {column: chart.scale * total(column) / divisors[chart.per] for column in chart.columns}
+        if chart.by_class:
+            by_class = np.array([frame.part("classes") for frame in frames]).T
+            return {name: curve(chart, by_class[at], chart.columns[0]) for at, name in enumerate(classes)}
+        lines = {column: curve(chart, series, column) for column in chart.columns}
         if len(lines) == 1:
             return {"": lines[chart.columns[0]]}
         return {name: line for name, line in lines.items() if line.any()}
 
-    return np.array([*edges, ends[-1]]), {name: curves(chart) for name, chart in CHARTS.items()}
+    charts = charts_of(record.outline)
+    return np.array([*edges, ends[-1]]), {name: curves(chart) for name, chart in charts.items()}
 
 
-def _draw_panel(axes: Axes, panel: str, edges: Floats, curves: dict[str, Floats], record: RunRecord) -> None:
-    if (chart := CHARTS[panel]).per is None:
+def _draw_panel(
+    axes: Axes, chart: Chart, edges: Floats, curves: dict[str, Floats], record: RunRecord
+) -> None:
+    if chart.per is None:
         edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
     for index, (label, values) in enumerate(curves.items()):
-        style = _DASHES[index % len(_DASHES)]
-        axes.stairs(
-            values, edges, baseline=None, label=label, color=COLOURS[index], linestyle=style, linewidth=1
-        )
+        style, colour = _DASHES[index % len(_DASHES)], COLOURS[index % len(COLOURS)]
+        axes.stairs(values, edges, baseline=None, label=label, color=colour, linestyle=style, linewidth=1)
     events, by_time = record.outline.events, axes.get_xaxis_transform()
     axes.vlines(_changes(record), 0, 1, "0.6", ":", linewidth=0.7, transform=by_time)
     labelled_until = -np.inf
@@ -104,7 +112,7 @@ def _draw_panel(axes: Axes, panel: str, edges: Floats, curves: dict[str, Floats]
         ylim=(0, 1.08 * max(axes.get_ylim()[1], 1e-3)),
     )
     axes.spines[["top", "right"]].set_visible(False)
-    if panel == "drops" and curves:
+    if any(curves):
         axes.legend(frameon=False, fontsize=6)
 
 

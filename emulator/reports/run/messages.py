@@ -10,7 +10,7 @@ from emulator.record.frames import PARTS, Frame
 from emulator.record.outline import Outline
 from emulator.record.timeline import Timeline
 from emulator.reports.labels import shortened
-from emulator.reports.run.charts import CHARTS
+from emulator.reports.run.charts import charts_of
 from emulator.reports.run.layout import lay_out
 from emulator.reports.run.summary_sheet import caption, outcome, summary_sheet
 
@@ -22,7 +22,7 @@ def setup(outline: Outline, timeline: Timeline) -> dict[str, Any]:
         "columns": {
             name: [column.split(":") for column in part.columns.split()] for name, part in PARTS.items()
         },
-        "charts": [chart._asdict() for chart in CHARTS.values()],
+        "charts": [chart._asdict() for chart in charts_of(outline).values()],
     }
 
 

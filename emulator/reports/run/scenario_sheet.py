@@ -27,9 +27,14 @@ def scenario_facts(plan: Plan, changes: Mapping[str, object]) -> dict[str, str]:
     )
     warmup = f"; the first {_seconds(scenario.warmup)} is left out of the figures" if scenario.warmup else ""
     faults = [f"{action(one.kind, one.target)} at {_when(plan, one.at)}" for one in plan.incidents]
+    disciplines = list(map(str, dict.fromkeys(link.discipline for link in plan.every_link)))
     facts = {
         "Network": f"{len(topology.nodes):,} nodes and {len(topology.links):,} links",
         "Bandwidth": " to ".join(ends),
+        "Queues": "" if disciplines == ["fifo"] else listed(disciplines or [""], _MOST_LISTED),
+        "Classes": ", ".join(
+            one.name + f" (weight {one.weight:g})" * (one.weight != 1) for one in plan.classes
+        ),
         "Traffic": listed([_traffic(demand) for demand in plan.demands] or ["none"], _MOST_LISTED),
         "Time": _seconds(scenario.duration) + warmup,
         "Faults": listed(faults or ["none"], _MOST_LISTED),
@@ -47,7 +52,8 @@ def _traffic(demand: Demand) -> str:
         where = _PATTERNS[traffic.pattern]
     start = f" from {_seconds(traffic.start)}" if traffic.start else ""
     stop = f" until {_seconds(traffic.stop)}" if traffic.stop else ""
-    return f"{demand.volume_text} {where}{start}{stop}"
+    its_class = f" of {traffic.traffic_class}" if traffic.traffic_class else ""
+    return f"{demand.volume_text}{its_class} {where}{start}{stop}"
 
 
 def _when(plan: Plan, time: int) -> str:

@@ -77,7 +77,7 @@ def parts_of(holders: Sequence[Figures]) -> list[OptionalPart]:
 def summary_sheet(runs: list[Summary]) -> list[Line]:
     sheet = _Sheet(runs)
     sheet.row("", lambda run: run["router"])
-    for section in (_totals, _parts, _events, _flows, _pairs, _expectations):
+    for section in (_totals, _classes, _parts, _events, _flows, _pairs, _expectations):
         section(sheet)
     return sheet.lines
 
@@ -162,6 +162,14 @@ def _peak(run: Summary) -> str:
     return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
 
 
+def _classes(sheet: _Sheet) -> None:
+    for name in sheet.first_few("", list(sheet.runs[0].get("classes", ()))):
+        outcomes = [run["classes"][name] for run in sheet.runs]
+        sheet.heading(f"Class {name}")
+        sheet.add("  loss", (f"{percent(one['loss'])} of {one['sent']:,}" for one in outcomes))
+        sheet.add("  delay, ms", (_spread(one["delay_ms"], "p99") for one in outcomes))
+
+
 def _parts(sheet: _Sheet) -> None:
     for part in parts_of(sheet.runs):
         sheet.heading(part.heading)
@@ -182,7 +190,8 @@ def _events(sheet: _Sheet) -> None:
 def _flows(sheet: _Sheet) -> None:
     events, starts_at = sheet.runs[0]["events"], sheet.runs[0].get("starts_at", "")
     for flows in sheet.first_few("", sheet.across_runs("flows")):
-        sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}")
+        its_class = f", {flows[0]['class']}" if "class" in flows[0] else ""
+        sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}{its_class}")
         sheet.add("  delivered", (f"{flow['delivered']:,} of {flow['sent']:,}" for flow in flows))
         if "delay_ms" in flows[0]:
             sheet.add("  delay, ms", (_spread(flow["delay_ms"], "p99") for flow in flows))

@@ -21,18 +21,25 @@ _LEGEND_ROW, _ROW_ABOVE = 0.13, 0.06
 
 
 def comparison_figures(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
-    groups, drawn = comparison.groups, {column.drawn_as: column for column in columns_of(comparison)}
+    """That of the classes has a panel for each."""
+    groups, columns = comparison.groups, columns_of(comparison)
+    height = 2.4 if groups[0].varied else 0.8 + 0.3 * len(groups)
     for name in PICTURES:
-        if (column := drawn.get(name)) and comparison.runs:
-            figure = Figure((3.6, 2.4 if groups[0].varied else 0.8 + 0.3 * len(groups)), layout="constrained")
-            axes = figure.add_subplot()
+        if (drawn := [column for column in columns if column.drawn_as == name]) and comparison.runs:
+            figure = Figure((3.6, height * len(drawn)), layout="constrained")
+            for number, column in enumerate(drawn, start=1):
+                axes = figure.add_subplot(len(drawn), 1, number)
+                axes.spines[["top", "right"]].set_visible(False)
+                if groups[0].varied:
+                    _draw_curves(axes, groups, column)
+                else:
+                    _draw_bars(axes, comparison, column)
             if groups[0].varied:
-                curves = _draw_curves(axes, groups, column)
-                figure.legend(frameon=False, fontsize=6.5, loc="outside lower left", handlelength=3.5)
-                figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * curves)
-            else:
-                _draw_bars(axes, comparison, column)
-            axes.spines[["top", "right"]].set_visible(False)
+                curves, _ = axes.get_legend_handles_labels()
+                figure.legend(
+                    handles=curves, frameon=False, fontsize=6.5, loc="outside lower left", handlelength=3.5
+                )
+                figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * len(curves))
             yield name, figure
 
 
@@ -73,8 +80,7 @@ def _lines(groups: list[Group], key: str) -> dict[tuple[str, str], list[Group]]:
     return lines
 
 
-def _draw_curves(axes: Axes, groups: list[Group], column: Compared) -> int:
-    """Returns how many there are."""
+def _draw_curves(axes: Axes, groups: list[Group], column: Compared) -> None:
     key, by_load = axis_key(groups)
     values, lines = list(dict.fromkeys(group.varied[key] for group in groups)), _lines(groups, key)
     routers, settings = (list(dict.fromkeys(names)) for names in zip(*lines, strict=True))
@@ -107,4 +113,3 @@ def _draw_curves(axes: Axes, groups: list[Group], column: Compared) -> int:
         axes.set_xticks(range(len(values)), shortened(values, 14))
     axes.autoscale_view()
     axes.set(xlabel="Load, % of the capacity bound" if by_load else key, ylabel=column.name, ylim=(0, None))
-    return len(lines)

@@ -118,7 +118,8 @@ def _results(comparison: Comparison) -> str:
     star = " A star marks the best among the routers at one setting." if marks else ""
     marks |= sheet.bad_cells(rows, lambda text: text in ("never", "failed", "unknown"))
     caveat = sheet.paragraphs([f"{method(comparison).capitalize()}.{star}"], "faint")
-    return caveat + sheet.table(headings, rows, terms=TERMS, marks=marks)
+    terms = TERMS | {column.name: column.term for column in columns_of(comparison)}
+    return caveat + sheet.table(headings, rows, terms=terms, marks=marks)
 
 
 def _renamed(record: RunRecord, name: str) -> RunRecord:

@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.text import Text
 
 from emulator.reports.run.summary_sheet import PARTS, summary_text
+from emulator.reports.studies.classes import classes_in, compared_columns
 from emulator.reports.summary_figures import Compared, Figures, scaled
 from emulator.reports.text import Blocks, Whole, table
 from emulator.studies.compare import Comparison, Group
@@ -58,13 +59,15 @@ _COLUMNS = [
 TERMS = {
     "Runs": "counts those that finished. The figures leave out the rest, so they may flatter that router",
     "Of bound": "is the traffic, as a share of the most that any routing could carry",
-    **{column.name: column.term for column in _COLUMNS},
 }
 
 
 def columns_of(comparison: Comparison) -> list[Compared]:
     runs = comparison.runs
-    return [column for column in _COLUMNS if not column.applies or any(map(column.applies, runs))]
+    of_classes = [column for name in classes_in(runs) for column in compared_columns(name)]
+    return of_classes + [
+        column for column in _COLUMNS if not column.applies or any(map(column.applies, runs))
+    ]
 
 
 def mean_of(group: Group, column: Compared) -> Interval | None:

@@ -13,7 +13,7 @@ from emulator.reports.figure_style import BLUE, GREY, inline_svg, paper_style
 from emulator.reports.labels import shortened
 from emulator.reports.run.scenario_sheet import scenario_facts
 from emulator.reports.run.summary_sheet import percent
-from emulator.reports.studies.whatif_sheet import TERMS, cases_table, conclusions, method, worst
+from emulator.reports.studies.whatif_sheet import cases_table, conclusions, method, terms, worst
 from emulator.scenario.notes import notes_from_json
 from emulator.scenario.plan import Plan
 
@@ -40,7 +40,7 @@ def write_whatif(
         sheet.section(
             "Every case",
             sheet.paragraphs([" ".join(method(found)), "A dead node's own traffic is left out."], "faint"),
-            sheet.table(headings, rows, [0, last], TERMS, marks),
+            sheet.table(headings, rows, [0, last], terms(found), marks),
         ),
         sheet.notes(notes),
     ]

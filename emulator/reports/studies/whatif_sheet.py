@@ -1,13 +1,14 @@
 """A what-if study's findings in words, for the terminal and the page."""
 
-from itertools import chain
+import re
 from typing import Any
 
 from emulator.reports.run.summary_sheet import PARTS, busiest, parts_of, percent
+from emulator.reports.studies.classes import by_class, case_columns, classes_in
 from emulator.reports.summary_figures import CaseColumn
 from emulator.reports.text import Blocks, Whole, table
 from emulator.scenario.expect import is_share
-from emulator.studies.figures import figure_at
+from emulator.studies.figures import class_damage, figure_at
 
 _MOST_ROWS = 20
 _COLUMNS = [
@@ -44,10 +45,7 @@ _COLUMNS = [
         lambda case: figure_at(case, "utilisation.max") is not None,
     ),
 ]
-TERMS = {
-    **{one.name: one.term for one in chain(_COLUMNS, *(part.case_columns for part in PARTS))},
-    "Misses": "are the scenario's expectations that the case breaks, or the error that ended its run",
-}
+_MISSES = "are the scenario's expectations that the case breaks, or the error that ended its run"
 _IN_COLUMNS = ("loss", "recovery_s", "delay_ms.mean", "pairs_cut", "utilisation.max")
 
 
@@ -68,16 +66,17 @@ def method(found: dict[str, Any]) -> list[str]:
 def worst(found: dict[str, Any]) -> str:
     for part in parts_of([case := found["cases"][0], found["baseline"]]):
         damage = part.damage(case[part.key], found["baseline"][part.key])
-        return f"The worst failure is {case['kind']} {case['label']}. {damage}"
+        lost = f" It loses {percent(case['loss'])} of packets{by_class(case)}." * bool(case["classes"])
+        return f"The worst failure is {case['kind']} {case['label']}. {damage}{lost}"
     finished = [case for case in found["cases"] if case["loss"] is not None]
     if not finished:
         return "No case has a figure for its loss."
-    case = max(finished, key=lambda case: case["loss"])
+    case = min(finished, key=lambda case: (class_damage(case), -case["loss"]))
     if not case["loss"]:
         return "No failure loses a packet."
     return (
         f"The most harmful failure is {case['kind']} {case['label']}, which loses {percent(case['loss'])} of "
-        f"packets, against {percent(found['baseline']['loss'])} with nothing failed."
+        f"packets{by_class(case)}, against {percent(found['baseline']['loss'])} with nothing failed."
     )
 
 
@@ -93,11 +92,22 @@ def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
     return lines
 
 
+def _columns_of(found: dict[str, Any]) -> list[CaseColumn]:
+    every = [found["baseline"], *found["cases"]]
+    return [
+        *(column for name in classes_in(every) for column in case_columns(name)),
+        *(column for column in _COLUMNS if any(map(column.applies, every))),
+        *(one for part in PARTS if any(part.key in case for case in every) for one in part.case_columns),
+    ]
+
+
+def terms(found: dict[str, Any]) -> dict[str, str]:
+    return {one.name: one.term for one in _columns_of(found)} | {"Misses": _MISSES}
+
+
 def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """The first row is the scenario as it is."""
-    every = [found["baseline"], *found["cases"]]
-    columns = [column for column in _COLUMNS if any(map(column.applies, every))]
-    columns += [one for part in PARTS if any(part.key in case for case in every) for one in part.case_columns]
+    columns = _columns_of(found)
 
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
@@ -112,7 +122,7 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
 
 def _miss(words: str, value: float | None) -> str:
     """With the value, if no column has it."""
-    figure = words.partition(" ")[0]
+    figure = re.split(" [<>=!≤≥]", words)[0]
     if value is None or figure in _IN_COLUMNS or words.endswith(")"):
         return words
     shown = percent(value) if is_share(figure) else f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"

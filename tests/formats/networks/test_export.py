@@ -39,6 +39,7 @@ def drawn_network(seed):
             id=[f"L{number}"], latency=[0.001, 1.234, 70], loss=[1e-6, 0.25], metric=[1, 2.5, 16777214]
         )
         link |= some(bandwidth=[64e3, 1234567, 4e11, "unlimited"], queue=[0, "8MB", "50ms", "unlimited"])
+        link |= some(discipline=["fifo", "red", "fq_codel"])
         link |= some(from_interface=[f"xe-0/0/{number}", "1"], to_interface=["Te0/1", "-2"])
         if not directed and rng.random() < 0.7:
             link |= some(reverse_id=[f"{900 + number}"], reverse_latency=[3], reverse_metric=[7])

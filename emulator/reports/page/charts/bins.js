@@ -1,8 +1,16 @@
 // Frames are short just after a fault, so for the charts they are gathered into bins of about one width.
 
-/** @typedef {{end: number, seconds: number, frames: import("../store.js").Frame[], sums: import("../store.js").Row}} Bin */
+/**
+ * @typedef {import("../store.js").Row} Row
+ * @typedef {{end: number, seconds: number, frames: import("../store.js").Frame[], sums: Row, classes: Row[]}} Bin
+ */
 
 const BINS = 120;
+
+/** @type {(sums: Row, row: Row) => void} */
+function addTo(sums, row) {
+  for (const column in row) sums[column] += row[column];
+}
 
 /**
  * No bin spans a change, or it would show a fault's losses before the fault.
@@ -17,16 +25,20 @@ export function binsOf({ frames, outline, latest, span }) {
   const bins = [];
   let next = 0;
   for (const frame of frames) {
-    const { start, end, series } = frame;
+    const { start, end, series, classes } = frame;
     while (changes[next] < start) next++;
     const [last, room] = [bins.at(-1), changes[next] - start];
     // A short outage must not be spread over the hours of skipped time that follow it.
     const standsAlone = (room === 0 && start > 0) || (end - start >= width && last?.sums.skipped_s);
     if (last && !standsAlone && (last.seconds < width || room < width / 2)) {
-      for (const column in series) last.sums[column] += series[column];
+      addTo(last.sums, series);
+      for (const row of classes) addTo(last.classes[row.traffic_class], row);
       [last.end, last.seconds] = [end, last.seconds + end - start];
       last.frames.push(frame);
-    } else bins.push({ end, seconds: end - start, frames: [frame], sums: { ...series } });
+    } else {
+      const [sums, ...ofClasses] = [series, ...classes].map((row) => ({ ...row }));
+      bins.push({ end, seconds: end - start, frames: [frame], sums, classes: ofClasses });
+    }
   }
   return bins;
 }

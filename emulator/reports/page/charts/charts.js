@@ -15,12 +15,19 @@ import { Pane, roomyRange } from "./pane.js";
  */
 
 const REDRAW_GAP_MS = 200;
-const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73"];
+const REASON_COLOURS = ["#cc79a7", "#e69f00", "#d55e00", "#0072b2", "#56b4e9", "#009e73", "#8e7cc3"];
+const CLASS_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8e7cc3"];
 
 /** @type {(chart: ChartSpec, bin: Pick<Bin, "sums" | "seconds">) => number} */
 const valueIn = ({ columns, per, scale }, { sums, seconds }) =>
   (scale * columns.reduce((all, column) => all + sums[column], 0)) /
   (per === "second" ? seconds : per ? sums[per] : 1);
+
+/** @type {(chart: ChartSpec, bin: Bin, place: number) => number} */
+function valueOfClass(chart, { classes, seconds }, place) {
+  const sums = classes[place];
+  return valueIn(chart, { sums: { ...sums, ended: sums.delivered + sums.dropped }, seconds });
+}
 
 export class Charts {
   /** @param {import("../view.js").View} view */
@@ -74,8 +81,12 @@ export class Charts {
     for (const charts of this.ofChosen) charts.point(bin);
     const sums = { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN };
     this.panes.forEach((pane, index) => {
-      const value = valueIn(this.specs[index], { sums, seconds: bin.seconds });
-      pane.point(pane.unit === " Mbit/s" && value >= 1000 ? rate(1e6 * value) : number(value) + pane.unit);
+      const chart = this.specs[index];
+      const values = chart.by_class
+        ? bin.classes.map((_, place) => valueOfClass(chart, bin, place))
+        : [valueIn(chart, { sums, seconds: bin.seconds })];
+      const isFast = pane.unit === " Mbit/s" && values[0] >= 1000;
+      pane.point(isFast ? rate(1e6 * values[0]) : values.map((one) => number(one)).join(" / ") + pane.unit);
     });
   }
 
@@ -99,6 +110,11 @@ export class Charts {
    */
   #traces(chart) {
     const { store, colours } = this.view;
+    if (chart.by_class)
+      return store.outline.classes.map((name, place) => {
+        const colour = CLASS_COLOURS[place % CLASS_COLOURS.length];
+        return stepsOf(this.bins, (bin) => valueOfClass(chart, bin, place), colour, name);
+      });
     const reasons = chart.columns.flatMap((reason, index) => {
       const isShown = chart.columns.length > 1 && this.bins.some((bin) => bin.sums[reason]);
       const perSecond = (/** @type {Bin} */ bin) => bin.sums[reason] / bin.seconds;

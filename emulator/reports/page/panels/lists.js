@@ -12,8 +12,8 @@ const endsOf = (store, flow) => store.outline.flows[flow].map((node) => store.na
 
 /** @type {(store: View["store"], flow: number) => string} */
 function volumeOf(store, flow) {
-  const { bps, tcp } = store.outline.flow_times[flow];
-  return [tcp, (bps || !tcp) && rate(bps)].filter(Boolean).join(", ");
+  const { bps, tcp, traffic_class: place } = store.outline.flow_times[flow];
+  return [store.outline.classes[place], tcp, (bps || !tcp) && rate(bps)].filter(Boolean).join(", ");
 }
 
 /** @param {View} view */

@@ -89,6 +89,7 @@ function linkPanel({ store, moment }, index) {
     }),
     row("Latency", ({ latency }) => ms(latency)),
     row("Bandwidth", ({ bandwidth }) => rate(bandwidth)),
+    row("Discipline", () => link.discipline),
     row("Loss", ({ loss }) => `${number(100 * loss)}%`),
     row("Traffic", ({ bits }) => rate(bits)),
     row("Utilisation", ({ offered, bandwidth }) =>

@@ -203,3 +203,14 @@ def test_a_replayed_day_shows_calendar_times_and_the_load_during_skipped_time(pa
     click_link(page, "A-B")
     expect(page.locator("#clock")).to_have_text("01:00:00.000")
     expect(page.locator("#details")).to_contain_text(re.compile(r"Utilisation1(19|20)\.\d%"))
+
+
+def test_each_class_has_its_delay_and_loss_and_a_link_names_its_discipline(page, qroute):
+    open_report(page, qroute, "voice-and-bulk")
+    scrub(page, 5)
+    delay, loss = (page.locator("#charts h3").nth(at) for at in range(2))
+    # Voice takes two links of 4 ms. Bulk also waits for 100 packets of 1.5 ms.
+    expect(delay).to_have_text(re.compile(r"Delay(9|10)[\d.]* / 1[56]\d ms"))
+    expect(loss).to_have_text(re.compile(r"Loss0 / [2-5]\d[\d.]*%"))
+    click_link(page, "Office-Branch")
+    expect(page.locator("#details")).to_contain_text("Discipline: priority")

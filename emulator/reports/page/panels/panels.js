@@ -89,7 +89,6 @@ function linkPanel({ store, moment }, index) {
     }),
     row("Latency", ({ latency }) => ms(latency)),
     row("Bandwidth", ({ bandwidth }) => rate(bandwidth)),
-    row("Discipline", () => link.discipline),
     row("Loss", ({ loss }) => `${number(100 * loss)}%`),
     row("Traffic", ({ bits }) => rate(bits)),
     row("Utilisation", ({ offered, bandwidth }) =>
@@ -104,7 +103,7 @@ function linkPanel({ store, moment }, index) {
   const causes = faults
     .map((event) => store.outline.events[event])
     .map((event) => `${action(event)} at ${store.briefly(event.at_s)}`);
-  return [figures, aside(`Faults: ${causes.join("; ") || "none"}`)];
+  return [figures, aside(`Discipline: ${link.discipline}`), aside(`Faults: ${causes.join("; ") || "none"}`)];
 }
 
 /** @param {import("../store.js").Summary} summary */

@@ -23,6 +23,7 @@ from emulator.scenario.loader import ScenarioSource, load, stated_in
 from emulator.scenario.names import network_names
 from emulator.scenario.notes import later_notes
 from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.packet_limits import check_programs_can_queue
 from emulator.web.browser import announce
 
 _STDERR = 2
@@ -86,6 +87,7 @@ def _plan(scenario: ScenarioSource, router: RouterSource | None, seed: int | Non
         raise InputError(
             "programs may send at any time, so none can be skipped; set it to false", "skip_quiet"
         )
+    check_programs_can_queue(plan)
     remarks = [
         kind(f"`{key}` has no effect, as {_PROGRAMS_DECIDE}")
         for key, kind in (("expect", Caveat), ("warmup", str))

@@ -276,7 +276,7 @@ class Rates:
         peaks, is_used = self.servers.arcs.bandwidths, self._turns(self._arriving.bytes, real)[arcs] > 0
         is_entered = np.bincount(real, self.demands.bytes[splits.owners] > 0, self._arc_count) > 0
         offered = self.offered.with_columns(map(self.together, self.offered.columns()))
-        is_mixed = (self._largest > 1 + 1e-9) | (self.servers.is_of_class & (offered.packets > 0))
+        is_mixed = ((self._largest > 1 + 1e-9) | self.servers.is_of_class) & (offered.packets > 0)
         mixed, (fed, feeding) = np.flatnonzero(is_mixed[arcs]), is_used.nonzero()
         times = SECOND * self.together(self._own)[mixed] / offered.packets[mixed]
         bunching = np.zeros(self._arc_count)

@@ -72,8 +72,17 @@ class Servers:
     def is_of_class(self) -> NDArray[np.bool_]:
         return np.isin(self.real, list(self.class_arcs))
 
-    def for_classes(self, splits: Splits, count: int) -> Splits:
-        """The same stops for each class in turn, whose next hops take its own arcs."""
+    def stops_of(self, classes: Indexes, stops: Indexes, splits: Splits) -> Indexes:
+        """Where traffic that enters `splits` at these stops enters the result of `for_classes`."""
+        return stops + classes * len(splits.nodes) * bool(self.class_arcs)
+
+    def for_classes(self, splits: Splits, count: int = 1) -> Splits:
+        """The same stops for each class in turn, whose next hops take its own arcs.
+
+        Classes that are nowhere apart share theirs, unless their `count` is given.
+        """
+        if (count := max([count, *map(len, self.class_arcs.values())])) == 1:
+            return splits
         arcs = np.tile(np.arange(len(self.losses)), (count, 1))
         for arc, copies in self.class_arcs.items():
             arcs[:, arc] = copies

@@ -145,8 +145,8 @@ def _place_of(
         ahead = sum(remains[other] for other in others if other < place)
         behind = sum(remains[other] for other in others if other > place)
         # Short queues cut the busy periods of the classes before it short.
-        first = ahead / share / hypot(share, 2 / (own.places + 2)) + behind / max(share - own.load, STARVED)
-        return _Place(share, 1 + ahead / own_remains, first)
+        first = ahead / hypot(share, 2 / (own.places + 2)) + behind / max(share - own.load, STARVED)
+        return _Place(share, 1 + ahead / own_remains, first / share)
     # A class goes ahead of it in so far as that one is within its own share.
     level = share / quanta[place]
     ahead = sum(remains[other] * max(1 - loads[other] / (level * quanta[other]), 0) for other in others)

@@ -132,7 +132,7 @@ def make_plan(
         and (cause := never_sampled(topology, demands, incidents, classes))
     ):
         sampling = 1
-        notes.add(f"this run is not sampled, as {cause}")
+        notes.add(f"no run of this is sampled, as {cause}")
     notes.add(*sampling_caveats(scenario, demands, sampling, router.kind))
     of_flows = [demands[flow].figures for flow in _flows(demands)]
     valid = figures(len(incidents), of_flows, [one.name for one in classes])

@@ -235,8 +235,8 @@ class SampledClasses(LinkQueue):
         if packet.arrivals == IN_BURSTS and each:
             link = self._channel.link
             raise InputError(
-                f"{link.discipline.name} on {link.id} cannot queue real programs' packets, TCP or bursts "
-                "beside sampled traffic; set it to 1",
+                f"{link.discipline.name} on {link.id} cannot queue TCP or bursts beside sampled traffic; "
+                "set it to 1",
                 "sampling",
             )
         place = packet.traffic_class if len(self._lanes) > 1 else 0

@@ -43,8 +43,9 @@ class Weights:
         pairs = PairRates(*map(np.concatenate, columns))
         sizes = np.repeat([demand.traffic.size for demand, _ in sending], counts)
         is_listed = np.repeat([demand.has_own_figures(self._plan.scenario) for demand, _ in sending], counts)
+        classes = np.repeat([demand.traffic_class for demand, _ in sending], counts)
         objects = float(pairs.rates.sum()) / sampling
-        by_load, by_use, has_no_path = self._needs_of_links(pairs, sizes)
+        by_load, by_use, has_no_path = self._needs_of_links(pairs, sizes, classes)
         rates = [
             _within(by_load, pairs.rates, spare_objects(objects)),
             _within(by_use, pairs.rates, spare_objects(objects) / 2),
@@ -57,14 +58,20 @@ class Weights:
         weights = (pairs.rates / np.max(rates, axis=0) + 1e-9).clip(1, sampling).astype(np.int64)
         return np.split(weights, np.cumsum(counts)[:-1])
 
-    def _needs_of_links(self, pairs: PairRates, sizes: Indexes) -> tuple[Floats, Floats, Indexes]:
-        """The objects a second that each pair must have for the fullest link on its way, and the emptiest."""
+    def _needs_of_links(
+        self, pairs: PairRates, sizes: Indexes, classes: Indexes
+    ) -> tuple[Floats, Floats, Indexes]:
+        """The objects a second that each pair must have for the fullest link on its way, and the emptiest.
+
+        A class that has a queue of its own there needs as many as a whole link.
+        """
         destinations, columns = np.unique(pairs.destinations, return_inverse=True)
-        servers = self._route(destinations)
-        stops, count = pairs.sources * len(destinations) + columns, len(self._routings[0].nodes)
-        volume = Volume.entering(self._routings[0], stops, pairs.rates, sizes, is_random=False)
+        servers = self._route(destinations).by_class
+        stops = servers.stops_of(classes, pairs.sources * len(destinations) + columns, self._routings[0])
+        routings = [servers.for_classes(splits) for splits in self._routings]
+        volume = Volume.entering(routings[0], stops, pairs.rates, sizes, is_random=False)
         needs, has_no_path = np.zeros((2, len(stops))), np.zeros(len(stops), np.int64)
-        for splits in self._routings:
+        for splits in routings:
             rates = Rates(servers, splits, volume, drops_excess=False)
             offered = np.where(rates.offered.packets > 0, rates.offered.packets, np.inf)
             is_link = np.arange(len(offered)) < len(servers.losses)
@@ -72,7 +79,7 @@ class Weights:
             for need, wanted in zip(needs, wants, strict=True):
                 ahead = splits.worst_ahead(rates.along_hops(wanted / offered), np.maximum)
                 np.maximum(need, pairs.rates * ahead[stops], out=need)
-            has_no_path |= np.bincount(splits.owners, minlength=count)[stops] == 0
+            has_no_path |= np.bincount(splits.owners, minlength=len(splits.nodes))[stops] == 0
         return needs[0], needs[1], has_no_path
 
     def _route(self, destinations: Indexes) -> Servers:

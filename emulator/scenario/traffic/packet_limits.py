@@ -7,7 +7,7 @@ from emulator.errors import InputError, located
 from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_PAIRS_BY_RATE, MAX_RATE, check_count
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
-from emulator.scenario.traffic.disciplines import never_sampled
+from emulator.scenario.traffic.disciplines import PLAIN, never_sampled, rate_rule
 from emulator.scenario.traffic.pairs import Packets
 from emulator.scenario.traffic.sampling import ALWAYS_PLAYED, greatest_scale, never_quiet, sustained_share
 
@@ -36,6 +36,13 @@ def check_packet_limits(plan: Plan) -> None:
             check_count(packets, MAX_PACKETS, "packets")
             if not plan.skips_quiet:
                 check_count(objects, MAX_OBJECTS, "packets to play", unsampled)
+
+
+def check_programs_can_queue(plan: Plan) -> None:
+    for link in plan.topology.links if plan.sampling > 1 else ():
+        if rate_rule(link, plan.classes) != PLAIN:
+            cause = f"{link.discipline.name} on {link.id} cannot queue real programs' packets"
+            raise InputError(f"{cause} beside sampled traffic; set it to 1, or {_SMALLER}", "sampling")
 
 
 def _advice(demand: Demand) -> str:

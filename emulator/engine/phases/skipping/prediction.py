@@ -39,10 +39,9 @@ class Prediction:
     def __init__(
         self, servers: Servers, routing: Routing, sending: Sending, network: Network, trial: Trial
     ) -> None:
-        if (servers := servers.by_class).class_arcs:
-            count = len(next(iter(servers.class_arcs.values())))
-            stops = routing.stops + sending.classes[routing.rows] * len(routing.splits.nodes)
-            routing = routing._replace(splits=servers.for_classes(routing.splits, count), stops=stops)
+        servers = servers.by_class
+        stops = servers.stops_of(sending.classes[routing.rows], routing.stops, routing.splits)
+        routing = routing._replace(splits=servers.for_classes(routing.splits), stops=stops)
         self._routing, self._sending, self._network, self._trial = routing, sending, network, trial
         arcs, real = len(servers.losses), slice(len(network.channel_list))
         parts: list[LinkQueue | ServiceQueue] = [
@@ -89,6 +88,10 @@ class Prediction:
             if rule.may_act(rates.offered.packets[arc], rates.loads[arc], longest, rates.places[arc]):
                 return self._network.channel_list[arc].link
         return None
+
+    @property
+    def overloads_a_class(self) -> bool:
+        return bool(self._is_overloaded[self.rates.servers.is_of_class].any())
 
     def is_borne_out(self) -> bool:
         waits, trial = self.rates.waits, self._trial

@@ -147,7 +147,9 @@ class QuietTime:
         if not is_last and (rate := prediction.filling_rate):
             # What is counted must have left the queues by the next change, which may lose it or hurry it.
             end = min(end, start + int((next_change - self._time_to_refill - start) / (1 + rate)))
-        play_for, flaps = self._time_to_run_on(), self._flaps_a_second(prediction)
+        # With no data a class's queue would drain, and only playing can fill it again.
+        play_for = 0 if prediction.overloads_a_class else self._time_to_run_on()
+        flaps = self._flaps_a_second(prediction)
         may_flap = flaps * (next_change - start) / SECOND > NO_FLAPS
         is_short = next_change - start <= _MOST_TURNS * play_for
         waits_for_flaps = flaps > FREQUENT_FLAPS or (may_flap and is_short)

@@ -1,0 +1,199 @@
+"""Classes and disciplines as rates: `capacity`, sampling and skipping, against theory and every packet."""
+
+import csv
+from math import inf
+
+import pytest
+
+import emulator
+from emulator.errors import InputError
+from emulator.planning.sharing import divided
+from emulator.queues.priority import Priority
+from emulator.scenario.loader import load
+from emulator.scenario.traffic.packet_limits import check_packet_limits, check_programs_can_queue
+from emulator.studies.capacity.study import CapacityStudy
+from tests.helpers import scenario
+from tools import class_differential
+
+NAMES = ("voice", "video", "bulk")
+DETOUR = "A B 1, B C 1, A D 3, D C 3"
+
+
+def classed(discipline, *loads, network="A B 1", bandwidth=1e11, queue=100, weights=(1, 1, 1), **settings):
+    """Each load is a share of the bandwidth, from A to the end of the first path."""
+    flow = {"from": "A", "to": "C" if "C" in network else "B"}
+    traffic = [
+        flow | {"rate": share * bandwidth / 8_000, "class": name}
+        for name, share in zip(NAMES, loads, strict=False)
+    ]
+    classes = [{"name": NAMES[place], "weight": weights[place]} for place in range(len(loads))]
+    defaults = {"discipline": discipline, "bandwidth": bandwidth, "queue": queue}
+    return (
+        scenario(network, traffic=traffic, defaults=defaults, classes=classes, router="link-state") | settings
+    )
+
+
+def planned(given):
+    return CapacityStudy(load(given), []).cases(with_lp=False)[0].figures
+
+
+def losses(figures):
+    return [one["loss"] for one in figures["classes"].values()]
+
+
+def waits_ms(figures, empty_ms):
+    return [one["delay_ms"]["mean"] - empty_ms for one in figures["classes"].values()]
+
+
+def test_a_link_is_divided_by_rank_or_by_max_min_fairness():
+    assert divided(10, [4, 7, 2], [inf] * 3) == [4, 6, 0]
+    assert divided(10, [1, 20, 20], [1, 1, 2]) == [1, 3, 6]
+    assert divided(10, [1, 2, 3], [5, 1, 1]) == [1, 2, 3]
+
+
+def test_waits_under_priority_are_cobhams():
+    # A packet takes 1 ms, so what is left of the one being sent is 0.8 / 2 ms.
+    found = planned(classed("priority", 0.3, 0.3, 0.2, bandwidth=8e6, queue=10_000, duration=100))
+    assert waits_ms(found, 2) == pytest.approx([0.4 / 0.7, 0.4 / (0.7 * 0.4), 0.4 / (0.4 * 0.2)], rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("discipline", "loads", "weights"),
+    [
+        ("drr", (0.8, 0.1), (1, 1)),
+        ("drr", (0.4, 0.4), (1, 4)),
+        ("drr", (1.2, 0.3), (3, 1)),
+        ("priority", (0.5, 0.3, 0.5), (1, 1, 1)),
+    ],
+)
+def test_loss_and_waits_are_those_of_every_packet(discipline, loads, weights):
+    given = classed(discipline, *loads, bandwidth=8e8, weights=weights, warmup=0.1)
+    truth = emulator.run(given | {"sampling": 1})
+    for ours in (planned(given), emulator.run(given | {"sampling": 20})):
+        assert losses(ours) == pytest.approx(losses(truth), abs=0.012)
+        assert waits_ms(ours, 1.01) == pytest.approx(waits_ms(truth, 1.01), rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("discipline", "loads", "lost"),
+    [
+        ("priority", (0.3, 0.9), (0, 2 / 9)),
+        ("priority", (1.2, 0.01), (1 / 6, 1)),
+        ("priority", (1.02, 0.02), (1 / 51, 1)),
+        ("drr", (0.2, 0.6, 1.2), (0, 1 / 3, 2 / 3)),
+        ("fifo", (0.3, 0.9), (1 / 6, 1 / 6)),
+    ],
+)
+def test_at_100_gbit_each_class_loses_its_excess_over_two_hops(discipline, loads, lost):
+    given = classed(discipline, *loads, network="A B 1, B C 1", duration=0.6, sampling=400)
+    assert losses(planned(given)) == pytest.approx(lost, abs=0.001)
+    assert losses(emulator.run(given)) == pytest.approx(lost, abs=0.01)
+
+
+def test_a_link_behind_is_offered_only_what_each_class_got_through():
+    given = classed("priority", 0.6, 0.8, network="A B 1, B C 1")
+    given["topology"]["links"][1] |= {"bandwidth": 5e10, "discipline": "fifo"}
+    assert losses(planned(given)) == pytest.approx([0.5, 0.75], abs=0.001)
+
+
+@pytest.mark.parametrize("duration", [1, 3_600])
+def test_a_starved_class_keeps_its_buffer_until_its_share_returns(duration):
+    events = [{"at": duration / 2, "scale_traffic": 0.5}]
+    summary = emulator.run(classed("priority", 1.5, 0.1, events=events, duration=duration))
+    assert losses(summary) == pytest.approx([0.5 / 2.25, 2 / 3], abs=0.01)
+    assert summary["classes"]["video"]["delay_ms"]["max"] == pytest.approx(500 * duration, rel=0.02)
+    assert summary["sampling"] > 1 and summary["skipped_s"] >= duration - 10
+
+
+def through_a_cut(discipline, **settings):
+    given = classed(discipline, 0.4, 0.8, network=DETOUR, **settings)
+    given["traffic"][1]["to"] = "D"
+    return given
+
+
+def test_a_cut_costs_a_sampled_run_what_capacity_says():
+    given = through_a_cut("priority", events=[{"at": 0.05, "fail": ["B", "C"]}], warmup=0.2, duration=0.6)
+    assert losses(emulator.run(given)) == pytest.approx([0, 0.25], abs=0.01) == losses(planned(given))
+
+
+def test_capacity_reports_and_judges_each_class(tmp_path):
+    expect = {"classes.voice.loss": 0, "classes.video.loss": "< 10%", "classes.voice.delay_ms.mean": "< 7"}
+    given = through_a_cut("priority", expect=expect)
+    found = emulator.capacity(given, only="links", out=tmp_path / "out")
+    cut = next(case for case in found["cases"] if case["failed"] == "B-C")
+    assert (losses(found["baseline"]), losses(cut)) == ([0, 0], [0, pytest.approx(0.25)])
+    assert cut["missed"] == ["classes.video.loss < 10%"]
+    with (tmp_path / "out/cases.csv").open(encoding="utf-8-sig") as table:
+        rows = {row["failed"]: row for row in csv.DictReader(table)}
+    assert float(rows["B-C"]["classes.video.loss"]) == pytest.approx(0.25)
+
+
+class Own(Priority):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("discipline", "lost"), [("red", 1 / 6), ("codel", 1 / 6), ("fq-codel", None), (Own, None)]
+)
+def test_capacity_guesses_nothing_of_a_discipline_that_may_act(discipline, lost):
+    given = classed(discipline, 0.3, 0.9, network=DETOUR)
+    case = emulator.capacity(given, only="links", lp=False)["baseline"]
+    assert case["utilisation"]["max"] == pytest.approx(1.2)
+    assert case["classes"]["voice"] == {
+        "loss": pytest.approx(lost, abs=0.01),
+        "delay_ms": {"mean": None, "max": None},
+    }
+    for gate in ({"delay_ms.mean": "< 500"}, {"classes.voice.loss": "< 90%"}):
+        with pytest.raises(InputError, match="may act on single packets"):
+            emulator.capacity(given | {"expect": gate}, only="links", lp=False)
+
+
+BURSTS = {"from": "A", "to": "B", "rate": 1_000, "arrivals": "bursty"}
+
+
+@pytest.mark.parametrize(
+    ("discipline", "more", "cause"),
+    [
+        ("codel", [], "codel on A-B acts on single packets"),
+        (Own, [], "Own on A-B acts on single packets"),
+        ("drr", [BURSTS], "drr on A-B cannot queue bursty traffic beside sampled traffic"),
+    ],
+)
+def test_what_sampling_would_get_wrong_is_played_in_full_or_refused(discipline, more, cause):
+    given = classed(discipline, 0.5, 0.6)
+    given["traffic"] += more
+    plan = load(given)
+    assert plan.sampling == 1 and f"no run of this is sampled, as {cause}" in plan.notes
+    for change in ({"sampling": 100}, {"duration": 500, "skip_quiet": False}):
+        with pytest.raises(InputError, match=cause):
+            emulator.run(given | change)
+
+
+def test_real_programs_are_refused_beside_sampled_classes():
+    with pytest.raises(InputError, match="priority on A-B cannot queue real programs' packets"):
+        check_programs_can_queue(load(classed("priority", 0.5, 0.6)))
+
+
+def test_an_aqm_that_sampled_traffic_cannot_load_or_reach_forbids_nothing():
+    light = emulator.run(classed("codel", 0.2, 0.3, duration=3_600))
+    assert (light["sampling"] > 1, light["skipped_s"] > 3_590, light["loss"]) == (True, True, 0)
+    given = classed("fifo", 0.5, 0.6, network="A B 1, B E 1")
+    given["topology"]["links"][1] |= {"discipline": "fq-codel", "bandwidth": "10M"}
+    given["traffic"].append(BURSTS | {"to": "E"})
+    check_packet_limits(plan := load(given))
+    assert plan.sampling > 1
+
+
+def test_time_is_skipped_only_while_an_aqm_is_idle():
+    events = [{"at": 10, "scale_traffic": 0.2}]
+    given = classed("codel", 0.5, 0.6, bandwidth=2e7, events=events, duration=60, skip_quiet=True)
+    summary, truth = emulator.run(given), emulator.run(given | {"duration": 11, "skip_quiet": False})
+    assert 40 < summary["skipped_s"] < 50
+    assert summary["dropped"]["aqm"] == pytest.approx(truth["dropped"]["aqm"], rel=0.1) != 0
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+@pytest.mark.parametrize("kind", class_differential.KINDS)
+def test_each_class_of_a_random_network_fares_as_with_every_packet(kind, seed):
+    found = list(class_differential.differences(kind, seed))
+    assert [one for one in found if abs(one.loss) > 0.03 or abs(one.delay) > 0.2] == []

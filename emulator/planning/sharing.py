@@ -104,10 +104,10 @@ def class_queues(
     offers: Sequence[Offer | None], quanta: Sequence[float], byte_time: float, capacity: float = 1.0
 ) -> list[ClassQueueing]:
     """Under priority, the mean waits of Poisson traffic in endless queues are Cobham's."""
-    loads = [offer.load if offer else 0.0 for offer in offers]
-    present = {place: offer for place, offer in enumerate(offers) if offer and offer.load > 0}
+    present = _within_peak({place: offer for place, offer in enumerate(offers) if offer and offer.load > 0})
     if not present:
         return [ClassQueueing()] * len(offers)
+    loads = [present[place].load if place in present else 0.0 for place in range(len(offers))]
     places = {place: _place_of(place, present, loads, quanta, byte_time, capacity) for place in present}
     is_overloaded = sum(loads) > capacity + 1e-6
     scale = 1.0 if sum(loads) >= capacity or quanta[0] == inf else _conserving(present, places, capacity)
@@ -125,6 +125,16 @@ def class_queues(
         busy = min(sum(loads), capacity) - min(offer.load, share)
         found[place] = _in_queue(offer, _Place(share, max(spread * scale * calm, _SMOOTHEST), first), busy)
     return found
+
+
+def _within_peak(offers: dict[int, Offer]) -> dict[int, Offer]:
+    """What comes by links that together are no faster builds no queue, even if it just fills this one."""
+    feeds = [(way, feed) for offer in offers.values() for way, feed in offer.feeds.items()]
+    load, peaks = sum(offer.load for offer in offers.values()), {way: feed.peak for way, feed in feeds}
+    steady = load - sum(feed.load for _, feed in feeds)
+    if load <= _NEARLY_FULL or steady + sum(peaks.values()) > 1 + 1e-6:
+        return offers
+    return {place: offer._replace(load=offer.load * _NEARLY_FULL / load) for place, offer in offers.items()}
 
 
 def _place_of(

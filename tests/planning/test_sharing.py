@@ -96,6 +96,21 @@ def test_a_link_behind_is_offered_only_what_each_class_got_through():
     assert losses(planned(given)) == pytest.approx([0.5, 0.75], abs=0.001)
 
 
+def test_a_link_that_the_one_before_it_just_fills_builds_no_queue():
+    given = classed("drr", 0.9, 0.4, network="A B 1, B C 1", bandwidth=1e9, queue="1MB")
+    given["topology"]["links"][0] |= {"discipline": "fifo", "queue": 10}
+    given["traffic"][1]["size"] = 500
+    assert max(waits_ms(planned(given), 2)) < 0.15
+    assert "lose alike" in emulator.capacity(given, only="links", lp=False)["warnings"][-1]
+
+
+def test_a_class_loses_nothing_to_chance_once_the_one_before_it_has_stopped():
+    given = classed("priority", 0.9, 0.5, bandwidth=2e8, queue=30, sampling=20, warmup=0.55, duration=0.7)
+    given["traffic"][0]["stop"] = 0.5
+    video = emulator.run(given)["classes"]["video"]
+    assert (video["loss"], video["delay_ms"]["mean"]) == (0, pytest.approx(1.06, abs=0.03))
+
+
 @pytest.mark.parametrize("duration", [1, 3_600])
 def test_a_starved_class_keeps_its_buffer_until_its_share_returns(duration):
     events = [{"at": duration / 2, "scale_traffic": 0.5}]

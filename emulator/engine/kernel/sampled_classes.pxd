@@ -12,16 +12,18 @@ from emulator.engine.kernel.transmitter cimport Transmitter
 from emulator.network.packet cimport Packet
 
 cdef int64_t IN_BURSTS, QUEUE_FULL, MS, NEVER, _OBJECTS_A_SHARE, _LOOKS_A_SHARE
-cdef double inf, STARVED, _BACKLOGGED
+cdef double inf, STARVED, _BACKLOGGED, _FALL
 
 
 @cython.final
 cdef class _ClassLane:
     cdef public SampledQueue queue
     cdef public Departures departures
-    cdef public double work, recent_load, served, waiting_work, usual_wait
+    cdef public double work, recent_load, served, waiting_work, usual_wait, assumed_load
     cdef public object waiting, spread
     cdef public bint is_starved
+
+    cpdef bint has_fallen_from(self, double load)
 
 
 cdef class _Release(InboxEntry):

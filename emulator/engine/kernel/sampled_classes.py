@@ -28,6 +28,8 @@ _LOOKS_A_SHARE: Final = 4
 _OBJECTS_A_SUM: Final = 256
 # A class whose bucket is this full keeps the link busy.
 _BACKLOGGED: Final = 0.75
+# One whose recent load is this far below what the formulas were given has stopped, or has moved away.
+_FALL: Final = 0.25
 
 
 class _ClassLane:
@@ -41,9 +43,12 @@ class _ClassLane:
         self.work = self.recent_load = self.served = self.waiting_work = 0.0
         self.waiting: deque[tuple[float, int, Packet]] = deque()
         self.is_starved = False
-        # What the bucket hides.
-        self.usual_wait = 0.0
+        # What the bucket hides, and the load for which that was worked out.
+        self.usual_wait = self.assumed_load = 0.0
         self.spread: HiddenWait | None = None
+
+    def has_fallen_from(self, load: float) -> bool:
+        return load - self.recent_load > _FALL and self.work < _FALL * self.queue.slack
 
 
 class _Release(InboxEntry):
@@ -219,6 +224,8 @@ class SampledClasses(LinkQueue):
             lane.work -= work
             lane.recent_load += (work / since - lane.recent_load) * fading
             lane.is_starved = is_shut_out
+            if lane.has_fallen_from(lane.assumed_load):
+                self._until_sum = 0
             is_shut_out |= self._quanta[place] == inf and lane.work > _BACKLOGGED * lane.queue.slack
 
     def _share_time(self) -> float:
@@ -314,7 +321,11 @@ class SampledClasses(LinkQueue):
     def _work_out_queueing(self, now: int) -> None:
         """What the buckets hide of the real packets' own queueing."""
         lanes, byte_time = self._lanes, self._transmitter.byte_time
-        offers = [lane.queue.offer_at(now) for lane in lanes]
+        offers = []
+        for lane in lanes:
+            offer = lane.queue.offer_at(now)
+            lane.assumed_load = offer.load if offer and not lane.has_fallen_from(offer.load) else 0.0
+            offers.append(offer if lane.assumed_load else None)
         self._until_sum = _OBJECTS_A_SUM if any(offers) else _OBJECTS_A_SUM // 16
         self._object_time = max([lane.queue.object_time for lane in lanes])
         found = hidden = class_queues(offers, self._quanta, byte_time)

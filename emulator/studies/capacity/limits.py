@@ -13,7 +13,7 @@ from emulator.errors import InputError
 from emulator.network.topology import Link
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
-from emulator.planning.situation import Situation
+from emulator.planning.situation import FULL, Situation
 from emulator.routers.protocols.link_state import LinkState
 from emulator.scenario.expect import Expectation
 from emulator.scenario.faults.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
@@ -138,6 +138,14 @@ def acting_discipline(link: Link) -> Approximation:
         "where it may, loss is that of a plain queue, and delays with queues are left out"
     )
     return Approximation(cause, _FATES)
+
+
+def shared_overload(situations: list[Situation], levels: Floats) -> Iterator[Approximation]:
+    """`levels` is each arc's highest."""
+    traffic, apart = situations[0].traffic, situations[0].servers.by_class.class_arcs
+    if len(traffic.by_class) > 1 and traffic.by_size and set(np.flatnonzero(levels > FULL)) - set(apart):
+        cause = "classes that share a full queue are taken to lose alike, though their packets differ in size"
+        yield Approximation(f"{cause} and may not", ())
 
 
 def idle_changes(plan: Plan, changed: Iterable[str], uses_seed: bool) -> list[str]:

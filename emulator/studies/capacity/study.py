@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from emulator.errors import Caveat
 from emulator.planning.failures.analysis import Case, FailureAnalysis
 from emulator.planning.failures.failure import Failure
@@ -56,6 +58,7 @@ class CapacityStudy(FailureAnalysis):
         doubts += limits.approximations(self.plan)
         if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
             doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
+        doubts += limits.shared_overload(self.situations, np.max([case.levels for case in cases], axis=0))
         acting = [arc for case in cases for arc in case.acting_arcs]
         doubts += [limits.acting_discipline(self.links[arc // 2]) for arc in acting[:1]]
         with_traffic = (one for one in cases if one.figures["delay_ms"]["max"] or one.figures["loss"])

@@ -107,10 +107,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=100, help="of each kind")
     parser.add_argument("--first", type=int, default=0, help="the first case's seed")
+    parser.add_argument("--brief", action="store_true", help="one case of each kind, to see that this works")
     options, found = parser.parse_args(), defaultdict(list)
     logging.disable()
     for kind in KINDS:
-        for seed in range(options.first, options.first + options.cases):
+        for seed in range(options.first, options.first + (1 if options.brief else options.cases)):
             for one in differences(kind, seed):
                 found[kind].append(np.abs(one[1:]))
                 if abs(one.loss) > 0.02 or abs(one.delay) > 0.2:

@@ -80,7 +80,8 @@ def load(
         chosen = None if router is None else find_router(router)
     is_changed = bool(overrides) or seed is not None
     if chosen and _stated_router(document) != canonical(chosen.name):
-        document.set(["router"], {}, "--router")
+        # A name is one of the signs that qroute wrote the file.
+        document.set(["router"], {"name": chosen.name} if _router_name(document) else {}, "--router")
         is_changed = True
     stated_duration = _get(document.data, "duration")
     has_router = chosen or _get(document.data, "router")

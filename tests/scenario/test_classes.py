@@ -12,6 +12,7 @@ from emulator.queues.catalogue import DISCIPLINES
 from emulator.scenario.loader import load
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.traffic.classes import places_by_dscp
+from tests.helpers import scenario
 
 
 def overloaded(discipline="priority", **changes):
@@ -221,3 +222,8 @@ def test_a_class_from_python_takes_its_own_settings():
 
     summary = emulator.run(overloaded({"name": Picky, "refused": [1]}))
     assert (summary["dropped"]["aqm"], summary["delivered"]) == (3000, 1000)
+
+
+def test_a_record_under_another_router_has_no_idle_defaults(tmp_path):
+    emulator.run(scenario("A B 1", defaults={"queue": 5, "bandwidth": "1M"}), out=tmp_path / "run")
+    assert not [note for note in load(tmp_path / "run", "oracle").notes if "no effect" in note]

@@ -11,7 +11,7 @@ class DropFront(Discipline):
         self.queue = PacketQueue()
 
     def enqueue(self, packet, now):
-        while self.queue.count and not self.has_room(self.queue, packet):
+        while self.queue.count and not self.has_room(self.queue):
             self.overflow(self.queue.pop())
         self.tail_drop(self.queue, packet)
 

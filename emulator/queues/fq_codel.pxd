@@ -30,7 +30,7 @@ cdef class FqCoDel(CoDel):
     cdef unsigned short[::1] _places
 
     cpdef start(self)
-    @cython.locals(queue=_FlowQueue, fattest=ControlledQueue, head=Packet)
+    @cython.locals(queue=_FlowQueue, most_bytes=double, fattest=ControlledQueue, head=Packet)
     cpdef enqueue(self, Packet packet, double now)
     @cython.locals(turns=_Round, queue=_FlowQueue, has_credit=bint, packet=Packet)
     cpdef Packet dequeue(self, double now)

@@ -76,7 +76,8 @@ class FqCoDel(CoDel):
         if not queue.is_active:
             queue.is_active, queue.credits = True, self._quantum
             self._new.append(queue)
-        while (self._packets > self.most_packets or self._backlog > self.most_bytes) and not self.is_idle:
+        most_bytes = max(self.most_bytes - self.unsent + packet.size, 0.0)
+        while not self.is_idle and (self._packets > self.most_packets or self._backlog > most_bytes):
             fattest = self._fattest()
             for _ in range(min(max(fattest.count // 2, 1), _MOST_DROPS_AT_ONCE)):
                 if (head := self._pop(fattest)) is not None:

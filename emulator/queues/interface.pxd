@@ -20,14 +20,14 @@ cdef class Discipline:
     cdef public object settings, random
     cdef object _lose
     cdef public list weights
-    cdef public double most_packets, most_bytes, byte_time
+    cdef public double most_packets, most_bytes, byte_time, unsent
     cdef public bint is_idle
 
     cpdef start(self)
     cpdef enqueue(self, Packet packet, double now)
     cpdef Packet dequeue(self, double now)
     @cython.locals(fits=bint)
-    cpdef bint has_room(self, PacketQueue queue, Packet packet)
+    cpdef bint has_room(self, PacketQueue queue)
     @cython.locals(has_room=bint)
     cpdef bint tail_drop(self, PacketQueue queue, Packet packet)
     cpdef overflow(self, Packet packet)

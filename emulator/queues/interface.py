@@ -58,8 +58,10 @@ class Discipline:
         self.weights = [one.weight for one in classes] or [1.0]
         # The link's `queue`. One of the two is infinite.
         self.most_packets, self.most_bytes = link.queue_packets, link.queue_bytes
-        # The engine keeps these two up to date. While the link is idle, a packet is asked for as it comes.
+        # The engine keeps these up to date. While the link is idle, a packet is asked for as it comes.
         self.byte_time, self.is_idle = 0.0, True
+        # The bytes that are left of what is being sent, as a packet comes.
+        self.unsent = 0.0
 
     def start(self) -> None:
         """The link has come up."""
@@ -76,14 +78,14 @@ class Discipline:
         """What it does to traffic that is treated as rates. Of a user's own class, nothing is known."""
         return RateRule(acts_past_packets=0, drops_evenly=False)
 
-    def has_room(self, queue: PacketQueue, packet: Packet) -> bool:
-        """Whether the queue would still be within the link's size."""
-        fits = queue.count < self.most_packets and queue.bytes + packet.size <= self.most_bytes
+    def has_room(self, queue: PacketQueue) -> bool:
+        """For one more packet: whether what would be ahead of it is within the link's size."""
+        fits = queue.count < self.most_packets and queue.bytes + self.unsent <= self.most_bytes
         return fits or self.is_idle
 
     def tail_drop(self, queue: PacketQueue, packet: Packet) -> bool:
         """Pushes the packet if there is room, and says whether there was."""
-        if has_room := self.has_room(queue, packet):
+        if has_room := self.has_room(queue):
             queue.push(packet)
         else:
             self.overflow(packet)

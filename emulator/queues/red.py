@@ -21,7 +21,9 @@ class RedSettings(StrictModel):
         None, ge=0, description="the mean packets waiting at which drops begin; a third of `max_th`"
     )
     max_th: float | None = Field(
-        None, gt=0, description="the mean at which their chance is `max_p`; a quarter of the link's queue"
+        None,
+        gt=0,
+        description="the mean for a chance of `max_p`; three times `min_th`, or a quarter of the queue",
     )
     max_p: float = Field(0.1, gt=0, le=1, description="the chance of a drop at `max_th`")
     w_q: float = Field(0.002, gt=0, le=1, description="the weight of each new packet in the mean")

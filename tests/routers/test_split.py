@@ -3,13 +3,14 @@ from random import Random
 import numpy as np
 import pytest
 
+import emulator
 from emulator.engine.emulation import Emulation
 from emulator.network.packet import Packet
 from emulator.routers.buckets import BUCKETS, NO_EXIT, Buckets
 from emulator.routers.pins import Pins
 from emulator.routers.split import SharesTable, Split
 from emulator.scenario.loader import load
-from tests.helpers import scenario
+from tests.helpers import scenario, steady
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -52,3 +53,17 @@ def test_buckets_remember_as_a_dict_does(distinct):
             assert buckets.exit_at(slot) == NO_EXIT
         known[number] = rng.randrange(5), now / 3
         buckets.use(slot, *known[number])
+
+
+@pytest.mark.parametrize("table", ["forwarding_table", "exit_table"])
+def test_a_wrong_entry_in_a_table_is_named(table):
+    class Wrong(emulator.Router):
+        def start(self):
+            self.exit_table[:] = [None, None]
+            getattr(self, table)[1] = 7
+
+        def next_hop(self, destination):
+            return None
+
+    with pytest.raises(emulator.RunError, match=r"its table has .?7.? for destination 1"):
+        emulator.run(scenario("A B 1", traffic=[steady("A", "B")]), router=Wrong)

@@ -89,6 +89,7 @@ class Scheduler(LinkQueue):
     def admit(self, packet: Packet, now: int) -> int:
         port, discipline, free_at = self._port, self._discipline, self._free_at()
         discipline.is_idle = not self._is_booked and free_at <= now
+        discipline.unsent = (free_at - now) / self._transmitter.byte_time if free_at > now else 0.0
         if discipline.is_idle:
             port.busy_until_ns = now
         self._present, packet.due, packet.queued_at = now, now, (now - self._skipped) / MS

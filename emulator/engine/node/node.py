@@ -290,6 +290,8 @@ class Node(LocalTime):
             return entry
         if entry is None and (not self._table or (entry := self._table.get(destination)) is None):
             return self._forward(packet, came_by)
+        if not isinstance(entry, Split):
+            raise _wrong_entry(entry, destination)
         split: Split = entry
         return split.decide(packet, came_by, self.router, self.now, self.skipped)
 
@@ -314,6 +316,13 @@ class Node(LocalTime):
         """End the run, and say where in the router it went wrong."""
         router = self._plan.router
         blame(error, f"router {router.name}", router.kind, self.name, self.now)
+
+
+def _wrong_entry(entry: object, destination: int) -> TypeError:
+    return TypeError(
+        f"its table has {quoted(entry)} for destination {destination}; `forwarding_table` takes a Split, and "
+        "`exit_table` an exit, a Split or None"
+    )
 
 
 @cache

@@ -21,7 +21,7 @@ def random_case(seed, discipline):
     rng = random.Random(seed)
     defaults = {
         "bandwidth": rng.choice(["1M", "7M"]),
-        "queue": rng.choice([0, 3, 40]),
+        "queue": [0, 3, 40, "1000B", "2999B", "50ms"][seed % 6],
         "discipline": discipline,
     }
     topology = {"generate": {"kind": "sparse", "nodes": 7, "seed": seed}, "defaults": defaults}
@@ -38,7 +38,7 @@ def random_case(seed, discipline):
     }, rng
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_fifo_by_events_is_fifo_worked_out_at_once(seed):
     def figures(discipline):
         given, rng = random_case(seed, discipline)

@@ -4,7 +4,7 @@ Loads and shares are of the link's bandwidth. Times are in ns.
 """
 
 from collections.abc import Sequence
-from math import hypot, inf, sqrt
+from math import expm1, hypot, inf, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ STARVED = 1e-9
 ORIGIN = -1
 # An AQM is taken to be idle while fewer packets than this share meet a queue that it would act on.
 _SELDOM = 1e-3
+# How many deviations a short wait may add to the longest.
+_REACH = 8
 _NEARLY_FULL, _SMOOTHEST = 0.99, 1e-7
 
 
@@ -92,12 +94,15 @@ def if_greedy(capacity: float, wanted: Sequence[float], quanta: Sequence[float],
 
 class _Place(NamedTuple):
     """A class among the others. Its queue drains at `share`, and their ups and downs make it wait `spread`
-    times as long as it would at a steady speed. A packet that finds it empty still waits for `first`.
+    times as long as it would at a steady speed. A packet that finds it empty still waits for `first`,
+    whose variance and limit are known only for a round.
     """
 
     share: float
     spread: float
     first: float
+    first_variance: float = 0.0
+    longest_first: float = inf
 
 
 def class_queues(
@@ -113,7 +118,7 @@ def class_queues(
     scale = 1.0 if sum(loads) >= capacity or quanta[0] == inf else _conserving(present, places, capacity)
     calm, found = _calm(list(present.values())), [ClassQueueing()] * len(offers)
     for place, offer in present.items():
-        share, spread, first = places[place]
+        share, spread, first, *_ = places[place]
         if share <= STARVED:
             continue
         # Packets that came one behind the other by a link no faster have already waited for each other.
@@ -123,7 +128,8 @@ def class_queues(
         larger = sum(min(one.load, 1) * max(one.time - offer.time, 0) for one in present.values())
         first += 0 if is_overloaded else min(paced, 1) * larger
         busy = min(sum(loads), capacity) - min(offer.load, share)
-        found[place] = _in_queue(offer, _Place(share, max(spread * scale * calm, _SMOOTHEST), first), busy)
+        among = places[place]._replace(spread=max(spread * scale * calm, _SMOOTHEST), first=first)
+        found[place] = _in_queue(offer, among, busy)
     return found
 
 
@@ -160,13 +166,36 @@ def _place_of(
     # A class goes ahead of it in so far as that one is within its own share.
     level = share / quanta[place]
     ahead = sum(remains[other] * max(1 - loads[other] / (level * quanta[other]), 0) for other in others)
-    # The rest of a round. A turn ends with the class's quantum, or sooner if its queue runs dry.
-    first = 0.0
-    for other in others:
+    round_ = _rest_of_round(place, offers, loads, quanta, byte_time, capacity)
+    return _Place(share, 1 + ahead / own_remains, *round_)
+
+
+def _rest_of_round(
+    place: int,
+    offers: dict[int, Offer],
+    loads: list[float],
+    quanta: Sequence[float],
+    byte_time: float,
+    capacity: float,
+) -> tuple[float, float, float]:
+    """Its mean, variance and most: the rest of one class's turn, and the turns of others that wait."""
+    served = divided(capacity, loads, quanta)
+    left, without = max(capacity - served[place], STARVED), [*loads[:place], 0.0, *loads[place + 1 :]]
+    rest = square = waiting = variance = most = 0.0
+    for other in offers.keys() - {place}:
         time, quantum = offers[other].usual_time, quanta[other] * byte_time
-        until_dry = time / max(1 - loads[other] / capacity, STARVED)
-        first += served[other] * max(min(quantum, until_dry), time) / 2
-    return _Place(share, 1 + ahead / own_remains, first / (1 - sum(served[other] for other in others) / 3))
+        is_busy = min(loads[other] / max(if_greedy(left, without, quanta, other)[other], STARVED), 1)
+        is_served = min(served[other] / left, is_busy)
+        # A turn ends with the class's quantum, or sooner if its queue runs dry.
+        until_dry = time / max(1 - is_busy, STARVED)
+        runs_dry = -expm1(-max(quantum - time, 0) / max(until_dry - time, STARVED))
+        turn = time + (until_dry - time) * runs_dry
+        # Turns that run dry are of very uneven lengths.
+        rest, square = rest + is_served * turn / 2, square + is_served * turn**2 * (1 + runs_dry) / 3
+        waiting += (is_busy - is_served) * turn
+        variance += (is_busy - is_served) * (1 - is_busy) * turn**2
+        most += max(quantum, time)
+    return rest + waiting, max(square - rest**2, 0.0) + variance, most
 
 
 def _conserving(offers: dict[int, Offer], places: dict[int, _Place], capacity: float) -> float:
@@ -175,7 +204,7 @@ def _conserving(offers: dict[int, Offer], places: dict[int, _Place], capacity: f
     work = load * sum(one.load * one.usual_time / 2 for one in offers.values()) / (capacity - load) / capacity
     queued = 0.0
     for place, offer in offers.items():
-        share, spread, first = places[place]
+        share, spread, first, *_ = places[place]
         work -= offer.load * first
         queued += offer.load**2 * spread * offer.usual_time / 2 / share / max(share - offer.load, STARVED)
     return max(work / queued, 0.0)
@@ -201,7 +230,7 @@ def _calm(offers: list[Offer]) -> float:
 
 def _in_queue(offer: Offer, place: _Place, busy: float) -> ClassQueueing:
     """`busy` is the share of the time for which the link sends other classes."""
-    (share, spread, first), largest = place, offer.sizes[-1][0]
+    (share, spread, first, by_others, longest_first), largest = place, offer.sizes[-1][0]
     load, time = offer.load / share, offer.time / share
     # More varied work fills a queue as fewer and larger packets would, but never as under four of them.
     shorter = (offer.places + 0.5) / min(spread, 1 + offer.places / 4) - 0.5
@@ -209,6 +238,10 @@ def _in_queue(offer: Offer, place: _Place, busy: float) -> ClassQueueing:
     full = offer.places * (largest if offer.counts_packets else 1) * time
     mean = min(mean * spread, offer.places) * time
     variance = min(variance * (spread * time) ** 2, mean * (full - mean) if 0 < mean < inf else 0.0)
-    by_others = first**2 * (4 / 3 / busy - 1 + 2 * (1 - share)) if busy > STARVED else 0.0
     by_others += (1 - share) * time * mean if mean < inf else 0.0
+    if longest_first < inf:
+        # Where the round is most of the wait, a deep buffer that stays empty does not lengthen its tail.
+        reach = full if variance > by_others else min(full, mean + _REACH * sqrt(variance))
+        return ClassQueueing(loss, mean + first, variance + by_others, reach + max(longest_first, 2 * first))
+    by_others += first**2 * (4 / 3 / busy - 1 + 2 * (1 - share)) if busy > STARVED else 0.0
     return ClassQueueing(loss, mean + first, variance + by_others, full + first + 8 * sqrt(by_others))

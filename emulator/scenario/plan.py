@@ -23,7 +23,7 @@ from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.traffic.classes import place_of
 from emulator.scenario.traffic.demand import Demand
-from emulator.scenario.traffic.disciplines import never_sampled
+from emulator.scenario.traffic.disciplines import never_sampled, rough_waits
 from emulator.scenario.traffic.kinds import kind_of
 from emulator.scenario.traffic.pairs import Pair
 from emulator.scenario.traffic.sampling import chosen_sampling, sampling_caveats, skips_quiet_time
@@ -143,6 +143,8 @@ def make_plan(
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
     expectations = with_cut_off_judged(expectations)
     skips_quiet = skips_quiet_time(scenario, topology, demands, sampling)
+    if (sampling > 1 or skips_quiet) and any("delay_ms" in one.figure for one in expectations):
+        notes.add(*rough_waits(topology.links, classes))
     return Plan(
         scenario,
         topology,

@@ -212,3 +212,24 @@ def test_time_is_skipped_only_while_an_aqm_is_idle():
 def test_each_class_of_a_random_network_fares_as_with_every_packet(kind, seed):
     found = list(class_differential.differences(kind, seed))
     assert [one for one in found if abs(one.loss) > 0.03 or abs(one.delay) > 0.2] == []
+
+
+@pytest.mark.parametrize("weights", [[10], [2, 5], [1, 1, 1, 1]])
+def test_a_light_class_beside_full_ones_waits_for_the_rest_of_a_round_and_no_longer(weights):
+    def voice(**settings):
+        names = [f"bulk {place}" for place in range(len(weights))]
+        given = {
+            "topology": {"links": [{"from": "A", "to": "B", "latency": 1, "discipline": "drr"}]},
+            "classes": ["voice", *({"name": n, "weight": w} for n, w in zip(names, weights, strict=True))],
+            "traffic": [{"from": "A", "to": "B", "rate": 30, "size": 200, "class": "voice"}]
+            + [{"from": "A", "to": "B", "rate": 700, "size": 1500, "class": name} for name in names],
+            "duration": 200,
+            "expect": {"classes.voice.delay_ms.p99": "< 50"},
+        }
+        given["topology"]["defaults"] = {"bandwidth": "8M"}
+        summary = emulator.run(given | settings, router="shortest-path")
+        delays = summary["classes"]["voice"]["delay_ms"]
+        return [delays["mean"], delays["p99"]], any("under drr" in one for one in summary["warnings"])
+
+    (played, is_warned), (skipped, is_warned_too) = voice(skip_quiet=False), voice(skip_quiet=True)
+    assert (skipped, is_warned, is_warned_too) == (pytest.approx(played, rel=0.25), False, True)

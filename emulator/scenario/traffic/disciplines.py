@@ -1,11 +1,12 @@
 """Which of a network's queue disciplines can be treated as rates, and under what traffic."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 
 import numpy as np
 
+from emulator.errors import Caveat
 from emulator.network.topology import FIFO, Link, Topology, TrafficClass
 from emulator.planning.sharing import RateRule
 from emulator.queues.catalogue import discipline_of
@@ -26,6 +27,15 @@ def rate_rule(link: Link, classes: Sequence[TrafficClass]) -> RateRule:
     discipline.start()
     rule = discipline.as_rates()
     return PLAIN if len(rule.quanta) == 1 else rule
+
+
+def rough_waits(links: Sequence[Link], classes: Sequence[TrafficClass]) -> Iterator[Caveat]:
+    """For a run whose delays are judged, though some of it is treated as rates."""
+    if any(0 < min(rate_rule(link, classes).quanta, default=inf) < inf for link in links):
+        yield Caveat(
+            "where packets are sampled or time is skipped, the waits under drr are estimates, and may be off "
+            "by half; `sampling: 1` with `skip_quiet: false` gives the figures themselves"
+        )
 
 
 def _no_loss(*_: object) -> None:

@@ -92,8 +92,8 @@ class Draft:
     unused: list[UnusedLink] = field(default_factory=list)
     blanks: dict[str, list[str]] = field(default_factory=dict)
     bare_bandwidths: str = ""
-    # Each different discipline that its file states, and the first place where it does.
-    discipline_cells: dict[str, str] = field(default_factory=dict)
+    # Each different discipline that its file states, and the first place and the heading where it does.
+    discipline_cells: dict[str, tuple[str, str]] = field(default_factory=dict)
     _self_loops: set[str] = field(default_factory=set)
     _stated_ids: set[str] = field(default_factory=set)
 

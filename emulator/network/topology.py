@@ -151,6 +151,8 @@ class MatrixEntry(NamedTuple):
     unit: str = ""
     sla: float = math.inf
     traffic_class: str = ""
+    # Of its packets, in bytes, or 0 if it states none.
+    size: int = 0
 
 
 @dataclass

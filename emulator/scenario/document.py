@@ -37,6 +37,8 @@ class Document:
     data: dict[str, Any]
     origin: str
     places: dict[KeyPath, str] = field(default_factory=dict)
+    # The options that gave a mapping or a list, and so do not say which key within it is meant.
+    broad_options: list[str] = field(default_factory=list)
 
     def where(self, path: KeyPath) -> str:
         """The file and line, or the option, that gave this value or the nearest one around it."""
@@ -44,7 +46,9 @@ class Document:
         around = (folded[:length] for length in range(len(folded), -1, -1))
         place = next((self.places[prefix] for prefix in around if prefix in self.places), self.origin)
         dotted = ".".join(str(key) if str(key).isprintable() else quoted(key) for key in path)
-        return f"{place}: {dotted[:200]}" if path and place and not place.startswith("--") else place
+        is_within = place in self.broad_options and f" {dotted}.".casefold() not in f"{place}.".casefold()
+        is_vague = is_within or not place.startswith("--")
+        return f"{place}: {dotted[:200]}" if path and place and is_vague else place
 
     def at(self, *path: Key) -> AbstractContextManager[None]:
         return located(self.where(path))
@@ -76,6 +80,8 @@ class Document:
 
     def set(self, keys: list[str], value: object, option: str) -> None:
         """Replace one value, making the mappings on the way to it. One past a list's end appends."""
+        if isinstance(value, Mapping | list | tuple) and value:
+            self.broad_options.append(option)
         path: KeyPath = ()
         parent: Any = self.data
         for depth, text in enumerate(keys, start=1):

@@ -15,10 +15,12 @@ from emulator.scenario.document import Document
 from emulator.scenario.faults import changes, events
 from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.history.files import RecordsRead
+from emulator.scenario.notes import NoEffect
 from emulator.scenario.plan import Plan
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
 from emulator.scenario.topology.spec import DefaultsSpec, LinkSpec
+from emulator.scenario.traffic.idle_aqm import Unreached, unreached_thresholds
 from emulator.scenario.traffic.spec import Matrix
 
 _REVERSE_KEYS = ("reverse_latency", "reverse_bandwidth", "reverse_metric")
@@ -65,12 +67,14 @@ def check_effects(
     changed: Collection[str],
     trains: bool,
     has_programs: bool,
+    is_variant: bool,
 ) -> list[str]:
     """Refuses such a setting, or returns a warning. `changed` are the keys that the caller has set."""
     found = [
         *_of_topology(written, plan),
         *_of_defaults(written, plan),
         *_of_disciplines(written, plan, has_programs),
+        *_of_thresholds(written, plan, has_programs),
         *_of_traffic(written, plan, read),
         *_of_history(written, read),
         *_of_router(plan),
@@ -86,9 +90,13 @@ def check_effects(
     for path, why, advice, kind, part in found:
         where, key = document.where(path), ".".join(map(str, path))
         is_refused = where.startswith("--") or (kind is _Kind.MISTAKE and not is_excused)
+        warning = NoEffect(f"`{key}` has no effect{part}, as {why}")
+        warning.key = key
         if is_refused and kind is not _Kind.SHARED:
-            raise InputError(f"`{path[-1]}` has no effect, as {why}; {advice}", where)
-        warnings.append(Caveat(f"`{key}` has no effect{part}, as {why}"))
+            warning.refusal = InputError(f"`{path[-1]}` has no effect, as {why}; {advice}", where)
+            if not is_variant:
+                raise warning.refusal
+        warnings.append(warning)
     return warnings
 
 
@@ -243,6 +251,15 @@ def _of_disciplines(written: Scenario, plan: Plan, has_programs: bool) -> Iterat
     if chosen and (served := [node.name for node in plan.topology.nodes if node.service_rate < math.inf]):
         path, why = _path_to(next(iter(chosen)), written), "a node's own queue is always `fifo`"
         yield _Idle(path, why, kind=_Kind.SHARED, part=f" on what waits for the service of {served[0]}")
+
+
+def _of_thresholds(written: Scenario, plan: Plan, has_programs: bool) -> Iterator[_Idle]:
+    by_choice = defaultdict[DisciplineChoice, list[Unreached]](list)
+    for one in unreached_thresholds(plan, has_programs):
+        by_choice[one.link.discipline].append(one)
+    for choice, ((link, setting, why), *others) in by_choice.items():
+        part = f" on the link {link.id}" + f" and {len(others):,} more" * bool(others)
+        yield _Idle((*_path_to(choice, written), setting), why, kind=_Kind.SHARED, part=part)
 
 
 def _path_to(choice: DisciplineChoice, written: Scenario) -> KeyPath:

@@ -63,6 +63,7 @@ def load(
     sends: bool = True,
     plans_capacity: bool = False,
     has_programs: bool = False,
+    is_variant: bool = False,
 ) -> Plan:
     """`overrides` maps dotted keys to new values; text is read as YAML, as `--set` does.
 
@@ -71,6 +72,7 @@ def load(
     A caller that `sends` nothing may have links whose capacity or metric is blank.
     One that `plans_capacity` is warned of traffic that nobody gave, as that says little of it.
     One that `has_programs` adds their traffic.
+    If it `is_variant` of a study, the caller refuses the settings that have no effect.
     """
     overrides = overrides or {}
     check_one_seed(seed, overrides)
@@ -131,7 +133,7 @@ def load(
     plan = make_plan(scenario, topology, choice, document, notes)
     if sends:
         check_unit(plan)
-    idle = check_effects(written, plan, read, document, overrides, trains, has_programs)
+    idle = check_effects(written, plan, read, document, overrides, trains, has_programs, is_variant)
     idle += changed_files(plan.every_link)
     fresh = [note for note in (*plan.notes, *idle) if not _is_of_early_end(note, written, overrides)]
     return replace(plan, notes=tuple(with_recorded(fresh, written.notes, is_changed)))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
-from emulator.errors import Caveat
+from emulator.errors import Caveat, InputError
 
 _WARNING = "warning: "
 _EARLIER = "in the recorded run, "
@@ -15,6 +15,13 @@ class PastTheEnd(Caveat):
     """Of recorded traffic that the run is too short for."""
 
     __slots__ = ()
+
+
+class NoEffect(Caveat):
+    """Of the setting with this `key`. A study raises its `refusal` if no other variant has a use for it."""
+
+    key: str
+    refusal: InputError | None = None
 
 
 class NotesJson(TypedDict):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from emulator.record.run import check_record_is_kept, title_of
 from emulator.routers.catalogue import find_router
 from emulator.routers.interface import Router
 from emulator.scenario.loader import ScenarioSource, load
-from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
+from emulator.scenario.notes import NoEffect, Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.scenario.starting_state import is_learner
 from emulator.scenario.traffic.bound import share_of_bound
@@ -83,7 +83,7 @@ def compare(
             known = find_router(router).kind.Settings.known_keys()
             changes = _for_router({**overrides, **varied}, known, router in with_model)
             takers.update(changes)
-            first = load(scenario, router, overrides=changes)
+            first = load(scenario, router, overrides=changes, is_variant=bool(vary))
             if not groups:
                 first_of_all = first
             if first.scenario.frozen or first.router.tables:
@@ -99,13 +99,17 @@ def compare(
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
             jobs += [
-                Job.of(load(scenario, router, overrides={**changes, "seed": seed}), study.has_classes)
+                Job.of(
+                    load(scenario, router, overrides={**changes, "seed": seed}, is_variant=bool(vary)),
+                    study.has_classes,
+                )
                 if draws_network
                 else replace(job, seed=seed)
                 for seed in range(job.seed + 1, job.seed + seeds)
             ]
     if idle := sorted({*overrides, *vary} - takers):
         raise InputError("none of these routers has that setting", idle[0])
+    excused = _of_use_in_a_variant(groups, vary)
 
     failures = []
     for index, outcome in enumerate(study.run(jobs)):
@@ -127,7 +131,25 @@ def compare(
         notes.add(
             Caveat(f"the figures include the start-up of {', '.join(learners)}; a `warmup` leaves it out")
         )
-    return Comparison(first_of_all, seeds, groups, failures, recorded, list(notes))
+    kept = [note for note in notes if note not in excused]
+    return Comparison(first_of_all, seeds, groups, failures, recorded, kept)
+
+
+def _of_use_in_a_variant(groups: list[Group], varied: Collection[str]) -> set[str]:
+    """The warnings that a setting has no effect, where it has one in another variant under that router.
+
+    What is itself varied is another setting in each variant, so it is never excused.
+    """
+    idle = [(group.router, [one for one in group.notes if isinstance(one, NoEffect)]) for group in groups]
+    own, standing = tuple(f"{key.casefold()}." for key in varied), set()
+    for router, warnings in idle:
+        keys = [{one.key for one in others} for name, others in idle if name == router]
+        for warning in warnings:
+            if f"{warning.key.casefold()}.".startswith(own) or all(warning.key in some for some in keys):
+                if warning.refusal:
+                    raise warning.refusal
+                standing.add(warning)
+    return {warning for _, warnings in idle for warning in warnings if warning not in standing}
 
 
 def _distinct_names(routers: Sequence[str | type[Router]]) -> list[str]:

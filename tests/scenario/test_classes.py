@@ -227,3 +227,125 @@ def test_a_class_from_python_takes_its_own_settings():
 def test_a_record_under_another_router_has_no_idle_defaults(tmp_path):
     emulator.run(scenario("A B 1", defaults={"queue": 5, "bandwidth": "1M"}), out=tmp_path / "run")
     assert not [note for note in load(tmp_path / "run", "oracle").notes if "no effect" in note]
+
+
+def circuits(tmp_path, heading, first, second):
+    (tmp_path / "links.csv").write_text(f"from,to,speed,{heading}\nA,B,1G,{first}\nB,C,1G,{second}\n")
+    return tmp_path / "links.csv"
+
+
+@pytest.mark.parametrize("heading", ["QoS policy", "Queueing", "Scheduler", "Queue type", "Queuing strategy"])
+def test_a_discipline_has_many_headings(tmp_path, heading):
+    links = load(circuits(tmp_path, heading, "priority", "Priority")).topology.links
+    assert [link.discipline.name for link in links] == ["priority", "priority"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second", "line"),
+    [
+        ("Egress", "priority", "priority", "Egress: discipline"),
+        ("QoS", "LLQ", "none", "QoS: discipline"),
+        ("Profile", "WAN-CBWFQ-OUT", "Basic", "Profile: discipline"),
+        ("Remarks", "WRED", "WFQ", "Remarks: discipline"),
+        ("QoS policy", "Gold", "Gold", "QoS policy: ignore"),
+    ],
+)
+def test_disciplines_are_never_passed_over(tmp_path, heading, first, second, line):
+    table = circuits(tmp_path, heading, first, second)
+    with pytest.raises(InputError, match=f"`columns: {{{line}}}`"):
+        load(table)
+    assert load(table, overrides={"columns": {heading: "ignore"}}).topology.links[0].discipline.name == "fifo"
+
+
+@pytest.mark.parametrize(
+    "column", [("Priority", "high", "low"), ("Colour", "red", "red"), ("Grade", "priority", "standard")]
+)
+def test_a_grade_or_a_colour_is_no_discipline(tmp_path, column):
+    assert {link.discipline.name for link in load(circuits(tmp_path, *column)).topology.links} == {"fifo"}
+
+
+@pytest.mark.parametrize("heading", ["Service", "Description", "Kind"])
+def test_a_column_of_the_classes_names_is_the_class(heading):
+    plan = load(overloaded(traffic=[{"matrix": DEMANDS.format(heading=heading, voice="Voice", bulk="bulk")}]))
+    assert rates_by_class(plan)["B", "voice"] == 300
+    assert any(f"took '{heading}' as the class" in note for note in plan.notes)
+    plan = load(overloaded(traffic=[{"trace": f"time_s,src,dst,length,{heading}\n0.1,A,B,200,voice\n"}]))
+    assert plan.demands[0].traffic_class == 0
+    for voice, bulk in ("voice", "ftp"), ("EF", "AF11"):
+        with pytest.raises(InputError, match=f"`columns: {{{heading}: class}}`"):
+            load(overloaded(traffic=[{"matrix": DEMANDS.format(heading=heading, voice=voice, bulk=bulk)}]))
+
+
+SIZED = "From,To,Class,Demand ({}),Packet size (bytes)\nA,B,voice,{},200\nA,B,bulk,{},1500\n"
+
+
+@pytest.mark.parametrize("amounts", [("kbit/s", 160, 2400), ("pps", 100, 200)])
+def test_each_class_has_the_packet_size_of_its_rows(amounts, tmp_path):
+    given = overloaded(traffic=[{"matrix": SIZED.format(*amounts)}], duration="1s")
+    sent = [(demand.traffic.size, round(demand.traffic.rate, 6)) for demand in load(given).demands]
+    assert sent == [(200, 100), (1500, 200)]
+    assert emulator.run(given, out=tmp_path / "run")["digest"] == emulator.run(tmp_path / "run")["digest"]
+
+
+def test_a_table_with_no_classes_may_have_one_packet_size():
+    (demand,) = load(overloaded(traffic=[{"matrix": "from,to,kbps,packet size\nA,B,160,200\n"}])).demands
+    assert (demand.traffic.size, demand.traffic.rate) == (200, 100)
+
+
+@pytest.mark.parametrize(
+    ("keys", "classes", "message"),
+    [
+        ({}, [], ":3: packets of 200 and 1,500 bytes are in one class"),
+        ({"load": 0.5}, ["voice", "bulk"], "give each size an entry of its own"),
+        ({"size": 500}, ["voice", "bulk"], "`size` has no effect"),
+    ],
+)
+def test_packet_sizes_that_cannot_be_honoured_are_refused(keys, classes, message):
+    with pytest.raises(InputError, match=message):
+        load(overloaded(traffic=[{"matrix": SIZED.format("pps", 1, 2), **keys}], classes=classes))
+
+
+@pytest.mark.parametrize(
+    ("discipline", "changes", "idle"),
+    [
+        ({"name": "red", "min_th": 20}, {}, "min_th"),
+        ({"name": "red", "min_th": 19}, {}, None),
+        ({"name": "red", "min_th": 25}, {"topology.defaults.queue": "20ms"}, "min_th"),
+        ({"name": "red", "min_th": 500}, {"topology.defaults.queue": "unlimited"}, None),
+        ({"name": "codel", "target_ms": 22}, {}, "target_ms"),
+        ({"name": "codel", "target_ms": 19}, {}, None),
+        ({"name": "codel", "target_ms": 22}, {"topology.links.0.reverse_bandwidth": "1Mbps"}, None),
+        ("codel", {"topology.defaults.bandwidth": "100Gbps"}, "target_ms"),
+        ("fq-codel", {"topology.defaults.bandwidth": "100Gbps"}, "target_ms"),
+    ],
+)
+def test_a_threshold_that_a_full_queue_does_not_reach_is_warned_of(discipline, changes, idle):
+    """The queue holds 20 packets of 1 ms each."""
+    warnings = notes_as_json(load(overloaded(discipline), overrides=changes).notes)["warnings"]
+    expected = [f"`topology.defaults.discipline.{idle}` has no effect on the link A-B"] if idle else []
+    assert [warning.partition(",")[0] for warning in warnings] == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "within"),
+    [
+        ("topology.links.0.discipline", "{name: red, min_th: 20, max_th: 20}", ".min_th"),
+        ("classes", "[voice, {name: bulk, weight: 0}]", ".1.weight"),
+        ("topology.defaults.discipline.max_p", "2", None),
+    ],
+)
+def test_a_mistake_within_an_option_is_named_with_its_key(key, value, within):
+    with pytest.raises(InputError) as caught:
+        load(overloaded("red"), overrides={key: value})
+    assert caught.value.where == f"--set {key}" + (f": {key}{within}" if within else "")
+
+
+def test_loss_that_is_a_backlog_is_warned_of_and_the_advice_works():
+    given = overloaded("fifo", traffic=[{"from": "A", "to": "B", "rate": 400}], duration=1, warmup=0)
+    given["topology"]["defaults"] = {"bandwidth": "800kbps", "queue": "unlimited"}
+    summary = emulator.run(given)
+    assert summary["loss"] > 0.1
+    assert "(`in_flight`)" in summary["warnings"][0]
+    for cure in {"topology.defaults.queue": 1000}, {"traffic.0.stop": "1s", "duration": "3s"}:
+        summary = emulator.run(given, set=cure)
+        assert (summary["loss"], summary["warnings"]) == (0, [])

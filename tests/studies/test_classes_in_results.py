@@ -4,6 +4,9 @@ import polars as pl
 import pytest
 
 import emulator
+from emulator.reports.studies.comparison_sheet import comparison_text
+from emulator.studies.compare import compare
+from emulator.studies.study import Study
 from tests.helpers import scenario
 
 
@@ -50,3 +53,33 @@ def test_whatif_ranks_a_loss_of_voice_before_a_greater_one_of_bulk():
     first, second, *_ = emulator.whatif(given, only=["links"])["cases"]
     assert (first["failed"], first["classes"]["voice"]["loss"]) == ("A-D", 1)
     assert first["loss"] < second["loss"]
+
+
+def test_a_weight_is_idle_only_if_no_variant_has_a_use_for_it():
+    weights = [{"name": "voice", "weight": 3}, "bulk"]
+
+    def warnings(disciplines, given, changes=None):
+        vary = {"topology.defaults.discipline": disciplines}
+        return emulator.compare(given, ["shortest-path"], seeds=1, vary=vary, set=changes, workers=1)[
+            "warnings"
+        ]
+
+    plain, weighted = ring({"to": "B", "rate": 9}), ring({"to": "B", "rate": 9}, classes=weights)
+    assert warnings(["priority", "drr"], weighted) == []
+    assert warnings(["priority", "drr"], plain, {"classes": weights}) == []
+    assert "`classes.0.weight` has no effect" in warnings(["priority", "fifo"], weighted)[0]
+    assert "fewer than two" in warnings(["priority", "fifo"], plain | {"classes": ["voice"]})[0]
+    with pytest.raises(emulator.InputError, match="`weight` has no effect"):
+        warnings(["priority", "fifo"], plain, {"classes": weights})
+
+
+def test_a_comparisons_table_is_followed_by_the_gates_that_each_variant_misses():
+    traffic = {"to": "B", "rate": 300, "class": "voice"}, {"to": "B", "rate": 900}
+    given = ring(*traffic, duration=0.3, expect={"classes.voice.delay_ms.p99": "< 5", "sent": "> 0"})
+    vary = {"topology.defaults.discipline": ["priority", "fifo"]}
+    found = compare(given, ["shortest-path"], 2, vary, {}, Study(None, 1, None, False, print))
+    assert list(map(str, comparison_text("ring", found, None)))[-2:] == [
+        "shortest-path, topology.defaults.discipline=priority: met every expectation",
+        "shortest-path, topology.defaults.discipline=fifo: "
+        "MISSED classes.voice.delay_ms.p99 < 5 in 2 of 2 runs",
+    ]

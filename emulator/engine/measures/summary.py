@@ -17,6 +17,7 @@ from emulator.engine.measures.summary_types import (
     Summary,
 )
 from emulator.engine.views import ChannelView
+from emulator.errors import Caveat
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
@@ -25,6 +26,11 @@ from emulator.scenario.notes import notes_as_json
 from emulator.scenario.traffic.pairs import Pair
 
 FORMAT = 1
+_STILL_IN_FLIGHT = Caveat(
+    "the loss includes packets that were not dropped, but still queued, held or looping when the run-out "
+    "ended (`in_flight`); to let a backlog drain, give an unlimited `queue` a size, or give the traffic a "
+    "`stop` well before the `duration`"
+)
 
 
 def summarise(emulation: Emulation) -> Summary:
@@ -82,6 +88,7 @@ def summarise(emulation: Emulation) -> Summary:
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
     overloaded = [node.name for node in refusing if node.service_rate < math.inf]
     unseen = [*hidden_peaks(plan.expectations, summary), *unseen_surges(plan.expectations, summary)]
+    unseen += [_STILL_IN_FLIGHT] * bool(summary["in_flight"])
     notes = notes_as_json([*plan.notes, *unseen, *unjudged_nodes(plan.expectations, overloaded)])
     summary["notes"], summary["warnings"] = notes["notes"], notes["warnings"]
     for source in emulation.traffic.sources:

@@ -1,9 +1,13 @@
 """The column that puts each demand, or each packet of a trace, in a class."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from emulator.formats.tables.columns import stated_meaning, whole
 from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records
-from emulator.formats.tables.unknown_columns import has_word
+from emulator.formats.tables.unknown_columns import Cells, Rules, filled_cells, has_word
+from emulator.network.dscp import dscp_named
 
 CLASS_HEADINGS = {
     "class": whole(
@@ -11,6 +15,24 @@ CLASS_HEADINGS = {
         "phb,dscp,ip.dsfield.dscp"
     )
 }
+
+
+def knowing_classes(rules: Rules, classes: Collection[str]) -> Rules:
+    """Under any heading, a column of their names is the class, and one that might be is refused."""
+    if not classes:
+        return rules
+    names = {name.casefold() for name in classes}
+    words = {name for name in names if not name.isdecimal()}
+
+    def are_names(cells: Cells) -> bool:
+        return set() < {cell.casefold() for cell in filled_cells(cells)} <= words
+
+    def telltale(_: str, cells: Cells, known: Collection[str]) -> str:
+        are_all = all(cell.casefold() in names or dscp_named(cell) is not None for cell in cells)
+        found = (cell for cell in cells if are_all or cell.casefold() in words)
+        return "" if "class" in known else next(found, "")
+
+    return replace(rules, holds={**rules.holds, "class": are_names}, telltales={"class": telltale})
 
 
 def classes_in(records: Records) -> list[str]:

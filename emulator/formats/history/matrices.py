@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from emulator.errors import InputError, located, quoted
-from emulator.formats.history.class_column import CLASS_HEADINGS, classes_in
+from emulator.formats.history.class_column import CLASS_HEADINGS, classes_in, knowing_classes
 from emulator.formats.networks import repetita
 from emulator.formats.networks.pyntm import pyntm_graph
 from emulator.formats.networks.sources import reader_of
@@ -19,7 +19,7 @@ from emulator.formats.tables.columns import ENDS, lacking, role_of, settled_by
 from emulator.formats.tables.contents import Contents
 from emulator.formats.tables.dates import Where
 from emulator.formats.tables.grid import as_grid, grid_series
-from emulator.formats.tables.numbers import BLANKS
+from emulator.formats.tables.numbers import BLANKS, NumberStyle
 from emulator.formats.tables.records import TIME_PARTS, Recognise, Records, read_records
 from emulator.formats.tables.sheets import find_sheet, refuse_shared_amounts, with_sheet
 from emulator.formats.tables.table import NoHeaderError, read_rows
@@ -39,6 +39,7 @@ _HEADINGS = {
     "committed bandwidth$,committed rate$,average$,avg$,mean$,a z$,a to z$,a b$,a to b$,forward$",
     "reverse demand": "reverse demand,reverse traffic,z a$,z to a$,b a$,b to a$,reverse$,return$",
     "sla": "sla,max latency,maximum latency,latency sla,latency budget,latency limit,max delay,delay budget",
+    "packet size": "packet|pkt|frame size|length,mean|average|avg packet|pkt|frame size|length",
     "time": f"{times.HEADINGS},interval start$,period start$",
     **CLASS_HEADINGS,
     **TIME_PARTS,
@@ -47,7 +48,7 @@ _HEADINGS = {
 _NEEDED = [*ENDS, "demand"]
 _RULES = Rules(
     _HEADINGS,
-    key=(*ENDS, "time"),
+    key=(*ENDS, "time", "class"),
     # Rows that these tell apart add up.
     harmless="class cos qos dscp service application vpn vrf lsp tunnel protocol name id",
     suspect={
@@ -87,7 +88,9 @@ class Matrices:
     has_prefixes: bool = False
 
 
-def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> list[Matrices]:
+def read_matrices(
+    source: TextSource, reading: TimeReading, node_count: int, classes: Collection[str] = ()
+) -> list[Matrices]:
     """One, unless the file is a series of matrices that have no names or times."""
     source = with_sheet(source, "demands", _lacks)
     path = source if isinstance(source, Path) else None
@@ -97,10 +100,11 @@ def read_matrices(source: TextSource, reading: TimeReading, node_count: int) -> 
     elif path and (graph := (reader or pyntm_graph)(path)):
         found = [Matrices(str(path), graph.draft().demands, _stamped(graph.time, reading))]
     else:
+        rules = knowing_classes(_RULES, classes)
         try:
-            found = [_read_list(source, reading)]
+            found = [_read_list(source, reading, rules)]
         except NoHeaderError:
-            found = _read_grids(source, node_count) or [_read_list(source, reading, _find_arrows)]
+            found = _read_grids(source, node_count) or [_read_list(source, reading, rules, _find_arrows)]
     if path and len(found) == 1 and not found[0].times:
         found[0].times = _stamped(path.name, reading)
     return found
@@ -161,8 +165,10 @@ def _find_arrows(table: Contents) -> None:
             table.take(end, arrows)
 
 
-def _read_list(source: TextSource, reading: TimeReading, recognise: Recognise | None = None) -> Matrices:
-    records = read_records(source, _RULES, [_NEEDED], "source,target,demand", "demands", recognise)
+def _read_list(
+    source: TextSource, reading: TimeReading, rules: Rules, recognise: Recognise | None = None
+) -> Matrices:
+    records = read_records(source, rules, [_NEEDED], "source,target,demand", "demands", recognise)
     records.split_column(ENDS, lambda cells: [_ARROW.findall(cell)[0] for cell in cells])
     records.keep_in_service("demands")
     _check_times(records)
@@ -189,7 +195,7 @@ def _entries(records: Records, role: str, sender: str, receiver: str) -> list[Ma
     stated = stated or _implied_unit(records.cells[role])
     their_units = records.converted(lambda cell: _unit_of(cell, stated), role)
     columns = records.names(sender), records.names(receiver), amounts, their_units, _slas(records)
-    rows = zip(*columns, classes_in(records), strict=True)
+    rows = zip(*columns, classes_in(records), _sizes(records), strict=True)
     return [MatrixEntry(records.where(row), *values) for row, values in enumerate(rows)]
 
 
@@ -240,6 +246,17 @@ def _slas(records: Records) -> list[float]:
         return units.SLA.parse(style.plain(cell.lstrip("<=≤ ")), unit)
 
     return records.converted(parse, "sla")
+
+
+def _sizes(records: Records) -> list[int]:
+    if not (column := records.columns.get("packet size")):
+        return [0] * len(records.lines)
+    style = NumberStyle(set(records.cells["packet size"]), records.separator, whole=True)
+
+    def parse(cell: str) -> int:
+        return 0 if cell.casefold() in BLANKS else round(units.SIZE.parse(style.plain(cell), column.unit))
+
+    return records.converted(parse, "packet size")
 
 
 def _check_units(cells: list[str], where: Where) -> None:

@@ -1,10 +1,11 @@
 """Packet traces: a table with one packet a row, such as Wireshark exports."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 from emulator.errors import InputError
-from emulator.formats.history.class_column import CLASS_HEADINGS
+from emulator.formats.history.class_column import CLASS_HEADINGS, knowing_classes
 from emulator.formats.tables import times
 from emulator.formats.tables.columns import ENDS, settled_by
 from emulator.formats.tables.records import TIME_PARTS, Records, read_records
@@ -39,8 +40,9 @@ class TraceFile(NamedTuple):
     sizes: list[float] | None
 
 
-def read_trace(source: TextSource, reading: TimeReading) -> TraceFile:
-    records = read_records(source, _RULES, [[*ENDS, "time"], [*ENDS, "day"]], _EXAMPLE, "packets")
+def read_trace(source: TextSource, reading: TimeReading, classes: Collection[str] = ()) -> TraceFile:
+    rules = knowing_classes(_RULES, classes)
+    records = read_records(source, rules, [[*ENDS, "time"], [*ENDS, "day"]], _EXAMPLE, "packets")
     size = records.columns.get("size")
     if not size:
         records.doubts(_WITHOUT_SIZES)

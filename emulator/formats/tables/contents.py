@@ -76,7 +76,7 @@ class Contents:
         """Each missing role that just one free column `holds`. Returns those roles' headings."""
         held = {}
         for role in [role for role in rules.holds if role not in self.taken]:
-            free = (one for one in self.free() if not is_harmless(one, rules))
+            free = (one for one in self.free() if role in rules.telltales or not is_harmless(one, rules))
             if len(fitting := [one for one in free if rules.holds[role](self.cells[one])]) == 1:
                 held[role] = self.taken[role] = fitting[0]
         return held

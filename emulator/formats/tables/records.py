@@ -235,7 +235,7 @@ def _give_roles(records: Records, headings: Sequence[str], rules: Rules, recogni
     if recognise:
         recognise(table)
     found = {role: heading for role, heading in table.taken.items() if heading != taken.get(role)}
-    guessed = {role: heading for role, heading in found.items() if heading != held.get(role)}
+    guessed = {role: one for role, one in found.items() if one != held.get(role) or role in rules.telltales}
     # A column that gives up its role keeps its unit. Any other's may be the last word, as in `meanRangeKm`.
     units = {
         one: unit_in_heading(one) or unit_in_heading(" ".join(words_of(one))) for one in guessed.values()

@@ -65,6 +65,9 @@ class Rules:
     numbers: Sequence[str] = ()
     # A role that the table lacks goes to the one unknown column that passes its test.
     holds: Mapping[str, Callable[[Cells], bool]] = field(default_factory=dict)
+    # By role, what finds a cell that gives a column away as that role's, however harmless its heading.
+    # It is given the heading, the cells, and the roles that the table has.
+    telltales: Mapping[str, Callable[[str, Cells, Collection[str]], str]] = field(default_factory=dict)
     # What a cell may say, under any heading, that changes what its row counts for.
     marks: str = ""
     minds_states: bool = True
@@ -156,6 +159,9 @@ def _doubt(
 ) -> tuple[str, str] | None:
     """Why it could change the answer, and the likeliest role."""
     filled, varies = filled_cells(cells), len(set(cells)) > 1
+    for told, find in rules.telltales.items():
+        if telltale := find(heading, filled, known):
+            return f"it could be the {told}, with cells such as {quoted(telltale)}", told
     if rules.minds_states and (idle := next(filter(states.says_idle, dict.fromkeys(cells)), None)):
         return f"it holds states, such as {quoted(idle)}", "status" if states.is_idle(idle) else ""
     if rules.minds_times and keys and are_times(filled) and is_series(keys, cells):

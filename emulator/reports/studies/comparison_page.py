@@ -26,6 +26,7 @@ from emulator.reports.studies.comparison_sheet import (
     mean_of,
     method,
     results_table,
+    verdicts,
 )
 from emulator.reports.summary_figures import Compared
 from emulator.studies.compare import Comparison
@@ -53,6 +54,7 @@ def write_comparison(
         ),
         sheet.warnings(comparison.notes),
         sheet.section("Runs that failed", sheet.paragraphs(errors(comparison), "bad")),
+        sheet.section("Expectations", sheet.paragraphs(verdicts(comparison))),
         sheet.section("Results", _results(comparison), sheet.figures(drawings)),
         *(_replays(named, comparison, nonce) if named else []),
         sheet.notes(comparison.notes),

@@ -1,15 +1,16 @@
 """A comparison's table, for the terminal and the page."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from rich.text import Text
 
-from emulator.reports.run.summary_sheet import PARTS, summary_text
+from emulator.reports.run.summary_sheet import MISSED, PARTS, summary_text
 from emulator.reports.studies.classes import classes_in, compared_columns
 from emulator.reports.summary_figures import Compared, Figures, scaled
 from emulator.reports.text import Blocks, Whole, table
+from emulator.scenario.expect import missed
 from emulator.studies.compare import Comparison, Group
 from emulator.studies.intervals import Interval, interval
 
@@ -95,6 +96,18 @@ def errors(comparison: Comparison) -> list[str]:
     ]
 
 
+def verdicts(comparison: Comparison) -> list[str]:
+    """Of each router at each setting, if the scenario has expectations."""
+    lines = []
+    for group in comparison.groups:
+        if any(run["expect"] for run in group.runs):
+            misses = Counter(gate for run in group.runs for gate in dict.fromkeys(missed(run["expect"])))
+            each = [f"{gate} in {count} of {len(group.runs)} runs" for gate, count in misses.items()]
+            verdict = f"{MISSED} {'; '.join(each)}" if each else "met every expectation"
+            lines.append(f"{', '.join([group.router, *map('='.join, group.varied.items())])}: {verdict}")
+    return lines
+
+
 def results_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
     has_load, columns = any(group.load is not None for group in comparison.groups), columns_of(comparison)
     rows = [
@@ -136,5 +149,8 @@ def comparison_text(title: object, comparison: Comparison, page: Path | None) ->
             yield from ("", Text(f"The traffic is {groups[0].load:.0%} of the capacity bound."))
     else:
         yield from (Text(f"{title}: {method(comparison)}"), "", Whole(table(*results_table(comparison))))
+        if lines := verdicts(comparison):
+            yield ""
+            yield from map(Text, lines)
     if page:
         yield f"Open {page} in a browser to replay the runs side by side."

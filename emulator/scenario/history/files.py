@@ -47,6 +47,7 @@ def with_history(
 ) -> tuple[Scenario, RecordsRead]:
     with document.at("history", "timezone"):
         reading = scenario.history.reading()
+    class_names = [one.name for one in scenario.classes]
     matrices: dict[int, list[Matrices]] = {}
     traces: dict[int, TraceFile] = {}
     for index, entry in enumerate(scenario.traffic):
@@ -54,13 +55,13 @@ def with_history(
             with document.at("traffic", index, "matrix"):
                 where = document.where(("traffic", index, "matrix"))
                 if not entry.matrix and (sheet := demand_sheet(scenario, folder)):
-                    matrices[index] = read_matrices(sheet, reading, len(topology.nodes))
+                    matrices[index] = read_matrices(sheet, reading, len(topology.nodes), class_names)
                     continue
-                matrices[index] = _matrices(entry, topology, folder, where, reading)
+                matrices[index] = _matrices(entry, topology, folder, where, reading, class_names)
         elif isinstance(entry, Trace):
             with document.at("traffic", index, "trace"):
                 source = text_source(entry.trace, folder, document.where(("traffic", index, "trace")))
-                traces[index] = read_trace(source, reading)
+                traces[index] = read_trace(source, reading, class_names)
     with document.at("outages"):
         logs = [
             read_outages(text_source(name, folder, document.where(("outages",))), reading)
@@ -116,7 +117,7 @@ def demand_sheet(scenario: Scenario, folder: Path) -> Path | None:
 
 
 def _matrices(
-    entry: Matrix, topology: Topology, folder: Path, where: str, reading: TimeReading
+    entry: Matrix, topology: Topology, folder: Path, where: str, reading: TimeReading, classes: list[str]
 ) -> list[Matrices]:
     if not entry.matrix and not topology.demands:
         raise InputError("the network's file holds no demands; name a file of them with `matrix`")
@@ -127,7 +128,7 @@ def _matrices(
             found.append(Matrices(network, read_named(network).draft().demands))
             continue
         for source in _sources(name, folder, where):
-            found += (in_file := read_matrices(source, reading, len(topology.nodes)))
+            found += (in_file := read_matrices(source, reading, len(topology.nodes), classes))
             demands += sum(len(matrices.demands) + 1 for matrices in in_file)
             check_count(demands, MAX_RECORDS, "demands")
     return found

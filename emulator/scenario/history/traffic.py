@@ -18,7 +18,7 @@ from emulator.formats.tables.columns import ENDS
 from emulator.formats.tables.records import converted
 from emulator.network.names import natural_order
 from emulator.network.units import BIT_RATE, RATE, is_bit_rate
-from emulator.scenario.history.classes import OF_ITS_ENTRY, class_places
+from emulator.scenario.history.classes import OF_ITS_ENTRY, class_places, class_sizes
 from emulator.scenario.history.spec import RunClock, Span
 from emulator.scenario.names import LinkName, NetworkNames
 from emulator.scenario.notes import Notes, PastTheEnd
@@ -101,6 +101,7 @@ def series_of(
 ) -> Series:
     is_timed, stop = span_of(files) is not None, min(entry.stop or clock.duration, clock.duration)
     parts, seen, by_class = [], dict[bytes, str](), defaultdict[int, dict[Pair, float]](dict)
+    sizes: dict[int, int] = {}
     for turn, file in enumerate(files):
         notes.add(*file.notes, *([_order_note(file, names)] if file.node_count else []))
         if is_timed and file.times:
@@ -111,9 +112,10 @@ def series_of(
         else:
             times = np.array([entry.start + (stop - entry.start) * turn // len(files)])
         times, sources, destinations, amounts = _rows(file, times, names)
+        places = _places(file, entry, classes, notes)
+        sizes = class_sizes(file.demands, places, entry, sizes)
         if entry.is_as_written and file.demands:
             amounts = _in_bits(file, amounts, entry)
-        places = _places(file, entry, classes, notes)
         parts.append((times, sources, destinations, amounts, places))
         for row, demand in enumerate(file.demands):
             if demand.sla < math.inf:
@@ -139,7 +141,7 @@ def series_of(
         times = np.where(times == times.min(), 0, times)
     order = np.argsort(times, kind="stable")
     columns = times[order], sources[order], destinations[order], amounts[order]
-    series = Series(*columns, by_class[OF_ITS_ENTRY], dict(by_class), classes=places[order])
+    series = Series(*columns, by_class[OF_ITS_ENTRY], dict(by_class), sizes, classes=places[order])
     notes.add(*_remarks(series, stop))
     return series
 
@@ -151,7 +153,7 @@ def _places(file: Matrices, entry: Matrix, classes: Sequence[ClassSpec], notes: 
 
 
 def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDArray[np.float64]:
-    bits = {}
+    bits, packets = {}, {}
     for unit in {demand.unit for demand in file.demands if demand.amount}:
         if not (known := unit or entry.unit):
             raise InputError(
@@ -161,8 +163,14 @@ def _in_bits(file: Matrices, amounts: NDArray[np.float64], entry: Matrix) -> NDA
             )
         if file.has_prefixes and not unit:
             known = "bps" if is_bit_rate(known) else "pps"
-        bits[unit] = BIT_RATE.scale(known) if is_bit_rate(known) else RATE.scale(known) * 8 * entry.size
-    return amounts * [bits.get(demand.unit, 0.0) for demand in file.demands]
+        if is_bit_rate(known):
+            bits[unit] = BIT_RATE.scale(known)
+        else:
+            packets[unit] = RATE.scale(known)
+    return amounts * [
+        bits.get(one.unit) or packets.get(one.unit, 0.0) * 8 * (one.size or entry.size)
+        for one in file.demands
+    ]
 
 
 def packets_of(

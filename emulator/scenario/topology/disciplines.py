@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from emulator.errors import Caveat, located
+from emulator.errors import Caveat, InputError
+from emulator.formats.tables.columns import settled_by
 from emulator.formats.user_files import names_a_file
 from emulator.formats.yaml_reader import read_value
 from emulator.network.draft import Draft, DraftLink
@@ -15,9 +16,12 @@ from emulator.scenario.document import NOWHERE
 def with_checked_disciplines(draft: Draft) -> list[DraftLink]:
     """A file's reader passes its cells on as they are."""
     checked = {}
-    for cell, where in draft.discipline_cells.items():
-        with located(where):
+    for cell, (where, heading) in draft.discipline_cells.items():
+        try:
             checked[cell] = NOWHERE.check(chosen_discipline, read_value(cell))
+        except InputError as error:
+            advice = f"Mend the cell, or pass over the column with {settled_by(heading, 'ignore')}"
+            raise InputError(f"{error}{'.' * (error.cause[-1] != '?')} {advice}", where) from None
     return [
         replace(link, discipline=checked[link.discipline.name]) if link.discipline else link
         for link in draft.links

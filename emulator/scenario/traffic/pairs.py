@@ -52,6 +52,8 @@ class Series(Listed):
     slas: dict[Pair, float] = field(default_factory=dict)
     # In their place, while the rows have `classes`.
     slas_by_class: dict[int, dict[Pair, float]] = field(default_factory=dict)
+    # The size of each class's packets, while the rows have `classes`.
+    sizes_by_class: dict[int, int] = field(default_factory=dict)
 
     def of_class(self, place: int) -> Self:
         """A matrix with none of its rows still has its turn."""

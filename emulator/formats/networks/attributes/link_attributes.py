@@ -91,7 +91,7 @@ def read_links(edges: list[Edge], separator: str, draft: Draft) -> list[DraftLin
         except InputError as error:
             raise InputError(error.cause, edge.where) from None
         if discipline := links[-1].discipline:
-            draft.discipline_cells.setdefault(discipline.name, edge.where)
+            draft.discipline_cells.setdefault(discipline.name, (edge.where, columns["discipline"].heading))
     is_bare = bool(rates) and all(cell[0].isdigit() and cell[-1].isdigit() for cell in rates)
     draft.notes += _doubts(rate, is_bare, edges, links)
     if rate and is_bare and typed and not (rate.unit or "bandwidth unit" in columns):

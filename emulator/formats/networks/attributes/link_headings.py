@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 from emulator.errors import InputError, quoted
+from emulator.formats.networks.attributes.discipline_names import discipline_among
 from emulator.formats.networks.attributes.line_rates import are_line_rates
 from emulator.formats.networks.attributes.risk_groups import GROUP_ROLE
 from emulator.formats.tables import states
@@ -16,7 +17,7 @@ from emulator.formats.tables.columns import (
     whole,
     words_of,
 )
-from emulator.formats.tables.unknown_columns import Rules, has_word
+from emulator.formats.tables.unknown_columns import Rules, has_word, is_harmless
 from emulator.network import units
 
 
@@ -48,7 +49,10 @@ HEADINGS = {
     "distance": "distance,dist,length,fibre|fiber|cable|route length$,fibre|fiber distance$,"
     "fibre|fiber|route km$,km$,miles$,route miles$",
     "queue": "queue,max queue size,buffer$,buffer size$",
-    "discipline": whole("discipline,queue|queueing|queuing discipline,qdisc,aqm"),
+    "discipline": whole(
+        "discipline,queue|queueing|queuing|scheduling discipline|policy|strategy|type|algorithm|method,"
+        "qdisc,queueing,queuing,scheduler,scheduling,qos policy|scheduler,aqm"
+    ),
     "loss": "loss,packet loss",
     "metric": "metric,igp metric|weight|cost,ospf cost|weight,is_is|ospf metric,admin weight$,"
     "is is cost,ospf$,is is$,igp$,link|routing|l2|is_is_l2|wide metric$," + _by_side(_FORTH, _METRIC_WORDS),
@@ -78,7 +82,7 @@ QUANTITIES = {
     "loss": units.LOSS,
     **dict.fromkeys(["metric", "reverse metric"], units.METRIC),
 }
-RULES = Rules(
+RULES: Rules = Rules(
     HEADINGS | states.HEADINGS | GROUP_ROLE,
     key=("source", "target", "id", "source interface", "target interface", "bundle"),
     harmless="utilisation utilization util used usage traffic load peak errors mtbf mttr availability jitter "
@@ -100,6 +104,7 @@ RULES = Rules(
     r"|\b(shares?|shared|same|common) (a |the )?(duct|conduit|trench|cable)",
     numbers=("bandwidth", "metric", "members"),
     holds={"bandwidth": are_line_rates},
+    telltales={"discipline": lambda heading, cells, _: discipline_among(cells, is_harmless(heading, RULES))},
 )
 # Without a column of bundles, a member's row would count beside its bundle's.
 RULES_WITHOUT_BUNDLES = replace(RULES, marks=RULES.marks + r"|^(lag |bundle )?member$")

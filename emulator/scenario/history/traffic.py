@@ -126,7 +126,7 @@ def series_of(
                     slas[way] = min(demand.sla, slas.get(way, math.inf))
     times, sources, destinations, amounts, places = map(np.concatenate, zip(*parts, strict=True))
     if looped := np.count_nonzero(amounts[sources == destinations]):
-        notes.add(f"demands from a node to itself, which are left out: {looped:,}")
+        notes.add(Caveat(f"demands from a node to itself, which are left out: {looped:,}"))
     amounts = np.where(sources == destinations, 0.0, amounts)
     if not amounts.any():
         raise InputError("the matrix holds no demands", files[0].where)
@@ -204,7 +204,7 @@ def packets_of(
     note_left_out(hostless, "are broadcast, multicast or between link-layer addresses", Caveat)
     packets = packets.only(~hostless)
     looped = packets.sources == packets.destinations
-    note_left_out(looped, "go from a node to itself", str)
+    note_left_out(looped, "go from a node to itself", Caveat)
     note_left_out((packets.times < 0) | (packets.times >= clock.duration), "fall outside the run", PastTheEnd)
     if (looped | (packets.times < 0)).all():
         raise InputError("no packet of the trace crosses the network during the run", records.where(0))

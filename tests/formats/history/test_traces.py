@@ -65,3 +65,19 @@ def test_what_is_unclear_is_refused(table, cause):
 def test_columns_settles_a_heading():
     table = "time,src,dst,Taille / 0,A,B,1500 / 0.25,B,A,64"
     assert packets_of(table, columns={"Taille": "size"}) == (250, [0, 1], [1500, 64])
+
+
+@pytest.mark.parametrize(("second", "sent_ms"), [(0, [100, 900]), (1_700_000_000, [500, 1_300])])
+def test_only_a_dated_trace_waits_for_the_warm_up(second, sent_ms):
+    trace = f"time,source,target\n{second}.1,A,B\n{second}.9,A,B\n"
+    plan = load(scenario("A B 1", traffic=[{"trace": trace}], warmup=0.5, duration=2))
+    assert (plan.demands[0].pairs.times / 1e6).round().tolist() == sent_ms
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [{"trace": "time,src,dst\n0,A,A\n0.1,A,B\n"}, {"matrix": "src,dst,Mbps\nA,A,1\nA,B,1\n"}],
+)
+def test_traffic_from_a_node_to_itself_is_left_out_with_a_warning(entry):
+    summary = emulator.run(scenario("A B 1", traffic=[entry], duration=0.2))
+    assert sum("from a node to itself" in warning for warning in summary["warnings"]) == 1

@@ -57,6 +57,10 @@ class Study:
                             folder.store(job, outcome)
         except RunError as error:
             raise RunError(f"{error}; {self._kept()}") from error
+        except KeyboardInterrupt:
+            if folder:
+                self.on_notes([self._kept()])
+            raise
         return [done[job.key] for job in jobs]
 
     def _outcomes(self, jobs: list[Job]) -> Outcomes:
@@ -75,8 +79,8 @@ class Study:
         if not self.folder:
             return "no result was kept, as the study has no folder (--out)"
         stored = sum(self.folder.stored(job) is not None for job in self._jobs)
+        kept = f"{stored:,} of {len(self._jobs):,} results are kept in {quoted(str(self.folder.path))}"
+        if any(job.setup.router_class for job in self._jobs):
+            return f"{kept}, but those of a router that is given as a class are never reused"
         must_ask = not self.folder.resumes and any(job.setup.has_own_code for job in self._jobs)
-        return (
-            f"{stored:,} of {len(self._jobs):,} results are kept in {quoted(str(self.folder.path))}, "
-            f"and the same command resumes{' with --resume' * must_ask}"
-        )
+        return f"{kept}, and the same command resumes{' with --resume' * must_ask}"

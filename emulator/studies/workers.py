@@ -6,7 +6,9 @@ import signal
 import sys
 from collections import Counter, deque
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, redirect_stdout, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -21,19 +23,18 @@ _TRIES = 2
 def on_processes(jobs: list[Job], workers: int | None = None, worth_a_copy: float = WORTH_A_COPY) -> Outcomes:
     """Not the standard pool, in which one worker's death takes every other job with it."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    waiting, context = deque(in_sharing_order(jobs)), multiprocessing.get_context("spawn")
+    waiting = deque(in_sharing_order(jobs))
     tries: Counter[str] = Counter()
     processes: dict[Connection, BaseProcess] = {}
     busy: dict[Connection, Job] = {}
     try:
         while waiting or busy:
             while waiting and len(busy) < (workers or cores):
-                pipe = next((pipe for pipe in processes if pipe not in busy), None)
-                if pipe is None:
-                    pipe, far_end = context.Pipe()
-                    processes[pipe] = context.Process(target=_work, args=[far_end, worth_a_copy], daemon=True)
-                    processes[pipe].start()
-                    far_end.close()
+                if not processes.keys() - busy.keys():
+                    # Ctrl-C is raised only in the main thread, so it cannot leave a worker half started.
+                    with ThreadPoolExecutor(1) as aside:
+                        aside.submit(_add_worker, processes, worth_a_copy).result()
+                pipe = next(pipe for pipe in processes if pipe not in busy)
                 busy[pipe] = waiting.popleft()
                 # If the worker has died, that shows when its answer is awaited.
                 with suppress(OSError):
@@ -55,6 +56,20 @@ def on_processes(jobs: list[Job], workers: int | None = None, worth_a_copy: floa
     finally:
         for pipe, process in processes.items():
             _dismiss(pipe, process)
+
+
+def _add_worker(processes: dict[Connection, BaseProcess], worth_a_copy: float) -> None:
+    """It inherits this thread's blocked signals, and so is deaf to Ctrl-C while it imports its modules."""
+    if sys.platform != "win32":
+        # The first worker would start the tracker, which unblocks the signal.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    context = multiprocessing.get_context("spawn")
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=_work, args=[far_end, worth_a_copy], daemon=True)
+    process.start()
+    far_end.close()
+    processes[pipe] = process
 
 
 def _work(pipe: Connection, worth_a_copy: float) -> None:

@@ -106,7 +106,7 @@ class Setup:
 class Job:
     """`failures` are events' verbs with their targets. `recorded_as` is the title of a record, if wanted.
 
-    `judged_span` is the time to judge, if not the whole run.
+    It is judged from `fail_at` on, even with no failures, and only within `judged_span` if it has one.
     """
 
     setup: Setup
@@ -127,7 +127,7 @@ class Job:
 
     def amended(self, intact: Plan) -> Plan:
         """Its own plan, from its setup's."""
-        plan = with_failures(intact, self.failures, self.fail_at) if self.failures else intact
+        plan = with_failures(intact, self.failures, self.fail_at) if self.failures or self.fail_at else intact
         return within(plan, *self.judged_span) if self.judged_span else plan
 
     def failed_with(self, error: InputError | RunError, scratch: Path | None = None) -> Outcome:

@@ -47,17 +47,12 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
 
     changes = {at for at, _, _ in in_time_order(plan.incidents)}
     changes |= {at for demand in plan.demands for at in demand.change_times[1:]}
-    starts = {demand.change_times[0] for demand in plan.demands}
-    varies = any(scenario.warmup < change < scenario.duration for change in changes | starts)
 
     def jobs_of(case: tuple[Failure, ...], its_peaks: list[Peak]) -> list[Job]:
         """The whole run, one for each peak, and one from the start if the failure would miss something."""
-        whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at if case else 0)
-        # With nothing failed, the time over which the failures are judged is measured too.
-        is_measured_apart = varies and at > scenario.warmup and not case
-        alike = [replace(whole, judged_span=(at, scenario.duration))] if is_measured_apart else []
+        whole = replace(intact, failures=sum((one.events for one in case), ()), fail_at=at)
         if is_time_given:
-            return [whole, *alike]
+            return [whole]
         # A link that an event adds cannot fail before it is there.
         earliest = max((_added_at(plan, link) for one in case for link in one.links), default=0)
         at_peaks = [
@@ -69,31 +64,33 @@ def what_if(plan: Plan, kinds: Collection[str], pairs: bool, at: int | None, stu
         ]
         start = max(earliest, scenario.warmup)
         is_late = any(start < change <= whole.fail_at for change in changes)
-        return [whole, *at_peaks, *[replace(whole, fail_at=start)] * is_late, *alike]
+        return [whole, *at_peaks, *[replace(whole, fail_at=start)] * is_late]
 
     jobs = list(map(jobs_of, cases, peaks))
-    finished = study.run([job for of_case in jobs for job in of_case])
+    as_it_is, *finished = study.run([intact, *(job for of_case in jobs for job in of_case)])
     outcomes, notes = iter(finished), Notes(plan.notes)
-    notes.add(*(note for one in finished if one.summary for note in notes_from_json(one.summary)))
+    notes.add(
+        *(note for one in (as_it_is, *finished) if one.summary for note in notes_from_json(one.summary))
+    )
     # Events are listed in time order, and these come last among those at their time.
     first_event = sum(incident.at <= at for incident in plan.incidents)
-    baseline, *damages = (
-        _damage([(job, next(outcomes)) for job in of_case], first_event) for of_case in jobs
-    )
+    unharmed, *harmed = ([(job, next(outcomes)) for job in of_case] for of_case in jobs)
+    baseline = _damage(unharmed, as_it_is, first_event)
     rows = [
         {
             "failed": " + ".join(failure.name for failure in case),
             "label": " + ".join(failure.label for failure in case),
             "kind": "+".join(failure.kind for failure in case),
-            **damage,
+            **_damage(runs, runs[0][1], first_event),
         }
-        for case, damage in zip(cases[1:], damages, strict=True)
+        for case, runs in zip(cases[1:], harmed, strict=True)
     ]
     rows.sort(key=rank)
     return {
         "router": plan.router.name,
         "sampling": plan.sampling,
         "at_s": at / SECOND,
+        "varies": any(map(_stretches, (unharmed, *harmed))),
         "baseline": baseline,
         "single_points": _single_points(plan.topology, singles),
         "cases": rows,
@@ -134,21 +131,23 @@ def _single_points(topology: Topology, singles: list[Failure]) -> list[str]:
     return [f"{failure.kind} {failure.label}" for failure in singles if cuts_off(failure)]
 
 
-def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]:
-    """Of one case: its whole run, and then its others."""
-    summaries = [(job, outcome.summary) for job, outcome in runs if outcome.summary]
-    if len(summaries) < len(runs):
-        error = next(outcome.error for _, outcome in runs if not outcome.summary)
+def _damage(runs: list[tuple[Job, Outcome]], gated: Outcome, first_event: int) -> dict[str, Any]:
+    """Of one case, whose first run counts from the failures' time to the end.
+
+    `gated` is held to every expectation. It is that run, or with nothing failed, the scenario's own.
+    """
+    summaries, whole = [(job, outcome.summary) for job, outcome in runs if outcome.summary], gated.summary
+    if not whole or len(summaries) < len(runs):
+        error = gated.error or next(outcome.error for _, outcome in runs if not outcome.summary)
         unknown = [*_AT_THE_PEAK, "at_s", "classes", "whole_run"]
         unknown += ["pairs_cut", "unrouted_bps", "recovery_s", "digest"]
         return {"ok": False, "error": error, "missed": [], "missed_values": [], **dict.fromkeys(unknown)}
-    (job, run), *others = summaries
-    # A stretch in which no packet ended says nothing.
-    others = [(one, summary) for one, summary in others if summary["loss"] is not None]
+    (job, run), others = summaries[0], _stretches(runs)
     # Of runs that are as bad, a peak says best when that is.
     judged = sorted([(job, run), *others], key=lambda one: not one[0].judged_span)
     worst_job, _ = max(judged, key=lambda one: _harm(one[1]))
-    unmet = _worst_misses([*run["expect"], *(check for _, one in others for check in _of_a_stretch(one))])
+    checks = (check for _, one in judged if one["loss"] is not None for check in _of_a_stretch(one))
+    unmet = _worst_misses([*whole["expect"], *checks])
     recoveries = [
         event["recovery_s"] for event in run["events"][first_event : first_event + len(job.failures)]
     ]
@@ -159,12 +158,17 @@ def _damage(runs: list[tuple[Job, Outcome]], first_event: int) -> dict[str, Any]
         "missed_values": list(unmet.values()),
         "at_s": max(worst_job.fail_at, worst_job.judged_span[0] if worst_job.judged_span else 0) / SECOND,
         **_figures([summary for _, summary in judged]),
-        "whole_run": _figures([run]) if others else None,
+        "whole_run": _figures([whole]) if others or whole is not run else None,
         "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),
         "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": None if None in recoveries else max(filter(None, recoveries), default=0.0),
         **{key: part for key, part in sorted(run.items()) if key in KEPT},
     }
+
+
+def _stretches(runs: list[tuple[Job, Outcome]]) -> list[tuple[Job, Summary]]:
+    """A case's runs after its first. One in which no packet ended says nothing."""
+    return [(job, one.summary) for job, one in runs[1:] if one.summary and one.summary["loss"] is not None]
 
 
 def _figures(runs: list[Summary]) -> dict[str, Any]:

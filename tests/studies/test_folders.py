@@ -148,7 +148,7 @@ def test_a_studys_jobs_share_one_copy_of_a_trace():
     trace = "time,source,target\n" + "".join(f"{row / 1000},A,C\n" for row in range(500))
     given, study = scenario(TRIANGLE, traffic=[{"trace": trace}]), Planned()
     for plan_jobs, count in (
-        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 22),
+        (lambda: what_if(load(given), ["links", "nodes"], True, None, study), 23),
         (lambda: compare(given, ["oracle", "link-state"], 3, {"detect_after": ["0", "1ms"]}, {}, study), 12),
     ):
         plan_jobs()
@@ -174,11 +174,13 @@ def test_a_full_disk_still_leaves_the_results(command, key):
 def test_an_interrupted_sweep_resumes(qroute, stop):
     options = ["--seeds", "8", "--set", "traffic.0.rate=10000", "--out", "study"]
     command = [sys.executable, "-m", "emulator", "compare", "net.yaml", "--routers", "q-routing", *options]
-    with subprocess.Popen([*command, "--workers", "1"]) as process:
+    with subprocess.Popen([*command, "--workers", "1"], stderr=subprocess.PIPE, text=True) as process:
         while not list(Path("study/runs").glob("*.json")):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)
+        said = process.communicate()[1]
     kept = [json.loads(path.read_text()) for path in Path("study/runs").glob("*.json")]
     assert (process.returncode, 0 < len(kept) < 8) == (130, True)
+    assert f"{len(kept)} of 8 results are kept in 'study', and the same command resumes" in said
     assert {run["cpu_s"] for run in kept} < {run["cpu_s"] for run in runs_of(qroute, "q-routing", *options)}

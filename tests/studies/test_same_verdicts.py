@@ -37,7 +37,7 @@ def test_every_row_of_whatif_shows_the_loss_that_misses_the_gate(ask):
         assert row["missed"] == ["loss < 1%"]
         assert [row["loss"], *row["missed_values"]] == pytest.approx([0.5, 0.5], abs=0.02)
     assert (found["baseline"]["at_s"], found["baseline"]["whole_run"]["loss"]) == pytest.approx(
-        (4, 0.25), abs=0.02
+        (6, 0.25), abs=0.02
     )
 
 
@@ -45,6 +45,28 @@ def test_the_baseline_is_measured_over_the_same_time_as_a_harmless_failure(ask):
     given = network(TRIANGLE, {"at": 0.75, "crash": "B"}, traffic=[steady("A", "B", 200)], duration=1)
     found = json.loads(ask("whatif", given, "--json", "--fail-at", 0.5).stdout)
     assert [found["baseline"]["loss"], found["cases"][-1]["loss"]] == pytest.approx([0.5, 0.5], abs=0.02)
+
+
+def test_the_baseline_leaves_out_an_early_loss_as_the_failures_do_but_is_gated_on_it(ask):
+    """Of 100 packets, the 20 before the failures' time are lost."""
+    outage = {"at": 0, "crash": "B", "for": 0.2}
+    settings = {"traffic": [steady("A", "B", 100)], "duration": 1, "expect": {"loss": "< 1%"}}
+    given, options = network(TRIANGLE, outage, **settings), ("--fail-at", 0.5, "--router", "shortest-path")
+    baseline = json.loads(ask("whatif", given, *options, "--json").stdout)["baseline"]
+    assert (baseline["loss"], baseline["at_s"], baseline["missed"]) == (0, 0.5, ["loss < 1%"])
+    assert [baseline["whole_run"]["loss"], *baseline["missed_values"]] == pytest.approx([0.2, 0.2], abs=0.011)
+    assert "loss < 1% (it is 2" in ask("whatif", given, *options).stdout
+
+
+def test_in_a_steady_scenario_a_harmless_failure_has_the_figures_of_the_baseline(ask):
+    traffic = [{"from": "A", "to": "B", "rate": 2_000}]
+    given = network(TRIANGLE, traffic=traffic, duration=1, defaults=FAST | {"loss": 0.05})
+    options = ("--router", "shortest-path")
+    found = json.loads(ask("whatif", given, *options, "--json").stdout)
+    baseline, harmless = found["baseline"], found["cases"][-1]
+    assert all(baseline[key] == harmless[key] for key in ("loss", "delay_ms", "at_s"))
+    assert baseline["whole_run"]["loss"] == json.loads(ask("run", given, *options, "--json").stdout)["loss"]
+    assert not {"Peak", "varies,"} & set(ask("whatif", given, *options).stdout.split())
 
 
 def test_a_miss_that_no_column_explains_has_its_value(ask):

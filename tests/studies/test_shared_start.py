@@ -128,7 +128,7 @@ def test_each_case_of_a_random_scenario_gives_what_it_does_alone():
 
 
 def test_a_start_is_played_once_for_links_and_nodes(own):
-    jobs = jobs_of(RING, "own.py:Counts")[1:]
+    jobs = jobs_of(RING, "own.py:Counts")[2:]
     found = shared(jobs)
     # The run that has gone on to the links' failures is of no use to the nodes'.
     assert (len(jobs), Path("boots").read_text()) == (8, "xx")
@@ -137,13 +137,13 @@ def test_a_start_is_played_once_for_links_and_nodes(own):
 
 @pytest.mark.parametrize("router", ["Reads", "HasAThread"])
 def test_a_router_that_cannot_be_copied_starts_anew_for_each_case(own, router):
-    jobs = jobs_of(RING, f"own.py:{router}", ["links"])[1:]
+    jobs = jobs_of(RING, f"own.py:{router}", ["links"])[2:]
     shared(jobs)
     assert Path("boots").read_text() == "xxxx"
 
 
 def test_a_case_that_dies_or_raises_takes_no_other_with_it(own):
-    died, raised, *others = shared(jobs := jobs_of(RING, "own.py:Mortal", ["links"])[1:])
+    died, raised, *others = shared(jobs := jobs_of(RING, "own.py:Mortal", ["links"])[2:])
     assert died == "its worker died twice, with status -9"
     assert [raised, *others] == alone(jobs[1:])
     assert "KeyError: 'oops' (own.py:" in raised
@@ -160,6 +160,19 @@ def test_ctrl_c_leaves_no_process_behind(own):
     copy, worker = map(int, marks[0].stem.split("-"))
     assert (process.returncode, worker != process.pid) == (130, True)
     assert not any(os.path.exists(f"/proc/{one}") for one in (copy, worker))
+
+
+def test_a_worker_that_is_still_importing_takes_no_notice_of_ctrl_c(tmp_path):
+    """A worker imports the main module under another name, before it does anything else."""
+    (script := tmp_path / "study.py").write_text(
+        "import signal, emulator\n"
+        "if __name__ == '__main__':\n"
+        f"    print(emulator.whatif({RING!r}, only=['links'], workers=1)['baseline']['error'])\n"
+        "else:\n"
+        "    signal.raise_signal(signal.SIGINT)\n"
+    )
+    result = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert (result.stdout, "Traceback" in result.stderr) == ("None\n", False)
 
 
 def test_plans_have_the_same_past_until_their_first_difference():

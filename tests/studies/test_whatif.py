@@ -217,7 +217,7 @@ def test_the_worst_hour_is_found_by_its_loss_and_not_by_a_bound_on_it():
     [
         ([], {}, False),
         ([{"at": 0, "fail": ["A", "C"]}], {}, False),
-        ([{"at": 0.6, "fail": ["A", "C"]}], {}, True),
+        ([{"at": 0.1, "fail": ["A", "C"]}], {}, True),
         ([], {"stop": 0.5}, True),
     ],
 )

@@ -11,13 +11,12 @@ from emulator.scenario.expect import is_share
 from emulator.studies.figures import class_damage, figure_at
 
 _MOST_ROWS = 20
+_PEAK = CaseColumn(
+    "Peak s",
+    "is when the stretch that is worst for this case begins, or the failure if that is later",
+    lambda case: f"{case['at_s']:,.10g}",
+)
 _COLUMNS = [
-    CaseColumn(
-        "Peak s",
-        "is when the stretch that is worst for this case begins, or the failure if that is later",
-        lambda case: f"{case['at_s']:,.10g}",
-        lambda case: case["whole_run"],
-    ),
     CaseColumn(
         "Loss",
         "is the share of packets that did not arrive, from the failure on",
@@ -46,7 +45,8 @@ _COLUMNS = [
     ),
 ]
 _MISSES = "are the scenario's expectations that the case breaks, or the error that ended its run"
-_IN_COLUMNS = ("loss", "recovery_s", "delay_ms.mean", "pairs_cut", "utilisation.max")
+_IN_COLUMNS = {name: name for name in ("loss", "recovery_s", "pairs_cut", "utilisation.max")}
+_IN_COLUMNS["delay_ms.mean"] = "delay_ms"
 
 
 def method(found: dict[str, Any]) -> list[str]:
@@ -54,7 +54,7 @@ def method(found: dict[str, Any]) -> list[str]:
     sampled = f" Sampling is up to 1 in {found['sampling']:,}." if found["sampling"] > 1 else ""
     counted = (
         "The scenario varies, so loss, delay and utilisation are each the worst of several stretches of it."
-        if any(case["whole_run"] for case in (found["baseline"], *found["cases"]))
+        if found["varies"]
         else "Each one's figures count from that time on."
     )
     return [
@@ -96,6 +96,7 @@ def _columns_of(found: dict[str, Any]) -> list[CaseColumn]:
     every = [found["baseline"], *found["cases"]]
     return [
         *(column for name in classes_in(every) for column in case_columns(name)),
+        *[_PEAK] * found["varies"],
         *(column for column in _COLUMNS if any(map(column.applies, every))),
         *(one for part in PARTS if any(part.key in case for case in every) for one in part.case_columns),
     ]
@@ -112,7 +113,7 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     def row(name: str, case: dict[str, Any]) -> list[str]:
         if case["error"]:
             return [name, *["-"] * len(columns), case["error"]]
-        misses = map(_miss, case["missed"], case["missed_values"])
+        misses = (_miss(case, *miss) for miss in zip(case["missed"], case["missed_values"], strict=True))
         return [name, *(column.cell(case) for column in columns), "; ".join(misses)]
 
     headings = ["Failed", *(column.name for column in columns), "Misses"]
@@ -120,10 +121,11 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     return headings, [row("nothing", found["baseline"]), *failures]
 
 
-def _miss(words: str, value: float | None) -> str:
+def _miss(case: dict[str, Any], words: str, value: float | None) -> str:
     """With the value, if no column has it."""
     figure = re.split(" [<>=!≤≥]", words)[0]
-    if value is None or figure in _IN_COLUMNS or words.endswith(")"):
+    is_shown = figure in _IN_COLUMNS and figure_at(case, _IN_COLUMNS[figure]) == value
+    if value is None or is_shown or words.endswith(")"):
         return words
     shown = percent(value) if is_share(figure) else f"{value:,.0f}" if value >= 1_000 else f"{value:.4g}"
     return f"{words} (it is {shown})"

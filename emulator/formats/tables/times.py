@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from decimal import Decimal, InvalidOperation
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -39,6 +40,8 @@ _CLOCK_SCALES = _DAY, _HOUR, 60 * SECOND, SECOND
 _RECENT = 3e8, 1e10
 # In ns from 1970. An anonymised log may be dated in the 2100s, so its times run to the year 2261.
 _FURTHEST, _LATEST_EVENT = 4.5e18, 9.2e18
+# In ns, 13 days. A float rounds a count since 1970 to 256 ns.
+_EXACT_IN_A_FLOAT = 2**50
 # In a spreadsheet's days, 1970 and 2119.
 _SERIALS = 25_569, 80_000
 
@@ -122,10 +125,11 @@ def read_time_column(
         _whole(microseconds.astype(np.float64) * US, texts, where, latest)
         return Times(microseconds * US, dated=True)
     amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
+    scale = Decimal(str(_SPAN.scale(unit or "s")))
     if not unit and not texts[0][-1].isalpha():
         least, most = amounts.min() / SECOND, amounts.max() / SECOND
         if fits := [n for n in (1, 1e3, 1e6, 1e9) if _RECENT[0] <= least / n <= most / n < _RECENT[1]]:
-            amounts /= fits[0]
+            amounts, scale = amounts / fits[0], scale / int(fits[0])
         elif is_log:
             raise InputError(f"{quoted(texts[0])} has no unit; give {option} s, min, h, d or excel", where(0))
         elif _SERIALS[0] < least <= most < _SERIALS[1]:
@@ -136,6 +140,12 @@ def read_time_column(
         # A spreadsheet's days are those of the clock on the wall.
         moments = (values // US).astype("datetime64[us]").tolist()
         return Times(_since_1970(moments, texts, where, headings, reading) * US + values % US, dated=True)
+    if amounts.max() > _EXACT_IN_A_FLOAT:
+        with suppress(InvalidOperation):
+            # A comma may group digits instead, and then the two disagree.
+            exact = [round(Decimal(text.replace(",", ".")) * scale) for text in texts]
+            if np.allclose(np.array(exact, np.float64), amounts, rtol=1e-12):
+                values = np.array(exact, np.int64)
     return Times(values, dated=bool(amounts.min() >= _RECENT[0] * SECOND))
 
 

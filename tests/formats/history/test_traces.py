@@ -81,3 +81,21 @@ def test_only_a_dated_trace_waits_for_the_warm_up(second, sent_ms):
 def test_traffic_from_a_node_to_itself_is_left_out_with_a_warning(entry):
     summary = emulator.run(scenario("A B 1", traffic=[entry], duration=0.2))
     assert sum("from a node to itself" in warning for warning in summary["warnings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("heading", "stem"),
+    [
+        ("time", "1700000000.000000"),
+        ("time", "1700000000,000000"),
+        ("time", "1700000000000000"),
+        ("time_us", "1700000000000000."),
+    ],
+)
+def test_a_count_since_1970_keeps_its_nanoseconds(heading, stem):
+    trace = f"{heading};source;target\n{stem}001;A;B\n{stem}101;A;B\n{stem}790;A;B\n"
+    assert load(scenario("A B 1", traffic=[{"trace": trace}])).demands[0].pairs.times.tolist() == [
+        0,
+        100,
+        789,
+    ]

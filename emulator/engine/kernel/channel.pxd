@@ -14,17 +14,20 @@ cdef double DRAINED_METRIC
 
 @cython.final
 cdef class Channel:
-    cdef public object link, way
+    # What a hop reads comes first.
+    cdef public LinkQueue queue
     cdef public Port port
+    cdef public Transmitter transmitter
+    cdef public Wire wire
+    cdef public bint up, moves
+    cdef bint _is_followed
+    cdef public object link, way
     cdef Port _far_port
     cdef public int64_t source, target, index, down_reason, blame_for_down, blame_for_loss
-    cdef public Transmitter transmitter
-    cdef public LinkQueue queue
-    cdef public Wire wire
-    cdef public bint up, signal_up, carries_control, is_drained, is_ending, moves, is_latency_set
+    cdef public bint signal_up, carries_control, is_drained, is_ending, is_latency_set
     cdef public bint is_metric_set
     cdef public double metric
-    cdef bint _is_traced, _is_followed, _control_is_instant
+    cdef bint _is_traced, _control_is_instant
     cdef public dict bytes_towards
     cdef public bytearray destinations
     cdef int64_t _messages_before

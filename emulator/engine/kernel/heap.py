@@ -30,7 +30,8 @@ class Heap:
         if place == len(self.members):
             self._grow()
         number = self._cells[4 * place + 2]
-        self.members[number], self.size = member, place + 1
+        self.members[number] = member
+        self.size = place + 1
         self._settle(place, number, time, order)
         return number
 

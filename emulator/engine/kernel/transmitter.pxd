@@ -9,8 +9,10 @@ cdef int64_t LONG_AGO, MS, NEVER, CONTROL_QUEUE
 
 @cython.final
 cdef class Transmitter:
+    # What a hop reads comes first.
+    cdef public int64_t size, time, packets, bytes
     cdef Port _port
-    cdef public int64_t packets, bytes, refused_bytes, messages, message_bytes, unsent_bytes, size, time
+    cdef public int64_t refused_bytes, messages, message_bytes, unsent_bytes
     cdef int64_t _timed_bytes
     cdef double _busy_time
     cdef Departures _control

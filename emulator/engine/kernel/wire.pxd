@@ -25,12 +25,15 @@ cdef class LossStreams:
 
 @cython.final
 cdef class Wire:
+    # What a hop reads comes first.
+    cdef public Convoy packets
+    cdef public int64_t latency
     cdef public double loss
     cdef public LossStreams losses
-    cdef public Convoy packets, messages
+    cdef public Convoy messages
     cdef int64_t _latest_arrives, _drift_from, _drifts_since
     cdef object _departed
-    cdef public int64_t latency, least_latency
+    cdef public int64_t least_latency
     cdef double _drift
 
     @cython.locals(envelope=Envelope)

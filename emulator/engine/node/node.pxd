@@ -17,19 +17,24 @@ cdef int64_t DELIVERED, MAX_HOPS, NO_ROUTE, NODE_DOWN, QUEUE_FULL, NOBODY
 
 
 cdef class Node(LocalTime):
-    cdef public int64_t index, endpoint_count, node_count, blame_for_crash, longest_timer, skipped, boots
-    cdef public object name, map, router, forecast, shared, blaming
+    # What a hop reads comes first.
+    cdef public int64_t index
+    cdef int64_t _order
+    cdef list _exit_table
     cdef public bint relays, running
+    cdef bint _watches_packets, _is_served
     cdef public Inbox inbox
+    cdef Monitor _monitor
+    cdef int64_t _max_packets
+    cdef public int64_t skipped
+    cdef public object router
+    cdef public int64_t endpoint_count, node_count, blame_for_crash, longest_timer, boots
+    cdef public object name, map, forecast, shared, blaming
     cdef public list ports, exits
     cdef object _forward, _plan
     cdef dict _table
-    cdef list _exit_table
     cdef ControlBudget _budget
-    cdef Monitor _monitor
-    cdef int64_t _max_packets, _order
     cdef public dict channels, exit_channels
-    cdef bint _watches_packets, _is_served
     cdef public HeldPackets held
     cdef public ServiceQueue service
     cdef public RouteReader routes

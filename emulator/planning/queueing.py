@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from emulator.planning.arcs import Floats
 
+# Past this loss to chance, the error of a formula matters.
+TELLING_LOSS = 0.005
 # A queue this many decay lengths deep is as good as endless: it fills for one packet in 10^13.
 _ENDLESS = 30
 # Erlang's sum cancels badly past a few terms, where its asymptote is already right to six digits.

@@ -14,6 +14,7 @@ from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.queueing import (
     ONE_SIZE,
+    TELLING_LOSS,
     Feed,
     Sizes,
     bunching_of,
@@ -107,7 +108,7 @@ class Rates:
         least_loss: float = 0.0,
     ) -> None:
         self.servers, self.splits, self.demands = servers, splits, demands
-        self._background, self._least_loss = background, least_loss
+        self._background, self._least_loss, self.has_rough_loss = background, least_loss, False
         self._arc_count = len(servers.losses)
         self._passes_on = ~splits.is_destination[splits.reached]
         self._next_nodes = self._arc_count + splits.nodes[splits.reached]
@@ -228,6 +229,7 @@ class Rates:
             by_chance[short] = [offer.in_one_queue().loss for offer in self._offers(short)]
         for arc, queue in self._class_queues(may_overflow(self.link_loads[self.servers.real], places)):
             by_chance[arc] = queue.loss
+        self.has_rough_loss = bool((by_chance[self.servers.is_of_class] > TELLING_LOSS).any())
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
         # A link that is filled exactly is not overloaded, whatever the rounding.
         return (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)

@@ -3,12 +3,13 @@
 Loads and shares are of the link's bandwidth. Times are in ns.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import expm1, hypot, inf, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from emulator.planning.blocking import Spell, lost_while_blocked
 from emulator.planning.queueing import Feed, Queueing, Sizes, bunching_of, queueing, size_mix
 
 # A class with no more of the link than this gets nothing through.
@@ -129,8 +130,48 @@ def class_queues(
         first += 0 if is_overloaded else min(paced, 1) * larger
         busy = min(sum(loads), capacity) - min(offer.load, share)
         among = places[place]._replace(spread=max(spread * scale * calm, _SMOOTHEST), first=first)
-        found[place] = _in_queue(offer, among, busy)
+        own = _in_queue(offer, among, busy)
+        spells = _spells(place, present, loads, quanta, byte_time, capacity, 1 if is_overloaded else calm)
+        lost = sum(lost_while_blocked(offer.load, offer.places, _peak(offer), spell) for spell in spells)
+        # An overloaded class would lose its excess anyway.
+        found[place] = own._replace(loss=max(own.loss, 1 - (1 - lost) * max(offer.load / share, 1)))
     return found
+
+
+def _peak(offer: Offer) -> float:
+    return offer.load + sum(feed.peak - feed.load for feed in offer.feeds.values())
+
+
+def _spells(
+    place: int,
+    offers: dict[int, Offer],
+    loads: list[float],
+    quanta: Sequence[float],
+    byte_time: float,
+    capacity: float,
+    calm: float,
+) -> Iterator[Spell]:
+    """For each other class, how it keeps this one from the link."""
+    own, served = offers[place], divided(capacity, loads, quanta)
+    others = {other: offer for other, offer in offers.items() if other != place}
+    ahead = min(sum(served[:place]) / capacity, _NEARLY_FULL)
+    busy = {
+        one: min(loads[one] / max(if_greedy(capacity, loads, quanta, one)[one], STARVED), 1) for one in others
+    }
+    most = {one: max(quanta[one] * byte_time / offer.usual_time, 1) for one, offer in others.items()}
+    turns = {one: others[one].usual_time * min(1 / max(1 - busy[one], STARVED), most[one]) for one in others}
+    for other, offer in others.items():
+        spell = Spell(served[other], offer.time / own.time, offer.sizes)
+        if quanta[place] < inf:
+            rest = sum(busy[one] * turns[one] for one in others if one != other) / own.time
+            credit = quanta[place] * byte_time / own.time
+            yield spell._replace(again=busy[other] * min(calm, 1), most=most[other], rest=rest, credit=credit)
+        elif other < place:
+            time = spell.time / (1 - max(ahead - served[other], 0))
+            yield spell._replace(time=time, again=served[other] * min(calm, 1), most=inf)
+        else:
+            # The classes before it first send what came meanwhile.
+            yield spell._replace(time=spell.time / (1 - ahead))
 
 
 def _within_peak(offers: dict[int, Offer]) -> dict[int, Offer]:

@@ -12,7 +12,7 @@ from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.peaks import Peak, highest, worst_spans
 from emulator.scenario.expect import subject_of
 from emulator.scenario.plan import Plan
-from emulator.studies.timeline import TrafficStretch, slas_by_pair, timeline_of, traffic_stretches
+from emulator.studies.timeline import TrafficStretch, slas_by_class, timeline_of, traffic_stretches
 
 # In a shorter state, the routes' moving would outweigh the state itself.
 _LASTING = 10 * SECOND
@@ -41,7 +41,7 @@ def peaks_of(plan: Plan, cases: Sequence[tuple[Failure, ...]]) -> list[list[Peak
     # So is a state of the network that lasts, such as a maintenance window.
     if len({one.state for one in timeline.stretches}) > 1:
         spans += [(one.start, one.end) for one in timeline.stretches if one.end - one.start >= _LASTING]
-    slas, gated = slas_by_pair(plan), {subject_of(one.figure) for one in plan.expectations}
+    slas, gated = slas_by_class(plan).min(axis=0), {subject_of(one.figure) for one in plan.expectations}
     return [
         _each_once([worst_spans(timeline, case, sorted(set(spans)), slas, gated), *busiest[:-1]])
         if spans

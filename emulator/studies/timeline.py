@@ -20,7 +20,7 @@ from emulator.planning.servers import Servers
 from emulator.planning.situation import Situation
 from emulator.scenario.faults.changes import Change, LinkAdded, TrafficScaling
 from emulator.scenario.faults.state import FaultState, in_time_order
-from emulator.scenario.plan import Plan
+from emulator.scenario.plan import Plan, strictest_slas
 from emulator.scenario.planning import (
     MOST_DEMAND_CELLS,
     arcs_of,
@@ -99,11 +99,13 @@ def timeline_of(plan: Plan) -> NetworkHistory:
     return NetworkHistory(links, list(map(state, dict.fromkeys([*numbers, *in_force.values()]))), stretches)
 
 
-def slas_by_pair(plan: Plan) -> Floats:
-    """Infinite for a pair that has none."""
+def slas_by_class(plan: Plan) -> Floats:
+    """By class and pair. Infinite where there is none."""
     count = len(plan.topology.nodes)
-    slas = np.full(count**2, np.inf)
-    slas[[source * count + destination for source, destination in plan.slas]] = list(plan.slas.values())
+    slas = np.full((max(len(plan.classes), 1), count**2), np.inf)
+    for place, row in enumerate(slas):
+        own = strictest_slas([demand for demand in plan.demands if demand.traffic_class == place])
+        row[[source * count + destination for source, destination in own]] = list(own.values())
     return slas
 
 

@@ -1,6 +1,7 @@
 """Classes and disciplines as rates: `capacity`, sampling and skipping, against theory and every packet."""
 
 import csv
+import re
 from math import inf
 
 import pytest
@@ -233,3 +234,53 @@ def test_a_light_class_beside_full_ones_waits_for_the_rest_of_a_round_and_no_lon
 
     (played, is_warned), (skipped, is_warned_too) = voice(skip_quiet=False), voice(skip_quiet=True)
     assert (skipped, is_warned, is_warned_too) == (pytest.approx(played, rel=0.25), False, True)
+
+
+@pytest.mark.parametrize("discipline", ["priority", "drr"])
+def test_small_packets_overflow_a_short_queue_behind_a_large_one(discipline):
+    given = classed(discipline, 0.03, 0.5, bandwidth=1e8, queue=20, duration=1)
+    given["traffic"][0] |= {"rate": "30Mbps", "size": 100}
+    given["traffic"][1] |= {"rate": "50Mbps", "size": 9000}
+    truth, found = emulator.run(given | {"sampling": 1}), emulator.capacity(given, only="links", lp=False)
+    assert losses(found["baseline"]) == pytest.approx(losses(truth), abs=0.025) != [0, 0]
+    assert "overflows by chance" in found["warnings"][-1]
+    sampled = emulator.run(given | {"sampling": 10})
+    assert losses(sampled) == pytest.approx(losses(truth), abs=0.04)
+    assert any("short queue" in one for one in sampled["warnings"])
+
+
+@pytest.mark.parametrize(("place", "broken"), [(0, 0), (1, 1)])
+def test_a_starved_class_breaks_its_own_sla_and_no_other(place, broken):
+    given = classed("priority", 1.2, 0.1)
+    given["traffic"][place]["sla"] = "10ms"
+    assert planned(given)["sla_broken"] == broken
+
+
+@pytest.mark.parametrize(
+    "figure", ["classes.video.delay_ms.max", "classes.video.delay_ms.mean", "delay_ms.max"]
+)
+def test_a_class_that_is_starved_for_a_while_meets_no_limit_on_delay(figure):
+    given = classed(
+        "priority", 1.2, 0.1, duration=4, expect={figure: "< 5", "classes.voice.delay_ms.max": "< 5"}
+    )
+    given["traffic"][0] |= {"start": 1, "stop": 3}
+    assert planned(given)["missed"] == [f"{figure} < 5"]
+
+
+@pytest.mark.parametrize("figure", ["classes.video.loss", "classes.video.delay_ms.mean", "sla_broken"])
+def test_a_figure_that_never_has_a_value_misses_its_gate(figure):
+    given = classed("priority", 0.2, 0.1, expect={figure: "< 1"})
+    del given["traffic"][1]
+    found = emulator.capacity(given, only="links", lp=False)
+    assert found["baseline"]["missed"] == [f"{figure} < 1"]
+    assert "no value" in found["warnings"][-1]
+
+
+def test_the_advice_on_an_aqm_names_every_link_and_a_run_that_can_be_played():
+    given = classed("codel", 0.9, 0.9, network="A B 1, B C 1", duration=10, expect={"loss": "<= 100%"})
+    with pytest.raises(InputError, match=r"not at this size.*codel on A-B, B-C act") as refusal:
+        emulator.capacity(given, only="links", lp=False)
+    seconds = float(re.search(r"shorten the run to (\S+) s", str(refusal.value))[1])
+    check_packet_limits(load(given | {"duration": seconds}))
+    with pytest.raises(InputError, match="past the limit"):
+        check_packet_limits(load(given | {"duration": 1.1 * seconds}))

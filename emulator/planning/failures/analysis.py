@@ -52,10 +52,11 @@ class Case:
     has_traffic: bool
     overloaded_nodes: list[int]
     acting_arcs: list[int]
+    has_rough_loss: bool
 
 
 class FailureAnalysis:
-    """`arcs` are those of the first state. `slas` and `conversations` are by pair.
+    """`arcs` are those of the first state. `conversations` are by pair, and `slas` by class and pair.
 
     Delays with queues are slow to find, so only those that are `gated` are, and in a small study those of the
     `classes`. `time_at` dates a time in ns.
@@ -89,7 +90,8 @@ class FailureAnalysis:
         self._has_bandwidth = np.isfinite(least)
         if not self._has_bandwidth.any():
             raise InputError("no link has a bandwidth to fill; `topology.defaults.bandwidth` gives them one")
-        self.slas = np.where(self._peaks > 0, slas, np.inf)
+        self._class_slas = np.where(self._peaks > 0, slas, np.inf)
+        self.slas = self._class_slas.min(axis=0)
 
     @property
     def situations(self) -> list[Situation]:
@@ -159,7 +161,9 @@ class FailureAnalysis:
         cut_off = reduce(np.maximum, (part.traffic.peaks * part.is_cut_off for part in parts))
         has_slas = np.isfinite(self.slas).any()
         late = (
-            reduce(np.maximum, (part.congestion.past_sla(self.slas) for part in parts)) if has_slas else None
+            reduce(np.maximum, (part.congestion.past_sla(self._class_slas) for part in parts))
+            if has_slas
+            else None
         )
 
         def worst(figure: Callable[[Congestion, float], float]) -> float:
@@ -221,6 +225,7 @@ class FailureAnalysis:
             any(part.congestion.offered.any() for part in parts),
             np.flatnonzero(levels[arc_count:] > FULL).tolist(),
             sorted({arc for part in parts for arc in part.acting_arcs}),
+            any(part.congestion.has_rough_loss for part in parts),
         )
 
     def _moment(self, at: int | None, prefix: str) -> dict[str, Any]:

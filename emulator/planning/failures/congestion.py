@@ -15,6 +15,7 @@ from emulator.planning.arcs import Floats, Indexes
 from emulator.planning.ecmp import pairs_through, splits_of
 from emulator.planning.queueing import may_overflow, wait_quantiles
 from emulator.planning.rates import Rates
+from emulator.planning.sharing import STARVED
 from emulator.planning.situation import FULL, Loads, Mask, Situation
 
 # A matrix whose figure cannot pass the worst so far by more than this is not looked at.
@@ -25,21 +26,19 @@ _SLA_TAIL = 0.01
 
 
 class _Delays(NamedTuple):
-    """By class and pair, in ns, of the packets that arrive. Infinite if none does."""
+    """By class and pair, in ns, of the packets that arrive. Infinite if none does.
+
+    `starved` packets are sent to a queue that is not served. Those that it holds wait until it is.
+    """
 
     arriving: Floats
+    starved: Floats
     mean: Floats
     p99: Floats
     most: Floats
 
     def of(self, place: int | None) -> "_Delays":
         return self if place is None else _Delays(*(column[place] for column in self))
-
-    @property
-    def p99_by_pair(self) -> Floats:
-        """That of its slowest class."""
-        slowest = self.p99.max(axis=0, where=self.arriving > 0, initial=0)
-        return np.where(self.arriving.any(axis=0), slowest, np.inf)
 
 
 class Congestion:
@@ -56,6 +55,8 @@ class Congestion:
         self._classes = self._traffic.by_class or [self._traffic]
         self.offered_by_class = [one.packets_of(is_live) for one in self._traffic.by_class]
         self._lost: dict[int, Floats] = {}
+        # In any matrix whose loss has been asked for.
+        self.has_rough_loss = False
 
     def loss(self, at_least: float) -> float:
         """The share of the packets that do not arrive."""
@@ -85,6 +86,7 @@ class Congestion:
         """By class, in packets a second."""
         if matrix not in self._lost:
             rates = self._at_risk(matrix)
+            self.has_rough_loss |= rates.has_rough_loss
             lost = rates.demands.packets * rates.lost
             self._lost[matrix] = lost.reshape(len(self._classes), -1).sum(axis=1)
         return self._lost[matrix]
@@ -109,7 +111,9 @@ class Congestion:
         bounds = np.minimum(of_the_rest if place is None else np.inf, self._longest) + self._most_added
 
         def modelled(matrix: int) -> float:
-            arriving, mean, *_ = self._delays(matrix).of(place)
+            arriving, starved, mean, *_ = self._delays(matrix).of(place)
+            if starved.any():
+                return np.inf
             arrives = arriving > 0
             return float(np.average(mean[arrives], weights=arriving[arrives])) if arrives.any() else 0
 
@@ -120,22 +124,25 @@ class Congestion:
 
         def modelled(matrix: int) -> float:
             delays = self._delays(matrix).of(place)
-            return float(delays.most.max(where=delays.arriving > 0, initial=0))
+            most = delays.most.max(where=delays.arriving > 0, initial=0)
+            return np.inf if delays.starved.any() else float(most)
 
         return _worst((self._longest + self._most_added) * (self._longest > 0), modelled, at_least)
 
-    def past_sla(self, slas: Floats) -> Floats:
-        """By pair, a 99th percentile of its delay that is past its SLA, and 0 if there is none."""
+    def past_sla(self, by_class: Floats) -> Floats:
+        """By pair, a 99th percentile of a class's delay that is past its SLA, and 0 if there is none."""
+        slas = by_class.min(axis=0)
         is_held = self._is_live & np.isfinite(slas) & (self._traffic.peaks > 0)
         late = np.where(is_held & ~self._is_routed, np.inf, 0)
         pairs = np.flatnonzero(is_held & self._is_routed)
         slack = slas[pairs] - self._loads.paths.longest_delay[pairs]
         slack -= np.inf if self._may_run_out_of_hops else 0
         for matrix in np.argsort(-self._most_added, kind="stable").tolist():
-            sends = self._traffic.bits[pairs, matrix] > 0
+            sends = np.array([one.bits[pairs, matrix] > 0 for one in self._classes])
             if (sends & (slack < self._most_added[matrix]) & (late[pairs] == 0)).any():
-                p99 = self._delays(matrix).p99_by_pair[pairs]
-                late[pairs] = np.maximum(late[pairs], np.where(sends & (p99 > slas[pairs]), p99, 0))
+                p99 = self._delays(matrix).p99[:, pairs]
+                past = p99.max(axis=0, where=sends & (p99 > by_class[:, pairs]), initial=0)
+                late[pairs] = np.maximum(late[pairs], past)
         return late
 
     @property
@@ -282,4 +289,5 @@ def _delays(rates: Rates, duration: int) -> _Delays:
         rates.mean_ahead(by_hop)[pairs] + for_size,
         *(unqueued + wait_quantiles(mean, variance, most, tail) for tail in (_SLA_TAIL, unluckiest)),
     ]
-    return _Delays(arriving, *found)
+    is_starved = splits.worst_ahead(rates.along_hops(np.where(rates.shares > STARVED, 0, 1.0)), np.add) > 0
+    return _Delays(arriving, sent.packets * is_starved, *found)

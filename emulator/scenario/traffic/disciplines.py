@@ -16,6 +16,7 @@ from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import Pair, pair_shares
 
 PLAIN = RateRule()
+_MOST_NAMED = 10
 
 
 def rate_rule(link: Link, classes: Sequence[TrafficClass]) -> RateRule:
@@ -58,15 +59,31 @@ def never_sampled(
     bits = scale * sum(8 * demand.traffic.size * demand.peak_rate for demand in smooth)
     sizes = [demand.traffic.size for demand in smooth]
     least = min([inf, *(one.bandwidth or inf for one in changes if isinstance(one, Degradation))])
+    acting, mixing = [], []
     for index in sorted(rules.keys() & sampled):
-        link, where = links[index], f"{links[index].discipline.name} on {links[index].id}"
+        link = links[index]
         bandwidth = min(link.bandwidth, link.reverse_bandwidth or inf, least)
         places = min(link.queue_packets * min(sizes), link.queue_bytes) / max(sizes)
         if rules[index].may_act(1, bits / bandwidth, 8_000 * max(sizes) / bandwidth, places):
-            return f"{where} acts on single packets"
-        if index in shared and bandwidth < inf:
-            return f"{where} cannot queue {uneven[0].unevenness} beside sampled traffic"
-    return None
+            acting.append(link)
+        elif index in shared and bandwidth < inf:
+            mixing.append(link)
+    causes = [f"{named(acting)} {'act' if acting[1:] else 'acts'} on single packets"] if acting else []
+    if mixing:
+        causes.append(f"{named(mixing)} cannot queue {uneven[0].unevenness} beside sampled traffic")
+    return ", and ".join(causes) or None
+
+
+def named(links: Sequence[Link]) -> str:
+    """Such as "red on A-B, B-C and codel on C-D"."""
+    ids = defaultdict(list)
+    for link in links:
+        ids[link.discipline.name].append(link.id)
+    return " and ".join(
+        f"{name} on {', '.join(own[:_MOST_NAMED])}"
+        + (f" and {len(own) - _MOST_NAMED:,} more links" if len(own) > _MOST_NAMED else "")
+        for name, own in ids.items()
+    )
 
 
 def _within_reach(topology: Topology, links: list[Link], demands: list[Demand]) -> set[int]:

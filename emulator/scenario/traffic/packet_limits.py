@@ -11,13 +11,14 @@ from emulator.scenario.traffic.disciplines import PLAIN, never_sampled, rate_rul
 from emulator.scenario.traffic.pairs import Packets
 from emulator.scenario.traffic.sampling import ALWAYS_PLAYED, greatest_scale, never_quiet, sustained_share
 
-_SMALLER = "scale the rates and bandwidths down, shorten the run, or give that link `discipline: fifo`"
+_SMALLER = "scale the rates and bandwidths down, {}, or give each such link `discipline: fifo`"
+_SHORTER = _SMALLER.format("shorten the run")
 
 
 def check_packet_limits(plan: Plan) -> None:
     obstacle = never_sampled(plan.topology, plan.demands, plan.incidents, plan.classes)
     _check_shortcuts(plan, obstacle)
-    unsampled = f"{obstacle}, so the run cannot be sampled; {_SMALLER}" if obstacle else ""
+    unsampled = f"{obstacle}, so the run cannot be sampled; {_playable(plan)}" if obstacle else ""
     scale, objects, packets = greatest_scale(plan.scenario), 0.0, 0.0
     totals: defaultdict[tuple[str, int], float] = defaultdict(float)
     for demand in plan.demands:
@@ -42,7 +43,16 @@ def check_programs_can_queue(plan: Plan) -> None:
     for link in plan.topology.links if plan.sampling > 1 else ():
         if rate_rule(link, plan.classes) != PLAIN:
             cause = f"{link.discipline.name} on {link.id} cannot queue real programs' packets"
-            raise InputError(f"{cause} beside sampled traffic; set it to 1, or {_SMALLER}", "sampling")
+            raise InputError(f"{cause} beside sampled traffic; set it to 1, or {_SHORTER}", "sampling")
+
+
+def _playable(plan: Plan) -> str:
+    """With a length in which every packet can be played, even at the peak rates."""
+    rates = [max(one.peak_rate, one.traffic.rate) for one in plan.demands if one.has_rate and one.sends]
+    seconds = MAX_OBJECTS / greatest_scale(plan.scenario) / max(sum(rates), 1)
+    seconds = min([seconds, *(ALWAYS_PLAYED / rate for rate in rates if rate > MAX_RATE)])
+    step = 10 ** (math.floor(math.log10(seconds)) - 1)
+    return _SMALLER.format(f"shorten the run to {(math.ceil(seconds / step) - 1) * step:g} s")
 
 
 def _advice(demand: Demand) -> str:
@@ -61,7 +71,7 @@ def _check_shortcuts(plan: Plan, obstacle: str | None) -> None:
         if sending and not any(demand.is_smooth for demand in plan.demands):
             raise InputError("this run has only TCP, traces or bursts, which are never sampled; set it to 1")
         if obstacle:
-            raise InputError(f"{obstacle}, so it needs `sampling: 1`; if that is too slow, {_SMALLER}")
+            raise InputError(f"{obstacle}, so it needs `sampling: 1`; if that is too slow, {_SHORTER}")
         if scenario.max_packets:
             raise InputError("`max_packets` counts single packets, so it needs `sampling: 1`")
         if plan.expectations and plan.router.kind.learns_from_packets:

@@ -21,6 +21,8 @@ from emulator.scenario.faults.events import RandomFailures
 from emulator.scenario.faults.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
 from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.disciplines import named
+from emulator.scenario.traffic.packet_limits import check_packet_limits
 from emulator.scenario.traffic.pairs import Pair, pair_shares
 from emulator.scenario.traffic.spec import MANY_CONVERSATIONS
 
@@ -62,6 +64,13 @@ class Approximation:
             gate.check(_with(summary, gate.figure, (result["actual"] or 0) + self.slack))["ok"]
             for summary, result in zip(summaries, results, strict=True)
         )
+
+
+ROUGH_LOSS = Approximation(
+    "a class's queue is so short that it overflows by chance; "
+    "that loss is an estimate, and may be off by half or more",
+    (),
+)
 
 
 def _with(summary: dict[str, Any], figure: str, value: float) -> dict[str, Any]:
@@ -132,11 +141,15 @@ def other_routing(plan: Plan, meets_tie: bool) -> Iterator[Approximation]:
         yield Approximation("no paths tie now, but a cure or new metrics may need ECMP, which is off", ())
 
 
-def acting_discipline(link: Link) -> Approximation:
+def acting_disciplines(plan: Plan, links: list[Link]) -> Approximation:
     cause = (
-        f"{link.discipline.name} on {link.id} may act on single packets, which rates cannot tell; "
+        f"{named(links)} may act on single packets, which rates cannot tell; "
         "where it may, loss is that of a plain queue, and delays with queues are left out"
     )
+    try:
+        check_packet_limits(plan)
+    except InputError as refusal:
+        return Approximation(cause, _FATES, None, f"`whatif` and `run` can, but not at this size ({refusal})")
     return Approximation(cause, _FATES)
 
 

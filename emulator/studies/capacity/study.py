@@ -1,6 +1,8 @@
 """A scenario's failure cases, worked out with no packets, and held to its `expect`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import missed, unjudged_nodes
 from emulator.scenario.plan import Plan
 from emulator.studies.capacity import limits
-from emulator.studies.timeline import slas_by_pair, timeline_of
+from emulator.studies.timeline import slas_by_class, timeline_of
 
 
 class CapacityStudy(FailureAnalysis):
@@ -24,7 +26,7 @@ class CapacityStudy(FailureAnalysis):
             plan.topology,
             timeline_of(plan),
             failures,
-            slas=slas_by_pair(plan),
+            slas=slas_by_class(plan),
             conversations=limits.few_conversations(plan),
             gated={one.figure for one in plan.expectations},
             time_at=calendar.time_at if calendar else None,
@@ -59,24 +61,44 @@ class CapacityStudy(FailureAnalysis):
         if slacks := [case.hashing_slack for case in cases if case.hashing_slack is not None]:
             doubts += limits.hashing(self.situations, max(slacks), max(case.levels.max() for case in cases))
         doubts += limits.shared_overload(self.situations, np.max([case.levels for case in cases], axis=0))
-        acting = [arc for case in cases for arc in case.acting_arcs]
-        doubts += [limits.acting_discipline(self.links[arc // 2]) for arc in acting[:1]]
+        doubts += [limits.ROUGH_LOSS] if any(case.has_rough_loss for case in cases) else []
+        if acting := sorted({arc // 2 for case in cases for arc in case.acting_arcs}):
+            doubts.append(limits.acting_disciplines(self.plan, [self.links[index] for index in acting]))
         with_traffic = (one for one in cases if one.figures["delay_ms"]["max"] or one.figures["loss"])
         limits.check_verdict(self.plan, doubts, list(map(self._summary, with_traffic)))
         overloaded = sorted({node for case in cases for node in case.overloaded_nodes})
         return [
             *dict.fromkeys(Caveat(doubt.cause) for doubt in doubts),
+            *self._without_values(cases),
             *unjudged_nodes(self.expectations, [self.plan.topology.nodes[node].name for node in overloaded]),
+        ]
+
+    def _without_values(self, cases: list[Case]) -> Iterator[Caveat]:
+        summaries = list(map(self._summary, cases))
+        for gate in self.expectations:
+            if any(
+                gate.check(one)["actual"] is None for one in summaries if gate.figure not in one["unjudged"]
+            ):
+                yield Caveat(
+                    f"`{gate.figure} {gate.condition}` is missed where it has no value: there is no such "
+                    "traffic or SLA, nothing arrives, or a class is starved and waits as long as that lasts"
+                )
+
+    @cached_property
+    def _sending_classes(self) -> list[str]:
+        return [
+            name
+            for place, name in enumerate(self._classes)
+            if any(one.traffic.by_class[place].peaks.any() for one in self.situations)
         ]
 
     def _judged(self, case: Case) -> Case:
         if case.acting_arcs:
             case = self._without_guesses(case)
         summary = self._summary(case)
-        gates = [
-            one for one in self.expectations if case.has_traffic or not one.figure.startswith("delay_ms")
-        ]
-        unmet = missed(one.check(summary) for one in gates if one.figure not in summary["unjudged"])
+        unmet = missed(
+            one.check(summary) for one in self.expectations if one.figure not in summary["unjudged"]
+        )
         return replace(case, figures=case.figures | {"ok": not unmet, "missed": unmet})
 
     def _without_guesses(self, case: Case) -> Case:
@@ -94,10 +116,13 @@ class CapacityStudy(FailureAnalysis):
         return replace(case, figures=figures | {"classes": classes})
 
     def _summary(self, case: Case) -> dict[str, Any]:
-        """As the gates see a case. `unjudged` are of a class that sends nothing, or would be guesses."""
+        """As the gates see a case. `unjudged` are of traffic that it silences, or would be guesses."""
         figures = case.figures
         unjudged = {"delay_ms.mean", "delay_ms.max", "sla_broken"} if case.acting_arcs else set()
-        for name, own in figures["classes"].items():
+        if figures["kind"] and not case.has_traffic:
+            unjudged |= {"delay_ms.mean", "delay_ms.max"}
+        for name in self._sending_classes:
+            own = figures["classes"][name]
             if own["loss"] is None or case.acting_arcs:
                 unjudged |= {f"classes.{name}.delay_ms.{part}" for part in own["delay_ms"]}
             unjudged |= {f"classes.{name}.loss"} if own["loss"] is None else set()

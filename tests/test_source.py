@@ -69,3 +69,11 @@ def test_the_architecture_names_every_package_and_only_what_exists():
     named = set(re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
     assert [path for path in named if not ((SOURCE / path).exists() or (ROOT / path).exists())] == []
     assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} <= {one.split("/")[0] for one in named}
+
+
+def test_no_module_shifts_left_without_a_check_for_overflow():
+    """C would shift a literal or a short field in 32 bits."""
+    sources = [path.read_text("utf-8") for path in (ROOT / "emulator").rglob("*.py")]
+    unchecked = [text for text in sources if "overflowcheck=False" in text]
+    assert unchecked
+    assert not [text[:200] for text in unchecked if "<<" in text]

@@ -1,4 +1,4 @@
-# cython: overflowcheck=False, nonecheck=False
+# cython: nonecheck=False
 """Time and order. Knows nothing of routing.
 
 Nothing one node does at time t reaches another before t plus the latency between them. So the node with the

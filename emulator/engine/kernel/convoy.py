@@ -1,4 +1,4 @@
-# cython: overflowcheck=False, nonecheck=False
+# cython: nonecheck=False
 """Things on their way to one node. They arrive in order, so only the first need be in its inbox."""
 
 from typing import Any

@@ -12,7 +12,16 @@ from typing import Final, NamedTuple
 
 from emulator.network.packet import IN_BURSTS, RANDOM, HiddenWait, Packet
 from emulator.network.units import LONG_AGO, MS, NEVER
-from emulator.planning.queueing import ONE_SIZE, Feed, bunching_of, has_trains, is_exact, queueing, size_mix
+from emulator.planning.queueing import (
+    ONE_SIZE,
+    TELLING_LOSS,
+    Feed,
+    bunching_of,
+    has_trains,
+    is_exact,
+    queueing,
+    size_mix,
+)
 from emulator.planning.sharing import ORIGIN, Offer
 
 BUCKET_OBJECTS: Final = 20
@@ -27,7 +36,7 @@ _OBJECTS_BY_CHANCE, _OBJECTS_TO_TRUST = 6, 500
 _LOOKS_TO_SETTLE, _LOOKS_A_SUM = 16, 4
 _MEMORY: Final = 63 / 64
 # An estimate for trains may be too low as well as too high, so even a small one is in doubt.
-_TELLING_LOSS, _TELLING_LOSS_OF_TRAINS = 0.005, 1e-6
+_TELLING_LOSS_OF_TRAINS = 1e-6
 
 
 class Outflow(NamedTuple):
@@ -133,7 +142,7 @@ class SampledQueue:
     def lose_by_chance(self, loss: float) -> bool:
         """Returns whether that is enough for the error of a formula to matter."""
         self._loss = loss
-        return loss > _TELLING_LOSS and self._remembered.span > _OBJECTS_TO_TRUST * self.object_time
+        return loss > TELLING_LOSS and self._remembered.span > _OBJECTS_TO_TRUST * self.object_time
 
     def admit(self, packet: Packet, wait: int, now: int) -> int:
         """Returns the wait that it leaves behind."""
@@ -300,7 +309,7 @@ class SampledQueue:
             return
         found = queueing(load, places, feeds, sizes, counts_packets)
         self._loss = found.loss
-        telling = _TELLING_LOSS_OF_TRAINS if has_trains(feeds) else _TELLING_LOSS
+        telling = _TELLING_LOSS_OF_TRAINS if has_trains(feeds) else TELLING_LOSS
         if found.loss > telling and seen.span > _OBJECTS_TO_TRUST * self.object_time:
             self.has_lost_much, self.is_rough = True, self.is_rough or not is_exact(load, feeds)
         if found.mean > in_bucket / 4 and in_bucket < places:

@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False, overflowcheck=False
+# cython: boundscheck=False, wraparound=False
 """Finds the packets that were overtaken within their conversation."""
 
 from array import array

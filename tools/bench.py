@@ -122,7 +122,7 @@ def contest(edges: Path, workload: Workload, engines: dict[str, Engine | None], 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--brief", action="store_true", help="one short round, to see that this works")
     options = parser.parse_args()
     workloads = WORKLOADS

@@ -137,8 +137,8 @@ def main() -> None:
         long_watch(seconds=4)
         return
     for router in ("q-multipath", "q-routing"):
-        recording_cost("`geant-fibre-cut`", "geant-fibre-cut", router, rounds=11)
-    recording_cost("the speed workload", GERMANY, "shortest-path", rounds=11)
+        recording_cost("`geant-fibre-cut`", "geant-fibre-cut", router, rounds=7)
+    recording_cost("the speed workload", GERMANY, "shortest-path", rounds=7)
     report_size()
     click_delay(clicks=20)
     frame_rate("gabriel/500/0", seconds=8)

@@ -2,6 +2,7 @@ cimport cython
 
 from emulator.network.packet cimport Packet
 from emulator.queues.interface cimport Discipline, PacketQueue
+from emulator.queues.rounds cimport Round
 
 
 cdef class _ClassQueue(PacketQueue):
@@ -9,7 +10,8 @@ cdef class _ClassQueue(PacketQueue):
 
 
 cdef class Drr(Discipline):
-    cdef list _queues, _active
+    cdef list _queues
+    cdef Round _active
     cdef _ClassQueue _served
 
     cpdef start(self)

@@ -6,6 +6,7 @@ from emulator.network.packet import Packet
 from emulator.network.strict import StrictModel
 from emulator.planning.sharing import RateRule
 from emulator.queues.interface import Discipline, PacketQueue
+from emulator.queues.rounds import Round
 
 
 class DrrSettings(StrictModel):
@@ -28,7 +29,7 @@ class Drr(Discipline):
     def start(self) -> None:
         quantum = self.settings.quantum / min(self.weights)
         self._queues = [_ClassQueue(weight * quantum) for weight in self.weights]
-        self._active: list[_ClassQueue] = []
+        self._active = Round()
         # The one whose turn it is, which is not in the list.
         self._served: _ClassQueue | None = None
 
@@ -45,9 +46,10 @@ class Drr(Discipline):
         while queue is None or queue.head.size > queue.deficit:
             if queue is not None:
                 self._active.append(queue)
-            elif not self._active:
+            elif self._active.first is None:
                 return None
-            queue = self._served = self._active.pop(0)
+            queue = self._served = self._active.first
+            self._active.remove_first(queue)
             queue.deficit += queue.quantum
         queue.deficit -= queue.head.size
         if queue.count == 1:

@@ -8,6 +8,7 @@ from pydantic import Field
 from emulator.network.packet import HASHES, Packet
 from emulator.planning.sharing import RateRule
 from emulator.queues.codel import CoDel, CoDelSettings, ControlledQueue
+from emulator.queues.rounds import Round
 
 _MOST_DROPS_AT_ONCE: Final = 64
 
@@ -18,32 +19,11 @@ class FqCoDelSettings(CoDelSettings):
 
 
 class _FlowQueue(ControlledQueue):
-    __slots__ = ("credits", "is_active", "next", "number", "place")
+    __slots__ = ("credits", "is_active", "number", "place")
 
     def __init__(self, place: int) -> None:
         ControlledQueue.__init__(self)
         self.place, self.number, self.credits, self.is_active = place, 0, 0, False
-        self.next: _FlowQueue | None = None
-
-
-class _Round:
-    """A list of queues that take turns."""
-
-    __slots__ = ("_last", "first")
-
-    def __init__(self) -> None:
-        self.first: _FlowQueue | None = None
-        self._last: _FlowQueue | None = None
-
-    def append(self, queue: _FlowQueue) -> None:
-        if self.first is None or self._last is None:
-            self.first = queue
-        else:
-            self._last.next = queue
-        self._last = queue
-
-    def remove_first(self, queue: _FlowQueue) -> None:
-        self.first, queue.next = queue.next, None
 
 
 class FqCoDel(CoDel):
@@ -59,7 +39,7 @@ class FqCoDel(CoDel):
         self._spare: _FlowQueue | None = None
         # By a conversation's hash: its queue's place in that list plus 1, or 0 if it has none.
         self._places = array("H")
-        self._new, self._old = _Round(), _Round()
+        self._new, self._old = Round(), Round()
         self._packets = self._salt = 0
         # No queue has more bytes than this, which cuts short the search for the fattest.
         self._most_in_one = 0

@@ -10,6 +10,7 @@ cdef class PacketQueue:
     cdef readonly int64_t count, bytes
     cdef readonly Packet head
     cdef Packet _tail
+    cdef public PacketQueue next
 
     cpdef push(self, Packet packet)
     @cython.locals(packet=Packet)

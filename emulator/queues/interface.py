@@ -12,12 +12,14 @@ from emulator.planning.sharing import RateRule
 class PacketQueue:
     """First in, first out. `count` and `bytes` say how much it holds, and `head` is next."""
 
-    __slots__ = ("_tail", "bytes", "count", "head")
+    __slots__ = ("_tail", "bytes", "count", "head", "next")
 
     def __init__(self) -> None:
         self.count = self.bytes = 0
         self.head: Any = None
         self._tail: Any = None
+        # The queue behind it in a `Round`.
+        self.next: Any = None
 
     def push(self, packet: Packet) -> None:
         if self._tail is None:

@@ -10,7 +10,7 @@ cdef double inf, LEAST_HELLOS_TO_GIVE_UP, MISSED_HELLOS_TO_SUSPECT
 cdef class Advertised:
     cdef public double[::1] value
     cdef unsigned short[::1] _hops
-    cdef int[::1] _next_node
+    cdef short[::1] _next_node
 
     cpdef list everything(self)
     @cython.locals(d=int64_t, value=double, hops=int64_t, next_node=int64_t, news=list)

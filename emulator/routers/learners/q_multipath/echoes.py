@@ -34,7 +34,7 @@ class Advertised:
 
     def __init__(self, count: int) -> None:
         self.value = array("d", [inf]) * count
-        self._hops, self._next_node = array("H", [0]) * count, array("i", [-1]) * count
+        self._hops, self._next_node = array("H", [0]) * count, array("h", [-1]) * count
 
     def __getitem__(self, d: int) -> Estimate:
         return d, self.value[d], self._hops[d], self._next_node[d]

@@ -20,6 +20,7 @@ cdef class IdleRoutes:
     cdef public double booted_at
     cdef Echoes _echoes
     cdef bint _is_relay
+    cdef list _numbers
 
     cpdef start(self, on_change, on_hello_timer)
     cdef Neighbour _neighbour_on(self, Port port)

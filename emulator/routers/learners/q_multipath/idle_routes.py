@@ -12,6 +12,7 @@ This part deals with faults, and says nothing but hello while there are none.
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -55,6 +56,7 @@ class IdleRoutes:
         self.best: list[Neighbour | None] = [None] * count
         self.lost: dict[int, LostRoute] = {}
         self.drained: dict[int, LostRoute] = {}
+        self._numbers = _node_numbers(router.node_count)
         self.booted_at, self._is_relay = router.now, router.is_relay
 
     def start(self, on_change: Callable[[Iterable[int]], None], on_hello_timer: Callable[[], None]) -> None:
@@ -208,7 +210,8 @@ class IdleRoutes:
 
     def estimate(self, d: int) -> Estimate:
         best = self.best[d]
-        return d, self.value[d], self.hops[d], best.port.neighbour if best else -1
+        next_node = self._numbers[best.port.neighbour] if best else -1
+        return self._numbers[d], self.value[d], self.hops[d], next_node
 
     def estimates(self, port: Port) -> list[float]:
         y = self.neighbours[port]
@@ -249,3 +252,9 @@ class IdleRoutes:
     def forget(self, y: Neighbour) -> None:
         self._learn(y, [(d, inf, 0, -1) for d in y.offered()], urgent=True)
         self._price(y)
+
+
+@cache
+def _node_numbers(count: int) -> list[int]:
+    """Shared by the millions of estimates that are under way at start-up."""
+    return list(range(count))

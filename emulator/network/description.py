@@ -94,6 +94,7 @@ def _details(link: Link, topology: Topology, groups: list[str]) -> dict[str, Any
         "reverse_metric": link.reverse_metric,
         "from_interface": link.source_interface,
         "to_interface": link.target_interface,
+        "discipline": link.discipline.name,
         "groups": groups,
     }
 

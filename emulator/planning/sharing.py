@@ -96,7 +96,7 @@ def if_greedy(capacity: float, wanted: Sequence[float], quanta: Sequence[float],
 class _Place(NamedTuple):
     """A class among the others. Its queue drains at `share`, and their ups and downs make it wait `spread`
     times as long as it would at a steady speed. A packet that finds it empty still waits for `first`,
-    whose variance and limit are known only for a round.
+    whose variance and limit are given if it is a packet or a round.
     """
 
     share: float
@@ -203,7 +203,12 @@ def _place_of(
         behind = sum(remains[other] for other in others if other > place)
         # Short queues cut the busy periods of the classes before it short.
         first = ahead / hypot(share, 2 / (own.places + 2)) + behind / max(share - own.load, STARVED)
-        return _Place(share, 1 + ahead / own_remains, first / share)
+        if ahead or not behind:
+            return _Place(share, 1 + ahead / own_remains, first / share)
+        # Nothing goes ahead of it, so it waits for no more than one packet of another class.
+        square = sum(served[other] * offers[other].usual_time ** 2 / 3 for other in others)
+        longest = max(offers[other].time * offers[other].sizes[-1][0] for other in others)
+        return _Place(share, 1.0, first / share, max(square - behind**2, 0.0), longest)
     # A class goes ahead of it in so far as that one is within its own share.
     level = share / quanta[place]
     ahead = sum(remains[other] * max(1 - loads[other] / (level * quanta[other]), 0) for other in others)

@@ -28,6 +28,9 @@ DISCIPLINES: dict[str, type[Discipline]] = {
 }
 _BY_LETTERS = {name.replace("-", ""): name for name in DISCIPLINES}
 _BY_LETTERS |= {"droptail": "fifo", "taildrop": "fifo", "strictpriority": "priority", "dwrr": "drr"}
+# What vendors have, and the nearest that is emulated.
+_NEAREST = dict.fromkeys(("wfq", "cbwfq", "dwfq", "wrr", "mdrr"), "drr") | {"llq": "priority", "wred": "red"}
+_WITH_ECN = re.compile(r"(.+?)(?:[\s+,/_-]|with)+ecn", re.I)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ def chosen_discipline(given: Any) -> DisciplineChoice:
     """From what a scenario holds: a name, or `name` with its settings. This never runs a file."""
     if isinstance(given, DisciplineChoice):
         return given
+    if isinstance(given, str) and (marking := _WITH_ECN.fullmatch(given.strip()[:100])):
+        given = {"name": marking[1], "ecn": True}
     if not isinstance(given, dict):
         return _with_settings(_named(given, None), {})
     own = {str(key).casefold(): value for key, value in given.items()}
@@ -102,7 +107,10 @@ def _named(given: Any, recorded_hash: object) -> DisciplineChoice:
         raise InputError(f"this ran with your own discipline {quoted(given)}; {advice}")
     if names_a_file(str(given)):
         raise InputError(f"a scenario cannot load code; {advice}")
-    if not (name := _BY_LETTERS.get(re.sub(r"[\s_-]", "", str(given).casefold()))):
+    letters = re.sub(r"[\s_-]", "", str(given).casefold())
+    if letters in _NEAREST:
+        raise InputError(f"{quoted(given)} is not emulated; write {_NEAREST[letters]}, which is the nearest")
+    if not (name := _BY_LETTERS.get(letters)):
         raise unknown("discipline", given, DISCIPLINES)
     return DisciplineChoice(name)
 

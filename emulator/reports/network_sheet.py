@@ -33,6 +33,7 @@ def network_text(facts: dict[str, Any], with_links: bool) -> Blocks:
 
 
 def _link_table(links: list[dict[str, Any]]) -> Table:
+    has_disciplines = any(link["discipline"] != "fifo" for link in links)
     rows = [
         [
             link["id"],
@@ -42,13 +43,13 @@ def _link_table(links: list[dict[str, Any]]) -> Table:
             _amount(link["bandwidth_bps"], 1e6, "Mbit/s"),
             link["bandwidth_from"],
             " / ".join(f"{link[key]:g}" for key in ("metric", "reverse_metric") if link[key]),
+            *[link["discipline"]] * has_disciplines,
             ", ".join(link["groups"]),
         ]
         for link in links
     ]
-    return table(
-        ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric", "Groups"], rows, text_column=1
-    )
+    headings = ["Link", "Ends", "Latency", "from", "Bandwidth", "from", "Metric"]
+    return table([*headings, *["Discipline"] * has_disciplines, "Groups"], rows, text_column=1)
 
 
 def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:

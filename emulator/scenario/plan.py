@@ -78,8 +78,11 @@ class Plan:
     @property
     def noticeable_spread(self) -> float:
         """Waits that vary by less than this share of the delay are taken as their mean, which is quicker."""
-        is_judged = self.slas or any("delay_ms" in one.figure for one in self.expectations)
-        return 0.0 if is_judged else _NOTICEABLE_SPREAD
+        return 0.0 if self.judges_delay else _NOTICEABLE_SPREAD
+
+    @property
+    def judges_delay(self) -> bool:
+        return _judges_delay(self.demands, self.expectations)
 
     @property
     def has_metrics(self) -> bool:
@@ -143,7 +146,7 @@ def make_plan(
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
     expectations = with_cut_off_judged(expectations)
     skips_quiet = skips_quiet_time(scenario, topology, demands, sampling)
-    if (sampling > 1 or skips_quiet) and any("delay_ms" in one.figure for one in expectations):
+    if (sampling > 1 or skips_quiet) and _judges_delay(demands, expectations):
         notes.add(*rough_waits(topology.links, classes))
     return Plan(
         scenario,
@@ -212,3 +215,7 @@ def _conditions(expect: Mapping[str, Any], path: KeyPath) -> Iterator[tuple[KeyP
         else:
             for condition in value if isinstance(value, list) else [value]:
                 yield (*path, key), condition
+
+
+def _judges_delay(demands: list[Demand], expectations: list[Expectation]) -> bool:
+    return any(demand.slas for demand in demands) or any("delay_ms" in one.figure for one in expectations)

@@ -284,3 +284,20 @@ def test_the_advice_on_an_aqm_names_every_link_and_a_run_that_can_be_played():
     check_packet_limits(load(given | {"duration": seconds}))
     with pytest.raises(InputError, match="past the limit"):
         check_packet_limits(load(given | {"duration": 1.1 * seconds}))
+
+
+def test_the_first_class_waits_for_no_more_than_one_packet_of_another():
+    def wait(**settings):
+        given = classed("priority", 0.15, 0.65, bandwidth=8e6, duration=100, **settings)
+        given["traffic"][0] |= {"size": 200, "rate": 750}
+        delays = emulator.run(given)["classes"]["voice"]["delay_ms"]
+        return [delays["p99"] - 1.2, delays["max"] - 1.2]
+
+    assert wait(skip_quiet=True) == pytest.approx(wait(skip_quiet=False), rel=0.3)
+
+
+@pytest.mark.parametrize(("discipline", "is_warned"), [("drr", True), ("priority", False)])
+def test_capacity_says_when_a_delay_that_it_judges_is_an_estimate(discipline, is_warned):
+    given = classed(discipline, 0.2, 0.5, bandwidth=1e7, expect={"classes.voice.delay_ms.mean": "< 9"})
+    warnings = emulator.capacity(given, lp=False)["warnings"]
+    assert sum("under drr" in one for one in warnings) == is_warned

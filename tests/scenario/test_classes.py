@@ -175,7 +175,7 @@ def test_a_table_of_links_names_their_disciplines(tmp_path, caplog):
     assert load(tmp_path / "out.graphml").topology.links[0].discipline.name == "fq-codel"
     assert "cannot hold the discipline of the link C-A" in caplog.text
     table.write_text(rows.replace("FQ_CoDel", "wfq"))
-    with pytest.raises(InputError, match=r"links.csv:2: unknown discipline 'wfq'"):
+    with pytest.raises(InputError, match=r"links.csv:2: 'wfq' is not emulated"):
         load(table)
 
 
@@ -349,3 +349,15 @@ def test_loss_that_is_a_backlog_is_warned_of_and_the_advice_works():
     for cure in {"topology.defaults.queue": 1000}, {"traffic.0.stop": "1s", "duration": "3s"}:
         summary = emulator.run(given, set=cure)
         assert (summary["loss"], summary["warnings"]) == (0, [])
+
+
+@pytest.mark.parametrize("cell", ["codel ecn", "CoDel+ECN", "codel with ECN", '"{name: codel, ecn: true}"'])
+def test_a_cell_may_ask_for_marks(tmp_path, cell):
+    (file := tmp_path / "links.csv").write_text(f"from,to,latency,bandwidth,AQM\nA,B,1,1Mbps,{cell}\n")
+    assert load(file).topology.links[0].discipline[:2] == ("codel", (("ecn", True),))
+    assert emulator.inspect(file, links=True)["link_details"][0]["discipline"] == "codel"
+
+
+def test_a_vendors_discipline_is_refused_with_the_nearest():
+    with pytest.raises(InputError, match="write drr"):
+        load(overloaded("CBWFQ"))

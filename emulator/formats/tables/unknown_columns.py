@@ -163,7 +163,9 @@ def _doubt(
         if telltale := find(heading, filled, known):
             return f"it could be the {told}, with cells such as {quoted(telltale)}", told
     if rules.minds_states and (idle := next(filter(states.says_idle, dict.fromkeys(cells)), None)):
-        return f"it holds states, such as {quoted(idle)}", "status" if states.is_idle(idle) else ""
+        # A plain no may answer any question, such as whether a feature is on.
+        is_status = states.is_idle(idle) and idle.casefold() not in ("off", "no", "n", "false")
+        return f"it holds states, such as {quoted(idle)}", "status" if is_status else ""
     if rules.minds_times and keys and are_times(filled) and is_series(keys, cells):
         return f"it lists the same rows at several times, such as {quoted(filled[0])}", "time"
     if rules.marks and (marked := marked_cell(cells, rules)):

@@ -31,11 +31,11 @@ def rate_rule(link: Link, classes: Sequence[TrafficClass]) -> RateRule:
 
 
 def rough_waits(links: Sequence[Link], classes: Sequence[TrafficClass]) -> Iterator[Caveat]:
-    """For a run whose delays are judged, though some of it is treated as rates."""
+    """For a plan whose delays are judged, though some of it is treated as rates."""
     if any(0 < min(rate_rule(link, classes).quanta, default=inf) < inf for link in links):
         yield Caveat(
-            "where packets are sampled or time is skipped, the waits under drr are estimates, and may be off "
-            "by half; `sampling: 1` with `skip_quiet: false` gives the figures themselves"
+            "under drr, waits that are worked out from rates are estimates, and may be off twofold; "
+            "a run with `sampling: 1` and `skip_quiet: false` gives the figures themselves"
         )
 
 

@@ -13,6 +13,7 @@ from emulator.planning.failures.failure import Failure
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import missed, unjudged_nodes
 from emulator.scenario.plan import Plan
+from emulator.scenario.traffic.disciplines import rough_waits
 from emulator.studies.capacity import limits
 from emulator.studies.timeline import slas_by_class, timeline_of
 
@@ -50,6 +51,8 @@ class CapacityStudy(FailureAnalysis):
                 notes.append(f"each figure is the worst over {' and '.join(over)}")
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")
+        if self.plan.judges_delay:
+            notes += [one for one in rough_waits(self.links, self.plan.classes) if one not in self.plan.notes]
         if not self.has_class_delays:
             notes.append("the classes' delays are slow to find here; a limit on one asks for it")
         return notes

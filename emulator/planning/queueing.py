@@ -105,6 +105,10 @@ def queueing(
     behind = min(_behind_other_sizes(load, sizes), places * sizes[-1][0]) if load < 1 < smoothing else 0
     if behind > mean:
         mean, variance = behind, max(variance, behind * (2 / 3 * sizes[-1][0] - behind))
+    if len(feeds) == 1 and feeds[0].peak <= 1 + 1e-9 and feeds[0].load >= load * (1 - 1e-9):
+        # All came by one link that is no faster, so none waits longer than the largest packet takes.
+        mean = min(mean, sizes[-1][0] - 1)
+        variance = min(variance, mean * (sizes[-1][0] - mean))
     if smoothing == _MOST_SMOOTHING:
         return Queueing(0.0, mean, variance)
     if load < 1 and (train := _train(feeds)):

@@ -108,6 +108,20 @@ def unseen_surges(expectations: list[Expectation], summary: Mapping[str, Any]) -
         )
 
 
+def shared_losses(
+    expectations: list[Expectation], summary: Mapping[str, Any], has_fifo: bool
+) -> Iterator[Caveat]:
+    """Rates cannot tell whose packets find a shared queue full."""
+    is_judged = any(one.figure.startswith("classes.") and _is_loss(one.figure) for one in expectations)
+    is_by_rates = summary["sampling"] > 1 or summary["skipped_s"]
+    if has_fifo and is_judged and is_by_rates and summary["dropped"]["queue_full"]:
+        yield Caveat(
+            "where packets are sampled or time is skipped, classes that share a full fifo queue are taken to "
+            "lose alike, though small or bursty packets may lose far more; `sampling: 1` with "
+            "`skip_quiet: false` gives the figures themselves"
+        )
+
+
 def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:
     """Utilisation is that of links, so a node that drops packets can meet any limit on it."""
     if not _limits_drops(expectations) and any(one.limits_utilisation for one in expectations):

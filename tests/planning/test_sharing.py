@@ -301,3 +301,25 @@ def test_capacity_says_when_a_delay_that_it_judges_is_an_estimate(discipline, is
     given = classed(discipline, 0.2, 0.5, bandwidth=1e7, expect={"classes.voice.delay_ms.mean": "< 9"})
     warnings = emulator.capacity(given, lp=False)["warnings"]
     assert sum("under drr" in one for one in warnings) == is_warned
+
+
+def behind_a_full_link(sizes, **settings):
+    traffic = [
+        {"from": "A", "to": "C", "rate": "65Gbps", "size": size, "class": name}
+        for name, size in zip(NAMES, sizes, strict=False)
+    ]
+    defaults = {"bandwidth": "100G", "queue": "1ms"}
+    given = scenario("A B 1, B C 1", traffic=traffic, defaults=defaults, classes=NAMES[:2], warmup=0.2)
+    return emulator.run(given | {"duration": 0.6} | settings, router="shortest-path")
+
+
+@pytest.mark.parametrize("sizes", [(1000, 1000), (200, 1500)])
+def test_a_sampled_link_that_only_a_full_one_feeds_has_no_queue(sizes):
+    delays = behind_a_full_link(sizes)["delay_ms"]
+    assert [delays["mean"], delays["p99"]] == pytest.approx([3, 3], abs=0.03)
+
+
+@pytest.mark.parametrize(("figure", "is_warned"), [("classes.voice.loss", True), ("loss", False)])
+def test_a_sampled_run_says_that_it_cannot_tell_which_class_a_shared_queue_drops(figure, is_warned):
+    warnings = behind_a_full_link((200, 1500), expect={figure: "< 30%"})["warnings"]
+    assert any("lose alike" in one for one in warnings) == is_warned

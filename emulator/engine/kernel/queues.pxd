@@ -8,7 +8,7 @@ from emulator.engine.measures.monitor cimport Monitor
 from emulator.network.packet cimport Packet
 from emulator.routers.port cimport Port
 
-cdef int64_t QUEUE_FULL, REFERENCE_SIZE, LONG_AGO, MS, NEVER, SECOND, _DEEP_QUEUE
+cdef int64_t QUEUE_FULL, REFERENCE_SIZE, LONG_AGO, MS, NEVER, SECOND, _DEEP_QUEUE, ORIGIN, _OBJECTS_OF_ONE_FEEDER
 
 
 cdef class LinkQueue:
@@ -55,6 +55,8 @@ cdef class DropTail(LinkQueue):
 cdef class SampledDropTail(DropTail):
     cdef double _places, _noticeable_spread
     cdef SampledQueue _sampled
+    cdef int64_t _feeder, _in_a_row
+    cdef object _outflow_of
 
     cpdef expect_samples(self, outflow_of, double noticeable_spread, draw)
     @cython.locals(least_spread=double, wait=int64_t)
@@ -62,8 +64,12 @@ cdef class SampledDropTail(DropTail):
     cdef _follow_bucket(self)
     @cython.locals(usual=int64_t)
     cdef _mark_congestion(self)
-    @cython.locals(port=Port, sampled=SampledQueue, departures=Departures, start=int64_t)
+    @cython.locals(
+        port=Port, sampled=SampledQueue, departures=Departures, start=int64_t, found=int64_t, left=int64_t,
+        is_paced=bint,
+    )
     cpdef int64_t admit(self, Packet packet, int64_t now)
+    cdef bint _has_one_slow_feeder(self)
     cpdef bint has_rough_loss(self, bint is_dealt)
     @cython.locals(packet_time=double, wait=int64_t)
     cpdef int64_t waiting(self, int64_t now)

@@ -11,10 +11,12 @@ from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.topology import Link
 from emulator.network.units import LONG_AGO, MS, NEVER, SECOND
+from emulator.planning.sharing import ORIGIN
 from emulator.routers.port import Port
 
 # However deep its buffer, a link is congested when half this many packets wait.
 _DEEP_QUEUE: Final = 100
+_OBJECTS_OF_ONE_FEEDER: Final = 200
 
 
 class LinkQueue:
@@ -154,7 +156,7 @@ class SampledDropTail(DropTail):
     lose some of them and go on with the rest.
     """
 
-    __slots__ = ("_noticeable_spread", "_places", "_sampled")
+    __slots__ = ("_feeder", "_in_a_row", "_noticeable_spread", "_outflow_of", "_places", "_sampled")
 
     def expect_samples(
         self, outflow_of: Callable[[int], Outflow], noticeable_spread: float, draw: Callable[[], float]
@@ -162,6 +164,8 @@ class SampledDropTail(DropTail):
         """`outflow_of` is that of any channel, by its index."""
         self._places, self._noticeable_spread = self._most_packets, noticeable_spread
         self._sampled = SampledQueue(self._places, self._most_bytes, outflow_of, draw)
+        # The channel by which the latest object came, and how many before it did too.
+        self._outflow_of, self._feeder, self._in_a_row = outflow_of, ORIGIN, 0
 
     def follow_speed(self, latency: int, now: int) -> None:
         DropTail.follow_speed(self, latency, now)
@@ -191,7 +195,13 @@ class SampledDropTail(DropTail):
             packet.last_channel = port.arc
             return DropTail.admit(self, packet, now)
         port.offered += packet.size * packet.weight
-        port.busy_until_ns = now + sampled.admit(packet, port.busy_until_ns - now, now)
+        found = port.busy_until_ns - now
+        left = sampled.admit(packet, found, now)
+        self._in_a_row = self._in_a_row + 1 if packet.last_channel == self._feeder else 0
+        self._feeder = packet.last_channel
+        # Objects bunch past the bucket, but what comes by one link that is no faster can start no queue.
+        is_paced = left > 0 and found < sampled.object_time and self._has_one_slow_feeder()
+        port.busy_until_ns = now if is_paced else now + left
         packet.last_channel = port.arc
         if sampled.slack != self.slack:
             self._follow_bucket()
@@ -209,14 +219,19 @@ class SampledDropTail(DropTail):
         departures.latest = start + self._transmitter.time
         return start
 
+    def _has_one_slow_feeder(self) -> bool:
+        if self._feeder == ORIGIN or self._in_a_row < _OBJECTS_OF_ONE_FEEDER:
+            return False
+        return self._outflow_of(self._feeder).bandwidth <= self._transmitter.bandwidth
+
     @property
     def object_time(self) -> float:
         return max(REFERENCE_SIZE * self._transmitter.byte_time, self._sampled.object_time)
 
     @property
     def outflow(self) -> Outflow:
-        peak, bunching = self._sampled.outflow
-        return Outflow(min(self._transmitter.bandwidth, peak), bunching)
+        (peak, bunching, _), bandwidth = self._sampled.outflow, self._transmitter.bandwidth
+        return Outflow(min(bandwidth, peak), bunching, bandwidth)
 
     def has_rough_loss(self, is_dealt: bool) -> bool:
         """A router that deals packets out makes them arrive more evenly than the formulas know."""

@@ -142,7 +142,7 @@ class SampledClasses(LinkQueue):
     def outflow(self) -> Outflow:
         flows = [lane.queue.outflow for lane in self._lanes if lane.queue.offer is not None] or [Outflow()]
         peak = min(self._transmitter.bandwidth, sum([one.peak for one in flows]))
-        return Outflow(peak, max([one.bunching for one in flows]))
+        return Outflow(peak, max([one.bunching for one in flows]), self._transmitter.bandwidth)
 
     def has_rough_loss(self, is_dealt: bool) -> bool:
         return self._is_rough

@@ -44,6 +44,7 @@ class Outflow(NamedTuple):
 
     peak: float = inf
     bunching: float = 0.0
+    bandwidth: float = inf
 
 
 class _Arrivals:

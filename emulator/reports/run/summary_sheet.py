@@ -286,6 +286,8 @@ def _verdict(check: ExpectationResult) -> str:
 def _spread(figures: Distribution, upper: Literal["p99", "max"]) -> str:
     if figures["mean"] is None:
         return "-"
+    if upper == "p99" and 0 < figures["mean"] < 1:
+        return f"mean {figures['mean']:.3g}, p99 {figures['p99']:,.4g}"
     return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
 
 

@@ -17,7 +17,7 @@ from emulator.scenario.traffic.pairs import Integers, Series
 from emulator.scenario.traffic.spec import Matrix, Recorded, Traffic
 
 OF_ITS_ENTRY = -1
-_IGNORING = "pass over the column with `columns: {HEADING: ignore}`"
+_IGNORING = "pass over the column with `columns: {HEADING: ignore}`, where HEADING is its heading"
 
 
 def class_places(
@@ -64,7 +64,9 @@ def class_sizes(
             cause = (
                 f"packets of {sizes[place]:,} and {size:,} bytes are in one class, which can have one size"
             )
-            raise InputError(f"{cause}; put them in different `classes`, {advice}", demand.where)
+            raise InputError(
+                f"{cause}; put them in different classes, listed under `classes`, {advice}", demand.where
+            )
     return sizes
 
 

@@ -53,6 +53,7 @@ cdef class Inbox(Wakeup):
     cpdef take_turn(self, int64_t stop)
     cpdef put(self, int64_t time, int64_t order, handler, item, port)
     cpdef enter(self, InboxEntry entry, int64_t time, int64_t order)
+    cpdef take_out(self, InboxEntry entry)
     @cython.locals(heap=Heap, time=int64_t, entry=InboxEntry)
     cpdef handle_due(self, LocalTime clock)
     cpdef book(self)

@@ -143,6 +143,11 @@ class Inbox(Wakeup):
         if time < self.due:
             self.book()
 
+    def take_out(self, entry: InboxEntry) -> None:
+        """Only while the task sleeps."""
+        self.heap.remove(entry.number)
+        self.book()
+
     def handle_due(self, clock: LocalTime) -> None:
         heap = self.heap
         while (time := heap.first_time) < self.horizon:

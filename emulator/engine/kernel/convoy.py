@@ -75,6 +75,5 @@ class Convoy(InboxEntry):
             item.behind = None
         if taken:
             self._first = self._last = None
-            self._inbox.heap.remove(self.number)
-            self._inbox.book()
+            self._inbox.take_out(self)
         return taken if self._overtaking is None else taken + self._overtaking.take_all()

@@ -177,8 +177,7 @@ class SampledClasses(LinkQueue):
 
     def empty(self) -> list[Packet]:
         if self._is_booked:
-            self._inbox.heap.remove(self._release.number)
-            self._inbox.book()
+            self._inbox.take_out(self._release)
         packets = self._exact.empty() + self.waiting_objects()
         self._lanes, self._is_booked, self._object_time, self.slack = [], False, 0.0, 0
         self._port.is_sampled, self._port.congested_past_ns = False, self._congested_past

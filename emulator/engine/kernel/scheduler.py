@@ -143,8 +143,7 @@ class Scheduler(LinkQueue):
 
     def empty(self) -> list[Packet]:
         if self._is_booked:
-            self._inbox.heap.remove(self._departure.number)
-            self._inbox.book()
+            self._inbox.take_out(self._departure)
         packets, self._held, self._count = self.held(), [], 0
         self._is_booked, self._held_time, self._leaves = False, 0, -NEVER
         self._start_over()

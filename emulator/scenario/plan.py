@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from emulator.errors import Caveat, InputError, located
@@ -80,7 +81,7 @@ class Plan:
         """Waits that vary by less than this share of the delay are taken as their mean, which is quicker."""
         return 0.0 if self.judges_delay else _NOTICEABLE_SPREAD
 
-    @property
+    @cached_property
     def judges_delay(self) -> bool:
         return _judges_delay(self.demands, self.expectations)
 

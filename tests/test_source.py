@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from collections import Counter
 
 import pytest
@@ -76,3 +77,10 @@ def test_no_module_shifts_left_without_a_check_for_overflow():
     unchecked = [text for text in sources if "overflowcheck=False" in text]
     assert unchecked
     assert not [text[:200] for text in unchecked if "<<" in text]
+
+
+def test_the_changelog_starts_with_the_packages_version():
+    headings = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))
+    versions = [tuple(map(int, heading.split("."))) for heading in headings]
+    assert versions == sorted(set(versions), reverse=True)
+    assert headings[0] == tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]

@@ -154,7 +154,16 @@ def test_python_examples(qroute, page):
 def test_the_reference_is_current_and_describes_every_key():
     for path, text in reference.pages().items():
         assert path.read_text("utf-8") == text, "run tools/reference.py"
-    assert "| None |" not in reference.reference()
+    assert ": None\n" not in reference.reference()
+
+
+def test_the_reference_gives_every_setting_of_each_router_or_points_to_it():
+    routers = reference.reference().split("\n## router\n")[1]
+    entries = dict(re.findall(r"^- \*\*(\S+)\*\*(.*(?:\n  .*)*)", routers, re.M))
+    for name, kind in ROUTERS.items():
+        inherited = [entries[other] for other in re.findall(r"every key of `(.*?)`", entries[name])]
+        text = "".join([entries[name], *inherited])
+        assert [key for key in kind.Settings.model_fields if f"`{key}`" not in text] == []
 
 
 def test_every_command_router_and_summary_key_is_documented():

@@ -1,6 +1,9 @@
 """Rewrite docs/reference.md and docs/scenario.schema.json from the models that check a scenario."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from inspect import getdoc
 from pathlib import Path
 
@@ -27,33 +30,73 @@ from emulator.scenario.traffic.tcp.sizes import Sizes
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """# Scenario reference
 
-Every key of a [scenario](scenarios.md), which also gives the units. `tools/reference.py` writes this page
-from the models that check a scenario, so change those."""
+This page lists every key of a [scenario](scenarios.md), with its default in brackets. `tools/reference.py` writes it."""
 
 
-def section(
-    heading: str, model: type[BaseModel], beyond: type[BaseModel] = BaseModel, about: str = ""
-) -> str:
-    """Keys that are as in `beyond` are left out."""
-    rows = []
+@dataclass(frozen=True)
+class Key:
+    name: str
+    default: str
+    meaning: str | None
+
+
+def keys_of(model: type[BaseModel]) -> list[Key]:
+    keys = []
     for name, field in model.model_fields.items():
-        if name not in beyond.model_fields or beyond.model_fields[name].description != field.description:
-            default = written_default(field)
-            shown = (
-                ""
-                if default in (None, "") or name == "rate"
-                else json.dumps(default).strip('"').removesuffix(".0")
-            )
-            needed = field.is_required() and name != "pattern"
-            rows.append(
-                f"| `{field.alias or name}` | {'required' if needed else shown} | {field.description} |"
-            )
-    presets = [
-        f"`preset: {name}` sets {', '.join(f'`{key}` {json.dumps(value)}' for key, value in values.items())}."
+        default = written_default(field)
+        if field.is_required() and name != "pattern":
+            shown = "required"
+        elif default in (None, "") or name in ("rate", "pattern"):
+            shown = ""
+        else:
+            shown = json.dumps(default).strip('"').removesuffix(".0")
+        keys.append(Key(field.alias or name, shown, field.description))
+    return keys
+
+
+def about(kind: type) -> str:
+    return (getdoc(kind) or "").splitlines()[0]
+
+
+def listed(keys: Iterable[Key]) -> list[str]:
+    return [f"- `{key.name}`{f' ({key.default})' if key.default else ''}: {key.meaning}" for key in keys]
+
+
+def section(heading: str, model: type[BaseModel]) -> str:
+    return "\n\n".join([heading, about(model), "\n".join(listed(keys_of(model)))])
+
+
+def choices(kinds: Mapping[str, type], common: Iterable[Key] = ()) -> str:
+    """Each key is explained once, under the first choice that has it. The `common` ones are left out."""
+    first_with: dict[Key | str, str] = dict.fromkeys(common, "")
+    keys_by_choice: dict[str, list[Key]] = {}
+    lines = []
+    for name, kind in kinds.items():
+        model = getattr(kind, "Settings", kind)
+        keys = keys_by_choice[name] = [key for key in keys_of(model) if first_with.get(key) != ""]
+        explained_under = defaultdict(list)
+        for key in keys:
+            explained_under[first_with.setdefault(key, name)].append(key)
+        details = listed(explained_under.pop(name, []))
+        details += [line for line in presets(model) if first_with.setdefault(line, name) == name]
+        pointers = [
+            pointer(shared, other, keys_by_choice[other], keys) for other, shared in explained_under.items()
+        ]
+        lines += [" ".join([f"- **{name}**:", about(kind), *pointers]), *(f"  {line}" for line in details)]
+    return "\n".join(lines)
+
+
+def pointer(shared: list[Key], other: str, theirs: list[Key], ours: list[Key]) -> str:
+    if len(shared) > 3 and {key.name for key in theirs} <= {key.name for key in ours}:
+        return f"It takes every key of `{other}`."
+    return f"Like `{other}`, it takes {', '.join(f'`{key.name}`' for key in shared)}."
+
+
+def presets(model: type[BaseModel]) -> list[str]:
+    return [
+        f"- `preset: {name}` sets {', '.join(f'`{key}` {json.dumps(value)}' for key, value in values.items())}."
         for name, values in getattr(model, "presets", {}).items()
     ]
-    table = ["\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])] if rows else []
-    return "\n\n".join([heading, about or model.__doc__, *table, *presets])
 
 
 def reference() -> str:
@@ -67,25 +110,22 @@ def reference() -> str:
         section("### topology.nodes", NodeSpec),
         section("### topology.defaults", DefaultsSpec),
         section("### topology.generate", Generator),
-        *(section(f"#### kind: {name}", model, Generator) for name, model in GENERATORS.items()),
-        "## discipline\n\nOf a link, or in `topology.defaults`. Times here are plain numbers, of ms.",
-        *(
-            section(f"### {name}", kind.Settings, about=getdoc(kind).splitlines()[0])
-            for name, kind in DISCIPLINES.items()
-        ),
+        "These are the kinds.",
+        choices(GENERATORS, keys_of(Generator)),
+        "## discipline\n\nA link's queue has one of these. Times here are plain numbers, of ms.",
+        choices(DISCIPLINES),
         section("## classes", ClassSpec),
         section("## traffic", Traffic),
-        *(section(f"### pattern: {name}", model, Traffic) for name, model in PATTERNS.items()),
+        "These are the patterns.",
+        choices(PATTERNS, keys_of(Traffic)),
         section("### bytes", Sizes),
         section("## events", Event),
-        *(section(f"### {name}", model, Event) for name, model in VERBS.items()),
+        "These are the verbs.",
+        choices(VERBS, keys_of(Event)),
         section("## history", HistorySpec),
         section("## calendar", CalendarSpec),
         "## router\n\n[Routers](routers.md) explains each. Times here are plain numbers, of ms.",
-        *(
-            section(f"### {name}", kind.Settings, about=kind.__doc__.splitlines()[0])
-            for name, kind in ROUTERS.items()
-        ),
+        choices(ROUTERS),
     ]
     return "\n\n".join(sections) + "\n"
 

@@ -12,6 +12,8 @@ from emulator.network.schedule import FixedLinks, LinkSchedule
 from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 
 DEFAULT_QUEUE = 100
+# However deep a queue is, it is congested when half this many packets wait.
+DEEP_QUEUE: Final = 100
 # IS-IS leaves a link with this metric out of its routes (RFC 5305, section 3).
 MAXIMUM_METRIC = 2**24 - 1
 # The greatest wide metric of IS-IS (RFC 5305), near enough. Adding it keeps the order among drained links.

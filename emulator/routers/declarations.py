@@ -16,6 +16,19 @@ class IfDefined:
         return getattr(kind, self._hook) is not self._unused
 
 
+class NotInherited:
+    """A flag that is true of the class that has it, and false of its subclasses.
+
+    A built-in router's `exit_table` would bypass whatever a subclass does in `forward` or `next_hop`.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner = owner
+
+    def __get__(self, instance: object, kind: type) -> bool:
+        return kind is self._owner
+
+
 class IfUnchanging:
     """True of a router that has the start-up map and listens for nothing, unless its class sets the flag."""
 

@@ -8,7 +8,7 @@ from emulator.engine.measures.monitor cimport Monitor
 from emulator.network.packet cimport Packet
 from emulator.routers.port cimport Port
 
-cdef int64_t QUEUE_FULL, REFERENCE_SIZE, LONG_AGO, MS, NEVER, SECOND, _DEEP_QUEUE, ORIGIN, _OBJECTS_OF_ONE_FEEDER
+cdef int64_t QUEUE_FULL, REFERENCE_SIZE, LONG_AGO, MS, NEVER, SECOND, DEEP_QUEUE, ORIGIN, _OBJECTS_OF_ONE_FEEDER
 
 
 cdef class LinkQueue:

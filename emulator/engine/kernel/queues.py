@@ -9,13 +9,11 @@ from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.engine.kernel.transmitter import Transmitter
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import QUEUE_FULL, REFERENCE_SIZE, Packet
-from emulator.network.topology import Link
+from emulator.network.topology import DEEP_QUEUE, Link
 from emulator.network.units import LONG_AGO, MS, NEVER, SECOND
 from emulator.planning.sharing import ORIGIN
 from emulator.routers.port import Port
 
-# However deep its buffer, a link is congested when half this many packets wait.
-_DEEP_QUEUE: Final = 100
 _OBJECTS_OF_ONE_FEEDER: Final = 200
 
 
@@ -76,7 +74,7 @@ class LinkQueue:
         self._mark_congestion()
 
     def _mark_congestion(self) -> None:
-        queue = min(self._most_packets, _DEEP_QUEUE) * (self._transmitter.size or REFERENCE_SIZE)
+        queue = min(self._most_packets, DEEP_QUEUE) * (self._transmitter.size or REFERENCE_SIZE)
         self._port.congested_past_ns = (
             nearest(min(queue, self._most_bytes) * self._transmitter.byte_time) // 2
         )
@@ -114,7 +112,6 @@ class DropTail(LinkQueue):
 
     def _refuse(self, packet: Packet, count: int, now: int) -> bool:
         """Returns whether any of the object's packets are left."""
-        self._transmitter.refused_bytes += packet.size * count
         self._port.refused += packet.size * count
         return self._monitor.thin(packet, count, QUEUE_FULL, now, ~self._port.arc)
 

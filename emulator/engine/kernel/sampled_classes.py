@@ -260,7 +260,6 @@ class SampledClasses(LinkQueue):
         else:
             lane.work = wait + queue.slack
         packet.last_channel, packet.due = self._port.arc, now
-        self._transmitter.refused_bytes += packet.size * refused
         self._port.refused += packet.size * refused
         if refused and not self._monitor.thin(packet, refused, QUEUE_FULL, now, ~self._port.arc):
             return

@@ -204,7 +204,6 @@ class Scheduler(LinkQueue):
 
     def _lose(self, packet: Packet, reason: int) -> None:
         self._let_go(packet)
-        self._transmitter.refused_bytes += packet.size
         self._port.refused += packet.size
         self._monitor.drop(packet, reason, self._present, ~self._port.arc)
 

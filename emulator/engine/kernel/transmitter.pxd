@@ -12,7 +12,7 @@ cdef class Transmitter:
     # What a hop reads comes first.
     cdef public int64_t size, time, packets, bytes
     cdef Port _port
-    cdef public int64_t refused_bytes, messages, message_bytes, unsent_bytes
+    cdef public int64_t messages, message_bytes, unsent_bytes
     cdef int64_t _timed_bytes
     cdef double _busy_time
     cdef Departures _control

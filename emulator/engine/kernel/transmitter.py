@@ -27,7 +27,6 @@ class Transmitter:
         "message_bytes",
         "messages",
         "packets",
-        "refused_bytes",
         "size",
         "time",
         "unsent_bytes",
@@ -35,7 +34,7 @@ class Transmitter:
 
     def __init__(self, port: Port, bandwidth: float) -> None:
         self._port = port
-        self.packets = self.bytes = self.refused_bytes = 0
+        self.packets = self.bytes = 0
         self.messages = self.message_bytes = self.unsent_bytes = 0
         # What the first so many bytes that were offered needed, at the speeds of their time.
         self._timed_bytes, self._busy_time = 0, 0.0
@@ -62,13 +61,14 @@ class Transmitter:
         return self._busy_time + (self._offered_bytes() - self._timed_bytes) * self.byte_time
 
     def _offered_bytes(self) -> int:
-        return self.bytes + self.refused_bytes + self.message_bytes - self.unsent_bytes
+        return self.bytes + self._port.refused + self.message_bytes - self.unsent_bytes
 
     def count_on_from(self, old: "Transmitter") -> None:
-        self.packets, self.bytes, self.refused_bytes = old.packets, old.bytes, old.refused_bytes
+        self.packets, self.bytes = old.packets, old.bytes
         self.messages, self.message_bytes = old.messages, old.message_bytes
-        self.unsent_bytes, self._timed_bytes = old.unsent_bytes, old._timed_bytes
-        self._busy_time = old._busy_time
+        self.unsent_bytes, self._busy_time = old.unsent_bytes, old._busy_time
+        # Its port is new, and counts what it refuses from 0.
+        self._timed_bytes = old._timed_bytes - old._port.refused
 
     def admit_message(self, size: int, now: int, idle_since: int) -> int:
         """When it will have left, or NEVER.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes
+from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, grouped
 from emulator.engine.measures.summary_types import DemandLoss
 from emulator.network.units import SECOND
 from emulator.scenario.faults.changes import TrafficScaling
@@ -13,8 +13,8 @@ from emulator.scenario.plan import Plan
 
 _MOST_LISTED = 100
 _ROWS_AT_ONCE, _MOST_PAIRS_TO_RATE = 20_000, 1_000_000
-# A row's first columns are summed, and the greatest of each of the others is kept.
-_SUMMED = 2
+# How each column of the rows that have one key becomes one number.
+_REDUCTIONS = np.add, np.add, np.maximum, np.maximum, np.maximum
 
 
 class DemandLosses:
@@ -23,7 +23,7 @@ class DemandLosses:
     """
 
     def __init__(self, plan: Plan) -> None:
-        self._keys, self._rows = [np.zeros(0, np.int64)], [np.zeros((5, 0))]
+        self._keys, self._rows = [np.zeros(0, np.int64)], [np.zeros((len(_REDUCTIONS), 0))]
         self._waiting = 0
         self.follow(plan)
 
@@ -62,7 +62,7 @@ class DemandLosses:
             its = turns == turn
             seconds[its] = rows[1, its] / self._byte_rates(int(self._turns[turn]), pairs[its])
         total_seconds = np.bincount(np.unique_inverse(pairs).inverse_indices, seconds)
-        pairs, (packets, size, first, last, by_transport) = _joined(pairs, rows)
+        pairs, packets, size, first, last, by_transport = grouped(pairs, *zip(_REDUCTIONS, rows, strict=True))
         nodes, most = self._plan.topology.nodes, None if self._plan.scenario.by_pair else _MOST_LISTED
         return int(size.sum()), [
             {
@@ -80,7 +80,9 @@ class DemandLosses:
         ]
 
     def _join(self) -> tuple[Any, Any]:
-        keys, rows = _joined(np.concatenate(self._keys), np.hstack(self._rows))
+        columns = zip(_REDUCTIONS, np.hstack(self._rows), strict=True)
+        keys, *reduced = grouped(np.concatenate(self._keys), *columns)
+        rows = np.array(reduced)
         self._keys, self._rows, self._waiting = [keys], [rows], 0
         return keys, rows
 
@@ -97,12 +99,3 @@ class DemandLosses:
                 total += np.bincount(places, size * rates * (pairs[places] == sending), len(pairs))
         total *= self._factors[max(at for at in self._factors if at <= time)]
         return np.where(total > 0, total, np.nan)
-
-
-def _joined(keys: Any, rows: Any) -> tuple[Any, Any]:
-    order = np.argsort(keys, kind="stable")
-    distinct, firsts = np.unique(keys[order], return_index=True)
-    sums, others = np.split(rows[:, order], [_SUMMED])
-    return distinct, np.vstack(
-        [np.add.reduceat(sums, firsts, axis=1), np.maximum.reduceat(others, firsts, axis=1)]
-    )

@@ -6,12 +6,11 @@ Nor does an incident that breaks no link take over the black holes of one that d
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from emulator.engine.measures.outcomes import Outcomes
+from emulator.engine.measures.outcomes import Outcomes, grouped
 from emulator.network.packet import (
     AQM,
     DELIVERED,
@@ -102,14 +101,14 @@ class IncidentLosses:
         is_direct, weights = ~_IS_INDIRECT[ended.fate[rows]], ended.weight[rows]
         for measured in (True, False):
             direct = weights * (is_direct & (is_measured[rows] == measured))
-            for incident, lost in _grouped(ended.blame[rows], (np.add, direct)) if direct.any() else ():
-                self._settled[incident, measured] += lost
+            if direct.any():
+                for incident, lost in np.transpose(grouped(ended.blame[rows], (np.add, direct))).tolist():
+                    self._settled[incident, measured] += lost
         rows, sites = _with_sites(ended)
         weights, times = ended.weight[rows] * _IS_INDIRECT[ended.fate[rows]], ended.ended_at[rows]
         sums = (np.add, weights * is_measured[rows]), (np.add, weights * ~is_measured[rows])
-        for site, after, during, first, last in _grouped(
-            sites, *sums, (np.minimum, times), (np.maximum, times)
-        ):
+        by_site = grouped(sites, *sums, (np.minimum, times), (np.maximum, times))
+        for site, after, during, first, last in np.transpose(by_site).tolist():
             drops = self._sites.setdefault(site, _Drops())
             drops.measured += after
             drops.in_warmup += during
@@ -173,14 +172,6 @@ def _with_sites(ended: Outcomes) -> tuple[np.ndarray, np.ndarray]:
     """The rows of drops that have a site, and those sites."""
     rows = np.flatnonzero(_HAS_SITE[ended.fate] & (ended.weight > 0))
     return rows, _sites_of(ended.fate[rows], ended.place[rows])
-
-
-def _grouped(keys: np.ndarray, *columns: tuple[np.ufunc, np.ndarray]) -> Iterator[tuple[int, ...]]:
-    """Each key, and its rows of each column reduced to one number."""
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=NEVER))
-    reduced = (way.reduceat(column[order], starts).tolist() for way, column in columns)
-    return zip(keys[order[starts]].tolist(), *reduced, strict=True)
 
 
 def accounts_of(fates: np.ndarray, places: np.ndarray, blames: np.ndarray, stretch: int) -> list[Account]:

@@ -34,6 +34,13 @@ class Outcomes(NamedTuple):
     traffic_class: Any
 
 
+def grouped(keys: np.ndarray, *columns: tuple[np.ufunc, np.ndarray]) -> list[np.ndarray]:
+    """The distinct keys, and then each column with the rows of each key reduced to one number."""
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return [distinct, *(way.reduceat(column[order], firsts) for way, column in columns)]
+
+
 def with_waits_spread(outcomes: Outcomes, rows: list[int], hidden_waits: list[Any]) -> Outcomes:
     """These rows' objects were given their packets' mean waits. Each gets one packet's wait instead."""
     table, (mean, variance, most) = np.array(outcomes), np.array(hidden_waits).T

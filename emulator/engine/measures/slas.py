@@ -4,7 +4,7 @@ from math import inf
 
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.classes import pair_key
-from emulator.engine.measures.routes import preferred_route
+from emulator.engine.measures.routes import preferred_route, trail
 from emulator.engine.views import NetworkView
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.scenario.plan import strictest_slas
@@ -41,8 +41,6 @@ def _late_in_class(emulation: Emulation, place: int) -> set[Pair]:
 
 
 def _route_cost(network: NetworkView, pair: Pair) -> float:
-    route, towards = preferred_route(network, *pair), range(pair.destination, pair.destination + 1)
-    if not (route.nodes and route.works):
+    if not preferred_route(network, *pair).works:
         return inf
-    exits = (network.nodes[node].routes.next_channels(towards, network.now)[0] for node in route.nodes[:-1])
-    return sum(network.channel_list[index].cost(REFERENCE_SIZE) for index in exits)
+    return sum(channel.cost(REFERENCE_SIZE) for channel in trail(network, *pair))

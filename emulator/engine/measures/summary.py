@@ -1,7 +1,6 @@
 """The figures of a finished run, as plain data."""
 
 import math
-from math import inf
 from typing import Any, cast
 
 from emulator.engine.emulation import Emulation
@@ -107,7 +106,7 @@ def summarise(emulation: Emulation) -> Summary:
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
     overloaded = [node.name for node in refusing if node.service_rate < math.inf]
     unseen = [*hidden_peaks(plan.expectations, summary), *unseen_surges(plan.expectations, summary)]
-    has_fifo = any(link.discipline == FIFO and link.bandwidth < inf for link in plan.every_link)
+    has_fifo = any(link.discipline == FIFO and link.bandwidth < math.inf for link in plan.every_link)
     unseen += shared_losses(plan.expectations, summary, has_fifo)
     unseen += [_NOTHING_MEASURED] * has_measured_nothing(summary)
     unseen += [_STILL_IN_FLIGHT] * bool(summary["in_flight"])

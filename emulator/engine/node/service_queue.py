@@ -8,15 +8,12 @@ from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
-from emulator.network.topology import Link
+from emulator.network.topology import DEEP_QUEUE, Link
 from emulator.network.units import LONG_AGO, MS, SECOND
 from emulator.routers.port import Port
 
 if TYPE_CHECKING:
     from emulator.engine.node.node import Node
-
-# As on a link, a queue is congested at half its places, or at half of this.
-_DEEP_QUEUE = 100
 
 
 class ServiceQueue:
@@ -27,7 +24,7 @@ class ServiceQueue:
         self._waiting = 0
         self._next_service = self._served_until = LONG_AGO
         self.port = Port(node, -1, Link("", node.index, node.index, 0, 8 * REFERENCE_SIZE * rate), True)
-        self.port.congested_past_ns = round(min(places, _DEEP_QUEUE) * self.gap / 2)
+        self.port.congested_past_ns = round(min(places, DEEP_QUEUE) * self.gap / 2)
 
     def expect_samples(self, outflow_of: Callable[[int], Outflow], seed: int) -> None:
         """`outflow_of` is that of any channel, by its index."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field, model_validator
 
+from emulator.routers.declarations import NotInherited
 from emulator.routers.interface import Router
 from emulator.routers.liveness import TIMER_SLACK, paced
 from emulator.routers.port import Port
@@ -92,14 +93,14 @@ class DistanceVector(Router):
     follows_metrics = True
     keeps_order = True
     revision: int = 0
+    _fills_exit_table = NotInherited()
 
     def start(self) -> None:
         settings = self.settings
         self.neighbours = {port: NeighbourTable(port.metric) for port in self.ports}
         self.distances: dict[int, Distance] = dict.fromkeys(self.own_destinations, (0.0, 0))
         self.routes: dict[int, Port] = {}
-        # A subclass may forward in its own way.
-        self.exit_table[:] = [None] * self.endpoint_count if type(self) is DistanceVector else []
+        self.exit_table[:] = [None] * self.endpoint_count if self._fills_exit_table else []
         self.changed_at: dict[int, float] = {}
         self.is_pausing = False
         self.hellos = None

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from emulator.network.packet import Packet
 from emulator.network.topology import LAN_EXIT
+from emulator.routers.declarations import NotInherited
 from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
 from emulator.routers.presets import Presets, PresetSettings
@@ -103,6 +104,7 @@ class LinkState(Router):
     follows_metrics = True
     keeps_order = True
     revision: int = 0
+    _fills_exit_table = NotInherited()
 
     def start(self) -> None:
         self.flooding = Flooding(self.node, self.node_count, self.is_relay, self.settings.accept_gap_ms)
@@ -138,8 +140,8 @@ class LinkState(Router):
             }
             self._routes, self._spf_input = {d: ports[firsts] for d, firsts in wanted.items()}, None
             _repeat_lan_ports(self, self._routes, self._spf_exits, links)
-            # A subclass may forward in its own way, and a repair is looked for in each packet.
-            if type(self) is LinkState and not self.settings.fast_reroute:
+            # With fast reroute, a repair is looked for in each packet.
+            if self._fills_exit_table and not self.settings.fast_reroute:
                 only: dict[object, Port] = {
                     firsts: equal[0] for firsts, equal in ports.items() if len(equal) == 1 and equal[0].up
                 }

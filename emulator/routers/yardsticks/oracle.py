@@ -1,5 +1,6 @@
 """Shortest paths that no protocol can beat on speed."""
 
+from emulator.routers.declarations import NotInherited
 from emulator.routers.interface import Router
 from emulator.routers.port import Port
 
@@ -10,13 +11,13 @@ class Oracle(Router):
     sees = "live map"
     keeps_order = True
     revision: int = 0
+    _fills_exit_table = NotInherited()
 
     def start(self) -> None:
         self.revision += 1
         # Looked up when first needed, as a moving map changes ten times a second.
         self.routes: dict[int, Port | None] = {}
-        # A subclass may forward in its own way.
-        self.exit_table[:] = [None] * self.endpoint_count if type(self) is Oracle else []
+        self.exit_table[:] = [None] * self.endpoint_count if self._fills_exit_table else []
 
     def on_map(self) -> None:
         self.start()

@@ -1,5 +1,6 @@
 """Static shortest paths: the baseline that never adapts."""
 
+from emulator.routers.declarations import NotInherited
 from emulator.routers.interface import Router
 from emulator.routers.port import Port
 
@@ -11,12 +12,12 @@ class ShortestPath(Router):
     follows_metrics = True
     keeps_order = True
     revision: int = 0
+    _fills_exit_table = NotInherited()
 
     def start(self) -> None:
         self.revision += 1
         exits: dict[int | None, Port] = {port.link: port for port in self.exits}
-        # A subclass may forward in its own way.
-        self._next_hops: list[Port | None] = self.exit_table if type(self) is ShortestPath else []
+        self._next_hops: list[Port | None] = self.exit_table if self._fills_exit_table else []
         self._next_hops[:] = map(exits.get, self.map.first_links(self.node))
 
     def next_hop(self, destination: int) -> Port | None:

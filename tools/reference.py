@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from inspect import getdoc
 from pathlib import Path
@@ -30,7 +30,8 @@ from emulator.scenario.traffic.tcp.sizes import Sizes
 DOCS = Path(__file__).parents[1] / "docs"
 INTRODUCTION = """# Scenario reference
 
-This page lists every key of a [scenario](scenarios.md), with its default in brackets. `tools/reference.py` writes it."""
+This page lists every key of a [scenario](scenarios.md), with its default in brackets.
+`tools/reference.py` writes it."""
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,10 @@ def pointer(shared: list[Key], other: str, theirs: list[Key], ours: list[Key]) -
     return f"Like `{other}`, it takes {', '.join(f'`{key.name}`' for key in shared)}."
 
 
-def presets(model: type[BaseModel]) -> list[str]:
-    return [
-        f"- `preset: {name}` sets {', '.join(f'`{key}` {json.dumps(value)}' for key, value in values.items())}."
-        for name, values in getattr(model, "presets", {}).items()
-    ]
+def presets(model: type[BaseModel]) -> Iterator[str]:
+    for name, values in getattr(model, "presets", {}).items():
+        settings = ", ".join(f"`{key}` {json.dumps(value)}" for key, value in values.items())
+        yield f"- `preset: {name}` sets {settings}."
 
 
 def reference() -> str:

@@ -93,23 +93,17 @@ def test_the_demo_shows_a_plain_lesson(qroute):
 
 
 def test_the_readmes_claim_is_the_contests():
-    readme, contest = (
-        " ".join(page.read_text("utf-8").split()) for page in (PAGES[0], ROOT / "docs/contest.md")
+    readme, results = (
+        " ".join(page.read_text("utf-8").split()) for page in (PAGES[0], ROOT / "docs/results.md")
     )
-
-    def columns(start, end, count):
-        table = re.search(f"{start}(.*?){end}", contest)[1].replace("*", "")
-        rows = re.findall(r"\| [^|]+, [^|]+" + r" \| ([\d.,]+)" * count, table)
-        return [[float(cell.replace(",", "")) for cell in column] for column in zip(*rows, strict=True)]
-
-    losses = columns("## Near the bound", "Two more rivals", 4)
-    ours, central, deflection, tuned = (sum(loss <= 0.1 for loss in column) for column in losses)
-    assert f"[{ours} of {len(losses[0])} cases]" in readme and central >= max(deflection, tuned)
+    cases, standings = re.search(r"There are (\d+) cases at 95% load(.*?)The mean delay", results).groups()
+    within = {router: int(count) for router, count in re.findall(r"\| `(\S+)` \| (\d+)", standings)}
+    central, tuned = within["central-te"], within["tuned-link-state"]
+    assert f"[{within['q-multipath']} of {cases} cases]" in readme
+    assert central >= max(within["deflection"], tuned)
     assert f"does so in {central}, and link-state with weights tuned to the demands in {tuned}." in readme
-    ours, _, hasty = map(sum, columns("## Changes under load", "## Under TCP", 3))
-    assert (
-        f"loses {ours:,.0f} packets, where a controller that plans every 100 ms loses {hasty:,.0f}." in readme
-    )
+    ours, hasty = re.search(r"\| In all \| (\S+) \| \S+ \| (\S+)", results).groups()
+    assert f"loses {ours} packets, where a controller that plans every 100 ms loses {hasty}." in readme
 
 
 @pytest.mark.end_to_end

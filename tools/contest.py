@@ -1,10 +1,14 @@
-"""Measure the default router against its rivals, and rewrite docs/contest.md with its figure."""
+"""Measure the default router against its rivals, print every case, and rewrite their part of docs/results.md.
+
+The text of that part is in contest.md, beside this file.
+"""
 
 import argparse
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 import contest_cases as cases
@@ -26,16 +30,19 @@ HASTY_CENTRAL = {"name": CENTRAL, "period_ms": 100}
 FAST_REROUTE = {"name": "link-state", "fast_reroute": True}
 # Read off the paper's figure, so approximate.
 PAPER_DELAYS = {0.5: 5.4, 2: 6.5, 2.5: 7.1, 3: 8.1}
+BEGINS, ENDS = "<!-- tools/contest.py writes from here. -->", "<!-- tools/contest.py writes up to here. -->"
 
 Runs = list[dict]
 
 
 class Contest:
+    """Each part returns its table of every case, and keeps in `quoted` what the page says of them."""
+
     def __init__(self, study: Study, seeds: int) -> None:
         self.study, self.seeds = study, seeds
-        # Where a rival does better, and the figures that the text quotes.
+        self.quoted: dict[str, str] = {}
+        # Where a rival does better.
         self.losses: list[list[str]] = []
-        self.headline: dict[str, str] = {}
 
     def run(self, scenarios: list[object], seeds: int, **options: object) -> list[Runs]:
         jobs = [
@@ -66,6 +73,9 @@ class Contest:
     def losses_beside(self, case: str, ours: Runs, names: list[str], rivals: list[Runs]) -> list[str]:
         return self.beside(case, "loss %", loss(ours), dict(zip(names, map(loss, rivals), strict=True)), 0.05)
 
+    def quote(self, **figures: float | str) -> None:
+        self.quoted |= {name: one if isinstance(one, str) else figure(one) for name, one in figures.items()}
+
     def near_the_bound(self, networks: list[str]) -> str:
         scenarios = {
             f"{name}, {speed}": steady(name, speed) for speed in ("10M", "100M", "100G") for name in networks
@@ -75,26 +85,30 @@ class Contest:
         scenarios["two paths, 100M"] = cases.two_paths()
         names = [CENTRAL, DEFLECTION, TUNED, OPTIMAL]
         results = self.meet(scenarios, OURS, *names)
-        rows = [
-            [
-                case,
-                *self.losses_beside(case, ours, names, rivals),
-                figure(control(ours, scenario)),
-                *(figure(delay(runs) / delay(rivals[-1])) for runs in (ours, rivals[0])),
-                figure(longest(ours) / diameter(scenario)),
-            ]
-            for case, scenario, ours, *rivals in results
+        rows, costs = [], []
+        for case, scenario, ours, *rivals in results:
+            delays = (delay(runs) / delay(rivals[-1]) for runs in (ours, rivals[0]))
+            costs.append((control(ours, scenario), *delays, longest(ours) / diameter(scenario)))
+            rows.append([case, *self.losses_beside(case, ours, names, rivals), *map(figure, costs[-1])])
+        standings = [
+            [f"`{name}`", str(sum(one <= 0.1 for one in lost)), figure(max(lost))]
+            for name, lost in zip([OURS, *names], measured(results, loss).T, strict=True)
         ]
-        for side, name in enumerate(("ours", "central", "deflection", "tuned", "optimal"), 2):
-            self.headline[f"worst_{name}"] = figure(max(loss(result[side]) for result in results))
-            self.headline[f"cases_{name}"] = str(sum(loss(result[side]) <= 0.1 for result in results))
-        self.headline["cases"] = str(len(results))
+        controls, delays, _, _ = zip(*costs, strict=True)
+        self.quote(
+            cases=len(results),
+            standings=table(["Router", "Cases with at most 0.1% lost", "Worst loss, %"], standings),
+            control=max(controls),
+            delays=span(delays),
+        )
         losses = ["Loss %", "Central", "Deflection", "Tuned", "Optimal"]
         return table(["Case", *losses, "Control %", "Delay", "Central's delay", "Longest path"], rows)
 
     def other_rivals(self, networks: list[str]) -> str:
         results = self.meet({name: steady(name) for name in networks}, "link-state", "backpressure")
         rows = [[name, figure(loss(plain)), figure(loss(pressure))] for name, _, plain, pressure in results]
+        plain, pressure = map(span, measured(results, loss).T)
+        self.quote(link_state_loss=plain, backpressure_loss=pressure)
         return table(["Network", "`link-state` loss %", "`backpressure` loss %"], rows)
 
     def random_regimes(self, numbers: range) -> str:
@@ -111,21 +125,22 @@ class Contest:
             unfinished = [count + one["unfinished"] for count, one in zip(unfinished, tcp, strict=True)]
             ours, theirs = (one["completion_at_least_ms"]["mean"] for one in tcp)
             if ours and theirs:
-                self.beside(case, "mean transfer time, ms", ours, {"link-state": theirs}, 0)
                 ratios.setdefault(kind, []).append(ours / theirs)
         ours, theirs = zip(*open_loop, strict=True)
-        figures = {
-            "regimes": len(results),
-            "unfinished_ours": unfinished[0],
-            "unfinished_theirs": unfinished[1],
-            "open_regimes": len(open_loop),
-            "open_within": sum(one < 1 or one <= other / 2 for one, other in open_loop),
-            "open_median_ours": statistics.median(ours),
-            "open_median_theirs": statistics.median(theirs),
-            "open_worst_ours": max(ours),
-            "open_worst_theirs": max(theirs),
-        }
-        self.headline |= {name: figure(value) for name, value in figures.items()}
+        slowdowns = np.concatenate(list(ratios.values()))
+        self.quote(
+            regimes=len(results),
+            tcp_regimes=len(slowdowns),
+            median_ratio=np.median(slowdowns),
+            slower=sum(slowdowns > 1.1),
+            much_slower=sum(slowdowns > 1.25),
+            worst_ratio=max(slowdowns),
+            unfinished_ours=unfinished[0],
+            unfinished_theirs=unfinished[1],
+            open_regimes=len(open_loop),
+            open_worst_ours=max(ours),
+            open_worst_theirs=max(theirs),
+        )
         rows = [
             [kind, str(len(every)), *map(figure, np.percentile(every, [0, 10, 50, 90, 100]))]
             for kind, every in ratios.items()
@@ -143,20 +158,23 @@ class Contest:
         }
         scenarios = {f"{name}, {kind}": make(name) for kind, make in kinds.items() for name in THREE}
         names = [CENTRAL, DEFLECTION, OPTIMAL]
-        rows = [
-            [case, *self.losses_beside(case, ours, names, rivals)]
-            for case, _, ours, *rivals in self.meet(scenarios, OURS, *names)
-        ]
+        results = self.meet(scenarios, OURS, *names)
+        rows = [[case, *self.losses_beside(case, ours, names, rivals)] for case, _, ours, *rivals in results]
+        means = by_kind(kinds, measured(results, loss), np.mean)
+        self.quote(harder=table(["Mean loss, %", *(f"`{name}`" for name in (OURS, *names))], means))
         return table(["Case", "Loss %", "Central", "Deflection", "Optimal"], rows)
 
     def fat_trees(self) -> str:
         sizes = [(4, "100M", 0.5, 1.5), (4, "100G", 0.5, 1.5), (8, "10M", 1.5, 2.5), (8, "100G", 0.5, 1)]
         scenarios = {f"fat-tree, k = {size[0]}, {size[1]}": cases.fat_tree(*size) for size in sizes}
         names = [TUNED, "link-state"]
+        results = self.meet(scenarios, OURS, *names)
         rows = [
             [case, *self.losses_beside(case, ours, names, rivals), figure(longest(ours))]
-            for case, _, ours, *rivals in self.meet(scenarios, OURS, *names)
+            for case, _, ours, *rivals in results
         ]
+        ours, _, plain = measured(results, loss).T
+        self.quote(fat_tree_ours=max(ours), fat_tree_link_state=span(plain))
         return table(["Case", "Loss %", "Tuned", "`link-state`", "Most hops"], rows)
 
     def light_and_in_order(self) -> str:
@@ -173,6 +191,12 @@ class Contest:
             ]
             for (name, _, ours, shortest), *loaded in zip(light, *orders, strict=True)
         ]
+        ours, shortest = measured(light, delay).T
+        self.quote(
+            light_delay=100 * (max(ours / shortest) - 1),
+            reordered=measured(orders[0] + orders[1], reordered).max(),
+            reordered_alone=measured(orders[2], reordered).max(),
+        )
         headings = [
             "Network",
             "At 20%: delay over shortest paths %",
@@ -186,15 +210,14 @@ class Contest:
         kinds = {"a cut": cases.busy_cut, "a shift": cases.shift, "a shift each second": cases.shifting}
         scenarios = {f"{name}, {kind}": make(name) for kind, make in kinds.items() for name in THREE}
         rivals = {CENTRAL: CENTRAL, f"{CENTRAL}, 100 ms": HASTY_CENTRAL, DEFLECTION: DEFLECTION, TUNED: TUNED}
-        rows, totals = [], np.zeros(1 + len(rivals))
-        for case, _, *sides in self.meet(scenarios, OURS, *rivals.values()):
-            ours, *theirs = lost = [sum(run["sent"] - run["delivered"] for run in runs) for runs in sides]
-            totals += lost
-            rows.append(
-                [case, *self.beside(case, "packets lost", ours, dict(zip(rivals, theirs, strict=True)), 10)]
-            )
-        names = ("ours", "central", "hasty", "deflection", "tuned")
-        self.headline |= {f"changes_{name}": figure(total) for name, total in zip(names, totals, strict=True)}
+        lost = measured(self.meet(scenarios, OURS, *rivals.values()), packets_lost)
+        rows = [
+            [case, *self.beside(case, "packets lost", ours, dict(zip(rivals, theirs, strict=True)), 10)]
+            for case, (ours, *theirs) in zip(scenarios, lost, strict=True)
+        ]
+        sums = [*by_kind(kinds, lost, np.sum), ["In all", *map(figure, lost.sum(axis=0))]]
+        headings = [f"`{OURS}`", f"`{CENTRAL}`", "The same, every 100 ms", f"`{DEFLECTION}`", f"`{TUNED}`"]
+        self.quote(changes=table(["Packets lost", *headings], sums))
         return table(["Case", "Lost", "Central", "Central, 100 ms", "Deflection", "Tuned"], rows)
 
     def under_tcp(self) -> str:
@@ -203,17 +226,15 @@ class Contest:
             for with_cut in (False, True)
             for name, speed in [*((name, "10M") for name in THREE), (THREE[0], "100M")]
         }
-        rows = []
-        for case, _, *sides in self.meet(scenarios, OURS, CENTRAL, TUNED):
-            rows.append([case])
-            for part in ("mean", "p99"):
-                ours, central, tuned = (
-                    statistics.fmean(run["tcp"]["completion_at_least_ms"][part] for run in runs)
-                    for runs in sides
+        results, rows = self.meet(scenarios, OURS, CENTRAL, TUNED), [[case] for case in scenarios]
+        for part in ("mean", "p99"):
+            times = measured(results, partial(transfer_time, part))
+            for row, (ours, central, tuned) in zip(rows, times, strict=True):
+                row += self.beside(
+                    row[0], f"{part} transfer time, ms", ours, {CENTRAL: central, TUNED: tuned}, 0
                 )
-                rows[-1] += self.beside(
-                    case, f"{part} transfer time, ms", ours, {CENTRAL: central, TUNED: tuned}, 0
-                )
+            for side, rival in enumerate(("central", "tuned"), 1):
+                self.quoted[f"tcp_{part}_{rival}"] = span(times[:, 0] / times[:, side])
         return table(["Case", "Mean ms", "Central", "Tuned", "p99 ms", "Central", "Tuned"], rows)
 
     def faults(self) -> str:
@@ -226,36 +247,20 @@ class Contest:
             "a silent cut, same timers": (quick, "fail", 1.5, {"silent": True}),
             "20% loss for 3 s": (FAST_REROUTE, "degrade", 3.3, {"loss": 0.2}),
         }
-        rows = []
+        rows, totals = [], []
         for kind, (rival, verb, duration, how) in kinds.items():
             scenarios = {f"{name}, {kind}": cases.light_fault(name, verb, duration, **how) for name in THREE}
-            for case, _, *sides in self.meet(scenarios, OURS, rival, seeds=3 if "100G" in kind else 10):
-                ours, theirs = (sum(run["sent"] - run["delivered"] for run in runs) for runs in sides)
-                lost = self.beside(case, "packets lost", ours, {"link-state": theirs}, 10)
-                recoveries = [figure(1e3 * mean(runs, lambda run: run["recovery_s"])) for runs in sides]
-                rows.append([case, *lost, *recoveries])
+            results = self.meet(scenarios, OURS, rival, seeds=3 if "100G" in kind else 10)
+            lost, recoveries = measured(results, packets_lost), measured(results, recovery_ms)
+            for case, (ours, theirs), times in zip(scenarios, lost, recoveries, strict=True):
+                cells = self.beside(case, "packets lost", ours, {"link-state": theirs}, 10)
+                rows.append([case, *cells, *map(figure, times)])
+            totals.append(
+                [sentence(kind), *map(figure, [*lost.sum(axis=0), *recoveries.mean(axis=0).round()])]
+            )
+        headings = ["Fault", f"Lost by `{OURS}`", "By `link-state`", "Recovery, ms", "Of `link-state`"]
+        self.quote(faults=table(headings, totals))
         return table(["Case", "Lost", "Rival lost", "Recovery ms", "Rival recovery ms"], rows)
-
-    def returns(self, networks: list[str]) -> str:
-        kinds: dict[str, Callable[[str], list[dict]]] = {
-            "Cut repaired": lambda name: [{"at": 0.5, "fail": cases.weak_points(name)[0], "for": 1}],
-            "Loss repaired": lambda name: [
-                {"at": 0.5, "degrade": cases.weak_points(name)[0], "loss": 0.2, "for": 1}
-            ],
-            "Load from 95% to 20%": lambda _: [
-                {"at": 0.5, "scale_traffic": 4.75},
-                {"at": 1.5, "scale_traffic": 1},
-            ],
-        }
-        rows = [[name] for name in networks]
-        for events in kinds.values():
-            times = {"warmup": 1, "duration": 3.5}
-            scenarios = {
-                name: steady(name, share=0.2) | times | {"events": events(name)} for name in networks
-            }
-            for row, (_, _, runs) in zip(rows, self.meet(scenarios, OURS), strict=True):
-                row.append(f"{min(run['routes_optimal'] for run in runs):.1%}")
-        return table(["Network", *kinds], rows)
 
     def grid(self, picture: Path, seeds: int, **changes: object) -> str:
         loads = {
@@ -297,21 +302,34 @@ class Contest:
             )
             axes.legend(frameon=False)
             save(axes.figure, picture)
-        every = sorted({load for router in loads for load in loads[router]})
-        rows = [
-            ["Load", *map(str, every)],
-            ["---"] * (1 + len(every)),
-            ["The paper", *(str(PAPER_DELAYS.get(load, "")) for load in every)],
-        ]
-        rows += [
-            [f"`{r}`", *(f"{delays[r, load]:.1f}" if (r, load) in delays else "" for load in every)]
-            for r in loads
-        ]
-        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        differences = [delays["q-routing", load] / paper - 1 for load, paper in PAPER_DELAYS.items()]
+        self.quote(off_the_paper=f"{max(map(abs, differences)):.0%}")
+        rows = [[router, str(load), f"{value:.1f}"] for (router, load), value in delays.items()]
+        return table(["Router", "Load", "Mean delay"], rows)
 
 
 def table(headings: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
+    first, *rest = (f"| {' | '.join(row)} |" for row in (headings, *rows))
+    return "\n".join([first, "|---" * len(headings) + "|", *rest])
+
+
+def measured(results: list[tuple], of: Callable[[Runs], float]) -> np.ndarray:
+    """A row for each case of `Contest.meet`, and a column for each router."""
+    return np.array([list(map(of, sides)) for _, _, *sides in results])
+
+
+def by_kind(kinds: Iterable[str], values: np.ndarray, combine: Callable) -> list[list[str]]:
+    """One row for each kind of case, from its rows for the three networks."""
+    combined = combine(values.reshape(-1, len(THREE), values.shape[1]), axis=1)
+    return [[sentence(kind), *map(figure, row)] for kind, row in zip(kinds, combined, strict=True)]
+
+
+def sentence(words: str) -> str:
+    return words[0].upper() + words[1:]
+
+
+def span(values: Collection[float]) -> str:
+    return " to ".join(figure(end(values)) for end in (min, max))
 
 
 def figure(value: float) -> str:
@@ -324,6 +342,18 @@ def mean(runs: Runs, of: Callable[[dict], float]) -> float:
 
 def loss(runs: Runs) -> float:
     return 100 * mean(runs, lambda run: run["loss"])
+
+
+def packets_lost(runs: Runs) -> int:
+    return sum(run["sent"] - run["delivered"] for run in runs)
+
+
+def recovery_ms(runs: Runs) -> float:
+    return 1e3 * mean(runs, lambda run: run["recovery_s"])
+
+
+def transfer_time(part: str, runs: Runs) -> float:
+    return mean(runs, lambda run: run["tcp"]["completion_at_least_ms"][part])
 
 
 def delay(runs: Runs) -> float:
@@ -359,26 +389,28 @@ def main() -> None:
     if parser.parse_args().brief:
         contest = Contest(Study(workers=0), seeds=1)
         with tempfile.TemporaryDirectory() as scratch:
-            print(contest.returns(["sndlib/abilene"]))
+            print(contest.other_rivals(["sndlib/abilene"]))
             print(contest.grid(Path(scratch, "grid.png"), 1, duration=0.05, warmup=0))
         return
     contest = Contest(Study(), seeds=3)
-    tables = {
-        "changes": contest.changes(),
-        "faults": contest.faults(),
-        "returns": contest.returns(THREE),
-        "fat_trees": contest.fat_trees(),
-        "order": contest.light_and_in_order(),
-        "harder": contest.harder(),
-        "bound": contest.near_the_bound([*TUNED_ON, *UNUSED]),
-        "tcp": contest.under_tcp(),
-        "other_rivals": contest.other_rivals(THREE),
-        "random": contest.random_regimes(range(200)),
-        "grid": contest.grid(ROOT / "docs/contest-grid.png", seeds=5),
-    }
-    page = Path(__file__).with_name("contest.md").read_text("utf-8")
-    losses = table(["Case", "Figure", "`q-multipath`", "Best rival", "Its figure"], contest.losses)
-    (ROOT / "docs/contest.md").write_text(page.format(**tables, **contest.headline, losses=losses), "utf-8")
+    tables = [
+        contest.near_the_bound([*TUNED_ON, *UNUSED]),
+        contest.other_rivals(THREE),
+        contest.harder(),
+        contest.fat_trees(),
+        contest.light_and_in_order(),
+        contest.changes(),
+        contest.faults(),
+        contest.under_tcp(),
+        contest.random_regimes(range(200)),
+        contest.grid(ROOT / "docs/contest-grid.png", seeds=5),
+    ]
+    print(*tables, sep="\n\n")
+    losses = table(["Case", "Figure", f"`{OURS}`", "Best rival", "Its figure"], contest.losses)
+    text = Path(__file__).with_name("contest.md").read_text("utf-8").format(**contest.quoted, losses=losses)
+    page = ROOT / "docs/results.md"
+    before, rest = page.read_text("utf-8").split(BEGINS)
+    page.write_text(f"{before}{BEGINS}\n\n{text}\n{ENDS}{rest.split(ENDS)[1]}", "utf-8")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,11 @@ def mine(
     cost: Annotated[str | None, Option(metavar="COLUMN", help="Minimise this column, not time.")] = None,
     min_share: Annotated[str, Option(help="Leave out edges seen in fewer of the cases.")] = "1%",
     slack: Annotated[
-        str | None, Option(help="How much worse a near-optimal path may be: 10%, or 2h.")
+        str | None,
+        Option(
+            help="How much worse a near-optimal path may be: 10%, or 2h. "
+            "Default: a quarter of the best, or of the median case's time if more."
+        ),
     ] = None,
     alternatives: Annotated[int, Option(min=0, max=1000, help="The most near-optimal paths to list.")] = 10,
     figure: Annotated[

@@ -1,4 +1,9 @@
-"""Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP."""
+"""Link-state routing after OSPF (RFC 2328): flooding, a throttled SPF, and per-flow ECMP.
+
+Besides what docs/routers.md names, it leaves out the refresh every 30 minutes, delayed acknowledgments, and
+the limit of one packet on a retransmission. A restarted node need not learn its old sequence number. OSPF's
+own hellos follow BFD's rules, so a new neighbour is answered at once, with no poll for a new interval.
+"""
 
 from collections.abc import Callable, Sequence
 from math import inf

@@ -22,6 +22,10 @@ from emulator.scenario.traffic.pairs import Integers
 _LONGEST_LEAD = 1 * SECOND
 _A_YEAR = 365 * 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SQUEEZED = (
+    "routers and queues do not, so a reroute loses too large a share. Leave out `duration` to play all the "
+    "records at true speed, or set `history.compress: 1` to play their start"
+)
 
 
 class HistorySpec(StrictModel):
@@ -124,8 +128,8 @@ def run_clock(
         may_be_squeezed = len(dated) == len(spans) and all(span.kind != "trace" for span in spans)
         if is_fixed and may_be_squeezed and not spec.compress:
             clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
-        # Outages that were squeezed unasked are shorter than they were, beside the routers' timers.
-        notes.add(Caveat(_described(clock)) if clock.compress != (spec.compress or 1) else _described(clock))
+        is_squeezed_unasked = clock.compress != (spec.compress or 1)
+        notes.add(Caveat(f"{_described(clock)}; {_SQUEEZED}") if is_squeezed_unasked else _described(clock))
     if not is_fixed and spans:
         ends = [
             int(clock.run_times(Times(np.array([span.last]), span.dated))[0])

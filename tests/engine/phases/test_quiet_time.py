@@ -52,6 +52,7 @@ def test_a_warmup_comes_before_the_day_and_takes_none_of_it():
 def test_a_day_that_is_squeezed_still_shows_calendar_times(qroute, tmp_path):
     summary = emulator.run(a_day(duration=2), out=tmp_path / "day")
     assert (summary["events"][0]["at_s"], summary["skipped_s"]) == (0.75, 0)
+    assert any("a reroute loses too large a share" in warning for warning in summary["warnings"])
     assert "09:00:00 fail A-B" in qroute("run", "day").stdout
 
 

@@ -4,7 +4,7 @@ import difflib
 import reprlib
 import sys
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
@@ -63,6 +63,13 @@ def quoted(value: object) -> str:
     return _brief.repr(value)
 
 
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """As in a sentence. Past `most`, the last place says how many more there are."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
+
+
 def spelling(kind: str, name: str, known: Collection[str]) -> str:
     """The known name that was meant, in whatever letter case it was typed."""
     if name in known:
@@ -74,15 +81,15 @@ def spelling(kind: str, name: str, known: Collection[str]) -> str:
     return matches[0]
 
 
-def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
-    """Say that `name` is no known `kind`, and offer the nearest valid one."""
+def unknown(kind: str, name: object, valid: Iterable[str], only_if_close: bool = False) -> InputError:
+    """Say that `name` is no known `kind`. Of too many to list, it offers the nearest even if that is far."""
     spellings = {choice.casefold(): choice for choice in valid}
     typed = str(name).casefold()[:200]
     cause = f"unknown {kind} {quoted(name)}"
     few = len(spellings) <= _LISTED_NAMES
-    if near := difflib.get_close_matches(typed, spellings, n=1, cutoff=0.6 if few else 0.3):
+    if near := difflib.get_close_matches(typed, spellings, n=1, cutoff=0.6 if few or only_if_close else 0.3):
         return InputError(f"{cause}; did you mean {spellings[near[0]]!r}?")
     if spellings:
-        listed = ", ".join(list(spellings.values())[:_LISTED_NAMES])
-        return InputError(f"{cause}; choose from {listed}{'' if few else ', …'}")
+        choices = ", ".join(list(spellings.values())[:_LISTED_NAMES])
+        return InputError(f"{cause}; choose from {choices}{'' if few else ', …'}")
     return InputError(cause)

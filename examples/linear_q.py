@@ -76,7 +76,7 @@ class LinearQ(Router):
         kind, values, number = message
         if kind == "echo":
             self.learn(values, number)
-        elif port.is_exit:
+        elif port.is_exit and port.up:
             self.distances[port], self.congestion[port] = values + port.cost, number
             self.heard_at[port] = self.now
             self.update()

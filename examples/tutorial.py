@@ -44,8 +44,9 @@ class Forgetful(Gossip):
 
 class Watchful(Forgetful):
     def on_message(self, port, costs):
-        super().on_message(port, costs)
-        self.after(250, self.expire, port, costs)
+        if port.up:  # A link that is cut one way still brings messages.
+            super().on_message(port, costs)
+            self.after(250, self.expire, port, costs)
 
     def expire(self, port, costs):
         if self.heard.get(port) is costs:

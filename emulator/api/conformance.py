@@ -86,6 +86,11 @@ _LASTING = {
     "silent cut": [
         _LastingFault(f"{a}-{b} is cut silently", {"fail": [a, b], "silent": True}) for a, b, _ in _MESH
     ],
+    "one-way cut": [
+        _LastingFault(f"{a}-{b} is cut from {a} to {b}", {"fail": [a, b], "one_way": True})
+        for here, there, _ in _MESH
+        for a, b in ((here, there), (there, here))
+    ],
     "crash": [_LastingFault(f"{node} crashes", {"crash": node}) for node in _NODES],
 }
 # In seconds. The longer outlasts OSPF's dead interval, which a router may keep with no timer that shows it.

@@ -1,6 +1,7 @@
 """The calls that describe a network, and write it in another format."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,13 @@ from emulator.api.listener import LOGGER, Listener
 from emulator.errors import Caveat
 from emulator.formats.networks.export import as_graphml, table_files
 from emulator.formats.networks.export_losses import export_losses
-from emulator.formats.writing import replacing, write_texts
+from emulator.formats.writing import write_texts
 from emulator.network.description import describe
 from emulator.reports.network_sheet import network_text
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.names import with_own_groups
 from emulator.scenario.notes import notes_as_json
-from emulator.scenario.resolved import scenario_files
+from emulator.scenario.resolved import write_scenario
 from emulator.scenario.traffic.bound import bound_of
 from emulator.scenario.traffic.spec import Counters, Matrix
 
@@ -68,7 +69,7 @@ def export(
     """Write a network as GraphML, CSV tables or a scenario, by the ending of `out`. Returns the files."""
     out, changes = Path(out), keywords.changes_of(set, directed)
     keywords.check_ending(out, "--out", ("graphml", "csv", "yaml", "yml"))
-    ending, tables, tables_file = out.suffix.casefold(), None, out.with_suffix(".tables.npz")
+    ending, require_new = out.suffix.casefold(), partial(keywords.require_new, option="--out")
     if ending in (".graphml", ".csv"):
         plan = keywords.network_plan(topology, seed, changes)
         keywords.require_drawn_network(plan, seed)
@@ -76,21 +77,16 @@ def export(
         first = network.as_it_starts()
         files = table_files(first, out) if ending == ".csv" else {out: as_graphml(first)}
         listener.notes([*network.notes, *export_losses(network, files)])
+        for path in (written := list(files)):
+            require_new(path)
+        write_texts(files)
     else:
         plan = load(topology, None, seed, changes, sends=False)
         listener.notes(plan.notes)
-        tables = plan.router.tables
-        files = scenario_files(plan, out, tables_file.name if tables else None)
         if plan.topology.demands and not any(isinstance(one, Matrix) for one in plan.scenario.traffic):
             listener.notes([_DEMANDS_LEFT_OUT])
         if any(isinstance(one, Counters) for one in plan.scenario.traffic):
             listener.notes([_NO_CEILING])
-    written = [*files, tables_file] if tables else list(files)
-    for path in written:
-        keywords.require_new(path, "--out")
-    write_texts(files)
-    if tables:
-        with replacing(tables_file) as partial:
-            tables.write(partial)
+        written = write_scenario(plan, out, require_new)
     listener.show([f"Wrote {' and '.join(map(str, written))}."])
     return written

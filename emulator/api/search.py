@@ -1,18 +1,16 @@
 """What `whatif` does when it is asked to search."""
 
 import shlex
-from pathlib import Path
 from typing import Any
 
 from emulator.api import keywords
 from emulator.api.keywords import Names, RouterSource
 from emulator.api.listener import Abandoned, Listener
 from emulator.errors import Caveat, InputError
-from emulator.formats.writing import replacing, write_texts
 from emulator.reports.studies.search_sheet import search_json, search_text
 from emulator.scenario.notes import Notes, later_notes, notes_as_json
 from emulator.scenario.plan import Plan
-from emulator.scenario.resolved import scenario_files
+from emulator.scenario.resolved import write_scenario
 from emulator.studies.folder import FOUND
 from emulator.studies.search.search import Search
 from emulator.studies.search.sequences import KINDS
@@ -64,7 +62,7 @@ def search(
     listener.notes(later_notes(result, plan.notes))
     listener.result(result, search_text(result))
     if find and study.folder:
-        _write(find.plan, path := study.folder.path / FOUND)
+        write_scenario(find.plan, path := study.folder.path / FOUND)
         own = ["--router", router] if plan.router.sha256 and isinstance(router, str) else []
         listener.show(["", f"To see it, run: {shlex.join(['qroute', 'watch', str(path), *own])}"])
     elif find:
@@ -90,11 +88,3 @@ def _shortfalls(searching: Search, runs: int) -> list[str]:
     if not searching.found and searching.runs + searching.refusals.total() < runs:
         notes.append("the search ended early, as it came upon no sequence that it had not tried")
     return notes
-
-
-def _write(plan: Plan, path: Path) -> None:
-    tables, tables_file = plan.router.tables, path.with_suffix(".tables.npz")
-    if tables:
-        with replacing(tables_file) as partial:
-            tables.write(partial)
-    write_texts(scenario_files(plan, path, tables_file.name if tables else None))

@@ -4,8 +4,8 @@ import atexit
 import gc
 import io
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 import typer
@@ -45,22 +45,35 @@ class _Commands(TyperGroup):
                     [(f"{name:8}", self.commands[name].get_short_help_str(200)) for name in names]
                 )
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _failing_output():
+            return super().parse_args(ctx, args)
+
     @collecting_seldom()
     def invoke(self, ctx: Any) -> Any:
-        """Files have messages of their own. This is for the output itself, which may be on a full disk."""
+        with _failing_output():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _failing_output() -> Iterator[None]:
+    """Files have messages of their own. This is for the output itself, which may be on a full disk."""
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except OSError as error:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        # A reader such as `head` has had all that it wants.
+        is_closed = isinstance(error, BrokenPipeError)
+        with suppress(OSError):
+            if not is_closed:
+                print(f"error: {error}", file=sys.stderr)
+        # Python flushes once more as it exits.
+        for stream in sys.stdout, sys.stderr:
             with suppress(OSError):
-                # A reader such as `head` has had all that it wants.
-                if not isinstance(error, BrokenPipeError):
-                    print(f"error: {error}", file=sys.stderr)
-                # Python flushes once more as it exits.
-                discard(sys.stdout.fileno())
-            raise typer.Exit(_CLOSED_PIPE if isinstance(error, BrokenPipeError) else RUN_FAILED) from None
+                discard(stream.fileno())
+        raise typer.Exit(_CLOSED_PIPE if is_closed else RUN_FAILED) from None
 
 
 app = typer.Typer(

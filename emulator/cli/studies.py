@@ -146,6 +146,9 @@ def capacity(
         _require_ok(found)
     if found.get("regressions") or found.get("upgrade", {}).get("unmended"):
         raise Exit(CHECK_FAILED)
+    # Beside these, the limit is what the upgrades keep, or what a regression is judged by.
+    if better_metrics and not (upgrade or against) and found["better_metrics"]["keeps_limit"] is False:
+        raise Exit(CHECK_FAILED)
 
 
 def _require_ok(found: dict[str, Any]) -> None:

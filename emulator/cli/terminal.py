@@ -106,8 +106,13 @@ class Terminal(Listener):
 def console(file: TextIO) -> "Console":
     from rich.console import Console
 
+    class RaisingConsole(Console):
+        def on_broken_pipe(self) -> None:
+            """Rich itself would exit with 1, which here means that a check has failed."""
+            raise BrokenPipeError
+
     # Names come from users' files, so nothing in them is read as markup.
-    return Console(file=file, markup=False, emoji=False, highlight=False)
+    return RaisingConsole(file=file, markup=False, emoji=False, highlight=False)
 
 
 def shell(

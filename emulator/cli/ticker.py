@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.live import Live
 
 from emulator.engine.measures.summary import event_outcome
+from emulator.errors import listed
 from emulator.network.packet import DROPS
 from emulator.network.units import SECOND
-from emulator.reports.run.summary_sheet import action_of, listed
+from emulator.reports.run.summary_sheet import action_of
 from emulator.web.live import LiveRun
 
 _TICK_S = 0.2

@@ -23,6 +23,7 @@ How = Literal["signal", "metric", "map", "message", "timer", "packet", "other"]
 Hops = tuple[int, ...]
 # A message or a timer is as much work to follow as this many routes are to read.
 _WORK_OF_AN_EVENT = 10
+_LONGEST_LABEL = 40
 
 
 @dataclass(slots=True, eq=False)
@@ -77,6 +78,16 @@ class RouteMove(NamedTuple):
     def shifts(self) -> Iterator[tuple[Hops, Hops]]:
         yield from self.hops.values()
         yield from ((before, after) for before, after, _ in self.stopgaps.values())
+
+
+def _kind_of(message: object) -> str:
+    """A plain tuple goes by its first item, if that is a label or a header."""
+    if type(message) is tuple and message:
+        if isinstance(first := message[0], str):
+            return first[:_LONGEST_LABEL]
+        if type(first).__module__ != "builtins":
+            return type(first).__name__
+    return type(message).__name__
 
 
 class _Traced(NamedTuple):
@@ -280,7 +291,7 @@ class WitnessedNode(Node):
 
     def _message(self, port: Port, sender: int, receiver: int, message: object) -> Stimulus:
         link = channel.link.id if (channel := self.channels.get(port)) else None
-        return Stimulus("message", receiver, self.now, link, sender, self.now, type(message).__name__)
+        return Stimulus("message", receiver, self.now, link, sender, self.now, _kind_of(message))
 
     def _told(self, how: How, port: Port | None) -> Stimulus | None:
         if not self.running or (port and port.is_gone):

@@ -1,11 +1,28 @@
 """The base of every model that holds a user's settings."""
 
+from collections.abc import Collection
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
 from emulator.errors import quoted, unknown
+
+# By key, what other tools call it. No likeness of spelling would lead from these to the key.
+_OTHER_WORDS = {
+    "from": ("source", "src"),
+    "to": ("target", "destination", "dest", "dst"),
+    "source": ("file", "filename", "path"),
+    "matrix": ("file", "filename", "path"),
+    "topology": ("network", "graph"),
+    "links": ("edges",),
+    "traffic": ("flows", "demands"),
+    "bandwidth": ("capacity", "speed", "rate"),
+    "latency": ("delay",),
+    "metric": ("cost", "weight"),
+    "at": ("time", "when"),
+    "for": ("duration",),
+}
 
 
 class StrictModel(BaseModel):
@@ -30,11 +47,18 @@ class StrictModel(BaseModel):
         for key, value in given.items():
             known = valid.get(str(key).casefold())
             if known is None:
-                raise error_at(key, unknown("key", key, valid.values()).cause)
+                raise error_at(key, _unknown_key(key, valid.values()))
             if known in checked:
                 raise error_at(key, f"the key {quoted(key)} is given twice")
             checked[known] = value
         return {key: value for key, value in checked.items() if value is not None}
+
+
+def _unknown_key(key: object, valid: Collection[str]) -> str:
+    for meant in valid:
+        if str(key).casefold() in _OTHER_WORDS.get(meant, ()):
+            return f"unknown key {quoted(key)}; did you mean {meant!r}?"
+    return unknown("key", key, valid, only_if_close=True).cause
 
 
 def error_at(key: object, cause: str) -> PydanticCustomError:

@@ -13,6 +13,8 @@ from emulator.errors import InputError, quoted, unknown
 US: Final = 1_000
 MS: Final = 1_000_000
 SECOND: Final = 1_000_000_000
+HOUR: Final = 3_600 * SECOND
+DAY: Final = 24 * HOUR
 # Earlier than any event. Routers boot before time 0, so 0 will not do.
 LONG_AGO: Final = -(2**60)
 # Later than any event, yet small enough for compiled code to hold in a machine word.
@@ -103,7 +105,7 @@ _TIME_UNITS = _spelled(
 
 TIME = Quantity("time", _TIME_UNITS, "s", most="400 days")
 PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="400 days")
-YEAR: Final = 365 * 86_400 * SECOND
+YEAR: Final = 365 * DAY
 _LONG_UNITS = _spelled(
     {7 * 86_400 * SECOND: "week weeks", YEAR / 12: "month months", YEAR: "y yr yrs year years"}
 )

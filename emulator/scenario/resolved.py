@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import SafeRepresenter
 
-from emulator.formats.writing import as_spreadsheet_text
+from emulator.formats.writing import as_spreadsheet_text, replacing, write_texts
 from emulator.network.limits import MAX_SCENARIO_BYTES
 from emulator.network.units import amount_text
 from emulator.scenario.notes import as_recorded
@@ -81,6 +81,21 @@ def scenario_files(
     text = io.StringIO()
     yaml.dump(scenario, text)
     return files | {path: text.getvalue()}
+
+
+def write_scenario(plan: Plan, path: Path, check: Callable[[Path], None] | None = None) -> list[Path]:
+    """With the files that it needs beside it. `check` may refuse each of them before any is written."""
+    tables, tables_file = plan.router.tables, path.with_suffix(".tables.npz")
+    files = scenario_files(plan, path, tables_file.name if tables else None)
+    written = [*files, tables_file] if tables else list(files)
+    if check:
+        for file in written:
+            check(file)
+    if tables:
+        with replacing(tables_file) as partial:
+            tables.write(partial)
+    write_texts(files)
+    return written
 
 
 class _Representer(SafeRepresenter):

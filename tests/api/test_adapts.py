@@ -33,8 +33,8 @@ def quickly(monkeypatch):
 def test_a_static_router_is_said_not_to_adapt_and_fails_only_if_it_must(qroute, quickly, tmp_path):
     (tmp_path / "static.py").write_text(STATIC)
     plain, strict = qroute("check", "static.py"), qroute("check", "--adapts", "static.py")
-    assert (plain.exit_code, plain.stdout.count("does not adapt"), "FAIL" in plain.stdout) == (0, 3, False)
-    assert (strict.exit_code, strict.stdout.count("FAIL")) == (1, 3)
+    assert (plain.exit_code, plain.stdout.count("does not adapt"), "FAIL" in plain.stdout) == (0, 4, False)
+    assert (strict.exit_code, strict.stdout.count("FAIL")) == (1, 4)
     assert "handed the start-up map" in plain.stdout
 
 
@@ -47,6 +47,14 @@ class StuckOnOnePair(Oracle):
         return super().next_hop(destination)
 
 
+class TrustsTheWayIn(Oracle):
+    """It keeps its routes if it still hears the neighbour that it can no longer reach."""
+
+    def on_map(self):
+        if not any(port.up_inbound and not port.up for port in self.exits):
+            self.start()
+
+
 class Slow(Oracle):
     def on_map(self):
         self.after(8_000, self.start)
@@ -55,7 +63,11 @@ class Slow(Oracle):
 @pytest.mark.parametrize(
     ("router", "problem"),
     [
-        (f"{ROOT / 'examples/tutorial.py'}:Forgetful", r"\Aroutes round a silent cut[^\n]*\Z"),
+        (
+            f"{ROOT / 'examples/tutorial.py'}:Forgetful",
+            r"\Aroutes round a silent cut[^\n]*\n.*a one-way cut.*\Z",
+        ),
+        (TrustsTheWayIn, r"\Aroutes round a one-way cut[^\n]*is cut from A to B[^\n]*\Z"),
         (StuckOnOnePair, r"after D-E is cut, 0 of \d+ packets from D to E"),
     ],
 )

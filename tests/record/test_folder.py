@@ -273,13 +273,23 @@ def test_output_that_cannot_be_written_is_an_error_without_a_traceback(options):
     assert (result.returncode, result.stderr) == (3, "error: [Errno 28] No space left on device\n")
 
 
-def test_a_reader_that_has_had_enough_ends_the_command_quietly():
+@pytest.mark.parametrize(
+    ("asked", "takes_errors"),
+    [
+        ("inspect ring:nodes=3", False),
+        # These begin with a table, a warning, and the help.
+        ("list", False),
+        ("run sndlib/abilene", True),
+        ("--help", False),
+    ],
+)
+def test_a_reader_that_has_had_enough_ends_the_command_quietly(asked, takes_errors):
     reading, writing = os.pipe()
     os.close(reading)
     with open(writing, "w") as closed:
-        command = [sys.executable, "-m", "emulator", "inspect", "ring:nodes=3"]
-        result = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, text=True)
-    assert (result.returncode, result.stderr) == (141, "")
+        command = [sys.executable, "-m", "emulator", *asked.split()]
+        result = subprocess.run(command, stdout=closed, stderr=closed if takes_errors else subprocess.PIPE)
+    assert (result.returncode, result.stderr or b"") == (141, b"")
 
 
 async def test_a_run_that_is_stopped_while_its_routers_settle_can_be_run_again(qroute):

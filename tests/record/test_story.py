@@ -665,3 +665,28 @@ def test_packets_that_left_a_loop_with_too_few_hops_are_not_charged_to_a_later_o
     (story,) = emulator.run(given, router="link-state", story=True)["story"]["events"]
     lost = {"".join(sorted(one["nodes"])): one["lost"] for one in entries(story, "loop")}
     assert lost["BC"] >= 19 and lost["AB"] <= 1
+
+
+def test_a_crashs_headline_leaves_out_the_wait_for_routes_after_the_restart():
+    given = ring({"at": 0.3, "crash": "B", "for": 0.5}, traffic=[steady("E", "B")], duration=1.2)
+    crash, _ = emulator.story(given)["events"]
+    late = [one for one in entries(crash, "black hole") if one["at_s"] == 0.8]
+    assert late and all("has no route yet" in sentence(one, crash) for one in late)
+    # Its neighbours send to it until their signals come.
+    assert [one for one in headline(crash) if "for up to" in one] == [
+        "A and C were black holes for up to 10 ms."
+    ]
+
+
+def test_a_wait_for_routes_after_each_repair_of_a_flap_is_no_black_hole():
+    flap = {"at": 0.3, "flap": "B-C", "down": 0.2, "up": 0.3, "count": 2}
+    story = emulator.story(scenario("A B 1, B C 1", flap, router="link-state", duration=1.5), event=0)
+    assert {(one["at_s"], one["awaits_route"]) for one in entries(story, "black hole")} == {
+        (0.5, True),
+        (1, True),
+    }
+
+
+def test_the_default_routers_messages_have_names():
+    story = emulator.story(ring(router="q-multipath"), event=0)
+    assert {one["type"] for one in entries(story, "message")} - {"LoadAdvert"} == {"Hello"}

@@ -21,6 +21,7 @@ from emulator.formats.tables.records import Records, read_records
 from emulator.formats.tables.spans import ends_in
 from emulator.formats.text import TextSource, read_lines
 from emulator.network.limits import MAX_HISTORY_BYTES
+from emulator.network.orbits.earth import LIGHT_KM_PER_NS
 from emulator.network.units import BANDWIDTH, DISTANCE, LATENCY, TIME, Quantity, unit_in
 
 # STK prints these below its accesses.
@@ -32,8 +33,7 @@ _OTHER_FORMATS = {
     "GMAT's own report": re.compile(r"^Observer: ", re.M),
 }
 _LINES_TO_KNOW_BY = 200
-_LIGHT_KM_PER_NS = 299_792.458e-9
-_RANGE = replace(DISTANCE, units={unit: km / _LIGHT_KM_PER_NS for unit, km in DISTANCE.units.items()})
+_RANGE = replace(DISTANCE, units={unit: km / LIGHT_KM_PER_NS for unit, km in DISTANCE.units.items()})
 
 
 class Move(NamedTuple):

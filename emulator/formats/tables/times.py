@@ -18,7 +18,7 @@ from emulator.formats.tables.dates import ORDERS, Where, read_dates
 from emulator.formats.tables.numbers import NumberStyle
 from emulator.formats.tables.zones import stated_zone
 from emulator.network import units
-from emulator.network.units import SECOND, US
+from emulator.network.units import DAY, HOUR, SECOND, US
 
 HEADINGS = "time,timestamp,time stamp,date time,event time,frame.time,at,when,t,ts,epoch,elapsed,seconds"
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
@@ -34,8 +34,7 @@ _SPAN = replace(units.TIME, most="1e20 s")
 _AMOUNT = re.compile(r"[-+]?[\d.,' ]+([eE][-+]?\d+)?[ a-zµ]*")
 _DATE = re.compile(r"(19|2[01])\d\d(0[1-9]|1[0-2])[0-3]\d(\d{6})?|\d+[. ]+\d\d?[. ]+\d\d(\d\d)?")
 _FORMS = [*ORDERS, "excel", "s", "ms", "us", "min", "h", "d"]
-_HOUR, _DAY = 3_600 * SECOND, 86_400 * SECOND
-_CLOCK_SCALES = _DAY, _HOUR, 60 * SECOND, SECOND
+_CLOCK_SCALES = DAY, HOUR, 60 * SECOND, SECOND
 # In seconds, 1979 and 2286. A count this large is a date since 1970, and its size gives its unit away.
 _RECENT = 3e8, 1e10
 # In ns from 1970. An anonymised log may be dated in the 2100s, so its times run to the year 2261.
@@ -114,7 +113,7 @@ def read_time_column(
                     f"{quoted(stated.heading)} states a time zone, so its times need their dates"
                 )
         # 00:00:05 is five seconds in, but 14:30 is a time of day.
-        return Times(values, dated=bool(values.min() >= _HOUR) and not is_elapsed)
+        return Times(values, dated=bool(values.min() >= HOUR) and not is_elapsed)
     unit = "d" if form == "excel" else next(filter(_SPAN.has_unit, (form, unit)), "")
     if "%" in form or not _AMOUNT.fullmatch(texts[0]) or (_DATE.fullmatch(texts[0]) and not unit):
         moments = read_dates(texts, where, form, option)
@@ -124,7 +123,7 @@ def read_time_column(
         microseconds = _since_1970(moments, texts, where, headings, reading)
         _whole(microseconds.astype(np.float64) * US, texts, where, latest)
         return Times(microseconds * US, dated=True)
-    amounts = _amounts(texts, where, unit) - (_SERIALS[0] * _DAY if form == "excel" else 0)
+    amounts = _amounts(texts, where, unit) - (_SERIALS[0] * DAY if form == "excel" else 0)
     scale = Decimal(str(_SPAN.scale(unit or "s")))
     if not unit and not texts[0][-1].isalpha():
         least, most = amounts.min() / SECOND, amounts.max() / SECOND
@@ -170,7 +169,7 @@ def read_spans(texts: list[str], where: Where, unit: str) -> NDArray[np.int64]:
 
 def refuse_unclear_spans(texts: list[str], where: Where, unit: str) -> None:
     """A duration of 12:30 may be in hours or in minutes."""
-    if clock_form(unit) or (_SPAN.has_unit(unit) and _SPAN.scale(unit) == _HOUR):
+    if clock_form(unit) or (_SPAN.has_unit(unit) and _SPAN.scale(unit) == HOUR):
         return
     for row, text in enumerate(texts):
         if text.count(":") == 1 and text.strip("0:"):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.errors import Caveat, InputError, quoted
+from emulator.errors import Caveat, InputError, listed, quoted
 from emulator.network.orbits import mesh
 from emulator.network.orbits.element_set import ElementSet
-from emulator.network.orbits.fleet import DAY, Fleet
+from emulator.network.orbits.fleet import Fleet
 from emulator.network.orbits.shells import Shell, shells_of
 from emulator.network.schedule import Indexes
-from emulator.network.units import SECOND
+from emulator.network.units import DAY, SECOND
 
 _STALE_DAYS = 30
-_NAMED, _DESCRIBED_SHELLS = 3, 8
+_NAMED, _DESCRIBED_SHELLS = 4, 8
 
 
 class Satellites(NamedTuple):
@@ -59,7 +59,9 @@ def _in_orbit(sets: list[ElementSet], epoch: datetime, start: int) -> tuple[list
             "so check `epoch` and `start`"
         )
     down = [one.name for one, has_decayed in zip(sets, is_down, strict=True) if has_decayed]
-    notes: list[str] = [Caveat(f"left out what has decayed by the start, or has no orbit: {_listed(down)}")]
+    notes: list[str] = [
+        Caveat(f"left out what has decayed by the start, or has no orbit: {_names_text(down)}")
+    ]
     return [at for at, has_decayed in enumerate(is_down) if not has_decayed], notes if down else []
 
 
@@ -68,9 +70,11 @@ def _on_shells(shells: list[Shell], names: list[str]) -> list[str]:
     placed = {member for shell in shells for member in shell.members.tolist()}
     in_planes = {member for shell in shells for plane in shell.full_planes for member in plane.tolist()}
     if strays := [name for at, name in enumerate(names) if at not in placed]:
-        notes.append(Caveat(f"left out what flies above or below its shell, in no plane: {_listed(strays)}"))
+        notes.append(
+            Caveat(f"left out what flies above or below its shell, in no plane: {_names_text(strays)}")
+        )
     if spares := [names[at] for at in sorted(placed - in_planes)]:
-        notes.append(f"taken for spares, so the links between planes pass them by: {_listed(spares)}")
+        notes.append(f"taken for spares, so the links between planes pass them by: {_names_text(spares)}")
     if len(shells) > 1:
         largest = sorted(shells, key=lambda shell: -len(shell.members))[:_DESCRIBED_SHELLS]
         listed = "; ".join(map(_described, largest)) + "; …" * (len(largest) < len(shells))
@@ -97,10 +101,12 @@ def _on_lifetimes(fleet: Fleet, names: list[str]) -> list[str]:
     notes: list[str] = []
     if stale := [names[at] for at in np.flatnonzero(np.abs(fleet.ages) > _STALE_DAYS * DAY)]:
         cause = f"elements from more than {_STALE_DAYS} days before or after the start give unreliable places"
-        notes.append(Caveat(f"{cause}: {_listed(stale)}"))
+        notes.append(Caveat(f"{cause}: {_names_text(stale)}"))
     if falling := [names[at] for at in np.argsort(fleet.lifetimes) if fleet.lifetimes[at] < DAY]:
         first = f"the first after {fleet.lifetimes.min() / SECOND:,.0f} s"
-        notes.append(f"what decays within a day of the start, {first}, loses its links: {_listed(falling)}")
+        notes.append(
+            f"what decays within a day of the start, {first}, loses its links: {_names_text(falling)}"
+        )
     return notes
 
 
@@ -108,6 +114,5 @@ def _described(shell: Shell) -> str:
     return f"{len(shell.members):,} at {shell.height_km:,.0f} km and {shell.inclination:.1f}°"
 
 
-def _listed(names: list[str]) -> str:
-    others = len(names) - _NAMED
-    return ", ".join(map(quoted, names[:_NAMED])) + (f" and {others:,} more" if others > 0 else "")
+def _names_text(names: list[str]) -> str:
+    return listed(list(map(quoted, names)), _NAMED)

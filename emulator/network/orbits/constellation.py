@@ -12,9 +12,9 @@ import numpy as np
 
 from emulator.network.draft import LEAST_LATENCY
 from emulator.network.orbits import earth
-from emulator.network.orbits.fleet import DAY, Fleet
+from emulator.network.orbits.fleet import Fleet
 from emulator.network.schedule import Bools, Contacts, Floats, Indexes, LinkSchedule, Trends, end_of_trend
-from emulator.network.units import MS, SECOND
+from emulator.network.units import DAY, MS, SECOND
 
 # Contacts begin and end at multiples of this, as in Hypatia.
 STEP = 100 * MS

@@ -15,9 +15,8 @@ from sgp4.propagation import gstime
 from emulator.network.orbits.decay import minutes_until_lost
 from emulator.network.orbits.element_set import MeanElements, TwoLines
 from emulator.network.schedule import Floats
-from emulator.network.units import SECOND
+from emulator.network.units import DAY, SECOND
 
-DAY = 86_400 * SECOND
 _MINUTE = 60 * SECOND
 # SGP4 counts days from this moment, whose Julian date follows.
 _DAY_ZERO, _JULIAN_DAY_ZERO = datetime(1949, 12, 31, tzinfo=UTC), 2_433_281.5

@@ -27,6 +27,8 @@ MOST_OF_A_KIND, MOST_ENTRIES = 5_000, 50_000
 # In the order in which those of one instant are told.
 KINDS: Final = ("change", "notice", "route", "cost", STOPGAP, NO_PATH, BLACK_HOLE, LOOP, "message")
 
+_MENDING = "repair", "restart", "heal", "add_link"
+
 Entry = dict[str, Any]
 Story = dict[str, Any]
 
@@ -290,7 +292,16 @@ class Narrator:
             entry["has_path"] = not spell.is_hopeless
         elif spell.kind == BLACK_HOLE:
             entry["dead_link"] = spell.link
+            entry["awaits_route"] = not spell.link and self._is_mended_at(spell.start, event)
         return entry
+
+    def _is_mended_at(self, at: int, event: int) -> bool:
+        """By this event if it changed anything then, and otherwise by all that did."""
+        mends = {
+            index: ends or self._plan.incidents[index].kind in _MENDING
+            for index, ends in self._changes.get(at, {}).items()
+        }
+        return mends.get(event, bool(mends) and all(mends.values()))
 
     def _losses_of(self, event: int) -> list[dict[str, Any]]:
         causes = sorted(self._losses[event].items(), key=lambda item: (-item[1].total(), item[0]))

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from emulator.errors import listed
 from emulator.network.units import bit_rate_text
 from emulator.planning.situation import FULL
-from emulator.reports.capacity.decisions import links_changed, of_upgrades, some_of
+from emulator.reports.capacity.decisions import MOST_NAMES, links_changed, of_upgrades
 from emulator.reports.capacity.sheet import case_name, moment
 from emulator.reports.run.summary_sheet import busiest, percent, plural
 
@@ -71,8 +72,8 @@ class CapacityAnswer:
             over *= worst > self._limit * FULL
         if "upgrade" in found:
             first, *rest = of_upgrades(found)
-            if listed := some_of([one["link"] for one in found["upgrades"]]):
-                yield from (f"{first.removesuffix('.')}: {listed}.", *rest)
+            if circuits := listed([one["link"] for one in found["upgrades"]], MOST_NAMES):
+                yield from (f"{first.removesuffix('.')}: {circuits}.", *rest)
             elif over:
                 yield from (first, *rest)
         elif over and better and better["changes"]:
@@ -92,26 +93,28 @@ class CapacityAnswer:
                 for one in case["bottleneck"]
             ]
             if narrow:
-                yield f"Add capacity at {some_of(list(dict.fromkeys(narrow)))}, which no routing can relieve."
+                places = listed(list(dict.fromkeys(narrow)), MOST_NAMES)
+                yield f"Add capacity at {places}, which no routing can relieve."
             if rest := [name for name in dict.fromkeys(names) if name not in narrow]:
-                yield f"Relieve {some_of(rest)}: try --better-metrics first."
+                yield f"Relieve {listed(rest, MOST_NAMES)}: try --better-metrics first."
             yield "--upgrade tells what to buy."
 
     def _for_the_rest(self) -> Iterator[str]:
         if cuts := self._found.get("new_links"):
-            yield f"Add a link to {some_of([' or '.join(one['nodes'][:2]) for one in cuts])}."
+            parts = [f"to {' or '.join(one['nodes'][:2])}" for one in cuts]
+            yield f"Add a link {listed(parts, MOST_NAMES)}."
         elif cutting := [case_name(case) for case in self._found["cases"] if case["unrouted_bps"]]:
             is_cut = self._baseline["unrouted_bps"]
             yield (
                 "Add a link for the traffic that has no path."
                 if is_cut
-                else f"Add a way round {some_of(cutting)}."
+                else f"Add a way round {listed(cutting, MOST_NAMES)}."
             )
         late = (one for case in self._every for one in case["past_sla"] if one["delay_ms"])
         if names := list(dict.fromkeys(f"{one['from']} to {one['to']}" for one in late)):
-            yield f"Find a quicker path for {some_of(names)}."
+            yield f"Find a quicker path for {listed(names, MOST_NAMES)}."
         if missed := list(dict.fromkeys(words for case in self._every for words in case["missed"])):
-            yield f"See the failures that miss {some_of(missed)}."
+            yield f"See the failures that miss {listed(missed, MOST_NAMES)}."
 
     def _is_over(self, case: Mapping[str, Any]) -> bool:
         return bool(

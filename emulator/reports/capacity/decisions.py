@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from emulator.errors import listed
 from emulator.network.units import bit_rate_text
 from emulator.reports.run.summary_sheet import direction, percent, plural
 from emulator.studies.capacity.availability import MINUTES_A_YEAR
 
-_MOST_NAMES = 4
+MOST_NAMES = 5
 _ORDERS = {
     "by direction": "In this order, no line on the way makes the worst case worse than it is now.",
     "by link": "In this order, no step makes the worst case worse, if both ends of a link change at once.",
@@ -54,16 +55,14 @@ def failure_name(row: Mapping[str, Any]) -> str:
     return " ".join(filter(None, (row["failure_kind"], row["failure_label"])))
 
 
-def some_of(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more:,} more" * (more > 0)
-
-
 def _of_metrics(better: Mapping[str, Any], limit: float) -> list[str]:
-    if not better["changes"] and better["before"].get("ceiling", better["before"]["worst"]) <= limit:
+    if not better["changes"] and better["keeps_limit"]:
         return [f"The metrics already keep every link within {percent(limit)}."]
+    missed = [f"No metrics were found that keep every link within {percent(limit)}."] * (
+        better["keeps_limit"] is False
+    )
     if not better["changes"]:
-        return ["The search found no better metrics."]
+        return ["The search found no better metrics.", *missed]
     before, after = better["before"], better["after"]
     figures = {
         "intact": ("busiest link, intact", "{:.1%}"),
@@ -80,6 +79,7 @@ def _of_metrics(better: Mapping[str, Any], limit: float) -> list[str]:
             for key, (name, shape) in figures.items()
             if before.get(key) or after.get(key)
         ),
+        *missed,
         _ORDERS[better["safe_order"]],
     ]
 
@@ -116,24 +116,28 @@ def of_upgrades(found: Mapping[str, Any]) -> list[str]:
     elif steps and saved == 0:
         lines.append("No metrics were found that would save a step.")
     if held := plan["unmended"]:
-        lines.append(f"These links still pass {limit}, at a size that an event gives them: {some_of(held)}.")
+        lines.append(
+            f"These links still pass {limit}, at a size that an event gives them: {listed(held, MOST_NAMES)}."
+        )
     return lines
 
 
 def _upgrade_row(upgrade: Mapping[str, Any]) -> dict[str, str]:
+    tuned = upgrade["worst_with_new_metrics"]
     return {
         "Circuit": direction(upgrade),
         "Now": bit_rate_text(upgrade["bandwidth_bps"]),
         "Needed": bit_rate_text(upgrade["needed_bps"]),
         "Worst now": f"{upgrade['worst']:.1%}",
+        "With new metrics": "" if tuned is None else f"{tuned:.1%}",
         "When failed": failure_name(upgrade),
     }
 
 
 def _new_link_row(cut: Mapping[str, Any]) -> dict[str, str]:
     return {
-        "New link from one of": some_of(cut["nodes"]),
-        "To one of": some_of(cut["others"]),
+        "New link from one of": listed(cut["nodes"], MOST_NAMES),
+        "To one of": listed(cut["others"], MOST_NAMES),
         "Cut off": bit_rate_text(cut["bps"]),
         "When failed": failure_name(cut) + f", or {cut['failures'] - 1:,} more" * (cut["failures"] > 1),
     }

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from emulator.errors import listed
 from emulator.network.units import bit_rate_text
 from emulator.planning.situation import FULL
-from emulator.reports.capacity.decisions import sections, some_of
+from emulator.reports.capacity.decisions import MOST_NAMES, sections
 from emulator.reports.capacity.regressions import as_markdown, regressions_section
 from emulator.reports.run.summary_sheet import busiest, direction, percent, when
 from emulator.reports.text import Blocks, Whole, table
@@ -142,7 +143,7 @@ def _case_row(case: dict[str, Any], varies: bool) -> dict[str, str]:
         "Busiest node": f"{node['max']:.1%} at {node['node']}" if node else "",
         "Best possible": best,
         "Cure": case["cure"] or "",
-        "Too small": some_of(case["bottleneck"]),
+        "Too small": listed(case["bottleneck"], MOST_NAMES),
         "Loss": percent(case["loss"]) if case["loss"] else "",
         **{f"Queued {part} ms": f"{queued[part]:.2f}" if queued[part] else "" for part in queued},
         "Cut off": bit_rate_text(case["unrouted_bps"]) if case["unrouted_bps"] else "",

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from emulator.errors import listed
 from emulator.network.units import SECOND, bit_rate_text
-from emulator.reports.run.summary_sheet import action, listed
+from emulator.reports.run.summary_sheet import action
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.spec import Flow

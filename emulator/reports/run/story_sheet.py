@@ -9,17 +9,17 @@ from typing import Any
 from rich.text import Text
 
 from emulator.engine.measures.summary_types import Summary
+from emulator.errors import listed
 from emulator.network.units import MS, SECOND
 from emulator.record.story.spells import BLACK_HOLE, LOOP, NO_PATH, STOPGAP
 from emulator.record.story.telling import Entry, Story
 from emulator.record.story.watch import IN_TRANSIT
-from emulator.reports.run.summary_sheet import action_of, listed, plural
+from emulator.reports.run.summary_sheet import action_of, plural
 from emulator.reports.text import Blocks, table
 
 _MOST_NAMES = 5
 # Where all of a run's stories are shown.
 _MOST_LINES, _MOST_STORIES = 20, 10
-_MENDING = "repair", "restart", "heal", "add_link"
 _MOST_PLACES = 3
 _CAUSES = {
     LOOP: "caught in a loop",
@@ -83,7 +83,7 @@ def sentence(entry: Entry, story: Story) -> str:
         case "message":
             takes = span_text(entry["until_s"] - entry["at_s"])
             return f"{entry['from']} sends {entry['to']} a message ({entry['type']}), which takes {takes}"
-    return _spell_text(entry, story)
+    return _spell_text(entry)
 
 
 def _is_untraced(entry: Entry) -> bool:
@@ -119,12 +119,6 @@ def _costs_text(entry: Entry) -> str:
     return f", at {'costs' if costs[1:] else 'a cost'} of {_names([f'{cost:,.6g}' for cost in costs])}"
 
 
-def _awaits_route(entry: Entry, story: Story) -> bool:
-    """A black hole only because a path has come back, or its node has."""
-    is_first = entry["at_s"] == story["at_s"] and story["kind"] in _MENDING
-    return bool(entry["kind"] == BLACK_HOLE and is_first and not entry["dead_link"])
-
-
 def _route_text(entry: Entry) -> str:
     node, before, after = entry["node"], _names(entry["before"] or [""]), _names(entry["after"] or [""])
     packets = f"packets for {_names(entry['destinations'])}"
@@ -135,7 +129,7 @@ def _route_text(entry: Entry) -> str:
     return f"{node} now sends {packets} to {after}" + f", instead of {before}" * bool(before)
 
 
-def _spell_text(entry: Entry, story: Story) -> str:
+def _spell_text(entry: Entry) -> str:
     nodes, destinations = _names(entry["nodes"]), _names(entry["destinations"])
     if entry["kind"] == STOPGAP:
         text = _STOPGAPS[entry["way"]][0].format(node=nodes, destinations=destinations, by=entry["by"])
@@ -148,7 +142,7 @@ def _spell_text(entry: Entry, story: Story) -> str:
         text += ", from where there is no path" * (not entry["has_path"])
     elif entry["kind"] == NO_PATH:
         text = f"no path is left from {nodes} to {destinations}"
-    elif _awaits_route(entry, story):
+    elif entry.get("awaits_route"):
         text = f"{nodes} has no route yet to {destinations}"
     elif entry["dead_link"]:
         text = f"black hole: {nodes} still sends packets for {destinations} on dead link {entry['dead_link']}"
@@ -200,26 +194,29 @@ def headline(story: Story) -> list[str]:
         parts += _route_changes(routes, start)
     elif not counts["route"] and is_whole["route"]:
         parts.append("No route changed.")
-    parts += _spells_at_nodes(story, is_whole)
-    avoided = sum(one["kind"] == LOOP and _is_harmless(one) for one in timeline)
-    if loops := counts[LOOP] - avoided:
+    # One with no turn began with something else, and is listed only for what it lost.
+    own = [one for one in timeline if one.get("turn") is not None]
+    parts += _spells_at_nodes(own, is_whole)
+    own_loops = [one for one in own if one["kind"] == LOOP]
+    avoided, unlisted = sum(map(_is_harmless, own_loops)), counts[LOOP] - listed_kinds[LOOP]
+    if loops := len(own_loops) + unlisted - avoided:
         parts.append(f"{plural(loops, 'loop')} formed.")
     if avoided:
         parts.append(f"The preferred routes made {plural(avoided, 'loop')} that packets could leave.")
     return [*parts, ending]
 
 
-def _spells_at_nodes(story: Story, is_whole: dict[str, bool]) -> Iterator[str]:
+def _spells_at_nodes(entries: list[Entry], is_whole: dict[str, bool]) -> Iterator[str]:
     """From every step of these kinds. The words are for one node, and then for several."""
     alike: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for one in story["timeline"]:
+    for one in entries:
         if one["kind"] == STOPGAP:
             alike[words := _STOPGAPS[one["way"]][1], words].append(one)
         elif one["kind"] != BLACK_HOLE:
             continue
         elif _is_harmless(one):
             alike[words := "had no working preferred route", words].append(one)
-        elif _awaits_route(one, story):
+        elif one.get("awaits_route"):
             alike[words := "waited for routes", words].append(one)
         else:
             alike["was a black hole", "were black holes"].append(one)
@@ -244,7 +241,7 @@ def loss_rows(losses: list[dict[str, Any]], story: Story | None = None) -> list[
     costly = [
         one for one in (story["timeline"] if story else ()) if one["kind"] == BLACK_HOLE and _is_costly(one)
     ]
-    if story and costly and all(_awaits_route(one, story) for one in costly):
+    if costly and all(one.get("awaits_route") for one in costly):
         causes = _CAUSES | {BLACK_HOLE: "reached a router that had no route yet"}
     return [[causes.get(one["cause"], one["cause"]) + _places_text(one), _lost_text(one)] for one in losses]
 

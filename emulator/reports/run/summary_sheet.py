@@ -20,6 +20,7 @@ from emulator.engine.measures.summary_types import (
     RouteSeen,
     Summary,
 )
+from emulator.errors import listed
 from emulator.network.units import bytes_text
 from emulator.reports.handed import handed_text, is_worth_stating
 from emulator.reports.summary_figures import Figures, OptionalPart
@@ -322,12 +323,6 @@ def _time_text(seconds: float) -> str:
 
 def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
-
-
-def listed(names: list[str], most: int = 3) -> str:
-    """As in a sentence."""
-    *first, last = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _route(step: RouteSeen) -> str:

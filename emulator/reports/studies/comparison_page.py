@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from emulator.errors import listed
 from emulator.formats.result_tables import write_tables
 from emulator.formats.writing import write_texts
 from emulator.record.folder import read_record
@@ -14,7 +15,7 @@ from emulator.reports.document import fragment, packed, recording_of, view_page
 from emulator.reports.figure_style import inline_svg, paper_style, save
 from emulator.reports.handed import marked
 from emulator.reports.run.scenario_sheet import scenario_facts
-from emulator.reports.run.summary_sheet import MISSED, caption, listed, percent, summary_sheet
+from emulator.reports.run.summary_sheet import MISSED, caption, percent, summary_sheet
 from emulator.reports.studies.comparison_columns import LOSS, cell, mean_of
 from emulator.reports.studies.comparison_figures import comparison_figures
 from emulator.reports.studies.comparison_sheet import TERMS, errors, method, results_table, verdicts

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from emulator.errors import listed
 from emulator.reports.handed import marked
-from emulator.reports.run.summary_sheet import listed
 from emulator.reports.studies.standings import Difference, Standings
 from emulator.studies.compare import Group
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from emulator.errors import listed
 from emulator.network.topology import Topology
 from emulator.network.units import MS, NEVER, SECOND, bit_rate_text
 from emulator.record.story.spells import BLACK_HOLE, LOOP, RouteSpell
@@ -71,7 +72,7 @@ def story_of(find: Find) -> Iterator[str]:
         yield f"Loops and black holes that are not listed: {more:,}."
     yield from _repeated_loops(find)
     if verdict.trial.spares_crashed and verdict.trial.crashed and any(one.share < 1 for one in plan.demands):
-        names = _listed([plan.topology.nodes[node].name for node in verdict.trial.crashed])
+        names = listed([plan.topology.nodes[node].name for node in verdict.trial.crashed], _MOST_NAMES)
         yield f"The traffic to and from {names} is left out."
     if "pairs_broken" in verdict.symptoms and plan.max_hops < len(plan.topology.nodes) - 1:
         yield f"A route of more than {plan.max_hops:,} hops is broken too, by `max_hops`."
@@ -166,17 +167,11 @@ def _spell_text(spell: RouteSpell, topology: Topology) -> str:
 
 
 def _named(nodes: Iterable[int], topology: Topology) -> str:
-    return _listed([topology.nodes[node].name for node in sorted(nodes)])
+    return listed([topology.nodes[node].name for node in sorted(nodes)], _MOST_NAMES)
 
 
 def _time_text(time: float) -> str:
     return f"{time / SECOND:,.4g} s" if time >= SECOND else f"{time / MS:.3g} ms"
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMES:
-        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
 def search_text(result: dict[str, Any]) -> Blocks:
@@ -189,7 +184,7 @@ def search_text(result: dict[str, Any]) -> Blocks:
         yield from ("", found["story"])
         return
     sought = (
-        f"an exception in a router, or a miss of {_listed(result['expect'])}"
+        f"an exception in a router, or a miss of {listed(result['expect'], _MOST_NAMES)}"
         if result["expect"]
         else _LASTING_HARM
     )
@@ -199,7 +194,7 @@ def search_text(result: dict[str, Any]) -> Blocks:
     gap, apart = _time_text(result["longest_gap_s"] * SECOND), "may" if result["partitions"] else "may not"
     yield f"Limits: {result['at_once']:,} down at once; gaps up to {gap}; the network {apart} be cut apart."
     if result["untouched"]:
-        yield f"Never failed: {_listed(result['untouched'])}."
+        yield f"Never failed: {listed(result['untouched'], _MOST_NAMES)}."
     if result["untouched"] and not result["partitions"]:
         yield "A single point of failure fails only with --partitions; `whatif` with no search lists them."
     yield "Other sequences may still break it."

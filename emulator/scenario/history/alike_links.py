@@ -19,7 +19,7 @@ from emulator.network.interfaces import interface_named
 from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats
 from emulator.scenario.history.outage_ports import Ports
-from emulator.scenario.history.port_names import EndFinder, LinkEnd, name_end
+from emulator.scenario.history.port_names import EndFinder, LinkEnd, name_end, whole_ports
 from emulator.scenario.history.traffic import RecordedNames
 from emulator.scenario.names import NetworkNames
 from emulator.scenario.notes import Notes
@@ -98,17 +98,10 @@ def _claims(
             )
             if len(ends) > 1 and len(set(map(finder.far_node, ends))) == 1:
                 claims[ends].append(port)
-    return {ends: _whole_ports(rivals) for ends, rivals in claims.items()}
-
-
-def _whole_ports(rivals: list[_AlikePort]) -> list[_AlikePort]:
-    """A bundle's members and a port's sub-interfaces have its neighbour too."""
-    interfaces = {port: interface_named(port.clues[0].interface) for port in rivals}
-    bundles = [port for port, one in interfaces.items() if one.kind == "bundleether"]
-    whole = {one[:2] for one in interfaces.values() if not one.unit}
-    return [
-        port for port in bundles or rivals if not (interfaces[port].unit and interfaces[port][:2] in whole)
-    ]
+    return {
+        ends: whole_ports({port: port.clues[0].interface for port in rivals})
+        for ends, rivals in claims.items()
+    }
 
 
 def _settings(network: NetworkNames, end: LinkEnd, has_failed: bool) -> tuple[object, ...]:

@@ -5,10 +5,10 @@ A link-state database gives a link's ends by their addresses at best, but a rout
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from emulator.errors import Caveat, quoted
 from emulator.formats.history.port_clues import PortClue
@@ -18,6 +18,8 @@ from emulator.network.topology import Link
 from emulator.scenario.history.outage_ports import Ports
 from emulator.scenario.history.traffic import RecordedNames
 from emulator.scenario.notes import Notes
+
+Rival = TypeVar("Rival")
 
 JOINING = (
     "name each link's interfaces in the links' table, or the link of each port in `history.names`, "
@@ -159,10 +161,25 @@ def _named_by(
             ]
             if len(free) == 1:
                 claims[free[0]].append(clue)
-    named = [(whole, end) for end, rivals in claims.items() if (whole := _whole_port(rivals))]
+    named = [(whole, end) for end, rivals in claims.items() if (whole := _only_port(rivals))]
     for clue, end in named:
         name_end(links, end, clue.interface)
     return named
+
+
+def whole_ports(rivals: Mapping[Rival, str]) -> list[Rival]:
+    """Of the ports of these names. A bundle's members and a port's sub-interfaces have its neighbour too."""
+    interfaces = {port: interface_named(name) for port, name in rivals.items()}
+    bundles = {port: one for port, one in interfaces.items() if one.kind == "bundleether"}
+    whole = {one[:2] for one in interfaces.values() if not one.unit}
+    return [port for port, one in (bundles or interfaces).items() if not (one.unit and one[:2] in whole)]
+
+
+def _only_port(rivals: list[PortClue]) -> PortClue | None:
+    """None if two different ports leave the link in doubt."""
+    clues = whole_ports({clue: clue.interface for clue in rivals})
+    first, *others = (interface_named(clue.interface) for clue in clues)
+    return clues[0] if all(one[1:] == first[1:] and one.may_be_same_kind(first) for one in others) else None
 
 
 def name_end(links: list[Link], end: LinkEnd, name: str) -> None:
@@ -170,11 +187,3 @@ def name_end(links: list[Link], end: LinkEnd, name: str) -> None:
     links[end.link] = (
         replace(link, source_interface=name) if end.is_source else replace(link, target_interface=name)
     )
-
-
-def _whole_port(rivals: list[PortClue]) -> PortClue | None:
-    """The members of a bundle have its neighbour too. Any other two ports leave the link in doubt."""
-    bundles = [clue for clue in rivals if interface_named(clue.interface).kind == "bundleether"]
-    (first, *others) = (interface_named(clue.interface) for clue in bundles or rivals)
-    is_one = all(one[1:] == first[1:] and one.may_be_same_kind(first) for one in others)
-    return (bundles or rivals)[0] if is_one else None

@@ -23,6 +23,7 @@ class BetterMetrics:
         self, study: CapacityStudy, outages: list[Outage], limit: float | None, sizing: Sizing | None
     ) -> None:
         self._given, self._outages, self._tuning = study, outages, Tuning(study, outages)
+        self._limit = limit
         own, self._trial = self._tuning.metrics, self._tuning.trial()
         if len(outages[-1]) > 1 and self._trial.whole_work > MOST_WHOLE_WORK:
             raise InputError(
@@ -57,11 +58,13 @@ class BetterMetrics:
         unordered = [change | {"step": None, "worst": None} for change in self._tuning.changes(new)]
         # Half a step is judged by the estimate alone.
         by_arc = order and order.by_arc and not self._given.ceilings
+        highest = max(case.get("ceiling", case["utilisation"]["max"]) for case in after)
         return {
             "changes": changes if order else unordered,
             "safe_order": order and ("by direction" if by_arc else "by link"),
             "before": _in_brief(before),
             "after": _in_brief(after),
+            "keeps_limit": highest <= self._limit * FULL if self._limit else None,
         }
 
     def _peak(self, metrics: Floats) -> float:

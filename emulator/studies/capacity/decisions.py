@@ -6,6 +6,7 @@ from emulator.errors import Caveat, InputError
 from emulator.network.topology import Link
 from emulator.planning.failures.analysis import Case
 from emulator.planning.metrics.cures import with_cures
+from emulator.planning.situation import FULL
 from emulator.planning.sizing import Sizing
 from emulator.studies.capacity import limits
 from emulator.studies.capacity.availability import Availability
@@ -91,7 +92,7 @@ class Decisions:
         chosen = tuned if has_new_metrics else own
         self.upgraded = chosen.links
         self.notes += chosen.caveats
-        self.answers["upgrades"] = chosen.rows()
+        self.answers["upgrades"] = chosen.rows(own)
         self.answers["upgrade"] = {
             "limit": sizing.limit,
             "step_bps": sizing.step,
@@ -111,7 +112,16 @@ class Decisions:
             doubts = study.doubts(self.cases, is_alone=False)
             limits.refuse_for([one for one in doubts if judged.intersection(one.figures)], "--against")
         if missing := sum(not case["ok"] for case in self.figures):
-            self.notes.append(Caveat(f"cases that miss an expectation, which is no regression: {missing:,}"))
+            warning = f"cases that miss an expectation, which is no regression: {missing:,}"
+            self.notes.append(Caveat(warning + self._advice_on_limit()))
+
+    def _advice_on_limit(self) -> str:
+        bounds = [gate.bound for gate in self._study.plan.expectations if gate.limits_utilisation]
+        if not 0 < (least := min(bounds, default=0)) < (self._asked.limit or 1) / FULL:
+            return ""
+        return (
+            f"; add --limit {100 * least:g}% to fail a change that takes a link past the expected utilisation"
+        )
 
 
 def _ranked(singles: list[Case], of_pairs: PairCases) -> list[dict[str, Any]]:

@@ -46,7 +46,7 @@ class Upgrades:
         self.steps: Indexes = np.zeros(len(study.links), np.int64)
         # By link: the arc and the outage that need its last step.
         self._needs: dict[int, tuple[int, int]] = {}
-        self._today = self._latest = self._worst(self.steps)
+        self._unenlarged = self._latest = self._worst(self.steps)
         while (more := self._lacking(self._latest, self.steps)).any():
             self._note_needs(self._latest, np.flatnonzero(more))
             self.steps = self.steps + more
@@ -57,16 +57,20 @@ class Upgrades:
             pass
         self.links = self._links(self.steps)
 
-    def rows(self) -> list[dict[str, Any]]:
-        """The fullest first."""
+    def rows(self, today: "Upgrades") -> list[dict[str, Any]]:
+        """The fullest first. `today` are those for the network's own metrics, and may be these."""
         rows = []
         for link in np.flatnonzero(self.steps).tolist():
             arc, cause = self._needs[link]
             size, steps = self._study.links[link].facing(arc % 2 == 0).bandwidth, int(self.steps[link])
             sizes = {"bandwidth_bps": size, "needed_bps": size + steps * self._sizing.step, "steps": steps}
-            worst = {"worst": float(self._today.levels[arc]), **names_of(self._outages[cause])}
+            worst = {
+                "worst": float(today._unenlarged.levels[arc]),
+                "worst_with_new_metrics": None if today is self else float(self._unenlarged.levels[arc]),
+                **names_of(self._outages[cause]),
+            }
             rows.append({**self._study.direction(arc), **sizes, **worst})
-        return sorted(rows, key=lambda row: -round(row["worst"], 9))
+        return sorted(rows, key=lambda row: -round(row["worst_with_new_metrics"] or row["worst"], 9))
 
     @property
     def unmended(self) -> list[str]:

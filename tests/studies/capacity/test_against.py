@@ -114,3 +114,13 @@ def test_a_link_that_gains_traffic_is_worse_though_its_ceiling_stays_past_the_li
     found = emulator.capacity(before, against=before, only="nodes", set={"events": events})
     assert {(one["before"], one["after"]) for one in found["regressions"]} == {(99, 99)}
     assert found["against"]["no_worse"] > 0
+
+
+def test_a_missed_limit_on_utilisation_is_warned_of_with_the_option_that_judges_by_it(qroute):
+    Path("links.csv").write_text("from,to,Mbps,metric\nA,B,10,1\nA,C,10,1\nC,B,10,1\n")
+    given = {"topology": "links.csv", "traffic": [steady("A", "B", "6Mbps")]}
+    Path("net.yaml").write_text(json.dumps(given | {"expect": {"utilisation.max": "<= 70%"}}))
+    asked = "capacity", "net.yaml", "--against=net.yaml", "--only=links", "--set=traffic.0.rate=8Mbps"
+    plain, advised = qroute(*asked), qroute(*asked, "--limit", "70%")
+    assert (plain.exit_code, "add --limit 70%" in plain.stderr) == (0, True)
+    assert (advised.exit_code, "add --limit" in advised.stderr) == (1, False)

@@ -165,3 +165,26 @@ def test_a_new_link_goes_to_a_node_that_outlasts_every_failure_that_needs_it(qro
     Path("net.yaml").write_text(json.dumps({"topology": "links.csv", "traffic": traffic}))
     found = json.loads(qroute("capacity", "net.yaml", "--step=10G", "--upgrade=new.csv", "--json").stdout)
     assert [(one["nodes"], one["others"]) for one in found["new_links"]] == [(["D"], ["A", "B"])]
+
+
+def two_ways(rate):
+    """Today all takes `near`. Equal metrics would put half on each link."""
+    Path("links.csv").write_text("id,from,to,Gbps,metric\nnear,A,B,10,1\nfar,A,B,10,5\nspur,B,C,10,1\n")
+    topology = {"source": "links.csv", "groups": {"end": ["spur"]}}
+    Path("net.yaml").write_text(json.dumps({"topology": topology, "traffic": [steady("A", "B", rate)]}))
+    return "capacity", "net.yaml", "--only=groups", "--no-lp", "--better-metrics=metrics.csv"
+
+
+@pytest.mark.parametrize(("limit", "status"), [("90%", 0), ("40%", 0), ("39%", 1)])
+def test_better_metrics_fail_the_command_if_they_do_not_reach_the_limit(qroute, limit, status):
+    result = qroute(*two_ways("8Gbps"), f"--limit={limit}")
+    assert (result.exit_code, "No metrics were found that keep" in result.stdout) == (status, status == 1)
+
+
+def test_an_upgrade_under_new_metrics_tells_todays_worst_apart_from_theirs(qroute):
+    result = qroute(*two_ways("30Gbps"), "--upgrade=sizes.csv", "--step=5G", "--json")
+    worst = {
+        one["link"]: (one["worst"], one["worst_with_new_metrics"])
+        for one in json.loads(result.stdout)["upgrades"]
+    }
+    assert (result.exit_code, worst) == (0, {"near": (3, 1.5), "far": (0, 1.5)})

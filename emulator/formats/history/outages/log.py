@@ -15,9 +15,8 @@ from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records
 from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import TextSource, name_of
-from emulator.network.units import SECOND
+from emulator.network.units import DAY
 
-_DAY = 86_400 * SECOND
 _NO_END = BLANKS | {*STILL_OPEN}
 
 _Rows = list[tuple[Subject, Account]]
@@ -169,7 +168,7 @@ def _times(
     at, until = dict(zip(kept, values, strict=False)), dict(zip(ended, values[len(kept) :], strict=True))
     if "day" in records.cells and "end day" not in records.cells:
         # An end that took the row's date may be after midnight.
-        until |= {row: end + _DAY for row, end in until.items() if at[row] - _DAY < end < at[row]}
+        until |= {row: end + DAY for row, end in until.items() if at[row] - DAY < end < at[row]}
     if timed:
         is_calendar = moments.dated and not starts[timed[0]].replace(".", "", 1).isdecimal()
         lengths = read_durations(records, timed, needs_unit=is_calendar)

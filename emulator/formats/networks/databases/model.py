@@ -82,10 +82,6 @@ class Database:
             if one.neighbour not in (self.lans if one.to_lan else self.routers)
         }
 
-    @property
-    def is_partial(self) -> bool:
-        return bool(self.gaps or self.absent)
-
 
 def topology_name(number: int) -> str:
     return TOPOLOGIES.get(number, str(number))

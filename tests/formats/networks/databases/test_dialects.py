@@ -273,7 +273,7 @@ def test_published_dumps_give_their_figures(published_data):
     assert len(files) >= 13
     for name, expected in files.items():
         databases = read_dump(published_data / "lsdb" / name)
-        assert any(one.is_partial for one in databases) != expected["complete"], name
+        assert any(one.gaps or one.absent for one in databases) != expected["complete"], name
         assert len({router for one in databases for router in one.routers}) == expected["distinct_routers"]
         for database, figures in zip(databases, expected["databases"], strict=True):
             scope, stated = database.scope, figures.pop("database")

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from emulator.queues.catalogue import DISCIPLINES
-from emulator.routers.catalogue import ROUTERS
+from emulator.routers.catalogue import BUILT_IN
 from emulator.scenario.faults.events import VERBS, Event
 from emulator.scenario.history.spec import CalendarSpec, HistorySpec
 from emulator.scenario.json_schema import scenario_schema, written_default
@@ -125,7 +125,7 @@ def reference() -> str:
         section("## history", HistorySpec),
         section("## calendar", CalendarSpec),
         "## router\n\n[Routers](routers.md) explains each. Times here are plain numbers, of ms.",
-        choices(ROUTERS),
+        choices(BUILT_IN),
     ]
     return "\n\n".join(sections) + "\n"
 

@@ -20,6 +20,7 @@ from emulator.routers.interface import Decision, Router, handed_to
 from emulator.routers.port import Port
 from emulator.scenario.loader import load
 from emulator.scenario.plan import Plan
+from emulator.scenario.real_routers import require_repeatable
 from emulator.studies.failures import KINDS as PARTS
 from emulator.studies.search.judges import LastingHarm
 from emulator.studies.search.search import Search
@@ -118,7 +119,8 @@ def check_router(router: str | type[Router], *, adapts: bool = False) -> None:
 
 
 def conformance_of(router: str | type[Router], tries_adapting: bool) -> Conformance:
-    kind = find_router(router).kind
+    kind = (named := find_router(router)).kind
+    require_repeatable(named.name, kind, "the check")
     return Conformance(dict(_basic(kind)), dict(_adapting(kind) if tries_adapting else ()), handed_to(kind))
 
 

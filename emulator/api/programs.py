@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from emulator.api.keywords import Changes, File, RouterSource, changes_of, path_of, require_beside
 from emulator.api.listener import LOGGER, Listener
@@ -15,7 +16,8 @@ from emulator.bridges.programs.session import Session
 from emulator.bridges.programs.tunnel import Tunnel
 from emulator.engine.event_loop import on_any_loop
 from emulator.engine.measures.summary_types import Summary
-from emulator.errors import Caveat, InputError, RunError, located, quoted
+from emulator.errors import Caveat, InputError, located
+from emulator.record.capture import capture_of
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.reports.run.story_sheet import stories_text
 from emulator.reports.run.summary_sheet import summary_text
@@ -123,9 +125,10 @@ async def _play(
         node_names = [node.name for node in plan.topology.nodes]
         stdout = _STDERR if listener.keeps_stdout else None
         programs = stack.enter_context(Programs(commands, node_names, stdout))
-        capture = Capture(_new_file(extras.pcap), emulation.network, links) if extras.pcap else None
-        if capture:
-            stack.callback(capture.close)
+        file = capture_of(emulation, Path(extras.pcap), links) if extras.pcap else None
+        if file:
+            stack.callback(file.close)
+        capture = Capture(file, emulation.network, links) if file else None
         tunnel = Tunnel(emulation, programs.devices, capture)
         session, loop = Session(emulation, programs), asyncio.get_running_loop()
         run.observers.append(tunnel)
@@ -142,18 +145,9 @@ async def _play(
             announce(url, extras.browser, on_stdout=not listener.keeps_stdout)
         summary = await session.play(live.play() if live else run.play(tunnel.clock))
 
-    if capture and capture.failure:
-        error = RunError(f"could not write the capture: {capture.failure.strerror}")
-        error.summary = summary
-        raise error
+    if file:
+        file.require_written(summary)
     listener.notes(later_notes(summary, plan.notes))
     if run.writer:
         listener.remark(f"Recorded in {run.writer.folder}")
     return summary, None if session.was_interrupted else session.status
-
-
-def _new_file(path: File) -> BinaryIO:
-    try:
-        return open(path, "xb")
-    except OSError as error:
-        raise InputError(f"cannot create {quoted(str(path))}: {error.strerror}", "--pcap") from None

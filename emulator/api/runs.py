@@ -20,12 +20,14 @@ from emulator.api.notebook import shown_run
 from emulator.engine.clocks import PacedClock, checked_speed
 from emulator.engine.event_loop import on_any_loop
 from emulator.engine.measures.summary_types import Summary
-from emulator.errors import RunError
+from emulator.errors import InputError, RunError
 from emulator.record.run import Run, check_record_is_kept, title_of
 from emulator.reports.run.story_sheet import stories_text
 from emulator.reports.run.summary_sheet import summary_text
 from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.notes import later_notes
+from emulator.scenario.plan import Plan
+from emulator.scenario.real_routers import check_machine
 
 
 def run(
@@ -40,6 +42,7 @@ def run(
     speed: float | None = None,
     out: File | None = None,
     packets: bool = False,
+    pcap: File | None = None,
     by_pair: bool = False,
     follow: Sequence[str] | None = None,
     figure: File | None = None,
@@ -53,6 +56,7 @@ def run(
     write, which with `packets` has a row for every packet. The routers start from the model or run folder
     `tables`, and learn no more if `frozen`. `follow` names a source and a destination whose estimate and
     route are noted over time, and drawn in the file `figure`. `story` adds what followed each event.
+    `pcap` names a new file for the frames of real routing daemons.
     """
     return on_any_loop(partial(run_async, **locals()))
 
@@ -69,6 +73,7 @@ async def run_async(
     speed: float | None = None,
     out: File | None = None,
     packets: bool = False,
+    pcap: File | None = None,
     by_pair: bool = False,
     follow: Sequence[str] | None = None,
     figure: File | None = None,
@@ -82,11 +87,14 @@ async def run_async(
     changes = changes_of(set, directed, tables, frozen) | ({"by_pair": True} if by_pair else {})
     plan = load(scenario, router, seed, changes)
     check_record_is_kept(changes, out is not None)
+    _check_real(plan, speed, pcap)
     listener.notes(plan.notes)
     listener.starts_playing()
     with (
         showing_unwritten(scenario, listener),
-        Run(plan, title_of(scenario), path_of(out), packets, follow=follow, story=story) as one,
+        Run(
+            plan, title_of(scenario), path_of(out), packets, follow=follow, story=story, pcap=path_of(pcap)
+        ) as one,
     ):
         emulation = one.emulation
         stop = partial(setattr, emulation, "stop_requested", True)
@@ -118,6 +126,7 @@ def watch(
     speed: float = 1,
     out: File | None = None,
     packets: bool = False,
+    pcap: File | None = None,
     story: bool | None = None,
     port: int = 0,
     browser: bool = True,
@@ -134,11 +143,14 @@ def watch(
 
     checked_speed(speed)
     plan = load(scenario, router, seed, changes_of(set, directed, tables, frozen))
+    _check_real(plan, speed, pcap)
     listener.notes(plan.notes)
     listener.starts_playing()
 
     async def main() -> Summary:
-        with Run(plan, title_of(scenario), path_of(out), packets, watched=True, story=story) as one:
+        with Run(
+            plan, title_of(scenario), path_of(out), packets, watched=True, story=story, pcap=path_of(pcap)
+        ) as one:
             live = LiveRun(one, speed)
             live.playback.awaits_viewer = wait
             async with serving(live_page(), port, live.serve) as url, live.branching.getting_ready():
@@ -146,6 +158,15 @@ def watch(
 
     with showing_unwritten(scenario, listener):
         return on_any_loop(main)
+
+
+def _check_real(plan: Plan, speed: float | None, pcap: File | None) -> None:
+    name = plan.router.name
+    if plan.router.is_real and speed not in (None, 1):
+        raise InputError(f"{name} keeps real time, so it cannot be slowed or hurried", "--speed")
+    if pcap and not plan.router.is_real:
+        raise InputError(f"{name} sends no real frames; a daemon such as frr-ospf does", "--pcap")
+    check_machine(plan)
 
 
 @contextmanager

@@ -19,7 +19,13 @@ from emulator.network.garbage import collecting_seldom
 # As a shell reports a program that SIGPIPE has ended.
 _CLOSED_PIPE = 141
 _BY_JOB: dict[str, dict[str, Callable[..., None]]] = {
-    "Run a scenario": {"run": runs.run, "watch": runs.watch, "story": runs.story, "exec": runs.execute},
+    "Run a scenario": {
+        "run": runs.run,
+        "watch": runs.watch,
+        "story": runs.story,
+        "exec": runs.execute,
+        "vtysh": runs.vtysh,
+    },
     "Look at a recorded run": {"replay": runs.replay, "report": runs.report, "branch": runs.branch},
     "Study routers and failures": {
         "compare": studies.compare,

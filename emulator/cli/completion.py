@@ -14,11 +14,11 @@ def scenarios(incomplete: str) -> list[str]:
 
 
 def routers(incomplete: str) -> list[str]:
-    from emulator.routers.catalogue import ROUTERS
+    from emulator.routers.catalogue import BUILT_IN
 
     before, comma, last = incomplete.rpartition(",")
     own = [path for path in _files(last) if path.endswith((".py", "/"))]
-    return [f"{before}{comma}{name}" for name in (*ROUTERS, *own)]
+    return [f"{before}{comma}{name}" for name in (*BUILT_IN, *own)]
 
 
 def _files(incomplete: str) -> list[str]:

@@ -25,13 +25,13 @@ def list_all(
 
     from emulator.formats.networks.named import network_names
     from emulator.reports.network_sheet import catalogue_table
-    from emulator.routers.catalogue import ROUTERS
+    from emulator.routers.catalogue import BUILT_IN
     from emulator.scenario.bundled import bundled_scenarios
     from emulator.scenario.document import read_document
 
     networks = [name for name in network_names() if containing.casefold() in name.casefold()]
     scenarios = {name: read_document(path).data["description"] for name, path in bundled_scenarios().items()}
-    routers = {name: kind.__doc__ or "" for name, kind in ROUTERS.items()}
+    routers = {name: kind.__doc__ or "" for name, kind in BUILT_IN.items()}
     found = {"scenarios": list(scenarios), "routers": list(routers), "networks": networks}
     terminal = Terminal(as_json)
     if containing:

@@ -26,6 +26,9 @@ OriginalRouterOption = Annotated[
 ]
 OutOption = Annotated[Path | None, Option("--out", metavar="DIR", help="Record the run in this new folder.")]
 PacketsOption = Annotated[bool, Option("--packets", help="Add a row per packet to the record.")]
+PcapOption = Annotated[
+    Path | None, Option("--pcap", metavar="FILE", help="Capture real daemons' frames in a new file.")
+]
 TablesOption = Annotated[
     Path | None,
     Option("--tables", metavar="MODEL", help="Start from this model, or what this record learned."),

@@ -1,10 +1,11 @@
 """The commands that run a scenario, and those that show a recorded run."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 import emulator
 from emulator.cli import options
@@ -22,6 +23,7 @@ def run(
     frozen: options.FrozenOption = False,
     out: options.OutOption = None,
     packets: options.PacketsOption = False,
+    pcap: options.PcapOption = None,
     by_pair: Annotated[bool, Option("--by-pair", help="List each pair's delay too.")] = False,
     follow: Annotated[
         tuple[str, str] | None,
@@ -51,6 +53,7 @@ def watch(
     frozen: options.FrozenOption = False,
     out: options.OutOption = None,
     packets: options.PacketsOption = False,
+    pcap: options.PcapOption = None,
     story: options.StoryOption = None,
 ) -> None:
     """Run a scenario against the wall clock, with a live view in which you can break things."""
@@ -110,6 +113,21 @@ def execute(
     # The programs have stdout.
     _, status = shell(emulator.execute, locals(), Terminal(as_json, text_to=sys.stderr))
     raise Exit(status or 0)
+
+
+def vtysh(
+    node: Annotated[str, Argument(metavar="NODE", help="A node of the run.")],
+    command: Annotated[
+        list[str] | None, Option("--command", "-c", metavar="TEXT", help="Run this and leave. Repeatable.")
+    ] = None,
+    run: Annotated[int | None, Option(metavar="PID", help="The run's process, if there are several.")] = None,
+) -> None:
+    """Open a real daemon's console at a node of a run that is under way."""
+    from emulator.routers.daemons.console import console_command
+
+    with plain_errors():
+        words = console_command(node, command or [], run)
+    os.execvp(words[0], words)
 
 
 def replay(

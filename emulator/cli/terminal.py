@@ -162,9 +162,10 @@ def require_expectations(summary: "Summary") -> None:
     unmet = [check for check in summary["expect"] if not check["ok"]]
     for check in unmet:
         found = "it has no value" if check["actual"] is None else f"it is {check['actual']}"
-        if "because" in check:
-            limits = "` or `".join(LOOPHOLES[check["because"]].stated_by)
-            found = f"{check['because']}; a limit on `{limits}` says how much of that is allowed"
+        found = check.get("because", found)
+        if found in LOOPHOLES:
+            limits = "` or `".join(LOOPHOLES[found].stated_by)
+            found += f"; a limit on `{limits}` says how much of that is allowed"
         print(f"expected {check['figure']} {check['condition']}, but {found}", file=sys.stderr)
     if unmet:
         raise typer.Exit(CHECK_FAILED)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
@@ -17,6 +18,7 @@ from emulator.engine.node import Node
 from emulator.engine.phases.run_out import close_accounts, run_out
 from emulator.engine.phases.settling import settle, spreading_time
 from emulator.engine.phases.skipping.quiet_time import QuietTime
+from emulator.engine.real_routers import RealRouters
 from emulator.engine.seams import Checkpoint, Clock, Controller, Observer
 from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.engine.views import FaultsView, MotionView, NetworkView
@@ -30,6 +32,7 @@ from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.faults.changes import Change, TrafficScaling
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan
+from emulator.scenario.real_routers import real_router_notes
 from emulator.scenario.traffic.packet_limits import check_packet_limits
 
 _LEAST_PAUSES = 200
@@ -60,6 +63,10 @@ class Emulation:
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self._prepare_traffic(plan)
         self._agenda = Agenda(plan, start=0)
+        # Real routers bring their own clock.
+        self.real_routers = (
+            RealRouters(plan, self._network, self.next_activity) if plan.router.is_real else None
+        )
         self.settling_time = 0
         self.cpu_seconds = self._cpu_on_resuming = 0.0
         self.stop_requested = False
@@ -99,6 +106,7 @@ class Emulation:
 
     def replan(self, plan: Plan) -> None:
         """Go on with a plan that has the same past. Only at a pause, that is, from a controller."""
+        real_router_notes(plan)
         check_packet_limits(plan)
         self.plan, self._agenda = plan, Agenda(plan, start=self._calendar.now + 1)
         self.monitor.lost_by_demand.follow(plan)
@@ -130,7 +138,8 @@ class Emulation:
                 ]
                 tasks.append(group.create_task(self.monitor.run(), name="monitor"))
                 await asyncio.sleep(0)
-                await self._play(clock or VirtualClock(), observers)
+                with self.real_routers.running() if self.real_routers else nullcontext():
+                    await self._play(self.real_routers or clock or VirtualClock(), observers)
                 for task in tasks:
                     task.cancel()
         except ExceptionGroup as failures:
@@ -186,6 +195,10 @@ class Emulation:
             await self._pause(observers)
 
     async def _start_routers(self) -> None:
+        if self.real_routers:
+            self.settling_time = await self.real_routers.start(lambda: self.stop_requested)
+            self.measures.leave_out_control()
+            return
         if not self.plan.scenario.cold_start:
             self.settling_time = await settle(
                 self._network, lambda: self.stop_requested, self.measures.meter.begin_control_rates

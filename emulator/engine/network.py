@@ -84,7 +84,7 @@ class Network:
         """That any router has set."""
         return max(node.longest_timer for node in self.nodes)
 
-    def boot(self, now: int) -> None:
+    def boot(self, now: int, keeps_shared_state: bool = False) -> None:
         """Start every router at this time, with nothing left of an earlier boot. Only before any traffic."""
         self.calendar.start_over(now)
         self.channel_list.clear()
@@ -93,7 +93,8 @@ class Network:
         for index, link in enumerate(self._plan.topology.links):
             self.connect(index, link)
         self._budget.start([node.ports for node in self.nodes], now)
-        self.shared_state.start(now)
+        if not keeps_shared_state:
+            self.shared_state.start(now)
         start_up_map = self._start_up_map()
         for node in self.nodes:
             node.map, node.forecast = start_up_map, self._forecast

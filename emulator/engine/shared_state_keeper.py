@@ -27,7 +27,7 @@ class SharedStateKeeper:
         self._period = round(period_ms * MS) if period_ms else NEVER
         self.next_call = 0 if period_ms else NEVER
 
-    def start(self, now: int) -> None:
+    def start(self, now: int) -> SharedState:
         scenario, router = self._plan.scenario, self._plan.router
         with self._blaming(now):
             rng = stream(scenario.seed, "shared")
@@ -37,6 +37,7 @@ class SharedStateKeeper:
                 self._shared.load_state(plain_arrays(router.tables.shared))
         for node in self._nodes:
             node.shared = self._shared
+        return self._shared
 
     def call_if_due(self, now: int) -> None:
         if now >= self.next_call:

@@ -16,6 +16,7 @@ from emulator.network.packet import Packet
 from emulator.network.units import MS
 from emulator.routers.interface import HOLD, RepairPath
 from emulator.routers.port import Port
+from emulator.scenario.plan import Plan
 
 # The last is for a route that moves with no event that the router handles, as by its clock.
 How = Literal["signal", "metric", "map", "message", "timer", "packet", "other"]
@@ -111,9 +112,9 @@ class RouteWitness:
         self.moves: dict[tuple[int, int], RouteMove] = {}
         self._nodes: list[WitnessedNode] = []
 
-    def make_node(self, *arguments: Any) -> Node:
-        self._nodes.append(node := WitnessedNode(*arguments))
-        node.report_to(self)
+    def make_node(self, index: int, plan: Plan, *others: Any) -> Node:
+        self._nodes.append(node := WitnessedNode(index, plan, *others))
+        node.report_to(self, plan.router.is_real)
         return node
 
     def wake(self, now: int) -> tuple[list[list[Hops]], list[dict[int, Stopgap]]]:
@@ -135,6 +136,8 @@ class WitnessedNode(Node):
         "_cause",
         "_costs",
         "_firsts",
+        "_is_real",
+        "_news",
         "_others",
         "_read_at",
         "_timers",
@@ -143,7 +146,7 @@ class WitnessedNode(Node):
         "stopgaps",
     )
 
-    def report_to(self, witness: RouteWitness) -> None:
+    def report_to(self, witness: RouteWitness, is_real: bool) -> None:
         self._witness = witness
         self.hops: list[Hops] = [()] * self.endpoint_count
         self.stopgaps: dict[int, Stopgap] = {}
@@ -154,6 +157,9 @@ class WitnessedNode(Node):
         # What is being handled, and the timers by which that has come this far.
         self._cause: Stimulus | None = None
         self._timers: tuple[object, ...] = ()
+        self._is_real = is_real
+        # The latest that a real router was given to react to.
+        self._news: Stimulus | None = None
 
     def receive(self, item: Any, came_by: Any) -> None:
         revision = self.router.revision
@@ -209,6 +215,12 @@ class WitnessedNode(Node):
 
     def schedule(self, time: int, handler: Callable[..., None], first: object, second: object) -> None:
         Node.schedule(self, time, partial(self._handle, None, handler), first, second)
+
+    def react(self, delay: int, deed: Callable[[], object]) -> None:
+        """Nobody can see into a real router, so what it does is put down to the latest news that it had."""
+        if not self._news or self._news.at < self._witness.changed_at:
+            self._news = Stimulus("timer", self.index, self.now + delay)
+        Node.set_timer(self, delay, partial(self._follow, self._news, deed))
 
     def read_routes(self, now: int, cause: Stimulus | None, only: int | None = None) -> None:
         self._read_hops(now, cause, only)
@@ -324,9 +336,11 @@ class WitnessedNode(Node):
         if self._witness.is_on and self.router.revision is None and not self.router.learns_from_packets:
             # What has moved since its last event is not this one's doing.
             self.read_routes(self.now, None)
-        self._cause = cause
+        self._cause, news = cause, self._is_real and self.router.news
         handler(*arguments)
         self._cause = None
+        if self._is_real and self.router.news != news:
+            self._news = cause
         if self._witness.is_on:
             self._witness.work += _WORK_OF_AN_EVENT
             self.read_routes(self.now, cause)

@@ -11,6 +11,7 @@ from emulator.engine.measures.summary_types import Summary
 from emulator.engine.seams import Clock, Observer
 from emulator.engine.witness import RouteWitness
 from emulator.errors import InputError
+from emulator.record.capture import capture_of
 from emulator.record.outline import Outline, RunRecord, outline_of
 from emulator.record.pair_watch import PairWatch
 from emulator.record.recorder import Recorder
@@ -32,6 +33,7 @@ class Run(ExitStack):
         watched: bool = False,
         follow: Sequence[str] | None = None,
         story: bool | None = False,
+        pcap: Path | None = None,
     ) -> None:
         super().__init__()
         if packets and out is None:
@@ -53,6 +55,9 @@ class Run(ExitStack):
             self.writer = FolderWriter(out, self.emulation, packets)
             self.callback(self.writer.clean_up)
             self.recorder.packet_log = self.writer.packet_log
+        self._capture = capture_of(self.emulation, pcap) if pcap else None
+        if self._capture:
+            self.callback(self._capture.close)
 
     def outline(self) -> Outline:
         assert self.recorder
@@ -67,6 +72,8 @@ class Run(ExitStack):
             summary["story"] = Narrator(self.story, self.emulation).whole()
         if self.writer and self.recorder:
             self.writer.finish(RunRecord(self.outline(), self.recorder.timeline, summary))
+        if self._capture:
+            self._capture.require_written(summary)
         return summary
 
 

@@ -5,6 +5,8 @@ from typing import get_args
 
 from emulator.errors import InputError, quoted, unknown
 from emulator.formats.user_files import checked_class, class_in_file, file_hash, names_a_file
+from emulator.routers.daemons.bird import BirdOspf
+from emulator.routers.daemons.frr import FrrBgp, FrrIsis, FrrOspf
 from emulator.routers.interface import Router, Sight
 from emulator.routers.learners.backpressure import Backpressure
 from emulator.routers.learners.deep_q import DeepQ
@@ -42,6 +44,14 @@ ROUTERS: dict[str, type[Router]] = {
     "oracle": Oracle,
     "optimal-splits": OptimalSplits,
 }
+# These need their software, and keep real time.
+DAEMONS: dict[str, type[Router]] = {
+    "frr-ospf": FrrOspf,
+    "frr-isis": FrrIsis,
+    "frr-bgp": FrrBgp,
+    "bird-ospf": BirdOspf,
+}
+BUILT_IN = ROUTERS | DAEMONS
 
 
 @dataclass(frozen=True)
@@ -59,9 +69,9 @@ def built_in(name: str) -> NamedRouter:
     if names_a_file(name):
         raise InputError(f"a scenario cannot load code; pass {quoted(name)} with --router")
     spelling = canonical(name)
-    if spelling not in ROUTERS:
-        raise unknown("router", name, ROUTERS)
-    return NamedRouter(spelling, ROUTERS[spelling])
+    if spelling not in BUILT_IN:
+        raise unknown("router", name, BUILT_IN)
+    return NamedRouter(spelling, BUILT_IN[spelling])
 
 
 def find_router(router: str | type[Router]) -> NamedRouter:
@@ -74,7 +84,7 @@ def find_router(router: str | type[Router]) -> NamedRouter:
 
 
 def _named(kind: type[Router]) -> NamedRouter:
-    for name, known in ROUTERS.items():
+    for name, known in BUILT_IN.items():
         if kind is known:
             return NamedRouter(name, kind)
     if kind.sees not in get_args(Sight):

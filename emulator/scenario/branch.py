@@ -21,6 +21,7 @@ from emulator.scenario.fields import Nanoseconds
 from emulator.scenario.loader import choose_router
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan
+from emulator.scenario.real_routers import require_repeatable
 from emulator.scenario.traffic.sampling import sampling_caveats
 
 _MOST_LISTED = 5
@@ -70,6 +71,8 @@ def branch_of(original: Plan, departure: Departure) -> Branch:
         raise InputError(f"the run ends at {seconds_text(scenario.duration)} s; branch before that", "--at")
     with located("--router"):
         plan = _with_router(original, departure.router)
+    for router in (original.router, plan.router):
+        require_repeatable(router.name, router.kind, "a branch")
     changes = [f"{plan.router.name} routes from the start"] * (plan is not original)
     later, events = later_events(original, at), dict[int, Event | None](enumerate(scenario.events))
     with located("--without"):

@@ -62,6 +62,7 @@ class Loophole(NamedTuple):
 # Traffic that is cut off loads no link, and a transfer that is given up leaves more room for the rest.
 _CUT_OFF = Loophole("unrouted_bps", ("loss", "pairs_cut"), "traffic is cut off")
 _UNFINISHED = Loophole("tcp.unfinished", ("tcp.unfinished", "tcp.completed"), "transfers are unfinished")
+FELL_BEHIND = "the run fell behind the wall clock"
 LOOPHOLES = {one.because: one for one in (_CUT_OFF, _UNFINISHED)}
 
 

@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from emulator.routers.catalogue import DEFAULT_ROUTER, ROUTERS
+from emulator.routers.catalogue import BUILT_IN, DEFAULT_ROUTER
 from emulator.scenario.faults.events import VERBS
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.generators import GENERATORS
@@ -62,9 +62,9 @@ def scenario_schema() -> dict[str, Any]:
     shared["Traffic"] = choice(PATTERNS, "pattern", IMPLIED_PATTERNS)
     shared["Event"] = choice(VERBS)
     shared["Generator"] = choice(GENERATORS, "kind")
-    routers = choice({name: kind.Settings for name, kind in ROUTERS.items()}, "name", (DEFAULT_ROUTER,))
+    routers = choice({name: kind.Settings for name, kind in BUILT_IN.items()}, "name", (DEFAULT_ROUTER,))
     # A record names its user's own router, with the hash of its file.
-    routers["anyOf"] += [{"enum": list(ROUTERS)}, {"type": "object", "required": ["sha256"]}]
+    routers["anyOf"] += [{"enum": list(BUILT_IN)}, {"type": "object", "required": ["sha256"]}]
     top = schema["properties"]
     top["router"] = {**routers, "description": top["router"]["description"]}
     top["topology"]["anyOf"] = [{"type": "string"}, {"$ref": top["topology"].pop("$ref")}]

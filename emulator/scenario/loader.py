@@ -23,6 +23,7 @@ from emulator.network.progress import progress
 from emulator.network.topology import Topology
 from emulator.network.units import NEVER, PERIOD
 from emulator.routers.catalogue import DEFAULT_ROUTER, NamedRouter, built_in, canonical, find_router
+from emulator.routers.daemons.settings import OF_THE_CALLER, Configuration
 from emulator.routers.interface import Router
 from emulator.scenario.blanks import check_drains, check_links, check_unit
 from emulator.scenario.bundled import bundled_scenarios
@@ -32,6 +33,7 @@ from emulator.scenario.history.files import demand_sheet, with_history
 from emulator.scenario.idle_settings import check_effects, check_meanings
 from emulator.scenario.notes import Notes, PastTheEnd, as_recorded, with_recorded
 from emulator.scenario.plan import Plan, RouterChoice, check_within, links_have_metrics, make_plan
+from emulator.scenario.real_routers import real_router_notes
 from emulator.scenario.schema import Scenario
 from emulator.scenario.starting_state import check_freezes, starting_from
 from emulator.scenario.topology.disciplines import changed_discipline, changed_files
@@ -132,6 +134,7 @@ def load(
     _check_starts(scenario, stated_duration if written.is_written_out else None, document)
     plan = make_plan(scenario, topology, choice, document, notes)
     if sends:
+        plan = replace(plan, notes=(*plan.notes, *real_router_notes(plan)))
         check_unit(plan)
         check_drains(plan)
     idle = check_effects(written, plan, read, document, overrides, trains, has_programs, is_variant)
@@ -281,6 +284,9 @@ def _override(document: Document, key: str, value: object) -> None:
     option = option_of(key)
     is_condition = key.casefold().startswith("expect.")
     with located(option):
+        if re.fullmatch(rf"(?is)router\.({'|'.join(OF_THE_CALLER)})(\..+)?", key):
+            document.set(key.split(".", 2), Configuration.read(value), option)
+            return
         # A file that the caller names is relative to the caller, not to the scenario.
         if re.fullmatch(r"(?i)traffic\.\d+\.tcp", key) and isinstance(value, str) and names_a_file(value):
             value = from_file(value)

@@ -14,6 +14,7 @@ from emulator.network.streams import stream
 from emulator.network.topology import Link, Topology, TrafficClass
 from emulator.network.units import SECOND
 from emulator.routers.interface import Router, handed_to
+from emulator.routers.processes import Blueprint, is_real
 from emulator.scenario.document import Document
 from emulator.scenario.expect import Expectation, expectation, figures, with_loopholes_closed
 from emulator.scenario.faults.changes import Incident, LinkAdded
@@ -47,6 +48,10 @@ class RouterChoice:
     def handed(self) -> list[str]:
         return handed_to(self.kind)
 
+    @property
+    def is_real(self) -> bool:
+        return is_real(self.kind)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -74,6 +79,11 @@ class Plan:
         """With those that events add."""
         timed = (change for incident in self.incidents for _, change in incident.changes)
         return [*self.topology.links, *(one.link for one in timed if isinstance(one, LinkAdded))]
+
+    @property
+    def blueprint(self) -> Blueprint:
+        metrics = [event.metric for event in self.scenario.events if isinstance(event, SetMetric)]
+        return Blueprint(self.topology, self.every_link, metrics)
 
     @property
     def slas(self) -> dict[Pair, float]:
@@ -140,7 +150,7 @@ def make_plan(
     notes.add(*_shared_slas(demands), *_classless(scenario))
     incidents = _incidents(scenario, names, document)
     classes = tuple(TrafficClass(one.name, one.weight) for one in scenario.classes)
-    sampling = chosen_sampling(scenario, demands)
+    sampling = chosen_sampling(scenario, demands, router.is_real)
     if (
         sampling > 1
         and not scenario.sampling
@@ -157,7 +167,7 @@ def make_plan(
         with document.at("expect", *path):
             expectations.append(expectation(".".join(map(str, path)), condition, valid))
     expectations = with_loopholes_closed(expectations)
-    skips_quiet = skips_quiet_time(scenario, topology, demands, sampling)
+    skips_quiet = not router.is_real and skips_quiet_time(scenario, topology, demands, sampling)
     if (sampling > 1 or skips_quiet) and _judges_delay(demands, expectations):
         notes.add(*rough_waits(topology.links, classes))
     return Plan(

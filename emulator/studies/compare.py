@@ -194,6 +194,6 @@ def _for_router(changes: Mapping[str, object], settings: list[str], takes_model:
         section, _, setting = key.casefold().partition(".")
         if section in ("tables", "frozen"):
             return takes_model
-        return section != "router" or setting in settings
+        return section != "router" or setting.partition(".")[0] in settings
 
     return {key: value for key, value in changes.items() if applies(key)}

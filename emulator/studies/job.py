@@ -19,11 +19,13 @@ from emulator.formats.learned_tables import Tables
 from emulator.network.topology import Topology
 from emulator.record.run import Run
 from emulator.routers.catalogue import find_router
+from emulator.routers.daemons.settings import files_in
 from emulator.routers.interface import Router
 from emulator.scenario.document import NOWHERE
 from emulator.scenario.loader import choose_router
 from emulator.scenario.notes import Notes
 from emulator.scenario.plan import Plan, make_plan
+from emulator.scenario.real_routers import check_machine
 from emulator.scenario.resolved import resolved
 from emulator.scenario.schema import Scenario
 from emulator.scenario.topology.kinds import source_of
@@ -59,17 +61,20 @@ class Setup:
     has_own_code: bool
     # A user's router, for a job that stays in this process. It may have been typed into a notebook.
     router_class: type[Router] | None = None
+    keeps_real_time: bool = False
 
     @classmethod
     def of(cls, plan: Plan, as_class: bool = False) -> "Setup":
         check_packet_limits(plan)
+        check_machine(plan)
         given, written, tables = plan.scenario, resolved(plan, None), plan.router.tables
         del written["seed"]
         own_code = own_code_of(plan)
         # What was read from files is in the plan by now, so the scenario need not name them.
         spec = source_of(given.topology).without_files()
         parts = {
-            "router": written["router"],
+            # A daemon's configuration is written only as its digest.
+            "router": written["router"] | files_in(plan.router.settings),
             "topology": spec,
             "outages": [],
             "events": _held_once(given.events, (written["events"], own_code)),
@@ -92,6 +97,7 @@ class Setup:
             digest((versions(), written, files, own_code, tables_digest, unknown)),
             bool(plan.router.sha256 or own_code),
             router_class,
+            plan.router.is_real,
         )
 
     def plan(self, seed: int, scratch: Path | None = None) -> Plan:
@@ -173,7 +179,9 @@ def _outcome(job: Job, scratch: Path | None) -> Outcome:
         summary = on_any_loop(main)
     except (InputError, RunError) as error:
         return job.failed_with(error, scratch)
-    return Outcome(summary, record={path.name: path.read_bytes() for path in out.glob("*")} if out else {})
+    record = {path.name: path.read_bytes() for path in out.glob("*")} if out else {}
+    kept_time = "daemons" not in summary or summary["daemons"]["kept_time"]
+    return Outcome(summary, record=record, is_reusable=kept_time)
 
 
 class Versions(NamedTuple):

@@ -59,7 +59,7 @@ class SharedStart:
         files = job.setup.router_files
         is_cheap = self._cheap[0] == _origin(job) and job.begins_at <= self._cheap[1]
         is_alone = is_cheap or job.recorded_as or (files and not files.are_in_place())
-        if is_alone or not (self._files and job.amendment):
+        if is_alone or job.setup.keeps_real_time or not (self._files and job.amendment):
             self._let_go()
             return carry_out(job)
         with collecting_seldom():

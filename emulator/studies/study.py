@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 
 from emulator.errors import InputError, RunError, quoted
 from emulator.network.limits import check_count
@@ -48,9 +49,17 @@ class Study:
             self.on_notes(folder.claim(self._jobs))
             done = {key: outcome for key, job in distinct.items() if (outcome := folder.stored(job))}
         left = [job for key, job in distinct.items() if key not in done]
+        real = [job for job in left if job.setup.keeps_real_time]
+        if real and self.scheduler:
+            raise InputError(
+                "real routing daemons keep real time, and so run only on this machine", "--scheduler"
+            )
+        # The others run flat out, and would leave those no processor.
+        batches = filter(None, ([job for job in left if not job.setup.keeps_real_time], real))
         try:
             with self.crew() as crew:
-                for job, outcome in counted("runs", crew(left), len(distinct), len(done)):
+                outcomes = chain.from_iterable(map(crew, batches))
+                for job, outcome in counted("runs", outcomes, len(distinct), len(done)):
                     done[job.key] = Outcome(outcome.summary, None if outcome.summary else outcome.error)
                     if folder and outcome.summary:
                         self._write_error = self._write_error or outcome.error

@@ -8,9 +8,11 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, redirect_stdout, suppress
+from functools import cache
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from threading import Thread
 from typing import Literal
 
 from emulator.studies.forks import Death
@@ -101,7 +103,22 @@ def _work(pipe: Connection, worth_a_copy: float) -> None:
         closing(SharedStart(worth_a_copy)) as start,
     ):
         while True:
-            pipe.send(start.carry_out(pipe.recv()))
+            job = pipe.recv()
+            if job.setup.keeps_real_time:
+                _end_with_parent()
+            pipe.send(start.carry_out(job))
+
+
+@cache
+def _end_with_parent() -> None:
+    """Or a study that was killed would leave its daemons running to the end of their run."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def _dismiss(pipe: Connection, process: BaseProcess) -> int | None:

@@ -48,6 +48,7 @@ class LiveRun:
     async def play(self) -> Summary:
         self.run.emulation.controllers.append(self.playback)
         try:
+            await self.playback.wait_to_start()
             self.summary = self._past.summary = await self.run.play(self.playback.clock)
             return self.summary
         finally:

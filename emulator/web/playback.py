@@ -47,7 +47,7 @@ class Playback:
         self._emulation = run.emulation
         self._recorder: Recorder = run.recorder
         self._on_news = on_news
-        self.clock = clock or PacedClock(speed)
+        self.clock = clock or run.emulation.real_routers or PacedClock(speed)
         self._requests: asyncio.Queue[tuple[ViewerRequest, asyncio.Future[None]]] = asyncio.Queue()
         self._nudged = asyncio.Event()
         self._hurry_until = 0
@@ -76,6 +76,12 @@ class Playback:
         self._requests.put_nowait((request, done))
         self.nudge()
         await done
+
+    async def wait_to_start(self) -> None:
+        """Real routers cannot be held once they run, so they start only when a viewer has come."""
+        while self._emulation.real_routers and self.awaits_viewer and not self._emulation.stop_requested:
+            self._nudged.clear()
+            await self._nudged.wait()
 
     def nudge(self) -> None:
         self._nudged.set()

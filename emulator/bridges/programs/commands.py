@@ -7,14 +7,12 @@ import os
 import re
 import signal
 import socket
-import subprocess
-import sys
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from emulator.bridges.programs import ip
-from emulator.errors import InputError, RunError, located, quoted, require_extra, unknown
+from emulator.errors import InputError, RunError, located, quoted, unknown
+from emulator.linux import namespaces
+from emulator.linux.addresses import NETWORK, address_of
 from emulator.network.limits import check_count
 from emulator.network.names import UniqueNames
 from emulator.scenario.names import NetworkNames
@@ -59,7 +57,7 @@ def _command(assignment: str, names: NetworkNames) -> Command:
                 f"{unknown('node', word, known).cause} (write {{{{{word}}}}} for the text itself)"
             )
         mentioned.append(names.endpoint(known[node]))
-        return ip.address_of(node)
+        return address_of(node)
 
     return Command(names.endpoint(name.strip()), _PLACEHOLDER.sub(filled, line), mentioned)
 
@@ -67,7 +65,7 @@ def _command(assignment: str, names: NetworkNames) -> Command:
 def hosts_file(node_names: list[str]) -> str:
     unique = UniqueNames({"localhost"})
     hosts = (re.sub(r"[^A-Za-z0-9.]+", "-", unique.claim(name)).strip("-.") for name in node_names)
-    lines = [f"{ip.address_of(node)} {host or f'node{node}'}" for node, host in enumerate(hosts)]
+    lines = [f"{address_of(node)} {host or f'node{node}'}" for node, host in enumerate(hosts)]
     return "\n".join([f"127.0.0.1 localhost {socket.gethostname()}", "::1 localhost", *lines])
 
 
@@ -76,32 +74,20 @@ class Programs(ExitStack):
 
     def __init__(self, commands: list[Command], node_names: list[str], stdout: int | None = None) -> None:
         super().__init__()
-        if sys.platform != "linux":
-            raise InputError(
-                "real programs need Linux's network namespaces and TUN devices; try a VM or WSL 2"
-            )
-        require_extra("pyroute2", "tun", "running real programs")
+        namespaces.require_linux("real programs")
         self.devices: dict[int, int] = {}
         self.ends = dict.fromkeys(node for command in commands for node in (command.node, *command.mentioned))
         self._news = b""
         nodes = list(dict.fromkeys(command.node for command in commands))
         orders = {
-            "addresses": [ip.address_of(node) for node in nodes],
-            "prefix": ip.NETWORK.prefixlen,
+            "addresses": [address_of(node) for node in nodes],
+            "prefix": NETWORK.prefixlen,
             "hosts": hosts_file(node_names),
-            "commands": [(ip.address_of(command.node), command.line) for command in commands],
+            "commands": [(address_of(command.node), command.line) for command in commands],
         }
         with ExitStack() as opened:
-            self._link, far_end = socket.socketpair()
-            with far_end:
-                script = Path(__file__).with_name("namespace_init.py")
-                command = [sys.executable, "-P", str(script), str(far_end.fileno())]
-                # In a session of its own, so that Ctrl-C reaches the programs once, by way of `signal`.
-                namespace_init = subprocess.Popen(
-                    command, pass_fds=[far_end.fileno()], stdout=stdout, start_new_session=True
-                )
-            opened.callback(namespace_init.wait)
-            opened.enter_context(self._link)
+            module = "emulator.bridges.programs.namespace_init"
+            self._link = opened.enter_context(namespaces.keeper(module, socket.SOCK_STREAM, stdout))
             self._link.sendall(json.dumps(orders).encode() + b"\n")
             for node in nodes:
                 self.devices[node] = self._device()
@@ -127,7 +113,7 @@ class Programs(ExitStack):
         if devices:
             return devices[0]
         with self._link.makefile("rb") as rest:
-            raise InputError(self._parsed(start + rest.readline())["missing"])
+            raise InputError(f"real programs {self._parsed(start + rest.readline())['missing']}")
 
     async def _hear(self) -> dict[str, Any]:
         loop = asyncio.get_running_loop()

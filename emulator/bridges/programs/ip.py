@@ -2,12 +2,10 @@
 
 import struct
 import zlib
-from ipaddress import IPv4Address, IPv4Network
 from typing import NamedTuple
 
-# Set aside for benchmarks by RFC 2544, so no real host has these addresses.
-NETWORK = IPv4Network("198.18.0.0/15")
-_FIRST = int(NETWORK.network_address) + 1
+from emulator.linux.addresses import FIRST_NODE
+
 _HEADER = struct.Struct("!BBHHHBBHII")
 _ICMP, _TCP, _UDP = 1, 6, 17
 _ECHO_REPLY, _UNREACHABLE, _ECHO, _TIME_EXCEEDED = 0, 3, 8, 11
@@ -30,17 +28,13 @@ class Header(NamedTuple):
     ecn: int
 
 
-def address_of(node: int) -> str:
-    return str(IPv4Address(_FIRST + node))
-
-
 def header_of(datagram: bytes) -> Header | None:
     if len(datagram) < _HEADER.size or datagram[0] >> 4 != 4:
         return None
     *_, fragment, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
     has_ports = protocol in (_TCP, _UDP) and not fragment & 0x3FFF
     ports = _payload(datagram)[:4] if has_ports else b""
-    ends, conversation = (source - _FIRST, destination - _FIRST), zlib.crc32(ports, protocol)
+    ends, conversation = (source - FIRST_NODE, destination - FIRST_NODE), zlib.crc32(ports, protocol)
     return Header(*ends, ttl, conversation, protocol == _TCP, *divmod(datagram[_SERVICES], 4))
 
 
@@ -77,7 +71,7 @@ def _error(datagram: bytes, node: int, kind: int, code: int) -> bytes | None:
     message = bytes([kind, code]) + bytes(6) + datagram[:_QUOTED_BYTES]
     sender = int.from_bytes(datagram[12:16])
     header = _HEADER.pack(
-        0x45, 0, _HEADER.size + len(message), 0, 0, _USUAL_TTL, _ICMP, 0, _FIRST + node, sender
+        0x45, 0, _HEADER.size + len(message), 0, 0, _USUAL_TTL, _ICMP, 0, FIRST_NODE + node, sender
     )
     return _with_checksum(bytearray(header), _CHECKSUM) + _with_checksum(bytearray(message), 2)
 

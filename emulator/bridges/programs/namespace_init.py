@@ -1,53 +1,35 @@
-"""The process that owns the namespaces and starts the programs in them. It is run as a script.
+"""The keeper of the programs' namespaces, which starts the programs in them."""
 
-It is the first process of a PID namespace, and leaves when its socket to qroute closes. The kernel then kills
-every program, and with them go the namespaces and their devices, however qroute ended.
-"""
-
-import ctypes
-import fcntl
 import json
 import os
 import re
 import select
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-_NEW_MOUNTS, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = 0x20000, 0x10000000, 0x20000000, 0x40000000
-_BIND, _RECURSIVE, _PRIVATE, _NO_SUID_DEV_OR_EXEC = 0x1000, 0x4000, 0x40000, 0xE
-_TUNSETIFF, _TUN_WITHOUT_HEADER = 0x400454CA, 0x1001
+from emulator.linux import namespaces
+
 _DEVICE = "qroute0"
 _LONGEST_MESSAGE = 2**21
 _POLL_S = 0.01
 _LONGEST_START_S = 1.0
 
-_libc = ctypes.CDLL(None, use_errno=True)
-
-
-class MissingError(Exception):
-    """Says what this machine lacks."""
-
 
 def main(link: socket.socket) -> None:
     try:
         orders = json.loads(link.makefile("rb").readline(_LONGEST_MESSAGE))
-        _isolate()
-        if os.fork():
-            link.close()
-            os.wait()
-            return
+        namespaces.become_keeper(link)
         _name_hosts(orders["hosts"])
         networks = {address: _new_network(address, orders["prefix"], link) for address in orders["addresses"]}
-    except MissingError as error:
+    except namespaces.MissingError as error:
         _tell(link, missing=str(error))
         return
     # qroute says when to start, and after that only which signals to pass on.
@@ -55,23 +37,11 @@ def main(link: socket.socket) -> None:
         _supervise(link, [(networks[address], command) for address, command in orders["commands"]])
 
 
-def _isolate() -> None:
-    user, group = os.geteuid(), os.getegid()
-    what = "user namespaces (see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and "
-    with _needing(f"{what}kernel.apparmor_restrict_unprivileged_userns), or root"):
-        # Even root takes one if it can, as it then has no way back to the host's network.
-        if _libc.unshare(_NEW_USER) == 0:
-            Path("/proc/self/setgroups").write_text("deny")
-            Path("/proc/self/uid_map").write_text(f"0 {user} 1")
-            Path("/proc/self/gid_map").write_text(f"0 {group} 1")
-        _check(_libc.unshare(_NEW_MOUNTS | _NEW_PIDS | _NEW_NETWORK))
-        _check(_libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None))
-
-
 def _name_hosts(hosts: str) -> None:
     """Names come from the nodes alone, so no look-up goes to a resolver on the host."""
     # A container may forbid any of these mounts, and the programs can do without them.
-    _libc.mount(b"proc", b"/proc", b"proc", _NO_SUID_DEV_OR_EXEC, None)
+    with suppress(OSError):
+        namespaces.mount("proc", "/proc")
     files = {"/etc/hosts": hosts}
     with suppress(OSError):
         services = Path("/etc/nsswitch.conf").read_text()
@@ -79,18 +49,16 @@ def _name_hosts(hosts: str) -> None:
     for target, text in files.items():
         with tempfile.NamedTemporaryFile("w") as file:
             print(text, file=file, flush=True)
-            _libc.mount(os.fsencode(file.name), target.encode(), None, _BIND, None)
+            with suppress(OSError):
+                namespaces.bind(file.name, target)
 
 
 def _new_network(address: str, prefix: int, link: socket.socket) -> int:
     """A namespace whose only way out is a TUN device, which goes to qroute."""
     from pyroute2 import IPRoute
 
-    with _needing("network namespaces"):
-        _check(_libc.unshare(_NEW_NETWORK))
-    with _needing("TUN devices (/dev/net/tun; try `modprobe tun`, or give the container that device)"):
-        device = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
-        fcntl.ioctl(device, _TUNSETIFF, struct.pack("16sH22x", _DEVICE.encode(), _TUN_WITHOUT_HEADER))
+    namespaces.new_network()
+    device = namespaces.new_device(_DEVICE, namespaces.TUN)
     with IPRoute() as routes:
         loopback, index = (routes.link_lookup(ifname=name)[0] for name in ("lo", _DEVICE))
         routes.addr("add", index=index, address=address, prefixlen=prefix)
@@ -145,10 +113,10 @@ class _Children:
 
 
 def _enter(network: int) -> None:
-    _check(_libc.setns(network, _NEW_NETWORK))
+    namespaces.enter_network(network)
     # /sys shows the devices of whoever mounted it.
-    _check(_libc.unshare(_NEW_MOUNTS))
-    _libc.mount(b"sysfs", b"/sys", b"sysfs", _NO_SUID_DEV_OR_EXEC, None)
+    with suppress(OSError):
+        namespaces.mount("sysfs", "/sys")
 
 
 def _has_started(children: _Children, server: "subprocess.Popen[bytes]", sockets_before: int) -> bool:
@@ -173,21 +141,3 @@ def _wait(link: socket.socket, is_done: Callable[[], bool], longest: float = flo
 
 def _tell(link: socket.socket, **news: object) -> None:
     link.sendall(json.dumps(news).encode() + b"\n")
-
-
-def _check(result: int) -> None:
-    if result:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-
-
-@contextmanager
-def _needing(what: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MissingError(f"real programs need {what}: {error.strerror}") from None
-
-
-if __name__ == "__main__":
-    with suppress(ConnectionError):
-        main(socket.socket(fileno=int(sys.argv[1])))

@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import permutations
 
 from emulator.bridges.programs.commands import Programs
-from emulator.bridges.programs.real_time import LONGEST_STEP
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.routes import preferred_route
 from emulator.engine.measures.summary_types import Summary
+from emulator.engine.real_time import LONGEST_STEP
 from emulator.network.units import MS, NEVER, SECOND
 from emulator.scenario.amend import with_duration
 

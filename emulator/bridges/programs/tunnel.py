@@ -1,15 +1,14 @@
 """Carries IP datagrams between TUN devices and the emulated network, in step with the wall clock."""
 
 import os
-import time
 from contextlib import suppress
 
 from emulator.bridges.programs import ip
 from emulator.bridges.programs.capture import Capture
-from emulator.bridges.programs.real_time import LONGEST_STEP, RealTimeClock
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import RealTraffic, Summary
+from emulator.engine.real_time import LONGEST_STEP, MOST_LAG, RealTimeClock
 from emulator.engine.seams import Observer
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
 from emulator.network.units import MS
@@ -17,7 +16,6 @@ from emulator.scenario.traffic.classes import places_by_dscp
 
 _DATAGRAMS_AT_ONCE = 64
 _LARGEST_DATAGRAM = 2**16
-_NOTICEABLE_LAG_MS = 100
 
 
 class Tunnel(Observer):
@@ -32,11 +30,12 @@ class Tunnel(Observer):
         self._classes = places_by_dscp(emulation.plan.scenario.classes)
         self._datagrams: dict[Packet, bytes] = {}
         self._traffic = emulation.traffic.connect(self)
-        self.clock = RealTimeClock(emulation.next_activity, self._nodes)
+        self.clock = emulation.real_routers or RealTimeClock(emulation.next_activity)
+        self.clock.files += self._nodes
 
     def admit(self) -> None:
         # Behind the wall, datagrams are left to queue and drop in the kernel, which slows their senders.
-        for device in self.clock.readable if self.clock.lag < LONGEST_STEP else ():
+        for device in self._nodes.keys() & self.clock.readable if self.clock.lag < LONGEST_STEP else ():
             with suppress(BlockingIOError):
                 for _ in range(_DATAGRAMS_AT_ONCE):
                     self._send(os.read(device, _LARGEST_DATAGRAM), self._nodes[device], self.clock.wall)
@@ -45,7 +44,7 @@ class Tunnel(Observer):
         lag = self.clock.greatest_lag / MS
         summary["repeatable"] = False
         summary["real"] = RealTraffic(sent=self.sent, delivered=self.delivered, greatest_lag_ms=lag)
-        if lag > _NOTICEABLE_LAG_MS:
+        if self.clock.greatest_lag > MOST_LAG:
             late = f"the network fell up to {lag:,.0f} ms behind the wall clock, and so delayed the programs"
             summary["notes"].append(late)
             summary["warnings"].append(late)
@@ -71,8 +70,8 @@ class Tunnel(Observer):
                 reply = (ip.answer if fate == DELIVERED else ip.time_exceeded)(datagram, node)
                 if reply:
                     self._send(reply, node, now)
-        if self._capture and self.clock.started_at is not None:
-            self._capture.write_until(now, time.time_ns() - time.monotonic_ns() + self.clock.started_at)
+        if self._capture:
+            self._capture.write_until(now, self.clock.time_since_1970(0))
 
     def _send(self, datagram: bytes, node: int, at: int) -> None:
         header = ip.header_of(datagram)

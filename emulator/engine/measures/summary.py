@@ -115,6 +115,8 @@ def summarise(emulation: Emulation) -> Summary:
     for source in emulation.traffic.sources:
         source.add_to(summary)
     summary["expect"] = [expectation.check(summary) for expectation in plan.expectations]
+    if emulation.real_routers:
+        emulation.real_routers.add_to(summary)
     return summary
 
 

@@ -118,6 +118,12 @@ class RealTraffic(TypedDict):
     greatest_lag_ms: float
 
 
+class RealDaemons(TypedDict):
+    software: str
+    greatest_lag_ms: float
+    kept_time: bool
+
+
 class Summary(TypedDict):
     format: int
     router: str
@@ -170,5 +176,6 @@ class Summary(TypedDict):
     followed: NotRequired[FollowedPair]
     story: NotRequired[dict[str, Any]]
     real: NotRequired[RealTraffic]
+    daemons: NotRequired[RealDaemons]
     notes: NotRequired[list[str]]
     warnings: NotRequired[list[str]]

@@ -167,7 +167,15 @@ def _totals(sheet: _Sheet) -> None:
     if "real" in sheet.runs[0]:
         real = ("{delivered:,} of {sent:,} delivered".format(**run["real"]) for run in sheet.runs)
         sheet.add("Programs' packets", real)
+    if any("daemons" in run for run in sheet.runs):
+        sheet.row("Daemons", _daemons)
     sheet.row("Digest", _digest)
+
+
+def _daemons(run: Summary) -> str:
+    if "daemons" not in run:
+        return "-"
+    return "{software}, at most {greatest_lag_ms:,.0f} ms behind".format(**run["daemons"])
 
 
 def _nothing(sheet: _Sheet) -> None:

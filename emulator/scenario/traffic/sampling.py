@@ -14,6 +14,8 @@ from emulator.scenario.traffic.demand import Demand
 
 # A run is played in full if it has no more packets than this for each of its seconds, within these limits.
 _PACKETS_A_SECOND, ALWAYS_PLAYED, _MOST_PLAYED = 2_000_000, 8_000_000, 400_000_000
+# So many a second are played in full by a run that must keep up with the wall clock.
+_IN_REAL_TIME = 100_000
 # A run folder that does not state its `sampling` was played with limits this many times lower.
 _UNSTATED_LIMITS = 4
 # Before what slow links and small demands add. A shorter run has as many as one of a second.
@@ -31,7 +33,7 @@ def greatest_scale(scenario: Scenario) -> float:
     return max([1, *(event.scale_traffic for event in scenario.events if isinstance(event, ScaleTraffic))])
 
 
-def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
+def chosen_sampling(scenario: Scenario, demands: list[Demand], keeps_real_time: bool = False) -> int:
     if scenario.sampling:
         return scenario.sampling
     smooth, seconds = [demand for demand in demands if demand.is_smooth], scenario.duration / SECOND
@@ -39,11 +41,12 @@ def chosen_sampling(scenario: Scenario, demands: list[Demand]) -> int:
     most = min(max(_PACKETS_A_SECOND * seconds, ALWAYS_PLAYED), _MOST_PLAYED)
     if scenario.model_fields_set & {"version", "max_hops", "sampling"} == {"version", "max_hops"}:
         most /= _UNSTATED_LIMITS
-    if packets <= most or scenario.max_packets:
+    fits = _peak_rate(smooth, scenario) <= _IN_REAL_TIME if keeps_real_time else packets <= most
+    if fits or scenario.max_packets:
         return 1
     for_pairs = _OBJECTS_A_LISTED_PAIR * _listed_pairs(scenario, smooth) / _LISTED_SHARE
     measured = (scenario.duration - scenario.warmup) / SECOND
-    objects = max(_OBJECTS_A_SECOND / min(seconds, 1), for_pairs / measured)
+    objects = max(_OBJECTS_A_SECOND / (1 if keeps_real_time else min(seconds, 1)), for_pairs / measured)
     return max(round(float(f"{_peak_rate(smooth, scenario) / objects:.2g}")), 1)
 
 

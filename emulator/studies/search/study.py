@@ -13,6 +13,7 @@ from emulator.record.story.watch import Chapter, StoryWatch
 from emulator.scenario.amend import with_events, with_gates, without_traffic
 from emulator.scenario.faults.changes import Incident
 from emulator.scenario.plan import Plan
+from emulator.scenario.real_routers import require_repeatable
 from emulator.studies.search.judges import Expectations, Judge, LastingHarm
 from emulator.studies.search.search import Search, Verdict
 from emulator.studies.search.space import SearchRules
@@ -41,6 +42,7 @@ def search_of(
     plan: Plan, rules: SearchRules, start: int | None, crew: Crew, as_class: bool = False
 ) -> Search:
     kind, notes = plan.router.kind, list[str]()
+    require_repeatable(plan.router.name, kind, "a search")
     if kind.is_static or (plan.scenario.frozen and kind.learns_from_packets):
         rules = replace(rules, repairs_all=True)
         notes.append(

@@ -15,6 +15,7 @@ from emulator.api import listener
 from emulator.bridges.programs.commands import Command, Programs
 from emulator.cli import app
 from emulator.errors import InputError
+from emulator.routers.catalogue import DAEMONS
 from emulator.studies import workers
 from tests.helpers import ROOT
 
@@ -74,6 +75,16 @@ def needs_real_programs():
     if missing := [tool for tool in ("ping", "iperf3", "traceroute") if not shutil.which(tool)]:
         pytest.skip(f"not installed: {', '.join(missing)}")
     try:
+        Programs([Command(0, "true", [])], ["A"]).close()
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def needs_daemons():
+    try:
+        for kind in DAEMONS.values():
+            kind.Shared.check_machine()
         Programs([Command(0, "true", [])], ["A"]).close()
     except InputError as error:
         pytest.skip(str(error))

@@ -50,7 +50,7 @@ def sessions():
         text = page.read_text("utf-8")
         for block, shown in re.findall(r"```sh\n(.*?)```(?:\s*```text\n(.*?)```)?", text, re.S):
             if lines := [line for line in block.splitlines() if line.startswith("qroute ")]:
-                marks = [pytest.mark.real_time] if "qroute exec" in block else []
+                marks = [pytest.mark.real_time] if re.search("qroute exec|frr-", block) else []
                 yield pytest.param(lines, shown, id=f"{page.stem}: {lines[0][7:40]}", marks=marks)
 
 
@@ -71,6 +71,8 @@ def test_qroute_commands(qroute, lines, shown, request):
             request.getfixturevalue("needs_real_programs")
             assert subprocess.check_output([sys.executable, "-m", "emulator", *arguments])
         else:
+            if "frr-" in line:
+                request.getfixturevalue("needs_daemons")
             result = qroute(*arguments)
             assert result.exit_code == line.endswith("# exits with 1"), result.stderr
             printed = result.stdout
@@ -111,6 +113,8 @@ def test_the_readmes_claim_is_the_contests():
 def test_tools_run_in_brief(arguments, request):
     if "chromium" in (ROOT / arguments[0]).read_text("utf-8"):
         request.getfixturevalue("needs_chromium")
+    if "daemon" in arguments[0]:
+        request.getfixturevalue("needs_daemons")
     output = subprocess.check_output(
         [sys.executable, *arguments, "--brief"], cwd=ROOT, text=True, timeout=120
     )

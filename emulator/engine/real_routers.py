@@ -1,5 +1,6 @@
 """A run whose routers are real processes: its clock, its settling, and the way in for what they do."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -20,7 +21,7 @@ _LEAD = 86_400 * SECOND
 _LONGEST_SETTLING, _REACTIONS_TO_WAIT = 120 * SECOND, 4
 # The daemons need the processor too.
 _SHORTEST_WAIT = 400 * US
-_LOOK_EVERY = 100 * MS
+_LOOK_EVERY, _FIRST_PAUSE = 100 * MS, 400 * MS
 
 
 class RealRouters(RealTimeClock):
@@ -32,6 +33,7 @@ class RealRouters(RealTimeClock):
         self._reaction = round(plan.router.settings.reaction_ms * MS)
         self._processes: Processes
         self._warnings: list[str] = []
+        self._left_at = 0
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -60,6 +62,7 @@ class RealRouters(RealTimeClock):
         network.skip(-network.now)
         self._processes.is_under_way = True
         self.start_over()
+        self._left_at = time.monotonic_ns()
         return lead
 
     async def allow(self, now: int) -> int:
@@ -67,6 +70,9 @@ class RealRouters(RealTimeClock):
         for node in nodes:
             if not node.running:
                 processes.halt(node.index)
+        if self._left_at:
+            # The first pause is long, but no time passes in it. Only the daemons' hellos can be missed.
+            self.greatest_lag, self._left_at = max(time.monotonic_ns() - self._left_at - _FIRST_PAUSE, 0), 0
         limit = await super().allow(now)
         for index, carry_out, is_reaction in processes.deeds() if processes.file in self.readable else ():
             node = nodes[index]
@@ -78,10 +84,13 @@ class RealRouters(RealTimeClock):
         return limit
 
     def add_to(self, summary: Summary) -> None:
-        lag = self.greatest_lag / MS
+        lag, wait = self.greatest_lag / MS, self._processes.longest_wait / MS
         summary["repeatable"] = False
         summary["daemons"] = RealDaemons(
-            software=self._processes.software, greatest_lag_ms=lag, kept_time=self.greatest_lag <= MOST_LAG
+            software=self._processes.software,
+            greatest_lag_ms=lag,
+            longest_wait_ms=wait,
+            kept_time=self.greatest_lag <= MOST_LAG,
         )
         warnings = [*self._warnings, *self._processes.warnings()]
         if self.greatest_lag > MOST_LAG:

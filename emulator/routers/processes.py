@@ -37,6 +37,8 @@ class Processes(SharedState):
     software: str
     # Whether traffic has begun.
     is_under_way = False
+    # Since then, the most ns that a process has waited for a processor within a moment.
+    longest_wait = 0
     # If set, it is told of each frame that arrives, with its direction's number.
     on_frame: Callable[[int, bytes], None] | None = None
 

@@ -121,6 +121,7 @@ class RealTraffic(TypedDict):
 class RealDaemons(TypedDict):
     software: str
     greatest_lag_ms: float
+    longest_wait_ms: float
     kept_time: bool
 
 

@@ -17,10 +17,9 @@ class BirdOspf(DaemonRouter):
     program, package, greatest_metric = "bird", "bird2", GREATEST_OSPF_METRIC
 
     def start_steps(self) -> list[Step]:
-        file = self._file()
-        bird, control = [self.path_of("bird"), "-c", file.path], control_socket(self.node)
-        check: list[Step] = [Call([*bird, "-p"])] if self.own_files else []
-        return [file, *check, Start([*bird, "-f", "-s", control], control)]
+        file, bird, control = self._file(), self.path_of("bird"), control_socket(self.node)
+        check = [Call([bird, "-c", file.path, "-p"])] * bool(self.own_files)
+        return [file, *check, Start([bird, "-f", "-s", control, "-c", file.path], control)]
 
     def port_steps(self, ports: list[Port], are_new: bool) -> list[Step]:
         if self.whole_file:
@@ -32,7 +31,7 @@ class BirdOspf(DaemonRouter):
         return [self._file(), Call([self.path_of("birdc"), "-s", control_socket(self.node), "configure"])]
 
     def _file(self) -> Write:
-        own = "".join(file.text for file in self.own_files)
+        own = "".join(f'include "{path}";\n' for path in self.own_files)
         return Write(f"{self.home}/bird.conf", own if self.whole_file else self._written() + own)
 
     def _written(self) -> str:

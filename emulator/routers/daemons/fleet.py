@@ -17,7 +17,7 @@ from emulator.linux import namespaces
 from emulator.linux.netlink import NetworkStack
 from emulator.routers.daemons import orders
 from emulator.routers.daemons.metrics import MetricScale
-from emulator.routers.daemons.orders import Order, Report, Step, Write
+from emulator.routers.daemons.orders import NodeOrder, NodeReport, Step, Write
 from emulator.routers.daemons.settings import Configuration, DaemonSettings
 from emulator.routers.processes import Blueprint, Deed, Processes
 
@@ -54,7 +54,7 @@ class Box:
             os.write(self.devices[arc][0], frame)
 
 
-class Fleet(Processes):
+class DaemonFleet(Processes):
     kind: ClassVar[type["DaemonRouter"]]
     settings: DaemonSettings
 
@@ -107,7 +107,7 @@ class Fleet(Processes):
                 namespaces.keeper("emulator.routers.daemons.keeper", socket.SOCK_SEQPACKET)
             )
             self._opened = opened.pop_all()
-        self.file, self._waiting = self._poll.fileno(), list[Order]()
+        self.file, self._waiting = self._poll.fileno(), list[NodeOrder]()
         self._watch(self._link.fileno(), self._reports)
 
     def close(self) -> None:
@@ -124,13 +124,11 @@ class Fleet(Processes):
 
     def order(self, router: "DaemonRouter", steps: list[Step]) -> None:
         if steps:
-            self._waiting.append(Order(router.node, router.box.boot, steps))
-            self._send_orders()
+            self._post(NodeOrder(router.node, router.box.boot, steps))
 
     def halt(self, node: int) -> None:
         if box := self._boxes.pop(node, None):
-            self._waiting.append(Order(node, box.boot, []))
-            self._send_orders()
+            self._post(NodeOrder(node, box.boot, []))
             self._retire(box)
 
     def metric(self, metric: float, is_drained: bool) -> int:
@@ -168,6 +166,11 @@ class Fleet(Processes):
         closing.start()
         self._opened.callback(closing.join)
 
+    def _post(self, order: NodeOrder) -> None:
+        """It goes once the clock runs, so that a cold start gives the daemons no lead."""
+        self._waiting.append(order)
+        self._poll.modify(self._link, select.EPOLLIN | select.EPOLLOUT)
+
     def _send_orders(self) -> None:
         """Those that the socket has no room for wait, as the keeper may itself be waiting to report."""
         with suppress(BlockingIOError, ConnectionError):
@@ -194,10 +197,13 @@ class Fleet(Processes):
                 os.set_inheritable(file, False)
             yield from self._hear(pickle.loads(message), files)
 
-    def _hear(self, report: Report, files: list[int]) -> Iterator[Deed]:
+    def _hear(self, report: NodeReport, files: list[int]) -> Iterator[Deed]:
         if report.kind == "missing":
             raise InputError(f"{_WHAT} {report.detail}")
         box = self._boxes.get(report.node)
+        if isinstance(report.detail, int):
+            self.longest_wait = max(self.longest_wait, report.detail * self.is_under_way)
+            return
         self._stirred_at = time.monotonic()
         if not box or box.boot != report.boot:
             for file in files:
@@ -217,10 +223,13 @@ class Fleet(Processes):
         else:
             self._fail(box, report)
 
-    def _fail(self, box: Box, report: Report) -> None:
+    def _fail(self, box: Box, report: NodeReport) -> None:
         place = f"at node {self.names[report.node]}"
         if report.kind == "refused":
-            raise InputError(f"{self.software} refuses its configuration {place}: {report.detail}")
+            said = str(report.detail)
+            for path, file in box.router.own_files.items():
+                said = said.replace(path, file.name)
+            raise InputError(f"{self.software} refuses its configuration {place}: {said}")
         self._false_starts[report.node] += 1
         if self.is_under_way or self._false_starts[report.node] > _MOST_FALSE_STARTS:
             raise RunError(f"{self.software} failed {place}: {report.detail}")

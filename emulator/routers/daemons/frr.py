@@ -41,7 +41,7 @@ class FrrRouter(DaemonRouter):
     def metric_lines(self, port: Port) -> list[str]: ...
 
     def start_steps(self) -> list[Step]:
-        settings, own = self.settings, "".join(file.text for file in self.own_files)
+        settings, own = self.settings, "".join(file.text for file in self.own_files.values())
         wanted = [name for name, sign in _CALLED_FOR.items() if re.search(sign, own, re.M)]
         hostname = f"hostname {self._plain_name(self.node)}"
         described = [line for port in self.ports for line in self._description(port)]
@@ -57,9 +57,8 @@ class FrrRouter(DaemonRouter):
             steps.append(self._configure(self.daemon, [hostname, *self.router_lines()]))
             steps += self.port_steps(self.ports, are_new=True)
         steps.append(Write(f"{self.home}/vtysh.conf", f"{hostname}\n"))
-        for file in self.own_files:
-            steps += [Write(path := f"{self.home}/own.conf", file.text)]
-            steps += [Call([self.path_of("vtysh"), *vtysh_options(self.home), "--inputfile", path])]
+        vtysh = [self.path_of("vtysh"), *vtysh_options(self.home)]
+        steps += [Call([*vtysh, "--inputfile", path], f"{path}: ") for path in self.own_files]
         # A node that restarts finds what was set before.
         changed = [port for port in self.ports if self.own_files and port.arc in self.shared.changed]
         return steps + self.port_steps(changed, are_new=False)

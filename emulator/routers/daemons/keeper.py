@@ -17,7 +17,7 @@ from emulator.errors import quoted
 from emulator.linux import namespaces, netlink
 from emulator.linux.addresses import address_of, port_address
 from emulator.routers.daemons import orders
-from emulator.routers.daemons.orders import Call, Configure, Order, Plug, Report, Start, Step, Write
+from emulator.routers.daemons.orders import Call, Configure, NodeOrder, NodeReport, Plug, Start, Step, Write
 
 _SYSCTLS = {
     "ipv6/conf/default/disable_ipv6": 1,
@@ -26,6 +26,7 @@ _SYSCTLS = {
     "ipv4/igmp_max_memberships": 4_096,
 }
 _PERMANENT = 0x80
+_NOTICEABLE_WAIT = 10**7
 _LONGEST_START_S, _POLL_S, _WATCH_S = 60, 0.005, 0.1
 # More at once would leave the run itself no processor.
 _starting = threading.Semaphore(4)
@@ -40,14 +41,14 @@ def main(link: socket.socket) -> None:
         namespaces.become_keeper(link)
         hide_hosts_files()
     except namespaces.MissingError as error:
-        link.send(pickle.dumps(Report(-1, 0, "missing", str(error))))
+        link.send(pickle.dumps(NodeReport(-1, 0, "missing", str(error))))
         return
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 2**14), most_files))
     machines: dict[int, _Machine] = {}
     try:
         while message := link.recv(orders.MOST_BYTES):
-            order: Order = pickle.loads(message)
+            order: NodeOrder = pickle.loads(message)
             machine = machines.get(order.node)
             if machine and (machine.boot != order.boot or not order.steps):
                 machine.stop()
@@ -80,6 +81,7 @@ class _Machine:
         self._link, self._node = link, node
         self._home = Path(orders.home_of(node))
         self._daemons: list[subprocess.Popen[bytes]] = []
+        self._waited: dict[int, int] = {}
         self._is_stopped = False
         self._thread = threading.Thread(target=self._live, args=[earlier], daemon=True)
         self._thread.start()
@@ -103,6 +105,7 @@ class _Machine:
                 with suppress(queue.Empty):
                     self._take(self.orders.get(timeout=_WATCH_S))
                 self._check_daemons()
+                self._check_waits()
         except namespaces.MissingError as error:
             self._report("missing", str(error))
         except _StepError as error:
@@ -139,8 +142,8 @@ class _Machine:
                     Path(path).write_text(text, "utf-8")
                 case Start(command, address):
                     self._start(command, address)
-                case Call(command):
-                    _call(command)
+                case Call(command, about):
+                    _call(command, about)
                 case Configure(address, lines):
                     _configure(address, lines)
 
@@ -175,12 +178,24 @@ class _Machine:
                 said = _in_brief(log.read_text("utf-8", "replace").splitlines()[-2:])
                 raise ChildProcessError(f"{log.stem} ended with status {daemon.returncode}: {said}")
 
+    def _check_waits(self) -> None:
+        """A daemon that gets no processor is late, however well the run itself keeps time."""
+        # A container may have kept the host's /proc, in which these numbers are others'.
+        for daemon in self._daemons if os.readlink("/proc/self") == "1" else ():
+            with suppress(OSError):
+                waited = int(Path(f"/proc/{daemon.pid}/schedstat").read_bytes().split()[1])
+                lately, self._waited[daemon.pid] = waited - self._waited.get(daemon.pid, waited), waited
+                if lately > _NOTICEABLE_WAIT:
+                    self._report("waited", lately)
+
     def _log_of(self, program: str) -> Path:
         return self._home / f"{Path(program).name}.log"
 
-    def _report(self, kind: str, detail: tuple[int, int] | str = "", files: list[int] | None = None) -> None:
+    def _report(
+        self, kind: str, detail: tuple[int, int] | int | str = "", files: list[int] | None = None
+    ) -> None:
         if not self._is_stopped:
-            report = pickle.dumps(Report(self._node, self.boot, kind, detail))
+            report = pickle.dumps(NodeReport(self._node, self.boot, kind, detail))
             with suppress(ConnectionError):
                 socket.send_fds(self._link, [report], files or [])
 
@@ -194,10 +209,10 @@ def _listens(address: str) -> bool:
         return probe.connect_ex(address) == 0
 
 
-def _call(command: list[str]) -> None:
+def _call(command: list[str], about: str) -> None:
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     if done.returncode:
-        raise _StepError(_in_brief((done.stderr or done.stdout).splitlines()[:3]))
+        raise _StepError(about + _in_brief((done.stderr or done.stdout).splitlines()[:2]))
 
 
 def _configure(address: str, lines: list[str]) -> None:

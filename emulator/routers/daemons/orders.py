@@ -40,9 +40,10 @@ class Start(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A program that ends by itself."""
+    """A program that ends by itself. If it fails, the message begins with `about`."""
 
     command: list[str]
+    about: str = ""
 
 
 class Configure(NamedTuple):
@@ -55,7 +56,7 @@ class Configure(NamedTuple):
 Step = Plug | Write | Start | Call | Configure
 
 
-class Order(NamedTuple):
+class NodeOrder(NamedTuple):
     """A node's steps are taken in turn. Each `boot` has a new namespace, and no steps means its end."""
 
     node: int
@@ -63,10 +64,10 @@ class Order(NamedTuple):
     steps: list[Step]
 
 
-class Report(NamedTuple):
-    """`detail` is an interface's direction and index, or what went wrong."""
+class NodeReport(NamedTuple):
+    """`detail` is an interface's direction and index, a daemon's wait in ns, or what went wrong."""
 
     node: int
     boot: int
     kind: str
-    detail: tuple[int, int] | str = ""
+    detail: tuple[int, int] | int | str = ""

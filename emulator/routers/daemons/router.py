@@ -12,10 +12,10 @@ from emulator.errors import InputError
 from emulator.linux.addresses import FIRST_NODE
 from emulator.linux.netlink import NetworkStack
 from emulator.network.packet import Packet
-from emulator.routers.daemons.fleet import Box, Fleet
-from emulator.routers.daemons.frames import Frame, RoutingUpdate, frame_of
-from emulator.routers.daemons.orders import Plug, Step, home_of
-from emulator.routers.daemons.settings import Configuration, DaemonSettings
+from emulator.routers.daemons.fleet import Box, DaemonFleet
+from emulator.routers.daemons.frames import EthernetFrame, RoutingUpdate, frame_of
+from emulator.routers.daemons.orders import Plug, Step, Write, home_of
+from emulator.routers.daemons.settings import DaemonSettings
 from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
 from emulator.routers.processes import Deed
@@ -34,7 +34,7 @@ class DaemonRouter(Router):
     can_refuse_transit: ClassVar[bool] = False
 
     settings: DaemonSettings
-    shared: Fleet
+    shared: DaemonFleet
     box: Box
     follows_metrics = True
     keeps_order = True
@@ -42,7 +42,7 @@ class DaemonRouter(Router):
     news = 0
 
     def __init_subclass__(cls) -> None:
-        cls.Shared = type(f"{cls.__name__}Fleet", (Fleet,), {"kind": cls})
+        cls.Shared = type(f"{cls.__name__}DaemonFleet", (DaemonFleet,), {"kind": cls})
 
     @classmethod
     def version(cls) -> str:
@@ -67,13 +67,17 @@ class DaemonRouter(Router):
         """For ports that are new, or have new metrics."""
 
     def boot_steps(self) -> list[Step]:
-        return [*(Plug(port.arc) for port in self.ports), *self.start_steps()]
+        files = (Write(path, file.text) for path, file in self.own_files.items())
+        return [*files, *(Plug(port.arc) for port in self.ports), *self.start_steps()]
 
     def start(self) -> None:
         self.home = home_of(self.node)
         self.whole_file = self.shared.whole_files.get(self.node)
         added = self.settings.config, self.shared.additions.get(self.node)
-        self.own_files: list[Configuration] = [one for one in (self.whole_file, *added) if one]
+        # By their paths in the namespace.
+        self.own_files = {
+            f"{self.home}/own{at}.conf": one for at, one in enumerate((self.whole_file, *added)) if one
+        }
         self._by_arc = {port.arc: port for port in self.ports}
         self._routes: list[list[Port]] = [[]] * self.endpoint_count
         self._latest_read = self._routes
@@ -120,7 +124,7 @@ class DaemonRouter(Router):
         self.box.set_carrier(arc, self._by_arc[arc].up)
 
     def frame_deed(self, arc: int, data: bytes) -> Deed:
-        frame: Frame = frame_of(data)
+        frame: EthernetFrame = frame_of(data)
         send = partial(self.send, self._by_arc[arc], frame, len(data))
         return Deed(self.node, send, isinstance(frame, RoutingUpdate))
 

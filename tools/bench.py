@@ -4,7 +4,6 @@ Every link carries 100 Mbit/s behind a 100-packet queue; 1000-byte packets arriv
 between uniformly drawn nodes. The figure is packet hops per CPU second, set-up excluded.
 """
 
-import argparse
 import json
 import math
 import shutil
@@ -15,6 +14,8 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+from measuring import command_line, spread
 
 from emulator.scenario.loader import load
 
@@ -51,14 +52,9 @@ WORKLOADS = [
 ]
 
 
-def write_edges(network: str, folder: Path, short_links: int = 0) -> Path:
-    links = load(network).topology.links
-    shortened = {index * len(links) // short_links for index in range(short_links)}
-    rows = [
-        f"{link.source},{link.target},{0.01 if index in shortened else link.latency / 1e6:.3f}"
-        for index, link in enumerate(links)
-    ]
-    edges = folder / f"{network.replace('/', '-')}-{short_links}.csv"
+def write_edges(network: str, folder: Path) -> Path:
+    rows = [f"{link.source},{link.target},{link.latency / 1e6:.3f}" for link in load(network).topology.links]
+    edges = folder / f"{network.replace('/', '-')}.csv"
     edges.write_text("\n".join(["source,target,latency_ms", *rows]))
     return edges
 
@@ -67,7 +63,7 @@ def qroute(router: str, seconds: float, settle: float = 0) -> Engine:
     return Engine([sys.executable, PEERS / "qroute_model.py"], seconds, (router, settle))
 
 
-def measure(engine: Engine, edges: Path, rate: int = 20_000) -> tuple[int, float]:
+def measure(engine: Engine, edges: Path, rate: int) -> tuple[int, float]:
     """Hops, and thousands of them a CPU second."""
     command = [*engine.program, edges, rate, engine.seconds, *engine.options]
     result = json.loads(subprocess.check_output(list(map(str, command))))
@@ -79,10 +75,6 @@ def build(model: str, folder: Path, *libraries: str) -> Path | None:
         return None
     command = ["g++", "-O2", "-std=c++17", PEERS / f"{model}.cc", "-o", folder / model, *libraries]
     return folder / model if subprocess.run(command, capture_output=True).returncode == 0 else None
-
-
-def spread(values: list[float], digits: int = 0) -> str:
-    return f"{statistics.median(values):,.{digits}f} ({min(values):,.{digits}f} to {max(values):,.{digits}f})"
 
 
 def check_same_work(engines: dict[str, Engine], hops: dict[str, int], rate: int) -> None:
@@ -121,9 +113,8 @@ def contest(edges: Path, workload: Workload, engines: dict[str, Engine | None], 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = command_line(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--brief", action="store_true", help="one short round, to see that this works")
     options = parser.parse_args()
     workloads = WORKLOADS
     if options.brief:

@@ -3,13 +3,13 @@
 It is timed in a browser, from the click on "Play both futures" until both maps are drawn at the branch.
 """
 
-import argparse
 import os
 import tempfile
 import time
 from pathlib import Path
 
 from driving import chromium, inside, open_view, scrub, serving
+from measuring import command_line
 from playwright.sync_api import Page
 
 import emulator
@@ -40,9 +40,7 @@ def branch(page: Page, label: str, router: str = "") -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="one case, to see that this works")
-    is_brief = parser.parse_args().brief
+    is_brief = command_line(__doc__).parse_args().brief
     length = {"duration": DURATION_S}
     with tempfile.TemporaryDirectory() as scratch:
         cpu_s = emulator.run(SCENARIO, set=length, out=(folder := Path(scratch, "run")))["cpu_s"]

@@ -3,7 +3,6 @@
 The text of that part is in contest.md, beside this file.
 """
 
-import argparse
 import statistics
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import contest_cases as cases
 import numpy as np
 from contest_cases import THREE, TUNED_ON, UNUSED, steady
 from matplotlib.figure import Figure
+from measuring import command_line
 from regimes import regime
 
 from emulator.network.description import describe
@@ -382,11 +382,7 @@ def diameter(scenario: dict) -> int:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--brief", action="store_true", help="a small sample that keeps nothing, to see that this works"
-    )
-    if parser.parse_args().brief:
+    if command_line(__doc__).parse_args().brief:
         contest = Contest(Study(workers=0), seeds=1)
         with tempfile.TemporaryDirectory() as scratch:
             print(contest.other_rivals(["sndlib/abilene"]))

@@ -1,12 +1,12 @@
 """Measure deep-q on networks that it never saw, against a tuned rule, random weights and q-multipath."""
 
-import argparse
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from deep_q_cases import REGIMES, TESTED_ON, TRAINED_ON
+from measuring import command_line
 
 import emulator
 
@@ -53,9 +53,7 @@ def beside(ours: list[float], theirs: list[float]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    is_brief = parser.parse_args().brief
+    is_brief = command_line(__doc__).parse_args().brief
     networks, seeds = (TRAINED_ON[:1], range(2)) if is_brief else (TESTED_ON, TEST_SEEDS)
     print("| Traffic | Figure | `deep-q` | The rule | Untrained | `q-multipath` | Rule's knee, slope |")
     print("|---" * 7 + "|")

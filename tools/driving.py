@@ -17,6 +17,12 @@ FIREFOX = shutil.which("firefox") or shutil.which("firefox-esr")
 GECKODRIVER = FIREFOX and shutil.which("geckodriver")
 # The page needs no network, so the browser gets none.
 _OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic", "--no-proxy-server"]
+_FRAME_RATE = """async (milliseconds) => {
+    const started = performance.now();
+    let frames = 0;
+    for (; performance.now() - started < milliseconds; frames++) await new Promise(requestAnimationFrame);
+    return (1000 * frames) / (performance.now() - started);
+}"""
 
 
 @contextmanager
@@ -77,3 +83,7 @@ def click_link(page: Page, link: str, clicks: int = 1) -> None:
 
 def scrub(page: Page, seconds: float) -> None:
     page.locator("#scrubber").fill(f"{round(seconds, 3):g}")
+
+
+def frames_a_second(page: Page, seconds: float) -> float:
+    return page.evaluate(_FRAME_RATE, 1000 * seconds)

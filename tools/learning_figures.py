@@ -1,16 +1,12 @@
 """Redraw the figures of docs/training.md and docs/processes.md, and print their rows in docs/results.md."""
 
-import argparse
-import json
-import os
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from measuring import HEADINGS, command_line, cost, row
 
 ROOT = Path(__file__).parents[1]
 # Each stage's mean hours, who may do it, and what may follow with what weight.
@@ -63,20 +59,9 @@ def write_xes(path: Path, events: int) -> Path:
     return path
 
 
-def qroute(*arguments: object) -> tuple[dict, str]:
-    """The command's JSON, and its wall time and peak memory."""
-    started = time.monotonic()
-    with subprocess.Popen(
-        [sys.executable, "-m", "emulator", *map(str, arguments), "--json"], stdout=subprocess.PIPE
-    ) as process:
-        result = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-    return result, f"{time.monotonic() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB"
-
-
 def redraw(scratch: Path, docs: Path) -> None:
     model = scratch / "article.npz"
-    qroute(
+    cost(
         "train",
         "small-world",
         "--article",
@@ -91,8 +76,8 @@ def redraw(scratch: Path, docs: Path) -> None:
     )
     for name in ("curves", "q-matrix", "heat-map"):
         shutil.move(scratch / f"article-{name}.png", docs / f"training-{name}.png")
-    qroute("path", model, 6, 9, "--figure", docs / "training-path.png")
-    qroute(
+    cost("path", model, 6, 9, "--figure", docs / "training-path.png")
+    cost(
         "solve",
         ROOT / "examples/four-nodes.yaml",
         "a",
@@ -102,7 +87,7 @@ def redraw(scratch: Path, docs: Path) -> None:
         "--figure",
         docs / "solve.png",
     )
-    qroute("mine", ROOT / "examples/orders.csv", "--figure", docs / "process.png")
+    cost("mine", ROOT / "examples/orders.csv", "--figure", docs / "process.png")
 
 
 def measure(scratch: Path, graphs: int, nodes: int, events: int) -> None:
@@ -112,32 +97,28 @@ def measure(scratch: Path, graphs: int, nodes: int, events: int) -> None:
         graph = (
             f"sparse:nodes={size},out_degree={rng.choice([2, 3, 4])},spread={rng.choice([0, 1])},seed={seed}"
         )
-        result, _ = qroute("train", graph, "--out", model)
+        result = cost("train", graph, "--out", model, "--json").summary
         optimal, reachable = optimal + result["pairs_optimal"], reachable + result["pairs_reachable"]
     print(f"| `train`, {graphs} random graphs of 12 to 500 nodes | {optimal:,} of {reachable:,} optimal |")
     for graph in (f"sparse:nodes={nodes},out_degree=4", f"ring:nodes={nodes}"):
-        result, took = qroute("train", graph, "--out", model)
-        assert result["pairs_optimal"] == result["pairs_reachable"]
-        print(f"| `train {graph}`, to all optimal | {took} |")
+        used = cost("train", graph, "--out", model, "--json")
+        assert used.summary["pairs_optimal"] == used.summary["pairs_reachable"]
+        row(f"`train {graph}`, to all optimal", used)
     logs = {
         "CSV": write_csv(scratch / "iso.csv", events),
         "CSV with times like 01/31/26 09:27 PM": write_csv(scratch / "us.csv", events, "%m/%d/%y %I:%M %p"),
         "XES": write_xes(scratch / "log.xes", events),
     }
     for kind, log in logs.items():
-        result, took = qroute("mine", log)
-        print(f"| `mine`, {result['events']:,} events, {kind} | {took} |")
+        used = cost("mine", log, "--json")
+        row(f"`mine`, {used.summary['events']:,} events, {kind}", used)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--brief", action="store_true", help="a small sample that keeps nothing, to see that this works"
-    )
-    print("| What | Result |\n|---|---|")
+    print(HEADINGS)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        if parser.parse_args().brief:
+        if command_line(__doc__).parse_args().brief:
             redraw(scratch, scratch)
             measure(scratch, graphs=1, nodes=30, events=2_000)
         else:

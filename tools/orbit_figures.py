@@ -1,6 +1,5 @@
 """Measure routing on constellations, and on a very large network with few endpoints."""
 
-import argparse
 import csv
 import json
 import math
@@ -11,17 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from driving import CHROMIUM, chromium, open_view, serving
-from scaling import Cost, cost, row
+from driving import CHROMIUM, chromium, frames_a_second, open_view, serving
+from measuring import HEADINGS, Cost, command_line, cost, row
 
 KUIPER = {"planes": 34, "per_plane": 34, "inclination": 51.9, "revolutions_per_day": 14.8, "reach_km": 1260}
 HYPATIA = Path(os.environ.get("QROUTE_DATA", "absent"), "hypatia")
-TELESAT_ORBIT_S = round(86_400 / 13.66)
-FRAMES_A_SECOND = """new Promise((done) => {
-  let [frames, start] = [0, performance.now()];
-  const count = (now) => (now - start < 10000 ? requestAnimationFrame(count, frames++) : done(frames / 10));
-  requestAnimationFrame(count);
-})"""
 
 
 def hundred_stations() -> list[dict]:
@@ -96,23 +89,12 @@ def many_stations(folder: Path, shell: dict, seconds: float, with_view: bool) ->
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.set_default_timeout(120_000)
             open_view(page, url)
-            flat = page.evaluate(FRAMES_A_SECOND)
+            flat = frames_a_second(page, 10)
             page.click("#globe")
             row(
                 "Watching it, frames a second",
-                f"{flat:.0f} on the map, {page.evaluate(FRAMES_A_SECOND):.0f} on the globe",
+                f"{flat:.0f} on the map, {frames_a_second(page, 10):.0f} on the globe",
             )
-
-
-def whole_orbit() -> None:
-    light = ["--set=traffic.0.rate=5", "--set=traffic.1.rate=20", "--set=expect.loss=<=1", "--json"]
-    tenth, whole = (
-        cost("run", "telesat", f"--set=duration={TELESAT_ORBIT_S // part}", *light) for part in (10, 1)
-    )
-    row(
-        "`telesat` for a tenth of an orbit, then a whole one",
-        f"{tenth.mebibytes:.0f} MiB, then {whole.mebibytes:.0f}; loss {whole.summary['loss']:.3%}",
-    )
 
 
 def few_endpoints(folder: Path, nodes: int, seconds: float) -> None:
@@ -125,24 +107,21 @@ def few_endpoints(folder: Path, nodes: int, seconds: float) -> None:
     )
     row(
         f"{nodes:,} fixed nodes of out-degree 4 with 100 endpoints, {seconds:g} s",
-        f"{used.summary['routes_optimal']:.2%} of routes optimal; "
-        f"{used.cpu_s:.0f} s of CPU; {used.mebibytes:,.0f} MiB",
+        f"{used.summary['routes_optimal']:.2%} of routes optimal; {used}",
     )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    print("| What | Result |\n|---|---|")
+    print(HEADINGS)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if parser.parse_args().brief:
-            return few_endpoints(folder, 100, 0.1)
+        if command_line(__doc__).parse_args().brief:
+            few_endpoints(folder, 100, 0.1)
+            return
         few_endpoints(folder, 10_000, 10)
         many_stations(folder, KUIPER, 200, with_view=bool(CHROMIUM))
         if HYPATIA.is_dir():
             against_hypatia(folder)
-        return whole_orbit()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The figures of planning: its speed, its metrics beside hill-climbing, and its loads beside NetGraph's."""
 
-import argparse
 import importlib.util
 import logging
 import random
@@ -9,11 +8,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from backbones import pyntm_cases, write_backbone
+from measuring import HEADINGS, command_line
 
 import emulator
 from emulator.planning.failures.sweep import Sweep
@@ -129,9 +130,9 @@ def beside_hill_climbing(name: str, folder: Path) -> str:
     return f"{before['worst']:.1%} becomes {ours} in {seconds:.0f} s; by hill-climbing, {theirs}"
 
 
-def pairs(name: str, folder: Path) -> str:
+def sweep(name: str, folder: Path, **options: bool) -> str:
     scenario = write_backbone(name, folder)
-    found, seconds = timed(lambda: emulator.capacity(scenario, pairs=True))
+    found, seconds = timed(lambda: emulator.capacity(scenario, **options))
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
         2**30 if sys.platform == "darwin" else 2**20
     )
@@ -140,16 +141,16 @@ def pairs(name: str, folder: Path) -> str:
 
 def main() -> None:
     logging.getLogger("qroute").setLevel(logging.ERROR)
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="small cases, to see that this works")
-    parser.add_argument("--only", choices=["peers", "metrics", "pairs"])
+    parser = command_line(__doc__)
+    parser.add_argument("--only", choices=["peers", "metrics", "pairs", "large"])
     asked = parser.parse_args()
     rows = {
         "peers": ("Single failures", beside_peers, ["sndlib/geant", "sndlib/germany50"]),
         "metrics": ("`--better-metrics`", beside_hill_climbing, NETWORKS),
-        "pairs": ("`--pairs`", pairs, ["sndlib/germany50", "gabriel/200/0"]),
+        "pairs": ("`--pairs`", partial(sweep, pairs=True), ["sndlib/germany50"]),
+        "large": ("Single failures, without the LP", partial(sweep, lp=False), ["gabriel/500/0"]),
     }
-    print("| What | Result |\n|---|---|")
+    print(HEADINGS)
     for what, measure, networks in [rows[asked.only]] if asked.only else rows.values():
         for name in ["ring:nodes=4"] if asked.brief else networks:
             with tempfile.TemporaryDirectory() as folder:

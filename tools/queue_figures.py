@@ -1,11 +1,11 @@
-"""Measure the queue disciplines against ns-3's, and their speed against FIFO's."""
+"""Measure the queue disciplines against ns-3's, FIFO against its formula, and the speed of each."""
 
-import argparse
 import statistics
 import tempfile
 from itertools import product
 from pathlib import Path
 
+from measuring import HEADINGS, command_line, row
 from tcp_figures import ALGORITHMS, Dumbbell, build_ns3, on_ns3
 
 import emulator
@@ -41,6 +41,21 @@ def against_ns3(program: Path, seconds: float) -> None:
         print(f"| `{discipline}`{', ECN' * marks} | {algorithm} | {' | '.join(cells)} |", flush=True)
 
 
+def single_queue(seconds: int) -> None:
+    errors = []
+    for utilisation in (0.3, 0.5, 0.8):
+        scenario = {
+            "topology": {"links": [{"from": "A", "to": "B", "bandwidth": "8Mbps", "queue": "unlimited"}]},
+            "traffic": [{"from": "A", "to": "B", "rate": 1000 * utilisation}],
+            "warmup": 1,
+            "duration": seconds,
+        }
+        summary = emulator.run(scenario)
+        wait = summary["delay_ms"]["mean"] - summary["cost_ms"]["mean"]
+        errors.append(f"{wait / (utilisation / 2 / (1 - utilisation)) - 1:+.1%}")
+    row("One link at 30%, 50% and 80% load: mean wait against the M/D/1 formula", ", ".join(errors))
+
+
 def speed(rate: int, seconds: float, rounds: int) -> None:
     def hops_a_second(discipline: str) -> float:
         defaults = {"bandwidth": "100Mbps", "discipline": discipline}
@@ -63,13 +78,12 @@ def speed(rate: int, seconds: float, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    is_brief = parser.parse_args().brief
+    is_brief = command_line(__doc__).parse_args().brief
     with tempfile.TemporaryDirectory() as scratch:
         if not is_brief and (program := build_ns3(Path(scratch))):
             against_ns3(program, seconds=40)
-    print("\n| What | Result |\n|---|---|")
+    print(f"\n{HEADINGS}")
+    single_queue(seconds=5 if is_brief else 1000)
     for rate in (20_000,) if is_brief else (20_000, 300_000):
         speed(rate, (2_000 if is_brief else 400_000) / rate, rounds=1 if is_brief else 5)
 

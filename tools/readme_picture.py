@@ -1,11 +1,11 @@
 """Make the README's moving picture: the view, as a busy backbone loses a link and its routes heal."""
 
-import argparse
 import io
 import tempfile
 from pathlib import Path
 
 from driving import chromium, open_view, scrub, serving
+from measuring import command_line
 from PIL import Image
 
 import emulator
@@ -21,9 +21,7 @@ FRAMES = [
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="keep no picture, just see that this works")
-    brief = parser.parse_args().brief
+    brief = command_line(__doc__).parse_args().brief
     frames, images = FRAMES[:2] if brief else FRAMES, []
     with tempfile.TemporaryDirectory() as scratch:
         emulator.run("busy-cut", out=f"{scratch}/run", set={"traffic.0.rate": 100} if brief else {})

@@ -1,6 +1,5 @@
-"""Measure real networks at their real speeds, and print the table in docs/results.md."""
+"""Measure real networks at their real speeds."""
 
-import argparse
 import itertools
 import logging
 import tempfile
@@ -11,29 +10,22 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from backbones import write_backbone
+from measuring import HEADINGS, command_line, row
 
 import emulator
 from emulator.scenario.loader import load
 from emulator.studies.capacity.study import CapacityStudy
-from emulator.studies.failures import KINDS, single_failures
 
 
-def row(what: str, result: str) -> None:
-    print(f"| {what} | {result} |", flush=True)
-
-
-def planned(scenario: dict) -> tuple[CapacityStudy, list, float]:
-    """With the seconds that it took, reading the files included."""
-    began = time.perf_counter()
-    plan = load(scenario)
-    study = CapacityStudy(plan, single_failures(plan, KINDS))
-    cases = study.cases(with_lp=False)
-    return study, cases, time.perf_counter() - began
+def planned(scenario: dict) -> tuple[CapacityStudy, object]:
+    """With its case in which nothing fails."""
+    study = CapacityStudy(load(scenario), [])
+    return study, study.cases(with_lp=False)[0]
 
 
 def against_capacity(name: str, folder: Path, seeds: int, duration: float) -> None:
     scenario = write_backbone(name, folder) | {"duration": duration + 0.05, "warmup": 0.05}
-    _, (intact, *_), _ = planned(scenario)
+    _, intact = planned(scenario)
     points, delays, cpu = [], [], []
     for seed in range(seeds):
         summary = emulator.run(scenario, seed=seed, out=folder / f"run-{seed}")
@@ -64,7 +56,7 @@ def overloaded_link(loads: tuple[float, ...]) -> None:
 def against_unsampled(name: str, folder: Path, router: str, duration: float) -> None:
     """On circuits of 100 Mbit/s to 4 Gbit/s, so that every packet can be played."""
     scenario = write_backbone(name, folder, total_bps=4e11) | {"duration": duration, "router": router}
-    study, (intact, *_), _ = planned(scenario)
+    study, intact = planned(scenario)
     busiest = study.direction(int((intact.levels * study.arcs.bandwidths).argmax()))["link"]
     scenario["topology"] = {"source": scenario["topology"], "scale_bandwidth": 0.01}
     losses, delays = [], []
@@ -126,29 +118,24 @@ def a_day(name: str, folder: Path, matrices: int, outages: int) -> None:
         start=pl.Series(starts), end=pl.Series(ends)
     ).write_csv(folder / "outages.csv")
     day = {"traffic": [{"matrix": folder / "day.csv"}], "outages": folder / "outages.csv", "duration": None}
-    began = time.perf_counter()
+    began = time.process_time()
     summary = emulator.run(scenario | day)
-    seconds, played = time.perf_counter() - began, summary["duration_s"] - summary["skipped_s"]
+    seconds, played = time.process_time() - began, summary["duration_s"] - summary["skipped_s"]
     offered = np.mean([one["Mbps"].sum() for one in series]) * 1e6 / 8_000 * 86_400
     row(
         f"A day of {matrices} matrices and {outages} outages, {name}",
-        f"{seconds:.0f} s, for {played:.0f} s played; packets sent are within "
+        f"{seconds:.0f} s of CPU, for {played:.0f} s played; packets sent are within "
         f"{abs(summary['sent'] / offered - 1):.3%} of the matrices'",
     )
 
 
 def main() -> None:
     logging.getLogger("qroute").setLevel(logging.ERROR)
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="small cases, to see that this works")
-    brief = parser.parse_args().brief
-    print("| What | Result |\n|---|---|")
+    brief = command_line(__doc__).parse_args().brief
+    print(HEADINGS)
     with tempfile.TemporaryDirectory() as scratch:
         folders = (Path(scratch, str(number)) for number in itertools.count())
         small, large = ("sndlib/polska", "sndlib/polska") if brief else ("sndlib/geant", "sndlib/germany50")
-        if not brief:
-            _, cases, seconds = planned(write_backbone("gabriel/500/0", next(folders)))
-            row(f"`capacity` without the LP, gabriel/500/0, {len(cases):,} cases", f"{seconds:.0f} s")
         for name in (small,) if brief else (small, "sndlib/janos-us", large):
             against_capacity(name, next(folders), *((1, 0.05) if brief else (3, 1)))
         overloaded_link((2,) if brief else (1.02, 1.2, 2, 5))

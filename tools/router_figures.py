@@ -1,6 +1,5 @@
-"""Measure how the default router copes with faults, and print the table in docs/results.md."""
+"""Measure how the default router copes with faults."""
 
-import argparse
 import itertools
 import logging
 import random
@@ -8,6 +7,7 @@ import statistics
 from collections import Counter
 
 import networkx
+from measuring import HEADINGS, command_line, row
 
 import emulator
 from emulator.formats.networks.named import network_names
@@ -93,53 +93,15 @@ def cut_off(cases: list[tuple[dict, str, str]]) -> None:
         row(f"{name} isolation of the busiest node: packets", figures)
 
 
-def geant_cut(seeds: int) -> None:
-    runs = {
-        router: [emulator.run("geant-fibre-cut", router=router, seed=seed) for seed in range(1, seeds + 1)]
-        for router in ("q-multipath", "oracle")
-    }
-    lost = {router: sum(sum(run["dropped"].values()) for run in runs[router]) for router in runs}
-    slowest = max(run["events"][0]["recovery_s"] for run in runs["q-multipath"])
-    row(f"`geant-fibre-cut`, {seeds} seeds: worst recovery", f"{slowest:.3f} s")
-    ratio = lost["q-multipath"] / lost["oracle"]
-    row(
-        "The same: packets lost, against `oracle`",
-        f"{lost['q-multipath']} against {lost['oracle']} ({ratio:.2f} times)",
-    )
-
-
-def single_queue(seconds: int) -> None:
-    errors = []
-    for utilisation in (0.3, 0.5, 0.8):
-        scenario = {
-            "topology": {"links": [{"from": "A", "to": "B", "bandwidth": "8Mbps", "queue": "unlimited"}]},
-            "traffic": [{"from": "A", "to": "B", "rate": 1000 * utilisation}],
-            "warmup": 1,
-            "duration": seconds,
-        }
-        summary = emulator.run(scenario)
-        wait = summary["delay_ms"]["mean"] - summary["cost_ms"]["mean"]
-        errors.append(f"{wait / (utilisation / 2 / (1 - utilisation)) - 1:+.1%}")
-    row("One link at 30%, 50% and 80% load: mean wait against the M/D/1 formula", ", ".join(errors))
-
-
-def row(case: str, result: str) -> None:
-    print(f"| {case} | {result} |", flush=True)
-
-
 def main() -> None:
     logging.getLogger("qroute").setLevel(logging.ERROR)  # Notes on each network would break up the table.
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    brief = parser.parse_args().brief
+    brief = command_line(__doc__).parse_args().brief
     topologies = sample_topologies(1, 1) if brief else sample_topologies(30, len(GENERATED))
     cases = [(topology, *weak_points(topology)) for topology in topologies]
-    print("| Case | Result |\n|---|---|")
+    print(HEADINGS)
     idle_networks(cases)
     recoveries(cases)
     cut_off(cases)
-    geant_cut(seeds=1 if brief else 10)
-    single_queue(seconds=5 if brief else 1000)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""Measures the search for docs/search.md: the runs it needs, its speed, and what the routers withstand."""
+"""Measure the search for faults: the runs it needs, its speed, and what the routers withstand."""
 
-import argparse
 import random
 import time
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from measuring import command_line
 from planted_faults import PLANTED
 
 from emulator.routers.catalogue import ROUTERS
@@ -131,8 +131,7 @@ def soak(crew: Crew, router: str, runs: int, seed: int, settings: dict[str, str]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a few runs of each, to see that it works")
+    parser = command_line(__doc__)
     parser.add_argument("--only", choices=["planted", "speed", "routers"])
     parser.add_argument("--routers", default=",".join(ROUTERS))
     parser.add_argument("--runs", type=int, default=20_000, help="for each of the routers")

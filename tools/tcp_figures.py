@@ -1,16 +1,16 @@
 """Measure TCP against ns-3 and Linux on dumbbells, then its fairness and its memory."""
 
-import argparse
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import PackageNotFoundError, distribution
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from scaling import cost
+from measuring import HEADINGS, command_line, cost, row
 
 import emulator
 
@@ -103,30 +103,27 @@ def against_ns3(program: Path) -> None:
             print(f"| {dumbbell} | {algorithm} | {clean} | {lossy} | {speed:.1f} |", flush=True)
 
 
-def on_linux(dumbbell: Dumbbell, algorithm: str, folder: Path, loss: float = 0, seconds: int = 12) -> float:
-    (folder / "dumbbell.json").write_text(json.dumps(dumbbell.scenario(loss) | {"duration": 60 + seconds}))
-    client = f"sleep 0.5; iperf3 -c {{D}} -C {algorithm} -t {seconds} -O 4 -J --logfile {folder}/iperf.json"
-    (folder / "iperf.json").unlink(missing_ok=True)
-    command = ["exec", folder / "dumbbell.json", "--at", "D=iperf3 -s -1", "--at", f"S={client}"]
-    subprocess.run([sys.executable, "-m", "emulator", *command], check=True, capture_output=True)
-    return json.loads((folder / "iperf.json").read_text())["end"]["sum_received"]["bits_per_second"]
+def on_linux(dumbbell: Dumbbell, algorithm: str, loss: float, seconds: int) -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        scenario, log = Path(scratch, "dumbbell.json"), Path(scratch, "iperf.json")
+        scenario.write_text(json.dumps(dumbbell.scenario(loss) | {"duration": 60 + seconds}))
+        client = f"sleep 0.5; iperf3 -c {{D}} -C {algorithm} -t {seconds} -O 4 -J --logfile {log}"
+        cost("exec", scenario, "--at", "D=iperf3 -s -1", "--at", f"S={client}")
+        return json.loads(log.read_text())["end"]["sum_received"]["bits_per_second"]
 
 
-def against_linux(folder: Path) -> None:
-    print("\n| Dumbbell | Reno, Mbit/s | CUBIC, Mbit/s |\n|---|---|---|")
-    for dumbbell in (one._replace(seconds=16) for one in DUMBBELLS):
-        cells = (
-            against(dumbbell.ours(tcp)["tcp"]["goodput_bps"], on_linux(dumbbell, tcp, folder))
-            for tcp in ALGORITHMS
-        )
-        print(f"| {dumbbell} | {' | '.join(cells)} |", flush=True)
-    # Random losses take longer to average out.
-    for dumbbell in (DUMBBELLS[index]._replace(seconds=60) for index in (4, 2, 3)):
-        cells = (
-            against(dumbbell.lossy_goodput(tcp), on_linux(dumbbell, tcp, folder, LOSS, seconds=40))
-            for tcp in ALGORITHMS
-        )
-        print(f"| {dumbbell}, {LOSS:.0%} loss | {' | '.join(cells)} |", flush=True)
+def against_linux(dumbbells: list[Dumbbell], loss: float, seconds: int, at_once: int) -> None:
+    """Linux runs in real time and mostly waits, so a few of its transfers can go side by side."""
+    cases = list(product(dumbbells, ALGORITHMS))
+    with ThreadPoolExecutor(at_once) as pool:
+        on_theirs = list(pool.map(lambda case: on_linux(*case, loss, seconds), cases))
+    print(f"\n| Dumbbell | TCP | Mbit/s with {loss:.0%} loss, against Linux |\n|---|---|---|")
+    for (dumbbell, algorithm), theirs in zip(cases, on_theirs, strict=True):
+        if loss:
+            ours = dumbbell._replace(seconds=60).lossy_goodput(algorithm)
+        else:
+            ours = dumbbell._replace(seconds=16).ours(algorithm)["tcp"]["goodput_bps"]
+        print(f"| {dumbbell} | {algorithm} | {against(ours, theirs)} |", flush=True)
 
 
 def fairness(dumbbells: list[Dumbbell]) -> None:
@@ -143,20 +140,19 @@ def memory(transfers: int) -> None:
         "run", "sndlib/geant", "--set=topology.defaults.bandwidth=100M", f"--set=traffic.0={entry}", "--json"
     )
     completed = used.summary["tcp"]["completed"]
-    what = f"{completed:,} transfers of 10 kB on GÉANT"
-    print(f"| {what} | {used.cpu_s:.0f} s of CPU; {used.mebibytes:,.0f} MiB |")
+    row(f"{completed:,} transfers of 10 kB on GÉANT", used)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    is_brief = parser.parse_args().brief
+    is_brief = command_line(__doc__).parse_args().brief
     with tempfile.TemporaryDirectory() as scratch:
         if not is_brief:
             if program := build_ns3(Path(scratch)):
                 against_ns3(program)
-            against_linux(Path(scratch))
-    print("\n| What | Result |\n|---|---|")
+            against_linux(DUMBBELLS, 0, seconds=12, at_once=2)
+            # Random losses take longer to average out.
+            against_linux(DUMBBELLS[2:5], LOSS, seconds=40, at_once=6)
+    print(f"\n{HEADINGS}")
     fairness([Dumbbell(2, 100, 1, 4)] if is_brief else DUMBBELLS)
     memory(100 if is_brief else 101_000)
 

@@ -1,6 +1,6 @@
 """Measure how often a comparison finds a winner between a router and a copy of it under another seed."""
 
-import argparse
+from measuring import command_line
 
 import emulator
 from emulator.routers.catalogue import find_router
@@ -30,9 +30,7 @@ def has_winner(router: str, scenario: dict, seeds: int, trial: int) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    trials = 1 if parser.parse_args().brief else 200
+    trials = 1 if command_line(__doc__).parse_args().brief else 200
     print("| Router | Traffic | Seeds | Trials with a winner in any figure |\n|---|---|---|---|")
     for router, scenario, seeds in CASES:
         wins = sum(has_winner(router, scenario, seeds, trial) for trial in range(trials))

@@ -1,6 +1,5 @@
 """Train the model that ships with deep-q."""
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -8,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from deep_q_cases import REGIMES, TRAINED_ON, TRAINING_ONLY
+from measuring import command_line
 
 from emulator.routers.learners.deep_q.network import SHAPES
 from emulator.routers.learners.deep_q.router import SHIPPED_MODEL
@@ -17,11 +17,7 @@ ROUNDS = 2
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--brief", action="store_true", help="a small sample that keeps nothing, to see that this works"
-    )
-    is_brief, started = parser.parse_args().brief, time.monotonic()
+    is_brief, started = command_line(__doc__).parse_args().brief, time.monotonic()
     scenarios = [
         regime(network) | {"warmup": 0}
         for network in TRAINED_ON

@@ -1,14 +1,12 @@
-"""Measure the live view and the cost of recording, and print the table in docs/results.md."""
+"""Measure the live view and the cost of recording."""
 
-import argparse
-import socket
 import statistics
 import tempfile
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from driving import chromium, inside, open_view, serving
+from driving import chromium, frames_a_second, inside, open_view, serving
+from measuring import HEADINGS, command_line, row
 
 import emulator
 from emulator.record.folder import read_record
@@ -27,16 +25,6 @@ CLICK_TO_PAINT = """async (button) => {
     await new Promise(requestAnimationFrame);
     return performance.now() - started;
 }"""
-FRAME_RATE = """async (milliseconds) => {
-    const started = performance.now();
-    let frames = 0;
-    for (; performance.now() - started < milliseconds; frames++) await new Promise(requestAnimationFrame);
-    return (1000 * frames) / (performance.now() - started);
-}"""
-
-
-def row(case: str, result: str) -> None:
-    print(f"| {case} | {result} |", flush=True)
 
 
 def recording_cost(name: str, scenario: object, router: str, rounds: int) -> None:
@@ -80,61 +68,22 @@ def frame_rate(network: str, seconds: float) -> None:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         open_view(page, url)
         page.select_option("#destination", index=1)
-        converging = page.evaluate(FRAME_RATE, 1000 * seconds)
+        converging = frames_a_second(page, seconds)
         while inside(page, "page.view.store.latest") < 1:
             time.sleep(0.5)
-        settled = page.evaluate(FRAME_RATE, 1000 * seconds)
+        settled = frames_a_second(page, seconds)
     row(
         f"Frames a second, `{network}` live, with everyone's next hops",
         f"{converging:.0f} while learning, then {settled:.0f}",
     )
 
 
-def stall(url: str) -> socket.socket:
-    """A viewer that connects and never reads."""
-    parts = urlsplit(url)
-    viewer = socket.create_connection((parts.hostname, parts.port))
-    upgrade = (
-        "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: "
-        + "A" * 22
-        + "=="
-    )
-    viewer.sendall(f"GET /live?{parts.query} HTTP/1.1\r\nHost: {parts.netloc}\r\n{upgrade}\r\n\r\n".encode())
-    return viewer
-
-
-def long_watch(seconds: int) -> None:
-    """At ten times real speed, with a stalled viewer. Memory is read from Linux's /proc."""
-    light = ["--set", f"duration={seconds}", "--set", "topology.defaults.bandwidth=10Mbps", "--speed", "10"]
-    with serving("watch", "topozoo/Abilene", *light) as (url, process), stall(url):
-        started, megabytes = time.monotonic(), []
-        reached = 0.0
-        for quarter in range(1, 5):
-            while reached < seconds * quarter / 4:
-                reached = float(next_time(process))
-            megabytes.append(int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * 4096 / 1e6)
-        took = time.monotonic() - started
-    memory = ", ".join(f"{size:.0f}" for size in megabytes)
-    row(
-        f"Watching {seconds} s of Abilene at 10x with a stalled viewer",
-        f"took {took:.0f} s; {memory} MB by quarter",
-    )
-
-
-def next_time(process) -> str:
-    words = process.stderr.readline().split()
-    return words[0] if words[1:2] == ["s"] else "inf"
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--brief", action="store_true", help="a small sample, to see that this works")
-    print("| What | Result |\n|---|---|")
-    if parser.parse_args().brief:
+    print(HEADINGS)
+    if command_line(__doc__).parse_args().brief:
         recording_cost("a ring", "ring:nodes=3", "q-routing", rounds=1)
         click_delay(clicks=2)
         frame_rate("gabriel/25/0", seconds=0.3)
-        long_watch(seconds=4)
         return
     for router in ("q-multipath", "q-routing"):
         recording_cost("`geant-fibre-cut`", "geant-fibre-cut", router, rounds=7)
@@ -142,7 +91,6 @@ def main() -> None:
     report_size()
     click_delay(clicks=20)
     frame_rate("gabriel/500/0", seconds=8)
-    long_watch(seconds=3600)
 
 
 if __name__ == "__main__":

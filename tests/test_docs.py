@@ -109,7 +109,7 @@ def test_the_readmes_claim_is_the_contests():
 
 
 @pytest.mark.end_to_end
-@pytest.mark.parametrize("arguments", commands("python"), ids=" ".join)
+@pytest.mark.parametrize("arguments", sorted(set(map(tuple, commands("python")))), ids=" ".join)
 def test_tools_run_in_brief(arguments, request):
     if "chromium" in (ROOT / arguments[0]).read_text("utf-8"):
         request.getfixturevalue("needs_chromium")

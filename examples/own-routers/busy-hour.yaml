@@ -1,4 +1,4 @@
 topology: isis.txt
 traffic: [{counters: snmp.csv, all_edge_ports: true}]
-history: {timezone: Europe/Oslo, compress: 1}
+history: {timezone: Europe/Oslo, start: 2026-03-02 20:00}
 duration: 70min

@@ -22,10 +22,6 @@ from emulator.scenario.traffic.pairs import Integers
 _LONGEST_LEAD = 1 * SECOND
 _A_YEAR = 365 * 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SQUEEZED = (
-    "routers and queues do not, so a reroute loses too large a share. Leave out `duration` to play all the "
-    "records at true speed, or set `history.compress: 1` to play their start"
-)
 
 
 class HistorySpec(StrictModel):
@@ -124,12 +120,10 @@ def run_clock(
         margin = 0 if traffic else min(_LONGEST_LEAD, (duration - warmup) // 10)
         clock.lead = warmup + (0 if start else margin)
         recorded = max(span.last for span in traffic or dated) - clock.origin
-        # A trace sped up would have other rates, and times from the start mean what they say.
-        may_be_squeezed = len(dated) == len(spans) and all(span.kind != "trace" for span in spans)
-        if is_fixed and may_be_squeezed and not spec.compress:
-            clock.compress = max(1.0, recorded / (duration - clock.lead - margin))
-        is_squeezed_unasked = clock.compress != (spec.compress or 1)
-        notes.add(Caveat(f"{_described(clock)}; {_SQUEEZED}") if is_squeezed_unasked else _described(clock))
+        notes.add(_described(clock))
+        room = duration - clock.lead
+        if is_fixed and recorded > room > margin and not (spec.compress or start):
+            notes.add(_only_their_start(room, recorded, fitting=recorded / (room - margin)))
     if not is_fixed and spans:
         ends = [
             int(clock.run_times(Times(np.array([span.last]), span.dated))[0])
@@ -141,7 +135,8 @@ def run_clock(
         if needed > duration or (spec.compress and needed > warmup):
             if needed > TIME.parse(TIME.most):
                 raise InputError(
-                    f"the records span more than {TIME.most}; give a `duration` to squeeze them into it"
+                    f"the records span more than {TIME.most}; give a `duration` to play their start, "
+                    "or speed them up with `history.compress`"
                 )
             clock.duration = needed
             notes.add(f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that")
@@ -169,3 +164,12 @@ def _start(spec: HistorySpec) -> Times | None:
 def _described(clock: RunClock) -> str:
     pace = f", and time runs {clock.compress:,.6g} times as fast" if clock.compress != 1 else ""
     return f"the records' {origin_text(clock.origin)} is {clock.lead / SECOND:g} s into the run{pace}"
+
+
+def _only_their_start(played: int, recorded: int, fitting: float) -> Caveat:
+    return Caveat(
+        f"`duration` holds only the first {played / SECOND:,.9g} s of the records' "
+        f"{recorded / SECOND:,.9g} s. Leave it out to play them all, choose a stretch with `history.start`, "
+        f"or squeeze them in with `history.compress: {fitting:.12g}`, "
+        "which overstates what a reroute loses"
+    )

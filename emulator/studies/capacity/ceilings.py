@@ -103,7 +103,7 @@ class Ceilings:
     def _why_too_low(self) -> Iterator[tuple[str, str]]:
         """Each reason for which the truth may be above a ceiling, with what to do about it."""
         _, fit, were_full, may_have_been, silent, disputed = self._estimate
-        other_time = "choose another time with `history.start`, `history.compress: 1` and `duration`"
+        other_time = "choose another time with `history.start` and `duration`"
         if fit.misfit > fit.tolerance:
             yield (
                 "the estimate fits the counters badly",

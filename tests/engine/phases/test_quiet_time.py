@@ -50,10 +50,16 @@ def test_a_warmup_comes_before_the_day_and_takes_none_of_it():
 
 
 def test_a_day_that_is_squeezed_still_shows_calendar_times(qroute, tmp_path):
-    summary = emulator.run(a_day(duration=2), out=tmp_path / "day")
+    summary = emulator.run(a_day(duration=2, history={"compress": DAY / 2}), out=tmp_path / "day")
     assert (summary["events"][0]["at_s"], summary["skipped_s"]) == (0.75, 0)
-    assert any("a reroute loses too large a share" in warning for warning in summary["warnings"])
     assert "09:00:00 fail A-B" in qroute("run", "day").stdout
+
+
+def test_a_shorter_duration_plays_the_start_of_the_day_at_true_speed_and_says_so():
+    summary = emulator.run(a_day(duration="10h"))
+    assert [event["at_s"] for event in summary["events"]] == [32_400, 32_445]
+    assert summary["delivered"] == pytest.approx(500 * 36_000, rel=2e-3)
+    assert "only the first 36,000 s of the records' 86,400 s" in summary["warnings"][0]
 
 
 @pytest.mark.many_packets

@@ -137,9 +137,12 @@ def test_calendar_times(spelling, history):
 
 
 @pytest.mark.parametrize("per_second", [1, 1000])
-def test_epoch_times_are_fitted_into_the_run(per_second):
+def test_epoch_times_fit_into_the_run_only_by_the_factor_that_the_warning_gives(per_second):
     log = re.sub(r"(?m)^\d", lambda hour: str((1_773_482_400 + int(hour[0]) * 3600) * per_second), OUTAGES)
-    assert outline(log, duration=11) == [(1, "fail"), (4, "crash"), (7, "repair"), (10, "restart")]
+    assert [event for event in outline(log, duration=11) if event[0] < 11] == [(1, "fail")]
+    assert "`history.compress: 1200`" in " ".join(load(scenario(TRIANGLE, outages=log, duration=11)).notes)
+    fitted = outline(log, duration=11, compress=1200)
+    assert fitted == [(1, "fail"), (4, "crash"), (7, "repair"), (10, "restart")]
 
 
 def test_a_date_column_serves_the_end_too():
@@ -215,6 +218,7 @@ def test_the_measured_abilene_matrices_replay_with_a_cut(published_data, tmp_pat
         "traffic": [{"matrix": folder / "abilene-matrices", "rate": 4000, "arrivals": "constant"}],
         "outages": "start,end,link\n2004-03-01 00:50,2004-03-01 01:10,IPLSng - KSCYng\n",
         "duration": 12,
+        "history": {"compress": 600},
     }
     plan = load(given)
     assert [(incident.at, incident.kind) for incident in plan.incidents] == [(5e9, "fail"), (7e9, "repair")]
@@ -234,5 +238,7 @@ def test_published_outage_logs(published_data):
     network = "leaf7 spine2 1, spine2 leaf3 1, leaf3 rswA5 1"
     history = {"names": {"leaf7:HundredGigE0/0/0/18": ["leaf7", "spine2"]}, "time_format": "month-first"}
     for name, outages in (("cisco-events.csv", 1), ("cisco-portflap.txt", 6)):
-        plan = load(scenario(network, outages=published_data / "other" / name, history=history))
+        plan = load(
+            scenario(network, outages=published_data / "other" / name, history=history, duration=None)
+        )
         assert [incident.kind for incident in plan.incidents] == ["fail", "repair"] * outages

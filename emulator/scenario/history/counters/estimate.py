@@ -85,9 +85,7 @@ class Estimator:
     def series(self, clock: RunClock) -> Series:
         starts, intervals = self._in_the_run(clock)
         count = self._arcs.node_count
-        advice = (
-            "export fewer polls, or choose some with `history.start`, `history.compress: 1` and `duration`"
-        )
+        advice = "export fewer polls, or choose some with `history.start` and `duration`"
         check_count(len(intervals) * count**2, MAX_RECORDS, "intervals times pairs of nodes", advice)
         demands, estimate = self._estimated(intervals)
         bits = _carried_on(demands[:, intervals]).round()

@@ -18,7 +18,7 @@ from emulator.studies.failures import KINDS as PARTS
 from emulator.studies.search.explorer import Explorer
 from emulator.studies.search.judges import LastingHarm
 from emulator.studies.search.search import Search
-from emulator.studies.search.sequences import KINDS, Fault, Sequence, events_of, in_order
+from emulator.studies.search.sequences import KINDS, Fault, FaultSequence, events_of, in_order
 from emulator.studies.search.space import SearchRules
 from emulator.studies.search.study import longest_timer, search_of
 from emulator.studies.study import Study
@@ -56,7 +56,7 @@ class PlainRandom(Explorer):
     def _single_failures(self) -> list[Fault]:
         return []
 
-    def _drawn(self) -> Sequence:
+    def _drawn(self) -> FaultSequence:
         rng, start = self._rng, self._first_time()
         times = [start, *(start + self._gap() for _ in range(rng.randrange(5)))]
         self._weights = dict.fromkeys(KINDS, 1)
@@ -70,7 +70,7 @@ class PlainRandom(Explorer):
 
 
 class Exacting(LastingHarm):
-    def gates(self, faults: Sequence) -> list[tuple[str, str]]:
+    def gates(self, faults: FaultSequence) -> list[tuple[str, str]]:
         # No router need use a link that works one way only, and with no pair left there is no figure.
         lasting = [fault for fault in faults if fault.lasts is None]
         is_exempt = any(fault.way for fault in lasting) or (self._may_partition and len(lasting) > 1)

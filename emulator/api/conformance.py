@@ -24,7 +24,7 @@ from emulator.scenario.real_routers import require_repeatable
 from emulator.studies.failures import KINDS as PARTS
 from emulator.studies.search.judges import LastingHarm
 from emulator.studies.search.search import Search
-from emulator.studies.search.sequences import KINDS, Sequence
+from emulator.studies.search.sequences import KINDS, FaultSequence
 from emulator.studies.search.space import SearchRules
 from emulator.studies.search.study import longest_timer, run_until_found, witnessed
 from emulator.studies.study import Study
@@ -211,7 +211,7 @@ class _Delivery(LastingHarm):
 
     has_working_routes = True
 
-    def gates(self, faults: Sequence) -> list[tuple[str, str]]:
+    def gates(self, faults: FaultSequence) -> list[tuple[str, str]]:
         judges_routes = self.has_working_routes and not self.plan.router.kind.learns_from_packets
         return [("loss", f"<= {1 - LEAST_DELIVERED:.0%}"), *[("pairs_broken", "== 0")] * judges_routes]
 

@@ -14,13 +14,13 @@ from emulator.record.run import title_of
 from emulator.reports.studies.comparison_sheet import comparison_text, errors
 from emulator.reports.studies.standings import Standings
 from emulator.reports.studies.whatif_sheet import whatif_text
-from emulator.scenario.loader import ScenarioSource, check_one_seed, load
+from emulator.scenario.loader import METRIC_ROUTER, ScenarioSource, check_one_seed, load
 from emulator.scenario.notes import later_notes, notes_as_json
 from emulator.studies import compare as comparing
 from emulator.studies.failures import KINDS
 from emulator.studies.folder import StudyFolder, StudyIdentity
 from emulator.studies.study import Study
-from emulator.studies.whatif import DEFAULT_ROUTER, what_if
+from emulator.studies.whatif import what_if
 
 
 def compare(
@@ -118,14 +118,14 @@ def whatif(
             raise InputError("it has no effect with --search", "--pairs" if pairs else "--resume")
         question = StudyIdentity("whatif --search", scenario, [router], None)
         with _study(question, out, resume, workers, scheduler, listener) as study:
-            plan = load(scenario, router, seed, changes, DEFAULT_ROUTER)
+            plan = load(scenario, router, seed, changes, METRIC_ROUTER)
             listener.notes(plan.notes)
             return searching.search(plan, search, rules, time, router, study, listener)
     of_a_search = {"faults": faults, "at-once": at_once, "partitions": partitions, "repaired": repaired}
     keywords.require_beside({name: value or None for name, value in of_a_search.items()}, "--search", False)
     question = StudyIdentity("whatif", scenario, [router], (kinds, pairs, time, seed, changes))
     with _study(question, out, resume, workers, scheduler, listener) as study:
-        plan = load(scenario, router, seed, changes, DEFAULT_ROUTER, plans_capacity=True)
+        plan = load(scenario, router, seed, changes, METRIC_ROUTER, plans_capacity=True)
         listener.notes(plan.notes)
         found = what_if(plan, kinds, pairs, time, study)
         listener.notes(later_notes(found, plan.notes))

@@ -14,6 +14,8 @@ from emulator.network.units import MS, SECOND, Buffer, QueueLimit
 DEFAULT_QUEUE = 100
 # However deep a queue is, it is congested when half this many packets wait.
 DEEP_QUEUE: Final = 100
+# RFC 6987 calls it MaxLinkMetric. It is also within the wide metrics of IS-IS.
+GREATEST_OSPF_METRIC = 65_535
 # IS-IS leaves a link with this metric out of its routes (RFC 5305, section 3).
 MAXIMUM_METRIC = 2**24 - 1
 # The greatest wide metric of IS-IS (RFC 5305), near enough. Adding it keeps the order among drained links.

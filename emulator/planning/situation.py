@@ -103,6 +103,12 @@ class Situation:
     def has_service_rates(self) -> bool:
         return bool(np.isfinite(self.servers.service_rates).any())
 
+    @cached_property
+    def queue_places(self) -> Floats:
+        """By server, how many of the largest packets its queue is sure to hold."""
+        smallest, largest = self.traffic.size_range
+        return np.minimum(self.servers.queue_packets * smallest, self.servers.queue_bytes) / largest
+
     def loads(self, metrics: Floats, with_paths: bool = True) -> Loads:
         """With nothing dropped for want of room. The metrics may differ as `EcmpRouting.changed` allows."""
         traffic, arcs, count = self.traffic, self.servers.arcs, self.servers.arcs.node_count

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from emulator.engine.measures.routes import share_optimal
+from emulator.engine.measures.routes import share_optimal, stated_revisions
 from emulator.engine.views import NetworkView, NodeView
 from emulator.record.frames import PARTS, Rows
 
@@ -46,7 +46,7 @@ class RouteWatch:
 
     def has_settled(self) -> bool:
         """Whether every router vouches that it has not changed since this was last asked."""
-        before, self._lately = self._lately, [node.routes.revision for node in self._network.nodes]
+        before, self._lately = self._lately, stated_revisions(self._network)
         return before == self._lately and None not in before
 
     def look(self, network_changed: bool) -> dict[str, Rows]:

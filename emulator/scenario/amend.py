@@ -1,13 +1,12 @@
 """Changes to a running plan. Each is made to its scenario, so running that again gives the same result."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from emulator.errors import InputError
 from emulator.scenario.document import NOWHERE
-from emulator.scenario.expect import Expectation, expectation, with_loopholes_closed
+from emulator.scenario.expect import Expectation, as_section, expectation, with_loopholes_closed
 from emulator.scenario.faults.events import VERBS, AddLink, Event, event_by_verb
 from emulator.scenario.fields import Nanoseconds
 from emulator.scenario.names import network_names
@@ -182,10 +181,5 @@ def _amended(plan: Plan, **changes: Any) -> Plan:
 
 
 def _expecting(plan: Plan, expectations: list[Expectation]) -> Plan:
-    conditions = defaultdict(list)
-    for one in expectations:
-        conditions[one.figure].append(one.condition)
-    expect = {figure: listed if len(listed) > 1 else listed[0] for figure, listed in conditions.items()}
-    return replace(
-        plan, scenario=plan.scenario.model_copy(update={"expect": expect}), expectations=expectations
-    )
+    scenario = plan.scenario.model_copy(update={"expect": as_section(expectations)})
+    return replace(plan, scenario=scenario, expectations=expectations)

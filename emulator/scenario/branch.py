@@ -14,7 +14,7 @@ from emulator.routers.catalogue import NamedRouter
 from emulator.scenario.amend import with_only_events
 from emulator.scenario.blanks import check_added_links, check_drains, refuse_blanks
 from emulator.scenario.document import NOWHERE
-from emulator.scenario.faults.changes import Incident, Lift, LinkRepair, Undraining, action
+from emulator.scenario.faults.changes import Incident, Lift, LinkRepair, Undraining
 from emulator.scenario.faults.effect import has_effect
 from emulator.scenario.faults.events import Event, Flap, RandomFailures, event_by_verb
 from emulator.scenario.fields import Nanoseconds
@@ -89,7 +89,7 @@ def branch_of(original: Plan, departure: Departure) -> Branch:
         keys = ["bandwidth", *["metric"] * plan.router.kind.follows_metrics]
         check_added_links(scenario.model_copy(update={"events": added}), plan.topology, NOWHERE, keys)
     new = (incident for place, incident, _ in _incidents(plan) if place >= len(kept))
-    changes += [f"{_action(one)} at {seconds_text(one.at)} s" for one in new]
+    changes += [f"{one.action} at {seconds_text(one.at)} s" for one in new]
     description = f"A branch at {seconds_text(at)} s. What differs: {changes_text(changes)}"
     described = plan.scenario.model_copy(update={"description": description})
     return Branch(replace(plan, scenario=described), changes, plan.router is not original.router)
@@ -102,7 +102,7 @@ def _refuse_idle(plan: Plan, places: range) -> None:
         if first.changes and not has_effect(own.keys(), plan.incidents, plan.topology):
             is_remedy = isinstance(first.changes[0][1], LinkRepair | Undraining)
             why = "there is no such fault to end then" if is_remedy else "that is so already"
-            raise InputError(f"{_action(first)} at {seconds_text(first.at)} s has no effect, as {why}")
+            raise InputError(f"{first.action} at {seconds_text(first.at)} s has no effect, as {why}")
 
 
 def later_events(plan: Plan, at: int) -> list[LaterEvent]:
@@ -118,7 +118,7 @@ def later_events(plan: Plan, at: int) -> list[LaterEvent]:
             instead = event.model_copy(update={"until": at})
         starts = (time for time, change in incident.changes if not isinstance(change, Lift))
         if max([incident.at, *starts]) >= at:
-            found.append(LaterEvent(incident.at, _action(incident), place, instead))
+            found.append(LaterEvent(incident.at, incident.action, place, instead))
     return found
 
 
@@ -160,10 +160,6 @@ def _incidents(plan: Plan) -> Iterator[tuple[int, Incident, bool]]:
     times.sort(key=lambda one: one[0])
     for (_, place, is_undo), incident in zip(times, plan.incidents, strict=True):
         yield place, incident, is_undo
-
-
-def _action(incident: Incident) -> str:
-    return action(incident.kind, incident.target, incident.is_silent, incident.is_one_way)
 
 
 def _named(later: list[LaterEvent], names: Sequence[str | float]) -> list[LaterEvent]:

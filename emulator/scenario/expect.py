@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -92,6 +93,14 @@ def _figure_in(summary: Any, figure: str) -> Any:
     return reduce(
         lambda part, key: part[int(key) if isinstance(part, list) else key], figure.split("."), summary
     )
+
+
+def as_section(expectations: Iterable[Expectation]) -> dict[str, str | list[str]]:
+    """As a scenario's `expect` has them."""
+    conditions = defaultdict(list)
+    for one in expectations:
+        conditions[one.figure].append(one.condition)
+    return {figure: some if len(some) > 1 else some[0] for figure, some in conditions.items()}
 
 
 def missed(results: Iterable[ExpectationResult]) -> list[str]:

@@ -17,8 +17,9 @@ from emulator.routers.interface import Router, handed_to
 from emulator.routers.processes import Blueprint, is_real
 from emulator.scenario.document import Document
 from emulator.scenario.expect import Expectation, expectation, figures, with_loopholes_closed
-from emulator.scenario.faults.changes import Incident, LinkAdded
+from emulator.scenario.faults.changes import Incident, LinkAdded, TrafficScaling
 from emulator.scenario.faults.events import AddLink, SetMetric, Setting
+from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.names import NetworkNames, network_names
 from emulator.scenario.notes import Notes
 from emulator.scenario.schema import Scenario
@@ -84,6 +85,12 @@ class Plan:
     def blueprint(self) -> Blueprint:
         metrics = [event.metric for event in self.scenario.events if isinstance(event, SetMetric)]
         return Blueprint(self.topology, self.every_link, metrics)
+
+    @property
+    def traffic_factors(self) -> dict[int, float]:
+        """From each of these times on, in order, the rates are so many times the scenario's."""
+        changes = in_time_order(self.incidents)
+        return {0: 1.0} | {at: one.factor for at, _, one in changes if isinstance(one, TrafficScaling)}
 
     @property
     def slas(self) -> dict[Pair, float]:

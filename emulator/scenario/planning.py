@@ -13,8 +13,7 @@ from emulator.planning.forecast import Forecast
 from emulator.planning.rates import size_kinds
 from emulator.planning.servers import Servers
 from emulator.planning.situation import DemandMatrices
-from emulator.scenario.faults.changes import TrafficScaling
-from emulator.scenario.faults.state import FaultState, in_time_order
+from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand, PacketStream
 from emulator.scenario.traffic.disciplines import PLAIN, rate_rule
@@ -114,10 +113,7 @@ def _streams(demands: list[Demand], time: int) -> list[PacketStream]:
 def forecast_rates(plan: Plan) -> list[float]:
     """Each traffic entry's `forecast`, or else its mean bit/s over the run, before its `without`."""
     duration = plan.scenario.duration
-    scalings = [
-        (at, one.factor) for at, _, one in in_time_order(plan.incidents) if isinstance(one, TrafficScaling)
-    ]
-    starts, factors = np.array([(0, 1), *scalings], np.float64).T
+    starts, factors = np.array(list(plan.traffic_factors.items()), np.float64).T
 
     def mean(demand: Demand) -> float:
         spells = np.diff(np.append(starts, duration).clip(demand.traffic.start, demand.stop))

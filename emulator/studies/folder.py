@@ -21,9 +21,10 @@ _PLAYED_AGAIN = (
     "stored runs of your own router or transport that are played again, as what it reads may have changed: "
     "{:,}; --resume would have reused them"
 )
+_TABLES = "runs", "differences", "cases", "losses"
 # What is made from all the results together.
 _OUTPUTS = [
-    *(f"{table}.{ending}" for table in ("runs", "differences", "cases") for ending in ("csv", "parquet")),
+    *(f"{table}.{ending}" for table in _TABLES for ending in ("csv", "parquet")),
     *(f"{name}.{ending}" for name in PICTURES for ending in ("png", "svg", "pdf")),
     "report.html",
     # With the files that it names.

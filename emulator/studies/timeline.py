@@ -57,8 +57,7 @@ def traffic_stretches(plan: Plan) -> list[TrafficStretch]:
     """From the end of the warm-up."""
     warmup, duration = plan.scenario.warmup, plan.scenario.duration
     turns = sorted({0, *(at for demand in plan.demands for at in demand.change_times)})
-    changes = in_time_order(plan.incidents)
-    factors = {0: 1.0} | {at: one.factor for at, _, one in changes if isinstance(one, TrafficScaling)}
+    factors = plan.traffic_factors
     scalings = list(factors)
     times = [warmup, *sorted(at for at in {*turns, *scalings} if warmup < at < duration), duration]
     return [

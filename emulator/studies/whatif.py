@@ -28,8 +28,6 @@ from emulator.studies.job import Job, Outcome
 from emulator.studies.peaks import peaks_of
 from emulator.studies.study import MOST_RUNS, Study
 
-# What real networks run, and it follows their metrics.
-DEFAULT_ROUTER = "link-state"
 _AT_THE_PEAK = ("loss", "delay_ms", "utilisation", "peak_utilisation", "sla_broken")
 # The figures that hold for any stretch. The others, such as `sent`, mean nothing for a part of a run.
 _OF_A_STRETCH = (*_AT_THE_PEAK, "pairs_cut", "cost_ms", "hops", "stretch")

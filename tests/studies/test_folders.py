@@ -184,3 +184,15 @@ def test_an_interrupted_sweep_resumes(qroute, stop):
     assert (process.returncode, 0 < len(kept) < 8) == (130, True)
     assert f"{len(kept)} of 8 results are kept in 'study', and the same command resumes" in said
     assert {run["cpu_s"] for run in kept} < {run["cpu_s"] for run in runs_of(qroute, "q-routing", *options)}
+
+
+def test_a_whatif_that_has_changed_leaves_no_table_of_the_earlier_losses():
+    Path("net.yaml").write_text(json.dumps(scenario(TRIANGLE, traffic=[steady("A", "C", 500)])))
+    emulator.whatif("net.yaml", only="links", out="study")
+    lost = Path("study/losses.csv").read_bytes()
+    Path("net.yaml").write_text(json.dumps(scenario(TRIANGLE, traffic=[steady("A", "C", 10, stop=0.1)])))
+    assert not any(case["losses"] for case in emulator.whatif("net.yaml", only="links", out="study")["cases"])
+    assert (list(Path("study").glob("losses.*")), Path("study/earlier/1/losses.csv").read_bytes()) == (
+        [],
+        lost,
+    )

@@ -7,8 +7,6 @@ import numpy as np
 from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, grouped
 from emulator.engine.measures.summary_types import DemandLoss
 from emulator.network.units import SECOND
-from emulator.scenario.faults.changes import TrafficScaling
-from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.plan import Plan
 
 _MOST_LISTED = 100
@@ -29,10 +27,7 @@ class DemandLosses:
 
     def follow(self, plan: Plan) -> None:
         """Its past must be that of the plan before."""
-        self._plan, changes = plan, in_time_order(plan.incidents)
-        self._factors = {0: 1.0} | {
-            at: one.factor for at, _, one in changes if isinstance(one, TrafficScaling)
-        }
+        self._plan, self._factors = plan, plan.traffic_factors
         self._turns = np.array(
             sorted({*self._factors, *(at for one in plan.demands for at in one.change_times)})
         )

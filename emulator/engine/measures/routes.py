@@ -25,9 +25,14 @@ class Route(NamedTuple):
     works: bool
 
 
+def stated_revisions(network: NetworkView) -> list[object]:
+    """As far as the routers keep count. That of one which does not is always None."""
+    return [node.routes.revision for node in network.nodes]
+
+
 def revisions(network: NetworkView) -> list[object]:
     """Equal at two times only if no route can have moved in between."""
-    return [node.routes.revision or object() for node in network.nodes]
+    return [revision or object() for revision in stated_revisions(network)]
 
 
 def trail(network: NetworkView, source: int, destination: int) -> list[ChannelView]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from emulator.planning.arcs import Floats
 from emulator.planning.failures.analysis import FailureAnalysis, in_ms
+from emulator.planning.failures.congestion import most_lost_by_chance
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.history import NetworkState
 from emulator.planning.failures.sweep import Rerouting, Sweep
-from emulator.planning.failures.under_failure import hashing_slack
+from emulator.planning.failures.under_failure import hashing_slack, pairs_without
 from emulator.planning.situation import FULL, Mask, Situation
 
 # In a shorter queue, the packets that are lost by chance may matter.
@@ -35,26 +36,20 @@ class _OfState(NamedTuple):
     longest_delay: float
 
 
-def queue_places(situation: Situation) -> Floats:
-    """By server, how many of the largest packets its queue is sure to hold."""
-    servers, (smallest, largest) = situation.servers, situation.traffic.size_range
-    return np.minimum(servers.queue_packets * smallest, servers.queue_bytes) / largest
-
-
 def can_be_brief(situation: Situation) -> bool:
     """Whether it loses packets only for want of a path or of bandwidth, or to a link's `loss`."""
     servers = situation.servers
     is_plain = not (
         servers.rules or situation.has_service_rates or servers.max_hops < servers.arcs.node_count
     )
-    return is_plain and queue_places(situation)[: len(situation.metrics)].min() >= ROOMY_QUEUE
+    return is_plain and situation.queue_places[: len(situation.metrics)].min() >= ROOMY_QUEUE
 
 
 class BriefCases:
     def __init__(self, analysis: FailureAnalysis) -> None:
         self._analysis, self._sweep = analysis, Sweep(analysis.timeline)
         self._count, self._arcs = analysis.arcs.node_count, len(analysis.arcs.tails)
-        self._places = np.min([queue_places(one) for one in analysis.situations], axis=0)[: self._arcs]
+        self._places = np.min([one.queue_places for one in analysis.situations], axis=0)[: self._arcs]
         self._conversations = analysis.conversations.reshape(self._count, -1).T
         self._has_few = self._conversations.any()
         # Two paths all but never have the same sum of these.
@@ -85,28 +80,24 @@ class BriefCases:
             "pairs_cut": worst.pairs_cut,
             "delay_ms": {"mean": in_ms(worst.mean_delay), "max": in_ms(worst.longest_delay)},
         }
-        # M/M/1/K loses more than M/D/1/K.
-        by_chance = np.minimum(np.minimum(levels, 1) ** (self._places + 1), 1 / (self._places + 2)).sum()
+        by_chance = most_lost_by_chance(levels, self._places).sum()
         slacks = [one for one in map(self._slack, sweep.states if self._has_few else ()) if one is not None]
         return BriefCase(figures, levels, float(by_chance), max(slacks, default=None))
 
     def _of_state(
         self, state: NetworkState, routes: Rerouting, levels: Floats, failed: list[int]
     ) -> _OfState:
-        def pairs_without(nodes: list[int]) -> Mask:
-            pairs = np.ones((self._count, self._count), bool)
-            for node in nodes:
-                pairs[node] = pairs[:, node] = False
-            return pairs
-
         def by_matrix(table: Floats, each: Floats | Mask) -> Floats:
             sums: Floats = np.einsum("mts,ts->m", table, each.astype(np.float64, copy=False))
             return sums
 
-        has_path, is_live = np.isfinite(routes.now.distances), pairs_without([*state.dead_nodes, *failed])
+        has_path, is_live = (
+            np.isfinite(routes.now.distances),
+            pairs_without([*state.dead_nodes, *failed], self._count),
+        )
         is_cut, packets = is_live & ~has_path, routes.packets
         routed = by_matrix(packets, has_path)
-        unrouted = by_matrix(packets, pairs_without(failed) & ~has_path)
+        unrouted = by_matrix(packets, pairs_without(failed, self._count) & ~has_path)
         offered = np.maximum(routed + unrouted, 1e-300)
         means, most = routes.ahead(np.append(routes.arcs.delays, np.zeros(self._count)))
         # Traffic past several full links counts at each, so these are upper bounds.

@@ -49,6 +49,7 @@ class Congestion:
     ) -> None:
         self._servers, self._traffic, self._metrics = situation.servers, situation.traffic, metrics
         self._loads, self._is_live, self._duration = loads, is_live, duration
+        self._places = situation.queue_places
         self._is_routed = is_live & np.isfinite(loads.paths.distance)
         self._least_loss = _LEAST_PACKETS_LOST * SECOND / duration
         self._latest: dict[int, _Delays] = {}
@@ -178,11 +179,10 @@ class Congestion:
 
     @cached_property
     def _maybe_dropped(self) -> Floats:
-        """By server and matrix, the most that its queue can drop. M/M/1/K loses more than M/D/1/K."""
+        """By server and matrix, the most that its queue can drop."""
         packets, levels, _ = self._loads
-        servers, (smallest, largest) = self._servers, self._traffic.size_range
-        places = np.minimum(servers.queue_packets * smallest, servers.queue_bytes)[:, None] / largest
-        by_chance = packets * np.minimum(levels.clip(max=1) ** (places + 1), 1 / (places + 2))
+        servers, places = self._servers, self._places[:, None]
+        by_chance = packets * most_lost_by_chance(levels, places)
         by_chance *= may_overflow(levels, places) & (by_chance >= self._least_loss)
         dropped: Floats = by_chance + packets * (1 - 1 / np.where(levels > FULL, levels, 1))
         # A link that favours some may lose any of the others' packets, however small they are.
@@ -262,6 +262,12 @@ class Congestion:
             by_pair[..., self._pairs_with_paths] = by_stop.reshape(*by_pair.shape[:2], -1)[..., :-1]
             self._latest = {matrix: _Delays(*by_pair)}
         return self._latest[matrix]
+
+
+def most_lost_by_chance(levels: Floats, places: Floats) -> Floats:
+    """A bound on the share that each queue drops. M/M/1/K loses more than M/D/1/K."""
+    shares: Floats = np.minimum(levels.clip(max=1) ** (places + 1), 1 / (places + 2))
+    return shares
 
 
 def _worst(bounds: Floats, modelled: Callable[[int], float], worst: float) -> float:

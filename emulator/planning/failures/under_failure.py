@@ -23,14 +23,14 @@ class UnderFailure:
         self._packets, self.levels, self.paths = loads
         self.dead_nodes, count = [*state.dead_nodes, *failed], state.situation.servers.arcs.node_count
         self.is_live, self._has_path = (
-            _pairs_without(self.dead_nodes, count),
+            pairs_without(self.dead_nodes, count).ravel(),
             np.isfinite(self.paths.distance),
         )
         is_wanted = self.is_live & (self.traffic.peaks > 0)
         self.is_routed, self.is_cut_off = is_wanted & self._has_path, is_wanted & ~self._has_path
         # No routing can save a failed node's own traffic, so that is left out, or every node would miss a
         # limit on loss. That of a node which the scenario itself crashes is lost, as it is in a run.
-        is_sent = _pairs_without(list(failed), count)
+        is_sent = pairs_without(list(failed), count).ravel()
         self.congestion = Congestion(state.situation, self.metrics, loads, is_sent, duration)
 
     @property
@@ -54,9 +54,8 @@ class UnderFailure:
     @property
     def acting_arcs(self) -> list[int]:
         """Those that are so full that their discipline may do what rates cannot tell."""
-        servers, (smallest, largest) = self.state.situation.servers, self.traffic.size_range
-        packet_ms = 8_000 * largest / servers.arcs.bandwidths
-        places = np.minimum(servers.queue_packets * smallest, servers.queue_bytes) / largest
+        servers, places = self.state.situation.servers, self.state.situation.queue_places
+        packet_ms = 8_000 * self.traffic.size_range[1] / servers.arcs.bandwidths
         return [
             arc
             for arc, rule in servers.rules.items()
@@ -88,10 +87,11 @@ def under_failures(history: NetworkHistory, failures: Sequence[Failure]) -> list
     return [UnderFailure(state, down, failed, history.duration) for state in history.states]
 
 
-def _pairs_without(nodes: list[int], count: int) -> Mask:
+def pairs_without(nodes: list[int], count: int) -> Mask:
+    """A square table, which is the same by source as by destination."""
     pairs = np.ones((count, count), bool)
     pairs[nodes] = pairs[:, nodes] = False
-    return pairs.ravel()
+    return pairs
 
 
 def fullest(parts: list[UnderFailure], is_counted: Mask) -> tuple[float, int, int]:

@@ -6,12 +6,11 @@ from bisect import bisect
 
 import numpy as np
 
+from emulator.network.topology import GREATEST_OSPF_METRIC
 from emulator.planning.arcs import Floats
 from emulator.planning.metrics.trial import Levels, MetricTrial
 from emulator.planning.situation import Mask
 
-# OSPF's, and so also within IS-IS's wide metrics.
-GREATEST_METRIC = 65_535
 # A server is picked for relief by its level to this power.
 _FOCUS = 12
 
@@ -67,7 +66,7 @@ class Moves:
             whole += rng.choice((-self._grid, self._grid))
         for way in (arc, arc ^ 1):
             if not self._fixed[way]:
-                metrics[way] = min(max(whole, self._grid), max(self._greatest, GREATEST_METRIC))
+                metrics[way] = min(max(whole, self._grid), max(self._greatest, GREATEST_OSPF_METRIC))
 
     def _tying(self, metrics: Floats, arc: int, case: int) -> float:
         """At or beside the metric with which the arc is as short a way to some node as the best other."""

@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emulator.network.topology import DRAINED_METRIC
+from emulator.network.topology import DRAINED_METRIC, GREATEST_OSPF_METRIC
 from emulator.planning.arcs import Floats
 from emulator.planning.failures.analysis import FailureAnalysis
 from emulator.planning.failures.failure import Outage, arcs_down
-from emulator.planning.metrics.moves import GREATEST_METRIC
 from emulator.planning.metrics.search import MetricSearch
 from emulator.planning.metrics.trial import MetricTrial
 from emulator.planning.situation import FULL, Situation
@@ -50,7 +49,7 @@ class Tuning:
         self.fixed[2 * len(analysis.topology.links) :] = True
         self.fixed |= np.repeat(list(map(analysis.topology.is_lan_port, analysis.links)), 2)
         self._search = MetricSearch(
-            self.fixed, GREATEST_METRIC, _POWER, focus=_POWER, both_ways=True, least_gain=_LEAST_GAIN
+            self.fixed, GREATEST_OSPF_METRIC, _POWER, focus=_POWER, both_ways=True, least_gain=_LEAST_GAIN
         )
 
     def trial(self) -> MetricTrial:
@@ -91,7 +90,7 @@ class Tuning:
         free = metrics[~self.fixed]
         if (free == free.round()).all():
             return metrics
-        scale = min(100 / np.median(free), GREATEST_METRIC / free.max())
+        scale = min(100 / np.median(free), GREATEST_OSPF_METRIC / free.max())
         return np.where(self.fixed, metrics, (metrics * scale).round().clip(min=1))
 
     def _judged(self, metrics: Floats) -> _Verdict:

@@ -12,6 +12,7 @@ from emulator.reports.run.summary_sheet import (
     caption,
     outcome,
     percent,
+    plural,
     sheet_table,
     summary_sheet,
     when,
@@ -34,8 +35,7 @@ def verdict(found: BranchOutcome) -> str:
         return "Every packet fares the same in both futures."
     old, new = found["since"]["original"], found["since"]["branch"]
     dropped, before = (sum(one["dropped"].values()) for one in (new, old))
-    packets = f"{dropped:,} {'packet' if dropped == 1 else 'packets'}"
-    text = f"{_from_branch(found)}, the branch drops {packets} and the original {before:,}."
+    text = f"{_from_branch(found)}, the branch drops {plural(dropped, 'packet')} and the original {before:,}."
     if new["delay_ms"] is None or old["delay_ms"] is None:
         return text
     return f"{text} The mean delay is {_ms(new['delay_ms'])} ms against {_ms(old['delay_ms'])} ms."

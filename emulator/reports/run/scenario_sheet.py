@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from emulator.errors import listed
 from emulator.network.units import SECOND, bit_rate_text
-from emulator.reports.run.summary_sheet import action
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.spec import Flow
@@ -28,10 +27,7 @@ def scenario_facts(plan: Plan, changes: Mapping[str, object]) -> dict[str, str]:
         "no limit" if one == float("inf") else bit_rate_text(one) for one in speeds[:: len(speeds) - 1 or 1]
     )
     warmup = f"; the first {_seconds(scenario.warmup)} is left out of the figures" if scenario.warmup else ""
-    faults = [
-        f"{action(one.kind, one.target, one.is_silent, one.is_one_way)} at {_when(plan, one.at)}"
-        for one in plan.incidents
-    ]
+    faults = [f"{one.action} at {_when(plan, one.at)}" for one in plan.incidents]
     disciplines = list(map(str, dict.fromkeys(link.discipline for link in plan.every_link)))
     facts = {
         "Network": f"{len(topology.nodes):,} nodes and {len(topology.links):,} links",

@@ -308,7 +308,7 @@ def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
     if early:
         remarks[0] += f" ({early:,} in the warm-up)" if event["lost"] else " in the warm-up"
     if cut:
-        pairs = f"{cut:,} {'pair' if cut == 1 else 'pairs'}"
+        pairs = plural(cut, "pair")
         nodes = event.get("cut_off", [])
         verb = "is" if len(nodes) == 1 else "are"
         remarks.append(f"{listed(nodes)} {verb} cut off ({pairs})" if nodes else f"{pairs} cut off")

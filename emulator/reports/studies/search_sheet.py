@@ -9,7 +9,7 @@ from emulator.network.topology import Topology
 from emulator.network.units import MS, NEVER, SECOND, bit_rate_text
 from emulator.record.story.spells import BLACK_HOLE, LOOP, RouteSpell
 from emulator.reports.handed import marked
-from emulator.reports.run.summary_sheet import action, percent
+from emulator.reports.run.summary_sheet import percent
 from emulator.reports.studies.whatif_sheet import shown_value
 from emulator.reports.text import Blocks
 from emulator.scenario.expect import missed
@@ -60,7 +60,7 @@ def story_of(find: Find) -> Iterator[str]:
     verdict, plan = find.verdict, find.plan
     faults, scenario = verdict.trial.faults, plan.scenario
     moments = [(fault.at * MS, _fault_text(fault)) for fault in faults]
-    moments += [(one.at, f"the scenario's own {action(one.kind, one.target)}") for one in _own_events(find)]
+    moments += [(one.at, f"the scenario's own {one.action}") for one in _own_events(find)]
     told = _telling_spells(find)
     moments += [(spell.start, _spell_text(spell, plan.topology)) for spell in told]
     if "route_changes" in verdict.symptoms and all(find.restless):

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from emulator.network.packet import Packet
-from emulator.network.topology import LAN_EXIT
+from emulator.network.topology import GREATEST_OSPF_METRIC, LAN_EXIT
 from emulator.routers.declarations import NotInherited
 from emulator.routers.interface import Decision, Router
 from emulator.routers.port import Port
@@ -25,8 +25,6 @@ from emulator.routers.protocols.spf import Links, shortest_paths
 
 # RFC 2328, appendix A.
 HELLO_BYTES = 48
-# RFC 6987, section 3.
-MAX_LINK_METRIC = 65_535
 
 
 class _Job:
@@ -100,10 +98,10 @@ class LinkState(Router):
 
         @property
         def drained_metric(self) -> float | None:
-            return None if self.wide_metrics else MAX_LINK_METRIC
+            return None if self.wide_metrics else GREATEST_OSPF_METRIC
 
         def advertised(self, port: Port, metric: float) -> float:
-            return MAX_LINK_METRIC if port.is_drained and not self.wide_metrics else metric
+            return GREATEST_OSPF_METRIC if port.is_drained and not self.wide_metrics else metric
 
     settings: Settings
     follows_metrics = True

@@ -110,6 +110,10 @@ class Incident:
     changes: list[tuple[int, Change]]
 
     @property
+    def action(self) -> str:
+        return action(self.kind, self.target, self.is_silent, self.is_one_way)
+
+    @property
     def is_silent(self) -> bool:
         return any(isinstance(one, LinkFailure | NodeFailure) and one.silent for _, one in self.changes[:1])
 

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -17,7 +16,7 @@ from emulator.planning.arcs import Floats
 from emulator.planning.failures.brief import ROOMY_QUEUE
 from emulator.planning.situation import FULL, Situation
 from emulator.routers.protocols.link_state import LinkState
-from emulator.scenario.expect import Expectation
+from emulator.scenario.expect import Expectation, as_section
 from emulator.scenario.faults.changes import Degradation, LinkFailure, NodeFailure, NodeRestart
 from emulator.scenario.faults.events import Drain, RandomFailures
 from emulator.scenario.faults.flaps import FREQUENT_FLAPS, NO_FLAPS, flaps_a_second
@@ -126,11 +125,7 @@ def refuse_for(doubts: list[Approximation], option: str) -> None:
 
 
 def _leaving_out(plan: Plan, figures: list[str]) -> str:
-    kept = defaultdict(list)
-    for one in plan.expectations:
-        if one.figure not in figures:
-            kept[one.figure].append(one.condition)
-    rest = {figure: listed if len(listed) > 1 else listed[0] for figure, listed in kept.items()}
+    rest = as_section(one for one in plan.expectations if one.figure not in figures)
     return f"To leave that out, add --set {shlex.quote(f'expect={json.dumps(rest, ensure_ascii=False)}')}"
 
 
@@ -266,7 +261,7 @@ def hashing(situations: list[Situation], slack: float, fullest: float) -> list[A
         "though a router keeps each conversation on one"
     )
     advice = f"`whatif` and `run` can, or give the traffic `conversations: {MANY_CONVERSATIONS}`"
-    is_any_path_clear = fullest + slack <= _LIGHT_LOAD and all(map(_is_plain, situations))
+    is_any_path_clear = fullest + slack <= _LIGHT_LOAD and all(map(_is_lossless_if_light, situations))
     return [
         Approximation(cause, LOADS, slack, advice),
         Approximation(cause, ("delay_ms.mean",) if is_any_path_clear else FATES, None, advice),
@@ -289,7 +284,8 @@ def lost_member(links: Sequence[Link], intact: Floats, fullest: float, limit: fl
     return [Approximation(cause, LOADS, max(level - fullest, 0), advice), *at_risk]
 
 
-def _is_plain(situation: Situation) -> bool:
+def _is_lossless_if_light(situation: Situation) -> bool:
+    """At so light a load a queue's count of packets is enough, so this is less strict than `queue_places`."""
     servers = situation.servers
     places = np.minimum(servers.queue_packets, servers.queue_bytes / situation.traffic.sizes.max())
     is_lossy = servers.losses[np.isfinite(situation.metrics)].any()

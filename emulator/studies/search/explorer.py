@@ -11,8 +11,8 @@ from emulator.network.units import MS, NEVER
 from emulator.studies.search.leads import Leads, recoveries
 from emulator.studies.search.sequences import (
     Fault,
+    FaultSequence,
     NetworkPart,
-    Sequence,
     change_times,
     in_order,
     shifted,
@@ -51,7 +51,7 @@ class Explorer:
         self._weights, self._judged, self._probed = _WEIGHTS, 0, 0
         self._singles = self._single_failures()
 
-    def propose(self) -> Sequence | None:
+    def propose(self) -> FaultSequence | None:
         """One that has not been tried, or None if it finds none."""
         rng, leads = self._rng, self._leads
         follows_up = leads and rng.random() < _FOLLOW_UPS
@@ -70,7 +70,7 @@ class Explorer:
                 return faults
         return None
 
-    def learn(self, faults: Sequence, summary: Summary, was_doubted: bool) -> None:
+    def learn(self, faults: FaultSequence, summary: Summary, was_doubted: bool) -> None:
         self._leads.note(faults, summary, was_doubted)
         self._judged += 1
         # A link that routers have wrongly given up does no harm until it is needed.
@@ -96,15 +96,15 @@ class Explorer:
         self._rng.shuffle(singles)
         return singles
 
-    def _with_one_more_cut(self, faults: Sequence) -> list[Sequence]:
+    def _with_one_more_cut(self, faults: FaultSequence) -> list[FaultSequence]:
         space, at = self._space, change_times(faults)[-1] + self._space.window.longest_gap
         near = (self._near(self._rng.choice(faults).part) for _ in range(_CUTS_TRIED))
         longer = ((*faults, Fault(at, "fail", part)) for part in dict.fromkeys(near) if part.kind == "link")
         return list(filter(space.allows, longer))
 
-    def _drawn(self) -> Sequence:
+    def _drawn(self) -> FaultSequence:
         rng = self._rng
-        faults: Sequence = (self._fault(rng.choice(self._space.parts), self._first_time()),)
+        faults: FaultSequence = (self._fault(rng.choice(self._space.parts), self._first_time()),)
         if not self._space.allows(faults):
             return faults
         for _ in range(rng.choice(_LENGTHS) - 1):
@@ -113,17 +113,17 @@ class Explorer:
             faults = next(filter(self._space.allows, longer), faults)
         return self._perhaps_unmended(faults)
 
-    def _perhaps_unmended(self, faults: Sequence) -> Sequence:
+    def _perhaps_unmended(self, faults: FaultSequence) -> FaultSequence:
         """A later change often mends what a race has broken, so many end on a fault that stays."""
         unmended = up_to(faults, max(fault.spells[-1][0] for fault in faults))
         return unmended if self._rng.random() < 0.5 and self._space.allows(unmended) else faults
 
-    def _varied(self, faults: Sequence) -> Sequence:
+    def _varied(self, faults: FaultSequence) -> FaultSequence:
         for _ in range(self._rng.choice((1, 1, 2, 3))):
             faults = self._with_one_change(faults)
         return self._perhaps_unmended(faults)
 
-    def _with_one_change(self, faults: Sequence) -> Sequence:
+    def _with_one_change(self, faults: FaultSequence) -> FaultSequence:
         rng = self._rng
         others = list(faults)
         one = others.pop(rng.randrange(len(others)))
@@ -142,7 +142,7 @@ class Explorer:
                 return shifted(faults, self._first_time() - faults[0].at)
         return in_order([*others, one])
 
-    def _extended(self, faults: Sequence) -> Sequence:
+    def _extended(self, faults: FaultSequence) -> FaultSequence:
         """With one more, which begins or ends soon after a change of another, and near it."""
         rng = self._rng
         other = rng.choice((*faults, faults[-1], faults[-1]))

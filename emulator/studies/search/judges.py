@@ -13,7 +13,7 @@ from emulator.scenario.amend import with_duration
 from emulator.scenario.expect import ExpectationResult
 from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.plan import Plan
-from emulator.studies.search.sequences import Sequence, change_times
+from emulator.studies.search.sequences import FaultSequence, change_times
 from emulator.studies.search.space import Window
 from emulator.studies.search.trials import FaultTrial
 
@@ -53,7 +53,7 @@ class Judge(ABC):
         self.notes: list[str] = []
 
     @abstractmethod
-    def trial(self, faults: Sequence) -> FaultTrial: ...
+    def trial(self, faults: FaultSequence) -> FaultTrial: ...
 
     def second_look(self, trial: FaultTrial, missed: Collection[str], summary: Summary) -> FaultTrial | None:
         """A run that must miss too, if these figures of that one are not proof enough."""
@@ -113,7 +113,7 @@ class Expectations(Judge):
                 f"so short a run leaves gaps of only {gap}, which the routers' timers may outlast"
             )
 
-    def trial(self, faults: Sequence) -> FaultTrial:
+    def trial(self, faults: FaultSequence) -> FaultTrial:
         duration, warmup = self.plan.scenario.duration, self.plan.scenario.warmup
         if not self._waits_for_repairs:
             is_of_routing = all(one.figure.startswith(_OF_ROUTING) for one in self.plan.expectations)
@@ -152,7 +152,7 @@ class Expectations(Judge):
             return CrossCheck(replace(trial, faults=(), unjudged=()), must_miss=False)
         return CrossCheck(FaultTrial((), scenario.duration, scenario.warmup), must_miss=True)
 
-    def _calm_from(self, faults: Sequence) -> int:
+    def _calm_from(self, faults: FaultSequence) -> int:
         return max([self._own_end, *(at * MS for at in change_times(faults))])
 
     def _needs(self, miss: ExpectationResult) -> int:
@@ -207,7 +207,7 @@ class LastingHarm(Judge):
         reached = FaultState.at(self._own_end, plan.topology, longest.incidents).reachable()
         self._ends_whole = all(nodes & everyone == everyone for nodes in reached)
 
-    def trial(self, faults: Sequence) -> FaultTrial:
+    def trial(self, faults: FaultSequence) -> FaultTrial:
         return self._after(faults, self.patience, self._timer)
 
     def second_look(self, trial: FaultTrial, missed: Collection[str], summary: Summary) -> FaultTrial | None:
@@ -234,17 +234,17 @@ class LastingHarm(Judge):
             raise InputError(f"{idle}, and a router that learns from packets is judged by them", "traffic")
         return [f"{idle}, so only the routers' next hops are judged"]
 
-    def figures(self, faults: Sequence) -> list[str]:
+    def figures(self, faults: FaultSequence) -> list[str]:
         """Each must be 0. A router that learns from packets knows nothing of a pair that has none."""
         of_routes = [] if self.plan.router.kind.learns_from_packets else [_WORKS, _SETTLES]
         lasting = [fault for fault in faults if fault.lasts is None and fault.verb != "drain"]
         all_can_arrive = self._ends_whole and not any(one.crashes or self._may_partition for one in lasting)
         return [*of_routes, _LOOPS, *_BLACK_HOLES * all_can_arrive]
 
-    def gates(self, faults: Sequence) -> list[tuple[str, str]]:
+    def gates(self, faults: FaultSequence) -> list[tuple[str, str]]:
         return [(figure, "== 0") for figure in self.figures(faults)]
 
-    def _after(self, faults: Sequence, wait: int, stretch: int) -> FaultTrial:
+    def _after(self, faults: FaultSequence, wait: int, stretch: int) -> FaultTrial:
         last = max([self._own_end, self.window.start * MS, *(at * MS for at in change_times(faults))])
         warmup = _rounded_up(last + wait)
         return FaultTrial(faults, warmup + _rounded_up(stretch), warmup, tuple(self.gates(faults)))

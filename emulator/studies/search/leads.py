@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
 from emulator.engine.measures.summary_types import Summary
-from emulator.studies.search.sequences import Sequence, change_times, up_to
+from emulator.studies.search.sequences import FaultSequence, change_times, up_to
 
 _BEST_KEPT = 3
 # Or one that cannot be bettered would be followed up for ever.
@@ -16,15 +16,15 @@ _RETIREMENT = 0.1
 class Leads:
     def __init__(self, rng: random.Random) -> None:
         self._rng = rng
-        self._best: dict[Hashable, list[tuple[float, Sequence]]] = {}
+        self._best: dict[Hashable, list[tuple[float, FaultSequence]]] = {}
         self._seen: Counter[Hashable] = Counter()
         # Parts of sequences that may do the harm that the whole had mended.
-        self.untried: list[Sequence] = []
+        self.untried: list[FaultSequence] = []
 
     def __bool__(self) -> bool:
         return bool(self._best)
 
-    def note(self, faults: Sequence, summary: Summary, was_doubted: bool) -> None:
+    def note(self, faults: FaultSequence, summary: Summary, was_doubted: bool) -> None:
         for way, score, lead in _leads_in(faults, summary, was_doubted):
             self._seen[way] += 1
             best = self._best.setdefault(way, [])
@@ -32,7 +32,7 @@ class Leads:
                 best[:] = sorted([(score, lead), *best], key=lambda one: -one[0])[:_BEST_KEPT]
                 self.untried += [lead] * (lead is not faults)
 
-    def pick(self) -> Sequence:
+    def pick(self) -> FaultSequence:
         rng = self._rng
         # A way in which few sequences come close says more than one in which all do.
         [best] = rng.choices(list(self._best.values()), [self._seen[way] ** -0.5 for way in self._best])
@@ -47,8 +47,8 @@ def recoveries(summary: Summary) -> list[tuple[int, int]]:
 
 
 def _leads_in(
-    faults: Sequence, summary: Summary, was_doubted: bool
-) -> Iterator[tuple[Hashable, float, Sequence]]:
+    faults: FaultSequence, summary: Summary, was_doubted: bool
+) -> Iterator[tuple[Hashable, float, FaultSequence]]:
     """Each has a way of coming close, and a score."""
     for check in summary["expect"]:
         if check["actual"] is not None and (side := check["condition"][0]) in "<>":
@@ -68,6 +68,6 @@ def _leads_in(
         yield ("slow", _is_unsignalled(faults)), until - since, faults
 
 
-def _is_unsignalled(faults: Sequence) -> bool:
+def _is_unsignalled(faults: FaultSequence) -> bool:
     """Any router takes long over such faults, so they are ranked apart."""
     return not all(fault.is_signalled for fault in faults)

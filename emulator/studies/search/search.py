@@ -18,7 +18,7 @@ from emulator.scenario.notes import Notes, notes_from_json
 from emulator.studies.job import Job, Outcome
 from emulator.studies.search.explorer import Explorer
 from emulator.studies.search.judges import Judge
-from emulator.studies.search.sequences import NetworkPart, Sequence, change_times
+from emulator.studies.search.sequences import FaultSequence, NetworkPart, change_times
 from emulator.studies.search.shrinking import simpler_than
 from emulator.studies.search.space import SearchRules, Space
 from emulator.studies.search.trials import FaultTrial
@@ -108,7 +108,7 @@ class Search:
 
     def shrunk(self, found: Verdict) -> Verdict:
         """The simplest that was seen to go wrong in one of the same ways."""
-        self.found, tried, symptoms = found, set[Sequence](), found.symptoms
+        self.found, tried, symptoms = found, set[FaultSequence](), found.symptoms
         self.first_length = len(found.trial.faults)
         with progress("shrinking"):
             while found.trial.faults and len(tried) < _MOST_SHRINKS:
@@ -137,7 +137,7 @@ class Search:
         )
         return False
 
-    def _verdicts(self, sequences: list[Sequence], task: Task | None = None) -> list[Verdict]:
+    def _verdicts(self, sequences: list[FaultSequence], task: Task | None = None) -> list[Verdict]:
         trials = dict(enumerate(map(self.judge.trial, sequences)))
         verdicts: dict[int, Verdict] = {}
         while trials:

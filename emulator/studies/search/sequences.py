@@ -80,18 +80,18 @@ class Fault:
 
 
 # In the order in which they begin.
-Sequence = tuple[Fault, ...]
+FaultSequence = tuple[Fault, ...]
 
 
-def in_order(faults: Iterable[Fault]) -> Sequence:
+def in_order(faults: Iterable[Fault]) -> FaultSequence:
     return tuple(sorted(faults, key=lambda fault: fault.at))
 
 
-def shifted(faults: Iterable[Fault], by: int) -> Sequence:
+def shifted(faults: Iterable[Fault], by: int) -> FaultSequence:
     return tuple(replace(fault, at=fault.at + by) for fault in faults)
 
 
-def up_to(faults: Sequence, time: int) -> Sequence:
+def up_to(faults: FaultSequence, time: int) -> FaultSequence:
     """With no change after this time, so that whatever is in force then stays so."""
     kept = []
     for fault in faults:
@@ -107,7 +107,7 @@ def change_times(faults: Iterable[Fault]) -> list[int]:
     return sorted({at for fault in faults for spell in fault.spells for at in spell} - {NEVER})
 
 
-def events_of(faults: Sequence) -> list[dict[str, Any]]:
+def events_of(faults: FaultSequence) -> list[dict[str, Any]]:
     return [event for fault in faults for event in fault.events()]
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from emulator.network.units import NEVER
-from emulator.studies.search.sequences import KINDS, Fault, Sequence, change_times, in_order, shifted
+from emulator.studies.search.sequences import KINDS, Fault, FaultSequence, change_times, in_order, shifted
 from emulator.studies.search.space import Space
 
 _PARTS = ("link", "node", "group")
 
 
-def simpler_than(faults: Sequence, space: Space) -> list[Sequence]:
+def simpler_than(faults: FaultSequence, space: Space) -> list[FaultSequence]:
     """The likeliest great steps first. Each is strictly simpler, so shrinking comes to an end."""
     present = complexity(faults)
     candidates = [*_shorter(faults, space), *_plainer(faults, space), *_rounder(faults, space)]
@@ -19,7 +19,7 @@ def simpler_than(faults: Sequence, space: Space) -> list[Sequence]:
     return [one for one in ordered if one and complexity(one) < present and space.allows(one)]
 
 
-def complexity(faults: Sequence) -> tuple[int, ...]:
+def complexity(faults: FaultSequence) -> tuple[int, ...]:
     times = [time for fault in faults for time in (fault.at, fault.lasts, fault.up) if time]
     return (
         len(faults),
@@ -32,7 +32,7 @@ def complexity(faults: Sequence) -> tuple[int, ...]:
     )
 
 
-def _shorter(faults: Sequence, space: Space) -> Iterator[Sequence]:
+def _shorter(faults: FaultSequence, space: Space) -> Iterator[FaultSequence]:
     yield from ((fault,) for fault in faults)
     for _, others in _each(faults):
         yield others
@@ -47,7 +47,7 @@ def _shorter(faults: Sequence, space: Space) -> Iterator[Sequence]:
                 yield *rest, replace(first, lasts=lasts, count=1, up=0)
 
 
-def _plainer(faults: Sequence, space: Space) -> Iterator[Sequence]:
+def _plainer(faults: FaultSequence, space: Space) -> Iterator[FaultSequence]:
     for fault, others in _each(faults):
         for plainer in _plainer_faults(fault, space):
             yield *others, plainer
@@ -75,7 +75,7 @@ def _plainer_faults(fault: Fault, space: Space) -> Iterator[Fault]:
         yield from (replace(fault, verb=verb, part=part) for part in links)
 
 
-def _rounder(faults: Sequence, space: Space) -> Iterator[Sequence]:
+def _rounder(faults: FaultSequence, space: Space) -> Iterator[FaultSequence]:
     start, first = space.window.start, faults[0].at
     for at in [*_round_from(start), *_rounded(first)]:
         yield shifted(faults, at - first)
@@ -89,7 +89,7 @@ def _rounder(faults: Sequence, space: Space) -> Iterator[Sequence]:
         yield from ((*others, replace(fault, up=time)) for time in _rounded(fault.up))
 
 
-def _each(faults: Sequence) -> Iterator[tuple[Fault, Sequence]]:
+def _each(faults: FaultSequence) -> Iterator[tuple[Fault, FaultSequence]]:
     """With the others."""
     return ((fault, faults[:place] + faults[place + 1 :]) for place, fault in enumerate(faults))
 

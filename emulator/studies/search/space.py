@@ -16,7 +16,7 @@ from emulator.scenario.faults.state import NOBODY, FaultState, in_time_order
 from emulator.scenario.names import LinkName, NetworkNames, network_names
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import single_failures
-from emulator.studies.search.sequences import KINDS, Fault, NetworkPart, Sequence, change_times
+from emulator.studies.search.sequences import KINDS, Fault, FaultSequence, NetworkPart, change_times
 
 _VERBS = {"link": ("fail", "drain", "degrade"), "node": ("crash", "drain"), "group": ("fail", "drain")}
 _REPAIRS = (LinkRepair, NodeRestart, Undraining)
@@ -77,7 +77,7 @@ class Space:
         """Those that share a node with it, itself among them."""
         return [other for node in self._nodes_touched_by(part) for other in self._at_node[node]]
 
-    def allows(self, faults: Sequence) -> bool:
+    def allows(self, faults: FaultSequence) -> bool:
         window, times = self.window, change_times(faults)
         if not (faults and window.start <= times[0] <= window.last_start and times[-1] <= window.end):
             return False
@@ -106,7 +106,7 @@ class Space:
                 return True
         return False
 
-    def _may_be_so(self, faults: Sequence, at: int) -> bool:
+    def _may_be_so(self, faults: FaultSequence, at: int) -> bool:
         in_force = [fault for fault in faults if any(start <= at < end for start, end in fault.spells)]
         if len({fault.part for fault in in_force}) > self.rules.at_once:
             return False

@@ -9,7 +9,7 @@ from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
-from emulator.studies.search.sequences import Sequence, events_of
+from emulator.studies.search.sequences import FaultSequence, events_of
 
 _AMOUNTS = ("sent", "delivered", "hops_total", "transfers", "completed", "goodput_bps", "utilisation.max")
 # These count what came before the warm-up too. So does TCP, which backs off for long after an outage.
@@ -20,7 +20,7 @@ _REACHES_BACK = re.compile(r"^(events\.|pairs_cut|unrouted_bps|hops_total)|(^|\.
 class FaultTrial:
     """Times are in ns. With no `gates`, which are figures and conditions, the scenario's own apply."""
 
-    faults: Sequence
+    faults: FaultSequence
     duration: int
     warmup: int
     gates: tuple[tuple[str, str], ...] | None = None

@@ -357,3 +357,9 @@ def test_a_story_tells_how_long_packets_to_a_dead_node_wander():
         r"Routes to C form [\d,]+ loops in all among nodes that have no path to it, over 10\.\d+ s", story
     )
     assert "0.000 s" not in story
+
+
+def test_the_story_says_that_the_scenarios_own_fault_is_silent_and_one_way():
+    event = {"at": 0.2, "fail": ["A", "B"], "silent": True, "one_way": True}
+    given = scenario("A B 1", event, traffic=[steady("A", "B", 100)], expect={"loss": 0})
+    assert "the scenario's own silent fail A-B one way" in emulator.whatif(given, search=1)["found"]["story"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
+from emulator.engine.measures.routes import stated_revisions
 from emulator.engine.network import Network
 from emulator.engine.phases.skipping import routing
 from emulator.engine.phases.skipping.prediction import UNRESOLVED_LOSS, Prediction, loads_agree
@@ -225,14 +226,14 @@ class QuietTime:
     async def _play_routers(self, until: int) -> bool:
         """With no new data. Returns whether they got that far with their routes as they were."""
         network, recovery, calendar = self._network, self._recovery, self._network.calendar
-        revisions = [node.routes.revision for node in network.nodes]
+        revisions = stated_revisions(network)
         while network.now < until:
             check_at = recovery.next_check(calendar.next_event_at) if recovery.is_waiting else NEVER
             step_to = max(network.now + _STEP, calendar.next_event_at() + 1)
             await calendar.run_until(min(step_to, check_at, until))
             if network.now == check_at:
                 recovery.check()
-            if revisions != [node.routes.revision for node in network.nodes]:
+            if revisions != stated_revisions(network):
                 self._trust.note_change(was_signalled=False)
                 return False
         return True

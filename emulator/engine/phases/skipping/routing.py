@@ -13,7 +13,7 @@ from emulator.planning.arcs import Arcs, Floats, Indexes
 from emulator.planning.splits import Splits
 
 # So many conversations of a pair split as the shares say, to within half a point.
-_MANY_CONVERSATIONS = 200
+_TOO_MANY_TO_TRACE = 200
 _MOST_TRACED = 100_000
 
 
@@ -78,7 +78,7 @@ def with_conversations_traced(routing: Routing, network: Network, sending: Sendi
     is_split = np.zeros(len(splits.nodes), np.bool_)
     is_split[splits.owners[splits.shares < 1]] = True
     splits_ahead = splits.worst_ahead(is_split[splits.owners].astype(np.float64), np.maximum)
-    is_traced = (splits_ahead[routing.stops] > 0) & (sending.conversations < _MANY_CONVERSATIONS)
+    is_traced = (splits_ahead[routing.stops] > 0) & (sending.conversations < _TOO_MANY_TO_TRACE)
     if not 0 < sending.conversations[is_traced].sum() <= _MOST_TRACED:
         return routing
     firsts = np.cumsum([0, *(len(source.pairs.rates) for source, _ in sending.entries)])

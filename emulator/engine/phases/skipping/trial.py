@@ -8,6 +8,7 @@ from emulator.engine.kernel.queue_kinds import held_by
 from emulator.engine.measures.link_meter import LinkMeter
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.outcomes import Outcomes
+from emulator.engine.measures.routes import stated_revisions
 from emulator.engine.network import Network
 from emulator.engine.phases.skipping.sending import Sending
 from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE
@@ -25,7 +26,7 @@ class Trial:
         self.towards: Counter[tuple[int, int]] = Counter()
         self._network, self._monitor, self._meter, self._sending = network, monitor, meter, sending
         self._readings, self._reordered = meter.read(), monitor.reordered
-        self._revisions = [node.routes.revision for node in network.nodes]
+        self._revisions = stated_revisions(network)
         monitor.on_played = self._note
         network.measure_splits(True)
 
@@ -43,7 +44,7 @@ class Trial:
         is_telling = self._sending.rows_of(flows, sources, destinations) >= 0
         self.oldest = network.now - int(sent_at[is_telling].min(initial=network.now))
         self.has_reordered = self._monitor.reordered > self._reordered
-        self.has_revised = self._revisions != [node.routes.revision for node in network.nodes]
+        self.has_revised = self._revisions != stated_revisions(network)
         for channel in network.channel_list:
             for destination, size in (channel.bytes_towards or {}).items():
                 self.towards[channel.index, destination] += size

@@ -9,8 +9,6 @@ ISIS, OSPF = "IS-IS", "OSPF"
 # RFC 5120, section 7.5.
 STANDARD = 0
 TOPOLOGIES = {STANDARD: "standard", 2: "ipv6", 3: "ipv4-multicast", 4: "ipv6-multicast"}
-# OSPF's way to say "overloaded", which leaves the router as a last resort (RFC 6987).
-MAX_LINK_METRIC = 0xFFFF
 
 
 @dataclass(slots=True)

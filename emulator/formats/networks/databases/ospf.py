@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from emulator.errors import Caveat, InputError
 from emulator.formats.networks.databases.engineering import add_details
-from emulator.formats.networks.databases.model import MAX_LINK_METRIC, Advertiser, Database, HalfLink, Scope
+from emulator.formats.networks.databases.model import Advertiser, Database, HalfLink, Scope
 from emulator.formats.networks.databases.ospf_text import NETWORK, NO_METRIC, OPAQUE, ROUTER, Lsa, OspfText
 from emulator.formats.networks.databases.terminal import ScreenLine
 from emulator.formats.text import counted
+from emulator.network.topology import GREATEST_OSPF_METRIC
 
 
 def ospf_databases(lines: Iterable[ScreenLine], file: str) -> list[Database]:
@@ -50,7 +51,8 @@ def _area(scope: Scope, lsas: list[Lsa], file: str, last_line: int) -> Database:
             if (not link.neighbour or link.metric == NO_METRIC) and link.line < last_line:
                 database.fault = InputError("cannot find this link's far end and cost", f"{file}:{link.line}")
         lsa.link_count -= len(lsa.links) - len(links)
-        is_overloaded = bool(links) and all(link.metric == MAX_LINK_METRIC for link in links)
+        # OSPF's way to say "overloaded", which leaves the router as a last resort (RFC 6987).
+        is_overloaded = bool(links) and all(link.metric == GREATEST_OSPF_METRIC for link in links)
         database.routers[router_id] = Advertiser(lsa.line, links, is_overloaded, {router_id})
     short = [
         f"{lsa.id} with {lsa.link_count:,} of {lsa.stated_link_count:,}"

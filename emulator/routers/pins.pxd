@@ -11,6 +11,9 @@ cdef double inf, _KEPT_MS, _MEMORY
 cdef class Pin
 
 
+cpdef bint has_data(Packet packet)
+
+
 @cython.final
 cdef class PinnedLoad:
     cdef public Port port
@@ -31,6 +34,7 @@ cdef class Pin:
     cdef public PinnedLoad load
     cdef public int64_t bytes, counted_in
     cdef public double used_at, review_at, review_bytes
+    cdef public object notes
 
 
 cdef class Pins:

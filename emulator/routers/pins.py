@@ -1,7 +1,7 @@
 """A flow table: the exit that each of TCP's conversations has been given."""
 
 from math import inf
-from typing import Final
+from typing import Any, Final
 
 from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.network.units import LONG_AGO
@@ -12,6 +12,10 @@ _LARGEST_ACK: Final = 100
 _KEPT_MS: Final = 1_000.0
 # The weight that earlier conversations keep as each new one begins.
 _MEMORY: Final = 0.98
+
+
+def has_data(packet: Packet) -> bool:
+    return packet.size > _LARGEST_ACK
 
 
 class PinnedLoad:
@@ -38,7 +42,7 @@ class PinnedLoad:
 
     def add(self, packet: Packet, size: int, now: float) -> None:
         self.bytes += size
-        if packet.size > _LARGEST_ACK and packet.conversation != self.conversation:
+        if has_data(packet) and packet.conversation != self.conversation:
             if self.conversation >= 0:
                 self.shared_at = now
             self.conversation = packet.conversation
@@ -63,15 +67,16 @@ class PinnedLoad:
 
 
 class Pin:
-    """A conversation at this node. `bytes` is the data that it has sent."""
+    """A conversation at this node. `bytes` is the data that it has sent, and `notes` is the router's."""
 
-    __slots__ = ("bytes", "counted_in", "load", "review_at", "review_bytes", "used_at")
+    __slots__ = ("bytes", "counted_in", "load", "notes", "review_at", "review_bytes", "used_at")
 
     def __init__(self, now: float) -> None:
         self.load: PinnedLoad | None = None
         self.bytes, self.counted_in = 0, -1
         self.used_at = self.review_at = now
         self.review_bytes = inf
+        self.notes: Any = None
 
 
 class Pins:
@@ -98,9 +103,11 @@ class Pins:
         self._bytes = self._senders = 0.0
 
     def follow(self, packet: Packet, came_by: Port | None, now: float) -> Port | None:
-        """The packet's exit, or None if the router should decide."""
+        """The packet's exit, or None if the router should decide, as it does for the first with data."""
         pin = self._live_pin(packet, now)
         if pin is None or now >= pin.review_at or pin.bytes >= pin.review_bytes:
+            return None
+        if not pin.bytes and has_data(packet):
             return None
         load = pin.load
         if load is None or load.port is came_by or not load.port.up:
@@ -155,7 +162,7 @@ class Pins:
         load.add(packet, packet.size, now)
         if self.passing is not None and packet.hops:
             self.passing.add(packet, REFERENCE_SIZE, now)
-        if packet.size > _LARGEST_ACK:
+        if has_data(packet):
             if not pin.bytes:
                 self._bytes, self._senders = _MEMORY * self._bytes, _MEMORY * self._senders + 1
             pin.bytes, self._bytes = pin.bytes + packet.size, self._bytes + packet.size

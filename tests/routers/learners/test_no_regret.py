@@ -5,6 +5,7 @@ import pytest
 import emulator
 from tests.helpers import scenario
 from tools.contest_cases import mixed_speeds, steady
+from tools.regimes import regime
 
 SPLITTERS = ["q-multipath", "deep-q"]
 
@@ -44,6 +45,39 @@ def test_a_long_transfer_leaves_a_thin_shortest_path_for_a_wide_one():
     """The direct link would take 16 s."""
     given = network("A B 2 2Mbps", "A C 20 50Mbps", "C B 1 50Mbps", traffic=[transfer("4MB")], duration=3)
     assert transfers(given, "q-multipath")["completed"] == 1
+
+
+def against_link_state(given, figure):
+    ours, theirs = (figure(transfers(given, router)) for router in ("q-multipath", "link-state"))
+    return ours / theirs
+
+
+THIN_OR_FAR = "A B 4 2Mbps", "A C 200 100Mbps", "C B 1 100Mbps"
+
+
+@pytest.mark.parametrize(("window", "least"), [(16_000, 0.9), (64_000, 0.9), (2_000_000, 2)])
+def test_a_transfer_stays_on_a_far_wide_path_only_if_its_window_can_fill_it(window, least):
+    """There 16 kB a round trip is 0.6 Mbit/s, and 64 kB is hardly more than the thin path gives."""
+    flow = {"from": "A", "to": "B", "tcp": "cubic", "window": window}
+    given = network(*THIN_OR_FAR, traffic=[flow], duration=15)
+    assert against_link_state(given, lambda tcp: tcp["goodput_bps"]) > least
+
+
+def test_later_transfers_are_spared_the_far_path_that_held_one_back():
+    arrivals = transfer("500kB") | {"window": 16_000, "rate": 0.15, "stop": 80}
+    given = network(*THIN_OR_FAR, traffic=[arrivals], duration=110)
+    assert against_link_state(given, lambda tcp: tcp["completion_ms"]["mean"]) < 1.25
+
+
+def test_a_handshake_and_acks_take_the_short_path_however_thin():
+    arrivals = transfer("5kB") | {"rate": 1}
+    given = network("A B 4 500kbps", "A C 80 10Mbps", "C B 1 10Mbps", traffic=[arrivals], duration=20)
+    assert against_link_state(given, lambda tcp: tcp["completion_ms"]["mean"]) < 1
+
+
+def test_acks_do_not_hide_that_a_slow_link_beside_a_fast_one_is_full():
+    """Two links of 1 Mbit/s lead out of the busy corner, and the shortest paths overfill one."""
+    assert against_link_state(regime(53)[1], lambda tcp: tcp["completion_ms"]["mean"]) < 0.8
 
 
 def test_two_long_transfers_part_where_there_are_two_paths():

@@ -168,7 +168,9 @@ class ExitMeter:
             return
         offered, packets = port.offered - self._offered, port.sent - self._sent
         if offered and packets:
-            self._packet_size = offered / packets
+            # By their bytes, or one ACK on a slow link would make a short reading seem enough.
+            weight = min(offered / (PACKETS_TO_TRUST * self._packet_size), 1.0)
+            self._packet_size += weight * (offered / packets - self._packet_size)
         enough = PACKETS_TO_TRUST * self._packet_size
         if port.is_sampled:
             in_objects = max(_OBJECTS_TO_TRUST * self._packet_size, PACKETS_TO_TRUST * REFERENCE_SIZE)
@@ -188,7 +190,7 @@ class ExitMeter:
             # TCP drops packets on purpose, to find its rate.
             refused = (port.refused - self._refused) * max(offered - pinned, 0) / max(offered, 1)
             self._drops.add(offered, refused, span, port.byte_time)
-        if pinned and now - self._pinned.shared_at > self._pins.pause_ms:
+        if pinned and now - self._pinned.shared_at > self._pins.pause_ms + port.wait:
             # A transfer that has the link to itself takes what it finds, and crowds nobody out.
             offered = max(offered - pinned, 0)
         self.use += self.trust * ((offered + self.turned_away) * port.byte_time / span - self.use)

@@ -398,7 +398,7 @@ def main() -> None:
         contest.changes(),
         contest.faults(),
         contest.under_tcp(),
-        contest.random_regimes(range(200)),
+        contest.random_regimes(range(200, 400)),
         contest.grid(ROOT / "docs/contest-grid.png", seeds=5),
     ]
     print(*tables, sep="\n\n")

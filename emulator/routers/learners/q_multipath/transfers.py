@@ -1,6 +1,6 @@
 """Gives each TCP transfer one exit, as it takes reordering for loss: the one by which it would finish first.
 
-time(y) = round trips * (Q(d,y) + wait) + bytes * the time of a byte at the share that it would get, or that its window allows
+time(y) = round trips * (Q(d,y) + wait) + bytes / the speed that its share and its window allow
 """
 
 from math import inf, log2
@@ -79,7 +79,9 @@ class TransferPlacer:
             round_trip, shortest = self._round_trip(packet, port), 2 * self._shortest(packet)
             window = self._windows.last_limit((packet.source, packet.destination))
             is_longer = _TIME_TO_MOVE * round_trip > shortest
-            gauge = pin.notes = Gauge(port, round_trip, self._router.now, pin.bytes, window, is_longer)
+            widest = gauge.widest if gauge else 0.0
+            gauge = Gauge(port, round_trip, self._router.now, pin.bytes, window, widest, is_longer)
+            pin.notes = gauge
         return gauge
 
     def _measure_window(self, packet: Packet, pin: Pin) -> None:

@@ -21,13 +21,14 @@ Ends = tuple[int, int]
 
 @dataclass(slots=True)
 class Gauge:
-    """Measures one transfer on one exit. `round_trip` is in ms, and `window` is the last measure."""
+    """Measures one transfer on one exit. `window` is the last measure, and `widest` the most on any exit."""
 
     port: Port
     round_trip: float
     since: float
     bytes_before: int
     window: float
+    widest: float
     is_on_trial: bool
 
     @property
@@ -51,12 +52,17 @@ class Windows:
 
     def measure(self, gauge: Gauge, ends: Ends, sent: int, now: float, byte_time: float) -> None:
         """`byte_time` is what the way promises."""
-        rate, round_trip = (sent - gauge.bytes_before) / (now - gauge.since), gauge.round_trip + gauge.port.wait
+        rate, round_trip = (
+            (sent - gauge.bytes_before) / (now - gauge.since),
+            gauge.round_trip + gauge.port.wait,
+        )
         earlier, window = gauge.window, rate * round_trip
         gauge.since, gauge.bytes_before, gauge.window = now, sent, window
+        # A window that has shrunk for a loss will grow again.
+        gauge.widest = max(gauge.widest, window)
         gauge.is_on_trial = gauge.is_on_trial and rate * byte_time < _HELD_BACK
         if gauge.is_on_trial and earlier / _STEADY < window < earlier * _STEADY:
-            self._limits[ends] = max(window, earlier), now + _ROUND_TRIPS_KEPT * round_trip
+            self._limits[ends] = gauge.widest, now + _ROUND_TRIPS_KEPT * round_trip
             gauge.is_on_trial = False
         elif window > self.last_limit(ends):
             self._limits[ends] = window, self._limits[ends][1]

@@ -45,7 +45,7 @@ def real_programs(seconds: int, rounds: int, folder: Path) -> None:
 
     for connections in (1, 4):
         rate = transfer(network(TWO_PATHS, folder), f"-t {seconds} -C reno -P {connections}")
-        row(f"{connections} TCP connections across two paths of 20 Mbit/s", f"{rate:.1f} Mbit/s")
+        row(f"TCP across two paths of 20 Mbit/s, connections: {connections}", f"{rate:.1f} Mbit/s")
 
 
 def environment(steps: int) -> None:

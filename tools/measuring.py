@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -31,11 +32,15 @@ def cost(*arguments: object) -> Cost:
     started = time.monotonic()
     # With -P, an installed qroute is measured even from inside a checkout.
     command = [sys.executable, "-P", "-m", "emulator", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with (
+        tempfile.TemporaryFile("w+") as messages,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, text=True) as process,
+    ):
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"qroute {arguments} failed")
+        if status:
+            messages.seek(0)
+            sys.exit(f"qroute {arguments} failed:\n{messages.read()}")
     return Cost(output, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 

@@ -1,6 +1,7 @@
 """What earlier versions stored. Add a folder for each new format, and never change one that is there."""
 
 import json
+import shutil
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from emulator.scenario.loader import load
 
 STORED = Path(__file__).parent / "stored"
 LATER = STORED / "with-tcp-orbits-and-models"
+CLASSES = STORED / "with-classes-and-branches"
 
 
 @pytest.fixture(params=sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
@@ -79,3 +81,41 @@ def test_routers_models_run_frozen_and_train_on(qroute):
     assert emulator.run(loaded, router="deep-q", tables=LATER / "deep-q.npz", frozen=True)["loss"] < 0.02
     resumed = emulator.train("ring:nodes=3", episodes=1, resume=LATER / "q-routing.npz", out="m.npz")
     assert [point["episode"] for point in resumed] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("name", ["scenario.yaml", "run", "branch"])
+def test_a_scenario_with_classes_and_disciplines_means_what_it_did(name):
+    plan = load(CLASSES / name)
+    disciplines = {link.id: link.discipline.name for link in plan.topology.links}
+    assert disciplines == {"first": "drr", "second": "priority", "third": "red", "fourth": "fq-codel"}
+    assert [(one.name, one.weight) for one in plan.classes] == [("voice", 1), ("bulk", 3)]
+    summary = emulator.run(CLASSES / name)
+    assert summary["classes"]["voice"]["sent"] == 50
+    assert summary["flows"][0]["route"] == (["A", "C"] if name == "branch" else ["A", "B", "C"])
+
+
+@pytest.mark.parametrize("name", ["run", "branch"])
+def test_the_classes_and_paths_of_a_run_folder_open(qroute, name):
+    results = emulator.open_results(CLASSES / name)
+    delivered = results["classes"].filter(pl.col("class") == "voice")["delivered"].sum()
+    assert delivered == 49
+    assert {"first", "fourth"} <= set(results["paths"]["link"])
+    assert qroute("report", CLASSES / name, "--out", "report.html").exit_code == 0
+
+
+def test_what_a_search_found_still_misses_and_its_folder_takes_the_same_study(qroute):
+    assert qroute("run", CLASSES / "search/found.yaml").exit_code == 1
+    shutil.copytree(CLASSES / "search", "search")
+    asked = ["--router=link-state", "--search=10", "--set=expect.loss=< 0.1%", "--set=duration=2s"]
+    assert qroute("whatif", "ring:nodes=4", *asked, "--workers=1", "--out=search").exit_code == 1
+
+
+def test_a_database_and_its_counters_give_the_load_that_was_counted():
+    links = emulator.capacity(STORED / "with-counters/scenario.yaml", only="links")["links"]
+    [load_share] = [link["utilisation"] for link in links if (link["from"], link["to"]) == ("osl", "bgo")]
+    assert load_share == pytest.approx((6528347468956239 - 6527266792464846) * 8 / 300 / 100e9, rel=1e-3)
+
+
+def test_every_stored_run_folder_is_whole():
+    folders = [manifest.parent for manifest in STORED.rglob("manifest.json")]
+    assert len(folders) >= 6 and all(read_record(folder).timeline.frames for folder in folders)

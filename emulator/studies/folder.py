@@ -63,7 +63,7 @@ class StudyFolder:
         # Two files of one name differ by where they are. The hash keeps that from a folder that is shared.
         given = question.scenario
         scenario = os.fspath(given) if isinstance(given, str | os.PathLike) else repr(given)
-        place = os.path.relpath(scenario, path) if os.path.exists(scenario) else scenario
+        place = _seen_from(path, scenario) if os.path.exists(scenario) else scenario
         self._asked = digest((place, question.routers, question.options))[:20]
 
     def claim(self, jobs: Collection[Job]) -> list[str]:
@@ -136,3 +136,11 @@ class StudyFolder:
     @staticmethod
     def _refusal(path: Path, why: str) -> InputError:
         return InputError(f"{quoted(str(path))} {why}, so it is left alone; name another folder", "--out")
+
+
+def _seen_from(folder: Path, file: str) -> str:
+    try:
+        return os.path.relpath(file, folder)
+    except ValueError:
+        # On Windows there is no relative path from one drive to another.
+        return os.path.abspath(file)

@@ -23,6 +23,8 @@ Outcomes = Iterator[tuple[Job, Outcome]]
 # Carries out one list of jobs after another.
 Crew = Callable[[list[Job]], Outcomes]
 _TRIES = 2
+# Before Python 3.13, Windows cannot wait on many more pipes at once.
+_MOST_ON_WINDOWS = 60
 # A worker that starts afresh has the environment and the output of the moment, on every system.
 START_METHOD: Literal["spawn"] = "spawn"
 
@@ -33,6 +35,8 @@ class LocalWorkers:
     def __init__(self, count: int | None = None, worth_a_copy: float = WORTH_A_COPY) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._count, self._worth_a_copy = count or cores, worth_a_copy
+        if sys.platform == "win32":
+            self._count = min(self._count, _MOST_ON_WINDOWS)
         self._processes: dict[Connection, BaseProcess] = {}
 
     def carry_out(self, jobs: list[Job]) -> Outcomes:

@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLDEST := build/python-3.11/bin
+NEWEST := build/python-3.15/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 # Little of the libraries is ever imported, so their bytecode is written on first use, and must be kept.
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile
+export PIP_COMPILE := 0
 unexport PYTHONDONTWRITEBYTECODE
 
 # Tests in real time mostly wait, so they run beside the rest, which give way to them.
@@ -32,11 +35,11 @@ compiled: .venv/has-compile
 	-$(BIN)/python tools/compiling.py .
 
 # `compiled` takes over this build's modules, unless its Cython was installed after they were made.
-wheel-test: .venv/has-compile
-	$(BIN)/python tools/check_wheel.py
+wheel-test: $(OLDEST)/pytest .venv/has-compile
+	$(OLDEST)/python tools/check_wheel.py --lowest
 
 # On the oldest and the newest Python that qroute supports, as the kernel relies on how CPython runs a task.
-kernel-test: build/python-3.11/bin/pytest build/python-3.15/bin/pytest
+kernel-test: $(OLDEST)/pytest $(NEWEST)/pytest
 	for pytest in $^; do $$pytest -q -c /dev/null --rootdir . --noconftest -o pythonpath=$(CURDIR) -p no:cacheprovider tests/engine/kernel || exit 1; done
 
 build/python-%/bin/pytest:

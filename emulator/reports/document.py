@@ -6,7 +6,7 @@ import json
 import re
 import secrets
 from html import escape
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 from string import Template
 
@@ -90,7 +90,12 @@ def _data_url(module: Path) -> str:
 
 
 def plotly_js() -> str:
-    # Found without importing the package, which is slow.
-    spec = find_spec("plotly")
-    assert spec and spec.origin, "plotly is a dependency"
-    return (Path(spec.origin).parent / "package_data/plotly.min.js").read_text("utf-8")
+    """A wheel holds this one file of plotly's. An editable install depends on the whole package."""
+    script = _installed("qroute", "emulator/reports/plotly/plotly.min.js")
+    if not script.exists():
+        script = _installed("plotly", "plotly/package_data/plotly.min.js")
+    return script.read_text("utf-8")
+
+
+def _installed(package: str, file: str) -> Path:
+    return Path(str(distribution(package).locate_file(file)))

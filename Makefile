@@ -10,22 +10,26 @@ unexport PYTHONDONTWRITEBYTECODE
 # Tests in real time mostly wait, so they run beside the rest, which give way to them.
 # Naming their files saves loading all the others.
 define run-tests
-$(BIN)/pytest -q -m '$(1) and real_time' $$(grep -rl --include='test_*.py' mark.real_time tests) >build/$@.log 2>&1 & \
-nice $(BIN)/pytest -q -m '$(1) and not real_time' --numprocesses auto --maxprocesses 4 --dist worksteal; \
+$(BIN)/pytest -q -m '$(1) real_time' $$(grep -rl --include='test_*.py' mark.real_time tests) >build/$@.log 2>&1 & \
+nice $(BIN)/pytest -q -m '$(1) not real_time' --numprocesses $(2) --maxprocesses 4 --dist worksteal; \
 status=$$?; wait $$! || status=$$?; cat build/$@.log; exit $$status
 endef
 
-.PHONY: compiled demo test end-to-end-test lint wheel-test kernel-test bench
+.PHONY: compiled demo test end-to-end-test all-tests lint wheel-test kernel-test bench
 
 demo: compiled
 	rm -rf build/demo
 	$(BIN)/qroute compare busy-cut --routers q-multipath,tuned-link-state --out build/demo
 
 test: .venv/has-pyntm compiled | build
-	$(call run-tests,not end_to_end)
+	$(call run-tests,not end_to_end and,auto)
 
 end-to-end-test: .venv/has-pyntm compiled | build
-	$(call run-tests,end_to_end)
+	$(call run-tests,end_to_end and,auto)
+
+# Both at once. With a worker more than there are cores, one can wait for a browser while the others work.
+all-tests: .venv/has-pyntm compiled | build
+	$(call run-tests,,$$(($$(nproc) + 1)))
 
 build:
 	mkdir -p $@

@@ -98,17 +98,15 @@ _TIME_UNITS = _spelled(
         MS: "ms msec msecs millis millisecond milliseconds",
         SECOND: "s sec secs second seconds",
         60 * SECOND: "min mins minute minutes",
-        3_600 * SECOND: "h hr hrs hour hours",
-        86_400 * SECOND: "d day days",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
     }
 )
 
 TIME = Quantity("time", _TIME_UNITS, "s", most="400 days")
 PERIOD = Quantity("time", _TIME_UNITS, "s", least="1 us", most="400 days")
 YEAR: Final = 365 * DAY
-_LONG_UNITS = _spelled(
-    {7 * 86_400 * SECOND: "week weeks", YEAR / 12: "month months", YEAR: "y yr yrs year years"}
-)
+_LONG_UNITS = _spelled({7 * DAY: "week weeks", YEAR / 12: "month months", YEAR: "y yr yrs year years"})
 MEAN_TIME = Quantity("time", _TIME_UNITS | _LONG_UNITS, "s", least="1 us", most="100000 years")
 LATENCY = Quantity("latency", _TIME_UNITS, "ms", most="1 day")
 BANDWIDTH = Quantity(
@@ -211,7 +209,7 @@ def time_text(nanoseconds: int) -> str:
 
 
 def hours_text(nanoseconds: int) -> str:
-    return f"{nanoseconds / (3_600 * SECOND):.15g}h"
+    return f"{nanoseconds / HOUR:.15g}h"
 
 
 def bit_rate_text(bits: float) -> str:

@@ -12,6 +12,8 @@ from emulator.network.packet import REFERENCE_SIZE
 
 Indexes = NDArray[np.int64]
 Floats = NDArray[np.float64]
+# A link that is filled exactly is not overloaded, whatever the rounding.
+FULL = 1 + 1e-9
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from emulator.network.packet import WAIT_REACH
 from emulator.network.units import SECOND
-from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.arcs import FULL, Floats, Indexes
 from emulator.planning.queueing import (
     ONE_SIZE,
     TELLING_LOSS,
@@ -210,7 +210,7 @@ class Rates:
     def _share_out(self) -> None:
         self.loads: Floats = self.link_loads[self.servers.real]
         self.shares = np.ones(len(self.loads))
-        for arc in np.flatnonzero(self.servers.is_of_class & (self.link_loads > 1 + 1e-9)).tolist():
+        for arc in np.flatnonzero(self.servers.is_of_class & (self.link_loads > FULL)).tolist():
             copies, quanta = self.servers.class_arcs[arc], self.servers.rules[arc].quanta
             wanted, capacity = self._own[copies].tolist(), self._left_for_classes(arc)
             for place, copy in enumerate(copies):
@@ -231,8 +231,7 @@ class Rates:
             by_chance[arc] = queue.loss
         self.has_rough_loss = bool((by_chance[self.servers.is_of_class] > TELLING_LOSS).any())
         by_chance[by_chance * self.offered.packets < self._least_loss] = 0
-        # A link that is filled exactly is not overloaded, whatever the rounding.
-        return (1 - by_chance) / np.where(self.loads > 1 + 1e-9, self.loads, 1)
+        return (1 - by_chance) / np.where(self.loads > FULL, self.loads, 1)
 
     def _class_queues(self, is_wanted: NDArray[np.bool_]) -> Iterator[tuple[int, ClassQueueing]]:
         """Of every class on a link that has one of these servers."""

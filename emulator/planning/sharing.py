@@ -290,4 +290,4 @@ def _in_queue(offer: Offer, place: _Place, busy: float) -> ClassQueueing:
         reach = full if variance > by_others else min(full, mean + _REACH * sqrt(variance))
         return ClassQueueing(loss, mean + first, variance + by_others, reach + max(longest_first, 2 * first))
     by_others += first**2 * (4 / 3 / busy - 1 + 2 * (1 - share)) if busy > STARVED else 0.0
-    return ClassQueueing(loss, mean + first, variance + by_others, full + first + 8 * sqrt(by_others))
+    return ClassQueueing(loss, mean + first, variance + by_others, full + first + _REACH * sqrt(by_others))

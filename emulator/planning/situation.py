@@ -13,8 +13,6 @@ from emulator.planning.rates import Volume
 from emulator.planning.servers import Servers
 
 Mask = NDArray[np.bool_]
-# A link that is filled exactly is not overloaded, whatever the rounding.
-FULL = 1 + 1e-9
 
 
 @dataclass(frozen=True, eq=False)

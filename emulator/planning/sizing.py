@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.planning.arcs import Floats, Indexes
-from emulator.planning.situation import FULL
+from emulator.planning.arcs import FULL, Floats, Indexes
 
 
 class Sizing(NamedTuple):

@@ -15,13 +15,13 @@ from emulator.network.limits import check_count
 from emulator.network.progress import counted
 from emulator.network.topology import Topology
 from emulator.network.units import MS, SECOND
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.congestion import Congestion
 from emulator.planning.failures.failure import INTACT, Failure
 from emulator.planning.failures.history import NetworkHistory
 from emulator.planning.failures.under_failure import UnderFailure, best_possible, fullest, under_failures
 from emulator.planning.lp.bound import MOST_VARIABLES
-from emulator.planning.situation import FULL, Mask, Situation
+from emulator.planning.situation import Mask, Situation
 
 # The LP is solved to seven digits.
 FITS = 1 + 1e-6

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.analysis import FailureAnalysis, in_ms
 from emulator.planning.failures.congestion import most_lost_by_chance
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.history import NetworkState
 from emulator.planning.failures.sweep import Rerouting, Sweep
 from emulator.planning.failures.under_failure import hashing_slack, pairs_without
-from emulator.planning.situation import FULL, Mask, Situation
+from emulator.planning.situation import Mask, Situation
 
 # In a shorter queue, the packets that are lost by chance may matter.
 ROOMY_QUEUE = 30

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.network.units import SECOND
-from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.arcs import FULL, Floats, Indexes
 from emulator.planning.ecmp import pairs_through, splits_of
 from emulator.planning.queueing import may_overflow, wait_quantiles
 from emulator.planning.rates import Rates
 from emulator.planning.sharing import STARVED
-from emulator.planning.situation import FULL, Loads, Mask, Situation
+from emulator.planning.situation import Loads, Mask, Situation
 
 # A matrix whose figure cannot pass the worst so far by more than this is not looked at.
 _CLOSE_ENOUGH = 1.002

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.history import NetworkHistory
 from emulator.planning.failures.sweep import WORK_A_CALL, Rerouting, Sweep
 from emulator.planning.sharing import divided
-from emulator.planning.situation import FULL, Mask
+from emulator.planning.situation import Mask
 
 
 class Shortfall(NamedTuple):

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from emulator.network.progress import counted
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.sweep import WORK_A_CALL
 from emulator.planning.metrics.moves import Moves
 from emulator.planning.metrics.trial import Levels, MetricTrial
-from emulator.planning.situation import FULL, Mask
+from emulator.planning.situation import Mask
 from emulator.planning.sizing import Sizing
 
 # In a `MetricTrial`'s units. A small network needs less, and a large one gets so many whole trials.

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.metrics.trial import MetricTrial
-from emulator.planning.situation import FULL
 
 # In a `MetricTrial`'s units, for each of the two ways of ordering.
 _MOST_WORK = 2e6

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emulator.network.topology import DRAINED_METRIC, GREATEST_OSPF_METRIC
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.analysis import FailureAnalysis
 from emulator.planning.failures.failure import Outage, arcs_down
 from emulator.planning.metrics.search import MetricSearch
 from emulator.planning.metrics.trial import MetricTrial
-from emulator.planning.situation import FULL, Situation
+from emulator.planning.situation import Situation
 
 _CURING_ROUNDS = 3
 # High enough for one full link to outweigh many half-full ones.

@@ -5,7 +5,7 @@ from typing import Any
 
 from emulator.errors import listed
 from emulator.network.units import bit_rate_text
-from emulator.planning.situation import FULL
+from emulator.planning.arcs import FULL
 from emulator.reports.capacity.decisions import MOST_NAMES, links_changed, of_upgrades
 from emulator.reports.capacity.sheet import case_name, moment
 from emulator.reports.run.summary_sheet import busiest, percent, plural

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from emulator.errors import listed
 from emulator.network.units import bit_rate_text
-from emulator.planning.situation import FULL
+from emulator.planning.arcs import FULL
 from emulator.reports.capacity.decisions import MOST_NAMES, sections
 from emulator.reports.capacity.regressions import as_markdown, regressions_section
 from emulator.reports.run.summary_sheet import busiest, direction, percent, when

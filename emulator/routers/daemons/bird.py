@@ -1,9 +1,10 @@
 """BIRD's OSPF."""
 
 from emulator.linux.addresses import address_of
+from emulator.network.topology import GREATEST_OSPF_METRIC
 from emulator.routers.daemons.orders import Call, Start, Step, Write, home_of, interface_of
 from emulator.routers.daemons.router import DaemonRouter
-from emulator.routers.daemons.settings import GREATEST_OSPF_METRIC, BirdOspfSettings
+from emulator.routers.daemons.settings import BirdOspfSettings
 from emulator.routers.port import Port
 
 

@@ -5,11 +5,10 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from emulator.linux.addresses import address_of, port_address
-from emulator.network.topology import MAXIMUM_METRIC
+from emulator.network.topology import GREATEST_OSPF_METRIC, MAXIMUM_METRIC
 from emulator.routers.daemons.orders import Call, Configure, Start, Step, Write, interface_of, space_of
 from emulator.routers.daemons.router import DaemonRouter
 from emulator.routers.daemons.settings import (
-    GREATEST_OSPF_METRIC,
     BgpSettings,
     DaemonSettings,
     FrrOspfSettings,

@@ -13,11 +13,11 @@ from pydantic.json_schema import SkipJsonSchema
 from emulator.errors import InputError, quoted
 from emulator.formats.text import read_text
 from emulator.network.strict import error_at
+from emulator.network.topology import GREATEST_OSPF_METRIC
 from emulator.routers.interface import Router
 from emulator.routers.presets import Presets, PresetSettings
 
 OF_THE_CALLER = ("config", "node_config", "node_file")
-GREATEST_OSPF_METRIC = 65_535
 _MOST_BYTES = 50_000
 
 

@@ -13,14 +13,13 @@ from emulator.formats.history.contact_times import origin_text
 from emulator.formats.history.syslog.stamps import Dating
 from emulator.formats.tables.times import TimeReading, Times, read_time_column, zone_named
 from emulator.network.strict import StrictModel
-from emulator.network.units import MS, SECOND, TIME, US
+from emulator.network.units import MS, SECOND, TIME, US, YEAR
 from emulator.scenario import fields
 from emulator.scenario.fields import LinkRef, Name
 from emulator.scenario.notes import Notes
 from emulator.scenario.traffic.pairs import Integers
 
 _LONGEST_LEAD = 1 * SECOND
-_A_YEAR = 365 * 86_400 * SECOND
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -147,7 +146,7 @@ def syslog_dating(spec: HistorySpec, spans: list[Span]) -> Dating:
     """`spans` are those of the other records."""
     known = [int(start.values[0])] if (start := _start(spec)) and start.dated else []
     # A time of day is dated too, in 1970.
-    known = [time for time in (*known, *(span.first for span in spans if span.dated)) if time > _A_YEAR]
+    known = [time for time in (*known, *(span.first for span in spans if span.dated)) if time > YEAR]
     near = _EPOCH + timedelta(seconds=known[0] // SECOND) if known else None
     return Dating(spec.reading().zone, spec.year, near)
 

@@ -9,10 +9,10 @@ import numpy as np
 from emulator.errors import Caveat
 from emulator.network.progress import progress
 from emulator.network.units import SECOND, YEAR
+from emulator.planning.arcs import FULL
 from emulator.planning.failures.failure import Failure, Outage, names_of
 from emulator.planning.failures.likely import likeliest_first
 from emulator.planning.failures.service import Service, Shortfall
-from emulator.planning.situation import FULL
 from emulator.studies.capacity.judged_levels import JudgedLevels
 from emulator.studies.capacity.study import CapacityStudy
 

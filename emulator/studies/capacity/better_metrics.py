@@ -5,12 +5,11 @@ from typing import Any
 
 from emulator.errors import InputError
 from emulator.network.topology import Link
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.failure import Outage
 from emulator.planning.metrics.annealing import MOST_WHOLE_WORK, Annealing
 from emulator.planning.metrics.order import safe_order
 from emulator.planning.metrics.robust import Tuning
-from emulator.planning.situation import FULL
 from emulator.planning.sizing import Sizing
 from emulator.studies.capacity.judged_levels import JudgedLevels
 from emulator.studies.capacity.study import CapacityStudy

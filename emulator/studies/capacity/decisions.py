@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from emulator.errors import Caveat, InputError
 from emulator.network.topology import Link
+from emulator.planning.arcs import FULL
 from emulator.planning.failures.analysis import Case
 from emulator.planning.metrics.cures import with_cures
-from emulator.planning.situation import FULL
 from emulator.planning.sizing import Sizing
 from emulator.studies.capacity import limits
 from emulator.studies.capacity.availability import Availability

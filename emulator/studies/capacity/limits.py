@@ -12,9 +12,9 @@ import numpy as np
 from emulator.errors import InputError
 from emulator.network.topology import Link
 from emulator.network.units import MS, SECOND
-from emulator.planning.arcs import Floats
+from emulator.planning.arcs import FULL, Floats
 from emulator.planning.failures.brief import ROOMY_QUEUE
-from emulator.planning.situation import FULL, Situation
+from emulator.planning.situation import Situation
 from emulator.routers.protocols.link_state import LinkState
 from emulator.scenario.expect import Expectation, as_section
 from emulator.scenario.faults.changes import Degradation, LinkFailure, NodeFailure, NodeRestart

@@ -9,11 +9,10 @@ import numpy as np
 
 from emulator.network.limits import check_count
 from emulator.network.progress import counted
-from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.arcs import FULL, Floats, Indexes
 from emulator.planning.failures.analysis import in_ms
 from emulator.planning.failures.failure import Outage, names_of
 from emulator.planning.failures.under_failure import under_failures
-from emulator.planning.situation import FULL
 from emulator.studies.capacity.counterparts import NEW, Counterparts
 from emulator.studies.capacity.judged_levels import JudgedLevels
 from emulator.studies.capacity.pairs import MOST_IN_FULL

@@ -9,10 +9,10 @@ import numpy as np
 
 from emulator.errors import Caveat
 from emulator.network.topology import Link
+from emulator.planning.arcs import FULL
 from emulator.planning.failures.analysis import Case, FailureAnalysis
 from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.under_failure import UnderFailure
-from emulator.planning.situation import FULL
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import Expectation, missed, unjudged_nodes, with_loopholes_closed
 from emulator.scenario.plan import Plan

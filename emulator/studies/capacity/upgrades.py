@@ -9,9 +9,8 @@ import numpy as np
 from emulator.errors import Caveat
 from emulator.network.progress import counted
 from emulator.network.topology import Link
-from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.arcs import FULL, Floats, Indexes
 from emulator.planning.failures.failure import Outage, names_of
-from emulator.planning.situation import FULL
 from emulator.planning.sizing import Sizing
 from emulator.studies.capacity.judged_levels import JudgedLevels
 from emulator.studies.capacity.study import CapacityStudy

@@ -21,7 +21,7 @@ from emulator.engine.phases.skipping.wandering import Wandering
 from emulator.network.packet import DELIVERED, LINK_LOSS, NO_ROUTE, NODE_DOWN, Packet
 from emulator.network.topology import Link
 from emulator.network.units import MS, NEVER, SECOND
-from emulator.planning.arcs import Floats, Indexes
+from emulator.planning.arcs import FULL, Floats, Indexes
 from emulator.planning.journeys import Queues, Ways, in_packets, ways_of
 from emulator.planning.rates import Rates, Volume, Waits
 from emulator.planning.servers import Servers
@@ -57,7 +57,7 @@ class Prediction:
         self._control = np.zeros(len(parts))
         self._control[real] = 8 * trial.control_rates / servers.arcs.bandwidths[real] * self._is_up(servers)
         self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
-        self._is_overloaded = rates.loads > 1 + 1e-9
+        self._is_overloaded = rates.loads > FULL
         self._is_starved = rates.shares <= STARVED
         self._present_waits[servers.is_of_class] = 0
         for arc, packet in self._held_by_class():

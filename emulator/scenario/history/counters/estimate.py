@@ -23,7 +23,7 @@ from emulator.planning.estimation.tomogravity import estimate_demands
 from emulator.planning.situation import Mask
 from emulator.scenario.history.counters.joined import PollJoiner
 from emulator.scenario.history.counters.loads import edge_loads, link_loads
-from emulator.scenario.history.counters.overloads import FULL, Overloads
+from emulator.scenario.history.counters.overloads import FULL_WHEN_COUNTED, Overloads
 from emulator.scenario.history.counters.routings import PastNetwork, PastRouting, nearest_settled
 from emulator.scenario.history.outages import outage_events
 from emulator.scenario.history.spec import RunClock, Span
@@ -76,7 +76,7 @@ class Estimator:
             joined.at_edges |= {(node, way): [] for node in joined.without_edges for way in ("in", "out")}
         mean, self._steady_gaps = self._loads.mean, entry.steady_gaps
         self._is_past_bandwidth = mean > (1 + entry.tolerance) * self._arcs.bandwidths[:, None]
-        self._is_full = (mean >= FULL * self._past.least_bandwidths) & ~self._is_past_bandwidth
+        self._is_full = (mean >= FULL_WHEN_COUNTED * self._past.least_bandwidths) & ~self._is_past_bandwidth
         self._edges, most = edge_loads(joined, times, self._arcs, mean, self._is_full, entry)
         # A link that loses packets lets less leave than its pairs send.
         is_bound = entry.all_edge_ports and not any(link.loss for link in network.links)

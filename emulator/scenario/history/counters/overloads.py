@@ -11,7 +11,7 @@ from emulator.planning.situation import Mask
 from emulator.scenario.history.counters.routings import PastNetwork, PastRouting
 
 # A link whose counter comes this near to its bandwidth is full, as frames have gaps between them.
-FULL = 0.95
+FULL_WHEN_COUNTED = 0.95
 # Of what a link counted. To drop less than this leaves the estimate as it is.
 _NEGLIGIBLE = 0.005
 
@@ -54,7 +54,7 @@ class Overloads:
             is_full = by_counter
             if not routing.is_steady:
                 offered = (self._past.shares_without(down) @ np.nan_to_num(likely)).max(axis=1)
-                dropped = share * (offered - FULL * self._past.least_bandwidths[:, interval])
+                dropped = share * (offered - FULL_WHEN_COUNTED * self._past.least_bandwidths[:, interval])
                 is_full = by_counter | (dropped > _NEGLIGIBLE * np.nan_to_num(self._loads[:, interval]))
             if is_full.any():
                 self.is_full[:, interval] |= is_full

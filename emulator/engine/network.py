@@ -12,7 +12,6 @@ from emulator.engine.kernel.convoy import Calling, Convoy
 from emulator.engine.kernel.queue_kinds import queue_for
 from emulator.engine.kernel.queues import SampledDropTail
 from emulator.engine.kernel.sampled_classes import SampledClasses
-from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.measures.monitor import Monitor, PacketRecord
 from emulator.engine.node import Node
 from emulator.engine.shared_state_keeper import SharedStateKeeper
@@ -52,7 +51,7 @@ class Network:
         self.endpoints, self.schedule = plan.topology.endpoints, plan.topology.schedule
         self.is_sampled, self.noticeable_spread = plan.sampling > 1, plan.noticeable_spread
         for node in self.nodes if self.is_sampled else ():
-            node.service.expect_samples(self._outflow_of, plan.scenario.seed)
+            node.service.expect_samples(plan.scenario.seed)
         # By node: the way in for new packets.
         self.entrances = [Convoy(node.inbox, node, None) for node in self.nodes]
         self._for_messages = [Calling(node.receive_message) for node in self.nodes]
@@ -125,7 +124,7 @@ class Network:
                 Convoy(far.inbox, self._for_messages[far.index], far_port),
             )
             channel = Channel(link, (ports[forward], far_port), convoys, self._monitor, self._plan.scenario)
-            channel.queue = queue_for(channel, self._plan, self._monitor, node.inbox, self._outflow_of)
+            channel.queue = queue_for(channel, self._plan, self._monitor, node.inbox)
             channel.queue.follow_speed(channel.latency, 0)
             self.channel_list[channel.index : channel.index + 1] = [channel]
             ports[forward].neighbour_relays = far.relays
@@ -222,11 +221,6 @@ class Network:
         return any(one.has_rough_loss(is_dealt) for one in sampled) or any(
             node.service.has_rough_loss for node in self.nodes
         )
-
-    def _outflow_of(self, channel: int) -> Outflow:
-        sampled = self.channel_list[channel].queue
-        assert isinstance(sampled, _SAMPLED)
-        return sampled.outflow
 
     def _tell_of_drop(self, drop: PacketRecord) -> None:
         if drop.place < 0:

@@ -18,7 +18,7 @@ cdef class Packet(Carried):
     cdef public signed char arrivals, ecn
     cdef public double queued_at
     cdef public int64_t flow, number, sent_at, best_cost
-    cdef public object hidden_wait, tag, message, recipient, trace
+    cdef public object hidden_wait, outflow, tag, message, recipient, trace
 
     cpdef begin(
         self, int64_t flow, int64_t number, int64_t source, int64_t destination, int64_t size,

@@ -81,6 +81,7 @@ class Packet(Carried):
     The other fields are the engine's, in nanoseconds. `flow` is the index of the traffic entry,
     which with `number` identifies the packet; a real program's connection has one from `REAL_FLOWS` up.
     `best_cost` is 0 if there was no route when it was sent.
+    `outflow` is that of `last_channel`, in a sampled run.
     `recipient`, if set, is given the packet on delivery.
     `trace`, if set, is told of each hop: the channel, and when the packet leaves and arrives.
     """
@@ -100,6 +101,7 @@ class Packet(Carried):
         "last_channel",
         "message",
         "number",
+        "outflow",
         "place_held",
         "queued_at",
         "recipient",
@@ -160,6 +162,7 @@ class Packet(Carried):
         self.ecn = self.arrivals = 0
         self.hidden_wait: HiddenWait | None = None
         self.last_channel = -1
+        self.outflow: Any = None
         self.hops = 0
         self.cost = 0
         self.tag: Any = None

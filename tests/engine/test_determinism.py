@@ -13,6 +13,7 @@ from emulator.engine.emulation import Emulation
 from emulator.engine.measures.summary import summarise
 from emulator.routers.catalogue import ROUTERS
 from emulator.scenario.loader import load
+from tests.helpers import scenario
 from tests.strategies import eventful_scenarios
 
 BUSY = {
@@ -68,6 +69,20 @@ def test_turn_size_and_event_loop_change_nothing(router):
         assert asyncio.run(run_in_turns(load(BUSY, router), longest_turn=turn)) == on_uvloop
 
 
+@pytest.mark.parametrize("discipline", ["fifo", "priority"])
+def test_turn_size_changes_nothing_in_a_sampled_run(discipline):
+    """A queue's formulas need to know of the link before it, whose node may be ahead or behind."""
+    defaults = {"bandwidth": "320Mbps", "queue": 8, "discipline": discipline}
+    traffic = [
+        {"pattern": "uniform", "rate": 40_000, "size": 500, "class": "voice"},
+        {"from": "A", "to": "D", "rate": 20_000, "class": "voice"},
+        {"from": "A", "to": "D", "rate": 5_000},
+    ]
+    line = scenario("A B 2, B C 3, C D 4", traffic=traffic, defaults=defaults, classes=["voice", "bulk"])
+    plan = load(line | {"sampling": 20, "duration": 0.1, "router": "shortest-path"})
+    assert asyncio.run(run_in_turns(plan)) == asyncio.run(run_in_turns(plan, longest_turn=1))
+
+
 def test_the_paced_clock_waits_for_the_wall_and_changes_nothing():
     started = time.monotonic()
     paced = emulator.run(BUSY, speed=0.5)
@@ -84,11 +99,11 @@ def test_routers_and_faults_leave_the_offered_packets_alone_but_the_seed_does_no
 
 @settings(max_examples=70)
 @given(eventful_scenarios())
-def test_every_packet_ends_once_and_no_task_is_left(scenario):
+def test_every_packet_ends_once_and_no_task_is_left(drawn):
     async def main():
-        summary = await run_in_turns(load(scenario))
+        summary = await run_in_turns(load(drawn))
         assert asyncio.all_tasks() == {asyncio.current_task()}
-        assert summary == await run_in_turns(load(scenario), longest_turn=1)
+        assert summary == await run_in_turns(load(drawn), longest_turn=1)
         return summary
 
     summary = asyncio.run(main())

@@ -1,13 +1,12 @@
 """Which queue a link's direction gets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from emulator.engine.kernel.calendar import Inbox
 from emulator.engine.kernel.channel import Channel
 from emulator.engine.kernel.queues import DropTail, LinkQueue, SampledDropTail
 from emulator.engine.kernel.sampled_classes import SampledClasses
-from emulator.engine.kernel.sampled_queue import Outflow
 from emulator.engine.kernel.scheduler import Scheduler
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import Packet
@@ -16,9 +15,7 @@ from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.disciplines import PLAIN, rate_rule
 
 
-def queue_for(
-    channel: Channel, plan: Plan, monitor: Monitor, inbox: Inbox, outflow_of: Callable[[int], Outflow]
-) -> LinkQueue:
+def queue_for(channel: Channel, plan: Plan, monitor: Monitor, inbox: Inbox) -> LinkQueue:
     """`inbox` is the sending node's."""
     parts, name = (
         (channel.way, channel.port, channel.transmitter, monitor),
@@ -33,7 +30,7 @@ def queue_for(
         if rule == PLAIN
         else SampledClasses(channel, monitor, inbox, scheduler(), rule.quanta)
     )
-    queue.expect_samples(outflow_of, plan.noticeable_spread, partial(channel.wire.losses.draw, "queue"))
+    queue.expect_samples(plan.noticeable_spread, partial(channel.wire.losses.draw, "queue"))
     return queue
 
 

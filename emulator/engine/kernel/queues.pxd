@@ -56,11 +56,12 @@ cdef class SampledDropTail(DropTail):
     cdef double _places, _noticeable_spread
     cdef SampledQueue _sampled
     cdef int64_t _feeder, _in_a_row
-    cdef object _outflow_of
+    cdef object _outflow
 
-    cpdef expect_samples(self, outflow_of, double noticeable_spread, draw)
+    cpdef expect_samples(self, double noticeable_spread, draw)
     @cython.locals(least_spread=double, wait=int64_t)
     cpdef follow_speed(self, int64_t latency, int64_t now)
+    cdef _follow_outflow(self)
     cdef _follow_bucket(self)
     @cython.locals(usual=int64_t)
     cdef _mark_congestion(self)
@@ -69,7 +70,7 @@ cdef class SampledDropTail(DropTail):
         is_paced=bint,
     )
     cpdef int64_t admit(self, Packet packet, int64_t now)
-    cdef bint _has_one_slow_feeder(self)
+    cdef bint _has_one_slow_feeder(self, Packet packet)
     cpdef bint has_rough_loss(self, bint is_dealt)
     @cython.locals(packet_time=double, wait=int64_t)
     cpdef int64_t waiting(self, int64_t now)

@@ -154,16 +154,14 @@ class SampledDropTail(DropTail):
     lose some of them and go on with the rest.
     """
 
-    __slots__ = ("_feeder", "_in_a_row", "_noticeable_spread", "_outflow_of", "_places", "_sampled")
+    __slots__ = ("_feeder", "_in_a_row", "_noticeable_spread", "_outflow", "_places", "_sampled")
 
-    def expect_samples(
-        self, outflow_of: Callable[[int], Outflow], noticeable_spread: float, draw: Callable[[], float]
-    ) -> None:
-        """`outflow_of` is that of any channel, by its index."""
+    def expect_samples(self, noticeable_spread: float, draw: Callable[[], float]) -> None:
         self._places, self._noticeable_spread = self._most_packets, noticeable_spread
-        self._sampled = SampledQueue(self._places, self._most_bytes, outflow_of, draw)
+        self._sampled = SampledQueue(self._places, self._most_bytes, draw)
         # The channel by which the latest object came, and how many before it did too.
-        self._outflow_of, self._feeder, self._in_a_row = outflow_of, ORIGIN, 0
+        self._feeder, self._in_a_row = ORIGIN, 0
+        self._follow_outflow()
 
     def follow_speed(self, latency: int, now: int) -> None:
         DropTail.follow_speed(self, latency, now)
@@ -172,6 +170,11 @@ class SampledDropTail(DropTail):
         wait = self._sampled.set_speed(self._transmitter.byte_time, 0.0, least_spread, wait)
         self._port.busy_until_ns = now + wait
         self._follow_bucket()
+        self._follow_outflow()
+
+    def _follow_outflow(self) -> None:
+        (peak, bunching, _), bandwidth = self._sampled.outflow, self._transmitter.bandwidth
+        self._outflow = Outflow(min(bandwidth, peak), bunching, bandwidth)
 
     def _follow_bucket(self) -> None:
         self.slack = self._sampled.slack
@@ -190,17 +193,19 @@ class SampledDropTail(DropTail):
     def admit(self, packet: Packet, now: int) -> int:
         port, sampled, departures = self._port, self._sampled, self._departures
         if packet.weight == 1 and not self.slack:
-            packet.last_channel = port.arc
+            packet.last_channel, packet.outflow = port.arc, self._outflow
             return DropTail.admit(self, packet, now)
         port.offered += packet.size * packet.weight
-        found = port.busy_until_ns - now
+        found, outflow = port.busy_until_ns - now, sampled.outflow
         left = sampled.admit(packet, found, now)
+        if sampled.outflow is not outflow:
+            self._follow_outflow()
         self._in_a_row = self._in_a_row + 1 if packet.last_channel == self._feeder else 0
         self._feeder = packet.last_channel
         # Objects bunch past the bucket, but what comes by one link that is no faster can start no queue.
-        is_paced = left > 0 and found < sampled.object_time and self._has_one_slow_feeder()
+        is_paced = left > 0 and found < sampled.object_time and self._has_one_slow_feeder(packet)
         port.busy_until_ns = now if is_paced else now + left
-        packet.last_channel = port.arc
+        packet.last_channel, packet.outflow = port.arc, self._outflow
         if sampled.slack != self.slack:
             self._follow_bucket()
         if sampled.refused and not self._refuse(packet, sampled.refused, now):
@@ -217,19 +222,14 @@ class SampledDropTail(DropTail):
         departures.latest = start + self._transmitter.time
         return start
 
-    def _has_one_slow_feeder(self) -> bool:
+    def _has_one_slow_feeder(self, packet: Packet) -> bool:
         if self._feeder == ORIGIN or self._in_a_row < _OBJECTS_OF_ONE_FEEDER:
             return False
-        return self._outflow_of(self._feeder).bandwidth <= self._transmitter.bandwidth
+        return bool(packet.outflow.bandwidth <= self._transmitter.bandwidth)
 
     @property
     def object_time(self) -> float:
         return max(REFERENCE_SIZE * self._transmitter.byte_time, self._sampled.object_time)
-
-    @property
-    def outflow(self) -> Outflow:
-        (peak, bunching, _), bandwidth = self._sampled.outflow, self._transmitter.bandwidth
-        return Outflow(min(bandwidth, peak), bunching, bandwidth)
 
     def has_rough_loss(self, is_dealt: bool) -> bool:
         """A router that deals packets out makes them arrive more evenly than the formulas know."""
@@ -259,6 +259,7 @@ class SampledDropTail(DropTail):
 
     def empty(self) -> list[Packet]:
         self._sampled.empty()
+        self._follow_outflow()
         return DropTail.empty(self)
 
     def skip(self, length: int) -> None:

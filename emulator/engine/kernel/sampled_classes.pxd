@@ -40,7 +40,7 @@ cdef class SampledClasses(LinkQueue):
     cdef _Release _release
     cdef tuple _quanta
     cdef list _lanes
-    cdef object _outflow_of, _draw
+    cdef object _outflow, _draw
     cdef bint _is_booked, _is_rough
     cdef int64_t _order, _drained_at, _control_bytes, _until_sum, _congested_past
     cdef double _object_time, _least_spread, _noticeable_spread

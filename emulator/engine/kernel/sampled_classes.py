@@ -81,10 +81,9 @@ class SampledClasses(LinkQueue):
         self._drained_at = self._control_bytes = self._until_sum = self._congested_past = 0
         self._object_time = self._least_spread = 0.0
 
-    def expect_samples(
-        self, outflow_of: Callable[[int], Outflow], noticeable_spread: float, draw: Callable[[], float]
-    ) -> None:
-        self._outflow_of, self._noticeable_spread, self._draw = outflow_of, noticeable_spread, draw
+    def expect_samples(self, noticeable_spread: float, draw: Callable[[], float]) -> None:
+        self._noticeable_spread, self._draw = noticeable_spread, draw
+        self._follow_outflow()
 
     def follow_speed(self, latency: int, now: int) -> None:
         self._exact.follow_speed(latency, now)
@@ -95,6 +94,7 @@ class SampledClasses(LinkQueue):
                 self._transmitter.byte_time, 0.0, 0.0, round(lane.work) - lane.queue.slack
             )
             lane.work = max(wait + lane.queue.slack, 0)
+        self._follow_outflow()
         if self._lanes:
             self._work_out_queueing(now)
             self._tell_port(now)
@@ -102,7 +102,7 @@ class SampledClasses(LinkQueue):
     def admit(self, packet: Packet, now: int) -> int:
         if not self._lanes:
             if packet.weight == 1:
-                packet.last_channel = self._port.arc
+                packet.last_channel, packet.outflow = self._port.arc, self._outflow
                 return self._exact.admit(packet, now)
             self._take_over(now)
         self._port.offered += packet.size * packet.weight
@@ -138,11 +138,10 @@ class SampledClasses(LinkQueue):
     def object_time(self) -> float:
         return max(REFERENCE_SIZE * self._transmitter.byte_time, self._object_time)
 
-    @property
-    def outflow(self) -> Outflow:
+    def _follow_outflow(self) -> None:
         flows = [lane.queue.outflow for lane in self._lanes if lane.queue.offer is not None] or [Outflow()]
         peak = min(self._transmitter.bandwidth, sum([one.peak for one in flows]))
-        return Outflow(peak, max([one.bunching for one in flows]), self._transmitter.bandwidth)
+        self._outflow = Outflow(peak, max([one.bunching for one in flows]), self._transmitter.bandwidth)
 
     def has_rough_loss(self, is_dealt: bool) -> bool:
         return self._is_rough
@@ -181,6 +180,7 @@ class SampledClasses(LinkQueue):
         packets = self._exact.empty() + self.waiting_objects()
         self._lanes, self._is_booked, self._object_time, self.slack = [], False, 0.0, 0
         self._port.is_sampled, self._port.congested_past_ns = False, self._congested_past
+        self._follow_outflow()
         return packets
 
     def skip(self, length: int) -> None:
@@ -195,7 +195,7 @@ class SampledClasses(LinkQueue):
     def _take_over(self, now: int) -> None:
         transmitter = self._transmitter
         for _ in self._quanta:
-            queue = SampledQueue(self._most_packets, self._most_bytes, self._outflow_of, self._draw)
+            queue = SampledQueue(self._most_packets, self._most_bytes, self._draw)
             queue.is_of_class = True
             queue.set_speed(transmitter.byte_time, 0.0, 0.0, 0)
             self._lanes.append(_ClassLane(queue))
@@ -251,7 +251,10 @@ class SampledClasses(LinkQueue):
         # The bucket must also take what comes while other classes' objects bunch.
         wait = round(lane.work) - queue.slack
         wait = queue.make_room(max(work, lane.recent_load * self._object_time), packet.size, wait)
+        outflow = queue.outflow
         wait, ahead, refused = queue.admit(packet, wait, now), float(queue.delay), queue.refused
+        if queue.outflow is not outflow:
+            self._follow_outflow()
         if lane.is_starved and each:
             # Nothing leaves, so no object may pass by the bucket.
             ahead, room = lane.waiting_work, (queue.longest_wait - lane.waiting_work) / each
@@ -259,7 +262,7 @@ class SampledClasses(LinkQueue):
             lane.work += (packet.weight - refused) * each
         else:
             lane.work = wait + queue.slack
-        packet.last_channel, packet.due = self._port.arc, now
+        packet.last_channel, packet.outflow, packet.due = self._port.arc, self._outflow, now
         self._port.refused += packet.size * refused
         if refused and not self._monitor.thin(packet, refused, QUEUE_FULL, now, ~self._port.arc):
             return

@@ -11,8 +11,7 @@ cdef double _LONGEST_GRAIN, _ROOM_MEMORY, _MEMORY, TELLING_LOSS, _TELLING_LOSS_O
 @cython.final
 cdef class _Arrivals:
     cdef public double span, work, burst_work, chance, bytes
-    cdef public dict packets, random_bytes
-    cdef public set ways_in
+    cdef public dict packets, random_bytes, ways_in
 
     @cython.locals(own=dict, old=dict, key=int64_t, amount=double)
     cpdef add_faded(self, _Arrivals earlier)
@@ -26,7 +25,7 @@ cdef class SampledQueue:
     cdef public bint has_lost_much, is_rough, is_of_class
     cdef double _places, _most_bytes, _byte_time, _packet_time, _least_spread, _size, _spill, _recent_object
     cdef double _mean_room, _burst_backlog, _owed, _loss, _spare
-    cdef object _outflow_of, _draw, _spread
+    cdef object _draw, _spread
     cdef int64_t _room_at, _burst_at, _looked_at, _stale_at, _until_note, _until_look, _steady_looks
     cdef int64_t _usual_wait
     cdef _Arrivals _latest, _remembered

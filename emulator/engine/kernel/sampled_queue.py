@@ -22,7 +22,7 @@ from emulator.planning.queueing import (
     queueing,
     size_mix,
 )
-from emulator.planning.sharing import ORIGIN, Offer
+from emulator.planning.sharing import Offer
 
 BUCKET_OBJECTS: Final = 20
 # An object that lasts longer than this does not suit the link, and must not make its bucket that much deeper.
@@ -40,11 +40,17 @@ _TELLING_LOSS_OF_TRAINS = 1e-6
 
 
 class Outflow(NamedTuple):
-    """Of a link: the most bit/s that can leave it for long, and the most bunching so far, in ns."""
+    """Of a link: the most bit/s that can leave it for long, and the most bunching so far, in ns.
+
+    Each object carries it to the next queue. That cannot ask the link, whose node may be ahead or behind.
+    """
 
     peak: float = inf
     bunching: float = 0.0
     bandwidth: float = inf
+
+
+_UNBOUNDED = Outflow()
 
 
 class _Arrivals:
@@ -56,7 +62,7 @@ class _Arrivals:
         self.bytes = 0.0
         self.packets: dict[int, float] = {}
         self.random_bytes: dict[int, float] = {}
-        self.ways_in: set[int] = set()
+        self.ways_in: dict[int, Outflow] = {}
 
     def add_faded(self, earlier: "_Arrivals") -> None:
         self.span += _MEMORY * earlier.span
@@ -64,7 +70,7 @@ class _Arrivals:
         self.burst_work += _MEMORY * earlier.burst_work
         self.chance += _MEMORY * earlier.chance
         self.bytes += _MEMORY * earlier.bytes
-        self.ways_in |= earlier.ways_in
+        self.ways_in = earlier.ways_in | self.ways_in
         for own, old in ((self.packets, earlier.packets), (self.random_bytes, earlier.random_bytes)):
             for key, amount in old.items():
                 own[key] = own.get(key, 0.0) + _MEMORY * amount
@@ -81,7 +87,6 @@ class SampledQueue:
         self,
         places: float,
         most_bytes: float,
-        outflow_of: Callable[[int], Outflow],
         draw: Callable[[], float],
     ) -> None:
         self.refused = self.delay = 0
@@ -92,7 +97,7 @@ class SampledQueue:
         # Whether it has lost much to chance, and whether it has by a formula that is only rough.
         self.has_lost_much = self.is_rough = self.is_of_class = False
         self._places, self._most_bytes = places, most_bytes
-        self._outflow_of, self._draw = outflow_of, draw
+        self._draw = draw
         self._byte_time = self._packet_time = self._least_spread = self._size = 0.0
         self._spill = self._recent_object = self._mean_room = 0.0
         self._room_at = LONG_AGO
@@ -249,7 +254,7 @@ class SampledQueue:
         if packet.arrivals != IN_BURSTS:
             latest.packets[packet.size] = latest.packets.get(packet.size, 0.0) + packet.weight
             latest.bytes += size
-        latest.ways_in.add(packet.last_channel)
+        latest.ways_in[packet.last_channel] = packet.outflow or _UNBOUNDED
         if packet.arrivals == RANDOM:
             latest.random_bytes[packet.last_channel] = (
                 latest.random_bytes.get(packet.last_channel, 0.0) + size
@@ -287,8 +292,7 @@ class SampledQueue:
     def _work_out_queueing(self, seen: _Arrivals) -> None:
         each = self._size * self._byte_time + self._packet_time
         self._spare = 1 - seen.work / max(seen.work + seen.burst_work, seen.span)
-        ways = {by: Outflow() if by == ORIGIN else self._outflow_of(by) for by in seen.ways_in}
-        mix = size_mix(seen.packets)
+        ways, mix = seen.ways_in, size_mix(seen.packets)
         sizes = mix if self._byte_time else ONE_SIZE
         bunching = max([bunching_of(sizes) * each] + [way.bunching for way in ways.values()])
         self.outflow = Outflow(sum([way.peak for way in ways.values()]), bunching)

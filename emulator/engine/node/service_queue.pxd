@@ -20,7 +20,7 @@ cdef class ServiceQueue:
     cdef SampledQueue _sampled
     cdef int64_t _waiting, _next_service, _served_until
 
-    cpdef expect_samples(self, outflow_of, int64_t seed)
+    cpdef expect_samples(self, int64_t seed)
     @cython.locals(node=Node, queue=SampledQueue, now=int64_t, leaves=int64_t, port=Port)
     cpdef admit(self, Packet packet, Port came_by)
     cpdef _serve(self, Packet packet, Port came_by)

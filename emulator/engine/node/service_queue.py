@@ -1,10 +1,9 @@
 """Boyan and Littman's node: passing packets leave in order, one service gap apart."""
 
-from collections.abc import Callable
 from math import inf
 from typing import TYPE_CHECKING
 
-from emulator.engine.kernel.sampled_queue import Outflow, SampledQueue
+from emulator.engine.kernel.sampled_queue import SampledQueue
 from emulator.engine.measures.monitor import Monitor
 from emulator.network.packet import QUEUE_FULL, REFERENCE_SIZE, Packet
 from emulator.network.streams import stream
@@ -26,11 +25,10 @@ class ServiceQueue:
         self.port = Port(node, -1, Link("", node.index, node.index, 0, 8 * REFERENCE_SIZE * rate), True)
         self.port.congested_past_ns = round(min(places, DEEP_QUEUE) * self.gap / 2)
 
-    def expect_samples(self, outflow_of: Callable[[int], Outflow], seed: int) -> None:
-        """`outflow_of` is that of any channel, by its index."""
+    def expect_samples(self, seed: int) -> None:
         if self.gap:
             draw = stream(seed, "node", self._node.name).random
-            self._sampled = SampledQueue(self._places, inf, outflow_of, draw)
+            self._sampled = SampledQueue(self._places, inf, draw)
             self._sampled.set_speed(0.0, self.gap, 0.0, 0)
 
     def admit(self, packet: Packet, came_by: Port) -> None:

@@ -42,8 +42,9 @@ def inspect(
     """Describe a network as qroute reads it. The result has every link, whatever `links` says."""
     plan = keywords.network_plan(topology, seed, keywords.changes_of(set, directed), _FOR_THE_BOUND)
     keywords.require_drawn_network(plan, seed)
-    facts, found, notes = describe(plan.topology), bound_of(plan, always=bound), list(plan.notes)
-    facts["groups"] = list({**plan.topology.groups, **plan.scenario.topology.groups})
+    network = with_own_groups(plan.scenario.topology, plan.topology)
+    facts, found, notes = describe(network), bound_of(plan, always=bound), list(plan.notes)
+    facts["groups"] = list(network.groups)
     facts["capacity_bound_pps"] = found.rate if found and found.rate < math.inf else None
     if found is None:
         notes.append("the capacity bound is slow to find on a network this large; --bound asks for it")

@@ -141,6 +141,10 @@ def plain_arrays(state: Mapping[str, ArrayLike]) -> Arrays:
 
 def read_tables(path: Path) -> Tables:
     """From a run folder, its tables file, or a trained model."""
+    if isdir(path) and not (path / FILE_NAME).exists():
+        raise InputError(
+            f"{quoted(str(path))} has no {FILE_NAME}, which only the record of a router that learns has"
+        )
     with opened_arrays(path / FILE_NAME if isdir(path) else path, "learned tables") as arrays:
         return Tables.of(arrays)
 

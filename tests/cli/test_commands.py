@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import emulator
 from tests.helpers import ROOT, TRIANGLE, scenario, steady
 
 CUT = scenario(TRIANGLE, {"at": 0.5, "fail": ["A", "B"]}, traffic=[steady("A", "C")])
@@ -124,6 +125,18 @@ def test_inspect_counts_what_the_article_and_sndlib_publish(qroute):
     ]
     facts = json.loads(qroute("inspect", "sndlib/germany50", "--json").stdout)
     assert [facts[key] for key in ("nodes", "links", "total_demand")] == [50, 88, 2365]
+
+
+def test_inspect_shows_the_scenarios_own_groups_on_their_links():
+    topology = {"links": [{"from": "A", "to": "B"}, {"from": "B", "to": "C"}], "groups": {"duct": ["B-C"]}}
+    links = emulator.inspect({"topology": topology})["link_details"]
+    assert [link["groups"] for link in links] == [[], ["duct"]]
+
+
+def test_inspect_and_run_count_only_the_links_that_are_in_contact_at_the_start():
+    schedule = "time,from,to,latency\n0,A,B,1\n0.1,B,C,1\n"
+    given = {"topology": {"schedule": schedule}, "duration": 0.2}
+    assert emulator.run(given)["links"] == emulator.inspect(given)["links"] == 1
 
 
 def test_list_names_scenarios_routers_and_networks(qroute):

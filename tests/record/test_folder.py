@@ -60,6 +60,12 @@ def test_the_recorded_scenario_needs_nothing_else(qroute, source):
     assert same(emulator.run("run")) == same(summary)
 
 
+def test_a_record_with_no_tables_says_why(qroute):
+    emulator.run(CUT, router="link-state", out="classic")
+    with pytest.raises(emulator.InputError, match="only the record of a router that learns"):
+        emulator.run(CUT, router="q-routing", tables="classic")
+
+
 def test_awkward_names_survive_the_record(qroute):
     names = ["null", "007", "a: b", "<<", "#x", "é, 'q\"", "~", "=1"]
     links = [{"from": a, "to": b} for a, b in itertools.pairwise(names)]

@@ -56,7 +56,7 @@ def summarise(emulation: Emulation) -> Summary:
         "handed": plan.router.handed,
         "seed": plan.scenario.seed,
         "nodes": len(plan.topology.nodes),
-        "links": len(plan.topology.links),
+        "links": sum(link.in_contact for link in plan.topology.links),
         "duration_s": emulation.now / SECOND,
         "warmup_s": plan.scenario.warmup / SECOND,
         "settling_s": emulation.settling_time / SECOND,

@@ -170,6 +170,14 @@ def test_ports_are_joined_to_links_that_name_none(column, cell):
     assert intact(studied(text, UNNAMED)) == MEGABITS
 
 
+def test_counters_that_no_route_explains_are_refused():
+    """An estimate with no demands would be run as no traffic, and its record could not be read."""
+    given = scenario("router,interface,out_Mbps\nA,Gi0/1,60\nD,Gi0/1,0\nA,Gi0/2,0\n")
+    given["topology"]["endpoints"] = ["A", "D"]
+    with pytest.raises(InputError, match="no traffic that the routes explain"):
+        emulator.run(given)
+
+
 def test_ports_that_cannot_be_joined_are_refused_until_they_are_named():
     with pytest.raises(InputError, match="cannot tell which port has the link A-B"):
         studied(snmp(), UNNAMED)

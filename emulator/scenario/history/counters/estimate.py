@@ -89,6 +89,8 @@ class Estimator:
         check_count(len(intervals) * count**2, MAX_RECORDS, "intervals times pairs of nodes", advice)
         demands, estimate = self._estimated(intervals)
         bits = _carried_on(demands[:, intervals]).round()
+        if not bits.any():
+            raise InputError("in the time of the run, the counters show no traffic that the routes explain")
         # A matrix with nothing in it still has its turn.
         is_listed = bits > 0
         is_listed[1] |= ~is_listed.any(axis=0)

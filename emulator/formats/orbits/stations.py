@@ -5,7 +5,7 @@ import math
 import re
 from functools import partial
 
-from emulator.errors import Caveat, InputError, quoted
+from emulator.errors import Caveat, InputError, listed, quoted
 from emulator.formats.orbits.station_columns import NEEDED, PARTS, ROLES, RULES, SIDES, recognise
 from emulator.formats.tables.angles import HEMISPHERES, axes_in, degrees_of, first_axis, pair_in
 from emulator.formats.tables.columns import Column, find_columns, settled_by, stated_meaning, words_of
@@ -140,8 +140,8 @@ def _distinct(rows: list[tuple[str, float, float]], records: Records) -> list[tu
         stations.append((renamed[-1] if name in seen else name, latitude, longitude))
         seen.add(name)
     if renamed:
-        listed = ", ".join(map(quoted, renamed[:5])) + ", …" * (len(renamed) > 5)
+        names = listed(list(map(quoted, renamed)), 5)
         records.note(
-            f"stations at different places share a name, so the later ones are named {listed}", Caveat
+            f"stations at different places share a name, so the later ones are named {names}", Caveat
         )
     return stations

@@ -73,6 +73,8 @@ class Ends(NamedTuple):
     headings: Sequence[str]
     # They took their starts' dates, so one may be after midnight.
     are_undated: bool
+    # One that is less than this before its start is more likely a slip.
+    least_step_back: timedelta = timedelta(hours=12)
 
 
 def clock_form(heading: str) -> str:
@@ -190,8 +192,7 @@ def _place_ends(
                 moments[part] = [one.replace(tzinfo=one.tzinfo or stated.zone) for one in moments[part]]
     for at, start in enumerate(ends.starts if ends.are_undated else (), first):
         is_comparable = bool(moments[start].tzinfo) == bool(moments[at].tzinfo)
-        # An end that is only a little before its start is more likely a slip.
-        if is_comparable and moments[start] - moments[at] >= timedelta(hours=12):
+        if is_comparable and ends.least_step_back <= moments[start] - moments[at] < timedelta(days=1):
             moments[at] += timedelta(days=1)
 
 

@@ -1,5 +1,7 @@
 """A ticket fails a link only when, and for as long as, its own words say."""
 
+from zoneinfo import ZoneInfo
+
 import openpyxl
 import pytest
 
@@ -101,3 +103,19 @@ def test_an_end_has_the_date_in_its_own_column(dates):
     log = Inline(f"Circuit,Start Date,End Date,Start Time,End Time\nC1,{dates},10:00,11:00\n", "log")
     (report,) = read_outages(log, TimeReading()).reports
     assert report.until - report.at == 49 * 3600 * 10**9
+
+
+@pytest.mark.parametrize(
+    ("row", "hours"),
+    [
+        ("2024-03-23,23:00,03:00", 4),
+        ("2024-03-23,10:00,09:00", 23),
+        # The clocks go forward in the first of these nights, and back in the second.
+        ("2024-03-30,23:00,03:00", 3),
+        ("2024-10-26,23:00,03:00", 5),
+    ],
+)
+def test_an_end_after_midnight_is_by_the_next_days_clock(row, hours):
+    log = Inline(f"Circuit,Date,Start,End\nC1,{row}\n", "log")
+    (report,) = read_outages(log, TimeReading(zone=ZoneInfo("Europe/London"))).reports
+    assert report.until - report.at == hours * 3600 * 10**9

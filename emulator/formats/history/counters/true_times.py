@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from emulator.network.units import SECOND
+from emulator.network.units import DAY, SECOND
 
 Floats = NDArray[np.float64]
 Moments = NDArray[np.int64]
@@ -26,9 +26,9 @@ def unfolded(times: Moments, counts: Floats | None, zone: tzinfo | None) -> Mome
         # Only times that state their zone are in the second pass already.
         return times
     is_late, direction = np.zeros(len(times), bool), -1 if np.median(np.diff(times, prepend=0)) < 0 else 1
-    years = times // (100 * 86_400 * SECOND)
-    for year in np.unique(years[shifts > 0]):
-        rows = np.flatnonzero((shifts > 0) & (years == year))[::direction]
+    seasons = times // (100 * DAY)
+    for season in np.unique(seasons[shifts > 0]):
+        rows = np.flatnonzero((shifts > 0) & (seasons == season))[::direction]
         if counts is not None:
             by_count = rows[np.argsort(counts[rows], kind="stable")]
             rows = by_count if (np.diff(times[by_count]) < 0).sum() == 1 else rows

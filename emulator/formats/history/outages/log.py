@@ -1,6 +1,7 @@
 """Outage logs: a row each time something goes down or up, or a ticket an outage with its start and end."""
 
 from collections import Counter
+from datetime import timedelta
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +16,6 @@ from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records
 from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import TextSource, name_of
-from emulator.network.units import DAY
 
 _NO_END = BLANKS | {*STILL_OPEN}
 
@@ -156,19 +156,21 @@ def _times(
         elif over := [cell for cell in rows[row][1].under("state") if cell.said.is_cleared]:
             cause = f"the outage is {quoted(over[0].text)}, but the row does not say when it ended"
             raise InputError(cause, records.where(row))
-    both = kept + ended
+    both, places = kept + ended, {row: place for place, row in enumerate(kept)}
+    are_undated = "day" in records.cells and "end day" not in records.cells
+    headings = records.headings("time", "day", "end", "end day")
+    # A ticket may stay open for nearly a day, so any step back is one over midnight.
+    closing = times.Ends([places[row] for row in ended], headings, are_undated, timedelta.resolution)
     moments = times.read_time_column(
         [starts[row] for row in kept] + [ends[row] for row in ended],
         lambda index: records.where(both[index]),
         records.columns["time"].unit,
         reading,
-        records.headings("time", "day", "end", "end day"),
+        headings,
+        closing,
     )
     values = moments.values.tolist()
     at, until = dict(zip(kept, values, strict=False)), dict(zip(ended, values[len(kept) :], strict=True))
-    if "day" in records.cells and "end day" not in records.cells:
-        # An end that took the row's date may be after midnight.
-        until |= {row: end + DAY for row, end in until.items() if at[row] - DAY < end < at[row]}
     if timed:
         is_calendar = moments.dated and not starts[timed[0]].replace(".", "", 1).isdecimal()
         lengths = read_durations(records, timed, needs_unit=is_calendar)

@@ -33,7 +33,7 @@ class _Pace(NamedTuple):
 _PACES = {
     (False, False): [_Pace(600, 1, 0.3, 0.1)],
     (True, False): [_Pace(40_000, 1, 0.1, 0.02)],
-    (False, True): [*[_Pace(300, 0.2, 0.4, 9)] * 3, _Pace(300, 1, 0.4, 9)],
+    (False, True): [*[_Pace(6_000, 0.01, 0.4, 9)] * 3, _Pace(300, 1, 0.4, 9)],
     (True, True): [*[_Pace(200_000, 0.1, 0.1, 4)] * 3, _Pace(40_000, 1, 0.1, 1.6)],
 }
 _TCP = {"one transfer", "endless transfer", "arriving transfers"}
@@ -60,7 +60,7 @@ _CLASHES = [
     ({"skipping"}, {*_TCP, "trace", "bursty", "timetable", "constellation", "max_packets"}, "skip"),
     ({"sampling"}, {*_AQM, "max_packets"}, "sampl"),
     ({"sampling"}, {*_TCP, "bursty"}, {"priority", "drr"}, "beside sampled traffic"),
-    ({"sampling"}, {"expect"}, _LEARN_FROM_PACKETS, "learns from each packet"),
+    ({"sampling"}, {"expect", "search"}, _LEARN_FROM_PACKETS, "learns from each packet"),
     ({"capacity"}, {"one transfer", "endless transfer"}, "TCP"),
     ({"capacity"}, {"constellation"}, "constellation"),
     ({"capacity"}, {"timetable"}, "drifts"),

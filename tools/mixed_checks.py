@@ -205,8 +205,9 @@ class Played:
     def search(self) -> None:
         out = self.folder / "search"
         gate = {"expect": {"loss": f"<= {min((self.summary['loss'] or 0) + 0.02, 1):.6f}"}}
-        found = self._call("whatif", self.scenario | gate, search=1, partitions=True, out=out)["found"]
-        if found:
+        # A crash of A or C may leave no traffic to judge.
+        rules = {"search": 1, "only": "links,groups", "partitions": True}
+        if self._call("whatif", self.scenario | gate, out=out, **rules)["found"]:
             again = emulator.run(out / "found.yaml")["expect"]
             same("what a search found misses the gate", not all(one["ok"] for one in again), True)
 

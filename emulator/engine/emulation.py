@@ -10,6 +10,7 @@ from operator import itemgetter
 from emulator.engine.agenda import Agenda
 from emulator.engine.clocks import VirtualClock
 from emulator.engine.faults import Faults
+from emulator.engine.measures.fault_excess import FaultExcess
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
 from emulator.engine.motion import Motion
@@ -59,6 +60,7 @@ class Emulation:
         self._calendar = self._network.calendar
         self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
+        self.monitor.lost_by_incident.excess = FaultExcess(plan, self._faults.state)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self._prepare_traffic(plan)
@@ -252,7 +254,7 @@ class Emulation:
             await self.monitor.catch_up()
             self.monitor.loss_recovery.begin_stretch(now, {incident for incident, _ in changes})
             reaction = max(self._network.longest_timer, round(self.plan.router.settings.reaction_ms * MS))
-            self.monitor.lost_by_incident.begin_stretch(now, changes, reaction)
+            self.monitor.lost_by_incident.begin_stretch(self.plan, now, changes, reaction)
         if changed := bool(changes):
             self._apply(changes)
         self.shared_state.call_if_due(now)

@@ -50,6 +50,8 @@ class EventOutline(BaseModel):
     pairs_cut: int | None = None
     time: str | None = None
     lost_in_warmup: int = 0
+    lost_to_overload: int = 0
+    overloads_later: bool = False
     loss_recovery_s: float | None = 0
     cut_off: list[str] = []
     silent: bool = False

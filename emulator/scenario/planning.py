@@ -17,7 +17,8 @@ from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand, PacketStream
 from emulator.scenario.traffic.disciplines import PLAIN, rate_rule
-from emulator.scenario.traffic.pairs import pair_shares
+from emulator.scenario.traffic.pairs import Pair, pair_shares
+from emulator.scenario.traffic.spec import MANY_CONVERSATIONS
 
 MOST_DEMAND_CELLS = MAX_NODES_TIMES_LINKS
 
@@ -108,6 +109,19 @@ def _matrices(plan: Plan, demands: list[Demand], times: list[int], factors: list
 
 def _streams(demands: list[Demand], time: int) -> list[PacketStream]:
     return [stream for demand in demands for stream in demand.streams(time)]
+
+
+def few_conversations(plan: Plan) -> Floats:
+    """By pair, how many it has if they are too few to split evenly, and otherwise 0."""
+    count = len(plan.topology.nodes)
+    fewest = np.full((count, count), np.inf)
+    for demand in plan.demands:
+        pairs = demand.pairs
+        if not demand.sends:
+            continue
+        where, shares = (pairs, np.ones(())) if isinstance(pairs, Pair) else (..., pair_shares(pairs, count))
+        fewest[where] = np.minimum(fewest[where], np.where(shares > 0, demand.conversations(shares), np.inf))
+    return np.where(fewest < MANY_CONVERSATIONS, fewest, 0).ravel()
 
 
 def forecast_rates(plan: Plan) -> list[float]:

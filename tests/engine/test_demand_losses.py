@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 import emulator
+from emulator.reports.run.summary_sheet import summary_sheet
 from tests.helpers import scenario, steady
 
 TRAFFIC = [steady("A", "B", 1_000, size=500), steady("C", "B", 200, size=100), steady("A", "C", 100)]
@@ -46,3 +49,10 @@ def test_whatif_gives_them_for_each_failure(qroute):
     assert emulator.open_results("study")["losses"]["outage_s"].to_list() == pytest.approx(
         [0.5] * 4, abs=0.02
     )
+
+
+def test_a_dated_run_tells_when_they_were_lost_by_the_clock():
+    cut = {"at": 0.25, "degrade": "A-B", "loss": 1, "for": 0.5}
+    given = scenario("A B 0.1", cut, traffic=[steady("A", "B")], calendar={"start": "2026-01-01T09:00"})
+    rows = dict(summary_sheet([emulator.run(given, router="shortest-path")]))
+    assert re.search(r" from 09:00:00.25\d to 09:00:00.7[45]\d$", rows["  A to B"][0])

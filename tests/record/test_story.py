@@ -241,10 +241,7 @@ def test_losses_say_which_queue_was_full_and_that_a_restarted_router_had_no_rout
     assert loss_rows(story["losses"])[0][0] == "met a full queue: B-C from B"
     assert not story["warnings"]
     given["events"].append({"at": 0.5, "fail": "A-D"})
-    assert (
-        "the one before may have filled it"
-        in emulator.story(given, router="link-state", event=1)["warnings"][0]
-    )
+    assert not emulator.story(given, router="link-state", event=1)["losses"]
     (restart,) = square({"at": 1, "restart": "B"})
     (hole,) = entries(restart, "black hole")
     assert not hole["began_earlier"]

@@ -59,7 +59,7 @@ class DemandLosses:
         total_seconds = np.bincount(np.unique_inverse(pairs).inverse_indices, seconds)
         pairs, packets, size, first, last, by_transport = grouped(pairs, *zip(_REDUCTIONS, rows, strict=True))
         nodes, most = self._plan.topology.nodes, None if self._plan.scenario.by_pair else _MOST_LISTED
-        return int(size.sum()), [
+        losses: list[DemandLoss] = [
             {
                 "from": nodes[pairs[at] >> PAIR_SHIFT].name,
                 "to": nodes[pairs[at] % (1 << PAIR_SHIFT)].name,
@@ -73,6 +73,11 @@ class DemandLosses:
             }
             for at in np.argsort(-size, kind="stable")[:most].tolist()
         ]
+        if calendar := self._plan.scenario.calendar:
+            for lost in losses:
+                lost["first_time"] = calendar.time_at(round(lost["first_s"] * SECOND))
+                lost["last_time"] = calendar.time_at(round(lost["last_s"] * SECOND))
+        return int(size.sum()), losses
 
     def _join(self) -> tuple[Any, Any]:
         columns = zip(_REDUCTIONS, np.hstack(self._rows), strict=True)

@@ -1,15 +1,22 @@
 """Which incident each lost packet is put down to.
 
-A packet that a fault destroys is that fault's. Any other drop goes to the latest incident, unless that only
-ended a fault: loss that was going on stays with its cause, and the repair has only what begins soon after it.
-Nor does an incident that breaks no link take over the black holes of one that did.
+A packet that a fault destroys is that fault's. A full queue's drops are shared among the incidents in force,
+by what each adds to its overload, and what it would drop without them is nobody's. The model of rates tells
+that where it holds, and elsewhere the rise in the queue's drops does.
+
+Any other drop goes to the latest incident, unless that only ended a fault: loss that was going on stays with
+its cause, and the repair has only what begins soon after it. Nor does an incident that breaks no link take
+over the black holes of one that did.
 """
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from emulator.engine.measures.fault_excess import Claims, FaultExcess
 from emulator.engine.measures.outcomes import Outcomes, grouped
 from emulator.network.packet import (
     AQM,
@@ -34,6 +41,7 @@ from emulator.scenario.faults.changes import (
     Undraining,
 )
 from emulator.scenario.faults.state import NOBODY
+from emulator.scenario.plan import Plan
 
 # Beyond the routers' own time to react, for a queue to fill.
 TIME_TO_FILL = 1 * SECOND
@@ -46,25 +54,40 @@ _DIRECT = -1
 
 # Drops with one cause, which may be known only later: a stretch and a site, or `_DIRECT` and an incident.
 Account = tuple[int, int]
+# By incident. They sum to 1.
+Shares = dict[int, float]
 
 
 @dataclass
 class _Drops:
-    """At one site, since the last change."""
+    """At one site. The counts are of this stretch."""
 
     measured: int = 0
     in_warmup: int = 0
     first: int = NEVER
     last: int = LONG_AGO
 
+    @property
+    def total(self) -> int:
+        return self.measured + self.in_warmup
+
 
 class IncidentLosses:
     def __init__(self) -> None:
+        self.excess: FaultExcess
         self._soon = TIME_TO_FILL
         # By incident, and by whether the packets were sent after the warm-up.
         self._settled: Counter[tuple[int, bool]] = Counter()
+        # What queues dropped after the warm-up: by incident, and by the start of the stretch.
+        self._settled_at_queues: defaultdict[int, Counter[int]] = defaultdict(Counter)
         self._sites: dict[int, _Drops] = {}
-        self._since = self._changed_at = 0
+        # Since when the sites have been followed, and when the stretch began, which may be later.
+        self._since = self._stretch_start = self._changed_at = 0
+        # By queue: what it was last seen to go on losing, and for whom. Those of some have stopped since.
+        self._seen: dict[int, Claims] = {}
+        self._overflowing: set[int] = set()
+        # For the first time since the latest fault.
+        self._traffic_changed_at = NEVER
         self._latest = self._latest_fault = NOBODY
         self._has_mended = False
         # Whose black holes were there at a latest change that can have made none.
@@ -79,21 +102,24 @@ class IncidentLosses:
         self._counted_until = 0
         # The number of the stretch that is going on, and the causes of the earlier ones' losses.
         self.stretch = 0
-        self._causes: dict[Account, int] = {}
+        self._causes: dict[Account, Shares] = {}
 
-    def incident_of(self, account: Account) -> int:
+    def shares_of(self, account: Account) -> Shares:
         stretch, site = account
         if stretch == self.stretch:
-            return self._cause(site) if site in self._sites else self._latest
-        return site if stretch == _DIRECT else self._causes[account]
+            return self._shares(site) if site in self._sites else {self._latest: 1}
+        return {site: 1} if stretch == _DIRECT else self._causes[account]
 
-    def of(self, incident: int) -> tuple[int, int]:
-        """Of the packets sent after the warm-up, and of those sent in it."""
-        own = [drops for site, drops in self._sites.items() if self._cause(site) == incident]
-        return (
-            self._settled[incident, True] + sum(drops.measured for drops in own),
-            self._settled[incident, False] + sum(drops.in_warmup for drops in own),
-        )
+    def of(self, incident: int) -> tuple[int, int, Counter[int]]:
+        """Of the packets sent after the warm-up, and in it. Then the former's drops at queues, by time."""
+        lost = Counter({measured: self._settled[incident, measured] for measured in (True, False)})
+        at_queues = self._settled_at_queues[incident].copy()
+        for site in self._sites:
+            for owner, measured, packets in self._parts(site, self._shares(site)):
+                if owner == incident:
+                    lost[measured] += packets
+                    at_queues[self._stretch_start] += packets * (measured and site < _LOOPS)
+        return lost[True], lost[False], at_queues
 
     def count(self, ended: Outcomes, is_measured: np.ndarray) -> None:
         self._counted_until = int(ended.ended_at.max(initial=self._counted_until))
@@ -119,18 +145,39 @@ class IncidentLosses:
         for site in set(_with_sites(ended)[1].tolist()):
             self._sites[site].last = max(self._sites[site].last, end)
 
-    def begin_stretch(self, now: int, changes: list[tuple[int, Change]], reaction_time: int) -> None:
+    def begin_stretch(self, plan: Plan, now: int, changes: list[tuple[int, Change]], reaction: int) -> None:
         """Once the monitor has caught up, and before these take effect. With none, the traffic changes."""
-        if not (changes or self._has_mended):
-            return
-        going_on = {}
+        has_queues = any(site < _LOOPS and drops.total for site, drops in self._sites.items())
+        going_on = self._settle(now)
+        self.excess.begin_stretch(plan, now, changes, has_queues)
+        self.stretch, self._stretch_start = self.stretch + 1, now
+        if changes or self._has_mended:
+            self._follow(now, changes, reaction, going_on)
+        else:
+            self._sites = {site: replace(one, measured=0, in_warmup=0) for site, one in self._sites.items()}
+            self._traffic_changed_at = min(self._traffic_changed_at, now)
+
+    def _settle(self, now: int) -> dict[int, int]:
+        """Ends the stretch. Returns the sites whose loss is going on, each with its chief cause."""
+        going_on, seen = {}, {}
         for site, drops in self._sites.items():
-            cause = self._causes[self.stretch, site] = self._cause(site)
-            self._settled[cause, True] += drops.measured
-            self._settled[cause, False] += drops.in_warmup
+            shares = self._causes[self.stretch, site] = self._shares(site)
+            for owner, measured, packets in self._parts(site, shares):
+                self._settled[owner, measured] += packets
+                if measured and site < _LOOPS:
+                    self._settled_at_queues[owner][self._stretch_start] += packets
             if drops.last >= (self._since + now) // 2:
-                going_on[site] = cause
-        self.stretch += 1
+                going_on[site] = max(shares, key=shares.__getitem__)
+                if site < _LOOPS and drops.total:
+                    rate = drops.total * SECOND / max(now - self._stretch_start, 1)
+                    seen[site] = [(owner, share * rate) for owner, share in sorted(shares.items())]
+        self._seen, self._overflowing = self._seen | seen, set(seen)
+        return going_on
+
+    def _follow(
+        self, now: int, changes: list[tuple[int, Change]], reaction_time: int, going_on: dict[int, int]
+    ) -> None:
+        self._traffic_changed_at = NEVER
         is_hasty = self._latest != NOBODY and now < self._changed_at + self._soon
         self._sites, self._since, self._soon = {}, now, reaction_time + TIME_TO_FILL
         faults = [incident for incident, change in changes if not _mends(change)]
@@ -153,19 +200,51 @@ class IncidentLosses:
             if by in self._hasty and site in (_LOOPS, _BLACK_HOLES)
         }
 
+    def _parts(self, site: int, shares: Shares) -> Iterator[tuple[int, bool, int]]:
+        """Each incident's packets, and whether they were sent after the warm-up."""
+        for measured, packets in (True, self._sites[site].measured), (False, self._sites[site].in_warmup):
+            yield from ((owner, measured, part) for owner, part in divided(packets, shares).items())
+
+    def _shares(self, site: int) -> Shares:
+        """Each claim is met in turn, as far as the queue did drop so much, and the last has what is left."""
+        drops = self._sites[site]
+        if site >= _LOOPS or self._latest == NOBODY or not drops.total:
+            return {self._cause(site): 1}
+        *earlier, (last, _) = self.excess.claims(site) or self._claims_as_seen(site)
+        seconds, shares, left = (drops.last - self._stretch_start) / SECOND, Shares(), 1.0
+        for owner, rate in earlier:
+            shares[owner] = min(max(rate * seconds / drops.total, 0), left)
+            left -= shares[owner]
+        return shares | {last: shares.get(last, 0) + left}
+
+    def _claims_as_seen(self, site: int) -> Claims:
+        """What a queue was losing stays with its causes while they last. A repair lets them act again."""
+        claims = self._seen.get(site, []) if self._has_mended or site in self._overflowing else []
+        in_force = self.excess.in_force() if claims else []
+        claims = [(owner, rate) for owner, rate in claims if rate and owner in in_force]
+        return claims if claims and self._has_mended else [*claims, (self._cause(site), 0)]
+
     def _cause(self, site: int) -> int:
         if site in (_LOOPS, _BLACK_HOLES) and self._holes_of != NOBODY:
             return self._holes_of
+        first, is_queue = self._sites[site].first, site < _LOOPS
         if not self._has_mended:
-            return self._latest
+            is_later = first > max(self._traffic_changed_at, self._changed_at + self._soon)
+            return NOBODY if is_queue and is_later else self._latest
         if site == _LEFT_OVER:
             return self._latest_fault
-        first, is_queue = self._sites[site].first, site < _LOOPS
         if site in self._inherited and not (is_queue and first > self._since + self._soon):
             claimant, deadline = self._claims.get(site, (NOBODY, LONG_AGO))
             has_stopped = self._sites[site].last < min(deadline, (self._since + self._counted_until) // 2)
             return claimant if has_stopped else self._inherited[site]
         return NOBODY if is_queue and first > self._changed_at + self._soon else self._latest
+
+
+def divided(packets: int, shares: Shares) -> Counter[int]:
+    """By incident, in whole packets."""
+    bounds = [round(packets * share) for share in accumulate(shares.values(), initial=0.0)]
+    bounds[-1] = packets
+    return +Counter({owner: high - low for owner, (low, high) in zip(shares, pairwise(bounds), strict=True)})
 
 
 def _with_sites(ended: Outcomes) -> tuple[np.ndarray, np.ndarray]:

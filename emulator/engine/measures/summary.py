@@ -23,6 +23,7 @@ from emulator.network.topology import FIFO
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
 from emulator.scenario.expect import hidden_peaks, shared_losses, unjudged_nodes, unseen_surges
+from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.traffic.pairs import Pair
 
@@ -50,6 +51,7 @@ def summarise(emulation: Emulation) -> Summary:
     utilisation = emulation.measures.utilisation
     assert utilisation
     lost_bytes, losses = monitor.lost_by_demand.figures()
+    lost, _, at_queues = monitor.lost_by_incident.of(NOBODY)
     summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -80,6 +82,7 @@ def summarise(emulation: Emulation) -> Summary:
         "sla_broken": len(pairs_past_sla(emulation)) if plan.slas else None,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": events,
+        "no_event": {"lost": lost, "lost_to_overload": at_queues.total()},
         "recovery_s": longest([event["recovery_s"] for event in events]),
         "loss_recovery_s": longest([event["loss_recovery_s"] for event in events]),
         "pairs_cut": emulation.measures.partitions.most_pairs_cut,
@@ -144,13 +147,14 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
     loss_recovery = emulation.monitor.loss_recovery.time(index)
     nodes, partitions = emulation.plan.topology.nodes, emulation.measures.partitions
-    lost, lost_in_warmup = emulation.monitor.lost_by_incident.of(index)
+    lost, lost_in_warmup, at_queues = emulation.monitor.lost_by_incident.of(index)
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
         "kind": incident.kind,
         "target": incident.target,
         "lost": lost,
         "lost_in_warmup": lost_in_warmup,
+        "lost_to_overload": at_queues.total(),
         "recovery_s": None if recovery is None else recovery / SECOND,
         "loss_recovery_s": None if loss_recovery is None else loss_recovery / SECOND,
         "pairs_cut": partitions.pairs_cut_by[index],
@@ -158,6 +162,10 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
     }
     if calendar := emulation.plan.scenario.calendar:
         outcome["time"] = calendar.time_at(incident.at)
+    if loss_recovery is not None:
+        back_at = max([incident.at, *(at for at, _ in incident.changes)]) + loss_recovery
+        if 2 * sum(packets for at, packets in at_queues.items() if at > back_at) > lost:
+            outcome["overloads_later"] = True
     if incident.is_silent:
         outcome["silent"] = True
     if incident.is_one_way:

@@ -30,6 +30,8 @@ class EventOutcome(TypedDict):
     target: str | list[str]
     lost: int
     lost_in_warmup: int
+    lost_to_overload: NotRequired[int]
+    overloads_later: NotRequired[bool]
     recovery_s: float | None
     loss_recovery_s: float | None
     pairs_cut: int
@@ -37,6 +39,11 @@ class EventOutcome(TypedDict):
     time: NotRequired[str]
     silent: NotRequired[bool]
     one_way: NotRequired[bool]
+
+
+class OtherLosses(TypedDict):
+    lost: int
+    lost_to_overload: int
 
 
 class TcpOutcome(TypedDict):
@@ -98,6 +105,8 @@ DemandLoss = TypedDict(
         "bytes": int,
         "first_s": float,
         "last_s": float,
+        "first_time": NotRequired[str],
+        "last_time": NotRequired[str],
         "outage_s": float | None,
     },
 )
@@ -157,6 +166,8 @@ class Summary(TypedDict):
     sla_broken: int | None
     control: ControlTraffic
     events: list[EventOutcome]
+    # Absent in an older record.
+    no_event: NotRequired[OtherLosses]
     recovery_s: float | None
     loss_recovery_s: float | None
     pairs_cut: int

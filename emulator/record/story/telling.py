@@ -8,11 +8,10 @@ from operator import attrgetter, itemgetter
 from typing import Any, Final, NamedTuple
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.measures.incident_losses import TIME_TO_FILL
 from emulator.engine.witness import RouteMove, Stimulus
 from emulator.network.limits import check_count
-from emulator.network.packet import FATES, QUEUE_FULL
 from emulator.network.units import NEVER, SECOND
+from emulator.record.story.losses import StoryLosses
 from emulator.record.story.news import News, Turn
 from emulator.record.story.spells import BLACK_HOLE, LOOP, NO_PATH, STOPGAP, RouteSpell, Wiring, joined
 from emulator.record.story.watch import Chapter, StoryWatch
@@ -58,15 +57,7 @@ class Narrator:
         self._names = [node.name for node in self._plan.topology.nodes]
         self._room = MOST_ENTRIES
         self._is_steady = self._plan.reroutes_only_for_events
-        self._losses: defaultdict[int, defaultdict[str, Counter[bool]]] = defaultdict(
-            lambda: defaultdict(Counter)
-        )
-        self._incident_of = emulation.monitor.lost_by_incident.incident_of
-        for (account, is_early, cause), packets in watch.lost.items():
-            self._losses[self._incident_of(account)][cause][is_early] += packets
-        self._places: defaultdict[tuple[int, str], Counter[tuple[int, str | None]]] = defaultdict(Counter)
-        for (account, cause, node, link), packets in watch.lost_at.items():
-            self._places[self._incident_of(account), cause][node, link] += packets
+        self._losses = StoryLosses(watch, emulation.monitor.lost_by_incident)
         # By time: each incident that changed something, and whether it only ended its faults.
         self._changes: defaultdict[int, dict[int, bool]] = defaultdict(dict)
         for index, incident in enumerate(self._plan.incidents):
@@ -78,11 +69,13 @@ class Narrator:
         self._news = News(watch.chapters, self._changes, detect_after, patience, self._is_steady)
         self._spells: defaultdict[Turn, list[RouteSpell]] = defaultdict(list)
         self._costly: defaultdict[int, list[RouteSpell]] = defaultdict(list)
+        self._lost_in: dict[int, Counter[tuple[int, bool]]] = {}
         for chapter in watch.chapters:
             for spell in joined(chapter.spells, "destinations"):
                 for turn in self._turns_behind(spell, chapter):
                     self._spells[turn].append(spell)
-                for blame in {self._incident_of(account) for account, _ in spell.lost}:
+                self._lost_in[id(spell)] = self._losses.take(spell)
+                for blame in {incident for incident, _ in self._lost_in[id(spell)]}:
                     self._costly[blame].append(spell)
 
     def whole(self) -> dict[str, Any]:
@@ -119,15 +112,8 @@ class Narrator:
             "routine_messages": routine,
             "is_followed_throughout": has_room and all(one.abandoned_at is None for one in chapters),
             "losses": self._losses_of(event),
-            "warnings": [*_shortcomings(chapters, counts, has_room), *self._doubts(event)],
+            "warnings": list(_shortcomings(chapters, counts, has_room)),
         }
-
-    def _doubts(self, event: int) -> Iterator[str]:
-        """A queue's drops go to the latest event, though the one before may have filled it."""
-        incidents = self._plan.incidents
-        own, earlier = (self._places[one, FATES[QUEUE_FULL]].keys() for one in (event, event - 1))
-        if event and own and (own & earlier or incidents[event].at - incidents[event - 1].at < TIME_TO_FILL):
-            yield "a full queue's losses count under the latest event, but the one before may have filled it"
 
     def _turns_behind(self, spell: RouteSpell, chapter: Chapter) -> list[Turn]:
         """It began with a change to the network, or a move of one of its nodes. A dead link is its cut's."""
@@ -267,9 +253,8 @@ class Narrator:
         )
 
     def _spell(self, spell: RouteSpell, event: int) -> Entry:
-        end, own = spell.end, Counter[bool]()
-        for (account, is_early), packets in spell.lost.items():
-            own[is_early] += packets * (self._incident_of(account) == event)
+        end, lost = spell.end, self._lost_in[id(spell)]
+        own = Counter({is_early: lost[event, is_early] for is_early in (False, True)})
         entry = _entry(
             spell.kind,
             spell.start,
@@ -304,7 +289,7 @@ class Narrator:
         return mends.get(event, bool(mends) and all(mends.values()))
 
     def _losses_of(self, event: int) -> list[dict[str, Any]]:
-        causes = sorted(self._losses[event].items(), key=lambda item: (-item[1].total(), item[0]))
+        causes = sorted(self._losses.by_cause[event].items(), key=lambda item: (-item[1].total(), item[0]))
         return [
             {
                 "cause": cause,
@@ -312,7 +297,7 @@ class Narrator:
                 "lost_in_warmup": lost[True],
                 "places": [
                     {"node": self._names[node], "link": link, "packets": packets}
-                    for (node, link), packets in self._places[event, cause].most_common()
+                    for (node, link), packets in self._losses.places[event, cause].most_common()
                 ],
             }
             for cause, lost in causes

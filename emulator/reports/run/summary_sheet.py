@@ -62,7 +62,11 @@ def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
     """Its calendar time if it has one, with the date only after the run's first day."""
     if "time" not in moment:
         return f"{round(moment['at_s'] or 0, 6):.13g} s"
-    day, time = moment["time"].split("T")
+    return _short_time(moment["time"], run_starts_at)
+
+
+def _short_time(date_and_time: str, run_starts_at: str) -> str:
+    day, time = date_and_time.split("T")
     time = re.split("[-+]", time)[0]
     return time if run_starts_at.startswith(day) else f"{day} {time}"
 
@@ -220,6 +224,8 @@ def _events(sheet: _Sheet) -> None:
     for events in sheet.first_few("Events", sheet.across_runs("events")):
         time = when(events[0], sheet.runs[0].get("starts_at", ""))
         sheet.add(f"  {time} {action_of(events[0])}", map(outcome, events))
+    if sheet.runs[0]["events"] and any(run["no_event"]["lost"] for run in sheet.runs if "no_event" in run):
+        sheet.row("  no event", lambda run: _lost_text(run["no_event"]) if "no_event" in run else "-")
 
 
 def _flows(sheet: _Sheet) -> None:
@@ -257,12 +263,17 @@ def _losses(sheet: _Sheet) -> None:
     if len(sheet.runs) == 1 and (losses := sheet.runs[0].get("losses")):
         sheet.heading("Lost most")
         for lost in losses[:_MOST_LOSSES]:
-            sheet.add(f"  {lost['from']} to {lost['to']}", [_loss_text(lost)])
+            sheet.add(
+                f"  {lost['from']} to {lost['to']}", [_loss_text(lost, sheet.runs[0].get("starts_at", ""))]
+            )
 
 
-def _loss_text(lost: DemandLoss) -> str:
+def _loss_text(lost: DemandLoss, starts_at: str) -> str:
     """With the time in which it would have sent as much."""
     time, span = lost["outage_s"], f"from {lost['first_s']:,.3f} to {lost['last_s']:,.3f} s"
+    if "first_time" in lost:
+        first, last = (_short_time(one, starts_at) for one in (lost["first_time"], lost["last_time"]))
+        span = f"from {first} to {last}"
     if time is None:
         return f"{bytes_text(lost['bytes'])} {span}"
     worth = f"{time:,.1f} s" if time >= 10 else f"{1e3 * time:,.1f} ms"
@@ -301,12 +312,18 @@ def action_of(event: Mapping[str, Any]) -> str:
     return action(event["kind"], event["target"], event.get("silent", False), event.get("one_way", False))
 
 
+def _lost_text(holder: Mapping[str, Any]) -> str:
+    lost, early, queued = holder["lost"], holder.get("lost_in_warmup", 0), holder.get("lost_to_overload")
+    parts = {"to overload": queued, "in the warm-up": early}
+    if whole := [what for what, count in parts.items() if count and count == lost + early]:
+        return f"lost {lost + early:,} {whole[0]}"
+    listing = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+    return f"lost {lost + early:,}" + f" ({listing})" * bool(listing)
+
+
 def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
     """Of an event in a summary, or in a run that goes on."""
-    seconds, cut, early = event["recovery_s"], event.get("pairs_cut"), event.get("lost_in_warmup", 0)
-    remarks = [f"lost {event['lost'] + early:,}"]
-    if early:
-        remarks[0] += f" ({early:,} in the warm-up)" if event["lost"] else " in the warm-up"
+    seconds, cut, remarks = event["recovery_s"], event.get("pairs_cut"), [_lost_text(event)]
     if cut:
         pairs = plural(cut, "pair")
         nodes = event.get("cut_off", [])
@@ -320,8 +337,11 @@ def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
     elif not cut:
         remarks.append("no other node's route broke" if event["kind"] == "crash" else "none broke")
     # It is judged only once the next change has come, and a stored summary may not have it.
-    if (seconds := event.get("loss_recovery_s", 0)) or (seconds is None and is_over):
+    # While an event that lost nothing waits for the loss to fall, that loss is another's.
+    seconds = event.get("loss_recovery_s", 0) if event["lost"] or event.get("lost_in_warmup") else 0
+    if seconds or (seconds is None and is_over):
         remarks.append(f"loss up for {_time_text(seconds)}" if seconds else "loss still up")
+        remarks[-1] += " and again later" * event.get("overloads_later", False)
     return ", ".join(remarks)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from typing import Final, NamedTuple
 
 from emulator.network.draft import LEAST_LATENCY
@@ -11,6 +12,7 @@ from emulator.scenario.faults.changes import (
     Change,
     Degradation,
     Draining,
+    Fault,
     Incident,
     Lift,
     LinkAdded,
@@ -73,6 +75,22 @@ class FaultState:
             if at <= time:
                 state.apply(change, incident)
         return state
+
+    @property
+    def faults(self) -> set[Fault]:
+        """Those in force."""
+        on_links = set[Fault]().union(*self._on_link.values(), *self._metric_changes.values())
+        return on_links.union(*self._on_node, *self._drains.values())
+
+    def copy(self) -> "FaultState":
+        """One that can be changed without changing this."""
+        other = copy(self)
+        other.links, other.out_of_contact = list(self.links), set(self.out_of_contact)
+        other._on_node = list(map(copy, self._on_node))
+        other._on_link = defaultdict(dict, {key: copy(one) for key, one in self._on_link.items()})
+        other._drains = defaultdict(set, {key: copy(one) for key, one in self._drains.items()})
+        other._metric_changes = defaultdict(list, {key: one[:] for key, one in self._metric_changes.items()})
+        return other
 
     def apply(self, change: Change, incident: int = NOBODY) -> None:
         match change:

@@ -3,6 +3,8 @@
 import pytest
 
 import emulator
+from emulator.engine.measures import fault_excess
+from emulator.reports.run.summary_sheet import summary_sheet
 from tests.helpers import scenario, steady
 
 CUT = {"at": 1, "fail": ["A", "B"], "for": 1}
@@ -34,9 +36,10 @@ def test_a_black_hole_that_outlasts_a_crash_is_the_crashs():
     assert lost(summary)[0] > 1020
 
 
-def test_a_repair_that_draws_traffic_onto_a_small_link_has_that_loss():
+def test_a_repair_that_draws_traffic_onto_a_link_that_was_always_too_small_is_not_blamed():
     summary = emulator.run(network(500, 2000, {**CUT, "at": 0, "for": 2}))
-    assert lost(summary)[1] == summary["dropped"]["queue_full"] == pytest.approx(460, abs=40)
+    assert lost(summary)[1] == 0
+    assert summary["no_event"]["lost"] == summary["dropped"]["queue_full"] == pytest.approx(460, abs=40)
 
 
 def test_a_later_peak_is_neither_the_cuts_nor_the_repairs():
@@ -48,12 +51,99 @@ def test_a_later_peak_is_neither_the_cuts_nor_the_repairs():
     assert summary["dropped"]["queue_full"] > before[0] + 1000
 
 
-def test_loss_from_before_a_fault_does_not_stay_with_it():
+def test_loss_from_before_a_fault_is_not_the_faults():
     given = network(500, 2000, {"at": 1, "fail": ["A", "C"], "for": 1})
-    assert lost(emulator.run(given)) == [pytest.approx(500, abs=2), 0]
+    assert lost(emulator.run(given)) == [0, 0]
 
 
 def test_a_fault_beside_a_repair_has_the_loss_whichever_is_written_last():
     events = {"at": 0, "fail": ["C", "B"]}, {"at": 1, "fail": ["A", "B"]}, {"at": 1, "repair": ["C", "B"]}
     summary = emulator.run(network(2000, 500, *events))
     assert lost(summary) == [0, sum(summary["dropped"].values()), 0]
+
+
+@pytest.fixture(params=["by the model", "as seen"])
+def either_way(request, monkeypatch):
+    if request.param == "as seen":
+        monkeypatch.setattr(fault_excess, "_MOST_WORK", 0)
+
+
+def parallel(count, *events, rate, duration, conversations=1000):
+    """A to C by B, over parallel links of 200 packets a second, or else by a roomy way round."""
+    links = [{"id": f"P{n}", "from": "B", "to": "C", "bandwidth": 8_000 * 200} for n in range(1, count + 1)]
+    links += [{"id": "AB", "from": "A", "to": "B"}, {"id": "AC", "from": "A", "to": "C", "metric": 50}]
+    defaults = {"latency": 1, "metric": 10, "bandwidth": "100M", "queue": 5}
+    return {
+        "topology": {"links": links, "defaults": defaults},
+        "traffic": [steady("A", "C", rate, conversations=conversations)],
+        "events": list(events),
+        "duration": duration,
+    }
+
+
+def adds_up(summary):
+    return sum(lost(summary)) + summary["no_event"]["lost"] == summary["sent"] - summary["delivered"]
+
+
+def test_an_overload_that_a_repair_brings_back_is_of_the_fault_behind_it(either_way):
+    events = {"at": 1, "fail": "P1", "for": 6}, {"at": 2, "fail": "AB", "for": 1}
+    summary = emulator.run(parallel(2, *events, rate=300, duration=8))
+    overloads = [event["lost_to_overload"] for event in summary["events"]]
+    # 100 a second too many, for 5 s.
+    assert overloads == [pytest.approx(500, abs=20), 0, 0, 0]
+    assert lost(summary)[2:] == [0, 0] and adds_up(summary)
+
+
+def test_faults_share_an_overload_by_what_each_adds_and_the_story_agrees(either_way):
+    events = [
+        {"at": 2, "fail": "P1", "for": 6},
+        {"at": 4, "degrade": "P2", "bandwidth": 8_000 * 50, "for": 2},
+    ]
+    given = parallel(2, *events, rate=300, duration=9)
+    summary = emulator.run(given)
+    # The cut costs 100 a second for 6 s, and the slowing 150 more for 2 s.
+    assert lost(summary) == [pytest.approx(600, abs=30), pytest.approx(300, abs=30), 0, 0]
+    stories = emulator.story(given)["events"]
+    assert [sum(one["lost"] for one in story["losses"]) for story in stories] == lost(summary)
+    places = [place["packets"] for story in stories for one in story["losses"] for place in one["places"]]
+    assert places == [event["lost_to_overload"] for event in summary["events"][:2]]
+
+
+def test_a_fault_has_only_what_it_adds_to_an_overload_that_was_there(either_way):
+    slower = {"at": 2, "degrade": "P1", "bandwidth": 8_000 * 150, "for": 2}
+    summary = emulator.run(parallel(1, slower, rate=300, duration=6))
+    assert lost(summary) == [pytest.approx(100, abs=15), 0] and adds_up(summary)
+    rows = dict(summary_sheet([summary]))
+    assert rows["  no event"] == [f"lost {summary['no_event']['lost']} to overload"]
+    assert "loss up" not in rows["  4 s repair P1"][0]
+
+
+@pytest.mark.parametrize(("cut", "own"), [("P1", 200), ("AC", 0)])
+def test_a_later_rise_in_traffic_is_a_faults_only_if_the_link_would_have_had_room(cut, own):
+    given = parallel(2, {"at": 1, "fail": cut}, rate=100, duration=6)
+    given["traffic"].append(steady("A", "C", 200, start=4, conversations=1000))
+    summary = emulator.run(given)
+    (event,) = summary["events"]
+    assert event["lost_to_overload"] == pytest.approx(own, abs=15)
+    assert summary["no_event"]["lost"] == 0
+    assert event.get("overloads_later", False) == bool(own)
+
+
+def test_a_rise_in_traffic_that_overloads_a_link_by_itself_is_no_faults(either_way):
+    given = parallel(1, {"at": 1, "fail": "AC"}, rate=100, duration=6)
+    given["traffic"].append(steady("A", "C", 200, start=4, conversations=1000))
+    summary = emulator.run(given)
+    assert lost(summary) == [0] and summary["no_event"]["lost"] == pytest.approx(200, abs=15)
+
+
+def test_scaled_traffic_keeps_its_overload_past_a_later_fault(either_way):
+    events = {"at": 1, "scale_traffic": 3}, {"at": 3, "fail": "AC"}
+    assert lost(emulator.run(parallel(1, *events, rate=100, duration=5))) == pytest.approx([400, 0], abs=15)
+
+
+def test_a_cut_is_not_blamed_for_an_overload_that_hashing_had_made_already():
+    runs = [
+        parallel(2, {"at": 2, "fail": cut}, rate=300, duration=4, conversations=1) for cut in ("P1", "P2")
+    ]
+    # The one conversation was on one of the two links, and cutting the other changes nothing.
+    assert min(lost(emulator.run(given))[0] for given in runs) < 15

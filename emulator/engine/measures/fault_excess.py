@@ -1,0 +1,104 @@
+"""How much each event in force adds to each queue's overload, by the model of rates."""
+
+import numpy as np
+
+from emulator.planning.arcs import FULL, Floats
+from emulator.planning.situation import Situation
+from emulator.scenario.faults.changes import Change, Fault, Lift, LinkAdded, TrafficScaling
+from emulator.scenario.faults.state import NOBODY, FaultState
+from emulator.scenario.plan import Plan
+from emulator.scenario.planning import (
+    MOST_DEMAND_CELLS,
+    arcs_of,
+    demand_matrices,
+    few_conversations,
+    servers_of,
+)
+
+# Links times nodes, over all the routings of a run, which then take a few seconds. Each has an overhead.
+_MOST_WORK, _WORK_A_LINK, _WORK_A_ROUTING = 10**8, 500, 20_000
+
+# Each is an incident, and the packets a second that a queue loses for it.
+Claims = list[tuple[int, float]]
+
+
+class FaultExcess:
+    """Of one stretch at a time, in which neither the network nor the traffic changes."""
+
+    def __init__(self, plan: Plan, state: FaultState) -> None:
+        self._plan, self._state, self._since = plan, state, 0
+        self._incidents: dict[Fault, int] = {}
+        # The incidents that added links, and those that set each factor that has not been undone.
+        self._added: dict[int, int] = {}
+        self._scalings = [(NOBODY, 1.0)]
+        self._excess: tuple[list[int], Floats] | None = None
+        self._work = 0
+
+    def begin_stretch(self, plan: Plan, now: int, changes: list[tuple[int, Change]], was_used: bool) -> None:
+        """Before these take effect. A look at a stretch that is not over counts as no work."""
+        self._work += self._work_now() if was_used and self._excess else 0
+        self._plan, self._since, self._excess = plan, now, None
+        for incident, change in changes:
+            if isinstance(change, Fault):
+                self._incidents[change] = incident
+            elif isinstance(change, LinkAdded):
+                self._added[len(plan.topology.links) + len(self._added)] = incident
+            elif isinstance(change, TrafficScaling):
+                factors = [factor for _, factor in self._scalings]
+                if change.factor in factors:
+                    del self._scalings[factors.index(change.factor) + 1 :]
+                else:
+                    self._scalings.append((incident, change.factor))
+
+    def in_force(self) -> list[int]:
+        """The incidents, oldest first, after NOBODY."""
+        faults = (self._incidents[fault] for fault in self._state.faults)
+        return sorted({*faults, *self._added.values(), *(incident for incident, _ in self._scalings)})
+
+    def claims(self, place: int) -> Claims:
+        """On the queue at this place. Empty if the model does not hold, or finds room there."""
+        if self._excess is None:
+            if not self._is_modelled():
+                return []
+            self._excess = self._added_by_each()
+        incidents, added = self._excess
+        server = ~place if place < 0 else 2 * len(self._state.links) + place
+        return [(one, rate) for one, rate in zip(incidents, added[:, server].tolist(), strict=True) if rate]
+
+    def _is_modelled(self) -> bool:
+        plan = self._plan
+        return (
+            plan.router.kind.follows_metrics
+            and not plan.topology.schedule.moves
+            and all(demand.has_rate for demand in plan.demands)
+            and len(plan.topology.nodes) ** 2 * (1 + len(plan.classes)) <= MOST_DEMAND_CELLS
+            and self._work + self._work_now() <= _MOST_WORK
+        )
+
+    def _work_now(self) -> int:
+        nodes, links = len(self._plan.topology.nodes), len(self._state.links)
+        return len(self.in_force()) * (_WORK_A_ROUTING + links * (nodes + _WORK_A_LINK))
+
+    def _added_by_each(self) -> tuple[list[int], Floats]:
+        """The incidents in force, and by server what each adds to the excess of those before it."""
+        plan, state, incidents, excess = self._plan, self._state.copy(), self.in_force(), []
+        traffic = demand_matrices(plan, [self._since], [1.0])
+        splits_evenly = getattr(plan.router.settings, "ecmp", True)
+        is_uneven = (traffic.peaks > 0) & ((few_conversations(plan) > 0) | (not splits_evenly))
+        for incident in reversed(incidents):
+            metrics = arcs_of(state, len(plan.topology.nodes))[1]
+            loads = Situation(servers_of(state, plan), metrics, traffic).loads(metrics, bool(is_uneven.any()))
+            # Where paths tie, such traffic goes by a hash, which the model does not know.
+            if is_uneven.any() and loads.paths.forks[is_uneven].any():
+                return [], np.zeros((0, len(loads.levels)))
+            factor = [factor for by, factor in self._scalings if by <= incident][-1]
+            packets, levels = factor * loads.packets[:, 0], factor * loads.levels[:, 0]
+            excess.append(packets * (1 - 1 / np.maximum(levels, 1)) * (levels > FULL))
+            for fault in state.faults:
+                if self._incidents[fault] == incident:
+                    state.apply(Lift(fault))
+            state.out_of_contact.update(link for link, by in self._added.items() if by == incident)
+        # What a later event took away again is nobody's.
+        lasting = np.minimum.accumulate(excess)[::-1]
+        added = np.diff(lasting, axis=0, prepend=0)
+        return incidents, added * (added > (FULL - 1) * lasting)

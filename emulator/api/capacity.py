@@ -63,8 +63,8 @@ def capacity(
     rates = failure_rates(given, kinds) if availability else None
     plan = without_draws(plan) if availability else plan
     # Beside these, the limit is what they aim at or judge by.
-    is_gate = not (upgrade or before or better_metrics)
-    study = CapacityStudy(plan, single_failures(plan, kinds), most if is_gate else None)
+    is_gate = bool(most) and not (upgrade or before or better_metrics)
+    study = CapacityStudy(plan, single_failures(plan, kinds), most or 1, is_gate)
     lp = False if lp is None and (pairs or before) else lp
     with_lp = study.is_lp_quick if lp is None else lp
     listener.notes(notes := study.notes + [_LP_IS_SLOW] * (lp is None and not with_lp))

@@ -41,6 +41,10 @@ def paragraphs(texts: Iterable[str], kind: str = "") -> str:
     return "".join(f'<p class="{kind}">{escape(text)}</p>' for text in texts)
 
 
+def bullets(texts: Iterable[str]) -> str:
+    return f'<ul class="points">{"".join(f"<li>{escape(text)}</li>" for text in texts)}</ul>'
+
+
 def warnings(texts: Iterable[str]) -> str:
     """The notes that may change the answer, for near the top of a page."""
     caveats = (sentence(text) for text in texts if isinstance(text, Caveat))

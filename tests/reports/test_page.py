@@ -198,6 +198,23 @@ def test_the_capacity_page_shows_the_failure_behind_a_link_and_keeps_names_as_te
     expect(page.locator("#showing")).to_have_text("Failed: node C")
 
 
+def test_each_figure_on_the_capacity_map_lies_on_its_own_link_and_the_notes_are_a_list(page, qroute):
+    ends = ["LON,AMS", "AMS,BRU", "AMS,FRA", "BRU,FRA", "BRU,PAR", "LON,PAR", "PAR,FRA", "FRA,ZRH", "FRA,ZRH"]
+    Path("links.csv").write_text("\n".join(["from,to,Gbps", *(f"{pair},10" for pair in ends)]))
+    flows = "traffic=[{from: LON, to: ZRH, rate: 30Gbps}, {from: BRU, to: AMS, rate: 20Gbps}]"
+    assert qroute("capacity", "links.csv", "--set", flows, "--out", "plan").exit_code == 0
+    for width in (390, 1440):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.goto(Path("plan/report.html").absolute().as_uri())
+        expect(page.locator("#notes li").first).to_have_text(re.compile(r"^With nothing failed[^:]*\.$"))
+        wait_until_drawn(page)
+        links = page.evaluate("""import('qroute/capacity.js').then(({map}) => map.figures.map((one) => [
+            one.way >> 1, map.geometry.curves.map((curve) => curve.distanceTo([one.x + one.width / 2, one.y]))
+        ]))""")
+        assert len(links) > 4
+        assert all(own == away.index(min(away)) // 2 and min(away) < 1 for own, away in links)
+
+
 def test_the_capacity_page_answers_first_hides_no_rows_in_silence_and_shows_a_tap_on_a_phone(page, qroute):
     ring = [f"R{at},R{(at + 1) % 8},100" for at in range(8)]
     Path("links.csv").write_text("\n".join(["from,to,Gbps", *ring, "R0,R4,1", "R0,far,20"]))

@@ -59,7 +59,7 @@ class FailureAnalysis:
     """`arcs` are those of the first state. `conversations` are by pair, and `slas` by class and pair.
 
     Delays with queues are slow to find, so only those that are `gated` are, and in a small study those of the
-    `classes`. `time_at` dates a time in ns.
+    `classes`. `time_at` dates a time in ns. A level past the `limit` is an overload.
     """
 
     def __init__(
@@ -74,9 +74,10 @@ class FailureAnalysis:
         time_at: Callable[[int], str] | None,
         seed: int,
         classes: Sequence[str] = (),
+        limit: float = 1,
     ) -> None:
         self.topology, self.timeline, self.failures, self.seed = topology, timeline, failures, seed
-        self.conversations, self._gated, self._time_at = conversations, gated, time_at
+        self.conversations, self._gated, self._time_at, self.limit = conversations, gated, time_at, limit
         self.links, self.arcs = timeline.links, self.situations[0].servers.arcs
         self._count, self._classes = len(topology.nodes), classes
         work = len(classes) * (1 + len(failures)) * len(timeline.stretches) * (self._count**2 + _PAIRS_A_CASE)
@@ -194,8 +195,8 @@ class FailureAnalysis:
             "busiest_node": self._busiest_node(parts),
             "best_possible": best,
             **self.moment(best_at, "best_possible_"),
-            "bottleneck": self._names(narrowest if best and best > FITS else []),
-            "overloaded": int((levels > FULL).sum()),
+            "bottleneck": self._names(narrowest if best and best > self.limit * FITS else []),
+            "overloaded": int((levels > self.limit * FULL).sum()),
             "cure": None,
             "curing_metrics": [],
             "loss": worst(Congestion.loss),

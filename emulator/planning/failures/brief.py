@@ -73,7 +73,7 @@ class BriefCases:
         figures = {
             "utilisation": {"max": level, **analysis.direction(arc)},
             **analysis.moment(at, ""),
-            "overloaded": int(np.count_nonzero(levels > FULL)),
+            "overloaded": int(np.count_nonzero(levels > analysis.limit * FULL)),
             "loss": worst.loss,
             "unrouted_bps": worst.unrouted_bps,
             "dead_node_bps": worst.dead_node_bps,

@@ -18,17 +18,19 @@ _MOST_REUSED = 4
 def with_cures(analysis: FailureAnalysis, cases: list[Case], known: list[Floats]) -> list[Case]:
     """`cases` are as the analysis gave them, with a best possible. `known` metrics are worth a try.
 
-    Metrics cure a case if they overload neither it nor the intact network.
+    Metrics cure a case if they overload neither it nor the intact network or, where no such are found and
+    that is overloaded already, make it no worse. They leave alone the links that are down.
     """
-    found = list[Floats]()
+    found, fits = list[Floats](), analysis.limit * FITS
     in_reach = [
-        case for case in cases if case.figures["overloaded"] and case.figures["best_possible"] <= FITS
+        case for case in cases if case.figures["overloaded"] and case.figures["best_possible"] <= fits
     ]
     tries = int(np.clip(_TRIES_IN_ALL // max(len(in_reach), 1), _LEAST_TRIES, _MOST_TRIES))
 
     def curing(tuning: Tuning) -> Floats | None:
         # What cures one failure often cures its neighbours.
-        for metrics in filter(tuning.overloads_nothing, [*known, *found[-_MOST_REUSED:]]):
+        reused = map(tuning.without_failed, [*known, *found[-_MOST_REUSED:]])
+        for metrics in filter(tuning.overloads_nothing, reused):
             return metrics
         if (new := tuning.curing(tries)) is not None:
             found.append(new)
@@ -38,9 +40,9 @@ def with_cures(analysis: FailureAnalysis, cases: list[Case], known: list[Floats]
         if case not in in_reach:
             return {"cure": "capacity" if case.figures["overloaded"] else None}
         tuning = Tuning(analysis, [(), (failure,)] if failure else [()])
-        if cases[0].figures["best_possible"] > FITS or (metrics := curing(tuning)) is None:
+        if (metrics := curing(tuning)) is None:
             return {"cure": "splits"}
-        return {"cure": "metrics", "curing_metrics": tuning.changes(metrics)}
+        return {"cure": "metrics", "curing_metrics": tuning.changes(tuning.pruned(metrics))}
 
     failures = counted("cures", zip(cases, [None, *analysis.failures], strict=True), len(cases))
     return [replace(case, figures=case.figures | cure(case, failure)) for case, failure in failures]

@@ -1,5 +1,6 @@
 """Which of a network's metrics may be changed, and a short search for some that cure an overload."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from emulator.planning.metrics.search import MetricSearch
 from emulator.planning.metrics.trial import MetricTrial
 from emulator.planning.situation import Situation
 
-_CURING_ROUNDS = 3
+_CURING_ROUNDS, _MOST_LINKS_TO_PRUNE = 3, 20
 # High enough for one full link to outweigh many half-full ones.
 _POWER = 6
 # An operator has to type every change in, so one must earn its place.
@@ -57,23 +58,49 @@ class Tuning:
 
     def overloads_nothing(self, metrics: Floats) -> bool:
         """Intact, and under each failure."""
-        return bool(self._judged(metrics).peaks.max() <= FULL)
+        return bool(self._judged(metrics).peaks.max() <= self._analysis.limit * FULL)
+
+    def without_failed(self, metrics: Floats) -> Floats:
+        """With the links that the last outage takes down as they were."""
+        return np.where(self._down[-1], self.as_whole_numbers(self.metrics), metrics)
+
+    def pruned(self, metrics: Floats) -> Floats:
+        """Without the changes that a cure does not need."""
+        own = self.as_whole_numbers(self.metrics)
+        bounds = np.maximum(self._judged(metrics).peaks, self._analysis.limit) * FULL
+        links = np.arange(len(own)) // 2
+        for link in np.unique(links[metrics != own])[:_MOST_LINKS_TO_PRUNE]:
+            if (self._judged(fewer := np.where(links == link, own, metrics)).peaks <= bounds).all():
+                metrics = fewer
+        return metrics
 
     def curing(self, tries: int) -> Floats | None:
-        """Metrics that overload nothing, if so many tries find any."""
+        """Metrics that overload nothing, or else only the intact network and no more than it is."""
+        full, intact = self._analysis.limit * FULL, self._judged(self.metrics).peaks[0] * FULL
+        has_both = len(self._down) > 1 and intact > full
+        for first_case in range(1 + has_both):
+            peaks = self._judged(metrics := self._relieving(first_case, tries)).peaks
+            if peaks[-1] <= full and peaks[0] <= max(full, intact):
+                return metrics
+        return None
+
+    def _relieving(self, first_case: int, tries: int) -> Floats:
+        """The best that so many tries find for the cases from that one on."""
         rng, current = np.random.default_rng(self._analysis.seed), self.as_whole_numbers(self.metrics)
         moments = dict[tuple[int, tuple[int, int]], Situation]()
+        search, full = replace(self._search, fixed=self.fixed | self._down[-1]), self._analysis.limit * FULL
         for _ in range(_CURING_ROUNDS):
             verdict = self._judged(current)
-            if verdict.peaks.max() <= FULL:
+            if verdict.peaks[first_case:].max() <= full:
                 return current
-            moments |= {(case, one): self._moment(case, one) for case, one in enumerate(verdict.moments)}
+            worst = list(enumerate(verdict.moments))[first_case:]
+            moments |= {(case, one): self._moment(case, one) for case, one in worst}
             chosen = list(moments.values())
-            steps = self._search.steps(current, chosen, np.ones(len(chosen)), tries // _CURING_ROUNDS, rng)
+            steps = search.steps(current, chosen, np.ones(len(chosen)), tries // _CURING_ROUNDS, rng)
             for current, levels in steps:  # noqa: B007
-                if levels.max() <= FULL:
+                if levels.max() <= full:
                     break
-        return current if self.overloads_nothing(current) else None
+        return current
 
     def changes(self, new: Floats, arcs: list[int] | None = None) -> list[dict[str, Any]]:
         return [

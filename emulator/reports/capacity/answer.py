@@ -86,7 +86,7 @@ class CapacityAnswer:
                 _fullest(one)["link"] for one in over if "ceiling" in one
             ]
             nodes = [one["busiest_node"] for one in over if one["busiest_node"]]
-            names += [f"node {one['node']}" for one in nodes if one["max"] > FULL]
+            names += [f"node {one['node']}" for one in nodes if one["max"] > self._limit * FULL]
             narrow = [
                 one
                 for case in sorted(over, key=lambda case: -(case["best_possible"] or 0))
@@ -117,9 +117,7 @@ class CapacityAnswer:
             yield f"See the failures that miss {listed(missed, MOST_NAMES)}."
 
     def _is_over(self, case: Mapping[str, Any]) -> bool:
-        return bool(
-            _fullest(case)["max"] > self._limit * FULL or (case["busiest_node"] or {"max": 0})["max"] > FULL
-        )
+        return bool(case["overloaded"] or _fullest(case)["max"] > self._limit * FULL)
 
     def _reaches(self, case: Mapping[str, Any]) -> str:
         if "ceiling" in case:

@@ -17,7 +17,7 @@ from emulator.reports.capacity.regressions import regressions_section
 from emulator.reports.capacity.sheet import CURES, case_name, filled_cells, moment, verdict
 from emulator.reports.capacity.tables import LISTS, tables_of
 from emulator.reports.document import fragment, packed, page
-from emulator.reports.html import definitions, paragraphs, section, sentence, table
+from emulator.reports.html import bullets, definitions, paragraphs, section, sentence, table
 from emulator.reports.labels import shortened
 from emulator.reports.run.layout import placed
 from emulator.reports.run.scenario_sheet import scenario_facts
@@ -74,10 +74,11 @@ def _page(
     headlines = [one.lines[0] for one in listed[:1] if "against" in found]
     opening = paragraphs([*headlines, answer.safety], "verdict") + definitions(answers)
     opening += paragraphs(map(sentence, found["warnings"]), "warning")
-    counts = " ".join(verdict(found, bool(study.plan.expectations)))
+    counts = verdict(found, bool(study.plan.expectations))
     notes = [_METHOD, *(sentence(note) for note in found["notes"] if note not in found["warnings"])]
     about = (
-        paragraphs(filter(None, [study.plan.scenario.description, counts]))
+        paragraphs(filter(None, [study.plan.scenario.description]))
+        + bullets(counts)
         + facts
         + paragraphs(notes, "faint")
     )

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from emulator.network.units import bit_rate_text
@@ -10,10 +11,11 @@ from emulator.reports.capacity.decisions import Section, failure_name
 from emulator.reports.run.summary_sheet import direction, percent, plural
 
 _MARKDOWN = re.compile(r"[\\|*`<\[~]|(?<![^\W_])_")
+MOST_ROWS = 20
 
 
 def regressions_section(found: Mapping[str, Any]) -> Section:
-    """A row for each link, or for each demand that a failure harms most, with its worst failure."""
+    """A row for each regression or, if they are many, for each link or demand with its worst failure."""
     counts, limit = found["against"], percent(found.get("limit", 1))
     alike: defaultdict[tuple[str, ...], list[Mapping[str, Any]]] = defaultdict(list)
     for one in found["regressions"]:
@@ -26,7 +28,11 @@ def regressions_section(found: Mapping[str, Any]) -> Section:
         f"Each is new or worse: {harms}." if alike else f"Nothing is new or worse: {harms}.",
         f"Bad before and no worse: {counts['no_worse']:,}. Mended: {counts['mended']:,}.",
     ]
-    return Section("The change", [" ".join(lines[:2]), lines[2]], list(alike.values()), _row, "rows")
+    rows, lines = [[one] for one in found["regressions"]], [" ".join(lines[:2]), lines[2]]
+    if is_grouped := len(rows) > MOST_ROWS and len(alike) < len(rows):
+        rows = list(alike.values())
+        lines.append(f"They are in {plural(len(rows), 'place')}, each shown with its worst failure.")
+    return Section("The change", lines, rows, partial(_row, is_grouped=is_grouped), "rows")
 
 
 def as_markdown(rows: list[dict[str, str]]) -> Iterator[str]:
@@ -36,7 +42,7 @@ def as_markdown(rows: list[dict[str, str]]) -> Iterator[str]:
         yield f"| {' | '.join(map(str.ljust, line, widths))} |"
 
 
-def _row(alike: list[Mapping[str, Any]]) -> dict[str, str]:
+def _row(alike: list[Mapping[str, Any]], is_grouped: bool) -> dict[str, str]:
     worst = alike[0]
     where, before, after = f"{worst['from']} to {worst['to']}", worst["before"], worst["after"]
     if worst["kind"] == "overload":
@@ -53,7 +59,7 @@ def _row(alike: list[Mapping[str, Any]]) -> dict[str, str]:
     return {
         "Worse": what,
         "Where": where + f", and {others:,} more" * bool(others),
-        "When failed": failure_name(worst) + f", or {len(alike) - 1:,} more" * (len(alike) > 1),
+        "When failed": failure_name(worst),
         "Before": figures[0],
         "After": figures[1],
-    }
+    } | ({"Regressions": f"{len(alike):,}"} if is_grouped else {})

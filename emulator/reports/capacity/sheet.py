@@ -8,7 +8,7 @@ from emulator.errors import listed
 from emulator.network.units import bit_rate_text
 from emulator.planning.arcs import FULL
 from emulator.reports.capacity.decisions import MOST_NAMES, sections
-from emulator.reports.capacity.regressions import as_markdown, regressions_section
+from emulator.reports.capacity.regressions import MOST_ROWS, as_markdown, regressions_section
 from emulator.reports.run.summary_sheet import busiest, direction, percent, when
 from emulator.reports.text import Blocks, Whole, table
 from emulator.studies.capacity.study import CapacityStudy
@@ -57,15 +57,16 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
         return f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{of}{remark}."
 
     parts = "a link or a node" if baseline["busiest_node"] else "a link"
-    lines.append(counted(f"overload {parts}", "overloaded", f" of {len(cases):,}"))
-    if limit := found.get("limit"):
-        passing = sum(case.get("ceiling", case["utilisation"]["max"]) > limit * FULL for case in cases)
-        what = "whose ceiling is" if "ceiling" in baseline else "that take a link"
-        lines.append(f"Failures {what} past {percent(limit)}: {passing:,}.")
+    limit = found.get("limit")
+    overload = f"take {parts} past {percent(limit)}" if limit else f"overload {parts}"
+    lines.append(counted(overload, "overloaded", f" of {len(cases):,}"))
     if "ceiling" in baseline:
-        lines += _of_ceilings([baseline, *cases], given, found["counters"]["doubts"])
+        lines += _of_ceilings([baseline, *cases], given, found["counters"]["doubts"], limit)
     for name, cure in CURES.items():
-        if count := sum(case["cure"] == name for case in (baseline, *cases)):
+        count, own = sum(case["cure"] == name for case in cases), f"that of {as_it_is}"
+        if baseline["cure"] == name:
+            lines.append(f"{cure.counted}: {f'{count:,}, and ' if count else 'only '}{own}.")
+        elif count:
             lines.append(f"{cure.counted}: {count:,}.")
     if baseline["loss"]:
         at_worst = " at its worst" if found["has_events"] else ""
@@ -87,15 +88,18 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     return lines
 
 
-def _of_ceilings(cases: list[dict[str, Any]], given: str, doubts: list[str]) -> list[str]:
+def _of_ceilings(
+    cases: list[dict[str, Any]], given: str, doubts: list[str], limit: float | None
+) -> list[str]:
     worst = max(cases, key=lambda case: round(case["ceiling"], 9))
     down = f"{worst['kind']} {worst['failed']} down" if worst["kind"] else given
     highest = busiest(worst["ceiling_link"] | {"max": worst["ceiling"]})
     reach = "The highest ceiling is" if doubts else "Any that fit them reach at most"
+    passing = sum(case["ceiling"] > (limit or 1) * FULL for case in cases[1:])
     return [
         f"The demands are estimated from counters. {reach} {highest}, with {down}.",
         *(f"The truth may be higher, as {doubt}." for doubt in doubts),
-        f"Failures whose ceiling is an overload: {sum(case['ceiling'] > FULL for case in cases[1:]):,}.",
+        f"Failures whose ceiling is {f'past {percent(limit)}' if limit else 'an overload'}: {passing:,}.",
     ]
 
 
@@ -104,8 +108,8 @@ def capacity_text(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
         change = regressions_section(found)
         yield from change.lines
         if change.rows:
-            yield from ("", *as_markdown(list(map(change.cells, change.rows[:_MOST_ROWS]))), "")
-            yield from _more(len(change.rows) - _MOST_ROWS, change.what)
+            yield from ("", *as_markdown(list(map(change.cells, change.rows[:MOST_ROWS]))), "")
+            yield from _more(len(change.rows) - MOST_ROWS, change.what)
     else:
         yield from _of_cases(study, found)
     for section in sections(found):

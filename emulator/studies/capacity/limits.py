@@ -24,7 +24,6 @@ from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.disciplines import named
 from emulator.scenario.traffic.packet_limits import check_packet_limits
-from emulator.scenario.traffic.pairs import Pair, pair_shares
 from emulator.scenario.traffic.spec import MANY_CONVERSATIONS
 
 LOADS = ("utilisation.max", "peak_utilisation.max")
@@ -239,19 +238,6 @@ def _share_rerouting(plan: Plan) -> float:
                 continue
         total, until = total + max(end - max(at, until), 0), max(end, until)
     return min(total / (scenario.duration - scenario.warmup), 1)
-
-
-def few_conversations(plan: Plan) -> Floats:
-    """By pair, how many it has if they are too few to split evenly, and otherwise 0."""
-    count = len(plan.topology.nodes)
-    fewest = np.full((count, count), np.inf)
-    for demand in plan.demands:
-        pairs = demand.pairs
-        if not demand.sends:
-            continue
-        where, shares = (pairs, np.ones(())) if isinstance(pairs, Pair) else (..., pair_shares(pairs, count))
-        fewest[where] = np.minimum(fewest[where], np.where(shares > 0, demand.conversations(shares), np.inf))
-    return np.where(fewest < MANY_CONVERSATIONS, fewest, 0).ravel()
 
 
 def hashing(situations: list[Situation], slack: float, fullest: float) -> list[Approximation]:

@@ -16,6 +16,7 @@ from emulator.planning.failures.under_failure import UnderFailure
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import Expectation, missed, unjudged_nodes, with_loopholes_closed
 from emulator.scenario.plan import Plan
+from emulator.scenario.planning import few_conversations
 from emulator.scenario.traffic.disciplines import rough_waits
 from emulator.studies.capacity import limits
 from emulator.studies.capacity.ceilings import Ceilings, at_the_ceiling
@@ -23,12 +24,12 @@ from emulator.studies.timeline import slas_by_class, timeline_of
 
 
 class CapacityStudy(FailureAnalysis):
-    """A `limit` on utilisation is one more gate."""
+    """A `limit` on utilisation says what an overload is, and if it `is_gate`, is one more gate."""
 
-    def __init__(self, plan: Plan, failures: list[Failure], limit: float | None = None) -> None:
+    def __init__(self, plan: Plan, failures: list[Failure], limit: float = 1, is_gate: bool = False) -> None:
         limits.check_modelled(plan)
         refuse_blanks(plan.topology, "metric")
-        gates = [Expectation("utilisation.max", f"<= {100 * limit:g}%", "<=", limit * FULL)] if limit else []
+        gates = [Expectation("utilisation.max", f"<= {100 * limit:g}%", "<=", limit * FULL)] * is_gate
         self._limits = with_loopholes_closed(plan.expectations + gates)[len(plan.expectations) :]
         self.plan, self.expectations, calendar = (
             plan,
@@ -40,11 +41,12 @@ class CapacityStudy(FailureAnalysis):
             timeline_of(plan),
             failures,
             slas=slas_by_class(plan),
-            conversations=limits.few_conversations(plan),
+            conversations=few_conversations(plan),
             gated={one.figure for one in plan.expectations},
             time_at=calendar.time_at if calendar else None,
             seed=plan.scenario.seed,
             classes=[one.name for one in plan.classes],
+            limit=limit,
         )
 
     @cached_property
@@ -53,7 +55,8 @@ class CapacityStudy(FailureAnalysis):
 
     def with_links(self, links: list[Link]) -> "CapacityStudy":
         """The same links with other settings, under the same traffic."""
-        return CapacityStudy(replace(self.plan, topology=replace(self.topology, links=links)), self.failures)
+        plan = replace(self.plan, topology=replace(self.topology, links=links))
+        return CapacityStudy(plan, self.failures, self.limit)
 
     def case(self, failure: Failure | None, with_lp: bool = False, most_listed: int | None = None) -> Case:
         """It has `ok` and `missed` among its figures."""

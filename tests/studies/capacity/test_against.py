@@ -56,9 +56,10 @@ def test_what_was_bad_already_passes_and_what_is_worse_gets_a_table_in_markdown(
     assert (ask().exit_code, ask("--set", "traffic.0.rate=11Mbps").exit_code) == (0, 0)
     grown = ask("--set", "traffic.0.rate=13Mbps")
     assert grown.exit_code == 1
-    assert ["overload", r"main\|1 (A > B)", "link y (C-B), or 3 more", "130.0%", "140.0%"] in [
-        [cell.strip() for cell in line[1:-1].split(" | ")] for line in grown.stdout.splitlines()
-    ]
+    lines = [line for line in grown.stdout.splitlines() if line.startswith("| overload")]
+    rows = [[cell.strip() for cell in line[1:-1].split(" | ")] for line in lines]
+    assert ["overload", r"main\|1 (A > B)", "link y (C-B)", "130.0%", "140.0%"] in rows
+    assert f"The change has {len(rows)} regressions." in grown.stdout
     cut = json.loads(ask("--set", "events=[{at: 0, fail: x}]", "--json").stdout)["regressions"]
     assert {(one["failure"], one["from"], one["after"]) for one in cut if one["kind"] == "cut_off"} == {
         ("main|1", "A", 12e6),
@@ -124,3 +125,13 @@ def test_a_missed_limit_on_utilisation_is_warned_of_with_the_option_that_judges_
     plain, advised = qroute(*asked), qroute(*asked, "--limit", "70%")
     assert (plain.exit_code, "add --limit 70%" in plain.stderr) == (0, True)
     assert (advised.exit_code, "add --limit" in advised.stderr) == (1, False)
+
+
+def test_many_regressions_are_shown_by_place_with_counts_that_add_up(qroute):
+    spurs = "".join(f", B S{number} 1" for number in range(25))
+    given = scenario("A B 1" + spurs, traffic=[steady("A", "B", "12Mbps")], defaults={"bandwidth": "10M"})
+    Path("net.yaml").write_text(json.dumps(given))
+    said = qroute("capacity", "net.yaml", "--against=net.yaml", "--only=links", "--set=traffic.0.rate=13Mbps")
+    assert "has 27 regressions" in said.stdout and "They are in 2 places," in said.stdout
+    rows = [line.split("|") for line in said.stdout.splitlines() if line.startswith("|")][2:]
+    assert {row[1].strip(): int(row[-2]) for row in rows} == {"cut off": 1, "overload": 26}

@@ -233,3 +233,44 @@ def test_a_gate_is_not_vouched_for_on_a_link_whose_routes_come_and_go(capacity):
     given = scenario(TRIANGLE, traffic=[flow(100)], defaults=FAST, expect={"delay_ms.max": "< 50"})
     given["topology"]["links"][0]["loss"] = 0.2
     assert "miss a lossy link's hellos" in capacity(given, status=2)
+
+
+@pytest.mark.parametrize(
+    ("rate", "limit", "cure"),
+    [(18, "100%", "metrics"), (18, "80%", "capacity"), (9, "80%", "metrics"), (11, "120%", None)],
+)
+def test_the_limit_says_what_is_an_overload_and_what_cures_it(rate, limit, cure):
+    given = scenario(TRIANGLE, traffic=[flow(f"{rate}Mbps")], defaults=FAST | {"metric": 10})
+    intact = emulator.capacity(given, only="nodes", limit=limit)["baseline"]
+    assert (intact["overloaded"], intact["cure"]) == (int(bool(cure)), cure)
+    assert bool(intact["bottleneck"]) == (cure == "capacity")
+
+
+def test_the_counts_of_cures_add_up_to_the_failures_and_the_intact_network(qroute):
+    given = scenario(TRIANGLE, traffic=[flow("9Mbps")], defaults=FAST | {"metric": 10})
+    Path("net.yaml").write_text(json.dumps(given))
+    said = " ".join(qroute("capacity", "net.yaml", "--only=links", "--limit=80%").stdout.split())
+    assert "Failures that take a link past 80%: 3 of 3, and so does the intact network." in said
+    assert "other metrics would cure: only that of the intact network." in said
+    assert "need more capacity: 3." in said
+
+
+def test_a_cure_leaves_the_failed_link_alone_and_has_no_idle_change():
+    metrics = {"AB": 10, "AC": 10, "CB": 10, "AD": 10, "DB": 20, "AE": 10, "EB": 30, "BF": 10}
+    links = [{"from": near, "to": far, "metric": metric} for (near, far), metric in metrics.items()]
+    given = {"topology": {"links": links, "defaults": FAST | {"latency": 1}}, "traffic": [flow("15Mbps")]}
+    cases = [one for one in emulator.capacity(given, only="links")["cases"] if one["overloaded"]]
+    assert {case["cure"] for case in cases} == {"metrics"} and len(cases) == 8
+
+    def is_cured(case, changes):
+        events = [{"at": 0, "set_metric": one["link"], "metric": one["new"]} for one in changes]
+        after = emulator.capacity(given | {"events": events}, only="links", lp=False)
+        own = next(one for one in after["cases"] if one["failed"] == case["failed"])
+        return not own["overloaded"], not after["baseline"]["overloaded"]
+
+    for case in cases:
+        changes = case["curing_metrics"]
+        links, cured = {one["link"] for one in changes}, is_cured(case, changes)
+        assert case["failed"] not in links and cured[0]
+        for link in links:
+            assert is_cured(case, [one for one in changes if one["link"] != link]) != cured

@@ -76,14 +76,36 @@ export const boxAround = ([x, y], width, height) => ({ x: x - width / 2, y, widt
 export function freePlace(curve, width, taken) {
   const clear = 4 + (Math.abs(Math.sin(curve.angle)) * width + Math.abs(Math.cos(curve.angle)) * HEIGHT) / 2;
   const places = [0.28, 0.4, 0.5].flatMap((along) => [-clear, clear].map((aside) => curve.at(along, aside)));
-  const place = places.find(([x, y]) =>
-    taken.every(
-      (one) =>
-        2 * Math.abs(one.y - y) >= one.height + HEIGHT ||
-        x + width / 2 <= one.x ||
-        x - width / 2 >= one.x + one.width,
-    ),
-  );
+  const place = places.find((one) => isFree(one, width, taken));
   if (place) taken.push(boxAround(place, width, HEIGHT));
   return place;
 }
+
+/**
+ * A box on the first half of a link, clear of all that is taken, and of other links if it can be. It is then
+ * taken too. There is none where it could be read as another link's.
+ * @param {import("./geometry.js").Curve} curve
+ * @param {import("./geometry.js").Curve[]} others
+ * @param {number} width
+ * @param {Box[]} taken
+ */
+export function placeOnLink(curve, others, width, taken) {
+  const places = [0.3, 0.35, 0.25, 0.4, 0.2, 0.45, 0.49].map((along) => curve.at(along));
+  const free = places.filter((one) => isFree(one, width, taken));
+  const isClear = (/** @type {Point} */ point) => others.every((one) => one.distanceTo(point) > HEIGHT / 2);
+  const reach = (width - HEIGHT) / 2;
+  const place =
+    free.find(([x, y]) => [-reach, 0, reach].every((aside) => isClear([x + aside, y]))) ?? free.find(isClear);
+  if (!place) return;
+  taken.push(boxAround(place, width, HEIGHT));
+  return taken.at(-1);
+}
+
+/** @type {(centre: Point, width: number, taken: Box[]) => boolean} */
+const isFree = ([x, y], width, taken) =>
+  taken.every(
+    (one) =>
+      2 * Math.abs(one.y - y) >= one.height + HEIGHT ||
+      x + width / 2 <= one.x ||
+      x - width / 2 >= one.x + one.width,
+  );

@@ -2,12 +2,16 @@
 
 import { utilisation } from "../format.js";
 import { Geometry } from "../map/geometry.js";
-import { placeLabels } from "../map/labels.js";
+import { boxAround, placeLabels, placeOnLink } from "../map/labels.js";
 import { drawEntries, useScale } from "../map/legend.js";
 import { Pen } from "../map/pen.js";
 import { readColours } from "../theme.js";
 
+/** @typedef {import("../map/labels.js").Box & {way: number, text: string}} Figure */
+
 const MOST_FIGURES = 25;
+const [NODE_SIZE, PADDING] = [10, 2];
+const FIGURE_FONT = "bold 11px system-ui, sans-serif";
 export const FULL = 1.000001;
 
 export class CapacityMap {
@@ -20,6 +24,8 @@ export class CapacityMap {
     /** @type {number[]} */
     this.deadNodes = [];
     this.marked = -1;
+    /** @type {Figure[]} */
+    this.figures = [];
     this.isDue = false;
   }
 
@@ -47,6 +53,7 @@ export class CapacityMap {
     const { geometry, levels } = this;
     const colours = readColours();
     const { links } = this.study.outline;
+    const limit = this.study.limit * FULL;
     this.isDue = false;
     geometry.place(links.length);
     geometry.drawGround(new Pen("land", colours));
@@ -57,7 +64,7 @@ export class CapacityMap {
     const reach = (/** @type {number} */ way) => (links[way >> 1].one_way ? 1 : 0.5);
     for (const way of ways) {
       const curve = geometry.curves[way];
-      if (levels[way] > FULL) pen.overloaded(curve, 0, reach(way));
+      if (levels[way] > limit) pen.overloaded(curve, 0, reach(way));
       if (Number.isNaN(levels[way])) pen.dead(curve, false, 0, reach(way));
       else pen.working(curve, Math.min(1, levels[way]), 0, reach(way));
       if (reach(way) === 1) pen.arrow(curve, colours.faint, 0.72);
@@ -71,19 +78,42 @@ export class CapacityMap {
     // The figures of the fullest links are placed first, and the nodes' names where there is room left.
     const figures = ways.slice(-MOST_FIGURES).reverse();
     const full = figures.filter(
-      (way, rank) => levels[way] > (rank < 3 || ways.length <= MOST_FIGURES ? 0 : FULL),
+      (way, rank) => levels[way] > (rank < 3 || ways.length <= MOST_FIGURES ? 0 : limit),
     );
-    const points = [...full.map((way) => geometry.curves[way].at(0.3)), ...geometry.nodes];
-    const texts = [...full.map((way) => utilisation(levels[way])), ...this.study.setup.labels];
     const names = new Pen("names", colours);
-    const labels = placeLabels(points, [...points.keys()], (index) => texts[index], names.context, 6, []);
-    for (const { text, x, y, node } of labels) {
-      const isOver = node < full.length && levels[full[node]] > FULL;
-      if (isOver) names.text(text, [x, y], colours.bad, "bold 12px system-ui, sans-serif");
-      else names.text(text, [x, y], node < full.length ? colours.faint : colours.ink);
-    }
+    const taken = geometry.nodes.map((point) => boxAround(point, NODE_SIZE, NODE_SIZE));
+    for (const [link] of links.entries())
+      if (Number.isNaN(levels[2 * link])) taken.push(boxAround(geometry.curves[2 * link].at(0.5), 16, 16));
+    names.context.font = FIGURE_FONT;
+    this.figures = full.flatMap((way) => {
+      const text = utilisation(levels[way]);
+      const others = geometry.curves.filter((_, other) => !(other & 1) && other >> 1 !== way >> 1);
+      const width = names.context.measureText(text).width + 2 * PADDING;
+      const box = placeOnLink(geometry.curves[way], others, width, taken);
+      return box ? [{ way, text, ...box }] : [];
+    });
+    for (const figure of this.figures)
+      drawFigure(names, figure, levels[figure.way] > limit ? colours.bad : colours.faint);
+    const nameOf = (/** @type {number} */ node) => this.study.setup.labels[node];
+    const order = [...geometry.nodes.keys()];
+    const labels = placeLabels(geometry.nodes, order, nameOf, names.context, 6, [], this.figures);
+    for (const { text, x, y } of labels) names.text(text, [x, y]);
     drawKey(new Pen("key", colours));
   }
+}
+
+/**
+ * As a tag that its link runs into.
+ * @param {Pen} pen
+ * @param {Figure} figure
+ * @param {string} colour
+ */
+function drawFigure(pen, { text, x, y, width, height }, colour) {
+  pen.stroke(colour, 2, (path) => path.roundRect(x, y - height / 2, width, height, 3));
+  pen.context.fillStyle = pen.colours.paper;
+  pen.context.fill();
+  pen.context.fillStyle = colour;
+  pen.context.fillText(text, x + PADDING, y + 1);
 }
 
 /** @param {Pen} pen */

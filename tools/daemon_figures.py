@@ -119,8 +119,7 @@ def recoveries(router: str, fault: str, count: int) -> list[float]:
     events = [{"at": 1 + at * period, "for": lasts, **one} for at, one in enumerate(targets[:count])]
     settings: dict[str, object] = {"name": router} | ({"bfd": has_bfd} if router in DAEMONS else {})
     if router == "link-state":
-        settings |= {"bfd": True} if has_bfd else {"bfd": False, "hello_ms": 1_000, "dead_ms": 4_000}
-        settings |= {"retransmit_ms": 1_000}
+        settings |= {"preset": "frr"} | ({"bfd": True, "hello_ms": 300, "dead_ms": 900} if has_bfd else {})
     traffic = [{"pattern": "uniform", "rate": 1_000}]
     duration = events[-1]["at"] + lasts + 0.01
     summary = emulator.run(

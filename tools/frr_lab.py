@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address
 from pathlib import Path
 
+from emulator.linux.addresses import address_of
+from emulator.routers.daemons.keeper import hide_hosts_files
+
 SHOWN = {
     "isis": ["show isis hostname", "show isis database detail"],
     "ospf": [f"show ip ospf database {kind}" for kind in ("router", "network", "opaque-area")],
 }
 _STEADY_S, _PATIENCE_S, _TRIES = 12, 150, 3
-# FRR insists that its user belongs to the group of its control sockets.
-_PRIVATE = """mount -t tmpfs none /run; mount -t tmpfs none /var/tmp; mkdir /run/frr
-printf 'root:x:0:\\nfrrvty:x:0:root\\n' > /run/group; mount --bind /run/group /etc/group"""
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Lab:
         self.hostnames = [f"{stem}{number}" for number in rng.sample(self.routers, size)]
 
     def name(self, router: int) -> str:
-        return self.hostnames[router] if self.protocol == "isis" else _loopback(router)
+        return self.hostnames[router] if self.protocol == "isis" else address_of(router)
 
     def ports(self, router: int) -> list[tuple[int, Segment]]:
         return [(number, one) for number, one in enumerate(self.segments) if router in one.metrics]
@@ -65,7 +65,7 @@ class Lab:
         lines = ["router isis 1", "lsp-gen-interval 1", "is-type level-2-only"]
         lines += [f"net 49.0001.0000.0000.{router + 1:04}.00", *["lsp-mtu 400"] * self.has_fragments]
         lines += ["set-overload-bit"] * (router == self.overloaded)
-        lines += ["mpls-te on", f"mpls-te router-address {_loopback(router)}"] * self.has_engineering
+        lines += ["mpls-te on", f"mpls-te router-address {address_of(router)}"] * self.has_engineering
         lines += ["interface lo", "ip router isis 1", "isis passive"]
         for number, segment in self.ports(router):
             lines += [f"interface eth{number}", "ip router isis 1", f"isis metric {segment.metrics[router]}"]
@@ -78,9 +78,9 @@ class Lab:
             lines += [f"interface eth{number}", "ip ospf area 0", f"ip ospf cost {segment.metrics[router]}"]
             lines += ["ip ospf hello-interval 1", "ip ospf dead-interval 6", "ip ospf retransmit-interval 3"]
             lines += ["ip ospf network point-to-point"] * (not segment.is_lan)
-        lines += ["router ospf", f"ospf router-id {_loopback(router)}"]
+        lines += ["router ospf", f"ospf router-id {address_of(router)}"]
         lines += ["max-metric router-lsa administrative"] * (router == self.overloaded)
-        engineering = ["capability opaque", "mpls-te on", f"mpls-te router-address {_loopback(router)}"]
+        engineering = ["capability opaque", "mpls-te on", f"mpls-te router-address {address_of(router)}"]
         return lines + engineering * self.has_engineering
 
     def engineering(self, router: int) -> str:
@@ -92,10 +92,6 @@ class Lab:
         )
 
 
-def _loopback(router: int) -> str:
-    return f"198.18.0.{router + 1}"
-
-
 def _shell(script: str) -> str:
     return subprocess.run(["sh", "-ec", script], check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -105,7 +101,7 @@ def _show(router: int, command: str) -> str:
 
 
 def _boot(lab: Lab) -> None:
-    _shell(_PRIVATE)
+    hide_hosts_files()
     for number in range(len(lab.segments)):
         _shell(f"ip link add name wire{number} up type bridge")
     for router in lab.routers:
@@ -114,7 +110,7 @@ def _boot(lab: Lab) -> None:
         (home / "igp").write_text(lab.configuration(router))
         (home / "zebra").write_text(lab.engineering(router))
         script = [f"ip netns add n{router}", f"{inside} link set lo up"]
-        script += [f"{inside} address add {_loopback(router)}/32 dev lo"]
+        script += [f"{inside} address add {address_of(router)}/32 dev lo"]
         for number, _ in lab.ports(router):
             script += [
                 f"ip link add name p{router}x{number} type veth peer name eth{number} netns n{router}",
@@ -139,7 +135,7 @@ def _next_hops(lab: Lab) -> dict[str, dict[str, list[str]]]:
         tables[lab.name(router)] = {
             lab.name(other): sorted(owners[hop["ip"]] for hop in found[0]["nexthops"])
             for other in lab.routers
-            if other != router and (found := routes.get(f"{_loopback(other)}/32"))
+            if other != router and (found := routes.get(f"{address_of(other)}/32"))
         }
     return tables
 

@@ -125,9 +125,7 @@ async def _play(
         node_names = [node.name for node in plan.topology.nodes]
         stdout = _STDERR if listener.keeps_stdout else None
         programs = stack.enter_context(Programs(commands, node_names, stdout))
-        file = capture_of(emulation, Path(extras.pcap), links) if extras.pcap else None
-        if file:
-            stack.callback(file.close)
+        file = stack.enter_context(capture_of(emulation, Path(extras.pcap), links)) if extras.pcap else None
         capture = Capture(file, emulation.network, links) if file else None
         tunnel = Tunnel(emulation, programs.devices, capture)
         session, loop = Session(emulation, programs), asyncio.get_running_loop()

@@ -21,6 +21,8 @@ _LEAD = 86_400 * SECOND
 _LONGEST_SETTLING, _REACTIONS_TO_WAIT = 120 * SECOND, 4
 # The daemons need the processor too.
 _SHORTEST_WAIT = 400 * US
+# After any fault, they wait a little for each other.
+_MOST_WAIT_MS = 250
 _LOOK_EVERY, _FIRST_PAUSE = 100 * MS, 400 * MS
 
 
@@ -86,17 +88,15 @@ class RealRouters(RealTimeClock):
     def add_to(self, summary: Summary) -> None:
         lag, wait = self.greatest_lag / MS, self._processes.longest_wait / MS
         summary["repeatable"] = False
+        kept_time = lag <= MOST_LAG / MS and wait <= _MOST_WAIT_MS
         summary["daemons"] = RealDaemons(
-            software=self._processes.software,
-            greatest_lag_ms=lag,
-            longest_wait_ms=wait,
-            kept_time=self.greatest_lag <= MOST_LAG,
+            software=self._processes.software, greatest_lag_ms=lag, longest_wait_ms=wait, kept_time=kept_time
         )
         warnings = [*self._warnings, *self._processes.warnings()]
-        if self.greatest_lag > MOST_LAG:
+        if not kept_time:
             warnings.append(
-                f"the run fell up to {lag:,.0f} ms behind the wall clock, so its figures are unsound "
-                "and it meets no expectation; give it a quieter machine, less traffic or a higher `sampling`"
+                f"the run fell up to {max(lag, wait):,.0f} ms behind the wall clock, so it meets no "
+                "expectation; give it a quieter machine, less traffic or a higher `sampling`"
             )
             for check in summary["expect"]:
                 if check["ok"]:

@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Callable
+from typing import Self
 
 from emulator.errors import InputError, RunError, quoted
 from emulator.network.units import US
@@ -20,11 +21,20 @@ class PcapFile:
             self._file = open(path, "xb")  # noqa: SIM115
         except OSError as error:
             raise InputError(f"cannot create {quoted(str(path))}: {error.strerror}", "--pcap") from None
-        self._name_of = name_of
+        self._path, self._name_of = path, name_of
         self._interfaces: dict[tuple[int, int], int] = {}
         # A failed write waits for the end, so that the run still has its summary.
         self._failure: OSError | None = None
         self._write(_SECTION, struct.pack("<IHHq", _BYTE_ORDER, 1, 0, -1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self._close()
+        # Or it would stand in the way of the next try.
+        if isinstance(error, InputError):
+            os.remove(self._path)
 
     def add(self, direction: int, link_type: int, at: int, packet: bytes) -> None:
         """`at` is in ns since 1970."""
@@ -34,7 +44,7 @@ class PcapFile:
         fields = struct.pack("<5I", self._interfaces[key], *divmod(at // US, 2**32), len(packet), len(packet))
         self._write(_PACKET, fields + _padded(packet))
 
-    def close(self) -> None:
+    def _close(self) -> None:
         if self._file.closed:
             return
         # Readers refuse a file with no interface, even an empty one.
@@ -43,7 +53,7 @@ class PcapFile:
         self._attempt(self._file.close)
 
     def require_written(self, summary: object) -> None:
-        self.close()
+        self._close()
         if self._failure:
             error = RunError(f"could not write the capture: {self._failure.strerror}")
             error.summary = summary

@@ -55,9 +55,7 @@ class Run(ExitStack):
             self.writer = FolderWriter(out, self.emulation, packets)
             self.callback(self.writer.clean_up)
             self.recorder.packet_log = self.writer.packet_log
-        self._capture = capture_of(self.emulation, pcap) if pcap else None
-        if self._capture:
-            self.callback(self._capture.close)
+        self._capture = self.enter_context(capture_of(self.emulation, pcap)) if pcap else None
 
     def outline(self) -> Outline:
         assert self.recorder

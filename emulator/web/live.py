@@ -121,6 +121,8 @@ class LiveRun:
                     if cursor.frames > 3 * MOST_FRAMES or cursor.size > 3 * MOST_BYTES:
                         cursor = _Cursor()
                     await socket.send_json(self._update(cursor))
+                elif self.run.emulation.real_routers:
+                    await socket.send_json({"awaited": "The routing daemons are starting and settling…"})
                 if self.timeline.after(cursor.time):
                     await asyncio.sleep(0)
                 else:

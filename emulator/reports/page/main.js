@@ -15,7 +15,7 @@ import { offerThemes, readColours } from "./theme.js";
 import { Transport } from "./transport.js";
 import { View } from "./view.js";
 
-/** @typedef {import("./store.js").Update & import("./story/story_panel.js").StoryNews} Update */
+/** @typedef {import("./store.js").Update & import("./story/story_panel.js").StoryNews & {awaited?: string}} Update */
 
 const REMARK_SHOWN_MS = 6000;
 
@@ -114,6 +114,7 @@ export let page;
 function receive(update, send) {
   if (!page && update.setup && update.outline) page = new Page(new Store(update.setup, update.outline), send);
   page?.take(update);
+  if (update.awaited) fill(byId("loading"), update.awaited);
   byId("loading").hidden = !!page;
 }
 

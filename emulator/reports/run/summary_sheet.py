@@ -179,7 +179,9 @@ def _totals(sheet: _Sheet) -> None:
 def _daemons(run: Summary) -> str:
     if "daemons" not in run:
         return "-"
-    return "{software}, at most {greatest_lag_ms:,.0f} ms behind".format(**run["daemons"])
+    daemons = run["daemons"]
+    late = max(daemons["greatest_lag_ms"], daemons["longest_wait_ms"])
+    return f"{daemons['software']}, at most {late:,.0f} ms behind"
 
 
 def _nothing(sheet: _Sheet) -> None:

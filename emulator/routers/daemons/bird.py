@@ -2,9 +2,10 @@
 
 from emulator.linux.addresses import address_of
 from emulator.network.topology import GREATEST_OSPF_METRIC
-from emulator.routers.daemons.orders import Call, Start, Step, Write, home_of, interface_of
+from emulator.routers.daemons.orders import Call, Start, Step, Write, interface_of
 from emulator.routers.daemons.router import DaemonRouter
 from emulator.routers.daemons.settings import BirdOspfSettings
+from emulator.routers.daemons.software import bird_socket, birdc_at, path_of
 from emulator.routers.port import Port
 
 
@@ -15,10 +16,10 @@ class BirdOspf(DaemonRouter):
         pass
 
     settings: BirdOspfSettings
-    program, package, greatest_metric = "bird", "bird2", GREATEST_OSPF_METRIC
+    program, greatest_metric = "bird", GREATEST_OSPF_METRIC
 
     def start_steps(self) -> list[Step]:
-        file, bird, control = self._file(), self.path_of("bird"), control_socket(self.node)
+        file, bird, control = self._file(), path_of("bird"), bird_socket(self.node)
         check = [Call([bird, "-c", file.path, "-p"])] * bool(self.own_files)
         return [file, *check, Start([bird, "-f", "-s", control, "-c", file.path], control)]
 
@@ -29,7 +30,7 @@ class BirdOspf(DaemonRouter):
                 "so its new metrics, drains and links were not written into it"
             )
             return []
-        return [self._file(), Call([self.path_of("birdc"), "-s", control_socket(self.node), "configure"])]
+        return [self._file(), Call([*birdc_at(self.node), "configure"])]
 
     def _file(self) -> Write:
         own = "".join(f'include "{path}";\n' for path in self.own_files)
@@ -57,7 +58,3 @@ class BirdOspf(DaemonRouter):
             f"cost {self.shared.metric(port.metric, port.is_drained)}; hello {hello}; dead {dead}; "
             f"retransmit {self.settings.retransmit_ms // 1_000}; {'bfd yes; ' * self.settings.bfd}}};"
         )
-
-
-def control_socket(node: int) -> str:
-    return f"{home_of(node)}/bird.ctl"

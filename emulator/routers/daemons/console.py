@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emulator.errors import InputError, spelling
-from emulator.routers.daemons.bird import BirdOspf, control_socket
-from emulator.routers.daemons.frr import FrrRouter, vtysh_options
-from emulator.routers.daemons.orders import DIRECTORY, home_of, space_of
+from emulator.routers.daemons.orders import DIRECTORY, space_of
+from emulator.routers.daemons.software import bird_socket, birdc_at, vtysh_at
 
 
 class _Daemon(NamedTuple):
@@ -34,13 +33,11 @@ def console_command(node: str, commands: Sequence[str], run: int | None) -> list
     for process, words, _, _ in daemons:
         if space_of(index) in words:
             asked = [word for command in commands for word in ("-c", command)]
-            # Or it would keep a history in the user's home.
-            vtysh = ["env", f"HOME={home_of(index)}", "VTYSH_HISTFILE=/dev/null", FrrRouter.path_of("vtysh")]
-            return [*_entering(process), *vtysh, *vtysh_options(home_of(index)), *asked]
-        if (control := control_socket(index)) in words:
+            return [*_entering(process), *vtysh_at(index), *asked]
+        if bird_socket(index) in words:
             if len(commands) > 1:
                 raise InputError("birdc takes one command at a time", "-c")
-            return [*_entering(process), BirdOspf.path_of("birdc"), "-s", control, *commands]
+            return [*_entering(process), *birdc_at(index), *commands]
     raise InputError(f"{names[index]} has crashed, or has not yet started")
 
 

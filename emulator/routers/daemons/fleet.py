@@ -19,6 +19,7 @@ from emulator.routers.daemons import orders
 from emulator.routers.daemons.metrics import MetricScale
 from emulator.routers.daemons.orders import NodeOrder, NodeReport, Step, Write
 from emulator.routers.daemons.settings import Configuration, DaemonSettings
+from emulator.routers.daemons.software import version_of
 from emulator.routers.processes import Blueprint, Deed, Processes
 
 if TYPE_CHECKING:
@@ -81,11 +82,11 @@ class DaemonFleet(Processes):
     @classmethod
     def check_machine(cls) -> None:
         namespaces.require_linux(_WHAT)
-        cls.kind.version()
+        version_of(cls.kind.program)
 
     def open(self, blueprint: Blueprint) -> None:
         self.check_machine()
-        self.software = self.kind.version()
+        self.software = version_of(self.kind.program)
         self.names = [node.name for node in blueprint.topology.nodes]
         self.additions = _by_node(self.settings, "node_config", blueprint)
         self.whole_files = _by_node(self.settings, "node_file", blueprint)
@@ -108,12 +109,14 @@ class DaemonFleet(Processes):
             )
             self._opened = opened.pop_all()
         self.file, self._waiting = self._poll.fileno(), list[NodeOrder]()
+        self._link.setblocking(False)
         self._watch(self._link.fileno(), self._reports)
 
     def close(self) -> None:
         with self._opened:
+            self._link.shutdown(socket.SHUT_RDWR)
             for box in self._boxes.values():
-                box.files.close()
+                self._retire(box)
 
     def boot(self, router: "DaemonRouter") -> None:
         self.halt(router.node)
@@ -175,7 +178,7 @@ class DaemonFleet(Processes):
         """Those that the socket has no room for wait, as the keeper may itself be waiting to report."""
         with suppress(BlockingIOError, ConnectionError):
             while self._waiting:
-                self._link.send(pickle.dumps(self._waiting[0]), socket.MSG_DONTWAIT)
+                self._link.send(pickle.dumps(self._waiting[0]))
                 del self._waiting[0]
         self._poll.modify(self._link, select.EPOLLIN | select.EPOLLOUT * bool(self._waiting))
 
@@ -185,9 +188,11 @@ class DaemonFleet(Processes):
 
     def _reports(self) -> Iterator[Deed]:
         self._send_orders()
-        while select.select([self._link], [], [], 0)[0]:
+        while True:
             try:
                 message, files, _, _ = socket.recv_fds(self._link, orders.MOST_BYTES, 2)
+            except BlockingIOError:
+                return
             except ConnectionResetError:
                 # It comes ahead of what the keeper said last.
                 continue

@@ -14,6 +14,7 @@ from emulator.routers.daemons.settings import (
     FrrOspfSettings,
     IsisSettings,
 )
+from emulator.routers.daemons.software import path_of, vtysh_at
 from emulator.routers.port import Port
 
 # The daemons that a user's lines may call for.
@@ -27,7 +28,7 @@ _LONGEST_PREPEND = 100
 
 
 class FrrRouter(DaemonRouter):
-    program, package = "zebra", "frr"
+    program = "zebra"
     daemon: ClassVar[str]
 
     @abstractmethod
@@ -56,8 +57,7 @@ class FrrRouter(DaemonRouter):
             steps.append(self._configure(self.daemon, [hostname, *self.router_lines()]))
             steps += self.port_steps(self.ports, are_new=True)
         steps.append(Write(f"{self.home}/vtysh.conf", f"{hostname}\n"))
-        vtysh = [self.path_of("vtysh"), *vtysh_options(self.home)]
-        steps += [Call([*vtysh, "--inputfile", path], f"{path}: ") for path in self.own_files]
+        steps += [Call([*vtysh_at(self.node), "--inputfile", path], f"{path}: ") for path in self.own_files]
         # A node that restarts finds what was set before.
         changed = [port for port in self.ports if self.own_files and port.arc in self.shared.changed]
         return steps + self.port_steps(changed, are_new=False)
@@ -70,7 +70,7 @@ class FrrRouter(DaemonRouter):
     def _start(self, daemon: str, *options: str) -> Start:
         common = ["-N", space_of(self.node), "-u", "root", "-g", "root", "-P", "0", "-f", "/dev/null"]
         logging = ["--log", "stdout", "--log-level", "errors", "--limit-fds", "1024"]
-        return Start([self.path_of(daemon), *common, *logging, *options], f"{self.home}/{daemon}.vty")
+        return Start([path_of(daemon), *common, *logging, *options], f"{self.home}/{daemon}.vty")
 
     def _configure(self, daemon: str, lines: list[str]) -> Configure:
         return Configure(f"{self.home}/{daemon}.vty", lines)
@@ -205,10 +205,6 @@ class FrrBgp(FrrRouter):
             f"{'no ' * (not port.is_drained)}neighbor {port_address(port.arc ^ 1)} route-map {name} in",
             *("exit", "exit"),
         ]
-
-
-def vtysh_options(home: str) -> list[str]:
-    return ["--vty_socket", home, "--config_dir", home]
 
 
 def _on(port: Port, *lines: str) -> list[str]:

@@ -1,14 +1,10 @@
 """A node whose routes are a daemon's. Its frames cross the links, and its kernel's table forwards packets."""
 
-import re
-import shutil
-import subprocess
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any, ClassVar
 
-from emulator.errors import InputError
 from emulator.linux.addresses import FIRST_NODE
 from emulator.linux.netlink import NetworkStack
 from emulator.network.packet import Packet
@@ -21,15 +17,12 @@ from emulator.routers.port import Port
 from emulator.routers.processes import Deed
 from emulator.routers.protocols.ecmp import by_hash
 
-_FOLDERS = "/usr/lib/frr:/usr/libexec/frr:/usr/sbin:/usr/local/sbin"
-
 
 class DaemonRouter(Router):
     """A subclass says how its daemons are started and configured."""
 
-    # The program that tells the version, and Debian's package.
+    # The program that tells the version.
     program: ClassVar[str]
-    package: ClassVar[str]
     greatest_metric: ClassVar[int]
     can_refuse_transit: ClassVar[bool] = False
 
@@ -43,16 +36,6 @@ class DaemonRouter(Router):
 
     def __init_subclass__(cls) -> None:
         cls.Shared = type(f"{cls.__name__}DaemonFleet", (DaemonFleet,), {"kind": cls})
-
-    @classmethod
-    def version(cls) -> str:
-        return _version(cls.path_of(cls.program))
-
-    @classmethod
-    def path_of(cls, program: str) -> str:
-        if not (path := shutil.which(program) or shutil.which(program, path=_FOLDERS)):
-            raise InputError(f"{program} is not installed; on Debian or Ubuntu: apt install {cls.package}")
-        return path
 
     @classmethod
     def meeting_time(cls, settings: DaemonSettings) -> float:
@@ -153,10 +136,3 @@ class DaemonRouter(Router):
     def _working(self, destination: int) -> list[Port]:
         """As in a router's hardware, a next hop goes with its carrier."""
         return [port for port in self._routes[destination] if port.up]
-
-
-@cache
-def _version(path: str) -> str:
-    said = subprocess.run([path, "--version"], capture_output=True, text=True)
-    number = re.search(r"\d+(\.\d+)+", said.stdout + said.stderr)
-    return f"{'BIRD' if path.endswith('bird') else 'FRR'} {number[0] if number else ''}".strip()

@@ -56,7 +56,16 @@ class LinkState(Router):
                 "accept_gap_ms": 1_000,
                 "retransmit_ms": 5_000,
                 "wide_metrics": False,
-            }
+            },
+            # As `frr-ospf` runs it. FRR's zebra holds new routes for 10 ms before it installs them.
+            "frr": {
+                "bfd": False,
+                "hello_ms": 1_000,
+                "dead_ms": 4_000,
+                "install_ms": 10,
+                "retransmit_ms": 1_000,
+                "wide_metrics": False,
+            },
         }
         on_moving_links: ClassVar[dict[str, Any]] = {
             "hello_ms": 500,
@@ -73,6 +82,7 @@ class LinkState(Router):
             50, ge=0, description="a change within this of the last run waits, and lengthens the next hold"
         )
         spf_longest_hold_ms: float = Field(5_000, ge=0, description="the most that the hold grows to")
+        install_ms: float = Field(0, ge=0, description="from running Dijkstra to forwarding by its routes")
         originate_gap_ms: float = Field(
             0, ge=0, description="the least time between a node's own advertisements"
         )
@@ -296,9 +306,16 @@ class LinkState(Router):
 
     def _run_spf(self) -> None:
         self.spf_ran_at = self.now
+        found = self.flooding.database.copy(), self.exits.copy()
+        if self.settings.install_ms:
+            self.after(self.settings.install_ms, self._install, *found)
+        else:
+            self._install(*found)
+
+    def _install(self, database: list[Advertisement | None], exits: list[Port]) -> None:
         self.revision += 1
         self.exit_table.clear()
-        self._spf_input, self._spf_exits = self.flooding.database.copy(), self.exits.copy()
+        self._spf_input, self._spf_exits = database, exits
         if self.settings.fast_reroute:
             self.repairs.on_spf()
 

@@ -3,22 +3,27 @@
 The runs mostly wait, so those of a fixture go side by side. No test depends on how soon a daemon acts.
 """
 
+import asyncio
 import json
 import os
 import re
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import pairwise, permutations
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import aiohttp
 import networkx as nx
 import pytest
 
 from emulator.routers.catalogue import DAEMONS
+from tests.helpers import ROOT
 
 pytestmark = [pytest.mark.real_time, pytest.mark.end_to_end, pytest.mark.usefixtures("needs_daemons")]
 
@@ -275,12 +280,56 @@ def forbidden(folder):
     return played(folder, "run", TRIANGLE, status=2, prefix=prefix)
 
 
+def as_nobody(folder):
+    """With the system's Python, as this one may be in root's home."""
+    python = f"/usr/bin/python3.{sys.version_info.minor}"
+    paths = os.pathsep.join([str(ROOT), sysconfig.get_path("purelib")])
+    nobody = [
+        "setpriv",
+        "--reuid=65534",
+        "--regid=65534",
+        "--clear-groups",
+        "env",
+        f"PYTHONPATH={paths}",
+        python,
+    ]
+    probe = "import emulator, pyroute2; open('/dev/net/tun', 'r+b', buffering=0)"
+    if os.geteuid() or subprocess.run([*nobody, "-P", "-c", probe], capture_output=True).returncode:
+        return None
+    call = "import emulator, json, sys; print(json.dumps(emulator.run(json.loads(sys.argv[1]))))"
+    return json.loads(subprocess.check_output([*nobody, "-P", "-c", call, json.dumps(TRIANGLE)], cwd="/"))
+
+
+def watched(folder):
+    """A viewer cuts a link, and Ctrl-C ends the run."""
+    from tools.driving import serving
+
+    async def view(url):
+        address = urlsplit(url)._replace(path="/live").geturl()
+        async with aiohttp.ClientSession() as session, session.ws_connect(address) as socket:
+            assert "awaited" in await socket.receive_json()
+            await socket.send_json({"do": "pause"})
+            await socket.send_json({"do": "event", "details": {"fail": ["A", "B"]}})
+            refusals, began = [], None
+            while not began or time.monotonic() < began + 2:
+                news = await socket.receive_json(timeout=100)
+                refusals += [news["refused"]] if "refused" in news else []
+                began = began or (news.get("status", {}).get("events") and time.monotonic())
+            return refusals
+
+    folder.mkdir()
+    (folder / "in.yaml").write_text(json.dumps({**TRIANGLE, "duration": 300}))
+    with serving("watch", str(folder / "in.yaml"), "--out", str(folder / "record")) as (url, _):
+        refusals = asyncio.run(view(url))
+    return refusals, json.loads((folder / "record/summary.json").read_text())
+
+
 @pytest.fixture(scope="module")
 def outcomes(tmp_path_factory, needs_daemons, needs_real_programs):
     folder = tmp_path_factory.mktemp("outcomes")
-    trials = [console_and_kill, compared, with_bfd, with_a_program, held_up]
+    trials = [console_and_kill, compared, with_bfd, with_a_program, watched, as_nobody, held_up]
     trials += [killed_study, daemon_killed, misconfigured, forbidden]
-    with ThreadPoolExecutor(5) as threads:
+    with ThreadPoolExecutor(7) as threads:
         return {trial: threads.submit(trial, folder / trial.__name__) for trial in trials}
 
 
@@ -332,3 +381,14 @@ def test_a_real_program_goes_by_a_real_daemons_routes(outcomes):
 
 def test_a_kernel_that_forbids_user_namespaces_is_named(outcomes):
     assert "real routing daemons need user namespaces (see the sysctls" in outcomes[forbidden].result()
+
+
+def test_it_needs_no_root(outcomes):
+    if not (summary := outcomes[as_nobody].result()):
+        pytest.skip("this is not root, or the user nobody cannot run this copy or open /dev/net/tun")
+    assert summary["delivered"] == summary["sent"] > 50
+
+
+def test_a_viewer_can_break_things_but_not_stop_the_clock(outcomes):
+    (refusal,), summary = outcomes[watched].result()
+    assert "cannot be paused" in refusal and summary["flows"][0]["route"] == ["A", ODD_NAME, "B"]

@@ -58,6 +58,16 @@ def test_a_second_change_waits_out_the_spf_hold():
     assert 0.04 <= second <= 0.05
 
 
+def test_routes_are_installed_as_they_were_found_and_the_hold_runs_from_the_finding():
+    cuts = {"at": 2, "fail": ["A", "B"]}, {"at": 2.005, "fail": ["A", "C"]}
+    links = "A B 0.1, B Z 0.1, A C 0.2, C Z 0.2, A Z 0.9"
+    summary = emulator.run(
+        scenario(links, *cuts, duration=3), router="link-state", set={"router.preset": "frr"}
+    )
+    # The signal, the hold, and then zebra's wait. The second cut is heard of too late for the first run.
+    assert summary["events"][0]["recovery_s"] == pytest.approx(0.010 + 0.050 + 0.010, abs=0.002)
+
+
 def test_each_change_within_the_spf_hold_lengthens_the_next_and_a_quiet_one_resets_it():
     runs = []
 

@@ -19,6 +19,7 @@ from emulator.routers.protocols.central_te.controller import KnownArc, KnownArcs
 from emulator.routers.protocols.central_te.messages import Addressed, DemandReport, TETunnel, TunnelTable
 from emulator.routers.protocols.central_te.meters import DemandMeter
 from emulator.routers.protocols.fast_reroute import Segments
+from emulator.routers.protocols.flooding import Advertisement, links_in
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.protocols.spf import shortest_paths
 
@@ -96,9 +97,9 @@ class CentralTE(LinkState):
         if isinstance(message, Addressed):
             self._pass_on(message)
 
-    def _run_spf(self) -> None:
-        super()._run_spf()
-        links, drained = self.known_links(), self.settings.drained_metric or DRAINED_METRIC
+    def _install(self, database: list[Advertisement | None], exits: list[Port]) -> None:
+        super()._install(database, exits)
+        links, drained = links_in(database), self.settings.drained_metric or DRAINED_METRIC
         self._arcs = {
             (node, link): KnownArc(far, metric % drained, metric >= drained)
             for node, own in links.items()

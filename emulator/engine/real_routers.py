@@ -36,6 +36,7 @@ class RealRouters(RealTimeClock):
         self._processes: Processes
         self._warnings: list[str] = []
         self._left_at = 0
+        self._is_stopped: Callable[[], bool] = bool
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -53,13 +54,14 @@ class RealRouters(RealTimeClock):
         finally:
             processes.close()
 
-    async def start(self, is_abandoned: Callable[[], bool]) -> int:
+    async def start(self, is_stopped: Callable[[], bool]) -> int:
         """Leaves the network at time 0. Returns how long the routers were at work before it."""
         network, is_cold = self._network, self._plan.scenario.cold_start
+        self._is_stopped = is_stopped
         network.boot(0 if is_cold else -_LEAD, keeps_shared_state=True)
         if not is_cold:
             with progress("settling"):
-                await self._settle(is_abandoned)
+                await self._settle()
         lead = 0 if is_cold else network.now + _LEAD
         network.skip(-network.now)
         self._processes.is_under_way = True
@@ -75,7 +77,11 @@ class RealRouters(RealTimeClock):
         if self._left_at:
             # The first pause is long, but no time passes in it. Only the daemons' hellos can be missed.
             self.greatest_lag, self._left_at = max(time.monotonic_ns() - self._left_at - _FIRST_PAUSE, 0), 0
+        lag_so_far = self.greatest_lag
         limit = await super().allow(now)
+        if self._is_stopped():
+            # Cutting a run short takes a while, but changes nothing in it.
+            self.greatest_lag = lag_so_far
         for index, carry_out, is_reaction in processes.deeds() if processes.file in self.readable else ():
             node = nodes[index]
             node.now = now
@@ -104,12 +110,12 @@ class RealRouters(RealTimeClock):
         summary["notes"] += map(str, warnings)
         summary["warnings"] += map(str, warnings)
 
-    async def _settle(self, is_abandoned: Callable[[], bool]) -> None:
+    async def _settle(self) -> None:
         network, processes = self._network, self._processes
         traffic, self._next_activity = self._next_activity, network.calendar.next_event_at
         give_up_at = network.now + max(_LONGEST_SETTLING, _REACTIONS_TO_WAIT * self._reaction)
         look_at, stuck_at = network.now, NEVER
-        while not is_abandoned():
+        while not self._is_stopped():
             await network.calendar.run_until(await self.allow(network.now))
             if network.now < look_at:
                 continue

@@ -5,10 +5,11 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from emulator.linux.addresses import address_of, port_address
-from emulator.network.topology import GREATEST_OSPF_METRIC, MAXIMUM_METRIC
+from emulator.network.topology import GREATEST_OSPF_METRIC
 from emulator.routers.daemons.orders import Call, Configure, Start, Step, Write, interface_of, space_of
 from emulator.routers.daemons.router import DaemonRouter
 from emulator.routers.daemons.settings import (
+    GREATEST_ISIS_METRIC,
     BgpSettings,
     DaemonSettings,
     FrrOspfSettings,
@@ -125,7 +126,7 @@ class FrrIsis(FrrRouter):
         pass
 
     settings: IsisSettings
-    daemon, greatest_metric, can_refuse_transit = "isisd", MAXIMUM_METRIC - 1, True
+    daemon, greatest_metric, can_refuse_transit = "isisd", GREATEST_ISIS_METRIC, True
 
     def router_lines(self) -> list[str]:
         return [

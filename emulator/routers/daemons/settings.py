@@ -13,11 +13,12 @@ from pydantic.json_schema import SkipJsonSchema
 from emulator.errors import InputError, quoted
 from emulator.formats.text import read_text
 from emulator.network.strict import error_at
-from emulator.network.topology import GREATEST_OSPF_METRIC
+from emulator.network.topology import GREATEST_OSPF_METRIC, MAXIMUM_METRIC
 from emulator.routers.interface import Router
 from emulator.routers.presets import Presets, PresetSettings
 
 OF_THE_CALLER = ("config", "node_config", "node_file")
+GREATEST_ISIS_METRIC = MAXIMUM_METRIC - 1
 _MOST_BYTES = 50_000
 
 
@@ -189,6 +190,10 @@ class IsisSettings(DaemonSettings):
     def longest_pause_ms(self) -> float:
         # Dijkstra runs at most once a second.
         return self.originate_gap_ms + 1_000
+
+    @property
+    def drained_metric(self) -> float:
+        return GREATEST_ISIS_METRIC
 
     @property
     def counts_hellos(self) -> bool:

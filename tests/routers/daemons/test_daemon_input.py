@@ -99,6 +99,7 @@ def test_a_record_cannot_be_run_without_the_file_that_it_had(tmp_path):
     [
         ([{"metric": 3}, {"metric": 65_535}], [3, 65_535], None),
         ([{"metric": 1.5}, {"metric": 20}], [3, 40], "multiplied by 2"),
+        ([{"metric": 0.5}, {"metric": 65_535}], [1, 65_535], "multiplied by 2"),
         # 41 ms in all must stay under a drained link's 65,535.
         ([{"latency": "1ms"}, {"latency": "40ms"}], [1_000, 40_000], "in units of 1 µs"),
         ([{"latency": "10us"}, {"latency": "4s"}], [1, 40_000], "by over 1%"),

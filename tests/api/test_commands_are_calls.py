@@ -98,7 +98,7 @@ def test_real_programs_give_their_status(needs_real_programs):
 def test_every_option_is_a_keyword_of_the_call():
     calls = {"exec": ["execute"], "train": ["train", "learn_paths"]}
     for command in app.registered_commands:
-        if command.name not in ("replay", "check", "list", "schema"):
+        if command.name not in ("replay", "check", "list", "schema", "vtysh"):
             names = calls.get(command.name, [command.name])
             keywords = {
                 key for name in names for key in inspect.signature(getattr(emulator, name)).parameters

@@ -14,6 +14,7 @@ from emulator.network.packet import REFERENCE_SIZE, Packet
 from emulator.planning.arcs import Floats
 from emulator.routers.interface import Decision
 from emulator.routers.port import Port
+from emulator.routers.protocols.flooding import links_in
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.protocols.spf import shortest_paths
 from emulator.routers.split import Split
@@ -145,7 +146,7 @@ class Backpressure(LinkState):
 
     def _read_map(self) -> None:
         if self.mapped_at != self.spf_ran_at:
-            self.mapped_at, links = self.spf_ran_at, self.known_links()
+            self.mapped_at, links = self.spf_ran_at, links_in(self.flooding.database)
             distances = shortest_paths(links, self.node, self.stubs).distances
             self.distances = np.array([distances.get(d, np.inf) for d in range(self.endpoint_count)])
             metrics = [metric for own in links.values() for _, metric in own.values() if metric < np.inf]

@@ -9,6 +9,7 @@ from emulator.network.topology import DRAINED_METRIC
 from emulator.routers.interface import Decision
 from emulator.routers.port import Port
 from emulator.routers.protocols.fast_reroute import Segments
+from emulator.routers.protocols.flooding import links_in
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.protocols.spf import Tree, shortest_paths
 
@@ -73,7 +74,7 @@ class Deflection(LinkState):
         return self._ways[destination]
 
     def _map_exits(self) -> None:
-        links, node = self.known_links(), self.node
+        links, node = links_in(self.flooding.database), self.node
         self._trees = {
             port: shortest_paths(links | {node: {port.link: links[node][port.link]}}, node, self.stubs)
             for port in self._working(self.exits)

@@ -233,9 +233,6 @@ class LinkState(Router):
             if not was_full and flooding.is_full(port):
                 self._originate_soon()
 
-    def known_links(self) -> Links:
-        return links_in(self.flooding.database)
-
     def _working(self, next_hops: Sequence[Port]) -> list[Port]:
         return [port for port in next_hops if port.up and port not in self.repairs.failed]
 

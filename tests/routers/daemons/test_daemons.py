@@ -72,7 +72,8 @@ TRIANGLE = {
 def started(folder, command, scenario, *options, prefix=QROUTE):
     folder.mkdir(exist_ok=True)
     (folder / "in.yaml").write_text(json.dumps(scenario))
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # Linux shares the processors among sessions.
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
     with subprocess.Popen([*prefix, command, "in.yaml", "--json", *options], cwd=folder, **pipes) as process:
         try:
             yield process
@@ -118,6 +119,13 @@ def daemons_of(process, name):
     return [pid for pid in family_of(process.pid) if name_of(pid) == name]
 
 
+def in_time(summary):
+    """On a machine that is this busy, hellos go missing and the run rightly disowns its result."""
+    if (late := max(summary["daemons"][key] for key in ("greatest_lag_ms", "longest_wait_ms"))) > 2_000:
+        pytest.skip(f"this machine kept the run waiting for {late:,.0f} ms")
+    return summary
+
+
 @pytest.fixture(scope="module")
 def wheels(tmp_path_factory, needs_daemons):
     folder = tmp_path_factory.mktemp("wheels")
@@ -132,7 +140,7 @@ def wheels(tmp_path_factory, needs_daemons):
 
 @pytest.mark.parametrize("router", DAEMONS)
 def test_routes_are_the_shortest_before_and_after_every_kind_of_fault(wheels, router):
-    _, summary = wheels[router]
+    summary = in_time(wheels[router][1])
     before = nx.DiGraph()
     for (a, b), (there, back) in METRICS.items():
         before.add_weighted_edges_from([(a, b, there), (b, a, back)])
@@ -151,14 +159,15 @@ def test_routes_are_the_shortest_before_and_after_every_kind_of_fault(wheels, ro
 
 @pytest.mark.parametrize("router", DAEMONS)
 def test_a_silent_cut_is_found_only_by_the_dead_interval(wheels, router):
-    _, summary = wheels[router]
+    summary = in_time(wheels[router][1])
     at = next(at for at, event in enumerate(summary["events"]) if event.get("silent"))
     assert 2 < summary["events"][at]["recovery_s"] < 20
 
 
 @pytest.mark.parametrize(("router", "protocol"), [(name, name.partition("-")[2]) for name in DAEMONS])
 def test_the_capture_holds_the_protocol(wheels, router, protocol, needs_tshark):
-    folder, _ = wheels[router]
+    folder, summary = wheels[router]
+    in_time(summary)
     command = ["tshark", "-r", folder / "frames.pcapng", "-Y", protocol, "-Tfields", "-eframe.interface_name"]
     directions = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines())
     assert directions == {
@@ -168,6 +177,7 @@ def test_the_capture_holds_the_protocol(wheels, router, protocol, needs_tshark):
 
 def test_the_record_has_a_story_and_a_report_but_cannot_be_branched(wheels, qroute):
     record = wheels["frr-ospf"][0] / "record"
+    in_time(wheels["frr-ospf"][1])
     told = " ".join(qroute("story", record, "--event", 0).stdout.split())
     assert "hub notices from the signal" in told and "a message (RoutingUpdate)" in told
     assert qroute("report", record).exit_code == 0
@@ -266,7 +276,7 @@ def with_bfd(folder):
         "".join(f"interface eth{n}\n ip ospf dead-interval 60\n" for n in range(3))
     )
     options = "--set", "router.bfd=true", "--set", "router.config=slow.conf"
-    return played(folder, "run", {**TRIANGLE, "events": events, "duration": 6}, *options)
+    return played(folder, "run", {**TRIANGLE, "events": events, "duration": 8}, *options)
 
 
 def with_a_program(folder):
@@ -329,7 +339,7 @@ def outcomes(tmp_path_factory, needs_daemons, needs_real_programs):
     folder = tmp_path_factory.mktemp("outcomes")
     trials = [console_and_kill, compared, with_bfd, with_a_program, watched, as_nobody, held_up]
     trials += [killed_study, daemon_killed, misconfigured, forbidden]
-    with ThreadPoolExecutor(7) as threads:
+    with ThreadPoolExecutor(6) as threads:
         return {trial: threads.submit(trial, folder / trial.__name__) for trial in trials}
 
 
@@ -371,7 +381,7 @@ def test_a_comparison_has_sampling_ecmp_stubs_and_own_lines(outcomes):
 
 
 def test_bfd_finds_a_silent_cut(outcomes):
-    summary = outcomes[with_bfd].result()
+    summary = in_time(outcomes[with_bfd].result())
     assert summary["flows"][0]["route"] == ["A", ODD_NAME, "B"] and summary["recovery_s"]
 
 

@@ -161,7 +161,7 @@ class Played:
         page = self._call("report", self.record)[0].read_text("utf-8")
         shown = json.loads(gzip.decompress(base64.b64decode(re.search(r"H4sI[\w+/=]+", page)[0])))
         same("the report's summary", shown["summary"], json.loads(json.dumps(messages.summary(self.summary))))
-        same("the report's stories", len(shown["stories"]), len(self.summary["events"]))
+        same("the report's stories", len(shown.get("stories", ())), len(self.summary["events"]))
 
     def story(self) -> None:
         run = self._call("run", self.scenario, story=True)

@@ -175,7 +175,8 @@ def test_every_command_router_and_summary_key_is_documented():
 
 def test_links_between_pages_lead_somewhere():
     link = re.compile(r"\]\((?!http)([^)#]+)#?([^)]*)\)")
-    links = [(page, *found) for page in PAGES for found in link.findall(page.read_text("utf-8"))]
+    pages = [*PAGES, ROOT / "CHANGELOG.md"]
+    links = [(page, *found) for page in pages for found in link.findall(page.read_text("utf-8"))]
     assert any(anchor for *_, anchor in links)
     for page, file, anchor in links:
         assert (page.parent / file).exists(), f"{page.name}: {file}"

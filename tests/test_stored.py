@@ -116,6 +116,12 @@ def test_a_database_and_its_counters_give_the_load_that_was_counted():
     assert load_share == pytest.approx((6528347468956239 - 6527266792464846) * 8 / 300 / 100e9, rel=1e-3)
 
 
+def test_a_run_of_real_daemons_opens_without_them(qroute):
+    summary = read_record(STORED / "with-daemons/run").summary
+    assert (summary["delivered"], summary["repeatable"]) == (20, False)
+    assert qroute("report", STORED / "with-daemons/run", "--out", "report.html").exit_code == 0
+
+
 def test_every_stored_run_folder_is_whole():
     folders = [manifest.parent for manifest in STORED.rglob("manifest.json")]
-    assert len(folders) >= 6 and all(read_record(folder).timeline.frames for folder in folders)
+    assert len(folders) >= 7 and all(read_record(folder).timeline.frames for folder in folders)

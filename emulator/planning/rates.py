@@ -173,6 +173,13 @@ class Rates:
         means: Floats = np.divide(sums, delivered, out=np.full(len(sums), np.nan), where=delivered > 0)
         return means
 
+    def most_behind(self, by_server: Floats) -> Floats:
+        """By arc, the greatest `mean_ahead` of these values, where the traffic that it passes on arrives."""
+        ahead = np.nan_to_num(self.mean_ahead(by_server[self.splits.arcs]))[self.splits.reached]
+        most = np.zeros(len(by_server))
+        np.maximum.at(most, self.splits.arcs, ahead * (self._arriving.packets > 0))
+        return most
+
     def _survival(self) -> Floats:
         served = np.where(self._passes_on, self.admitted[self._next_nodes], 1)
         return self.admitted[self.splits.arcs] * self._crosses * served

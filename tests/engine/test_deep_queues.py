@@ -94,3 +94,25 @@ def test_an_sla_sees_waits_that_are_small_beside_the_latency(duration):
     summary = emulator.run({"topology": network, "traffic": [flow], "duration": duration, "sampling": 100})
     # At 90% load, an M/D/1 queue's p99 wait is about 22 packets, and each takes 0.8 us.
     assert summary["sla_broken"] == 1 and summary["delay_ms"]["p99"] > 30.018
+
+
+def in_full_and_skipping(links, flows, **more):
+    traffic = [{"from": a, "to": b, "rate": rate, "arrivals": "constant"} for a, b, rate in flows]
+    given = {"topology": {"links": links}, "traffic": traffic, "router": "link-state", **more}
+    return [emulator.run(given | {"skip_quiet": skips}) for skips in (False, True)]
+
+
+@pytest.mark.parametrize("events", [[], [{"at": 390, "fail": "B-C"}]])
+def test_deep_buffers_that_fill_one_behind_the_other(events):
+    links = [link("A", "B", "1.05M", queue="3s"), link("B", "C", "1M", queue="3s")]
+    flows = [("A", "C", "1.1Mbps")]
+    in_full, skipping = in_full_and_skipping(links, flows, duration=400, events=events)
+    assert skipping["skipped_s"] > 100
+    assert skipping["delay_ms"] == pytest.approx(in_full["delay_ms"], rel=0.02)
+    assert skipping["dropped"] == pytest.approx(in_full["dropped"], rel=0.02)
+
+
+def test_constant_flows_wait_for_each_other_though_time_may_be_skipped():
+    flows = [("A", "B", 125 + 1.63 * turn) for turn in range(8)]
+    in_full, skipping = in_full_and_skipping([link("A", "B", "10M", 10)], flows, duration=30)
+    assert skipping["delay_ms"] == pytest.approx(in_full["delay_ms"], rel=0.02)

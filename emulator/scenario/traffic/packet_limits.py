@@ -1,13 +1,14 @@
 """Limits on packets. They apply when a plan is run, so one that is only inspected may be of any speed."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from emulator.errors import InputError, located
 from emulator.network.limits import MAX_OBJECTS, MAX_PACKETS, MAX_PAIRS_BY_RATE, MAX_RATE, check_count
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.disciplines import PLAIN, never_sampled, rate_rule
+from emulator.scenario.traffic.in_step import check_in_step
 from emulator.scenario.traffic.pairs import Packets
 from emulator.scenario.traffic.sampling import ALWAYS_PLAYED, greatest_scale, never_quiet, sustained_share
 
@@ -79,19 +80,6 @@ def _check_shortcuts(plan: Plan, obstacle: str | None) -> None:
                 f"{plan.router.name} learns from each packet, so a sampled run cannot be held to `expect`; "
                 "set `sampling: 1`, or use a router that does not"
             )
-        _check_in_step(plan)
+        check_in_step(plan)
         pairs = sum(demand.pair_count for demand in plan.demands if demand.is_smooth)
         check_count(pairs, MAX_PAIRS_BY_RATE, "pairs to sample")
-
-
-def _check_in_step(plan: Plan) -> None:
-    steady = Counter(
-        pair.source for flow, pair in plan.flows.items() if plan.demands[flow].traffic.arrivals == "constant"
-    )
-    for node, _, link in plan.topology.arcs() if steady else ():
-        if steady[node] > link.queue_packets + 1 and link.bandwidth < math.inf:
-            raise InputError(
-                f"the constant flows from {plan.topology.nodes[node].name} could overflow the queue of "
-                f"{link.id} by sending in step, which sampling would hide; set it to 1, "
-                "or use `arrivals: poisson`"
-            )

@@ -328,6 +328,19 @@ def test_bursts_and_sampled_traffic_share_a_full_queue():
     assert sampled["loss"] == pytest.approx(in_full["loss"], abs=0.005)
 
 
+@pytest.mark.parametrize("sources", ["AAAA", "ABCD"])
+def test_constant_flows_are_sampled_only_where_their_waits_for_each_other_are_negligible(sources):
+    def delay(latency, sampling):
+        network = ", ".join(f"{node} hub {latency}" for node in [*"ABCD", "Z"])
+        traffic = [flow("2Gbps", source, "Z", arrivals="constant") for source in sources]
+        given = at_speed(network, "10G", *traffic, duration=0.02, warmup=0, sampling=sampling)
+        return emulator.run(given)["delay_ms"]["max"]
+
+    assert delay(0.02, 20) == pytest.approx(delay(0.02, 1), rel=0.1)
+    with pytest.raises(InputError, match="each other's delay"):
+        delay(0.005, 20)
+
+
 def test_constant_flows_that_could_overflow_a_queue_in_step_are_not_sampled():
     given = at_speed("A B 1", "10G", *[flow("1Gbps", arrivals="constant")] * 5, queue=1, sampling=10)
     with pytest.raises(InputError, match="in step"):

@@ -32,6 +32,8 @@ from emulator.scenario.faults.state import NOBODY
 _DEVIATIONS = 5
 _LOAD_ERROR, _LOSS_ERROR, _PAIR_ERROR, _DELAY_ERROR = 0.01, 0.1, 0.02, 0.05
 UNRESOLVED_LOSS = 1e-6
+# A standard deviation of this share of the delay moves its p99 by about a tenth.
+_SPREAD_ERROR = 0.025
 _PAIR_LEEWAY, _ENOUGH_OBJECTS = 3, 30
 
 
@@ -78,6 +80,29 @@ class Prediction:
     def filling_rate(self) -> float:
         """The most by which a packet's waits grow in each ns."""
         return float(self._growth(1).sum())
+
+    @property
+    def fills_ahead_of_overload(self) -> bool:
+        return bool(self._regain_times[self._is_filling].any())
+
+    @property
+    def time_to_regain(self) -> int:
+        """Until the queues are as they should be, if all were emptied and then lengthened."""
+        if not self._regain_times.any():
+            return 0
+        return NEVER if self._is_filling.any() else int(min(self._regain_times.sum(), NEVER))
+
+    @cached_property
+    def _regain_times(self) -> Floats:
+        """By arc. What lengthens its queue is no packets, so an overloaded one behind it runs down for as
+        long, and takes this time to make that up.
+        """
+        rates, is_over = self.rates, self._is_overloaded
+        is_deep = is_over & (rates.waits.mean > _DELAY_ERROR * self._trial.longest_delay)
+        if not is_deep.any() or is_over.sum() < 2:
+            return np.zeros(len(is_over))
+        slowness = is_over / np.where(is_over, rates.loads - 1, 1)
+        return np.where(is_deep, rates.waits.mean, 0) * rates.most_behind(slowness)
 
     @property
     def acting_link(self) -> Link | None:
@@ -247,11 +272,15 @@ class Prediction:
 
         means = mean(delays)
         errors, variances = trial.delays - means * delivered, mean((delays - means[ways.demand]) ** 2)
+        spreads = np.sqrt(variances + mean(ways.wait_variance))
         variances *= trial.squared_weights
         # The packets that ended in the trial met shorter queues than there are now.
         grown = np.minimum(self._growth(trial.length + trial.longest_delay).sum(), means)
         allowed = (_DELAY_ERROR * means + mean(np.sqrt(ways.wait_variance)) + grown) * delivered
         is_off = abs(errors) > _PAIR_LEEWAY * allowed + _DEVIATIONS * np.sqrt(variances)
+        # Constant flows wait for each other as their phases fall, of which rates know nothing.
+        is_steady = (self._sending.is_random == 0) & (trial.largest == 1)
+        is_off |= is_steady & (trial.delay_spreads > 2 * spreads + _SPREAD_ERROR * means + grown)
         if (is_off & (delivered >= _ENOUGH_OBJECTS * trial.largest)).any():
             return False
         return bool(abs(errors.sum()) <= allowed.sum() + _DEVIATIONS * np.sqrt(variances.sum()))

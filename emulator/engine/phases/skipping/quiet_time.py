@@ -37,7 +37,7 @@ _MESSAGES_TO_PLAY, _STEP = 3_000, 5 * MS
 # They do so up to this many times over, for the sake of a flap that is rare.
 _MOST_TURNS = 200
 _OBJECTS_TO_GIVE_UP = 3_000_000
-_TRIPS_IN_A_LONG_WAIT = 1_000
+_TRIPS_IN_A_LONG_WAIT, _NEGLIGIBLE = 1_000, 0.01
 
 
 class QuietTime:
@@ -152,11 +152,16 @@ class QuietTime:
         next_row = (start // every + 1) * every if every else NEVER
         end = min(next_change, next_row, start + prediction.holds_for)
         is_last = next_change + MS >= self._plan.scenario.duration
+        if prediction.fills_ahead_of_overload and not (is_last and end == next_change):
+            # What is played next would find the second queue short by all that the first has gained.
+            return None
         if not is_last and (rate := prediction.filling_rate):
             # What is counted must have left the queues by the next change, which may lose it or hurry it.
             end = min(end, start + int((next_change - self._time_to_refill - start) / (1 + rate)))
-        # With no data a class's queue would drain, and only playing can fill it again.
-        play_for = 0 if prediction.overloads_a_class else self._time_to_run_on()
+        # With no data a class's queue would drain, and only playing can fill it again. So it is with deep
+        # queues in a row.
+        is_slow_to_regain = prediction.time_to_regain > _NEGLIGIBLE * (next_change - start)
+        play_for = 0 if prediction.overloads_a_class or is_slow_to_regain else self._time_to_run_on()
         if play_for and self._is_brief(network.longest_timer) and self._trust.awaits_time_out():
             # The packets that are under way when the routes are mended would be counted as lost.
             return None
@@ -168,7 +173,8 @@ class QuietTime:
         # The phase of the routers' timers decides how soon they notice a fault.
         phase_matters = changes_network and end == next_change
         if play_for and (not may_stand_still or phase_matters or next_change - start <= play_for):
-            end = min(end, next_change - self._time_to_refill)
+            to_recover = self._time_to_refill + prediction.time_to_regain
+            end = max(min(end, next_change - to_recover), start)
             if end > start and not (await self._play_routers(min(end, start + play_for)) and may_stand_still):
                 end = network.now
         elif not may_stand_still:

@@ -21,6 +21,7 @@ class Trial:
     def __init__(self, network: Network, monitor: Monitor, meter: LinkMeter, sending: Sending) -> None:
         self.start = network.now
         self.ended, self.lost, self.delays, self.squared_weights, self.largest = np.zeros((5, len(sending)))
+        self._squared_delays = np.zeros(len(sending))
         self.drops = self.longest_delay = 0
         # The bytes that each node sent towards each destination, by channel, or with no route by ~node.
         self.towards: Counter[tuple[int, int]] = Counter()
@@ -56,6 +57,13 @@ class Trial:
         """By channel."""
         return self.readings.busy_time / self.length
 
+    @property
+    def delay_spreads(self) -> Floats:
+        """By row, the standard deviation."""
+        delivered = (self.ended - self.lost).clip(min=1)
+        spreads: Floats = np.sqrt((self._squared_delays / delivered - (self.delays / delivered) ** 2).clip(0))
+        return spreads
+
     def _note(self, ended: Outcomes) -> None:
         rows = self._sending.rows_of(ended.flow, ended.source, ended.destination)
         known = rows >= 0
@@ -66,6 +74,7 @@ class Trial:
         np.add.at(self.ended, rows, weights)
         np.add.at(self.lost, rows, weights * is_lost)
         np.add.at(self.delays, rows, weights * delays * ~is_lost)
+        np.add.at(self._squared_delays, rows, weights * delays * delays * ~is_lost)
         np.add.at(self.squared_weights, rows, weights**2)
         np.maximum.at(self.largest, rows, weights)
         # What a channel has refused or a node has given up is not among the bytes that were sent.

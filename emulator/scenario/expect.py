@@ -137,18 +137,19 @@ def unseen_surges(expectations: list[Expectation], summary: Mapping[str, Any]) -
         )
 
 
-def shared_losses(
-    expectations: list[Expectation], summary: Mapping[str, Any], has_fifo: bool
-) -> Iterator[Caveat]:
+def shared_losses(expectations: list[Expectation]) -> Caveat:
     """Rates cannot tell whose packets find a shared queue full."""
-    is_judged = any(one.figure.startswith("classes.") and _is_loss(one.figure) for one in expectations)
-    is_by_rates = summary["sampling"] > 1 or summary["skipped_s"]
-    if has_fifo and is_judged and is_by_rates and summary["dropped"]["queue_full"]:
-        yield Caveat(
-            "where packets are sampled or time is skipped, classes that share a full fifo queue are taken to "
-            "lose alike, though small or bursty packets may lose far more; `sampling: 1` with "
-            "`skip_quiet: false` gives the figures themselves"
-        )
+    gates = [
+        f"`{one.figure}`"
+        for one in expectations
+        if one.figure.startswith(("flows.", "classes.")) and one.figure.endswith((".loss", ".delivered"))
+    ]
+    return Caveat(
+        "where packets are sampled or time is skipped, all that share a full queue are taken to lose alike, "
+        "so each pair's or class's own loss is approximate"
+        + (f", and with it the verdict on {', '.join(gates)}" if gates else "")
+        + "; `sampling: 1` with `skip_quiet: false` plays every packet"
+    )
 
 
 def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:

@@ -319,7 +319,23 @@ def test_a_sampled_link_that_only_a_full_one_feeds_has_no_queue(sizes):
     assert [delays["mean"], delays["p99"]] == pytest.approx([3, 3], abs=0.03)
 
 
-@pytest.mark.parametrize(("figure", "is_warned"), [("classes.voice.loss", True), ("loss", False)])
-def test_a_sampled_run_says_that_it_cannot_tell_which_class_a_shared_queue_drops(figure, is_warned):
-    warnings = behind_a_full_link((200, 1500), expect={figure: "< 30%"})["warnings"]
-    assert any("lose alike" in one for one in warnings) == is_warned
+@pytest.mark.parametrize(
+    ("figure", "is_named"), [("classes.voice.loss", True), ("flows.0.delivered", True), ("loss", False)]
+)
+def test_a_sampled_run_says_that_it_cannot_tell_whose_packets_a_shared_queue_drops(figure, is_named):
+    (warning,) = behind_a_full_link((200, 1500), expect={figure: "< 0.3"})["warnings"]
+    assert ("lose alike" in warning, f"`{figure}`" in warning) == (True, is_named)
+
+
+@pytest.mark.parametrize(
+    ("source", "discipline", "is_warned"), [("A", "fifo", True), ("B", "fifo", False), ("A", "drr", False)]
+)
+def test_shares_are_in_doubt_only_where_unlike_traffic_is_in_one_queue(source, discipline, is_warned):
+    traffic = [
+        {"from": node, "to": "C", "rate": "65Gbps", "class": name}
+        for node, name in zip((source, "B"), NAMES, strict=False)
+    ]
+    defaults = {"bandwidth": "100G", "queue": "1ms", "discipline": discipline}
+    given = scenario("A B 1, B C 1", traffic=traffic, defaults=defaults, classes=NAMES[:2], sampling=400)
+    summary = emulator.run(given | {"duration": 0.1}, router="shortest-path")
+    assert (summary["loss"] > 0.1, bool(summary["warnings"])) == (True, is_warned)

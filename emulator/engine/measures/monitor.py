@@ -15,6 +15,7 @@ from emulator.engine.measures.incident_losses import IncidentLosses
 from emulator.engine.measures.loss_recovery import LossRecovery
 from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
+from emulator.engine.measures.shared_queues import SharedQueues
 from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
@@ -75,6 +76,7 @@ class Monitor:
         self.delivered_by_flow: Counter[int] = Counter()
         self.lost_by_incident = IncidentLosses()
         self.lost_by_demand = DemandLosses(plan)
+        self.shared_queues = SharedQueues(plan)
         self.dropped_by_channel: Counter[int] = Counter()
         self.refused_by_node: Counter[int] = Counter()
         # By source << PAIR_SHIFT | destination, and only if the scenario asks for them or has SLAs.
@@ -97,6 +99,11 @@ class Monitor:
     @property
     def stretch(self) -> float | None:
         return self._stretch_parts / self._stretch_count / _STRETCH_PARTS if self._stretch_count else None
+
+    def follow(self, plan: Plan) -> None:
+        """Its past must be that of the plan before."""
+        self.lost_by_demand.follow(plan)
+        self.shared_queues.follow(plan)
 
     def admits(self, most_packets: int) -> bool:
         """Count a new packet in, and say whether the network has room for it."""
@@ -198,6 +205,7 @@ class Monitor:
         if not delivered.all():
             self.lost_by_incident.count(c, counted)
             self.lost_by_demand.count(c, judged & ~delivered, length)
+            self.shared_queues.count(c, judged)
             _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))
             _add_up(self.refused_by_node, c.place, weight, judged & (c.place >= 0) & (c.fate == QUEUE_FULL))
 

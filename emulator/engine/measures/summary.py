@@ -19,7 +19,6 @@ from emulator.engine.measures.summary_types import (
 from emulator.engine.views import ChannelView
 from emulator.errors import Caveat
 from emulator.network.packet import DELIVERED, DROPS, FATES, IN_FLIGHT
-from emulator.network.topology import FIFO
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import Floats
 from emulator.scenario.expect import hidden_peaks, shared_losses, unjudged_nodes, unseen_surges
@@ -109,8 +108,7 @@ def summarise(emulation: Emulation) -> Summary:
     refusing = [plan.topology.nodes[node] for node in sorted(+monitor.refused_by_node)]
     overloaded = [node.name for node in refusing if node.service_rate < math.inf]
     unseen = [*hidden_peaks(plan.expectations, summary), *unseen_surges(plan.expectations, summary)]
-    has_fifo = any(link.discipline == FIFO and link.bandwidth < math.inf for link in plan.every_link)
-    unseen += shared_losses(plan.expectations, summary, has_fifo)
+    unseen += [shared_losses(plan.expectations)] * monitor.shared_queues.has_unlike_drops
     unseen += [_NOTHING_MEASURED] * has_measured_nothing(summary)
     unseen += [_STILL_IN_FLIGHT] * bool(summary["in_flight"])
     notes = notes_as_json([*plan.notes, *unseen, *unjudged_nodes(plan.expectations, overloaded)])

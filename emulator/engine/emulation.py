@@ -111,14 +111,14 @@ class Emulation:
         real_router_notes(plan)
         check_packet_limits(plan)
         self.plan, self._agenda = plan, Agenda(plan, start=self._calendar.now + 1)
-        self.monitor.lost_by_demand.follow(plan)
+        self.monitor.follow(plan)
         self.traffic.replan(plan)
 
     def switch_to(self, plan: Plan) -> None:
         """As `replan`, but at a checkpoint of a run that nobody observes. At 0, more may differ."""
         check_packet_limits(plan)
         self.plan, self._agenda = plan, Agenda(plan, start=self.now)
-        self.monitor.lost_by_demand.follow(plan)
+        self.monitor.follow(plan)
         if self.now:
             self.traffic.replan(plan)
         else:
@@ -272,6 +272,7 @@ class Emulation:
             observer.on_pause(ended, changed)
 
     def _apply(self, due: list[tuple[int, Change]]) -> None:
+        self.measures.recovery.before_change()
         for incident, changes in groupby(due, itemgetter(0)):
             self.monitor.latest_incident = incident
             for _, change in changes:

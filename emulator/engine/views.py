@@ -4,7 +4,7 @@ These are types and not wrappers, so they cost nothing at run time. `make lint` 
 writes through one, or that imports the classes behind them.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Protocol
 
 import numpy as np
@@ -55,6 +55,7 @@ class RoutesView(Protocol):
     @property
     def revision(self) -> tuple[int, ...] | None: ...
 
+    def tell_of_revisions(self, listener: Callable[[int, int], None] | None) -> None: ...
     def next_channels(self, destinations: range, now: int) -> list[int]: ...
     def other_channels(self, destinations: range, now: int) -> Sequence[tuple[int, ChannelView]]: ...
     def prices(self) -> dict[int, float]: ...

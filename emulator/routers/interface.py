@@ -119,6 +119,8 @@ class Router(ABC):
     loads_state = IfDefined("load_state")
     # Optional: raise this whenever a next hop or an estimate changes, and the recorder looks only then.
     revision: int | None = None
+    # Optional: how many of those only moved load between working exits, and so need no search for a break.
+    rebalancings = 0
 
     map = _Privileged(lambda node: node.map, "a router that sees only its neighbours has no map")
     demand_forecast = _Privileged(

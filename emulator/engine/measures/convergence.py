@@ -5,6 +5,9 @@ from collections.abc import Callable
 from operator import ne
 from typing import NamedTuple
 
+import numpy as np
+
+from emulator.engine.measures.route_replay import RouteReplay
 from emulator.engine.measures.routes import (
     Route,
     broken_pairs,
@@ -15,6 +18,7 @@ from emulator.engine.measures.routes import (
 )
 from emulator.engine.views import NetworkView
 from emulator.network.units import MS, NEVER, US
+from emulator.routers.interface import Router
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
 
@@ -34,8 +38,11 @@ class Recovery:
     Routes that break again before the next change are that same change's doing.
     """
 
-    def __init__(self, network: NetworkView, keeps_one_path: bool) -> None:
-        self._network, self._keeps_one_path = network, keeps_one_path
+    def __init__(self, network: NetworkView, router: type[Router]) -> None:
+        self._network, self._router, self._keeps_one_path = network, router, router.keeps_order
+        # While routes work, it sees what happens between the looks. It starts from the hops last read.
+        self._replay: RouteReplay | None = None
+        self._hops = np.zeros((len(network.nodes), network.endpoint_count), np.int32)
         self._longest: dict[int, int] = {}
         self._broken_since: dict[int, int] = {}
         self._latest: dict[int, int] = {}
@@ -72,6 +79,12 @@ class Recovery:
             self._check_at = min(self._check_at, self._checked_at + (RESOLUTION * steps or JUST_AFTER))
         return self._check_at
 
+    def before_change(self) -> None:
+        """The routes' moves so far must be judged by the links as they were."""
+        if self._replay_finds_break():
+            self._broken_since = self._latest.copy()
+        self._stop_replay()
+
     def changed(self, incidents: set[int]) -> None:
         now = self._checked_at = self._network.now
         for incident in incidents:
@@ -88,16 +101,40 @@ class Recovery:
         if self._broken_since:
             if not self._all_work():
                 return
-            for incident, since in self._broken_since.items():
-                self._longest[incident] = max(self._longest.get(incident, 0), now - since)
+            self._note_mended(self._broken_since, now)
             self._broken_since.clear()
+            self._start_replay()
             self._revisions, self._revised_at = revisions(self._network), now
             self.on_moved()
-        elif self._latest and self._has_broken_again():
+        elif self._latest and (self._replay_finds_break() or self._has_broken_again()):
             self._broken_since = self._latest.copy()
+            self._stop_replay()
             return
         if self._latest:
             self._check_at = max(now + _rest_after(now - self._revised_at), self._rests_until)
+
+    def _note_mended(self, broken_since: dict[int, int], at: int) -> None:
+        for incident, since in broken_since.items():
+            self._longest[incident] = max(self._longest.get(incident, 0), at - since)
+
+    def _start_replay(self) -> None:
+        router = self._router
+        if self._latest and all(node.routes.revision for node in self._network.nodes):
+            # Routes that also move outside a node's own events are noted late, and could seem to loop.
+            is_timely = not (router.Shared.period_ms or router.learns_from_packets)
+            self._replay = RouteReplay(self._network, self._hops.copy(), self._keeps_one_path and is_timely)
+
+    def _stop_replay(self) -> None:
+        if self._replay:
+            self._replay.stop()
+        self._replay = None
+
+    def _replay_finds_break(self) -> bool:
+        """One that still lasts. Those that are over are counted."""
+        if self._replay and (mended_at := self._replay.play()) is not None:
+            changed_at = max(self._latest.values())
+            self._note_mended(self._latest, mended_at + (changed_at - mended_at) % RESOLUTION)
+        return self._replay is not None and self._replay.is_broken
 
     def _has_broken_again(self) -> bool:
         network = self._network
@@ -118,7 +155,7 @@ class Recovery:
             if is_broken(network, *self._witnesses[-1]):
                 return False
             _, destination = self._witnesses.pop()
-        self._witnesses = next(broken_pairs(network, destination), [])[:_MOST_WITNESSES]
+        self._witnesses = next(broken_pairs(network, destination, self._hops), [])[:_MOST_WITNESSES]
         return not self._witnesses
 
 

@@ -14,7 +14,7 @@ from emulator.scenario.plan import Plan
 
 class NetworkMeasures:
     def __init__(self, plan: Plan, network: Network, state: FaultState) -> None:
-        self.recovery = Recovery(network, plan.router.kind.keeps_order)
+        self.recovery = Recovery(network, plan.router.kind)
         self.route_log = RouteLog(network)
         self.route_changes = RouteChanges(network, NEVER)
         self.partitions = Partitions(state)

@@ -77,14 +77,16 @@ def count_working(network: NetworkView) -> tuple[int, int]:
     return working, reachable
 
 
-def broken_pairs(network: NetworkView, look_first_at: int = 0) -> Iterator[list[tuple[int, int]]]:
+def broken_pairs(
+    network: NetworkView, look_first_at: int = 0, read_into: NextChannels | None = None
+) -> Iterator[list[tuple[int, int]]]:
     """Some at a time: the sources that could reach a destination, but send packets where they cannot."""
-    for destinations, preferred, best in _costs(network, look_first_at):
+    for destinations, preferred, best in _costs(network, look_first_at, read_into=read_into):
         sources, columns = np.nonzero(np.isfinite(best) & np.isinf(preferred))
         if len(sources):
             yield list(zip(sources.tolist(), (columns + destinations.start).tolist(), strict=True))
     for node in network.endpoints:
-        if dead := _with_a_dead_branch(network, node, network.endpoints):
+        if dead := with_a_dead_branch(network, node, network.endpoints, network.now):
             yield [(node, destination) for destination in dead]
 
 
@@ -102,23 +104,23 @@ def has_dead_end(network: NetworkView) -> bool:
 def is_broken(network: NetworkView, source: int, destination: int) -> bool:
     """For a pair that is reachable."""
     return not preferred_route(network, source, destination).works or bool(
-        _with_a_dead_branch(network, source, range(destination, destination + 1))
+        with_a_dead_branch(network, source, range(destination, destination + 1), network.now)
     )
 
 
-def _with_a_dead_branch(network: NetworkView, source: int, destinations: range) -> list[int]:
+def with_a_dead_branch(network: NetworkView, source: int, destinations: range, now: int) -> list[int]:
     """The reachable destinations for which one of several next hops leads nowhere."""
     costs_to = network.optimal_routes().costs_to
     return [
         destination
-        for destination, channel in network.nodes[source].routes.other_channels(destinations, network.now)
+        for destination, channel in network.nodes[source].routes.other_channels(destinations, now)
         if costs_to(destination)[source] < np.inf
         and not (channel.carries_data and costs_to(destination)[channel.target] < np.inf)
     ]
 
 
 def _costs(
-    network: NetworkView, first: int, known: NextChannels | None = None
+    network: NetworkView, first: int, known: NextChannels | None = None, read_into: NextChannels | None = None
 ) -> Iterator[tuple[range, NDArray[np.float64], NDArray[np.float64]]]:
     """A few destinations at a time: each endpoint's cost by its preferred route, and its best possible."""
     count, now = network.endpoint_count, network.now
@@ -135,6 +137,8 @@ def _costs(
             channels = np.array([node.routes.next_channels(destinations, now) for node in network.nodes])
         else:
             channels = known[:, destinations.start : destinations.stop]
+        if read_into is not None:
+            read_into[:, destinations.start : destinations.stop] = channels
         best = np.array([network.optimal_routes().costs_to(destination) for destination in destinations]).T
         steps, reached = costs[channels], targets[channels]
         steps[is_stub[reached] & (reached != destinations)] = np.inf

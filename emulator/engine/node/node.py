@@ -161,6 +161,7 @@ class Node(LocalTime):
         port.received += 1
         port.heard_at_ns = self.now
         self.router.on_message(port, envelope.message)
+        self.routes.after_event()
 
     def receive_signal(self, signals: tuple[bool, bool], port: Port) -> None:
         was_up = port.up
@@ -169,11 +170,13 @@ class Node(LocalTime):
             port.up = port.up_inbound = False
         elif self.running and port.up != was_up:
             self.router.on_signal(port)
+            self.routes.after_event()
 
     def receive_metric(self, setting: tuple[float, bool], port: Port) -> None:
         port.metric, port.is_drained = setting
         if self.running and not port.is_gone:
             self.router.on_metric(port)
+            self.routes.after_event()
 
     def receive_drift(self, news: None, port: None) -> None:
         if self.running:
@@ -183,11 +186,12 @@ class Node(LocalTime):
         self.map, self.forecast = news
         if self.running:
             self.router.on_map()
+            self.routes.after_event()
 
     def note_drop(self, packet: Packet, reason: int, now: int, port: Port | None) -> None:
         """The router hears of it in an event of its own, as it may be in the middle of a call."""
         if self.running:
-            self.schedule(now, _call, partial(self.router.on_drop, packet, FATES[reason], port), None)
+            self.schedule(now, _call, partial(self.router.on_drop, packet, FATES[reason], port), self.routes)
 
     # What a router may ask of its node
 
@@ -209,7 +213,7 @@ class Node(LocalTime):
         if delay > self.longest_timer:
             self.longest_timer = delay
         self._order += 1
-        self.inbox.put(self.now + delay, self._order, _call, callback, None)
+        self.inbox.put(self.now + delay, self._order, _call, callback, self.routes)
 
     def release(self, destination: int | None) -> None:
         self.held.release(destination)
@@ -332,5 +336,6 @@ def _every(node_count: int) -> frozenset[int]:
     return frozenset(range(node_count))
 
 
-def _call(callback: Callable[[], object], port: None) -> None:
+def _call(callback: Callable[[], object], routes: RouteReader) -> None:
     callback()
+    routes.after_event()

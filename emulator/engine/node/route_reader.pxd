@@ -9,8 +9,10 @@ from emulator.routers.port cimport Port
 @cython.final
 cdef class RouteReader:
     cdef Node _node
-    cdef object _kind
+    cdef object _kind, _listener, _told
 
+    cpdef after_event(self)
+    cdef _reroutings(self)
     @cython.locals(node=Node, indexes=dict, ports=list)
     cpdef list next_channels(self, destinations, int64_t now)
     @cython.locals(node=Node, channels=dict, shared=list)

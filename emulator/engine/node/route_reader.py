@@ -1,5 +1,6 @@
 """Reads a router's routes for the measures and the record, in terms of channels and not of ports."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,22 @@ if TYPE_CHECKING:
 class RouteReader:
     def __init__(self, node: "Node", kind: type[Router]) -> None:
         self._node, self._kind = node, kind
+        self._listener: Callable[[int, int], None] | None = None
+        self._told = 0
+
+    def tell_of_revisions(self, listener: Callable[[int, int], None] | None) -> None:
+        """It gets the node and the time, after each message, timer or signal that may have moved a route."""
+        self._listener, self._told = listener, self._reroutings()
+
+    def after_event(self) -> None:
+        if self._listener is not None and (count := self._reroutings()) != self._told:
+            self._told = count
+            self._listener(self._node.index, self._node.now)
+
+    def _reroutings(self) -> int:
+        router = self._node.router
+        count: int = (router.revision or 0) - router.rebalancings
+        return count
 
     @property
     def revision(self) -> tuple[int, ...] | None:

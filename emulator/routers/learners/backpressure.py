@@ -128,6 +128,7 @@ class Backpressure(LinkState):
             self.backlogs = np.maximum(self.backlogs - fraction * move, 0)
         self.splits.clear()
         self.revision += 1
+        self.rebalancings += 1
         offered = self.distances if self.is_relay else np.where(self.distances == 0, 0, np.inf)
         for port in filter(self.hellos.is_adjacent, self.ports):
             moved = self.moved.get(port, np.zeros(self.endpoint_count))

@@ -176,7 +176,9 @@ class SplitTable:
     def publish(self, learner: SplitLearner, changed: list[int]) -> None:
         self._detours.clear()
         self.learned_shares.update(learner.policy.shares)
-        self._router.revision += bool(changed or learner.loaded_count)
+        if changed or learner.loaded_count:
+            self._router.revision += 1
+            self._router.rebalancings += 1
         for d in changed:
             if (split := self.splits[d]) is None:
                 continue

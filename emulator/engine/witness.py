@@ -25,13 +25,15 @@ Hops = tuple[int, ...]
 # A message or a timer is as much work to follow as this many routes are to read.
 _WORK_OF_AN_EVENT = 10
 _LONGEST_LABEL = 40
+_TIME_TO_ACT = 250 * MS
 
 
 @dataclass(slots=True, eq=False)
 class Stimulus:
     """Something that a router was given to handle. The timers that it sets are part of the handling.
 
-    A signal or a metric is of the node's own `link`. A message came by it from `sender`.
+    A signal, a metric or a real router's dead timer is of the node's own `link`. A message came by it from
+    `sender`.
     """
 
     how: How
@@ -81,6 +83,12 @@ class RouteMove(NamedTuple):
         yield from ((before, after) for before, after, _ in self.stopgaps.values())
 
 
+def longest_pause(plan: Plan) -> int:
+    """For how long a real router may still be acting on news. It is 0 for one whose causes are seen."""
+    settings: Any = plan.router.settings
+    return round(settings.longest_pause_ms * MS) + _TIME_TO_ACT if plan.router.is_real else 0
+
+
 def _kind_of(message: object) -> str:
     """A plain tuple goes by its first item, if that is a label or a header."""
     if type(message) is tuple and message:
@@ -114,7 +122,7 @@ class RouteWitness:
 
     def make_node(self, index: int, plan: Plan, *others: Any) -> Node:
         self._nodes.append(node := WitnessedNode(index, plan, *others))
-        node.report_to(self, plan.router.is_real)
+        node.report_to(self, longest_pause(plan))
         return node
 
     def wake(self, now: int) -> tuple[list[list[Hops]], list[dict[int, Stopgap]]]:
@@ -136,7 +144,7 @@ class WitnessedNode(Node):
         "_cause",
         "_costs",
         "_firsts",
-        "_is_real",
+        "_longest_pause",
         "_news",
         "_others",
         "_read_at",
@@ -146,7 +154,7 @@ class WitnessedNode(Node):
         "stopgaps",
     )
 
-    def report_to(self, witness: RouteWitness, is_real: bool) -> None:
+    def report_to(self, witness: RouteWitness, longest_pause: int) -> None:
         self._witness = witness
         self.hops: list[Hops] = [()] * self.endpoint_count
         self.stopgaps: dict[int, Stopgap] = {}
@@ -157,7 +165,7 @@ class WitnessedNode(Node):
         # What is being handled, and the timers by which that has come this far.
         self._cause: Stimulus | None = None
         self._timers: tuple[object, ...] = ()
-        self._is_real = is_real
+        self._longest_pause = longest_pause
         # The latest that a real router was given to react to.
         self._news: Stimulus | None = None
 
@@ -217,9 +225,15 @@ class WitnessedNode(Node):
         Node.schedule(self, time, partial(self._handle, None, handler), first, second)
 
     def react(self, delay: int, deed: Callable[[], object]) -> None:
-        """Nobody can see into a real router, so what it does is put down to the latest news that it had."""
-        if not self._news or self._news.at < self._witness.changed_at:
-            self._news = Stimulus("timer", self.index, self.now + delay)
+        """Nobody can see into a real router, so what it does is put down to its latest news, if fresh.
+
+        A link that has been silent for its dead interval is news too.
+        """
+        now, news_at = self.now + delay, self._news.at if self._news else -inf
+        if (expiry := self.router.expiry(delay / MS)) and now - expiry[0] * MS > news_at:
+            self._news = Stimulus("timer", self.index, now, self.channels[expiry[1]].link.id)
+        elif news_at < max(self._witness.changed_at, now - self._longest_pause):
+            self._news = Stimulus("timer", self.index, now)
         Node.set_timer(self, delay, partial(self._follow, self._news, deed))
 
     def read_routes(self, now: int, cause: Stimulus | None, only: int | None = None) -> None:
@@ -336,10 +350,11 @@ class WitnessedNode(Node):
         if self._witness.is_on and self.router.revision is None and not self.router.learns_from_packets:
             # What has moved since its last event is not this one's doing.
             self.read_routes(self.now, None)
-        self._cause, news = cause, self._is_real and self.router.news
+        is_real = self._longest_pause > 0
+        self._cause, news = cause, is_real and self.router.news
         handler(*arguments)
         self._cause = None
-        if self._is_real and self.router.news != news:
+        if is_real and self.router.news != news:
             self._news = cause
         if self._witness.is_on:
             self._witness.work += _WORK_OF_AN_EVENT

@@ -4,7 +4,7 @@ from ipaddress import IPv4Address, IPv4Network
 
 NETWORK = IPv4Network("198.18.0.0/15")
 FIRST_NODE = int(NETWORK.network_address) + 1
-_FIRST_PORT = IPv4Address("198.19.0.0")
+PORTS = IPv4Network("198.19.0.0/16")
 
 
 def address_of(node: int) -> str:
@@ -13,4 +13,4 @@ def address_of(node: int) -> str:
 
 def port_address(arc: int) -> str:
     """Of the end at which this direction of a link begins. The two ends make a /31."""
-    return str(_FIRST_PORT + arc)
+    return str(PORTS[arc])

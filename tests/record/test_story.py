@@ -687,3 +687,16 @@ def test_a_wait_for_routes_after_each_repair_of_a_flap_is_no_black_hole():
 def test_the_default_routers_messages_have_names():
     story = emulator.story(ring(router="q-multipath"), event=0)
     assert {one["type"] for one in entries(story, "message")} - {"LoadAdvert"} == {"Hello"}
+
+
+def test_parallel_links_are_named_and_their_neighbour_only_once():
+    ends = [("A", "B"), ("A", "B"), ("B", "D"), ("A", "C"), ("C", "D")]
+    scenario = {
+        "topology": {"links": [{"from": a, "to": b, "latency": "1ms", "metric": 1} for a, b in ends]},
+        "traffic": [{"from": "A", "to": "D", "rate": 10}],
+        "router": {"name": "link-state", "ecmp": True},
+        "events": [{"at": 0.5, "fail": ["C", "D"]}],
+        "duration": 1,
+    }
+    told = " ".join(str(emulator.story(scenario)).split())
+    assert "for D to B on links A-B and A-B#2, instead of B (2 links) and C" in told

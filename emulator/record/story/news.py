@@ -39,7 +39,10 @@ class Turn:
 
 
 class News:
-    """`patience` is the longest that a router can take to notice. A `steady` one moves only for events."""
+    """`patience` is the longest that a router can take to notice. A `steady` one moves only for events.
+
+    A real router, whose causes are not seen, acts on news within its `pause`. That of any other is 0.
+    """
 
     def __init__(
         self,
@@ -48,8 +51,9 @@ class News:
         detect_after: int,
         patience: int,
         steady: bool,
+        pause: int,
     ) -> None:
-        self._patience, self._is_steady = patience, steady
+        self._patience, self._is_steady, self._pause = patience, steady, pause
         self.turns_at = {
             one.start: [
                 Turn(event, one.start, links := one.links.get(event, set()), links & one.cuts)
@@ -72,6 +76,8 @@ class News:
             if one.parent:
                 self._sent[one.parent].append(one)
         told = [(one, self._take_as_told(one, detect_after)) for one in stimuli if one.how in _TOLD]
+        causes = dict.fromkeys([*self._sent, *(move.cause for one in chapters for move, _ in one.moves)])
+        told += [(one, self._silenced(one.link, one.at)) for one in causes if one.how == "timer" and one.link]
         for one, turns in told:
             self._spread(one, turns)
         for chapter in chapters:
@@ -82,6 +88,23 @@ class News:
             self._reasons[move.at, move.node] = turns = self._turns_behind(move, wiring)
             for turn in turns:
                 turn.moves.append((move, wiring))
+        # In order, for real routers: when each event changed something, or had news on its way.
+        self._stirs: list[tuple[int, int]] = []
+        if pause:
+            self._stirs += [(turn.at, turn.event) for some in self.turns_at.values() for turn in some]
+            self._stirs += [(one.at, turn.event) for one, some in self._turns_of.items() for turn in some]
+            self._stirs.sort()
+
+    def is_guess(self, move: RouteMove, wiring: Wiring, turn: Turn) -> bool:
+        """Whether a real router's move may as well be another event's doing."""
+        if not self._pause:
+            return False
+        left, taken = _links_moved(move, wiring)
+        if left & turn.cuts or taken & (turn.links - turn.cuts):
+            return False
+        since = move.cause.at - self._pause if self.reasons_for_move(move.at, move.node) else 0
+        first, last = (bisect_left(self._stirs, (at,)) for at in (since, move.at + 1))
+        return any(self._stirs[place][1] != turn.event for place in range(first, last))
 
     def turns_of(self, one: Stimulus | None) -> list[Turn]:
         return self._turns_of.get(one, []) if one else []
@@ -93,6 +116,11 @@ class News:
         turns = self._on_link.get(link, [])
         past = reversed(range(bisect_right(turns, at, key=_AT)))
         return next((turns[place] for place in past if link in turns[place].cuts), None)
+
+    def _silenced(self, link: str, at: int) -> list[Turn]:
+        """A lossy link can fall silent too, long after its last cut."""
+        cut = self.latest_cut(link, at)
+        return [cut] if cut and at <= cut.at + 2 * self._patience else []
 
     def _take_as_told(self, one: Stimulus, detect_after: int) -> list[Turn]:
         changed_at = one.at - detect_after * (one.how != "metric")
@@ -131,7 +159,8 @@ class News:
             # What a timer sends, such as a whole table, passes on the latest that its node has heard.
             first = [one for one in _chain(move.cause) if one.how == "message"][-1]
             heard = self._heard[first.sender]
-            if count := bisect_right(heard, first.sent_at, key=_AT):
+            count = bisect_right(heard, first.sent_at, key=_AT)
+            if count and not 0 < self._pause < first.sent_at - heard[count - 1].at:
                 self._spread(first, self._turns_of[heard[count - 1]])
 
     def _turn_noticed(self, move: RouteMove, wiring: Wiring, latest_change: int) -> Turn | None:

@@ -8,7 +8,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, Final, NamedTuple
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.witness import RouteMove, Stimulus
+from emulator.engine.witness import RouteMove, Stimulus, longest_pause
 from emulator.network.limits import check_count
 from emulator.network.units import NEVER, SECOND
 from emulator.record.story.losses import StoryLosses
@@ -66,7 +66,8 @@ class Narrator:
                 self._changes[at][index] = self._changes[at].get(index, True) and ends
         detect_after = self._plan.scenario.detect_after
         patience = detect_after + emulation.slowest_reaction
-        self._news = News(watch.chapters, self._changes, detect_after, patience, self._is_steady)
+        pause = longest_pause(self._plan)
+        self._news = News(watch.chapters, self._changes, detect_after, patience, self._is_steady, pause)
         self._spells: defaultdict[Turn, list[RouteSpell]] = defaultdict(list)
         self._costly: defaultdict[int, list[RouteSpell]] = defaultdict(list)
         self._lost_in: dict[int, Counter[tuple[int, bool]]] = {}
@@ -210,7 +211,7 @@ class Narrator:
             "node": self._names[move.node],
             "because": self._cause(move.cause),
             "waited_s": (move.at - waits_from) / SECOND,
-            "is_traced": bool(reasons) or is_alone,
+            "is_traced": (bool(reasons) or is_alone) and not self._news.is_guess(move, wiring, turn),
             "other_events": sorted({one.event for one in reasons} - {turn.event}),
         }
         alike = defaultdict(list)

@@ -119,13 +119,20 @@ def _costs_text(entry: Entry) -> str:
     return f", at {'costs' if costs[1:] else 'a cost'} of {_names([f'{cost:,.6g}' for cost in costs])}"
 
 
+def _neighbours(hops: list[str]) -> str:
+    return _names([name + f" ({links} links)" * (links > 1) for name, links in Counter(hops).items()] or [""])
+
+
 def _route_text(entry: Entry) -> str:
-    node, before, after = entry["node"], _names(entry["before"] or [""]), _names(entry["after"] or [""])
+    node, before, after = entry["node"], _neighbours(entry["before"]), _neighbours(entry["after"])
     packets = f"packets for {_names(entry['destinations'])}"
     if not after:
         return f"{node} no longer has a route to {_names(entry['destinations'])}"
     if before == after:
         return f"{node} now sends {packets} on link {_names(entry['links'])}"
+    if any(len(set(hops)) < len(hops) for hops in (entry["before"], entry["after"])):
+        links = entry["links"]
+        after = f"{_names([*dict.fromkeys(entry['after'])])} on link{'s' * (len(links) > 1)} {_names(links)}"
     return f"{node} now sends {packets} to {after}" + f", instead of {before}" * bool(before)
 
 

@@ -332,7 +332,7 @@ def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:
         verb = "is" if len(nodes) == 1 else "are"
         remarks.append(f"{listed(nodes)} {verb} cut off ({pairs})" if nodes else f"{pairs} cut off")
     if seconds is None:
-        remarks.append("never recovered" if is_over else "routes are still converging")
+        remarks.append("not recovered by the end" if is_over else "routes are still converging")
     elif seconds:
         time = _time_text(seconds)
         remarks.append(f"the rest recovered in {time}" if cut else f"recovery {time}")

@@ -1,6 +1,6 @@
 """BIRD's OSPF."""
 
-from emulator.linux.addresses import address_of
+from emulator.linux.addresses import PORTS, address_of
 from emulator.network.topology import GREATEST_OSPF_METRIC
 from emulator.routers.daemons.orders import Call, Start, Step, Write, interface_of
 from emulator.routers.daemons.router import DaemonRouter
@@ -46,6 +46,8 @@ class BirdOspf(DaemonRouter):
             f"protocol kernel {{ ipv4 {{ export all; }}; merge paths {paths}; }}",
             *[bfd] * settings.bfd,
             f'protocol ospf {{ ecmp {paths}; area 0 {{ interface "lo" {{ stub; }};',
+            # Or a link that comes up is advertised at once, and its neighbour only 5 s later.
+            f"  stubnet {PORTS} {{ hidden; summary; }};",
             *map(self._interface, self.ports),
             "}; }\n",
         ]

@@ -2,7 +2,9 @@
 
 import re
 from abc import abstractmethod
+from itertools import filterfalse
 from typing import ClassVar
+from unicodedata import combining, normalize
 
 from emulator.linux.addresses import address_of, port_address
 from emulator.network.topology import GREATEST_OSPF_METRIC
@@ -80,7 +82,8 @@ class FrrRouter(DaemonRouter):
         return _on(port, f"description to {self._plain_name(port.neighbour)}")
 
     def _plain_name(self, node: int) -> str:
-        return re.sub(r"[^A-Za-z0-9]+", "-", self.shared.names[node])[:40].strip("-") or space_of(node)
+        letters = "".join(filterfalse(combining, normalize("NFKD", self.shared.names[node])))
+        return re.sub(r"[^A-Za-z0-9]+", "-", letters)[:40].strip("-") or space_of(node)
 
 
 class FrrOspf(FrrRouter):
@@ -132,6 +135,8 @@ class FrrIsis(FrrRouter):
         return [
             "router isis 1",
             f"lsp-gen-interval {self.settings.originate_gap_ms // 1_000}",
+            # RFC 8405. Without it, a second change waits a whole second for Dijkstra.
+            "spf-delay-ietf init-delay 0 short-delay 50 long-delay 200 holddown 2000 time-to-learn 500",
             "is-type level-2-only",
             *["set-overload-bit"] * (not self.is_relay),
             f"net 49.0001.0000.0000.{self.node + 1:04}.00",

@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 from typing import Any, ClassVar
 
 from emulator.linux.addresses import FIRST_NODE
 from emulator.linux.netlink import NetworkStack
 from emulator.network.packet import Packet
 from emulator.routers.daemons.fleet import Box, DaemonFleet
-from emulator.routers.daemons.frames import EthernetFrame, RoutingUpdate, frame_of
+from emulator.routers.daemons.frames import EthernetFrame, RoutingUpdate, SeenAdvertisements, frame_of
 from emulator.routers.daemons.orders import Plug, Step, Write, home_of
 from emulator.routers.daemons.settings import DaemonSettings
 from emulator.routers.interface import Decision, Router
@@ -65,6 +66,9 @@ class DaemonRouter(Router):
         self._routes: list[list[Port]] = [[]] * self.endpoint_count
         self._latest_read = self._routes
         self._reweighed: list[Port] = []
+        self._seen = SeenAdvertisements()
+        # When each port last had a frame, if it has had one since its latest signal.
+        self._heard_at: dict[Port, float] = {}
         self.shared.boot(self)
 
     def next_hop(self, destination: int) -> Port | None:
@@ -81,13 +85,15 @@ class DaemonRouter(Router):
         return by_hash(self._working(packet.destination), packet)
 
     def on_message(self, port: Port, message: Any) -> None:
-        self.news += isinstance(message, RoutingUpdate)
+        self.news += self._seen.take(message)
+        self._heard_at[port] = self.now
         self.box.hand_over(port.arc, message.data)
         if self.shared.on_frame:
             self.shared.on_frame(port.arc ^ 1, message.data)
 
     def on_signal(self, port: Port) -> None:
         self.news += 1
+        self._heard_at.pop(port, None)
         self.box.set_carrier(port.arc, port.up)
         self._install(self._routes)
 
@@ -106,8 +112,18 @@ class DaemonRouter(Router):
     def on_device(self, arc: int) -> None:
         self.box.set_carrier(arc, self._by_arc[arc].up)
 
+    def expiry(self, ahead: float) -> tuple[float, Port] | None:
+        """The port whose dead timer may have run out by `ahead` ms from now, and at most how long before."""
+        hello, dead = self.settings.detection
+        # Only a hello restarts the timer, and the last frame may have come almost an interval after one.
+        least, most = max(dead - hello, 1.5 * hello), self.settings.reaction_ms
+        silences = ((self.now + ahead - at, port) for port, at in self._heard_at.items())
+        overdue = [(silence - least, port) for silence, port in silences if least <= silence <= most]
+        return min(overdue, key=itemgetter(0), default=None)
+
     def frame_deed(self, arc: int, data: bytes) -> Deed:
         frame: EthernetFrame = frame_of(data)
+        self._seen.take(frame)
         send = partial(self.send, self._by_arc[arc], frame, len(data))
         return Deed(self.node, send, isinstance(frame, RoutingUpdate))
 

@@ -188,7 +188,7 @@ class IsisSettings(DaemonSettings):
 
     @property
     def longest_pause_ms(self) -> float:
-        # Dijkstra runs at most once a second.
+        # Dijkstra has a hold of its own.
         return self.originate_gap_ms + 1_000
 
     @property

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import struct
 import sys
 from pathlib import Path
 
 import pytest
 
 import emulator
-from emulator.routers.daemons.frames import RoutingUpdate, frame_of
+from emulator.routers.daemons.frames import RoutingUpdate, SeenAdvertisements, frame_of
 from emulator.routers.daemons.metrics import MetricScale
 from emulator.scenario.loader import load
 from emulator.scenario.resolved import resolved
@@ -126,3 +127,33 @@ def test_no_frame_is_too_short_to_read():
     for size in range(len(update)):
         for frame in (update[:size], update[:size].replace(b"\x45", b"\x4f").replace(b"\x59", b"\x06")):
             assert frame_of(frame).data == frame
+            SeenAdvertisements().take(frame_of(frame))
+
+
+def ospf_update(origin, sequence, content, age):
+    """RFC 2328, A.3.5 and A.4.1."""
+    lsa = struct.pack("!HBBIIIHH", age, 2, 1, origin, origin, 2**31 + sequence, sequence, 24) + content
+    message = struct.pack("!BBH20xI", 2, 4, 28 + len(lsa), 1) + lsa
+    return bytes(12) + b"\x08\x00\x45" + bytes(8) + b"\x59" + bytes(10) + message
+
+
+def isis_update(origin, sequence, content, age):
+    """ISO 10589, 9.9."""
+    lsp = struct.pack("!4xB3xHHQIHB", 20, 31, 3_600 - age, origin, sequence, sequence, 3) + content
+    return bytes(12) + struct.pack("!H", 3 + len(lsp)) + b"\xfe\xfe\x03" + lsp
+
+
+@pytest.mark.parametrize("update", [ospf_update, isis_update])
+def test_only_an_advertisement_with_new_content_is_news(update):
+    seen = SeenAdvertisements()
+    for what, is_news, *advertisement in [
+        ("the first", True, 1, 5, b"both", 1),
+        ("a copy by a longer way", False, 1, 5, b"both", 3),
+        ("a refresh", False, 1, 6, b"both", 1),
+        ("a change", True, 1, 7, b"left", 1),
+        ("a straggler", False, 1, 6, b"both", 4),
+        ("another router's", True, 2, 1, b"left", 1),
+        ("a change back", True, 1, 8, b"both", 1),
+        ("a withdrawal", True, 1, 8, b"both", 3_600),
+    ]:
+        assert seen.take(frame_of(update(*advertisement))) == is_news, what

@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -119,11 +120,14 @@ def daemons_of(process, name):
     return [pid for pid in family_of(process.pid) if name_of(pid) == name]
 
 
-def in_time(summary):
-    """On a machine that is this busy, hellos go missing and the run rightly disowns its result."""
-    if (late := max(summary["daemons"][key] for key in ("greatest_lag_ms", "longest_wait_ms"))) > 2_000:
-        pytest.skip(f"this machine kept the run waiting for {late:,.0f} ms")
-    return summary
+def played_in_time(folder, scenario, *options):
+    """A run that is kept waiting misses hellos and rightly disowns its result, so it is played again."""
+    for _ in range(4):
+        shutil.rmtree(folder / "record", ignore_errors=True)
+        summary = played(folder, "run", scenario, *options)
+        if (late := max(summary["daemons"][key] for key in ("greatest_lag_ms", "longest_wait_ms"))) < 2_000:
+            return summary
+    pytest.fail(f"this machine kept each run waiting, the last for {late:,.0f} ms")
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +136,7 @@ def wheels(tmp_path_factory, needs_daemons):
 
     def play(router):
         options = "--router", router, "--story", "--out", "record", "--pcap", "frames.pcapng"
-        return folder / router, played(folder / router, "run", WHEEL, *options)
+        return folder / router, played_in_time(folder / router, WHEEL, *options)
 
     with ThreadPoolExecutor(len(DAEMONS)) as threads:
         return dict(zip(DAEMONS, threads.map(play, DAEMONS), strict=True))
@@ -140,7 +144,7 @@ def wheels(tmp_path_factory, needs_daemons):
 
 @pytest.mark.parametrize("router", DAEMONS)
 def test_routes_are_the_shortest_before_and_after_every_kind_of_fault(wheels, router):
-    summary = in_time(wheels[router][1])
+    summary = wheels[router][1]
     before = nx.DiGraph()
     for (a, b), (there, back) in METRICS.items():
         before.add_weighted_edges_from([(a, b, there), (b, a, back)])
@@ -159,15 +163,27 @@ def test_routes_are_the_shortest_before_and_after_every_kind_of_fault(wheels, ro
 
 @pytest.mark.parametrize("router", DAEMONS)
 def test_a_silent_cut_is_found_only_by_the_dead_interval(wheels, router):
-    summary = in_time(wheels[router][1])
+    summary = wheels[router][1]
     at = next(at for at, event in enumerate(summary["events"]) if event.get("silent"))
     assert 2 < summary["events"][at]["recovery_s"] < 20
 
 
+@pytest.mark.parametrize("router", DAEMONS)
+def test_leaving_a_silent_link_is_traced_to_its_cut_and_to_no_other_event(wheels, router, qroute):
+    stories = json.loads(qroute("story", wheels[router][0] / "record", "--json").stdout)["events"]
+    credited = {
+        (story["silent"], one["node"])
+        for story in stories
+        for one in story["timeline"]
+        if one["kind"] == "route" and one["is_traced"] and one["at_s"] > 4
+        if (one["node"], one["before"]) == ("silent", ["hub"]) and "hub" in one["destinations"]
+    }
+    assert credited == {(True, "silent")}
+
+
 @pytest.mark.parametrize(("router", "protocol"), [(name, name.partition("-")[2]) for name in DAEMONS])
 def test_the_capture_holds_the_protocol(wheels, router, protocol, needs_tshark):
-    folder, summary = wheels[router]
-    in_time(summary)
+    folder, _ = wheels[router]
     command = ["tshark", "-r", folder / "frames.pcapng", "-Y", protocol, "-Tfields", "-eframe.interface_name"]
     directions = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines())
     assert directions == {
@@ -177,7 +193,6 @@ def test_the_capture_holds_the_protocol(wheels, router, protocol, needs_tshark):
 
 def test_the_record_has_a_story_and_a_report_but_cannot_be_branched(wheels, qroute):
     record = wheels["frr-ospf"][0] / "record"
-    in_time(wheels["frr-ospf"][1])
     told = " ".join(qroute("story", record, "--event", 0).stdout.split())
     assert "hub notices from the signal" in told and "a message (RoutingUpdate)" in told
     assert qroute("report", record).exit_code == 0
@@ -276,7 +291,7 @@ def with_bfd(folder):
         "".join(f"interface eth{n}\n ip ospf dead-interval 60\n" for n in range(3))
     )
     options = "--set", "router.bfd=true", "--set", "router.config=slow.conf"
-    return played(folder, "run", {**TRIANGLE, "events": events, "duration": 8}, *options)
+    return played_in_time(folder, {**TRIANGLE, "events": events, "duration": 8}, *options)
 
 
 def with_a_program(folder):
@@ -345,7 +360,7 @@ def outcomes(tmp_path_factory, needs_daemons, needs_real_programs):
 
 def test_the_console_shows_own_lines_and_a_kill_leaves_nothing(outcomes):
     (of_a, of_b), is_host_untouched, files = outcomes[console_and_kill].result()
-    assert "ip ospf cost 65000" in of_a and "description to x-reboot\n" in of_a
+    assert "ip ospf cost 65000" in of_a and "description to x-reboot-u\n" in of_a
     assert "ip route 198.18.0.0/24 198.19.0.4" in of_b and "ip ospf cost" not in of_b
     assert is_host_untouched and files == ["a.conf", "b.conf", "in.yaml"]
 
@@ -381,7 +396,7 @@ def test_a_comparison_has_sampling_ecmp_stubs_and_own_lines(outcomes):
 
 
 def test_bfd_finds_a_silent_cut(outcomes):
-    summary = in_time(outcomes[with_bfd].result())
+    summary = outcomes[with_bfd].result()
     assert summary["flows"][0]["route"] == ["A", ODD_NAME, "B"] and summary["recovery_s"]
 
 

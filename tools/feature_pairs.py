@@ -22,6 +22,8 @@ from tools.mixed_cases import FEATURES, Case, cannot_be_written, refusals
 from tools.mixed_checks import Disagreement, Played
 
 _ABLATED_ONE_IN = 4
+# A search here tries one sequence, which may be one that it cannot judge.
+_NOTHING_TO_JUDGE = "no sequence could be judged"
 
 
 class Verdict(NamedTuple):
@@ -43,7 +45,7 @@ def verdict_on(case: Case) -> Verdict:
             if case.command:
                 getattr(played, case.command)()
         except emulator.InputError as error:
-            if any(words in error.cause for words in refusals(case.features)):
+            if any(words in error.cause for words in (*refusals(case.features), _NOTHING_TO_JUDGE)):
                 return Verdict(case, acted, refusal=error.cause)
             return Verdict(case, acted, f"refused for no known cause: {error}")
         except Disagreement as error:

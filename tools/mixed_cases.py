@@ -59,7 +59,7 @@ _SHARE_THAT_CLASH = 0.08
 _CLASHES = [
     ({"skipping"}, {*_TCP, "trace", "bursty", "timetable", "constellation", "max_packets"}, "skip"),
     ({"sampling"}, {*_AQM, "max_packets"}, "sampl"),
-    ({"sampling"}, {*_TCP, "bursty"}, {"priority", "drr"}, "beside sampled traffic"),
+    ({"sampling"}, {*_TCP, "bursty", "trace"}, {"priority", "drr"}, "beside sampled traffic"),
     ({"sampling"}, {"expect", "search"}, _LEARN_FROM_PACKETS, "learns from each packet"),
     ({"capacity"}, {"one transfer", "endless transfer"}, "TCP"),
     ({"capacity"}, {"constellation"}, "constellation"),

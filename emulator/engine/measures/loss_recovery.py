@@ -34,7 +34,7 @@ class _KindOfLoss(NamedTuple):
     by_chance: bool
 
 
-_IS_OF_A_FAILURE = np.isin(range(len(FATES)), (LINK_DOWN, NODE_DOWN))
+_IS_OF_A_FAILURE = np.isin(range(len(FATES)), (LINK_DOWN, NODE_DOWN, NO_ROUTE))
 # They are judged apart, so that the noise of the one cannot hide the other.
 _KINDS = (
     _KindOfLoss(_IS_OF_A_FAILURE, by_chance=False),

@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 import emulator
@@ -75,3 +76,13 @@ def test_routers_rank_as_their_loss_does_though_the_worse_ones_routes_work_at_on
     adaptive, blind = (emulator.run(given, router=router) for router in ("q-multipath", "link-state"))
     assert blind["recovery_s"] < 0.2 and blind["loss"] > 3 * adaptive["loss"]
     assert adaptive["loss_recovery_s"] is not None and blind["loss_recovery_s"] is None
+
+
+def test_a_lone_packet_with_no_route_ends_the_spell_of_those_that_the_cut_destroyed(tmp_path):
+    flow = {"from": "A", "to": "D", "rate": 100, "arrivals": "constant"}
+    cut = {"at": 1.055, "fail": ["B", "D"], "silent": True}
+    given = scenario("A B 2, B D 3, A C 4, C E 4, E D 5", traffic=[flow], events=[cut], duration=4)
+    summary = emulator.run(given, router="distance-vector", out=tmp_path / "run", packets=True)
+    lost = emulator.open_results(tmp_path / "run")["packets"].filter(pl.col("fate") != "delivered")
+    assert summary["dropped"]["no_route"] == 1
+    assert summary["loss_recovery_s"] == pytest.approx(lost["ended_s"].max() - 1.055, abs=0.001)

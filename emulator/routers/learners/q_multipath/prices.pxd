@@ -65,7 +65,7 @@ cdef class ExitMeter:
     cpdef bint has_room_nearby(self, double scale)
     @cython.locals(
         port=Port, span=double, offered=int64_t, packets=int64_t, enough=double, in_objects=double,
-        pinned=int64_t, refused=double, open_loop=double, steady_trust=double, weight=double,
+        pinned=int64_t, refused=double, open_loop=double, steady_trust=double,
     )
     cpdef read(self, double now)
     @cython.locals(headroom=double, pace=double, step=double, highest=double)

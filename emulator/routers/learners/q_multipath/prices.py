@@ -168,10 +168,9 @@ class ExitMeter:
             return
         offered, packets = port.offered - self._offered, port.sent - self._sent
         if offered and packets:
-            # By their bytes, or one ACK on a slow link would make a short reading seem enough.
-            weight = min(offered / (PACKETS_TO_TRUST * self._packet_size), 1.0)
-            self._packet_size += weight * (offered / packets - self._packet_size)
-        enough = PACKETS_TO_TRUST * self._packet_size
+            self._packet_size = offered / packets
+        # Between TCP's bursts, one ACK on a slow link must not make a short reading seem enough.
+        enough = PACKETS_TO_TRUST * max(self._packet_size, self._tcp_share * REFERENCE_SIZE)
         if port.is_sampled:
             in_objects = max(_OBJECTS_TO_TRUST * self._packet_size, PACKETS_TO_TRUST * REFERENCE_SIZE)
             enough = min(enough, in_objects)

@@ -204,3 +204,9 @@ def test_a_port_counts_the_bytes_that_its_queue_drops(sampling, discipline):
 )
 def test_links_that_are_nearly_full_do_not_toll_each_others_drops_until_all_swing(case):
     assert emulator.run(case(), seed=2)["loss"] < 0.0005
+
+
+@pytest.mark.parametrize("seed", [4, 21])
+def test_a_link_that_others_prices_have_flooded_is_not_tolled_for_its_drops(seed):
+    """The network needs it. With the toll, the traffic would swing to and fro, and lose over 1%."""
+    assert emulator.run(mixed_speeds("sndlib/geant"), seed=seed)["loss"] < 0.001

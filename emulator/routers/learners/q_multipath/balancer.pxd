@@ -25,7 +25,7 @@ cdef class Balancer:
     cdef SplitLearner _wake(self)
     @cython.locals(
         table=SplitTable, meters=list, step_ms=double, now=double, learner=SplitLearner, pace=double,
-        trust=double, is_busy=bint, meter=ExitMeter, rate=double, tolls=list, toll_to_pass=double,
+        trust=double, is_busy=bint, meter=ExitMeter, rate=double, tolls=list, toll_to_pass=double, surcharge=double,
     )
     cpdef _step(self)
     @cython.locals(meter=ExitMeter)

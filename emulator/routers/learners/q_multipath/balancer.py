@@ -82,7 +82,9 @@ class Balancer:
         assert learner is not None
         table.read_idle_routes(learner)
         pace, trust, is_busy = min(step_ms / (_LEAST_STEP_IN_SCALES * table.scale), 1.0), 0.0, False
+        surcharge = learner.greatest_surcharge()
         for meter in meters:
+            meter.note_others(surcharge, table.scale)
             meter.read(now)
         self._router.reprice(pace)
         for meter in meters:

@@ -28,6 +28,8 @@ cdef class SplitLearner:
     cdef int8_t[:, ::1] _reliance_heard, _leads_here
 
     cpdef bint is_loaded(self, int64_t d)
+    @cython.locals(greatest=double, d=int64_t)
+    cpdef double greatest_surcharge(self)
     @cython.locals(y=int64_t)
     cpdef read_idle_routes(self)
     @cython.locals(surcharges=cython.double[::1], reliances=bytearray, y=int64_t, d=int64_t)

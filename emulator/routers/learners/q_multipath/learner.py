@@ -47,6 +47,12 @@ class SplitLearner:
         self.onward: Any = np.array(self._idle_onward).data
         self.value: Any = np.array(self._idle_value).data
 
+    def greatest_surcharge(self) -> float:
+        greatest = 0.0
+        for d in range(self._count):
+            greatest = max(greatest, self.surcharges[d])
+        return greatest
+
     def is_loaded(self, d: int) -> bool:
         """Whether its packets follow the learned policy. The others have the idle one."""
         return bool(self._steps_to_cool[d] > 0)

@@ -58,7 +58,7 @@ cdef class ExitMeter:
     cdef PinnedLoad _pinned
     cdef int64_t _pinned_bytes, _offered, _sent, _refused
     cdef double _tcp_share, _read_at, _packet_size, _steady_use
-    cdef bint _tolls_drops
+    cdef bint _tolls_drops, _is_last_resort
     cdef public double use, price, toll, trust, turned_away, open_loop_use
 
     cpdef bint is_busy(self, double scale)
@@ -68,6 +68,7 @@ cdef class ExitMeter:
         pinned=int64_t, refused=double, open_loop=double, steady_trust=double,
     )
     cpdef read(self, double now)
+    cpdef note_others(self, double surcharge, double scale)
     @cython.locals(headroom=double, pace=double, step=double, highest=double)
     cpdef reprice(self, double target, double rate, double scale)
     @cython.locals(use=double)

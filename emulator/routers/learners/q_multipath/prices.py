@@ -145,6 +145,7 @@ class ExitMeter:
         self._pins, self._pinned = pins, pins.load_on(port)
         self._pinned_bytes, self._tcp_share = 0, 0.0
         self.use = self.price = self.toll = 0.0
+        self._is_last_resort = False
         # That of the traffic that is not TCP.
         self.open_loop_use = self._steady_use = 0.0
         # How much of what the use is smoothed over was in the last reading.
@@ -188,13 +189,21 @@ class ExitMeter:
         elif self._tolls_drops:
             # TCP drops packets on purpose, to find its rate.
             refused = (port.refused - self._refused) * max(offered - pinned, 0) / max(offered, 1)
-            self._drops.add(offered, refused, span, port.byte_time)
+            self._drops.add(offered, 0.0 if self._is_last_resort else refused, span, port.byte_time)
         if pinned and now - self._pinned.shared_at > self._pins.pause_ms + port.wait:
             # A transfer that has the link to itself takes what it finds, and crowds nobody out.
             offered = max(offered - pinned, 0)
         self.use += self.trust * ((offered + self.turned_away) * port.byte_time / span - self.use)
         self._read_at, self._offered, self._sent, self.turned_away = now, port.offered, port.sent, 0.0
         self._refused = port.refused
+
+    def note_others(self, surcharge: float, scale: float) -> None:
+        """If prices elsewhere drive traffic here, what a toll on drops chased away would only flood back.
+
+        Only while this exit charges nothing is the node's greatest surcharge none of its own making.
+        """
+        if not self.toll:
+            self._is_last_resort = surcharge > _SLIGHT_WAIT * scale
 
     def reprice(self, target: float, rate: float, scale: float) -> None:
         """A reading of few packets is noisy, so it moves the price less."""

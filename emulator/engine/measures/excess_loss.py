@@ -45,7 +45,8 @@ class UsualLoss(NamedTuple):
 
     def ceiling(self, grain: float, by_chance: bool) -> float:
         """The highest share that could still be this loss, of which only a sample was seen."""
-        most = self.lost + max(_LEEWAY * self.lost, 2 * (grain * self.lost) ** 0.5) + by_chance * grain / 2
+        leeway = _LEEWAY * min(self.lost, self.ended - self.lost)
+        most = self.lost + max(leeway, 2 * (grain * self.lost) ** 0.5) + by_chance * grain / 2
         return float(min(most / self.ended + (_LEAST_BY_CHANCE if by_chance else _LEAST), 1))
 
 

@@ -121,4 +121,6 @@ class RouteReader:
 def check_is_gone(choice: object) -> None:
     """Of a choice that is not an exit: a router may name one that has only just gone."""
     if not (isinstance(choice, Port) and choice.is_gone):
-        raise ValueError(f"chose {quoted(choice)}, which is not one of this node's `exits`")
+        is_inbound = isinstance(choice, Port) and not choice.is_exit
+        why = ", as its link only leads here (see `is_exit`)" if is_inbound else ""
+        raise ValueError(f"chose {quoted(choice)}, which is not one of this node's `exits`{why}")

@@ -1,6 +1,8 @@
 """Which of a network's metrics may be changed, and a short search for some that cure an overload."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ _CURING_ROUNDS, _MOST_LINKS_TO_PRUNE = 3, 20
 _POWER = 6
 # An operator has to type every change in, so one must earn its place.
 _LEAST_GAIN = 0.002
+_FACTORS = (3, 1 / 3, 2, 1 / 2, 1.5, 2 / 3, 10, 1 / 10)
 
 
 class _Verdict(NamedTuple):
@@ -78,8 +81,9 @@ class Tuning:
         """Metrics that overload nothing, or else only the intact network and no more than it is."""
         full, intact = self._analysis.limit * FULL, self._judged(self.metrics).peaks[0] * FULL
         has_both = len(self._down) > 1 and intact > full
-        for first_case in range(1 + has_both):
-            peaks = self._judged(metrics := self._relieving(first_case, tries)).peaks
+        searched = (self._relieving(first_case, tries) for first_case in range(1 + has_both))
+        for metrics in chain(searched, self._single_changes(tries)):
+            peaks = self._judged(metrics).peaks
             if peaks[-1] <= full and peaks[0] <= max(full, intact):
                 return metrics
         return None
@@ -101,6 +105,18 @@ class Tuning:
                 if levels.max() <= full:
                     break
         return current
+
+    def _single_changes(self, tries: int) -> Iterator[Floats]:
+        """Those that end the last case's worst moment. The search changes only links beside a full one."""
+        own, is_free = self.as_whole_numbers(self.metrics), ~(self.fixed | self._down[-1])
+        worst = self._moment(-1, self._judged(own).moments[-1])
+        links = np.arange(len(own)) // 2
+        for factor, link in islice(product(_FACTORS, np.unique(links[is_free])), tries):
+            scaled = (own * factor).round().clip(1, max(own[is_free].max(), GREATEST_OSPF_METRIC))
+            tried = np.where(is_free & (links == link), scaled, own)
+            levels = worst.loads(self._search.in_force(tried, worst.metrics), with_paths=False).levels
+            if levels.max() <= self._analysis.limit * FULL:
+                yield tried
 
     def changes(self, new: Floats, arcs: list[int] | None = None) -> list[dict[str, Any]]:
         return [

@@ -90,7 +90,7 @@ _COLUMNS = [
         "Recovery ms", "is the longest time from a fault until every route that can work does", "recovery"
     ),
     _recovery(
-        "Loss up ms",
+        "Loss recovery ms",
         "is the longest time from a fault until the loss is back to what it was",
         "loss_recovery",
     )._replace(flattered_by="loss"),

@@ -86,3 +86,10 @@ def test_a_lone_packet_with_no_route_ends_the_spell_of_those_that_the_cut_destro
     lost = emulator.open_results(tmp_path / "run")["packets"].filter(pl.col("fate") != "delivered")
     assert summary["dropped"]["no_route"] == 1
     assert summary["loss_recovery_s"] == pytest.approx(lost["ended_s"].max() - 1.055, abs=0.001)
+
+
+def test_a_heavy_loss_that_grows_heavier_has_not_recovered():
+    """It goes from 80% to 95%, which is under a fifth more, but leaves a quarter of what was delivered."""
+    given = square({"at": 2, "degrade": ["B", "C"], "loss": 0.75}, duration=4)
+    given["topology"]["links"][0]["loss"] = 0.8
+    assert times(emulator.run(given)) == [None]

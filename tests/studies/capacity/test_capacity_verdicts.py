@@ -274,3 +274,15 @@ def test_a_cure_leaves_the_failed_link_alone_and_has_no_idle_change():
         assert case["failed"] not in links and cured[0]
         for link in links:
             assert is_cured(case, [one for one in changes if one["link"] != link]) != cured
+
+
+def test_a_cure_may_be_one_metric_far_from_the_full_link():
+    circuits = "L A 100 10, L A 100 10, A F 100 10, L P 100 10, P F 100 10, F Z 100 10, P M 40 25"
+    rows = [one.split() for one in f"{circuits}, Z M 100 5, A H 40 10, H F 40 10".split(", ")]
+    links = [{"from": a, "to": b, "bandwidth": f"{size}G", "metric": int(cost)} for a, b, size, cost in rows]
+    demands = {"LF": 40, "FL": 25, "AF": 30, "LA": 50, "LM": 20, "MA": 12, "PZ": 15, "HP": 8, "ZL": 10}
+    traffic = [flow(f"{rate}Gbps", *pair) for pair, rate in demands.items()]
+    given = {"topology": {"links": links, "defaults": {"latency": 4}}, "traffic": traffic}
+    cases = emulator.capacity(given, only="links", limit=0.8)["cases"]
+    case = next(one for one in cases if one["failed"] == "P-F")
+    assert case["overloaded"] and case["cure"] == "metrics"

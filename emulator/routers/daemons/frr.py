@@ -26,6 +26,8 @@ _CALLED_FOR = {
     "staticd": r"^\s*ip route\b",
     **{f"{name}d": rf"^\s*router {name}\b" for name in ("ospf", "isis", "bgp", "rip")},
 }
+# Linux takes a port out of its groups when the carrier goes, and FRR 8.4 never puts it back.
+_NO_NEXT_HOP_GROUPS = "no zebra nexthop kernel enable"
 _FIRST_PRIVATE_AS = 64_512
 _LONGEST_PREPEND = 100
 
@@ -49,7 +51,7 @@ class FrrRouter(DaemonRouter):
         hostname = f"hostname {self._plain_name(self.node)}"
         described = [line for port in self.ports for line in self._description(port)]
         steps: list[Step] = [self._start("zebra", *["--ecmp", "1"] * (not settings.ecmp))]
-        steps += [self._configure("zebra", [hostname, *described])]
+        steps += [self._configure("zebra", [hostname, _NO_NEXT_HOP_GROUPS, *described])]
         steps += map(self._start, dict.fromkeys([*["bfdd"] * settings.bfd, *wanted, self.daemon]))
         if settings.bfd:
             hello, dead = settings.detection

@@ -79,10 +79,10 @@ class DaemonRouter(Router):
 
     def forward(self, packet: Packet, came_by: Port | None) -> Decision:
         equal = self._working(packet.destination)
-        return by_hash(equal, packet) if len(equal) > 1 else next(iter(equal), None)
+        return by_hash(equal, packet, self.node) if len(equal) > 1 else next(iter(equal), None)
 
     def hashed_exit(self, packet: Packet) -> Port | None:
-        return by_hash(self._working(packet.destination), packet)
+        return by_hash(self._working(packet.destination), packet, self.node)
 
     def on_message(self, port: Port, message: Any) -> None:
         self.news += self._seen.take(message)

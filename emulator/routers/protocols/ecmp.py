@@ -4,12 +4,19 @@ from emulator.network.packet import HASHES, Packet
 from emulator.routers.port import Port
 
 
-def by_hash(next_hops: list[Port], packet: Packet) -> Port:
+def by_hash(next_hops: list[Port], packet: Packet, node: int) -> Port:
     """The packet's `tag` keeps its place within that range, and the next split goes by that.
 
-    With one hash throughout, every node would split the conversations as the one before it did.
+    With one hash throughout, every node would split the conversations as the one before it did. The tag also
+    keeps each node's key, as a packet that comes round a loop must be sent the same way again.
     """
-    key = packet.conversation if packet.tag is None else packet.tag
+    key, split = packet.conversation if packet.tag is None else packet.tag[0], packet.tag
+    earlier = packet.tag
+    while split is not None:
+        _, its_node, its_key, split = split
+        if its_node == node:
+            key, earlier = its_key, split
     chosen: int
-    chosen, packet.tag = divmod(key * len(next_hops), HASHES)
+    chosen, place = divmod(key * len(next_hops), HASHES)
+    packet.tag = place, node, key, earlier
     return next_hops[chosen]

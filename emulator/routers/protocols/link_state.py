@@ -184,10 +184,10 @@ class LinkState(Router):
         return equal[0] if equal[0].up and not self.repairs.failed else self.next_hop(packet.destination)
 
     def hashed_exit(self, packet: Packet) -> Port | None:
-        return by_hash(self._working(self.routes[packet.destination]), packet)
+        return by_hash(self._working(self.routes[packet.destination]), packet, self.node)
 
     def among_equals(self, next_hops: list[Port], packet: Packet) -> Port:
-        return by_hash(next_hops, packet)
+        return by_hash(next_hops, packet, self.node)
 
     def metric_of(self, port: Port) -> float:
         return port.metric

@@ -23,6 +23,7 @@ import aiohttp
 import networkx as nx
 import pytest
 
+import emulator
 from emulator.routers.catalogue import DAEMONS
 from tests.helpers import ROOT
 
@@ -189,6 +190,16 @@ def test_the_capture_holds_the_protocol(wheels, router, protocol, needs_tshark):
     assert directions == {
         f"{a} > {b}" for ends in [*METRICS, ("hub", "joined")] for a, b in permutations(ends)
     }
+
+
+def test_equal_paths_share_the_load_again_after_a_repair(tmp_path):
+    links = [{"from": a, "to": b, "latency": 2} for a, b in ("AB", "BD", "AC", "CD")]
+    flow = {"from": "A", "to": "D", "rate": 500, "conversations": 200, "start": 8}
+    given = {"topology": {"links": links}, "events": [{"at": 0.2, "fail": ["A", "B"], "for": 0.5}]}
+    options = "--router", "frr-ospf", "--out", "record", "--packets"
+    played_in_time(tmp_path, given | {"traffic": [flow], "duration": 9}, *options)
+    paths = emulator.open_results(tmp_path / "record")["packets"]["path"].to_list()
+    assert 0.3 < sum("B" in path for path in paths) / len(paths) < 0.7
 
 
 def test_the_record_has_a_story_and_a_report_but_cannot_be_branched(wheels, qroute):

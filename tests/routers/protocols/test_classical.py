@@ -5,10 +5,12 @@ import pytest
 
 import emulator
 from emulator.engine.emulation import Emulation
+from emulator.network.packet import HASHES, Packet
 from emulator.routers.catalogue import ROUTERS, find_router
 from emulator.routers.liveness import DOWN, INIT, UP, LinkSession
 from emulator.routers.protocols.bfd import BfdControl
 from emulator.routers.protocols.distance_vector import DistanceVector, Request, Response
+from emulator.routers.protocols.ecmp import by_hash
 from emulator.routers.protocols.flooding import Advertisement, Flooding, Update
 from emulator.routers.protocols.link_state import LinkState
 from emulator.routers.protocols.spf import shortest_paths
@@ -261,3 +263,11 @@ def test_a_subclass_is_asked_about_every_hop_that_a_table_would_have_decided(nam
     )
     asked, by_table = (emulator.run(given, router=router) for router in (Counting, name))
     assert asked["digest"] == by_table["digest"] and len(hops) >= asked["hops_total"] > 0
+
+
+def test_a_packet_that_comes_round_a_loop_is_hashed_the_same_way_again():
+    rng = random.Random(1)
+    for _ in range(200):
+        packet = Packet(0, 0, 0, 9, 1000, 0, 0, 64, rng.randrange(HASHES), 1)
+        laps = [[by_hash(list("abc"), packet, node) for node in (4, 7, 2)] for _ in range(5)]
+        assert laps == [laps[0]] * 5

@@ -85,7 +85,7 @@ class News:
                 if move.cause not in self._turns_of:
                     self._look_for_start(move, wiring, chapter.start)
         for move, wiring in (one for chapter in chapters for one in chapter.moves):
-            turns = self._unheard_cuts(move, wiring) or self._turns_behind(move, wiring)
+            turns = self._cuts_left(move, wiring) or self._turns_behind(move, wiring)
             self._reasons[move.at, move.node] = turns
             for turn in turns:
                 turn.moves.append((move, wiring))
@@ -199,11 +199,11 @@ class News:
             if turns[place].at < at - self._patience:
                 return
 
-    def _unheard_cuts(self, move: RouteMove, wiring: Wiring) -> list[Turn]:
+    def _cuts_left(self, move: RouteMove, wiring: Wiring) -> list[Turn]:
         """A real router that leaves a dead link does so for that, whatever else it has just heard."""
         left = sorted(_links_moved(move, wiring)[0]) if self._pause else []
         cuts = (self._cut_behind(link, move, wiring) for link in left)
-        return list(dict.fromkeys(cut for cut in cuts if cut and not cut.is_known(move.node, move.at)))
+        return list(dict.fromkeys(filter(None, cuts)))
 
     def _turns_behind(self, move: RouteMove, wiring: Wiring) -> list[Turn]:
         """A router that waits before it acts, as for SPF, also acts on all that it hears meanwhile."""

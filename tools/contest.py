@@ -133,7 +133,6 @@ class Contest:
             tcp_regimes=len(slowdowns),
             median_ratio=np.median(slowdowns),
             slower=sum(slowdowns > 1.1),
-            much_slower=sum(slowdowns > 1.25),
             worst_ratio=max(slowdowns),
             unfinished_ours=unfinished[0],
             unfinished_theirs=unfinished[1],

@@ -201,3 +201,13 @@ def test_traffic_that_never_slows_down_still_fills_the_link(name):
     summary = emulator.run(given, router="shortest-path")
     assert summary["loss"] == pytest.approx(0.2, abs=0.005)
     assert drops(summary)["aqm"] > 1_000
+
+
+@pytest.mark.parametrize("discipline", ["fifo", "priority", "drr", "red", "codel", "fq-codel"])
+def test_utilisation_counts_what_is_still_queued_at_the_end(discipline):
+    flow = {"from": "A", "to": "B", "rate": "1.6Mbps", "arrivals": "constant"}
+    link = {"bandwidth": "1M", "queue": 100, "discipline": discipline}
+    summary = emulator.run(
+        scenario("A B 1", traffic=[flow], defaults=link, duration=1), router="shortest-path"
+    )
+    assert summary["utilisation"]["max"] == pytest.approx(1.6, abs=0.01)

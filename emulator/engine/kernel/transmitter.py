@@ -61,14 +61,14 @@ class Transmitter:
         return self._busy_time + (self._offered_bytes() - self._timed_bytes) * self.byte_time
 
     def _offered_bytes(self) -> int:
-        return self.bytes + self._port.refused + self.message_bytes - self.unsent_bytes
+        return self._port.offered + self.message_bytes - self.unsent_bytes
 
     def count_on_from(self, old: "Transmitter") -> None:
         self.packets, self.bytes = old.packets, old.bytes
         self.messages, self.message_bytes = old.messages, old.message_bytes
         self.unsent_bytes, self._busy_time = old.unsent_bytes, old._busy_time
-        # Its port is new, and counts what it refuses from 0.
-        self._timed_bytes = old._timed_bytes - old._port.refused
+        # Its port is new, and counts what it is offered from 0.
+        self._timed_bytes = old._timed_bytes - old._port.offered
 
     def admit_message(self, size: int, now: int, idle_since: int) -> int:
         """When it will have left, or NEVER.

@@ -43,13 +43,15 @@ LOOK = """async (moments) => {
       return { ...Object.fromEntries(cells), faults: texts("#details p").at(-1) };
     });
     charts.point();
-    const bin = charts.bins.find(({ end }) => end >= time);
+    const onShow = (bins) => bins.filter(({ end }) => end >= time).slice(0, 1);
+    const stretches = [...charts.ownBins].flatMap(([{ title }, bins]) =>
+      onShow(bins).map(({ end, seconds }) => [title, [end, seconds]]));
     const reading = (one) => [one.firstChild.textContent, one.lastChild.textContent];
     return {
       links,
       frame: view.moment.frame.end,
       rated: [view.store.frames[view.moment.measured].end, view.moment.period],
-      bin: bin && [bin.end, bin.seconds],
+      bins: Object.fromEntries(stretches),
       charts: Object.fromEntries([...document.querySelectorAll("#charts h3")].map(reading)),
       route: texts("#route .learned")[0],
       readAt: view.routes.readAt,
@@ -214,17 +216,17 @@ def check_route(seen, source, destination, diary, outline, packets):
 
 
 def check_charts(seen, diary):
-    end, seconds = seen["bin"]
     at, fate, weight, size = np.array(diary.ends, np.float64).T
-    edges = round((end - seconds) * 1e9), round(end * 1e9)
-    # What ends at the very edge may be on either side of it.
-    surely, possibly = (edges[0] < at) & (at < edges[1]), (edges[0] <= at) & (at <= edges[1])
     amounts = {
         "Drops": weight * ~np.isin(fate, (DELIVERED, IN_FLIGHT)),
         "Throughput": 8 * weight * size * (fate == DELIVERED),
     }
-    assert seconds > 0.0099
     for chart, amount in amounts.items():
+        end, seconds = seen["bins"][chart]
+        assert seconds > 0.0099
+        edges = round((end - seconds) * 1e9), round(end * 1e9)
+        # What ends at the very edge may be on either side of it.
+        surely, possibly = (edges[0] < at) & (at < edges[1]), (edges[0] <= at) & (at <= edges[1])
         least, most = (amount[rows].sum() / seconds for rows in (surely, possibly))
         assert 0.994 * least <= figure(seen["charts"][chart]) <= 1.006 * most, chart
 
@@ -249,7 +251,7 @@ def test_the_page_shows_what_the_engine_held(page, seed):
         for link, shown in zip(chosen, seen["links"], strict=True):
             check_link(shown, link, diary, outline, time, seen)
         check_route(seen, source, destination, diary, outline, packets)
-        if seen["bin"]:
+        if seen["bins"]:
             check_charts(seen, diary)
         rate = 8000 * given["traffic"][0]["rate"] * diary.at(time).scale
         assert figure(" ".join(seen["flows"][0].split()[-2:])) == pytest.approx(rate)

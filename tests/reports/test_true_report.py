@@ -39,6 +39,30 @@ def test_mondays_burst_has_its_height_and_time_and_its_losses_are_the_cuts(page,
     assert inside(page, f"(transport => {seconds})(page.view.transport)") > 1000
 
 
+def test_a_slow_steady_flow_reads_its_rate_in_the_unit_of_the_axis_and_one_frame_draws_every_chart(
+    page, qroute
+):
+    page.add_init_script(
+        "const next = requestAnimationFrame; window.requestAnimationFrame = (draw) =>"
+        " document.querySelector('#clock:not(:empty)') || next(draw)"
+    )
+    events = [{"at": 1, "scale_traffic": 2}, {"at": 2.005, "fail": ["A", "B"]}]
+    given = scenario("A B 1", *events, traffic=[steady("A", "B", 100)], duration=4)
+    open_report(page, qroute, given, router="shortest-path")
+    expect(page.locator("#charts .js-plotly-plot")).to_have_count(6)
+    chart = page.locator("#charts > div", has_text="Throughput")
+    expect(chart.locator(".ytick")).to_contain_text(["0", "1M"])
+    for time, bits in ((0.2, 8e5), (0.5, 8e5), (0.53, 8e5), (0.56, 8e5), (1.5, 16e5), (2.006, 0), (3, 0)):
+        inside(page, f"(page.view.transport.seek({time}), page.charts.point())")
+        figure, unit = chart.locator("h3 span").last.inner_text().split()
+        assert float(figure) * {"b": 1, "k": 1e3, "M": 1e6}[unit[0]] == pytest.approx(bits, rel=0.015)
+
+    page.set_viewport_size({"width": 700, "height": 900})
+    page.emulate_media(media="print")
+    plot = chart.locator(".plot")
+    expect(plot.locator("svg").first).to_have_attribute("width", str(plot.evaluate("one => one.clientWidth")))
+
+
 def test_each_transfer_has_the_path_that_its_packets_take_and_a_curve(page, qroute):
     transfers = [{"from": "A", "to": "C", "tcp": "cubic", "start": start} for start in (0, 0.5)]
     given = scenario("A B 2, B C 2, A D 3, D C 3", traffic=transfers, defaults={"bandwidth": "5M"})

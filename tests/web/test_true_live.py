@@ -69,7 +69,7 @@ def a_flow_has_its_present_rate_and_a_sized_transfer_stops(page):
     expect(rate).to_have_text(re.compile(r"Rate[1-9]"))
     flows.nth(1).get_by_text("Stop").click()
     expect(flows.nth(1)).to_contain_text("stopped at")
-    expect(rate).to_have_text("Rate0 Mbit/s")
+    expect(rate).to_have_text("Rate0 bit/s")
 
 
 def a_new_link_is_like_the_others(page):

@@ -18,11 +18,17 @@ export const percent = (share) => `${number(Math.floor(share * 1000 + 1e-6) / 10
 /** @param {number} share Of a link's bandwidth. */
 export const utilisation = (share) => `${(100 * share).toFixed(1)}%`;
 
+/** @param {number[]} all In bit/s. They share the unit that suits the greatest. */
+export function rates(all) {
+  const step = Math.max(0, Math.min(4, Math.floor(Math.log10(Math.max(...all)) / 3)));
+  const figures = all.map((bits) => number(bits / 1000 ** step));
+  return { figures, unit: ` ${["", "k", "M", "G", "T"][step]}bit/s` };
+}
+
 /** @param {number} bits Per second. */
 export function rate(bits) {
-  if (bits === Infinity) return "unlimited";
-  const step = Math.max(0, Math.min(4, Math.floor(Math.log10(bits) / 3)));
-  return `${number(bits / 1000 ** step)} ${["", "k", "M", "G", "T"][step]}bit/s`;
+  const { figures, unit } = rates([bits]);
+  return bits === Infinity ? "unlimited" : figures[0] + unit;
 }
 
 /** @param {import("./store.js").RunEvent} event */

@@ -1,10 +1,9 @@
 // The charts that have a curve for each of two futures.
 
-import { binsOf, stepsOf } from "../charts/bins.js";
+import { binsFor, binsOf, stepsOf } from "../charts/bins.js";
 import { valueIn } from "../charts/charts.js";
 import { Pane, roomyRange } from "../charts/pane.js";
 import { byId } from "../dom.js";
-import { number } from "../format.js";
 
 const TITLES = ["Drops", "Delay", "Throughput"];
 
@@ -29,16 +28,17 @@ export class FutureCharts {
     );
     byId("futures-charts").replaceChildren();
     this.panes = this.specs.map((chart) => new Pane(view, byId("futures-charts"), chart));
-    /** @type {import("../charts/bins.js").Bin[][]} */
+    /** @type {import("../charts/bins.js").Bin[][][]} By chart, then future. */
     this.bins = [];
   }
 
   /** @param {import("../marks.js").Mark[]} marks */
   plot(marks) {
     const { faint, route } = this.futures.colours;
-    this.bins = this.stores.map((store) => binsOf(store));
+    const both = this.stores.map((store) => binsOf(store));
+    this.bins = this.specs.map((chart) => both.map((bins) => binsFor(chart, bins)));
     this.specs.forEach((chart, index) => {
-      const [original, branch] = this.bins.map((bins, side) =>
+      const [original, branch] = this.bins[index].map((bins, side) =>
         stepsOf(bins, (bin) => valueIn(chart, bin), side ? route : faint),
       );
       // Wider and beneath, so that it shows where the two are the same.
@@ -48,10 +48,11 @@ export class FutureCharts {
   }
 
   point() {
-    const onShow = this.bins.flatMap((bins) => bins.find(({ end }) => end >= this.futures.time) ?? []);
     this.panes.forEach((pane, index) => {
-      const [original, branch] = onShow.map((bin) => number(valueIn(this.specs[index], bin)));
-      pane.point(branch ? `original ${original}, branch ${branch}${pane.unit}` : "");
+      const both = this.bins[index] ?? [];
+      const onShow = both.flatMap((bins) => bins.find(({ end }) => end >= this.futures.time) ?? []);
+      const values = onShow.length === 2 ? onShow.map((bin) => valueIn(this.specs[index], bin)) : [];
+      pane.point(values, ([original, branch]) => `original ${original}, branch ${branch}`);
     });
   }
 }

@@ -67,6 +67,37 @@ function partedAtBurst(frames, reasons, shortest) {
   return excess[at] >= 2 && standsOut ? [frames.slice(0, at + 1), frames.slice(at + 1)] : [frames];
 }
 
+/**
+ * The bins for this chart. Packets arrive whole, so a steady flow puts three in one bin and four in the next.
+ * For throughput, bins are therefore joined for as long as the arrivals keep within one packet of a steady rate.
+ * @param {import("../store.js").ChartSpec} chart
+ * @param {Bin[]} bins
+ */
+export function binsFor(chart, bins) {
+  if (chart.columns[0] !== "delivered_bytes") return bins;
+  /** @type {Bin[][]} */
+  const runs = [];
+  for (const bin of bins) {
+    const run = runs.at(-1);
+    const followsChange = run?.at(-1)?.frames.at(-1)?.parts.has("link_states");
+    if (run && !followsChange && isSteady([...run, bin])) run.push(bin);
+    else runs.push([bin]);
+  }
+  return runs.map((run) => (run.length > 1 ? binOf(run.flatMap((bin) => bin.frames)) : run[0]));
+}
+
+/** @param {Bin[]} bins */
+function isSteady(bins) {
+  const total = (/** @type {(bin: Bin) => number} */ of) => bins.reduce((all, bin) => all + of(bin), 0);
+  const bytes = total((bin) => bin.sums.delivered_bytes);
+  const [rate, packet] = [bytes / total((bin) => bin.seconds), bytes / total((bin) => bin.sums.delivered)];
+  let ahead = 0;
+  return bins.every(({ sums, seconds }) => {
+    ahead += sums.delivered_bytes - rate * seconds;
+    return sums.delivered && Math.abs(ahead) <= packet;
+  });
+}
+
 /** @type {(frames: Frame[]) => Bin} */
 function binOf(frames) {
   const [first, ...rest] = frames;

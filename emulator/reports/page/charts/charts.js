@@ -1,10 +1,9 @@
 // The charts of the whole run, and the pace at which they, a link's and a flow's are redrawn.
 
 import { byId } from "../dom.js";
-import { number, rate } from "../format.js";
 import { marksOf, showMarks } from "../marks.js";
 import { SERIES_COLOURS } from "../theme.js";
-import { binsOf, stepsOf } from "./bins.js";
+import { binsFor, binsOf, stepsOf } from "./bins.js";
 import { FlowCharts } from "./flow_charts.js";
 import { LinkCharts } from "./link_charts.js";
 import { Pane, roomyRange } from "./pane.js";
@@ -38,6 +37,8 @@ export class Charts {
     this.ofChosen = [new LinkCharts(view), new FlowCharts(view)];
     /** @type {Bin[]} */
     this.bins = [];
+    /** @type {Map<ChartSpec, Bin[]>} */
+    this.ownBins = new Map();
     /** @type {import("../marks.js").Mark[]} */
     this.marks = [];
     /** @type {Range[] | undefined} */
@@ -46,6 +47,8 @@ export class Charts {
     this.drawnAt = -Infinity;
     this.turn = this.turnsOwed = 0;
     new ResizeObserver(() => this.invalidate()).observe(byId("charts"));
+    // Paper has another width, and no frames pass while it is laid out.
+    matchMedia("print").addEventListener("change", () => this.#plotAll());
   }
 
   invalidate() {
@@ -67,9 +70,11 @@ export class Charts {
   /** @param {number} wall In ms. */
   draw(wall) {
     const { transport } = this.view;
-    // One chart at a time, so that the map keeps its frame rate.
-    const gap = transport.isRunning && this.turn > this.panes.length ? REDRAW_GAP_MS : 0;
-    if (this.turnsOwed && wall - this.drawnAt > gap) {
+    // A picture of the page may be taken at once. After that, one chart at a time keeps the map's frame rate.
+    if (this.drawnAt === -Infinity) {
+      this.#plotAll();
+      this.drawnAt = wall;
+    } else if (this.turnsOwed && wall - this.drawnAt > (transport.isRunning ? REDRAW_GAP_MS : 0)) {
       if (this.isStale) this.#gather();
       this.#plot(this.turn++ % (this.panes.length + this.ofChosen.length));
       [this.turnsOwed, this.drawnAt] = [this.turnsOwed - 1, wall];
@@ -82,24 +87,33 @@ export class Charts {
   point() {
     const { transport, moment } = this.view;
     // In a live run the clock is ahead of the bins.
-    const bin = this.bins.find(({ end }) => end >= transport.time) ?? this.bins.at(-1);
+    const onShow = (/** @type {Bin[]} */ bins) =>
+      bins.find(({ end }) => end >= transport.time) ?? bins.at(-1);
+    const bin = onShow(this.bins);
     if (!bin) return;
     for (const charts of this.ofChosen) charts.point(bin);
-    const sums = { ...bin.sums, routes_optimal: moment.frame?.series.routes_optimal ?? Number.NaN };
+    const optimal = moment.frame?.series.routes_optimal ?? Number.NaN;
     this.panes.forEach((pane, index) => {
       const chart = this.specs[index];
+      const { sums, seconds } = onShow(this.ownBins.get(chart) ?? []) ?? bin;
       const values = chart.by_class
         ? bin.classes.map((_, place) => valueOfClass(chart, bin, place))
-        : [valueIn(chart, { sums, seconds: bin.seconds })];
-      const isFast = pane.unit === " Mbit/s" && values[0] >= 1000;
-      pane.point(isFast ? rate(1e6 * values[0]) : values.map((one) => number(one)).join(" / ") + pane.unit);
+        : [valueIn(chart, { sums: { ...sums, routes_optimal: optimal }, seconds })];
+      pane.point(values);
     });
   }
 
   #gather() {
     const { store } = this.view;
     [this.bins, this.marks, this.isStale] = [binsOf(store), marksOf(store), false];
+    this.ownBins = new Map(this.specs.map((chart) => [chart, binsFor(chart, this.bins)]));
     showMarks(byId("track-marks"), this.marks, store.span);
+  }
+
+  #plotAll() {
+    this.#gather();
+    for (const index of [...this.panes, ...this.ofChosen].keys()) this.#plot(index);
+    this.turnsOwed = 0;
   }
 
   /** @param {number} index Past the run's charts come those of what is chosen. */
@@ -127,7 +141,8 @@ export class Charts {
       return isShown ? stepsOf(this.bins, perSecond, REASON_COLOURS[index], reason) : [];
     });
     if (reasons.length) return reasons;
-    if (chart.per) return [stepsOf(this.bins, (bin) => valueIn(chart, bin), colours.route)];
+    if (chart.per)
+      return [stepsOf(this.ownBins.get(chart) ?? [], (bin) => valueIn(chart, bin), colours.route)];
     // A dip can last a few milliseconds, so a level is drawn from every frame at which it moves.
     const share = (/** @type {number} */ index) => store.frames[index]?.series[chart.columns[0]];
     const moves = store.frames.filter(

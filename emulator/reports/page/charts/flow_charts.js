@@ -1,7 +1,6 @@
 // The window, rate and round trip of each TCP flow whose route is chosen.
 
 import { byId } from "../dom.js";
-import { number } from "../format.js";
 import { SERIES_COLOURS } from "../theme.js";
 import { tcpFlowsBetween } from "../transfers.js";
 import { stepsOf } from "./bins.js";
@@ -22,7 +21,7 @@ export class FlowCharts {
     this.panes = PANES.map((about) => new Pane(view, byId("flow-charts"), about));
     /** @type {number[]} */
     this.flows = [];
-    /** @type {{bin: Bin, values: string[]} | undefined} Kept, as a bin's frames are slow to read. */
+    /** @type {{bin: Bin, values: number[][]} | undefined} Kept, as a bin's frames are slow to read. */
     this.reading = undefined;
   }
 
@@ -41,10 +40,10 @@ export class FlowCharts {
     if (this.reading?.bin !== bin)
       this.reading = {
         bin,
-        values: FIGURES.map((figure) => this.flows.map((flow) => number(figure(bin, flow))).join(" / ")),
+        values: FIGURES.map((figure) => this.flows.map((flow) => figure(bin, flow))),
       };
-    this.reading.values.forEach((value, index) => {
-      this.panes[index].point(value + this.panes[index].unit);
+    this.reading.values.forEach((values, index) => {
+      this.panes[index].point(values);
     });
   }
 

@@ -13,7 +13,7 @@ import { Pane, roomyRange } from "./pane.js";
 
 const PANES = [
   { title: "Utilisation, %", unit: "%", meaning: "The traffic offered to the link, over its bandwidth" },
-  { title: "Traffic, Mbit/s", unit: "Mbit/s", meaning: "What the link carries" },
+  { title: "Traffic, bit/s", unit: "Mbit/s", meaning: "What the link carries" },
   { title: "Queue, packets", unit: "packets", meaning: "The most packets that were seen waiting" },
 ];
 const COLOURS = ["#0072b2", "#e69f00"];
@@ -37,7 +37,7 @@ export class LinkCharts {
   }
 
   point() {
-    if (this.link >= 0) for (const pane of this.panes) pane.point("");
+    if (this.link >= 0) for (const pane of this.panes) pane.point([]);
   }
 
   /**

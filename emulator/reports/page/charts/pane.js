@@ -1,6 +1,7 @@
 // One chart over the run's time. plotly draws the curves; the cursor and the marks lie on top.
 
 import { fill, make } from "../dom.js";
+import { number, rates } from "../format.js";
 import { showMarks } from "../marks.js";
 
 /**
@@ -11,6 +12,8 @@ import { showMarks } from "../marks.js";
 /** @type {{react: (element: HTMLElement, traces: object[], layout: object, config: object) => void}} */
 const Plotly = Reflect.get(window, "Plotly");
 
+const MEGA = 1e6;
+
 export class Pane {
   /**
    * @param {import("../view.js").View} view
@@ -20,6 +23,8 @@ export class Pane {
   constructor(view, holder, { title, unit, meaning }) {
     this.view = view;
     this.unit = /^\w/.test(unit) ? ` ${unit}` : unit;
+    // A rate is shown in bit/s, so that "14G" on the axis goes with a reading of "14 Gbit/s".
+    this.isRate = unit === "Mbit/s";
     this.curves = make("div.plot");
     this.marks = make("div.over-plot");
     this.cursor = make("div.cursor");
@@ -34,10 +39,16 @@ export class Pane {
     };
   }
 
-  /** @param {string} reading At the time on show. */
-  point(reading) {
+  /**
+   * @param {number[]} values At the time on show.
+   * @param {(figures: string[]) => string} [joined]
+   */
+  point(values, joined = (figures) => figures.join(" / ")) {
+    const { figures, unit } = this.isRate
+      ? rates(values.map((value) => MEGA * value))
+      : { figures: values.map(number), unit: this.unit };
     this.cursor.style.left = `${(100 * this.view.transport.time) / this.view.store.span}%`;
-    fill(this.reading, reading);
+    fill(this.reading, values.length ? joined(figures) + unit : "");
   }
 
   /**
@@ -52,13 +63,15 @@ export class Pane {
     const isLong = store.span * store.outline.calendar_pace >= 600;
     const ticktext = tickvals.map((time) => store.when(time, 0).slice(0, isLong ? -3 : undefined));
     const ticks = isDated ? { tickvals, ticktext } : { nticks: 4, ticksuffix: " s" };
+    const scaled = (/** @type {number[]} */ values) => values.map((one) => (this.isRate ? MEGA * one : one));
+    const height = this.isRate ? "%{y:.3~s}bit/s" : `%{y:.3~r}${this.unit}`;
     const lines = traces.map(({ x, y, line }) => ({
       x,
-      y,
+      y: scaled(y),
       line: { width: 1.5, ...line },
       mode: "lines",
       ...(isDated && { text: x.map((time) => store.when(time)) }),
-      hovertemplate: `%{y:.3~r}${this.unit} at ${isDated ? "%{text}" : "%{x:.3f} s"}<extra></extra>`,
+      hovertemplate: `${height} at ${isDated ? "%{text}" : "%{x:.3f} s"}<extra></extra>`,
     }));
     const axis = { fixedrange: true, automargin: false, zeroline: false, gridcolor: colours.rule };
     const layout = {
@@ -70,7 +83,7 @@ export class Pane {
       plot_bgcolor: colours.paper,
       showlegend: false,
       xaxis: { ...axis, range: [0, store.span], showgrid: false, tickangle: 0, ...ticks },
-      yaxis: { ...axis, nticks: 4, range },
+      yaxis: { ...axis, nticks: 4, range: scaled(range), exponentformat: "SI" },
     };
     Plotly.react(this.curves, lines, layout, { displayModeBar: false });
     showMarks(this.marks, marks, store.span);

@@ -33,6 +33,7 @@ RewardFunction = Callable[[dict[str, Any], dict[str, Observation]], float | Mapp
 _MOST_PADDED_ENTRIES = 50_000_000
 # Two equal episodes would not share their CPU time, and what the agents' policy was told is not known.
 _LEFT_OUT = ("cpu_s", "handed")
+_NO_EPISODE = "no episode is under way; call reset() first"
 
 
 class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: ignore[misc]
@@ -128,7 +129,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
         self, actions: dict[str, Action]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         if not (self.agents and (episode := self._episode)) or episode.is_closed:
-            raise InputError("no episode is under way; call reset() first")
+            raise InputError(_NO_EPISODE)
         emulation, agents = episode.emulation, self.agents
         for agent, split in {agent: self._split(agent, action) for agent, action in actions.items()}.items():
             if agent in self.nodes:
@@ -156,7 +157,7 @@ class RoutingEnv(ParallelEnv[str, Observation, Action], EzPickle):  # type: igno
     def state(self) -> NDArray[np.float32]:
         """Every agent's latest observation, flattened and joined, for a critic that sees everything."""
         if not self._seen:
-            raise InputError("no episode is under way; call reset() first")
+            raise InputError(_NO_EPISODE)
         by_agent = self.observation_spaces.items()
         return np.concatenate([self._seen[agent][key].ravel() for agent, space in by_agent for key in space])
 

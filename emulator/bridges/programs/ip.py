@@ -31,8 +31,8 @@ class Header(NamedTuple):
 def header_of(datagram: bytes) -> Header | None:
     if len(datagram) < _HEADER.size or datagram[0] >> 4 != 4:
         return None
-    *_, fragment, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
-    has_ports = protocol in (_TCP, _UDP) and not fragment & 0x3FFF
+    *_, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
+    has_ports = protocol in (_TCP, _UDP) and not _fragment(datagram)
     ports = _payload(datagram)[:4] if has_ports else b""
     ends, conversation = (source - FIRST_NODE, destination - FIRST_NODE), zlib.crc32(ports, protocol)
     return Header(*ends, ttl, conversation, protocol == _TCP, *divmod(datagram[_SERVICES], 4))
@@ -40,7 +40,7 @@ def header_of(datagram: bytes) -> Header | None:
 
 def aged(datagram: bytes, routers: int, ecn: int) -> bytes:
     """As it is after passing through this many routers, which leave its ECN field as this."""
-    header = bytearray(datagram[: 4 * (datagram[0] & 15)])
+    header = bytearray(datagram[: _header_size(datagram)])
     header[_TTL] = max(header[_TTL] - routers, 1)
     header[_SERVICES] = header[_SERVICES] & ~3 | ecn
     return _with_checksum(header, _CHECKSUM) + datagram[len(header) :]
@@ -52,7 +52,7 @@ def time_exceeded(datagram: bytes, node: int) -> bytes | None:
 
 def answer(datagram: bytes, node: int) -> bytes | None:
     """What a node with no program says: it answers a ping, and refuses all else."""
-    size, is_first = 4 * (datagram[0] & 15), not _fragment(datagram) & _OFFSET
+    size, is_first = _header_size(datagram), not _fragment(datagram) & _OFFSET
     if datagram[9] == _ICMP and (datagram[size : size + 1] == bytes([_ECHO]) or not is_first):
         # The same bytes with the ends swapped, so that a ping in fragments is answered in fragments.
         header, message = bytearray(datagram[:size]), bytearray(datagram[size:])
@@ -80,8 +80,12 @@ def _fragment(datagram: bytes) -> int:
     return int.from_bytes(datagram[6:8]) & 0x3FFF
 
 
+def _header_size(datagram: bytes) -> int:
+    return 4 * (datagram[0] & 15)
+
+
 def _payload(datagram: bytes) -> bytes:
-    return datagram[4 * (datagram[0] & 15) :]
+    return datagram[_header_size(datagram) :]
 
 
 def _with_checksum(data: bytearray, at: int) -> bytes:

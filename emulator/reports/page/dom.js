@@ -45,6 +45,13 @@ export function fill(parent, ...children) {
 /** @param {string} text */
 export const aside = (text) => make("p.faint", text);
 
+/** @param {string} colour Of a curve or a path, to go before its name. */
+export function swatch(colour) {
+  const square = make("span", "■ ");
+  square.style.color = colour;
+  return square;
+}
+
 /** @param {[string, Node | string][]} entries */
 export const facts = (entries) =>
   make("dl", ...entries.flatMap(([term, value]) => [make("dt", term), make("dd", value)]));

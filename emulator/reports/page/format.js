@@ -1,5 +1,7 @@
 export const TERMINAL_WAYS = ["uplink", "downlink"];
 
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
+
 /** @param {number} value */
 export function number(value) {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "–" : "∞";
@@ -30,6 +32,3 @@ export function rate(bits) {
   const { figures, unit } = rates([bits]);
   return bits === Infinity ? "unlimited" : figures[0] + unit;
 }
-
-/** @param {import("./store.js").RunEvent} event */
-export const action = (event) => event.action;

@@ -1,7 +1,6 @@
 // The events of a run, as lines on the slider and the charts.
 
 import { fill, make } from "./dom.js";
-import { action } from "./format.js";
 
 /** @typedef {{at: number, until: number, title: string, isContact?: boolean}} Mark A fault is shaded for as long as it holds. */
 
@@ -21,7 +20,7 @@ export function marksOf(store) {
     frame.each("faults", ([, index, inForce]) => {
       if (!events[index]) return;
       if (inForce && !held[index]++) {
-        const title = `${action(events[index])} at ${store.briefly(frame.end)}`;
+        const title = store.titleOf(events[index], frame.end);
         outages[index].push({ at: frame.end, until: store.latest, title });
       } else if (!inForce && !--held[index]) outages[index][outages[index].length - 1].until = frame.end;
     });
@@ -29,7 +28,7 @@ export function marksOf(store) {
   const marks = events.flatMap((event, index) =>
     outages[index].length
       ? outages[index]
-      : { at: event.at_s, until: event.at_s, title: `${action(event)} at ${store.briefly(event.at_s)}` },
+      : { at: event.at_s, until: event.at_s, title: store.titleOf(event) },
   );
   return [...marks, ...contactsOf(store)];
 }

@@ -35,12 +35,15 @@ export function routesFor(moment, source, destination) {
   const transfers = transferPaths(moment, source, destination);
   if (learned.channels.some((channel) => moved.has(channel >> 1))) return { ...noRoutes(), best, transfers };
   // Of several equal best routes, show the one in use.
-  const length = (/** @type {Route} */ { channels }) =>
-    channels.reduce((all, one) => all + moment.routeCost(one), 0);
-  const isBest = !learned.fault && length(learned) <= length(best) * (1 + moment.tolerance);
+  const isBest =
+    !learned.fault &&
+    lengthOf(moment, learned.channels) <= lengthOf(moment, best.channels) * (1 + moment.tolerance);
   const shares = split(moment, source, destination);
   return { learned, best: isBest ? learned : best, shares, tree: [], readAt, transfers };
 }
+
+/** @type {(moment: Moment, channels: number[]) => number} By what makes a route the best. */
+export const lengthOf = (moment, channels) => channels.reduce((all, one) => all + moment.routeCost(one), 0);
 
 /** @returns {Routes} */
 export const noRoutes = () => ({ shares: new Map(), tree: [], transfers: [] });

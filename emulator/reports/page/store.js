@@ -186,6 +186,14 @@ export class Store {
   }
 
   /**
+   * @param {RunEvent} event
+   * @param {number} time Of one of its outages, if it has many.
+   */
+  titleOf(event, time = event.at_s) {
+    return `${event.action} at ${this.briefly(time)}`;
+  }
+
+  /**
    * Its name, or as much of it as tells it from the others.
    * @param {number} node
    */

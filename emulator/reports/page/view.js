@@ -1,6 +1,7 @@
 // What the person has chosen to look at, shared by the map, the panels and the charts.
 
 import { byId, fill, find } from "./dom.js";
+import { byName } from "./format.js";
 import { Moment } from "./moment.js";
 import { showNotes } from "./panels/notes.js";
 import { noRoutes, routesFor } from "./routes.js";
@@ -57,7 +58,6 @@ export class View {
    * @param {number} count Of the first nodes. By default, the endpoints.
    */
   nodeOptions(value, count = this.store.outline.endpoints) {
-    const byName = new Intl.Collator("en", { numeric: true }).compare;
     const options = this.store.outline.nodes
       .slice(0, count)
       .map(({ name }, node) => new Option(name, value(node)));

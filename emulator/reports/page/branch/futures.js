@@ -1,7 +1,7 @@
 // Two futures side by side on one timeline. reports/run/branch_page.py writes what it is told.
 
 import { byId, fill, find, make } from "../dom.js";
-import { number } from "../format.js";
+import { byName, number } from "../format.js";
 import { showMarks } from "../marks.js";
 import { warning } from "../panels/notes.js";
 import { Store } from "../store.js";
@@ -154,7 +154,6 @@ export class Futures {
   /** @param {Store[]} stores */
   #showBoth(stores) {
     const { nodes, endpoints, flows } = stores[0].outline;
-    const byName = new Intl.Collator("en", { numeric: true }).compare;
     this.lists.forEach((list, end) => {
       const options = nodes.slice(0, endpoints).map(({ name }, node) => new Option(name, String(node)));
       options.sort((a, b) => byName(a.text, b.text));

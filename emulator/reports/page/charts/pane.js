@@ -1,6 +1,6 @@
 // One chart over the run's time. plotly draws the curves; the cursor and the marks lie on top.
 
-import { fill, make } from "../dom.js";
+import { fill, make, swatch } from "../dom.js";
 import { number, rates } from "../format.js";
 import { showMarks } from "../marks.js";
 
@@ -87,11 +87,9 @@ export class Pane {
     };
     Plotly.react(this.curves, lines, layout, { displayModeBar: false });
     showMarks(this.marks, marks, store.span);
-    const entries = traces.flatMap(({ name, line }) => {
-      const swatch = make("span", "■ ");
-      swatch.style.color = line.color ?? "";
-      return name ? make("span", swatch, name) : [];
-    });
+    const entries = traces.flatMap(({ name, line }) =>
+      name ? make("span", swatch(line.color ?? ""), name) : [],
+    );
     fill(this.key, ...entries);
   }
 }

@@ -16,7 +16,7 @@ const [NODE, LABEL] = [1, 2];
  * @param {number[]} urgent Nodes whose labels may cover other nodes, though not other labels.
  * @param {Box[]} obstacles
  */
-export function placeLabels(nodes, order, nameOf, context, radius, urgent, obstacles = []) {
+export function placeLabels(nodes, order, nameOf, context, radius, urgent, obstacles) {
   const [columns, rows] = [context.canvas.clientWidth, context.canvas.clientHeight].map((side) =>
     Math.ceil(side / CELL),
   );

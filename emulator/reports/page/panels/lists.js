@@ -1,7 +1,7 @@
 // The lists of events and of flows.
 
 import { make } from "../dom.js";
-import { action, rate } from "../format.js";
+import { rate } from "../format.js";
 import { contactsOf } from "../marks.js";
 
 /** @typedef {import("../view.js").View} View */
@@ -22,7 +22,7 @@ function volumeOf(store, flow, time) {
 export function eventList({ store, transport }) {
   const { events, flow_times: flows } = store.outline;
   const entries = [
-    ...events.map((event) => ({ at: event.at_s, what: action(event), outcome: event.outcome })),
+    ...events.map((event) => ({ at: event.at_s, what: event.action, outcome: event.outcome })),
     ...contactsOf(store).map(({ at, title }) => ({ at, what: title, outcome: "" })),
     ...flows.flatMap(({ start_s: start, stop_s: stop }, flow) => [
       ...(start

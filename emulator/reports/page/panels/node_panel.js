@@ -1,9 +1,10 @@
 // The chosen node's Q-table or, if it keeps none, its routes.
 
 import { aside, make, table } from "../dom.js";
-import { number } from "../format.js";
-import { follow } from "../routes.js";
+import { byName, number } from "../format.js";
+import { follow, lengthOf } from "../routes.js";
 import { blend } from "../theme.js";
+import { NO_ROUTES_KEPT } from "./route_panel.js";
 
 // Viridis, from best to worst.
 const HEAT = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
@@ -14,7 +15,7 @@ const HEAT = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
  */
 export function nodePanel({ store, moment }, node) {
   if (!moment.running[node]) return [make("p.bad", "Crashed")];
-  if (!store.outline.keeps_routes) return [aside("This network is too large for its routes to be kept.")];
+  if (!store.outline.keeps_routes) return [aside(NO_ROUTES_KEPT)];
   const moved = moment.movedSince(moment.frame?.series.routes_seen_at_s ?? 0);
   const exits = [...moment.channels.keys()]
     .filter((channel) => store.sourceOf(channel) === node && moment.estimates[channel])
@@ -59,7 +60,7 @@ export function nodePanel({ store, moment }, node) {
 }
 
 /** @type {(a: [string, ...unknown[]], b: [string, ...unknown[]]) => number} */
-const byLabel = (a, b) => a[0].localeCompare(b[0], "en", { numeric: true });
+const byLabel = (a, b) => byName(a[0], b[0]);
 
 /** @param {import("../moment.js").Moment} moment */
 function ageOf({ frame, store }) {
@@ -80,7 +81,7 @@ function routingTable(moment, node, moved) {
   for (let to = 0; to < store.outline.endpoints; to++) {
     if (to === node) continue;
     const { channels, cost, fault } = follow(moment, node, to, (here) => moment.nextChannel(here, to));
-    const metric = channels.reduce((all, one) => all + moment.routeCost(one), 0);
+    const metric = lengthOf(moment, channels);
     const next = channels.length ? store.label(store.targetOf(channels[0])) : "none";
     if (channels.some((one) => moved.has(one >> 1))) rows.push([store.label(to), "–", "has moved since"]);
     else rows.push([store.label(to), next, fault ? make("td.bad", fault) : number(byMetric ? metric : cost)]);

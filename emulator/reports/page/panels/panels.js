@@ -1,7 +1,7 @@
 // The side panels: the chosen link, and the summary.
 
 import { aside, byId, fill, make, table } from "../dom.js";
-import { action, ms, number, rate, TERMINAL_WAYS, utilisation } from "../format.js";
+import { ms, number, rate, TERMINAL_WAYS, utilisation } from "../format.js";
 import { eventList, flowList } from "./lists.js";
 import { nodePanel } from "./node_panel.js";
 import { warning } from "./notes.js";
@@ -80,7 +80,7 @@ function linkPanel({ store, moment }, index) {
   const causes = faults
     .map((event) => store.outline.events[event])
     .filter(({ kind, target }) => !(isFree && kind === "crash" && target !== store.name(link.source)))
-    .map((event) => `${action(event)} at ${store.briefly(event.at_s)}`);
+    .map((event) => store.titleOf(event));
   const period = moment.isByRates
     ? "These rates are of quiet time, which was counted and not played."
     : `Rates are over the last ${moment.period < 1 ? ms(1000 * moment.period) : `${number(moment.period)} s`}.`;

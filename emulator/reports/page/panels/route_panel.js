@@ -1,6 +1,6 @@
 // The chosen route, in words.
 
-import { aside, facts, make } from "../dom.js";
+import { aside, facts, make, swatch } from "../dom.js";
 import { ms, percent } from "../format.js";
 import { flowsBetween, tcpFlowsBetween } from "../transfers.js";
 
@@ -9,6 +9,7 @@ import { flowsBetween, tcpFlowsBetween } from "../transfers.js";
  * @typedef {import("../routes.js").Route} Route
  */
 
+export const NO_ROUTES_KEPT = "This network is too large for its routes to be kept.";
 // A transfer's path is dated once it is this old, and a handover is told of for this long.
 const [FRESH_PATH_S, RECENT_HANDOVER_S] = [0.5, 10];
 
@@ -23,7 +24,7 @@ const namesOn = ({ store, source }, { channels }) =>
 /** @param {View} view */
 export function routePanel(view) {
   const { store, moment, routes, source, destination } = view;
-  if (!store.outline.keeps_routes) return [aside("This network is too large for its routes to be kept.")];
+  if (!store.outline.keeps_routes) return [aside(NO_ROUTES_KEPT)];
   if (destination < 0)
     return [aside("Choose a destination to see everyone's next hops, and a source to see one route.")];
   if (source === destination) return [aside("Choose two different nodes.")];
@@ -65,12 +66,10 @@ function splitOf({ store, routes, source, destination }, learned) {
 function transfersOf(view) {
   const { store, moment, routes } = view;
   return routes.transfers.map((path) => {
-    const swatch = make("span", "■ ");
-    swatch.style.color = path.colour;
     const isCut = path.channels.some((channel) => !moment.channels[channel].up);
     const isOld = isCut || path.seenAt < (moment.frame?.end ?? 0) - FRESH_PATH_S;
     const age = isOld ? [make("span.faint", ` last got through at ${store.when(path.seenAt)}`)] : [];
-    return [path.name, make("span.transfer", swatch, namesOn(view, path), ...age)];
+    return [path.name, make("span.transfer", swatch(path.colour), namesOn(view, path), ...age)];
   });
 }
 

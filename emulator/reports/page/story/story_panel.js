@@ -1,7 +1,6 @@
 // The story of one event. While it is open it takes over the side panel and the footer, and sets the time.
 
 import { byId, fill, find, make, table } from "../dom.js";
-import { action } from "../format.js";
 import { warning } from "../panels/notes.js";
 import { readColours } from "../theme.js";
 import { Lanes, MOST_LANES } from "./story_lanes.js";
@@ -155,7 +154,7 @@ export class StoryPanel {
     const list = find("story-event", HTMLSelectElement);
     const labels = store.outline.events
       .filter((event) => event.at_s <= store.latest)
-      .map((event) => `${action(event)} at ${store.briefly(event.at_s)}`);
+      .map((event) => store.titleOf(event));
     if (labels.length !== list.length)
       fill(list, ...labels.map((label, event) => new Option(label, String(event))));
     if (list.dataset.shown !== `${labels.length} ${this.chosen.event}`)

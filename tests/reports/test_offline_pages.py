@@ -152,7 +152,7 @@ def test_the_load_is_the_axis_whichever_setting_is_varied_first(page, qroute):
         == 0
     )
     opened(page, "study/report.html")
-    recovery = page.locator(".figures svg", has_text="Recovery ms")
+    recovery = page.locator(".figures svg", has_text="Recovery ms", has_not_text="Loss recovery")
     expect(recovery.locator("text", has_text="queue=")).to_have_count(4)
     expect(recovery.locator("text", has_text="never")).to_have_count(6)
     expect(recovery).to_contain_text("Load, % of the capacity bound")

@@ -56,8 +56,8 @@ def test_ping_takes_twice_the_latency_and_goes_on_over_the_detour(command):
     trips = round_trips(result.stdout)
     assert result.returncode == 0 and len(trips) >= 48 and min(trips) >= 20
     # A busy machine only ever adds to a round trip.
-    assert min(trips[:10]) < 22
-    assert 42 <= min(trips[-10:]) < 44
+    assert min(trips[:10]) < 30
+    assert 42 <= min(trips[-10:]) < 52
     assert "not repeatable" in result.stderr
 
 

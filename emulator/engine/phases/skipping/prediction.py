@@ -57,12 +57,14 @@ class Prediction:
             routing.splits, routing.stops, packets, sizes, sending.is_random[routing.rows]
         )
         self._control = np.zeros(len(parts))
-        self._control[real] = 8 * trial.control_rates / servers.arcs.bandwidths[real] * self._is_up(servers)
+        self._control[real] = (
+            8 * trial.control_rates / servers.arcs.bandwidths[real] * _is_up(servers, network)
+        )
         self.rates = rates = Rates(servers, routing.splits, volume, background=self._control)
         self._is_overloaded = rates.loads > FULL
         self._is_starved = rates.shares <= STARVED
         self._present_waits[servers.is_of_class] = 0
-        for arc, packet in self._held_by_class():
+        for arc, packet in _held_by_class(self.rates.servers, self._network):
             work = 8 * SECOND * packet.size * packet.weight / servers.arcs.bandwidths[arc]
             self._present_waits[arc] += 0 if self._is_starved[arc] else work / rates.shares[arc]
         self._leeway = _DEVIATIONS * (np.sqrt(rates.waits.variance) + self._object_times / rates.shares)
@@ -174,7 +176,7 @@ class Prediction:
     def readings(self, length: int, without_control: int) -> Readings:
         """What the links carry in this time, for some of which the routers' own messages are not played."""
         arcs, rates = slice(len(self._network.channel_list)), self.rates
-        sent, is_up = rates.admitted * length / SECOND, self._is_up(rates.servers)
+        sent, is_up = rates.admitted * length / SECOND, _is_up(rates.servers, self._network)
         busy_time = (rates.link_loads - self._control) * length + self._control * without_control
         packets, sizes = (rates.together(one * sent)[arcs] * is_up for one in rates.offered[:2])
         return Readings(packets, sizes, busy_time[arcs], messages=0 * sizes, message_bytes=0 * sizes)
@@ -190,16 +192,8 @@ class Prediction:
 
     def age_starved(self, length: int) -> None:
         """Skipped time leaves other packets as old as they were, but these have really waited through it."""
-        for arc, packet in self._held_by_class():
+        for arc, packet in _held_by_class(self.rates.servers, self._network):
             packet.sent_at -= length if self._is_starved[arc] else 0
-
-    def _is_up(self, servers: Servers) -> NDArray[np.bool_]:
-        return np.broadcast_to(servers.is_up, len(servers.losses))[: len(self._network.channel_list)]
-
-    def _held_by_class(self) -> Iterator[tuple[int, Packet]]:
-        """Each with its class's arc."""
-        for arc, copies in self.rates.servers.class_arcs.items():
-            yield from ((copies[one.traffic_class], one) for one in held_by(self._network.channel_list[arc]))
 
     @property
     def _spill(self) -> Floats:
@@ -304,6 +298,16 @@ class Prediction:
             table = np.array([self._network.best_routes(size).costs_to(one) for one in destinations.tolist()])
             costs[rows] = table[columns, sending.sources[rows]]
         return np.where(np.isfinite(costs), costs, 0).astype(np.int64)
+
+
+def _is_up(servers: Servers, network: Network) -> NDArray[np.bool_]:
+    return np.broadcast_to(servers.is_up, len(servers.losses))[: len(network.channel_list)]
+
+
+def _held_by_class(servers: Servers, network: Network) -> Iterator[tuple[int, Packet]]:
+    """Each with its class's arc."""
+    for arc, copies in servers.class_arcs.items():
+        yield from ((copies[one.traffic_class], one) for one in held_by(network.channel_list[arc]))
 
 
 def loads_agree(loads: Floats, trial: Trial, network: Network) -> bool:

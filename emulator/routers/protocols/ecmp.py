@@ -10,13 +10,12 @@ def by_hash(next_hops: list[Port], packet: Packet, node: int) -> Port:
     With one hash throughout, every node would split the conversations as the one before it did. The tag also
     keeps each node's key, as a packet that comes round a loop must be sent the same way again.
     """
-    key, split = packet.conversation if packet.tag is None else packet.tag[0], packet.tag
-    earlier = packet.tag
-    while split is not None:
-        _, its_node, its_key, split = split
-        if its_node == node:
-            key, earlier = its_key, split
-    chosen: int
+    tag: tuple[int, dict[int, int]] = packet.tag or (packet.conversation, {})
+    key, keys = tag
+    # Back at a node, the packet is as it was there before.
+    while node in keys:
+        _, key = keys.popitem()
+    keys[node] = key
     chosen, place = divmod(key * len(next_hops), HASHES)
-    packet.tag = place, node, key, earlier
+    packet.tag = place, keys
     return next_hops[chosen]

@@ -39,10 +39,7 @@ class Turn:
 
 
 class News:
-    """`patience` is the longest that a router can take to notice. A `steady` one moves only for events.
-
-    A real router, whose causes are not seen, acts on news within its `pause`. That of any other is 0.
-    """
+    """`patience` is the longest that a router can take to notice. A `steady` one moves only for events."""
 
     def __init__(
         self,
@@ -51,9 +48,8 @@ class News:
         detect_after: int,
         patience: int,
         steady: bool,
-        pause: int,
     ) -> None:
-        self._patience, self._is_steady, self._pause = patience, steady, pause
+        self._patience, self._is_steady = patience, steady
         self.turns_at = {
             one.start: [
                 Turn(event, one.start, links := one.links.get(event, set()), links & one.cuts)
@@ -85,27 +81,14 @@ class News:
                 if move.cause not in self._turns_of:
                     self._look_for_start(move, wiring, chapter.start)
         for move, wiring in (one for chapter in chapters for one in chapter.moves):
-            turns = self._cuts_left(move, wiring) or self._turns_behind(move, wiring)
+            turns = self._turns_behind(move, wiring)
             self._reasons[move.at, move.node] = turns
             for turn in turns:
                 turn.moves.append((move, wiring))
-        # In order, for real routers: when each event changed something, or had news on its way.
-        self._stirs: list[tuple[int, int]] = []
-        if pause:
-            self._stirs += [(turn.at, turn.event) for some in self.turns_at.values() for turn in some]
-            self._stirs += [(one.at, turn.event) for one, some in self._turns_of.items() for turn in some]
-            self._stirs.sort()
 
     def is_guess(self, move: RouteMove, wiring: Wiring, turn: Turn) -> bool:
-        """Whether a real router's move may as well be another event's doing."""
-        if not self._pause:
-            return False
-        left, taken = _links_moved(move, wiring)
-        if left & turn.cuts or taken & (turn.links - turn.cuts):
-            return False
-        since = move.cause.at - self._pause if self.reasons_for_move(move.at, move.node) else 0
-        first, last = (bisect_left(self._stirs, (at,)) for at in (since, move.at + 1))
-        return any(self._stirs[place][1] != turn.event for place in range(first, last))
+        """Whether the move may as well be another event's doing. None is, where causes are seen."""
+        return False
 
     def turns_of(self, one: Stimulus | None) -> list[Turn]:
         return self._turns_of.get(one, []) if one else []
@@ -161,12 +144,15 @@ class News:
             first = [one for one in _chain(move.cause) if one.how == "message"][-1]
             heard = self._heard[first.sender]
             count = bisect_right(heard, first.sent_at, key=_AT)
-            if count and not 0 < self._pause < first.sent_at - heard[count - 1].at:
+            if count and self._passes_on(heard[count - 1], first):
                 self._spread(first, self._turns_of[heard[count - 1]])
+
+    def _passes_on(self, heard: Stimulus, sent: Stimulus) -> bool:
+        return True
 
     def _turn_noticed(self, move: RouteMove, wiring: Wiring, latest_change: int) -> Turn | None:
         """A router that follows load moves other routes all the time, which is no sign of having noticed."""
-        left, taken = _links_moved(move, wiring)
+        left, taken = links_moved(move, wiring)
         cuts = [turn for link in sorted(left) if (turn := self._cut_behind(link, move, wiring))]
         latest = (next(self._recent_turns(link, move.at), None) for link in sorted(left | taken))
         others = [turn for turn in latest if turn and (turn.at == latest_change or self._is_open(turn, move))]
@@ -199,12 +185,6 @@ class News:
             if turns[place].at < at - self._patience:
                 return
 
-    def _cuts_left(self, move: RouteMove, wiring: Wiring) -> list[Turn]:
-        """A real router that leaves a dead link does so for that, whatever else it has just heard."""
-        left = sorted(_links_moved(move, wiring)[0]) if self._pause else []
-        cuts = (self._cut_behind(link, move, wiring) for link in left)
-        return list(dict.fromkeys(filter(None, cuts)))
-
     def _turns_behind(self, move: RouteMove, wiring: Wiring) -> list[Turn]:
         """A router that waits before it acts, as for SPF, also acts on all that it hears meanwhile."""
         turns, heard = self.turns_of(move.cause), self._heard[move.node]
@@ -217,7 +197,7 @@ class News:
                 one for one in turns if len(one.cuts) == 1 and one.is_known(move.node, move.cause.at - 1)
             ]
             turns = [turn for turn in turns if turn not in stale] or turns
-        moved = set.union(*_links_moved(move, wiring)) if len(turns) > 1 else set()
+        moved = set.union(*links_moved(move, wiring)) if len(turns) > 1 else set()
         return [turn for turn in turns if turn.links & moved] or turns
 
     def _latest(
@@ -241,7 +221,7 @@ def _chain(one: Stimulus | None) -> Iterator[Stimulus]:
         one = one.parent
 
 
-def _links_moved(move: RouteMove, wiring: Wiring) -> tuple[set[str], set[str]]:
+def links_moved(move: RouteMove, wiring: Wiring) -> tuple[set[str], set[str]]:
     """Those that some route has left, and those that one has taken."""
     changes = list(move.shifts())
     left = {wiring.link_ids[one] for before, after in changes for one in before if one not in after}

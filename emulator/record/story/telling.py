@@ -11,6 +11,7 @@ from emulator.engine.emulation import Emulation
 from emulator.engine.witness import RouteMove, Stimulus, longest_pause
 from emulator.network.limits import check_count
 from emulator.network.units import NEVER, SECOND
+from emulator.record.story.daemon_news import DaemonNews
 from emulator.record.story.losses import StoryLosses
 from emulator.record.story.news import News, Turn
 from emulator.record.story.spells import BLACK_HOLE, LOOP, NO_PATH, STOPGAP, RouteSpell, Wiring, joined
@@ -26,7 +27,8 @@ MOST_OF_A_KIND, MOST_ENTRIES = 5_000, 50_000
 # In the order in which those of one instant are told.
 KINDS: Final = ("change", "notice", "route", "cost", STOPGAP, NO_PATH, BLACK_HOLE, LOOP, "message")
 
-_MENDING = "repair", "restart", "heal", "add_link"
+# After these, a node may have a path before it has a route.
+_GIVING_LINKS = "repair", "restart", "heal", "add_link"
 
 Entry = dict[str, Any]
 Story = dict[str, Any]
@@ -66,8 +68,10 @@ class Narrator:
                 self._changes[at][index] = self._changes[at].get(index, True) and ends
         detect_after = self._plan.scenario.detect_after
         patience = detect_after + emulation.slowest_reaction
-        pause = longest_pause(self._plan)
-        self._news = News(watch.chapters, self._changes, detect_after, patience, self._is_steady, pause)
+        seen = watch.chapters, self._changes, detect_after, patience, self._is_steady
+        self._news = (
+            DaemonNews(*seen, longest_pause(self._plan)) if self._plan.router.is_real else News(*seen)
+        )
         self._spells: defaultdict[Turn, list[RouteSpell]] = defaultdict(list)
         self._costly: defaultdict[int, list[RouteSpell]] = defaultdict(list)
         self._lost_in: dict[int, Counter[tuple[int, bool]]] = {}
@@ -284,7 +288,7 @@ class Narrator:
     def _is_mended_at(self, at: int, event: int) -> bool:
         """By this event if it changed anything then, and otherwise by all that did."""
         mends = {
-            index: ends or self._plan.incidents[index].kind in _MENDING
+            index: ends or self._plan.incidents[index].kind in _GIVING_LINKS
             for index, ends in self._changes.get(at, {}).items()
         }
         return mends.get(event, bool(mends) and all(mends.values()))

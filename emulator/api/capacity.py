@@ -62,9 +62,9 @@ def capacity(
     listener.notes(plan.notes)
     rates = failure_rates(given, kinds) if availability else None
     plan = without_draws(plan) if availability else plan
-    # Beside these, the limit is what they aim at or judge by.
-    is_gate = bool(most) and not (upgrade or before or better_metrics)
-    study = CapacityStudy(plan, single_failures(plan, kinds), most or 1, is_gate)
+    # Beside these, the limit is what the upgrades keep, or what a regression is judged by.
+    is_gate = bool(most) and not (upgrade or before)
+    study = CapacityStudy(plan, single_failures(plan, kinds), most or 1, is_gate and not better_metrics)
     lp = False if lp is None and (pairs or before) else lp
     with_lp = study.is_lp_quick if lp is None else lp
     listener.notes(notes := study.notes + [_LP_IS_SLOW] * (lp is None and not with_lp))
@@ -90,6 +90,11 @@ def capacity(
             **({"counters": study.ceilings.figures()} if study.ceilings else {}),
             **decided.answers,
         }
+    )
+    found.is_ok = not (
+        (found["regressions"] if before else any(not case["ok"] for case in decided.figures))
+        or (upgrade and found["upgrade"]["unmended"])
+        or (is_gate and better_metrics and not found["better_metrics"]["keeps_limit"])
     )
 
     written = []

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 
 class Findings(Result):
+    # Whether they pass all that the options judge. The command's exit status goes by this.
+    is_ok = True
+
     @cached_property
     def frames(self) -> dict[str, "pl.DataFrame"]:
         """The tables that `out` would hold, by name."""

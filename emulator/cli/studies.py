@@ -141,13 +141,7 @@ def capacity(
 
     Demands follow the metrics with ECMP, intact and with each link, node and risk group down.
     """
-    found = shell(emulator.capacity, locals())
-    if against is None:
-        _require_ok(found)
-    if found.get("regressions") or found.get("upgrade", {}).get("unmended"):
-        raise Exit(CHECK_FAILED)
-    # Beside these, the limit is what the upgrades keep, or what a regression is judged by.
-    if better_metrics and not (upgrade or against) and found["better_metrics"]["keeps_limit"] is False:
+    if not shell(emulator.capacity, locals()).is_ok:
         raise Exit(CHECK_FAILED)
 
 

@@ -42,6 +42,9 @@ class Tuning:
 
     def __init__(self, analysis: FailureAnalysis, outages: list[Outage]) -> None:
         self._analysis, self._situations = analysis, analysis.situations
+        self._full = analysis.limit * FULL
+        # By the metrics' bytes. Each stage of a cure starts from some that an earlier one has judged.
+        self._verdicts: dict[bytes, _Verdict] = {}
         self._down = [arcs_down(case, analysis.arcs) for case in outages]
         own = [link.facing(forward).metric_or_cost for link in analysis.links for forward in (True, False)]
         self.metrics: Floats = np.array(own, np.float64)
@@ -61,7 +64,7 @@ class Tuning:
 
     def overloads_nothing(self, metrics: Floats) -> bool:
         """Intact, and under each failure."""
-        return bool(self._judged(metrics).peaks.max() <= self._analysis.limit * FULL)
+        return bool(self._judged(metrics).peaks.max() <= self._full)
 
     def without_failed(self, metrics: Floats) -> Floats:
         """With the links that the last outage takes down as they were."""
@@ -70,7 +73,7 @@ class Tuning:
     def pruned(self, metrics: Floats) -> Floats:
         """Without the changes that a cure does not need."""
         own = self.as_whole_numbers(self.metrics)
-        bounds = np.maximum(self._judged(metrics).peaks, self._analysis.limit) * FULL
+        bounds = np.maximum(self._judged(metrics).peaks * FULL, self._full)
         links = np.arange(len(own)) // 2
         for link in np.unique(links[metrics != own])[:_MOST_LINKS_TO_PRUNE]:
             if (self._judged(fewer := np.where(links == link, own, metrics)).peaks <= bounds).all():
@@ -79,12 +82,12 @@ class Tuning:
 
     def curing(self, tries: int) -> Floats | None:
         """Metrics that overload nothing, or else only the intact network and no more than it is."""
-        full, intact = self._analysis.limit * FULL, self._judged(self.metrics).peaks[0] * FULL
-        has_both = len(self._down) > 1 and intact > full
+        intact = self._judged(self.metrics).peaks[0] * FULL
+        has_both = len(self._down) > 1 and intact > self._full
         searched = (self._relieving(first_case, tries) for first_case in range(1 + has_both))
         for metrics in chain(searched, self._single_changes(tries)):
             peaks = self._judged(metrics).peaks
-            if peaks[-1] <= full and peaks[0] <= max(full, intact):
+            if peaks[-1] <= self._full and peaks[0] <= max(self._full, intact):
                 return metrics
         return None
 
@@ -92,17 +95,17 @@ class Tuning:
         """The best that so many tries find for the cases from that one on."""
         rng, current = np.random.default_rng(self._analysis.seed), self.as_whole_numbers(self.metrics)
         moments = dict[tuple[int, tuple[int, int]], Situation]()
-        search, full = replace(self._search, fixed=self.fixed | self._down[-1]), self._analysis.limit * FULL
+        search = replace(self._search, fixed=self.fixed | self._down[-1])
         for _ in range(_CURING_ROUNDS):
             verdict = self._judged(current)
-            if verdict.peaks[first_case:].max() <= full:
+            if verdict.peaks[first_case:].max() <= self._full:
                 return current
             worst = list(enumerate(verdict.moments))[first_case:]
             moments |= {(case, one): self._moment(case, one) for case, one in worst}
             chosen = list(moments.values())
             steps = search.steps(current, chosen, np.ones(len(chosen)), tries // _CURING_ROUNDS, rng)
             for current, levels in steps:  # noqa: B007
-                if levels.max() <= full:
+                if levels.max() <= self._full:
                     break
         return current
 
@@ -115,7 +118,7 @@ class Tuning:
             scaled = (own * factor).round().clip(1, max(own[is_free].max(), GREATEST_OSPF_METRIC))
             tried = np.where(is_free & (links == link), scaled, own)
             levels = worst.loads(self._search.in_force(tried, worst.metrics), with_paths=False).levels
-            if levels.max() <= self._analysis.limit * FULL:
+            if levels.max() <= self._full:
                 yield tried
 
     def changes(self, new: Floats, arcs: list[int] | None = None) -> list[dict[str, Any]]:
@@ -137,6 +140,11 @@ class Tuning:
         return np.where(self.fixed, metrics, (metrics * scale).round().clip(min=1))
 
     def _judged(self, metrics: Floats) -> _Verdict:
+        if (key := metrics.tobytes()) not in self._verdicts:
+            self._verdicts[key] = self._verdict_on(metrics)
+        return self._verdicts[key]
+
+    def _verdict_on(self, metrics: Floats) -> _Verdict:
         situations = [self._search.under(metrics, one) for one in self._situations]
         moments = [
             (index, matrix)

@@ -8,7 +8,7 @@ from itertools import count
 from rich.console import Console
 from rich.live import Live
 
-from emulator.engine.measures.summary import event_outcome
+from emulator.engine.measures.summary import event_outcomes
 from emulator.errors import listed
 from emulator.network.packet import DROPS
 from emulator.network.units import SECOND
@@ -62,7 +62,7 @@ class Ticker:
     def _tell_events(self) -> None:
         incidents, now = self._emulation.plan.incidents, self._emulation.network.now
         while self._events_told < len(incidents) and incidents[self._events_told].at < now:
-            event = event_outcome(self._emulation, self._events_told)
+            (event,) = event_outcomes(self._emulation, [self._events_told])
             cut = f": cuts off {listed(event['cut_off'])}" if event["cut_off"] else ""
             time = self._clock(incidents[self._events_told].at)
             change = action_of(event)
@@ -72,7 +72,7 @@ class Ticker:
         recovery = self._emulation.measures.recovery
         for index in [index for index in self._unrecovered if recovery.time(index) is not None]:
             self._unrecovered.remove(index)
-            event = event_outcome(self._emulation, index)
+            (event,) = event_outcomes(self._emulation, [index])
             if seconds := event["recovery_s"]:
                 change = action_of(event)
                 news = f"every route that can work does, {seconds * 1e3:,.0f} ms after {change}"

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.measures.summary import event_outcome
+from emulator.engine.measures.summary import event_outcomes
 from emulator.engine.measures.summary_types import Summary
 from emulator.network.limits import check_size
 from emulator.network.units import MS, SECOND, amount_text
@@ -175,7 +175,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         ],
         groups=list({**plan.topology.groups, **plan.scenario.topology.groups}),
         flows=[(source, destination) for source, destination in plan.flows.values()],
-        events=[EventOutline(**event_outcome(emulation, index)) for index in range(len(plan.incidents))],
+        events=[EventOutline(**one) for one in event_outcomes(emulation, range(len(plan.incidents)))],
         flow_times=[_flow_outline(plan.demands[flow]) for flow in plan.flows],
         classes=[one.name for one in plan.classes],
         endpoints=plan.topology.endpoint_count,

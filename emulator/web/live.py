@@ -10,7 +10,7 @@ from typing import Any
 from aiohttp import WSMessage, web
 
 from emulator.engine.clocks import WallClock
-from emulator.engine.measures.summary import event_outcome
+from emulator.engine.measures.summary import event_outcomes
 from emulator.engine.measures.summary_types import Summary
 from emulator.errors import InputError
 from emulator.record.run import Run
@@ -142,14 +142,15 @@ class LiveRun:
             update["frames"].append(messages.packed(frame))
             cursor.time, cursor.frames, cursor.size = frame.end, cursor.frames + 1, cursor.size + frame.size
         begun = bisect_right(emulation.plan.incidents, emulation.network.now, key=lambda one: one.at)
+        fresh = range(begun)[-_EVENTS_KEPT_FRESH:]
         update["status"] = {
             "state": playback.state,
             "speed": None if playback.speed == math.inf else playback.speed,
             "actual_speed": playback.actual_speed,
             "behind": playback.is_behind,
             "events": [
-                (index, messages.event(event_outcome(emulation, index), playback.finished))
-                for index in range(begun)[-_EVENTS_KEPT_FRESH:]
+                (index, messages.event(outcome, playback.finished))
+                for index, outcome in zip(fresh, event_outcomes(emulation, fresh), strict=True)
             ],
         }
         if self.summary:

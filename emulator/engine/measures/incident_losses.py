@@ -10,7 +10,7 @@ over the black holes of one that did.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
@@ -72,6 +72,15 @@ class _Drops:
         return self.measured + self.in_warmup
 
 
+@dataclass
+class Lost:
+    """Of the packets sent after the warm-up, and in it. Then the former's drops at queues, by time."""
+
+    measured: int
+    in_warmup: int
+    at_queues: Counter[int]
+
+
 class IncidentLosses:
     def __init__(self) -> None:
         self.excess: FaultExcess
@@ -110,16 +119,21 @@ class IncidentLosses:
             return self._shares(site) if site in self._sites else {self._latest: 1}
         return {site: 1} if stretch == _DIRECT else self._causes[account]
 
-    def of(self, incident: int) -> tuple[int, int, Counter[int]]:
-        """Of the packets sent after the warm-up, and in it. Then the former's drops at queues, by time."""
-        lost = Counter({measured: self._settled[incident, measured] for measured in (True, False)})
-        at_queues = self._settled_at_queues[incident].copy()
-        for site in self._sites:
+    def of(self, incidents: Iterable[int]) -> dict[int, Lost]:
+        lost = {
+            one: Lost(
+                self._settled[one, True], self._settled[one, False], self._settled_at_queues[one].copy()
+            )
+            for one in incidents
+        }
+        for site in self._sites if lost else ():
             for owner, measured, packets in self._parts(site, self._shares(site)):
-                if owner == incident:
-                    lost[measured] += packets
-                    at_queues[self._stretch_start] += packets * (measured and site < _LOOPS)
-        return lost[True], lost[False], at_queues
+                if owner in lost and measured:
+                    lost[owner].measured += packets
+                    lost[owner].at_queues[self._stretch_start] += packets * (site < _LOOPS)
+                elif owner in lost:
+                    lost[owner].in_warmup += packets
+        return lost
 
     def count(self, ended: Outcomes, is_measured: np.ndarray) -> None:
         self._counted_until = int(ended.ended_at.max(initial=self._counted_until))

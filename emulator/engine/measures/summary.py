@@ -1,9 +1,11 @@
 """The figures of a finished run, as plain data."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, cast
 
 from emulator.engine.emulation import Emulation
+from emulator.engine.measures.incident_losses import Lost
 from emulator.engine.measures.link_meter import Utilisation
 from emulator.engine.measures.outcomes import PAIR_SHIFT
 from emulator.engine.measures.routes import Route
@@ -46,11 +48,11 @@ def summarise(emulation: Emulation) -> Summary:
     plan, monitor = emulation.plan, emulation.monitor
     dropped = {FATES[reason]: int(monitor.fates[reason]) for reason in DROPS}
     messages, message_bytes = _control(emulation)
-    events = [event_outcome(emulation, index) for index in range(len(plan.incidents))]
+    events = event_outcomes(emulation, range(len(plan.incidents)))
     utilisation = emulation.measures.utilisation
     assert utilisation
     lost_bytes, losses = monitor.lost_by_demand.figures()
-    lost, _, at_queues = monitor.lost_by_incident.of(NOBODY)
+    (no_event,) = monitor.lost_by_incident.of([NOBODY]).values()
     summary: Summary = {
         "format": FORMAT,
         "router": plan.router.name,
@@ -81,7 +83,7 @@ def summarise(emulation: Emulation) -> Summary:
         "sla_broken": len(pairs_past_sla(emulation)) if plan.slas else None,
         "control": {"messages": messages, "bytes": message_bytes},
         "events": events,
-        "no_event": {"lost": lost, "lost_to_overload": at_queues.total()},
+        "no_event": {"lost": no_event.measured, "lost_to_overload": no_event.at_queues.total()},
         "recovery_s": longest([event["recovery_s"] for event in events]),
         "loss_recovery_s": longest([event["loss_recovery_s"] for event in events]),
         "pairs_cut": emulation.measures.partitions.most_pairs_cut,
@@ -141,18 +143,22 @@ def _reordered(emulation: Emulation) -> int | None:
     return None if emulation.quiet.hides_reordering or is_sampled_away else reordered
 
 
-def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
+def event_outcomes(emulation: Emulation, indexes: Iterable[int]) -> list[EventOutcome]:
+    losses = emulation.monitor.lost_by_incident.of(indexes)
+    return [_event_outcome(emulation, index, lost) for index, lost in losses.items()]
+
+
+def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
     loss_recovery = emulation.monitor.loss_recovery.time(index)
     nodes, partitions = emulation.plan.topology.nodes, emulation.measures.partitions
-    lost, lost_in_warmup, at_queues = emulation.monitor.lost_by_incident.of(index)
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
         "kind": incident.kind,
         "target": incident.target,
-        "lost": lost,
-        "lost_in_warmup": lost_in_warmup,
-        "lost_to_overload": at_queues.total(),
+        "lost": lost.measured,
+        "lost_in_warmup": lost.in_warmup,
+        "lost_to_overload": lost.at_queues.total(),
         "recovery_s": None if recovery is None else recovery / SECOND,
         "loss_recovery_s": None if loss_recovery is None else loss_recovery / SECOND,
         "pairs_cut": partitions.pairs_cut_by[index],
@@ -162,7 +168,7 @@ def event_outcome(emulation: Emulation, index: int) -> EventOutcome:
         outcome["time"] = calendar.time_at(incident.at)
     if loss_recovery is not None:
         back_at = max([incident.at, *(at for at, _ in incident.changes)]) + loss_recovery
-        if 2 * sum(packets for at, packets in at_queues.items() if at > back_at) > lost:
+        if 2 * sum(packets for at, packets in lost.at_queues.items() if at > back_at) > lost.measured:
             outcome["overloads_later"] = True
     if incident.is_silent:
         outcome["silent"] = True

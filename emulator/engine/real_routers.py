@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from emulator.engine.measures.routes import count_working
 from emulator.engine.measures.summary_types import RealDaemons, Summary
 from emulator.engine.network import Network
-from emulator.engine.node import Node
+from emulator.engine.node import call_router
 from emulator.engine.real_time import MOST_LAG, RealTimeClock
 from emulator.engine.witness import WitnessedNode
 from emulator.errors import Caveat
@@ -89,7 +89,7 @@ class RealRouters(RealTimeClock):
             if is_reaction and isinstance(node, WitnessedNode):
                 node.react(self.wall - now, carry_out)
             else:
-                node.schedule(self.wall, _call, carry_out, node)
+                node.schedule(self.wall, call_router, carry_out, node.routes)
         return limit
 
     def add_to(self, summary: Summary) -> None:
@@ -138,8 +138,3 @@ class RealRouters(RealTimeClock):
         assert self.on_frame
         now = self._network.nodes[self._network.channel_list[direction].target].now
         self.on_frame(direction, self.time_since_1970(now), frame)
-
-
-def _call(callback: Callable[[], object], node: Node) -> None:
-    callback()
-    node.routes.after_event()

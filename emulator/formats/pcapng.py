@@ -1,11 +1,12 @@
 """Writes captured packets as pcapng, with an interface for each direction of a link."""
 
-import os
 import struct
 from collections.abc import Callable
+from pathlib import Path
 from typing import Self
 
-from emulator.errors import InputError, RunError, quoted
+from emulator.errors import InputError, quoted
+from emulator.formats.writing import write_error
 from emulator.network.units import US
 
 ETHERNET, RAW_IP = 1, 101
@@ -16,7 +17,7 @@ _BYTE_ORDER, _NAME_OPTION = 0x1A2B3C4D, 2
 class PcapFile:
     """`name_of` a direction is asked for when it first has a packet."""
 
-    def __init__(self, path: str | os.PathLike[str], name_of: Callable[[int], str]) -> None:
+    def __init__(self, path: Path, name_of: Callable[[int], str]) -> None:
         try:
             self._file = open(path, "xb")  # noqa: SIM115
         except OSError as error:
@@ -34,7 +35,7 @@ class PcapFile:
         self._close()
         # Or it would stand in the way of the next try.
         if isinstance(error, InputError):
-            os.remove(self._path)
+            self._path.unlink()
 
     def add(self, direction: int, link_type: int, at: int, packet: bytes) -> None:
         """`at` is in ns since 1970."""
@@ -55,7 +56,7 @@ class PcapFile:
     def require_written(self, summary: object) -> None:
         self._close()
         if self._failure:
-            error = RunError(f"could not write the capture: {self._failure.strerror}")
+            error = write_error(self._path, self._failure)
             error.summary = summary
             raise error
 

@@ -14,12 +14,16 @@ from emulator.errors import RunError, quoted
 _NEEDS_QUOTE = re.compile(r"'*[-=+@#\t\r]")
 
 
+def write_error(path: Path, cause: OSError) -> RunError:
+    return RunError(f"could not write {quoted(str(path))}: {cause.strerror or cause}")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise RunError(f"could not write {quoted(str(path))}: {error.strerror or error}") from error
+        raise write_error(path, error) from error
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""What real programs and real routing daemons need of Linux: namespaces, devices and routing tables."""
+"""What real programs and real routing daemons need of Linux: namespaces, devices, routes and IP."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from emulator.linux.addresses import FIRST_NODE
 
 _HEADER = struct.Struct("!BBHHHBBHII")
-_ICMP, _TCP, _UDP = 1, 6, 17
+_ICMP, TCP, _UDP = 1, 6, 17
 _ECHO_REPLY, _UNREACHABLE, _ECHO, _TIME_EXCEEDED = 0, 3, 8, 11
 _NO_SUCH_PORT = 3
 _SERVICES, _TTL, _CHECKSUM = 1, 8, 10
@@ -32,10 +32,10 @@ def header_of(datagram: bytes) -> Header | None:
     if len(datagram) < _HEADER.size or datagram[0] >> 4 != 4:
         return None
     *_, ttl, protocol, _, source, destination = _HEADER.unpack_from(datagram)
-    has_ports = protocol in (_TCP, _UDP) and not _fragment(datagram)
-    ports = _payload(datagram)[:4] if has_ports else b""
+    has_ports = protocol in (TCP, _UDP) and not _fragment(datagram)
+    ports = payload(datagram)[:4] if has_ports else b""
     ends, conversation = (source - FIRST_NODE, destination - FIRST_NODE), zlib.crc32(ports, protocol)
-    return Header(*ends, ttl, conversation, protocol == _TCP, *divmod(datagram[_SERVICES], 4))
+    return Header(*ends, ttl, conversation, protocol == TCP, *divmod(datagram[_SERVICES], 4))
 
 
 def aged(datagram: bytes, routers: int, ecn: int) -> bytes:
@@ -66,7 +66,7 @@ def answer(datagram: bytes, node: int) -> bytes | None:
 
 def _error(datagram: bytes, node: int, kind: int, code: int) -> bytes | None:
     """None about another error or a later fragment, as RFC 1122 has it."""
-    if _fragment(datagram) & _OFFSET or (datagram[9] == _ICMP and _payload(datagram)[:1] != bytes([_ECHO])):
+    if _fragment(datagram) & _OFFSET or (datagram[9] == _ICMP and payload(datagram)[:1] != bytes([_ECHO])):
         return None
     message = bytes([kind, code]) + bytes(6) + datagram[:_QUOTED_BYTES]
     sender = int.from_bytes(datagram[12:16])
@@ -84,7 +84,7 @@ def _header_size(datagram: bytes) -> int:
     return 4 * (datagram[0] & 15)
 
 
-def _payload(datagram: bytes) -> bytes:
+def payload(datagram: bytes) -> bytes:
     return datagram[_header_size(datagram) :]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from heapq import heappop, heappush
 from itertools import count
 
-from emulator.bridges.programs import ip
 from emulator.engine.views import NetworkView
 from emulator.formats.pcapng import RAW_IP, PcapFile
+from emulator.linux import ip
 from emulator.network.packet import Packet
 
 

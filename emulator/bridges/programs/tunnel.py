@@ -3,13 +3,13 @@
 import os
 from contextlib import suppress
 
-from emulator.bridges.programs import ip
 from emulator.bridges.programs.capture import Capture
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.summary_types import RealTraffic, Summary
 from emulator.engine.real_time import LONGEST_STEP, MOST_LAG, RealTimeClock
 from emulator.engine.seams import Observer
+from emulator.linux import ip
 from emulator.network.packet import DELIVERED, MAX_HOPS, Packet
 from emulator.network.units import MS
 from emulator.scenario.traffic.classes import places_by_dscp

@@ -70,4 +70,4 @@ cdef class Node(LocalTime):
     cpdef fail(self, error)
 
 
-cpdef _call(callback, RouteReader routes)
+cpdef call_router(callback, RouteReader routes)

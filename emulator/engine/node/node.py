@@ -191,7 +191,9 @@ class Node(LocalTime):
     def note_drop(self, packet: Packet, reason: int, now: int, port: Port | None) -> None:
         """The router hears of it in an event of its own, as it may be in the middle of a call."""
         if self.running:
-            self.schedule(now, _call, partial(self.router.on_drop, packet, FATES[reason], port), self.routes)
+            self.schedule(
+                now, call_router, partial(self.router.on_drop, packet, FATES[reason], port), self.routes
+            )
 
     # What a router may ask of its node
 
@@ -213,7 +215,7 @@ class Node(LocalTime):
         if delay > self.longest_timer:
             self.longest_timer = delay
         self._order += 1
-        self.inbox.put(self.now + delay, self._order, _call, callback, self.routes)
+        self.inbox.put(self.now + delay, self._order, call_router, callback, self.routes)
 
     def release(self, destination: int | None) -> None:
         self.held.release(destination)
@@ -336,6 +338,6 @@ def _every(node_count: int) -> frozenset[int]:
     return frozenset(range(node_count))
 
 
-def _call(callback: Callable[[], object], routes: RouteReader) -> None:
+def call_router(callback: Callable[[], object], routes: RouteReader) -> None:
     callback()
     routes.after_event()

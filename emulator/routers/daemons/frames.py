@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from emulator.linux import ip
+
 _ETHERNET_BYTES, _SHORTEST_PAYLOAD = 14, 20
 _IPV4, _LONGEST_802_3 = 0x0800, 1_500
-_TCP, _OSPF, _ISIS = 6, 89, 124
+_OSPF, _ISIS = 89, 124
 _OSPF_HELLO, _OSPF_UPDATE, _OSPF_ACKNOWLEDGEMENT = 1, 4, 5
 _FIRST_LSA, _LSA_HEADER_BYTES, _OLDEST_LSA_S = 28, 20, 3_600
 _ISIS_LSPS, _LLC_BYTES, _LSP_HEADER_BYTES = (18, 20), 3, 27
@@ -63,7 +65,7 @@ def _opened(frame: bytes) -> tuple[int | None, bytes]:
         return _ISIS, packet[_LLC_BYTES:kind]
     if kind != _IPV4 or len(packet) < _SHORTEST_PAYLOAD:
         return None, b""
-    return packet[9], packet[4 * (packet[0] & 15) :]
+    return packet[9], ip.payload(packet)
 
 
 def _is_update(protocol: int | None, message: bytes) -> bool:
@@ -73,7 +75,7 @@ def _is_update(protocol: int | None, message: bytes) -> bool:
         return message[4] & 31 in _ISIS_LSPS
     if protocol == _OSPF:
         return message[1] not in (_OSPF_HELLO, _OSPF_ACKNOWLEDGEMENT)
-    stream = message[4 * (message[12] >> 4) :] if protocol == _TCP else b""
+    stream = message[4 * (message[12] >> 4) :] if protocol == ip.TCP else b""
     return bool(stream) and stream[_BGP_HEADER_BYTES - 1 :] != bytes([_BGP_KEEPALIVE])
 
 

@@ -20,6 +20,8 @@ from emulator.routers.presets import Presets, PresetSettings
 OF_THE_CALLER = ("config", "node_config", "node_file")
 GREATEST_ISIS_METRIC = MAXIMUM_METRIC - 1
 _MOST_BYTES = 50_000
+# The protocol's own hello and dead intervals, in seconds.
+_TIMERS_BESIDE_BFD = 1, 4
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,6 @@ _File = Annotated[Configuration, PlainValidator(_of_the_caller), PlainSerializer
 
 
 class DaemonSettings(PresetSettings):
-    # The protocol's own hellos and dead interval, in seconds, unless they are set.
-    usual_timers: ClassVar[tuple[int, int]] = 1, 4
     # Of each timer in ms: its step, its least and its most.
     timer_ranges: ClassVar[dict[str, tuple[int, int, int]]] = {
         "hello_ms": (1_000, 1_000, 60_000),
@@ -89,7 +89,7 @@ class DaemonSettings(PresetSettings):
     def protocol_timers(self) -> tuple[int, int]:
         """The same in seconds, of the routing protocol."""
         hello, dead = self.detection
-        return self.usual_timers if self.bfd else (hello // 1_000, dead // 1_000)
+        return _TIMERS_BESIDE_BFD if self.bfd else (hello // 1_000, dead // 1_000)
 
     @property
     def longest_pause_ms(self) -> float:
@@ -123,14 +123,13 @@ def files_in(settings: Router.Settings) -> dict[str, Any]:
     return {key: getattr(settings, key) for key in OF_THE_CALLER if isinstance(settings, DaemonSettings)}
 
 
+def _retransmit_ms(least: int) -> Any:
+    description = "until an unacknowledged advertisement is sent again"
+    return Field(least, ge=least, le=60_000, multiple_of=1_000, description=description)
+
+
 class OspfSettings(DaemonSettings):
-    retransmit_ms: int = Field(
-        1_000,
-        ge=1_000,
-        le=60_000,
-        multiple_of=1_000,
-        description="until an unacknowledged advertisement is sent again",
-    )
+    retransmit_ms: int = _retransmit_ms(least=1_000)
 
     @property
     def drained_metric(self) -> float:
@@ -162,13 +161,7 @@ class FrrOspfSettings(OspfSettings):
 
 class BirdOspfSettings(OspfSettings):
     presets: ClassVar[Presets] = {"ospf": _PLAIN_OSPF}
-    retransmit_ms: int = Field(
-        2_000,
-        ge=2_000,
-        le=60_000,
-        multiple_of=1_000,
-        description="until an unacknowledged advertisement is sent again",
-    )
+    retransmit_ms: int = _retransmit_ms(least=2_000)
 
     @property
     def longest_pause_ms(self) -> float:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from emulator.bridges.programs import ip
+from emulator.linux import ip
 
 
 @pytest.mark.parametrize(

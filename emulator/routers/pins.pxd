@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 from emulator.network.packet cimport Packet
 from emulator.routers.port cimport Port
 
-cdef int64_t LONG_AGO, REFERENCE_SIZE, _LEAST_TO_SWEEP, _LARGEST_ACK
+cdef int64_t LONG_AGO, REFERENCE_SIZE, _LEAST_TO_SWEEP, _LARGEST_ACK, _LEAST_FULL_SEGMENT
 cdef double inf, _KEPT_MS, _MEMORY
 
 

@@ -9,6 +9,8 @@ from emulator.routers.port import Port
 
 _LEAST_TO_SWEEP: Final = 1_000
 _LARGEST_ACK: Final = 100
+# A sender that the network holds back sends full segments, and every host accepts this size (RFC 1122).
+_LEAST_FULL_SEGMENT: Final = 576
 _KEPT_MS: Final = 1_000.0
 # The weight that earlier conversations keep as each new one begins.
 _MEMORY: Final = 0.98
@@ -54,7 +56,7 @@ class PinnedLoad:
             pin.counted_in, self._count = self._period, self._count + 1
 
     def others(self, pin: "Pin", now: float, period_ms: float) -> int:
-        """How many conversations but this one are sending here."""
+        """How many conversations but this one are sending in bulk here."""
         self._begin_period(now, period_ms)
         is_among = pin.load is self and pin.counted_in >= self._period - 1
         return max(self._count, self._count_before) - is_among
@@ -166,6 +168,7 @@ class Pins:
             if not pin.bytes:
                 self._bytes, self._senders = _MEMORY * self._bytes, _MEMORY * self._senders + 1
             pin.bytes, self._bytes = pin.bytes + packet.size, self._bytes + packet.size
+        if packet.size >= _LEAST_FULL_SEGMENT:
             load.count(pin, now, self.pause_ms)
 
     def _live_pin(self, packet: Packet, now: float) -> Pin | None:

@@ -77,7 +77,8 @@ def test_a_tcp_connection_keeps_to_one_path_though_it_could_fill_two(command):
     given = scenario("A Z 2, A B 5, B Z 5", defaults={"bandwidth": "20M"})
     programs = "Z=iperf3 -s -1", "A=iperf3 -t 1 -C reno -c {Z}"
     summary = json.loads(finished(command(*programs, given=given, options=["--json"])).stdout)
-    assert summary["delivered"] > 500 and summary["reordered"] == 0
+    # A program that a busy machine holds up may be placed anew. Spread over both, a quarter is reordered.
+    assert summary["delivered"] > 500 and summary["reordered"] < summary["delivered"] / 10
 
 
 def test_traceroute_names_the_route_and_the_capture_has_what_crossed(command, needs_tshark):

@@ -47,6 +47,14 @@ def test_a_long_transfer_leaves_a_thin_shortest_path_for_a_wide_one():
     assert transfers(given, "q-multipath")["completed"] == 1
 
 
+def test_a_long_transfer_does_not_flee_from_a_few_short_messages():
+    """They take no share of the link that is worth a move, and a move reorders."""
+    messages = [transfer(200, start=0.02 * number) for number in range(1, 50)]
+    links = "A B 2 20Mbps", "A C 5 20Mbps", "C B 5 20Mbps"
+    summary = emulator.run(network(*links, traffic=[transfer("2MB", start=0.2), *messages], duration=2))
+    assert summary["tcp"]["completed"] == 50 and summary["reordered"] == 0
+
+
 def against_link_state(given, figure):
     ours, theirs = (figure(transfers(given, router)) for router in ("q-multipath", "link-state"))
     return ours / theirs

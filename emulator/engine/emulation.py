@@ -252,7 +252,7 @@ class Emulation:
             measures.end_stretch()
         if changes or now in self._agenda.traffic_changes_at:
             await self.monitor.catch_up()
-            self.monitor.loss_recovery.begin_stretch(now, {incident for incident, _ in changes})
+            self.monitor.loss_recovery.begin_stretch(now, bool(changes))
             reaction = max(self._network.longest_timer, round(self.plan.router.settings.reaction_ms * MS))
             self.monitor.lost_by_incident.begin_stretch(self.plan, now, changes, reaction)
         if changed := bool(changes):
@@ -284,7 +284,9 @@ class Emulation:
         self._motion.retime_all()
         self._faults.finish_instant()
         self.measures.partitions.finish_instant()
-        self.measures.recovery.changed({incident for incident, _ in due})
+        incidents = {incident for incident, _ in due}
+        self.measures.recovery.changed(incidents)
+        self.monitor.loss_recovery.note_changes(incidents, self._faults.state.faults)
 
     def _cut_short(self) -> None:
         """End as a scenario this long would have, so that the record can be run again."""

@@ -43,6 +43,10 @@ class UsualLoss(NamedTuple):
     lost: float = 0
     grain: float = 1
 
+    def rank(self) -> tuple[float, float, float]:
+        """By the share that is lost."""
+        return self.lost / self.ended, self.ended, self.grain
+
     def ceiling(self, grain: float, by_chance: bool) -> float:
         """The highest share that could still be this loss, of which only a sample was seen."""
         leeway = _LEEWAY * min(self.lost, self.ended - self.lost)

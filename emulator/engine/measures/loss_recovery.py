@@ -18,6 +18,7 @@ from emulator.network.packet import (
     QUEUE_FULL,
 )
 from emulator.network.units import MS, NEVER, SECOND
+from emulator.scenario.faults.changes import Fault
 
 # From a stretch's start: bins of 1 ms, and then each a twentieth longer than the last.
 _EDGES = np.unique(np.rint(1.05 ** np.arange(-15, 570)).astype(np.int64)) * MS
@@ -42,20 +43,55 @@ _KINDS = (
 )
 
 
+# By kind.
+Level = tuple[UsualLoss, ...]
+
+
+class _Spell:
+    """Looks for the time when the loss is back at one level. `since` is by incident."""
+
+    def __init__(self, level: Level) -> None:
+        self.level = level
+        self.since: dict[int, int] = {}
+        # By kind: earlier bins that have yet to show the loss falling, and when it was last seen to be high.
+        self._undecided = [Bins.empty(_EDGES[:0]) for _ in _KINDS]
+        self._high_until = [0] * len(_KINDS)
+
+    @property
+    def is_over(self) -> bool:
+        return not any(bins.ended.size for bins in self._undecided)
+
+    @property
+    def ended_at(self) -> int:
+        """Of the kinds that are back."""
+        kinds = zip(self._high_until, self._undecided, strict=True)
+        return max((until for until, bins in kinds if not bins.ended.size), default=0)
+
+    def look(self, stretch: list[Bins], start: int) -> None:
+        for at, kind in enumerate(_KINDS):
+            bins = self._undecided[at].followed_by(stretch[at])
+            excess = find_excess(bins, self.level[at], kind.by_chance)
+            self._high_until[at] = max(self._high_until[at], excess.until)
+            # Those of this stretch alone will do if they have some of it, which keeps each look short.
+            kept = stretch[at] if excess.until > start else bins
+            self._undecided[at] = Bins.empty(_EDGES[:0]) if excess.is_over else kept
+
+
 class LossRecovery:
     """Counts how packets end through each stretch between two changes, and judges it once it is over.
 
-    Until the loss is back, later changes are held to the same usual loss as the one that raised it.
+    A change is held to the loss of the last stretch that was long enough to tell. One that ends a fault may
+    also bring back the loss from before that fault.
     """
 
     def __init__(self) -> None:
         self._start, self._end = 0, NEVER
         self._stretch = [Bins.empty(_EDGES) for _ in _KINDS]
-        self._usual, self._usual_over = [UsualLoss()] * len(_KINDS), 0
-        # Earlier bins that have yet to show the loss falling, and when it was last seen to be high.
-        self._undecided = [Bins.empty(_EDGES[:0]) for _ in _KINDS]
-        self._high_until = 0
-        self._raised_since: dict[int, int] = {}
+        self._usual: Level = (UsualLoss(),) * len(_KINDS)
+        self._usual_over = 0
+        self._before: dict[Fault, Level] = {}
+        # Those that are not over, oldest first.
+        self._spells: dict[Level, _Spell] = {}
         self._changed_at: dict[int, int] = {}
         self._total: Counter[int] = Counter()
         self._longest: Counter[int] = Counter()
@@ -66,11 +102,14 @@ class LossRecovery:
         A flap that lasts to the end has its last spell cut short. That counts as far as it got, unless it has
         outlasted all the others together, or has gone on since the last change for longer than any of them.
         """
-        if incident not in self._raised_since:
+        if (since := self._raised_since(incident)) is None:
             return self._total[incident]
-        total, so_far = self._total[incident], self._start - self._raised_since[incident]
+        total, so_far = self._total[incident], self._start - since
         is_cut_short = so_far < total and self._start - self._changed_at[incident] < self._longest[incident]
         return total + so_far if is_cut_short else None
+
+    def _raised_since(self, incident: int) -> int | None:
+        return next((one.since[incident] for one in self._spells.values() if incident in one.since), None)
 
     def note_played(self, ended: Outcomes) -> None:
         weights, times = ended.weight, ended.ended_at
@@ -100,12 +139,20 @@ class LossRecovery:
             np.maximum(bins.grain, grain, out=bins.grain, where=lost > 0)
             np.maximum(bins.last_lost_at, edges[1:], out=bins.last_lost_at, where=lost > 0)
 
-    def begin_stretch(self, now: int, incidents: set[int]) -> None:
-        """Once the monitor has caught up, and before these take effect. With none, the traffic changes."""
-        if incidents or now - self._start >= _LONG_ENOUGH:
+    def begin_stretch(self, now: int, has_changes: bool) -> None:
+        """Once the monitor has caught up, and before they take effect. With none, the traffic changes."""
+        if has_changes or now - self._start >= _LONG_ENOUGH:
             self._judge(now)
-            self._raised_since = dict.fromkeys(incidents, now) | self._raised_since
-            self._changed_at |= dict.fromkeys(incidents, now)
+
+    def note_changes(self, incidents: set[int], in_force: set[Fault]) -> None:
+        """Those that began the stretch have taken effect."""
+        ended = [level for fault, level in self._before.items() if fault not in in_force]
+        self._before = {fault: self._before.get(fault, self._usual) for fault in in_force}
+        level = tuple(max(kind, key=UsualLoss.rank) for kind in zip(self._usual, *ended, strict=True))
+        for incident in incidents:
+            self._changed_at[incident] = self._start
+            if self._raised_since(incident) is None:
+                self._spells.setdefault(level, _Spell(level)).since[incident] = self._start
 
     def note_end(self, now: int) -> None:
         """Of the scenario, before the last packets run out."""
@@ -116,27 +163,25 @@ class LossRecovery:
 
     def _judge(self, now: int) -> None:
         stretch = [bins.where(bins.ended > 0) for bins in self._stretch]
-        if self._raised_since:
-            self._look_for_recovery(stretch)
         # The first quarter may still show the routers starting up, or following the last change.
-        calm_from = max(self._start + (now - self._start) // 4, self._high_until)
+        calm_from = self._start + (now - self._start) // 4
+        for spell in reversed(list(self._spells.values())):
+            spell.look(stretch, self._start)
+            calm_from = max(calm_from, spell.ended_at)
+            if spell.is_over:
+                self._close(spell)
         calm = [bins.where(bins.starts >= calm_from) for bins in stretch]
-        is_telling = calm[0].ended.size and now - calm_from >= min(self._usual_over, _LONG_ENOUGH // 2)
-        if is_telling and not self._raised_since:
-            self._usual, self._usual_over = list(map(usual_loss, calm)), now - calm_from
+        # A loss that is still up may be about to pass, unless it has lasted.
+        least = _LONG_ENOUGH // 2 if self._spells else min(self._usual_over, _LONG_ENOUGH // 2)
+        if calm[0].ended.size and now - calm_from >= least:
+            self._usual, self._usual_over = tuple(map(usual_loss, calm)), now - calm_from
         self._start, self._stretch = now, [Bins.empty(now + _EDGES) for _ in _KINDS]
 
-    def _look_for_recovery(self, stretch: list[Bins]) -> None:
-        for at, kind in enumerate(_KINDS):
-            bins = self._undecided[at].followed_by(stretch[at])
-            excess = find_excess(bins, self._usual[at], kind.by_chance)
-            self._high_until = max(self._high_until, excess.until)
-            # Those of this stretch alone will do if they have some of it, which keeps each look short.
-            kept = stretch[at] if excess.until > self._start else bins
-            self._undecided[at] = Bins.empty(_EDGES[:0]) if excess.is_over else kept
-        if not any(bins.ended.size for bins in self._undecided):
-            for incident, since in self._raised_since.items():
-                spell = max(-(-(self._high_until - since) // MS) * MS, 0)
-                self._total[incident] += spell
-                self._longest[incident] = max(self._longest[incident], spell)
-            self._raised_since = {}
+    def _close(self, spell: _Spell) -> None:
+        for incident, since in spell.since.items():
+            length = max(-(-(spell.ended_at - since) // MS) * MS, 0)
+            self._total[incident] += length
+            self._longest[incident] = max(self._longest[incident], length)
+        del self._spells[spell.level]
+        if spell.ended_at:
+            self._usual = spell.level

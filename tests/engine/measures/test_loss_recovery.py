@@ -49,10 +49,40 @@ def test_a_small_loss_that_never_ends_is_not_hidden_by_a_great_one_before_it():
     assert (times(summary), summary["expect"][0]["ok"]) == ([0, None], False)
 
 
-def test_later_events_are_held_to_the_loss_from_before_the_first():
+def test_events_in_quick_succession_are_held_to_the_loss_from_before_the_first():
     events = [{"at": 0.5, "fail": ON_ROUTE, "for": 1}, {"at": 1, "fail": OFF_ROUTE}]
     summary = emulator.run(square(*events, duration=2, router="shortest-path"))
     assert times(summary) == pytest.approx([1, 0.5, 0], abs=0.005)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_an_event_does_not_inherit_the_lasting_loss_of_an_earlier_one(scale):
+    rate, unit, settings = SCALES[scale]
+    events = [
+        {"at": 1 * unit, "degrade": ["B", "C"], "loss": 0.2},
+        {"at": 2 * unit, "fail": OFF_ROUTE, "for": unit},
+        {"at": 4 * unit, "fail": ON_ROUTE},
+    ]
+    summary = emulator.run(square(*events, rate=rate, duration=5 * unit, **settings))
+    # The last cut moves the traffic off the lossy link, which ends the first event's loss too.
+    assert times(summary) == pytest.approx([3 * unit + 0.1, 0, 0, 0.1], abs=0.015)
+
+
+@pytest.mark.parametrize(
+    "ending", [[{"for": 2}], [{}, {"at": 3, "repair": ON_ROUTE}]], ids=["for", "repair"]
+)
+def test_a_repair_may_bring_back_the_loss_from_before_its_fault(ending):
+    cut, *repair = ending
+    events = [{"at": 1, "fail": ON_ROUTE, **cut}, *repair, {"at": 5, "fail": OFF_ROUTE}]
+    given = square(*events, {"at": 6, "degrade": ["B", "C"], "loss": 0.2}, duration=7)
+    given["topology"]["links"][0]["loss"] = 0.1
+    assert times(emulator.run(given)) == pytest.approx([0.1, 0, 0, None], abs=0.015)
+
+
+def test_a_flap_of_a_lossy_link_counts_only_the_loss_that_it_adds():
+    given = square({"at": 1, "flap": ON_ROUTE, "down": "1s", "up": "1s"}, duration=4.9)
+    given["topology"]["links"][0]["loss"] = 0.1
+    assert times(emulator.run(given)) == [pytest.approx(0.2, abs=0.015)]
 
 
 def test_a_flaps_spells_add_up_though_the_run_ends_in_one():

@@ -71,6 +71,12 @@ def test_a_packet_may_use_exactly_max_hops():
     assert (summary["delivered"], drops(summary)) == (10, {"max_hops": 10})
 
 
+@pytest.mark.parametrize(("to", "is_idle"), [("B", True), ("C", False)])
+def test_a_service_rate_that_no_packet_meets_is_warned_of(to, is_idle):
+    given = scenario("A B 1, B C 1", traffic=[steady("A", to)], defaults={"service_rate": 100}, duration=1)
+    assert any("`service_rate` had no effect" in one for one in emulator.run(given)["warnings"]) == is_idle
+
+
 def test_a_service_rate_spaces_passing_packets_only():
     burst = steady("A", "C", 1e6, stop="5us")
     summary = run("A B 1, B C 1", traffic=[burst], defaults={"service_rate": 1000, "node_queue": 3})

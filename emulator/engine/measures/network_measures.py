@@ -25,7 +25,7 @@ class NetworkMeasures:
         self.routes_optimal: float | None = None
         self.pairs_broken = 0
         self.control = (0, 0)
-        self.has_revised = False
+        self.has_revised = self.has_idle_service = False
         self._network = network
         self._control_in_warmup = (0, 0)
         self._first_revisions: list[object] = []
@@ -78,6 +78,8 @@ class NetworkMeasures:
         messages, size = self._all_control()
         self.control = messages - self._control_in_warmup[0], size - self._control_in_warmup[1]
         self.has_revised = self._first_revisions != revisions(self._network)
+        served = [node.processor.offered for node in self._network.nodes if node.processor]
+        self.has_idle_service = bool(served) and not any(served)
 
     def _all_control(self) -> tuple[int, int]:
         readings = self.meter.read()

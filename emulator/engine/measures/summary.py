@@ -36,6 +36,10 @@ _STILL_IN_FLIGHT = Caveat(
 )
 
 
+_NOTHING_SERVED = Caveat(
+    "`service_rate` had no effect, as no packet passed through a node that has one; "
+    "it does not hold back a node's own packets, or those for it, as a link's `bandwidth` does"
+)
 _NOTHING_MEASURED = Caveat("the run ended in its warm-up, so nothing was measured")
 
 
@@ -112,6 +116,7 @@ def summarise(emulation: Emulation) -> Summary:
     unseen = [*hidden_peaks(plan.expectations, summary), *unseen_surges(plan.expectations, summary)]
     unseen += [shared_losses(plan.expectations)] * monitor.shared_queues.has_unlike_drops
     unseen += [_NOTHING_MEASURED] * has_measured_nothing(summary)
+    unseen += [_NOTHING_SERVED] * bool(summary["delivered"] and emulation.measures.has_idle_service)
     unseen += [_STILL_IN_FLIGHT] * bool(summary["in_flight"])
     notes = notes_as_json([*plan.notes, *unseen, *unjudged_nodes(plan.expectations, overloaded)])
     summary["notes"], summary["warnings"] = notes["notes"], notes["warnings"]

@@ -13,6 +13,7 @@ from emulator.engine.faults import Faults
 from emulator.engine.measures.fault_excess import FaultExcess
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
+from emulator.engine.measures.overflows import Offers
 from emulator.engine.motion import Motion
 from emulator.engine.network import Network
 from emulator.engine.node import Node
@@ -62,6 +63,7 @@ class Emulation:
         self._faults = Faults(plan, self._network)
         self.monitor.lost_by_incident.excess = FaultExcess(plan, self._faults.state)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
+        self.monitor.lost_by_incident.offers = Offers(self.measures.meter)
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self._prepare_traffic(plan)
         self._agenda = Agenda(plan, start=0)
@@ -252,9 +254,10 @@ class Emulation:
             measures.end_stretch()
         if changes or now in self._agenda.traffic_changes_at:
             await self.monitor.catch_up()
-            self.monitor.loss_recovery.begin_stretch(now, bool(changes))
             reaction = max(self._network.longest_timer, round(self.plan.router.settings.reaction_ms * MS))
             self.monitor.lost_by_incident.begin_stretch(self.plan, now, changes, reaction)
+            loss_to_come = self.monitor.lost_by_incident.loss_to_come
+            self.monitor.loss_recovery.begin_stretch(now, bool(changes), loss_to_come)
         if changed := bool(changes):
             self._apply(changes)
         self.shared_state.call_if_due(now)

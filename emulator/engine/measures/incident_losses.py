@@ -18,6 +18,7 @@ import numpy as np
 
 from emulator.engine.measures.fault_excess import Claims, FaultExcess
 from emulator.engine.measures.outcomes import Outcomes, grouped
+from emulator.engine.measures.overflows import Offers, Overflow
 from emulator.network.packet import (
     AQM,
     DELIVERED,
@@ -84,6 +85,9 @@ class Lost:
 class IncidentLosses:
     def __init__(self) -> None:
         self.excess: FaultExcess
+        self.offers: Offers
+        # The packets a second that queues still filling in the last stretch will lose, for no incident.
+        self.loss_to_come = 0.0
         self._soon = TIME_TO_FILL
         # By incident, and by whether the packets were sent after the warm-up.
         self._settled: Counter[tuple[int, bool]] = Counter()
@@ -93,7 +97,7 @@ class IncidentLosses:
         # Since when the sites have been followed, and when the stretch began, which may be later.
         self._since = self._stretch_start = self._changed_at = 0
         # By queue: what it was last seen to go on losing, and for whom. Those of some have stopped since.
-        self._seen: dict[int, Claims] = {}
+        self._seen: dict[int, Overflow] = {}
         self._overflowing: set[int] = set()
         # For the first time since the latest fault.
         self._traffic_changed_at = NEVER
@@ -173,7 +177,7 @@ class IncidentLosses:
 
     def _settle(self, now: int) -> dict[int, int]:
         """Ends the stretch. Returns the sites whose loss is going on, each with its chief cause."""
-        going_on, seen = {}, {}
+        going_on, length = {}, max(now - self._stretch_start, 1)
         for site, drops in self._sites.items():
             shares = self._causes[self.stretch, site] = self._shares(site)
             for owner, measured, packets in self._parts(site, shares):
@@ -182,11 +186,23 @@ class IncidentLosses:
                     self._settled_at_queues[owner][self._stretch_start] += packets
             if drops.last >= (self._since + now) // 2:
                 going_on[site] = max(shares, key=shares.__getitem__)
-                if site < _LOOPS and drops.total:
-                    rate = drops.total * SECOND / max(now - self._stretch_start, 1)
-                    seen[site] = [(owner, share * rate) for owner, share in sorted(shares.items())]
-        self._seen, self._overflowing = self._seen | seen, set(seen)
+        self.offers.end_stretch(length)
+        filling = [site for site in self.offers.overloaded() if site not in self._sites]
+        dropping = [site for site in going_on if site < _LOOPS and self._sites[site].total]
+        self._note_overflows(dropping + filling, length)
         return going_on
+
+    def _note_overflows(self, queues: list[int], length: int) -> None:
+        seen, self.loss_to_come = {}, 0.0
+        for site in queues:
+            drops = self._sites.get(site, _Drops(first=self._stretch_start))
+            overflow = self.offers.overflow(site, drops.total)
+            shares = self._queue_shares(site, drops.first, overflow.rate, overflow.seconds)
+            claims = [(owner, share * overflow.rate) for owner, share in sorted(shares.items())]
+            seen[site] = overflow._replace(claims=claims)
+            if not drops.total or drops.first > self._stretch_start + length // 4:
+                self.loss_to_come += shares.get(NOBODY, 0) * (overflow.rate - drops.total / overflow.seconds)
+        self._seen, self._overflowing = self._seen | seen, set(seen)
 
     def _follow(
         self, now: int, changes: list[tuple[int, Change]], reaction_time: int, going_on: dict[int, int]
@@ -220,28 +236,39 @@ class IncidentLosses:
             yield from ((owner, measured, part) for owner, part in divided(packets, shares).items())
 
     def _shares(self, site: int) -> Shares:
-        """Each claim is met in turn, as far as the queue did drop so much, and the last has what is left."""
         drops = self._sites[site]
-        if site >= _LOOPS or self._latest == NOBODY or not drops.total:
-            return {self._cause(site): 1}
-        *earlier, (last, _) = self.excess.claims(site) or self._claims_as_seen(site)
-        seconds, shares, left = (drops.last - self._stretch_start) / SECOND, Shares(), 1.0
-        for owner, rate in earlier:
-            shares[owner] = min(max(rate * seconds / drops.total, 0), left)
+        if site >= _LOOPS or not drops.total:
+            return {self._cause(site, drops.first): 1}
+        seconds = max(drops.last - self._stretch_start, 1) / SECOND
+        return self._queue_shares(site, drops.first, drops.total / seconds, seconds)
+
+    def _queue_shares(self, site: int, first: int, rate: float, seconds: float) -> Shares:
+        """Each claim is met in turn, as far as the queue did lose so much, and the last has what is left."""
+        if self._latest == NOBODY:
+            return {NOBODY: 1}
+        *earlier, (last, _) = self.excess.claims(site) or self._claims_as_seen(site, first, rate, seconds)
+        shares, left = Shares(), 1.0
+        for owner, claimed in earlier:
+            shares[owner] = min(max(claimed / rate, 0), left)
             left -= shares[owner]
         return shares | {last: shares.get(last, 0) + left}
 
-    def _claims_as_seen(self, site: int) -> Claims:
+    def _claims_as_seen(self, site: int, first: int, rate: float, seconds: float) -> Claims:
         """What a queue was losing stays with its causes while they last. A repair lets them act again."""
-        claims = self._seen.get(site, []) if self._has_mended or site in self._overflowing else []
-        in_force = self.excess.in_force() if claims else []
-        claims = [(owner, rate) for owner, rate in claims if rate and owner in in_force]
-        return claims if claims and self._has_mended else [*claims, (self._cause(site), 0)]
+        seen = self._seen.get(site) if self._has_mended or site in self._overflowing else None
+        if seen:
+            in_force = self.excess.in_force()
+            claims = [(owner, claimed) for owner, claimed in seen.claims if claimed and owner in in_force]
+            if claims and (self._has_mended or seen.could_be(rate, seconds)):
+                return claims
+            return [*claims, (self._cause(site, first), 0)]
+        return [(self._cause(site, first), 0)]
 
-    def _cause(self, site: int) -> int:
+    def _cause(self, site: int, first: int) -> int:
+        """Of a loss that began then."""
         if site in (_LOOPS, _BLACK_HOLES) and self._holes_of != NOBODY:
             return self._holes_of
-        first, is_queue = self._sites[site].first, site < _LOOPS
+        is_queue = site < _LOOPS
         if not self._has_mended:
             is_later = first > max(self._traffic_changed_at, self._changed_at + self._soon)
             return NOBODY if is_queue and is_later else self._latest
@@ -249,7 +276,8 @@ class IncidentLosses:
             return self._latest_fault
         if site in self._inherited and not (is_queue and first > self._since + self._soon):
             claimant, deadline = self._claims.get(site, (NOBODY, LONG_AGO))
-            has_stopped = self._sites[site].last < min(deadline, (self._since + self._counted_until) // 2)
+            last = self._sites[site].last if site in self._sites else NEVER
+            has_stopped = last < min(deadline, (self._since + self._counted_until) // 2)
             return claimant if has_stopped else self._inherited[site]
         return NOBODY if is_queue and first > self._changed_at + self._soon else self._latest
 

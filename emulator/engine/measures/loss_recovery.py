@@ -139,10 +139,13 @@ class LossRecovery:
             np.maximum(bins.grain, grain, out=bins.grain, where=lost > 0)
             np.maximum(bins.last_lost_at, edges[1:], out=bins.last_lost_at, where=lost > 0)
 
-    def begin_stretch(self, now: int, has_changes: bool) -> None:
-        """Once the monitor has caught up, and before they take effect. With none, the traffic changes."""
+    def begin_stretch(self, now: int, has_changes: bool, loss_to_come: float) -> None:
+        """Once the monitor has caught up, and before they take effect. With none, the traffic changes.
+
+        Queues that are still filling will lose `loss_to_come` packets a second, whatever happens.
+        """
         if has_changes or now - self._start >= _LONG_ENOUGH:
-            self._judge(now)
+            self._judge(now, loss_to_come)
 
     def note_changes(self, incidents: set[int], in_force: set[Fault]) -> None:
         """Those that began the stretch have taken effect."""
@@ -161,7 +164,7 @@ class LossRecovery:
     def finish(self) -> None:
         self._judge(self._end)
 
-    def _judge(self, now: int) -> None:
+    def _judge(self, now: int, loss_to_come: float = 0) -> None:
         stretch = [bins.where(bins.ended > 0) for bins in self._stretch]
         # The first quarter may still show the routers starting up, or following the last change.
         calm_from = self._start + (now - self._start) // 4
@@ -174,7 +177,9 @@ class LossRecovery:
         # A loss that is still up may be about to pass, unless it has lasted.
         least = _LONG_ENOUGH // 2 if self._spells else min(self._usual_over, _LONG_ENOUGH // 2)
         if calm[0].ended.size and now - calm_from >= least:
-            self._usual, self._usual_over = tuple(map(usual_loss, calm)), now - calm_from
+            of_failures, by_chance = map(usual_loss, calm)
+            to_come = loss_to_come * (now - calm_from) / SECOND
+            self._usual, self._usual_over = (of_failures, by_chance.with_more(to_come)), now - calm_from
         self._start, self._stretch = now, [Bins.empty(now + _EDGES) for _ in _KINDS]
 
     def _close(self, spell: _Spell) -> None:

@@ -147,3 +147,23 @@ def test_a_cut_is_not_blamed_for_an_overload_that_hashing_had_made_already():
     ]
     # The one conversation was on one of the two links, and cutting the other changes nothing.
     assert min(lost(emulator.run(given))[0] for given in runs) < 15
+
+
+@pytest.mark.parametrize("router", ["oracle", "distance-vector", "link-state"])
+@pytest.mark.parametrize("at", [2, 5])
+def test_a_cut_elsewhere_is_not_blamed_for_an_overload_whose_queue_was_still_filling(router, at):
+    flows = [{"from": "A", "to": "B", "rate": 300}]
+    given = scenario(
+        "A B 1, C D 1", {"at": at, "fail": ["C", "D"]}, traffic=flows, defaults={"bandwidth": "2M"}
+    )
+    for seed in range(1, 4):
+        summary = emulator.run(given | {"duration": 10}, router=router, seed=seed)
+        assert (lost(summary), summary["loss_recovery_s"]) == ([0], 0)
+        assert summary["no_event"]["lost"] > 250
+
+
+def test_an_overload_that_a_long_queue_hides_until_after_the_next_event_is_of_the_first(either_way):
+    given = parallel(2, {"at": 1, "fail": "P1"}, {"at": 3, "fail": "AC"}, rate=300, duration=8)
+    given["topology"]["defaults"]["queue"] = 300
+    summary = emulator.run(given)
+    assert lost(summary) == [pytest.approx(400, abs=15), 0] and summary["loss_recovery_s"] is None

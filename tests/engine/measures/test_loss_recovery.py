@@ -68,9 +68,7 @@ def test_an_event_does_not_inherit_the_lasting_loss_of_an_earlier_one(scale):
     assert times(summary) == pytest.approx([3 * unit + 0.1, 0, 0, 0.1], abs=0.015)
 
 
-@pytest.mark.parametrize(
-    "ending", [[{"for": 2}], [{}, {"at": 3, "repair": ON_ROUTE}]], ids=["for", "repair"]
-)
+@pytest.mark.parametrize("ending", [[{"for": 2}], [{}, {"at": 3, "repair": ON_ROUTE}]], ids=["for", "repair"])
 def test_a_repair_may_bring_back_the_loss_from_before_its_fault(ending):
     cut, *repair = ending
     events = [{"at": 1, "fail": ON_ROUTE, **cut}, *repair, {"at": 5, "fail": OFF_ROUTE}]

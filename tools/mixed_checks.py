@@ -140,8 +140,11 @@ class Played:
                     same("a hop's ends", order((here, there)), order((link["from"], link["to"])))
 
     def repeats(self) -> None:
-        """With no recorder this time."""
+        """With no recorder this time, and none of its settings."""
         self._is_the_run("the record, run again", emulator.run(self.record))
+        if self.scenario.keys() >= {"record_every", "skip_quiet"}:
+            unseen = {key: value for key, value in self.scenario.items() if key != "record_every"}
+            self._is_the_run("the run without `record_every`", emulator.run(unseen))
 
     def _is_the_run(self, what: str, summary: dict) -> None:
         same(what, {key: summary.get(key) for key in figures(self.summary)}, figures(self.summary))
@@ -191,10 +194,11 @@ class Played:
         found = self._call("whatif", self.scenario, only="groups", at=at, **out)
         baseline, (case,) = found["baseline"], found["cases"]
         same("whatif's errors", [baseline["error"], case["error"]], [None, None])
-        # Objects are drawn anew, and trials begin anew, at the time from which it judges.
-        if not self.scenario.keys() & {"sampling", "skip_quiet"}:
+        # No time is skipped across the moment from which it judges.
+        if "skip_quiet" not in self.scenario:
             same("whatif's baseline", baseline["digest"], self.summary["digest"])
-        same("whatif's whole run", baseline["whole_run"]["loss"], self.summary["loss"])
+        for key in "loss", "digest":
+            same(f"whatif's whole run's {key}", baseline["whole_run"][key], self.summary[key])
         has_node = any(isinstance(one, dict) for one in self.scenario["topology"]["groups"]["duct"])
         # It leaves out a dead node's own traffic, which a run does not.
         if not has_node:

@@ -16,7 +16,9 @@ class Agenda:
         self._changes = deque(timed for timed in in_time_order(plan.incidents) if timed[0] >= start)
         times = {at for demand in plan.demands for at in demand.change_times}
         self.traffic_changes_at = {at for at in times if at < self._end}
-        times |= {0, plan.scenario.warmup, plan.judged_from}
+        # What a study judges is no part of the scenario, so these leave it out.
+        self.own_turning_points = times | {0, plan.scenario.warmup}
+        times = self.own_turning_points | {plan.judged_from}
         self._turning_points = deque(sorted(at for at in times if at >= start))
         # Flows' routes are noted just before an incident's first change. A flap also gets a look before its
         # second, to show the route while the link is down.

@@ -265,7 +265,8 @@ class Emulation:
         if (is_turning_point or measures.partitions.has_news) and now >= self.plan.scenario.warmup:
             measures.partitions.note_traffic(self.plan.demands, self.traffic.factor, now)
         if changed or is_turning_point:
-            self.traffic.by_rate.follow_change(changed)
+            if changed or now in self._agenda.own_turning_points:
+                self.traffic.by_rate.follow_change(changed)
             was_signalled = self._faults.signalled_at == now or not changed
             self.quiet.note_change(self.plan, changed or now == 0, was_signalled)
 

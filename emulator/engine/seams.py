@@ -6,6 +6,7 @@ from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.measures.outcomes import Outcomes
 from emulator.network.packet import Packet
 from emulator.network.units import NEVER
+from emulator.planning.arcs import Floats
 
 
 class Skip(NamedTuple):
@@ -13,6 +14,8 @@ class Skip(NamedTuple):
 
     length: int
     outcomes: Outcomes
+    # By row of those, the ns that filling queues add to the delay between the skip's start and its end.
+    delay_growth: Floats
 
 
 class Checkpoint(Protocol):

@@ -7,6 +7,7 @@ import numpy as np
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.link_meter import Readings
 from emulator.network.units import MS, SECOND
+from emulator.planning.arcs import Floats
 from emulator.record.frames import PARTS, Rows
 
 
@@ -54,16 +55,19 @@ class LinkWatch:
         tables = {"link_states": states, "faults": fault_rows, "node_states": nodes}
         return {name: np.array(rows, PARTS[name].dtype) for name, rows in tables.items()}
 
+    def queues(self) -> Floats:
+        now = self._emulation.network.now
+        return np.array([channel.waiting(now) for channel in self._channels], np.float64)
+
     def use(self, dropped: Counter[int]) -> Rows:
         """Of the directions that had data since the last look."""
-        now, readings = self._emulation.network.now, self._emulation.measures.meter.read()
+        readings, waiting = self._emulation.measures.meter.read(), self.queues()
         used, self._readings = readings.since(self._readings or readings), readings
         drops = np.zeros(len(self._channels))
         drops[list(dropped)] = list(dropped.values())
         prices = np.zeros(len(self._channels))
         for by_exit in (node.routes.prices() for node in self._emulation.network.nodes):
             prices[list(by_exit)] = list(by_exit.values())
-        waiting = np.array([channel.waiting(now) for channel in self._channels])
         rows = PARTS["links"].rows(
             np.arange(len(drops)), used.packets, used.bytes, waiting, used.busy_time / SECOND, drops, prices
         )

@@ -16,6 +16,7 @@ from emulator.record.frames import PARTS, Frame, Rows
 from emulator.record.link_watch import LinkWatch
 from emulator.record.motion_watch import MotionWatch
 from emulator.record.route_watch import RouteWatch
+from emulator.record.skipped_rows import SkippedRows
 from emulator.record.split_watch import SplitWatch
 from emulator.record.tally import Tally
 from emulator.record.timeline import MOST_REGULAR_FRAMES, MOST_REGULAR_LINK_ROWS, Timeline
@@ -63,6 +64,9 @@ class Recorder(Observer):
         self._credit = _ENTRIES_TO_START_WITH
         self._messages = 0
         self._until_sample = 0
+        # With regular rows: what was played of the present one before time could be skipped, and that skip.
+        self._begun: Frame | None = None
+        self._skipped_rows: SkippedRows | None = None
         self._hops: list[tuple[int, float, float, float]] = []
         self._start_frame()
 
@@ -86,6 +90,9 @@ class Recorder(Observer):
         self._next_frame = self._emulation.network.now
         self._sent += int(skip.outcomes.weight.sum())
         self._tally.add_skipped(skip.outcomes)
+        if self._emulation.plan.scenario.record_every:
+            before = self._begun or self.timeline.frames[-1]
+            self._skipped_rows = SkippedRows(skip, before, self._links.queues())
 
     def on_pause(self, ended: list[PacketRecord], changed: bool) -> None:
         if self.packet_log:
@@ -107,10 +114,10 @@ class Recorder(Observer):
             self.capture(must_see_routes=True)
         elif self._motion.has_new_contact():
             self._follow_contact()
-        elif now == self._emulation.quiet.next_pause and not scenario.record_every and not self._skipped:
+        elif now == self._emulation.quiet.next_pause and not self._skipped:
             # Skipped time may follow, and what was played must not be averaged over it.
             self._splits.measure(is_last_chance=True)
-            self.capture()
+            self.capture(ends_row=not scenario.record_every or now >= self._next_frame)
         elif now >= self._next_frame or (
             self._objects >= _MOST_PACKETS_A_FRAME and not scenario.record_every
         ):
@@ -125,7 +132,9 @@ class Recorder(Observer):
             self._changed_at = network.now
         self.capture(must_see_routes=is_followed)
 
-    def capture(self, must_see_routes: bool = False, network_changed: bool = False) -> None:
+    def capture(
+        self, must_see_routes: bool = False, network_changed: bool = False, ends_row: bool = True
+    ) -> None:
         """End the frame now. Only at a pause."""
         emulation, now = self._emulation, self._emulation.network.now
         parts = self._motion.look() | {"links": self._links.use(self._tally.dropped_by_channel)}
@@ -151,10 +160,19 @@ class Recorder(Observer):
             parts |= self.routes.glance(emulation.plan.flows.values())
         if len(parts.get("routes", ())) and self._reroutes_only_for_events:
             self._splits.forget()
-        self.timeline.append(self._frame(parts | {"splits": self._splits.rows()}))
+        self._keep(self._frame(parts | {"splits": self._splits.rows()}), ends_row)
         self._frame_start = now
         self._next_frame = self._frame_after(now)
         self._start_frame()
+
+    def _keep(self, frame: Frame, ends_row: bool) -> None:
+        every = self._emulation.plan.scenario.record_every
+        rows = list(self._skipped_rows.of(frame, every)) if self._skipped_rows and every else [frame]
+        if self._begun:
+            rows[0] = self._begun.merged_with(rows[0])
+        self._begun, self._skipped_rows = None if ends_row else rows.pop(), None
+        for row in rows:
+            self.timeline.append(row)
 
     def _frame(self, parts: dict[str, Rows]) -> Frame:
         filled = {name: rows for name, rows in (parts | self._traffic()).items() if len(rows)}

@@ -178,7 +178,7 @@ def _damage(runs: list[tuple[Failures, Outcome]], gated: Outcome, first_event: i
         "missed_values": list(unmet.values()),
         "at_s": max(worst.begins_at, worst.span[0] if worst.span else 0) / SECOND,
         **_figures([summary for _, summary in judged]),
-        "whole_run": _figures([whole]) if others or whole is not run else None,
+        "whole_run": _figures([whole]) | {"digest": whole["digest"]} if others or whole is not run else None,
         "pairs_cut": max(summary["pairs_cut"] for _, summary in summaries),
         "unrouted_bps": max(summary["unrouted_bps"] for _, summary in summaries),
         "recovery_s": longest(recoveries),

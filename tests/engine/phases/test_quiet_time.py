@@ -297,6 +297,50 @@ def test_a_record_has_the_rows_that_it_was_asked_for(tmp_path):
     assert minutes["sent"].to_list() == pytest.approx([6e7] * 58, rel=1e-3)
 
 
+@pytest.mark.parametrize("router", ["link-state", "q-multipath"])
+def test_the_rows_of_a_record_do_not_change_the_run(router, tmp_path):
+    events = {"at": 25, "fail": ["A", "B"]}, {"at": 45, "scale_traffic": 2}
+    traffic = {"from": "A", "to": "B", "rate": "160Gbps"}
+    given = at_400g("A B 5, A C 5, C B 5", traffic, events=events, duration=60, router=router, loss=1e-6)
+    given |= {"skip_quiet": True}
+    plain, recorded = emulator.run(given), emulator.run(given | {"record_every": 10}, out=tmp_path / "run")
+    assert plain["skipped_s"] > 50 and {**plain, "cpu_s": 0} == {**recorded, "cpu_s": 0}
+    frames = emulator.open_results(tmp_path / "run")
+    series, states = frames["series"], frames["link_states"]
+    for key in "sent", "delivered", "skipped_s":
+        assert series[key].sum() == pytest.approx(plain[key], abs=1e-6)
+    rows = series.filter(pl.col("time_s").is_in([10.0, 20.0, 40.0, 50.0]))
+    assert rows["delay_ms"].to_list() == pytest.approx([5, 5, 10, 10], rel=0.01)
+    assert rows["traffic_scale"].to_list() == [1, 1, 1, 2]
+    assert (rows["link_loss"] / rows["sent"]).to_list() == pytest.approx([1e-6, 1e-6, 2e-6, 2e-6], rel=0.05)
+    assert states.filter(pl.col("up") == 0)["time_s"].min() == 25
+
+
+def test_the_rows_of_skipped_time_show_a_queue_that_fills(tmp_path):
+    """An excess of a thousandth adds 1 ms a second, which is 50,000 packets."""
+    traffic = {"from": "A", "to": "B", "rate": "400.4Gbps", "class": "bulk"}
+    given = at_400g("A B 5", traffic, queue="60ms", duration=90) | {"record_every": 10, "classes": ["bulk"]}
+    assert emulator.run(given, out=tmp_path / "run")["skipped_s"] > 80
+    frames = emulator.open_results(tmp_path / "run")
+    series, classes, links = (
+        frames[name].filter(pl.col("time_s").is_in([20.0, 30.0, 50.0, 80.0]))
+        for name in ("series", "classes", "links")
+    )
+    for rows in series, classes:
+        assert rows["delay_ms"].to_list() == pytest.approx([20, 30, 50, 65], abs=2)
+    assert [count > 0 for count in series["queue_full"]] == [False, False, False, True]
+    links = links.filter(pl.col("channel") == 0)
+    assert links["queue"].to_list() == pytest.approx([1e6, 1.5e6, 2.5e6, 3e6], rel=0.1)
+    assert links["utilisation"].to_list() == pytest.approx([1] * 4, abs=0.002)
+
+
+def test_a_sampled_baseline_is_the_run_itself():
+    traffic = {"pattern": "uniform", "rate": "100Gbps"}
+    given = at_400g(TRIANGLE, traffic, steady("A", "B", 300), duration=0.1, loss=0.01) | {"sampling": 1_000}
+    run, baseline = emulator.run(given), emulator.whatif(given, only="nodes", workers=1)["baseline"]
+    assert baseline["digest"] == baseline["whole_run"]["digest"] == run["digest"]
+
+
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [

@@ -141,8 +141,11 @@ class Prediction:
 
     def outcomes(
         self, counts: Indexes, start: int, length: int, blame: int, rng: np.random.Generator
-    ) -> Outcomes:
-        """Of so many packets of each pair, which are sent in this time. `blame` is the latest incident."""
+    ) -> tuple[Outcomes, Floats]:
+        """Of so many packets of each pair, which are sent in this time, and how each row's delay grows in it.
+
+        `blame` is the latest incident.
+        """
         sending, network = self._sending, self._network
         is_changing = self._is_filling | Wandering(self.rates, self._present_waits, length).is_unsettled
         ways = self._ways(self._queues_over(length)) if is_changing.any() else self._present
@@ -154,7 +157,7 @@ class Prediction:
             is_its = (ways.server == server) & np.isin(ways.fate, (LINK_LOSS, NO_ROUTE))
             fates[is_its], blames[is_its] = fate, blame if fault is None else fault
         zeros = np.zeros(len(rows), np.int64)
-        return Outcomes(
+        outcomes = Outcomes(
             flow=sending.flows[rows],
             number=zeros,
             source=sending.sources[rows],
@@ -172,6 +175,7 @@ class Prediction:
             is_open_loop=zeros + 1,
             traffic_class=sending.classes[rows],
         )
+        return outcomes, ways.growth
 
     def readings(self, length: int, without_control: int) -> Readings:
         """What the links carry in this time, for some of which the routers' own messages are not played."""

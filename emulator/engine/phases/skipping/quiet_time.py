@@ -63,8 +63,6 @@ class QuietTime:
         self._trial: Trial | None = None
         # The trial before, if the splits that it measured explained it.
         self._explained: Trial | None = None
-        # What goes on holding after a skip that ended only for a row of the record.
-        self._holding: tuple[Prediction, Trial] | None = None
         self._acting_link: Link | None = None
         self._longest_delay = self._disturbed_at = self._objects_then = 0
 
@@ -81,8 +79,6 @@ class QuietTime:
 
     async def look(self, next_change: int, changes_network: bool) -> Skip | None:
         """Call at `next_pause`, once the monitor has caught up. If the time is quiet, it is skipped."""
-        if self._holding and next_change > self._network.now:
-            return await self._skip(*self._holding, next_change, changes_network)
         now, trial, rate = self._network.now, self._trial, max(self._traffic.rate, 1)
         length = min(max(_OBJECTS_A_TRIAL * SECOND / rate, _SHORTEST_TRIAL), _LONGEST_FIRST_TRIAL)
         if trial:
@@ -100,7 +96,7 @@ class QuietTime:
     def _start_over(self) -> None:
         if self._trial:
             self._trial.close()
-        self._trial = self._explained = self._holding = None
+        self._trial = self._explained = None
         self._disturbed_at, self._objects_then = self._network.now, self._traffic.offered
         self.next_pause = max(self._network.now + self._time_to_refill, self._trust.spread_at)
 
@@ -148,9 +144,8 @@ class QuietTime:
     async def _skip(
         self, prediction: Prediction, trial: Trial, next_change: int, changes_network: bool
     ) -> Skip | None:
-        network, start, every = self._network, self._network.now, self._plan.scenario.record_every
-        next_row = (start // every + 1) * every if every else NEVER
-        end = min(next_change, next_row, start + prediction.holds_for)
+        network, start = self._network, self._network.now
+        end = min(next_change, start + prediction.holds_for)
         is_last = next_change + MS >= self._plan.scenario.duration
         if prediction.fills_ahead_of_overload and not (is_last and end == next_change):
             # What is played next would find the second queue short by all that the first has gained.
@@ -181,10 +176,8 @@ class QuietTime:
             end = start
         skip = self._count(prediction, trial, start, end) if end > start else None
         self.hides_flaps |= bool(skip) and may_flap and not waits_for_flaps
-        if skip or self._holding:
+        if skip:
             self._start_over()
-        if end == next_row and prediction.holds_for == NEVER and may_stand_still and self._trust.is_earned():
-            self._holding, self.next_pause = (prediction, trial), end
         return skip
 
     def _is_brief(self, wait: int) -> bool:
@@ -196,7 +189,9 @@ class QuietTime:
         """The network's time moves on to `end`, with the routers' clocks standing still."""
         still, length = end - self._network.now, end - start
         counts = np.concatenate([np.zeros(0, np.int64), *self._traffic.by_rate.skip(start, length)])
-        outcomes = prediction.outcomes(counts, start, length, self._monitor.latest_incident, self._rng)
+        outcomes, growth = prediction.outcomes(
+            counts, start, length, self._monitor.latest_incident, self._rng
+        )
         self._monitor.count(outcomes, length)
         self._monitor.lost_by_incident.note_skipped(outcomes, end)
         self._monitor.loss_recovery.note_skipped(outcomes, start, end)
@@ -208,7 +203,7 @@ class QuietTime:
         if start >= self._plan.scenario.warmup:
             self.hides_control |= bool(still) and any(one.messages for one in self._network.channel_list)
             self.hides_reordering |= trial.has_reordered or trial.has_revised
-        return Skip(length, outcomes)
+        return Skip(length, outcomes, growth)
 
     def _flaps_a_second(self, prediction: Prediction) -> float:
         """A router that follows load measures loss too, so it stays off a link that it has left."""

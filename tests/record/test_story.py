@@ -700,3 +700,10 @@ def test_parallel_links_are_named_and_their_neighbour_only_once():
     }
     told = " ".join(str(emulator.story(scenario)).split())
     assert "for D to B on links A-B and A-B#2, instead of B (2 links) and C" in told
+
+
+def test_a_dated_story_gives_the_time_that_the_summary_does():
+    dated = ring(calendar={"start": "2026-03-02T23:59+01:00", "pace": 600})
+    story = emulator.story(dated, event=0)
+    assert story["time"] == emulator.run(dated)["events"][0]["time"] == "2026-03-03T00:02:00+01:00"
+    assert "Event 0: fail B-C at 2026-03-03 00:02:00\n" in str(story)

@@ -18,6 +18,7 @@ from emulator.record.story.spells import BLACK_HOLE, LOOP, NO_PATH, STOPGAP, Rou
 from emulator.record.story.watch import Chapter, StoryWatch
 from emulator.scenario.faults.changes import Lift
 from emulator.scenario.faults.state import NOBODY
+from emulator.scenario.history.spec import CalendarSpec
 from emulator.scenario.plan import Plan
 
 # Nodes times endpoints: for a story that is asked for, and for one that the live view tells unasked.
@@ -89,6 +90,7 @@ class Narrator:
 
     def story(self, event: int) -> Story:
         incident, has_room = self._plan.incidents[event], self._room > 0
+        calendar = self._plan.scenario.calendar
         turns = list(self._aftermaths(event)) if has_room else []
         chapters = list({one.start: one for turn in turns for one in turn.chapters}.values())
         by_kind: dict[str, list[Entry]] = {kind: [] for kind in KINDS}
@@ -111,13 +113,14 @@ class Narrator:
         return {
             "event": event,
             "at_s": incident.at / SECOND,
+            **({"time": calendar.time_at(incident.at)} if calendar else {}),
             **self._name_of(event),
             "timeline": timeline,
             "counts": {kind: counts[kind] for kind in KINDS} if has_room else None,
             "routine_messages": routine,
             "is_followed_throughout": has_room and all(one.abandoned_at is None for one in chapters),
             "losses": self._losses_of(event),
-            "warnings": list(_shortcomings(chapters, counts, has_room)),
+            "warnings": list(_shortcomings(chapters, counts, has_room, calendar)),
         }
 
     def _turns_behind(self, spell: RouteSpell, chapter: Chapter) -> list[Turn]:
@@ -316,7 +319,9 @@ def _entry(kind: str, at: int, **details: object) -> Entry:
     return {"at_s": at / SECOND, "kind": kind, **details}
 
 
-def _shortcomings(chapters: list[Chapter], counts: Counter[str], has_room: bool) -> Iterator[str]:
+def _shortcomings(
+    chapters: list[Chapter], counts: Counter[str], has_room: bool, calendar: CalendarSpec | None
+) -> Iterator[str]:
     if not has_room:
         yield f"this timeline is left out, as those before it reach the limit of {MOST_ENTRIES:,} entries"
     for kind, count in counts.items():
@@ -324,8 +329,9 @@ def _shortcomings(chapters: list[Chapter], counts: Counter[str], has_room: bool)
             which = "most harmful" if kind in (LOOP, BLACK_HOLE, NO_PATH, STOPGAP) else "first"
             yield f"of {count:,} entries of the kind `{kind}`, only the {which} {MOST_OF_A_KIND:,} are listed"
     if stops := [one.abandoned_at for one in chapters if one.abandoned_at is not None]:
+        first = calendar.time_at(stops[0]).replace("T", " ") if calendar else f"{stops[0] / SECOND:g} s"
         yield (
-            f"routes are not followed from {stops[0] / SECOND:g} s to the next change"
+            f"routes are not followed from {first} to the next change"
             + f", nor {len(stops) - 1:,} times after that" * (len(stops) > 1)
             + ", as the work reached its limit; losses in that time are counted, but not traced to a loop or "
             "black hole"

@@ -14,7 +14,7 @@ from emulator.network.units import MS, SECOND
 from emulator.record.story.spells import BLACK_HOLE, LOOP, NO_PATH, STOPGAP
 from emulator.record.story.telling import Entry, Story
 from emulator.record.story.watch import IN_TRANSIT
-from emulator.reports.run.summary_sheet import action_of, plural
+from emulator.reports.run.summary_sheet import action_of, plural, when
 from emulator.reports.text import Blocks, table
 
 _MOST_NAMES = 5
@@ -170,7 +170,8 @@ def _spell_text(entry: Entry) -> str:
 
 
 def title(story: Story) -> str:
-    return f"{action_of(story)} at {story['at_s']:g} s"
+    """With the date, as nothing above it gives the run's first day."""
+    return f"{action_of(story)} at {when(story, run_starts_at='')}"
 
 
 def headline(story: Story) -> list[str]:

@@ -11,10 +11,8 @@ from rich.text import Text
 from emulator.engine.measures.summary import has_measured_nothing
 from emulator.engine.measures.summary_types import (
     BusiestLink,
-    BusiestMoment,
     DemandLoss,
     Distribution,
-    EventOutcome,
     PairOutcome,
     PairSeen,
     RouteSeen,
@@ -58,7 +56,7 @@ def caption(run: Summary) -> str:
     return "\n".join(lines)
 
 
-def when(moment: EventOutcome | BusiestMoment, run_starts_at: str) -> str:
+def when(moment: Mapping[str, Any], run_starts_at: str) -> str:
     """Its calendar time if it has one, with the date only after the run's first day."""
     if "time" not in moment:
         return f"{round(moment['at_s'] or 0, 6):.13g} s"

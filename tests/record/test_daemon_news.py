@@ -29,7 +29,7 @@ def verdicts(before, after, pause=None, has_heard=True):
         Chapter(2_000 * MS, {1: {"CD"}}, set(), [told, heard], [(move, WIRING)]),
     ]
     seen = chapters, {1_000 * MS: [0], 2_000 * MS: [1]}, 0, 4_000 * MS, True
-    news = DaemonNews(*seen, pause * MS) if pause else News(*seen)
+    news = DaemonNews(*seen, pause=pause * MS) if pause else News(*seen)
     turns = [turn for (turn,) in news.turns_at.values()]
     reasons = [turn.event for turn in news.reasons_for_move(move.at, A)]
     return reasons, [turn.event for turn in turns if news.is_guess(move, WIRING, turn)]

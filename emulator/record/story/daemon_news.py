@@ -1,28 +1,19 @@
 """The news among real daemons. Nobody sees why one acts, so its causes are inferred from times and links."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from typing import Any
 
 from emulator.engine.witness import RouteMove, Stimulus
 from emulator.record.story.news import News, Turn, links_moved
 from emulator.record.story.spells import Wiring
-from emulator.record.story.watch import Chapter
 
 
 class DaemonNews(News):
-    """A daemon acts on news within its `pause`."""
+    """A daemon acts on news within its `pause`. What is `seen` is as for any router."""
 
-    def __init__(
-        self,
-        chapters: list[Chapter],
-        events_at: Mapping[int, Iterable[int]],
-        detect_after: int,
-        patience: int,
-        steady: bool,
-        pause: int,
-    ) -> None:
+    def __init__(self, *seen: Any, pause: int) -> None:
         self._pause = pause
-        super().__init__(chapters, events_at, detect_after, patience, steady)
+        super().__init__(*seen)
         changes = [(turn.at, turn.event) for some in self.turns_at.values() for turn in some]
         news = [(one.at, turn.event) for one, some in self._turns_of.items() for turn in some]
         # When each event changed something, or had news on its way.

@@ -71,7 +71,7 @@ class Narrator:
         patience = detect_after + emulation.slowest_reaction
         seen = watch.chapters, self._changes, detect_after, patience, self._is_steady
         self._news = (
-            DaemonNews(*seen, longest_pause(self._plan)) if self._plan.router.is_real else News(*seen)
+            DaemonNews(*seen, pause=longest_pause(self._plan)) if self._plan.router.is_real else News(*seen)
         )
         self._spells: defaultdict[Turn, list[RouteSpell]] = defaultdict(list)
         self._costly: defaultdict[int, list[RouteSpell]] = defaultdict(list)

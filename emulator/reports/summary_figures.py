@@ -7,6 +7,8 @@ from emulator.studies.figures import figure_at
 
 # A summary, one of its flows, or a case of a what-if.
 Figures = Mapping[str, Any]
+# In place of a time of recovery. A longer run might have seen one.
+NOT_BY_THE_END = "not by the end"
 
 
 class Compared(NamedTuple):

@@ -115,7 +115,7 @@ def test_a_comparison_has_one_scale_marks_the_best_and_says_never(page, qroute):
     )
     expect(page.locator(".opening")).to_contain_text("fail A-B at 0.5 s")
     expect(page.locator("td.best").first).to_have_text("1 ± 0")
-    expect(page.locator("td.bad")).to_have_text(["never"] * 2)
+    expect(page.locator("td.bad")).to_have_text(["not by the end"] * 2)
     expect(page.locator(".terms").first).to_contain_text("Stretch is the cost")
     expect(page.locator("#track-marks .mark")).to_have_count(1)
     scrub(page, 1)
@@ -154,7 +154,7 @@ def test_the_load_is_the_axis_whichever_setting_is_varied_first(page, qroute):
     opened(page, "study/report.html")
     recovery = page.locator(".figures svg", has_text="Recovery ms", has_not_text="Loss recovery")
     expect(recovery.locator("text", has_text="queue=")).to_have_count(4)
-    expect(recovery.locator("text", has_text="never")).to_have_count(6)
+    expect(recovery.locator("text", has_text="> end")).to_have_count(6)
     expect(recovery).to_contain_text("Load, % of the capacity bound")
 
 

@@ -143,7 +143,7 @@ def test_a_router_that_delivers_without_naming_routes_has_no_recovery_to_lose_by
         wanders=wanders, stuck=[wanders[0] | {"loss_recovery_s": None}] * 3, plain=[{"a": 1}] * 3
     )
     [column] = [one for one in found.columns if one.name == "Recovery ms"]
-    assert [cell(group, column) for group in found.comparison.groups[:2]] == ["-", "never"]
+    assert [cell(group, column) for group in found.comparison.groups[:2]] == ["-", "not by the end"]
     assert {one.verdict for one in found.of(found.comparison.groups[0], column)} == {"unknown"}
 
 

@@ -2,7 +2,14 @@
 
 from emulator.reports.run.summary_sheet import PARTS
 from emulator.reports.studies.classes import classes_in, compared_columns
-from emulator.reports.summary_figures import Compared, Figures, one_packet_of, percentile_step, scaled
+from emulator.reports.summary_figures import (
+    NOT_BY_THE_END,
+    Compared,
+    Figures,
+    one_packet_of,
+    percentile_step,
+    scaled,
+)
 from emulator.studies.compare import Comparison, Group
 from emulator.studies.intervals import Interval, interval
 
@@ -23,7 +30,7 @@ def _names_no_routes(run: Figures) -> bool:
 
 
 def _recovery(name: str, term: str, key: str) -> Compared:
-    def never_came(run: Figures) -> bool:
+    def is_unended(run: Figures) -> bool:
         return run[f"{key}_s"] is None and not _names_no_routes(run)
 
     return Compared(
@@ -31,12 +38,12 @@ def _recovery(name: str, term: str, key: str) -> Compared:
         term,
         scaled(f"{key}_s", 1e3),
         lambda run: run["events"],
-        absent="never",
+        absent=NOT_BY_THE_END,
         drawn_as=key,
         step=lambda run: 1,
-        unended=never_came,
+        unended=is_unended,
         if_absent=lambda run: (
-            1e3 * (run["duration_s"] - run["events"][0]["at_s"]) if never_came(run) else None
+            1e3 * (run["duration_s"] - run["events"][0]["at_s"]) if is_unended(run) else None
         ),
     )
 

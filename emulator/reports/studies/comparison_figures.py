@@ -15,7 +15,7 @@ from emulator.reports.labels import LONGEST_LABEL, shortened
 from emulator.reports.studies.comparison_columns import cell, mean_of
 from emulator.reports.studies.differences_sheet import in_brief, setting_of
 from emulator.reports.studies.standings import Standings
-from emulator.reports.summary_figures import Compared
+from emulator.reports.summary_figures import NOT_BY_THE_END, Compared
 from emulator.studies.compare import Comparison, Group
 from emulator.studies.figures import PICTURES
 
@@ -182,6 +182,7 @@ def _draw_curves(axes: Axes, groups: list[Group], column: Compared, is_log: bool
         absent = [x for x, one in zip(xs, found, strict=True) if not one or cell(points[x], column)[0] == "≥"]
         for x in absent:
             text = cell(points[x], column, has_margin=False).replace(" in ", " ").replace(" of ", "/")
+            text = text.replace(NOT_BY_THE_END, "> end")
             offset = (0, 72 * _TEXT_ROW * (rows_above + 0.5))
             axes.annotate(
                 text,

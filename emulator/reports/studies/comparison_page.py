@@ -21,6 +21,7 @@ from emulator.reports.studies.comparison_figures import comparison_figures
 from emulator.reports.studies.comparison_sheet import TERMS, errors, method, results_table, verdicts
 from emulator.reports.studies.differences_sheet import METHOD, differences_table, who_wins
 from emulator.reports.studies.standings import Standings
+from emulator.reports.summary_figures import NOT_BY_THE_END
 from emulator.studies.compare import Comparison
 from emulator.studies.folder import StudyFolder
 
@@ -113,7 +114,7 @@ def _results(standings: Standings) -> str:
         if marks
         else ""
     )
-    marks |= sheet.bad_cells(rows, lambda text: text.startswith(("never", "failed", "≥")))
+    marks |= sheet.bad_cells(rows, lambda text: text.startswith((NOT_BY_THE_END, "failed", "≥")))
     caveat = sheet.paragraphs([f"{method(comparison).capitalize()}.{star}"], "faint")
     terms = TERMS | {column.name: column.term for column in standings.columns}
     return caveat + sheet.table(headings, rows, terms=terms, marks=marks, if_narrow="stacks")

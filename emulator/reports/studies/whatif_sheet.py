@@ -7,7 +7,7 @@ from emulator.network.units import bytes_text
 from emulator.reports.handed import marked
 from emulator.reports.run.summary_sheet import PARTS, busiest, parts_of, percent
 from emulator.reports.studies.classes import by_class, case_columns, classes_in
-from emulator.reports.summary_figures import CaseColumn
+from emulator.reports.summary_figures import NOT_BY_THE_END, CaseColumn
 from emulator.reports.text import Blocks, Whole, table
 from emulator.scenario.expect import is_share
 from emulator.studies.figures import class_damage, figure_at
@@ -33,7 +33,7 @@ _COLUMNS = [
     CaseColumn(
         "Recovery ms",
         "is how long it took until every route that still can work did",
-        lambda case: "never" if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
+        lambda case: NOT_BY_THE_END if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
     ),
     CaseColumn(
         "Delay ms",

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from emulator.record.folder import read_record
 from emulator.reports.run.bins import bins_of
+from emulator.reports.run.figures import _figures
 from tests.helpers import HANDOVER, ROOT, orbiting, scenario, steady
 from tests.reports.pages import curve, open_report, route, run, wait_until_drawn
 from tools.driving import inside, open_view, scrub
@@ -166,3 +167,14 @@ def test_a_mined_page_says_between_which_activities_its_paths_are(page, qroute):
     assert "Paths are from Pick goods to Invoice" in printed
     page.goto(Path("log.html").absolute().as_uri())
     expect(page.locator(".verdict")).to_contain_text("way from Pick goods to Invoice is")
+
+
+def test_the_figure_of_a_slow_steady_flow_is_level_and_keeps_its_steps(tmp_path):
+    events = [{"at": 1, "scale_traffic": 2}, {"at": 2.005, "fail": ["A", "B"]}]
+    given = scenario("A B 1", *events, traffic=[steady("A", "B", 100)], duration=4)
+    run(given, router="shortest-path", out=tmp_path / "run")
+    drawn = dict(_figures(read_record(tmp_path / "run"), log_loss=False))
+    heights, edges, _ = drawn["throughput"].axes[0].patches[0].get_data()
+    for start, end, mbps in (0.05, 0.95, 0.8), (1.05, 1.95, 1.6), (2.05, 3.95, 0):
+        shown = heights[np.searchsorted(edges, np.linspace(start, end, 50)) - 1]
+        assert shown == pytest.approx(mbps, rel=0.015)

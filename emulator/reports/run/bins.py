@@ -49,3 +49,23 @@ def _end_of_burst(times: Floats, drops: Floats, first: int, last: int, shortest:
     at = int(excess.argmax())
     stands_out = lost[at] * (seconds[-1] - seconds[at]) > 2 * (lost[-1] - lost[at]) * seconds[at]
     return first + at if excess[at] >= 2 and stands_out else None
+
+
+def steady_bins(record: RunRecord, bins: list[int]) -> list[int]:
+    """For throughput: joined for as long as the arrivals keep within one packet of a steady rate."""
+    frames = record.timeline.frames
+    series = np.concatenate([frame.part("series") for frame in frames])
+    so_far = np.cumsum([series["delivered"], series["delivered_bytes"]], axis=1)
+    packets, sizes = np.pad(so_far, ((0, 0), (1, 0)))[:, bins]
+    times = np.array([0, *(frame.end for frame in frames)])[bins] / SECOND
+
+    def is_steady(run: slice) -> bool:
+        count, size, seconds = (one[run] - one[run.start] for one in (packets, sizes, times))
+        ahead = size - size[-1] * seconds / seconds[-1]
+        return bool(np.diff(count).all() and (abs(ahead) <= size[-1] / count[-1]).all())
+
+    firsts = [0]
+    for at in range(1, len(bins) - 1):
+        if "link_states" in frames[bins[at] - 1].parts or not is_steady(slice(firsts[-1], at + 2)):
+            firsts.append(at)
+    return [*(bins[at] for at in firsts), bins[-1]]

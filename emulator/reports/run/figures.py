@@ -17,7 +17,7 @@ from emulator.record.outline import RunRecord
 from emulator.reports.figure_style import COLOURS, mark_changes, paper_style, save_beside, use_log_axis
 from emulator.reports.handed import marked
 from emulator.reports.labels import shortened
-from emulator.reports.run.bins import bins_of
+from emulator.reports.run.bins import bins_of, steady_bins
 from emulator.reports.run.charts import Chart, charts_of
 from emulator.reports.run.layout import lay_out
 from emulator.reports.run.pair_figure import pair_figure
@@ -42,15 +42,16 @@ def _signed(figure: Figure, record: RunRecord) -> Figure:
 
 
 def _figures(record: RunRecord, log_loss: bool) -> Iterator[tuple[str, Figure]]:
-    (edges, curves), charts = _curves(record), charts_of(record.outline)
+    bins, charts = bins_of(record), charts_of(record.outline)
     rows = (len(charts) + 1) // 2
     overview = Figure((7, 1.6 * rows), layout="constrained")
     for number, (panel, chart) in enumerate(charts.items(), start=1):
+        edges, curves = _curves(record, chart, bins)
         single = Figure((3.4, 2.2), layout="constrained")
         for axes in (overview.add_subplot(rows, 2, number), single.add_subplot()):
-            _draw_panel(axes, chart, edges, curves[panel], record)
+            _draw_panel(axes, chart, edges, curves, record)
             if log_loss and panel in ("loss", "drops"):
-                use_log_axis(axes, "y", chain.from_iterable(curves[panel].values()))
+                use_log_axis(axes, "y", chain.from_iterable(curves.values()))
         yield panel, single
     yield "overview", overview
     yield "map", _map(record)
@@ -62,14 +63,14 @@ def _changes(record: RunRecord) -> list[float]:
     return sorted({*faults, *(event.at_s for event in record.outline.events)})
 
 
-def _curves(record: RunRecord) -> tuple[Floats, dict[str, dict[str, Floats]]]:
-    *firsts, count = bins_of(record)
+def _curves(record: RunRecord, chart: Chart, bins: list[int]) -> tuple[Floats, dict[str, Floats]]:
+    *firsts, count = steady_bins(record, bins) if chart.columns[0] == "delivered_bytes" else bins
     frames, classes = record.timeline.frames[:count], record.outline.classes
     series = np.concatenate([frame.part("series") for frame in frames])
     edges = np.array([*(frames[first].start for first in firsts), frames[-1].end]) / SECOND
     widths = np.diff(edges)
 
-    def curve(chart: Chart, rows: Rows, column: str) -> Floats:
+    def curve(rows: Rows, column: str) -> Floats:
         def total(column: str) -> Floats:
             return np.add.reduceat(rows[column].astype(np.float64), firsts)
 
@@ -77,27 +78,22 @@ def _curves(record: RunRecord) -> tuple[Floats, dict[str, dict[str, Floats]]]:
         per = per + total("dropped") if chart.per == "ended" else per
         return chart.scale * total(column) / np.where(per > 0, per, np.nan)
 
-    def curves(chart: Chart) -> dict[str, Floats]:
-        if chart.per is None:
-            levels = [frame.part("series")[chart.columns[0]][0] for frame in record.timeline.frames[:-1]]
-            return {"": chart.scale * np.array(levels, np.float64)}
-        if chart.by_class:
-            by_class = np.array([frame.part("classes") for frame in frames]).T
-            return {name: curve(chart, by_class[at], chart.columns[0]) for at, name in enumerate(classes)}
-        lines = {column: curve(chart, series, column) for column in chart.columns}
-        if len(lines) == 1:
-            return {"": lines[chart.columns[0]]}
-        return {name: line for name, line in lines.items() if line.any()}
-
-    charts = charts_of(record.outline)
-    return edges, {name: curves(chart) for name, chart in charts.items()}
+    if chart.per is None:
+        levels = [frame.part("series")[chart.columns[0]][0] for frame in record.timeline.frames[:-1]]
+        edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
+        return edges, {"": chart.scale * np.array(levels, np.float64)}
+    if chart.by_class:
+        by_class = np.array([frame.part("classes") for frame in frames]).T
+        return edges, {name: curve(by_class[at], chart.columns[0]) for at, name in enumerate(classes)}
+    lines = {column: curve(series, column) for column in chart.columns}
+    if len(lines) == 1:
+        return edges, {"": lines[chart.columns[0]]}
+    return edges, {name: line for name, line in lines.items() if line.any()}
 
 
 def _draw_panel(
     axes: Axes, chart: Chart, edges: Floats, curves: dict[str, Floats], record: RunRecord
 ) -> None:
-    if chart.per is None:
-        edges = np.array([frame.end for frame in record.timeline.frames]) / SECOND
     for index, (label, values) in enumerate(curves.items()):
         style, colour = _DASHES[index % len(_DASHES)], COLOURS[index % len(COLOURS)]
         axes.stairs(values, edges, baseline=None, label=label, color=colour, linestyle=style, linewidth=1)

@@ -25,27 +25,18 @@ from emulator.engine.seams import Checkpoint, Clock, Controller, Observer
 from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.engine.views import FaultsView, MotionView, NetworkView
 from emulator.engine.witness import RouteWitness
-from emulator.errors import Caveat
 from emulator.network.packet import Packet
 from emulator.network.progress import progress
 from emulator.network.units import MS, NEVER, SECOND, US
 from emulator.routers.interface import Router
 from emulator.scenario.amend import with_cold_start, with_duration
 from emulator.scenario.faults.changes import Change, TrafficScaling
-from emulator.scenario.notes import Notes
+from emulator.scenario.notes import HIDDEN_FLAPS, ROUGH_LOSS, Notes
 from emulator.scenario.plan import Plan
 from emulator.scenario.real_routers import real_router_notes
 from emulator.scenario.traffic.packet_limits import check_packet_limits
 
 _LEAST_PAUSES = 200
-_ROUGH_LOSS = Caveat(
-    "sampling gives only a rough estimate of what a short queue loses here; "
-    "a shorter run with `sampling: 1` gives the figure itself"
-)
-_HIDDEN_FLAPS = Caveat(
-    "routers would now and then miss a lossy link's hellos and leave it for a moment, "
-    "which skipped time leaves out; `skip_quiet: false` plays that"
-)
 
 
 class Emulation:
@@ -216,7 +207,7 @@ class Emulation:
 
     async def _finish(self, observers: tuple[Observer, ...]) -> None:
         self.measures.finish(self.plan, self.monitor.latest_incident)
-        found = {_ROUGH_LOSS: self._network.has_rough_losses(), _HIDDEN_FLAPS: self.quiet.hides_flaps}
+        found = {ROUGH_LOSS: self._network.has_rough_losses(), HIDDEN_FLAPS: self.quiet.hides_flaps}
         notes = Notes([*self.plan.notes, *(caveat for caveat, holds in found.items() if holds)])
         self.plan = replace(self.plan, notes=tuple(notes))
         self._motion.stop()

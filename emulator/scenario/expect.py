@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from emulator.errors import Caveat, InputError, quoted, unknown
 from emulator.network.packet import DROPS, FATES
+from emulator.scenario.notes import SHARED_LOSSES
 from emulator.scenario.traffic.kinds import OPTIONAL_FIGURES
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
@@ -80,7 +81,7 @@ class Expectation:
         return self.figure in _UTILISATIONS and self.comparison.startswith("<")
 
     def check(self, summary: Mapping[str, Any]) -> ExpectationResult:
-        """A figure that is null, such as a recovery that never came, meets no condition."""
+        """A figure that is null, such as a recovery that the run did not see, meets no condition."""
         actual = _figure_in(summary, self.figure)
         met = actual is not None and _COMPARISONS[self.comparison](actual, self.bound)
         result = ExpectationResult(figure=self.figure, condition=self.condition, actual=actual, ok=met)
@@ -144,12 +145,8 @@ def shared_losses(expectations: list[Expectation]) -> Caveat:
         for one in expectations
         if one.figure.startswith(("flows.", "classes.")) and one.figure.endswith((".loss", ".delivered"))
     ]
-    return Caveat(
-        "where packets are sampled or time is skipped, all that share a full queue are taken to lose alike, "
-        "so each pair's or class's own loss is approximate"
-        + (f", and with it the verdict on {', '.join(gates)}" if gates else "")
-        + "; `sampling: 1` with `skip_quiet: false` plays every packet"
-    )
+    verdicts = f", and with it the verdict on {', '.join(gates)};" if gates else ";"
+    return Caveat(SHARED_LOSSES.replace(";", verdicts))
 
 
 def unjudged_nodes(expectations: list[Expectation], overloaded: Iterable[str]) -> Iterator[Caveat]:

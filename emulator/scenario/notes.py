@@ -9,6 +9,22 @@ from emulator.errors import Caveat, InputError
 
 _WARNING = "warning: "
 _EARLIER = "in the recorded run, "
+ROUGH_LOSS = Caveat(
+    "sampling gives only a rough estimate of what a short queue loses here; "
+    "a shorter run with `sampling: 1` gives the figure itself"
+)
+HIDDEN_FLAPS = Caveat(
+    "routers would now and then miss a lossy link's hellos and leave it for a moment, "
+    "which skipped time leaves out; `skip_quiet: false` plays that"
+)
+SHARED_LOSSES = Caveat(
+    "where packets are sampled or time is skipped, all that share a full queue are taken to lose alike, "
+    "so each pair's or class's own loss is approximate; "
+    "`sampling: 1` with `skip_quiet: false` plays every packet"
+)
+# Limits of the method, and whether this process has warned of each. A warning about the input always
+# repeats, or its absence would suggest that the input was mended.
+_has_warned: dict[str, bool] = dict.fromkeys((ROUGH_LOSS, HIDDEN_FLAPS, SHARED_LOSSES), False)
 
 
 class PastTheEnd(Caveat):
@@ -87,7 +103,11 @@ def _wording(note: str) -> str:
 def log_notes(notes: Iterable[str]) -> None:
     logger = logging.getLogger("qroute")
     for note in notes:
-        if isinstance(note, Caveat):
+        if note in _has_warned:
+            level = logging.INFO if _has_warned[note] else logging.WARNING
+            logger.log(level, "warning: %s (from now on, see each result's `warnings`)", note)
+            _has_warned[note] = True
+        elif isinstance(note, Caveat):
             logger.warning("warning: %s", note)
         else:
             logger.info("note: %s", note)

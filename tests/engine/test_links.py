@@ -103,3 +103,13 @@ def test_control_goes_ahead_of_queued_data_and_delays_later_data():
     assert heard == [(0.5 + 2 + 5, "hello", 3, 3)]
     assert summary["delay_ms"]["max"] == (10 + 2 + 1 + 5) - 1
     assert summary["control"] == {"messages": 1, "bytes": 2000}
+
+
+@pytest.mark.parametrize("discipline", ["fifo", "priority"])
+@pytest.mark.parametrize(("arrives_at", "delivered"), [("0.000999999", 3), ("0.001", 4)])
+def test_at_a_full_queue_a_departure_goes_before_an_arrival(discipline, arrives_at, delivered):
+    """One packet is being sent, which takes 1 ms, and two wait."""
+    trace = "time,from,to,size\n" + "".join(f"{at},A,B,1000\n" for at in (0, 0, 0, arrives_at))
+    defaults = {"bandwidth": "8M", "queue": 2, "discipline": discipline}
+    given = scenario("A B 1", traffic=[{"trace": trace}], defaults=defaults, duration=0.1)
+    assert emulator.run(given, router="shortest-path")["delivered"] == delivered

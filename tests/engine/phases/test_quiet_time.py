@@ -4,6 +4,7 @@ import pytest
 import emulator
 from emulator import InputError
 from emulator.engine.phases.skipping import quiet_time
+from emulator.scenario import notes
 from emulator.scenario.loader import load
 from tests.helpers import TRIANGLE, drops, scenario, steady
 
@@ -461,3 +462,17 @@ def test_steady_small_packets_wait_behind_steady_large_ones():
     )
     assert skipping["skipped_s"] > 3_500
     assert skipping["delay_ms"]["mean"] == pytest.approx(whole["delay_ms"]["mean"], rel=0.1)
+
+
+def test_python_warns_once_of_the_methods_limit_and_always_of_a_verdict(caplog, monkeypatch):
+    monkeypatch.setitem(notes._has_warned, notes.SHARED_LOSSES, False)
+    traffic = ({"from": source, "to": "C", "rate": "300Gbps"} for source in "AB")
+    given = at_400g("A B 1, B C 1", *traffic, duration=0.05) | {"sampling": 10_000}
+    gated = given | {"expect": {"flows.0.delivered": "> 1"}}
+    for one, is_warned in (given, True), (given, False), (gated, True), (gated, True):
+        caplog.clear()
+        assert "lose alike" in " ".join(emulator.run(one)["warnings"])
+        assert (
+            any("lose alike" in one.message and one.levelname == "WARNING" for one in caplog.records)
+            == is_warned
+        )

@@ -56,6 +56,7 @@ class EventOutline(BaseModel):
     cut_off: list[str] = []
     silent: bool = False
     one_way: bool = False
+    label: str = ""
 
 
 class FlowOutline(BaseModel):

@@ -224,7 +224,7 @@ def _incidents(scenario: Scenario, names: NetworkNames, document: Document) -> l
                 # What would undo a fault at or after the end of the run simply never comes.
                 in_time = [(at, change) for at, change in incident.changes if at < end or at == event.at]
                 if incident.at < end or incident.at == event.at:
-                    incidents.append(replace(incident, changes=in_time))
+                    incidents.append(replace(incident, changes=in_time, label=event.label))
                 changes += len(in_time)
             check_count(changes, MAX_CHANGES, "changes to the network")
     return sorted(incidents, key=lambda incident: incident.at)

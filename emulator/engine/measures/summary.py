@@ -179,6 +179,8 @@ def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome
         outcome["silent"] = True
     if incident.is_one_way:
         outcome["one_way"] = True
+    if incident.label:
+        outcome["label"] = incident.label
     return outcome
 
 

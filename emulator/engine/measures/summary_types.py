@@ -39,6 +39,7 @@ class EventOutcome(TypedDict):
     time: NotRequired[str]
     silent: NotRequired[bool]
     one_way: NotRequired[bool]
+    label: NotRequired[str]
 
 
 class OtherLosses(TypedDict):

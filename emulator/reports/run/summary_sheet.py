@@ -309,7 +309,8 @@ def _expectations(sheet: _Sheet) -> None:
 
 
 def action_of(event: Mapping[str, Any]) -> str:
-    return action(event["kind"], event["target"], event.get("silent", False), event.get("one_way", False))
+    what = action(event["kind"], event["target"], event.get("silent", False), event.get("one_way", False))
+    return f"{what} ({event['label']})" if event.get("label") else what
 
 
 def _lost_text(holder: Mapping[str, Any]) -> str:

@@ -108,6 +108,7 @@ class Incident:
     kind: str
     target: str | list[str]
     changes: list[tuple[int, Change]]
+    label: str | None = None
 
     @property
     def action(self) -> str:

@@ -46,6 +46,7 @@ class Event(StrictModel):
     """Every event has a time and one verb. LINKS is a pair such as `[A, B]`, a link's id or a group."""
 
     at: Time = Field(description="when it happens")
+    label: Name | None = Field(None, description="shown with its losses, such as a ticket's ID")
 
     @abstractmethod
     def incidents(self, setting: Setting) -> Iterator[Incident]: ...

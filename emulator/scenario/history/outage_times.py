@@ -22,6 +22,7 @@ class Downtime(NamedTuple):
     where: str
     at: int
     until: float
+    tickets: tuple[str, ...] = ()
 
 
 class Downtimes(NamedTuple):
@@ -40,6 +41,10 @@ class _Step(NamedTuple):
     downs: int
     witness: Witness
     where: str
+    ticket: str
+
+    def until(self, end: float) -> Downtime:
+        return Downtime(self.where, self.at, end, (self.ticket,))
 
 
 def timeline(reports: list[tuple[Report, Witness]], settling: float = math.inf) -> Downtimes:
@@ -47,10 +52,10 @@ def timeline(reports: list[tuple[Report, Witness]], settling: float = math.inf) 
     tickets = [report for report, _ in reports if report.is_ticket]
     ended = {ticket.at for ticket in tickets if ticket.until is not None}
     outages = [
-        Downtime(ticket.where, ticket.at, math.inf if ticket.until is None else ticket.until)
-        for ticket in tickets
+        Downtime(one.where, one.at, math.inf if one.until is None else one.until, (one.ticket,))
+        for one in tickets
         # A list may have an outage twice: as it was opened, and as it was closed.
-        if ticket.until is not None or ticket.at not in ended
+        if one.until is not None or one.at not in ended
     ]
     steps = _steps([(report, witness) for report, witness in reports if not report.is_ticket])
     paired, repeats, early_ups = _paired(steps, settling)
@@ -75,39 +80,43 @@ def with_implied_ups(reports: list[tuple[Report, Witness]]) -> list[tuple[Report
 
 def joined(outages: list[Downtime]) -> list[Downtime]:
     """Those that overlap or adjoin, as one."""
-    whole: list[Downtime] = []
+    whole, tickets = list[Downtime](), list[list[str]]()
     for outage in sorted(outages, key=lambda outage: outage.at):
         if whole and outage.at <= whole[-1].until:
             whole[-1] = whole[-1]._replace(until=max(whole[-1].until, outage.until))
+            tickets[-1] += outage.tickets
         else:
             whole.append(outage)
-    return whole
+            tickets.append(list(outage.tickets))
+    return [outage._replace(tickets=tuple(its)) for outage, its in zip(whole, tickets, strict=True)]
 
 
 def members_down(by_member: Mapping[int, list[Downtime]]) -> Iterator[tuple[Downtime, frozenset[int]]]:
     """Each stretch for which the same members of a bundle are down, and which those are."""
     changes = sorted(
-        (at, member, outage.where)
+        (at, member, outage.where, outage.tickets)
         for member, outages in by_member.items()
         for outage in outages
         for at in (outage.at, outage.until)
     )
-    down: frozenset[int] = frozenset()
-    for (at, member, where), (until, *_) in pairwise(changes):
-        down ^= {member}
+    down: dict[int, tuple[str, ...]] = {}
+    for (at, member, where, tickets), (until, *_) in pairwise(changes):
+        if down.pop(member, None) is None:
+            down[member] = tickets
         if down and at < until:
-            yield Downtime(where, int(at), until), down
+            yield Downtime(where, int(at), until, sum(down.values(), ())), frozenset(down)
 
 
 def _steps(reports: list[tuple[Report, Witness]]) -> list[_Step]:
     steps = []
     for at, together in groupby(reports, lambda pair: pair[0].at):
-        counts, places = Counter[tuple[Witness, bool]](), dict[Witness, str]()
+        counts, firsts = Counter[tuple[Witness, bool]](), dict[Witness, Report]()
         for report, witness in together:
             counts[witness, report.is_down] += 1
-            places.setdefault(witness, report.where)
+            firsts.setdefault(witness, report)
         at_once = [
-            _Step(at, counts[one, False], counts[one, True], one, where) for one, where in places.items()
+            _Step(at, counts[one, False], counts[one, True], one, first.where, first.ticket)
+            for one, first in firsts.items()
         ]
         steps += sorted(at_once, key=lambda step: not step.downs)
     return steps
@@ -139,8 +148,8 @@ def _paired(steps: list[_Step], settling: float) -> Downtimes:
             early_ups += 1
         else:
             repeats += step.downs + step.ups - bool(step.downs and not was_down) - bool(ending)
-        outages += [Downtime(start.where, start.at, step.at) for start in map(down_since.pop, ending)]
+        outages += [start.until(step.at) for start in map(down_since.pop, ending)]
         if not down_since:
             saw_it.clear()
-    outages += [Downtime(start.where, start.at, math.inf) for start in down_since.values()]
+    outages += [start.until(math.inf) for start in down_since.values()]
     return Downtimes(outages, repeats, early_ups)

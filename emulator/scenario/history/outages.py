@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from emulator.errors import Caveat, InputError, located, quoted
+from emulator.errors import Caveat, InputError, listed, located, quoted
 from emulator.formats.history.outages.log import OutageLog, Report
 from emulator.formats.history.outages.verdicts import Account, Kind, LeftOut, Omission
 from emulator.formats.history.outages.words import ADJACENCY
@@ -96,7 +96,8 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
     events = []
     for outage, fault in faults:
         if timing := _timing(outage, log.dated, clock):
-            events.append(event_by_verb(fault | timing))
+            tickets = [*filter(None, dict.fromkeys(outage.tickets))]
+            events.append(event_by_verb(fault | timing | ({"label": listed(tickets)} if tickets else {})))
             with located(outage.where):
                 check_count(2 * len(events), MAX_CHANGES, "changes to the network")
     notes.add(*log.notes, *_notes_of(reports.omissions, log.name))

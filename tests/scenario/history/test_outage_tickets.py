@@ -5,10 +5,12 @@ from zoneinfo import ZoneInfo
 import openpyxl
 import pytest
 
+import emulator
 from emulator.errors import Caveat, InputError
 from emulator.formats.history.outages.log import read_outages
 from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import Inline
+from tests.helpers import scenario, steady
 from tests.scenario.history.outage_logs import outages_of, plan_of
 
 LINK = "CKT-101 10-40"
@@ -109,7 +111,8 @@ def test_an_end_has_the_date_in_its_own_column(dates):
     ("row", "hours"),
     [
         ("2024-03-23,23:00,03:00", 4),
-        ("2024-03-23,10:00,09:00", 23),
+        ("2024-03-23,16:00,10:00", 18),
+        ("2024-03-23,10:00,2024-03-24 09:00", 23),
         # The clocks go forward in the first of these nights, and back in the second.
         ("2024-03-30,23:00,03:00", 3),
         ("2024-10-26,23:00,03:00", 5),
@@ -119,3 +122,52 @@ def test_an_end_after_midnight_is_by_the_next_days_clock(row, hours):
     log = Inline(f"Circuit,Date,Start,End\nC1,{row}\n", "log")
     (report,) = read_outages(log, TimeReading(zone=ZoneInfo("Europe/London"))).reports
     assert report.until - report.at == hours * 3600 * 10**9
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("Date,Start,End\nC1,2024-03-23,10:00,09:55", "log:2: .* or lasts 23 h 55 min; correct the end"),
+        ("Start Date,Start Time,End Time\nC1,2024-03-23,16:00,10:01", "or lasts 18 h 1 min"),
+        ("Date,Start,End,Duration\nC1,2024-03-23,10:00,09:55,n/a", "or lasts 23 h 55 min"),
+        ("Start,End\nC1,23:50,00:10", "past midnight, give the log a `date` column"),
+    ],
+)
+def test_an_end_before_its_start_that_may_be_a_slip_is_refused(table, words):
+    with pytest.raises(InputError, match=words):
+        read_outages(Inline(f"Circuit,{table}\n", "log"), TimeReading())
+
+
+def test_a_duration_shows_that_an_outage_did_last_nearly_a_day():
+    log = Inline("Circuit,Date,Start,End,Duration\nC1,2024-03-23,10:00,09:55,23h 55m\n", "log")
+    (report,) = read_outages(log, TimeReading()).reports
+    assert report.until - report.at == 1_435 * 60 * 10**9
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells", "labels"),
+    [
+        ("Ticket ID", ("4711", "4712"), ["4711", "4712"]),
+        ("Number", ("INC0011", "INC0012"), ["INC0011", "INC0012"]),
+        ("Issue key", ("NOC-1", "n/a"), ["NOC-1", None]),
+        ("ID,Ticket", ("R1,TT-7", "R2,TT-8"), ["TT-7", "TT-8"]),
+        ("No", ("1", "2"), [None, None]),
+    ],
+)
+def test_a_tickets_id_labels_its_event(tmp_path, heading, cells, labels):
+    assert [one.label for one in plan_of(tmp_path, two_tickets(heading, *cells)).scenario.events] == labels
+
+
+def test_a_down_and_its_up_have_the_ticket_too(tmp_path):
+    log = "Time,Circuit,State,Ticket\n@10,CKT-101,down,T1\n@20,CKT-101,up,T1\n@30,CKT-101,down,T2"
+    assert [one.label for one in plan_of(tmp_path, log).scenario.events] == ["T1", "T2"]
+
+
+def test_losses_are_told_by_ticket_and_the_record_keeps_them(qroute):
+    log = "ticket,start,end,link\nT1,1,2,A-B\nT2,3,4,A-B\nT3,3.5,5,A-B\n"
+    given = scenario("A B 1", traffic=[steady("A", "B", 100)], duration=6, outages=log)
+    lost = dict.fromkeys(["T1", "T2 and T3"], 0)
+    for event in emulator.run(given, router="shortest-path", out="run")["events"]:
+        lost[event["label"]] += event["lost"]
+    assert lost == pytest.approx({"T1": 100, "T2 and T3": 200}, abs=2)
+    assert "fail A-B (T2 and T3)" in qroute("run", "run").stdout

@@ -100,6 +100,13 @@ _KINDS_OF_ROLE = (("time", "day"), ("link", *SUBJECTS), ("state", "event", "mess
 _HEADERS = [list(pair) for kinds in combinations(_KINDS_OF_ROLE, 2) for pair in product(*kinds)]
 _HEADERS += [[named_by, *ENDS] for named_by in ("link", "node", "object")]
 _SERIAL = re.compile(r"((alarm|alert|event|issue|problem|task|fault|outage|change) ?)?(id|number|no|key)")
+_NUMBERED = "(id|number|no|nr|key|ref|reference)"
+# The likeliest first. A bare `ID` or `No` often counts the rows, so it needs a letter in its cells.
+_TICKET_HEADINGS = {
+    re.compile(rf"((trouble|noc) )?(ticket|tt|incident)( ?{_NUMBERED})?"): r"\d",
+    re.compile(rf"(case|issue|change|problem|outage|fault)( ?{_NUMBERED})?|{_NUMBERED}"): r"[A-Za-z].*\d",
+}
+_TICKET = re.compile(r"[\w#][\w#./-]{0,39}")
 # Jira exports a site's own fields as `Custom field (Circuit)`.
 _CUSTOM_FIELD = re.compile(r"^Custom field \((.*)\)$")
 _REFERENCE = re.compile(r"[A-Z]{0,6}[-_#]?\d[-\d]{2,}")
@@ -162,6 +169,7 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     if "end day" in cells:
         records.give_own_dates("end", "end day")
     telling = [TellingColumn(role, columns[role].heading, cells[role]) for role in TELLING if role in columns]
+    tickets = _tickets(records.others)
     for heading, held in list(records.others.items()):
         if role := _further_role(heading, held, columns):
             del records.others[heading]
@@ -179,7 +187,18 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
         for heading, held in records.others.items()
         if _may_name_a_part(heading, held, names_links)
     ]
+    cells |= {"ticket": tickets} if tickets else {}
     return records, telling
+
+
+def _tickets(others: dict[str, list[str]]) -> list[str]:
+    """Each row's ID, if a column has them. They only label events, so an odd one is left blank."""
+    for (wanted, shape), (heading, cells) in product(_TICKET_HEADINGS.items(), others.items()):
+        if wanted.fullmatch(" ".join(words_of(heading))) and not stated_meaning(heading):
+            tickets = [cell if _TICKET.fullmatch(cell) and re.search(shape, cell) else "" for cell in cells]
+            if any(tickets):
+                return tickets
+    return []
 
 
 def _lacks(cells: list[str]) -> list[str]:

@@ -16,8 +16,11 @@ from emulator.formats.tables.numbers import BLANKS
 from emulator.formats.tables.records import Records
 from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import TextSource, name_of
+from emulator.network.units import DAY, SECOND
 
 _NO_END = BLANKS | {*STILL_OPEN}
+# An undated end that would come later than this is as likely a slip, unless a duration bears it out.
+_LONGEST_NIGHT_H = 18
 
 _Rows = list[tuple[Subject, Account]]
 
@@ -33,6 +36,7 @@ class Report(NamedTuple):
     layer: str
     at: int
     until: int | None
+    ticket: str = ""
 
 
 class OutageLog(NamedTuple):
@@ -71,12 +75,12 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     _refuse_unknown_halves(records, rows, kept, downs, omitted)
     shown = kept or [max(understood, key=lambda row: any(map(str.isdecimal, records.cells["time"][row])))]
     at, until, dated = _times(records, rows, shown, [row for row in kept if judged(*rows[row])[0]], reading)
-    reports = []
+    reports, tickets = [], records.cells.get("ticket", [""] * len(rows))
     for row in shown:
         subject, account = rows[row]
         is_ticket, is_down, layer = judged(subject, account)
-        where = records.where(row)
-        reports.append(Report(where, subject, account, is_ticket, is_down, layer, at[row], until.get(row)))
+        where, span = records.where(row), (at[row], until.get(row))
+        reports.append(Report(where, subject, account, is_ticket, is_down, layer, *span, tickets[row]))
     reports.sort(key=lambda report: report.at)
     if "target" in records.cells and (lone := sum(_has_one_end(rows[row][0]) for row in kept)):
         records.note(f"rows with one end only, taken as outages of that node: {lone:,}", Caveat)
@@ -159,8 +163,9 @@ def _times(
     both, places = kept + ended, {row: place for place, row in enumerate(kept)}
     are_undated = "day" in records.cells and "end day" not in records.cells
     headings = records.headings("time", "day", "end", "end day")
-    # A ticket may stay open for nearly a day, so any step back is one over midnight.
-    closing = times.Ends([places[row] for row in ended], headings, are_undated, timedelta.resolution)
+    are_checked = all(any(map(str.isdecimal, spans[row])) for row in ended)
+    step_back = timedelta.resolution if are_checked else timedelta(hours=24 - _LONGEST_NIGHT_H)
+    closing = times.Ends([places[row] for row in ended], headings, are_undated, step_back)
     moments = times.read_time_column(
         [starts[row] for row in kept] + [ends[row] for row in ended],
         lambda index: records.where(both[index]),
@@ -176,6 +181,12 @@ def _times(
         lengths = read_durations(records, timed, needs_unit=is_calendar)
         until |= {row: at[row] + length for row, length in zip(timed, lengths, strict=True)}
     if backwards := [row for row in until if until[row] < at[row]]:
-        raise InputError("the outage ends before it starts", records.where(backwards[0]))
+        row, cause = backwards[0], "the outage ends before it starts"
+        if (overnight := until[row] + DAY - at[row]) > 0 and are_undated:
+            hours, minutes = divmod(overnight // (60 * SECOND), 60)
+            cause += f", or lasts {hours} h {minutes} min; correct the end, or write it with its date"
+        elif overnight > 0 and ":" in starts[row] and starts[row].replace(":", "").isdecimal():
+            cause += "; if it runs past midnight, give the log a `date` column"
+        raise InputError(cause, records.where(row))
     check_durations(records, {row: until[row] - at[row] for row in ended})
     return at, until, moments.dated

@@ -15,6 +15,22 @@ def test_counting_to_infinity_is_one_command(qroute):
     assert estimates[-1] is None
 
 
+@pytest.mark.parametrize(
+    ("settings", "node", "counted"),
+    [
+        ({"split_horizon": False}, "A", [2, 4, 6, 8, 10, 12, 14]),
+        ({"split_horizon": False}, "B", [1, 3, 5, 7, 9, 11, 13, 15]),
+        ({}, "A", [2]),
+        ({}, "B", [1]),
+    ],
+)
+def test_two_nodes_count_to_infinity_only_without_split_horizon(settings, node, counted):
+    router = {"name": "distance-vector", "count_hops": True, "infinity": 16, **settings}
+    given = scenario("A B 10, B C 10", {"at": 0.1, "fail": ["B", "C"]}, router=router)
+    history = emulator.run(given, follow=(node, "C"))["followed"]["history"]
+    assert list(dict.fromkeys(one["estimate"] for one in history)) == [*counted, None]
+
+
 @pytest.mark.parametrize(("router", "estimates"), [("q-multipath", [1, 6]), ("link-state", [None, None])])
 def test_a_cut_is_followed_to_the_millisecond_and_the_run_is_the_same(router, estimates):
     given = scenario(TRIANGLE, {"at": 0.5, "fail": ["A", "B"]}, traffic=[steady("A", "B")], router=router)

@@ -79,6 +79,9 @@ class DistanceVector(Router):
         )
         infinity: int | None = Field(None, ge=2, description="in hops. By default the number of nodes")
         count_hops: bool = Field(False, description="every link costs 1")
+        split_horizon: bool = Field(
+            True, description="with poisoned reverse. Without it, even two nodes count to infinity"
+        )
         keep_alternatives: bool = Field(
             True, description="remembers every neighbour's offer, and not only the one in use"
         )
@@ -252,7 +255,7 @@ class DistanceVector(Router):
         if not (port.is_entry and self._is_adjacent(port)):
             return
         entries = [
-            (d, UNREACHABLE if self._is_reverse(d, port) else self.distances.get(d, UNREACHABLE))
+            (d, UNREACHABLE if self._is_poisoned(d, port) else self.distances.get(d, UNREACHABLE))
             for d in destinations
             if self.is_relay or d == self.node
         ]
@@ -260,8 +263,8 @@ class DistanceVector(Router):
             some = dict(entries[first : first + ENTRIES_A_MESSAGE])
             self.send(port, Response(some), message_bytes(len(some)))
 
-    def _is_reverse(self, d: int, port: Port) -> bool:
-        return d in self.routes and self.routes[d].neighbour == port.neighbour
+    def _is_poisoned(self, d: int, port: Port) -> bool:
+        return self.settings.split_horizon and d in self.routes and self.routes[d].neighbour == port.neighbour
 
 
 def message_bytes(entries: int) -> int:

@@ -18,7 +18,7 @@ from emulator.scenario.loader import ScenarioSource, load
 from emulator.scenario.names import with_own_groups
 from emulator.scenario.notes import notes_as_json
 from emulator.scenario.resolved import write_scenario
-from emulator.scenario.traffic.bound import bound_of
+from emulator.scenario.traffic.bound import bound_of, has_unknown_load
 from emulator.scenario.traffic.spec import Counters, Matrix
 
 _FOR_THE_BOUND = ("traffic", "history", "duration")
@@ -52,6 +52,8 @@ def inspect(
         notes.append(
             Caveat(f"pairs with traffic but no path, which the bound leaves out: {found.unreachable_pairs:,}")
         )
+    if facts["capacity_bound_pps"] and has_unknown_load(plan):
+        notes.append("the capacity bound leaves out transfers that have no `rate` or `load`")
     facts |= notes_as_json(notes)
     listener.result(facts, network_text(facts, links))
     listener.notes(notes)

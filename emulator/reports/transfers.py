@@ -25,7 +25,8 @@ def _count(tcp: Figures) -> str:
         "unfinished": tcp["unfinished"],
         "long": tcp["transfers"] - tcp["completed"] - tcp["unfinished"],
     }
-    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or "none"
+    uncounted = "begun in the warm-up, so not counted or timed" if tcp["goodput_bps"] else "none"
+    return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count) or uncounted
 
 
 def _completion(tcp: Figures) -> str:

@@ -21,7 +21,7 @@ _PLAYED_AGAIN = (
     "stored runs of your own router or transport that are played again, as what it reads may have changed: "
     "{:,}; --resume would have reused them"
 )
-_TABLES = "runs", "differences", "cases", "losses"
+_TABLES = "runs", "pairs", "differences", "cases", "losses"
 # What is made from all the results together.
 _OUTPUTS = [
     *(f"{table}.{ending}" for table in _TABLES for ending in ("csv", "parquet")),

@@ -378,11 +378,11 @@ def _verdict(check: ExpectationResult) -> str:
 
 
 def _spread(figures: Distribution, upper: Literal["p99", "max"]) -> str:
+    """A mean and a p99 are rounded alike, or the greater could read as the less. A `max` is a count."""
     if figures["mean"] is None:
         return "-"
-    if upper == "p99" and 0 < figures["mean"] < 1:
-        return f"mean {figures['mean']:.3g}, p99 {figures['p99']:,.4g}"
-    return f"mean {figures['mean']:,.2f}, {upper} {figures[upper]:,.{0 if upper == 'max' else 1}f}"
+    digits = ",.4g" if upper == "p99" and 0 < figures["mean"] < 1 else ",.2f"
+    return f"mean {figures['mean']:{digits}}, {upper} {figures[upper]:{',.0f' if upper == 'max' else digits}}"
 
 
 def _of_sent(packets: int, run: Summary) -> str:

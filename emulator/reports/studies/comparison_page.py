@@ -37,7 +37,7 @@ def write_comparison(
     """Its tables, its figures, and the page, which is returned."""
     comparison, folder = standings.comparison, study.path
     if comparison.runs:
-        write_tables(comparison.runs, folder / "runs")
+        _write_runs(comparison, folder)
     if standings.differences:
         write_tables([one.as_json() for one in standings.differences], folder / "differences")
     named = [_renamed(read_record(study.record_of(job)), name) for name, job in comparison.replayed.items()]
@@ -61,6 +61,18 @@ def write_comparison(
     page = sheet.sheet_page(title, "Routers compared on the same packets and faults", parts, nonce=nonce)
     write_texts({folder / "report.html": page})
     return folder / "report.html"
+
+
+def _write_runs(comparison: Comparison, folder: Path) -> None:
+    """Each row begins with what tells its run from the others."""
+    runs, pairs = [], []
+    for run in comparison.runs:
+        which = {key: run[key] for key in ("router", "varied", "seed")}
+        pairs += [which | pair for pair in run.get("pairs", ())]
+        runs.append(which | {"load": run["load"]} | {key: run[key] for key in run if key != "pairs"})
+    write_tables(runs, folder / "runs")
+    if pairs:
+        write_tables(pairs, folder / "pairs")
 
 
 def _failed(comparison: Comparison) -> list[str]:

@@ -20,7 +20,7 @@ _MOST_SIDE_BY_SIDE = 3
 TERMS = {
     "Handed": HANDED_TERM,
     "Runs": "counts those that finished. The figures leave out the rest, so they may flatter that router",
-    "Of bound": "is the traffic, as a share of the most that any routing could carry",
+    "Of bound": "is the traffic before any event scales it, as a share of the most that routing could carry",
 }
 
 
@@ -61,12 +61,16 @@ def results_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
             **({"Handed": handed_text(group.runs)} if has_handed else {}),
             **group.varied,
             **({"Runs": f"{len(group.runs)} of {comparison.seeds} runs"} if comparison.failures else {}),
-            **({"Of bound": f"{group.load:.0%}" if group.load else "-"} if has_load else {}),
+            **({"Of bound": _load_text(group.load)} if has_load else {}),
             **{column.name: cell(group, column) for column in columns},
         }
         for group in comparison.groups
     ]
     return list(rows[0]), [list(row.values()) for row in rows]
+
+
+def _load_text(share: float | None) -> str:
+    return "-" if not share else "<1%" if share < 0.01 else f"{share:.0%}"
 
 
 def comparison_text(title: object, standings: Standings, page: Path | None) -> Blocks:
@@ -76,8 +80,8 @@ def comparison_text(title: object, standings: Standings, page: Path | None) -> B
     groups = comparison.groups
     if comparison.seeds == 1 and not groups[0].varied and len(groups) <= _MOST_SIDE_BY_SIDE:
         yield from summary_text(title, [run for group in groups for run in group.runs])
-        if groups[0].load is not None:
-            yield from ("", Text(f"The traffic is {groups[0].load:.0%} of the capacity bound."))
+        if groups[0].load:
+            yield from ("", Text(f"The traffic is {_load_text(groups[0].load)} of the capacity bound."))
     else:
         yield from (Text(f"{title}: {method(comparison)}"), "", Whole(table(*results_table(comparison))))
         if standings.has_intervals:

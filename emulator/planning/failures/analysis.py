@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,11 @@ from emulator.network.progress import counted
 from emulator.network.topology import Topology
 from emulator.network.units import MS, SECOND
 from emulator.planning.arcs import FULL, Floats
+from emulator.planning.failures.bottlenecks import best_possible, too_small
 from emulator.planning.failures.congestion import Congestion
 from emulator.planning.failures.failure import INTACT, Failure
 from emulator.planning.failures.history import NetworkHistory
-from emulator.planning.failures.under_failure import UnderFailure, best_possible, fullest, under_failures
+from emulator.planning.failures.under_failure import UnderFailure, fullest, under_failures
 from emulator.planning.lp.bound import MOST_VARIABLES
 from emulator.planning.situation import Mask, Situation
 
@@ -29,6 +30,8 @@ FITS = 1 + 1e-6
 _QUICK_LP_WORK = 3e10
 # About as many LPs as it takes to find the worst of many matrices.
 _LPS_A_CASE = 5
+# Each further bottleneck of a case takes another LP.
+_FURTHER_BOTTLENECKS = 1, 20
 # Classes times cases times matrices times pairs, for which the delays take about ten seconds.
 _QUICK_DELAY_WORK, _PAIRS_A_CASE = 3e6, 1_000
 _MOST_THREADS, _LARGE_NETWORK = 8, 150
@@ -98,10 +101,20 @@ class FailureAnalysis:
     def situations(self) -> list[Situation]:
         return [state.situation for state in self.timeline.states]
 
+    @cached_property
+    def own_metrics(self) -> Floats:
+        """By arc, before any event."""
+        own = [link.facing(forward).metric_or_cost for link in self.links for forward in (True, False)]
+        return np.array(own, np.float64)
+
     @property
     def is_lp_quick(self) -> bool:
+        return self._lp_work <= _QUICK_LP_WORK
+
+    @property
+    def _lp_work(self) -> int:
         per_case = max(min(len(self.timeline.stretches), _LPS_A_CASE), len(self.situations))
-        return (1 + len(self.failures)) * per_case * self._lp_variables**2 <= _QUICK_LP_WORK
+        return (1 + len(self.failures)) * per_case * self._lp_variables**2
 
     @property
     def _lp_variables(self) -> int:
@@ -157,7 +170,7 @@ class FailureAnalysis:
         parts, arc_count = under_failures(self.timeline, [failure] if failure else []), len(self.arcs.tails)
         levels = np.max([part.levels.max(axis=1) for part in parts], axis=0)
         level, server, at = fullest(parts, np.pad(self.has_bandwidth, (0, self._count)))
-        best, best_at, narrowest = best_possible(parts) if with_lp else (None, None, [])
+        best, best_at, narrowest = best_possible(parts, self.own_metrics) if with_lp else (None, None, [])
         cut_off = reduce(np.maximum, (part.traffic.peaks * part.is_cut_off for part in parts))
         has_slas = np.isfinite(self.slas).any()
         late = (
@@ -195,7 +208,9 @@ class FailureAnalysis:
             "busiest_node": self._busiest_node(parts),
             "best_possible": best,
             **self.moment(best_at, "best_possible_"),
-            "bottleneck": self._names(narrowest if best and best > self.limit * FITS else []),
+            "bottleneck": self._too_small(parts, best, narrowest)
+            if best and best > self.limit * FITS
+            else [],
             "overloaded": int((levels > self.limit * FULL).sum()),
             "cure": None,
             "curing_metrics": [],
@@ -240,7 +255,9 @@ class FailureAnalysis:
             moment[f"{prefix}time"] = None if at is None else self._time_at(at)
         return moment
 
-    def _names(self, servers: list[int]) -> list[str]:
+    def _too_small(self, parts: list[UnderFailure], best: float, narrowest: list[int]) -> list[str]:
+        rounds = int(np.clip(_QUICK_LP_WORK / 4 / max(self._lp_work, 1), *_FURTHER_BOTTLENECKS))
+        servers = too_small(parts, self.own_metrics, self.limit * FITS, best, narrowest, rounds)
         nodes, first = self.topology.nodes, len(self.arcs.tails)
         names = (
             self.links[one // 2].id if one < first else f"node {nodes[one - first].name}" for one in servers

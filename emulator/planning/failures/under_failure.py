@@ -9,7 +9,6 @@ from emulator.planning.arcs import Floats
 from emulator.planning.failures.congestion import Congestion
 from emulator.planning.failures.failure import Failure, arcs_down
 from emulator.planning.failures.history import NetworkHistory, NetworkState
-from emulator.planning.lp.best_possible import worst_best
 from emulator.planning.situation import Mask, Situation
 
 
@@ -106,14 +105,3 @@ def fullest(parts: list[UnderFailure], is_counted: Mask) -> tuple[float, int, in
             server = int(servers[is_down.argmin()])
             found.append((bool(is_down.all()), server, part.state.starts[is_fullest[server].argmax()]))
     return level, *min(found)[1:]
-
-
-def best_possible(parts: list[UnderFailure]) -> tuple[float, int, list[int]]:
-    """With the time at which it is worst, and the servers that no routing can relieve then."""
-    worst, at, narrowest = 0.0, parts[0].state.starts[0], list[int]()
-    for part in sorted(parts, key=lambda part: -part.levels.max()):
-        is_up, by_ecmp = np.isfinite(part.metrics), part.levels.max(axis=0)
-        worst, matrix, servers = worst_best(part.state.situation, is_up, part.is_routed, by_ecmp, worst)
-        if matrix is not None:
-            at, narrowest = part.state.starts[matrix], servers
-    return worst, at, narrowest

@@ -29,7 +29,7 @@ class _SourceRouting:
         np.add.at(inflows.T, heads, flows.T)
         self._shares = flows / np.where(inflows > 0, inflows, 1)[:, heads]
         # Another matrix may send where this one did not.
-        widths = np.where(self._is_passing & np.isin(tails, limits.stubs), 0, limits.capacities)
+        widths = np.where(limits.barred(nodes), 0, limits.capacities)
         _, last_arcs = widest_paths(limits, nodes, widths)
         sources, unreached = np.nonzero((inflows == 0) & (last_arcs >= 0))
         self._shares[sources, last_arcs[sources, unreached]] = 1
@@ -53,29 +53,27 @@ class _SourceRouting:
 
 
 def worst_best(
-    situation: Situation, is_up: Mask, is_routed: Mask, by_ecmp: Floats, at_least: float
+    situation: Situation, limits: Limits, is_routed: Mask, by_ecmp: Floats, at_least: float
 ) -> tuple[float, int | None, list[int]]:
     """With its matrix and the servers that hold it up, unless none is above `at_least`.
 
-    `by_ecmp` is by matrix.
+    `by_ecmp` is by matrix. The servers are numbered as the `limits` have them: arcs, and then nodes.
     """
-    arcs, count = situation.servers.arcs, situation.servers.arcs.node_count
-    service_rates = situation.servers.service_rates
-    limits = Limits(arcs.tails[is_up], arcs.heads[is_up], arcs.bandwidths[is_up], service_rates, arcs.stubs)
+    count = situation.servers.arcs.node_count
 
     def demands(matrix: int) -> tuple[Floats, Floats]:
         volume = situation.traffic.volume(matrix, is_routed)
         return 8 * volume.bytes.reshape(count, count), volume.packets.reshape(count, count)
 
     worst, worst_matrix, bounds = at_least, None, by_ecmp.copy()
-    servers, narrowest = np.flatnonzero(np.append(is_up, np.ones(count, bool))), list[int]()
+    narrowest = list[int]()
     while bounds[matrix := int(bounds.argmax())] > worst * _CLOSE_ENOUGH:
         bounds[matrix] = 0
         multiple, flows, prices = flow_by_trees(limits, *demands(matrix), enough=worst / _CLOSE_ENOUGH)
         # The LP is solved to seven digits, and no routing is better than the best.
         if (best := min(1 / multiple, float(by_ecmp[matrix]))) > worst:
             worst, worst_matrix = best, matrix
-            narrowest = servers[np.flatnonzero(prices > _SLIGHT_PRICE * prices.max(initial=0))].tolist()
+            narrowest = np.flatnonzero(prices > _SLIGHT_PRICE * prices.max(initial=0)).tolist()
         if flows is not None and (in_doubt := np.flatnonzero(bounds > worst * _CLOSE_ENOUGH)).size:
             routing = _SourceRouting(limits, flows)
             for other in in_doubt.tolist():

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array, hstack, vstack
 
 from emulator.errors import InputError
@@ -22,13 +23,28 @@ _MOST_INTERIOR_STEPS = 200
 
 
 class Limits(NamedTuple):
-    """The arcs that are up, with their `capacities`. `service_rates` are by node, and `stubs` never relay."""
+    """The arcs that are up, with their `capacities`. `service_rates` are by node, and `stubs` never relay.
+
+    Traffic crosses as few of the `drained` arcs as it can.
+    """
 
     tails: Indexes
     heads: Indexes
     capacities: Floats
     service_rates: Floats
     stubs: Sequence[int]
+    drained: Sequence[int] = ()
+
+    def barred(self, sources: Indexes) -> NDArray[np.bool_]:
+        """By source and arc, whether its traffic may not go there."""
+        is_barred: NDArray[np.bool_] = (self.tails != sources[:, None]) & np.isin(self.tails, self.stubs)
+        if not self.drained:
+            return is_barred
+        steps = np.where(is_barred, np.inf, np.isin(np.arange(len(self.tails)), self.drained))
+        fewest = np.where(np.arange(len(self.service_rates)) == sources[:, None], 0, np.inf)
+        while ((through := fewest[:, self.tails] + steps) < fewest[:, self.heads]).any():
+            np.minimum.at(fewest.T, self.heads, through.T)
+        return is_barred | (through > fewest[:, self.heads])
 
 
 class ConcurrentFlow(NamedTuple):
@@ -54,8 +70,8 @@ def concurrent_flow(
     # A node's service is used by what passes through it, not by what it sends itself.
     is_passing = tails != sources[:, None]
     service = limits.service_rates[tails] / packets_each[:, None]
-    service[:, np.isin(tails, limits.stubs)] = 0
     widths = np.minimum(limits.capacities, np.where(is_passing, service, np.inf))
+    widths[limits.barred(sources)] = 0
     widest, _ = widest_paths(limits, sources, widths)
     needs = wanted[wanted > 0] / widest[wanted > 0]
     if not needs.any():

@@ -75,7 +75,7 @@ class _Traffic:
         self._tails, self._heads = (firsts + limits.tails).ravel(), (firsts + limits.heads).ravel()
         is_passing = limits.tails != self.sources[:, None]
         self._service = is_passing * packets_each[:, None] / limits.service_rates[limits.tails]
-        self._is_barred = is_passing & np.isin(limits.tails, limits.stubs)
+        self._is_barred = limits.barred(self.sources)
 
     def cheapest(self, prices: Floats) -> _Trees:
         """A server's price is for filling it."""

@@ -46,8 +46,7 @@ class Tuning:
         # By the metrics' bytes. Each stage of a cure starts from some that an earlier one has judged.
         self._verdicts: dict[bytes, _Verdict] = {}
         self._down = [arcs_down(case, analysis.arcs) for case in outages]
-        own = [link.facing(forward).metric_or_cost for link in analysis.links for forward in (True, False)]
-        self.metrics: Floats = np.array(own, np.float64)
+        self.metrics = analysis.own_metrics.copy()
         in_states = np.array([one.metrics for one in self._situations])
         is_own = (
             np.isinf(in_states) | (in_states == self.metrics) | (in_states == self.metrics + DRAINED_METRIC)

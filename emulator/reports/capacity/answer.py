@@ -110,6 +110,8 @@ class CapacityAnswer:
                 if is_cut
                 else f"Add a way round {listed(cutting, MOST_NAMES)}."
             )
+        if self._baseline["dead_node_bps"]:
+            yield "Move the traffic of the node that crashes, or `drain` it if it only stops relaying."
         late = (one for case in self._every for one in case["past_sla"] if one["delay_ms"])
         if names := list(dict.fromkeys(f"{one['from']} to {one['to']}" for one in late)):
             yield f"Find a quicker path for {listed(names, MOST_NAMES)}."
@@ -131,6 +133,8 @@ class CapacityAnswer:
             return f"node {case['busiest_node']['node']} is overloaded"
         if case["unrouted_bps"]:
             return f"{bit_rate_text(case['unrouted_bps'])} is cut off"
+        if case["dead_node_bps"] and not case["kind"]:
+            return f"{bit_rate_text(case['dead_node_bps'])} is lost with a node that has crashed"
         if case["sla_broken"]:
             return f"an SLA is broken for {plural(case['sla_broken'], 'demand')}"
         return f"it misses {case['missed'][0]}" if case["missed"] else ""

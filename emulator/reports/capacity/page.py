@@ -105,6 +105,6 @@ def _case(case: Case, varies: bool) -> dict[str, Any]:
         "dead_nodes": case.dead_nodes,
         "when": moment(figures) if varies else None,
         "best_possible_when": moment(figures, "best_possible_") if best_varies else None,
-        "remark": remark + f", on {' or '.join(figures['bottleneck'])}" * bool(figures["bottleneck"]),
+        "remark": remark + f", on {', '.join(figures['bottleneck'])}" * bool(figures["bottleneck"]),
         "listed": {key: len(figures[key]) for key in LISTS},
     }

@@ -27,12 +27,18 @@ class JudgedLevels:
                 levels[state, :arcs] = np.maximum(levels[state, :arcs], highest)
         return levels
 
-    def cut_off(self, outage: Outage) -> Floats:
-        """Of the latest outage: by source and destination, the most bit/s that are left with no path."""
+    def cut_off(self, outage: Outage, with_crashed: bool = False) -> Floats:
+        """Of the latest outage: by source and destination, the most bit/s that are left with no path.
+
+        The outage's own nodes send nothing. Nor, unless `with_crashed`, do those that the scenario crashes.
+        """
         count, failed = self.study.arcs.node_count, [node for one in outage for node in one.nodes]
         most = np.zeros((count, count))
         for state, routes in zip(self.sweep.history.states, self.sweep.states, strict=True):
-            bits, dead = routes.peaks * np.isinf(routes.now.distances), [*failed, *state.dead_nodes]
+            bits, dead = (
+                routes.peaks * np.isinf(routes.now.distances),
+                failed + state.dead_nodes * (not with_crashed),
+            )
             bits[dead] = bits[:, dead] = 0
             most = np.maximum(most, bits.T)
         return most

@@ -10,25 +10,32 @@ import numpy as np
 from emulator.network.limits import check_count
 from emulator.network.progress import counted
 from emulator.planning.arcs import FULL, Floats, Indexes
+from emulator.planning.estimation.shares import arc_shares
 from emulator.planning.failures.analysis import in_ms
 from emulator.planning.failures.failure import Outage, names_of
-from emulator.planning.failures.under_failure import under_failures
+from emulator.planning.failures.under_failure import UnderFailure, under_failures
 from emulator.studies.capacity.counterparts import NEW, Counterparts
 from emulator.studies.capacity.judged_levels import JudgedLevels
 from emulator.studies.capacity.pairs import MOST_IN_FULL
 from emulator.studies.capacity.study import CapacityStudy
 
 # By kind, how much more is worse. Any change of load moves the waits in queues a little.
-_WORSE = {"cut_off": 1 + 1e-6, "overload": 1 + 1e-6, "sla": 1.01}
+_WORSE = {"cut_off": 1 + 1e-6, "loss": 1.01, "overload": 1 + 1e-6, "sla": 1.01}
+# A longer path over links that all lose a trace of their packets is no harm.
+_SLIGHT_LOSS = 1e-4
 MOST_LISTED = 200_000
 
 
 class _Harms(NamedTuple):
-    """Levels are by server, and the others by pair. A delay is 0 unless it is past its SLA."""
+    """Levels are by server, and the others by pair. A delay is 0 unless it is past its SLA.
+
+    `lost` is the share of a demand that lossy links take.
+    """
 
     levels: Floats
     as_routed: Floats
     cut_off: Floats
+    lost: Floats
     late: Floats
 
 
@@ -46,16 +53,25 @@ class BeforeAndAfter:
     def findings(self, outages: list[Outage]) -> dict[str, Any]:
         """`regressions`, the worst first, and how many harms are no worse under `against`."""
         studies = self._before.study, self._after.study
-        if any(study.ceilings or study.plan.slas for study in studies):
-            check_count(len(outages), MOST_IN_FULL, "failures to compare by their SLAs or ceilings")
+        if any(study.ceilings or study.plan.slas or study.has_lossy_links for study in studies):
+            check_count(len(outages), MOST_IN_FULL, "failures to compare by their SLAs, losses or ceilings")
         found = [one for outage in counted("comparisons", outages, len(outages)) for one in self._of(outage)]
         found.sort(key=lambda one: (list(_WORSE).index(one["kind"]), -round(one["after"] or np.inf, 9)))
         counts = {"worse": len(found), **{key: self._counts[key] for key in ("no_worse", "mended")}}
         return {"regressions": found[:MOST_LISTED], "against": counts}
 
     def _of(self, outage: Outage) -> Iterator[dict[str, Any]]:
-        study, now = self._after.study, self._harms(self._after, outage)
-        was = self._harms(self._before, self._counterpart(outage))
+        now = self._harms(self._after, outage)
+        was, mended = self._harms(self._before, self._counterpart(outage)), self._counts["mended"]
+        of_demands = list(self._demands_harmed(outage, was, now))
+        yield from self._overloads(outage, was, now)
+        yield from of_demands
+        # A link is not mended by losing its traffic.
+        if any(one["kind"] != "sla" for one in of_demands):
+            self._counts["mended"] = mended
+
+    def _overloads(self, outage: Outage, was: _Harms, now: _Harms) -> Iterator[dict[str, Any]]:
+        study = self._after.study
         levels, arcs = _taken(was.levels, self._servers), len(study.arcs.tails)
         is_over, was_over = (one > self._limit * FULL for one in (now.levels, levels))
         # A link can gain traffic under a ceiling that stays as it was.
@@ -72,11 +88,20 @@ class BeforeAndAfter:
                 "after": float(now.levels[server]),
             }
             yield {"kind": "overload", **names_of(outage), **where, **figures, "demands": None}
-        cut_off, late = _taken(was.cut_off, self._pairs), _taken(was.late, self._pairs)
+
+    def _demands_harmed(self, outage: Outage, was: _Harms, now: _Harms) -> Iterator[dict[str, Any]]:
+        study = self._after.study
+        figures: dict[str, float | None]
+        cut_off, lost, late = (_taken(one, self._pairs) for one in (was.cut_off, was.lost, was.late))
         if (pairs := self._worse("cut_off", cut_off, now.cut_off, as_one=True)).size:
             figures = {"before": float(cut_off[pairs].sum()), "after": float(now.cut_off[pairs].sum())}
             yield self._of_demands("cut_off", outage, pairs, now.cut_off[pairs].argmax(), figures)
-        # A demand that is cut off is reported as that.
+        # A demand that is cut off is reported as that, and one that was is better off on any path.
+        had_path = (cut_off == 0) | (now.cut_off > 0)
+        if (pairs := self._worse("loss", lost, now.lost * had_path, as_one=True)).size:
+            worst = now.lost[pairs].argmax()
+            figures = {"before": float(lost[pairs[worst]]), "after": float(now.lost[pairs[worst]])}
+            yield self._of_demands("loss", outage, pairs, worst, figures)
         if (pairs := self._worse("sla", late, np.where(now.cut_off, 0, now.late), as_one=True)).size:
             worst = (now.late[pairs] / study.slas[pairs]).argmax()
             figures = {"before": in_ms(late[pairs[worst]]), "after": in_ms(now.late[pairs[worst]])}
@@ -102,12 +127,19 @@ class BeforeAndAfter:
 
     def _harms(self, judged: JudgedLevels, outage: Outage) -> _Harms:
         study, levels = judged.study, judged.of(outage, self._limit).max(axis=0)
-        cut_off = judged.cut_off(outage).ravel()
-        parts = under_failures(study.timeline, outage) if np.isfinite(study.slas).any() else []
-        late = (part.congestion.past_sla(study.class_slas) for part in parts)
-        return _Harms(
-            levels, judged.as_routed.max(axis=0), cut_off, reduce(np.maximum, late, np.zeros_like(cut_off))
-        )
+        cut_off, has_slas = judged.cut_off(outage, with_crashed=True).ravel(), np.isfinite(study.slas).any()
+        parts = under_failures(study.timeline, outage) if has_slas or study.has_lossy_links else []
+        late = (part.congestion.past_sla(study.class_slas) for part in parts if has_slas)
+        lost = (_lost_on_links(part) for part in parts if study.has_lossy_links)
+        worst = (reduce(np.maximum, by_state, np.zeros_like(cut_off)) for by_state in (lost, late))
+        return _Harms(levels, judged.as_routed.max(axis=0), cut_off, *worst)
+
+
+def _lost_on_links(part: UnderFailure) -> Floats:
+    servers = part.state.situation.servers
+    losses = np.where(np.isfinite(part.metrics), servers.losses, 0)
+    lost = arc_shares(servers.arcs, part.metrics, part.paths.distance, losses).T @ losses
+    return np.where(part.is_routed & (lost > _SLIGHT_LOSS), lost, 0)
 
 
 def _taken(earlier: Floats, places: Indexes) -> Floats:

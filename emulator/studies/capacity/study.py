@@ -30,7 +30,10 @@ class CapacityStudy(FailureAnalysis):
         limits.check_modelled(plan)
         refuse_blanks(plan.topology, "metric")
         gates = [Expectation("utilisation.max", f"<= {100 * limit:g}%", "<=", limit * FULL)] * is_gate
-        self._limits = with_loopholes_closed(plan.expectations + gates)[len(plan.expectations) :]
+        self._limits = [
+            replace(gate, forbids=gate.forbids and gate.forbids._replace(figure="stranded_bps"))
+            for gate in with_loopholes_closed(plan.expectations + gates)[len(plan.expectations) :]
+        ]
         self.plan, self.expectations, calendar = (
             plan,
             plan.expectations + self._limits,
@@ -52,6 +55,10 @@ class CapacityStudy(FailureAnalysis):
     @cached_property
     def ceilings(self) -> Ceilings | None:
         return Ceilings.of(self.plan, self.timeline)
+
+    @cached_property
+    def has_lossy_links(self) -> bool:
+        return any(one.servers.losses[np.isfinite(one.metrics)].any() for one in self.situations)
 
     def with_links(self, links: list[Link]) -> "CapacityStudy":
         """The same links with other settings, under the same traffic."""
@@ -179,6 +186,8 @@ class CapacityStudy(FailureAnalysis):
         return figures | {
             "delay_ms": figures["queued_delay_ms"],
             "peak_utilisation": figures["utilisation"],
+            # In the intact network, only the scenario's own events can have taken a node down.
+            "stranded_bps": figures["unrouted_bps"] + (0 if figures["kind"] else figures["dead_node_bps"]),
             "nodes": len(self.topology.nodes),
             "links": len(self.topology.links),
         }

@@ -35,7 +35,7 @@ CURES = {
 
 def moment(case: Mapping[str, Any], prefix: str = "") -> str:
     found: Any = {key: case[prefix + key] for key in ("at_s", "time") if prefix + key in case}
-    return when(found, "")
+    return when(found)
 
 
 def case_name(case: Mapping[str, Any]) -> str:

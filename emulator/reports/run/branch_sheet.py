@@ -10,6 +10,7 @@ from emulator.reports.run.summary_sheet import (
     Line,
     action_of,
     caption,
+    only_day,
     outcome,
     percent,
     plural,
@@ -103,7 +104,7 @@ def _events(found: BranchOutcome, runs: list[Summary]) -> Iterator[Line]:
         yield Line("Events", [])
     for name in shown:
         cells = [outcome(run[name]) if name in run else "does not happen" for run in by_run]
-        yield Line(f"  {when(either[name], runs[0].get('starts_at', ''))} {name[1]}", cells)
+        yield Line(f"  {when(either[name], only_day(runs[0]))} {name[1]}", cells)
     if rest := len(names) - len(shown):
         yield Line(f"  {rest:,} more in the JSON", ["", ""])
 

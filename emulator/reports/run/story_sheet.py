@@ -171,7 +171,7 @@ def _spell_text(entry: Entry) -> str:
 
 def title(story: Story) -> str:
     """With the date, as nothing above it gives the run's first day."""
-    return f"{action_of(story)} at {when(story, run_starts_at='')}"
+    return f"{action_of(story)} at {when(story)}"
 
 
 def headline(story: Story) -> list[str]:

@@ -19,7 +19,7 @@ from emulator.engine.measures.summary_types import (
     Summary,
 )
 from emulator.errors import listed
-from emulator.network.units import bytes_text
+from emulator.network.units import DAY, SECOND, bytes_text
 from emulator.reports.handed import handed_text, is_worth_stating
 from emulator.reports.summary_figures import Figures, OptionalPart
 from emulator.reports.text import Blocks
@@ -56,17 +56,28 @@ def caption(run: Summary) -> str:
     return "\n".join(lines)
 
 
-def when(moment: Mapping[str, Any], run_starts_at: str) -> str:
-    """Its calendar time if it has one, with the date only after the run's first day."""
+def only_day(run: Mapping[str, Any]) -> str:
+    """The date that goes without saying. A run of several days has none."""
+    day: str = run.get("starts_at", "").partition("T")[0]
+    is_one = (
+        day
+        and run["duration_s"] * SECOND <= DAY
+        and all(one["time"].startswith(day) for one in run["events"])
+    )
+    return day if is_one else ""
+
+
+def when(moment: Mapping[str, Any], plain_day: str = "") -> str:
+    """Its calendar time if it has one, with the date unless that is the `plain_day`."""
     if "time" not in moment:
         return f"{round(moment['at_s'] or 0, 6):.13g} s"
-    return _short_time(moment["time"], run_starts_at)
+    return _short_time(moment["time"], plain_day)
 
 
-def _short_time(date_and_time: str, run_starts_at: str) -> str:
+def _short_time(date_and_time: str, plain_day: str) -> str:
     day, time = date_and_time.split("T")
     time = re.split("[-+]", time)[0]
-    return time if run_starts_at.startswith(day) else f"{day} {time}"
+    return time if day == plain_day else f"{day} {time}"
 
 
 def busiest(link: BusiestLink) -> str:
@@ -198,7 +209,7 @@ def _control(run: Summary) -> str:
 
 def _peak(run: Summary) -> str:
     peak = run["peak_utilisation"]
-    return f"{busiest(peak)}, from {when(peak, run.get('starts_at', ''))}"
+    return f"{busiest(peak)}, from {when(peak, only_day(run))}"
 
 
 def _classes(sheet: _Sheet) -> None:
@@ -222,14 +233,14 @@ def _part_rows(sheet: _Sheet, part: OptionalPart, holders: Sequence[Figures]) ->
 
 def _events(sheet: _Sheet) -> None:
     for events in sheet.first_few("Events", sheet.across_runs("events")):
-        time = when(events[0], sheet.runs[0].get("starts_at", ""))
+        time = when(events[0], only_day(sheet.runs[0]))
         sheet.add(f"  {time} {action_of(events[0])}", map(outcome, events))
     if sheet.runs[0]["events"] and any(run["no_event"]["lost"] for run in sheet.runs if "no_event" in run):
         sheet.row("  no event", lambda run: _lost_text(run["no_event"]) if "no_event" in run else "-")
 
 
 def _flows(sheet: _Sheet) -> None:
-    events, starts_at = sheet.runs[0]["events"], sheet.runs[0].get("starts_at", "")
+    events, day = sheet.runs[0]["events"], only_day(sheet.runs[0])
     for flows in sheet.first_few("", sheet.across_runs("flows")):
         its_class = f", {flows[0]['class']}" if "class" in flows[0] else ""
         sheet.heading(f"Flow {flows[0]['from']} to {flows[0]['to']}{its_class}")
@@ -242,7 +253,7 @@ def _flows(sheet: _Sheet) -> None:
         sightings = {at: step["after_event"] for steps in histories for at, step in steps.items()}
         labels = {None: "route before" if events else "route"}
         for at, index in sorted(sightings.items())[:_MOST_ROWS]:
-            label = labels.get(index) or f"after {when(events[index], starts_at)} {events[index]['kind']}"
+            label = labels.get(index) or f"after {when(events[index], day)} {events[index]['kind']}"
             labels[index] = "later"
             routes = (_route(steps[at]) if at in steps else "unchanged" for steps in histories)
             sheet.add(f"  {label}", routes)
@@ -263,16 +274,14 @@ def _losses(sheet: _Sheet) -> None:
     if len(sheet.runs) == 1 and (losses := sheet.runs[0].get("losses")):
         sheet.heading("Lost most")
         for lost in losses[:_MOST_LOSSES]:
-            sheet.add(
-                f"  {lost['from']} to {lost['to']}", [_loss_text(lost, sheet.runs[0].get("starts_at", ""))]
-            )
+            sheet.add(f"  {lost['from']} to {lost['to']}", [_loss_text(lost, only_day(sheet.runs[0]))])
 
 
-def _loss_text(lost: DemandLoss, starts_at: str) -> str:
+def _loss_text(lost: DemandLoss, day: str) -> str:
     """With the time in which it would have sent as much."""
     time, span = lost["outage_s"], f"from {lost['first_s']:,.3f} to {lost['last_s']:,.3f} s"
     if "first_time" in lost:
-        first, last = (_short_time(one, starts_at) for one in (lost["first_time"], lost["last_time"]))
+        first, last = (_short_time(one, day) for one in (lost["first_time"], lost["last_time"]))
         span = f"from {first} to {last}"
     if time is None:
         return f"{bytes_text(lost['bytes'])} {span}"

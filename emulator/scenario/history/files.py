@@ -7,7 +7,7 @@ from os.path import exists, isdir
 from pathlib import Path
 from typing import NamedTuple
 
-from emulator.errors import InputError, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.formats.history.counters.polls import PolledPorts, PollReading
 from emulator.formats.history.counters.sources import read_counters
 from emulator.formats.history.matrices import Matrices, find_demands, read_matrices
@@ -22,12 +22,13 @@ from emulator.formats.text import TextSource, ending_of, file_of
 from emulator.network.limits import MAX_RECORDS, check_count
 from emulator.network.names import natural_order
 from emulator.network.topology import Topology
+from emulator.network.units import SECOND
 from emulator.scenario.document import Document
 from emulator.scenario.fields import BitsPerSecond
 from emulator.scenario.history.alike_links import name_alike_ports
 from emulator.scenario.history.classes import by_class
 from emulator.scenario.history.counters.estimate import Estimator, span_of_polls
-from emulator.scenario.history.outages import outage_events
+from emulator.scenario.history.outages import ends_of_outages_at, outage_events
 from emulator.scenario.history.port_names import name_hosts, name_ports
 from emulator.scenario.history.spec import Span, run_clock, syslog_dating
 from emulator.scenario.history.syslog import as_outage_log, with_routers
@@ -98,9 +99,9 @@ def with_history(
     with document.at("outages"):
         sources = [text_source(name, folder, document.where(("outages",))) for name in scenario.outages]
         logs = _logs(sources, polled, names, reading, dating, notes)
-    for log in logs:
-        last = max(report.until or report.at for report in log.reports)
-        spans.append(Span(log.reports[0].at, last, log.dated, "outages"))
+        if not (traces or polled or "duration" in scenario.model_fields_set):
+            spans += _to_end_of_outages(spans, logs, names, notes)
+    spans += [Span(log.reports[0].at, log.last, log.dated, "outages") for log in logs]
     with document.at("history"):
         duration = scenario.duration + scenario.warmup * (scenario.warmup >= scenario.duration)
         is_fixed = "duration" in scenario.model_fields_set
@@ -136,6 +137,22 @@ def with_history(
     read = read._replace(has_syslog=any(log.may_lack_ups for log in logs))
     update = {"traffic": traffic, "events": events, "duration": clock.duration, "calendar": calendar}
     return scenario.model_copy(update=update), read
+
+
+def _to_end_of_outages(
+    spans: list[Span], logs: list[OutageLog], names: RecordedNames, notes: Notes
+) -> list[Span]:
+    """The last matrix holds on while an outage is under way, but for no longer than all the matrices do."""
+    if not (dated := [span for span in spans if span.dated]):
+        return []
+    first, last = min(span.first for span in dated), max(span.last for span in dated)
+    ends = [end for log in logs if log.dated for end in ends_of_outages_at(last, log, names)]
+    if not (end := max((end for end in ends if end - last <= last - first), default=0)):
+        return []
+    notes.add(
+        Caveat(f"an outage outlasts the matrices, so the last holds {(end - last) / SECOND:,.0f} s longer")
+    )
+    return [Span(first, end, True, "held")]
 
 
 def _logs(

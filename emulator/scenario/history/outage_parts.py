@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from emulator.errors import InputError, quoted
 from emulator.formats.history.outages.rows import Subject
+from emulator.formats.history.outages.verdicts import Cell
+from emulator.formats.tables.columns import settled_by
 from emulator.network.interfaces import is_interface
 from emulator.scenario.history.outage_ports import Doubt, FailingPart, Ports
 from emulator.scenario.history.traffic import RecordedNames
 from emulator.scenario.names import LinkName
 
-_BETWEEN_CIRCUITS = re.compile(r"[,;+&\n]| and ")
+_BETWEEN_CIRCUITS = re.compile(r"[,;+&\n]| and | / ")
+_FROM_AND_TO = re.compile(
+    r"(?:from )?(.+?)(?: to | ?(?:[-=]*>|→) ?)(.+?)(?: direction)?(?:\W+only\)?)?", re.I
+)
 _DEVICE_AND_PORT = re.compile(r"([^\s:]+)(?::+| - | )(.+)")
 
 
@@ -52,6 +57,33 @@ class PartFinder:
         if here or there:
             return self._named(here or there, links_first=False)
         raise InputError("the row does not say what went down or up")
+
+    def in_direction(self, found: Found, cell: Cell) -> Found:
+        """Only the way that the cell names, as in `Oslo to Bergen` or `Z to A`."""
+        if "<" in cell.text and ">" in cell.text:
+            return found
+        part, said = found.parts[0], _FROM_AND_TO.fullmatch(cell.text)
+        advice = f"or to fail both ways give {settled_by(cell.heading, 'ignore')}"
+        if len(found.parts) > 1 or part.verb != "fail" or self._network.group(part.name):
+            raise InputError(f"{cell.shown} can be played only for one whole link; write `both`, {advice}")
+        links = {index for index, _ in self._network.members(part.name)}
+        link = self._network.links[min(links)]
+        own, by_letter = (link.source, link.target), {"a": link.source, "z": link.target, "b": link.target}
+        ends = tuple(map(self._names.host, said.groups())) if said else ()
+        if said and not {*ends} <= {*own} and (None in ends or not {*ends} & {*own}):
+            ends = tuple(by_letter.get(re.sub(r"[ -]?end$", "", end.casefold())) for end in said.groups())
+        here, there = map(self._network.node_name, own)
+        if {*ends} != {*own}:
+            example = f"`{here} to {there}` or `both` under `direction`"
+            raise InputError(f"cannot tell which way {cell.shown} is; write {example}, {advice}")
+        name: LinkName = (here, there) if ends == own else (there, here)
+        if {index for index, _ in self._network.members(name)} != links:
+            if not (by_id := link.id if ends == own else link.reverse_id):
+                raise InputError(
+                    f"{cell.shown} needs a `reverse id` for the parallel link {link.id}; add it, {advice}"
+                )
+            name = by_id
+        return found._replace(parts=(part._replace(name=name, key=(part.key, ends), one_way=True),))
 
     def _narrowed(self, found: Found) -> Found:
         """A row may name a bundle, and the port of the member that failed."""

@@ -21,6 +21,7 @@ class FailingPart(NamedTuple):
     is_parallel: bool = False
     # The indices of a bundle and of one of its members.
     member: tuple[int, int] | None = None
+    one_way: bool = False
 
     @classmethod
     def of_link(cls, index: int, link: Link) -> "FailingPart":

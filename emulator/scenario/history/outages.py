@@ -22,6 +22,7 @@ from emulator.scenario.history.outage_parts import Found, PartFinder
 from emulator.scenario.history.outage_ports import Doubt, FailingPart
 from emulator.scenario.history.outage_times import (
     Downtime,
+    Downtimes,
     Witness,
     joined,
     members_down,
@@ -48,6 +49,7 @@ class _SortedReports:
         self.outside: list[Report] = []
         self.of_sub_interfaces: list[tuple[Report, Found]] = []
         self._reporting_ports = {report.subject.node for report in log.reports if report.subject.interface}
+        self._in_direction = finder.in_direction
         self._omission_for, find = cache(Account.omission_for), cache(finder.find)
         for report in [] if log.is_quiet else log.reports:
             with located(report.where):
@@ -61,6 +63,8 @@ class _SortedReports:
         elif found.doubt is Doubt.SUB_INTERFACE and report.layer != ADJACENCY:
             self.of_sub_interfaces.append((report, found))
         else:
+            if one_way := report.account.one_way(report.is_ticket):
+                found = self._in_direction(found, one_way)
             is_router = found.end is not None and bool(found.interface or report.subject.peer)
             for part in found.parts:
                 if part.is_parallel:
@@ -79,12 +83,26 @@ class _SortedReports:
         )
 
 
-def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: Notes) -> list[Event]:
-    reports = _SortedReports(log, PartFinder(names))
-    timelines = {
+def _timelines(log: OutageLog, reports: _SortedReports) -> dict[object, Downtimes]:
+    return {
         key: timeline(with_implied_ups(about_it), _SETTLING) if log.may_lack_ups else timeline(about_it)
         for key, about_it in reports.by_key.items()
     }
+
+
+def ends_of_outages_at(moment: int, log: OutageLog, names: RecordedNames) -> list[int]:
+    """Of those that are under way then, on the log's own clock."""
+    if not log.reports[0].at < moment < log.last:
+        return []
+    lines = _timelines(log, _SortedReports(log, PartFinder(names))).values()
+    return [
+        int(one.until) for line in lines for one in line.outages if one.at < moment < one.until < math.inf
+    ]
+
+
+def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: Notes) -> list[Event]:
+    reports = _SortedReports(log, PartFinder(names))
+    timelines = _timelines(log, reports)
     by_part = {reports.parts[key]: line.outages for key, line in timelines.items()}
     for report, found in reports.of_sub_interfaces:
         line = timelines.get(found.parts[0].key)
@@ -93,9 +111,11 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
     if reports.outside and not (faults or reports.omissions):
         cause = f"no outage is of a link: none has the interface {_port_of(reports.outside[0])}"
         raise InputError(cause, reports.outside[0].where)
-    events = []
+    events, cut_short = [], 0
     for outage, fault in faults:
         if timing := _timing(outage, log.dated, clock):
+            start, end = _in_the_run(outage, log.dated, clock)
+            cut_short += start < 0 or end > clock.duration
             tickets = [*filter(None, dict.fromkeys(outage.tickets))]
             events.append(event_by_verb(fault | timing | ({"label": listed(tickets)} if tickets else {})))
             with located(outage.where):
@@ -113,6 +133,7 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
         f"reports of interfaces that no link has, such as {port}, which are left out": len(reports.outside),
         "ends of outages whose start the log lacks, which are left out": early_ups,
         "outages that fall outside the run, which are left out": len(faults) - len(events),
+        "outages that reach past the run's start or end, and count only in part": cut_short,
         "outages that name only the ends of parallel links, and so fail them all": parallel,
         "outages whose end the log lacks, which last until the run ends": endless,
     }
@@ -141,7 +162,10 @@ def _faults(
                 yield outage, {"degrade": link.id, "bandwidth": f"{share * link.bandwidth}bps"}
         failures[whole.key] = part, joined(cuts)
     for part, outages in failures.values():
-        yield from ((outage, {part.verb: part.name}) for outage in outages)
+        yield from (
+            (outage, {part.verb: part.name} | ({"one_way": True} if part.one_way else {}))
+            for outage in outages
+        )
 
 
 def _check_follows_its_port(report: Report, outages: list[Downtime]) -> None:
@@ -154,11 +178,17 @@ def _check_follows_its_port(report: Report, outages: list[Downtime]) -> None:
         )
 
 
+def _in_the_run(outage: Downtime, is_dated: bool, clock: RunClock) -> list[int]:
+    """Its start and its end, or its start again if it has none."""
+    moments = np.array([outage.at, outage.at if outage.until == math.inf else outage.until])
+    times: list[int] = clock.run_times(Times(moments, is_dated)).tolist()
+    return times
+
+
 def _timing(outage: Downtime, is_dated: bool, clock: RunClock) -> dict[str, str]:
     """An event's `at` and `for`. Nothing if it falls outside the run."""
     has_end = outage.until != math.inf
-    moments = np.array([outage.at, outage.until if has_end else outage.at])
-    start, end = clock.run_times(Times(moments, is_dated)).tolist()
+    start, end = _in_the_run(outage, is_dated, clock)
     if start >= clock.duration or (has_end and end < 0):
         return {}
     start = max(start, 0)
@@ -172,7 +202,7 @@ def _notes_of(omissions: Counter[Omission], log_name: str) -> Iterator[str]:
         if texts := Counter({one.text: count for one, count in omissions.items() if one.why is why}):
             examples = ", ".join(map(quoted, list(texts)[:4]))
             note = f"{log_name}: left out {why.value}: {texts.total():,}, such as {examples}"
-            yield Caveat(note) if why in (LeftOut.UNKNOWN, LeftOut.PAPERWORK) else note
+            yield Caveat(note) if why in (LeftOut.UNKNOWN, LeftOut.PAPERWORK, LeftOut.IMPAIRED) else note
 
 
 def _port_of(report: Report) -> str:

@@ -138,7 +138,8 @@ def run_clock(
                     "or speed them up with `history.compress`"
                 )
             clock.duration = needed
-            notes.add(f"the run lasts {needed // SECOND:,} s, to hold the records; `duration` changes that")
+            held = "the traffic's records" if traffic and len(traffic) < len(dated) else "the records"
+            notes.add(f"the run lasts {needed // SECOND:,} s, to hold {held}; `duration` changes that")
     return clock
 
 

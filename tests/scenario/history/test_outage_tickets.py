@@ -1,5 +1,6 @@
 """A ticket fails a link only when, and for as long as, its own words say."""
 
+import json
 from zoneinfo import ZoneInfo
 
 import openpyxl
@@ -10,6 +11,7 @@ from emulator.errors import Caveat, InputError
 from emulator.formats.history.outages.log import read_outages
 from emulator.formats.tables.times import TimeReading
 from emulator.formats.text import Inline
+from emulator.scenario.loader import load
 from tests.helpers import scenario, steady
 from tests.scenario.history.outage_logs import outages_of, plan_of
 
@@ -171,3 +173,88 @@ def test_losses_are_told_by_ticket_and_the_record_keeps_them(qroute):
         lost[event["label"]] += event["lost"]
     assert lost == pytest.approx({"T1": 100, "T2 and T3": 200}, abs=2)
     assert "fail A-B (T2 and T3)" in qroute("run", "run").stdout
+
+
+def ticket(tmp_path, heading, cell, **settings):
+    return plan_of(tmp_path, f"Ticket,Circuit,Start,End,{heading}\nT1,CKT-101,@10,@40,{cell}\n", **settings)
+
+
+@pytest.mark.parametrize(
+    ("cell", "way"),
+    [
+        ("par1 to lon1 only", ("par1", "lon1")),
+        ("LON1->PAR1", ("lon1", "par1")),
+        ("Z to A", ("par1", "lon1")),
+        ("A-end > Z-end", ("lon1", "par1")),
+        ("Both ways", None),
+        ("lon1 <-> par1", None),
+        ("", None),
+    ],
+)
+def test_a_ticket_fails_only_the_direction_that_it_names(tmp_path, cell, way):
+    (event,) = ticket(tmp_path, "Direction", cell).scenario.events
+    assert (event.fail, event.one_way) == (way or "CKT-101", bool(way))
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        *(("Direction", cell) for cell in ("Tx", "one way", "lon1 to ams1")),
+        *(("Cause", cell) for cell in ("High latency", "Packet loss", "Flapping", "Unidirectional fault")),
+        *(("Cause", cell) for cell in ("Repair postponed", "Maintenance rescheduled", "Maintenance aborted")),
+        ("Notes", "Maintenance was postponed by the carrier"),
+        ("Notes", "par1 to lon1 only"),
+    ],
+)
+def test_a_ticket_that_may_be_less_than_a_full_cut_is_refused(tmp_path, heading, cell):
+    with pytest.raises(InputError, match=heading):
+        ticket(tmp_path, heading, cell)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "outages"),
+    [
+        ("Cause", "Maintenance postponed", ""),
+        ("Cause", "Planned maintenance was cancelled by the carrier", ""),
+        ("Summary", "Change CHG0012 deferred to May", ""),
+        ("Cause", "Postponed", ""),
+        ("Cause", "Fibre cut; repair postponed", "CKT-101 10-40"),
+        ("Cause,Service affecting", "CRC errors,yes", "CKT-101 10-40"),
+        ("Cause", "Power failure", "CKT-101 10-40"),
+    ],
+)
+def test_work_that_was_put_off_is_no_outage(tmp_path, heading, cell, outages):
+    assert outages_of(ticket(tmp_path, heading, cell)) == outages
+
+
+def test_a_degraded_ticket_is_left_out_with_a_warning(tmp_path):
+    plan = ticket(tmp_path, "Impact", "Degraded")
+    assert not plan.scenario.events and "degraded but not down" in warnings_of(plan)[0]
+
+
+def two_matrices(tmp_path, start, end, second="2026-03-02 12:00"):
+    (tmp_path / "links.csv").write_text("id,from,to,Gbps,metric\nAB,A,B,100,1\nAC,A,C,40,1\nCB,C,B,40,1\n")
+    return {
+        "topology": str(tmp_path / "links.csv"),
+        "router": "link-state",
+        "traffic": [{"matrix": f"Time,From,To,Gbps\n2026-03-02 00:00,A,B,60\n{second},A,B,60\n"}],
+        "outages": f"Circuit,Start,End\nAB,2026-03-{start},2026-03-{end}\n",
+    }
+
+
+def test_an_outage_that_outlasts_the_matrices_costs_its_whole_length(tmp_path):
+    summary = emulator.run(two_matrices(tmp_path, "02 23:30", "03 00:30"))
+    assert summary["lost_bytes"] == pytest.approx(20e9 / 8 * 3600, rel=0.01)
+
+
+@pytest.mark.parametrize("span", [("01 23:30", "02 00:30"), ("02 23:30", "20 00:30")])
+def test_an_outage_that_the_run_cuts_short_is_warned_of(tmp_path, span):
+    notes = load(two_matrices(tmp_path, *span)).notes
+    assert any(isinstance(note, Caveat) and note.endswith("count only in part: 1") for note in notes)
+
+
+@pytest.mark.parametrize(("second", "shown"), [("02 12:00", "  09:00"), ("03 00:00", "  2026-03-02 09:00")])
+def test_events_have_their_dates_in_a_run_of_several_days(tmp_path, qroute, second, shown):
+    given = two_matrices(tmp_path, "02 09:00", "02 10:00", f"2026-03-{second}")
+    (tmp_path / "s.yaml").write_text(json.dumps(given))
+    assert f"\n{shown}:00 fail AB" in qroute("run", str(tmp_path / "s.yaml")).stdout

@@ -6,7 +6,15 @@ from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 from emulator.errors import located, quoted
-from emulator.formats.history.outages.words import DROPPED, FALSE_ALARM, NOT_AFFECTING, Topic, wording_of
+from emulator.formats.history.outages.words import (
+    DROPPED,
+    FALSE_ALARM,
+    NOT_AFFECTING,
+    ONE_WAY,
+    WORK_CALLED_OFF,
+    Topic,
+    wording_of,
+)
 from emulator.formats.tables import times
 from emulator.formats.tables.columns import (
     ENDS,
@@ -73,6 +81,7 @@ HEADINGS = {
     ),
     "impact": "service|traffic affecting|affected|impact|impacting$,"
     + whole("sa nsa,sa,impact,impact type,expected impact,outage"),
+    "direction": whole("direction,directions,dir,affected|failed|fault|outage direction,direction affected"),
     "source": f"{ENDS['source']},a router|node|device|site",
     "target": f"{ENDS['target']},b|z router|node|device|site",
     "link": "link,circuit,links,circuits,affected circuit|circuits,circuit ref|reference,cct,ckt,service id,"
@@ -91,7 +100,7 @@ HEADINGS = {
 }
 SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interface", "object")
 # The roles whose cells say in words what happened.
-TELLING = ("state", "event", "message", "severity", "cause", "resolution", "impact")
+TELLING = ("state", "event", "message", "severity", "cause", "resolution", "impact", "direction")
 STILL_OPEN = ("ongoing", "open", "active", "still down", "not yet", "tbc", "tbd", "tba", "pending")
 _ADVICE = "the header should be like time,event,source,target, or `columns:` should say what it means"
 _NO_VALUE = UNSTATED | {*STILL_OPEN}
@@ -307,14 +316,21 @@ def _refuse_what_tickets_depend_on(records: Records) -> None:
     for heading, cells in records.others.items():
         if stated_meaning(heading):
             continue
-        plain = (" ".join(words_of(cell)) for cell in _stated(cells))
+        plain = [" ".join(words_of(cell)) for cell in _stated(cells)]
         voids = (
             one
             for one in plain
-            if NOT_AFFECTING.search(one) or DROPPED.fullmatch(one) or FALSE_ALARM.search(one)
+            if NOT_AFFECTING.search(one)
+            or DROPPED.fullmatch(one)
+            or FALSE_ALARM.search(one)
+            or WORK_CALLED_OFF.search(one)
         )
         if has_ends and (void := next(voids, "")):
             why, role = f"says {quoted(void)}", "impact" if NOT_AFFECTING.search(void) else "resolution"
+        elif (
+            has_ends and "direction" not in records.cells and (way := next(filter(ONE_WAY.search, plain), ""))
+        ):
+            why, role = f"says {quoted(way)}", "direction"
         elif not has_ends and len(cells) == 1 and are_times(cells) and not is_harmless(heading, _RULES):
             why, role = "holds a time", "end"
         else:

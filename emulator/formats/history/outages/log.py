@@ -51,6 +51,10 @@ class OutageLog(NamedTuple):
     # As syslog may, which is sent by UDP and filtered by severity.
     may_lack_ups: bool = False
 
+    @property
+    def last(self) -> int:
+        return max(report.until or report.at for report in self.reports)
+
 
 def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
     records, telling = read_log_columns(source)

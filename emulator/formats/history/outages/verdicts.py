@@ -14,8 +14,11 @@ from emulator.formats.history.outages.words import (
     DROPPED,
     FALSE_ALARM,
     NOT_AFFECTING,
+    ONE_WAY,
     PAPERWORK,
+    PUT_OFF,
     UNCONFIRMED,
+    WORK_CALLED_OFF,
     Topic,
     Wording,
 )
@@ -27,6 +30,7 @@ _NO_IMPACT = re.compile(
 )
 _AFFECTING = re.compile(r"yes|y|true|sa|(service|traffic) (affecting|impacting)")
 _RANK = re.compile(r"p?\d|(\d )?(high|medium|moderate|low|critical|major|minor)")
+_BOTH_WAYS = re.compile(r"both( \w+)?|bi ?di(r\w*)?|(two|2) way|(full )?duplex|all|tx (and )?rx|rx (and )?tx")
 _PLAIN = (Topic.NONE, Topic.LINK, Topic.ROUTER)
 _ELSE = (Topic.OTHER, Topic.IMPAIRMENT)
 
@@ -61,6 +65,7 @@ class Kind(Enum):
 class LeftOut(Enum):
     VOID = "tickets that were cancelled or did not affect service"
     OTHER = "rows about neither a link nor a whole router"
+    IMPAIRED = "tickets of what was degraded but not down, which a `degrade` event can play"
     UNUSED = "rows about links that are not in service"
     PAPERWORK = "tickets that are requests or queries"
     UNKNOWN = "rows that say neither down nor up"
@@ -106,6 +111,13 @@ class Account:
         said = (cell.said for cell in self.under("event", "message"))
         return any(one.is_down is False and one.topic in _PLAIN for one in said)
 
+    def one_way(self, is_ticket: bool) -> Cell | None:
+        """The cell that says which direction failed, unless both did."""
+        if stated := self.under("direction"):
+            return None if _BOTH_WAYS.fullmatch(stated[0].plain) else stated[0]
+        cells = self._cells if is_ticket and not self._statement else []
+        return next((cell for cell in cells if ONE_WAY.search(cell.plain)), None)
+
     def is_down(self, has_own_ups: bool) -> bool:
         """Where events have ups of their own, a status is only how the alarm stands now, or stood before."""
         has_status = any(cell.said.is_down is not None for cell in self.under("state"))
@@ -136,7 +148,7 @@ class Account:
             is_impairment = other.said.topic is Topic.IMPAIRMENT
             is_cause = self._has_bare_state if is_impairment else is_ticket and self._is_affecting
             if not is_cause:
-                return Omission(LeftOut.OTHER, other.text)
+                return _as_no_outage(other, is_ticket)
         for cell in self._cells:
             _check_known(cell, is_ticket)
         if is_ticket or any(cell.has_state for cell in self._telling):
@@ -174,7 +186,7 @@ class Account:
                 cause = f"cannot tell whether {cell.shown} is an outage of the {what}"
                 raise _refusal(cell, f"{cause}; write `{wording}` or remove the row")
             if not is_outage:
-                return Omission(LeftOut.OTHER, cell.text)
+                return _as_no_outage(cell, is_ticket)
         if kind is Kind.ROUTER and not is_ticket:
             self.refuse_unknown_cell("a part of the router", "object")
         return None
@@ -203,7 +215,8 @@ class Account:
         """None if that cannot be told."""
         topic, is_stated = cell.said.topic, self._has_bare_state or self._is_affecting
         if cell.role == "cause":
-            return True
+            is_mild = topic is Topic.IMPAIRMENT or (topic is Topic.UNCLEAR and "power" not in cell.plain)
+            return not is_mild or is_stated or self._lists_outages or self._tells_of_damage or None
         if topic is Topic.UNKNOWN:
             may_be_cause = kind is Kind.CIRCUIT or cell.role == "message"
             is_listed = is_ticket and (self._lists_outages or (may_be_cause and self._tells_of_damage))
@@ -236,6 +249,14 @@ class Account:
                 called_off = None if called_off[1] and called_off.end() < len(cell.plain) else called_off
             if called_off or FALSE_ALARM.search(cell.plain):
                 return cell
+        # What says that it was down did happen, whatever was put off. An impact may be only the expected one.
+        is_down = any(one.said.is_down for one in self.under("event", "message", "cause"))
+        for cell in self.under("state", "event", "message", "cause") if is_ticket and not is_down else ():
+            if WORK_CALLED_OFF.search(cell.plain):
+                return cell
+            if PUT_OFF.search(cell.plain) and cell.role != "state":
+                cause = f"{cell.shown} leaves open whether there was an outage"
+                raise _refusal(cell, f"{cause}; write `link down` or `cancelled`")
         for cell in self._cells:
             has_no_impact = cell.role == "impact" and _NO_IMPACT.fullmatch(cell.plain)
             if has_no_impact or NOT_AFFECTING.search(cell.plain):
@@ -243,6 +264,11 @@ class Account:
                     raise _contradiction(self._statement, cell)
                 return cell
         return None
+
+
+def _as_no_outage(cell: Cell, is_ticket: bool) -> Omission:
+    is_impaired = is_ticket and cell.said.topic is Topic.IMPAIRMENT
+    return Omission(LeftOut.IMPAIRED if is_impaired else LeftOut.OTHER, cell.text)
 
 
 def _is_affecting(cell: Cell) -> bool:

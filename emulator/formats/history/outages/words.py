@@ -53,6 +53,16 @@ UNCONFIRMED = re.compile(
 DROPPED = re.compile(
     r"(\w+ )?(withdrawn|rejected|postponed|deferred|superseded|called off|void|duplicate|draft)\b"
 )
+_PUT_OFF = "cancell?ed|postponed|deferred|withdrawn|called off|not (done|performed|carried out|executed)"
+WORK_CALLED_OFF = re.compile(
+    r"(^|\b(?<!repair )(maintenance|works?|change|window|activity|mw) )(\w*\d\w* ){0,2}"
+    rf"((was|were|is|has been) )?({_PUT_OFF})($| (by|to|until|till|due|because|for|at|on)\b)"
+)
+# It may be the repair that was put off, or the work may have begun.
+PUT_OFF = re.compile(rf"(?<!not )\b({_PUT_OFF}|aborted)\b|\w rescheduled\b|^rescheduled( to\b|$)")
+ONE_WAY = re.compile(
+    r"\b(one (way|direction)|uni ?directional|(\w+ to( \w+){1,3}|tx|rx|\w+bound|direction) only)\b"
+)
 NOT_AFFECTING = re.compile(
     r"\b(nsa|no[nt]? (service|traffic) (affecting|impacting|impact)|no (impact|outage|downtime)|hitless"
     r"|(management|mgmt|monitoring) only|(forwarding|traffic) (was )?(fine|ok|unaffected|not affected)"
@@ -101,7 +111,7 @@ _TOPICS = {
         login logout user auth authentication config configs configuration commit backup licence license
         certificate telemetry syslog netflow process daemon agent loopback management mgmt console""",
     Topic.IMPAIRMENT: """errors errored crc fcs ber discards drops utilisation utilization usage congestion
-        threshold latency jitter delay degraded degradation degrade attenuation rx tx""",
+        threshold slowness latency jitter delay degraded degradation degrade attenuation rx tx""",
     Topic.UNCLEAR: "flap flaps flapped flapping bouncing intermittent partial unstable power member",
 }
 _TOPIC_OF = {word: topic for topic, words in _TOPICS.items() for word in words.split()}

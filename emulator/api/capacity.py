@@ -91,10 +91,11 @@ def capacity(
             **decided.answers,
         }
     )
+    is_stranded = found["baseline"]["unrouted_bps"] or found["baseline"]["dead_node_bps"]
     found.is_ok = not (
         (found["regressions"] if before else any(not case["ok"] for case in decided.figures))
         or (upgrade and found["upgrade"]["unmended"])
-        or (is_gate and better_metrics and not found["better_metrics"]["keeps_limit"])
+        or (is_gate and better_metrics and (is_stranded or not found["better_metrics"]["keeps_limit"]))
     )
 
     written = []

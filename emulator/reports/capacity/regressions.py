@@ -51,6 +51,7 @@ def _row(alike: list[Mapping[str, Any]], is_grouped: bool) -> dict[str, str]:
     elif worst["kind"] == "cut_off":
         what, figures = "cut off", [bit_rate_text(one) if one else "-" for one in (before, after)]
     elif worst["kind"] == "loss":
+        where = where if worst["from"] else "all traffic"
         what, figures = "loss", [percent(one) if one else "-" for one in (before, after)]
     else:
         what, figures = (

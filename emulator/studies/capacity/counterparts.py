@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from functools import cache
 
 import numpy as np
 
@@ -46,20 +47,22 @@ class Counterparts:
             (one.kind, key): one for one in failures for key in _keys(one, one.links, one.nodes)
         }
 
-        def counterpart(outage: Outage) -> Outage:
-            keys = [
-                (one.kind, _keys(one, self.arcs[::2][list(one.links)] // 2, self.nodes[list(one.nodes)])[0])
-                for one in outage
-            ]
-            return tuple(earlier[key] for key in keys if key in earlier)
+        @cache
+        def counterpart(one: Failure) -> Outage:
+            keys = _keys(one, self.arcs[::2][list(one.links)] // 2, self.nodes[list(one.nodes)])
+            known = (earlier.get((one.kind, key)) for key in (keys if one.kind == "group" else keys[:1]))
+            return tuple(filter(None, known))[:1]
 
-        return counterpart
+        return lambda outage: sum(map(counterpart, outage), ())
 
 
 def _keys(
     failure: Failure, links: Indexes | tuple[int, ...], nodes: Indexes | tuple[int, ...]
 ) -> list[Hashable]:
-    return [failure.name.casefold()] if failure.kind == "group" else [*map(int, links), *map(int, nodes)]
+    """A group that has been renamed is known by its members."""
+    if failure.kind == "group":
+        return [failure.name.casefold(), (frozenset(map(int, links)), frozenset(map(int, nodes)))]
+    return [*map(int, links), *map(int, nodes)]
 
 
 def _stated_id(link: Link, source: str) -> Hashable:

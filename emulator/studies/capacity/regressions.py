@@ -49,11 +49,17 @@ class BeforeAndAfter:
             is_new[:, None] | is_new, NEW, known.nodes[:, None] * count + known.nodes
         ).ravel()
         self._counts = Counter[str]()
+        # Such limits drop packets that no link's level shows.
+        self._has_less_room = after.plan.max_hops < before.plan.max_hops or bool(
+            (_queue_places(after) < _taken(_queue_places(before), self._servers)).any()
+        )
 
     def findings(self, outages: list[Outage]) -> dict[str, Any]:
         """`regressions`, the worst first, and how many harms are no worse under `against`."""
         studies = self._before.study, self._after.study
-        if any(study.ceilings or study.plan.slas or study.has_lossy_links for study in studies):
+        if self._has_less_room or any(
+            one.ceilings or one.plan.slas or one.has_lossy_links for one in studies
+        ):
             check_count(len(outages), MOST_IN_FULL, "failures to compare by their SLAs, losses or ceilings")
         found = [one for outage in counted("comparisons", outages, len(outages)) for one in self._of(outage)]
         found.sort(key=lambda one: (list(_WORSE).index(one["kind"]), -round(one["after"] or np.inf, 9)))
@@ -63,12 +69,22 @@ class BeforeAndAfter:
     def _of(self, outage: Outage) -> Iterator[dict[str, Any]]:
         now = self._harms(self._after, outage)
         was, mended = self._harms(self._before, self._counterpart(outage)), self._counts["mended"]
-        of_demands = list(self._demands_harmed(outage, was, now))
-        yield from self._overloads(outage, was, now)
-        yield from of_demands
+        found = [*self._overloads(outage, was, now), *self._demands_harmed(outage, was, now)]
+        if self._has_less_room and not found:
+            found += self._more_dropped(outage)
+        yield from found
         # A link is not mended by losing its traffic.
-        if any(one["kind"] != "sla" for one in of_demands):
+        if any(one["kind"] in ("cut_off", "loss") for one in found):
             self._counts["mended"] = mended
+
+    def _more_dropped(self, outage: Outage) -> Iterator[dict[str, Any]]:
+        before, after = (
+            max(part.congestion.loss(0) for part in under_failures(judged.study.timeline, failures))
+            for judged, failures in ((self._before, self._counterpart(outage)), (self._after, outage))
+        )
+        if after > max(before * _WORSE["loss"], _SLIGHT_LOSS):
+            of_all = dict.fromkeys(("link", "from", "to", "demands"))
+            yield {"kind": "loss", **names_of(outage), **of_all, "before": before, "after": after}
 
     def _overloads(self, outage: Outage, was: _Harms, now: _Harms) -> Iterator[dict[str, Any]]:
         study = self._after.study
@@ -133,6 +149,10 @@ class BeforeAndAfter:
         lost = (_lost_on_links(part) for part in parts if study.has_lossy_links)
         worst = (reduce(np.maximum, by_state, np.zeros_like(cut_off)) for by_state in (lost, late))
         return _Harms(levels, judged.as_routed.max(axis=0), cut_off, *worst)
+
+
+def _queue_places(study: CapacityStudy) -> Floats:
+    return study.situations[0].queue_places
 
 
 def _lost_on_links(part: UnderFailure) -> Floats:

@@ -118,8 +118,16 @@ class CapacityStudy(FailureAnalysis):
         return [
             *dict.fromkeys(Caveat(doubt.cause) for doubt in doubts),
             *self._without_values(cases),
+            *self._passed_by_crashing(cases[0].figures),
             *unjudged_nodes(self.expectations, [self.plan.topology.nodes[node].name for node in overloaded]),
         ]
+
+    def _passed_by_crashing(self, intact: dict[str, Any]) -> Iterator[Caveat]:
+        has_limit = self.limit != 1 or any(gate.limits_utilisation for gate in self.expectations)
+        if has_limit and intact["dead_node_bps"] and intact["ok"] and not self.plan.expects("loss"):
+            yield Caveat(
+                "a crashed node's traffic is lost and loads no link, so utilisation looks better than it is"
+            )
 
     def _without_values(self, cases: list[Case]) -> Iterator[Caveat]:
         summaries = list(map(self._summary, cases))

@@ -36,6 +36,22 @@ def test_a_change_that_loses_more_traffic_is_a_regression_that_mends_nothing(eve
     assert emulator.capacity(triangle(*events), against=triangle(*events)).is_ok
 
 
+@pytest.mark.parametrize(
+    ("change", "failure"), [({"max_hops": 1}, "AB"), ({"topology.defaults.queue": 1}, "nothing")]
+)
+def test_so_is_a_tighter_limit_that_drops_packets(change, failure):
+    given = triangle() | {"traffic": [{"from": "A", "to": "B", "rate": "30Gbps"}]}
+    found = emulator.capacity(given, against=given, set=change)
+    assert ("loss", failure) in {(one["kind"], one["failure"]) for one in found["regressions"]}
+    assert emulator.capacity(given, against=given, set={"max_hops": 2}).is_ok
+
+
+def test_a_group_that_is_only_renamed_is_no_regression():
+    before = triangle(ducts=("D1", "", ""))
+    Path("new.csv").write_text(Path("links.csv").read_text().replace("D1", "West"))
+    assert emulator.capacity(before, against=before, set={"topology": "new.csv"}).is_ok
+
+
 def test_a_lossy_path_is_better_than_none():
     lossy, cut = {"degrade": "AB", "loss": "5%"}, {"crash": "C"}
     assert emulator.capacity(triangle(lossy, cut), against=triangle({"fail": "AB"}, cut)).is_ok
@@ -44,6 +60,9 @@ def test_a_lossy_path_is_better_than_none():
 def test_a_limit_is_not_kept_by_crashing_the_node_that_has_the_traffic():
     assert emulator.capacity(triangle(demand=20), limit="80%").is_ok
     assert not emulator.capacity(triangle({"crash": "B"}, demand=20), limit="80%").is_ok
+    assert not emulator.capacity(triangle({"crash": "B"}), limit="80%", better_metrics="new.csv").is_ok
+    expected = triangle({"crash": "B"}) | {"expect": {"utilisation.max": "<= 80%"}}
+    assert "loads no link" in emulator.capacity(expected)["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -115,6 +134,11 @@ def test_a_cell_that_may_be_one_group_or_two_is_refused(names):
         groups_of(*names, "")
 
 
-@pytest.mark.parametrize("other", ["D-2", "D 02", "D2 (part)", "D2?"])
+@pytest.mark.parametrize("other", ["D-2", "D 02", "D2 (part)", "D2?", "D1-D2"])
 def test_two_spellings_of_what_may_be_one_group_are_warned_of(other):
     assert "fail apart" in groups_of("D2", other, "")[1]["warnings"][0]
+
+
+@pytest.mark.parametrize("remark", ["Yes", "Same duct as AB", "shared with AB"])
+def test_so_is_a_remark_in_place_of_a_name(remark):
+    assert "taken as the name" in groups_of("D2", remark, "")[1]["warnings"][0]

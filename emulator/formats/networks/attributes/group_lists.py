@@ -9,10 +9,11 @@ from emulator.errors import Caveat, InputError, quoted
 from emulator.network.draft import Draft
 from emulator.network.names import likeness
 
-_BETWEEN = re.compile(r"\s*(?:[/\\&+]|\b(?:and|plus)\s)\s*", re.I)
+_BETWEEN = re.compile(r"\s*(?:[/\\&+]|\b(?:and|or|plus)\s)\s*", re.I)
 # As in `R&D duct` and `AT&T 7`, but not in a bare `A&B`.
 _INITIALS = re.compile(r"\b[A-Z]{1,2}&[A-Z]\b")
 _PORT = re.compile(r"[A-Za-z-]* ?\d+(/\d+){2,}|(gi|te|fa|fo|hu|et|ge|xe|port)[a-z-]* ?\d+/\d+", re.I)
+_NO_NAME = re.compile(r"yes|true|shared|.*\b(same( \w+)? as|shar(ed|es|ing)( \w+)? with)\b.*")
 # What tells the members of a series apart: the 2 of `D2`, or the `East` of `Duct East`.
 _SERIAL = re.compile(r"\d+[a-z]?$|(?<=[\W_])[^\W_]+$")
 
@@ -66,14 +67,23 @@ class _GroupNames:
         for key, parts in list(self._split.items())[:1]:
             example = f"{quoted(self._spellings[key])} for {' and '.join(parts)}"
             yield f"names that are taken as several risk groups: {len(self._split):,}, such as {example}"
+        for key in list(filter(_NO_NAME.fullmatch, self._spellings))[:1]:
+            yield Caveat(
+                f"{quoted(self._spellings[key])} is taken as the name of a risk group; "
+                "only what has the same name fails together"
+            )
         alike: dict[tuple[str, ...], str] = {}
         for name in self.groups_of(reversed(self._spellings.values())):
             # A remark, as in `D2 (part)`, makes no other duct.
             words = re.findall(r"[^\W\d_]+|[1-9]\d*|0(?!\d)", re.sub(r"(?<=.)\(.*\)$", "", likeness(name)))
-            if words and (first := alike.setdefault(tuple(words), name)) != name:
+            first = alike.setdefault(tuple(words), name) if words else name
+            # As `D1-D2` holds `D2`.
+            held = (word for word in re.findall(r"[^\W\d]+\d+\b", likeness(name)) if word in self._plain)
+            first = next((self._spellings[word] for word in held if word != likeness(name)), first)
+            if first != name:
                 yield Caveat(
                     f"the risk groups {quoted(first)} and {quoted(name)} fail apart; "
-                    "spell them alike if they are one"
+                    "spell them alike if they are one, and put `;` between several"
                 )
                 return
 

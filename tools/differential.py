@@ -133,7 +133,10 @@ def planning_faults(scenario: dict) -> Iterator[str]:
         scenario | _PLAYED_IN_FULL | {"topology": {"links": links}, "router": "link-state", "warmup": 1.5}
     )
     # A run counts a dead node's own traffic as lost, and planning does not.
-    scenario["events"] = [event for event in events if "crash" not in event]
+    events = [event for event in events if "crash" not in event]
+    # Of two that set the same thing at one time, the first would be refused as having no effect.
+    by_aim = {(*event, event.get("fail"), event.get("degrade")): event for event in events}
+    scenario["events"] = list(by_aim.values())
     plan = load(scenario)
     planned = [
         one.figures for one in CapacityStudy(plan, single_failures(plan, ["links"])).cases(with_lp=False)

@@ -10,10 +10,10 @@ from operator import itemgetter
 from emulator.engine.agenda import Agenda
 from emulator.engine.clocks import VirtualClock
 from emulator.engine.faults import Faults
-from emulator.engine.measures.fault_excess import FaultExcess
+from emulator.engine.measures.losses.fault_excess import FaultExcess
+from emulator.engine.measures.losses.overflows import Offers
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
-from emulator.engine.measures.overflows import Offers
 from emulator.engine.motion import Motion
 from emulator.engine.network import Network
 from emulator.engine.node import Node

@@ -11,8 +11,8 @@ from emulator.engine.measures.classes import ClassTally
 from emulator.engine.measures.demand_losses import DemandLosses
 from emulator.engine.measures.digest import Digest, hashed
 from emulator.engine.measures.histogram import Histogram, exact_dot
-from emulator.engine.measures.incident_losses import IncidentLosses
-from emulator.engine.measures.loss_recovery import LossRecovery
+from emulator.engine.measures.losses.incident_losses import IncidentLosses
+from emulator.engine.measures.losses.loss_recovery import LossRecovery
 from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
 from emulator.engine.measures.shared_queues import SharedQueues

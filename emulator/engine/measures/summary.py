@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.measures.incident_losses import Lost
 from emulator.engine.measures.link_meter import Utilisation
+from emulator.engine.measures.losses.incident_losses import Lost
 from emulator.engine.measures.outcomes import PAIR_SHIFT
 from emulator.engine.measures.routes import Route
 from emulator.engine.measures.slas import pairs_past_sla

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from emulator.engine.measures.incident_losses import Account, IncidentLosses, divided
+from emulator.engine.measures.losses.incident_losses import Account, IncidentLosses, divided
 from emulator.record.story.spells import RouteSpell
 from emulator.record.story.watch import StoryWatch
 

@@ -3,7 +3,7 @@
 import pytest
 
 import emulator
-from emulator.engine.measures import fault_excess
+from emulator.engine.measures.losses import fault_excess
 from emulator.reports.run.summary_sheet import summary_sheet
 from tests.helpers import scenario, steady
 

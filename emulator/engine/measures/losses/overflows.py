@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.engine.measures.fault_excess import Claims
 from emulator.engine.measures.link_meter import LinkMeter
+from emulator.engine.measures.losses.fault_excess import Claims
 from emulator.network.units import SECOND
 
 # A difference within so many standard deviations may be chance.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emulator.engine.measures.excess_loss import Bins, UsualLoss, find_excess, usual_loss
+from emulator.engine.measures.losses.excess_loss import Bins, UsualLoss, find_excess, usual_loss
 from emulator.engine.measures.outcomes import Outcomes
 from emulator.network.packet import (
     AQM,

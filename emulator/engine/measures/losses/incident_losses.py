@@ -16,9 +16,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from emulator.engine.measures.fault_excess import Claims, FaultExcess
+from emulator.engine.measures.losses.fault_excess import Claims, FaultExcess
+from emulator.engine.measures.losses.overflows import Offers, Overflow
 from emulator.engine.measures.outcomes import Outcomes, grouped
-from emulator.engine.measures.overflows import Offers, Overflow
 from emulator.network.packet import (
     AQM,
     DELIVERED,

@@ -111,7 +111,7 @@ class CapacityAnswer:
                 else f"Add a way round {listed(cutting, MOST_NAMES)}."
             )
         if self._baseline["dead_node_bps"]:
-            yield "Move the traffic of the node that crashes, or `drain` it if it only stops relaying."
+            yield "Move the traffic of the node that crashes, or drain it if it only stops relaying."
         late = (one for case in self._every for one in case["past_sla"] if one["delay_ms"])
         if names := list(dict.fromkeys(f"{one['from']} to {one['to']}" for one in late)):
             yield f"Find a quicker path for {listed(names, MOST_NAMES)}."

@@ -89,6 +89,7 @@ class Outline(BaseModel):
     # In the order of `flows`.
     flow_times: list[FlowOutline] = []
     classes: list[str] = []
+    has_tcp: bool = False
     # The first so many nodes send and receive.
     endpoints: int = Field(ge=1)
     in_orbit: bool = False
@@ -179,6 +180,7 @@ def outline_of(title: str, emulation: Emulation, recorder: Recorder) -> Outline:
         events=[EventOutline(**one) for one in event_outcomes(emulation, range(len(plan.incidents)))],
         flow_times=[_flow_outline(plan.demands[flow]) for flow in plan.flows],
         classes=[one.name for one in plan.classes],
+        has_tcp=any(demand.traffic.tcp for demand in plan.demands),
         endpoints=plan.topology.endpoint_count,
         reads_every_next_hop=recorder.routes.reads_every_next_hop,
         flows_followed=recorder.routes.flows_followed,

@@ -1,6 +1,6 @@
 """Finding a figure in a summary, and ranking failures by theirs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 # The figures that a comparison may draw, in the order of its page.
@@ -29,6 +29,16 @@ def figure_at(figures: Mapping[str, Any], path: str) -> Any:
     for key in path.split("."):
         found = (found or {}).get(key)
     return found
+
+
+def has_acks(holders: Iterable[Mapping[str, Any] | None]) -> bool:
+    return any("without_acks" in (one or ()) for one in holders)
+
+
+def without_acks(figures: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Of a run, a case or a class: those of its data alone."""
+    of_data: Mapping[str, Any] = figures.get("without_acks", figures)
+    return of_data
 
 
 def class_damage(case: Mapping[str, Any]) -> list[float]:

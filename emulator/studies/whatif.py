@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,7 +23,7 @@ from emulator.scenario.faults.state import FaultState, in_time_order
 from emulator.scenario.notes import Notes, notes_as_json, notes_from_json
 from emulator.scenario.plan import Plan
 from emulator.studies.failures import single_failures
-from emulator.studies.figures import KEPT, rank
+from emulator.studies.figures import KEPT, has_acks, rank, without_acks
 from emulator.studies.job import Job, Outcome
 from emulator.studies.peaks import peaks_of
 from emulator.studies.study import MOST_RUNS, Study
@@ -203,19 +203,21 @@ def _figures(runs: list[Summary]) -> dict[str, Any]:
     def most(values: Iterable[float | None]) -> float | None:
         return max((value for value in values if value is not None), default=None)
 
+    def fared(holders: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        if all("loss" in one for one in holders):
+            found["loss"] = most(one["loss"] for one in holders)
+        found["delay_ms"] = most(one["delay_ms"]["mean"] for one in holders)
+        if has_acks(holders):
+            found["without_acks"] = fared(list(map(without_acks, holders)))
+        return found
+
     return {
-        "loss": most(run["loss"] for run in runs),
-        "delay_ms": most(run["delay_ms"]["mean"] for run in runs),
+        **fared(runs),
         "utilisation": max((run["utilisation"] for run in runs), key=lambda link: link["max"] or 0),
         "peak_utilisation": max((run["peak_utilisation"] for run in runs), key=lambda link: link["max"] or 0),
         "sla_broken": most(run["sla_broken"] for run in runs),
-        "classes": {
-            name: {
-                "loss": most(run["classes"][name]["loss"] for run in runs),
-                "delay_ms": most(run["classes"][name]["delay_ms"]["mean"] for run in runs),
-            }
-            for name in runs[0]["classes"]
-        },
+        "classes": {name: fared([run["classes"][name] for run in runs]) for name in runs[0]["classes"]},
     }
 
 

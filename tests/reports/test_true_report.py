@@ -74,6 +74,7 @@ def test_each_transfer_has_the_path_that_its_packets_take_and_a_curve(page, qrou
     assert sorted(taken) == [[["A", "B", "C"]], [["A", "D", "C"]]]
     expect(page.locator("#route .transfer")).to_have_text([f"■ {' → '.join(path)}" for (path,) in taken])
     expect(page.locator("#route")).not_to_contain_text("one path")
+    expect(page.locator("#charts > div", has_text="Delay")).to_contain_text("with ACKs")
     expect(page.locator("#flow-charts h3").nth(1)).to_have_text(re.compile(r"Rate4\.\d+ / 4\.\d+ Mbit/s"))
     expect(page.locator("#flow-charts .js-plotly-plot").first.locator("path.js-line")).to_have_count(2)
 

@@ -65,3 +65,42 @@ def test_a_comparisons_pairs_are_rows_of_their_own_table(tmp_path):
     assert not [name for name in runs.columns if name.startswith("pairs.")]
     sent = pairs.select("varied.traffic.0.rate", "from", "sent").rows()
     assert sent == [(10, "A", 10), (10, "B", 30), (20, "A", 20), (20, "B", 30)]
+
+
+def call_and_download(**changes):
+    call = steady("A", "B", 100) | {"class": "voice", "size": 200}
+    return link(call, DOWNLOAD | {"size": 1000}, classes=["voice", "bulk"], **changes)
+
+
+def test_figures_without_acks_are_those_of_the_packets_that_carry_data(tmp_path):
+    # The download starts late, so that the call is counted both before and after the first ACK.
+    given = call_and_download(warmup=0.1, duration=1.5)
+    given["traffic"][1]["start"] = 0.5
+    summary = emulator.run(given, out=tmp_path / "run", packets=True)
+    data = emulator.open_results(tmp_path / "run")["packets"].filter(pl.col("sent_s") >= 0.1, source="A")
+    data = data.with_columns(delay_ms=1e3 * (pl.col("ended_s") - pl.col("sent_s")))
+    arrived, bulk = data.filter(fate="delivered"), summary["classes"]["bulk"]["without_acks"]
+    assert summary["without_acks"]["delay_ms"]["mean"] == pytest.approx(arrived["delay_ms"].mean())
+    sent, arrived = (one.filter(pl.col("class") == "bulk") for one in (data, arrived))
+    assert (bulk["sent"], bulk["delivered"]) == (len(sent), len(arrived))
+    assert bulk["loss"] == pytest.approx(1 - len(arrived) / len(sent)) != 0
+    assert cells(summary, "data delay, ms")[0].startswith(f"mean {arrived['delay_ms'].mean():.2f},")
+    assert "without_acks" not in summary["classes"]["voice"]
+    assert "without_acks" not in emulator.run(link(steady("A", "B", 100)))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare --routers shortest-path --vary topology.defaults.queue=50 --seeds 1",
+        "whatif --only links --fail-at 0.5",
+    ],
+)
+def test_in_one_fifo_queue_a_download_does_not_look_quicker_than_a_call(qroute, command):
+    Path("link.yaml").write_text(json.dumps(call_and_download(warmup=0.5, duration=2)))
+    name, *options = command.split()
+    lines = qroute(name, "link.yaml", *options, "--workers", "1").stdout.splitlines()
+    at = next(at for at, line in enumerate(lines) if "voice delay ms" in line)
+    row = dict(zip(*(re.split(" {2,}", line.strip()) for line in lines[at : at + 2]), strict=False))
+    call, download, both = (float(row[f"{whose} delay ms"]) for whose in ("voice", "bulk data", "Data"))
+    assert call > 30 and [download, both] == pytest.approx([call, call], rel=0.05)

@@ -16,6 +16,7 @@ from emulator.engine.measures.losses.loss_recovery import LossRecovery
 from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
 from emulator.engine.measures.shared_queues import SharedQueues
+from emulator.engine.traffic.tcp.without_acks import WithoutAcks
 from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
@@ -69,6 +70,7 @@ class Monitor:
         self.delay_by_flow, self.delay_by_pair = Histogram(), Histogram()
         names = [one.name for one in plan.classes]
         self.classes = ClassTally(names, bool(plan.slas)) if names else None
+        self.without_acks = WithoutAcks(self.delay, self.classes)
         self.hops_total = 0
         self.reordered = 0
         self.reordering = Reordering()
@@ -200,6 +202,7 @@ class Monitor:
         _add_at(self.fates.data, c.fate.data, (weight * counted).data)
         _add_up(self.delivered_by_flow, c.flow, weight, delivered)
         self._judged += int((weight * judged).sum())
+        self.without_acks.count(c, counted, judged)
         if self.classes is not None:
             self.classes.count(c, counted, judged)
         if not delivered.all():

@@ -105,6 +105,7 @@ def summarise(emulation: Emulation) -> Summary:
     }
     if calendar := plan.scenario.calendar:
         summary["starts_at"] = calendar.time_at(0)
+    monitor.without_acks.add_to(summary)
     if plan.expects("pairs_broken"):
         summary["pairs_broken"] = emulation.measures.pairs_broken
     if plan.expects("route_changes"):

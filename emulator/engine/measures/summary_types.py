@@ -12,11 +12,18 @@ class Distribution(TypedDict):
     max: float | None
 
 
-class ClassOutcome(TypedDict):
+class Delays(TypedDict):
+    delay_ms: Distribution
+
+
+class PacketsOutcome(Delays):
     sent: int
     delivered: int
     loss: float | None
-    delay_ms: Distribution
+
+
+class ClassOutcome(PacketsOutcome):
+    without_acks: NotRequired[PacketsOutcome]
 
 
 class ControlTraffic(TypedDict):
@@ -182,6 +189,7 @@ class Summary(TypedDict):
     offered_digest: str
     expect: list[ExpectationResult]
     tcp: NotRequired[TcpOutcome]
+    without_acks: NotRequired[Delays]
     pairs_broken: NotRequired[int]
     route_changes: NotRequired[int]
     starts_at: NotRequired[str]

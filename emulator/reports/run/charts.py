@@ -20,11 +20,12 @@ class Chart(NamedTuple):
     per: Literal["delivered", "ended", "second"] | None
     scale: float = 1
     by_class: bool = False
+    aside: str = ""
 
     @property
     def label(self) -> str:
         title = f"Mean {self.title.lower()}" if self.per == "delivered" else self.title
-        return title + {"": "", "/s": " per second"}.get(self.unit, f" ({self.unit})")
+        return f"{title} {self.aside}".strip() + {"": "", "/s": " per second"}.get(self.unit, f" ({self.unit})")
 
 
 _CHARTS = {
@@ -52,4 +53,7 @@ _BY_CLASS = {
 
 def charts_of(outline: Outline) -> dict[str, Chart]:
     """Those by class come first."""
-    return _BY_CLASS | _CHARTS | _BY_CLASS if outline.classes else _CHARTS
+    charts = _BY_CLASS | _CHARTS | _BY_CLASS if outline.classes else _CHARTS
+    if outline.has_tcp:
+        return charts | {"delay": charts["delay"]._replace(aside="with ACKs")}
+    return charts

@@ -26,6 +26,7 @@ from emulator.reports.text import Blocks
 from emulator.reports.transfers import TRANSFERS
 from emulator.scenario.expect import ExpectationResult
 from emulator.scenario.faults.changes import action as action
+from emulator.studies.figures import has_acks, without_acks
 
 PARTS = [TRANSFERS]
 MISSED = "MISSED"
@@ -171,6 +172,8 @@ def _totals(sheet: _Sheet) -> None:
     if sheet.runs[0].get("sla_broken") is not None:
         sheet.row("SLAs broken", lambda run: f"{run['sla_broken']:,}")
     sheet.row("Delay, ms", lambda run: _spread(run["delay_ms"], "p99"))
+    if has_acks(sheet.runs):
+        sheet.row("  without ACKs", lambda run: _spread(without_acks(run)["delay_ms"], "p99"))
     sheet.row("Cost, ms", lambda run: _spread(run["cost_ms"], "p99"))
     sheet.row("Hops", lambda run: _spread(run["hops"], "max"))
     sheet.row("Stretch", lambda run: "-" if run["stretch"] is None else f"{run['stretch']:.3f}")
@@ -213,11 +216,17 @@ def _peak(run: Summary) -> str:
 
 
 def _classes(sheet: _Sheet) -> None:
+    cells: dict[str, Callable[[Figures], str]] = {
+        "loss": lambda one: f"{percent(one['loss'])} of {one['sent']:,}",
+        "delay, ms": lambda one: _spread(one["delay_ms"], "p99"),
+    }
     for name in sheet.first_few("", list(sheet.runs[0].get("classes", ()))):
         outcomes = [run["classes"][name] for run in sheet.runs]
         sheet.heading(f"Class {name}")
-        sheet.add("  loss", (f"{percent(one['loss'])} of {one['sent']:,}" for one in outcomes))
-        sheet.add("  delay, ms", (_spread(one["delay_ms"], "p99") for one in outcomes))
+        for label, cell in cells.items():
+            if has_acks(outcomes):
+                sheet.add(f"  data {label}", (cell(without_acks(one)) for one in outcomes))
+            sheet.add("    with ACKs" if has_acks(outcomes) else f"  {label}", map(cell, outcomes))
 
 
 def _parts(sheet: _Sheet) -> None:

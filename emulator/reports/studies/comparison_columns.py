@@ -1,7 +1,7 @@
 """The figures by which routers are compared."""
 
 from emulator.reports.run.summary_sheet import PARTS
-from emulator.reports.studies.classes import classes_in, compared_columns
+from emulator.reports.studies.classes import NO_ACKS, classes_in, compared_columns
 from emulator.reports.summary_figures import (
     NOT_BY_THE_END,
     Compared,
@@ -11,6 +11,7 @@ from emulator.reports.summary_figures import (
     scaled,
 )
 from emulator.studies.compare import Comparison, Group
+from emulator.studies.figures import has_acks, without_acks
 from emulator.studies.intervals import Interval, interval
 
 
@@ -56,9 +57,7 @@ LOSS = Compared(
     headline="loss",
     step=one_packet_of("sent"),
 )
-_COLUMNS = [
-    *(column for part in PARTS for column in part.compared),
-    LOSS,
+_DELAYS = [
     Compared(
         "Delay ms",
         "is the mean time that the delivered packets took",
@@ -73,6 +72,11 @@ _COLUMNS = [
         step=percentile_step("delay_ms.p99"),
         flattered_by="loss",
     ),
+]
+_COLUMNS = [
+    *(column for part in PARTS for column in part.compared),
+    LOSS,
+    *_DELAYS,
     Compared(
         "Busiest link %",
         "is the traffic offered to that link over its bandwidth; past 100 it drops packets",
@@ -107,10 +111,20 @@ _COLUMNS = [
 
 def columns_of(comparison: Comparison) -> list[Compared]:
     runs = comparison.runs
-    of_classes = [column for name in classes_in(runs) for column in compared_columns(name)]
+    of_classes = [column for name in classes_in(runs) for column in compared_columns(runs, name)]
     return of_classes + [
-        column for column in _COLUMNS if not column.applies or any(map(column.applies, runs))
+        _of_data(column) if column in _DELAYS and has_acks(runs) else column
+        for column in _COLUMNS
+        if not column.applies or any(map(column.applies, runs))
     ]
+
+
+def _of_data(column: Compared) -> Compared:
+    return column._replace(
+        name=f"Data {column.name.lower()}",
+        term=column.term + NO_ACKS,
+        find=lambda run: column.find(without_acks(run)),
+    )
 
 
 def mean_of(group: Group, column: Compared) -> Interval | None:

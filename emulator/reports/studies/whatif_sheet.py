@@ -6,11 +6,11 @@ from typing import Any
 from emulator.network.units import bytes_text
 from emulator.reports.handed import marked
 from emulator.reports.run.summary_sheet import PARTS, busiest, parts_of, percent
-from emulator.reports.studies.classes import by_class, case_columns, classes_in
+from emulator.reports.studies.classes import NO_ACKS, by_class, case_columns, classes_in, delay_of_case
 from emulator.reports.summary_figures import NOT_BY_THE_END, CaseColumn
 from emulator.reports.text import Blocks, Whole, table
 from emulator.scenario.expect import is_share
-from emulator.studies.figures import class_damage, figure_at
+from emulator.studies.figures import class_damage, figure_at, has_acks
 
 _MOST_ROWS = 20
 _PEAK = CaseColumn(
@@ -18,6 +18,8 @@ _PEAK = CaseColumn(
     "is when the stretch that is worst for this case begins, or the failure if that is later",
     lambda case: f"{case['at_s']:,.10g}",
 )
+_DELAY = CaseColumn("Delay ms", "is the mean of the packets that arrived", delay_of_case)
+_DATA_DELAY = _DELAY._replace(name="Data delay ms", term=_DELAY.term + NO_ACKS)
 _COLUMNS = [
     CaseColumn(
         "Loss",
@@ -35,11 +37,7 @@ _COLUMNS = [
         "is how long it took until every route that still can work did",
         lambda case: NOT_BY_THE_END if case["recovery_s"] is None else f"{case['recovery_s'] * 1e3:,.0f}",
     ),
-    CaseColumn(
-        "Delay ms",
-        "is the mean of the packets that arrived",
-        lambda case: "-" if case["delay_ms"] is None else f"{case['delay_ms']:.2f}",
-    ),
+    _DELAY,
     CaseColumn(
         "Pairs cut",
         "counts the ordered pairs of nodes that are left with no path",
@@ -104,9 +102,13 @@ def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
 def _columns_of(found: dict[str, Any]) -> list[CaseColumn]:
     every = [found["baseline"], *found["cases"]]
     return [
-        *(column for name in classes_in(every) for column in case_columns(name)),
+        *(column for name in classes_in(every) for column in case_columns(every, name)),
         *[_PEAK] * found["varies"],
-        *(column for column in _COLUMNS if any(map(column.applies, every))),
+        *(
+            _DATA_DELAY if column is _DELAY and has_acks(every) else column
+            for column in _COLUMNS
+            if any(map(column.applies, every))
+        ),
         *(one for part in PARTS if any(part.key in case for case in every) for one in part.case_columns),
     ]
 
@@ -133,7 +135,9 @@ def cases_table(found: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
 def _miss(case: dict[str, Any], words: str, value: float | None) -> str:
     """With the value, if no column has it."""
     figure = re.split(" [<>=!≤≥]", words)[0]
-    is_shown = figure in _IN_COLUMNS and figure_at(case, _IN_COLUMNS[figure]) == value
+    is_shown = (
+        figure in _IN_COLUMNS and figure_at(case | case.get("without_acks", {}), _IN_COLUMNS[figure]) == value
+    )
     if value is None or is_shown or words.endswith(")"):
         return words
     return f"{words} (it is {shown_value(figure, value)})"

@@ -18,10 +18,11 @@ export class Pane {
   /**
    * @param {import("../view.js").View} view
    * @param {HTMLElement} holder
-   * @param {{title: string, unit: string, meaning: string}} about
+   * @param {{title: string, unit: string, meaning: string, aside?: string}} about
    */
-  constructor(view, holder, { title, unit, meaning }) {
+  constructor(view, holder, { title, unit, meaning, aside = "" }) {
     this.view = view;
+    this.aside = aside;
     this.unit = /^\w/.test(unit) ? ` ${unit}` : unit;
     // A rate is shown in bit/s, so that "14G" on the axis goes with a reading of "14 Gbit/s".
     this.isRate = unit === "Mbit/s";
@@ -90,7 +91,7 @@ export class Pane {
     const entries = traces.flatMap(({ name, line }) =>
       name ? make("span", swatch(line.color ?? ""), name) : [],
     );
-    fill(this.key, ...entries);
+    fill(this.key, ...entries, ...(this.aside ? [make("span", this.aside)] : []));
   }
 }
 

@@ -71,10 +71,21 @@ def test_a_report_tells_the_microloop_on_the_map_and_in_words(page, qroute):
     expect(page.locator("#details tr:has(th:text-is('C')) td")).to_have_text(["B", "40"])
 
 
-def test_counting_to_infinity_is_on_show_to_its_end(page, qroute):
+def test_counting_to_infinity_is_on_show_to_its_end_and_fits_the_paper(page, qroute):
+    page.set_viewport_size({"width": 1800, "height": 900})
     open_report(page, qroute, "count-to-infinity")
     page.click("#show-story")
     expect(page.locator("#story-steps")).to_contain_text("at a cost of 15")
+    page.emulate_media(media="print")
+    # All in one step, as no frame is drawn while a page is laid out for printing.
+    ends = page.evaluate(
+        """() => {
+        document.body.style.width = '700px';
+        const parts = document.querySelectorAll('#story-lanes .lane, #story-axis .notch, #story-cursor');
+        return [...parts].map((part) => part.getBoundingClientRect().right);
+        }"""
+    )
+    assert 650 < max(ends) <= 700
 
 
 def test_a_live_run_tells_a_cut_made_by_hand_and_goes_on(page):

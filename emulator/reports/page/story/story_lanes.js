@@ -77,7 +77,16 @@ export class Lanes {
       taken.push([middle, reach]);
       return [shape("text.tick", { x: middle, y: 12 }, text), shape("path.notch", { d: `M${x} 15V${AXIS}` })];
     });
-    return shape("svg", { width: this.width, height: AXIS }, ...marks);
+    return this.#picture(AXIS, marks);
+  }
+
+  /**
+   * With a view box, so that it can shrink to fit paper.
+   * @param {number} height
+   * @param {Element[]} shapes
+   */
+  #picture(height, shapes) {
+    return shape("svg", { width: this.width, height, viewBox: `0 0 ${this.width} ${height}` }, ...shapes);
   }
 
   diagram() {
@@ -141,6 +150,6 @@ export class Lanes {
     const marks = [apart, stopgap, holes, loop, bands, ...Object.values(front)].map((some) =>
       shape("g", {}, ...some),
     );
-    return shape("svg", { width: this.width, height }, ...ground, ...marks);
+    return this.#picture(height, [...ground, ...marks]);
   }
 }

@@ -275,7 +275,7 @@ export class StoryPanel {
     find("story-time", HTMLInputElement).value = String(part.shareAt(this.time));
     fill(byId("story-clock"), `${spanText(this.time - part.start)} after`);
     fill(byId("story-play"), this.isPlaying ? "Pause" : "Play slowly");
-    byId("story-cursor").style.left = `${lanes.x(this.time)}px`;
+    byId("story-cursor").style.left = `${(100 * lanes.x(this.time)) / lanes.width}%`;
     for (const step of byId("story-steps").querySelectorAll("button"))
       step.classList.toggle("to-come", Number(step.dataset.time) > this.time);
   }

@@ -129,7 +129,7 @@ CASES = [
             given(history={key: value}, outages=DATED_LOG),
         )
         for key, value in {
-            "start": "5",
+            "start": "0",
             "compress": 2,
             "time_format": "year-first",
             "timezone": "Europe/Oslo",

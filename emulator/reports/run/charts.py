@@ -25,7 +25,9 @@ class Chart(NamedTuple):
     @property
     def label(self) -> str:
         title = f"Mean {self.title.lower()}" if self.per == "delivered" else self.title
-        return f"{title} {self.aside}".strip() + {"": "", "/s": " per second"}.get(self.unit, f" ({self.unit})")
+        return f"{title} {self.aside}".strip() + {"": "", "/s": " per second"}.get(
+            self.unit, f" ({self.unit})"
+        )
 
 
 _CHARTS = {

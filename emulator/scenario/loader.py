@@ -83,7 +83,9 @@ def load(
     with located("--router"):
         chosen = None if router is None else find_router(router)
     is_changed = bool(overrides) or seed is not None
-    if chosen and _stated_router(document) != canonical(chosen.name):
+    unused: list[Caveat] = []
+    if chosen and _stated_router(document) != canonical(chosen.name) and not _is_meant_for(chosen, document):
+        unused += map(_for_the_default_router, _nameless_settings(document))
         # A name is one of the signs that qroute wrote the file.
         document.set(["router"], {"name": chosen.name} if _router_name(document) else {}, "--router")
         is_changed = True
@@ -108,7 +110,7 @@ def load(
                 notes.add(Caveat("no demands are given, so this is for light traffic between all the nodes"))
         scenario = _with_scaled_events(with_size_tables(scenario, folder, document, notes), document)
         scenario, read = with_history(scenario, topology, folder, document, notes)
-    notes.add(*check_meanings(written.columns, stated, document))
+    notes.add(*unused, *check_meanings(written.columns, stated, document))
     is_named = chosen or _get(scenario.router, "name")
     if default_router and not (is_named or has_router or scenario.tables):
         chosen = built_in(default_router)
@@ -272,6 +274,24 @@ def _expand_shorthand(document: Document) -> None:
 def _router_name(document: Document) -> object:
     section = _get(document.data, "router")
     return isinstance(section, Mapping) and _get(section, "name")
+
+
+def _nameless_settings(document: Document) -> list[str]:
+    section = _get(document.data, "router")
+    return [*map(str, section)] if isinstance(section, Mapping) and not _router_name(document) else []
+
+
+def _is_meant_for(chosen: NamedRouter, document: Document) -> bool:
+    """Settings under no name are the default router's, unless only the chosen one has them all."""
+    keys = {key.casefold() for key in _nameless_settings(document)}
+    its, usual = (one.kind.Settings.model_fields.keys() for one in (chosen, built_in(DEFAULT_ROUTER)))
+    return keys <= its and not keys <= usual
+
+
+def _for_the_default_router(key: str) -> Caveat:
+    return Caveat(
+        f"`router.{key}` has no effect with --router, as the scenario names no router; add its `name`"
+    )
 
 
 def _stated_router(document: Document) -> str | None:

@@ -51,6 +51,7 @@ class EventOutline(BaseModel):
     time: str | None = None
     lost_in_warmup: int = 0
     lost_to_overload: int = 0
+    lost_is_estimate: bool = False
     overloads_later: bool = False
     loss_recovery_s: float | None = 0
     cut_off: list[str] = []

@@ -53,6 +53,9 @@ class LinkMeter:
         played = np.array(counters, np.float64).reshape(-1, len(Readings._fields)).T
         return Readings(*(played + _widened(self._skipped, len(counters))))
 
+    def bandwidth(self, channel: int) -> float:
+        return self._network.channel_list[channel].bandwidth
+
     def add_skipped(self, counted: Readings) -> None:
         self._skipped = _widened(self._skipped, len(counted.packets)) + np.rint(counted)
 

@@ -157,6 +157,10 @@ def event_outcomes(emulation: Emulation, indexes: Iterable[int]) -> list[EventOu
 def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
     loss_recovery = emulation.monitor.loss_recovery.time(index)
+    if lost.over_at is not None and all(at == incident.at for at, _ in incident.changes):
+        # Any loss after that has another cause, such as more traffic.
+        own = max(-(-(lost.over_at - incident.at) // MS) * MS, 0)
+        loss_recovery = own if loss_recovery is None else min(loss_recovery, own)
     nodes, partitions = emulation.plan.topology.nodes, emulation.measures.partitions
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,
@@ -176,6 +180,8 @@ def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome
         back_at = max([incident.at, *(at for at, _ in incident.changes)]) + loss_recovery
         if 2 * sum(packets for at, packets in lost.at_queues.items() if at > back_at) > lost.measured:
             outcome["overloads_later"] = True
+    if lost.is_estimate:
+        outcome["lost_is_estimate"] = True
     if incident.is_silent:
         outcome["silent"] = True
     if incident.is_one_way:

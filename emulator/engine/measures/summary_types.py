@@ -38,6 +38,7 @@ class EventOutcome(TypedDict):
     lost: int
     lost_in_warmup: int
     lost_to_overload: NotRequired[int]
+    lost_is_estimate: NotRequired[bool]
     overloads_later: NotRequired[bool]
     recovery_s: float | None
     loss_recovery_s: float | None

@@ -333,11 +333,12 @@ def action_of(event: Mapping[str, Any]) -> str:
 
 def _lost_text(holder: Mapping[str, Any]) -> str:
     lost, early, queued = holder["lost"], holder.get("lost_in_warmup", 0), holder.get("lost_to_overload")
+    total = f"lost {'about ' * holder.get('lost_is_estimate', False)}{lost + early:,}"
     parts = {"to overload": queued, "in the warm-up": early}
     if whole := [what for what, count in parts.items() if count and count == lost + early]:
-        return f"lost {lost + early:,} {whole[0]}"
+        return f"{total} {whole[0]}"
     listing = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
-    return f"lost {lost + early:,}" + f" ({listing})" * bool(listing)
+    return total + f" ({listing})" * bool(listing)
 
 
 def outcome(event: Mapping[str, Any], is_over: bool = True) -> str:

@@ -167,3 +167,42 @@ def test_an_overload_that_a_long_queue_hides_until_after_the_next_event_is_of_th
     given["topology"]["defaults"]["queue"] = 300
     summary = emulator.run(given)
     assert lost(summary) == [pytest.approx(400, abs=15), 0] and summary["loss_recovery_s"] is None
+
+
+def test_drops_at_the_hop_limit_are_not_taken_over_by_a_cut_elsewhere():
+    flows = [{"from": "A", "to": "C", "rate": 50}]
+    given = scenario("A B 1, B C 1, C D 1, D B 1", {"at": 2, "fail": ["C", "D"]}, traffic=flows, max_hops=1)
+    summary = emulator.run(given | {"duration": 10}, router="link-state")
+    assert lost(summary) == [0] and summary["no_event"]["lost"] == summary["sent"]
+
+
+@pytest.mark.parametrize("router", ["link-state", "q-multipath"])
+def test_each_cut_keeps_the_traffic_that_it_cut_off_through_later_events(router):
+    events = [
+        {"at": 1, "fail": ["A", "B"]},
+        {"at": 4, "fail": ["D", "E"], "for": 3},
+        {"at": 4.1, "fail": ["A", "E"], "for": 0.2},
+        {"at": 10, "fail": ["A", "C"]},
+    ]
+    flows = [steady("A", "B", 100), steady("A", "C", 200), steady("A", "B", 100, start=8)]
+    given = scenario("A B 1, A C 1, A D 1, D E 1, A E 1", *events, traffic=flows, duration=13, router=router)
+    summary = emulator.run(given)
+    assert lost(summary) == pytest.approx([1700, 0, 0, 0, 0, 600], rel=0.07, abs=0) and adds_up(summary)
+    assert dict(summary_sheet([summary]))["  10 s fail A-C"][0].startswith("lost about ")
+
+
+def test_a_repair_is_not_blamed_for_a_link_that_the_traffic_has_nearly_filled_meanwhile(either_way):
+    given = network(1000, 10_000, {**CUT, "for": 2}, rate=100, duration=12)
+    given["traffic"].append({"from": "A", "to": "B", "rate": 880, "start": 2})
+    summary = emulator.run(given)
+    cut, repair = summary["events"]
+    assert summary["no_event"]["lost"] == summary["dropped"]["queue_full"] > 100
+    assert (repair["lost"], repair["loss_recovery_s"]) == (0, 0) and cut["loss_recovery_s"] < 0.1
+
+
+def test_a_fault_that_is_over_has_recovered_though_more_traffic_keeps_the_loss_up(either_way):
+    given = parallel(2, {"at": 1, "fail": "P1", "for": 3}, rate=300, duration=9)
+    given["traffic"].append(steady("A", "C", 200, start=3, conversations=1000))
+    assert [event["loss_recovery_s"] for event in emulator.run(given)["events"]] == pytest.approx(
+        [3, 0], abs=0.1
+    )

@@ -1,5 +1,7 @@
 """How much each event in force adds to each queue's overload, by the model of rates."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from emulator.planning.arcs import FULL, Floats
@@ -22,6 +24,14 @@ _MOST_WORK, _WORK_A_LINK, _WORK_A_ROUTING = 10**8, 500, 20_000
 Claims = list[tuple[int, float]]
 
 
+class _Added(NamedTuple):
+    """By incident in force and by server: what it adds to the excess of those before it, and the level."""
+
+    incidents: list[int]
+    excess: Floats
+    levels: Floats
+
+
 class FaultExcess:
     """Of one stretch at a time, in which neither the network nor the traffic changes."""
 
@@ -31,7 +41,7 @@ class FaultExcess:
         # The incidents that added links, and those that set each factor that has not been undone.
         self._added: dict[int, int] = {}
         self._scalings = [(NOBODY, 1.0)]
-        self._excess: tuple[list[int], Floats] | None = None
+        self._excess: _Added | None = None
         self._work = 0
 
     def begin_stretch(self, plan: Plan, now: int, changes: list[tuple[int, Change]], was_used: bool) -> None:
@@ -57,13 +67,25 @@ class FaultExcess:
 
     def claims(self, place: int) -> Claims:
         """On the queue at this place. Empty if the model does not hold, or finds room there."""
-        if self._excess is None:
-            if not self._is_modelled():
-                return []
+        if not (added := self._modelled()):
+            return []
+        rates = added.excess[:, self._server(place)].tolist()
+        return [(one, rate) for one, rate in zip(added.incidents, rates, strict=True) if rate]
+
+    def last_to_load(self, place: int) -> int | None:
+        """The incident that brought this queue's load up to what it is. None if the model does not hold."""
+        if not (added := self._modelled()):
+            return None
+        levels = added.levels[:, self._server(place)]
+        return added.incidents[int(np.argmax(FULL * levels >= levels[-1]))]
+
+    def _server(self, place: int) -> int:
+        return ~place if place < 0 else 2 * len(self._state.links) + place
+
+    def _modelled(self) -> _Added | None:
+        if self._excess is None and self._is_modelled():
             self._excess = self._added_by_each()
-        incidents, added = self._excess
-        server = ~place if place < 0 else 2 * len(self._state.links) + place
-        return [(one, rate) for one, rate in zip(incidents, added[:, server].tolist(), strict=True) if rate]
+        return self._excess if self._excess and self._excess.incidents else None
 
     def _is_modelled(self) -> bool:
         plan = self._plan
@@ -79,9 +101,9 @@ class FaultExcess:
         nodes, links = len(self._plan.topology.nodes), len(self._state.links)
         return len(self.in_force()) * (_WORK_A_ROUTING + links * (nodes + _WORK_A_LINK))
 
-    def _added_by_each(self) -> tuple[list[int], Floats]:
-        """The incidents in force, and by server what each adds to the excess of those before it."""
-        plan, state, incidents, excess = self._plan, self._state.copy(), self.in_force(), []
+    def _added_by_each(self) -> _Added:
+        plan, state, incidents = self._plan, self._state.copy(), self.in_force()
+        excess, all_levels = [], []
         traffic = demand_matrices(plan, [self._since], [1.0])
         splits_evenly = getattr(plan.router.settings, "ecmp", True)
         is_uneven = (traffic.peaks > 0) & ((few_conversations(plan) > 0) | (not splits_evenly))
@@ -90,10 +112,11 @@ class FaultExcess:
             loads = Situation(servers_of(state, plan), metrics, traffic).loads(metrics, bool(is_uneven.any()))
             # Where paths tie, such traffic goes by a hash, which the model does not know.
             if is_uneven.any() and loads.paths.forks[is_uneven].any():
-                return [], np.zeros((0, len(loads.levels)))
+                return _Added([], np.zeros(0), np.zeros(0))
             factor = [factor for by, factor in self._scalings if by <= incident][-1]
             packets, levels = factor * loads.packets[:, 0], factor * loads.levels[:, 0]
             excess.append(packets * (1 - 1 / np.maximum(levels, 1)) * (levels > FULL))
+            all_levels.append(levels)
             for fault in state.faults:
                 if self._incidents[fault] == incident:
                     state.apply(Lift(fault))
@@ -101,4 +124,4 @@ class FaultExcess:
         # What a later event took away again is nobody's.
         lasting = np.minimum.accumulate(excess)[::-1]
         added = np.diff(lasting, axis=0, prepend=0)
-        return incidents, added * (added > (FULL - 1) * lasting)
+        return _Added(incidents, added * (added > (FULL - 1) * lasting), np.array(all_levels[::-1]))

@@ -4,14 +4,14 @@ A packet that a fault destroys is that fault's. A full queue's drops are shared 
 by what each adds to its overload, and what it would drop without them is nobody's. The model of rates tells
 that where it holds, and elsewhere the rise in the queue's drops does.
 
-Any other drop goes to the latest incident, unless that only ended a fault: loss that was going on stays with
-its cause, and the repair has only what begins soon after it. Nor does an incident that breaks no link take
-over the black holes of one that did.
+Lasting loops and black holes stay with their causes too, and only a rise in their drops is the latest
+incident's. If that only ended a fault, it has only what begins soon after it. Nor does an incident that
+breaks no link take over the black holes of one that did.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -77,9 +77,16 @@ class _Drops:
 class Lost:
     """Of the packets sent after the warm-up, and in it. Then the former's drops at queues, by time."""
 
-    measured: int
-    in_warmup: int
-    at_queues: Counter[int]
+    measured: int = 0
+    in_warmup: int = 0
+    at_queues: Counter[int] = field(default_factory=Counter)
+    # Whether some had to be told from an earlier loss by the rise in its rate.
+    is_estimate: bool = False
+    # When it had both ceased to be in force and ceased to lose packets. None if it has not.
+    over_at: int | None = 0
+
+    def copy(self) -> "Lost":
+        return replace(self, at_queues=self.at_queues.copy())
 
 
 class IncidentLosses:
@@ -89,20 +96,18 @@ class IncidentLosses:
         # The packets a second that queues still filling in the last stretch will lose, for no incident.
         self.loss_to_come = 0.0
         self._soon = TIME_TO_FILL
-        # By incident, and by whether the packets were sent after the warm-up.
-        self._settled: Counter[tuple[int, bool]] = Counter()
-        # What queues dropped after the warm-up: by incident, and by the start of the stretch.
-        self._settled_at_queues: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        # By incident. They lack the indirect drops of the stretch that is going on.
+        self._totals: defaultdict[int, Lost] = defaultdict(Lost)
         self._sites: dict[int, _Drops] = {}
         # Since when the sites have been followed, and when the stretch began, which may be later.
         self._since = self._stretch_start = self._changed_at = 0
-        # By queue: what it was last seen to go on losing, and for whom. Those of some have stopped since.
+        # By site: what it was last seen to go on losing, and for whom. Those of some have stopped since.
         self._seen: dict[int, Overflow] = {}
         self._overflowing: set[int] = set()
         # For the first time since the latest fault.
         self._traffic_changed_at = NEVER
         self._latest = self._latest_fault = NOBODY
-        self._has_mended = False
+        self._has_mended = self._has_new_traffic = False
         # Whose black holes were there at a latest change that can have made none.
         self._holes_of = NOBODY
         # Whose each site of loss was: at the last change, and just before each fault.
@@ -124,20 +129,29 @@ class IncidentLosses:
         return {site: 1} if stretch == _DIRECT else self._causes[account]
 
     def of(self, incidents: Iterable[int]) -> dict[int, Lost]:
-        lost = {
-            one: Lost(
-                self._settled[one, True], self._settled[one, False], self._settled_at_queues[one].copy()
-            )
-            for one in incidents
-        }
-        for site in self._sites if lost else ():
-            for owner, measured, packets in self._parts(site, self._shares(site)):
-                if owner in lost and measured:
-                    lost[owner].measured += packets
-                    lost[owner].at_queues[self._stretch_start] += packets * (site < _LOOPS)
-                elif owner in lost:
-                    lost[owner].in_warmup += packets
-        return lost
+        """With the stretch that is going on."""
+        if not (incidents := list(incidents)):
+            return {}
+        totals = defaultdict(Lost, {one: self._totals[one].copy() for one in incidents})
+        for site in self._sites:
+            self._book(totals, site, self._shares(site))
+        in_force, lately = set(self.excess.in_force()), (self._since + self._counted_until) // 2
+        for one in incidents:
+            if one in in_force or (totals[one].over_at or 0) > max(lately, self._since):
+                totals[one].over_at = None
+        return {one: totals[one] for one in incidents}
+
+    def _book(self, totals: defaultdict[int, Lost], site: int, shares: Shares) -> None:
+        drops, owners = self._sites[site], [owner for owner, share in shares.items() if share]
+        is_estimate = len(owners) > 1 and (site >= _LOOPS or not self.excess.claims(site))
+        measured, in_warmup = divided(drops.measured, shares), divided(drops.in_warmup, shares)
+        for owner in owners:
+            lost = totals[owner]
+            lost.measured += measured[owner]
+            lost.in_warmup += in_warmup[owner]
+            lost.at_queues[self._stretch_start] += measured[owner] * (site < _LOOPS)
+            lost.is_estimate |= is_estimate
+            lost.over_at = max(lost.over_at or 0, drops.last + 1)
 
     def count(self, ended: Outcomes, is_measured: np.ndarray) -> None:
         self._counted_until = int(ended.ended_at.max(initial=self._counted_until))
@@ -147,7 +161,8 @@ class IncidentLosses:
             direct = weights * (is_direct & (is_measured[rows] == measured))
             if direct.any():
                 for incident, lost in np.transpose(grouped(ended.blame[rows], (np.add, direct))).tolist():
-                    self._settled[incident, measured] += lost
+                    self._totals[incident].measured += lost * measured
+                    self._totals[incident].in_warmup += lost * (not measured)
         rows, sites = _with_sites(ended)
         weights, times = ended.weight[rows] * _IS_INDIRECT[ended.fate[rows]], ended.ended_at[rows]
         sums = (np.add, weights * is_measured[rows]), (np.add, weights * ~is_measured[rows])
@@ -169,6 +184,7 @@ class IncidentLosses:
         going_on = self._settle(now)
         self.excess.begin_stretch(plan, now, changes, has_queues)
         self.stretch, self._stretch_start = self.stretch + 1, now
+        self._has_new_traffic |= not changes
         if changes or self._has_mended:
             self._follow(now, changes, reaction, going_on)
         else:
@@ -180,29 +196,40 @@ class IncidentLosses:
         going_on, length = {}, max(now - self._stretch_start, 1)
         for site, drops in self._sites.items():
             shares = self._causes[self.stretch, site] = self._shares(site)
-            for owner, measured, packets in self._parts(site, shares):
-                self._settled[owner, measured] += packets
-                if measured and site < _LOOPS:
-                    self._settled_at_queues[owner][self._stretch_start] += packets
+            self._book(self._totals, site, shares)
             if drops.last >= (self._since + now) // 2:
                 going_on[site] = max(shares, key=shares.__getitem__)
+        for incident in self.excess.in_force():
+            self._totals[incident].over_at = now
         self.offers.end_stretch(length)
         filling = [site for site in self.offers.overloaded() if site not in self._sites]
-        dropping = [site for site in going_on if site < _LOOPS and self._sites[site].total]
-        self._note_overflows(dropping + filling, length)
+        dropping = [site for site in going_on if self._sites[site].total]
+        seen = self._overflows([site for site in dropping if site < _LOOPS] + filling, length)
+        seen |= self._lasting_drops([site for site in dropping if site in (_LOOPS, _BLACK_HOLES)], now)
+        self._seen, self._overflowing = self._seen | seen, set(seen)
         return going_on
 
-    def _note_overflows(self, queues: list[int], length: int) -> None:
+    def _overflows(self, queues: list[int], length: int) -> dict[int, Overflow]:
         seen, self.loss_to_come = {}, 0.0
         for site in queues:
             drops = self._sites.get(site, _Drops(first=self._stretch_start))
             overflow = self.offers.overflow(site, drops.total)
-            shares = self._queue_shares(site, drops.first, overflow.rate, overflow.seconds)
-            claims = [(owner, share * overflow.rate) for owner, share in sorted(shares.items())]
-            seen[site] = overflow._replace(claims=claims)
+            shares = self._shares_at(site, drops.first, overflow.rate, overflow.seconds)
+            seen[site] = overflow._replace(claims=_claims_on(overflow.rate, shares))
             if not drops.total or drops.first > self._stretch_start + length // 4:
                 self.loss_to_come += shares.get(NOBODY, 0) * (overflow.rate - drops.total / overflow.seconds)
-        self._seen, self._overflowing = self._seen | seen, set(seen)
+        return seen
+
+    def _lasting_drops(self, sites: list[int], now: int) -> dict[int, Overflow]:
+        """Of routers. While they may still be reacting to a change, only what lasted before it counts."""
+        if self._latest != NOBODY and now < self._changed_at + self._soon:
+            return {site: self._seen[site] for site in sites if site in self._overflowing}
+        seconds = max(now - self._stretch_start, 1) / SECOND
+        rates = {site: self._sites[site].total / seconds for site in sites}
+        return {
+            site: Overflow(_claims_on(rate, self._causes[self.stretch, site]), rate, rate, seconds)
+            for site, rate in rates.items()
+        }
 
     def _follow(
         self, now: int, changes: list[tuple[int, Change]], reaction_time: int, going_on: dict[int, int]
@@ -217,7 +244,7 @@ class IncidentLosses:
             is_mild = faults and not any(_may_break(change) for _, change in changes)
             self._holes_of = going_on.get(_BLACK_HOLES, NOBODY) if is_mild else NOBODY
         if faults:
-            self._latest_fault = self._latest
+            self._latest_fault, self._has_new_traffic = self._latest, False
             self._before.setdefault(self._latest, going_on)
             if is_hasty:
                 self._hasty[self._latest] = now
@@ -230,23 +257,19 @@ class IncidentLosses:
             if by in self._hasty and site in (_LOOPS, _BLACK_HOLES)
         }
 
-    def _parts(self, site: int, shares: Shares) -> Iterator[tuple[int, bool, int]]:
-        """Each incident's packets, and whether they were sent after the warm-up."""
-        for measured, packets in (True, self._sites[site].measured), (False, self._sites[site].in_warmup):
-            yield from ((owner, measured, part) for owner, part in divided(packets, shares).items())
-
     def _shares(self, site: int) -> Shares:
         drops = self._sites[site]
-        if site >= _LOOPS or not drops.total:
+        if not drops.total:
             return {self._cause(site, drops.first): 1}
         seconds = max(drops.last - self._stretch_start, 1) / SECOND
-        return self._queue_shares(site, drops.first, drops.total / seconds, seconds)
+        return self._shares_at(site, drops.first, drops.total / seconds, seconds)
 
-    def _queue_shares(self, site: int, first: int, rate: float, seconds: float) -> Shares:
-        """Each claim is met in turn, as far as the queue did lose so much, and the last has what is left."""
+    def _shares_at(self, site: int, first: int, rate: float, seconds: float) -> Shares:
+        """Each claim is met in turn, as far as the site did lose so much, and the last has what is left."""
         if self._latest == NOBODY:
             return {NOBODY: 1}
-        *earlier, (last, _) = self.excess.claims(site) or self._claims_as_seen(site, first, rate, seconds)
+        by_model = self.excess.claims(site) if site < _LOOPS else []
+        *earlier, (last, _) = by_model or self._claims_as_seen(site, first, rate, seconds)
         shares, left = Shares(), 1.0
         for owner, claimed in earlier:
             shares[owner] = min(max(claimed / rate, 0), left)
@@ -254,21 +277,33 @@ class IncidentLosses:
         return shares | {last: shares.get(last, 0) + left}
 
     def _claims_as_seen(self, site: int, first: int, rate: float, seconds: float) -> Claims:
-        """What a queue was losing stays with its causes while they last. A repair lets them act again."""
-        seen = self._seen.get(site) if self._has_mended or site in self._overflowing else None
-        if seen:
-            in_force = self.excess.in_force()
-            claims = [(owner, claimed) for owner, claimed in seen.claims if claimed and owner in in_force]
-            if claims and (self._has_mended or seen.could_be(rate, seconds)):
-                return claims
-            return [*claims, (self._cause(site, first), 0)]
-        return [(self._cause(site, first), 0)]
+        """What a site was losing stays with its causes while they last. A repair lets them act again."""
+        is_queue, anew = site < _LOOPS, (self._cause(site, first), 0.0)
+        seen = self._seen.get(site) if site in self._overflowing or (self._has_mended and is_queue) else None
+        in_force = self.excess.in_force() if seen else []
+        if not seen or not (claims := [claim for claim in seen.claims if claim[1] and claim[0] in in_force]):
+            return [anew]
+        lasting = sum(claimed for _, claimed in claims)
+        if not is_queue and self._stretch_start > self._changed_at:
+            # Only the traffic has changed, and routers drop the same share of it.
+            return [(owner, claimed * rate / lasting) for owner, claimed in claims]
+        is_as_before = seen._replace(rate=lasting).could_be(rate, seconds, self.offers.bandwidth(site))
+        if is_as_before or (self._has_mended and is_queue):
+            return claims
+        return [*claims, anew]
 
     def _cause(self, site: int, first: int) -> int:
         """Of a loss that began then."""
         if site in (_LOOPS, _BLACK_HOLES) and self._holes_of != NOBODY:
             return self._holes_of
-        is_queue = site < _LOOPS
+        is_queue, last = site < _LOOPS, self._sites[site].last if site in self._sites else NEVER
+        if is_queue and last > self._changed_at + 2 * self._soon:
+            # It has outlasted the routers' reaction, so it comes of what is in force.
+            if (by_model := self.excess.last_to_load(site)) is not None:
+                return by_model
+            is_left_behind = site in self._inherited and not self._has_new_traffic
+            if self._has_mended and not is_left_behind and first <= self._changed_at + self._soon:
+                return self.excess.in_force()[-1]
         if not self._has_mended:
             is_later = first > max(self._traffic_changed_at, self._changed_at + self._soon)
             return NOBODY if is_queue and is_later else self._latest
@@ -276,10 +311,13 @@ class IncidentLosses:
             return self._latest_fault
         if site in self._inherited and not (is_queue and first > self._since + self._soon):
             claimant, deadline = self._claims.get(site, (NOBODY, LONG_AGO))
-            last = self._sites[site].last if site in self._sites else NEVER
             has_stopped = last < min(deadline, (self._since + self._counted_until) // 2)
             return claimant if has_stopped else self._inherited[site]
         return NOBODY if is_queue and first > self._changed_at + self._soon else self._latest
+
+
+def _claims_on(rate: float, shares: Shares) -> Claims:
+    return [(owner, share * rate) for owner, share in sorted(shares.items())]
 
 
 def divided(packets: int, shares: Shares) -> Counter[int]:

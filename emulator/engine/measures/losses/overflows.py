@@ -1,4 +1,4 @@
-"""What each queue was seen to be losing before a change, and for whom. It needs no model of the routing."""
+"""What each site was seen to be losing before a change, and for whom. It needs no model of the routing."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ from emulator.engine.measures.losses.fault_excess import Claims
 from emulator.network.units import SECOND
 
 # A difference within so many standard deviations may be chance.
-_DEVIATIONS = 2.5
+_DEVIATIONS = 3
+# Sampled packets are counted in lumps, so a rate is known no better than this.
+_LEAST_RISE = 0.02
 # A nearly full queue drops in bursts, so the variance of its drops is about this many times their count.
 _BURST = 20
 # Fewer packets than this show only an overload that is beyond chance.
@@ -17,17 +19,20 @@ _ENOUGH_PACKETS = 200
 
 
 class Overflow(NamedTuple):
-    """For some `seconds`, a queue lost `rate` of the `offered` packets a second, or would have if full."""
+    """For some `seconds`, a site lost `rate` of the `offered` packets a second, or would have if full."""
 
     claims: Claims
     rate: float
     offered: float
     seconds: float
+    bandwidth: float = np.inf
 
-    def could_be(self, rate: float, seconds: float) -> bool:
+    def could_be(self, rate: float, seconds: float, bandwidth: float) -> bool:
         """Whether a later rate of loss is no higher than this one, but for chance."""
+        if bandwidth < self.bandwidth:
+            return False
         variance = min(self.offered, _BURST * self.rate) * (1 / self.seconds + 1 / seconds)
-        return bool(rate - self.rate < _DEVIATIONS * variance**0.5)
+        return bool(rate - self.rate < max(_DEVIATIONS * variance**0.5, _LEAST_RISE * self.rate))
 
 
 class Offers:
@@ -54,4 +59,8 @@ class Offers:
         if place >= 0:
             return Overflow([], rate, np.inf, self._seconds)
         offered, level = (self._sent[~place] + dropped) / self._seconds, max(self._levels[~place], 1)
-        return Overflow([], float(max(rate, offered * (1 - 1 / level))), float(offered), self._seconds)
+        rate = float(max(rate, offered * (1 - 1 / level)))
+        return Overflow([], rate, float(offered), self._seconds, self.bandwidth(place))
+
+    def bandwidth(self, place: int) -> float:
+        return self._meter.bandwidth(~place) if place < 0 else np.inf

@@ -173,7 +173,8 @@ def test_a_table_of_links_names_their_disciplines(tmp_path, caplog):
     assert [link.discipline.name for link in load(table).topology.links] == ["fq-codel", "fifo", "red"]
     emulator.export(table, out=tmp_path / "out.graphml")
     assert load(tmp_path / "out.graphml").topology.links[0].discipline.name == "fq-codel"
-    assert "cannot hold the discipline of the link C-A" in caplog.text
+    assert "cannot hold the red setting `max_p` of the link C-A" in caplog.text
+    assert "the discipline" not in caplog.text
     table.write_text(rows.replace("FQ_CoDel", "wfq"))
     with pytest.raises(InputError, match=r"links.csv:2: 'wfq' is not emulated"):
         load(table)

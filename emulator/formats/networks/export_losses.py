@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from emulator.errors import Caveat, InputError
+from emulator.errors import Caveat, InputError, listed
 from emulator.formats.networks.sources import read_source
 from emulator.formats.writing import write_texts
 from emulator.network.draft import Defaults
-from emulator.network.topology import Link, NodeConfig, Topology
+from emulator.network.topology import DisciplineChoice, Link, NodeConfig, Topology
 
 # Where a value came from, which is the exported file from now on.
 _ORIGINS = ("latency_origin", "bandwidth_origin")
@@ -52,9 +52,17 @@ def _in_fields(
 ) -> Iterator[str]:
     keys = [field.name for field in fields(written[0])] if written else []
     for key in (key for key in keys if key not in _ORIGINS + _WARNED_OF):
+        first_with = dict[str, str]()
         for name, one, other in zip(names, written, read, strict=False):
             # Hours are written to fifteen digits.
             is_near = key in ("mtbf", "mttr") and getattr(other, key) is not None
             if getattr(one, key) != getattr(other, key) and not is_near:
-                yield f"the {key.replace('_', ' ')} of the {kind} {name}"
-                break
+                first_with.setdefault(_what_differs(key, getattr(one, key), getattr(other, key)), name)
+        yield from (f"the {what} of the {kind} {name}" for what, name in first_with.items())
+
+
+def _what_differs(key: str, written: object, read: object) -> str:
+    if isinstance(written, DisciplineChoice) and read == DisciplineChoice(written.name) and written.settings:
+        names = [f"`{name}`" for name, _ in written.settings]
+        return f"{written.name} setting{'s' * (len(names) > 1)} {listed(names, len(names))}"
+    return key.replace("_", " ")

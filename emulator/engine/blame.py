@@ -36,4 +36,7 @@ def blame(error: BaseException, culprit: str, kind: type, node: str | None, now:
     where = "in its shared state" if node is None else f"at node {node}"
     place = f"{where}, {abs(now) / SECOND:g} s {'before' if now < 0 else 'into'} the run"
     cause = f"{type(error).__name__}: {error}".removesuffix(": ") + (own[-1] if own else "")
+    is_of_none = isinstance(error, TypeError) and "NoneType" in str(error)
+    if is_of_none and getattr(kind, "revision", 0) is None and ".revision" in (frames[-1].line or ""):
+        cause += "; `revision` is None until you set `revision = 0` on the class"
     raise _BlamedError(f"{culprit} failed {place}: {cause}") from error

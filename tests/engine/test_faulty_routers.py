@@ -97,3 +97,12 @@ def test_a_split_of_no_port_is_blamed_and_does_not_crash_the_process():
 
     with pytest.raises(emulator.RunError, match="router Portless failed at node A"):
         emulator.run(scenario("A B 1", traffic=[steady("A", "B", 100)]), router=Portless)
+
+
+def test_a_revision_that_was_never_set_is_explained():
+    class Counting(Fine):
+        def tick(self):
+            self.revision += 1
+
+    with pytest.raises(emulator.RunError, match="set `revision = 0` on the class"):
+        emulator.run(SMALL, router=Counting)

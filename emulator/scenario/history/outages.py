@@ -47,6 +47,7 @@ class _SortedReports:
         self.parts: dict[object, FailingPart] = {}
         self.by_key: defaultdict[object, list[tuple[Report, Witness]]] = defaultdict(list)
         self.outside: list[Report] = []
+        self.partial: list[Report] = []
         self.of_sub_interfaces: list[tuple[Report, Found]] = []
         self._reporting_ports = {report.subject.node for report in log.reports if report.subject.interface}
         self._in_direction = finder.in_direction
@@ -65,6 +66,8 @@ class _SortedReports:
         else:
             if one_way := report.account.one_way(report.is_ticket):
                 found = self._in_direction(found, one_way)
+            if report.partial and report.is_down and not all(part.member for part in found.parts):
+                self.partial.append(report)
             is_router = found.end is not None and bool(found.interface or report.subject.peer)
             for part in found.parts:
                 if part.is_parallel:
@@ -121,6 +124,14 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
             with located(outage.where):
                 check_count(2 * len(events), MAX_CHANGES, "changes to the network")
     notes.add(*log.notes, *_notes_of(reports.omissions, log.name))
+    if partial := reports.partial:
+        notes.add(
+            Caveat(
+                f"rows of {log.name} that tell of a partial outage, but fail all that they name: "
+                f"{len(partial):,}, such as {quoted(partial[0].partial)}; "
+                "name the bundle's member, or use a `degrade` event"
+            )
+        )
     if repeats := sum(line.repeats for line in timelines.values()):
         notes.add(f"reports of what was already down, or already up, which are left out: {repeats:,}")
     port = reports.outside and _port_of(reports.outside[0])

@@ -258,3 +258,46 @@ def test_events_have_their_dates_in_a_run_of_several_days(tmp_path, qroute, seco
     given = two_matrices(tmp_path, "02 09:00", "02 10:00", f"2026-03-{second}")
     (tmp_path / "s.yaml").write_text(json.dumps(given))
     assert f"\n{shown}:00 fail AB" in qroute("run", str(tmp_path / "s.yaml")).stdout
+
+
+@pytest.mark.parametrize("heading", ["Notes", "Description"])
+@pytest.mark.parametrize(
+    ("remark", "is_partial"),
+    [
+        ("one of two members down", True),
+        ("1 of 4 LAG members failed", True),
+        ("1/2 members down", True),
+        ("Fibre cut; one leg only", True),
+        ("link down on one of the 100G waves", True),
+        ("fibre cut - running at half capacity", True),
+        ("fibre cut - 50% capacity", True),
+        ("fibre cut and partial outage", True),
+        ("both members down", False),
+        ("2 of 2 members down", False),
+        ("fibre cut took every LAG member", False),
+        ("fibre cut; one of our engineers is on site", False),
+        ("fibre cut; not a partial outage", False),
+    ],
+)
+def test_a_partial_outage_that_fails_a_whole_circuit_is_warned_of(tmp_path, heading, remark, is_partial):
+    plan = plan_of(tmp_path, f"Circuit,Start,End,{heading}\nCKT-101,@10,@40,{remark}")
+    assert outages_of(plan) == LINK
+    assert [remark in one for one in warnings_of(plan) if "a partial outage, but" in one] == [
+        True
+    ] * is_partial
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "happened"),
+    [
+        ("Circuits affected", "CKT-101; CKT-103", f"{LINK}, CKT-103 10-40"),
+        *(
+            (one, "CKT-101", LINK)
+            for one in ("Circuit(s) Affected", "Impacted links", "Circuit IDs", "CIs affected")
+        ),
+        *((one, "fra1", "fra1 10-40") for one in ("Devices affected", "Affected router", "impacted_nodes")),
+    ],
+)
+def test_a_heading_may_say_what_was_affected(tmp_path, heading, cell, happened):
+    plan = plan_of(tmp_path, f"Ticket,{heading},Start,Duration (min),Impact\nI1,{cell},@10,30,Hard down")
+    assert outages_of(plan) == happened

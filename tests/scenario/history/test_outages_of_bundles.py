@@ -74,3 +74,10 @@ def test_a_row_about_a_planned_circuit_is_passed_over(tmp_path, log):
 def test_an_unknown_circuit_is_not_taken_for_the_whole_bundle(tmp_path):
     with pytest.raises(InputError, match="which link between lon1 and par1 is 'W-9'"):
         plan_of(tmp_path, "Start,End,Circuit,A End,Z End\n@10,@40,W-9,lon1,par1", CIRCUITS)
+
+
+@pytest.mark.parametrize(("named", "left"), [("W-1", " at 110G"), ("lon1-par1", "")])
+def test_a_remark_on_one_member_is_warned_of_unless_the_row_names_it(tmp_path, named, left):
+    plan = plan_of(tmp_path, f"Start,End,Circuit,Notes\n@10,@40,{named},one of three members down", CIRCUITS)
+    assert outages_of(plan) == f"lon1-par1 10-40{left}"
+    assert any("partial outage" in note for note in plan.notes) == (not left)

@@ -13,6 +13,7 @@ from emulator.formats.history.outages.words import (
     ONE_WAY,
     WORK_CALLED_OFF,
     Topic,
+    tells_of_a_part,
     wording_of,
 )
 from emulator.formats.tables import times
@@ -49,6 +50,9 @@ from emulator.network.interfaces import is_interface
 from emulator.network.limits import MAX_HISTORY_BYTES, MAX_RECORDS
 
 _SPAN = "actual|outage|impact|event|fault|incident|alarm|window|maintenance|planned|scheduled"
+_HIT = "affected|impacted|involved"
+_LINKS = "circuit|circuits|circuit_s|link|links|link_s|cct|ccts|ckt|ckts"
+_NODES = "node|nodes|node_s|device|devices|device_s|router|routers|router_s|host|hosts"
 HEADINGS = {
     "time": f"{_SPAN} start|from,start,starts at,started,begin,began,down at|since,time|went down,failed at,"
     f"{times.HEADINGS},first occurrence|seen,occurred,down,raised,raise time,detected,received,logged,"
@@ -85,17 +89,19 @@ HEADINGS = {
     "source": f"{ENDS['source']},a router|node|device|site",
     "target": f"{ENDS['target']},b|z router|node|device|site",
     "link": "link,circuit,links,circuits,affected circuit|circuits,circuit ref|reference,cct,ckt,service id,"
-    "edge,group",
+    f"edge,group,{_HIT}|failed {_LINKS},{_LINKS} {_HIT},circuit|link ids,circuit|link id|ids {_HIT}",
     "node": "node,device,router,host,hostname,sys|system name,switch,ne,network element,equipment,"
-    "event|local device,agent,alarm source,node label,site,dvc,parent",
+    "event|local device,agent,alarm source,node label,site,dvc,parent,"
+    f"{_HIT}|failed {_NODES},{_NODES} {_HIT}",
     "object": whole(
         "object,managed object,element,object|element name,component,entity,resource,configuration item,"
         "affected element|item|object|service,circuit|link device|node|router,"
         "cmdb|affected ci,ci,affected,location info,asset,item,sensor,service,instance,where,name,"
-        "components,component s,caption"
+        f"components,component s,caption,element|elements|item|items|ci|cis|asset|assets {_HIT}"
     ),
     "peer": "remote device|node|router|host,remote,far end,peer,neighbour,neighbor",
-    "interface": "interface,if name,port,if descr,intf,iface,local|source|src|from|a|a_end interface|port",
+    "interface": "interface,if name,port,if descr,intf,iface,local|source|src|from|a|a_end interface|port,"
+    f"{_HIT} interface|port,interface|port {_HIT}",
     "far interface": "remote|target|to|b|z|b_end|z_end interface|port",
 }
 SUBJECTS = ("source", "target", "link", "node", "peer", "interface", "far interface", "object")
@@ -173,12 +179,16 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     cells = records.cells
     if "time" not in columns or not columns.keys() & {*SUBJECTS} - {"interface", "far interface"}:
         missing = ["link", "node"] if "time" in columns else ["time"]
-        advice = f"say which does, as in {settled_by('HEADING', missing[-1])}"
+        is_of_links = any(has_word(one, "circuit circuits link links") for one in headings)
+        advice = f"say which does, as in {settled_by('HEADING', missing[0 if is_of_links else -1])}"
         raise no_column(missing, headings, advice, header)
     if "end day" in cells:
         records.give_own_dates("end", "end day")
     telling = [TellingColumn(role, columns[role].heading, cells[role]) for role in TELLING if role in columns]
     tickets = _tickets(records.others)
+    worded = [held for heading, held in records.others.items() if stated_meaning(heading) != "ignore"]
+    rows = zip(cells["time"], *worded, *(column.cells for column in telling), strict=True)
+    partial = [next((cell for cell in row[1:] if " " in cell and tells_of_a_part(cell)), "") for row in rows]
     for heading, held in list(records.others.items()):
         if role := _further_role(heading, held, columns):
             del records.others[heading]
@@ -197,6 +207,7 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
         if _may_name_a_part(heading, held, names_links)
     ]
     cells |= {"ticket": tickets} if tickets else {}
+    cells["partial"] = partial
     return records, telling
 
 

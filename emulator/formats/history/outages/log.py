@@ -26,7 +26,7 @@ _Rows = list[tuple[Subject, Account]]
 
 
 class Report(NamedTuple):
-    """`until` is None if the row gives no end."""
+    """`until` is None if the row gives no end. `partial` is a cell that says that only a part was down."""
 
     where: str
     subject: Subject
@@ -37,6 +37,7 @@ class Report(NamedTuple):
     at: int
     until: int | None
     ticket: str = ""
+    partial: str = ""
 
 
 class OutageLog(NamedTuple):
@@ -84,7 +85,8 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
         subject, account = rows[row]
         is_ticket, is_down, layer = judged(subject, account)
         where, span = records.where(row), (at[row], until.get(row))
-        reports.append(Report(where, subject, account, is_ticket, is_down, layer, *span, tickets[row]))
+        remarks = tickets[row], records.cells["partial"][row]
+        reports.append(Report(where, subject, account, is_ticket, is_down, layer, *span, *remarks))
     reports.sort(key=lambda report: report.at)
     if "target" in records.cells and (lone := sum(_has_one_end(rows[row][0]) for row in kept)):
         records.note(f"rows with one end only, taken as outages of that node: {lone:,}", Caveat)

@@ -63,6 +63,19 @@ PUT_OFF = re.compile(rf"(?<!not )\b({_PUT_OFF}|aborted)\b|\w rescheduled\b|^resc
 ONE_WAY = re.compile(
     r"\b(one (way|direction)|uni ?directional|(\w+ to( \w+){1,3}|tx|rx|\w+bound|direction) only)\b"
 )
+_STRANDS = r"(\w+ ){0,2}(member|leg|link|port|wave|wavelength|lambda|channel|lane|\d+ ?g\w{0,3})s?"
+_FEW = r"(one|two|three|four|six|eight|\d)"
+# Only some of what the row names was down.
+_PARTIAL = re.compile(
+    rf"(?<!not )(?<!not a )\b({_FEW} ((out )?of (the |its )?({_FEW} )?{_STRANDS}"
+    rf"|(out )?of {_FEW} (down|failed|up)"
+    rf"|{_STRANDS} (out )?of {_FEW})|({_FEW}|single|a|some|other|second) (lag |bundle )?(member|leg)s?"
+    r"|(lag|bundle) member|member (link |port )?(down|failed|failure)"
+    r"|partial(ly)? (outage|loss|failure|down)|partly down"
+    r"|(half|reduced|[1-9]\d) (of )?(the |its )?(capacity|bandwidth)"
+    r"|(capacity|bandwidth) (was |is )?(halved|reduced))\b"
+)
+_WHOLLY = re.compile(r"\b(all|both|every|last)( \w+){0,3} (member|leg)s?\b|\b(\w+) (out )?of \4\b")
 NOT_AFFECTING = re.compile(
     r"\b(nsa|no[nt]? (service|traffic) (affecting|impacting|impact)|no (impact|outage|downtime)|hitless"
     r"|(management|mgmt|monitoring) only|(forwarding|traffic) (was )?(fine|ok|unaffected|not affected)"
@@ -186,6 +199,15 @@ def wording_of(cell: str, own_names: tuple[str, ...] = ()) -> Wording:
     if said.topic is Topic.LINK and said.is_down is not None and _UP_OR_DOWN.search(text):
         return said
     return Wording(Topic.CARD if said.topic is Topic.CARD and said.is_down else Topic.OTHER)
+
+
+@lru_cache(2**14)
+def tells_of_a_part(cell: str) -> bool:
+    """As `one of two members down` does."""
+    plain = " ".join(
+        words_of(re.sub(r"(?<![\w/-])(\d)/(\d)(?= [a-z]*(member|leg|link|wave))", r"\1 of \2", cell))
+    )
+    return bool(_PARTIAL.search(plain)) and not _WHOLLY.search(plain)
 
 
 def _of_sentence(text: str, own_names: tuple[str, ...]) -> Wording:

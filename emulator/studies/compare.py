@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,17 +24,24 @@ from emulator.studies.job import Job
 from emulator.studies.study import MOST_RUNS, Study
 
 REPLAYED_ROUTERS = 2
+# A leading zero may be part of a name, and more digits would not fit a table's column.
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,17})(\.\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
+_TRUTHS = {"true": True, "false": False}
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The finished runs of one router at one setting. `load` is its share of the capacity bound."""
+    """The finished runs of one router at one setting. `load` is its share of the capacity bound.
+
+    `varied` has the setting as it was written, and `values` as results give it.
+    """
 
     router: str
     varied: dict[str, str]
     load: float | None
     notes: Sequence[str]
     runs: list[Summary]
+    values: dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class Comparison:
     @property
     def runs(self) -> list[dict[str, Any]]:
         return [
-            {**run, "varied": group.varied, "load": group.load} for group in self.groups for run in group.runs
+            {**run, "varied": group.values, "load": group.load} for group in self.groups for run in group.runs
         ]
 
 
@@ -75,9 +83,10 @@ def compare(
     with_model = _takers_of_model(routers, overrides)
     takers: set[str] = set()
     learners: dict[str, None] = {}
-    notes = Notes()
+    notes, typed = Notes(), {key: _typed(texts) for key, texts in vary.items()}
     for number, values in enumerate(itertools.product(*vary.values())):
         varied = dict(zip(vary, values, strict=True))
+        as_results = {key: typed[key][text] for key, text in varied.items()}
         for router, name in zip(routers, names, strict=True):
             # A router's setting applies to the routers that have it.
             known = find_router(router).kind.Settings.known_keys()
@@ -89,7 +98,7 @@ def compare(
             if first.scenario.frozen or first.router.tables:
                 notes.add(_start_of(name, first))
             notes.add(*first.notes)
-            groups.append(Group(name, varied, share_of_bound(first), first.notes, []))
+            groups.append(Group(name, varied, share_of_bound(first), first.notes, [], as_results))
             if _learns_in_the_figures(first):
                 learners[name] = None
             job = Job.of(first, study.has_classes)
@@ -120,7 +129,7 @@ def compare(
             notes.add(*own)
             group.runs.append({**outcome.summary, "router": group.router, **notes_as_json(own)})
         else:
-            run = {"router": group.router, "varied": group.varied, "seed": jobs[index].seed}
+            run = {"router": group.router, "varied": group.values, "seed": jobs[index].seed}
             failures.append({**run, "error": outcome.error})
     recorded = {
         name: job for name, job in replayed.items() if study.folder and study.folder.has_record_of(job)
@@ -133,6 +142,16 @@ def compare(
         )
     kept = [note for note in notes if note not in excused]
     return Comparison(first_of_all, seeds, groups, failures, recorded, kept)
+
+
+def _typed(texts: list[str]) -> Mapping[str, object]:
+    """A column has one type, so they stay text unless all are numbers, or all are true or false."""
+    if all(text.casefold() in _TRUTHS for text in texts):
+        return {text: _TRUTHS[text.casefold()] for text in texts}
+    if not all(map(_NUMBER.fullmatch, texts)):
+        return {text: text for text in texts}
+    kind = int if all(text.lstrip("-+").isdecimal() for text in texts) else float
+    return {text: kind(text) for text in texts}
 
 
 def _of_use_in_a_variant(groups: list[Group], varied: Collection[str]) -> set[str]:

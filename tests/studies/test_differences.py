@@ -63,7 +63,9 @@ def standings():
 
     def made_up(**routers):
         groups = [
-            Group(name, {}, None, [], [real | {"seed": seed, **run} for seed, run in enumerate(runs) if run])
+            Group(
+                name, {}, None, [], [real | {"seed": seed, **run} for seed, run in enumerate(runs) if run], {}
+            )
             for name, runs in routers.items()
         ]
         return Standings(Comparison(None, max(map(len, routers.values())), groups, [], {}, []))
@@ -175,3 +177,19 @@ def test_a_logarithmic_axis_keeps_zero_apart_from_the_least_loss(values):
     zero, low, middle, high = axes.yaxis.get_transform().transform([0, least, 10 * least, 100 * least])
     assert zero < low and high - middle == pytest.approx(middle - low)
     assert (axes.get_ylim()[0], axes.get_yticklabels()[0].get_text()) == (0, "0")
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "values"),
+    [
+        ("traffic.0.rate", ["100", "1.5e2"], [100.0, 150.0]),
+        ("traffic.0.rate", np.array([100, 200]), [100, 200]),
+        ("traffic.0.rate", [100, "1Mbps"], ["100", "1Mbps"]),
+        ("by_pair", ["true", False], [True, False]),
+    ],
+)
+def test_varied_numbers_are_numbers_in_the_results(tmp_path, key, given, values):
+    found = emulator.compare(CUT, ["oracle", "shortest-path"], vary={key: given}, seeds=2, out=tmp_path)
+    column = emulator.open_results(tmp_path)["runs"][f"varied.{key}"].to_list()
+    for held in column, *([one["varied"][key] for one in found[part]] for part in ("runs", "differences")):
+        assert {(type(one), one) for one in held} == {(type(one), one) for one in values}

@@ -34,7 +34,11 @@ def method(comparison: Comparison) -> str:
 def errors(comparison: Comparison) -> list[str]:
     return [
         ", ".join(
-            [one["router"], *map("=".join, one["varied"].items()), f"seed {one['seed']}: {one['error']}"]
+            [
+                one["router"],
+                *(f"{key}={value}" for key, value in one["varied"].items()),
+                f"seed {one['seed']}: {one['error']}",
+            ]
         )
         for one in comparison.failures
     ]

@@ -33,7 +33,7 @@ class Difference(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         mean, margin = self.interval or (None, None)
-        pair = {"router": self.group.router, "against": self.other.router, "varied": self.group.varied}
+        pair = {"router": self.group.router, "against": self.other.router, "varied": self.group.values}
         found = {"seeds": self.seeds, "mean": mean, "margin": margin, "verdict": self.verdict}
         handed = {"handed": handed_text(self.group.runs), "against_handed": handed_text(self.other.runs)}
         return {"figure": self.column.name, **pair, **found, **handed}

@@ -47,7 +47,9 @@ def capacity(
     listener: Listener = LOGGER,
 ) -> Findings:
     """Find which failure overloads which link, with no packets. Returns the `cases` from the worst."""
-    kinds, changes = keywords.spelled("kind", only, KINDS), keywords.changes_of(set, directed)
+    kinds, changes = keywords.failing_kinds(only), keywords.changes_of(set, directed)
+    if not kinds and (pairs or availability):
+        raise InputError("it needs failures, and --only is none", "--pairs" if pairs else "--availability")
     most, each = _amount(_LIMIT, limit, "--limit", "80%"), _amount(_STEP, step, "--step", "100Gbps")
     keywords.require_beside({"step": step}, "--upgrade", upgrade)
     if upgrade and not each:
@@ -64,7 +66,9 @@ def capacity(
     plan = without_draws(plan) if availability else plan
     # Beside these, the limit is what the upgrades keep, or what a regression is judged by.
     is_gate = bool(most) and not (upgrade or before)
-    study = CapacityStudy(plan, single_failures(plan, kinds), most or 1, is_gate and not better_metrics)
+    study = CapacityStudy(
+        plan, single_failures(plan, kinds) if kinds else [], most or 1, is_gate and not better_metrics
+    )
     lp = False if lp is None and (pairs or before) else lp
     with_lp = study.is_lp_quick if lp is None else lp
     listener.notes(notes := study.notes + [_LP_IS_SLOW] * (lp is None and not with_lp))

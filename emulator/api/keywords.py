@@ -12,6 +12,7 @@ from emulator.routers.interface import Router
 from emulator.scenario.document import Document, OptionKey, option_of
 from emulator.scenario.loader import METRIC_ROUTER, ScenarioSource, load
 from emulator.scenario.plan import Plan
+from emulator.studies.failures import KINDS
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
@@ -44,6 +45,13 @@ def path_of(file: File | None) -> Path | None:
 
 def spelled(kind: str, names: Names, known: Collection[str]) -> list[str]:
     return [spelling(kind, name, known) for name in (names.split(",") if isinstance(names, str) else names)]
+
+
+def failing_kinds(only: Names) -> list[str]:
+    kinds = spelled("kind", only, (*KINDS, "none"))
+    if "none" in kinds and len({*kinds}) > 1:
+        raise InputError("`none` cannot go with another kind", "--only")
+    return [kind for kind in kinds if kind != "none"]
 
 
 def figure_formats(names: Names) -> list[str]:

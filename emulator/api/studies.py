@@ -106,7 +106,10 @@ def whatif(
 
     With `search`, try up to so many sequences of faults instead. Returns what is `found`, which may be None.
     """
-    kinds = keywords.spelled("kind", only, KINDS)
+    if not (kinds := keywords.failing_kinds(only)):
+        raise InputError(
+            "to judge the scenario with no further failure, use `run` or `capacity --only none`", "--only"
+        )
     with located("--fail-at"):
         time = None if at is None else round(TIME.parse(at))
     changes = keywords.changes_of(set, directed, tables, frozen)

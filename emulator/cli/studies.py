@@ -96,7 +96,7 @@ def whatif(
 
 def capacity(
     scenario: options.ScenarioArgument,
-    only: options.OnlyOption = "links,nodes,groups",
+    only: Annotated[str, Option(help="What to fail, or `none`.")] = "links,nodes,groups",
     pairs: options.PairsOption = False,
     limit: Annotated[
         str | None, Option("--limit", metavar="SHARE", help="The fullest that a link may be, such as 80%.")

@@ -47,6 +47,8 @@ class CapacityAnswer:
             return f"Not known to be safe: no link is {full} by the counters, but {doubts[0]}."
         slas = self._baseline["sla_broken"] is not None and all(case["sla_broken"] == 0 for case in cases)
         kept = f"no link is {full}, and no traffic is cut off{' or past its SLA' * slas}"
+        if not cases:
+            return f"Safe {self._as_it_is}: {kept}. No failure was tried."
         return f"Safe under {'all ' * (len(cases) > 1)}{plural(len(cases), 'failure')}: {kept}."
 
     @property

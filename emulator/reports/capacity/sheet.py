@@ -48,11 +48,15 @@ def verdict(found: dict[str, Any], has_expectations: bool) -> list[str]:
     given = "the scenario's own events" if found["has_events"] else "nothing failed"
     as_it_is = "the network with its own events" if found["has_events"] else "the intact network"
     lines = [f"With {given}, the highest utilisation is {busiest(baseline['utilisation'])}."]
-    worst = max(cases, key=lambda case: round(case["utilisation"]["max"], 9))
-    highest = f"{busiest(worst['utilisation'])}, with {worst['kind']} {worst['failed']} down"
-    lines.append(f"The highest utilisation under a failure is {highest}.")
+    if worst := max(cases, key=lambda case: round(case["utilisation"]["max"], 9), default=None):
+        highest = f"{busiest(worst['utilisation'])}, with {worst['kind']} {worst['failed']} down"
+        lines.append(f"The highest utilisation under a failure is {highest}.")
+    else:
+        lines.append("No failure was tried.")
 
     def counted(what: str, key: str, of: str = "") -> str:
+        if not cases:
+            return f"{as_it_is.capitalize()} does {'not ' * (not baseline[key])}{what}."
         remark = f", and so does {as_it_is}" if baseline[key] else ""
         return f"Failures that {what}: {sum(bool(case[key]) for case in cases):,}{of}{remark}."
 
@@ -99,7 +103,8 @@ def _of_ceilings(
     return [
         f"The demands are estimated from counters. {reach} {highest}, with {down}.",
         *(f"The truth may be higher, as {doubt}." for doubt in doubts),
-        f"Failures whose ceiling is {f'past {percent(limit)}' if limit else 'an overload'}: {passing:,}.",
+        *[f"Failures whose ceiling is {f'past {percent(limit)}' if limit else 'an overload'}: {passing:,}."]
+        * (len(cases) > 1),
     ]
 
 

@@ -27,7 +27,7 @@ MOST_LISTED = 200_000
 
 
 class _Harms(NamedTuple):
-    """Levels are by server, and the others by pair. A delay is 0 unless it is past its SLA.
+    """Levels are by server, and the others by pair. A delay is 0 unless a path is past its SLA.
 
     `lost` is the share of a demand that lossy links take.
     """
@@ -112,13 +112,17 @@ class BeforeAndAfter:
         if (pairs := self._worse("cut_off", cut_off, now.cut_off, as_one=True)).size:
             figures = {"before": float(cut_off[pairs].sum()), "after": float(now.cut_off[pairs].sum())}
             yield self._of_demands("cut_off", outage, pairs, now.cut_off[pairs].argmax(), figures)
-        # A demand that is cut off is reported as that, and one that was is better off on any path.
-        had_path = (cut_off == 0) | (now.cut_off > 0)
-        if (pairs := self._worse("loss", lost, now.lost * had_path, as_one=True)).size:
+        # A demand that is cut off is reported as that, and one that was is no worse off on any path.
+        has_gained_path = (cut_off > 0) & (now.cut_off == 0)
+        lost, late = (
+            np.where(has_gained_path | ((now.cut_off > 0) & (after == 0)), after, before)
+            for before, after in ((lost, now.lost), (late, now.late))
+        )
+        if (pairs := self._worse("loss", lost, now.lost, as_one=True)).size:
             worst = now.lost[pairs].argmax()
             figures = {"before": float(lost[pairs[worst]]), "after": float(now.lost[pairs[worst]])}
             yield self._of_demands("loss", outage, pairs, worst, figures)
-        if (pairs := self._worse("sla", late, np.where(now.cut_off, 0, now.late), as_one=True)).size:
+        if (pairs := self._worse("sla", late, now.late, as_one=True)).size:
             worst = (now.late[pairs] / study.slas[pairs]).argmax()
             figures = {"before": in_ms(late[pairs[worst]]), "after": in_ms(now.late[pairs[worst]])}
             yield self._of_demands("sla", outage, pairs, worst, figures)
@@ -145,7 +149,11 @@ class BeforeAndAfter:
         study, levels = judged.study, judged.of(outage, self._limit).max(axis=0)
         cut_off, has_slas = judged.cut_off(outage, with_crashed=True).ravel(), np.isfinite(study.slas).any()
         parts = under_failures(study.timeline, outage) if has_slas or study.has_lossy_links else []
-        late = (part.congestion.past_sla(study.class_slas) for part in parts if has_slas)
+        late = (
+            np.where(part.is_routed, part.congestion.past_sla(study.class_slas), 0)
+            for part in parts
+            if has_slas
+        )
         lost = (_lost_on_links(part) for part in parts if study.has_lossy_links)
         worst = (reduce(np.maximum, by_state, np.zeros_like(cut_off)) for by_state in (lost, late))
         return _Harms(levels, judged.as_routed.max(axis=0), cut_off, *worst)

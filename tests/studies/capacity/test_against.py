@@ -135,3 +135,63 @@ def test_many_regressions_are_shown_by_place_with_counts_that_add_up(qroute):
     assert "has 27 regressions" in said.stdout and "They are in 2 places," in said.stdout
     rows = [line.split("|") for line in said.stdout.splitlines() if line.startswith("|")][2:]
     assert {row[1].strip(): int(row[-2]) for row in rows} == {"cut off": 1, "overload": 26}
+
+
+def one_link(latency=1, **more):
+    traffic = [steady("A", "B", "1Mbps", sla=7)]
+    return scenario(f"A B {latency}", traffic=traffic, defaults={"bandwidth": "1G"}, **more)
+
+
+def test_a_demand_that_is_cut_off_counts_once_though_it_has_an_sla():
+    cut = one_link(events=[{"at": 0, "fail": "A-B"}])
+    for before, after, only, counts in [
+        (one_link(), one_link(), "links", (0, 1, 0)),
+        (cut, one_link(), "none", (0, 0, 1)),
+        (one_link(), cut, "none", (1, 0, 0)),
+        (cut, one_link(9), "none", (0, 1, 1)),
+        (one_link(9), cut, "none", (1, 0, 0)),
+    ]:
+        assert tuple(emulator.capacity(after, against=before, only=only)["against"].values()) == counts
+
+
+def test_a_demand_that_is_cut_off_for_a_while_is_held_to_its_sla_for_the_rest():
+    timing = {"events": [{"at": 2, "fail": "A-B", "for": 1}], "duration": 5, "warmup": 0}
+    found = emulator.capacity(one_link(9, **timing), against=one_link(**timing), only="none")
+    assert [(one["kind"], round(one["after"])) for one in found["regressions"]] == [("sla", 9)]
+
+
+def drawn(seed, variant=0, is_rough=True):
+    """Variants differ in their links' settings. A rough one may be lossy, and may lose links and nodes."""
+    graph, demands = mesh(seed, count=5, chords=seed % 3)
+    given, rng = scenario_of(graph, demands, duration=5, warmup=0), random.Random(f"{seed} {variant}")
+    given["traffic"] += [steady("r0", f"r{end}", "1Mbps", sla=4 + seed % 3) for end in range(1, 5)]
+    for link in given["topology"]["links"]:
+        link.update(metric=rng.randint(1, 3), latency=rng.randint(1, 3), bandwidth=f"{rng.choice([20, 90])}G")
+        link.update(loss=0.01 * (is_rough and rng.random() < 0.2))
+    faults = [{"fail": ["r0", "r1"]}, {"crash": "r2"}, {"drain": ["r3", "r4"]}]
+    timed = [one | {"at": rng.choice([0, 2])} for one in faults if is_rough and rng.random() < 0.4]
+    return given | {"events": timed}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_against_itself_nothing_is_worse_and_nothing_is_mended(seed):
+    found = emulator.capacity(drawn(seed), against=drawn(seed), pairs=seed == 1)["against"]
+    assert (found["worse"], found["mended"]) == (0, 0) and found["no_worse"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_a_change_mends_is_a_regression_of_undoing_it(seed):
+    is_rough = seed >= 4
+    old, new = (drawn(seed, variant, is_rough) for variant in range(2))
+    done, undone = emulator.capacity(new, against=old), emulator.capacity(old, against=new)
+    for found, back in (done, undone), (undone, done):
+        assert found["against"]["mended"] <= back["against"]["worse"]
+        # An overload that only shrinks is not mended, nor is a case in which some demand stays late.
+        cases = found["baseline"], *found["cases"]
+        still_late = {one["failed"] for one in cases if any(late["delay_ms"] for late in one["past_sla"])}
+        fresh = [
+            one["before"] <= 1 + 1e-9 if one["kind"] == "overload" else one["failure"] not in still_late
+            for one in back["regressions"]
+        ]
+        assert is_rough or found["against"]["mended"] == sum(fresh)
+    assert done["regressions"] or undone["regressions"]

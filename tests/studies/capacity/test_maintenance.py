@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -142,3 +143,30 @@ def test_two_spellings_of_what_may_be_one_group_are_warned_of(other):
 @pytest.mark.parametrize("remark", ["Yes", "Same duct as AB", "shared with AB"])
 def test_so_is_a_remark_in_place_of_a_name(remark):
     assert "taken as the name" in groups_of("D2", remark, "")[1]["warnings"][0]
+
+
+@pytest.mark.parametrize(("demand", "is_ok"), [(30, True), (60, False)])
+def test_the_state_of_maintenance_can_be_judged_with_no_further_failure(qroute, demand, is_ok):
+    Path("net.yaml").write_text(json.dumps(triangle({"drain": "AB"}, demand=demand)))
+    found = emulator.capacity("net.yaml", only="none", limit="80%")
+    assert (found.is_ok, found["cases"]) == (is_ok, [])
+    assert found["baseline"]["utilisation"]["max"] == pytest.approx(demand / 40)
+    said = qroute("capacity", "net.yaml", "--only=none", "--limit=80%", "--out=plan")
+    assert said.exit_code == (not is_ok)
+    assert f"does {'not ' * is_ok}take a link past 80" in " ".join(said.stdout.split())
+    sized = emulator.capacity("net.yaml", only="none", upgrade="new.csv", step="10G")
+    assert {one["link"] for one in sized["upgrades"]} == (set() if is_ok else {"AC", "CB"})
+
+
+@pytest.mark.parametrize(
+    ("call", "asked", "cause"),
+    [
+        (emulator.capacity, {"only": "none,links"}, "cannot go with another"),
+        (emulator.capacity, {"only": "none", "pairs": True}, "--pairs: it needs failures"),
+        (emulator.capacity, {"only": "none", "availability": True}, "--availability: it needs failures"),
+        (emulator.whatif, {"only": "none"}, "use `run`"),
+    ],
+)
+def test_what_needs_failures_is_refused_without_any(call, asked, cause):
+    with pytest.raises(emulator.InputError, match=cause):
+        call(triangle(), **asked)

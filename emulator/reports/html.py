@@ -58,7 +58,7 @@ def notes(texts: Iterable[str]) -> str:
 
 
 def sentence(note: str) -> str:
-    return f"{note[:1].upper()}{note[1:]}."
+    return f"{note[:1].upper()}{note[1:]}." if re.match(r"[a-z]+,? ", note) else f"{note}."
 
 
 def figures(svgs: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import { aside, byId, fill, make } from "../dom.js";
 
 /** @param {string} note */
-const sentence = (note) => `${note.charAt(0).toUpperCase()}${note.slice(1)}.`;
+const sentence = (note) => `${note.replace(/^[a-z](?=[a-z]*,? )/, (first) => first.toUpperCase())}.`;
 
 /** @param {string} note */
 export const warning = (note) => make("p.warning", sentence(note));

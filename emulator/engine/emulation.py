@@ -54,7 +54,8 @@ class Emulation:
         self._faults = Faults(plan, self._network)
         self.monitor.lost_by_incident.excess = FaultExcess(plan, self._faults.state)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
-        self.monitor.lost_by_incident.offers = Offers(self.measures.meter)
+        self.monitor.lost_by_incident.offers = Offers(self._network, self.measures.meter)
+        self.monitor.cause_of_no_route = self.measures.partitions.cause_of_no_route
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self._prepare_traffic(plan)
         self._agenda = Agenda(plan, start=0)

@@ -27,7 +27,7 @@ class Readings(NamedTuple):
 
     def since(self, earlier: "Readings") -> "Readings":
         """Links may have been added in between."""
-        return Readings(*(np.array(self) - _widened(np.array(earlier), len(self.packets))))
+        return Readings(*(np.array(self) - widened(np.array(earlier), len(self.packets))))
 
 
 class LinkMeter:
@@ -51,13 +51,13 @@ class LinkMeter:
     def read(self) -> Readings:
         counters = [channel.counters() for channel in self._network.channel_list]
         played = np.array(counters, np.float64).reshape(-1, len(Readings._fields)).T
-        return Readings(*(played + _widened(self._skipped, len(counters))))
+        return Readings(*(played + widened(self._skipped, len(counters))))
 
     def bandwidth(self, channel: int) -> float:
         return self._network.channel_list[channel].bandwidth
 
     def add_skipped(self, counted: Readings) -> None:
-        self._skipped = _widened(self._skipped, len(counted.packets)) + np.rint(counted)
+        self._skipped = widened(self._skipped, len(counted.packets)) + np.rint(counted)
 
 
 class Utilisation:
@@ -82,9 +82,9 @@ class Utilisation:
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
         levels, is_whole = self._levels(ends - starts)
         if self._settled is not None:
-            settled = _widened(self._settled, len(levels))
+            settled = widened(self._settled, len(levels))
             levels, self._settled = np.maximum(levels, self._levels(ends - settled)[0]), None
-        peak, peak_at = _widened(np.array([self.peak, self.peak_at]), len(levels))
+        peak, peak_at = widened(np.array([self.peak, self.peak_at]), len(levels))
         self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
         self._stretches = np.where(is_whole, ends, starts)
 
@@ -110,7 +110,7 @@ class Utilisation:
         self.peak = np.maximum(self.peak, self.mean)
 
 
-def _widened(table: Floats, channels: int) -> Floats:
+def widened(table: Floats, channels: int) -> Floats:
     widened = np.zeros((len(table), channels))
     widened[:, : table.shape[1]] = table
     return widened

@@ -29,7 +29,7 @@ cdef class Monitor:
     cdef public object on_drop, on_played, fates, hops, cost, delay, delay_by_flow, delay_by_pair
     cdef public object delivered_by_flow, lost_by_incident, dropped_by_channel
     cdef public object refused_by_node, sent_by_pair, delivered_by_pair, digest, offered_digest, classes
-    cdef public object loss_recovery, lost_by_demand, shared_queues, without_acks
+    cdef public object cause_of_no_route, loss_recovery, lost_by_demand, shared_queues, without_acks
     cdef public int64_t latest_incident, ended
     cdef public Reordering reordering
     cdef public int64_t warmup

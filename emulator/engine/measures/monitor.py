@@ -17,7 +17,7 @@ from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_s
 from emulator.engine.measures.reordering import Reordering
 from emulator.engine.measures.shared_queues import SharedQueues
 from emulator.engine.traffic.tcp.without_acks import WithoutAcks
-from emulator.network.packet import DELIVERED, FATES, QUEUE_FULL, HiddenWait, LostPart, Packet
+from emulator.network.packet import DELIVERED, FATES, NO_ROUTE, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
 
@@ -65,6 +65,7 @@ class Monitor:
         self.on_drop: Callable[[PacketRecord], None] | None = None
         self.on_played: Callable[[Outcomes], None] | None = None
         self.latest_incident = NOBODY
+        self.cause_of_no_route: Callable[[int, int], int]
         self.fates = np.zeros(len(FATES), dtype=np.int64)
         self.hops, self.cost, self.delay = Histogram(), Histogram(), Histogram()
         self.delay_by_flow, self.delay_by_pair = Histogram(), Histogram()
@@ -114,6 +115,8 @@ class Monitor:
 
     def drop(self, packet: Packet, reason: int, now: int, place: int, blame: int | None = None) -> None:
         """A drop that no fault caused directly is put down to the latest incident."""
+        if reason == NO_ROUTE:
+            blame = self.cause_of_no_route(place, packet.destination)
         incident = self.latest_incident if blame is None else blame
         self.end(packet, reason, now, incident, place)
         if self.on_drop is not None:
@@ -206,7 +209,7 @@ class Monitor:
         if self.classes is not None:
             self.classes.count(c, counted, judged)
         if not delivered.all():
-            self.lost_by_incident.count(c, counted)
+            self.lost_by_incident.count(c, counted, length > 0)
             self.lost_by_demand.count(c, judged & ~delivered, length)
             self.shared_queues.count(c, judged)
             _add_up(self.dropped_by_channel, ~c.place, weight, judged & (c.place < 0))

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from emulator.engine.measures.losses.cut_offs import CutOffs
 from emulator.network.reachability import as_table, cut_sets, pair_count, smaller_sides
 from emulator.scenario.faults.state import NOBODY, FaultState
 from emulator.scenario.traffic.demand import Demand
@@ -20,10 +21,13 @@ class Partitions:
         self.nodes_cut_off_by: dict[int, list[int]] = {}
         # Whether anything has changed since the traffic was last noted.
         self.has_news = False
-        self._state = state
+        self._state, self._cut_offs = state, CutOffs(state)
         self._ever_reached = self._reached = self._state.reachable()
         self._cut = [0] * len(self._ever_reached)
         self._steps: list[tuple[int, list[int]]] = []
+
+    def cause_of_no_route(self, node: int, destination: int) -> int:
+        return self._cut_offs.cause(node, destination)
 
     def follow_contacts(self) -> None:
         """Call once moving links have come or gone. The pairs that they part are no incident's doing."""
@@ -45,6 +49,7 @@ class Partitions:
     def note(self, incident: int) -> None:
         """Call once an incident's changes of this instant are applied."""
         self._steps.append((incident, self._state.reachable()))
+        self._cut_offs = CutOffs(self._state)
 
     def finish_instant(self) -> None:
         """Only what outlasts the instant counts. It is put down to the first incident that cut it."""

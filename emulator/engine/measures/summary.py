@@ -157,7 +157,11 @@ def event_outcomes(emulation: Emulation, indexes: Iterable[int]) -> list[EventOu
 def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
     loss_recovery = emulation.monitor.loss_recovery.time(index)
-    if lost.over_at is not None and all(at == incident.at for at, _ in incident.changes):
+    # The packets that an event moves onto a lossy link are not among its own.
+    is_lossier = lost.was_felt and emulation.monitor.loss_recovery.raised_link_loss(index)
+    if not (lost.measured or lost.in_warmup or is_lossier):
+        loss_recovery = 0
+    elif lost.over_at is not None and all(at == incident.at for at, _ in incident.changes):
         # Any loss after that has another cause, such as more traffic.
         own = max(-(-(lost.over_at - incident.at) // MS) * MS, 0)
         loss_recovery = own if loss_recovery is None else min(loss_recovery, own)

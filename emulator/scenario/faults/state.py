@@ -195,8 +195,23 @@ class FaultState:
 
     def reachable(self) -> list[int]:
         """For each endpoint, the nodes that its data can reach, as a set of bits."""
-        reached = reachable_sets(len(self._on_node), self._arcs_carrying_data(), self.stubs)
-        return reached[: len(self._endpoints)]
+        return self.reachable_from_all()[: len(self._endpoints)]
+
+    def reachable_from_all(self, more_arcs: Iterable[tuple[int, int]] = ()) -> list[int]:
+        return reachable_sets(len(self._on_node), [*self._arcs_carrying_data(), *more_arcs], self.stubs)
+
+    def barriers(self) -> Iterator[tuple[int, int, int]]:
+        """The ends of each direction that faults keep from carrying data, and the oldest of them."""
+        for index, link in enumerate(self.links):
+            for direction in ((index, True),) if link.one_way else ((index, True), (index, False)):
+                is_touched = self._on_link.get(direction) or self._on_node[link.source]
+                if (is_touched or self._on_node[link.target]) and index not in self.out_of_contact:
+                    state = self.of(direction)
+                    if not state.up or state.loss >= 1:
+                        yield (
+                            *self._ends(direction),
+                            min(self._causes(direction).values(), default=state.lossy_by),
+                        )
 
     def _arcs_carrying_data(self) -> Iterator[tuple[int, int]]:
         for index, link in enumerate(self.links):

@@ -1,5 +1,7 @@
 """Each loss is under the event that caused it."""
 
+import random
+
 import pytest
 
 import emulator
@@ -187,8 +189,37 @@ def test_each_cut_keeps_the_traffic_that_it_cut_off_through_later_events(router)
     flows = [steady("A", "B", 100), steady("A", "C", 200), steady("A", "B", 100, start=8)]
     given = scenario("A B 1, A C 1, A D 1, D E 1, A E 1", *events, traffic=flows, duration=13, router=router)
     summary = emulator.run(given)
-    assert lost(summary) == pytest.approx([1700, 0, 0, 0, 0, 600], rel=0.07, abs=0) and adds_up(summary)
-    assert dict(summary_sheet([summary]))["  10 s fail A-C"][0].startswith("lost about ")
+    assert lost(summary) == pytest.approx([1700, 0, 0, 0, 0, 600], rel=0.01, abs=0) and adds_up(summary)
+
+
+@pytest.mark.parametrize("skip_quiet", [False, True])
+def test_a_pair_that_two_cuts_part_is_the_older_ones_until_that_is_repaired(skip_quiet):
+    events = {"at": 10, "fail": ["A", "B"], "for": 30}, {"at": 20, "fail": ["B", "C"]}
+    given = scenario("A B 1, B C 1", *events, traffic=[steady("A", "C", 100)], duration=60)
+    summary = emulator.run(given | {"skip_quiet": skip_quiet}, router="link-state")
+    assert lost(summary) == pytest.approx([3000, 2000, 0], abs=3)
+    assert (summary["skipped_s"] > 0) == skip_quiet
+
+
+def test_a_share_that_is_told_from_a_rise_in_drops_is_called_an_estimate(either_way, request):
+    slower = {"at": 2, "degrade": "P1", "bandwidth": 8_000 * 150}
+    text = dict(summary_sheet([emulator.run(parallel(1, slower, rate=300, duration=4))]))["  2 s degrade P1"]
+    assert text[0].startswith("lost about") == (request.node.callspec.id == "as seen")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_cut_of_an_idle_spur_has_no_loss_among_other_faults(seed):
+    rng, links = random.Random(seed), "A B 1, B C 2, C D 1, D A 3, A C 4, A S 1"
+    pairs = [rng.sample("ABCD", 2) for _ in range(5)]
+    flows = [
+        {"from": a, "to": b, "rate": rng.choice([60, 240]), "start": rng.choice([0, 3])} for a, b in pairs
+    ]
+    events = [{"at": 2.5, "fail": ["A", "B"], "for": 2}, {"at": 4, "crash": "D"}]
+    events.append({"at": round(rng.uniform(2, 6), 3), "fail": ["A", "S"]})
+    given = scenario(links, *events, traffic=flows, defaults={"bandwidth": "2M", "loss": 0.01}, duration=7)
+    summary = emulator.run(given, router=rng.choice(["oracle", "q-multipath", "distance-vector"]))
+    (spur,) = (event for event in summary["events"] if "S" in event["target"])
+    assert (spur["lost"], spur["loss_recovery_s"]) == (0, 0) and adds_up(summary)
 
 
 def test_a_repair_is_not_blamed_for_a_link_that_the_traffic_has_nearly_filled_meanwhile(either_way):

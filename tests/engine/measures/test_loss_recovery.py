@@ -49,10 +49,10 @@ def test_a_small_loss_that_never_ends_is_not_hidden_by_a_great_one_before_it():
     assert (times(summary), summary["expect"][0]["ok"]) == ([0, None], False)
 
 
-def test_events_in_quick_succession_are_held_to_the_loss_from_before_the_first():
+def test_an_event_that_loses_nothing_has_nothing_to_recover_from():
     events = [{"at": 0.5, "fail": ON_ROUTE, "for": 1}, {"at": 1, "fail": OFF_ROUTE}]
     summary = emulator.run(square(*events, duration=2, router="shortest-path"))
-    assert times(summary) == pytest.approx([1, 0.5, 0], abs=0.005)
+    assert times(summary) == pytest.approx([1, 0, 0], abs=0.005)
 
 
 @pytest.mark.parametrize("scale", SCALES)

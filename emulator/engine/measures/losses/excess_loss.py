@@ -43,13 +43,6 @@ class UsualLoss(NamedTuple):
     lost: float = 0
     grain: float = 1
 
-    def with_more(self, lost: float) -> "UsualLoss":
-        """These were found as arrivals less departures, so they vary as much as all the arrivals do."""
-        if not lost:
-            return self
-        ended, lost = self.ended + lost, self.lost + lost
-        return UsualLoss(ended, lost, max(self.grain, ended / lost))
-
     def rank(self) -> tuple[float, float, float]:
         """By the share that is lost."""
         return self.lost / self.ended, self.ended, self.grain

@@ -1,12 +1,12 @@
 """Which incident each lost packet is put down to.
 
-A packet that a fault destroys is that fault's. A full queue's drops are shared among the incidents in force,
-by what each adds to its overload, and what it would drop without them is nobody's. The model of rates tells
-that where it holds, and elsewhere the rise in the queue's drops does.
+A packet that a fault destroys or leaves with no path is that fault's. A full queue's drops are shared among
+the incidents in force, by what each adds to its overload, and what it would drop without them is nobody's.
+The model of rates tells that where it holds, and elsewhere the rise in the queue's load does.
 
 Lasting loops and black holes stay with their causes too, and only a rise in their drops is the latest
 incident's. If that only ended a fault, it has only what begins soon after it. Nor does an incident that
-breaks no link take over the black holes of one that did.
+breaks no link take over the black holes of one that did. A fault on idle links takes over nothing.
 """
 
 from collections import Counter, defaultdict
@@ -16,8 +16,9 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
+from emulator.engine.measures.losses.cut_offs import UNEXPLAINED
 from emulator.engine.measures.losses.fault_excess import Claims, FaultExcess
-from emulator.engine.measures.losses.overflows import Offers, Overflow
+from emulator.engine.measures.losses.overflows import Offers, Overflow, burst_among
 from emulator.engine.measures.outcomes import Outcomes, grouped
 from emulator.network.packet import (
     AQM,
@@ -49,8 +50,8 @@ TIME_TO_FILL = 1 * SECOND
 # A site of loss is the place of a full queue, or one of these. Loops and black holes move from node to node.
 _LOOPS, _BLACK_HOLES, _LEFT_OVER = range(2**40, 2**40 + 3)
 # By fate. What a fault destroys shows that there is a black hole.
-_IS_INDIRECT = np.isin(range(len(FATES)), (QUEUE_FULL, AQM, MAX_HOPS, NO_ROUTE, IN_FLIGHT))
-_HAS_SITE = _IS_INDIRECT | np.isin(range(len(FATES)), (LINK_DOWN, NODE_DOWN))
+_IS_INDIRECT = np.isin(range(len(FATES)), (QUEUE_FULL, AQM, MAX_HOPS, IN_FLIGHT))
+_HAS_SITE = _IS_INDIRECT | np.isin(range(len(FATES)), (LINK_DOWN, NODE_DOWN, NO_ROUTE))
 _DIRECT = -1
 
 # Drops with one cause, which may be known only later: a stretch and a site, or `_DIRECT` and an incident.
@@ -65,8 +66,12 @@ class _Drops:
 
     measured: int = 0
     in_warmup: int = 0
+    # Of both, those that came while the routers were reacting.
+    early: int = 0
     first: int = NEVER
     last: int = LONG_AGO
+    # The latest incident that left some with no path.
+    cut_by: int = NOBODY
 
     @property
     def total(self) -> int:
@@ -82,6 +87,8 @@ class Lost:
     at_queues: Counter[int] = field(default_factory=Counter)
     # Whether some had to be told from an earlier loss by the rise in its rate.
     is_estimate: bool = False
+    # Whether it may have moved any traffic.
+    was_felt: bool = False
     # When it had both ceased to be in force and ceased to lose packets. None if it has not.
     over_at: int | None = 0
 
@@ -93,7 +100,7 @@ class IncidentLosses:
     def __init__(self) -> None:
         self.excess: FaultExcess
         self.offers: Offers
-        # The packets a second that queues still filling in the last stretch will lose, for no incident.
+        # The packets a second that queues still filling in the last stretch will lose.
         self.loss_to_come = 0.0
         self._soon = TIME_TO_FILL
         # By incident. They lack the indirect drops of the stretch that is going on.
@@ -153,22 +160,29 @@ class IncidentLosses:
             lost.is_estimate |= is_estimate
             lost.over_at = max(lost.over_at or 0, drops.last + 1)
 
-    def count(self, ended: Outcomes, is_measured: np.ndarray) -> None:
+    def count(self, ended: Outcomes, is_measured: np.ndarray, were_skipped: bool) -> None:
         self._counted_until = int(ended.ended_at.max(initial=self._counted_until))
         rows = np.flatnonzero(ended.fate != DELIVERED)
-        is_direct, weights = ~_IS_INDIRECT[ended.fate[rows]], ended.weight[rows]
+        is_direct, weights = ~_is_indirect(ended.fate[rows], ended.blame[rows]), ended.weight[rows]
         for measured in (True, False):
             direct = weights * (is_direct & (is_measured[rows] == measured))
             if direct.any():
                 for incident, lost in np.transpose(grouped(ended.blame[rows], (np.add, direct))).tolist():
                     self._totals[incident].measured += lost * measured
                     self._totals[incident].in_warmup += lost * (not measured)
+        if (cut_off := rows[is_direct & (ended.fate[rows] == NO_ROUTE)]).size:
+            self._sites.setdefault(_BLACK_HOLES, _Drops()).cut_by = int(ended.blame[cut_off].max())
         rows, sites = _with_sites(ended)
-        weights, times = ended.weight[rows] * _IS_INDIRECT[ended.fate[rows]], ended.ended_at[rows]
+        weights = ended.weight[rows] * _is_indirect(ended.fate[rows], ended.blame[rows])
+        times = ended.ended_at[rows]
+        is_early = (times < self._changed_at + self._soon) & (not were_skipped)
         sums = (np.add, weights * is_measured[rows]), (np.add, weights * ~is_measured[rows])
-        by_site = grouped(sites, *sums, (np.minimum, times), (np.maximum, times))
-        for site, after, during, first, last in np.transpose(by_site).tolist():
+        by_site = grouped(
+            sites, *sums, (np.add, weights * is_early), (np.minimum, times), (np.maximum, times)
+        )
+        for site, after, during, early, first, last in np.transpose(by_site).tolist():
             drops = self._sites.setdefault(site, _Drops())
+            drops.early += early
             drops.measured += after
             drops.in_warmup += during
             drops.first, drops.last = min(drops.first, first), max(drops.last, last)
@@ -185,29 +199,52 @@ class IncidentLosses:
         self.excess.begin_stretch(plan, now, changes, has_queues)
         self.stretch, self._stretch_start = self.stretch + 1, now
         self._has_new_traffic |= not changes
-        if changes or self._has_mended:
-            self._follow(now, changes, reaction, going_on)
+        felt = [(incident, change) for incident, change in changes if not self._is_on_idle_links(change)]
+        for incident, _ in felt:
+            self._totals[incident].was_felt = True
+        if felt or self._has_mended:
+            self._follow(now, felt, reaction, going_on)
         else:
             self._sites = {site: replace(one, measured=0, in_warmup=0) for site, one in self._sites.items()}
             self._traffic_changed_at = min(self._traffic_changed_at, now)
 
+    def _is_on_idle_links(self, change: Change) -> bool:
+        if isinstance(change, Degradation):
+            # A shorter latency or a higher bandwidth could draw traffic.
+            is_for_the_worse = change.latency is None and change.bandwidth is None
+        else:
+            is_for_the_worse = isinstance(change, LinkFailure) and not change.nodes
+        links = {link for link, _ in getattr(change, "directions", ())}
+        return is_for_the_worse and bool(links) and self.offers.are_idle(links)
+
     def _settle(self, now: int) -> dict[int, int]:
         """Ends the stretch. Returns the sites whose loss is going on, each with its chief cause."""
         going_on, length = {}, max(now - self._stretch_start, 1)
+        self._measure_offers()
         for site, drops in self._sites.items():
             shares = self._causes[self.stretch, site] = self._shares(site)
             self._book(self._totals, site, shares)
             if drops.last >= (self._since + now) // 2:
-                going_on[site] = max(shares, key=shares.__getitem__)
+                is_cut = drops.cut_by != NOBODY and not self._totals[drops.cut_by].was_felt
+                going_on[site] = drops.cut_by if is_cut else max(shares, key=shares.__getitem__)
         for incident in self.excess.in_force():
             self._totals[incident].over_at = now
-        self.offers.end_stretch(length)
         filling = [site for site in self.offers.overloaded() if site not in self._sites]
         dropping = [site for site in going_on if self._sites[site].total]
         seen = self._overflows([site for site in dropping if site < _LOOPS] + filling, length)
         seen |= self._lasting_drops([site for site in dropping if site in (_LOOPS, _BLACK_HOLES)], now)
         self._seen, self._overflowing = self._seen | seen, set(seen)
+        self.offers.end_stretch(self.excess.in_force())
         return going_on
+
+    def note_end(self) -> None:
+        """Of the scenario, before the last packets run out."""
+        self._measure_offers()
+        self.offers.is_over = True
+
+    def _measure_offers(self) -> None:
+        is_first = not self._has_mended and self._stretch_start == self._changed_at
+        self.offers.measure(self._stretch_start, self._latest if is_first else NOBODY)
 
     def _overflows(self, queues: list[int], length: int) -> dict[int, Overflow]:
         seen, self.loss_to_come = {}, 0.0
@@ -217,7 +254,7 @@ class IncidentLosses:
             shares = self._shares_at(site, drops.first, overflow.rate, overflow.seconds)
             seen[site] = overflow._replace(claims=_claims_on(overflow.rate, shares))
             if not drops.total or drops.first > self._stretch_start + length // 4:
-                self.loss_to_come += shares.get(NOBODY, 0) * (overflow.rate - drops.total / overflow.seconds)
+                self.loss_to_come += overflow.rate - drops.total / overflow.seconds
         return seen
 
     def _lasting_drops(self, sites: list[int], now: int) -> dict[int, Overflow]:
@@ -259,6 +296,7 @@ class IncidentLosses:
 
     def _shares(self, site: int) -> Shares:
         drops = self._sites[site]
+        self._measure_offers()
         if not drops.total:
             return {self._cause(site, drops.first): 1}
         seconds = max(drops.last - self._stretch_start, 1) / SECOND
@@ -269,12 +307,22 @@ class IncidentLosses:
         if self._latest == NOBODY:
             return {NOBODY: 1}
         by_model = self.excess.claims(site) if site < _LOOPS else []
-        *earlier, (last, _) = by_model or self._claims_as_seen(site, first, rate, seconds)
+        *earlier, (last, _) = by_model or [
+            *self._burst(site, seconds),
+            *self._claims_as_seen(site, first, rate, seconds),
+        ]
         shares, left = Shares(), 1.0
         for owner, claimed in earlier:
-            shares[owner] = min(max(claimed / rate, 0), left)
-            left -= shares[owner]
+            share = min(max(claimed / rate, 0), left)
+            shares[owner], left = shares.get(owner, 0) + share, left - share
         return shares | {last: shares.get(last, 0) + left}
+
+    def _burst(self, site: int, seconds: float) -> Claims:
+        """What a site lost beyond its later rate while the routers reacted to a fault."""
+        drops, early_share = self._sites.get(site), self._soon / SECOND / seconds
+        if not drops or self._has_mended or self._stretch_start > self._changed_at or early_share >= 1:
+            return []
+        return [(self._latest, burst_among(drops.early, drops.total - drops.early, early_share) / seconds)]
 
     def _claims_as_seen(self, site: int, first: int, rate: float, seconds: float) -> Claims:
         """What a site was losing stays with its causes while they last. A repair lets them act again."""
@@ -297,13 +345,14 @@ class IncidentLosses:
         if site in (_LOOPS, _BLACK_HOLES) and self._holes_of != NOBODY:
             return self._holes_of
         is_queue, last = site < _LOOPS, self._sites[site].last if site in self._sites else NEVER
-        if is_queue and last > self._changed_at + 2 * self._soon:
-            # It has outlasted the routers' reaction, so it comes of what is in force.
+        is_nearly_full = is_queue and self.offers.is_nearly_full(site)
+        if is_queue and last > self._changed_at + (1 if is_nearly_full else 2) * self._soon:
+            # It is no passing effect of the routers' reaction, so it comes of what is in force.
             if (by_model := self.excess.last_to_load(site)) is not None:
                 return by_model
-            is_left_behind = site in self._inherited and not self._has_new_traffic
-            if self._has_mended and not is_left_behind and first <= self._changed_at + self._soon:
-                return self.excess.in_force()[-1]
+            is_left_behind = self._has_mended and site in self._inherited and not self._has_new_traffic
+            if is_nearly_full and not is_left_behind:
+                return self.offers.last_to_load(site, self.excess.in_force())
         if not self._has_mended:
             is_later = first > max(self._traffic_changed_at, self._changed_at + self._soon)
             return NOBODY if is_queue and is_later else self._latest
@@ -327,6 +376,11 @@ def divided(packets: int, shares: Shares) -> Counter[int]:
     return +Counter({owner: high - low for owner, (low, high) in zip(shares, pairwise(bounds), strict=True)})
 
 
+def _is_indirect(fates: np.ndarray, blames: np.ndarray) -> np.ndarray:
+    is_indirect: np.ndarray = _IS_INDIRECT[fates] | (blames == UNEXPLAINED)
+    return is_indirect
+
+
 def _with_sites(ended: Outcomes) -> tuple[np.ndarray, np.ndarray]:
     """The rows of drops that have a site, and those sites."""
     rows = np.flatnonzero(_HAS_SITE[ended.fate] & (ended.weight > 0))
@@ -335,7 +389,7 @@ def _with_sites(ended: Outcomes) -> tuple[np.ndarray, np.ndarray]:
 
 def accounts_of(fates: np.ndarray, places: np.ndarray, blames: np.ndarray, stretch: int) -> list[Account]:
     """Of drops in this stretch."""
-    is_indirect = _IS_INDIRECT[fates]
+    is_indirect = _is_indirect(fates, blames)
     stretches, sites = (
         np.where(is_indirect, stretch, _DIRECT),
         np.where(is_indirect, _sites_of(fates, places), blames),

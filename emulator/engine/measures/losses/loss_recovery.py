@@ -13,6 +13,7 @@ from emulator.network.packet import (
     FATES,
     IN_FLIGHT,
     LINK_DOWN,
+    LINK_LOSS,
     NO_ROUTE,
     NODE_DOWN,
     QUEUE_FULL,
@@ -36,11 +37,13 @@ class _KindOfLoss(NamedTuple):
 
 
 _IS_OF_A_FAILURE = np.isin(range(len(FATES)), (LINK_DOWN, NODE_DOWN, NO_ROUTE))
-# They are judged apart, so that the noise of the one cannot hide the other.
+# They are judged apart, so that the noise of one cannot hide another.
 _KINDS = (
     _KindOfLoss(_IS_OF_A_FAILURE, by_chance=False),
-    _KindOfLoss(~_IS_OF_A_FAILURE & (np.arange(len(FATES)) != DELIVERED), by_chance=True),
+    _KindOfLoss(~_IS_OF_A_FAILURE & ~np.isin(range(len(FATES)), (DELIVERED, LINK_LOSS)), by_chance=True),
+    _KindOfLoss(np.arange(len(FATES)) == LINK_LOSS, by_chance=True),
 )
+_OF_QUEUES, _OF_LOSSY_LINKS = 1, 2
 
 
 # By kind.
@@ -67,6 +70,10 @@ class _Spell:
         kinds = zip(self._high_until, self._undecided, strict=True)
         return max((until for until, bins in kinds if not bins.ended.size), default=0)
 
+    @property
+    def has_link_loss(self) -> bool:
+        return self._high_until[_OF_LOSSY_LINKS] > 0
+
     def look(self, stretch: list[Bins], start: int) -> None:
         for at, kind in enumerate(_KINDS):
             bins = self._undecided[at].followed_by(stretch[at])
@@ -92,6 +99,7 @@ class LossRecovery:
         self._before: dict[Fault, Level] = {}
         # Those that are not over, oldest first.
         self._spells: dict[Level, _Spell] = {}
+        self._raised_link_loss: set[int] = set()
         self._changed_at: dict[int, int] = {}
         self._total: Counter[int] = Counter()
         self._longest: Counter[int] = Counter()
@@ -107,6 +115,9 @@ class LossRecovery:
         total, so_far = self._total[incident], self._start - since
         is_cut_short = so_far < total and self._start - self._changed_at[incident] < self._longest[incident]
         return total + so_far if is_cut_short else None
+
+    def raised_link_loss(self, incident: int) -> bool:
+        return incident in self._raised_link_loss
 
     def _raised_since(self, incident: int) -> int | None:
         return next((one.since[incident] for one in self._spells.values() if incident in one.since), None)
@@ -145,7 +156,16 @@ class LossRecovery:
         Queues that are still filling will lose `loss_to_come` packets a second, whatever happens.
         """
         if has_changes or now - self._start >= _LONG_ENOUGH:
-            self._judge(now, loss_to_come)
+            self._anticipate(loss_to_come * (now - self._start) / SECOND, now)
+            self._judge(now)
+
+    def _anticipate(self, packets: float, now: int) -> None:
+        """These were found as arrivals less departures, so they vary as much as all the arrivals do."""
+        bins = self._stretch[_OF_QUEUES]
+        if packets >= 1 and (ended := bins.ended.sum()):
+            bins.lost[:] = np.minimum(bins.lost + bins.ended * packets / (ended + packets), bins.ended)
+            np.maximum(bins.grain, round(ended / packets), out=bins.grain)
+            bins.last_lost_at[:] = np.append(bins.starts[1:], now).clip(max=now)
 
     def note_changes(self, incidents: set[int], in_force: set[Fault]) -> None:
         """Those that began the stretch have taken effect."""
@@ -164,12 +184,15 @@ class LossRecovery:
     def finish(self) -> None:
         self._judge(self._end)
 
-    def _judge(self, now: int, loss_to_come: float = 0) -> None:
+    def _judge(self, now: int) -> None:
         stretch = [bins.where(bins.ended > 0) for bins in self._stretch]
         # The first quarter may still show the routers starting up, or following the last change.
         calm_from = self._start + (now - self._start) // 4
         for spell in reversed(list(self._spells.values())):
+            had_link_loss = spell.has_link_loss
             spell.look(stretch, self._start)
+            if spell.has_link_loss and not had_link_loss:
+                self._raised_link_loss |= {one for one, at in spell.since.items() if at == self._start}
             calm_from = max(calm_from, spell.ended_at)
             if spell.is_over:
                 self._close(spell)
@@ -177,9 +200,7 @@ class LossRecovery:
         # A loss that is still up may be about to pass, unless it has lasted.
         least = _LONG_ENOUGH // 2 if self._spells else min(self._usual_over, _LONG_ENOUGH // 2)
         if calm[0].ended.size and now - calm_from >= least:
-            of_failures, by_chance = map(usual_loss, calm)
-            to_come = loss_to_come * (now - calm_from) / SECOND
-            self._usual, self._usual_over = (of_failures, by_chance.with_more(to_come)), now - calm_from
+            self._usual, self._usual_over = tuple(map(usual_loss, calm)), now - calm_from
         self._start, self._stretch = now, [Bins.empty(now + _EDGES) for _ in _KINDS]
 
     def _close(self, spell: _Spell) -> None:

@@ -19,6 +19,7 @@ from emulator.engine.seams import Skip
 from emulator.engine.traffic.generator import TrafficGenerator
 from emulator.errors import InputError
 from emulator.network.limits import MAX_OBJECTS
+from emulator.network.packet import NO_ROUTE
 from emulator.network.streams import stream_seed
 from emulator.network.topology import Link
 from emulator.network.units import MS, NEVER, SECOND
@@ -192,6 +193,9 @@ class QuietTime:
         outcomes, growth = prediction.outcomes(
             counts, start, length, self._monitor.latest_incident, self._rng
         )
+        for row in np.flatnonzero(outcomes.fate == NO_ROUTE).tolist():
+            ends = int(outcomes.place[row]), int(outcomes.destination[row])
+            outcomes.blame[row] = self._monitor.cause_of_no_route(*ends)
         self._monitor.count(outcomes, length)
         self._monitor.lost_by_incident.note_skipped(outcomes, end)
         self._monitor.loss_recovery.note_skipped(outcomes, start, end)

@@ -10,7 +10,9 @@ from operator import itemgetter
 from emulator.engine.agenda import Agenda
 from emulator.engine.clocks import VirtualClock
 from emulator.engine.faults import Faults
+from emulator.engine.measures.losses.causes import Causes
 from emulator.engine.measures.losses.fault_excess import FaultExcess
+from emulator.engine.measures.losses.incident_losses import IncidentLosses
 from emulator.engine.measures.losses.overflows import Offers
 from emulator.engine.measures.monitor import Monitor
 from emulator.engine.measures.network_measures import NetworkMeasures
@@ -52,9 +54,9 @@ class Emulation:
         self._calendar = self._network.calendar
         self.shared_state = self._network.shared_state
         self._faults = Faults(plan, self._network)
-        self.monitor.lost_by_incident.excess = FaultExcess(plan, self._faults.state)
         self.measures = NetworkMeasures(plan, self._network, self._faults.state)
-        self.monitor.lost_by_incident.offers = Offers(self._network, self.measures.meter)
+        causes = Causes(FaultExcess(plan, self._faults.state), Offers(self._network, self.measures.meter))
+        self.monitor.lost_by_incident = IncidentLosses(causes)
         self.monitor.cause_of_no_route = self.measures.partitions.cause_of_no_route
         self._motion = Motion(plan, self._network, self._faults, self.measures.partitions)
         self._prepare_traffic(plan)
@@ -248,7 +250,7 @@ class Emulation:
             await self.monitor.catch_up()
             reaction = max(self._network.longest_timer, round(self.plan.router.settings.reaction_ms * MS))
             self.monitor.lost_by_incident.begin_stretch(self.plan, now, changes, reaction)
-            loss_to_come = self.monitor.lost_by_incident.loss_to_come
+            loss_to_come = self.monitor.lost_by_incident.causes.loss_to_come
             self.monitor.loss_recovery.begin_stretch(now, bool(changes), loss_to_come)
         if changed := bool(changes):
             self._apply(changes)

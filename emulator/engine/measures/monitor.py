@@ -77,7 +77,7 @@ class Monitor:
         self.reordering = Reordering()
         self.loss_recovery = LossRecovery()
         self.delivered_by_flow: Counter[int] = Counter()
-        self.lost_by_incident = IncidentLosses()
+        self.lost_by_incident: IncidentLosses
         self.lost_by_demand = DemandLosses(plan)
         self.shared_queues = SharedQueues(plan)
         self.dropped_by_channel: Counter[int] = Counter()

@@ -19,7 +19,7 @@ LONGEST_LIMIT = 3_600 * SECOND
 
 async def run_out(network: Network, plan: Plan, traffic: TrafficGenerator, monitor: Monitor) -> None:
     monitor.loss_recovery.note_end(network.now)
-    monitor.lost_by_incident.note_end()
+    monitor.lost_by_incident.causes.note_end()
     await _play_until(network, lambda: max(source.goes_on_until for source in traffic.sources))
     end = network.now
     largest = max((packet.size for packet in network.packets()), default=0)

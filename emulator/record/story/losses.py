@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 
-from emulator.engine.measures.losses.incident_losses import Account, IncidentLosses, divided
+from emulator.engine.measures.losses.incident_losses import IncidentLosses, divided
+from emulator.engine.measures.losses.sites import Account
 from emulator.record.story.spells import RouteSpell
 from emulator.record.story.watch import StoryWatch
 

@@ -8,7 +8,7 @@ from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
-from emulator.engine.measures.losses.incident_losses import Account
+from emulator.engine.measures.losses.sites import Account
 from emulator.engine.views import NetworkView
 from emulator.engine.witness import Hops, RouteMove, Sidestep, Stopgap
 from emulator.network.packet import AQM, IN_FLIGHT, LINK_LOSS, MAX_HOPS, QUEUE_FULL

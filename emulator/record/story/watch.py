@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from emulator.engine.emulation import Emulation
-from emulator.engine.measures.losses.incident_losses import Account, accounts_of
+from emulator.engine.measures.losses.sites import Account, accounts_of
 from emulator.engine.measures.monitor import PacketRecord
 from emulator.engine.seams import Observer, Skip
 from emulator.engine.witness import RouteMove, RouteWitness, Sidestep, Stimulus

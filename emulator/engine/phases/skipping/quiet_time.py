@@ -197,7 +197,7 @@ class QuietTime:
             ends = int(outcomes.place[row]), int(outcomes.destination[row])
             outcomes.blame[row] = self._monitor.cause_of_no_route(*ends)
         self._monitor.count(outcomes, length)
-        self._monitor.lost_by_incident.note_skipped(outcomes, end)
+        self._monitor.lost_by_incident.causes.note_skipped(outcomes, end)
         self._monitor.loss_recovery.note_skipped(outcomes, start, end)
         self._meter.add_skipped(prediction.readings(length, still))
         self._network.skip(still)

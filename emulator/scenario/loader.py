@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from os.path import exists, isdir
 from pathlib import Path
 from typing import Any
@@ -85,13 +86,14 @@ def load(
     is_changed = bool(overrides) or seed is not None
     unused: list[Caveat] = []
     if chosen and _stated_router(document) != canonical(chosen.name) and not _is_meant_for(chosen, document):
-        unused += map(_for_the_default_router, _nameless_settings(document))
+        unused = [_not_given_to(chosen, key) for key in _nameless_settings(document)]
         # A name is one of the signs that qroute wrote the file.
         document.set(["router"], {"name": chosen.name} if _router_name(document) else {}, "--router")
         is_changed = True
     stated_duration = _get(document.data, "duration")
     has_router = chosen or _get(document.data, "router")
     for key, value in overrides.items():
+        _check_not_replaced(key, overrides)
         _override(document, key, value)
     if chosen and _router_name(document) and _stated_router(document) != canonical(chosen.name):
         cause = f"the router is {chosen.name} here, so another cannot be named as well"
@@ -288,16 +290,22 @@ def _is_meant_for(chosen: NamedRouter, document: Document) -> bool:
     return keys <= its and not keys <= usual
 
 
-def _for_the_default_router(key: str) -> Caveat:
-    return Caveat(
-        f"`router.{key}` has no effect with --router, as the scenario names no router; add its `name`"
-    )
+def _not_given_to(chosen: NamedRouter, key: str) -> Caveat:
+    return Caveat(f"{chosen.name} is not given `router.{key}`, as the scenario does not name that router")
 
 
 def _stated_router(document: Document) -> str | None:
     """None if there is no `router` section."""
     section = _get(document.data, "router")
     return canonical(str(_get(section, "name") or DEFAULT_ROUTER)) if isinstance(section, Mapping) else None
+
+
+def _check_not_replaced(key: str, overrides: Mapping[str, object]) -> None:
+    """A key that sets a whole section undoes those inside it that came before."""
+    for earlier in takewhile(lambda one: one != key, overrides):
+        if earlier.casefold().startswith(f"{key.casefold()}."):
+            cause = f"it has no effect, as {key} then replaces it; put that first"
+            raise InputError(cause, option_of(earlier))
 
 
 def _override(document: Document, key: str, value: object) -> None:

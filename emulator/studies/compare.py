@@ -75,6 +75,8 @@ def compare(
     check_record_is_kept([*overrides, *vary], study.folder is not None)
     if twice := {key.casefold() for key in vary} & {key.casefold() for key in overrides}:
         raise InputError("it is both set and varied, so the one value would go unused; keep one", min(twice))
+    if seeds > 1 and "seed" in map(str.casefold, vary):
+        raise InputError("seeds count up from each value, so runs would repeat; use --seeds alone", "seed")
     groups: list[Group] = []
     jobs: list[Job] = []
     replayed: dict[str, Job] = {}

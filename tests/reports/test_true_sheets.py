@@ -57,6 +57,16 @@ def test_a_comparison_states_only_a_load_that_is_offered(qroute, traffic, load, 
     assert any("no `rate`" in note for note in emulator.inspect(given)["notes"]) == (load is None)
 
 
+@pytest.mark.parametrize(
+    ("at", "factor", "load"), [(0, 3, 1.5), (0, 0.5, 0.25), (0.1, 2, 0.8), (0.1, 0.5, 0.5)]
+)
+def test_a_comparisons_load_follows_events_that_scale_the_traffic(at, factor, load):
+    """Of 1,000 packets a second, 500 are offered until 0.1 s, and 400 after."""
+    flows = steady("A", "B", 400), steady("A", "B", 100, stop=0.1)
+    given = link(*flows, duration=0.2) | {"events": [{"at": at, "scale_traffic": factor}]}
+    assert emulator.compare(given, ["shortest-path"])["runs"][0]["load"] == pytest.approx(load)
+
+
 def test_a_comparisons_pairs_are_rows_of_their_own_table(tmp_path):
     given = link(steady("A", "B", 10), steady("B", "A", 30), by_pair=True)
     emulator.compare(given, ["oracle"], vary={"traffic.0.rate": [10, 20]}, out=tmp_path)

@@ -252,6 +252,12 @@ def test_a_trace_can_be_scaled():
         ("run net.csv --directed --set topology.directed=false", "keep one of them"),
         ("run net.csv --set record_every=1ms", "no record is kept"),
         ("compare net.csv --routers oracle --set duration=1 --vary duration=2,3", "both set and varied"),
+        ("compare net.csv --routers oracle --vary seed=1,2 --seeds 2", "runs would repeat"),
+        ("run net.csv --set router.hello_ms=5 --set router=link-state", "router then replaces it"),
+        (
+            "compare net.csv --routers oracle --vary traffic.0.rate=1,9 --vary traffic.0={pattern:uniform}",
+            "traffic.0 then replaces it",
+        ),
         ("compare net.csv --routers oracle --vary duration=1 --vary duration=2", "given twice"),
         (
             "compare net.csv --routers oracle --workers 2 --scheduler 127.0.0.1:1",

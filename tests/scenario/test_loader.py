@@ -191,7 +191,7 @@ def test_junk_anywhere_loads_or_is_refused_with_a_place(name, data, junk):
 def test_settings_under_no_name_are_kept_for_the_only_router_that_has_them_or_warned_of(key, is_kept):
     plan = load({"topology": "ring:nodes=4", "router": {key: 200}}, router="link-state")
     assert (getattr(plan.router.settings, key, None) == 200) == is_kept
-    assert any(f"`router.{key}` has no effect" in note for note in plan.notes) != is_kept
+    assert any(f"link-state is not given `router.{key}`" in note for note in plan.notes) != is_kept
 
 
 def test_naming_the_same_router_again_keeps_its_settings():

@@ -20,7 +20,7 @@ _MOST_SIDE_BY_SIDE = 3
 TERMS = {
     "Handed": HANDED_TERM,
     "Runs": "counts those that finished. The figures leave out the rest, so they may flatter that router",
-    "Of bound": "is the traffic before any event scales it, as a share of the most that routing could carry",
+    "Of bound": "is the traffic at its busiest, as a share of the most that routing could carry",
 }
 
 

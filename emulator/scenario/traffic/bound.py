@@ -1,12 +1,15 @@
 """A plan's traffic against the capacity bound."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from emulator.network.packet import REFERENCE_SIZE
 from emulator.planning.lp.bound import QUICK_VARIABLES, Bound, capacity_bound, is_limited, variables
+from emulator.scenario.faults.changes import TrafficScaling
+from emulator.scenario.faults.state import in_time_order
 from emulator.scenario.plan import Plan
 from emulator.scenario.traffic.demand import Demand
 from emulator.scenario.traffic.pairs import pair_shares
@@ -26,21 +29,26 @@ def share_of_bound(plan: Plan) -> float | None:
     """Of the entries that send together when the most is offered."""
     if has_unknown_load(plan):
         return None
-    demands = _busiest_together(plan.demands)
+    demands, factor = _busiest_together(plan)
     bound = _bound(plan, demands, always=False)
-    return _rate(demands) / bound.rate if bound and bound.rate < math.inf else None
+    return factor * _rate(demands) / bound.rate if bound and bound.rate < math.inf else None
 
 
-def _busiest_together(demands: Sequence[Demand]) -> list[Demand]:
-    changes = sorted(
-        (at, sign * one.traffic.rate * one.traffic.size)
-        for one in demands
-        for at, sign in ((one.traffic.start, 1), (one.stop, -1))
-    )
-    if not changes:
-        return []
-    peak_at, _ = changes[np.cumsum([change for _, change in changes]).argmax()]
-    return [one for one in demands if one.traffic.start <= peak_at < one.stop]
+def _busiest_together(plan: Plan) -> tuple[list[Demand], float]:
+    """With the factor by which events have scaled them then."""
+    steps: defaultdict[int, float] = defaultdict(float)
+    for one in plan.demands:
+        steps[one.traffic.start] += one.traffic.rate * one.traffic.size
+        steps[one.stop] -= one.traffic.rate * one.traffic.size
+    changes = in_time_order(plan.incidents)
+    factors = {at: change.factor for at, _, change in changes if isinstance(change, TrafficScaling)}
+    offered, factor, peak = 0.0, 1.0, (0.0, 0, 1.0)
+    for at in sorted({*steps, *factors}):
+        offered, factor = offered + steps[at], factors.get(at, factor)
+        if offered * factor > peak[0]:
+            peak = offered * factor, at, factor
+    _, peak_at, factor = peak
+    return [one for one in plan.demands if one.traffic.start <= peak_at < one.stop], factor
 
 
 def _rate(demands: Sequence[Demand]) -> float:

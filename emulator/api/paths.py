@@ -14,7 +14,7 @@ from emulator.paths import solver
 from emulator.paths.graph import ArcGraph
 from emulator.paths.judging import compare_pair
 from emulator.paths.model import load_model
-from emulator.reports.paths.sheets import path_text, solution_text
+from emulator.reports.paths.sheets import cost_text, path_text, solution_text
 from emulator.scenario.loader import ScenarioSource
 from emulator.scenario.notes import notes_as_json
 
@@ -27,11 +27,15 @@ def path(
     learned = load_model(Path(model))
     graph = learned.graph
     found = compare_pair(learned, graph.node(str(source)), graph.node(str(destination)))
+    found |= {"cost_unit": graph.unit, **notes_as_json(graph.notes)}
+    listener.notes(graph.notes)
     if figure:
         from emulator.reports.paths.drawing import write_graph
 
         paths = {
-            f"{label}, {found[f'{prefix}cost']:g} ms": [graph.node(name) for name in found[f"{prefix}path"]]
+            f"{label}, {cost_text(found, f'{prefix}cost')}": [
+                graph.node(name) for name in found[f"{prefix}path"]
+            ]
             for label, prefix in (("learned", ""), ("Dijkstra's", "optimal_"))
             if found[f"{prefix}path"]
         }
@@ -73,6 +77,7 @@ def solve(
     network = plan.topology
     listener.notes(network.notes)
     graph = ArcGraph.of(network)
+    listener.notes(graph.notes)
     start, finish = graph.node(str(source)), graph.node(str(destination))
     costs, cheapest = np.full((len(graph.names),) * 2, np.inf), graph.cheapest()
     for arc, cost in {**cheapest, **{(node, node): 0 for node in network.self_loops}}.items():
@@ -91,7 +96,8 @@ def solve(
         "path": [graph.names[node] for node in nodes] if nodes else None,
         "cost": nodes and round(math.fsum(costs[arc] for arc in pairwise(nodes)), 9),
         "optimal_cost": round(best, 9) if best < math.inf else None,
-        **notes_as_json(network.notes),
+        "cost_unit": graph.unit,
+        **notes_as_json([*network.notes, *graph.notes]),
     }
     listener.result(found, solution_text(found, nodes or [start]))
     return found

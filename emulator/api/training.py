@@ -10,7 +10,7 @@ from typing import Any
 from emulator.api import keywords
 from emulator.api.keywords import Changes, File, Names, RouterSource
 from emulator.api.listener import LOGGER, Abandoned, Listener, abandon
-from emulator.errors import InputError, quoted
+from emulator.errors import Caveat, InputError, quoted
 from emulator.network.progress import progress
 from emulator.paths import epochs as by_epochs
 from emulator.paths.graph import ArcGraph
@@ -102,6 +102,10 @@ def learn_paths(
     plan = keywords.network_plan(topology, chosen.get("seed"), keywords.changes_of(set, directed))
     listener.notes(plan.topology.notes)
     graph = ArcGraph.of(plan.topology)
+    notes = graph.notes
+    if earlier and earlier.graph.unit != graph.unit:
+        notes.append(Caveat(f"the model's costs change from {earlier.graph.unit} to {graph.unit}"))
+    listener.notes(notes)
     # The seed is kept with the model, so that a generated network is the same one when training resumes.
     settings = keywords.checked_options(Settings, chosen | {"seed": plan.scenario.seed})
     model = earlier.moved_to(graph) if earlier else Model.untrained(graph, settings)
@@ -121,7 +125,7 @@ def learn_paths(
     if compare:
         write_comparison(model, Path(compare))
         written.append(Path(compare))
-    found = judge(model) | notes_as_json(plan.topology.notes)
+    found = judge(model) | notes_as_json([*plan.topology.notes, *notes])
     listener.result(found, [*model_text(found), *(f"Wrote {path}" for path in written)])
     return found
 

@@ -146,6 +146,11 @@ def read_tables(path: Path) -> Tables:
             f"{quoted(str(path))} has no {FILE_NAME}, which only the record of a router that learns has"
         )
     with opened_arrays(path / FILE_NAME if isdir(path) else path, "learned tables") as arrays:
+        if "model" in arrays and json.loads(str(arrays["model"])).get("by_metric"):
+            raise InputError(
+                f"{quoted(str(path))} was trained on metrics, but a router's estimates are in ms; "
+                "give the links latencies, as with --set topology.defaults.latency=1ms, and train again"
+            )
         return Tables.of(arrays)
 
 

@@ -157,6 +157,8 @@ class Draft:
         finisher = LinkFinisher(topology, defaults, self._stated_ids)
         links = self.links if defaults.latency is not None else self._with_estimated_lengths()
         topology.links = [finisher.finish(link) for link in links]
+        origins = {link.latency_origin for link in topology.links}
+        topology.lacks_latencies = defaults.latency is None and origins == {"default"}
         topology.groups = self._groups({likeness(link.id) for link in topology.links})
         self.notes += _partly_stated(topology.links, defaults)
         return topology

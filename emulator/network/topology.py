@@ -197,6 +197,16 @@ class Topology:
     # Of a link-state database: the node that each system id or router id means, and its protocol.
     aliases: dict[str, str] = field(default_factory=dict, compare=False)
     is_ospf: bool = field(default=False, compare=False)
+    # No link has a latency or a length, and no default gives one.
+    lacks_latencies: bool = field(default=False, compare=False)
+
+    @property
+    def has_metrics(self) -> bool:
+        return any(link.metric or link.reverse_metric for link in self.links)
+
+    @property
+    def has_only_metrics(self) -> bool:
+        return self.lacks_latencies and self.has_metrics and not self.moving_links
 
     @property
     def endpoint_count(self) -> int:

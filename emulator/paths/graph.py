@@ -5,32 +5,36 @@ from functools import cached_property
 
 import numpy as np
 
-from emulator.errors import InputError, spelling
+from emulator.errors import Caveat, InputError, spelling
 from emulator.network.best_routes import BestRoutes
 from emulator.network.layout import place_nodes
 from emulator.network.packet import REFERENCE_SIZE
-from emulator.network.topology import Topology, byte_time
+from emulator.network.topology import Link, Topology, byte_time
 from emulator.network.units import MS
 from emulator.planning.arcs import Digraph, Floats
+
+_METRICS_IGNORED = Caveat(
+    "costs are latencies, so the links' metrics are ignored; `run` with link-state follows the metrics"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class ArcGraph(Digraph):
-    """Its arcs are in order of their tails. Costs are in ms."""
+    """Its arcs are in order of their tails. Costs are in ms, or metrics if the network has only those."""
 
     names: list[str]
     links: list[str]
     costs: Floats
+    by_metric: bool = False
+    ignores_metrics: bool = False
 
     @classmethod
     def of(cls, topology: Topology) -> "ArcGraph":
         topology.check_plain("learning without packets")
         if topology.stubs:
             raise InputError("learning without packets needs nodes that all relay")
-        arcs = [
-            (here, there, link.id, (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS)
-            for here, there, link in topology.exits()
-        ]
+        by_metric = topology.has_only_metrics
+        arcs = [(here, there, link.id, _cost(link, by_metric)) for here, there, link in topology.exits()]
         return cls(
             len(topology.nodes),
             np.array([arc[0] for arc in arcs], np.int64),
@@ -38,7 +42,17 @@ class ArcGraph(Digraph):
             [node.name for node in topology.nodes],
             [arc[2] for arc in arcs],
             np.array([arc[3] for arc in arcs], np.float64),
+            by_metric,
+            topology.has_metrics and not by_metric,
         )
+
+    @property
+    def unit(self) -> str:
+        return "metric" if self.by_metric else "ms"
+
+    @property
+    def notes(self) -> list[str]:
+        return [_METRICS_IGNORED] if self.ignores_metrics else []
 
     @cached_property
     def best(self) -> BestRoutes:
@@ -68,3 +82,9 @@ class ArcGraph(Digraph):
         """By hops, not on a map, which leaves room for a label on each edge."""
         nowhere = np.full((self.node_count, 2), np.nan)
         return place_nodes(nowhere, False, np.column_stack([self.tails, self.heads]))[0]
+
+
+def _cost(link: Link, by_metric: bool) -> float:
+    if by_metric:
+        return link.metric_or_cost
+    return (link.latency + REFERENCE_SIZE * byte_time(link.bandwidth)) / MS

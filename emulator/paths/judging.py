@@ -41,6 +41,7 @@ def judge(model: Model) -> dict[str, Any]:
         "pairs_reachable": int(reachable.sum()),
         "pairs_optimal": int(optimal.sum()),
         "mean_optimal_cost": float(best[reachable].mean()),
+        "cost_unit": graph.unit,
         "misses": [compare_pair(model, *pair) for pair in missed],
     }
 

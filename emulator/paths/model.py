@@ -80,6 +80,7 @@ class Model:
         graph = self.graph
         tables = Tables(graph.links, [graph.names[node] for node in graph.tails], graph.names, -self.table.q)
         about = {"format": FORMAT, "epochs": self.epochs, "settings": self.settings.model_dump()}
+        about |= {"by_metric": graph.by_metric, "ignores_metrics": graph.ignores_metrics}
         arrays = {"targets": graph.heads, "costs": graph.costs, "history": np.array(self.history)}
         with replacing(path) as partial:
             tables.write(partial, model=np.array(json.dumps(about)), **arrays)
@@ -102,7 +103,8 @@ def load_model(path: Path) -> Model:
         is_arc = (targets >= 0) & (targets < len(names)) & (costs > 0)
         if not count or (np.diff(sources) < 0).any() or not is_arc.all():
             raise ValueError("its graph is not valid")
-        graph = ArcGraph(len(names), sources, targets, names, tables.links, costs)
+        by_metric, ignores_metrics = bool(about.get("by_metric")), bool(about.get("ignores_metrics"))
+        graph = ArcGraph(len(names), sources, targets, names, tables.links, costs, by_metric, ignores_metrics)
         history = [Validation(*row) for row in arrays["history"].astype(np.float64).tolist()]
         settings = Settings.model_validate(about["settings"])
         return Model(QTable(graph, -tables.q), settings, int(about["epochs"]), history)

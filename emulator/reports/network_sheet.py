@@ -71,6 +71,10 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
             ("Bandwidth", _span(facts["bandwidth_bps"], 1e6, "Mbit/s")),
             ("Bandwidth from", _counted(facts["bandwidth_from"])),
         ]
+    metrics = [link[key] for link in facts["link_details"] for key in ("metric", "reverse_metric")]
+    if stated := list(filter(None, metrics)):
+        span = " to ".join(dict.fromkeys(f"{end(stated):,.12g}" for end in (min, max)))
+        rows.append(("Metrics", f"{span}; the diameter does not go by them"))
     if facts["capacity_bound_pps"]:
         rows.append(("Capacity bound", f"{facts['capacity_bound_pps']:,.0f} packets/s of this traffic"))
     if facts["groups"]:

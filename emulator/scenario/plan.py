@@ -135,7 +135,7 @@ def _flows(demands: list[Demand]) -> dict[int, Pair]:
 
 def links_have_metrics(scenario: Scenario, topology: Topology) -> bool:
     added = (event.add_link for event in scenario.events if isinstance(event, AddLink))
-    return any(link.metric or link.reverse_metric for links in (topology.links, added) for link in links)
+    return topology.has_metrics or any(link.metric or link.reverse_metric for link in added)
 
 
 def make_plan(

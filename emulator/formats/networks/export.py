@@ -112,7 +112,12 @@ def _all_link_settings(topology: Topology) -> list[dict[str, str]]:
     no_limit = "unlimited" if any(link.bandwidth < math.inf for link in topology.links) else ""
     no_limit *= "bandwidth" not in topology.blanks
     no_metric = BY_COST * (any(link.metric for link in topology.links) and "metric" not in topology.blanks)
-    return [{**_link_settings(link, no_limit, no_metric), "srlg": ";".join(groups)} for link, groups in links]
+    # Written out, the fallback would pass for a latency, and take the metrics' place in a best path.
+    unstated = {"latency_ms": ""} if topology.has_only_metrics else {}
+    return [
+        {**_link_settings(link, no_limit, no_metric), **unstated, "srlg": ";".join(groups)}
+        for link, groups in links
+    ]
 
 
 def _node_settings(node: NodeConfig, topology: Topology) -> dict[str, str]:

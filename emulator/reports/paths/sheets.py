@@ -33,6 +33,15 @@ def model_text(verdict: dict[str, Any]) -> Iterator[str]:
         yield f"  {miss['from']} to {miss['to']} {learned}; the best costs {miss['optimal_cost']:g}"
 
 
+def cost_text(found: dict[str, Any], key: str) -> str:
+    return f"{_figure(found, key)} {'ms' if found['cost_unit'] == 'ms' else 'by metric'}"
+
+
+def _figure(found: dict[str, Any], key: str) -> str:
+    """A metric may have eight digits, and all of them count."""
+    return format(found[key], "g" if found["cost_unit"] == "ms" else ".12g")
+
+
 def path_text(found: dict[str, Any]) -> Iterator[str]:
     if found["optimal_path"] is None:
         yield f"{found['to']} cannot be reached from {found['from']}: no path leads there."
@@ -42,8 +51,8 @@ def path_text(found: dict[str, Any]) -> Iterator[str]:
     else:
         excess = found["cost"] - found["optimal_cost"]
         verdict = f"{excess:g} more" if excess > 1e-6 * found["optimal_cost"] else "optimal"
-        yield f"Learned   {' → '.join(found['path'])}  costs {found['cost']:g} ms, {verdict}"
-    yield f"Dijkstra  {' → '.join(found['optimal_path'])}  costs {found['optimal_cost']:g} ms"
+        yield f"Learned   {' → '.join(found['path'])}  costs {cost_text(found, 'cost')}, {verdict}"
+    yield f"Dijkstra  {' → '.join(found['optimal_path'])}  costs {cost_text(found, 'optimal_cost')}"
 
 
 def solution_text(found: dict[str, Any], path: list[int]) -> Blocks:
@@ -68,6 +77,8 @@ def solution_text(found: dict[str, Any], path: list[int]) -> Blocks:
     if found["optimal_cost"] is None:
         yield "No path leads there."
     elif found["path"] is None:
-        yield f"The table's best moves do not get there, though a path of {found['optimal_cost']:g} ms does."
+        best = cost_text(found, "optimal_cost")
+        yield f"The table's best moves do not get there, though a path of {best} does."
     else:
-        yield f"{' → '.join(found['path'])}  costs {found['cost']:g} ms (best {found['optimal_cost']:g})"
+        cost = cost_text(found, "cost")
+        yield f"{' → '.join(found['path'])}  costs {cost} (best {_figure(found, 'optimal_cost')})"

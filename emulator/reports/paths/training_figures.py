@@ -25,7 +25,8 @@ _MOST_IN_A_KEY = 9
 def learning_curves(model: Model) -> Figure:
     figure = Figure((8, 2.5), layout="constrained")
     history = {name: np.array([getattr(one, name) for one in model.history]) for name in Validation._fields}
-    for place, (name, label) in enumerate((("cost", "Path cost (ms)"), ("hops", "Hops")), start=1):
+    labels = {"cost": f"Path cost ({model.graph.unit})", "hops": "Hops"}
+    for place, (name, label) in enumerate(labels.items(), start=1):
         axes = figure.add_subplot(1, 3, place, ylabel=label)
         mean, deviation = history[f"{name}_mean"], history[f"{name}_deviation"]
         axes.plot(history["epoch"], mean, color=BLUE, label="mean")
@@ -59,7 +60,7 @@ def q_matrix(model: Model, node: int) -> Figure:
             dark = np.isfinite(value) and value < _least([q]) / 2
             text = f"{value:.4g}" if np.isfinite(value) else "no route"
             axes.text(column, row, text, ha="center", va="center", size=7, color="white" if dark else "black")
-    figure.colorbar(image, label="Q (minus ms)")
+    figure.colorbar(image, label=f"Q (minus {graph.unit})")
     return figure
 
 
@@ -100,7 +101,7 @@ class ModelFigures:
             grid = _by_origin_and_next_hop(graph, columns[epoch])[np.ix_(order, order)]
             image = _heat(axes, grid, names, names, least)
         figure.axes[0].set_ylabel("Origin")
-        figure.colorbar(image, ax=figure.axes, label="Q (minus ms)")
+        figure.colorbar(image, ax=figure.axes, label=f"Q (minus {graph.unit})")
         return figure
 
 

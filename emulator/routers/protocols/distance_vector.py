@@ -77,8 +77,15 @@ class DistanceVector(Router):
         pause_ms: float = Field(
             5, ge=0.001, description="after a triggered update it waits from a fifth of this up to this"
         )
-        infinity: int | None = Field(None, ge=2, description="in hops. By default the number of nodes")
-        count_hops: bool = Field(False, description="every link costs 1")
+        infinity: int | None = Field(
+            None,
+            ge=2,
+            description="in hops, whatever the metrics. By default the number of nodes, which ends a count "
+            "to infinity at once in a small network. Raise it to see the textbook's count",
+        )
+        count_hops: bool = Field(
+            False, description="every link costs 1. `routes_optimal` still judges by metric or latency"
+        )
         split_horizon: bool = Field(
             True, description="with poisoned reverse. Without it, even two nodes count to infinity"
         )

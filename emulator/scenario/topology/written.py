@@ -13,9 +13,10 @@ from emulator.scenario.topology.spec import DefaultsSpec
 def nodes_and_links(topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
     names = [node.name for node in topology.nodes]
     loops = [{"from": names[node], "to": names[node]} for node in topology.self_loops]
+    states_latency = not topology.has_only_metrics
     return {
         "nodes": [_node(node, topology, defaults) for node in topology.nodes],
-        "links": [_link(link, topology, defaults) for link in topology.links] + loops,
+        "links": [_link(link, topology, defaults, states_latency) for link in topology.links] + loops,
     }
 
 
@@ -30,7 +31,7 @@ def _node(node: NodeConfig, topology: Topology, defaults: DefaultsSpec) -> dict[
     return {"name": node.name, **position, **_unlike_defaults(settings), **reliability_texts(node)}
 
 
-def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, Any]:
+def _link(link: Link, topology: Topology, defaults: DefaultsSpec, states_latency: bool) -> dict[str, Any]:
     nodes = topology.nodes
     settings = {
         key: (getattr(link, key), getattr(defaults, key, None))
@@ -40,7 +41,7 @@ def _link(link: Link, topology: Topology, defaults: DefaultsSpec) -> dict[str, A
     is_unlimited = link.bandwidth == math.inf and link.bandwidth_origin == "stated"
     texts = {
         "reverse_id": link.reverse_id,
-        "latency": time_text(link.latency),
+        "latency": states_latency and time_text(link.latency),
         "reverse_latency": link.reverse_latency and time_text(link.reverse_latency),
         "from_interface": link.source_interface,
         "to_interface": link.target_interface,

@@ -143,7 +143,7 @@ def test_path_says_when_there_is_none(qroute):
     qroute("train", "small-world", "--out", "m")
     assert "1 cannot be reached from 4" in qroute("path", "m", 4, 1).stdout
     assert list(as_json(qroute("path", "m", 4, 1, "--json")).values())[2:6] == [None] * 4
-    assert list(as_json(qroute("path", "m", 4, 4, "--json")).values())[2:] == [["4"], 0] * 2
+    assert list(as_json(qroute("path", "m", 4, 4, "--json")).values())[2:6] == [["4"], 0] * 2
     qroute("train", "small-world", "--out", "m", "--epochs", 1)
     assert as_json(qroute("path", "m", 6, 9, "--json"))["path"] is None
 

@@ -245,7 +245,7 @@ class Emulation:
             measures.route_log.look(self.plan, self.monitor.latest_incident)
         changes, is_turning_point = self._agenda.take_changes(now), self._agenda.take_turning_point(now)
         if changes or is_turning_point:
-            measures.end_stretch()
+            measures.end_stretch(self.plan)
         if changes or now in self._agenda.traffic_changes_at:
             await self.monitor.catch_up()
             reaction = max(self._network.longest_timer, round(self.plan.router.settings.reaction_ms * MS))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from emulator.engine.measures.convergence import Recovery, RouteChanges, RouteLog
+from emulator.engine.measures.drains import DrainWatch
 from emulator.engine.measures.link_meter import LinkMeter, Utilisation
 from emulator.engine.measures.partitions import Partitions
 from emulator.engine.measures.routes import broken_pairs, revisions, share_optimal
@@ -19,6 +20,7 @@ class NetworkMeasures:
         self.route_changes = RouteChanges(network, NEVER)
         self.partitions = Partitions(state)
         self.meter = LinkMeter(network)
+        self.drains = DrainWatch(network, self.meter, state)
         # Measured once the figures begin to count.
         self.utilisation: Utilisation | None = None
         # As of the scenario's end. Control is the messages and bytes sent since the warm-up.
@@ -60,14 +62,16 @@ class NetworkMeasures:
         if self._network.now >= self.route_changes.next_look:
             self.route_changes.look()
 
-    def end_stretch(self) -> None:
+    def end_stretch(self, plan: Plan) -> None:
         """Call just before each change to the network or the traffic."""
+        self.drains.end_stretch(plan)
         if self.utilisation:
             self.utilisation.end_stretch()
 
     def finish(self, plan: Plan, latest_incident: int) -> None:
         """Call at the scenario's end. After it, routes would follow the fading load."""
         self.route_log.look(plan, latest_incident)
+        self.drains.end_stretch(plan)
         self.routes_optimal = share_optimal(self._network)
         if plan.expects("route_changes"):
             self.route_changes.look()

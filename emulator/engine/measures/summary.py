@@ -119,6 +119,7 @@ def summarise(emulation: Emulation) -> Summary:
     unseen += [_NOTHING_MEASURED] * has_measured_nothing(summary)
     unseen += [_NOTHING_SERVED] * bool(summary["delivered"] and emulation.measures.has_idle_service)
     unseen += [_STILL_IN_FLIGHT] * bool(summary["in_flight"])
+    unseen += emulation.measures.drains.carried.warnings()
     notes = notes_as_json([*plan.notes, *unseen, *unjudged_nodes(plan.expectations, overloaded)])
     summary["notes"], summary["warnings"] = notes["notes"], notes["warnings"]
     for source in emulation.traffic.sources:

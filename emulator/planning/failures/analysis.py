@@ -272,7 +272,7 @@ class FailureAnalysis:
         return {"max": level, "node": self.topology.nodes[server - first].name, **self.moment(at, "")}
 
     def _listed(self, bits: Floats, delays: Floats, most: int) -> list[dict[str, Any]]:
-        """The pairs that have bits, the largest first."""
+        """The pairs that have bits, the largest first, but those with a path before those with none."""
         nodes, pairs = self.topology.nodes, np.flatnonzero(bits)
         return [
             {
@@ -282,7 +282,7 @@ class FailureAnalysis:
                 "delay_ms": in_ms(delays[pair]),
                 "sla_ms": in_ms(self.slas[pair]),
             }
-            for pair in pairs[np.argsort(-bits[pairs], kind="stable")[:most]].tolist()
+            for pair in pairs[np.lexsort((-bits[pairs], np.isinf(delays[pairs])))[:most]].tolist()
         ]
 
 

@@ -20,7 +20,7 @@ def regressions_section(found: Mapping[str, Any]) -> Section:
     alike: defaultdict[tuple[str, ...], list[Mapping[str, Any]]] = defaultdict(list)
     for one in found["regressions"]:
         alike[one["kind"], one["link"], one["from"], one["to"]].append(one)
-    harms = f"an overload past {limit}, traffic cut off or lost, or a broken SLA"
+    harms = f"an overload past {limit}, traffic cut off, lost or left on what is drained, or a broken SLA"
     lines = [
         f"The change has {plural(counts['worse'], 'regression')}."
         if alike
@@ -50,6 +50,9 @@ def _row(alike: list[Mapping[str, Any]], is_grouped: bool) -> dict[str, str]:
         what, figures = "overload", ["-" if one is None else f"{one:.1%}" for one in (before, after)]
     elif worst["kind"] == "cut_off":
         what, figures = "cut off", [bit_rate_text(one) if one else "-" for one in (before, after)]
+    elif worst["kind"] == "drained":
+        where = worst["link"] or f"node {worst['from']}"
+        what, figures = "drained but in use", [bit_rate_text(one) if one else "-" for one in (before, after)]
     elif worst["kind"] == "loss":
         where = where if worst["from"] else "all traffic"
         what, figures = "loss", [percent(one) if one else "-" for one in (before, after)]

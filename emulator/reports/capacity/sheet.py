@@ -134,7 +134,8 @@ def _of_cases(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
     links.sort(key=lambda link: -round(link["worst"], 9))
     yield from first_rows(links, _link_row, "directions")
     late = [(case, demand) for case in cases for demand in case["past_sla"]]
-    late.sort(key=lambda one: -(one[1]["delay_ms"] or float("inf")) / one[1]["sla_ms"])
+    # Those that are cut off come last, as the cases tell of them already.
+    late.sort(key=lambda one: -(one[1]["delay_ms"] or 0) / one[1]["sla_ms"])
     yield from first_rows(late, lambda one: _late_row(*one), "demands")
 
 

@@ -101,7 +101,7 @@ def _events(found: BranchOutcome, runs: list[Summary]) -> Iterator[Line]:
     earlier = sum(at < found["at_s"] for at, _, _ in names)
     shown = names[max(min(earlier - 2, len(names) - _MOST_EVENTS), 0) :][:_MOST_EVENTS]
     if shown:
-        yield Line("Events", [])
+        yield Line("Events, with packets lost", [])
     for name in shown:
         cells = [outcome(run[name]) if name in run else "does not happen" for run in by_run]
         yield Line(f"  {when(either[name], only_day(runs[0]))} {name[1]}", cells)

@@ -241,7 +241,7 @@ def _part_rows(sheet: _Sheet, part: OptionalPart, holders: Sequence[Figures]) ->
 
 
 def _events(sheet: _Sheet) -> None:
-    for events in sheet.first_few("Events", sheet.across_runs("events")):
+    for events in sheet.first_few("Events, with packets lost", sheet.across_runs("events")):
         time = when(events[0], only_day(sheet.runs[0]))
         sheet.add(f"  {time} {action_of(events[0])}", map(outcome, events))
     if sheet.runs[0]["events"] and any(run["no_event"]["lost"] for run in sheet.runs if "no_event" in run):

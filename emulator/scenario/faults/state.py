@@ -147,6 +147,14 @@ class FaultState:
     def is_running(self, node: int) -> bool:
         return not self._on_node[node]
 
+    @property
+    def drains(self) -> tuple[list[Direction], list[int]]:
+        """The directions and the nodes that are drained."""
+        parts = [part for part, drains in self._drains.items() if drains]
+        return [one for one in parts if not isinstance(one, int)], [
+            one for one in parts if isinstance(one, int)
+        ]
+
     def crashed_by(self, node: int) -> int:
         return next(iter(self._on_node[node].values()), NOBODY)
 

@@ -18,6 +18,7 @@ from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.topology import Link
 from emulator.network.units import SECOND, US
 from emulator.scenario.faults.events import Event, event_by_verb
+from emulator.scenario.history.other_circuits import other_circuits
 from emulator.scenario.history.outage_parts import Found, PartFinder
 from emulator.scenario.history.outage_ports import Doubt, FailingPart
 from emulator.scenario.history.outage_times import (
@@ -37,6 +38,7 @@ from emulator.scenario.notes import Notes
 _TOGETHER = 5 * SECOND
 # In syslog, a link's layers and ends all come up within this of each other.
 _SETTLING = 300 * SECOND
+_MAY_BE_OUTAGES = (LeftOut.UNKNOWN, LeftOut.PAPERWORK, LeftOut.IMPAIRED, LeftOut.UNFELT)
 
 
 class _SortedReports:
@@ -48,6 +50,7 @@ class _SortedReports:
         self.by_key: defaultdict[object, list[tuple[Report, Witness]]] = defaultdict(list)
         self.outside: list[Report] = []
         self.partial: list[Report] = []
+        self.played: list[tuple[Report, tuple[FailingPart, ...]]] = []
         self.of_sub_interfaces: list[tuple[Report, Found]] = []
         self._reporting_ports = {report.subject.node for report in log.reports if report.subject.interface}
         self._in_direction = finder.in_direction
@@ -64,6 +67,7 @@ class _SortedReports:
         elif found.doubt is Doubt.SUB_INTERFACE and report.layer != ADJACENCY:
             self.of_sub_interfaces.append((report, found))
         else:
+            self.played.append((report, found.parts))
             if one_way := report.account.one_way(report.is_ticket):
                 found = self._in_direction(found, one_way)
             if report.partial and report.is_down and not all(part.member for part in found.parts):
@@ -124,6 +128,7 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
             with located(outage.where):
                 check_count(2 * len(events), MAX_CHANGES, "changes to the network")
     notes.add(*log.notes, *_notes_of(reports.omissions, log.name))
+    notes.add(*other_circuits(reports.played, names.network, log.name))
     if partial := reports.partial:
         notes.add(
             Caveat(
@@ -213,7 +218,7 @@ def _notes_of(omissions: Counter[Omission], log_name: str) -> Iterator[str]:
         if texts := Counter({one.text: count for one, count in omissions.items() if one.why is why}):
             examples = ", ".join(map(quoted, list(texts)[:4]))
             note = f"{log_name}: left out {why.value}: {texts.total():,}, such as {examples}"
-            yield Caveat(note) if why in (LeftOut.UNKNOWN, LeftOut.PAPERWORK, LeftOut.IMPAIRED) else note
+            yield Caveat(note) if why in _MAY_BE_OUTAGES else note
 
 
 def _port_of(report: Report) -> str:

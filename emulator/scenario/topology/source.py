@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from emulator.errors import InputError, located, spelling, unknown
 from emulator.formats.networks.attributes.group_lists import split_group_lists
+from emulator.formats.networks.attributes.named_circuits import join_named_circuits
 from emulator.formats.networks.databases.dump import is_dump
 from emulator.formats.networks.node_link import NetworkxGraph, networkx_graph
 from emulator.formats.networks.sources import read_source
@@ -69,6 +70,7 @@ class TopologySource:
         file = str(folder / spec.source) if isinstance(spec.source, str) else ""
         with document.at("topology"), located(file):
             split_group_lists(draft)
+            join_named_circuits(draft)
             topology = self._finish(replace(draft.complete(defaults), transit_count=transit_count))
             check_routing_state(topology.endpoint_count, len(topology.links))
             return topology

@@ -20,7 +20,7 @@ from emulator.studies.capacity.pairs import MOST_IN_FULL
 from emulator.studies.capacity.study import CapacityStudy
 
 # By kind, how much more is worse. Any change of load moves the waits in queues a little.
-_WORSE = {"cut_off": 1 + 1e-6, "loss": 1.01, "overload": 1 + 1e-6, "sla": 1.01}
+_WORSE = {"cut_off": 1 + 1e-6, "drained": 1 + 1e-6, "loss": 1.01, "overload": 1 + 1e-6, "sla": 1.01}
 # A longer path over links that all lose a trace of their packets is no harm.
 _SLIGHT_LOSS = 1e-4
 MOST_LISTED = 200_000
@@ -62,6 +62,7 @@ class BeforeAndAfter:
         ):
             check_count(len(outages), MOST_IN_FULL, "failures to compare by their SLAs, losses or ceilings")
         found = [one for outage in counted("comparisons", outages, len(outages)) for one in self._of(outage)]
+        found += self._left_on_drained()
         found.sort(key=lambda one: (list(_WORSE).index(one["kind"]), -round(one["after"] or np.inf, 9)))
         counts = {"worse": len(found), **{key: self._counts[key] for key in ("no_worse", "mended")}}
         return {"regressions": found[:MOST_LISTED], "against": counts}
@@ -76,6 +77,26 @@ class BeforeAndAfter:
         # A link is not mended by losing its traffic.
         if any(one["kind"] in ("cut_off", "loss") for one in found):
             self._counts["mended"] = mended
+
+    def _left_on_drained(self) -> Iterator[dict[str, Any]]:
+        """After a further failure, a drained link is a last resort, and rightly used."""
+        study = self._after.study
+        for (kind, name), after in study.on_drained.items():
+            before = self._before.study.on_drained.get((kind, name), 0.0)
+            if after <= before * _WORSE["drained"]:
+                self._counts["no_worse"] += 1
+                continue
+            link = next((one for one in study.links if kind == "link" and one.id == name), None)
+            source, target = study.topology.end_names(link) if link else (name, name)
+            where = {"link": name if link else None, "from": source, "to": target}
+            yield {
+                "kind": "drained",
+                **names_of(()),
+                **where,
+                "before": before,
+                "after": after,
+                "demands": None,
+            }
 
     def _more_dropped(self, outage: Outage) -> Iterator[dict[str, Any]]:
         before, after = (

@@ -15,11 +15,13 @@ from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.under_failure import UnderFailure
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import Expectation, missed, unjudged_nodes, with_loopholes_closed
+from emulator.scenario.faults.drains import Carried
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import few_conversations
 from emulator.scenario.traffic.disciplines import rough_waits
 from emulator.studies.capacity import limits
 from emulator.studies.capacity.ceilings import Ceilings, at_the_ceiling
+from emulator.studies.capacity.drains import still_carried
 from emulator.studies.timeline import slas_by_class, timeline_of
 
 
@@ -60,6 +62,10 @@ class CapacityStudy(FailureAnalysis):
     def has_lossy_links(self) -> bool:
         return any(one.servers.losses[np.isfinite(one.metrics)].any() for one in self.situations)
 
+    @cached_property
+    def on_drained(self) -> Carried:
+        return still_carried(self.plan, self)
+
     def with_links(self, links: list[Link]) -> "CapacityStudy":
         """The same links with other settings, under the same traffic."""
         plan = replace(self.plan, topology=replace(self.topology, links=links))
@@ -84,6 +90,7 @@ class CapacityStudy(FailureAnalysis):
             counts = {"matrices": matrices, "states of the network": states}
             if over := [f"{count:,} {what}" for what, count in counts.items() if count > 1]:
                 notes.append(f"each figure is the worst over {' and '.join(over)}")
+        notes += self.on_drained.warnings()
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")
         if self.plan.judges_delay:

@@ -140,7 +140,7 @@ def test_two_spellings_of_what_may_be_one_group_are_warned_of(other):
     assert "fail apart" in groups_of("D2", other, "")[1]["warnings"][0]
 
 
-@pytest.mark.parametrize("remark", ["Yes", "Same duct as AB", "shared with AB"])
+@pytest.mark.parametrize("remark", ["Yes", "Same duct as above", "shared with the railway"])
 def test_so_is_a_remark_in_place_of_a_name(remark):
     assert "taken as the name" in groups_of("D2", remark, "")[1]["warnings"][0]
 

@@ -167,7 +167,8 @@ _RULES = Rules(
 )
 
 
-def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
+def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn], dict[str, list[str]]]:
+    """With the columns, by heading, that are not ignored but do not say what failed."""
     table = read_table(source := with_sheet(source, "outages", _lacks), _lacks, _ADVICE, MAX_HISTORY_BYTES)
     headings, first_rows = named(table.header.cells), list(islice(table.rows, _ROWS_TO_JUDGE))
     samples = [_stated(row.cells[at] for row in first_rows) for at in range(len(headings))]
@@ -189,6 +190,11 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     worded = [held for heading, held in records.others.items() if stated_meaning(heading) != "ignore"]
     rows = zip(cells["time"], *worded, *(column.cells for column in telling), strict=True)
     partial = [next((cell for cell in row[1:] if " " in cell and tells_of_a_part(cell)), "") for row in rows]
+    remarks = {column.heading: column.cells for column in telling if column.role != "direction"} | {
+        heading: held
+        for heading, held in records.others.items()
+        if held != tickets and not stated_meaning(heading)
+    }
     for heading, held in list(records.others.items()):
         if role := _further_role(heading, held, columns):
             del records.others[heading]
@@ -208,7 +214,7 @@ def read_log_columns(source: TextSource) -> tuple[Records, list[TellingColumn]]:
     ]
     cells |= {"ticket": tickets} if tickets else {}
     cells["partial"] = partial
-    return records, telling
+    return records, telling, remarks
 
 
 def _tickets(others: dict[str, list[str]]) -> list[str]:

@@ -38,6 +38,8 @@ class Report(NamedTuple):
     until: int | None
     ticket: str = ""
     partial: str = ""
+    # The headings and cells that do not say what failed.
+    remarks: tuple[tuple[str, str], ...] = ()
 
 
 class OutageLog(NamedTuple):
@@ -58,7 +60,7 @@ class OutageLog(NamedTuple):
 
 
 def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
-    records, telling = read_log_columns(source)
+    records, telling, remarks = read_log_columns(source)
     header, roles = f"{source}:{records.header_line}", {*records.cells, *(column.role for column in telling)}
     if roles.isdisjoint({"state", "event", "message", "end", "duration"}):
         cause = "no column says `down` or `up`, and none gives an outage's `end` or `duration`"
@@ -85,8 +87,11 @@ def read_outages(source: TextSource, reading: TimeReading) -> OutageLog:
         subject, account = rows[row]
         is_ticket, is_down, layer = judged(subject, account)
         where, span = records.where(row), (at[row], until.get(row))
-        remarks = tickets[row], records.cells["partial"][row]
-        reports.append(Report(where, subject, account, is_ticket, is_down, layer, *span, *remarks))
+        said = tuple((heading, cells[row]) for heading, cells in remarks.items() if cells[row])
+        ticket, partial = tickets[row], records.cells["partial"][row]
+        reports.append(
+            Report(where, subject, account, is_ticket, is_down, layer, *span, ticket, partial, said)
+        )
     reports.sort(key=lambda report: report.at)
     if "target" in records.cells and (lone := sum(_has_one_end(rows[row][0]) for row in kept)):
         records.note(f"rows with one end only, taken as outages of that node: {lone:,}", Caveat)

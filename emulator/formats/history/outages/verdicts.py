@@ -63,7 +63,8 @@ class Kind(Enum):
 
 
 class LeftOut(Enum):
-    VOID = "tickets that were cancelled or did not affect service"
+    VOID = "tickets that were cancelled or false alarms"
+    UNFELT = "tickets that did not affect service, though a protected circuit may have been down"
     OTHER = "rows about neither a link nor a whole router"
     IMPAIRED = "tickets of what was degraded but not down, which a `degrade` event can play"
     UNUSED = "rows about links that are not in service"
@@ -136,7 +137,7 @@ class Account:
     def omission(self, is_ticket: bool) -> Omission | None:
         """Why the row is no outage, whatever it names."""
         if void := self._void(is_ticket):
-            return Omission(LeftOut.VOID, void.text)
+            return Omission(LeftOut.UNFELT if _denies_impact(void) else LeftOut.VOID, void.text)
         if is_ticket and (paperwork := self._paperwork()):
             return Omission(LeftOut.PAPERWORK, paperwork.text)
         # Beside a state or in a ticket, a description may give the cause. That depends on what the row names.
@@ -258,12 +259,17 @@ class Account:
                 cause = f"{cell.shown} leaves open whether there was an outage"
                 raise _refusal(cell, f"{cause}; write `link down` or `cancelled`")
         for cell in self._cells:
-            has_no_impact = cell.role == "impact" and _NO_IMPACT.fullmatch(cell.plain)
-            if has_no_impact or NOT_AFFECTING.search(cell.plain):
+            if _denies_impact(cell):
                 if self._statement and self._statement.said.is_down:
                     raise _contradiction(self._statement, cell)
                 return cell
         return None
+
+
+def _denies_impact(cell: Cell) -> bool:
+    return bool(
+        (cell.role == "impact" and _NO_IMPACT.fullmatch(cell.plain)) or NOT_AFFECTING.search(cell.plain)
+    )
 
 
 def _as_no_outage(cell: Cell, is_ticket: bool) -> Omission:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from emulator.engine.measures.classes import ClassTally
 from emulator.engine.measures.demand_losses import DemandLosses
 from emulator.engine.measures.digest import Digest, hashed
 from emulator.engine.measures.histogram import Histogram, exact_dot
-from emulator.engine.measures.losses.incident_losses import IncidentLosses
 from emulator.engine.measures.losses.loss_recovery import LossRecovery
 from emulator.engine.measures.outcomes import PAIR_SHIFT, Outcomes, with_waits_spread
 from emulator.engine.measures.reordering import Reordering
@@ -20,6 +19,9 @@ from emulator.engine.traffic.tcp.without_acks import WithoutAcks
 from emulator.network.packet import DELIVERED, FATES, NO_ROUTE, QUEUE_FULL, HiddenWait, LostPart, Packet
 from emulator.scenario.faults.state import NOBODY
 from emulator.scenario.plan import Plan
+
+if TYPE_CHECKING:
+    from emulator.engine.measures.losses.incident_losses import IncidentLosses
 
 # Not a power of two, or the columns would all compete for the same lines of the cache.
 _ROWS_AT_ONCE: Final = 4_040

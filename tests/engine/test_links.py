@@ -113,3 +113,13 @@ def test_at_a_full_queue_a_departure_goes_before_an_arrival(discipline, arrives_
     defaults = {"bandwidth": "8M", "queue": 2, "discipline": discipline}
     given = scenario("A B 1", traffic=[{"trace": trace}], defaults=defaults, duration=0.1)
     assert emulator.run(given, router="shortest-path")["delivered"] == delivered
+
+
+@pytest.mark.parametrize("size", [100, 1000])
+def test_a_second_with_room_for_a_thousand_packets_has_a_peak_of_its_own(size):
+    flows, speed = [steady("A", "B", 100, size=size)], {"bandwidth": 8_000 * size}
+    summary = run("A B 1", {"at": 1, "scale_traffic": 12}, traffic=flows, defaults=speed, duration=2)
+    assert (summary["peak_utilisation"]["max"], summary["peak_utilisation"]["at_s"]) == (
+        pytest.approx(1.2, abs=0.02),
+        1,
+    )

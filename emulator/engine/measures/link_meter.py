@@ -89,16 +89,20 @@ class Utilisation:
         self._stretches = np.where(is_whole, ends, starts)
 
     def _marks(self) -> Floats:
-        """By direction: the time, and its busy time so far."""
-        return np.array(np.broadcast_arrays(self._network.now, self._meter.read().busy_time), np.float64)
+        """By direction: the time, and its busy time, packets and bytes so far."""
+        packets, size, busy_time, *_ = self._meter.read()
+        return np.array(np.broadcast_arrays(self._network.now, busy_time, packets, size), np.float64)
 
     def _levels(self, spans: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         """With whether each was long enough to measure. If not, its level is 0."""
-        (lengths, busy), channels = spans, self._network.channel_list
+        (lengths, busy, packets, size), channels = spans, self._network.channel_list
         object_times = np.array([channel.queue.object_time for channel in channels])
         packet_times = np.array([channel.transmitter.time_for(REFERENCE_SIZE) for channel in channels])
         room = np.maximum(lengths, busy)
-        is_whole = room > _PACKETS_IN_A_PEAK * packet_times
+        shortening = np.where(packets, size / packets.clip(min=1) / REFERENCE_SIZE, 1).clip(max=1)
+        is_whole = (room > 0) & (room >= _PACKETS_IN_A_PEAK * packet_times * shortening)
+        # An object's time is never given as less than that of a packet of the usual size.
+        object_times *= np.where(object_times > packet_times + 1, 1, shortening)
         by_chance = _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)
         return (busy - by_chance).clip(min=0) / lengths.clip(min=1) * is_whole, is_whole
 

@@ -83,6 +83,11 @@ class Congestion:
 
         return _worst((unrouted + on_the_way).clip(max=offered) / offered, modelled, at_least)
 
+    def dropped_at(self, matrix: int) -> Floats:
+        """By server, in packets a second. A queue is not offered what an earlier one has dropped."""
+        rates = self._at_risk(matrix)
+        return rates.together(rates.offered.packets * (1 - rates.admitted))
+
     def _lost_on_the_way(self, matrix: int) -> Floats:
         """By class, in packets a second."""
         if matrix not in self._lost:

@@ -237,3 +237,24 @@ def test_a_fault_that_is_over_has_recovered_though_more_traffic_keeps_the_loss_u
     assert [event["loss_recovery_s"] for event in emulator.run(given)["events"]] == pytest.approx(
         [3, 0], abs=0.1
     )
+
+
+def test_a_full_queue_behind_another_is_shared_by_what_reaches_it(either_way):
+    """A offers 400 a second, of which 200 reach B and 100 pass it. Then D adds 80 at B."""
+    links = [
+        ("A", "C", 1, 9000),
+        ("A", "B", 10, 200),
+        ("B", "C", 10, 100),
+        ("D", "C", 1, 9000),
+        ("D", "B", 99, 9000),
+    ]
+    topology = [
+        {"from": a, "to": b, "metric": m, "bandwidth": 8_000 * speed, "queue": 5} for a, b, m, speed in links
+    ]
+    given = {
+        "topology": {"links": topology},
+        "traffic": [steady("A", "C", 400), steady("D", "C", 80)],
+        "events": [{"at": 1, "fail": ["A", "C"]}, {"at": 6, "fail": ["D", "C"]}],
+        "duration": 11,
+    }
+    assert lost(emulator.run(given)) == pytest.approx([3000, 400], abs=25)

@@ -1,10 +1,13 @@
 """How much each event in force adds to each queue's overload, by the model of rates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from emulator.network.units import SECOND
 from emulator.planning.arcs import FULL, Floats
+from emulator.planning.failures.congestion import Congestion
 from emulator.planning.situation import Situation
 from emulator.scenario.faults.changes import Change, Fault, Lift, LinkAdded, TrafficScaling
 from emulator.scenario.faults.state import NOBODY, FaultState
@@ -19,6 +22,7 @@ from emulator.scenario.planning import (
 
 # Links times nodes, over all the routings of a run, which then take a few seconds. Each has an overhead.
 _MOST_WORK, _WORK_A_LINK, _WORK_A_ROUTING = 10**8, 500, 20_000
+_ROUTINGS_A_CONGESTION = 3
 
 # Each is an incident, and the packets a second that a queue loses for it.
 Claims = list[tuple[int, float]]
@@ -30,6 +34,7 @@ class _Added(NamedTuple):
     incidents: list[int]
     excess: Floats
     levels: Floats
+    work: int
 
 
 class FaultExcess:
@@ -46,7 +51,7 @@ class FaultExcess:
 
     def begin_stretch(self, plan: Plan, now: int, changes: list[tuple[int, Change]], was_used: bool) -> None:
         """Before these take effect. A look at a stretch that is not over counts as no work."""
-        self._work += self._work_now() if was_used and self._excess else 0
+        self._work += self._excess.work if was_used and self._excess else 0
         self._plan, self._since, self._excess = plan, now, None
         for incident, change in changes:
             if isinstance(change, Fault):
@@ -103,19 +108,27 @@ class FaultExcess:
 
     def _added_by_each(self) -> _Added:
         plan, state, incidents = self._plan, self._state.copy(), self.in_force()
-        excess, all_levels = [], []
-        traffic = demand_matrices(plan, [self._since], [1.0])
+        excess, all_levels, work = [], [], self._work_now()
+        traffic_at = cache(lambda factor: demand_matrices(plan, [self._since], [factor]))
         splits_evenly = getattr(plan.router.settings, "ecmp", True)
-        is_uneven = (traffic.peaks > 0) & ((few_conversations(plan) > 0) | (not splits_evenly))
+        is_uneven = (traffic_at(1.0).peaks > 0) & ((few_conversations(plan) > 0) | (not splits_evenly))
         for incident in reversed(incidents):
             metrics = arcs_of(state, len(plan.topology.nodes))[1]
-            loads = Situation(servers_of(state, plan), metrics, traffic).loads(metrics, bool(is_uneven.any()))
+            factor = [factor for by, factor in self._scalings if by <= incident][-1]
+            situation = Situation(servers_of(state, plan), metrics, traffic_at(factor))
+            loads = situation.loads(metrics, bool(is_uneven.any()))
             # Where paths tie, such traffic goes by a hash, which the model does not know.
             if is_uneven.any() and loads.paths.forks[is_uneven].any():
-                return _Added([], np.zeros(0), np.zeros(0))
-            factor = [factor for by, factor in self._scalings if by <= incident][-1]
-            packets, levels = factor * loads.packets[:, 0], factor * loads.levels[:, 0]
-            excess.append(packets * (1 - 1 / np.maximum(levels, 1)) * (levels > FULL))
+                return _Added([], np.zeros(0), np.zeros(0), work)
+            packets, levels = loads.packets[:, 0], loads.levels[:, 0]
+            dropped = packets * (1 - 1 / np.maximum(levels, 1))
+            if (levels > FULL).sum() > 1:
+                # One full queue may be behind another.
+                everyone = np.ones(len(is_uneven), bool)
+                congestion = Congestion(situation, metrics, situation.loads(metrics), everyone, SECOND)
+                dropped = congestion.dropped_at(0)
+                work += _ROUTINGS_A_CONGESTION * self._work_now() // len(incidents)
+            excess.append(dropped * (levels > FULL))
             all_levels.append(levels)
             for fault in state.faults:
                 if self._incidents[fault] == incident:
@@ -124,4 +137,4 @@ class FaultExcess:
         # What a later event took away again is nobody's.
         lasting = np.minimum.accumulate(excess)[::-1]
         added = np.diff(lasting, axis=0, prepend=0)
-        return _Added(incidents, added * (added > (FULL - 1) * lasting), np.array(all_levels[::-1]))
+        return _Added(incidents, added * (added > (FULL - 1) * lasting), np.array(all_levels[::-1]), work)

@@ -1,4 +1,4 @@
-"""Circuits that a row of an outage log names beside its own, in cells that fail nothing."""
+"""Circuits and risk groups that a row of an outage log names beside its own, in cells that fail nothing."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -57,4 +57,25 @@ def other_circuits(
             f"such as {example}; if it was down too, give it a row"
         )
         for example in list(mentioning.values())[:1]
+    ]
+
+
+def wider_groups(
+    rows: Iterable[tuple[Report, tuple[FailingPart, ...]]], network: NetworkNames, log_name: str
+) -> list[Caveat]:
+    """A cell that is a risk group's name may say where a circuit runs, or that the whole group was cut."""
+    groups = {likeness(name): (name, set(group.links)) for name, group in network.risk_groups().items()}
+    found = []
+    for report, parts in rows:
+        for _, text in report.remarks:
+            name, links = groups.get(likeness(text), ("", set()))
+            cuts = (part for part in parts if part.verb != "crash" and not part.member)
+            if links and links - {link for part in cuts for link, _ in network.members(part.name)}:
+                found.append(name)
+    return [
+        Caveat(
+            f"rows of {log_name} that name a risk group and fail only a part of it: {len(found):,}, "
+            f"such as {name}; if all of it was down, name it as the row's circuit"
+        )
+        for name in found[:1]
     ]

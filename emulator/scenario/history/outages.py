@@ -18,7 +18,7 @@ from emulator.network.limits import MAX_CHANGES, check_count
 from emulator.network.topology import Link
 from emulator.network.units import SECOND, US
 from emulator.scenario.faults.events import Event, event_by_verb
-from emulator.scenario.history.other_circuits import other_circuits
+from emulator.scenario.history.other_circuits import other_circuits, wider_groups
 from emulator.scenario.history.outage_parts import Found, PartFinder
 from emulator.scenario.history.outage_ports import Doubt, FailingPart
 from emulator.scenario.history.outage_times import (
@@ -128,7 +128,8 @@ def outage_events(log: OutageLog, names: RecordedNames, clock: RunClock, notes: 
             with located(outage.where):
                 check_count(2 * len(events), MAX_CHANGES, "changes to the network")
     notes.add(*log.notes, *_notes_of(reports.omissions, log.name))
-    notes.add(*other_circuits(reports.played, names.network, log.name))
+    for find in (other_circuits, wider_groups):
+        notes.add(*find(reports.played, names.network, log.name))
     if partial := reports.partial:
         notes.add(
             Caveat(

@@ -331,7 +331,7 @@ def _override(document: Document, key: str, value: object) -> None:
             value = read_value(value)
         document.set(key.split(".", 1 if is_condition else -1), value, option)
         # An entry has a rate or a load, so setting one replaces the other.
-        if match := re.fullmatch(r"(traffic)\.(\d+)\.(rate|load)", key.casefold()):
+        if value is not None and (match := re.fullmatch(r"(traffic)\.(\d+)\.(rate|load)", key.casefold())):
             document.set([match[1], match[2], "load" if match[3] == "rate" else "rate"], None, option)
     _expand_shorthand(document)
 

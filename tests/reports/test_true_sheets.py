@@ -35,6 +35,10 @@ def test_goodput_does_not_come_from_no_transfers():
     late, early = (emulator.run(link(DOWNLOAD | {"bytes": size}, warmup=0.3)) for size in ("500kB", 100))
     assert late["tcp"]["goodput_bps"] > 5e6 and "begun in the warm-up" in cells(late, "transfers")[0]
     assert not early["tcp"]["goodput_bps"] and cells(early, "transfers") == ["none"]
+    assert [any("no transfer ran" in one for one in run["warnings"]) for run in (late, early)] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(

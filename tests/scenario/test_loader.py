@@ -194,6 +194,13 @@ def test_settings_under_no_name_are_kept_for_the_only_router_that_has_them_or_wa
     assert any(f"link-state is not given `router.{key}`" in note for note in plan.notes) != is_kept
 
 
+def test_a_rate_that_is_cleared_leaves_the_load_that_replaced_it():
+    given = {"topology": {"links": [{"from": 0, "to": 1, "bandwidth": "8M"}]}}
+    given["traffic"] = [{"from": 0, "to": 1, "rate": 5}]
+    plan = load(given, overrides={"traffic.0.load": "0.5", "traffic.0.rate": "null"})
+    assert plan.demands[0].traffic.rate == pytest.approx(1000)
+
+
 def test_naming_the_same_router_again_keeps_its_settings():
     given = {"topology": "ring:nodes=3", "router": {"name": "Q_routing", "eta": 0.1}}
     assert load(given, "q-routing").router.settings.eta == 0.1

@@ -152,7 +152,11 @@ class TcpTraffic(ScenarioTraffic[TransferFeed]):
 
     def add_to(self, summary: Summary) -> None:
         if self._workloads:
-            summary["tcp"] = outcome_of(self._workloads)
+            summary["tcp"] = tcp = outcome_of(self._workloads)
+            if summary["warmup_s"] and not (tcp["transfers"] or tcp["goodput_bps"]):
+                idle = "no transfer ran after the warm-up, so the figures of TCP measure nothing"
+                summary["notes"].append(idle)
+                summary["warnings"].append(idle)
         for place, workload in self._named():
             summary["flows"][place]["tcp"] = outcome_of([workload])
 

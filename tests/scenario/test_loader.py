@@ -198,7 +198,7 @@ def test_a_rate_that_is_cleared_leaves_the_load_that_replaced_it():
     given = {"topology": {"links": [{"from": 0, "to": 1, "bandwidth": "8M"}]}}
     given["traffic"] = [{"from": 0, "to": 1, "rate": 5}]
     plan = load(given, overrides={"traffic.0.load": "0.5", "traffic.0.rate": "null"})
-    assert plan.demands[0].traffic.rate == pytest.approx(1000)
+    assert plan.demands[0].traffic.rate == pytest.approx(500)
 
 
 def test_naming_the_same_router_again_keeps_its_settings():

@@ -86,7 +86,8 @@ class Congestion:
     def dropped_at(self, matrix: int) -> Floats:
         """By server, in packets a second. A queue is not offered what an earlier one has dropped."""
         rates = self._at_risk(matrix)
-        return rates.together(rates.offered.packets * (1 - rates.admitted))
+        class_arcs = range(len(self._metrics), len(rates.servers.losses))
+        return np.delete(rates.together(rates.offered.packets * (1 - rates.admitted)), class_arcs)
 
     def _lost_on_the_way(self, matrix: int) -> Floats:
         """By class, in packets a second."""

@@ -239,7 +239,8 @@ def test_a_fault_that_is_over_has_recovered_though_more_traffic_keeps_the_loss_u
     )
 
 
-def test_a_full_queue_behind_another_is_shared_by_what_reaches_it(either_way):
+@pytest.mark.parametrize("discipline", ["fifo", "priority"])
+def test_a_full_queue_behind_another_is_shared_by_what_reaches_it(either_way, discipline):
     """A offers 400 a second, of which 200 reach B and 100 pass it. Then D adds 80 at B."""
     links = [
         ("A", "C", 1, 9000),
@@ -252,8 +253,9 @@ def test_a_full_queue_behind_another_is_shared_by_what_reaches_it(either_way):
         {"from": a, "to": b, "metric": m, "bandwidth": 8_000 * speed, "queue": 5} for a, b, m, speed in links
     ]
     given = {
-        "topology": {"links": topology},
-        "traffic": [steady("A", "C", 400), steady("D", "C", 80)],
+        "topology": {"links": topology, "defaults": {"discipline": discipline}},
+        "classes": ["first", "second"],
+        "traffic": [steady("A", "C", 400), steady("D", "C", 80) | {"class": "first"}],
         "events": [{"at": 1, "fail": ["A", "C"]}, {"at": 6, "fail": ["D", "C"]}],
         "duration": 11,
     }

@@ -63,19 +63,23 @@ def other_circuits(
 def wider_groups(
     rows: Iterable[tuple[Report, tuple[FailingPart, ...]]], network: NetworkNames, log_name: str
 ) -> list[Caveat]:
-    """A cell that is a risk group's name may say where a circuit runs, or that the whole group was cut."""
+    """A risk group's name may say where a circuit runs, or that the whole group was cut."""
     groups = {likeness(name): (name, set(group.links)) for name, group in network.risk_groups().items()}
-    found = []
+    within, found = cache(Mentions(groups).within), dict[str, str]()
     for report, parts in rows:
+        cuts = (part for part in parts if part.verb != "crash" and not part.member)
+        failed = {link for part in cuts for link, _ in network.members(part.name)}
         for _, text in report.remarks:
-            name, links = groups.get(likeness(text), ("", set()))
-            cuts = (part for part in parts if part.verb != "crash" and not part.member)
-            if links and links - {link for part in cuts for link, _ in network.members(part.name)}:
-                found.append(name)
+            keys, is_list = within(text)
+            # In prose, a name such as `north` or `2` is more likely a plain word.
+            for key in (key for key in keys if is_list or not (key.isalpha() or key.isdecimal())):
+                name, links = groups[key]
+                if links - failed:
+                    found.setdefault(report.where, name)
     return [
         Caveat(
             f"rows of {log_name} that name a risk group and fail only a part of it: {len(found):,}, "
             f"such as {name}; if all of it was down, name it as the row's circuit"
         )
-        for name in found[:1]
+        for name in list(found.values())[:1]
     ]

@@ -28,7 +28,8 @@ def two_tickets(heading, first, second):
 
 @pytest.mark.parametrize(
     ("heading", "cell"),
-    [("Downtime (min)", "15"), ("Downtime (min)", "0"), ("Duration", "1h 5m"), ("Duration", "00:15:00"),
+    [("Outage (min)", "15"), ("Outage [h]", "2"), ("Outage", "15 min"), ("Impact (hours)", "3"),
+     ("Downtime (min)", "15"), ("Downtime (min)", "0"), ("Duration", "1h 5m"), ("Duration", "00:15:00"),
      ("Duration", "15"), ("Hours", "0.2"), ("Duration,Downtime", "30m,10m")],
 )  # fmt: skip
 def test_a_duration_that_contradicts_the_end_is_refused(tmp_path, heading, cell):

@@ -48,8 +48,9 @@ def test_a_spare_column_of_other_circuits_is_refused_unless_ignored(heading, cel
 
 
 @pytest.mark.parametrize(("ducts", "warnings"), [(("M1", "", "M1"), 1), (("M1", "", "M2"), 0)])
-def test_a_ticket_that_names_a_duct_and_fails_part_of_it_is_warned_of(ducts, warnings):
-    assert sum("such as M1" in one for one in with_ticket("Duct", "m1", ducts=ducts)) == warnings
+@pytest.mark.parametrize("remark", [("Duct", "m1"), ("Notes", "Whole of duct M1 cut")])
+def test_a_ticket_that_names_a_duct_and_fails_part_of_it_is_warned_of(ducts, warnings, remark):
+    assert sum("such as M1" in one for one in with_ticket(*remark, ducts=ducts)) == warnings
 
 
 def test_a_ticket_that_may_hide_an_outage_is_warned_of():

@@ -125,6 +125,7 @@ _TICKET = re.compile(r"[\w#][\w#./-]{0,39}")
 # Jira exports a site's own fields as `Custom field (Circuit)`.
 _CUSTOM_FIELD = re.compile(r"^Custom field \((.*)\)$")
 _REFERENCE = re.compile(r"[A-Z]{0,6}[-_#]?\d[-\d]{2,}")
+_TIME_UNIT = "(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|days?)"
 _NUMBER_OR_TIME = re.compile(r"[\d.,]+ ?\w{0,3}$|\d+[-/.:]\d+[-/.:]|.{0,20} \d\d?:\d\d|\d\d?:\d\d")
 
 
@@ -247,6 +248,7 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
         fitting[at] = ""
     from_and_to = [cell for word in ("from", "to") if word in by_words for cell in samples[by_words[word]]]
     fitting = [one if stated_meaning(one) else _CUSTOM_FIELD.sub(r"\1", one) for one in fitting]
+    fitting = [_as_duration(one, cells) for one, cells in zip(fitting, samples, strict=True)]
     found = find_columns(fitting, _roles(from_and_to), pairs_ends=False)
     columns = {role: column._replace(heading=headings[column.position]) for role, column in found.items()}
     if duration := columns.get("duration"):
@@ -262,6 +264,19 @@ def _columns(headings: Sequence[str], samples: Sequence[Cells]) -> dict[str, Col
             at = dates[columns[role].position]
             columns[day] = Column(at, headings[at], "")
     return columns
+
+
+def _as_duration(heading: str, cells: Cells) -> str:
+    """`Outage` may say whether there was one, or for how long."""
+    unit = re.search(rf"(?i) ?[(\[]{_TIME_UNIT}[)\]]$", heading)
+    if stated_meaning(heading) or role_of(heading[: unit and unit.start()], HEADINGS) not in TELLING:
+        return heading
+    if unit:
+        return f"duration{unit[0]}"
+    are_lengths = all(
+        re.fullmatch(rf"(?i)(\d[\d.,]* ?{_TIME_UNIT} ?)+", cell[:40]) for cell in _stated(cells)
+    )
+    return "duration" if are_lengths and _stated(cells) else heading
 
 
 def with_duration_unit(column: Column) -> Column:

@@ -123,3 +123,9 @@ def test_a_second_with_room_for_a_thousand_packets_has_a_peak_of_its_own(size):
         pytest.approx(1.2, abs=0.02),
         1,
     )
+
+
+def test_a_short_overload_that_is_beyond_chance_has_a_peak_of_its_own():
+    surge = {"at": 4, "scale_traffic": 10}, {"at": 5.5, "scale_traffic": 1}
+    summary = run("A B 1", *surge, traffic=[steady("A", "B", 50)], defaults={"bandwidth": "2M"}, duration=20)
+    assert summary["peak_utilisation"]["max"] == pytest.approx(2, abs=0.02)

@@ -14,6 +14,8 @@ from emulator.planning.arcs import Floats
 _PACKETS_IN_A_PEAK = 1_000
 # Where those are only a few objects, some may be there by chance and are left out.
 _SAMPLES_IN_A_PEAK, _SAMPLES_BY_CHANCE = 400, 3
+# An overload that is beyond chance counts if it has lasted for the time of so many.
+_SAMPLES_IN_AN_OVERLOAD, _DEVIATIONS = 100, 5
 
 
 class Readings(NamedTuple):
@@ -103,6 +105,8 @@ class Utilisation:
         is_whole = (room > 0) & (room >= _PACKETS_IN_A_PEAK * packet_times * shortening)
         # An object's time is never given as less than that of a packet of the usual size.
         object_times *= np.where(object_times > packet_times + 1, 1, shortening)
+        is_overloaded = busy - lengths > _DEVIATIONS * np.sqrt(busy * object_times)
+        is_whole |= is_overloaded & (lengths > _SAMPLES_IN_AN_OVERLOAD * object_times)
         by_chance = _SAMPLES_BY_CHANCE * object_times * (room < _SAMPLES_IN_A_PEAK * object_times)
         return (busy - by_chance).clip(min=0) / lengths.clip(min=1) * is_whole, is_whole
 

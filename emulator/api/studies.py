@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ def compare(
 ) -> dict[str, Any]:
     """Run several routers on the same packets and faults. Returns the `runs` and their `differences`."""
     routers = [name.strip() for name in routers.split(",")] if isinstance(routers, str) else list(routers)
+    if not isinstance(seeds, Integral):
+        raise InputError("it is how many seeds to run, which count up from `seed`", "seeds")
     if not routers or seeds < 1 or any(isinstance(one, str) or not len(one) for one in (vary or {}).values()):
         raise InputError("a comparison needs a router, a seed, and a list of values for each key in `vary`")
     if (formats := keywords.figure_formats(figures)) and not out:

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import statistics
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,17 +32,23 @@ _TRUTHS = {"true": True, "false": False}
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The finished runs of one router at one setting. `load` is its share of the capacity bound.
+    """The finished runs of one router at one setting. `loads` are shares of the capacity bound, by seed.
 
     `varied` has the setting as it was written, and `values` as results give it.
     """
 
     router: str
     varied: dict[str, str]
-    load: float | None
+    loads: dict[int, float | None]
     notes: Sequence[str]
     runs: list[Summary]
     values: dict[str, object]
+
+    @property
+    def load(self) -> float | None:
+        """The mean, as each seed may draw a network of its own."""
+        known = [one for one in self.loads.values() if one is not None]
+        return statistics.mean(known) if len(known) == len(self.loads) else None
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,9 @@ class Comparison:
     @property
     def runs(self) -> list[dict[str, Any]]:
         return [
-            {**run, "varied": group.values, "load": group.load} for group in self.groups for run in group.runs
+            {**run, "varied": group.values, "load": group.loads[run["seed"]]}
+            for group in self.groups
+            for run in group.runs
         ]
 
 
@@ -100,7 +109,9 @@ def compare(
             if first.scenario.frozen or first.router.tables:
                 notes.add(_start_of(name, first))
             notes.add(*first.notes)
-            groups.append(Group(name, varied, share_of_bound(first), first.notes, [], as_results))
+            own_seeds = range(first.scenario.seed, first.scenario.seed + seeds)
+            loads: dict[int, float | None] = dict.fromkeys(own_seeds, share_of_bound(first))
+            groups.append(Group(name, varied, loads, first.notes, [], as_results))
             if _learns_in_the_figures(first):
                 learners[name] = None
             job = Job.of(first, study.has_classes)
@@ -109,15 +120,11 @@ def compare(
             jobs.append(job if number else replayed.get(name, job))
             generator = first.scenario.topology.generate
             draws_network = generator is not None and generator.seed is None
-            jobs += [
-                Job.of(
-                    load(scenario, router, overrides={**changes, "seed": seed}, is_variant=bool(vary)),
-                    study.has_classes,
-                )
-                if draws_network
-                else replace(job, seed=seed)
-                for seed in range(job.seed + 1, job.seed + seeds)
-            ]
+            for seed in own_seeds[1:]:
+                if draws_network:
+                    drawn = load(scenario, router, overrides={**changes, "seed": seed}, is_variant=bool(vary))
+                    loads[seed] = share_of_bound(drawn)
+                jobs.append(Job.of(drawn, study.has_classes) if draws_network else replace(job, seed=seed))
     if idle := sorted({*overrides, *vary} - takers):
         raise InputError("none of these routers has that setting", idle[0])
     excused = _of_use_in_a_variant(groups, vary)

@@ -71,6 +71,14 @@ def test_a_comparisons_load_follows_events_that_scale_the_traffic(at, factor, lo
     assert emulator.compare(given, ["shortest-path"])["runs"][0]["load"] == pytest.approx(load)
 
 
+def test_each_seed_that_draws_its_own_network_has_its_own_load():
+    drawn = {"generate": {"kind": "small-world", "nodes": 8, "rewire": 0.6}, "defaults": {"bandwidth": "1M"}}
+    given = {"topology": drawn, "traffic": [{"pattern": "uniform", "rate": 200}], "duration": 0.1}
+    both = emulator.compare(given, ["oracle"], seed=4, seeds=2)["runs"]
+    alone = [emulator.compare(given, ["oracle"], seed=seed)["runs"][0]["load"] for seed in (4, 5)]
+    assert [run["load"] for run in both] == alone and alone[0] != alone[1]
+
+
 def test_a_comparisons_pairs_are_rows_of_their_own_table(tmp_path):
     given = link(steady("A", "B", 10), steady("B", "A", 30), by_pair=True)
     emulator.compare(given, ["oracle"], vary={"traffic.0.rate": [10, 20]}, out=tmp_path)

@@ -64,7 +64,12 @@ def standings():
     def made_up(**routers):
         groups = [
             Group(
-                name, {}, None, [], [real | {"seed": seed, **run} for seed, run in enumerate(runs) if run], {}
+                name,
+                {},
+                dict.fromkeys(range(len(runs))),
+                [],
+                [real | {"seed": seed, **run} for seed, run in enumerate(runs) if run],
+                {},
             )
             for name, runs in routers.items()
         ]

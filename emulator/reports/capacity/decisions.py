@@ -11,7 +11,8 @@ from emulator.studies.capacity.availability import MINUTES_A_YEAR
 MOST_NAMES = 5
 _ORDERS = {
     "by direction": "In this order, no line on the way makes the worst case worse than it is now.",
-    "by link": "In this order, no step makes the worst case worse, if both ends of a link change at once.",
+    "by link": "In this order, no step makes the worst case worse than it is now, if both ends of a link "
+    "change at once.",
     None: "No order was found in which no step makes the worst case worse or overloads the intact network "
     "more, so make the changes together.",
 }

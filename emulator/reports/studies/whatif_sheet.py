@@ -88,7 +88,7 @@ def worst(found: dict[str, Any]) -> str:
 
 
 def conclusions(found: dict[str, Any], has_expectations: bool) -> list[str]:
-    lines = [f"Single points of failure: {', '.join(found['single_points']) or 'none'}"]
+    lines = [f"Single points of failure in the intact network: {', '.join(found['single_points']) or 'none'}"]
     if has_expectations:
         breaking = sum(bool(case["missed"]) for case in found["cases"])
         lines.append(f"Cases that break an expectation: {breaking:,}")

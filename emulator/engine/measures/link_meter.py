@@ -73,6 +73,7 @@ class Utilisation:
         # When each direction's present stretch began, and its busy time then.
         self._stretches = self._marks()
         self._settled: Floats | None = None
+        self._changed_at = network.now
 
     def note_routes_moved(self) -> None:
         """Until now, some traffic was being lost or was still on its old path."""
@@ -83,11 +84,14 @@ class Utilisation:
         ends = self._marks()
         starts = np.hstack([self._stretches, ends[:, self._stretches.shape[1] :]])
         levels, is_whole = self._levels(ends - starts)
+        began_at = starts[0]
         if self._settled is not None:
-            settled = widened(self._settled, len(levels))
-            levels, self._settled = np.maximum(levels, self._levels(ends - settled)[0]), None
+            settled = self._levels(ends - widened(self._settled, len(levels)))[0]
+            began_at = np.where(settled > levels, self._changed_at, began_at)
+            levels, self._settled = np.maximum(levels, settled), None
+        self._changed_at = self._network.now
         peak, peak_at = widened(np.array([self.peak, self.peak_at]), len(levels))
-        self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, starts[0], peak_at)
+        self.peak, self.peak_at = np.maximum(levels, peak), np.where(levels > peak, began_at, peak_at)
         self._stretches = np.where(is_whole, ends, starts)
 
     def _marks(self) -> Floats:

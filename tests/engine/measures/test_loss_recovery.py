@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import emulator
-from tests.helpers import scenario
+from tests.helpers import scenario, steady
 
 # The oracle leaves a cut link after 100 ms, and never a lossy one. Each route loses 2% anyway.
 LOSSY = {"loss": 0.01, "bandwidth": "10G"}
@@ -121,3 +121,11 @@ def test_a_heavy_loss_that_grows_heavier_has_not_recovered():
     given = square({"at": 2, "degrade": ["B", "C"], "loss": 0.75}, duration=4)
     given["topology"]["links"][0]["loss"] = 0.8
     assert times(emulator.run(given)) == [None]
+
+
+def test_a_cut_that_deepens_an_overload_of_a_second_has_not_recovered_and_begins_the_peak():
+    flows = [steady("A", "B", 300), steady("A", "C", 150)]
+    given = scenario("A B 1, B C 1, A C 1", {"at": 1, "fail": ["A", "C"]}, traffic=flows, duration=2)
+    given["topology"]["defaults"] = {"bandwidth": "2M", "queue": 20}
+    summary = emulator.run(given, router="link-state")
+    assert (summary["loss_recovery_s"], summary["peak_utilisation"]["at_s"]) == (None, 1)

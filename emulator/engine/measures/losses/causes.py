@@ -155,7 +155,7 @@ class Causes:
 
     def _settle(self, now: int, shares: dict[int, Shares]) -> dict[int, int]:
         """Ends the stretch. Returns the sites whose loss is going on, each with its chief cause."""
-        going_on, length = {}, max(now - self.stretch_start, 1)
+        going_on = {}
         self._measure_offers()
         for site, drops in self.sites.items():
             if drops.last >= (self._since + now) // 2:
@@ -163,7 +163,7 @@ class Causes:
                 going_on[site] = drops.cut_by if is_cut else max(shares[site], key=shares[site].__getitem__)
         filling = [site for site in self.offers.overloaded() if site not in self.sites]
         dropping = [site for site in going_on if self.sites[site].total]
-        seen = self._overflows([site for site in dropping if site < LOOPS] + filling, length)
+        seen = self._overflows([site for site in dropping if site < LOOPS] + filling)
         seen |= self._lasting_drops([site for site in dropping if site in (LOOPS, BLACK_HOLES)], now, shares)
         self._seen, self._overflowing = self._seen | seen, set(seen)
         self.offers.end_stretch(self.excess.in_force())
@@ -173,15 +173,14 @@ class Causes:
         is_first = not self._has_mended and self.stretch_start == self._changed_at
         self.offers.measure(self.stretch_start, self._latest if is_first else NOBODY)
 
-    def _overflows(self, queues: list[int], length: int) -> dict[int, Overflow]:
+    def _overflows(self, queues: list[int]) -> dict[int, Overflow]:
         seen, self.loss_to_come = {}, 0.0
         for site in queues:
             drops = self.sites.get(site, SiteDrops(first=self.stretch_start))
             overflow = self.offers.overflow(site, drops.total)
             shares = self._divide(site, drops.first, overflow.rate, overflow.seconds)
             seen[site] = overflow._replace(claims=_claims_on(overflow.rate, shares))
-            if not drops.total or drops.first > self.stretch_start + length // 4:
-                self.loss_to_come += overflow.rate - drops.total / overflow.seconds
+            self.loss_to_come += 0 if drops.total else overflow.rate
         return seen
 
     def _lasting_drops(self, sites: list[int], now: int, shares: dict[int, Shares]) -> dict[int, Overflow]:

@@ -160,11 +160,11 @@ class LossRecovery:
             self._judge(now)
 
     def _anticipate(self, packets: float, now: int) -> None:
-        """These were found as arrivals less departures, so they vary as much as all the arrivals do."""
+        """Spreads so many drops over the stretch."""
         bins = self._stretch[_OF_QUEUES]
         if packets >= 1 and (ended := bins.ended.sum()):
             bins.lost[:] = np.minimum(bins.lost + bins.ended * packets / (ended + packets), bins.ended)
-            np.maximum(bins.grain, round(ended / packets), out=bins.grain)
+            np.maximum(bins.grain, _DROPS_AT_ONCE[QUEUE_FULL], out=bins.grain)
             bins.last_lost_at[:] = np.append(bins.starts[1:], now).clip(max=now)
 
     def note_changes(self, incidents: set[int], in_force: set[Fault]) -> None:

@@ -45,7 +45,8 @@ _STATES = {*_IS_LIVE, *_UNCLEAR.split(",")}
 _ASIDE = re.compile(r"\s*(\(.*\)|\b(q[1-4]|h[12]|fy|\d{2,4})\b.*)$", re.I)
 # How a remark, or one of its clauses, says that its row is not in service.
 _IDLE_REMARK = re.compile(
-    r"(^|[-,;:.(] ?)(circuit |link |this |is |was |has been |now |still )*("
+    r"(^|[-,;:.(] ?)(circuit |link |customer |service |order |contract |site "
+    r"|this |is |was |has been |now |still )*("
     r"(not|no longer)( yet)? (live|in service|in use|used|active|delivered|ready|commissioned"
     r"|installed|built|lit)"
     r"|(awaiting|waiting for|pending) (deliver|install|cross|hand|turn|commission|activat|accept)|do not use"

@@ -132,7 +132,7 @@ def _of_cases(study: CapacityStudy, found: dict[str, Any]) -> Blocks:
     yield from first_rows([case for case in cases if case["classes"]], _class_row, "cases")
     links = [link for link in found["links"] if link["worst"]]
     links.sort(key=lambda link: -round(link["worst"], 9))
-    yield from first_rows(links, _link_row, "directions")
+    yield from first_rows(links, partial(_link_row, has_events=found["has_events"]), "directions")
     late = [(case, demand) for case in cases for demand in case["past_sla"]]
     # Those that are cut off come last, as the cases tell of them already.
     late.sort(key=lambda one: -(one[1]["delay_ms"] or 0) / one[1]["sla_ms"])
@@ -171,14 +171,16 @@ def _class_row(case: dict[str, Any]) -> dict[str, str]:
     return row
 
 
-def _link_row(link: dict[str, Any]) -> dict[str, str]:
+def _link_row(link: dict[str, Any], has_events: bool) -> dict[str, str]:
     failure = link["worst_failure"]
     return {
         "Link": direction(link),
         "Bandwidth": bit_rate_text(link["bandwidth_bps"]),
-        "Intact": f"{link['utilisation']:.1%}",
+        "With its events" if has_events else "Intact": f"{link['utilisation']:.1%}",
         "Worst": f"{link['worst']:.1%}",
-        "Worst when failed": f"{link['worst_failure_kind']} {failure}" if failure else "nothing",
+        "Worst when failed": f"{link['worst_failure_kind']} {failure}"
+        if failure
+        else "nothing" + " more" * has_events,
     }
 
 

@@ -15,7 +15,7 @@ from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.under_failure import UnderFailure
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import Expectation, missed, unjudged_nodes, with_loopholes_closed
-from emulator.scenario.faults.drains import Carried
+from emulator.scenario.faults.drains import Carried, drained_parts
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import few_conversations
 from emulator.scenario.traffic.disciplines import rough_waits
@@ -23,6 +23,11 @@ from emulator.studies.capacity import limits
 from emulator.studies.capacity.ceilings import Ceilings, at_the_ceiling
 from emulator.studies.capacity.drains import still_carried
 from emulator.studies.timeline import slas_by_class, timeline_of
+
+_FALLS_BACK = Caveat(
+    "what is drained still carries the traffic that a failure leaves with no other path; "
+    "for the time when the work has it down, use `fail` or `crash`"
+)
 
 
 class CapacityStudy(FailureAnalysis):
@@ -91,6 +96,9 @@ class CapacityStudy(FailureAnalysis):
             if over := [f"{count:,} {what}" for what, count in counts.items() if count > 1]:
                 notes.append(f"each figure is the worst over {' and '.join(over)}")
         notes += self.on_drained.warnings()
+        changes = (change for one in self.plan.incidents for _, change in one.changes)
+        if self.failures and any(drained_parts(changes)):
+            notes.append(_FALLS_BACK)
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")
         if self.plan.judges_delay:

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,18 @@ def test_a_spare_column_of_other_circuits_is_refused_unless_ignored(heading, cel
 @pytest.mark.parametrize("remark", [("Duct", "m1"), ("Notes", "Whole of duct M1 cut")])
 def test_a_ticket_that_names_a_duct_and_fails_part_of_it_is_warned_of(ducts, warnings, remark):
     assert sum("such as M1" in one for one in with_ticket(*remark, ducts=ducts)) == warnings
+
+
+@pytest.mark.parametrize(("only", "is_warned"), [("links", True), ("none", False)])
+def test_failures_that_could_fall_back_on_a_drained_link_are_warned_of(only, is_warned):
+    found = emulator.capacity(network(events=[{"at": 0, "drain": "C3"}]), only=only)
+    assert any("use `fail`" in one for one in found["warnings"]) == is_warned
+
+
+def test_a_load_under_the_scenarios_own_outage_is_not_called_intact(qroute):
+    Path("s.json").write_text(json.dumps(network(events=[{"at": 1, "fail": "C3", "for": 1}])))
+    printed = qroute("capacity", "s.json", "--only", "none").stdout
+    assert "With its events" in printed and "Intact" not in printed
 
 
 def test_a_ticket_that_may_hide_an_outage_is_warned_of():

@@ -155,17 +155,31 @@ def event_outcomes(emulation: Emulation, indexes: Iterable[int]) -> list[EventOu
     return [_event_outcome(emulation, index, lost) for index, lost in losses.items()]
 
 
+def _loss_recovery(emulation: Emulation, index: int, lost: Lost) -> int | None:
+    """The level of all loss tells it, within the bounds that the incident's own losses set."""
+    incident, levels = emulation.plan.incidents[index], emulation.monitor.loss_recovery
+    # The packets that an event moves onto a lossy link are not among its own.
+    if not (lost.measured or lost.in_warmup or (lost.was_felt and levels.raised_link_loss(index))):
+        return 0
+    time = levels.time(index)
+    if any(at != incident.at for at, _ in incident.changes):
+        return time
+
+    def until(end: int) -> int:
+        return max(-(-(end - incident.at) // MS) * MS, 0)
+
+    if time == 0:
+        # It may have taken over the packets that an earlier fault was destroying.
+        return None if lost.destroyed_until is None else until(lost.destroyed_until)
+    if lost.over_at is not None:
+        # Any loss after that has another cause, such as more traffic.
+        return until(lost.over_at) if time is None else min(time, until(lost.over_at))
+    return time
+
+
 def _event_outcome(emulation: Emulation, index: int, lost: Lost) -> EventOutcome:
     incident, recovery = emulation.plan.incidents[index], emulation.measures.recovery.time(index)
-    loss_recovery = emulation.monitor.loss_recovery.time(index)
-    # The packets that an event moves onto a lossy link are not among its own.
-    is_lossier = lost.was_felt and emulation.monitor.loss_recovery.raised_link_loss(index)
-    if not (lost.measured or lost.in_warmup or is_lossier):
-        loss_recovery = 0
-    elif lost.over_at is not None and all(at == incident.at for at, _ in incident.changes):
-        # Any loss after that has another cause, such as more traffic.
-        own = max(-(-(lost.over_at - incident.at) // MS) * MS, 0)
-        loss_recovery = own if loss_recovery is None else min(loss_recovery, own)
+    loss_recovery = _loss_recovery(emulation, index, lost)
     nodes, partitions = emulation.plan.topology.nodes, emulation.measures.partitions
     outcome: EventOutcome = {
         "at_s": incident.at / SECOND,

@@ -129,3 +129,10 @@ def test_a_cut_that_deepens_an_overload_of_a_second_has_not_recovered_and_begins
     given["topology"]["defaults"] = {"bandwidth": "2M", "queue": 20}
     summary = emulator.run(given, router="link-state")
     assert (summary["loss_recovery_s"], summary["peak_utilisation"]["at_s"]) == (None, 1)
+
+
+@pytest.mark.parametrize(("lasting", "expected"), [({"for": 6}, [2, 6, 0, 0]), ({}, [2, None, 0])])
+def test_a_fault_that_takes_over_anothers_loss_has_its_own_time(lasting, expected):
+    events = {"at": 1, "fail": ["A", "B"], "for": 2}, {"at": 2, "fail": ["B", "C"], **lasting}
+    given = scenario("A B 1, B C 1", *events, traffic=[steady("A", "C", 100)], duration=10)
+    assert times(emulator.run(given, router="shortest-path")) == pytest.approx(expected, abs=0.02)

@@ -18,9 +18,7 @@ from emulator.engine.measures.losses.sites import (
     is_indirect,
 )
 from emulator.engine.measures.outcomes import Outcomes, grouped
-from emulator.network.packet import (
-    DELIVERED,
-)
+from emulator.network.packet import DELIVERED, LINK_LOSS
 from emulator.scenario.faults.changes import (
     Change,
 )
@@ -40,6 +38,8 @@ class Lost:
     was_felt: bool = False
     # When it had both ceased to be in force and ceased to lose packets. None if it has not.
     over_at: int | None = 0
+    # Just after the last packet that it destroyed or left with no path. None if that goes on.
+    destroyed_until: int | None = 0
 
     def copy(self) -> "Lost":
         return replace(self, at_queues=self.at_queues.copy())
@@ -70,6 +70,8 @@ class IncidentLosses:
         in_force = set(self.causes.excess.in_force())
         for one in incidents:
             totals[one].was_felt = one in self.causes.felt
+            if one in in_force and self.causes.is_going_on(totals[one].destroyed_until or 0):
+                totals[one].destroyed_until = None
             if one in in_force or self.causes.is_going_on(totals[one].over_at or 0):
                 totals[one].over_at = None
         return {one: totals[one] for one in incidents}
@@ -83,6 +85,13 @@ class IncidentLosses:
                 for incident, lost in np.transpose(grouped(ended.blame[rows], (np.add, direct))).tolist():
                     self._totals[incident].measured += lost * measured
                     self._totals[incident].in_warmup += lost * (not measured)
+        rows = rows[is_direct & (weights > 0) & (ended.fate[rows] != LINK_LOSS)]
+        for incident, last in np.transpose(
+            grouped(ended.blame[rows], (np.maximum, ended.ended_at[rows]))
+        ).tolist():
+            self._totals[incident].destroyed_until = max(
+                self._totals[incident].destroyed_until or 0, last + 1
+            )
         self.causes.count(ended, is_measured, were_skipped)
 
     def begin_stretch(self, plan: Plan, now: int, changes: list[tuple[int, Change]], reaction: int) -> None:
@@ -106,7 +115,7 @@ class IncidentLosses:
             lost.in_warmup += in_warmup[owner]
             lost.at_queues[self.causes.stretch_start] += measured[owner] * (site < LOOPS)
             lost.is_estimate |= is_estimate
-            lost.over_at = max(lost.over_at or 0, drops.last + 1)
+            lost.over_at = max(lost.over_at or 0, (drops.last + 1) * bool(drops.total))
 
 
 def divided(packets: int, shares: Shares) -> Counter[int]:

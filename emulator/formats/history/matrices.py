@@ -56,7 +56,7 @@ _RULES = Rules(
         "direction": "direction bidirectional",
         "sla": "sla latency delay",
     },
-    marks=r"^(all|(sub|grand )?totals?|overall|combined)\b",
+    marks=r"^(all|(sub|grand )?totals?|overall|combined)\b|\b(each way|both ways|(each|both) directions?)\b",
     numbers=("demand",),
     holds={"time": are_times},
     has_sections=True,

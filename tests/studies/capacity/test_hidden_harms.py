@@ -96,3 +96,10 @@ def test_slow_demands_are_listed_before_those_that_are_cut_off():
     given = network(events=[{"at": 0, "fail": "C4"}, {"at": 0, "fail": "C3"}])
     given["traffic"] = [steady("A", "D", "2Mbps") | {"sla": "1s"}, slow]
     assert [one["to"] for one in emulator.capacity(given, only="none")["baseline"]["past_sla"]] == ["C", "D"]
+
+
+@pytest.mark.parametrize("remark", ["each way", "in both directions", "customer ceased"])
+def test_a_remark_that_doubles_or_ends_a_demand_is_refused(remark):
+    Path("demands.csv").write_text(f"From,To,Mbps,Notes\nA,B,2,{remark}\nA,C,1,\n")
+    with pytest.raises(InputError, match=remark):
+        emulator.capacity(network(traffic=[{"matrix": "demands.csv"}]), only="none")

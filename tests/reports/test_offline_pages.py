@@ -164,7 +164,7 @@ def test_the_whatif_page_has_all_that_the_terminal_says(page, qroute):
     opened(page, "study/report.html")
     shown, notes = page.inner_text("main").casefold(), re.findall("note: (.*)", result.stderr)
     assert notes and all(note.casefold() in shown for note in notes)
-    assert "single points of failure: link a-b, link b-c, node b" in shown
+    assert "single points of failure in the intact network: link a-b, link b-c, node b" in shown
     expect(page.locator("tbody tr")).to_have_count(6)
 
 

@@ -10,7 +10,7 @@ from emulator.engine.measures.routes import trail
 from emulator.engine.network import Network
 from emulator.network.units import SECOND
 from emulator.planning.arcs import Floats
-from emulator.scenario.faults.drains import Carried
+from emulator.scenario.faults.drains import LeftOnDrains
 from emulator.scenario.faults.state import FaultState
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import forecast_rates
@@ -21,7 +21,7 @@ class DrainWatch:
     """A link's rate is measured. A node's is the mean offered by the pairs whose routes pass through it."""
 
     def __init__(self, network: Network, meter: LinkMeter, state: FaultState) -> None:
-        self.carried = Carried()
+        self.carried = LeftOnDrains()
         self._network, self._meter, self._state = network, meter, state
         self._since: tuple[int, Readings] | None = None
 

@@ -50,6 +50,7 @@ class Congestion:
         self._servers, self._traffic, self._metrics = situation.servers, situation.traffic, metrics
         self._loads, self._is_live, self._duration = loads, is_live, duration
         self._places = situation.queue_places
+        self._may_run_out_of_hops = self._servers.max_hops < self._servers.arcs.node_count - 1
         self._is_routed = is_live & np.isfinite(loads.paths.distance)
         self._least_loss = _LEAST_PACKETS_LOST * SECOND / duration
         self._latest: dict[int, _Delays] = {}
@@ -151,10 +152,6 @@ class Congestion:
                 past = p99.max(axis=0, where=sends & (p99 > by_class[:, pairs]), initial=0)
                 late[pairs] = np.maximum(late[pairs], past)
         return late
-
-    @property
-    def _may_run_out_of_hops(self) -> bool:
-        return self._servers.max_hops < self._servers.arcs.node_count - 1
 
     @cached_property
     def offered(self) -> Floats:

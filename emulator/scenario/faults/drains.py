@@ -15,7 +15,7 @@ def drained_parts(changes: Iterable[Change]) -> tuple[list[Direction], list[int]
     return sorted(directions), sorted({node for drain in drains for node in drain.nodes})
 
 
-class Carried(dict[tuple[str, str], float]):
+class LeftOnDrains(dict[tuple[str, str], float]):
     """By kind and name, the most bit/s: on a link both ways together, or that a node relays for others."""
 
     def add(self, kind: str, name: str, rate: float) -> None:

@@ -6,13 +6,13 @@ from emulator.network.topology import DRAINED_METRIC
 from emulator.planning.estimation.shares import arc_shares
 from emulator.planning.failures.analysis import FailureAnalysis
 from emulator.planning.failures.under_failure import under_failures
-from emulator.scenario.faults.drains import Carried, drained_parts
+from emulator.scenario.faults.drains import LeftOnDrains, drained_parts
 from emulator.scenario.plan import Plan
 
 
-def still_carried(plan: Plan, study: FailureAnalysis) -> Carried:
+def still_carried(plan: Plan, study: FailureAnalysis) -> LeftOnDrains:
     directions, nodes = drained_parts(change for one in plan.incidents for _, change in one.changes)
-    carried, count = Carried(), study.arcs.node_count
+    carried, count = LeftOnDrains(), study.arcs.node_count
     for part in under_failures(study.timeline, []) if directions or nodes else ():
         servers, is_drained = part.state.situation.servers, part.metrics >= DRAINED_METRIC
         if not (is_drained & np.isfinite(part.metrics)).any():

@@ -15,7 +15,7 @@ from emulator.planning.failures.failure import Failure
 from emulator.planning.failures.under_failure import UnderFailure
 from emulator.scenario.blanks import refuse_blanks
 from emulator.scenario.expect import Expectation, missed, unjudged_nodes, with_loopholes_closed
-from emulator.scenario.faults.drains import Carried, drained_parts
+from emulator.scenario.faults.drains import LeftOnDrains, drained_parts
 from emulator.scenario.plan import Plan
 from emulator.scenario.planning import few_conversations
 from emulator.scenario.traffic.disciplines import rough_waits
@@ -68,7 +68,7 @@ class CapacityStudy(FailureAnalysis):
         return any(one.servers.losses[np.isfinite(one.metrics)].any() for one in self.situations)
 
     @cached_property
-    def on_drained(self) -> Carried:
+    def on_drained(self) -> LeftOnDrains:
         return still_carried(self.plan, self)
 
     def with_links(self, links: list[Link]) -> "CapacityStudy":

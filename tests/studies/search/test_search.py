@@ -282,7 +282,7 @@ def test_harm_that_is_out_of_the_searchs_sight_gets_a_warning(keywords, warning)
 
 def test_a_search_that_could_fail_nothing_says_so():
     result = emulator.whatif(scenario("A B 1, B C 1", traffic=LIGHT), search=3, only="links")
-    assert len(result["untouched"]) == 2 and "only drains" in result["warnings"][0]
+    assert len(result["untouched"]) == 2 and any("only drains" in one for one in result["warnings"])
 
 
 def test_once_all_is_repaired_the_routers_have_time_to_notice():

@@ -123,6 +123,6 @@ class Utilisation:
 
 
 def widened(table: Floats, channels: int) -> Floats:
-    widened = np.zeros((len(table), channels))
-    widened[:, : table.shape[1]] = table
-    return widened
+    wide = np.zeros((len(table), channels))
+    wide[:, : table.shape[1]] = table
+    return wide

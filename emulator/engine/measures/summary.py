@@ -7,6 +7,7 @@ from typing import Any, cast
 from emulator.engine.emulation import Emulation
 from emulator.engine.measures.link_meter import Utilisation
 from emulator.engine.measures.losses.incident_losses import Lost
+from emulator.engine.measures.losses.loss_recovery import time_between
 from emulator.engine.measures.outcomes import PAIR_SHIFT
 from emulator.engine.measures.routes import Route
 from emulator.engine.measures.slas import pairs_past_sla
@@ -159,21 +160,19 @@ def _loss_recovery(emulation: Emulation, index: int, lost: Lost) -> int | None:
     """The level of all loss tells it, within the bounds that the incident's own losses set."""
     incident, levels = emulation.plan.incidents[index], emulation.monitor.loss_recovery
     # The packets that an event moves onto a lossy link are not among its own.
-    if not (lost.measured or lost.in_warmup or (lost.was_felt and levels.raised_link_loss(index))):
+    is_lossier = index in emulation.monitor.lost_by_incident.causes.felt and levels.raised_link_loss(index)
+    if not (lost.measured or lost.in_warmup or is_lossier):
         return 0
     time = levels.time(index)
     if any(at != incident.at for at, _ in incident.changes):
         return time
-
-    def until(end: int) -> int:
-        return max(-(-(end - incident.at) // MS) * MS, 0)
-
     if time == 0:
         # It may have taken over the packets that an earlier fault was destroying.
-        return None if lost.destroyed_until is None else until(lost.destroyed_until)
+        return None if lost.destroyed_until is None else time_between(incident.at, lost.destroyed_until)
     if lost.over_at is not None:
         # Any loss after that has another cause, such as more traffic.
-        return until(lost.over_at) if time is None else min(time, until(lost.over_at))
+        own = time_between(incident.at, lost.over_at)
+        return own if time is None else min(time, own)
     return time
 
 

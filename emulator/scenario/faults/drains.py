@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from emulator.errors import Caveat, listed
 from emulator.network.topology import Direction
 from emulator.network.units import bit_rate_text
-from emulator.scenario.faults.changes import Change, Draining
+from emulator.scenario.faults.changes import Draining, Incident
 
 
-def drained_parts(changes: Iterable[Change]) -> tuple[list[Direction], list[int]]:
+def drained_parts(incidents: Iterable[Incident]) -> tuple[list[Direction], list[int]]:
     """The directions, and the nodes."""
-    drains = [change for change in changes if isinstance(change, Draining)]
+    drains = [change for one in incidents for _, change in one.changes if isinstance(change, Draining)]
     directions = {direction for drain in drains for direction in drain.directions}
     return sorted(directions), sorted({node for drain in drains for node in drain.nodes})
 

@@ -11,7 +11,7 @@ from emulator.scenario.plan import Plan
 
 
 def still_carried(plan: Plan, study: FailureAnalysis) -> LeftOnDrains:
-    directions, nodes = drained_parts(change for one in plan.incidents for _, change in one.changes)
+    directions, nodes = drained_parts(plan.incidents)
     carried, count = LeftOnDrains(), study.arcs.node_count
     for part in under_failures(study.timeline, []) if directions or nodes else ():
         servers, is_drained = part.state.situation.servers, part.metrics >= DRAINED_METRIC

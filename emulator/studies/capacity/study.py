@@ -96,8 +96,7 @@ class CapacityStudy(FailureAnalysis):
             if over := [f"{count:,} {what}" for what, count in counts.items() if count > 1]:
                 notes.append(f"each figure is the worst over {' and '.join(over)}")
         notes += self.on_drained.warnings()
-        changes = (change for one in self.plan.incidents for _, change in one.changes)
-        if self.failures and any(drained_parts(changes)):
+        if self.failures and any(drained_parts(self.plan.incidents)):
             notes.append(_FALLS_BACK)
         if not self.plan.has_metrics:
             notes.append("the links have no metrics, so routes follow latency")

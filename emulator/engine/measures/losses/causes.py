@@ -25,9 +25,7 @@ from emulator.engine.measures.losses.sites import (
     with_sites,
 )
 from emulator.engine.measures.outcomes import Outcomes, grouped
-from emulator.network.packet import (
-    NO_ROUTE,
-)
+from emulator.network.packet import NO_ROUTE
 from emulator.network.units import LONG_AGO, NEVER, SECOND
 from emulator.scenario.faults.changes import (
     Change,
@@ -170,8 +168,15 @@ class Causes:
         return going_on
 
     def _measure_offers(self) -> None:
-        is_first = not self._has_mended and self.stretch_start == self._changed_at
-        self.offers.measure(self.stretch_start, self._latest if is_first else NOBODY)
+        self.offers.measure(self.stretch_start, self._latest if self._began_with_fault else NOBODY)
+
+    @property
+    def _began_with_fault(self) -> bool:
+        """Of the stretch that is going on."""
+        return not self._has_mended and self.stretch_start == self._changed_at
+
+    def _are_routers_reacting(self, now: int) -> bool:
+        return self._latest != NOBODY and now < self._changed_at + self._soon
 
     def _overflows(self, queues: list[int]) -> dict[int, Overflow]:
         seen, self.loss_to_come = {}, 0.0
@@ -185,7 +190,7 @@ class Causes:
 
     def _lasting_drops(self, sites: list[int], now: int, shares: dict[int, Shares]) -> dict[int, Overflow]:
         """Of routers. While they may still be reacting to a change, only what lasted before it counts."""
-        if self._latest != NOBODY and now < self._changed_at + self._soon:
+        if self._are_routers_reacting(now):
             return {site: self._seen[site] for site in sites if site in self._overflowing}
         seconds = max(now - self.stretch_start, 1) / SECOND
         rates = {site: self.sites[site].total / seconds for site in sites}
@@ -198,7 +203,7 @@ class Causes:
         self, now: int, changes: list[tuple[int, Change]], reaction_time: int, going_on: dict[int, int]
     ) -> None:
         self._traffic_changed_at = NEVER
-        is_hasty = self._latest != NOBODY and now < self._changed_at + self._soon
+        is_hasty = self._are_routers_reacting(now)
         self.sites, self._since, self._soon = {}, now, reaction_time + TIME_TO_FILL
         faults = [incident for incident, change in changes if not _mends(change)]
         if changes:
@@ -238,7 +243,7 @@ class Causes:
     def _burst(self, site: int, seconds: float) -> Claims:
         """What a site lost beyond its later rate while the routers reacted to a fault."""
         drops, early_share = self.sites.get(site), self._soon / SECOND / seconds
-        if not drops or self._has_mended or self.stretch_start > self._changed_at or early_share >= 1:
+        if not drops or not self._began_with_fault or early_share >= 1:
             return []
         return [(self._latest, burst_among(drops.early, drops.total - drops.early, early_share) / seconds)]
 

@@ -11,17 +11,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from emulator.engine.measures.losses.causes import Causes, Shares
-from emulator.engine.measures.losses.sites import (
-    DIRECT,
-    LOOPS,
-    Account,
-    is_indirect,
-)
+from emulator.engine.measures.losses.sites import DIRECT, LOOPS, Account, is_indirect
 from emulator.engine.measures.outcomes import Outcomes, grouped
 from emulator.network.packet import DELIVERED, LINK_LOSS
-from emulator.scenario.faults.changes import (
-    Change,
-)
+from emulator.scenario.faults.changes import Change
 from emulator.scenario.plan import Plan
 
 
@@ -34,8 +27,6 @@ class Lost:
     at_queues: Counter[int] = field(default_factory=Counter)
     # Whether some had to be told from an earlier loss by the rise in its rate.
     is_estimate: bool = False
-    # Whether it may have moved any traffic.
-    was_felt: bool = False
     # When it had both ceased to be in force and ceased to lose packets. None if it has not.
     over_at: int | None = 0
     # Just after the last packet that it destroyed or left with no path. None if that goes on.
@@ -69,7 +60,6 @@ class IncidentLosses:
             self._book(totals, site, shares)
         in_force = set(self.causes.excess.in_force())
         for one in incidents:
-            totals[one].was_felt = one in self.causes.felt
             if one in in_force and self.causes.is_going_on(totals[one].destroyed_until or 0):
                 totals[one].destroyed_until = None
             if one in in_force or self.causes.is_going_on(totals[one].over_at or 0):

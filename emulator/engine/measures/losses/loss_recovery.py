@@ -50,6 +50,11 @@ _OF_QUEUES, _OF_LOSSY_LINKS = 1, 2
 Level = tuple[UsualLoss, ...]
 
 
+def time_between(start: int, end: int) -> int:
+    """Rounded up to 1 ms, and 0 if the end came first."""
+    return max(-(-(end - start) // MS) * MS, 0)
+
+
 class _Spell:
     """Looks for the time when the loss is back at one level. `since` is by incident."""
 
@@ -205,7 +210,7 @@ class LossRecovery:
 
     def _close(self, spell: _Spell) -> None:
         for incident, since in spell.since.items():
-            length = max(-(-(spell.ended_at - since) // MS) * MS, 0)
+            length = time_between(since, spell.ended_at)
             self._total[incident] += length
             self._longest[incident] = max(self._longest[incident], length)
         del self._spells[spell.level]
